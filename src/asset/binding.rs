@@ -1,0 +1,144 @@
+use super::names::Names;
+use super::pack;
+use super::packed::Packed;
+use super::skeleton::Skeleton;
+use super::track::{Timeline, Track};
+use crate::math::{Channel, JointGroup, LANES};
+use std::sync::{Arc, Weak};
+
+/// The channels of a bound clip that change over time, by rig joint.
+#[derive(Debug)]
+pub(crate) enum Motion {
+    Packed(Packed),
+    /// Sorted by joint.
+    Exact(Vec<Track>),
+}
+
+/// A clip matched by path to a skeleton's joints and laid out for sampling. All characters share it.
+#[derive(Debug)]
+pub struct Binding {
+    /// Weak, so that a clip which outlives a rig does not keep it.
+    skeleton: Weak<Skeleton>,
+    rig_paths: Arc<Names>,
+    rig_joints: Box<[Option<u32>]>,
+    /// For each rig joint, whether the clip has keys for each [`Channel`].
+    driven: Box<[[bool; 3]]>,
+    /// The rest pose, overlaid with constant channels and with the origins of packed ones.
+    pub(crate) base: Box<[JointGroup]>,
+    pub(crate) motion: Motion,
+}
+
+impl Binding {
+    pub(super) fn new(
+        skeleton: &Arc<Skeleton>,
+        clip_joints: &Names,
+        tracks: Vec<Track>,
+        exact: bool,
+    ) -> Self {
+        let rig_joints: Box<[_]> =
+            clip_joints.iter().map(|path| skeleton.paths.find(path).map(|joint| joint as u32)).collect();
+        let mut driven = vec![[false; 3]; skeleton.joint_count()].into_boxed_slice();
+        let mut base = skeleton.rest_groups.clone();
+        let mut moving = Vec::new();
+        for track in tracks {
+            let Some(joint) = rig_joints[track.joint].map(|joint| joint as usize) else { continue };
+            driven[joint][track.channel as usize] = true;
+            base[joint / LANES].set_channel(joint % LANES, track.channel, track.keys.values[0]);
+            if !track.is_constant() {
+                moving.push(Track { joint, ..track });
+            }
+        }
+        moving.sort_by_key(|track| (track.joint, track.channel));
+        let packed = if exact { None } else { pack::pack(skeleton, &base, &moving) };
+        let (base, motion) = match packed {
+            Some((base, packed)) => (base, Motion::Packed(packed)),
+            None => (base, Motion::Exact(moving)),
+        };
+        let (rig_paths, skeleton) = (skeleton.paths.clone(), Arc::downgrade(skeleton));
+        Self { skeleton, rig_paths, rig_joints, driven, base, motion }
+    }
+
+    /// The rig joint that a clip joint matched, if any.
+    pub fn rig_joint(&self, clip_joint: usize) -> Option<usize> {
+        self.rig_joints.get(clip_joint).copied().flatten().map(|joint| joint as usize)
+    }
+
+    /// The clip joints whose paths the rig lacks.
+    pub fn unmatched_clip_joints(&self) -> impl Iterator<Item = usize> {
+        (0..self.rig_joints.len()).filter(|&joint| self.rig_joints[joint].is_none())
+    }
+
+    /// Whether no clip joint found a match.
+    pub fn matches_nothing(&self) -> bool {
+        self.rig_joints.iter().all(Option::is_none)
+    }
+
+    /// The rig joints for which the clip has no keys at all. They stay at rest.
+    pub fn undriven_rig_joints(&self) -> impl Iterator<Item = usize> {
+        (0..self.driven.len()).filter(|&joint| self.driven[joint] == [false; 3])
+    }
+
+    /// Whether the keys are packed for the SIMD sampler, rather than exact.
+    pub fn is_packed(&self) -> bool {
+        matches!(self.motion, Motion::Packed(_))
+    }
+
+    /// The memory that sampling reads, in bytes.
+    pub fn key_bytes(&self) -> usize {
+        size_of_val(&*self.base)
+            + match &self.motion {
+                Motion::Packed(packed) => packed.bytes(),
+                Motion::Exact(tracks) => pack::exact_bytes(tracks),
+            }
+    }
+
+    pub(super) fn drives_a_joint(&self) -> bool {
+        self.driven.as_flattened().contains(&true)
+    }
+
+    pub(super) fn skeleton_is_alive(&self) -> bool {
+        self.skeleton.strong_count() > 0
+    }
+
+    #[inline]
+    pub(crate) fn was_made_for(&self, skeleton: &Skeleton) -> bool {
+        std::ptr::eq(self.skeleton.as_ptr(), skeleton)
+    }
+
+    #[inline]
+    pub(crate) fn fits(&self, skeleton: &Skeleton) -> bool {
+        self.was_made_for(skeleton) || self.rig_paths == skeleton.paths
+    }
+
+    /// Puts another rig's rest pose into the channels of one sampled group that the clip leaves alone.
+    pub(crate) fn fill_undriven(&self, group: usize, rest: &JointGroup, sampled: &mut JointGroup) {
+        for (lane, driven) in self.driven[group * LANES..].iter().take(LANES).enumerate() {
+            for channel in Channel::ALL.into_iter().filter(|&channel| !driven[channel as usize]) {
+                sampled.set_channel(lane, channel, rest.channel(lane, channel));
+            }
+        }
+    }
+
+    /// The keys that this binding plays, by clip joint, for binding them to another skeleton.
+    pub(super) fn clip_tracks(&self) -> Vec<Track> {
+        let mut moving = vec![[None, None, None]; self.driven.len()];
+        let tracks = match &self.motion {
+            Motion::Packed(packed) => packed.unpack(&self.base),
+            Motion::Exact(tracks) => tracks.clone(),
+        };
+        for track in tracks {
+            moving[track.joint][track.channel as usize] = Some(track.keys);
+        }
+        let mut tracks = Vec::new();
+        for clip_joint in 0..self.rig_joints.len() {
+            let Some(joint) = self.rig_joint(clip_joint) else { continue };
+            for channel in Channel::ALL.into_iter().filter(|&channel| self.driven[joint][channel as usize]) {
+                let constant =
+                    || Timeline::constant(self.base[joint / LANES].channel(joint % LANES, channel));
+                let keys = moving[joint][channel as usize].take().unwrap_or_else(constant);
+                tracks.push(Track { joint: clip_joint, channel, keys });
+            }
+        }
+        tracks
+    }
+}

@@ -1,0 +1,131 @@
+use super::binding::Binding;
+use super::names::Names;
+use super::skeleton::Skeleton;
+use super::track::{Timeline, Track};
+use crate::error::{Error, Result, require_finite, room_for};
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// What a clip keeps however it is named and packed.
+#[derive(Debug)]
+pub(super) struct Outline {
+    pub(super) joints: Names,
+    pub(super) duration: f64,
+    pub(super) curve_names: Names,
+    pub(super) curves: Vec<Timeline<f32>>,
+    pub(super) keep_exact_keys: bool,
+}
+
+/// An animation: keys for joints that it names by path, and named float curves.
+///
+/// Load clips from files, or make them with a [`ClipBuilder`](super::ClipBuilder).
+#[derive(Debug)]
+pub struct Clip {
+    name: Arc<str>,
+    c_name: CString,
+    outline: Arc<Outline>,
+    /// The keys that `home` does not hold.
+    tracks: Vec<Track>,
+    /// For a rig's own clip, the binding to that rig. It holds the only copy of the keys that it plays.
+    home: Option<Arc<Binding>>,
+    other_bindings: Mutex<Vec<Arc<Binding>>>,
+}
+
+impl Clip {
+    pub(super) fn new(
+        name: &str,
+        outline: Arc<Outline>,
+        tracks: Vec<Track>,
+        home: Option<Arc<Binding>>,
+    ) -> Self {
+        let c_name = CString::new(name).unwrap_or_default();
+        Self { name: name.into(), c_name, outline, tracks, home, other_bindings: Mutex::default() }
+    }
+
+    /// Unique among a rig's clips.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Seconds from the first key to the last, over all channels and curves.
+    #[inline]
+    pub fn duration(&self) -> f64 {
+        self.outline.duration
+    }
+
+    /// The clip's own joint paths, which need not be those of any rig.
+    pub fn joint_paths(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.outline.joints.iter()
+    }
+
+    /// The names of its curves, in order.
+    pub fn curve_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.outline.curve_names.iter()
+    }
+
+    /// The index of the curve with this name.
+    pub fn find_curve(&self, name: &str) -> Result<usize> {
+        self.outline
+            .curve_names
+            .find(name)
+            .ok_or_else(|| Error::NameNotFound { what: "curve", name: name.into() })
+    }
+
+    /// Writes every curve's value at a time in seconds, which is clamped to the clip.
+    pub fn sample_curves(&self, time: f64, out: &mut [f32]) -> Result<()> {
+        require_finite(time.is_finite(), "time")?;
+        let (curves, time) = (&self.outline.curves, time.clamp(0.0, self.duration()));
+        for (value, curve) in room_for(out, curves.len(), "curve values")?.iter_mut().zip(curves) {
+            *value = curve.value_at(time);
+        }
+        Ok(())
+    }
+
+    /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.
+    pub fn bind(&self, skeleton: &Arc<Skeleton>) -> Arc<Binding> {
+        if let Some(home) = self.home.as_ref().filter(|home| home.fits(skeleton)) {
+            return home.clone();
+        }
+        let mut bindings = self.other_bindings.lock().unwrap_or_else(PoisonError::into_inner);
+        bindings.retain(|binding| binding.skeleton_is_alive());
+        if let Some(binding) = bindings.iter().find(|binding| binding.was_made_for(skeleton)) {
+            return binding.clone();
+        }
+        let (joints, exact) = (&self.outline.joints, self.outline.keep_exact_keys);
+        let binding = Arc::new(Binding::new(skeleton, joints, self.all_tracks(), exact));
+        bindings.push(binding.clone());
+        binding
+    }
+
+    /// This clip as a rig holds it, without the source keys that `binding` replaces.
+    pub(super) fn adopted(&self, name: &str, binding: Arc<Binding>) -> Self {
+        let mut unmatched = self.all_tracks();
+        unmatched.retain(|track| binding.rig_joint(track.joint).is_none());
+        Self::new(name, self.outline.clone(), unmatched, Some(binding))
+    }
+
+    /// The same clip under another name, which must not be empty or hold a NUL.
+    pub(crate) fn renamed(&self, name: &str) -> Self {
+        Self::new(name, self.outline.clone(), self.tracks.clone(), self.home.clone())
+    }
+
+    fn all_tracks(&self) -> Vec<Track> {
+        self.tracks.iter().cloned().chain(self.home.iter().flat_map(|home| home.clip_tracks())).collect()
+    }
+
+    pub(crate) fn shared_name(&self) -> Arc<str> {
+        self.name.clone()
+    }
+
+    pub(crate) fn c_name(&self) -> &CStr {
+        &self.c_name
+    }
+
+    pub(crate) fn c_joint_path(&self, joint: usize) -> Option<&CStr> {
+        self.outline.joints.get_c(joint)
+    }
+
+    pub(crate) fn c_curve_name(&self, curve: usize) -> Option<&CStr> {
+        self.outline.curve_names.get_c(curve)
+    }
+}

@@ -1,0 +1,212 @@
+//! Makes a clip from arrays, and checks them.
+
+use super::clip::{Clip, Outline};
+use super::names::{NameFault, Names};
+use super::track::{Interpolation, Timeline, Track};
+use crate::error::{Error, Result};
+use crate::math::{Channel, quat};
+use glam::{Quat, Vec3};
+use std::sync::Arc;
+
+/// The keys of one channel or curve.
+#[derive(Clone, Debug)]
+pub struct Keys<T> {
+    times: Arc<[f64]>,
+    values: Vec<T>,
+    interpolation: Interpolation,
+}
+
+impl<T> Keys<T> {
+    /// Linear keys: one value for each time. Times are in seconds from any origin, and never fall;
+    /// two keys at one time make a jump. Pass clones of one `Arc` to share times between channels.
+    pub fn new(times: impl Into<Arc<[f64]>>, values: impl Into<Vec<T>>) -> Self {
+        Self { times: times.into(), values: values.into(), interpolation: Interpolation::Linear }
+    }
+
+    /// One value for all time, which does not count for the clip's duration.
+    pub fn constant(value: T) -> Self {
+        Self::new([], vec![value])
+    }
+
+    /// The same keys with another interpolation.
+    pub fn with_interpolation(self, interpolation: Interpolation) -> Self {
+        Self { interpolation, ..self }
+    }
+
+    fn map<U>(self, convert: impl FnMut(T) -> U) -> Keys<U> {
+        let Self { times, values, interpolation } = self;
+        Keys { times, values: values.into_iter().map(convert).collect(), interpolation }
+    }
+
+    fn check(&self, is_finite: impl Fn(&T) -> bool) -> Result<(), String> {
+        let (times, values) = (self.times.len(), self.values.len());
+        if values != times.max(1) {
+            return Err(format!("has {values} values for {times} times"));
+        }
+        if let Some(key) = self.times.iter().position(|time| !time.is_finite()) {
+            return Err(format!("has a time that is not finite at key {key}"));
+        }
+        if let Some(key) = self.times.windows(2).position(|pair| pair[1] < pair[0]) {
+            let (from, to) = (self.times[key], self.times[key + 1]);
+            return Err(format!("has times that fall from {from} to {to} at key {}", key + 1));
+        }
+        match self.values.iter().position(|value| !is_finite(value)) {
+            Some(key) => Err(format!("has a value that is not finite at key {key}")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Gathers a clip's keys. [`ClipBuilder::build`] reports any fault in them.
+#[derive(Clone, Debug)]
+pub struct ClipBuilder {
+    name: String,
+    joints: Vec<String>,
+    tracks: Vec<(usize, Channel, Keys<[f32; 4]>)>,
+    curves: Vec<(String, Keys<f32>)>,
+    span: Option<(f64, f64)>,
+    keep_exact_keys: bool,
+}
+
+impl ClipBuilder {
+    /// Starts a clip for these joint paths. The keys name a joint by its index in them.
+    pub fn new(name: impl Into<String>, joints: &[impl AsRef<str>]) -> Self {
+        Self {
+            name: name.into(),
+            joints: joints.iter().map(|joint| joint.as_ref().into()).collect(),
+            tracks: Vec::new(),
+            curves: Vec::new(),
+            span: None,
+            keep_exact_keys: false,
+        }
+    }
+
+    /// Adds a joint's translation keys.
+    pub fn translations(&mut self, joint: usize, keys: Keys<Vec3>) -> &mut Self {
+        self.tracks.push((joint, Channel::Translation, keys.map(|value| value.extend(0.0).into())));
+        self
+    }
+
+    /// Adds a joint's rotation keys, of any length but zero.
+    pub fn rotations(&mut self, joint: usize, keys: Keys<Quat>) -> &mut Self {
+        self.tracks.push((joint, Channel::Rotation, keys.map(Into::into)));
+        self
+    }
+
+    /// Adds a joint's scale keys.
+    pub fn scales(&mut self, joint: usize, keys: Keys<Vec3>) -> &mut Self {
+        self.tracks.push((joint, Channel::Scale, keys.map(|value| value.extend(0.0).into())));
+        self
+    }
+
+    /// Adds a named float curve.
+    pub fn curve(&mut self, name: impl Into<String>, keys: Keys<f32>) -> &mut Self {
+        self.curves.push((name.into(), keys));
+        self
+    }
+
+    /// Makes the clip reach to this time as a key there would, for a source key that has no value.
+    pub(crate) fn include_time(&mut self, seconds: f64) -> &mut Self {
+        let (first, last) = self.span.unwrap_or((seconds, seconds));
+        self.span = Some((first.min(seconds), last.max(seconds)));
+        self
+    }
+
+    /// Keeps the clip from being packed when it is bound: exact, but larger and slower.
+    pub fn keep_exact_keys(&mut self, keep: bool) -> &mut Self {
+        self.keep_exact_keys = keep;
+        self
+    }
+
+    /// Checks the keys and makes the clip. Its time 0 is its first key, and it ends at its last.
+    pub fn build(&self) -> Result<Arc<Clip>> {
+        self.checked()
+            .map(Arc::new)
+            .map_err(|reason| Error::MalformedClip { clip: self.name.clone(), reason })
+    }
+
+    fn checked(&self) -> Result<Clip, String> {
+        if self.name.is_empty() || self.name.contains('\0') {
+            return Err("its name is empty or holds a NUL".into());
+        }
+        let joints = distinct(&self.joints, "joint")?;
+        let curve_names = distinct(&self.curves.iter().map(|(name, _)| name).collect::<Vec<_>>(), "curve")?;
+        let (start, end) = self.key_span();
+        let mut shift = TimeShift { start, last: None };
+        let mut tracks = Vec::with_capacity(self.tracks.len());
+        for &(joint, channel, ref keys) in &self.tracks {
+            let what = channel.name();
+            let path = (joints.get(joint))
+                .ok_or_else(|| format!("it has {what} keys for joint {joint} of {}", joints.len()))?;
+            let values = track_values(channel, keys)
+                .map_err(|fault| format!("the {what} of joint '{path}' {fault}"))?;
+            tracks.push(Track { joint, channel, keys: shift.timeline(keys, values) });
+        }
+        tracks.sort_by_key(|track| (track.joint, track.channel));
+        if let Some([track, _]) =
+            tracks.array_windows().find(|[a, b]| (a.joint, a.channel) == (b.joint, b.channel))
+        {
+            return Err(format!(
+                "joint '{}' has {} keys twice",
+                self.joints[track.joint],
+                track.channel.name()
+            ));
+        }
+        let mut curves = Vec::with_capacity(self.curves.len());
+        for (name, keys) in &self.curves {
+            keys.check(|value| value.is_finite()).map_err(|fault| format!("curve '{name}' {fault}"))?;
+            curves.push(shift.timeline(keys, keys.values.as_slice().into()));
+        }
+        let duration = end - start;
+        if !duration.is_finite() {
+            return Err("its duration is not finite".into());
+        }
+        let outline =
+            Outline { joints, duration, curve_names, curves, keep_exact_keys: self.keep_exact_keys };
+        Ok(Clip::new(&self.name, Arc::new(outline), tracks, None))
+    }
+
+    fn key_span(&self) -> (f64, f64) {
+        let tracks = self.tracks.iter().map(|(_, _, keys)| &keys.times);
+        (tracks.chain(self.curves.iter().map(|(_, keys)| &keys.times)))
+            .filter_map(|times| Some((*times.first()?, *times.last()?)))
+            .chain(self.span)
+            .reduce(|(first, last), (from, to)| (first.min(from), last.max(to)))
+            .unwrap_or_default()
+    }
+}
+
+/// Moves key times to start at zero, and lets neighbouring channels share equal ones.
+struct TimeShift<'a> {
+    start: f64,
+    last: Option<(&'a [f64], Arc<[f64]>)>,
+}
+
+impl<'a> TimeShift<'a> {
+    fn timeline<T>(&mut self, keys: &'a Keys<T>, values: Arc<[T]>) -> Timeline<T> {
+        let times = match &self.last {
+            Some((source, shifted)) if *source == &*keys.times => shifted.clone(),
+            _ => keys.times.iter().map(|time| time - self.start).collect(),
+        };
+        self.last = Some((&keys.times, times.clone()));
+        Timeline { times, values, interpolation: keys.interpolation }
+    }
+}
+
+fn distinct(list: &[impl AsRef<str>], what: &str) -> Result<Names, String> {
+    Names::new(list).map_err(|fault| match fault {
+        NameFault::Repeated(index) => format!("{what} '{}' is listed twice", list[index].as_ref()),
+        NameFault::EmptyOrWithNul(index) => format!("the name of {what} {index} is empty or holds a NUL"),
+    })
+}
+
+fn track_values(channel: Channel, keys: &Keys<[f32; 4]>) -> Result<Arc<[[f32; 4]]>, String> {
+    keys.check(|value| value.iter().all(|component| component.is_finite()))?;
+    if channel != Channel::Rotation {
+        return Ok(keys.values.as_slice().into());
+    }
+    let unit = |(key, &value)| {
+        quat::unit(Quat::from_array(value)).map(Into::into).ok_or_else(|| format!("is zero at key {key}"))
+    };
+    keys.values.iter().enumerate().map(unit).collect()
+}

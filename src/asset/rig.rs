@@ -1,0 +1,185 @@
+use super::clip::Clip;
+use super::skeleton::Skeleton;
+use crate::error::{Error, Result, require, require_finite};
+use crate::math::affine;
+use crate::warning::{Warning, WarningCode};
+use glam::{Affine3A, DMat4, DVec3, DVec4};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+/// The axis that points up in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UpAxis {
+    /// +Y is up.
+    #[default]
+    Y,
+    /// +Z is up.
+    Z,
+}
+
+/// What a file says about a skeleton's surroundings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RigOptions {
+    /// From model space to the file's world, in the file's units and axes.
+    pub node_transform: DMat4,
+    /// The file's up axis.
+    pub up_axis: UpAxis,
+    /// The length of the file's unit.
+    pub metres_per_unit: f64,
+    /// From the meshes' own space to the space of the bind pose. It is folded into the palette.
+    pub geometry_bind: DMat4,
+}
+
+impl Default for RigOptions {
+    fn default() -> Self {
+        let identity = DMat4::IDENTITY;
+        Self { node_transform: identity, up_axis: UpAxis::Y, metres_per_unit: 1.0, geometry_bind: identity }
+    }
+}
+
+/// A skeleton with its placement and clips.
+#[derive(Clone, Debug)]
+pub struct Rig {
+    skeleton: Arc<Skeleton>,
+    options: RigOptions,
+    placement: Affine3A,
+    /// What a joint's model transform is multiplied by to give its skinning matrix.
+    pub(crate) skin_binds: Arc<[Affine3A]>,
+    clips: Vec<Arc<Clip>>,
+    default_clip: Option<usize>,
+}
+
+impl Rig {
+    /// A rig with no clips.
+    pub fn new(skeleton: impl Into<Arc<Skeleton>>, options: RigOptions) -> Result<Arc<Self>> {
+        let skeleton = skeleton.into();
+        let RigOptions { node_transform, up_axis, metres_per_unit, geometry_bind } = options;
+        require_finite(metres_per_unit.is_finite(), "metres per unit")?;
+        require(metres_per_unit > 0.0, "metres per unit", "positive")?;
+        let to_y_up = match up_axis {
+            UpAxis::Y => DMat4::IDENTITY,
+            UpAxis::Z => DMat4::from_cols(DVec4::X, DVec4::NEG_Z, DVec4::Y, DVec4::W),
+        };
+        let placement = to_y_up * DMat4::from_scale(DVec3::splat(metres_per_unit)) * node_transform;
+        for (matrix, what) in
+            [(placement, "the node transform"), (geometry_bind, "the geometry bind transform")]
+        {
+            require_finite(matrix.as_mat4().is_finite(), what)?;
+            require(affine::is_affine(&matrix), what, "affine")?;
+        }
+        let skin_binds =
+            skeleton.inverse_binds().iter().map(|&bind| affine::narrow(bind * geometry_bind)).collect();
+        let placement = affine::narrow(placement);
+        Ok(Arc::new(Self { skeleton, options, placement, skin_binds, clips: Vec::new(), default_clip: None }))
+    }
+
+    /// A new rig that has these clips too, bound and packed. This rig, and all that uses it, carries on.
+    ///
+    /// A clip whose name is taken is renamed, and one that drives nothing is dropped; `warn` hears of both.
+    pub fn with_clips(&self, clips: &[Arc<Clip>], warn: &mut dyn FnMut(Warning)) -> Arc<Self> {
+        self.with_clips_and_default(clips, None, warn)
+    }
+
+    /// As [`Rig::with_clips`], where `default` is the index in `clips` of the one that the file binds.
+    pub(crate) fn with_clips_and_default(
+        &self,
+        clips: &[Arc<Clip>],
+        default: Option<usize>,
+        warn: &mut dyn FnMut(Warning),
+    ) -> Arc<Self> {
+        let mut rig = self.clone();
+        let mut taken: HashSet<String> = self.clips.iter().map(|clip| clip.name().into()).collect();
+        for (index, clip) in clips.iter().enumerate() {
+            let (name, binding) = (clip.name(), clip.bind(&self.skeleton));
+            let is_default = default == Some(index);
+            let unmatched = describe_unmatched(clip, binding.unmatched_clip_joints());
+            // The clip that a file binds sets how long the file plays, even if nothing moves.
+            let keeps_time = is_default && clip.duration() > 0.0;
+            if !binding.drives_a_joint() && clip.curve_names().len() == 0 && !keeps_time {
+                let cause = unmatched.unwrap_or_else(|| "it has no keys".into());
+                let message =
+                    format!("clip '{name}' drives neither joint nor curve and was dropped: {cause}");
+                warn(Warning::new(WarningCode::ClipDrivesNothing, name, message));
+                continue;
+            }
+            if let Some(unmatched) = unmatched {
+                warn(Warning::new(WarningCode::UnmatchedJoints, name, format!("clip '{name}': {unmatched}")));
+            }
+            let (mut unique, mut number) = (name.to_owned(), 1);
+            while !taken.insert(unique.clone()) {
+                number += 1;
+                unique = format!("{name}_{number}");
+            }
+            if unique != name {
+                let message =
+                    format!("there already is a clip named '{name}', so this one is named '{unique}'");
+                warn(Warning::new(WarningCode::ClipRenamed, &unique, message));
+            }
+            if is_default {
+                rig.default_clip = Some(rig.clips.len());
+            }
+            rig.clips.push(Arc::new(clip.adopted(&unique, binding)));
+        }
+        Arc::new(rig)
+    }
+
+    /// The joints, with their rest and bind poses.
+    #[inline]
+    pub fn skeleton(&self) -> &Arc<Skeleton> {
+        &self.skeleton
+    }
+
+    /// Every clip, in the order in which they were loaded or added.
+    pub fn clips(&self) -> &[Arc<Clip>] {
+        &self.clips
+    }
+
+    /// The clip with this name.
+    pub fn find_clip(&self, name: &str) -> Result<&Arc<Clip>> {
+        let found = self.clips.iter().find(|clip| clip.name() == name);
+        found.ok_or_else(|| Error::NameNotFound { what: "clip", name: name.into() })
+    }
+
+    /// The clip that the file binds to the skeleton, if it binds one.
+    pub fn default_clip(&self) -> Option<&Arc<Clip>> {
+        self.default_clip.map(|index| &self.clips[index])
+    }
+
+    /// From model space to Y-up metres: the node transform, the unit and the up axis in one.
+    #[inline]
+    pub fn placement(&self) -> Affine3A {
+        self.placement
+    }
+
+    /// From model space to the file's world, in the file's units and axes.
+    pub fn node_transform(&self) -> DMat4 {
+        self.options.node_transform
+    }
+
+    /// The file's up axis.
+    pub fn up_axis(&self) -> UpAxis {
+        self.options.up_axis
+    }
+
+    /// The length of the file's unit.
+    pub fn metres_per_unit(&self) -> f64 {
+        self.options.metres_per_unit
+    }
+
+    /// The geometry bind transform that is folded into the palette; the identity if there is none.
+    pub fn geometry_bind(&self) -> DMat4 {
+        self.options.geometry_bind
+    }
+}
+
+fn describe_unmatched(clip: &Clip, unmatched: impl Iterator<Item = usize>) -> Option<String> {
+    const LISTED: usize = 4;
+    let paths: Vec<&str> = clip.joint_paths().collect();
+    let unmatched: Vec<&str> = unmatched.map(|joint| paths[joint]).collect();
+    let listed = unmatched[..unmatched.len().min(LISTED)].join("', '");
+    let more = if unmatched.len() > LISTED { " and others" } else { "" };
+    let (count, total) = (unmatched.len(), paths.len());
+    (count > 0).then(|| format!("the rig lacks {count} of its {total} joints: '{listed}'{more}"))
+}

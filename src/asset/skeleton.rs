@@ -1,0 +1,203 @@
+use super::names::{NameFault, Names};
+use crate::error::{Error, Result};
+use crate::math::{JointGroup, Transform, affine};
+use glam::{Affine3A, DMat4};
+use std::sync::Arc;
+
+/// How [`Skeleton::new`] treats its input.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SkeletonOptions {
+    /// Refuse a joint whose direct parent is not listed, instead of hanging it from its nearest listed
+    /// ancestor.
+    pub strict_parents: bool,
+}
+
+/// A joint hierarchy with its rest and bind poses. Parents precede their children.
+#[derive(Debug)]
+pub struct Skeleton {
+    pub(crate) paths: Arc<Names>,
+    parents: Box<[Option<u32>]>,
+    rest: Box<[Transform]>,
+    pub(crate) rest_groups: Box<[JointGroup]>,
+    inverse_binds: Box<[DMat4]>,
+}
+
+impl Skeleton {
+    /// The most joints that a skeleton can have.
+    pub const MAX_JOINTS: usize = 65_535;
+
+    /// Builds a skeleton from joint paths such as `Hips/Spine`, which give the hierarchy.
+    ///
+    /// `rest` is relative to each joint's parent and `bind` to the whole skeleton. Without `bind`, the
+    /// rest pose is the bind pose.
+    pub fn new(
+        paths: &[impl AsRef<str>],
+        rest: &[Transform],
+        bind: Option<&[DMat4]>,
+        options: SkeletonOptions,
+    ) -> Result<Self> {
+        let paths = joint_names(paths)?;
+        let parents = derive_parents(&paths, options)?;
+        require_count(&paths, rest.len(), "rest transforms")?;
+        let rest = (paths.iter().zip(rest))
+            .map(|(joint, rest)| rest.checked("its rest transform").map_err(|cause| invalid(joint, cause)))
+            .collect::<Result<Box<[_]>>>()?;
+        let inverse_binds = match bind {
+            Some(bind) => invert_binds(&paths, bind)?,
+            None => invert_binds(&paths, &bind_from_rest(&parents, &rest))?,
+        };
+        let rest_groups = JointGroup::from_transforms(&rest);
+        Ok(Self { paths: Arc::new(paths), parents, rest, rest_groups, inverse_binds })
+    }
+
+    /// Each joint's parent as [`Skeleton::new`] derives it, for an importer that has no rest pose yet.
+    pub(crate) fn parents_of(
+        paths: &[impl AsRef<str>],
+        options: SkeletonOptions,
+    ) -> Result<Box<[Option<u32>]>> {
+        derive_parents(&joint_names(paths)?, options)
+    }
+
+    /// The number of joints. A rig that has only blend shapes has none.
+    #[inline]
+    pub fn joint_count(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// Every joint's path, in order.
+    pub fn joint_paths(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.paths.iter()
+    }
+
+    /// The path of one joint, if there is such a joint.
+    pub fn joint_path(&self, joint: usize) -> Option<&str> {
+        self.paths.get(joint)
+    }
+
+    /// The last part of a joint's path, if there is such a joint.
+    pub fn joint_name(&self, joint: usize) -> Option<&str> {
+        self.paths.get(joint).map(leaf)
+    }
+
+    /// A joint's parent; `None` for a root and for an index out of range.
+    #[inline]
+    pub fn parent(&self, joint: usize) -> Option<usize> {
+        self.parents.get(joint).copied().flatten().map(|parent| parent as usize)
+    }
+
+    /// The joint with this path, or else the only one with this name.
+    pub fn find_joint(&self, path_or_name: &str) -> Result<usize> {
+        if let Some(joint) = self.paths.find(path_or_name) {
+            return Ok(joint);
+        }
+        let mut named = self.paths.iter().enumerate().filter(|(_, path)| leaf(path) == path_or_name);
+        match (named.next(), named.next()) {
+            (Some((joint, _)), None) => Ok(joint),
+            (Some((_, first)), Some((_, second))) => Err(Error::AmbiguousJoint {
+                name: path_or_name.into(),
+                first: first.into(),
+                second: second.into(),
+            }),
+            (None, _) => Err(Error::NameNotFound { what: "joint", name: path_or_name.into() }),
+        }
+    }
+
+    /// Each joint's rest transform, relative to its parent.
+    pub fn rest_pose(&self) -> &[Transform] {
+        &self.rest
+    }
+
+    /// Each joint's transform from model space to its own space in the bind pose.
+    pub fn inverse_binds(&self) -> &[DMat4] {
+        &self.inverse_binds
+    }
+
+    /// Whether both have the same joint paths in the same order.
+    #[inline]
+    pub fn has_same_joints(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.paths, &other.paths) || self.paths == other.paths
+    }
+
+    /// Turns one local transform per joint into model transforms, in place.
+    pub(crate) fn concatenate(&self, transforms: &mut [Affine3A]) {
+        for joint in 0..self.joint_count() {
+            if let Some(parent) = self.parent(joint) {
+                transforms[joint] = affine::mul(&transforms[parent], &transforms[joint]);
+            }
+        }
+    }
+}
+
+fn leaf(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+fn invalid(joint: &str, cause: impl std::fmt::Display) -> Error {
+    Error::InvalidSkeleton(format!("joint '{joint}': {cause}"))
+}
+
+fn joint_names(paths: &[impl AsRef<str>]) -> Result<Names> {
+    if paths.len() > Skeleton::MAX_JOINTS {
+        let (count, most) = (paths.len(), Skeleton::MAX_JOINTS);
+        return Err(Error::InvalidSkeleton(format!("it has {count} joints; the most is {most}")));
+    }
+    Names::new(paths).map_err(|fault| match fault {
+        NameFault::Repeated(index) => Error::DuplicateJoint { joint: paths[index].as_ref().into() },
+        NameFault::EmptyOrWithNul(index) => {
+            Error::InvalidSkeleton(format!("the path of joint {index} is empty or holds a NUL"))
+        }
+    })
+}
+
+fn derive_parents(paths: &Names, options: SkeletonOptions) -> Result<Box<[Option<u32>]>> {
+    let parent_of = |(joint, path): (usize, &str)| {
+        // A leading slash starts an absolute path and names no ancestor.
+        for ancestor in path.rmatch_indices('/').map(|(at, _)| &path[..at]).filter(|above| !above.is_empty())
+        {
+            match paths.find(ancestor) {
+                Some(parent) if parent < joint => return Ok(Some(parent as u32)),
+                Some(_) => {
+                    return Err(Error::ParentAfterChild { joint: path.into(), parent: ancestor.into() });
+                }
+                None if options.strict_parents => {
+                    return Err(Error::MissingParent { joint: path.into(), parent: ancestor.into() });
+                }
+                None => {}
+            }
+        }
+        Ok(None)
+    };
+    paths.iter().enumerate().map(parent_of).collect()
+}
+
+fn require_count(paths: &Names, found: usize, what: &'static str) -> Result<()> {
+    let joints = paths.len();
+    if found == joints {
+        return Ok(());
+    }
+    let joint = paths.get(found.min(joints.saturating_sub(1))).unwrap_or_default().into();
+    Err(Error::CountMismatch { what, joints, found, joint })
+}
+
+fn bind_from_rest(parents: &[Option<u32>], rest: &[Transform]) -> Vec<DMat4> {
+    let mut bind: Vec<DMat4> = Vec::with_capacity(rest.len());
+    for (parent, rest) in parents.iter().zip(rest) {
+        let local = affine::widen(&rest.to_affine());
+        bind.push(parent.map_or(local, |parent| bind[parent as usize] * local));
+    }
+    bind
+}
+
+fn invert_binds(paths: &Names, bind: &[DMat4]) -> Result<Box<[DMat4]>> {
+    require_count(paths, bind.len(), "bind transforms")?;
+    let invert = |(joint, bind): (&str, &DMat4)| {
+        let inverse = affine::inverse(bind).ok_or_else(|| Error::SingularBind { joint: joint.into() })?;
+        if affine::is_affine(bind) {
+            Ok(inverse)
+        } else {
+            Err(invalid(joint, "its bind transform is not affine: is it transposed?"))
+        }
+    };
+    paths.iter().zip(bind).map(invert).collect()
+}

@@ -1,0 +1,99 @@
+//! The one error type of the library.
+
+use std::sync::Arc;
+
+/// A result whose error is a Lissom [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. A call that fails changes nothing.
+///
+/// The variants that per-frame calls return are built without allocating.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its description")]
+pub enum Error {
+    #[error("{what} must be finite")]
+    NotFinite { what: &'static str },
+    #[error("{what} must be {expected}")]
+    InvalidArgument { what: &'static str, expected: &'static str },
+    #[error("{what} {index} is out of range: there are {count}")]
+    BadIndex { what: &'static str, index: usize, count: usize },
+    #[error("the buffer holds {capacity} {what}, but {needed} are needed")]
+    BufferTooSmall { what: &'static str, needed: usize, capacity: usize },
+    #[error("there is no room for more than {capacity} {what}: raise the capacity at creation")]
+    CapacityExceeded { what: &'static str, capacity: usize },
+    #[error("the {what} no longer exists")]
+    StaleHandle { what: &'static str },
+    #[error("clip '{clip}' is bound to a rig whose joints differ from the pose's")]
+    ClipOfOtherRig { clip: Arc<str> },
+    #[error("the {what} belongs to a rig whose joints differ from the pose's")]
+    WrongRig { what: &'static str },
+    #[error("there is no {what} named '{name}'")]
+    NameNotFound { what: &'static str, name: String },
+    #[error("several joints are named '{name}', among them '{first}' and '{second}': give the whole path")]
+    AmbiguousJoint { name: String, first: String, second: String },
+    #[error("{0}")]
+    Unsupported(String),
+
+    #[error("joint '{joint}' is listed before its parent '{parent}'")]
+    ParentAfterChild { joint: String, parent: String },
+    #[error("the parent '{parent}' of joint '{joint}' is not listed")]
+    MissingParent { joint: String, parent: String },
+    #[error("joint '{joint}' is listed twice")]
+    DuplicateJoint { joint: String },
+    #[error("there are {joints} joints but {found} {what}: the lists part at joint '{joint}'")]
+    CountMismatch { what: &'static str, joints: usize, found: usize, joint: String },
+    #[error("the bind transform of joint '{joint}' cannot be inverted")]
+    SingularBind { joint: String },
+    #[error("invalid skeleton: {0}")]
+    InvalidSkeleton(String),
+    #[error("clip '{clip}' is malformed: {reason}")]
+    MalformedClip { clip: String, reason: String },
+
+    #[error("file not found")]
+    FileNotFound,
+    #[error("cannot be read: {0}")]
+    Unreadable(String),
+    #[error("no skeleton: {0}")]
+    NoSkeleton(String),
+    #[error("the file holds no animation")]
+    NoAnimation,
+    #[error("meshes '{first}' and '{second}' have different geometry bind transforms")]
+    GeometryBindsDiffer { first: String, second: String },
+    /// Any other error, with the file in which it arose. [`Error::cause`] looks through it.
+    #[error("{file}: {cause}")]
+    InFile { file: String, cause: Box<Error> },
+}
+
+impl Error {
+    /// The error itself, without the name of the file in which it arose.
+    pub fn cause(&self) -> &Error {
+        match self {
+            Self::InFile { cause, .. } => cause.cause(),
+            other => other,
+        }
+    }
+}
+
+pub(crate) fn require(holds: bool, what: &'static str, expected: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::InvalidArgument { what, expected }) }
+}
+
+pub(crate) fn require_finite(is_finite: bool, what: &'static str) -> Result<()> {
+    if is_finite { Ok(()) } else { Err(Error::NotFinite { what }) }
+}
+
+pub(crate) fn require_fraction(value: f32, what: &'static str) -> Result<()> {
+    require_finite(value.is_finite(), what)?;
+    require((0.0..=1.0).contains(&value), what, "from 0 to 1")
+}
+
+pub(crate) fn require_index(index: usize, count: usize, what: &'static str) -> Result<()> {
+    if index < count { Ok(()) } else { Err(Error::BadIndex { what, index, count }) }
+}
+
+/// The first `needed` elements of a caller's buffer.
+pub(crate) fn room_for<'a, T>(out: &'a mut [T], needed: usize, what: &'static str) -> Result<&'a mut [T]> {
+    let capacity = out.len();
+    out.get_mut(..needed).ok_or_else(|| Error::BufferTooSmall { what, needed, capacity })
+}

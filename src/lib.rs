@@ -1,0 +1,15 @@
+//! A skeletal animation runtime: load a rig, play and blend its clips, correct the pose, and write
+//! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
+
+mod asset;
+mod error;
+mod math;
+mod warning;
+
+pub use asset::{
+    Binding, Clip, ClipBuilder, Interpolation, Keys, Rig, RigOptions, Skeleton, SkeletonOptions, UpAxis,
+};
+pub use error::{Error, Result};
+pub use glam;
+pub use math::Transform;
+pub use warning::{Warning, WarningCode};

@@ -1,0 +1,90 @@
+//! Local transforms as the SIMD kernels want them: one joint to a lane.
+
+use super::Transform;
+use glam::{Quat, Vec3};
+use std::ops::Range;
+
+/// Joints in a [`JointGroup`].
+pub(crate) const LANES: usize = 8;
+
+/// One of the three parts of a transform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Channel {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+impl Channel {
+    pub(crate) const ALL: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
+
+    /// Its rows in a [`JointGroup`].
+    pub(crate) const fn rows(self) -> Range<usize> {
+        match self {
+            Self::Translation => 0..3,
+            Self::Rotation => 3..7,
+            Self::Scale => 7..10,
+        }
+    }
+
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Translation => "translation",
+            Self::Rotation => "rotation",
+            Self::Scale => "scale",
+        }
+    }
+}
+
+/// The local transforms of eight joints in a row, a component to a row. Spare lanes hold the identity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, align(32))]
+pub(crate) struct JointGroup {
+    pub(crate) rows: [[f32; LANES]; 10],
+}
+
+impl JointGroup {
+    pub(crate) const IDENTITY: Self = {
+        let (zero, one) = ([0.0; LANES], [1.0; LANES]);
+        Self { rows: [zero, zero, zero, zero, zero, zero, one, one, one, one] }
+    };
+
+    pub(crate) fn from_transforms(transforms: &[Transform]) -> Box<[Self]> {
+        let mut groups = vec![Self::IDENTITY; transforms.len().div_ceil(LANES)];
+        for (joint, transform) in transforms.iter().enumerate() {
+            groups[joint / LANES].set(joint % LANES, transform);
+        }
+        groups.into()
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, lane: usize) -> Transform {
+        let at = |row: usize| self.rows[row][lane];
+        Transform {
+            translation: Vec3::new(at(0), at(1), at(2)),
+            rotation: Quat::from_xyzw(at(3), at(4), at(5), at(6)),
+            scale: Vec3::new(at(7), at(8), at(9)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, lane: usize, transform: &Transform) {
+        self.set_channel(lane, Channel::Translation, transform.translation.extend(0.0).into());
+        self.set_channel(lane, Channel::Rotation, transform.rotation.into());
+        self.set_channel(lane, Channel::Scale, transform.scale.extend(0.0).into());
+    }
+
+    /// One channel of one joint. A vector's fourth component is zero.
+    #[inline]
+    pub(crate) fn channel(&self, lane: usize, channel: Channel) -> [f32; 4] {
+        let rows = &self.rows[channel.rows()];
+        std::array::from_fn(|component| rows.get(component).map_or(0.0, |row| row[lane]))
+    }
+
+    #[inline]
+    pub(crate) fn set_channel(&mut self, lane: usize, channel: Channel, value: [f32; 4]) {
+        for (row, component) in self.rows[channel.rows()].iter_mut().zip(value) {
+            row[lane] = component;
+        }
+    }
+}

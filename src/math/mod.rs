@@ -1,0 +1,12 @@
+//! Transforms, and the few helpers that glam lacks.
+//!
+//! glam's `Quat` and `Vec3A` sum their products in an order that depends on the platform, and its
+//! trigonometry calls the system's. What feeds a result goes through [`quat`] and [`affine`] instead.
+
+pub(crate) mod affine;
+mod group;
+pub(crate) mod quat;
+mod transform;
+
+pub(crate) use group::{Channel, JointGroup, LANES};
+pub use transform::Transform;

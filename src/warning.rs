@@ -1,0 +1,45 @@
+//! Faults that do not stop a load.
+
+/// The kind of a [`Warning`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WarningCode {
+    /// An extra clip file could not be read, or a clip in it is malformed.
+    ClipFileUnreadable,
+    /// An extra clip file holds no animation.
+    ClipFileWithoutAnimation,
+    /// A clip drives neither a joint nor a curve, and was dropped.
+    ClipDrivesNothing,
+    /// A clip's name was taken, so it got another.
+    ClipRenamed,
+    /// Some of a clip's joints are not in the rig.
+    UnmatchedJoints,
+    /// The file animates in a way that the clip only approximates.
+    ClipNotExact,
+    /// The rest or bind pose is missing or cannot be held as it is, and was derived.
+    PoseDerived,
+    /// The meshes' geometry bind transforms differ, so none is in the palette.
+    GeometryBindsDiffer,
+    /// A binding was accepted though it lacks its schema, or was ignored because its target is wrong.
+    IrregularBinding,
+    /// A layer is missing or forms a cycle; what it holds was left out.
+    Composition,
+}
+
+/// A fault that did not stop the call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What kind of fault it is.
+    pub code: WarningCode,
+    /// The file, clip, joint or prim concerned.
+    pub subject: String,
+    /// A whole sentence, which names the subject too.
+    pub message: String,
+}
+
+impl Warning {
+    pub(crate) fn new(code: WarningCode, subject: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code, subject: subject.into(), message: message.into() }
+    }
+}

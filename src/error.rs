@@ -20,7 +20,7 @@ pub enum Error {
     BadIndex { what: &'static str, index: usize, count: usize },
     #[error("the buffer holds {capacity} {what}, but {needed} are needed")]
     BufferTooSmall { what: &'static str, needed: usize, capacity: usize },
-    #[error("there is no room for more than {capacity} {what}: raise the capacity at creation")]
+    #[error("there is no room for another {what}: the capacity given at creation is {capacity}")]
     CapacityExceeded { what: &'static str, capacity: usize },
     #[error("the {what} no longer exists")]
     StaleHandle { what: &'static str },

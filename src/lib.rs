@@ -3,7 +3,10 @@
 
 mod asset;
 mod error;
+mod kernel;
 mod math;
+mod pose;
+mod slots;
 mod warning;
 
 pub use asset::{
@@ -11,5 +14,9 @@ pub use asset::{
 };
 pub use error::{Error, Result};
 pub use glam;
+pub use kernel::{RotationBlend, SimdLevel};
 pub use math::Transform;
+pub use pose::{
+    Anchor, Attachment, AttachmentId, Attachments, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions,
+};
 pub use warning::{Warning, WarningCode};

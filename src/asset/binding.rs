@@ -110,8 +110,13 @@ impl Binding {
         self.was_made_for(skeleton) || self.rig_paths == skeleton.paths
     }
 
-    /// Puts another rig's rest pose into the channels of one sampled group that the clip leaves alone.
-    pub(crate) fn fill_undriven(&self, group: usize, rest: &JointGroup, sampled: &mut JointGroup) {
+    /// For a skeleton other than the binding's own, puts its rest pose into the channels of a sampled
+    /// group that the clip leaves alone.
+    pub(crate) fn fill_undriven(&self, skeleton: &Skeleton, group: usize, sampled: &mut JointGroup) {
+        if self.was_made_for(skeleton) {
+            return;
+        }
+        let rest = &skeleton.rest_groups[group];
         for (lane, driven) in self.driven[group * LANES..].iter().take(LANES).enumerate() {
             for channel in Channel::ALL.into_iter().filter(|&channel| !driven[channel as usize]) {
                 sampled.set_channel(lane, channel, rest.channel(lane, channel));

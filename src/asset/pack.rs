@@ -134,6 +134,8 @@ fn quantize(
         let keys = values.iter().map(|&value| ((value - low) / step + 0.5).to_array().map(|key| key as u16));
         moving[group][track.channel as usize].push(Quantized { lane, step, keys: keys.collect() });
     }
+    // Without -0 in the base, the sampler can add zero to a still lane and leave its bits.
+    base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
     Some((base, lay_out(&moving, grid)))
 }
 
@@ -209,7 +211,9 @@ impl<'a> Judge<'a> {
                     track.value_at(time),
                 );
             }
-            packed.sample_plainly(base, time, &mut decoded);
+            for (group, decoded) in decoded.iter_mut().enumerate() {
+                *decoded = packed.sample_plainly(&base[group], group, time);
+            }
             self.is_close(&model_pose(self.skeleton, &self.source), &model_pose(self.skeleton, &decoded))
         })
     }
@@ -234,9 +238,8 @@ impl<'a> Judge<'a> {
 }
 
 fn model_pose(skeleton: &Skeleton, local: &[JointGroup]) -> Vec<Affine3A> {
-    let joints = 0..skeleton.joint_count();
-    let mut model: Vec<_> = joints.map(|joint| local[joint / LANES].get(joint % LANES).to_affine()).collect();
-    skeleton.concatenate(&mut model);
+    let mut model = Vec::with_capacity(skeleton.joint_count());
+    skeleton.model_pose(local, &mut model);
     model
 }
 

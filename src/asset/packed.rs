@@ -85,17 +85,22 @@ impl Packed {
         size_of_val(&*self.slots) + size_of_val(&*self.blocks) + self.keys.len()
     }
 
-    /// Each moving channel, with its joint.
-    fn channels(&self) -> impl Iterator<Item = (usize, Channel)> {
-        let all =
-            (0..self.slots.len() * LANES).flat_map(|joint| Channel::ALL.map(|channel| (joint, channel)));
-        all.filter(|&(joint, channel)| {
-            let slot = self.slots[joint / LANES][channel as usize];
-            slot.moving_lanes > 0 && self.blocks[usize::from(slot.block)].step[joint % LANES] != 0.0
+    /// Each moving channel of a group, with its lane.
+    fn channels(&self, group: usize) -> impl Iterator<Item = (usize, Channel)> {
+        let slots = Channel::ALL.into_iter().zip(self.slots[group]).filter(|(_, slot)| slot.moving_lanes > 0);
+        slots.flat_map(|(channel, slot)| {
+            let step = self.blocks[usize::from(slot.block)].step;
+            (0..LANES).filter(move |&lane| step[lane] != 0.0).map(move |lane| (lane, channel))
         })
     }
 
-    fn decode(&self, base: &[JointGroup], joint: usize, channel: Channel, frame: usize, t: f32) -> [f32; 4] {
+    fn decode(
+        &self,
+        base: &JointGroup,
+        joint: usize,
+        channel: Channel,
+        (frame, t): (usize, f32),
+    ) -> [f32; 4] {
         let (slot, lane) = (self.slots[joint / LANES][channel as usize], joint % LANES);
         let block = &self.blocks[usize::from(slot.block)];
         let step = block.step[lane];
@@ -111,7 +116,7 @@ impl Packed {
             })
         };
         let [base, from, to] =
-            [base[joint / LANES].channel(lane, channel), key(frame), key(frame + 1)].map(Quat::from_array);
+            [base.channel(lane, channel), key(frame), key(frame + 1)].map(Quat::from_array);
         let change = to - from;
         if channel == Channel::Rotation {
             let t = slerp_fraction(t, quat::dot(change, change) * (step * step));
@@ -121,29 +126,29 @@ impl Packed {
         }
     }
 
-    /// Samples without SIMD, one channel at a time.
-    pub(crate) fn sample_plainly(&self, base: &[JointGroup], time: f64, out: &mut [JointGroup]) {
-        let (frame, t) = self.grid.locate(time);
-        out.copy_from_slice(base);
-        for (joint, channel) in self.channels() {
-            out[joint / LANES].set_channel(
-                joint % LANES,
-                channel,
-                self.decode(base, joint, channel, frame, t),
-            );
+    /// Samples one group without SIMD.
+    pub(crate) fn sample_plainly(&self, base: &JointGroup, group: usize, time: f64) -> JointGroup {
+        let (mut sampled, place) = (*base, self.grid.locate(time));
+        for (lane, channel) in self.channels(group) {
+            sampled.set_channel(lane, channel, self.decode(base, group * LANES + lane, channel, place));
         }
+        sampled
     }
 
     /// The moving channels as ordinary keys, one for each frame.
     pub(super) fn unpack(&self, base: &[JointGroup]) -> Vec<Track> {
         let intervals = self.grid.intervals as usize;
         let times: Arc<[f64]> = (0..=intervals).map(|frame| self.grid.time_of(frame as f64)).collect();
-        let track = |(joint, channel)| {
-            let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
-            let values = places.map(|(frame, t)| self.decode(base, joint, channel, frame, t)).collect();
-            let keys = Timeline { times: times.clone(), values, interpolation: Interpolation::Linear };
-            Track { joint, channel, keys }
-        };
-        self.channels().map(track).collect()
+        let mut tracks = Vec::new();
+        for (group, base) in base.iter().enumerate() {
+            for (lane, channel) in self.channels(group) {
+                let joint = group * LANES + lane;
+                let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
+                let values = places.map(|place| self.decode(base, joint, channel, place)).collect();
+                let keys = Timeline { times: times.clone(), values, interpolation: Interpolation::Linear };
+                tracks.push(Track { joint, channel, keys });
+            }
+        }
+        tracks
     }
 }

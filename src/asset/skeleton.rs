@@ -1,6 +1,6 @@
 use super::names::{NameFault, Names};
 use crate::error::{Error, Result};
-use crate::math::{JointGroup, Transform, affine};
+use crate::math::{JointGroup, LANES, Transform, affine};
 use glam::{Affine3A, DMat4};
 use std::sync::Arc;
 
@@ -17,7 +17,8 @@ pub struct SkeletonOptions {
 #[derive(Debug)]
 pub struct Skeleton {
     pub(crate) paths: Arc<Names>,
-    parents: Box<[Option<u32>]>,
+    /// Each joint's parent plus one; zero for a root.
+    parent_slots: Box<[u16]>,
     rest: Box<[Transform]>,
     pub(crate) rest_groups: Box<[JointGroup]>,
     inverse_binds: Box<[DMat4]>,
@@ -48,7 +49,9 @@ impl Skeleton {
             None => invert_binds(&paths, &bind_from_rest(&parents, &rest))?,
         };
         let rest_groups = JointGroup::from_transforms(&rest);
-        Ok(Self { paths: Arc::new(paths), parents, rest, rest_groups, inverse_binds })
+        let parent_slots =
+            parents.iter().map(|parent| parent.map_or(0, |parent| parent as u16 + 1)).collect();
+        Ok(Self { paths: Arc::new(paths), parent_slots, rest, rest_groups, inverse_binds })
     }
 
     /// Each joint's parent as [`Skeleton::new`] derives it, for an importer that has no rest pose yet.
@@ -62,7 +65,7 @@ impl Skeleton {
     /// The number of joints. A rig that has only blend shapes has none.
     #[inline]
     pub fn joint_count(&self) -> usize {
-        self.parents.len()
+        self.parent_slots.len()
     }
 
     /// Every joint's path, in order.
@@ -83,7 +86,7 @@ impl Skeleton {
     /// A joint's parent; `None` for a root and for an index out of range.
     #[inline]
     pub fn parent(&self, joint: usize) -> Option<usize> {
-        self.parents.get(joint).copied().flatten().map(|parent| parent as usize)
+        usize::from(*self.parent_slots.get(joint)?).checked_sub(1)
     }
 
     /// The joint with this path, or else the only one with this name.
@@ -119,12 +122,23 @@ impl Skeleton {
         Arc::ptr_eq(&self.paths, &other.paths) || self.paths == other.paths
     }
 
-    /// Turns one local transform per joint into model transforms, in place.
-    pub(crate) fn concatenate(&self, transforms: &mut [Affine3A]) {
+    #[inline]
+    pub(crate) fn parent_slots(&self) -> &[u16] {
+        &self.parent_slots
+    }
+
+    /// A joint, then its ancestors up to the root.
+    #[inline]
+    pub(crate) fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + Clone {
+        std::iter::successors(Some(joint), |&joint| self.parent(joint))
+    }
+
+    /// Fills `model` with each joint's model transform, without SIMD.
+    pub(crate) fn model_pose(&self, local: &[JointGroup], model: &mut Vec<Affine3A>) {
+        model.clear();
         for joint in 0..self.joint_count() {
-            if let Some(parent) = self.parent(joint) {
-                transforms[joint] = affine::mul(&transforms[parent], &transforms[joint]);
-            }
+            let parent = self.parent(joint).map_or(Affine3A::IDENTITY, |parent| model[parent]);
+            model.push(affine::mul(&parent, &local[joint / LANES].get(joint % LANES).to_affine()));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Affine arithmetic in the same order of operations as the SIMD kernels.
 
-use glam::{Affine3A, DMat4, DVec4, Mat3A, Mat4, Vec3A};
+use glam::{Affine3A, DMat4, DVec4, Mat3A, Mat4, Vec3, Vec3A};
 
 #[inline]
 pub(crate) fn vector(matrix: &Affine3A, v: Vec3A) -> Vec3A {
@@ -41,4 +41,21 @@ pub(crate) fn inverse(matrix: &DMat4) -> Option<DMat4> {
     let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
     let has_volume = x.cross(y).dot(z).abs() > 1e-9 * x.length() * y.length() * z.length();
     has_volume.then(|| matrix.inverse()).filter(|inverse| inverse.as_mat4().is_finite())
+}
+
+/// The same place and turn, with scale, shear and mirroring taken out.
+///
+/// X keeps its direction and Y its side of X; under a mirror all three axes turn round, as when a scale
+/// of -1 is divided out. Where scale has flattened an axis, the others decide.
+pub(crate) fn without_scale(matrix: &Affine3A) -> Affine3A {
+    let [x, y, z] =
+        [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).normalize_or_zero());
+    let [x, y, z] = if x.cross(y).dot(z) < 0.0 { [-x, -y, -z] } else { [x, y, z] };
+    let x = x.try_normalize().or_else(|| y.cross(z).try_normalize()).unwrap_or(Vec3::X);
+    let y = [y, z.cross(x), Vec3::Y, Vec3::Z]
+        .map(|y| y - x * y.dot(x))
+        .into_iter()
+        .find(|y| y.length_squared() > 1e-10);
+    let y = y.unwrap_or(Vec3::Y).normalize();
+    Affine3A::from_cols(x.into(), y.into(), x.cross(y).into(), matrix.translation)
 }

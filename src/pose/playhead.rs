@@ -1,0 +1,152 @@
+use crate::asset::{Binding, Clip, Rig, Skeleton};
+use crate::error::{Error, Result, require_finite};
+use crate::kernel::Sample;
+use std::sync::Arc;
+
+/// What a playhead does at the ends of its clip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlayMode {
+    /// It wraps round.
+    #[default]
+    Loop,
+    /// It stops, and reports that it has finished.
+    Once,
+}
+
+/// How a playhead starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PlayheadOptions {
+    /// Loop or play once.
+    pub mode: PlayMode,
+    /// Clip seconds for each second advanced. Negative plays in reverse; zero pauses.
+    pub rate: f64,
+    /// The time to start at, wrapped or clamped. A clip played once in reverse starts this far from its end.
+    pub start_time: f64,
+}
+
+impl Default for PlayheadOptions {
+    fn default() -> Self {
+        Self { mode: PlayMode::Loop, rate: 1.0, start_time: 0.0 }
+    }
+}
+
+/// A time in a clip. It holds no decoding state, so a seek costs what playback costs.
+#[derive(Clone, Debug)]
+pub struct Playhead {
+    clip: Arc<Clip>,
+    binding: Arc<Binding>,
+    duration: f64,
+    time: f64,
+    /// What rounding has taken from `time`, so that many small steps add up as one large one would.
+    lost: f64,
+    rate: f64,
+    mode: PlayMode,
+}
+
+const _: () = assert!(size_of::<Playhead>() <= 64);
+
+impl Playhead {
+    /// Plays a clip on any rig with the joints of `rig`. The clip need not be one of the rig's own.
+    pub fn new(rig: &Rig, clip: &Arc<Clip>, options: PlayheadOptions) -> Result<Self> {
+        let PlayheadOptions { mode, rate, start_time } = options;
+        require_finite(rate.is_finite(), "the rate")?;
+        let (binding, duration) = (clip.bind(rig.skeleton()), clip.duration());
+        let mut playhead = Self { clip: clip.clone(), binding, duration, time: 0.0, lost: 0.0, rate, mode };
+        playhead.seek(if mode == PlayMode::Once && rate < 0.0 {
+            duration - start_time
+        } else {
+            start_time
+        })?;
+        Ok(playhead)
+    }
+
+    /// Moves on by `seconds` times the rate. Negative seconds move back.
+    #[inline]
+    pub fn advance(&mut self, seconds: f64) -> Result<()> {
+        let step = seconds * self.rate + self.lost;
+        let time = self.time + step;
+        require_finite(time.is_finite(), "the time step")?;
+        let step_taken = time - self.time;
+        let lost = (self.time - (time - step_taken)) + (step - step_taken);
+        self.move_to(time, lost);
+        Ok(())
+    }
+
+    /// Jumps to a time in seconds, wrapped or clamped as the mode says.
+    pub fn seek(&mut self, time: f64) -> Result<()> {
+        require_finite(time.is_finite(), "the time")?;
+        self.move_to(time, 0.0);
+        Ok(())
+    }
+
+    #[inline]
+    fn move_to(&mut self, time: f64, lost: f64) {
+        (self.time, self.lost) = if (0.0..self.duration).contains(&time) {
+            (time, lost)
+        } else if self.mode == PlayMode::Once || self.duration == 0.0 {
+            (time.clamp(0.0, self.duration), 0.0)
+        } else {
+            self.wrapped(time, lost)
+        };
+    }
+
+    fn wrapped(&self, time: f64, lost: f64) -> (f64, f64) {
+        // A step so long that it lost more than a loop has no phase left to keep.
+        let lost = if lost.abs() < self.duration { lost } else { 0.0 };
+        let remainder = libm::fmod(time, self.duration);
+        if remainder >= 0.0 {
+            return (remainder.abs(), lost);
+        }
+        let wrapped = (remainder + self.duration).min(self.duration.next_down());
+        (wrapped, lost + (remainder - (wrapped - self.duration)))
+    }
+
+    /// Seconds from the clip's start: below its duration when looping, at most that otherwise.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// Whether it plays once and stands at the end that its rate leads to.
+    pub fn is_finished(&self) -> bool {
+        self.mode == PlayMode::Once && self.time == if self.rate < 0.0 { 0.0 } else { self.duration }
+    }
+
+    /// Clip seconds for each second advanced.
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// Negative plays in reverse; zero pauses.
+    pub fn set_rate(&mut self, rate: f64) -> Result<()> {
+        require_finite(rate.is_finite(), "the rate")?;
+        self.rate = rate;
+        Ok(())
+    }
+
+    /// Loop or play once.
+    pub fn mode(&self) -> PlayMode {
+        self.mode
+    }
+
+    /// Changes what happens at the ends from now on.
+    pub fn set_mode(&mut self, mode: PlayMode) {
+        self.mode = mode;
+        self.move_to(self.time, self.lost);
+    }
+
+    /// The clip that it plays.
+    pub fn clip(&self) -> &Arc<Clip> {
+        &self.clip
+    }
+
+    #[inline]
+    pub(crate) fn sample_for<'a>(&'a self, skeleton: &'a Skeleton) -> Result<Sample<'a>> {
+        if self.binding.fits(skeleton) {
+            Ok(Sample { skeleton, binding: &self.binding, time: self.time })
+        } else {
+            Err(Error::ClipOfOtherRig { clip: self.clip.shared_name() })
+        }
+    }
+}

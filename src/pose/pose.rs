@@ -1,0 +1,171 @@
+use super::playhead::Playhead;
+use crate::asset::Rig;
+use crate::error::{Result, require, require_fraction, require_index, room_for};
+use crate::kernel::{Kernels, MatrixScratch, OutputMatrix, RotationBlend, SimdLevel};
+use crate::math::{JointGroup, LANES, Transform, affine};
+use arrayvec::ArrayVec;
+use glam::Affine3A;
+use std::sync::Arc;
+
+/// How a pose computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PoseOptions {
+    /// Forces a SIMD level. `None` takes [`SimdLevel::automatic`].
+    pub simd: Option<SimdLevel>,
+    /// How [`Pose::blend`] mixes rotations.
+    pub rotation_blend: RotationBlend,
+}
+
+/// One character's local transforms. It starts at rest, and allocates nothing once made.
+#[derive(Debug)]
+pub struct Pose {
+    rig: Arc<Rig>,
+    kernels: Kernels,
+    rotation_blend: RotationBlend,
+    local: Box<[JointGroup]>,
+    scratch: MatrixScratch,
+}
+
+impl Pose {
+    /// A pose of `rig`, at rest.
+    pub fn new(rig: &Arc<Rig>, options: PoseOptions) -> Result<Self> {
+        let (kernels, skeleton) = (Kernels::new(options.simd)?, rig.skeleton());
+        Ok(Self {
+            rig: rig.clone(),
+            kernels,
+            rotation_blend: options.rotation_blend,
+            local: skeleton.rest_groups.clone(),
+            scratch: MatrixScratch::new(kernels, skeleton.joint_count()),
+        })
+    }
+
+    /// The rig that it poses.
+    #[inline]
+    pub fn rig(&self) -> &Arc<Rig> {
+        &self.rig
+    }
+
+    /// The number of joints.
+    #[inline]
+    pub fn joint_count(&self) -> usize {
+        self.rig.skeleton().joint_count()
+    }
+
+    /// The SIMD level that it runs at.
+    pub fn simd_level(&self) -> SimdLevel {
+        self.kernels.level()
+    }
+
+    /// Returns to the rest pose.
+    pub fn set_rest(&mut self) {
+        self.local.copy_from_slice(&self.rig.skeleton().rest_groups);
+    }
+
+    /// Takes the pose of a clip at its playhead's time.
+    pub fn sample(&mut self, playhead: &Playhead) -> Result<()> {
+        self.kernels.sample(playhead.sample_for(self.rig.skeleton())?, &mut self.local);
+        Ok(())
+    }
+
+    /// Blends two clips, each at its own time. A weight of 0 gives exactly `from`, and 1 exactly `to`.
+    pub fn blend(&mut self, from: &Playhead, to: &Playhead, weight: f32) -> Result<()> {
+        require_fraction(weight, "the blend weight")?;
+        let skeleton = self.rig.skeleton();
+        let clips = [from.sample_for(skeleton)?, to.sample_for(skeleton)?];
+        if weight == 0.0 || weight == 1.0 {
+            self.kernels.sample(clips[weight as usize], &mut self.local);
+        } else {
+            self.kernels.blend(clips, weight, self.rotation_blend, &mut self.local);
+        }
+        Ok(())
+    }
+
+    /// Sets every joint's transform, relative to its parent.
+    pub fn set_local_transforms(&mut self, transforms: &[Transform]) -> Result<()> {
+        self.set_locals(transforms.iter().copied())
+    }
+
+    pub(crate) fn set_locals(
+        &mut self,
+        transforms: impl ExactSizeIterator<Item = Transform> + Clone,
+    ) -> Result<()> {
+        require(transforms.len() == self.joint_count(), "the number of local transforms", "the joint count")?;
+        transforms.clone().try_for_each(|transform| transform.checked("a local transform").map(drop))?;
+        transforms.enumerate().try_for_each(|(joint, transform)| self.set_local_transform(joint, &transform))
+    }
+
+    /// Sets one joint's transform, relative to its parent.
+    pub fn set_local_transform(&mut self, joint: usize, transform: &Transform) -> Result<()> {
+        self.require_joint(joint)?;
+        self.local[joint / LANES].set(joint % LANES, &transform.checked("a local transform")?);
+        Ok(())
+    }
+
+    /// Every joint's transform, relative to its parent.
+    pub fn local_transforms(&self) -> impl ExactSizeIterator<Item = Transform> {
+        (0..self.joint_count()).map(|joint| self.local(joint))
+    }
+
+    /// One joint's transform, relative to its parent.
+    pub fn local_transform(&self, joint: usize) -> Result<Transform> {
+        self.require_joint(joint)?;
+        Ok(self.local(joint))
+    }
+
+    /// One joint's transform in model space. It visits only the joint's ancestors.
+    pub fn model_transform(&self, joint: usize) -> Result<Affine3A> {
+        self.require_joint(joint)?;
+        Ok(self.model(joint))
+    }
+
+    /// Writes every joint's model transform, column-major.
+    pub fn model_matrices(&mut self, out: &mut [[f32; 16]]) -> Result<()> {
+        self.write_matrices(false, out)
+    }
+
+    /// Writes the palette, column-major: model transform, times inverse bind, times geometry bind.
+    /// `out` is never read, so it may be memory that a GPU maps.
+    pub fn skinning_matrices(&mut self, out: &mut [[f32; 16]]) -> Result<()> {
+        self.write_matrices(true, out)
+    }
+
+    /// As [`Pose::skinning_matrices`], but only the top three rows, row by row.
+    pub fn skinning_matrices_3x4(&mut self, out: &mut [[f32; 12]]) -> Result<()> {
+        self.write_matrices(true, out)
+    }
+
+    fn write_matrices(&mut self, for_skinning: bool, out: &mut [impl OutputMatrix]) -> Result<()> {
+        let out = room_for(out, self.joint_count(), "matrices")?;
+        let binds = for_skinning.then_some(&*self.rig.skin_binds);
+        self.kernels.matrices(self.rig.skeleton(), &self.local, binds, &mut self.scratch, out);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn require_joint(&self, joint: usize) -> Result<()> {
+        require_index(joint, self.joint_count(), "joint")
+    }
+
+    #[inline]
+    pub(crate) fn local(&self, joint: usize) -> Transform {
+        self.local[joint / LANES].get(joint % LANES)
+    }
+
+    /// Multiplies from the root down, as the kernels do, and so gives their bits.
+    pub(crate) fn model(&self, joint: usize) -> Affine3A {
+        let skeleton = self.rig.skeleton();
+        let mut model = Affine3A::IDENTITY;
+        let mut remaining = skeleton.lineage(joint).count();
+        while remaining > 0 {
+            let mut stretch = ArrayVec::<_, 64>::new();
+            let later = remaining.saturating_sub(stretch.capacity());
+            stretch.extend(skeleton.lineage(joint).take(remaining).skip(later));
+            for &ancestor in stretch.iter().rev() {
+                model = affine::mul(&model, &self.local(ancestor).to_affine());
+            }
+            remaining = later;
+        }
+        model
+    }
+}

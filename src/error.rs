@@ -75,24 +75,35 @@ impl Error {
     }
 }
 
+#[inline]
 pub(crate) fn require(holds: bool, what: &'static str, expected: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::InvalidArgument { what, expected }) }
 }
 
+#[inline]
 pub(crate) fn require_finite(is_finite: bool, what: &'static str) -> Result<()> {
     if is_finite { Ok(()) } else { Err(Error::NotFinite { what }) }
 }
 
+#[inline]
 pub(crate) fn require_fraction(value: f32, what: &'static str) -> Result<()> {
     require_finite(value.is_finite(), what)?;
     require((0.0..=1.0).contains(&value), what, "from 0 to 1")
 }
 
+#[inline]
+pub(crate) fn require_non_negative(value: f64, what: &'static str) -> Result<()> {
+    require_finite(value.is_finite(), what)?;
+    require(value >= 0.0, what, "zero or more")
+}
+
+#[inline]
 pub(crate) fn require_index(index: usize, count: usize, what: &'static str) -> Result<()> {
     if index < count { Ok(()) } else { Err(Error::BadIndex { what, index, count }) }
 }
 
 /// The first `needed` elements of a caller's buffer.
+#[inline]
 pub(crate) fn room_for<'a, T>(out: &'a mut [T], needed: usize, what: &'static str) -> Result<&'a mut [T]> {
     let capacity = out.len();
     out.get_mut(..needed).ok_or_else(|| Error::BufferTooSmall { what, needed, capacity })

@@ -3,6 +3,7 @@
 
 mod asset;
 mod error;
+pub mod ik;
 mod kernel;
 mod math;
 mod pose;

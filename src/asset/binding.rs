@@ -64,7 +64,7 @@ impl Binding {
     }
 
     /// The clip joints whose paths the rig lacks.
-    pub fn unmatched_clip_joints(&self) -> impl Iterator<Item = usize> {
+    pub fn unmatched_clip_joints(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.rig_joints.len()).filter(|&joint| self.rig_joints[joint].is_none())
     }
 
@@ -74,7 +74,7 @@ impl Binding {
     }
 
     /// The rig joints for which the clip has no keys at all. They stay at rest.
-    pub fn undriven_rig_joints(&self) -> impl Iterator<Item = usize> {
+    pub fn undriven_rig_joints(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.driven.len()).filter(|&joint| self.driven[joint] == [false; 3])
     }
 

@@ -59,3 +59,26 @@ pub(crate) fn without_scale(matrix: &Affine3A) -> Affine3A {
     let y = y.unwrap_or(Vec3::Y).normalize();
     Affine3A::from_cols(x.into(), y.into(), x.cross(y).into(), matrix.translation)
 }
+
+/// The inverse for per-frame use; `None` if the matrix is flat.
+#[inline]
+pub(crate) fn invert(matrix: &Affine3A) -> Option<Affine3A> {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let rows = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let determinant = Vec3::from(x).dot(rows.x_axis.into());
+    let mut inverse = Affine3A { matrix3: rows.transpose() * (1.0 / determinant), translation: Vec3A::ZERO };
+    inverse.translation = -vector(&inverse, matrix.translation);
+    determinant.is_normal().then_some(inverse)
+}
+
+/// The length of each axis.
+pub(crate) fn scales(matrix: &Affine3A) -> Vec3 {
+    Vec3::from_array([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).length()))
+}
+
+#[inline]
+pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
+    let [x, y, z] =
+        [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).length_squared());
+    x.max(y).max(z).sqrt()
+}

@@ -6,6 +6,7 @@
 pub(crate) mod affine;
 mod group;
 pub(crate) mod quat;
+pub(crate) mod rotation;
 mod transform;
 
 pub(crate) use group::{Channel, JointGroup, LANES};

@@ -1,5 +1,6 @@
 //! Quaternion arithmetic with one order of operations on every platform.
 
+use crate::error::{Error, Result, require_finite};
 use glam::{Quat, Vec3};
 
 #[inline]
@@ -12,6 +13,12 @@ pub(crate) fn normalize(q: Quat) -> Quat {
     q * (1.0 / dot(q, q).sqrt())
 }
 
+/// Takes the rounding out of a product of unit quaternions, without a square root.
+#[inline]
+pub(crate) fn renormalize(q: Quat) -> Quat {
+    q * (1.5 - 0.5 * dot(q, q))
+}
+
 /// `q` at unit length, with its bits kept if it already is. `None` if it is zero or not finite.
 pub(crate) fn unit(q: Quat) -> Option<Quat> {
     if (dot(q, q) - 1.0).abs() <= 4.0 * f32::EPSILON {
@@ -20,6 +27,13 @@ pub(crate) fn unit(q: Quat) -> Option<Quat> {
     let wide = q.as_dquat();
     let length = wide.length();
     (length.is_finite() && length > 1e-12).then(|| (wide / length).as_quat())
+}
+
+/// A caller's rotation, at unit length.
+#[inline]
+pub(crate) fn checked(q: Quat, what: &'static str) -> Result<Quat> {
+    require_finite(q.is_finite(), what)?;
+    unit(q).ok_or_else(|| Error::InvalidArgument { what, expected: "given a quaternion that is not zero" })
 }
 
 /// The rotation `b`, then `a`.

@@ -1,5 +1,5 @@
 use super::quat;
-use crate::error::{Error, Result, require_finite};
+use crate::error::{Result, require_finite};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
 /// Scale, then rotation, then translation.
@@ -48,11 +48,7 @@ impl Transform {
 
     /// A caller's transform, checked, with its rotation at unit length.
     pub(crate) fn checked(&self, what: &'static str) -> Result<Self> {
-        let Self { translation, rotation, scale } = *self;
-        require_finite(translation.is_finite() && rotation.is_finite() && scale.is_finite(), what)?;
-        match quat::unit(rotation) {
-            Some(rotation) => Ok(Self { translation, rotation, scale }),
-            None => Err(Error::InvalidArgument { what, expected: "given a rotation that is not zero" }),
-        }
+        require_finite(self.translation.is_finite() && self.scale.is_finite(), what)?;
+        Ok(Self { rotation: quat::checked(self.rotation, what)?, ..*self })
     }
 }

@@ -1,6 +1,7 @@
 //! What each character has of its own: playheads, a pose and attachments.
 
 mod attachments;
+mod corrections;
 mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;

@@ -2,6 +2,17 @@ use crate::asset::{Binding, Clip, Rig, Skeleton};
 use crate::error::{Error, Result, require_finite};
 use crate::kernel::Sample;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// A seek of more seconds than this is a cut. Shorter ones are a host that drives time itself.
+const LONGEST_STEP: f64 = 0.1;
+
+/// Tells one playhead from another, and from itself before a cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Take {
+    pub(super) playhead: u32,
+    pub(super) cuts: u32,
+}
 
 /// What a playhead does at the ends of its clip.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +54,7 @@ pub struct Playhead {
     lost: f64,
     rate: f64,
     mode: PlayMode,
+    pub(super) take: Take,
 }
 
 const _: () = assert!(size_of::<Playhead>() <= 64);
@@ -50,10 +62,13 @@ const _: () = assert!(size_of::<Playhead>() <= 64);
 impl Playhead {
     /// Plays a clip on any rig with the joints of `rig`. The clip need not be one of the rig's own.
     pub fn new(rig: &Rig, clip: &Arc<Clip>, options: PlayheadOptions) -> Result<Self> {
+        static CREATED: AtomicU32 = AtomicU32::new(1);
+        let take = Take { playhead: CREATED.fetch_add(1, Ordering::Relaxed), cuts: 0 };
         let PlayheadOptions { mode, rate, start_time } = options;
         require_finite(rate.is_finite(), "the rate")?;
         let (binding, duration) = (clip.bind(rig.skeleton()), clip.duration());
-        let mut playhead = Self { clip: clip.clone(), binding, duration, time: 0.0, lost: 0.0, rate, mode };
+        let mut playhead =
+            Self { clip: clip.clone(), binding, duration, time: 0.0, lost: 0.0, rate, mode, take };
         playhead.seek(if mode == PlayMode::Once && rate < 0.0 {
             duration - start_time
         } else {
@@ -74,10 +89,15 @@ impl Playhead {
         Ok(())
     }
 
-    /// Jumps to a time in seconds, wrapped or clamped as the mode says.
+    /// Jumps to a time in seconds, wrapped or clamped as the mode says. After a jump of more than
+    /// 0.1 s, the solvers of a pose that plays it forget their state.
     pub fn seek(&mut self, time: f64) -> Result<()> {
         require_finite(time.is_finite(), "the time")?;
+        let before = self.time;
         self.move_to(time, 0.0);
+        let jump = (self.time - before).abs();
+        let jump = if self.mode == PlayMode::Loop { jump.min(self.duration - jump) } else { jump };
+        self.take.cuts = self.take.cuts.wrapping_add(u32::from(jump > LONGEST_STEP));
         Ok(())
     }
 
@@ -142,11 +162,16 @@ impl Playhead {
     }
 
     #[inline]
-    pub(crate) fn sample_for<'a>(&'a self, skeleton: &'a Skeleton) -> Result<Sample<'a>> {
+    pub(super) fn require_fit(&self, skeleton: &Skeleton) -> Result<()> {
         if self.binding.fits(skeleton) {
-            Ok(Sample { skeleton, binding: &self.binding, time: self.time })
+            Ok(())
         } else {
             Err(Error::ClipOfOtherRig { clip: self.clip.shared_name() })
         }
+    }
+
+    #[inline]
+    pub(super) fn sample_for<'a>(&'a self, skeleton: &'a Skeleton) -> Sample<'a> {
+        Sample { skeleton, binding: &self.binding, time: self.time }
     }
 }

@@ -1,4 +1,5 @@
-use super::playhead::Playhead;
+use super::corrections::{Correction, Corrections};
+use super::playhead::{Playhead, Take};
 use crate::asset::Rig;
 use crate::error::{Result, require, require_fraction, require_index, room_for};
 use crate::kernel::{Kernels, MatrixScratch, OutputMatrix, RotationBlend, SimdLevel};
@@ -25,6 +26,10 @@ pub struct Pose {
     rotation_blend: RotationBlend,
     local: Box<[JointGroup]>,
     scratch: MatrixScratch,
+    corrections: Corrections,
+    /// The playheads that it last played.
+    takes: [Take; 2],
+    cuts: u32,
 }
 
 impl Pose {
@@ -37,6 +42,9 @@ impl Pose {
             rotation_blend: options.rotation_blend,
             local: skeleton.rest_groups.clone(),
             scratch: MatrixScratch::new(kernels, skeleton.joint_count()),
+            corrections: Corrections::new(skeleton.joint_count()),
+            takes: Default::default(),
+            cuts: 0,
         })
     }
 
@@ -59,20 +67,23 @@ impl Pose {
 
     /// Returns to the rest pose.
     pub fn set_rest(&mut self) {
+        self.start_posing();
         self.local.copy_from_slice(&self.rig.skeleton().rest_groups);
     }
 
     /// Takes the pose of a clip at its playhead's time.
     pub fn sample(&mut self, playhead: &Playhead) -> Result<()> {
-        self.kernels.sample(playhead.sample_for(self.rig.skeleton())?, &mut self.local);
-        Ok(())
+        self.blend(playhead, playhead, 0.0)
     }
 
     /// Blends two clips, each at its own time. A weight of 0 gives exactly `from`, and 1 exactly `to`.
     pub fn blend(&mut self, from: &Playhead, to: &Playhead, weight: f32) -> Result<()> {
         require_fraction(weight, "the blend weight")?;
-        let skeleton = self.rig.skeleton();
-        let clips = [from.sample_for(skeleton)?, to.sample_for(skeleton)?];
+        from.require_fit(self.rig.skeleton())?;
+        to.require_fit(self.rig.skeleton())?;
+        self.start_posing();
+        self.note_takes([from.take, to.take]);
+        let clips = [from, to].map(|playhead| playhead.sample_for(self.rig.skeleton()));
         if weight == 0.0 || weight == 1.0 {
             self.kernels.sample(clips[weight as usize], &mut self.local);
         } else {
@@ -98,12 +109,79 @@ impl Pose {
     /// Sets one joint's transform, relative to its parent.
     pub fn set_local_transform(&mut self, joint: usize, transform: &Transform) -> Result<()> {
         self.require_joint(joint)?;
-        self.local[joint / LANES].set(joint % LANES, &transform.checked("a local transform")?);
+        let transform = transform.checked("a local transform")?;
+        self.correct(joint, &transform);
+        if !self.corrections.in_stack {
+            self.corrections.forget(joint);
+        }
         Ok(())
     }
 
+    /// Makes what solvers and stacks have done so far part of the animated pose, so that the next solve
+    /// builds on it instead of replacing it. It does nothing while a stack is solving.
+    pub fn keep_corrections(&mut self) {
+        if !self.corrections.in_stack {
+            self.corrections.forget_all();
+        }
+    }
+
+    #[inline]
+    fn start_posing(&mut self) {
+        if self.corrections.in_stack {
+            (0..self.joint_count()).for_each(|joint| self.corrections.note(joint, &self.local));
+        } else {
+            self.corrections.forget_all();
+        }
+    }
+
+    #[inline]
+    fn note_takes(&mut self, takes: [Take; 2]) {
+        if takes != self.takes {
+            let is_cut =
+                |take: &Take| self.takes.iter().any(|last| last.playhead == take.playhead && last != take);
+            self.cuts = self.cuts.wrapping_add(takes.iter().any(is_cut).into());
+            self.takes = takes;
+        }
+    }
+
+    /// Changes whenever a playhead that it plays has jumped.
+    #[inline]
+    pub(crate) fn cuts(&self) -> u32 {
+        self.cuts
+    }
+
+    /// Sets a joint's transform, and remembers the animated one.
+    #[inline]
+    pub(crate) fn correct(&mut self, joint: usize, transform: &Transform) {
+        self.corrections.note(joint, &self.local);
+        self.local[joint / LANES].set(joint % LANES, transform);
+    }
+
+    #[inline]
+    pub(crate) fn corrections(&self) -> &[Correction] {
+        self.corrections.list()
+    }
+
+    /// What a solver starts from: the animated transform, or inside a stack the present one.
+    #[inline]
+    pub(crate) fn unsolved(&self, joint: usize) -> Transform {
+        let animated = if self.corrections.in_stack { None } else { self.corrections.animated(joint) };
+        animated.unwrap_or_else(|| self.local(joint))
+    }
+
+    /// Undoes what a stack did last, then counts all that `solve` writes as a stack's corrections.
+    #[inline]
+    pub(crate) fn corrected_by_stack(&mut self, solve: impl FnOnce(&mut Self)) {
+        let is_nested = std::mem::replace(&mut self.corrections.in_stack, true);
+        if !is_nested {
+            self.corrections.undo(&mut self.local, |correction| correction.by_stack);
+        }
+        solve(self);
+        self.corrections.in_stack = is_nested;
+    }
+
     /// Every joint's transform, relative to its parent.
-    pub fn local_transforms(&self) -> impl ExactSizeIterator<Item = Transform> {
+    pub fn local_transforms(&self) -> impl ExactSizeIterator<Item = Transform> + Clone {
         (0..self.joint_count()).map(|joint| self.local(joint))
     }
 

@@ -1,0 +1,129 @@
+//! Long chains. Both methods clamp each joint as they turn it, so later joints make up for a limit.
+
+use super::Outcome;
+use super::chain::{Links, MOST_LINKS};
+use super::reach::{Method, Move};
+use super::swivel::swivel;
+use crate::math::quat;
+use crate::math::rotation::{self, smooth_step};
+use arrayvec::ArrayVec;
+use glam::Vec3;
+use std::f32::consts::PI;
+
+/// The joints that turn, then the effector.
+type Points = ArrayVec<Vec3, MOST_LINKS>;
+
+fn points(links: &Links, step: &Move) -> Points {
+    links.links[..links.end()].iter().map(|link| link.position).chain([links.effector(step.offset)]).collect()
+}
+
+pub(super) fn solve(links: &mut Links, step: &Move) -> (Outcome, u32) {
+    links.engage_limits(0..links.end(), step.weight);
+    let start = points(links, step);
+    let bones = start.windows(2).map(|bone| bone[0].distance(bone[1]));
+    let (length, longest) = (bones.clone().sum::<f32>(), bones.fold(0.0, f32::max));
+    if length > 0.0 {
+        curl_if_straight(links, step, &start, length);
+        face_pole(links, step);
+    }
+    let mut iterations = 0;
+    while !links.is_near(links.effector(step.offset), step.target) {
+        if length == 0.0 {
+            return (Outcome::Degenerate, 0);
+        }
+        if iterations == step.tuning.max_iterations {
+            let is_in_reach = (2.0 * longest - length..=length).contains(&step.target.distance(start[0]));
+            let short = if links.was_limited { Outcome::Limited } else { Outcome::BudgetExhausted };
+            return (if is_in_reach { short } else { Outcome::Unreachable }, iterations);
+        }
+        links.was_limited = false;
+        match step.span.method {
+            Method::Fabrik => reach_back_and_forth(links, step),
+            _ => descend(links, step),
+        }
+        iterations += 1;
+    }
+    (Outcome::Reached, iterations)
+}
+
+/// One sweep of CCD.
+fn descend(links: &mut Links, step: &Move) {
+    let mut effector = links.effector(step.offset);
+    for index in (0..links.end()).rev() {
+        let (pivot, before) = (links.links[index].position, links.links[index].frame);
+        links.turn_towards(index, effector - pivot, step.target - pivot);
+        effector =
+            pivot + quat::rotate(quat::mul(links.links[index].frame, before.conjugate()), effector - pivot);
+    }
+    links.place_from(1);
+}
+
+/// One round of FABRIK. Its forward pass turns the joints themselves, which keeps lengths and limits.
+fn reach_back_and_forth(links: &mut Links, step: &Move) {
+    let (now, end) = (points(links, step), links.end());
+    let mut wanted = now.clone();
+    wanted[end] = step.target;
+    for index in (1..end).rev() {
+        let bone = now[index] - now[index + 1];
+        let direction = (now[index] - wanted[index + 1]).try_normalize();
+        wanted[index] = wanted[index + 1] + direction.map_or(bone, |direction| direction * bone.length());
+    }
+    for index in 0..end {
+        links.place(index + 1);
+        let pivot = links.links[index].position;
+        let tip =
+            if index + 1 == end { links.effector(step.offset) } else { links.links[index + 1].position };
+        links.turn_towards(index, tip - pivot, wanted[index + 1] - pivot);
+        links.place(index + 1);
+    }
+}
+
+/// How the joints lie off the line from the root to the effector, on average.
+fn bulge(points: &Points, along: Vec3) -> Vec3 {
+    points.iter().map(|&point| (point - points[0]).reject_from_normalized(along)).sum::<Vec3>()
+        / points.len() as f32
+}
+
+/// Neither method can shorten a straight chain along its own line, so such a chain starts as an arc.
+fn curl_if_straight(links: &mut Links, step: &Move, points: &Points, length: f32) {
+    let (end, reach) = (links.end(), points[links.end()] - points[0]);
+    let shortening = (reach.length() - step.target.distance(points[0])) / length;
+    let straightness = smooth_step(0.99, 0.999, reach.length() / length);
+    if end < 2 || shortening <= 0.0 || straightness == 0.0 {
+        return;
+    }
+    let (along, frame) = (reach.normalize(), links.links[0].frame);
+    let fixed =
+        quat::rotate(frame, rotation::perpendicular(quat::rotate(frame.conjugate(), along), Vec3::ZERO));
+    let outwards = step.pole.map_or(Vec3::ZERO, |(pole, weight)| pole.normalize_or_zero() * weight);
+    let normal = rotation::perpendicular(
+        along,
+        (bulge(points, along) * (100.0 / length) + outwards).cross(along) + fixed * 0.01,
+    );
+    // An arc of angle a is shorter than its length by a * a / 24.
+    let each = straightness * (24.0 * shortening).sqrt().min(PI) / end as f32;
+    for index in (1..end).rev() {
+        let hinge = links.range(index).zip(links.hinge_axis(index));
+        let axis = hinge
+            .map_or(normal, |(range, axis)| axis * (range.limit.twist_min + range.limit.twist_max).signum());
+        links.turn(index, rotation::from_vector(axis * each));
+        links.clamp(index);
+    }
+    links.place_from(1);
+    links.turn_towards(0, links.effector(step.offset) - points[0], reach);
+    links.place_from(1);
+}
+
+/// Rolls the chain about its own line so that, once swung to the target, it bulges towards the pole.
+fn face_pole(links: &mut Links, step: &Move) {
+    let Some((pole, weight)) = step.pole else { return };
+    let points = points(links, step);
+    let Some(along) = (points[links.end()] - points[0]).try_normalize() else { return };
+    let pole = quat::rotate(rotation::arc(step.target - points[0], along, Vec3::ZERO), pole);
+    let bulge = bulge(&points, along);
+    let weight = weight * smooth_step(0.0, 0.01, bulge.length() / points[0].distance(points[links.end()]));
+    let roll = swivel(along, bulge, pole, weight, &mut links.memory(0).swivel);
+    links.turn(0, roll);
+    links.clamp(0);
+    links.place_from(0);
+}

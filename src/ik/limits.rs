@@ -1,0 +1,114 @@
+use super::limit::{JointLimit, Range};
+use super::state::SolverState;
+use crate::asset::{Rig, Skeleton};
+use crate::error::{Error, Result, require, require_index, require_non_negative};
+use crate::math::Transform;
+use crate::pose::Pose;
+use glam::Quat;
+use std::sync::Arc;
+
+/// The joint limits of a rig. Immutable, and shared by all its characters.
+#[derive(Debug)]
+pub struct Limits {
+    skeleton: Arc<Skeleton>,
+    ranges: Box<[Range]>,
+    /// For each joint, its place in `ranges`.
+    places: Box<[Option<u16>]>,
+    has_speed_limits: bool,
+}
+
+impl Limits {
+    /// At most one limit for each joint.
+    pub fn new(rig: &Rig, limits: &[JointLimit]) -> Result<Arc<Self>> {
+        let skeleton = rig.skeleton().clone();
+        let (mut ranges, mut places) = (Vec::new(), vec![None; skeleton.joint_count()]);
+        for limit in limits {
+            require_index(limit.joint, places.len(), "joint")?;
+            require(
+                places[limit.joint].replace(ranges.len() as u16).is_none(),
+                "a joint",
+                "limited only once",
+            )?;
+            ranges.push(Range::new(limit.checked()?, skeleton.rest_pose()[limit.joint].rotation));
+        }
+        let has_speed_limits = limits.iter().any(|limit| limit.max_speed > 0.0);
+        Ok(Arc::new(Self { skeleton, ranges: ranges.into(), places: places.into(), has_speed_limits }))
+    }
+
+    /// Brings a pose within the limits, with no IK, and returns how many joints that moved.
+    ///
+    /// Speed limits, and holding to one bound, need `state` and the seconds since its last use.
+    pub fn apply(
+        &self,
+        pose: &mut Pose,
+        mut state: Option<&mut SolverState>,
+        delta_seconds: f64,
+    ) -> Result<usize> {
+        self.require_fit(pose.rig())?;
+        require_non_negative(delta_seconds, "the time step")?;
+        if let Some(state) = &mut state {
+            state.require_fit(pose.rig())?;
+            state.follow(pose);
+        }
+        let mut moved = 0;
+        for range in &self.ranges {
+            let (joint, mut unused) = (range.limit.joint, Default::default());
+            let memory = state.as_mut().map_or(&mut unused, |state| state.joint(joint));
+            let local = pose.local(joint);
+            let clamped = range.clamp(local.rotation, &mut memory.clamp_side);
+            let slowed =
+                slow(range, clamped.unwrap_or(local.rotation), &mut memory.last_rotation, delta_seconds);
+            if let Some(rotation) = slowed.or(clamped) {
+                pose.correct(joint, &Transform { rotation, ..local });
+                moved += 1;
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Applies the speed limits alone, and tells `on_slowed` of each joint that they hold back.
+    pub(crate) fn limit_speeds(
+        &self,
+        pose: &mut Pose,
+        state: &mut SolverState,
+        seconds: f64,
+        mut on_slowed: impl FnMut(usize),
+    ) {
+        for range in self.ranges.iter().filter(|range| range.limit.max_speed > 0.0) {
+            let (joint, local) = (range.limit.joint, pose.local(range.limit.joint));
+            if let Some(rotation) =
+                slow(range, local.rotation, &mut state.joint(joint).last_rotation, seconds)
+            {
+                pose.correct(joint, &Transform { rotation, ..local });
+                on_slowed(joint);
+            }
+        }
+    }
+
+    pub(crate) fn has_speed_limits(&self) -> bool {
+        self.has_speed_limits
+    }
+
+    #[inline]
+    pub(super) fn range(&self, joint: usize) -> Option<&Range> {
+        self.places[joint].map(|place| &self.ranges[usize::from(place)])
+    }
+
+    pub(crate) fn require_fit(&self, rig: &Rig) -> Result<()> {
+        if self.skeleton.has_same_joints(rig.skeleton()) {
+            Ok(())
+        } else {
+            Err(Error::WrongRig { what: "set of limits" })
+        }
+    }
+}
+
+/// The rotation that a speed limit allows instead, if any. It remembers what the joint ends up with.
+pub(super) fn slow(range: &Range, rotation: Quat, last: &mut Option<Quat>, seconds: f64) -> Option<Quat> {
+    if range.limit.max_speed == 0.0 {
+        return None;
+    }
+    let slowed = last.and_then(|last| range.slow(rotation, last, seconds as f32));
+    *last = Some(slowed.unwrap_or(rotation));
+    slowed
+}

@@ -1,0 +1,60 @@
+//! Inverse kinematics and joint limits, usable alone on a [`Pose`](crate::Pose).
+//!
+//! A solve starts from the animated transforms of the joints on its chain, so repeating it never
+//! compounds. Solves of different chains add up.
+
+pub(crate) mod aim;
+pub(crate) mod chain;
+mod iterative;
+mod limit;
+mod limits;
+pub(crate) mod reach;
+mod solve;
+pub(crate) mod state;
+mod swivel;
+mod two_bone;
+
+pub use limit::{EllipseProjection, JointLimit, LimitShape};
+pub use limits::Limits;
+pub use reach::{Chain, Method, Pole};
+pub use solve::{Aim, Reach, SolveOptions};
+pub use state::SolverState;
+
+/// How a solve ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The effector is within the tolerance of where the target, at its weight, asks it to be.
+    #[default]
+    Reached,
+    /// A joint limit, a speed limit, an aim's limit or soft extension held it back.
+    Limited,
+    /// The target is too far for the chain, or too near its root.
+    Unreachable,
+    /// The iterations ran out first.
+    BudgetExhausted,
+    /// A bone or direction has no length, or the chain's parent is scaled flat.
+    Degenerate,
+    /// A joint on the chain is scaled unevenly. The pose was left alone.
+    UnsupportedScale,
+}
+
+/// What a solve achieved, measured after limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// From the effector to the target itself, whatever the weight, in world units. For an aim, by how
+    /// much its ray misses.
+    pub position_residual: f32,
+    /// The angle still to turn, in radians.
+    pub orientation_residual: f32,
+    /// The iterations used; 1 for an analytic solve.
+    pub iterations: u32,
+}
+
+/// The default tolerance, in metres after placement.
+pub(crate) const TOLERANCE: f32 = 1e-4;
+/// Orientations and aims within this many radians count as reached.
+pub(crate) const ANGULAR_TOLERANCE: f32 = 1e-3;

@@ -1,0 +1,222 @@
+//! Moving and turning an effector, by whichever method its chain asks for.
+
+use super::chain::{Links, link_count};
+use super::{ANGULAR_TOLERANCE, Outcome, iterative, two_bone};
+use crate::asset::Skeleton;
+use crate::error::{Error, Result, require, require_finite, require_fraction, require_index};
+use crate::math::{quat, rotation};
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// How a chain moves its end to a position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Method {
+    /// `Translate` for one joint, `TwoBone` for three or with a middle joint given, otherwise `Ccd`.
+    #[default]
+    Auto,
+    /// Moves the root, as a pelvis is moved.
+    Translate,
+    /// Analytic: turns the root and the middle joint only.
+    TwoBone,
+    /// Cyclic coordinate descent: turns each joint in turn, from the end up.
+    Ccd,
+    /// Forward and backward reaching: moves the joints' positions, then turns the joints to match.
+    Fabrik,
+}
+
+/// The joints that a solve may move, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Chain {
+    /// The joint that carries the effector.
+    pub end: usize,
+    /// The highest joint that moves. By default the parent of `mid` for a position, and `end` for an aim.
+    pub root: Option<usize>,
+    /// The elbow or knee of a two-bone limb; other joints on the way keep their transforms. By default the
+    /// parent of `end`.
+    pub mid: Option<usize>,
+    /// How it is solved.
+    pub method: Method,
+    /// The most iterations of CCD or FABRIK, from 1 to 1,000.
+    pub max_iterations: u32,
+    /// Two-bone: the share of its length, from 0 to 1, over which a limb slows down as it straightens.
+    pub softness: f32,
+    /// Two-bone: how many times its length a limb may stretch to; 1 for not at all.
+    pub max_stretch: f32,
+    /// Two-bone: the axis in the middle joint's space about which a positive turn bends a straight limb.
+    /// Zero takes it from the rest pose. A hinge limit overrides it.
+    pub bend_axis: Vec3,
+}
+
+impl Chain {
+    /// The default chain for an end joint.
+    pub const fn new(end: usize) -> Self {
+        Self {
+            end,
+            root: None,
+            mid: None,
+            method: Method::Auto,
+            max_iterations: 16,
+            softness: 0.0,
+            max_stretch: 1.0,
+            bend_axis: Vec3::ZERO,
+        }
+    }
+
+    /// All joints from `root` to `end`.
+    pub const fn between(root: usize, end: usize) -> Self {
+        Self { root: Some(root), ..Self::new(end) }
+    }
+
+    /// A two-bone limb, which may have twist joints between the three.
+    pub const fn limb(root: usize, mid: usize, end: usize) -> Self {
+        Self { mid: Some(mid), ..Self::between(root, end) }
+    }
+
+    /// Checks the chain for a position target, and settles its defaults.
+    #[inline]
+    pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
+        self.check_tuning()?;
+        require_index(self.end.max(self.mid.unwrap_or(0)), skeleton.joint_count(), "joint")?;
+        let mid = self.mid.or_else(|| skeleton.parent(self.end));
+        let root = match (self.root, self.method) {
+            (None, Method::Translate) => Some(self.end),
+            (root, _) => root.or_else(|| skeleton.parent(mid?)),
+        };
+        let expected = "given a root, or two joints above its end";
+        let root = root.ok_or_else(|| Error::InvalidArgument { what: "a chain", expected })?;
+        let links = link_count(skeleton, root, self.end)?;
+        let method = match self.method {
+            Method::Auto if links == 1 => Method::Translate,
+            Method::Auto if links == 3 || self.mid.is_some() => Method::TwoBone,
+            Method::Auto => Method::Ccd,
+            chosen => chosen,
+        };
+        let mut span = Span { root, end: self.end, mid_link: 0, links, method };
+        if method == Method::TwoBone {
+            let above_end = skeleton.lineage(self.end).take(links - 1).position(|joint| Some(joint) == mid);
+            require(
+                above_end.is_some_and(|above| above > 0),
+                "a limb's middle joint",
+                "between its root and end",
+            )?;
+            span.mid_link = links - 1 - above_end.unwrap_or_default();
+        }
+        Ok(span)
+    }
+
+    /// Checks the chain for an aim.
+    pub(crate) fn aim_span(&self, skeleton: &Skeleton) -> Result<Span> {
+        self.check_tuning()?;
+        let root = self.root.unwrap_or(self.end);
+        let links = link_count(skeleton, root, self.end)?;
+        Ok(Span { root, end: self.end, mid_link: 0, links, method: Method::Auto })
+    }
+
+    #[inline]
+    fn check_tuning(&self) -> Result<()> {
+        require((1..=1000).contains(&self.max_iterations), "the iteration budget", "from 1 to 1000")?;
+        require_fraction(self.softness, "the softness")?;
+        require_finite(
+            self.max_stretch.is_finite() && self.bend_axis.is_finite(),
+            "the stretch and bend axis",
+        )?;
+        require(self.max_stretch >= 1.0, "the most stretch", "1 or more")
+    }
+}
+
+/// A checked chain. Goals with equal spans are solved together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub(crate) root: usize,
+    pub(crate) end: usize,
+    /// For two bones, how many joints below the root the middle one is.
+    pub(crate) mid_link: usize,
+    pub(crate) links: usize,
+    pub(crate) method: Method,
+}
+
+/// What an elbow or knee points at, or what is up for an aim.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Pole {
+    /// A place.
+    Point(Vec3),
+    /// A direction.
+    Direction(Vec3),
+}
+
+impl Pole {
+    pub(crate) fn vector(self) -> Vec3 {
+        let (Self::Point(vector) | Self::Direction(vector)) = self;
+        vector
+    }
+
+    pub(crate) fn seen_from(self, place: Vec3) -> Vec3 {
+        match self {
+            Self::Point(point) => point - place,
+            Self::Direction(direction) => direction,
+        }
+    }
+}
+
+/// A move of the effector. Vectors are in chain space.
+#[derive(Clone, Copy)]
+pub(crate) struct Move<'a> {
+    pub(crate) span: Span,
+    pub(crate) tuning: &'a Chain,
+    /// In the end joint's space.
+    pub(crate) offset: Vec3,
+    /// Where the effector should be, with the weight already in it.
+    pub(crate) target: Vec3,
+    /// Fades in all that would change the pose even with the target at the effector.
+    pub(crate) weight: f32,
+    /// A direction from the root, and its weight.
+    pub(crate) pole: Option<(Vec3, f32)>,
+}
+
+/// Returns the outcome and the iterations used.
+#[inline]
+pub(crate) fn move_effector(links: &mut Links, skeleton: &Skeleton, step: &Move) -> (Outcome, u32) {
+    match step.span.method {
+        Method::TwoBone => (two_bone::solve(links, skeleton, step), 1),
+        Method::Ccd | Method::Fabrik => iterative::solve(links, step),
+        Method::Translate | Method::Auto => {
+            let shift = step.target - links.effector(step.offset);
+            links.links[0].local.translation += shift;
+            links.place_from(0);
+            (Outcome::Reached, 1)
+        }
+    }
+}
+
+/// Turns the end joint to an orientation in the space of the targets.
+///
+/// With `hold`, the chain moves so that the point `hold.offset` of the end joint stays at `hold.target`.
+pub(crate) fn turn_effector(
+    links: &mut Links,
+    skeleton: &Skeleton,
+    orientation: Quat,
+    weight: f32,
+    hold: Option<Move>,
+) -> Outcome {
+    let (end, wanted) = (links.end(), quat::mul(links.space_rotation().conjugate(), orientation));
+    let turn_end = |links: &mut Links| {
+        links.turn(end, quat::mul(wanted, links.links[end].frame.conjugate()));
+        links.clamp(end);
+        links.place(end);
+    };
+    links.engage_limits([end].into_iter(), weight);
+    turn_end(links);
+    let mut outcome = Outcome::Reached;
+    if let Some(hold) = hold {
+        // The first pass has done the softening and the stretching.
+        let tuning = &Chain { softness: 0.0, max_stretch: 1.0, ..*hold.tuning };
+        let target = hold.target - links.end_vector(hold.offset);
+        (outcome, _) = move_effector(links, skeleton, &Move { target, offset: Vec3::ZERO, tuning, ..hold });
+        turn_end(links);
+    }
+    let is_turned = rotation::difference(links.links[end].frame, wanted).length() <= ANGULAR_TOLERANCE;
+    if is_turned { outcome } else { Outcome::Limited }
+}

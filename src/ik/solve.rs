@@ -1,0 +1,251 @@
+//! The solvers as calls of their own on a pose.
+
+use super::aim::{self, Ray, Turn};
+use super::chain::{Links, Setting};
+use super::reach::{Chain, Move, Pole, Span, move_effector, turn_effector};
+use super::{Limits, Outcome, Solution, SolverState, TOLERANCE};
+use crate::error::{Result, require, require_finite, require_fraction, require_non_negative};
+use crate::math::rotation::{self, LONGEST_TURN};
+use crate::math::{affine, quat};
+use crate::pose::Pose;
+use glam::{Affine3A, Quat, Vec3};
+use std::f32::consts::PI;
+
+/// What a solve works with besides its target.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SolveOptions<'a> {
+    /// The host's transform of the character. With it, targets and residuals are in the host's world.
+    /// Without it, targets are in model space and residuals in metres.
+    pub world: Option<Affine3A>,
+    /// Joint limits to keep within.
+    pub limits: Option<&'a Limits>,
+    /// Keeps solves from flipping between frames. Speed limits need it.
+    pub state: Option<&'a mut SolverState>,
+    /// The time since the last solve with this state, for speed limits.
+    pub delta_seconds: f64,
+    /// How near counts as reached, in metres after placement.
+    pub tolerance: f32,
+}
+
+impl Default for SolveOptions<'_> {
+    fn default() -> Self {
+        Self { world: None, limits: None, state: None, delta_seconds: 0.0, tolerance: TOLERANCE }
+    }
+}
+
+/// Moves an effector to a position, by two-bone IK, CCD or FABRIK.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reach {
+    /// The joints that move, and the method.
+    pub chain: Chain,
+    /// Where the effector should be.
+    pub target: Vec3,
+    /// The effector, in the end joint's space.
+    pub offset: Vec3,
+    /// From 0 to 1: the share of the way from the animated effector to the target.
+    pub weight: f32,
+    /// What the bend should face. Without one, a bent limb keeps its plane.
+    pub pole: Option<Pole>,
+    /// The orientation that the end joint should have. Without one, it keeps its local rotation.
+    pub orientation: Option<Quat>,
+    /// From 0 to 1; multiplies `weight` for the orientation.
+    pub orientation_weight: f32,
+}
+
+/// Points an axis of a joint at a place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Aim<'a> {
+    /// The joint that aims, and the highest that helps. Its method and tuning do not count.
+    pub chain: Chain,
+    /// The place to point at.
+    pub target: Vec3,
+    /// The axis that points, in the end joint's space.
+    pub forward: Vec3,
+    /// The eye, in the end joint's space.
+    pub origin: Vec3,
+    /// From 0 to 1: the share of the angle.
+    pub weight: f32,
+    /// The most that the axis may turn from its animated direction, in radians; π or more for no limit.
+    pub max_angle: f32,
+    /// Each joint's share of the turn, from the root to the end. Empty for equal shares.
+    pub spread: &'a [f32],
+    /// The axis, in the end joint's space, that leans to `pole`.
+    pub up: Vec3,
+    /// What is up. Without it, the joint does not roll.
+    pub pole: Option<Pole>,
+}
+
+impl Reach {
+    /// A reach at full weight.
+    pub const fn new(chain: Chain, target: Vec3) -> Self {
+        Self {
+            chain,
+            target,
+            offset: Vec3::ZERO,
+            weight: 1.0,
+            pole: None,
+            orientation: None,
+            orientation_weight: 1.0,
+        }
+    }
+
+    /// Solves the chain, starting from its animated transforms.
+    pub fn solve(&self, pose: &mut Pose, options: SolveOptions) -> Result<Solution> {
+        let span = self.chain.span(pose.rig().skeleton())?;
+        require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
+        require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
+        require_fraction(self.weight, "the weight")?;
+        require_fraction(self.orientation_weight, "the orientation's weight")?;
+        let orientation =
+            self.orientation.map(|wanted| quat::checked(wanted, "the orientation")).transpose()?;
+        let solve = |links: &mut Links, pose: &Pose| self.run(links, pose, span, orientation);
+        let measure = |end: &Affine3A, to_metres: &Affine3A| {
+            let miss = affine::point(end, self.offset.into()) - glam::Vec3A::from(self.target);
+            let angle = |wanted| rotation::difference(rotation::of_matrix(end), wanted).length();
+            (Vec3::from(affine::vector(to_metres, miss)).length(), orientation.map_or(0.0, angle))
+        };
+        on_pose(pose, span, self.weight, options, solve, measure)
+    }
+
+    #[inline]
+    fn run(&self, links: &mut Links, pose: &Pose, span: Span, orientation: Option<Quat>) -> (Outcome, u32) {
+        let (skeleton, weight) = (pose.rig().skeleton(), self.weight);
+        let mut target = links.point_inside(self.target);
+        if weight < 1.0 {
+            target = links.effector(self.offset).lerp(target, weight);
+        }
+        let pole = self.pole.map(|pole| match pole {
+            Pole::Point(point) => (links.point_inside(point) - links.links[0].position, weight),
+            Pole::Direction(direction) => (links.vector_inside(direction), weight),
+        });
+        let step = Move { span, tuning: &self.chain, offset: self.offset, target, weight, pole };
+        let (outcome, iterations) = move_effector(links, skeleton, &step);
+        let Some(orientation) = orientation.filter(|_| self.orientation_weight > 0.0) else {
+            return (outcome, iterations);
+        };
+
+        let (now, weight) = (links.end_orientation(), weight * self.orientation_weight);
+        let turn = remembered(links, rotation::difference(now, orientation));
+        let wanted = quat::mul(rotation::from_vector(turn * weight), now);
+        let hold = (self.offset != Vec3::ZERO).then(|| Move {
+            target: links.effector(self.offset).lerp(target, self.orientation_weight),
+            pole: pole.map(|(pole, _)| (pole, weight * weight)),
+            weight,
+            ..step
+        });
+        let turned = turn_effector(links, skeleton, wanted, weight, hold);
+        let is_there = links.is_near(links.effector(self.offset), target);
+        let worst = [outcome, turned].into_iter().rfind(|&outcome| outcome != Outcome::Reached);
+        (if is_there { turned } else { worst.unwrap_or(Outcome::Limited) }, iterations)
+    }
+}
+
+impl Aim<'_> {
+    /// An aim at full weight, with no limit.
+    pub const fn new(chain: Chain, forward: Vec3, target: Vec3) -> Self {
+        let origin = Vec3::ZERO;
+        Self {
+            chain,
+            target,
+            forward,
+            origin,
+            weight: 1.0,
+            max_angle: PI,
+            spread: &[],
+            up: Vec3::Y,
+            pole: None,
+        }
+    }
+
+    /// Solves the chain, starting from its animated transforms.
+    pub fn solve(&self, pose: &mut Pose, options: SolveOptions) -> Result<Solution> {
+        let span = self.chain.aim_span(pose.rig().skeleton())?;
+        require_finite(self.target.is_finite() && self.origin.is_finite(), "the target and origin")?;
+        require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
+        require_fraction(self.weight, "the weight")?;
+        aim::check(self.forward, self.pole.map(|_| self.up), self.max_angle, self.spread)?;
+        let is_spread_whole = self.spread.is_empty() || self.spread.len() == span.links;
+        require(is_spread_whole, "the spread", "empty, or one share for each joint of the chain")?;
+        let ray = Ray { origin: self.origin, direction: self.forward };
+        let solve = |links: &mut Links, _: &Pose| {
+            let (now, weight) = (aim::ray_outside(links, ray), self.weight);
+            let up = links.vector_outside(links.end_vector(self.up));
+            let turn = Turn {
+                ray,
+                turn: remembered(links, now.turn_to(self.target, up)) * weight,
+                distance: now.origin.distance(self.target),
+                max_angle: self.max_angle,
+                spread: self.spread,
+                weight,
+                up: self.pole.map(|pole| (self.up, pole.seen_from(now.origin), weight)),
+            };
+            (aim::solve(links, &turn), 1)
+        };
+        let measure = |end: &Affine3A, to_metres: &Affine3A| {
+            let target = affine::point(to_metres, self.target.into()).into();
+            ray.transformed(&affine::mul(to_metres, end)).miss(target)
+        };
+        on_pose(pose, span, self.weight, options, solve, measure)
+    }
+}
+
+/// The end joint's turn, the way round that it went last time.
+fn remembered(links: &mut Links, turn: Vec3) -> Vec3 {
+    let last = &mut links.memory(links.end()).turn;
+    *last = rotation::unwrap(turn, *last, LONGEST_TURN);
+    *last
+}
+
+/// Runs a solver on a chain of the pose. `measure` gets the end joint's transform in the space of the
+/// targets, and the transform from there to that of the residuals.
+#[inline(always)]
+fn on_pose(
+    pose: &mut Pose,
+    span: Span,
+    weight: f32,
+    options: SolveOptions,
+    solve: impl FnOnce(&mut Links, &Pose) -> (Outcome, u32),
+    measure: impl FnOnce(&Affine3A, &Affine3A) -> (f32, f32),
+) -> Result<Solution> {
+    let SolveOptions { world, limits, mut state, delta_seconds, tolerance } = options;
+    require_non_negative(delta_seconds, "the time step")?;
+    require_non_negative(tolerance.into(), "the tolerance")?;
+    require_finite(world.is_none_or(|world| world.is_finite()), "the world transform")?;
+    limits.map(|limits| limits.require_fit(pose.rig())).transpose()?;
+    if let Some(state) = &mut state {
+        state.require_fit(pose.rig())?;
+        state.follow(pose);
+    }
+
+    let placement = pose.rig().placement();
+    let parent =
+        pose.rig().skeleton().parent(span.root).map_or(Affine3A::IDENTITY, |parent| pose.model(parent));
+    let (space, to_residuals, tolerance) = match world {
+        Some(world) => {
+            let space = affine::mul(&affine::mul(&world, &placement), &parent);
+            (space, Affine3A::IDENTITY, tolerance * affine::largest_scale(&world))
+        }
+        None => (parent, placement, tolerance / affine::largest_scale(&placement)),
+    };
+    let mut links = Links::new(Setting { space, tolerance, limits, state });
+    let solved = links.load(pose, span.root, span.end).and_then(|()| {
+        let (mut outcome, iterations) = if weight > 0.0 { solve(&mut links, pose) } else { links.rest() };
+        if limits.is_some_and(Limits::has_speed_limits) && links.limit_speeds(delta_seconds) {
+            outcome = Outcome::Limited;
+        }
+        links.store(pose).map(|()| (outcome, iterations))
+    });
+    let (end, (outcome, iterations)) = match solved {
+        Ok(solved) => (links.end_transform(), solved),
+        Err(outcome) => {
+            links.restore(pose);
+            let model = pose.model(span.end);
+            (world.map_or(model, |world| affine::mul(&affine::mul(&world, &placement), &model)), (outcome, 0))
+        }
+    };
+    let (position_residual, orientation_residual) = measure(&end, &to_residuals);
+    Ok(Solution { outcome, position_residual, orientation_residual, iterations })
+}

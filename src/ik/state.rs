@@ -1,0 +1,72 @@
+use crate::asset::{Rig, Skeleton};
+use crate::error::{Error, Result};
+use crate::math::rotation::SwingTwist;
+use crate::pose::Pose;
+use glam::{Quat, Vec2, Vec3};
+use std::sync::Arc;
+
+/// What solvers remember of one joint between frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct JointMemory {
+    /// For the middle joint of a limb: what it bends about, in its parent's space.
+    pub(crate) bend_axis: Option<Vec3>,
+    /// The sine and cosine of half of the turn to a pole or an up direction.
+    pub(crate) swivel: Option<Vec2>,
+    /// The whole turn that an aim or orientation asked for.
+    pub(crate) turn: Vec3,
+    pub(crate) clamp_side: Option<SwingTwist>,
+    pub(crate) last_rotation: Option<Quat>,
+}
+
+impl JointMemory {
+    /// For a joint that no goal holds any more.
+    pub(crate) fn forget_sides(&mut self) {
+        *self = Self { last_rotation: self.last_rotation, ..Self::default() };
+    }
+}
+
+/// Keeps one character's bend sides, twists and clamp sides from flipping between frames, and feeds speed
+/// limits. It empties itself when a playhead of the pose jumps.
+#[derive(Clone, Debug)]
+pub struct SolverState {
+    skeleton: Arc<Skeleton>,
+    pub(crate) joints: Box<[JointMemory]>,
+    /// The pose's count of cuts when it was last solved.
+    pub(crate) cuts: Option<u32>,
+}
+
+impl SolverState {
+    /// An empty state, for any rig with the joints of `rig`.
+    pub fn new(rig: &Rig) -> Self {
+        let joints = vec![JointMemory::default(); rig.skeleton().joint_count()].into();
+        Self { skeleton: rig.skeleton().clone(), joints, cuts: None }
+    }
+
+    /// Forgets everything, for a teleport, a cut or a change of LOD.
+    pub fn reset(&mut self) {
+        self.joints.fill(JointMemory::default());
+    }
+
+    /// Resets if the pose has jumped since the last call, and says whether it had.
+    #[inline]
+    pub(crate) fn follow(&mut self, pose: &Pose) -> bool {
+        let has_jumped = self.cuts.replace(pose.cuts()).is_some_and(|cuts| cuts != pose.cuts());
+        if has_jumped {
+            self.reset();
+        }
+        has_jumped
+    }
+
+    #[inline]
+    pub(crate) fn joint(&mut self, joint: usize) -> &mut JointMemory {
+        &mut self.joints[joint]
+    }
+
+    pub(crate) fn require_fit(&self, rig: &Rig) -> Result<()> {
+        if self.skeleton.has_same_joints(rig.skeleton()) {
+            Ok(())
+        } else {
+            Err(Error::WrongRig { what: "solver state" })
+        }
+    }
+}

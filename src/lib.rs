@@ -2,7 +2,10 @@
 //! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
 
 mod asset;
+pub mod constraints;
 mod error;
+#[doc(hidden)]
+pub mod ffi;
 pub mod ik;
 mod kernel;
 mod math;

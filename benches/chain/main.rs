@@ -1,0 +1,3 @@
+//! One character-frame, beside the baseline.
+
+fn main() {}

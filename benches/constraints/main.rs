@@ -1,0 +1,3 @@
+//! The solvers and the stack, beside the baseline chain.
+
+fn main() {}

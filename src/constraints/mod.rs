@@ -1,0 +1,1 @@
+//! The stateful stack that corrects a pose between blending and skinning.

@@ -1,0 +1,26 @@
+//! The C ABI: it checks arguments, calls the safe core, and holds no logic.
+//!
+//! Doc comments here become the header's. A pointer to one object arrives as an `Option` of a reference,
+//! which is null-checked and needs no `unsafe`. Every other pointer is covered by **the header's
+//! contract**: it is NULL, or valid for what its comment says.
+
+#![allow(unsafe_code, non_camel_case_types, missing_docs)]
+#![allow(clippy::missing_safety_doc, reason = "one contract covers all, and stands above")]
+
+mod arguments;
+mod attachments;
+mod clip;
+mod constraints;
+mod ik;
+mod playhead;
+mod pose;
+mod rig;
+mod sized;
+mod status;
+mod types;
+
+pub use self::{attachments::*, clip::*, playhead::*, pose::*, rig::*, status::*, types::*};
+pub use self::{constraints::*, ik::*};
+pub use crate::{
+    Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,
+};

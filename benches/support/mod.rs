@@ -1,0 +1,10 @@
+//! What the benchmarks share. Include it with `#[path = "../support/mod.rs"] mod support;`.
+
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
+pub mod baseline;
+pub mod character;
+#[path = "../../tests/support/corpus.rs"]
+mod corpus;
+pub mod rounds;
+pub mod workload;

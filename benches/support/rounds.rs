@@ -1,0 +1,83 @@
+//! Times contenders in turn on the thread's CPU clock, so that a busy machine slows them all alike.
+
+use std::time::Duration;
+
+const ROUNDS: usize = 101;
+/// Long enough for the clock's own cost to vanish, and short enough for some turns to run undisturbed.
+const TURN: Duration = Duration::from_millis(1);
+
+/// A name, and work to be done as many times as its argument says.
+pub struct Contender<'a> {
+    name: String,
+    repeat: Box<dyn FnMut(u32) + 'a>,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(name: impl Into<String>, mut work: impl FnMut() + 'a) -> Self {
+        Self { name: name.into(), repeat: Box::new(move |times| (0..times).for_each(|_| work())) }
+    }
+
+    fn time(&mut self, repeats: u32) -> Duration {
+        let start = thread_time();
+        (self.repeat)(repeats);
+        thread_time() - start
+    }
+}
+
+/// Nanoseconds for one item, over the rounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub min: f64,
+    pub median: f64,
+}
+
+/// Prints each contender's time for one of the `items` that its work handles, and its speed as a multiple
+/// of the first contender's.
+pub fn compare(title: &str, items: usize, contenders: &mut [Contender]) -> Vec<Timing> {
+    let fill_turn = |contender: &mut Contender| {
+        (0..24).map(|power| 1 << power).find(|&repeats| contender.time(repeats) >= TURN).unwrap_or(1 << 24)
+    };
+    let repeats: Vec<u32> = contenders.iter_mut().map(fill_turn).collect();
+    let mut times = vec![Vec::with_capacity(ROUNDS); contenders.len()];
+    for _ in 0..ROUNDS {
+        for ((contender, &repeats), times) in contenders.iter_mut().zip(&repeats).zip(&mut times) {
+            times.push(contender.time(repeats).as_secs_f64() * 1e9 / (f64::from(repeats) * items as f64));
+        }
+    }
+    let summarise = |mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        Timing { min: times[0], median: times[ROUNDS / 2] }
+    };
+    let timings: Vec<Timing> = times.into_iter().map(summarise).collect();
+    println!("\n{title:<32}{:>20}{:>26}", "ns: min / median", format!("speed over {}", contenders[0].name));
+    for (Contender { name, .. }, Timing { min, median }) in contenders.iter().zip(&timings) {
+        let ratios = format!("{:.2} / {:.2}", timings[0].min / min, timings[0].median / median);
+        println!("  {name:<30}{:>20}{ratios:>26}", format!("{min:.0} / {median:.0}"));
+    }
+    timings
+}
+
+/// Whether this run measures: `cargo test --benches` and `--list` do not.
+pub fn is_measuring() -> bool {
+    let has = |flag: &str| std::env::args().any(|argument| argument == flag);
+    has("--bench") && !has("--test") && !has("--list")
+}
+
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[allow(unsafe_code, reason = "the standard library has no thread clock")]
+fn thread_time() -> Duration {
+    const CLOCK_THREAD_CPUTIME_ID: i32 = 3;
+    unsafe extern "C" {
+        safe fn clock_gettime(clock: i32, seconds_and_nanoseconds: &mut [u64; 2]) -> i32;
+    }
+    let mut time = [0; 2];
+    assert_eq!(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &mut time), 0);
+    Duration::new(time[0], time[1] as u32)
+}
+
+/// The wall clock stands in.
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+fn thread_time() -> Duration {
+    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+    START.elapsed()
+}

@@ -69,6 +69,8 @@ impl Track {
     }
 }
 
+/// In double precision, where the difference of two finite keys cannot overflow.
 fn lerp(from: f32, to: f32, t: f32) -> f32 {
-    from + (to - from) * t
+    let [from, to, t] = [from, to, t].map(f64::from);
+    (from + (to - from) * t) as f32
 }

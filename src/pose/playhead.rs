@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 /// A seek of more seconds than this is a cut. Shorter ones are a host that drives time itself.
 const LONGEST_STEP: f64 = 0.1;
+/// Steps such as 1/3 s are rounded, so a clip played once ends when they bring it within these seconds.
+const END_SLACK: f64 = 1e-9;
 
 /// Tells one playhead from another, and from itself before a cut.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -80,9 +82,17 @@ impl Playhead {
     /// Moves on by `seconds` times the rate. Negative seconds move back.
     #[inline]
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
-        let step = seconds * self.rate + self.lost;
+        let asked = seconds * self.rate;
+        let step = asked + self.lost;
         let time = self.time + step;
         require_finite(time.is_finite(), "the time step")?;
+        if self.mode == PlayMode::Once && asked != 0.0 {
+            let end = if asked < 0.0 { 0.0 } else { self.duration };
+            if (end - time).abs() < END_SLACK {
+                self.move_to(end, 0.0);
+                return Ok(());
+            }
+        }
         let step_taken = time - self.time;
         let lost = (self.time - (time - step_taken)) + (step - step_taken);
         self.move_to(time, lost);

@@ -1,0 +1,13 @@
+//! Per-frame calls allocate nothing.
+
+#[path = "../support/counting.rs"]
+mod counting;
+#[path = "../support/synthetic.rs"]
+mod synthetic;
+
+mod posing;
+
+#[test]
+fn the_counter_sees_an_allocation_and_its_release() {
+    assert_eq!(counting::allocator_calls(|| drop(std::hint::black_box(Box::new(1)))), 2);
+}

@@ -1,0 +1,38 @@
+//! Skeletons, clips and posing, through the Rust API.
+
+#[path = "../support/synthetic.rs"]
+mod synthetic;
+
+mod attachments;
+mod binding;
+mod blending;
+mod clips;
+mod levels;
+mod oracle;
+mod packing;
+mod playheads;
+mod poses;
+mod skeletons;
+
+use lissom::Pose;
+use lissom::glam::Vec3;
+
+#[track_caller]
+fn assert_near(found: impl Into<Vec3>, expected: [f32; 3]) {
+    let found = found.into();
+    assert!(found.abs_diff_eq(expected.into(), 2e-4), "found {found}, expected {expected:?}");
+}
+
+/// How far the first joint is turned about Z, from -180 to 180.
+fn degrees(pose: &Pose) -> f32 {
+    (pose.local_transform(0).unwrap().rotation * Vec3::X).truncate().to_angle().to_degrees()
+}
+
+#[track_caller]
+fn assert_degrees(pose: &Pose, expected: f32) {
+    assert!((degrees(pose) - expected).abs() < 0.01, "found {}, expected {expected}", degrees(pose));
+}
+
+fn locals(pose: &Pose) -> Vec<lissom::Transform> {
+    pose.local_transforms().collect()
+}

@@ -73,6 +73,16 @@ impl Error {
             other => other,
         }
     }
+
+    pub(crate) fn in_file(self, file: impl ToString) -> Self {
+        Self::InFile { file: file.to_string(), cause: Box::new(self) }
+    }
+}
+
+/// What a caught panic said.
+pub(crate) fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")
 }
 
 #[inline]

@@ -7,6 +7,7 @@ mod error;
 #[doc(hidden)]
 pub mod ffi;
 pub mod ik;
+mod import;
 mod kernel;
 mod math;
 mod pose;
@@ -18,6 +19,7 @@ pub use asset::{
 };
 pub use error::{Error, Result};
 pub use glam;
+pub use import::{FileReader, LoadOptions, Source};
 pub use kernel::{RotationBlend, SimdLevel};
 pub use math::Transform;
 pub use pose::{

@@ -54,14 +54,6 @@ impl Skeleton {
         Ok(Self { paths: Arc::new(paths), parent_slots, rest, rest_groups, inverse_binds })
     }
 
-    /// Each joint's parent as [`Skeleton::new`] derives it, for an importer that has no rest pose yet.
-    pub(crate) fn parents_of(
-        paths: &[impl AsRef<str>],
-        options: SkeletonOptions,
-    ) -> Result<Box<[Option<u32>]>> {
-        derive_parents(&joint_names(paths)?, options)
-    }
-
     /// The number of joints. A rig that has only blend shapes has none.
     #[inline]
     pub fn joint_count(&self) -> usize {

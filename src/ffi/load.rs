@@ -48,11 +48,13 @@ pub struct ls_clip_list {
 
 /// Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
 /// last until it returns.
-pub type ls_warning_callback =
-    Option<unsafe extern "C" fn(user: *mut c_void, code: u32, subject: *const c_char, message: *const c_char)>;
+pub type ls_warning_callback = Option<
+    unsafe extern "C" fn(user: *mut c_void, code: u32, subject: *const c_char, message: *const c_char),
+>;
 
 /// Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
-/// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read.
+/// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
+/// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
 pub type ls_read_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, name: *const c_char, sink: *mut ls_file_sink) -> i32>;
 
@@ -97,8 +99,8 @@ impl ls_load_options {
             WarningCode::IrregularBinding => LS_WARNING_IRREGULAR_BINDING,
             WarningCode::Composition => LS_WARNING_COMPOSITION,
         };
-        let [subject, message] =
-            [warning.subject, warning.message].map(|text| CString::new(text.replace('\0', "?")).unwrap_or_default());
+        let [subject, message] = [warning.subject, warning.message]
+            .map(|text| CString::new(text.replace('\0', "?")).unwrap_or_default());
         // SAFETY: the host's own callback and pointer, with strings that outlast the call.
         unsafe { callback(self.warning_user, code as u32, subject.as_ptr(), message.as_ptr()) }
     }
@@ -114,9 +116,13 @@ impl FileReader for HostReader {
         let (name, mut sink) = (CString::new(name)?, ls_file_sink { bytes: Vec::new(), is_short: false });
         // SAFETY: the host's own callback and pointer, with a name and a sink that outlast the call.
         match unsafe { (self.read)(self.user, name.as_ptr(), &mut sink) } {
-            _ if sink.is_short => Err(io::Error::other("not all of the read callback's bytes could be taken")),
+            _ if sink.is_short => {
+                Err(io::Error::other("not all of the read callback's bytes could be taken"))
+            }
             0 => Ok(sink.bytes),
-            status if status == ls_status::LS_ERROR_FILE_NOT_FOUND as i32 => Err(io::ErrorKind::NotFound.into()),
+            status if status == ls_status::LS_ERROR_FILE_NOT_FOUND as i32 => {
+                Err(io::ErrorKind::NotFound.into())
+            }
             status => Err(io::Error::other(format!("the read callback returned {status}"))),
         }
     }
@@ -144,17 +150,21 @@ unsafe fn load<T>(
     let (source, host, skeleton, clip_files) = unsafe {
         let source = match memory {
             None => text(name, "the path")?.into(),
-            Some((data, size)) => Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? },
+            Some((data, size)) => {
+                Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? }
+            }
         };
         let host = sized::read_options(options)?;
         let skeleton = optional_text(host.skeleton_path, "skeleton_path")?;
         (source, host, skeleton, texts(host.clip_files, host.clip_file_count, "clip_files")?)
     };
-    let reader = host.read.map(|read| HostReader { read, user: host.read_user });
+    #[allow(clippy::arc_with_non_send_sync, reason = "the reader stays on the calling thread")]
+    let reader =
+        host.read.map(|read| Arc::new(HostReader { read, user: host.read_user }) as Arc<dyn FileReader>);
     let options = LoadOptions {
         skeleton,
         clip_files: clip_files.into_iter().map(Source::from).collect(),
-        reader: reader.as_ref().map(|reader| reader as &dyn FileReader),
+        reader,
         strict_parents: host.strict_parents != 0,
         strict_geometry_bind: host.strict_geometry_bind != 0,
         keep_exact_keys: host.keep_exact_keys != 0,
@@ -181,7 +191,7 @@ pub unsafe extern "C" fn ls_rig_load(
 }
 
 /// As ls_rig_load, from a file's bytes. The name stands for its path: it names its only clip, and other
-/// layers are asked of the read callback relative to it.
+/// layers are found relative to it, through the read callback or else on disk.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_load_memory(
     name: *const c_char,

@@ -12,6 +12,7 @@ mod attachments;
 mod clip;
 mod constraints;
 mod ik;
+mod load;
 mod playhead;
 mod pose;
 mod rig;
@@ -19,7 +20,7 @@ mod sized;
 mod status;
 mod types;
 
-pub use self::{attachments::*, clip::*, playhead::*, pose::*, rig::*, status::*, types::*};
+pub use self::{attachments::*, clip::*, load::*, playhead::*, pose::*, rig::*, status::*, types::*};
 pub use self::{constraints::*, ik::*};
 pub use crate::{
     Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,

@@ -135,8 +135,7 @@ pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> ls_status {
         Ok(Ok(())) => ls_status::LS_OK,
         Ok(Err(error)) => fail(status_of(&error), format_args!("{error}")),
         Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause");
+            let cause = crate::error::panic_text(&*panic);
             fail(ls_status::LS_ERROR_INTERNAL, format_args!("a fault inside Lissom: {cause}"))
         }
     }

@@ -1,0 +1,190 @@
+//! `lissom info`: what a file holds.
+
+use crate::Outcome;
+use crate::input::{Input, print_warning};
+use lissom::glam::{DMat4, Mat4};
+use lissom::{Clip, Error, Rig, Warning};
+use serde::Serialize;
+use std::fmt::{self, Display, Formatter};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    /// `None` for a file that holds only clips.
+    skeleton: Option<SkeletonReport<'a>>,
+    clips: Vec<ClipReport<'a>>,
+    warnings: Vec<WarningReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct SkeletonReport<'a> {
+    joints: Vec<&'a str>,
+    parents: Vec<Option<usize>>,
+    up_axis: String,
+    metres_per_unit: f64,
+    node_transform: DMat4,
+    placement: Mat4,
+    geometry_bind: DMat4,
+    default_clip: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct ClipReport<'a> {
+    name: &'a str,
+    duration: f64,
+    joint_count: usize,
+    curves: Vec<&'a str>,
+    binding: Option<BindingReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct BindingReport<'a> {
+    packed: bool,
+    key_bytes: usize,
+    unmatched_joints: Vec<&'a str>,
+    undriven_joints: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct WarningReport<'a> {
+    code: String,
+    subject: &'a str,
+    message: &'a str,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let (input, mut warnings) = (&arguments.input, Vec::<Warning>::new());
+    let mut warn = |warning| {
+        if !warnings.contains(&warning) {
+            print_warning(&warning);
+            warnings.push(warning);
+        }
+    };
+    let (options, asks_for_rig) = (input.options(), input.skeleton.is_some() || !input.clip_files.is_empty());
+    let (rig, clips) = match Rig::load(&input.file, &options, &mut warn) {
+        Ok(rig) => (Some(rig.clone()), rig.clips().to_vec()),
+        Err(error) if matches!(error.cause(), Error::NoSkeleton(_)) && !asks_for_rig => {
+            let clips = Clip::load(&input.file, &options, &mut warn);
+            (None, clips.map_err(|other| if *other.cause() == Error::NoAnimation { error } else { other })?)
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let report = Report {
+        skeleton: rig.as_deref().map(SkeletonReport::new),
+        clips: clips.iter().map(|clip| ClipReport::new(clip, rig.as_deref())).collect(),
+        warnings: (warnings.iter())
+            .map(|Warning { code, subject, message, .. }| WarningReport {
+                code: format!("{code:?}"),
+                subject,
+                message,
+            })
+            .collect(),
+    };
+    Ok(if arguments.json { serde_json::to_string(&report)? } else { report.to_string() })
+}
+
+impl<'a> SkeletonReport<'a> {
+    fn new(rig: &'a Rig) -> Self {
+        let skeleton = rig.skeleton();
+        Self {
+            joints: skeleton.joint_paths().collect(),
+            parents: (0..skeleton.joint_count()).map(|joint| skeleton.parent(joint)).collect(),
+            up_axis: format!("{:?}", rig.up_axis()),
+            metres_per_unit: rig.metres_per_unit(),
+            node_transform: rig.node_transform(),
+            placement: rig.placement().into(),
+            geometry_bind: rig.geometry_bind(),
+            default_clip: rig.default_clip().map(|clip| clip.name()),
+        }
+    }
+}
+
+impl<'a> ClipReport<'a> {
+    fn new(clip: &'a Clip, rig: Option<&'a Rig>) -> Self {
+        let joints: Vec<&str> = clip.joint_paths().collect();
+        let binding = rig.map(Rig::skeleton).map(|skeleton| {
+            let binding = clip.bind(skeleton);
+            BindingReport {
+                packed: binding.is_packed(),
+                key_bytes: binding.key_bytes(),
+                unmatched_joints: binding.unmatched_clip_joints().map(|joint| joints[joint]).collect(),
+                undriven_joints: binding
+                    .undriven_rig_joints()
+                    .filter_map(|joint| skeleton.joint_path(joint))
+                    .collect(),
+            }
+        });
+        let (name, duration, curves) = (clip.name(), clip.duration(), clip.curve_names().collect());
+        Self { name, duration, joint_count: joints.len(), curves, binding }
+    }
+}
+
+impl Display for Report<'_> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match &self.skeleton {
+            Some(skeleton) => skeleton.fmt(out)?,
+            None => writeln!(out, "No skeleton: the file holds only clips.")?,
+        }
+        writeln!(out, "\nClips: {}", self.clips.len())?;
+        let default = self.skeleton.as_ref().and_then(|skeleton| skeleton.default_clip);
+        let width = self.clips.iter().map(|clip| clip.name.chars().count().min(60)).max().unwrap_or(0);
+        for ClipReport { name, duration, joint_count, curves, binding } in &self.clips {
+            write!(out, "  {name:width$}  {duration:7.3} s  joints: {joint_count}")?;
+            if let Some(BindingReport { packed, key_bytes, .. }) = binding {
+                write!(out, "  {} keys: {key_bytes} bytes", if *packed { "packed" } else { "exact" })?;
+            }
+            writeln!(out, "{}", if default == Some(name) { "  (default)" } else { "" })?;
+            write_list(out, "curves", curves)?;
+            if let Some(binding) = binding {
+                write_list(out, "not in the rig", &binding.unmatched_joints)?;
+                write_list(out, "left at rest", &binding.undriven_joints)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for SkeletonReport<'_> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "Up axis: {}\nMetres per unit: {}", self.up_axis, self.metres_per_unit)?;
+        write_matrix(out, "Placement", self.placement.as_dmat4())?;
+        write_matrix(out, "Geometry bind", self.geometry_bind)?;
+        writeln!(out, "\nJoints: {}", self.joints.len())?;
+        let mut depths = Vec::new();
+        for (joint, (path, parent)) in self.joints.iter().zip(&self.parents).enumerate() {
+            depths.push(parent.map_or(0, |parent| depths[parent] + 1));
+            let name = parent.map_or(*path, |parent| &path[self.joints[parent].len() + 1..]);
+            writeln!(out, "{joint:5}  {}{name}", "  ".repeat(depths[joint]))?;
+        }
+        Ok(())
+    }
+}
+
+fn write_matrix(out: &mut Formatter, title: &str, matrix: DMat4) -> fmt::Result {
+    if matrix == DMat4::IDENTITY {
+        return writeln!(out, "{title}: identity");
+    }
+    writeln!(out, "{title}:")?;
+    (0..3).try_for_each(|row| {
+        // Adding zero turns -0 into 0.
+        let [x, y, z, w] = (matrix.row(row) + 0.0).to_array();
+        writeln!(out, "{x:12.5} {y:12.5} {z:12.5} {w:12.5}")
+    })
+}
+
+fn write_list(out: &mut Formatter, title: &str, names: &[&str]) -> fmt::Result {
+    const LISTED: usize = 6;
+    match names.split_at(names.len().min(LISTED)) {
+        ([], _) => Ok(()),
+        (listed, []) => writeln!(out, "    {title}: {}", listed.join(", ")),
+        (listed, more) => writeln!(out, "    {title}: {} and {} more", listed.join(", "), more.len()),
+    }
+}

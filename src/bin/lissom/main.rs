@@ -1,0 +1,43 @@
+//! The `lissom` command-line tool.
+
+mod info;
+mod input;
+mod sample;
+
+use clap::Parser;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Inspects and samples skeletal animation files.
+#[derive(Parser)]
+#[command(name = "lissom", version)]
+enum Command {
+    /// Describe a file's skeleton, placement and clips
+    Info(info::Arguments),
+    /// Print the pose at given times
+    Sample(sample::Arguments),
+}
+
+fn main() -> ExitCode {
+    let output = match Command::parse() {
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Sample(arguments) => sample::run(&arguments),
+    };
+    let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
+        Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+            format!("cannot write the output: {error}")
+        }
+        Ok(_) => return ExitCode::SUCCESS,
+        Err(error) => error.to_string(),
+    };
+    report("error", &failure);
+    ExitCode::FAILURE
+}
+
+fn report(level: &str, message: &str) {
+    // There is nowhere left to say that standard error is closed.
+    let _ = writeln!(io::stderr(), "{level}: {message}");
+}
+
+/// The tool's output, or why there is none.
+type Outcome = Result<String, Box<dyn std::error::Error>>;

@@ -1,0 +1,174 @@
+//! Resolves attribute values from a prim's opinions, strongest first.
+//!
+//! openusd's own resolution lets time samples beat a stronger default, drops a sample before a block, and
+//! decodes every sample for each query.
+
+use super::stage::Stage;
+use super::value::{Numbers, Samples, value_at};
+use super::value_clips::ClipSet;
+use super::{sample_order, unreadable};
+use crate::error::Result;
+use crate::warning::WarningCode;
+use glam::DMat4;
+use openusd::sdf::{AbstractData, LayerOffset, Path, Value};
+use std::cell::OnceCell;
+
+/// A place where a layer may have opinions about a prim.
+#[derive(Clone)]
+pub(super) struct Site {
+    pub(super) layer: String,
+    pub(super) path: Path,
+    /// From the layer's time codes to the stage's.
+    pub(super) offset: LayerOffset,
+}
+
+pub(super) struct Prim<'a> {
+    stage: &'a Stage,
+    path: Path,
+    pub(super) sites: Vec<Site>,
+    clip_sets: OnceCell<Result<Vec<ClipSet>>>,
+}
+
+/// An attribute's value over time.
+pub(super) enum Timed {
+    /// `None` if it has no value or is blocked.
+    Constant(Option<Numbers>),
+    /// In the stage's time codes. There is at least one.
+    Sampled(Samples),
+}
+
+impl Timed {
+    pub(super) fn at(&self, time: f64) -> Option<Numbers> {
+        match self {
+            Self::Constant(value) => value.clone(),
+            Self::Sampled(samples) => value_at(samples, time),
+        }
+    }
+
+    pub(super) fn samples(&self) -> &[(f64, Option<Numbers>)] {
+        match self {
+            Self::Constant(_) => &[],
+            Self::Sampled(samples) => samples,
+        }
+    }
+}
+
+impl<'a> Prim<'a> {
+    pub(super) fn new(stage: &'a Stage, path: &Path) -> Result<Self> {
+        let graph = stage.composed.prim_index(stage.original(path)?).graph().map_err(unreadable)?;
+        let mut sites = Vec::new();
+        for node in graph.nodes() {
+            for (layer, offset) in stage.composed.node_layer_stack(node) {
+                let offset = node.map_to_root().time_offset().concatenate(&offset);
+                let layer = stage.composed.layer_identifier(layer);
+                sites.extend(layer.map(|layer| Site { layer, path: node.path().clone(), offset }));
+            }
+        }
+        Ok(Self { stage, path: path.clone(), sites, clip_sets: OnceCell::new() })
+    }
+
+    /// Looks into a site's layer.
+    pub(super) fn in_layer<T>(
+        &self,
+        site: &Site,
+        read: impl FnOnce(&dyn AbstractData) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.stage.composed.layer(&site.layer).map_or(Ok(None), |layer| read(layer.data()))
+    }
+
+    /// The value that holds when no time is given.
+    pub(super) fn default(&self, name: &str) -> Result<Option<Value>> {
+        for site in &self.sites {
+            let path = property(&site.path, name)?;
+            if let Some(value) = self.in_layer(site, |data| field(data, &path, "default"))? {
+                return Ok((!value.is_value_block()).then_some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the strongest opinion gives a value. Large arrays are not copied.
+    pub(super) fn has_value(&self, name: &str) -> Result<bool> {
+        for site in &self.sites {
+            let path = property(&site.path, name)?;
+            let opinion = self.in_layer(site, |data| match data.has_field(&path, "timeSamples") {
+                true => Ok(Some(true)),
+                false => Ok(data
+                    .try_field(&path, "default")
+                    .map_err(unreadable)?
+                    .map(|value| !value.is_value_block())),
+            })?;
+            if let Some(has_value) = opinion {
+                return Ok(has_value);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A list of tokens; empty if there is none.
+    pub(super) fn names(&self, name: &str) -> Result<Vec<String>> {
+        match self.default(name)? {
+            Some(Value::TokenVec(tokens)) => Ok(tokens.into_iter().map(Into::into).collect()),
+            Some(Value::StringVec(strings)) => Ok(strings),
+            Some(_) => Err(unreadable(format_args!("'{}.{name}' is not a list of tokens", self.path))),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// A matrix or a list of them; empty if there is none.
+    pub(super) fn matrices(&self, name: &str) -> Result<Vec<DMat4>> {
+        let numbers = self.default(name)?.as_ref().and_then(Numbers::of);
+        Ok(numbers.iter().flat_map(Numbers::matrices).collect())
+    }
+
+    pub(super) fn timed(&self, name: &str) -> Result<Timed> {
+        let clip_sets = self.clip_sets.get_or_init(|| ClipSet::all_over(self.stage, &self.path));
+        let clip_sets = clip_sets.as_ref().map_err(Clone::clone)?;
+        for site in &self.sites {
+            let path = property(&site.path, name)?;
+            let opinion = self.in_layer(site, |data| {
+                if let Some(samples) = samples(data, &path, site.offset)? {
+                    return Ok(Some(Timed::Sampled(samples)));
+                }
+                if data.has_field(&path, "spline") {
+                    let message = format!(
+                        "'{}.{name}' is a spline, which is ignored: bake it to time samples",
+                        self.path
+                    );
+                    self.stage.warn(WarningCode::ClipNotExact, &self.path, message);
+                }
+                Ok(field(data, &path, "default")?.map(|value| Timed::Constant(Numbers::of(&value))))
+            })?;
+            if let Some(timed) = opinion {
+                return Ok(timed);
+            }
+            for clips in clip_sets.iter().filter(|clips| clips.follows(site)) {
+                if let Some(samples) = clips.samples(self.stage, name)? {
+                    return Ok(Timed::Sampled(samples));
+                }
+            }
+        }
+        Ok(Timed::Constant(None))
+    }
+}
+
+pub(super) fn property(prim: &Path, name: &str) -> Result<Path> {
+    prim.append_property(name).map_err(unreadable)
+}
+
+pub(super) fn field(data: &dyn AbstractData, path: &Path, name: &str) -> Result<Option<Value>> {
+    Ok(data.try_field(path, name).map_err(unreadable)?.map(|value| value.into_owned()))
+}
+
+/// An attribute's time samples in one layer, if it has any.
+pub(super) fn samples(data: &dyn AbstractData, path: &Path, offset: LayerOffset) -> Result<Option<Samples>> {
+    let authored = data.try_field(path, "timeSamples").map_err(unreadable)?;
+    let Some(Value::TimeSamples(authored)) = authored.as_deref() else { return Ok(None) };
+    let mut samples: Samples =
+        authored.iter().map(|(time, value)| (offset.apply(*time), Numbers::of(value))).collect();
+    if samples.iter().any(|(time, _)| !time.is_finite()) {
+        return Err(unreadable(format_args!("'{path}' has a sample at a time that is not finite")));
+    }
+    sample_order::sort(&mut samples);
+    Ok((!samples.is_empty()).then_some(samples))
+}

@@ -1,0 +1,261 @@
+//! Checks a binary layer before openusd reads it.
+//!
+//! openusd allocates whatever a count in the file asks for and follows offsets without end. Neither a
+//! failed allocation nor an overflowed stack can be caught, so every count is held against the file's size
+//! here, in the order in which openusd will read it.
+
+use super::{MAX_NESTING, unreadable};
+use crate::error::Result;
+use openusd::usdc::CrateFile;
+use std::collections::HashSet;
+use std::io::Cursor;
+
+/// What is wrong with the file.
+type Checked<T> = Result<T, &'static str>;
+
+/// The most that LZ4 can expand a byte to.
+const LZ4_RATIO: usize = 255;
+/// Compressed integers take at least two bits each before LZ4.
+const INTEGERS_PER_BYTE: usize = 4;
+
+pub(super) fn check(bytes: &[u8]) -> Result<()> {
+    let damaged = |fault| unreadable(format_args!("it is damaged or cut short: {fault}"));
+    if let Some(&[major, minor, patch]) =
+        bytes.get(8..11).filter(|version| version[0] != 0 || !(7..=12).contains(&version[1]))
+    {
+        return Err(unreadable(format_args!(
+            "it is binary USD of version {major}.{minor}.{patch}, and only 0.7 to 0.12 are read: convert it to .usda"
+        )));
+    }
+    check_sections(bytes).map_err(damaged)?;
+    let file = CrateFile::open(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut values = Values { bytes, checked: HashSet::new(), records_left: bytes.len() * 16 };
+    file.fields.iter().try_for_each(|field| values.check(field.value_rep.0, 0)).map_err(damaged)
+}
+
+/// The rest of the file from some point.
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn at(bytes: &'a [u8], offset: u64) -> Checked<Self> {
+        usize::try_from(offset)
+            .ok()
+            .and_then(|offset| bytes.get(offset..))
+            .map(Self)
+            .ok_or("an offset lies past its end")
+    }
+
+    fn bytes(&mut self, count: usize, width: usize) -> Checked<&'a [u8]> {
+        count
+            .checked_mul(width)
+            .and_then(|length| self.0.split_off(..length))
+            .ok_or("a count reaches past its end")
+    }
+
+    fn array<const N: usize>(&mut self) -> Checked<[u8; N]> {
+        Ok(self.bytes(1, N)?.as_chunks().0[0])
+    }
+
+    fn word(&mut self) -> Checked<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    fn count(&mut self) -> Checked<usize> {
+        Ok(usize::try_from(self.word()?).unwrap_or(usize::MAX))
+    }
+
+    /// A count, then that many items.
+    fn list(&mut self, width: usize) -> Checked<&'a [u8]> {
+        let count = self.count()?;
+        self.bytes(count, width)
+    }
+
+    /// An LZ4 block that is said to unpack to at least `least` bytes.
+    fn block(&mut self, least: usize) -> Checked<&'a [u8]> {
+        match self.list(1)? {
+            [0, block @ ..] if least / LZ4_RATIO <= block.len() => Ok(block),
+            _ => Err("a compressed block does not fit its count"),
+        }
+    }
+
+    fn skip_integers(&mut self, count: usize) -> Checked<&'a [u8]> {
+        self.block(count / INTEGERS_PER_BYTE)
+    }
+
+    /// Each is stored as a difference from the last: a common one, or one of 1, 2 or 4 bytes.
+    fn integers(&mut self, count: usize) -> Checked<Vec<i32>> {
+        let block = self.skip_integers(count)?;
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let code_bytes = count.div_ceil(INTEGERS_PER_BYTE);
+        let unpacked =
+            lz4_flex::decompress(block, 4 + code_bytes + 4 * count).map_err(|_| "a block does not unpack")?;
+        let mut reader = Reader(&unpacked);
+        let (common, codes) = (i32::from_le_bytes(reader.array()?), reader.bytes(code_bytes, 1)?);
+        let mut last = 0_i32;
+        let next = |index: usize| {
+            last = last.wrapping_add(match codes[index / 4] >> (index % 4 * 2) & 3 {
+                0 => common,
+                1 => i8::from_le_bytes(reader.array()?).into(),
+                2 => i16::from_le_bytes(reader.array()?).into(),
+                _ => i32::from_le_bytes(reader.array()?),
+            });
+            Ok(last)
+        };
+        (0..count).map(next).collect()
+    }
+}
+
+fn check_sections(bytes: &[u8]) -> Checked<()> {
+    let contents = Reader::at(bytes, 16)?.word()?;
+    for entry in Reader::at(bytes, contents)?.list(32)?.chunks_exact(32).take(64) {
+        let name = entry[..16].split(|&byte| byte == 0).next().unwrap_or_default();
+        let mut section = Reader::at(bytes, Reader(&entry[16..]).word()?)?;
+        let count = section.count()?;
+        match name {
+            b"TOKENS" => {
+                let unpacked = section.count()?;
+                section.block(unpacked)?;
+            }
+            b"STRINGS" => drop(section.bytes(count, 4)?),
+            b"FIELDS" => {
+                section.skip_integers(count)?;
+                section.block(count.saturating_mul(8))?;
+            }
+            b"FIELDSETS" => drop(section.skip_integers(count)?),
+            b"PATHS" => check_paths(section, count)?,
+            b"SPECS" => (0..3).try_for_each(|_| section.skip_integers(count).map(drop))?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The paths form a tree in which each entry says whether a child follows and where its sibling is.
+fn check_paths(mut section: Reader, slots: usize) -> Checked<()> {
+    const BROKEN: &str = "its tree of paths is broken";
+    let count = section.count()?;
+    section.skip_integers(count)?;
+    section.skip_integers(count)?;
+    let jumps = section.integers(count)?;
+    // The empty path has a slot but no entry.
+    if slots > 2 * count + 1 {
+        return Err(BROKEN);
+    }
+    let (mut pending, mut visits) = (Vec::from_iter((count > 0).then_some((0, 0))), 0);
+    while let Some((index, depth)) = pending.pop() {
+        visits += 1;
+        let &jump = jumps.get(index).filter(|_| visits <= count).ok_or(BROKEN)?;
+        if depth > 2 * MAX_NESTING {
+            return Err("its prims nest too deep");
+        }
+        if jump >= 0 {
+            pending.push((index + jump.max(1) as usize, depth));
+        }
+        if jump > 0 || jump == -1 {
+            pending.push((index + 1, depth + 1));
+        }
+    }
+    Ok(())
+}
+
+struct Values<'a> {
+    bytes: &'a [u8],
+    /// Time samples that have passed; fields share them.
+    checked: HashSet<u64>,
+    /// Bounds the work, which dictionaries that share their entries could make exponential.
+    records_left: usize,
+}
+
+impl<'a> Values<'a> {
+    /// A record has three flags, a type and 48 bits that are the value or its offset.
+    fn check(&mut self, record: u64, depth: usize) -> Checked<()> {
+        let [is_array, is_inline, is_compressed] = [63, 62, 61].map(|bit| record >> bit & 1 == 1);
+        let (kind, offset) = ((record >> 48) as u8, record & ((1 << 48) - 1));
+        self.records_left = self
+            .records_left
+            .checked_sub(1)
+            .filter(|_| depth <= MAX_NESTING)
+            .ok_or("its values nest too deep")?;
+        let reader = Reader::at(self.bytes, offset);
+        match kind {
+            _ if is_array && is_inline => Err("an array is marked as inline"),
+            1..=30 | 56 | 57 if is_array && offset != 0 => check_array(reader?, kind, is_compressed),
+            31 if is_inline => Ok(()),
+            31 => self.check_dictionary(&mut reader?, depth),
+            32..=34 | 36 | 38 | 54 => check_list_edit(reader?, |reader| reader.list(4).map(drop)),
+            37 | 39 => check_list_edit(reader?, |reader| reader.list(8).map(drop)),
+            35 => check_list_edit(reader?, |reader| {
+                (0..reader.count()?)
+                    .try_for_each(|_| reader.bytes(1, 24).and_then(|_| self.check_dictionary(reader, depth)))
+            }),
+            55 => check_list_edit(reader?, |reader| reader.list(24).map(drop)),
+            40 | 41 | 50 => reader?.list(4).map(drop),
+            45 | 58 => reader?.list(8).map(drop),
+            46 if self.checked.contains(&record) => Ok(()),
+            46 => {
+                self.check_time_samples(reader?, depth)?;
+                self.checked.insert(record);
+                Ok(())
+            }
+            48 => check_array(reader?, 9, is_compressed),
+            49 => reader?.list(16).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Where an offset that counts from its own position leads.
+    fn follow(&self, reader: &mut Reader<'_>) -> Checked<u64> {
+        let position = (self.bytes.len() - reader.0.len()) as u64;
+        Ok(position.wrapping_add(reader.word()?))
+    }
+
+    fn check_time_samples(&mut self, mut reader: Reader, depth: usize) -> Checked<()> {
+        let mut times = Reader::at(self.bytes, self.follow(&mut reader)?)?;
+        self.check(times.word()?, depth + 1)?;
+        let records = Reader::at(self.bytes, self.follow(&mut times)?)?.list(8)?;
+        records.as_chunks().0.iter().try_for_each(|&record| self.check(u64::from_le_bytes(record), depth + 1))
+    }
+
+    fn check_dictionary(&mut self, reader: &mut Reader<'a>, depth: usize) -> Checked<()> {
+        for _ in 0..reader.count()? {
+            reader.bytes(1, 4)?;
+            *reader = Reader::at(self.bytes, self.follow(reader)?)?;
+            self.check(reader.word()?, depth + 1)?;
+        }
+        Ok(())
+    }
+}
+
+/// A byte whose bits 1 to 6 say which lists follow.
+fn check_list_edit<'a>(
+    mut reader: Reader<'a>,
+    mut check_list: impl FnMut(&mut Reader<'a>) -> Checked<()>,
+) -> Checked<()> {
+    let [lists] = reader.array()?;
+    (0..(lists & 0x7e).count_ones()).try_for_each(|_| check_list(&mut reader))
+}
+
+fn check_array(mut reader: Reader, kind: u8, is_compressed: bool) -> Checked<()> {
+    /// The bytes of an item of each type, from bool to vec4i.
+    const WIDTHS: [usize; 31] = [
+        0, 1, 1, 4, 4, 8, 8, 2, 4, 8, 4, 4, 4, 32, 72, 128, 32, 16, 8, 16, 8, 4, 8, 24, 12, 6, 12, 32, 16, 8,
+        16,
+    ];
+    let width = WIDTHS.get(usize::from(kind)).copied().unwrap_or(if kind == 56 { 8 } else { 4 });
+    let count = reader.count()?;
+    match kind {
+        3..=6 if is_compressed && count >= 4 => reader.skip_integers(count),
+        7..=9 | 56 if is_compressed && count >= 4 => {
+            // Floats are stored as integers, or as a table and indices into it.
+            if reader.array()? == *b"t" {
+                let entries = u32::from_le_bytes(reader.array()?);
+                reader.bytes(entries as usize, width)?;
+            }
+            reader.skip_integers(count)
+        }
+        _ => reader.bytes(count, width),
+    }
+    .map(drop)
+}

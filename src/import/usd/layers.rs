@@ -1,0 +1,239 @@
+//! Finds, reads and checks layers for openusd, wherever they are.
+//!
+//! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
+//! only made-up identifiers that end in `.usd`, which make it go by content.
+
+use super::{MAX_NESTING, binary_check, text, unreadable};
+use crate::error::{Error, Result};
+use crate::import::files::{Files, beside};
+use crate::import::format::Format;
+use openusd::ar::{self, ResolvedPath};
+use openusd::{sdf, usda, usdc};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::{self, Cursor, Read};
+use std::rc::Rc;
+use std::sync::Arc;
+use zip::ZipArchive;
+
+const MAX_LAYERS: usize = 20_000;
+const MAX_UNZIPPED_BYTES: u64 = 1 << 30;
+const PREFIX: &str = "/lissom-layer-";
+const SUFFIX: &str = ".usd";
+
+type Package = ZipArchive<Cursor<Arc<[u8]>>>;
+
+/// A file, then an entry in it if it is a package, and so on inwards.
+type Location = Vec<String>;
+
+struct Layer {
+    /// For a package, this ends in the entry that is its root layer.
+    location: Location,
+    /// Ready for openusd's parser.
+    bytes: Result<Arc<[u8]>>,
+}
+
+struct Table {
+    files: Files,
+    layers: Vec<Layer>,
+    indices: HashMap<Location, usize>,
+    packages: HashMap<Location, Package>,
+    unzipped_bytes: u64,
+}
+
+/// The layers of one load. Each is read once.
+#[derive(Clone)]
+pub(super) struct Layers(Rc<RefCell<Table>>);
+
+impl Layers {
+    pub(super) fn new(files: Files) -> Self {
+        let (layers, indices, packages) = Default::default();
+        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages, unzipped_bytes: 0 })))
+    }
+
+    /// Takes the root layer or its package, and gives its identifier.
+    pub(super) fn add_root(&self, name: &str, bytes: Vec<u8>) -> String {
+        identifier(self.0.borrow_mut().add(vec![name.into()], Ok(bytes)))
+    }
+
+    /// The identifier of the layer that the layer `from` calls `asset_path`.
+    pub(super) fn find(&self, asset_path: &str, from: &str) -> String {
+        let mut table = self.0.borrow_mut();
+        let Some(from) =
+            table.layer(from).filter(|_| index_of(asset_path).is_none() && !asset_path.is_empty())
+        else {
+            return asset_path.into();
+        };
+        let mut location = from.location.clone();
+        let parts = match asset_path.ends_with(']') {
+            true => asset_path.trim_end_matches(']').split('[').collect(),
+            false => vec![asset_path],
+        };
+        let neighbour = beside(&location.pop().unwrap_or_default(), parts[0]);
+        location.push(neighbour);
+        location.extend(parts[1..].iter().map(|entry| beside("", entry)));
+        if let Some(&index) = table.indices.get(&location) {
+            return identifier(index);
+        }
+        let bytes = table.read(&location);
+        identifier(table.add(location, bytes))
+    }
+
+    fn bytes(&self, identifier: &str) -> Result<Arc<[u8]>> {
+        self.0.borrow().layer(identifier).ok_or(Error::FileNotFound)?.bytes.clone()
+    }
+
+    /// One layer's data, uncomposed. Unlike openusd's own, the error gives the line.
+    pub(super) fn parse(&self, identifier: &str) -> Result<Box<dyn sdf::AbstractData>> {
+        let bytes = self.bytes(identifier)?;
+        if bytes.starts_with(usdc::MAGIC) {
+            return Ok(Box::new(usdc::CrateData::open(Cursor::new(bytes), true).map_err(unreadable)?));
+        }
+        let mut parser = usda::parser::Parser::new(str::from_utf8(&bytes).map_err(unreadable)?);
+        let specs = parser.parse().map_err(|cause| {
+            let line = parser.last_error_highlight().map_or(1, |place| place.line);
+            let cause = cause.root_cause().to_string().replace("Logos error: ()", "unexpected character");
+            Error::Unreadable(format!("line {line}: {cause}"))
+        })?;
+        Ok(Box::new(sdf::Data::from_specs(specs)))
+    }
+
+    /// A message with the layers' real names in place of their identifiers.
+    pub(super) fn with_names(&self, message: &str) -> String {
+        let table = self.0.borrow();
+        let mut pieces = message.split(PREFIX);
+        let mut named = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (index, rest) = piece.split_once(SUFFIX).unwrap_or(("", piece));
+            if let Some(layer) = index.parse().ok().and_then(|index: usize| table.layers.get(index)) {
+                named += &(layer.location.join("[") + &"]".repeat(layer.location.len() - 1));
+            }
+            named += rest;
+        }
+        named
+    }
+}
+
+fn identifier(index: usize) -> String {
+    format!("{PREFIX}{index}{SUFFIX}")
+}
+
+fn index_of(identifier: &str) -> Option<usize> {
+    identifier.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse().ok()
+}
+
+impl Table {
+    fn layer(&self, identifier: &str) -> Option<&Layer> {
+        self.layers.get(index_of(identifier)?)
+    }
+
+    fn add(&mut self, mut location: Location, bytes: Result<Vec<u8>>) -> usize {
+        let index = self.layers.len();
+        self.indices.insert(location.clone(), index);
+        let bytes = bytes.and_then(|bytes| self.prepare(&mut location, bytes));
+        self.indices.entry(location.clone()).or_insert(index);
+        self.layers.push(Layer { location, bytes });
+        index
+    }
+
+    fn prepare(&mut self, location: &mut Location, bytes: Vec<u8>) -> Result<Arc<[u8]>> {
+        match Format::of(&bytes)? {
+            Format::UsdText => Ok(text::normalise(&bytes)?.into()),
+            Format::UsdBinary => binary_check::check(&bytes).map(|()| bytes.into()),
+            Format::UsdPackage => {
+                let package = open_package(bytes)?;
+                let root = package.file_names().find(|name| is_layer_name(name)).map(String::from);
+                self.packages.insert(location.clone(), package);
+                location.push(root.ok_or_else(|| unreadable("it is a zip archive with no USD layer in it"))?);
+                let bytes = self.read(location)?;
+                self.prepare(location, bytes)
+            }
+            _ => Err(unreadable("it is not a USD layer")),
+        }
+    }
+
+    fn read(&mut self, location: &[String]) -> Result<Vec<u8>> {
+        if self.layers.len() >= MAX_LAYERS {
+            return Err(unreadable(format_args!("the scene has more than {MAX_LAYERS} layers")));
+        }
+        if location.len() > MAX_NESTING {
+            return Err(unreadable(format_args!("its packages nest more than {MAX_NESTING} deep")));
+        }
+        let (name, outer) = location.split_last().ok_or(Error::FileNotFound)?;
+        if outer.is_empty() {
+            return self.files.read(name.into());
+        }
+        let mut package = match self.packages.get(outer) {
+            Some(package) => package.clone(),
+            None => open_package(self.read(outer)?)?,
+        };
+        self.packages.insert(outer.into(), package.clone());
+        let index = package.index_for_name(name).ok_or(Error::FileNotFound)?;
+        let entry = package.by_index(index).map_err(damaged_package)?;
+        let size = entry.size();
+        self.unzipped_bytes = self.unzipped_bytes.saturating_add(size);
+        if self.unzipped_bytes > MAX_UNZIPPED_BYTES {
+            return Err(unreadable(format_args!("it unzips to more than {MAX_UNZIPPED_BYTES} bytes")));
+        }
+        let mut bytes = Vec::new();
+        // One byte more lets the reader reach the end, where it compares the checksum.
+        entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged_package)?;
+        Ok(bytes)
+    }
+}
+
+fn open_package(bytes: Vec<u8>) -> Result<Package> {
+    ZipArchive::new(Cursor::new(bytes.into())).map_err(damaged_package)
+}
+
+fn damaged_package(cause: impl std::fmt::Display) -> Error {
+    unreadable(format_args!("the package is damaged: {cause}"))
+}
+
+fn is_layer_name(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+    matches!(extension.as_deref(), Some("usd" | "usda" | "usdc" | "usdz")) && !name.starts_with("__MACOSX/")
+}
+
+struct SharedBytes(Cursor<Arc<[u8]>>);
+
+impl Read for SharedBytes {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl io::Seek for SharedBytes {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(position)
+    }
+}
+
+impl ar::Asset for SharedBytes {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.0.get_ref().len() as u64)
+    }
+}
+
+impl ar::Resolver for Layers {
+    fn create_identifier(&self, asset_path: &str, anchor: Option<&ResolvedPath>) -> String {
+        self.find(asset_path, &anchor.map_or_else(|| identifier(0), ResolvedPath::to_string))
+    }
+
+    fn resolve(&self, identifier: &str) -> Option<ResolvedPath> {
+        (!matches!(self.bytes(identifier), Err(Error::FileNotFound))).then(|| ResolvedPath::new(identifier))
+    }
+
+    fn resolve_for_new_asset(&self, _: &str) -> Option<ResolvedPath> {
+        None
+    }
+
+    fn open_asset(&self, path: &ResolvedPath) -> io::Result<Box<dyn ar::Asset>> {
+        let bytes = self.bytes(&path.to_string()).map_err(io::Error::other)?;
+        Ok(Box::new(SharedBytes(Cursor::new(bytes))))
+    }
+
+    fn get_modification_timestamp(&self, _: &str, _: &ResolvedPath) -> Option<std::time::SystemTime> {
+        None
+    }
+}

@@ -1,0 +1,162 @@
+//! A composed scene: its prims, its metadata, and the warnings that reading it gives.
+
+use super::attribute::Prim;
+use super::layers::Layers;
+use super::value::Numbers;
+use super::value_clips::ClipLayers;
+use super::{MAX_NESTING, unreadable};
+use crate::asset::UpAxis;
+use crate::error::{Error, Result};
+use crate::warning::{Warning, WarningCode};
+use openusd::sdf::{Path, Value};
+use openusd::{pcp, usd};
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+const MAX_PRIMS: usize = 1_000_000;
+
+pub(super) struct Stage {
+    pub(super) composed: usd::Stage,
+    pub(super) layers: Layers,
+    pub(super) clip_layers: ClipLayers,
+    /// The defined, active prims and their types, depth first, with those inside instances.
+    pub(super) prims: Vec<(Path, String)>,
+    warnings: RefCell<Vec<Warning>>,
+}
+
+impl Stage {
+    pub(super) fn open(layers: Layers, name: &str, bytes: Vec<u8>) -> Result<Self> {
+        let root = layers.add_root(name, bytes);
+        let composed = usd::Stage::builder().resolver(layers.clone()).open(&root).map_err(|cause| {
+            layers.parse(&root).err().unwrap_or_else(|| unreadable(layers.with_names(&format!("{cause:#}"))))
+        })?;
+        let (clip_layers, prims, warnings) = Default::default();
+        let mut stage = Self { composed, layers, clip_layers, prims, warnings };
+        stage.prims = stage.traverse()?;
+        // Faults come to light as prims are composed.
+        for fault in stage.composed.composition_errors() {
+            stage.warn_of_composition(&fault);
+        }
+        Ok(stage)
+    }
+
+    fn traverse(&self) -> Result<Vec<(Path, String)>> {
+        let (mut prims, mut pending) = (Vec::new(), vec![(self.composed.prim(Path::abs_root()), 0)]);
+        while let Some((prim, depth)) = pending.pop() {
+            if depth > MAX_NESTING {
+                return Err(unreadable(format_args!("its prims nest more than {MAX_NESTING} deep")));
+            }
+            if prims.len() > MAX_PRIMS {
+                return Err(unreadable(format_args!("it has more than {MAX_PRIMS} prims")));
+            }
+            if depth > 0 {
+                let is_def = prim.specifier().map_err(unreadable)? == Some(openusd::sdf::Specifier::Def);
+                if !is_def || !prim.is_active().map_err(unreadable)? {
+                    continue;
+                }
+                prims.push((prim.path().clone(), self.type_of(prim.path())?));
+            }
+            pending.extend(
+                prim.children().map_err(unreadable)?.into_iter().rev().map(|child| (child, depth + 1)),
+            );
+        }
+        Ok(prims)
+    }
+
+    pub(super) fn prims_of_type(&self, wanted: &'static str) -> impl Iterator<Item = &Path> {
+        self.prims.iter().filter(move |(_, type_name)| type_name == wanted).map(|(path, _)| path)
+    }
+
+    /// Empty if the prim has no type or does not exist.
+    pub(super) fn type_of(&self, path: &Path) -> Result<String> {
+        Ok(self
+            .composed
+            .prim(path.clone())
+            .type_name()
+            .map_err(unreadable)?
+            .map(Into::into)
+            .unwrap_or_default())
+    }
+
+    pub(super) fn prim(&self, path: &Path) -> Result<Prim<'_>> {
+        Prim::new(self, path)
+    }
+
+    /// The same for a prim in every instance of one prototype.
+    pub(super) fn original(&self, path: &Path) -> Result<Path> {
+        let shared = self.composed.prim(path.clone()).prim_in_prototype().map_err(unreadable)?;
+        Ok(shared.as_ref().map_or(path, usd::Prim::path).clone())
+    }
+
+    pub(super) fn up_axis(&self) -> Result<UpAxis> {
+        let axis = self.composed.stage_metadata("upAxis").map_err(unreadable)?;
+        Ok(if axis.as_ref().and_then(Value::as_str) == Some("Z") { UpAxis::Z } else { UpAxis::Y })
+    }
+
+    /// USD's default unit is the centimetre.
+    pub(super) fn metres_per_unit(&self) -> Result<f64> {
+        let unit = self.composed.stage_metadata("metersPerUnit").map_err(unreadable)?;
+        positive(unit.and_then(|unit| Numbers::of(&unit)?.scalar()).unwrap_or(0.01), "metersPerUnit")
+    }
+
+    pub(super) fn time_codes_per_second(&self) -> Result<f64> {
+        positive(self.composed.time_codes_per_second(), "timeCodesPerSecond")
+    }
+
+    pub(super) fn add_warning(&self, warning: Warning) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    pub(super) fn warn(&self, code: WarningCode, subject: impl ToString, message: String) {
+        let [subject, message] = [subject.to_string(), message].map(|text| self.layers.with_names(&text));
+        self.add_warning(Warning::new(code, subject, message));
+    }
+
+    /// Says that a layer could not be opened, and why.
+    pub(super) fn warn_of_layer(&self, identifier: &str, cause: &Error) {
+        self.warn(
+            WarningCode::Composition,
+            identifier,
+            format!("the layer '{identifier}' was left out: {cause}"),
+        );
+    }
+
+    fn warn_of_composition(&self, fault: &pcp::Error) {
+        use pcp::Error::*;
+        let mut subject = self.composed.root_layer().identifier().to_owned();
+        if let UnresolvedLayer { asset_path, introduced_by, .. }
+        | MalformedLayer { asset_path, introduced_by, .. }
+        | UnresolvedSublayer { asset_path, introduced_by }
+        | MalformedSublayer { asset_path, introduced_by, .. } = fault
+        {
+            subject = self.layers.find(asset_path, introduced_by);
+            if let Err(cause) = self.layers.parse(&subject) {
+                return self.warn_of_layer(&subject, &cause);
+            }
+        }
+        self.warn(WarningCode::Composition, &subject, format!("part of '{subject}' was left out: {fault}"));
+    }
+
+    pub(super) fn first_composition_fault(&self) -> Option<String> {
+        let warnings = self.warnings.borrow();
+        warnings
+            .iter()
+            .find(|warning| warning.code == WarningCode::Composition)
+            .map(|fault| fault.message.clone())
+    }
+
+    /// Each warning once.
+    pub(super) fn into_warnings(self) -> Vec<Warning> {
+        let (mut warnings, mut seen) = (self.warnings.into_inner(), HashSet::new());
+        warnings.retain(|warning| seen.insert(warning.message.clone()));
+        warnings
+    }
+}
+
+fn positive(value: f64, what: &str) -> Result<f64> {
+    if value.is_normal() && value > 0.0 {
+        Ok(value)
+    } else {
+        Err(unreadable(format_args!("its {what} is {value}, but must be positive")))
+    }
+}

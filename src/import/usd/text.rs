@@ -1,0 +1,136 @@
+//! Rewrites a text layer into what openusd's lexer accepts. Every line keeps its number.
+
+use super::{MAX_NESTING, text_filter};
+use crate::error::{Error, Result};
+use std::borrow::Cow;
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// White space or a comment.
+    Blank,
+    Word,
+    Number,
+    /// A string, an asset path or a prim path.
+    Quoted,
+    Open,
+    Close,
+    Other,
+}
+
+pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
+    let text = decode(bytes);
+    let text = text.trim_start_matches('\u{feff}').as_bytes();
+    let mut out = Vec::with_capacity(text.len() + 16);
+    let (mut at, mut open) = (0, Vec::new());
+    while let Some((kind, range)) = token_at(text, at) {
+        let (token, start) = (&text[range.clone()], range.start);
+        match kind {
+            Kind::Open if open.len() == MAX_NESTING => {
+                return Err(fault(text, start, &format!("it nests more than {MAX_NESTING} deep")));
+            }
+            Kind::Open => open.push(start),
+            Kind::Close => drop(open.pop()),
+            _ => {}
+        }
+        match kind {
+            Kind::Number => push_number(token, &mut out),
+            // The header is a comment too, and the only one that must stay.
+            Kind::Blank if token.starts_with(b"#usda") && out.trim_ascii().is_empty() => {
+                out.extend(
+                    token.iter().map(|&byte| if byte.is_ascii_graphic() { byte } else { b' ' }).take(9),
+                );
+            }
+            Kind::Blank => out.extend(token.iter().map(|&byte| blanked(byte))),
+            _ => out.extend_from_slice(token),
+        }
+        at = range.end;
+    }
+    if let Some(&start) = open.last() {
+        let cause = format!("this '{}' is never closed: is the file cut short?", char::from(text[start]));
+        return Err(fault(text, start, &cause));
+    }
+    text_filter::filter(&mut out)?;
+    Ok(out)
+}
+
+/// USD text is UTF-8, but editors on Windows also save UTF-16 and Latin-1.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
+    };
+    match bytes {
+        [0xff, 0xfe, ..] | [b'#', 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, b'#', ..] => utf16(u16::from_be_bytes),
+        _ => str::from_utf8(bytes).map(Cow::from).unwrap_or_else(|_| {
+            let mut text = String::new();
+            for chunk in bytes.utf8_chunks() {
+                text.push_str(chunk.valid());
+                text.extend(chunk.invalid().iter().copied().map(char::from));
+            }
+            text.into()
+        }),
+    }
+}
+
+/// The lexer wants a digit on each side of a decimal point.
+fn push_number(number: &[u8], out: &mut Vec<u8>) {
+    let Some(point) = number.iter().position(|&byte| byte == b'.') else {
+        return out.extend_from_slice(number);
+    };
+    let (whole, fraction) = (&number[..point], &number[point + 1..]);
+    let zero_unless_digit = |byte: Option<&u8>| (!byte.is_some_and(u8::is_ascii_digit)).then_some(b'0');
+    out.extend_from_slice(whole);
+    out.extend(zero_unless_digit(whole.last()));
+    out.push(b'.');
+    out.extend(zero_unless_digit(fraction.first()));
+    out.extend_from_slice(fraction);
+}
+
+pub(super) fn blanked(byte: u8) -> u8 {
+    if byte == b'\n' { byte } else { b' ' }
+}
+
+pub(super) fn fault(text: &[u8], at: usize, cause: &str) -> Error {
+    let line = 1 + text[..at].iter().filter(|&&byte| byte == b'\n').count();
+    Error::Unreadable(format!("line {line}: {cause}"))
+}
+
+/// The token that starts at `at`. A quote that is never closed runs to the end.
+pub(super) fn token_at(text: &[u8], at: usize) -> Option<(Kind, Range<usize>)> {
+    let rest = &text[at..];
+    let run = |from: usize, belongs: fn(u8) -> bool| {
+        from + rest[from..].iter().position(|&byte| !belongs(byte)).unwrap_or(rest.len() - from)
+    };
+    let until = |from: usize, end: &[u8], has_escapes: bool| {
+        let mut at = from;
+        while at < rest.len() && !rest[at..].starts_with(end) {
+            at += 1 + usize::from(has_escapes && rest[at] == b'\\');
+        }
+        rest.len().min(at + end.len())
+    };
+    let (kind, length) = match *rest {
+        [] => return None,
+        [b'0'..=b'9', ..] | [b'.' | b'-', b'0'..=b'9', ..] | [b'-', b'.', b'0'..=b'9', ..] => {
+            (Kind::Number, run(1, |byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'-' | b'+')))
+        }
+        [b'(' | b'[' | b'{', ..] => (Kind::Open, 1),
+        [b')' | b']' | b'}', ..] => (Kind::Close, 1),
+        [b'#', ..] | [b'/', b'/', ..] => (Kind::Blank, run(1, |byte| !matches!(byte, b'\n' | b'\r'))),
+        [b'/', b'*', ..] => (Kind::Blank, until(2, b"*/", false)),
+        [0xc2, 0xa0, ..] => (Kind::Blank, 2),
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => (Kind::Quoted, until(3, &rest[..3], true)),
+        [b'"' | b'\'', ..] => (Kind::Quoted, until(1, &rest[..1], true)),
+        [b'@', b'@', b'@', ..] => (Kind::Quoted, until(3, b"@@@", false)),
+        [b'@', ..] => (Kind::Quoted, until(1, b"@", false)),
+        [b'<', ..] => (Kind::Quoted, until(1, b">", false)),
+        [first, ..] if first.is_ascii_whitespace() => {
+            (Kind::Blank, run(1, |byte| byte.is_ascii_whitespace()))
+        }
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.., ..] | [b'-', b'i', ..] => {
+            (Kind::Word, run(1, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | 0x80..)))
+        }
+        _ => (Kind::Other, 1),
+    };
+    Some((kind, at..at + length))
+}

@@ -1,0 +1,95 @@
+//! The transform of a prim. openusd's own uses the system's trigonometry, which differs between platforms.
+
+use super::stage::Stage;
+use super::unreadable;
+use super::value::Numbers;
+use crate::error::Result;
+use crate::warning::WarningCode;
+use glam::{DMat4, DVec3};
+use openusd::sdf::Path;
+
+const RESET: &str = "!resetXformStack!";
+
+pub(super) fn is_geometry(type_name: &str) -> bool {
+    const GEOMETRY: &str = "Mesh TetMesh Points BasisCurves NurbsCurves HermiteCurves NurbsPatch Capsule \
+        Capsule_1 Cone Cube Cylinder Cylinder_1 Plane Sphere PointInstancer Volume";
+    GEOMETRY.split(' ').any(|listed| listed == type_name)
+}
+
+/// Transform operations on a prim of any other type, or of none, have no effect.
+pub(super) fn has_transform(type_name: &str) -> bool {
+    matches!(type_name, "Xform" | "SkelRoot" | "Skeleton" | "Camera")
+        || type_name.ends_with("Light")
+        || is_geometry(type_name)
+}
+
+/// From a prim's space to the stage's, at a time code.
+pub(super) fn to_world(stage: &Stage, path: &Path, time: f64) -> Result<DMat4> {
+    let mut world = DMat4::IDENTITY;
+    for path in path.ancestors_below_root() {
+        if !has_transform(&stage.type_of(&path)?) {
+            continue;
+        }
+        let prim = stage.prim(&path)?;
+        for operation in prim.names("xformOpOrder")?.iter().rev() {
+            if operation == RESET {
+                return Ok(world);
+            }
+            let name = operation.trim_start_matches("!invert!");
+            let timed = prim.timed(name)?;
+            if timed.samples().windows(2).any(|pair| pair[0].1 != pair[1].1) {
+                let message = format!(
+                    "the transform of '{path}' is animated, but the placement holds it at time code {time}"
+                );
+                stage.warn(WarningCode::ClipNotExact, &path, message);
+            }
+            let Some(value) = timed.at(time) else { continue };
+            let matrix = matrix(name.split(':').nth(1).unwrap_or_default(), &value).ok_or_else(|| {
+                unreadable(format_args!("'{path}.{name}' is not a valid transform operation"))
+            })?;
+            world = if name == operation { matrix } else { matrix.inverse() } * world;
+        }
+    }
+    Ok(world)
+}
+
+fn matrix(kind: &str, value: &Numbers) -> Option<DMat4> {
+    let axis = |letter: u8| b"XYZ".iter().position(|&known| known == letter);
+    let (verb, axes) = kind.split_at(kind.find(['X', 'Y', 'Z']).unwrap_or(kind.len()));
+    // The one-axis operations take a scalar, and leave the other axes neutral.
+    let vector = |neutral: f64| match *axes.as_bytes() {
+        [letter] => {
+            let mut vector = DVec3::splat(neutral);
+            vector[axis(letter)?] = value.scalar()?;
+            Some(vector)
+        }
+        _ => value.vector(),
+    };
+    match verb {
+        "transform" => value.matrices().next(),
+        "translate" => vector(0.0).map(DMat4::from_translation),
+        "scale" => vector(1.0).map(|scale| DMat4::from_diagonal(scale.extend(1.0))),
+        "orient" => Some(DMat4::from_quat(
+            glam::DVec4::from(value.rotation()?)
+                .try_normalize()
+                .map(glam::DQuat::from_vec4)
+                .unwrap_or_default(),
+        )),
+        "rotate" => {
+            let degrees = vector(0.0)?;
+            axes.bytes()
+                .map(axis)
+                .try_fold(DMat4::IDENTITY, |so_far, axis| Some(turn(axis?, degrees[axis?]) * so_far))
+        }
+        _ => None,
+    }
+}
+
+fn turn(axis: usize, degrees: f64) -> DMat4 {
+    let (sin, cos) = libm::sincos(degrees.to_radians());
+    let (from, to) = ((axis + 1) % 3, (axis + 2) % 3);
+    let mut columns = DMat4::IDENTITY.to_cols_array_2d();
+    (columns[from][from], columns[from][to]) = (cos, sin);
+    (columns[to][from], columns[to][to]) = (-sin, cos);
+    DMat4::from_cols_array_2d(&columns)
+}

@@ -246,6 +246,47 @@ typedef uint32_t ls_up_axis;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// A fault that did not stop a load. Later versions may add more.
+enum ls_warning_code
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // An extra clip file could not be read, or a clip in it is malformed.
+    LS_WARNING_CLIP_FILE_UNREADABLE = 1,
+    // An extra clip file holds no animation.
+    LS_WARNING_CLIP_FILE_WITHOUT_ANIMATION = 2,
+    // A clip drives neither a joint nor a curve, and was dropped.
+    LS_WARNING_CLIP_DRIVES_NOTHING = 3,
+    // A clip's name was taken. The subject is its new one.
+    LS_WARNING_CLIP_RENAMED = 4,
+    // Some of a clip's joints are not in the rig.
+    LS_WARNING_UNMATCHED_JOINTS = 5,
+    // The file animates in a way that the clip only approximates.
+    LS_WARNING_CLIP_NOT_EXACT = 6,
+    // The rest or bind pose is missing or cannot be held as it is, and was derived.
+    LS_WARNING_POSE_DERIVED = 7,
+    // The meshes' geometry bind transforms differ, so none is in the palette.
+    LS_WARNING_GEOMETRY_BINDS_DIFFER = 8,
+    // A binding was accepted though it lacks its schema, or was ignored because its target is wrong.
+    LS_WARNING_IRREGULAR_BINDING = 9,
+    // A layer is missing or forms a cycle; what it holds was left out.
+    LS_WARNING_COMPOSITION = 10,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_warning_code ls_warning_code;
+#else
+typedef uint32_t ls_warning_code;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The clips of one file, bound to no rig.
+typedef struct ls_clip_list ls_clip_list;
+
+// Takes the bytes of one file from a read callback.
+typedef struct ls_file_sink ls_file_sink;
+
 typedef struct ls_attachments_options {
     uint32_t struct_size;
     // The most props at one time, up to 4,096. Default: 16.
@@ -348,6 +389,36 @@ typedef struct ls_binding_info {
     // The memory that sampling reads.
     uint64_t key_bytes;
 } ls_binding_info;
+
+// Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
+// last until it returns.
+typedef void (*ls_warning_callback)(void *user, uint32_t code, const char *subject, const char *message);
+
+// Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
+// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
+// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
+typedef int32_t (*ls_read_callback)(void *user, const char *name, struct ls_file_sink *sink);
+
+typedef struct ls_load_options {
+    uint32_t struct_size;
+    // Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
+    ls_bool strict_parents;
+    // Fail, instead of warning, if the meshes' geometry bind transforms differ.
+    ls_bool strict_geometry_bind;
+    // Pack no clip: exact, but larger and slower.
+    ls_bool keep_exact_keys;
+    // The prim path of the skeleton to load. NULL prefers one that a mesh binds.
+    const char *skeleton_path;
+    // More files to take clips from. Their skeletons are ignored, and their faults are only warnings.
+    const char *const *clip_files;
+    size_t clip_file_count;
+    // NULL drops the warnings.
+    ls_warning_callback on_warning;
+    void *warning_user;
+    // If set, every file and layer is read through it, and the disk is never touched.
+    ls_read_callback read;
+    void *read_user;
+} ls_load_options;
 
 typedef struct ls_playhead_options {
     uint32_t struct_size;
@@ -507,6 +578,55 @@ ls_status ls_clip_undriven_joints(const ls_clip *clip,
                                   const ls_rig *rig,
                                   uint32_t *out,
                                   size_t capacity);
+
+LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
+
+// Loads a skeleton and every clip from a .usda, .usdc, .usd or .usdz file, with composition. Release the
+// rig with ls_rig_release.
+LS_API ls_status ls_rig_load(const char *path, const struct ls_load_options *options, ls_rig **out);
+
+// As ls_rig_load, from a file's bytes. The name stands for its path: it names its only clip, and other
+// layers are found relative to it, through the read callback or else on disk.
+LS_API
+ls_status ls_rig_load_memory(const char *name,
+                             const void *data,
+                             size_t size,
+                             const struct ls_load_options *options,
+                             ls_rig **out);
+
+// Makes a new rig that has these clips too; the old rig and its characters carry on. A clip whose name is
+// taken is renamed, and one that drives nothing is dropped. Of the options, only the warning callback counts.
+LS_API
+ls_status ls_rig_with_clips(const ls_rig *rig,
+                            const ls_clip *const *clips,
+                            size_t count,
+                            const struct ls_load_options *options,
+                            ls_rig **out);
+
+// Loads a file's clips alone. A file with none gives LS_ERROR_NO_ANIMATION.
+LS_API
+ls_status ls_clip_list_load(const char *path,
+                            const struct ls_load_options *options,
+                            struct ls_clip_list **out);
+
+// As ls_clip_list_load, from a file's bytes. See ls_rig_load_memory.
+LS_API
+ls_status ls_clip_list_load_memory(const char *name,
+                                   const void *data,
+                                   size_t size,
+                                   const struct ls_load_options *options,
+                                   struct ls_clip_list **out);
+
+LS_API void ls_clip_list_destroy(struct ls_clip_list *list);
+
+// The number of clips.
+LS_API uint32_t ls_clip_list_count(const struct ls_clip_list *list);
+
+// The clips, as an array borrowed from the list.
+LS_API const ls_clip *const *ls_clip_list_clips(const struct ls_clip_list *list);
+
+// Inside a read callback, copies the next bytes of the file. After a failure the whole read fails.
+LS_API ls_status ls_file_sink_write(struct ls_file_sink *sink, const void *data, size_t size);
 
 LS_API void ls_playhead_options_init(struct ls_playhead_options *options, size_t size);
 

@@ -1,4 +1,4 @@
-"""The skin: rounded shapes melted into one surface, which is meshed with a vertex in each grid cell it crosses."""
+"""The skin: rounded shapes melted into one surface, meshed with a point in each grid cell it crosses."""
 
 from __future__ import annotations
 

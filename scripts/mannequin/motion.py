@@ -1,4 +1,4 @@
-"""The clips. Each is a loop, played in place; the feet follow paths over the ground and the legs follow them."""
+"""The clips: loops played in place. The feet follow paths over the ground, and the legs follow them."""
 
 from __future__ import annotations
 

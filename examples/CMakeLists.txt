@@ -1,4 +1,24 @@
 # Each NAME.cpp is a program, linked with support/, and run without arguments as the test examples.NAME.
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(lissom_example_support STATIC ${support_sources})
+lissom_set_up_program(lissom_example_support)
+target_link_libraries(lissom_example_support PUBLIC lissom::lissom)
+target_compile_definitions(lissom_example_support PRIVATE "LISSOM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+if(NOT MSVC)
+    # Unoptimised, a picture takes minutes.
+    target_compile_options(lissom_example_support PRIVATE -O2)
+endif()
+
 file(GLOB example_sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS example_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(lissom_${name} "${source}")
+    lissom_set_up_program(lissom_${name})
+    set_target_properties(lissom_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_link_libraries(lissom_${name} PRIVATE lissom_example_support)
+    if(LISSOM_BUILD_TESTS)
+        add_test(NAME examples.${name} COMMAND lissom_${name})
+        set_tests_properties(examples.${name} PROPERTIES LABELS examples TIMEOUT 300)
+    endif()
+endforeach()

@@ -1,0 +1,21 @@
+// Chooses what to show of a rig that may be anything.
+
+#pragma once
+
+#include "anatomy.h"
+
+#include <optional>
+
+// Up to four clips, everyday ones first. Throws if the rig has none.
+std::vector<const ls_clip *> choose_clips(const ls_rig *rig);
+
+// Two bones in a row.
+struct Limb {
+    uint32_t root;
+    uint32_t tip;
+    // Metres.
+    float length;
+};
+
+// The right arm, or else the longest two bones in a row, if there are any.
+std::optional<Limb> choose_limb(const Anatomy &body);

@@ -9,6 +9,7 @@ use crate::import::LoadOptions;
 use crate::warning::WarningCode;
 use glam::{DQuat, DVec3};
 use openusd::sdf::Path;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 const ATTRIBUTES: [(&str, Shape); 4] = [
@@ -78,9 +79,15 @@ impl<'a> Animation<'a> {
             self.stage.warn(WarningCode::ClipNotExact, &self.path, message);
         }
         let weights = table(3, &self.blend_shapes)?;
+        if weights.rows.iter().flatten().any(|row| row.len() > self.blend_shapes.len()) {
+            let message =
+                format!("clip '{}' has more weights than blend shapes, and ignores the surplus", self.path);
+            self.stage.warn(WarningCode::ClipNotExact, &self.path, message);
+        }
+        let mut seen = HashSet::new();
         for (shape, name) in self.blend_shapes.iter().enumerate() {
-            // Exporters list a name once for each mesh that has a shape of that name.
-            let is_repeat = self.blend_shapes[..shape].contains(name);
+            // A name may be listed once for each mesh that has a shape of that name.
+            let is_repeat = !seen.insert(name);
             if let Some(keys) = weights.keys(shape, |item| item[0] as f32, Some(0.0)).filter(|_| !is_repeat) {
                 clip.curve(name, keys);
             }
@@ -129,7 +136,8 @@ fn checked_row(value: &Option<Numbers>, shape: Shape, count: usize) -> Result<Op
     };
     match value.values.len() / shape.width() {
         _ if value.shape != shape => Err("has the wrong type".into()),
-        found if found != count => {
+        // 3ds Max writes a surplus weight now and then, which Pixar's reader ignores.
+        found if found < count || (found > count && shape != Shape::Scalar) => {
             let what = if shape == Shape::Scalar { "blend shapes" } else { "joints" };
             Err(format!("has {found} values for {count} {what}"))
         }

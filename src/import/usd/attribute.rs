@@ -87,7 +87,7 @@ impl<'a> Prim<'a> {
         Ok(None)
     }
 
-    /// Whether the strongest opinion gives a value. Large arrays are not copied.
+    /// Whether the strongest opinion gives a value.
     pub(super) fn has_value(&self, name: &str) -> Result<bool> {
         for site in &self.sites {
             let path = property(&site.path, name)?;

@@ -4,7 +4,7 @@
 //! failed allocation nor an overflowed stack can be caught, so every count is held against the file's size
 //! here, in the order in which openusd will read it.
 
-use super::{MAX_NESTING, unreadable};
+use super::{MAX_NESTING, is_sound_path, unreadable};
 use crate::error::Result;
 use openusd::usdc::CrateFile;
 use std::collections::HashSet;
@@ -29,6 +29,9 @@ pub(super) fn check(bytes: &[u8]) -> Result<()> {
     }
     check_sections(bytes).map_err(damaged)?;
     let file = CrateFile::open(Cursor::new(bytes)).map_err(unreadable)?;
+    if !file.paths.iter().all(|path| is_sound_path(path.as_str().as_bytes())) {
+        return Err(damaged("a path is malformed"));
+    }
     let mut values = Values { bytes, checked: HashSet::new(), records_left: bytes.len() * 16 };
     file.fields.iter().try_for_each(|field| values.check(field.value_rep.0, 0)).map_err(damaged)
 }

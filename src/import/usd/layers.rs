@@ -64,14 +64,7 @@ impl Layers {
         else {
             return asset_path.into();
         };
-        let mut location = from.location.clone();
-        let parts = match asset_path.ends_with(']') {
-            true => asset_path.trim_end_matches(']').split('[').collect(),
-            false => vec![asset_path],
-        };
-        let neighbour = beside(&location.pop().unwrap_or_default(), parts[0]);
-        location.push(neighbour);
-        location.extend(parts[1..].iter().map(|entry| beside("", entry)));
+        let location = table.locate(asset_path, &from.location);
         if let Some(&index) = table.indices.get(&location) {
             return identifier(index);
         }
@@ -127,6 +120,21 @@ impl Table {
         self.layers.get(index_of(identifier)?)
     }
 
+    fn locate(&self, asset_path: &str, from: &[String]) -> Location {
+        let (file, entries) = (asset_path.split_once('[').filter(|_| asset_path.ends_with(']')))
+            .map_or((asset_path, ""), |(file, entries)| (file, entries.trim_end_matches(']')));
+        let (from, outer) = from.split_last().map_or(("", from), |(last, outer)| (last, outer));
+        let mut name = beside(from, file);
+        // In a package, a path that is not beside its layer counts from the root layer.
+        if let Some(package) =
+            self.packages.get(outer).filter(|package| package.index_for_name(&name).is_none())
+        {
+            name = beside(root_layer(package).unwrap_or_default(), file);
+        }
+        let entries = entries.split_terminator('[').map(|entry| beside("", entry));
+        outer.iter().cloned().chain([name]).chain(entries).collect()
+    }
+
     fn add(&mut self, mut location: Location, bytes: Result<Vec<u8>>) -> usize {
         let index = self.layers.len();
         self.indices.insert(location.clone(), index);
@@ -142,7 +150,7 @@ impl Table {
             Format::UsdBinary => binary_check::check(&bytes).map(|()| bytes.into()),
             Format::UsdPackage => {
                 let package = open_package(bytes)?;
-                let root = package.file_names().find(|name| is_layer_name(name)).map(String::from);
+                let root = root_layer(&package).map(String::from);
                 self.packages.insert(location.clone(), package);
                 location.push(root.ok_or_else(|| unreadable("it is a zip archive with no USD layer in it"))?);
                 let bytes = self.read(location)?;
@@ -190,9 +198,12 @@ fn damaged_package(cause: impl std::fmt::Display) -> Error {
     unreadable(format_args!("the package is damaged: {cause}"))
 }
 
-fn is_layer_name(name: &str) -> bool {
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
-    matches!(extension.as_deref(), Some("usd" | "usda" | "usdc" | "usdz")) && !name.starts_with("__MACOSX/")
+fn root_layer(package: &Package) -> Option<&str> {
+    package.file_names().find(|name| {
+        let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+        matches!(extension.as_deref(), Some("usd" | "usda" | "usdc" | "usdz"))
+            && !name.starts_with("__MACOSX/")
+    })
 }
 
 struct SharedBytes(Cursor<Arc<[u8]>>);

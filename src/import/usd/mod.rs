@@ -137,6 +137,11 @@ fn animation_paths(stage: &Stage, bound: Option<&Path>) -> Result<Vec<Path>> {
     Ok(paths)
 }
 
+/// openusd takes a path that closes a variant selection it never opened for its own parent, and recurses.
+fn is_sound_path(path: &[u8]) -> bool {
+    path.iter().find(|byte| b"{}".contains(byte)) != Some(&b'}')
+}
+
 /// An error of the openusd crate, with the causes that it carries.
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Unreadable(format!("{cause:#}"))

@@ -56,9 +56,18 @@ impl Stage {
                 }
                 prims.push((prim.path().clone(), self.type_of(prim.path())?));
             }
-            pending.extend(
-                prim.children().map_err(unreadable)?.into_iter().rev().map(|child| (child, depth + 1)),
-            );
+            for name in prim.child_names().map_err(unreadable)?.iter().rev().map(|name| name.as_str()) {
+                if name.is_empty() || name.contains(['/', '.', '{', '}', '[', ']', '\0']) {
+                    return Err(unreadable(format_args!(
+                        "'{name}' under '{}' is no name for a prim",
+                        prim.path()
+                    )));
+                }
+                pending.push((
+                    self.composed.prim(prim.path().append_path(name).map_err(unreadable)?),
+                    depth + 1,
+                ));
+            }
         }
         Ok(prims)
     }

@@ -1,6 +1,6 @@
 //! Rewrites a text layer into what openusd's lexer accepts. Every line keeps its number.
 
-use super::{MAX_NESTING, text_filter};
+use super::{MAX_NESTING, is_sound_path, text_filter};
 use crate::error::{Error, Result};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -19,7 +19,10 @@ pub(super) enum Kind {
 }
 
 pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
-    let text = decode(bytes);
+    let mut text = decode(bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
     let text = text.trim_start_matches('\u{feff}').as_bytes();
     let mut out = Vec::with_capacity(text.len() + 16);
     let (mut at, mut open) = (0, Vec::new());
@@ -31,15 +34,16 @@ pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
             }
             Kind::Open => open.push(start),
             Kind::Close => drop(open.pop()),
+            Kind::Quoted if token[0] == b'<' && (token.contains(&b'\n') || !is_sound_path(token)) => {
+                return Err(fault(text, start, "this path is malformed or lacks its '>'"));
+            }
             _ => {}
         }
         match kind {
             Kind::Number => push_number(token, &mut out),
-            // The header is a comment too, and the only one that must stay.
+            // The header is the one comment that must stay. What later versions added is dealt with by name.
             Kind::Blank if token.starts_with(b"#usda") && out.trim_ascii().is_empty() => {
-                out.extend(
-                    token.iter().map(|&byte| if byte.is_ascii_graphic() { byte } else { b' ' }).take(9),
-                );
+                out.extend(b"#usda 1.0")
             }
             Kind::Blank => out.extend(token.iter().map(|&byte| blanked(byte))),
             _ => out.extend_from_slice(token),
@@ -116,7 +120,7 @@ pub(super) fn token_at(text: &[u8], at: usize) -> Option<(Kind, Range<usize>)> {
         }
         [b'(' | b'[' | b'{', ..] => (Kind::Open, 1),
         [b')' | b']' | b'}', ..] => (Kind::Close, 1),
-        [b'#', ..] | [b'/', b'/', ..] => (Kind::Blank, run(1, |byte| !matches!(byte, b'\n' | b'\r'))),
+        [b'#', ..] | [b'/', b'/', ..] => (Kind::Blank, run(1, |byte| byte != b'\n')),
         [b'/', b'*', ..] => (Kind::Blank, until(2, b"*/", false)),
         [0xc2, 0xa0, ..] => (Kind::Blank, 2),
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => (Kind::Quoted, until(3, &rest[..3], true)),

@@ -75,6 +75,13 @@ impl Filter<'_> {
                         "array edits are not supported: flatten the file",
                     ));
                 }
+                Kind::Word if self.text[range.clone()] == *b"AnimationBlock" => {
+                    return Err(fault(
+                        self.text,
+                        range.start,
+                        "AnimationBlock is not supported: flatten the file",
+                    ));
+                }
                 _ => {}
             }
             if depth <= 0 {

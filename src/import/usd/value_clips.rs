@@ -6,6 +6,7 @@ use super::stage::Stage;
 use super::unreadable;
 use super::value::{Numbers, Samples, value_at};
 use crate::error::Result;
+use crate::warning::WarningCode;
 use openusd::sdf::{AbstractData, LayerOffset, Path, Value};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -56,7 +57,10 @@ impl ClipSet {
     /// The sets on a prim and on its ancestors, strongest first.
     pub(super) fn all_over(stage: &Stage, path: &Path) -> Result<Vec<Self>> {
         let mut all = Vec::new();
-        for owner in path.ancestors_below_root() {
+        // Pixar's reader gives a prim in an instance only the sets that lie below the instance's root.
+        let path = stage.original(path)?;
+        let is_below_instance = |owner: &Path| !stage.composed.prim(owner.clone()).is_prototype();
+        for owner in path.ancestors_below_root().filter(is_below_instance) {
             let prim = stage.prim(&owner)?;
             let (mut sets, mut order) = (BTreeMap::<String, Entries>::new(), Vec::new());
             for site in prim.sites.iter().rev() {
@@ -189,8 +193,10 @@ impl ClipSet {
         if self.active.is_empty() || manifest.as_ref().is_some_and(|manifest| !manifest.has_spec(&path)) {
             return Ok(None);
         }
+        // Without `times`, a clip's time codes are those of the layer that names it.
+        let offset = if self.times.is_empty() { self.anchor.offset } else { LayerOffset::IDENTITY };
         let read = |asset: &String| match open(stage, asset, &self.anchor.layer) {
-            Some(layer) => samples(&*layer, &path, LayerOffset::IDENTITY),
+            Some(layer) => samples(&*layer, &path, offset),
             None => Ok(None),
         };
         let clips: Vec<Option<Samples>> = self.assets.iter().map(read).collect::<Result<_>>()?;
@@ -199,14 +205,19 @@ impl ClipSet {
             None if clips.iter().all(Option::is_none) => return Ok(None),
             None => None,
         };
+        let mut active = self.active.clone();
+        if self.interpolates_missing && fallback.is_none() {
+            active.retain(|&(_, asset)| clips[asset as usize].is_some());
+        }
+        if active.len() < self.active.len() {
+            let message = format!("a value clip lacks '{path}'; other tools may bridge the gap differently");
+            stage.warn(WarningCode::ClipNotExact, &self.anchor.path, message);
+        }
         let mut all = Samples::new();
-        for (turn, &(start, asset)) in self.active.iter().enumerate() {
+        for (turn, &(start, asset)) in active.iter().enumerate() {
             let clip = clips[asset as usize].as_ref();
-            if clip.is_none() && fallback.is_none() && self.interpolates_missing {
-                continue;
-            }
             let from = if turn == 0 { f64::NEG_INFINITY } else { start };
-            let until = self.active.get(turn + 1).map_or(f64::INFINITY, |next| next.0);
+            let until = active.get(turn + 1).map_or(f64::INFINITY, |next| next.0);
             for time in self.stage_times(clip.map_or(&[], Vec::as_slice), start, from..until) {
                 all.push((
                     time,

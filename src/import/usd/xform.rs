@@ -5,7 +5,7 @@ use super::unreadable;
 use super::value::Numbers;
 use crate::error::Result;
 use crate::warning::WarningCode;
-use glam::{DMat4, DVec3};
+use glam::{DMat4, DQuat, DVec3, DVec4};
 use openusd::sdf::Path;
 
 const RESET: &str = "!resetXformStack!";
@@ -69,12 +69,10 @@ fn matrix(kind: &str, value: &Numbers) -> Option<DMat4> {
         "transform" => value.matrices().next(),
         "translate" => vector(0.0).map(DMat4::from_translation),
         "scale" => vector(1.0).map(|scale| DMat4::from_diagonal(scale.extend(1.0))),
-        "orient" => Some(DMat4::from_quat(
-            glam::DVec4::from(value.rotation()?)
-                .try_normalize()
-                .map(glam::DQuat::from_vec4)
-                .unwrap_or_default(),
-        )),
+        "orient" => {
+            let unit = DVec4::from(value.rotation()?).normalize_or(DVec4::W);
+            Some(DMat4::from_quat(DQuat::from_vec4(unit)))
+        }
         "rotate" => {
             let degrees = vector(0.0)?;
             axes.bytes()

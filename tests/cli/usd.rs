@@ -1,0 +1,62 @@
+use crate::{assert_fails, lissom};
+use serde_json::{Value, json};
+
+fn json_of(arguments: &str) -> Value {
+    let run = lissom(arguments);
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    serde_json::from_str(&run.stdout).unwrap()
+}
+
+#[test]
+fn sample_prints_matrices_at_clamped_times() {
+    let reply = json_of("sample arm.usdc --skeleton /Arm/Bones --time -1,0.5,9 --json");
+    assert_eq!((&reply["joints"], &reply["duration"]), (&json!(["Shoulder", "Shoulder/Hand"]), &json!(1.0)));
+    assert_eq!(reply["placement"][0], 1.0);
+    let position = |frame: usize, kind: &str| {
+        [12, 13, 14]
+            .map(|index| (reply["frames"][frame][kind][1][index].as_f64().unwrap() * 1e3).round() / 1e3)
+    };
+    assert_eq!(
+        [0, 1, 2].map(|frame| position(frame, "model")),
+        [[2.0, 1.0, 0.0], [0.0, 3.0, 0.0], [-2.0, 1.0, 0.0]]
+    );
+    assert_eq!(position(0, "skinning"), [0.0, 0.0, 3.0]);
+}
+
+#[test]
+fn sample_prints_a_table_without_json() {
+    let run = lissom("sample arm.usda --clip-file nested.usdz --clip nested --time 0");
+    assert!(run.stdout.ends_with("2.00000      1.00000      0.00000  Shoulder/Hand\n"), "{}", run.stdout);
+}
+
+#[test]
+fn an_unknown_name_lists_the_known_ones() {
+    assert_fails("sample arm.usda --clip walk --time 0", 1, "the rig has arm");
+    assert_fails("info arm.usda --skeleton /Bones", 1, "'/Arm/Bones'");
+}
+
+#[test]
+fn info_describes_the_rig_and_warns_on_standard_error() {
+    let run = lissom("info arm.usda --clip-file gone.usda");
+    for line in [
+        "Joints: 2\n    0  Shoulder\n    1    Hand\n",
+        "arm    1.000 s",
+        "curves: Bulge",
+        "at rest: Shoulder/Hand",
+    ] {
+        assert!(run.stdout.contains(line), "{}", run.stdout);
+    }
+    assert_eq!(
+        (run.code, run.stderr.as_str()),
+        (0, "warning: skipped the clip file gone.usda: file not found\n")
+    );
+}
+
+#[test]
+fn info_prints_json() {
+    let reply = json_of("info arm.usda --clip-file arm.usdc --json");
+    assert_eq!(reply["skeleton"]["parents"], json!([null, 0]));
+    assert_eq!(reply["skeleton"]["geometry_bind"][14], 3.0);
+    assert_eq!(reply["clips"][1]["name"], "arm_2");
+    assert_eq!(reply["warnings"][0]["code"], "ClipRenamed");
+}

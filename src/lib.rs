@@ -11,6 +11,7 @@ mod import;
 mod kernel;
 mod math;
 mod pose;
+mod record;
 mod slots;
 mod warning;
 

@@ -61,9 +61,62 @@ impl<T> Slots<T> {
         }
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
+    pub(crate) fn capacity(&self) -> usize {
+        self.places.len()
+    }
+
+    pub(crate) fn require_room(&self, needed: usize) -> Result<()> {
+        let full = Error::CapacityExceeded { what: self.what, capacity: self.capacity() };
+        if needed == 0 || self.iter().count() + needed <= self.capacity() { Ok(()) } else { Err(full) }
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, index: usize) -> Handle {
+        Handle { index: index as u32, generation: self.places[index].0 }
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
+        self.places.iter_mut().for_each(|(_, place)| drop(place.take_if(|value| !keep(value))));
+    }
+
+    /// How often each place has been filled, up to the last that ever was.
+    pub(crate) fn generations(&self) -> impl Iterator<Item = u32> + Clone {
+        self.places.iter().map(|&(generation, _)| generation).take_while(|&generation| generation > 0)
+    }
+
+    /// Empties every place and forgets its count, for a checkpoint to fill.
+    pub(crate) fn clear(&mut self) {
+        self.places.fill_with(|| (0, None));
+    }
+
+    pub(crate) fn set_generation(&mut self, handle: Handle) {
+        self.places[handle.index as usize].0 = handle.generation;
+    }
+
+    pub(crate) fn put_back(&mut self, index: usize, value: T) {
+        self.places[index].1 = Some(value);
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Handle, &T)> + Clone {
         (0..).zip(&self.places).filter_map(|(index, &(generation, ref value))| {
             Some((Handle { index, generation }, value.as_ref()?))
         })
+    }
+}
+
+/// By the index of a place that is filled.
+impl<T> std::ops::Index<usize> for Slots<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        self.places[index].1.as_ref().expect("the place is filled")
+    }
+}
+
+impl<T> std::ops::IndexMut<usize> for Slots<T> {
+    #[inline]
+    fn index_mut(&mut self, index: usize) -> &mut T {
+        self.places[index].1.as_mut().expect("the place is filled")
     }
 }

@@ -28,6 +28,14 @@ pub(crate) fn link_count(skeleton: &Skeleton, root: usize, end: usize) -> Result
     Ok(above.unwrap_or_default() + 1)
 }
 
+impl Skeleton {
+    /// Whether `above` is the joint or one of its ancestors, so that moving it moves the joint.
+    #[inline]
+    pub(crate) fn is_above(&self, above: usize, joint: usize) -> bool {
+        self.lineage(joint).find(|&ancestor| ancestor <= above) == Some(above)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub(super) joint: usize,
@@ -114,7 +122,7 @@ impl<'a> Links<'a> {
 
     /// The end joint's transform in the space of the targets.
     #[inline]
-    pub(super) fn end_transform(&self) -> Affine3A {
+    pub(crate) fn end_transform(&self) -> Affine3A {
         let Link { position, frame, local, .. } = self.links[self.end()];
         let above = self.end().checked_sub(1).map_or(1.0, |parent| self.links[parent].scale);
         let scale = local.scale.abs() * above * local.scale.element_product().signum();
@@ -278,7 +286,7 @@ impl<'a> Links<'a> {
     }
 
     #[inline]
-    pub(super) fn point_inside(&self, point: Vec3) -> Vec3 {
+    pub(crate) fn point_inside(&self, point: Vec3) -> Vec3 {
         affine::point(&self.inverse, point.into()).into()
     }
 

@@ -4,8 +4,8 @@ use super::chain::{Links, link_count};
 use super::{ANGULAR_TOLERANCE, Outcome, iterative, two_bone};
 use crate::asset::Skeleton;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_index};
-use crate::math::{quat, rotation};
-use glam::{Quat, Vec3};
+use crate::math::{affine, quat, rotation};
+use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// How a chain moves its end to a position.
@@ -114,6 +114,17 @@ impl Chain {
         Ok(Span { root, end: self.end, mid_link: 0, links, method: Method::Auto })
     }
 
+    /// The same joints, tuned part of the way to another chain's tuning.
+    pub(crate) fn mixed(&self, other: &Self, part: f32) -> Self {
+        Self {
+            max_iterations: self.max_iterations.max(other.max_iterations),
+            softness: self.softness + (other.softness - self.softness) * part,
+            max_stretch: self.max_stretch + (other.max_stretch - self.max_stretch) * part,
+            bend_axis: self.bend_axis.lerp(other.bend_axis, part),
+            ..*self
+        }
+    }
+
     #[inline]
     fn check_tuning(&self) -> Result<()> {
         require((1..=1000).contains(&self.max_iterations), "the iteration budget", "from 1 to 1000")?;
@@ -153,6 +164,15 @@ impl Pole {
         vector
     }
 
+    #[inline]
+    pub(crate) fn transformed(self, matrix: &Affine3A) -> Self {
+        match self {
+            Self::Point(point) => Self::Point(affine::point(matrix, point.into()).into()),
+            Self::Direction(direction) => Self::Direction(affine::vector(matrix, direction.into()).into()),
+        }
+    }
+
+    #[inline]
     pub(crate) fn seen_from(self, place: Vec3) -> Vec3 {
         match self {
             Self::Point(point) => point - place,

@@ -1,6 +1,7 @@
 //! Affine arithmetic in the same order of operations as the SIMD kernels.
 
-use glam::{Affine3A, DMat4, DVec4, Mat3A, Mat4, Vec3, Vec3A};
+use super::{Transform, quat, rotation};
+use glam::{Affine3A, DMat4, DVec4, Mat3A, Mat4, Quat, Vec3, Vec3A};
 
 #[inline]
 pub(crate) fn vector(matrix: &Affine3A, v: Vec3A) -> Vec3A {
@@ -81,4 +82,16 @@ pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
     let [x, y, z] =
         [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).length_squared());
     x.max(y).max(z).sqrt()
+}
+
+/// Part of the way from one transform to another, turning along the short arc.
+pub(crate) fn mix(from: &Affine3A, to: &Affine3A, share: f32) -> Affine3A {
+    let turned = |rotation: Quat, matrix: &Affine3A| {
+        mul(&Transform { rotation, ..Transform::IDENTITY }.to_affine(), matrix)
+    };
+    let [from_turn, to_turn] = [from, to].map(rotation::of_matrix);
+    let [a, b] = [turned(from_turn.conjugate(), from).matrix3, turned(to_turn.conjugate(), to).matrix3];
+    let stretch = Affine3A { matrix3: a + (b - a) * share, translation: Vec3A::ZERO };
+    let translation = from.translation + (to.translation - from.translation) * share;
+    Affine3A { translation, ..turned(quat::slerp(from_turn, to_turn, share), &stretch) }
 }

@@ -1,12 +1,37 @@
 //! Remembers the animated transforms under a pose's corrections, so that solving again never compounds.
 
 use crate::math::{JointGroup, LANES, Transform};
+use glam::{Quat, Vec3};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Correction {
-    pub(crate) joint: usize,
-    pub(crate) animated: Transform,
+    /// Plain floats, because every pose reserves a correction for each joint.
+    animated: [f32; 10],
+    joint: u16,
     pub(super) by_stack: bool,
+}
+
+impl Correction {
+    #[inline]
+    fn new(joint: usize, local: &[JointGroup], by_stack: bool) -> Self {
+        let Transform { translation: t, rotation: r, scale: s } = local[joint / LANES].get(joint % LANES);
+        Self { animated: [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z], joint: joint as u16, by_stack }
+    }
+
+    #[inline]
+    pub(crate) fn joint(&self) -> usize {
+        self.joint.into()
+    }
+
+    #[inline]
+    pub(crate) fn animated(&self) -> Transform {
+        let (translation, rotation, scale) = (&self.animated[..3], &self.animated[3..7], &self.animated[7..]);
+        Transform {
+            translation: Vec3::from_slice(translation),
+            rotation: Quat::from_slice(rotation),
+            scale: Vec3::from_slice(scale),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -33,10 +58,13 @@ impl Corrections {
     #[inline]
     pub(super) fn note(&mut self, joint: usize, local: &[JointGroup]) {
         match usize::from(self.places[joint]).checked_sub(1) {
-            Some(place) => self.list[place].by_stack |= self.in_stack,
+            // To a stack, what a solver has done before it is part of the animation.
+            Some(place) if self.in_stack && !self.list[place].by_stack => {
+                self.list[place] = Correction::new(joint, local, true);
+            }
+            Some(_) => {}
             None => {
-                let animated = local[joint / LANES].get(joint % LANES);
-                self.list.push(Correction { joint, animated, by_stack: self.in_stack });
+                self.list.push(Correction::new(joint, local, self.in_stack));
                 self.places[joint] = self.list.len() as u16;
             }
         }
@@ -44,7 +72,7 @@ impl Corrections {
 
     #[inline]
     pub(super) fn animated(&self, joint: usize) -> Option<Transform> {
-        usize::from(self.places[joint]).checked_sub(1).map(|place| self.list[place].animated)
+        usize::from(self.places[joint]).checked_sub(1).map(|place| self.list[place].animated())
     }
 
     /// Makes a joint's present transform its animated one.
@@ -52,14 +80,14 @@ impl Corrections {
         if let Some(place) = usize::from(std::mem::take(&mut self.places[joint])).checked_sub(1) {
             self.list.swap_remove(place);
             if let Some(moved) = self.list.get(place) {
-                self.places[moved.joint] = place as u16 + 1;
+                self.places[moved.joint()] = place as u16 + 1;
             }
         }
     }
 
     #[inline]
     pub(super) fn forget_all(&mut self) {
-        self.list.drain(..).for_each(|correction| self.places[correction.joint] = 0);
+        self.list.drain(..).for_each(|correction| self.places[correction.joint()] = 0);
     }
 
     /// Puts back the animated transform of each joint whose correction `is_undone`.
@@ -68,8 +96,8 @@ impl Corrections {
         for place in (0..self.list.len()).rev() {
             let correction = self.list[place];
             if is_undone(&correction) {
-                local[correction.joint / LANES].set(correction.joint % LANES, &correction.animated);
-                self.forget(correction.joint);
+                local[correction.joint() / LANES].set(correction.joint() % LANES, &correction.animated());
+                self.forget(correction.joint());
             }
         }
     }

@@ -1,0 +1,136 @@
+//! Saves and restores all that is temporal in a stack.
+
+use super::entry::{Entry, History, Origin};
+use super::frames::HostFrame;
+use super::held::Change;
+use super::solve::Progress;
+use super::wish::World;
+use super::{Constraints, Goal, Name};
+use crate::error::{Error, Result, require, require_fraction, require_index};
+use crate::ik::state::JointMemory;
+use crate::record::{self, Reader, Writer};
+use crate::slots::Handle;
+use glam::Affine3A;
+
+const FORMAT: [u8; 4] = *b"LSC1";
+
+impl Constraints {
+    /// The bytes that [`Constraints::save_state`] would write now.
+    pub fn state_size(&self) -> usize {
+        Writer::size(|writer| self.write_state(writer))
+    }
+
+    /// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
+    /// limits or callbacks. Returns the bytes written.
+    pub fn save_state(&self, out: &mut [u8]) -> Result<usize> {
+        Writer::save(out, |writer| self.write_state(writer))
+    }
+
+    /// Returns to a state that this version of Lissom saved from a stack with the same joints and no more
+    /// capacity. Goals come back under their old ids, and later ones are gone.
+    pub fn restore_state(&mut self, bytes: &[u8]) -> Result<()> {
+        Reader::restore(bytes, |reader, is_trial| self.read_state(reader, is_trial))
+    }
+
+    fn joints_hash(&self) -> u64 {
+        self.rig
+            .skeleton()
+            .joint_paths()
+            .fold(0, |hash, path| hash.rotate_left(5) ^ record::hash(path.as_bytes()))
+    }
+
+    pub(crate) fn write_state(&self, writer: &mut Writer) {
+        writer.put(&(FORMAT, self.joints_hash(), self.progress, self.world.transform));
+        writer.put_list(self.entries.generations());
+        let entries = self.entries.iter();
+        writer.put_list(
+            entries
+                .map(|(handle, entry)| (handle.index, entry.goal, entry.origin, entry.history, entry.share)),
+        );
+        writer.put_list(self.frames.list.iter());
+        writer.put_list(self.labels.shares.iter());
+        writer.put_list(self.held.changes.iter());
+        writer.put_list(
+            self.state.joints.iter().enumerate().filter(|(_, memory)| **memory != JointMemory::default()),
+        );
+    }
+
+    /// A trial checks everything and changes nothing.
+    pub(crate) fn read_state(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+        let (format, joints): ([u8; 4], u64) = reader.take()?;
+        require(format == FORMAT, "the saved state", "a constraint stack's, from this version of Lissom")?;
+        if joints != self.joints_hash() {
+            return Err(Error::WrongRig { what: "saved state" });
+        }
+        let (progress, world): (Progress, Affine3A) = reader.take()?;
+        let world = World::new(world).filter(|_| progress.interval > 0).ok_or(Reader::DAMAGED)?;
+        if !is_trial {
+            (self.progress, self.world) = (progress, world);
+            self.entries.clear();
+            self.state.reset();
+            // The host will seek its playheads back, which is no cut for the state that belongs there.
+            self.state.cuts = None;
+        }
+        self.read_entries(reader, is_trial)?;
+        let joints = self.rig.skeleton().joint_count();
+        let (frames, labels) = (&mut self.frames, &mut self.labels);
+        reader.take_vec(
+            &mut frames.list,
+            (frames.capacity, "bound or provided frame"),
+            is_trial,
+            |frame: &HostFrame| frame.transform.is_finite(),
+        )?;
+        reader.take_vec(
+            &mut labels.shares,
+            (labels.capacity, "suppressed label"),
+            is_trial,
+            |(_, share): &(Name, f32)| (0.0..=1.0).contains(share),
+        )?;
+        reader.take_vec(
+            &mut self.held.changes,
+            (joints, "held correction"),
+            is_trial,
+            |change: &Change| {
+                (change.joint as usize) < joints && change.shift.is_finite() && change.turn.is_finite()
+            },
+        )?;
+        reader.take_list((joints, "joint"), |_, (joint, memory): (usize, JointMemory)| {
+            require_index(joint, joints, "joint")?;
+            if !is_trial {
+                self.state.joints[joint] = memory;
+            }
+            Ok(())
+        })?;
+        if !is_trial {
+            self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+        }
+        Ok(())
+    }
+
+    fn read_entries(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+        let room = (self.entries.capacity(), "goal");
+        let entries = &mut self.entries;
+        reader.take_list(room, |index, generation| {
+            if !is_trial {
+                entries.set_generation(Handle { index: index as u32, generation });
+            }
+            Ok(())
+        })?;
+        reader.take_list(
+            room,
+            |_, (index, goal, origin, history, share): (u32, Goal, Origin, History, f32)| {
+                require_index(index as usize, room.0, "goal")?;
+                require_fraction(share.min(1.0), "a share")?;
+                let entry =
+                    Entry { history, share, ..Entry::new(goal.checked(self.rig.skeleton())?, origin) };
+                if !history.fade.is_valid() || !history.turn.is_valid() {
+                    return Err(Reader::DAMAGED);
+                }
+                if !is_trial {
+                    entries.put_back(index as usize, entry);
+                }
+                Ok(())
+            },
+        )
+    }
+}

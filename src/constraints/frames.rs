@@ -1,0 +1,125 @@
+//! The frames that the host fills in: slots, their sockets, and frames provided for one solve.
+
+use super::Name;
+use crate::error::{Error, Result, require, require_finite};
+use crate::math::affine;
+use glam::Affine3A;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Role {
+    /// In the world.
+    Entity(u64),
+    /// Relative to its slot's entity.
+    Socket(Name),
+    /// In the world.
+    Provided { is_used: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct HostFrame {
+    name: Name,
+    role: Role,
+    pub(super) transform: Affine3A,
+}
+
+impl HostFrame {
+    fn is_provided(&self) -> bool {
+        matches!(self.role, Role::Provided { .. })
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct HostFrames {
+    pub(super) list: Vec<HostFrame>,
+    pub(super) capacity: usize,
+}
+
+impl HostFrames {
+    pub(super) fn new(capacity: usize) -> Self {
+        Self { list: Vec::with_capacity(capacity), capacity }
+    }
+
+    /// Another entity in a slot takes the sockets of the last one out of it.
+    pub(super) fn bind(&mut self, slot: Name, entity: u64, transform: Affine3A) -> Result<()> {
+        let is_other = self.entity(slot).is_some_and(|(bound, _)| bound != entity);
+        self.put(HostFrame { name: slot, role: Role::Entity(entity), transform })?;
+        if is_other {
+            self.list.retain(|frame| frame.name != slot || !matches!(frame.role, Role::Socket(_)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn bind_socket(&mut self, slot: Name, socket: Name, transform: Affine3A) -> Result<()> {
+        require(self.entity(slot).is_some(), "a slot", "bound before its sockets are")?;
+        require(socket != Name::NONE, "a socket's name", "not empty")?;
+        self.put(HostFrame { name: slot, role: Role::Socket(socket), transform })
+    }
+
+    pub(super) fn unbind(&mut self, slot: Name) {
+        self.list.retain(|frame| frame.name != slot || frame.is_provided());
+    }
+
+    pub(super) fn provide(&mut self, name: Name, transform: Affine3A) -> Result<()> {
+        self.put(HostFrame { name, role: Role::Provided { is_used: false }, transform })
+    }
+
+    /// Drops the provided frames that have had their solve, and gives the rest this one.
+    #[inline]
+    pub(super) fn start_frame(&mut self) {
+        self.list.retain_mut(|frame| match &mut frame.role {
+            Role::Provided { is_used } => !std::mem::replace(is_used, true),
+            _ => true,
+        });
+    }
+
+    pub(super) fn forget_provided(&mut self) {
+        self.list.retain(|frame| frame.role != Role::Provided { is_used: true });
+    }
+
+    #[inline]
+    pub(super) fn entity(&self, slot: Name) -> Option<(u64, Affine3A)> {
+        self.list.iter().find_map(|frame| match frame.role {
+            Role::Entity(entity) if frame.name == slot => Some((entity, frame.transform)),
+            _ => None,
+        })
+    }
+
+    /// The entity in a slot, and its own or its socket's transform in the world.
+    #[inline]
+    pub(super) fn slot(&self, slot: Name, socket: Name) -> Option<(u64, Affine3A)> {
+        let (entity, transform) = self.entity(slot)?;
+        if socket == Name::NONE {
+            return Some((entity, transform));
+        }
+        let socket =
+            self.list.iter().find(|frame| frame.name == slot && frame.role == Role::Socket(socket))?;
+        Some((entity, affine::mul(&transform, &socket.transform)))
+    }
+
+    pub(super) fn provided(&self, name: Name) -> Option<Affine3A> {
+        self.list.iter().find(|frame| frame.name == name && frame.is_provided()).map(|frame| frame.transform)
+    }
+
+    fn put(&mut self, new: HostFrame) -> Result<()> {
+        require(new.name != Name::NONE, "the name of a slot or frame", "not empty")?;
+        require_finite(new.transform.is_finite(), "a frame's transform")?;
+        let is_replaced = |old: &HostFrame| match (old.role, new.role) {
+            _ if old.name != new.name => false,
+            (Role::Socket(old), Role::Socket(new)) => old == new,
+            (old, new) => std::mem::discriminant(&old) == std::mem::discriminant(&new),
+        };
+        let spent = || self.list.iter().position(|old| old.role == Role::Provided { is_used: true });
+        match self.list.iter().position(is_replaced) {
+            Some(place) => self.list[place] = new,
+            None if self.list.len() < self.capacity => self.list.push(new),
+            None => {
+                let full =
+                    Error::CapacityExceeded { what: "bound or provided frame", capacity: self.capacity };
+                let place = spent().ok_or(full)?;
+                self.list[place] = new;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,308 @@
+//! What a host asks of the stack.
+
+use super::Name;
+use super::plan::{ChainKey, Freedom};
+use crate::asset::Skeleton;
+use crate::error::{Result, require, require_finite, require_fraction, require_index, require_non_negative};
+use crate::ik::{Chain, Pole, aim};
+use crate::math::quat;
+use glam::{Quat, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use std::f32::consts::{FRAC_PI_2, PI};
+
+/// The space in which a target is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Frame {
+    /// The host's world.
+    #[default]
+    World,
+    /// The host's transform of the character: Y-up metres, whatever the file's units and axes.
+    Character,
+    /// The rig's model space, in the file's units and axes.
+    Model,
+    /// One of the character's joints, as the goals on other chains leave it.
+    Joint(usize),
+    /// What the host has bound to a slot.
+    Slot {
+        /// The slot's name.
+        slot: Name,
+        /// A socket of the entity; [`Name::NONE`] for the entity itself.
+        socket: Name,
+    },
+    /// A frame that the host provides anew for each solve.
+    Provided(Name),
+    /// What the stack's [`FrameSource`](super::FrameSource) gives for this key.
+    Callback(u64),
+}
+
+impl Frame {
+    /// The entity in a slot.
+    pub fn slot(slot: impl Into<Name>) -> Self {
+        Self::Slot { slot: slot.into(), socket: Name::NONE }
+    }
+
+    /// A socket of the entity in a slot.
+    pub fn socket(slot: impl Into<Name>, socket: impl Into<Name>) -> Self {
+        Self::Slot { slot: slot.into(), socket: socket.into() }
+    }
+}
+
+/// A place and an orientation in a [`Frame`]; for an additive goal, a shift and a turn along its axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// For position, distance and absolute aim goals.
+    pub position: Vec3,
+    /// For orientation and additive aim goals, and the axes of a region.
+    pub rotation: Quat,
+}
+
+impl From<Vec3> for Target {
+    fn from(position: Vec3) -> Self {
+        Self { position, rotation: Quat::IDENTITY }
+    }
+}
+
+impl From<Quat> for Target {
+    fn from(rotation: Quat) -> Self {
+        Self { position: Vec3::ZERO, rotation }
+    }
+}
+
+impl Target {
+    #[inline]
+    pub(super) fn checked(self) -> Result<Self> {
+        require_finite(self.position.is_finite(), "the target's position")?;
+        Ok(Self { rotation: quat::checked(self.rotation, "the target's rotation")?, ..self })
+    }
+}
+
+/// How an aim goal points.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sight {
+    /// The axis that points, in the end joint's space.
+    pub forward: Vec3,
+    /// The axis, in the end joint's space, that leans to the goal's pole.
+    pub up: Vec3,
+    /// The most that the axis may turn from its animated direction, in radians; π or more for no limit.
+    pub max_angle: f32,
+    /// Each joint's share of the turn, from the chain's root. All zero for equal shares.
+    pub spread: [f32; Self::MOST_SHARES],
+    /// Radians to the left of and above the target, as seen from `deviation_distance`. The spot that they
+    /// hit there is hit from any distance.
+    pub deviation: Vec2,
+    /// In metres after placement.
+    pub deviation_distance: f32,
+}
+
+impl Sight {
+    /// The longest chain that can have uneven shares.
+    pub const MOST_SHARES: usize = 8;
+
+    /// Points `forward` straight at the target, with no limit and +Y as the up axis.
+    pub const fn new(forward: Vec3) -> Self {
+        let (spread, deviation) = ([0.0; Self::MOST_SHARES], Vec2::ZERO);
+        Self { forward, up: Vec3::Y, max_angle: PI, spread, deviation, deviation_distance: 1.0 }
+    }
+
+    fn check(&self, has_pole: bool, links: usize) -> Result<()> {
+        aim::check(self.forward, has_pole.then_some(self.up), self.max_angle, &self.spread)?;
+        require_finite(self.up.is_finite() && self.deviation.is_finite(), "an aim's axes and deviation")?;
+        let is_within = self.spread.iter().skip(links).all(|&share| share == 0.0);
+        require(is_within, "an aim's spread", "zero beyond the joints of its chain")?;
+        require(self.deviation.abs().max_element() < FRAC_PI_2, "an aim's deviation", "under a right angle")?;
+        require_non_negative(self.deviation_distance.into(), "the distance of an aim's deviation")
+    }
+}
+
+/// What a goal asks of its effector.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum GoalKind {
+    /// To be at the target, or anywhere in a box round it.
+    Position {
+        /// Half of the box's size along the target's axes, in the frame's units. Zero for a point.
+        region: Vec3,
+    },
+    /// To be turned as the target is. Only the chain's end joint counts.
+    Orientation {
+        /// The angle by which it may differ, in radians.
+        tolerance: f32,
+    },
+    /// To point at the target.
+    Aim(Sight),
+    /// To keep a distance from the target, in metres after placement.
+    Distance {
+        /// The least.
+        min: f32,
+        /// The greatest.
+        max: f32,
+    },
+}
+
+/// The space in which a goal's pole is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum PoleSpace {
+    /// As [`Frame::Character`].
+    #[default]
+    Character,
+    /// The host's world.
+    World,
+    /// The rig's model space.
+    Model,
+    /// The frame of the goal's target.
+    Target,
+}
+
+/// One demand on one chain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Goal {
+    /// What it asks.
+    pub kind: GoalKind,
+    /// The joints that it may move.
+    pub chain: Chain,
+    /// The effector, or an aim's eye, in the end joint's space.
+    pub offset: Vec3,
+    /// The space of the target.
+    pub frame: Frame,
+    /// What to reach, or with `is_additive` what to add.
+    pub target: Target,
+    /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
+    pub is_additive: bool,
+    /// A larger one wins.
+    pub priority: i32,
+    /// Lets the host suppress and list it.
+    pub label: Name,
+    /// The finest LOD at which it acts.
+    pub min_lod: u32,
+    /// The coarsest LOD at which it acts.
+    pub max_lod: u32,
+    /// From 0 to 1: the share of the way from the animation to the target.
+    pub weight: f32,
+    /// From 0 to 1: caps the weight, and what it adds up to with the other goals of its priority.
+    pub max_weight: f32,
+    /// What the bend should face, or what is up for an aim.
+    pub pole: Option<Pole>,
+    /// The space of the pole.
+    pub pole_space: PoleSpace,
+    /// Seconds from no weight to full weight.
+    pub ease_in: f32,
+    /// Seconds from full weight to none.
+    pub ease_out: f32,
+    /// From 0 to 1: how far an interaction has come.
+    pub phase: f32,
+}
+
+impl Goal {
+    /// An absolute goal at full weight, for every LOD, that eases in over 0.15 s and out over 0.25 s.
+    pub fn new(kind: GoalKind, chain: Chain, frame: Frame, target: impl Into<Target>) -> Self {
+        Self {
+            kind,
+            chain,
+            offset: Vec3::ZERO,
+            frame,
+            target: target.into(),
+            is_additive: false,
+            priority: 0,
+            label: Name::NONE,
+            min_lod: 0,
+            max_lod: u32::MAX,
+            weight: 1.0,
+            max_weight: 1.0,
+            pole: None,
+            pole_space: PoleSpace::Character,
+            ease_in: 0.15,
+            ease_out: 0.25,
+            phase: 0.0,
+        }
+    }
+
+    /// Brings the end of a chain to a point.
+    pub fn position(chain: Chain, frame: Frame, point: Vec3) -> Self {
+        Self::new(GoalKind::Position { region: Vec3::ZERO }, chain, frame, point)
+    }
+
+    /// Gives a joint an orientation.
+    pub fn orientation(joint: usize, frame: Frame, rotation: Quat) -> Self {
+        Self::new(GoalKind::Orientation { tolerance: 0.0 }, Chain::new(joint), frame, rotation)
+    }
+
+    /// Points an axis of a chain's end at a point.
+    pub fn aim(chain: Chain, forward: Vec3, frame: Frame, point: Vec3) -> Self {
+        Self::new(GoalKind::Aim(Sight::new(forward)), chain, frame, point)
+    }
+
+    /// Keeps the end of a chain between two distances from another joint.
+    pub fn distance(chain: Chain, other_joint: usize, min: f32, max: f32) -> Self {
+        Self::new(GoalKind::Distance { min, max }, chain, Frame::Joint(other_joint), Vec3::ZERO)
+    }
+
+    /// Whether many places satisfy it, so that it pulls only from outside them.
+    #[inline]
+    pub(super) fn is_region(&self) -> bool {
+        match self.kind {
+            GoalKind::Position { region } => region != Vec3::ZERO,
+            GoalKind::Orientation { tolerance } => tolerance > 0.0,
+            GoalKind::Aim(_) => false,
+            GoalKind::Distance { .. } => true,
+        }
+    }
+
+    #[inline]
+    pub(super) fn acts_at(&self, lod: u32) -> bool {
+        (self.min_lod..=self.max_lod).contains(&lod)
+    }
+
+    /// The goal with its rotation at unit length, and the chain that it is solved on.
+    pub(super) fn checked(&self, skeleton: &Skeleton) -> Result<(Self, ChainKey)> {
+        let key = self.chain_key(skeleton)?;
+        self.check_kind(key.span.links)?;
+        if let Frame::Joint(joint) = self.frame {
+            require_index(joint, skeleton.joint_count(), "joint")?;
+        }
+        require_finite(self.offset.is_finite(), "the offset")?;
+        check_pole(self.pole)?;
+        require(!(self.is_additive && self.is_region()), "an additive goal", "without a region or distance")?;
+        require(self.min_lod <= self.max_lod, "a LOD range", "from the lesser level to the greater")?;
+        require_fraction(self.weight, "the weight")?;
+        require_fraction(self.max_weight, "the maximum weight")?;
+        require_fraction(self.phase, "the phase")?;
+        require_non_negative(self.ease_in.into(), "the time to ease in")?;
+        require_non_negative(self.ease_out.into(), "the time to ease out")?;
+        Ok((Self { target: self.target.checked()?, ..*self }, key))
+    }
+
+    fn chain_key(&self, skeleton: &Skeleton) -> Result<ChainKey> {
+        let (span, freedom) = match self.kind {
+            GoalKind::Aim(_) => (self.chain.aim_span(skeleton)?, Freedom::Aim),
+            GoalKind::Orientation { .. } => {
+                (Chain { root: None, ..self.chain }.aim_span(skeleton)?, Freedom::Orientation)
+            }
+            _ => (self.chain.span(skeleton)?, Freedom::Position),
+        };
+        Ok(ChainKey { span, freedom })
+    }
+
+    fn check_kind(&self, links: usize) -> Result<()> {
+        match self.kind {
+            GoalKind::Position { region } => region
+                .to_array()
+                .into_iter()
+                .try_for_each(|half| require_non_negative(half.into(), "a region")),
+            GoalKind::Orientation { tolerance } => require_non_negative(tolerance.into(), "a tolerance"),
+            GoalKind::Aim(sight) => sight.check(self.pole.is_some(), links),
+            GoalKind::Distance { min, max } => {
+                require_non_negative(min.into(), "the least distance")?;
+                require_finite(max.is_finite(), "the greatest distance")?;
+                require(min <= max, "the greatest distance", "no less than the least")
+            }
+        }
+    }
+}
+
+fn check_pole(pole: Option<Pole>) -> Result<()> {
+    require_finite(pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")
+}

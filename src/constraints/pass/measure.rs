@@ -1,0 +1,76 @@
+//! Each goal's residuals, once all chains are solved.
+
+use super::Pass;
+use crate::constraints::entry::Entry;
+use crate::constraints::report::Measure;
+use crate::constraints::task::Demand;
+use crate::constraints::{GoalKind, wish};
+use crate::ik::Solution;
+use crate::math::{affine, rotation};
+use glam::{Affine3A, Vec3};
+
+impl Pass<'_> {
+    /// Returns how many goals had a say. `is_disturbed` says that chains may have moved since their solves.
+    #[inline]
+    pub(super) fn measure(&mut self, is_disturbed: bool) -> u32 {
+        let mut applied = 0;
+        for at in 0..self.plan.tasks.len() {
+            if is_disturbed && self.place_wishes(at) {
+                self.plan.tasks[at].end = Some(self.models.get(self.pose, self.plan.tasks[at].key.end()));
+            }
+            let task = &self.plan.tasks[at];
+            for &index in self.plan.members(task) {
+                let entry = &mut self.entries[index];
+                let Some(end) = task.end.as_ref().filter(|_| entry.is_in_play()) else {
+                    (entry.history.measure, entry.share) = (None, 0.0);
+                    continue;
+                };
+                let effector = Vec3::from(affine::point(end, entry.goal.offset.into()));
+                let (target, distance, orientation_residual) = miss(entry, &task.demand, end, effector);
+                let (outcome, iterations) = task.outcome;
+                let position_residual = distance * self.world.scale;
+                let solution = Solution { outcome, position_residual, orientation_residual, iterations };
+                entry.history.measure = Some(Measure { solution, effector, target });
+                applied += u32::from(entry.share > 0.0);
+            }
+        }
+        applied
+    }
+}
+
+/// The place that the goal asks for, and the metres and radians by which it is missed. An additive goal
+/// has no place of its own, and is measured against what the chain's goals come to together.
+#[inline]
+fn miss(
+    Entry { goal, wish, .. }: &Entry,
+    demand: &Demand,
+    end: &Affine3A,
+    effector: Vec3,
+) -> (Vec3, f32, f32) {
+    if goal.is_additive && demand.weight == 0.0 {
+        return (effector, 0.0, 0.0);
+    }
+    match &goal.kind {
+        GoalKind::Position { .. } | GoalKind::Distance { .. } => {
+            let shift = if goal.is_additive {
+                demand.position - demand.effector(end)
+            } else {
+                wish.shift_from(&goal.kind, effector)
+            };
+            (effector + shift, shift.length(), 0.0)
+        }
+        &GoalKind::Orientation { tolerance } => {
+            let wanted = if goal.is_additive { demand.orientation } else { wish.rotation };
+            (
+                effector,
+                0.0,
+                wish::beyond(rotation::difference(rotation::of_matrix(end), wanted), tolerance).length(),
+            )
+        }
+        GoalKind::Aim(sight) => {
+            let spot = if goal.is_additive { demand.position } else { wish.spot(sight, effector) };
+            let (distance, angle) = wish::sight_line(goal, sight, end).miss(spot);
+            (spot, if goal.is_additive { 0.0 } else { distance }, angle)
+        }
+    }
+}

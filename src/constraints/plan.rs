@@ -1,0 +1,161 @@
+//! Groups goals by chain, and puts the chains in order.
+//!
+//! The order follows from the hierarchy, never from weights or priorities, so that a goal which comes or
+//! goes cannot reorder the others and make the pose jump.
+
+use super::Frame;
+use super::entry::Entry;
+use super::hooks::Arbiter;
+use super::task::Task;
+use crate::asset::Skeleton;
+use crate::ik::Method;
+use crate::ik::reach::Span;
+use crate::slots::Slots;
+use std::cmp::Reverse;
+
+/// What of an effector a goal controls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Freedom {
+    /// Where it points.
+    Aim,
+    /// Where it is: position and distance goals.
+    Position,
+    /// How it is turned.
+    Orientation,
+}
+
+/// What goals must have in common to be arbitrated together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ChainKey {
+    pub(crate) span: Span,
+    pub(crate) freedom: Freedom,
+}
+
+impl ChainKey {
+    /// The highest joint that moves.
+    pub fn root(&self) -> usize {
+        self.span.root
+    }
+
+    /// The joint that carries the effector.
+    pub fn end(&self) -> usize {
+        self.span.end
+    }
+
+    /// What the goals control.
+    pub fn freedom(&self) -> Freedom {
+        self.freedom
+    }
+
+    /// In two-bone solves.
+    pub(super) fn cost(&self) -> u32 {
+        if matches!(self.span.method, Method::Ccd | Method::Fabrik) { self.span.links as u32 } else { 1 }
+    }
+
+    /// Parents first; on one root a shift, then an aim, a reach and a turn.
+    fn place(&self) -> impl Ord + use<> {
+        (self.span.root, self.span.method != Method::Translate, self.freedom, self.span)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    /// Entries by chain, and on a chain by falling priority.
+    pub(super) order: Vec<usize>,
+    pub(super) tasks: Vec<Task>,
+    /// Some chain moves the effector or the frame of one that is solved before it.
+    pub(super) is_tangled: bool,
+    pub(super) has_tags: bool,
+    pub(super) is_stale: bool,
+}
+
+impl Plan {
+    pub(super) fn new(capacity: usize) -> Self {
+        let (order, tasks) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        Self { order, tasks, is_tangled: false, has_tags: false, is_stale: false }
+    }
+
+    #[inline]
+    pub(super) fn members(&self, task: &Task) -> &[usize] {
+        &self.order[task.members.clone()]
+    }
+
+    /// Every entry, in the order of arbitration.
+    pub(super) fn entries(&self) -> impl Iterator<Item = usize> + Clone {
+        self.tasks.iter().flat_map(|task| self.members(task)).copied()
+    }
+
+    #[cold]
+    pub(super) fn rebuild(
+        &mut self,
+        entries: &Slots<Entry>,
+        skeleton: &Skeleton,
+        arbiter: &mut Option<Box<dyn Arbiter>>,
+    ) {
+        self.order.clear();
+        self.order.extend(entries.iter().map(|(handle, _)| handle.index as usize));
+        self.order
+            .sort_unstable_by_key(|&at| (entries[at].key.place(), Reverse(entries[at].goal.priority), at));
+        self.tasks.clear();
+        let mut start = 0;
+        for members in self.order.chunk_by(|&a, &b| entries[a].key == entries[b].key) {
+            let key = entries[members[0]].key;
+            let rank = arbiter.as_mut().map_or(0, |arbiter| arbiter.rank(key));
+            self.tasks.push(Task::new(key, start..start + members.len(), rank));
+            start += members.len();
+        }
+        self.tasks.sort_unstable_by_key(|task| (task.rank, task.members.start));
+        self.put_frames_first(entries, skeleton);
+        self.link_holds();
+        let tasks = || self.tasks.iter().enumerate();
+        self.is_tangled = tasks().any(|(at, earlier)| {
+            tasks().skip(at).any(|(later_at, later)| {
+                later_at > at && later.disturbs(earlier, skeleton)
+                    || self.moves_frame(later, earlier, entries, skeleton)
+            })
+        });
+        self.has_tags = entries.iter().any(|(_, entry)| matches!(entry.origin, super::entry::Origin::Tag(_)));
+        self.is_stale = false;
+    }
+
+    fn moves_frame(&self, mover: &Task, task: &Task, entries: &Slots<Entry>, skeleton: &Skeleton) -> bool {
+        self.members(task).iter().any(|&at| match entries[at].goal.frame {
+            Frame::Joint(joint) => skeleton.is_above(mover.moved_root, joint),
+            _ => false,
+        })
+    }
+
+    /// Holds a chain back until those that carry its targets are solved. A cycle keeps its order.
+    fn put_frames_first(&mut self, entries: &Slots<Entry>, skeleton: &Skeleton) {
+        for next in 0..self.tasks.len() {
+            let waiting = &self.tasks[next..];
+            let is_free = |&at: &usize| {
+                let task = &waiting[at];
+                waiting.iter().enumerate().all(|(other_at, other)| {
+                    let is_overlap = || other.disturbs(task, skeleton) || task.disturbs(other, skeleton);
+                    other_at == at
+                        || !(other_at < at && is_overlap()
+                            || self.moves_frame(other, task, entries, skeleton))
+                })
+            };
+            let peers = waiting.iter().take_while(|task| task.rank == waiting[0].rank).count();
+            let free = (0..peers).find(is_free).unwrap_or(0);
+            self.tasks[next..=next + free].rotate_right(1);
+        }
+    }
+
+    /// A joint that turns holds the effector of the last position chain that ends on it.
+    fn link_holds(&mut self) {
+        for at in 0..self.tasks.len() {
+            let (earlier, [task, ..]) = self.tasks.split_at_mut(at) else { return };
+            if task.key.freedom == Freedom::Orientation {
+                let ends_here = |other: &Task| {
+                    other.key.freedom == Freedom::Position && other.key.end() == task.key.end()
+                };
+                task.holds = earlier.iter().rposition(ends_here);
+                task.moved_root = task.holds.map_or(task.moved_root, |held| earlier[held].key.root());
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What a host can read of a goal.
+
+use super::entry::{Entry, Origin};
+use super::{ChainKey, Constraints, GoalId, Name, TagTrack};
+use crate::error::{Result, require_index};
+use crate::ik::Solution;
+use crate::math::affine;
+use crate::slots::Slots;
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// Where a goal came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GoalSource {
+    /// The host added it.
+    Host(GoalId),
+    /// A playhead feeds it.
+    Tag {
+        /// The track's [`TagTrack::id`].
+        track: u64,
+        /// The tag's index in the track.
+        index: usize,
+    },
+}
+
+impl GoalSource {
+    #[inline]
+    pub(super) fn of(entries: &Slots<Entry>, index: usize) -> Self {
+        match entries[index].origin {
+            Origin::Host { .. } => Self::Host(GoalId(entries.handle(index))),
+            Origin::Tag(feed) => Self::Tag { track: feed.track, index: feed.index as usize },
+        }
+    }
+}
+
+/// Places are in character space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Measure {
+    pub(super) solution: Solution,
+    pub(super) effector: Vec3,
+    pub(super) target: Vec3,
+}
+
+/// A goal as the last solve left it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GoalReport {
+    /// Where it came from.
+    pub source: GoalSource,
+    /// Its chain.
+    pub chain: ChainKey,
+    /// Its label.
+    pub label: Name,
+    /// Its priority.
+    pub priority: i32,
+    /// Its phase.
+    pub phase: f32,
+    /// Its weight after fades, tags and suppression.
+    pub weight: f32,
+    /// The say that the arbiter gave it.
+    pub share: f32,
+    /// Whether its target was there. If not, it is fading back or has done so.
+    pub is_resolved: bool,
+    /// Whether its owner has let go of it.
+    pub is_released: bool,
+    /// The chain's outcome, and the goal's own residuals, after all goals and limits. `None` if it was
+    /// neither resolved nor fading.
+    pub solution: Option<Solution>,
+    /// The effector in the world, if there is a solution.
+    pub effector: Vec3,
+    /// The nearest place in the world that satisfies it, if there is a solution.
+    pub target: Vec3,
+}
+
+impl Constraints {
+    /// A goal that the host added, until it has been released and has faded.
+    pub fn goal_report(&self, goal: GoalId) -> Result<GoalReport> {
+        self.host_entry(goal).map(|index| self.report_of(index))
+    }
+
+    /// A tag's goal; `None` while no playhead feeds it and it is not fading.
+    pub fn tag_report(&self, track: &TagTrack, index: usize) -> Result<Option<GoalReport>> {
+        require_index(index, track.tags().len(), "tag")?;
+        Ok(self.tag_entry(track, index).map(|entry| self.report_of(entry)))
+    }
+
+    /// The goals that the last solve resolved or faded, in the order of arbitration: chain by chain as they
+    /// were solved, and on a chain by falling priority.
+    pub fn resolved_goals(&self) -> impl Iterator<Item = GoalReport> + Clone {
+        let measured = self.plan.entries().filter(|&index| self.entries[index].history.measure.is_some());
+        measured.map(|index| self.report_of(index))
+    }
+
+    fn report_of(&self, index: usize) -> GoalReport {
+        let entry = &self.entries[index];
+        let Measure { effector, target, .. } = entry.history.measure.unwrap_or_default();
+        let [effector, target] =
+            [effector, target].map(|place| affine::point(&self.progress.solved_world, place.into()).into());
+        GoalReport {
+            source: GoalSource::of(&self.entries, index),
+            chain: entry.key,
+            label: entry.goal.label,
+            priority: entry.goal.priority,
+            phase: entry.goal.phase,
+            weight: entry.weight(),
+            share: entry.share,
+            is_resolved: entry.history.is_resolved,
+            is_released: entry.backing().is_none(),
+            solution: entry.history.measure.map(|measure| measure.solution),
+            effector,
+            target,
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! The stack's data, and the calls that change it between solves.
+
+use super::entry::{Entry, History, Origin};
+use super::fade::Glide;
+use super::frames::HostFrames;
+use super::held::Held;
+use super::hooks::Hooks;
+use super::labels::Labels;
+use super::models::Models;
+use super::plan::Plan;
+use super::solve::Progress;
+use super::wish::World;
+use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, Target};
+use crate::asset::Rig;
+use crate::error::{Error, Result, require, require_finite, require_fraction, require_non_negative};
+use crate::ik::{Limits, Pole, SolverState};
+use crate::slots::{Handle, Slots};
+use glam::Affine3A;
+use std::sync::Arc;
+
+/// Names a goal until it has been released and has faded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GoalId(pub(crate) Handle);
+
+/// The room that a stack reserves. Each capacity is at most 256.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConstraintsOptions {
+    /// Goals at one time, with tags and those that are fading out.
+    pub goal_capacity: usize,
+    /// Bound slots, their sockets and provided frames together.
+    pub frame_capacity: usize,
+    /// Labels suppressed at one time.
+    pub label_capacity: usize,
+    /// Reserve no scratch memory, because every solve will be lent some.
+    pub lends_scratch: bool,
+}
+
+impl Default for ConstraintsOptions {
+    fn default() -> Self {
+        Self { goal_capacity: 16, frame_capacity: 8, label_capacity: 8, lends_scratch: false }
+    }
+}
+
+/// One character's goals, solved between blending and skinning. It allocates nothing once made.
+#[derive(Debug)]
+pub struct Constraints {
+    pub(super) rig: Arc<Rig>,
+    pub(super) entries: Slots<Entry>,
+    pub(super) plan: Plan,
+    pub(super) progress: Progress,
+    pub(super) world: World,
+    pub(super) frames: HostFrames,
+    pub(super) labels: Labels,
+    pub(super) held: Held,
+    pub(super) limits: Option<Arc<Limits>>,
+    pub(super) state: SolverState,
+    pub(super) hooks: Hooks,
+    pub(super) claims: Vec<Claim>,
+    pub(super) scratch: Box<[[f32; 16]]>,
+    pub(super) known_models: Box<[u64]>,
+}
+
+impl Constraints {
+    /// An empty stack, for any rig with the joints of `rig`.
+    pub fn new(rig: &Arc<Rig>, options: ConstraintsOptions) -> Result<Self> {
+        let ConstraintsOptions { goal_capacity, frame_capacity, label_capacity, lends_scratch } = options;
+        require(goal_capacity.max(frame_capacity).max(label_capacity) <= 256, "a capacity", "at most 256")?;
+        let joints = rig.skeleton().joint_count();
+        Ok(Self {
+            rig: rig.clone(),
+            entries: Slots::new(goal_capacity, "goal")?,
+            plan: Plan::new(goal_capacity),
+            progress: Progress::default(),
+            world: World::IDENTITY,
+            frames: HostFrames::new(frame_capacity),
+            labels: Labels::new(label_capacity),
+            held: Held::new(joints),
+            limits: None,
+            state: SolverState::new(rig),
+            hooks: Hooks::default(),
+            claims: Vec::with_capacity(goal_capacity),
+            scratch: vec![[0.0; 16]; if lends_scratch { 0 } else { joints }].into(),
+            known_models: vec![0; Models::words(joints)].into(),
+        })
+    }
+
+    /// The rig that it was made for.
+    pub fn rig(&self) -> &Arc<Rig> {
+        &self.rig
+    }
+
+    /// Adds a goal, which fades in from where the effector is.
+    pub fn add_goal(&mut self, goal: &Goal) -> Result<GoalId> {
+        let entry = Entry::new(goal.checked(self.rig.skeleton())?, Origin::Host { is_released: false });
+        self.insert(entry).map(GoalId)
+    }
+
+    /// Lets a goal fade out and go. Releasing one twice, or one that has gone, does nothing.
+    pub fn release_goal(&mut self, goal: GoalId) {
+        if let Ok(index) = self.host_entry(goal) {
+            self.entries[index].origin = Origin::Host { is_released: true };
+        }
+    }
+
+    /// A goal as it was added and has been changed since.
+    pub fn goal(&self, goal: GoalId) -> Result<&Goal> {
+        Ok(&self.entries[self.host_entry(goal)?].goal)
+    }
+
+    /// Sets the weight, from 0 to 1, that the goal eases to.
+    pub fn set_goal_weight(&mut self, goal: GoalId, weight: f32) -> Result<()> {
+        require_fraction(weight, "the weight")?;
+        self.host_entry_mut(goal)?.goal.weight = weight;
+        Ok(())
+    }
+
+    /// Moves the target. The effector follows at once, as it must for a target that is tracked.
+    #[inline]
+    pub fn set_goal_target(&mut self, goal: GoalId, target: impl Into<Target>) -> Result<()> {
+        self.host_entry_mut(goal)?.goal.target = target.into().checked()?;
+        Ok(())
+    }
+
+    /// Changes to another target, over the time to ease in.
+    pub fn glide_goal_target(&mut self, goal: GoalId, target: impl Into<Target>) -> Result<()> {
+        self.set_goal_target(goal, target)?;
+        self.host_entry_mut(goal)?.history.glide = Glide::START;
+        Ok(())
+    }
+
+    /// Moves the pole of a goal that has one, at once.
+    pub fn set_goal_pole(&mut self, goal: GoalId, vector: glam::Vec3) -> Result<()> {
+        require_finite(vector.is_finite(), "the pole")?;
+        match &mut self.host_entry_mut(goal)?.goal.pole {
+            Some(Pole::Point(pole) | Pole::Direction(pole)) => *pole = vector,
+            None => {
+                return Err(Error::InvalidArgument {
+                    what: "the goal",
+                    expected: "one that was added with a pole",
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets how far the goal's interaction has come, from 0 to 1.
+    pub fn set_goal_phase(&mut self, goal: GoalId, phase: f32) -> Result<()> {
+        require_fraction(phase, "the phase")?;
+        self.host_entry_mut(goal)?.goal.phase = phase;
+        Ok(())
+    }
+
+    /// The number of goals, with tags and those that are fading out.
+    pub fn goal_count(&self) -> usize {
+        self.entries.iter().count()
+    }
+
+    /// The host's transform of the character.
+    pub fn world(&self) -> Affine3A {
+        self.world.transform
+    }
+
+    /// Sets the host's transform of the character: world = this × placement × model.
+    #[inline]
+    pub fn set_world(&mut self, transform: Affine3A) -> Result<()> {
+        require_finite(transform.is_finite(), "the world transform")?;
+        let flat =
+            || Error::InvalidArgument { what: "the world transform", expected: "one that can be inverted" };
+        self.world = World::new(transform).ok_or_else(flat)?;
+        Ok(())
+    }
+
+    /// Fills a slot with an entity, at its transform in the world. Call it again as the entity moves. With
+    /// another `entity`, goals glide over to it, and the slot's sockets are cleared.
+    pub fn bind(&mut self, slot: impl Into<Name>, entity: u64, transform: Affine3A) -> Result<()> {
+        self.frames.bind(slot.into(), entity, transform)
+    }
+
+    /// Gives the entity in a slot a socket, at a transform relative to the entity.
+    pub fn bind_socket(
+        &mut self,
+        slot: impl Into<Name>,
+        socket: impl Into<Name>,
+        transform: Affine3A,
+    ) -> Result<()> {
+        self.frames.bind_socket(slot.into(), socket.into(), transform)
+    }
+
+    /// Empties a slot, if it is filled. Its goals fade back.
+    pub fn unbind(&mut self, slot: impl Into<Name>) {
+        self.frames.unbind(slot.into());
+    }
+
+    /// Gives a frame its transform in the world, for the next solve only.
+    pub fn provide_frame(&mut self, name: impl Into<Name>, transform: Affine3A) -> Result<()> {
+        self.frames.provide(name.into(), transform)
+    }
+
+    /// Eases the goals with a label to a share of their weight, from 0 to 1.
+    pub fn suppress_label(&mut self, label: impl Into<Name>, surviving_share: f32) -> Result<()> {
+        self.labels.suppress(label.into(), surviving_share)
+    }
+
+    /// Ends a label's suppression, if it has one.
+    pub fn release_label(&mut self, label: impl Into<Name>) {
+        self.labels.release(label.into());
+    }
+
+    /// The share of their weight that a label's goals keep; 1 if it is not suppressed.
+    pub fn label_share(&self, label: impl Into<Name>) -> f32 {
+        self.labels.share(label.into())
+    }
+
+    /// The goals with a label that the host has added and not released.
+    pub fn goals_with_label(&self, label: Name) -> impl Iterator<Item = GoalId> + Clone {
+        let is_listed = move |entry: &Entry| {
+            entry.goal.label == label && entry.origin == Origin::Host { is_released: false }
+        };
+        self.entries.iter().filter(move |(_, entry)| is_listed(entry)).map(|(handle, _)| GoalId(handle))
+    }
+
+    /// Sets the joint limits that goals keep within.
+    pub fn set_limits(&mut self, limits: Option<Arc<Limits>>) -> Result<()> {
+        limits.as_ref().map(|limits| limits.require_fit(&self.rig)).transpose()?;
+        self.limits = limits;
+        self.state.reset();
+        Ok(())
+    }
+
+    /// How much the character matters, for whatever shares out a budget.
+    pub fn importance(&self) -> f32 {
+        self.progress.importance
+    }
+
+    /// Zero or more; 1 at first.
+    pub fn set_importance(&mut self, importance: f32) -> Result<()> {
+        require_non_negative(importance.into(), "the importance")?;
+        self.progress.importance = importance;
+        Ok(())
+    }
+
+    /// The most that a solve at a LOD can cost now, in two-bone solves: one for each goal that acts there
+    /// or is still fading, and for CCD and FABRIK one for each joint.
+    pub fn estimated_cost(&self, lod: u32) -> u32 {
+        let is_held = |entry: &Entry| entry.origin != Origin::Host { is_released: true };
+        let counts = |entry: &Entry| entry.weight() > 0.0 || is_held(entry) && entry.goal.acts_at(lod);
+        self.entries.iter().filter(|(_, entry)| counts(entry)).map(|(_, entry)| entry.key.cost()).sum()
+    }
+
+    /// Sets what resolves [`Frame::Callback`](super::Frame::Callback).
+    pub fn set_frame_source(&mut self, source: Option<Box<dyn FrameSource>>) {
+        self.hooks.frames = source;
+    }
+
+    /// Replaces the arbiter; `None` brings back the stack's own.
+    pub fn set_arbiter(&mut self, arbiter: Option<Box<dyn Arbiter>>) {
+        self.hooks.arbiter = arbiter;
+        self.plan.is_stale = true;
+    }
+
+    /// Replaces the chain solver; `None` brings back the stack's own.
+    pub fn set_chain_solver(&mut self, solver: Option<Box<dyn ChainSolver>>) {
+        self.hooks.solver = solver;
+    }
+
+    /// Replaces the pose modifiers. Those of one stage run in the order of the list.
+    pub fn set_modifiers(&mut self, modifiers: Vec<Modifier>) {
+        self.hooks.modifiers = modifiers;
+    }
+
+    /// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
+    /// state. Released goals go, and the others start as if they had just been added.
+    pub fn reset(&mut self) {
+        self.entries.retain(|entry| {
+            (entry.history, entry.share) = (History::new(), 0.0);
+            match &mut entry.origin {
+                Origin::Host { is_released } => !*is_released,
+                Origin::Tag(feed) => {
+                    feed.weight = None;
+                    feed.pending.is_some()
+                }
+            }
+        });
+        self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+        self.frames.forget_provided();
+        self.held.changes.clear();
+        self.state.reset();
+        self.progress.restart();
+    }
+
+    pub(super) fn insert(&mut self, entry: Entry) -> Result<Handle> {
+        let handle = self.entries.insert(entry)?;
+        self.plan.is_stale = true;
+        Ok(handle)
+    }
+
+    #[inline]
+    pub(super) fn host_entry(&self, goal: GoalId) -> Result<usize> {
+        match self.entries.get(goal.0)?.origin {
+            Origin::Host { .. } => Ok(goal.0.index as usize),
+            Origin::Tag(_) => Err(Error::StaleHandle { what: "goal" }),
+        }
+    }
+
+    #[inline]
+    fn host_entry_mut(&mut self, goal: GoalId) -> Result<&mut Entry> {
+        let index = self.host_entry(goal)?;
+        Ok(&mut self.entries[index])
+    }
+}

@@ -1,0 +1,249 @@
+//! One chain's work in a solve: what its goals come to, and the solver call that does it.
+
+use super::arbiter::Claim;
+use super::entry::Entry;
+use super::plan::{ChainKey, Freedom};
+use super::{ChainRequest, GoalKind, Sight};
+use crate::asset::Skeleton;
+use crate::ik::aim::{self, Ray, Turn};
+use crate::ik::chain::Links;
+use crate::ik::reach::{Move, Span, move_effector, turn_effector};
+use crate::ik::{Chain, Method, Outcome};
+use crate::math::{affine, quat, rotation};
+use crate::slots::Slots;
+use glam::{Affine3A, Quat, Vec3};
+use std::ops::Range;
+
+#[derive(Clone, Debug)]
+pub(super) struct Task {
+    pub(super) key: ChainKey,
+    /// Its entries, in the plan's order.
+    pub(super) members: Range<usize>,
+    pub(super) rank: i32,
+    /// For an orientation, the position task whose effector it keeps in place.
+    pub(super) holds: Option<usize>,
+    pub(super) moved_root: usize,
+    /// The end joint in character space, as the task left it; `None` if no goal was in play.
+    pub(super) end: Option<Affine3A>,
+    pub(super) demand: Demand,
+    pub(super) outcome: (Outcome, u32),
+    /// It has been solved a second time in this solve.
+    pub(super) is_restored: bool,
+}
+
+impl Task {
+    pub(super) fn new(key: ChainKey, members: Range<usize>, rank: i32) -> Self {
+        let (demand, outcome) = (Demand::none(key), (Outcome::Reached, 0));
+        Self {
+            key,
+            members,
+            rank,
+            holds: None,
+            moved_root: key.root(),
+            end: None,
+            demand,
+            outcome,
+            is_restored: false,
+        }
+    }
+
+    /// Whether solving this can move what the other controls.
+    pub(super) fn disturbs(&self, other: &Self, skeleton: &Skeleton) -> bool {
+        let turns_in_place = self.key.freedom == Freedom::Orientation
+            && other.key.freedom == Freedom::Position
+            && self.key.end() == other.key.end();
+        !turns_in_place && skeleton.is_above(self.moved_root, other.key.end())
+    }
+}
+
+/// A chain's goals as one. Vectors are in character space, unless they say otherwise.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Demand {
+    /// What the shares add up to, at most 1.
+    pub(super) weight: f32,
+    pub(super) tuning: Chain,
+    /// In the end joint's space.
+    pub(super) offset: Vec3,
+    /// Its length is its weight.
+    pub(super) pole: Vec3,
+    /// The shift or the rotation vector.
+    pub(super) correction: Vec3,
+    /// Where the effector should be, or what it should point at.
+    pub(super) position: Vec3,
+    pub(super) orientation: Quat,
+    pub(super) sight: Sight,
+    /// From the eye to what it should point at.
+    pub(super) distance: f32,
+}
+
+/// The point that an orientation keeps in place.
+pub(super) struct Hold {
+    pub(super) span: Span,
+    pub(super) demand: Demand,
+}
+
+impl Demand {
+    fn none(key: ChainKey) -> Self {
+        let (zero, sight) = (Vec3::ZERO, Sight::new(Vec3::Z));
+        let (tuning, orientation) = (Chain::new(key.end()), Quat::IDENTITY);
+        Self {
+            weight: 0.0,
+            tuning,
+            offset: zero,
+            pole: zero,
+            correction: zero,
+            position: zero,
+            orientation,
+            sight,
+            distance: 1.0,
+        }
+    }
+
+    /// Averages all that the goals have besides their pulls by their shares, so that none of it jumps.
+    /// Poles are seen from `root`.
+    #[inline]
+    pub(super) fn merge(&mut self, claims: &[Claim], entries: &Slots<Entry>, root: Vec3, end: &Affine3A) {
+        let mut total = 0.0;
+        self.pole = Vec3::ZERO;
+        for claim in claims.iter().filter(|claim| claim.share > 0.0) {
+            let Entry { goal, wish, .. } = &entries[claim.entry];
+            total += claim.share;
+            let part = if total == claim.share { 1.0 } else { claim.share / total };
+            if part == 1.0 {
+                (self.tuning, self.offset) = (goal.chain, goal.offset);
+            } else {
+                self.offset = self.offset.lerp(goal.offset, part);
+                self.tuning = self.tuning.mixed(&goal.chain, part);
+            }
+            let mut viewpoint = root;
+            if let GoalKind::Aim(sight) = &goal.kind {
+                viewpoint = affine::point(end, goal.offset.into()).into();
+                let distance =
+                    if goal.is_additive { FAR } else { viewpoint.distance(wish.spot(sight, viewpoint)) };
+                self.merge_sight(sight, distance, claim.is_additive, part);
+            }
+            if let Some(pole) = wish.pole {
+                self.pole += pole.seen_from(viewpoint).normalize_or_zero() * claim.share;
+            }
+        }
+        self.weight = total.min(1.0);
+    }
+
+    fn merge_sight(&mut self, sight: &Sight, distance: f32, is_additive: bool, part: f32) {
+        let sum: f32 = sight.spread.iter().sum();
+        let links =
+            (0..Sight::MOST_SHARES).map(|link| if sum > 0.0 { sight.spread[link] / sum } else { 0.0 });
+        let merged = &mut self.sight;
+        let mix = |from: f32, to: f32| if part == 1.0 { to } else { from + (to - from) * part };
+        merged.spread.iter_mut().zip(links).for_each(|(merged, share)| *merged = mix(*merged, share));
+        merged.forward = merged.forward.lerp(sight.forward.normalize(), part);
+        merged.up = merged.up.lerp(sight.up.normalize_or_zero(), part);
+        merged.max_angle = mix(merged.max_angle, sight.max_angle.min(std::f32::consts::PI));
+        // Nearness is what the eye's own movement acts through, and a recoil has none.
+        let nearness = if is_additive { 1.0 / FAR } else { 1.0 / distance.max(1e-4) };
+        self.distance = 1.0 / mix(1.0 / self.distance, nearness);
+    }
+
+    /// Sets what the effector should come to, from where its joint is now.
+    #[inline]
+    pub(super) fn correct(&mut self, freedom: Freedom, end: &Affine3A, correction: Vec3) {
+        self.correction = correction;
+        match freedom {
+            Freedom::Position => self.position = self.effector(end) + correction,
+            Freedom::Orientation => {
+                self.orientation = quat::mul(rotation::from_vector(correction), rotation::of_matrix(end));
+            }
+            Freedom::Aim => {
+                let ray = self.ray().transformed(end);
+                self.position = ray.origin
+                    + quat::rotate(rotation::from_vector(correction), ray.direction) * self.distance;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn effector(&self, end: &Affine3A) -> Vec3 {
+        affine::point(end, self.offset.into()).into()
+    }
+
+    pub(super) fn ray(&self) -> Ray {
+        Ray { origin: self.offset, direction: self.sight.forward }
+    }
+
+    /// The same demand with nothing in it that would move a chain whose effector is in place.
+    pub(super) fn bare(&self) -> Self {
+        let tuning = Chain { softness: 0.0, max_stretch: 1.0, ..self.tuning };
+        let sight = Sight { max_angle: std::f32::consts::PI, ..self.sight };
+        Self { weight: 0.0, pole: Vec3::ZERO, tuning, sight, ..*self }
+    }
+
+    #[inline]
+    fn pole_and_weight(&self) -> Option<(Vec3, f32)> {
+        // A unit vector's length may round to just under one.
+        (self.pole != Vec3::ZERO).then(|| (self.pole, (self.pole.length() * 1.000_001).min(1.0)))
+    }
+
+    #[inline]
+    pub(super) fn solve(
+        &self,
+        key: ChainKey,
+        hold: Option<&Hold>,
+        links: &mut Links,
+        skeleton: &Skeleton,
+    ) -> (Outcome, u32) {
+        let Self { weight, offset, .. } = *self;
+        match key.freedom {
+            Freedom::Position => {
+                let pole = self.pole_and_weight().map(|(pole, weight)| (links.vector_inside(pole), weight));
+                let target = links.point_inside(self.position);
+                move_effector(
+                    links,
+                    skeleton,
+                    &Move { span: key.span, tuning: &self.tuning, offset, target, weight, pole },
+                )
+            }
+            Freedom::Orientation => {
+                let hold = hold.map(|hold| hold.as_move(links, weight));
+                (turn_effector(links, skeleton, self.orientation, weight, hold), 1)
+            }
+            Freedom::Aim => {
+                let Sight { up, max_angle, ref spread, .. } = self.sight;
+                let up = self.pole_and_weight().map(|(pole, weight)| (up, pole, weight));
+                let (ray, turn, distance) = (self.ray(), self.correction, self.distance);
+                (aim::solve(links, &Turn { ray, turn, distance, max_angle, spread, weight, up }), 1)
+            }
+        }
+    }
+
+    /// For a host's solver. `to_model` leads from character space.
+    pub(super) fn request(&self, key: ChainKey, skeleton: &Skeleton, to_model: &Affine3A) -> ChainRequest {
+        let Span { root, end, mid_link, links, method } = key.span;
+        let mid = skeleton.lineage(end).nth(links - 1 - mid_link).filter(|_| method == Method::TwoBone);
+        let pole = Vec3::from(affine::vector(to_model, self.pole.into())).normalize_or_zero();
+        ChainRequest {
+            key,
+            chain: Chain { root: Some(root), mid, end, method, ..self.tuning },
+            offset: self.offset,
+            position: affine::point(to_model, self.position.into()).into(),
+            orientation: quat::mul(rotation::of_matrix(to_model), self.orientation),
+            forward: self.sight.forward,
+            pole: pole * self.pole_and_weight().map_or(0.0, |(_, weight)| weight),
+            weight: self.weight,
+        }
+    }
+}
+
+/// Metres to what an additive aim points at: far enough for the eye's movement not to count.
+const FAR: f32 = 1000.0;
+
+impl Hold {
+    /// As the position goals fade, the point that is held slides back to the joint itself.
+    fn as_move(&self, links: &Links, turn_weight: f32) -> Move<'_> {
+        let Demand { ref tuning, offset, weight, position, .. } = self.demand;
+        // Turning may bring a target within reach, unless softness is what keeps the limb from it.
+        let share = turn_weight * (1.0 - 100.0 * tuning.softness).max(0.0);
+        let shortfall = (links.point_inside(position) - links.effector(offset)) * share;
+        let target = links.effector(offset * weight) + shortfall;
+        Move { span: self.span, tuning, offset: offset * weight, target, weight: 0.0, pole: None }
+    }
+}

@@ -37,6 +37,12 @@ typedef struct ls_playhead ls_playhead;
 typedef struct ls_pose ls_pose;
 // One character's props.
 typedef struct ls_attachments ls_attachments;
+// The joint limits of a rig. Shared.
+typedef struct ls_limits ls_limits;
+// What keeps one character's bend sides, twists and clamp sides from flipping between frames.
+typedef struct ls_solver_state ls_solver_state;
+// The goals that one clip has over spans of its time. Shared.
+typedef struct ls_tag_track ls_tag_track;
 
 // Stands for no joint: the parent of a root, or a choice left to Lissom.
 #define LS_NO_JOINT 4294967295
@@ -147,6 +153,77 @@ typedef uint32_t ls_channel;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The space in which a target is given. One that does not resolve is routine: the goal fades back.
+enum ls_frame_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The host's world.
+    LS_FRAME_WORLD = 0,
+    // The host's transform of the character: Y-up metres, whatever the file's units and axes.
+    LS_FRAME_CHARACTER = 1,
+    // The rig's model space, in the file's units and axes.
+    LS_FRAME_MODEL = 2,
+    // The joint frame_joint, as the goals on other chains leave it.
+    LS_FRAME_JOINT = 3,
+    // The entity bound to the slot frame_name, or its socket frame_socket.
+    LS_FRAME_SLOT = 4,
+    // The frame frame_name, provided anew for each solve.
+    LS_FRAME_PROVIDED = 5,
+    // What the stack's frame callback gives for frame_key.
+    LS_FRAME_CALLBACK = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_frame_kind ls_frame_kind;
+#else
+typedef uint32_t ls_frame_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What of an effector the goals of a chain control.
+enum ls_freedom
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Where it is: position and distance goals.
+    LS_FREEDOM_POSITION = 0,
+    LS_FREEDOM_ORIENTATION = 1,
+    LS_FREEDOM_AIM = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_freedom ls_freedom;
+#else
+typedef uint32_t ls_freedom;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a goal asks of its effector.
+enum ls_goal_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // To be at the target, or anywhere in the region round it.
+    LS_GOAL_POSITION = 0,
+    // To be turned as the target is, within the tolerance. Only the chain's end counts.
+    LS_GOAL_ORIENTATION = 1,
+    // To point at the target.
+    LS_GOAL_AIM = 2,
+    // To keep a distance from the target. With LS_FRAME_JOINT, that is a distance between two joints.
+    LS_GOAL_DISTANCE = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_goal_kind ls_goal_kind;
+#else
+typedef uint32_t ls_goal_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How values pass from one key to the next.
 enum ls_interpolation
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -166,6 +243,77 @@ typedef uint32_t ls_interpolation;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The freedom that a limit leaves.
+enum ls_limit_shape
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It turns about the frame's X axis only, within the twist range.
+    LS_LIMIT_HINGE = 0,
+    // It twists about the frame's X axis, and then that axis swings within a cone or ellipse.
+    LS_LIMIT_SWING_TWIST = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_limit_shape ls_limit_shape;
+#else
+typedef uint32_t ls_limit_shape;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a chain moves its end to a position.
+enum ls_method
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Translate for one joint, two-bone for three or with a middle joint given, otherwise CCD.
+    LS_METHOD_AUTO = 0,
+    // Moves the root, as a pelvis is moved.
+    LS_METHOD_TRANSLATE = 1,
+    // Analytic: turns the root and the middle joint only.
+    LS_METHOD_TWO_BONE = 2,
+    // Cyclic coordinate descent.
+    LS_METHOD_CCD = 3,
+    // Forward and backward reaching.
+    LS_METHOD_FABRIK = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_method ls_method;
+#else
+typedef uint32_t ls_method;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a solve ended.
+enum ls_outcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The effector is within the tolerance of where the target, at its weight, asks it to be.
+    LS_OUTCOME_REACHED = 0,
+    // A joint limit, a speed limit, an aim's limit or soft extension held it back.
+    LS_OUTCOME_LIMITED = 1,
+    // The target is too far for the chain, or too near its root.
+    LS_OUTCOME_UNREACHABLE = 2,
+    // The iterations ran out first.
+    LS_OUTCOME_BUDGET_EXHAUSTED = 3,
+    // A bone or direction has no length, or the chain's parent is scaled flat.
+    LS_OUTCOME_DEGENERATE = 4,
+    // A joint on the chain is scaled unevenly. The pose was left alone.
+    LS_OUTCOME_UNSUPPORTED_SCALE = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_outcome ls_outcome;
+#else
+typedef uint32_t ls_outcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a playhead does at the ends of its clip.
 enum ls_play_mode
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -182,6 +330,64 @@ enum ls_play_mode
 typedef enum ls_play_mode ls_play_mode;
 #else
 typedef uint32_t ls_play_mode;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a pole's vector is. An elbow or knee points at the pole; for an aim it is what is up.
+enum ls_pole_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A bent limb keeps its plane, and an aim does not roll.
+    LS_POLE_NONE = 0,
+    LS_POLE_POINT = 1,
+    LS_POLE_DIRECTION = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_pole_kind ls_pole_kind;
+#else
+typedef uint32_t ls_pole_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The space in which a goal's pole is given.
+enum ls_pole_space
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_POLE_SPACE_CHARACTER = 0,
+    LS_POLE_SPACE_WORLD = 1,
+    LS_POLE_SPACE_MODEL = 2,
+    // The frame of the goal's target.
+    LS_POLE_SPACE_TARGET = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_pole_space ls_pole_space;
+#else
+typedef uint32_t ls_pole_space;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a swing outside its ellipse is brought back. They agree on a cone.
+enum ls_projection
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Towards the centre, which keeps the swing's direction.
+    LS_PROJECTION_RADIAL = 0,
+    // To the nearest point, found in a bounded number of steps.
+    LS_PROJECTION_NEAREST = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_projection ls_projection;
+#else
+typedef uint32_t ls_projection;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -226,6 +432,23 @@ enum ls_simd_level
 typedef enum ls_simd_level ls_simd_level;
 #else
 typedef uint32_t ls_simd_level;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// When a modifier runs.
+enum ls_stage
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_STAGE_BEFORE_GOALS = 0,
+    LS_STAGE_AFTER_GOALS = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_stage ls_stage;
+#else
+typedef uint32_t ls_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -283,6 +506,9 @@ typedef uint32_t ls_warning_code;
 
 // The clips of one file, bound to no rig.
 typedef struct ls_clip_list ls_clip_list;
+
+// One character's goals.
+typedef struct ls_constraints ls_constraints;
 
 // Takes the bytes of one file from a read callback.
 typedef struct ls_file_sink ls_file_sink;
@@ -389,6 +615,390 @@ typedef struct ls_binding_info {
     // The memory that sampling reads.
     uint64_t key_bytes;
 } ls_binding_info;
+
+// The joints that a solve may move, and how; at most 64. The struct that holds it sets its defaults.
+typedef struct ls_chain {
+    // The joint that carries the effector. It has no default.
+    uint32_t end;
+    // The highest joint that moves. Default: the parent of mid for a position, and end for an aim.
+    uint32_t root;
+    // The elbow or knee of a two-bone limb; other joints on the way keep their transforms. Default: the
+    // parent of end.
+    uint32_t mid;
+    // An ls_method. Default: auto.
+    uint32_t method;
+    // The most iterations of CCD or FABRIK, from 1 to 1,000. Default: 16.
+    uint32_t max_iterations;
+    // Two-bone: the share of its length, from 0 to 1, over which a limb slows down as it straightens.
+    float softness;
+    // Two-bone: how many times its length a limb may stretch to. Default: 1, not at all.
+    float max_stretch;
+    // Two-bone: the axis in the middle joint's space about which a positive turn bends a straight limb.
+    // Zero takes it from the rest pose. A hinge limit overrides it.
+    struct ls_vec3 bend_axis;
+} ls_chain;
+
+// One demand on one chain. Fields for other kinds and frames than the goal's own are ignored.
+typedef struct ls_goal_desc {
+    uint32_t struct_size;
+    // An ls_goal_kind. Default: position.
+    uint32_t kind;
+    struct ls_chain chain;
+    // The effector, or an aim's eye, in the end joint's space.
+    struct ls_vec3 offset;
+    // In the frame. For an additive position, the shift.
+    struct ls_vec3 position;
+    // In the frame: the orientation, or the axes of the region. For an additive orientation or aim, the
+    // turn. Default: the identity.
+    struct ls_quat rotation;
+    // An ls_frame_kind. Default: the world.
+    uint32_t frame;
+    uint32_t frame_joint;
+    const char *frame_name;
+    // NULL for the entity itself.
+    const char *frame_socket;
+    uint64_t frame_key;
+    // Lets the host suppress and list it. May be NULL.
+    const char *label;
+    // Adds the target on top of the animation and of the absolute goals, as a recoil does.
+    ls_bool is_additive;
+    // A larger one wins.
+    int32_t priority;
+    // The finest LOD at which it acts. Default: 0.
+    uint32_t min_lod;
+    // The coarsest LOD at which it acts. Default: all.
+    uint32_t max_lod;
+    // From 0 to 1: the share of the way from the animation to the target. Default: 1.
+    float weight;
+    // From 0 to 1: caps the weight, and what it adds up to with the other goals of its priority. Default: 1.
+    float max_weight;
+    // Seconds from no weight to full weight. Default: 0.15.
+    float ease_in;
+    // Seconds from full weight to none. Default: 0.25.
+    float ease_out;
+    // From 0 to 1: how far an interaction has come.
+    float phase;
+    // An ls_pole_kind. Default: none.
+    uint32_t pole_kind;
+    // An ls_pole_space. Default: the character's.
+    uint32_t pole_space;
+    struct ls_vec3 pole;
+    // Position: half of the box's size along the target's axes, in the frame's units. Zero for a point.
+    struct ls_vec3 region;
+    // Orientation: the angle by which it may differ.
+    float tolerance;
+    // Distance: the least, in metres after placement.
+    float min_distance;
+    // Distance: the greatest.
+    float max_distance;
+    // Aim: the axis that points, in the end joint's space. Default: +Z.
+    struct ls_vec3 forward;
+    // Aim: the axis, in the end joint's space, that leans to the pole. Default: +Y.
+    struct ls_vec3 up;
+    // Aim: the most that the axis may turn from its animated direction. Default: pi, no limit.
+    float max_angle;
+    // Aim: each joint's share of the turn, from the chain's root. Default: all zero, for equal shares.
+    float spread[8];
+    // Aim: angles to the left of and above the target, as seen from deviation_distance. The spot that they
+    // hit there is hit from any distance.
+    float deviation[2];
+    // Aim: in metres after placement. Default: 1.
+    float deviation_distance;
+} ls_goal_desc;
+
+// Names a goal until it has been released and has faded. Never zero.
+typedef uint64_t ls_goal_id;
+
+// What one goal asks of its chain.
+typedef struct ls_claim {
+    uint32_t struct_size;
+    // These three are as in ls_goal_report.
+    uint32_t tag_index;
+    uint64_t tag_track;
+    ls_goal_id goal;
+    int32_t priority;
+    ls_bool is_additive;
+    // Many places satisfy it. Its pull is zero while the effector is in one of them.
+    ls_bool is_region;
+    // After fades, tags and suppression.
+    float weight;
+    float max_weight;
+    // What it would do alone at full weight, in character space: a shift in metres, or an axis times an angle.
+    struct ls_vec3 pull;
+} ls_claim;
+
+// Writes a share for each claim and returns true, or returns false and leaves the chain to the stack's
+// own rule. The chain's correction is the sum of each share times its pull. Claims come highest priority
+// first, and the shares start at zero. freedom is an ls_freedom.
+typedef ls_bool (*ls_arbitrate_callback)(void *user,
+                                         uint32_t root,
+                                         uint32_t end,
+                                         uint32_t freedom,
+                                         const struct ls_claim *const *claims,
+                                         size_t count,
+                                         float *shares);
+
+// Chains of a lower rank are solved first; those of one rank in the stack's own order. It is asked only
+// when goals come or go.
+typedef int32_t (*ls_rank_callback)(void *user, uint32_t root, uint32_t end, uint32_t freedom);
+
+// Decides between goals in place of the stack. Either callback may be NULL.
+typedef struct ls_arbiter {
+    uint32_t struct_size;
+    ls_arbitrate_callback arbitrate;
+    ls_rank_callback rank;
+    void *user;
+} ls_arbiter;
+
+// One chain's merged goals. Vectors are in model space, unless they say otherwise.
+typedef struct ls_chain_request {
+    uint32_t struct_size;
+    // With its defaults settled.
+    struct ls_chain chain;
+    // The effector or eye, in the end joint's space.
+    struct ls_vec3 offset;
+    // Where the effector should be, or what it should point at. The weights are already in it.
+    struct ls_vec3 position;
+    // The orientation that the end joint should have. The weights are already in it.
+    struct ls_quat orientation;
+    // The axis that points, in the end joint's space.
+    struct ls_vec3 forward;
+    // The direction that the bend should face, or that is up. Its length is its weight.
+    struct ls_vec3 pole;
+    // From 0 to 1: what the goals' shares add up to.
+    float weight;
+} ls_chain_request;
+
+// Writes the chain's local transforms through the pose given, sets an ls_outcome and returns true; or
+// returns false and leaves the chain to the stack's own solver.
+typedef ls_bool (*ls_chain_callback)(void *user,
+                                     const struct ls_chain_request *request,
+                                     ls_pose *pose,
+                                     uint32_t *outcome);
+
+// Solves chains in place of the stack. Any callback may be NULL.
+typedef struct ls_chain_solver {
+    uint32_t struct_size;
+    // For position and distance goals.
+    ls_chain_callback reach;
+    ls_chain_callback orient;
+    ls_chain_callback aim;
+    void *user;
+} ls_chain_solver;
+
+// Changes a pose through the pointer given, in every call of the stack, held frames too. The next call
+// undoes what it wrote.
+typedef void (*ls_modify_callback)(void *user, ls_pose *pose, double delta_seconds);
+
+typedef struct ls_modifier {
+    uint32_t struct_size;
+    // An ls_stage. Default: before the goals.
+    uint32_t stage;
+    ls_modify_callback modify;
+    void *user;
+} ls_modifier;
+
+// Resolves LS_FRAME_CALLBACK: writes the frame's transform in the world and returns true, or returns
+// false if there is none now. It gets the goal's frame_key and phase.
+typedef ls_bool (*ls_frame_callback)(void *user, uint64_t key, float phase, struct ls_mat4 *out);
+
+// A goal as the last solve left it.
+typedef struct ls_goal_report {
+    uint32_t struct_size;
+    // For a tag, its index in its track.
+    uint32_t tag_index;
+    // For a tag, its track's ls_tag_track_id; otherwise zero.
+    uint64_t tag_track;
+    // For a goal that the host added, its id; otherwise zero.
+    ls_goal_id goal;
+    // The joint that carries the effector.
+    uint32_t end;
+    // The highest joint that it moves.
+    uint32_t root;
+    // An ls_freedom.
+    uint32_t freedom;
+    int32_t priority;
+    float phase;
+    // After fades, tags and suppression.
+    float weight;
+    // The say that the arbiter gave it.
+    float share;
+    // Its target was there. If not, it is fading back or has done so.
+    ls_bool is_resolved;
+    // Its owner has let go of it.
+    ls_bool is_released;
+    // It was resolved or fading, so the fields below are filled.
+    ls_bool is_measured;
+    // Its chain's ls_outcome.
+    uint32_t outcome;
+    uint32_t iterations;
+    // From the effector to the nearest place that satisfies the goal, whatever the weight, in world units.
+    // For an aim, by how much its ray misses.
+    float position_residual;
+    // The angle still to turn.
+    float orientation_residual;
+    // In the world.
+    struct ls_vec3 effector;
+    // The nearest place in the world that satisfies it.
+    struct ls_vec3 target;
+} ls_goal_report;
+
+// The room that a stack reserves. Each capacity is at most 256.
+typedef struct ls_constraints_options {
+    uint32_t struct_size;
+    // Goals at one time, with tags and those that are fading out. Default: 16.
+    uint32_t goal_capacity;
+    // Bound slots, their sockets and provided frames together. Default: 8.
+    uint32_t frame_capacity;
+    // Labels suppressed at one time. Default: 8.
+    uint32_t label_capacity;
+    // Reserve no scratch memory, because every solve will be lent some.
+    ls_bool lends_scratch;
+} ls_constraints_options;
+
+// What one solve may be given.
+typedef struct ls_solve_options {
+    uint32_t struct_size;
+    // Solves the last call's frame again: no time passes, its tags and provided frames still count, and a
+    // held frame stays held.
+    ls_bool is_repeat;
+    // Room for a matrix for each joint, in place of the stack's own, or NULL. What it holds afterwards is
+    // unspecified.
+    struct ls_mat4 *scratch;
+    size_t scratch_capacity;
+} ls_solve_options;
+
+// A stack's settings, and what its last call did.
+typedef struct ls_constraints_info {
+    uint32_t struct_size;
+    uint32_t lod;
+    uint32_t interval;
+    // The calls that will be held before the next solve.
+    uint32_t frames_until_solve;
+    float importance;
+    // With tags and those that are fading out.
+    uint32_t goal_count;
+    // The goals that the last solve resolved or faded. See ls_constraints_resolved_goal.
+    uint32_t resolved_count;
+    // The goals that had a say in the last solve.
+    uint32_t applied_count;
+    // The most that a solve can cost now, in two-bone solves: one for each goal that acts at this LOD or
+    // is still fading, and for CCD and FABRIK one for each joint.
+    uint32_t estimated_cost;
+    // The last call laid the held correction over the animation instead of solving.
+    ls_bool was_held;
+} ls_constraints_info;
+
+// A goal over a span of a clip's time. Its phase runs from 0 to 1 over the span.
+typedef struct ls_tag_desc {
+    uint32_t struct_size;
+    // Seconds after start over which the weight rises. With none, the goal's own ease time softens it.
+    float ramp_in;
+    // Seconds before end over which the weight falls.
+    float ramp_out;
+    const struct ls_goal_desc *goal;
+    // Seconds from the clip's start.
+    double start;
+    // Seconds from the clip's start. If it is before start, the span crosses the loop's seam.
+    double end;
+} ls_tag_desc;
+
+// The rotations that one joint may take, relative to its rest.
+typedef struct ls_limit_desc {
+    uint32_t struct_size;
+    uint32_t joint;
+    // An ls_limit_shape. Default: hinge.
+    uint32_t shape;
+    // The limit's axes in the joint's own space at rest. Default: the joint's own axes.
+    struct ls_quat frame;
+    // The least angle about X, from -pi.
+    float twist_min;
+    // The greatest angle about X, up to pi.
+    float twist_max;
+    // The ellipse's half angles about Y and about Z, from 0 to pi. Equal ones make a cone.
+    float swing[2];
+    // The ellipse's centre, as angles about Y and Z.
+    float swing_centre[2];
+    // An ls_projection. Default: radial.
+    uint32_t projection;
+    // The fastest that the joint may turn, in radians a second. Default: 0, no limit.
+    float max_speed;
+} ls_limit_desc;
+
+// What a solve works with besides its target.
+typedef struct ls_ik_options {
+    uint32_t struct_size;
+    // How near counts as reached, in metres after placement. Default: 0.0001.
+    float tolerance;
+    // The time since the last solve with this state, for speed limits.
+    double delta_seconds;
+    // The host's transform of the character. With it, targets, poles and residuals are in the host's
+    // world. Without it, targets and poles are in model space, and residuals in metres.
+    const struct ls_mat4 *world;
+    // Joint limits to keep within, or NULL.
+    const ls_limits *limits;
+    // Keeps solves from flipping between frames, or NULL. Speed limits need it.
+    ls_solver_state *state;
+} ls_ik_options;
+
+// Moves an effector to a position.
+typedef struct ls_reach_desc {
+    uint32_t struct_size;
+    struct ls_chain chain;
+    // Where the effector should be.
+    struct ls_vec3 target;
+    // The effector, in the end joint's space.
+    struct ls_vec3 offset;
+    // From 0 to 1: the share of the way from the animated effector to the target. Default: 1.
+    float weight;
+    // An ls_pole_kind. Default: none.
+    uint32_t pole_kind;
+    struct ls_vec3 pole;
+    // The orientation that the end joint should have.
+    struct ls_quat orientation;
+    // From 0 to 1; multiplies weight for the orientation. Default: 0, the joint keeps its local rotation.
+    float orientation_weight;
+} ls_reach_desc;
+
+// Points an axis of a joint at a place.
+typedef struct ls_aim_desc {
+    uint32_t struct_size;
+    // The joint that aims.
+    uint32_t end;
+    // The highest joint that helps. Default: end.
+    uint32_t root;
+    // The place to point at.
+    struct ls_vec3 target;
+    // The axis that points, in the end joint's space. Default: +Z.
+    struct ls_vec3 forward;
+    // The eye, in the end joint's space.
+    struct ls_vec3 origin;
+    // From 0 to 1: the share of the angle. Default: 1.
+    float weight;
+    // The most that the axis may turn from its animated direction. Default: pi, no limit.
+    float max_angle;
+    // The axis, in the end joint's space, that leans to the pole. Default: +Y.
+    struct ls_vec3 up;
+    // An ls_pole_kind. Default: none.
+    uint32_t pole_kind;
+    struct ls_vec3 pole;
+    // Each joint's share of the turn, from the root to the end. With none, the shares are equal.
+    const float *spread;
+    size_t spread_count;
+} ls_aim_desc;
+
+// What a solve achieved, measured after limits.
+typedef struct ls_ik_result {
+    uint32_t struct_size;
+    // An ls_outcome.
+    uint32_t outcome;
+    // From the effector to the target itself, whatever the weight. For an aim, by how much its ray misses.
+    float position_residual;
+    // The angle still to turn.
+    float orientation_residual;
+    // 1 for an analytic solve.
+    uint32_t iterations;
+} ls_ik_result;
 
 // Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
 // last until it returns.
@@ -578,6 +1188,347 @@ ls_status ls_clip_undriven_joints(const ls_clip *clip,
                                   const ls_rig *rig,
                                   uint32_t *out,
                                   size_t capacity);
+
+// Fills a slot with an entity, which is any number that the host knows it by, at its transform in the
+// world. Call it again as the entity moves. With another entity, goals glide over to it, and the slot's
+// sockets are cleared.
+LS_API
+ls_status ls_constraints_bind(struct ls_constraints *constraints,
+                              const char *slot,
+                              uint64_t entity,
+                              const struct ls_mat4 *transform);
+
+// Gives the entity in a slot a socket, at a transform relative to the entity.
+LS_API
+ls_status ls_constraints_bind_socket(struct ls_constraints *constraints,
+                                     const char *slot,
+                                     const char *socket,
+                                     const struct ls_mat4 *transform);
+
+// Empties a slot, if it is filled. Its goals fade back from where it last was.
+LS_API ls_status ls_constraints_unbind(struct ls_constraints *constraints, const char *slot);
+
+// Gives a frame its transform in the world, for the next solve only.
+LS_API
+ls_status ls_constraints_provide_frame(struct ls_constraints *constraints,
+                                       const char *name,
+                                       const struct ls_mat4 *transform);
+
+LS_API void ls_goal_desc_init(struct ls_goal_desc *desc, size_t size);
+
+// Adds a goal, which fades in from where the effector is.
+LS_API
+ls_status ls_constraints_add_goal(struct ls_constraints *constraints,
+                                  const struct ls_goal_desc *desc,
+                                  ls_goal_id *out);
+
+// Lets a goal fade out and go. Releasing one twice, or one that has gone, does nothing.
+LS_API ls_status ls_constraints_release_goal(struct ls_constraints *constraints, ls_goal_id goal);
+
+// Sets the weight, from 0 to 1, that the goal eases to.
+LS_API
+ls_status ls_constraints_set_goal_weight(struct ls_constraints *constraints,
+                                         ls_goal_id goal,
+                                         float weight);
+
+// Moves the target in its frame. The effector follows at once, as it must for a target that is tracked.
+// NULL keeps the position or the rotation.
+LS_API
+ls_status ls_constraints_set_goal_target(struct ls_constraints *constraints,
+                                         ls_goal_id goal,
+                                         const struct ls_vec3 *position,
+                                         const struct ls_quat *rotation);
+
+// As ls_constraints_set_goal_target, but passes over to the new target in the time to ease in.
+LS_API
+ls_status ls_constraints_glide_goal_target(struct ls_constraints *constraints,
+                                           ls_goal_id goal,
+                                           const struct ls_vec3 *position,
+                                           const struct ls_quat *rotation);
+
+// Moves the pole of a goal that has one, at once.
+LS_API
+ls_status ls_constraints_set_goal_pole(struct ls_constraints *constraints,
+                                       ls_goal_id goal,
+                                       const struct ls_vec3 *pole);
+
+// Sets how far the goal's interaction has come, from 0 to 1.
+LS_API
+ls_status ls_constraints_set_goal_phase(struct ls_constraints *constraints,
+                                        ls_goal_id goal,
+                                        float phase);
+
+// Eases the goals with a label to a share of their weight, from 0 to 1.
+LS_API
+ls_status ls_constraints_suppress_label(struct ls_constraints *constraints,
+                                        const char *label,
+                                        float surviving_share);
+
+// Ends a label's suppression, if it has one.
+LS_API ls_status ls_constraints_release_label(struct ls_constraints *constraints, const char *label);
+
+// The share of their weight that a label's goals keep; 1 if it is not suppressed.
+LS_API
+ls_status ls_constraints_label_share(const struct ls_constraints *constraints,
+                                     const char *label,
+                                     float *out);
+
+// Writes the goals with a label that the host has added and not released, and their number. The stack's
+// goal capacity is always room enough.
+LS_API
+ls_status ls_constraints_goals_with_label(const struct ls_constraints *constraints,
+                                          const char *label,
+                                          ls_goal_id *out,
+                                          size_t capacity,
+                                          size_t *out_count);
+
+LS_API void ls_arbiter_init(struct ls_arbiter *arbiter, size_t size);
+
+LS_API void ls_chain_solver_init(struct ls_chain_solver *solver, size_t size);
+
+LS_API void ls_modifier_init(struct ls_modifier *modifier, size_t size);
+
+// Sets what resolves LS_FRAME_CALLBACK, or NULL. Like the three calls below, it allocates and keeps the
+// user pointer, and its callbacks run on whichever thread solves the stack and must not call that stack.
+LS_API
+ls_status ls_constraints_set_frame_callback(struct ls_constraints *constraints,
+                                            ls_frame_callback callback,
+                                            void *user);
+
+// Replaces the arbiter. NULL brings back the stack's own.
+LS_API
+ls_status ls_constraints_set_arbiter(struct ls_constraints *constraints,
+                                     const struct ls_arbiter *arbiter);
+
+// Replaces the chain solver. NULL brings back the stack's own.
+LS_API
+ls_status ls_constraints_set_chain_solver(struct ls_constraints *constraints,
+                                          const struct ls_chain_solver *solver);
+
+// Replaces the pose modifiers. Those of one stage run in the order of the list.
+LS_API
+ls_status ls_constraints_set_modifiers(struct ls_constraints *constraints,
+                                       const struct ls_modifier *modifiers,
+                                       size_t count);
+
+LS_API void ls_goal_report_init(struct ls_goal_report *report, size_t size);
+
+// Reads a goal. One that has been released and has faded gives LS_ERROR_STALE_HANDLE.
+LS_API
+ls_status ls_constraints_goal_report(const struct ls_constraints *constraints,
+                                     ls_goal_id goal,
+                                     struct ls_goal_report *out);
+
+// Reads one of the goals that the last solve resolved or faded, in the order of arbitration: chain by
+// chain as they were solved, and on a chain by falling priority. ls_constraints_get_info counts them.
+LS_API
+ls_status ls_constraints_resolved_goal(const struct ls_constraints *constraints,
+                                       uint32_t index,
+                                       struct ls_goal_report *out);
+
+LS_API void ls_constraints_options_init(struct ls_constraints_options *options, size_t size);
+
+LS_API void ls_solve_options_init(struct ls_solve_options *options, size_t size);
+
+LS_API void ls_constraints_info_init(struct ls_constraints_info *info, size_t size);
+
+// Creates an empty stack, for every rig with the joints of this one.
+LS_API
+ls_status ls_constraints_create(const ls_rig *rig,
+                                const struct ls_constraints_options *options,
+                                struct ls_constraints **out);
+
+// It does nothing when one of the stack's own callbacks calls it.
+LS_API void ls_constraints_destroy(struct ls_constraints *constraints);
+
+// Corrects a pose, after blending and before skinning. It first takes off what a stack last did to the
+// pose, so solving twice never compounds. delta_seconds, zero or more, moves the fades on.
+LS_API
+ls_status ls_constraints_solve(struct ls_constraints *constraints,
+                               ls_pose *pose,
+                               double delta_seconds);
+
+// As ls_constraints_solve, with options.
+LS_API
+ls_status ls_constraints_solve_with(struct ls_constraints *constraints,
+                                    ls_pose *pose,
+                                    double delta_seconds,
+                                    const struct ls_solve_options *options);
+
+// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
+// state. Released goals go, and the others start as if they had just been added.
+LS_API ls_status ls_constraints_reset(struct ls_constraints *constraints);
+
+// Makes the next call a solve in which every fade and glide finishes, as after a cut.
+LS_API ls_status ls_constraints_settle(struct ls_constraints *constraints);
+
+// Sets the host's transform of the character. It starts as the identity.
+LS_API ls_status ls_constraints_set_world(struct ls_constraints *constraints, const struct ls_mat4 *world);
+
+// Sets the joint limits that goals keep within, or NULL for none.
+LS_API ls_status ls_constraints_set_limits(struct ls_constraints *constraints, const ls_limits *limits);
+
+// Sets the level of detail; 0 is the finest. Goals fade out of and into their ranges.
+LS_API ls_status ls_constraints_set_lod(struct ls_constraints *constraints, uint32_t lod);
+
+// Solves in one call of this many, from 1, and in the others lays the last correction over the live
+// animation. Skipped time still counts for fades.
+LS_API ls_status ls_constraints_set_interval(struct ls_constraints *constraints, uint32_t frames);
+
+// Holds this many calls before the next solve, so that characters with one interval can take turns.
+LS_API ls_status ls_constraints_set_frames_until_solve(struct ls_constraints *constraints, uint32_t frames);
+
+// Sets how much the character matters to whatever shares out a budget: zero or more, and 1 at first.
+LS_API ls_status ls_constraints_set_importance(struct ls_constraints *constraints, float importance);
+
+// Reads the stack's settings, and what its last call did.
+LS_API
+ls_status ls_constraints_get_info(const struct ls_constraints *constraints,
+                                  struct ls_constraints_info *out);
+
+// The bytes that ls_constraints_save_state would write now.
+LS_API ls_status ls_constraints_state_size(const struct ls_constraints *constraints, size_t *out);
+
+// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
+// limits or callbacks. The bytes need no alignment.
+LS_API
+ls_status ls_constraints_save_state(const struct ls_constraints *constraints,
+                                    void *out,
+                                    size_t capacity,
+                                    size_t *out_size);
+
+// Returns to a state that this version of Lissom saved from a stack with the same joints. Goals come back
+// under their old ids, and later ones are gone.
+LS_API
+ls_status ls_constraints_restore_state(struct ls_constraints *constraints,
+                                       const void *data,
+                                       size_t size);
+
+LS_API void ls_tag_desc_init(struct ls_tag_desc *desc, size_t size);
+
+// Builds the tags of one clip, for every rig with the joints of this one. Release the track with
+// ls_tag_track_release.
+LS_API
+ls_status ls_tag_track_build(const ls_rig *rig,
+                             const ls_clip *clip,
+                             const struct ls_tag_desc *descs,
+                             size_t count,
+                             ls_tag_track **out);
+
+// Adds a reference, and returns it.
+LS_API ls_tag_track *ls_tag_track_retain(const ls_tag_track *track);
+
+// Gives up a reference. Tags that are still fading carry on.
+LS_API void ls_tag_track_release(ls_tag_track *track);
+
+// Names the track in reports. It follows from the content, and is never zero.
+LS_API uint64_t ls_tag_track_id(const ls_tag_track *track);
+
+// The number of tags.
+LS_API uint32_t ls_tag_track_count(const ls_tag_track *track);
+
+// Puts the tags at a playhead's time into the stack's tag buffer, for its next solve. The weight, from 0
+// to 1, is the clip's in the blend. A tag that is no longer fed fades out.
+LS_API
+ls_status ls_constraints_feed_tags(struct ls_constraints *constraints,
+                                   const ls_tag_track *track,
+                                   const ls_playhead *playhead,
+                                   float weight);
+
+// Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero.
+LS_API
+ls_status ls_constraints_tag_report(const struct ls_constraints *constraints,
+                                    const ls_tag_track *track,
+                                    uint32_t index,
+                                    struct ls_goal_report *out);
+
+LS_API void ls_limit_desc_init(struct ls_limit_desc *desc, size_t size);
+
+// Overwrites an initialised desc with a hinge about an axis in the joint's own space.
+LS_API
+ls_status ls_limit_desc_hinge(uint32_t joint,
+                              struct ls_vec3 axis,
+                              float min,
+                              float max,
+                              struct ls_limit_desc *out);
+
+// Overwrites an initialised desc with a cone round a twist axis in the joint's own space.
+LS_API
+ls_status ls_limit_desc_cone(uint32_t joint,
+                             struct ls_vec3 axis,
+                             float half_angle,
+                             float twist_min,
+                             float twist_max,
+                             struct ls_limit_desc *out);
+
+// Overwrites an initialised desc with the limit nearest to ranges about the joint's own X, Y and Z. With
+// one axis free it is that hinge. Otherwise twist_axis (0, 1 or 2) twists, and the swing is the ellipse
+// inscribed in the other two ranges.
+LS_API
+ls_status ls_limit_desc_from_euler(uint32_t joint,
+                                   struct ls_vec3 min,
+                                   struct ls_vec3 max,
+                                   uint32_t twist_axis,
+                                   struct ls_limit_desc *out);
+
+// Builds the limits of every rig with the joints of this one, at most one for each joint. Release them
+// with ls_limits_release.
+LS_API
+ls_status ls_limits_build(const ls_rig *rig,
+                          const struct ls_limit_desc *descs,
+                          size_t count,
+                          ls_limits **out);
+
+// Adds a reference, and returns it.
+LS_API ls_limits *ls_limits_retain(const ls_limits *limits);
+
+// Gives up a reference.
+LS_API void ls_limits_release(ls_limits *limits);
+
+// Brings a pose within the limits, with no IK. Speed limits, and holding to one bound, need a state and
+// the seconds since its last use. The state, and the count of joints that moved, may be NULL.
+LS_API
+ls_status ls_limits_apply(const ls_limits *limits,
+                          ls_pose *pose,
+                          ls_solver_state *state,
+                          double delta_seconds,
+                          uint32_t *moved_count);
+
+LS_API void ls_ik_options_init(struct ls_ik_options *options, size_t size);
+
+LS_API void ls_reach_desc_init(struct ls_reach_desc *desc, size_t size);
+
+LS_API void ls_aim_desc_init(struct ls_aim_desc *desc, size_t size);
+
+LS_API void ls_ik_result_init(struct ls_ik_result *result, size_t size);
+
+// Solves a chain by two-bone IK, CCD or FABRIK. It starts from the chain's animated transforms, so
+// solving again never compounds. The result may be NULL.
+LS_API
+ls_status ls_ik_reach(ls_pose *pose,
+                      const struct ls_reach_desc *desc,
+                      const struct ls_ik_options *options,
+                      struct ls_ik_result *result);
+
+// Aims a joint, with the turn spread over a chain. Otherwise as ls_ik_reach.
+LS_API
+ls_status ls_ik_aim(ls_pose *pose,
+                    const struct ls_aim_desc *desc,
+                    const struct ls_ik_options *options,
+                    struct ls_ik_result *result);
+
+// Makes what solvers and stacks have done so far part of the animated pose, so that the next solve of the
+// same joints builds on it instead of replacing it.
+LS_API ls_status ls_pose_keep_corrections(ls_pose *pose);
+
+// Creates one character's solver state, for every rig with the joints of this one. It empties itself
+// when a playhead of the pose seeks by more than 0.1 s.
+LS_API ls_status ls_solver_state_create(const ls_rig *rig, ls_solver_state **out);
+
+LS_API void ls_solver_state_destroy(ls_solver_state *state);
+
+// Forgets everything, for a teleport, a cut or a change of LOD.
+LS_API ls_status ls_solver_state_reset(ls_solver_state *state);
 
 LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
 

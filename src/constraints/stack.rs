@@ -156,6 +156,11 @@ impl Constraints {
         self.entries.iter().count()
     }
 
+    /// The most goals that it can hold.
+    pub fn goal_capacity(&self) -> usize {
+        self.entries.capacity()
+    }
+
     /// The host's transform of the character.
     pub fn world(&self) -> Affine3A {
         self.world.transform
@@ -213,7 +218,8 @@ impl Constraints {
     }
 
     /// The goals with a label that the host has added and not released.
-    pub fn goals_with_label(&self, label: Name) -> impl Iterator<Item = GoalId> + Clone {
+    pub fn goals_with_label(&self, label: impl Into<Name>) -> impl Iterator<Item = GoalId> + Clone {
+        let label = label.into();
         let is_listed = move |entry: &Entry| {
             entry.goal.label == label && entry.origin == Origin::Host { is_released: false }
         };

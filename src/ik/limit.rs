@@ -101,7 +101,7 @@ impl JointLimit {
         })
     }
 
-    pub(super) fn checked(&self) -> Result<Self> {
+    pub(crate) fn checked(&self) -> Result<Self> {
         let Self { twist_min, twist_max, swing, swing_centre, .. } = *self;
         let is_finite =
             twist_min.is_finite() && twist_max.is_finite() && swing.is_finite() && swing_centre.is_finite();

@@ -172,12 +172,18 @@ impl Pose {
     /// Undoes what a stack did last, then counts all that `solve` writes as a stack's corrections.
     #[inline]
     pub(crate) fn corrected_by_stack(&mut self, solve: impl FnOnce(&mut Self)) {
+        /// Leaves the pose usable even if a host's hook panics.
+        struct Solving<'a>(&'a mut Pose, bool);
+        impl Drop for Solving<'_> {
+            fn drop(&mut self) {
+                self.0.corrections.in_stack = self.1;
+            }
+        }
         let is_nested = std::mem::replace(&mut self.corrections.in_stack, true);
         if !is_nested {
             self.corrections.undo(&mut self.local, |correction| correction.by_stack);
         }
-        solve(self);
-        self.corrections.in_stack = is_nested;
+        solve(Solving(self, is_nested).0);
     }
 
     /// Every joint's transform, relative to its parent.

@@ -1,1 +1,79 @@
 //! The constraint stack.
+
+mod frames;
+mod goal;
+mod hooks;
+mod report;
+mod stack;
+mod tags;
+
+pub use self::{frames::*, goal::*, hooks::*, report::*, stack::*, tags::*};
+pub use crate::constraints::TagTrack as ls_tag_track;
+
+use super::arguments::{given, optional_text};
+use super::{guard, ls_status};
+use crate::constraints::{Constraints, Name};
+use crate::{Error, Result};
+use std::cell::RefCell;
+use std::ffi::c_char;
+
+/// One character's goals.
+pub struct ls_constraints {
+    // The stack calls the host, which must not get at it meanwhile.
+    pub(super) stack: RefCell<Constraints>,
+}
+
+const BUSY: Error =
+    Error::InvalidArgument { what: "a constraint stack", expected: "left alone by its own callbacks" };
+
+/// The body of an export that reads a stack.
+#[inline(always)]
+pub(super) fn read_stack(
+    constraints: Option<&ls_constraints>,
+    body: impl FnOnce(&Constraints) -> Result<()>,
+) -> ls_status {
+    guard(|| body(&*given(constraints, "the constraint stack")?.stack.try_borrow().map_err(|_| BUSY)?))
+}
+
+/// The body of an export that changes a stack. It takes a raw pointer, because a `&mut` would promise that
+/// no callback holds one too.
+///
+/// # Safety
+/// `constraints` is NULL or a live stack.
+#[inline(always)]
+pub(super) unsafe fn with_stack(
+    constraints: *mut ls_constraints,
+    body: impl FnOnce(&mut Constraints) -> Result<()>,
+) -> ls_status {
+    // SAFETY: the caller's promise.
+    let constraints = unsafe { constraints.as_ref() };
+    guard(|| {
+        body(&mut *given(constraints, "the constraint stack")?.stack.try_borrow_mut().map_err(|_| BUSY)?)
+    })
+}
+
+/// As [`with_stack`], for a change that cannot fail.
+///
+/// # Safety
+/// As for [`with_stack`].
+pub(super) unsafe fn change_stack(
+    constraints: *mut ls_constraints,
+    change: impl FnOnce(&mut Constraints),
+) -> ls_status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        with_stack(constraints, |stack| {
+            change(stack);
+            Ok(())
+        })
+    }
+}
+
+/// NULL is the empty name.
+///
+/// # Safety
+/// As for [`optional_text`].
+pub(super) unsafe fn name(text: *const c_char, what: &'static str) -> Result<Name> {
+    // SAFETY: the caller's promise.
+    Ok(unsafe { optional_text(text, what) }?.map_or(Name::NONE, Name::new))
+}

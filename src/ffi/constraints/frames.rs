@@ -1,0 +1,67 @@
+//! The frames that the host fills in.
+
+use super::{ls_constraints, with_stack};
+use crate::Result;
+use crate::ffi::arguments::{given, text};
+use crate::ffi::*;
+use glam::Affine3A;
+use std::ffi::c_char;
+
+fn frame(transform: Option<&ls_mat4>) -> Result<Affine3A> {
+    given(transform, "the frame's transform")?.affine("the frame's transform")
+}
+
+/// Fills a slot with an entity, which is any number that the host knows it by, at its transform in the
+/// world. Call it again as the entity moves. With another entity, goals glide over to it, and the slot's
+/// sockets are cleared.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_bind(
+    constraints: *mut ls_constraints,
+    slot: *const c_char,
+    entity: u64,
+    transform: Option<&ls_mat4>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.bind(text(slot, "the slot")?, entity, frame(transform)?)) }
+}
+
+/// Gives the entity in a slot a socket, at a transform relative to the entity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_bind_socket(
+    constraints: *mut ls_constraints,
+    slot: *const c_char,
+    socket: *const c_char,
+    transform: Option<&ls_mat4>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.bind_socket(text(slot, "the slot")?, text(socket, "the socket")?, frame(transform)?)
+        })
+    }
+}
+
+/// Empties a slot, if it is filled. Its goals fade back from where it last was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_unbind(
+    constraints: *mut ls_constraints,
+    slot: *const c_char,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| text(slot, "the slot").map(|slot| stack.unbind(slot))) }
+}
+
+/// Gives a frame its transform in the world, for the next solve only.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_provide_frame(
+    constraints: *mut ls_constraints,
+    name: *const c_char,
+    transform: Option<&ls_mat4>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.provide_frame(text(name, "the frame's name")?, frame(transform)?)
+        })
+    }
+}

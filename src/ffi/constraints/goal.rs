@@ -1,0 +1,397 @@
+//! Describing goals, and changing them by id or by label.
+
+use super::{change_stack, ls_constraints, name, read_stack, with_stack};
+use crate::Result;
+use crate::constraints::{Frame, Goal, GoalId, GoalKind, PoleSpace, Sight, Target};
+use crate::ffi::arguments::{choice, fill, give, given, text};
+use crate::ffi::sized::{self, growable};
+use crate::ffi::*;
+use crate::slots::Handle;
+use glam::{Quat, Vec3};
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+/// Names a goal until it has been released and has faded. Never zero.
+pub type ls_goal_id = u64;
+
+pub(in crate::ffi) fn goal_id(bits: ls_goal_id) -> GoalId {
+    GoalId(Handle::from_bits(bits))
+}
+
+/// What a goal asks of its effector.
+#[repr(u32)]
+pub enum ls_goal_kind {
+    /// To be at the target, or anywhere in the region round it.
+    LS_GOAL_POSITION = 0,
+    /// To be turned as the target is, within the tolerance. Only the chain's end counts.
+    LS_GOAL_ORIENTATION = 1,
+    /// To point at the target.
+    LS_GOAL_AIM = 2,
+    /// To keep a distance from the target. With LS_FRAME_JOINT, that is a distance between two joints.
+    LS_GOAL_DISTANCE = 3,
+}
+
+/// The space in which a target is given. One that does not resolve is routine: the goal fades back.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum ls_frame_kind {
+    /// The host's world.
+    LS_FRAME_WORLD = 0,
+    /// The host's transform of the character: Y-up metres, whatever the file's units and axes.
+    LS_FRAME_CHARACTER = 1,
+    /// The rig's model space, in the file's units and axes.
+    LS_FRAME_MODEL = 2,
+    /// The joint frame_joint, as the goals on other chains leave it.
+    LS_FRAME_JOINT = 3,
+    /// The entity bound to the slot frame_name, or its socket frame_socket.
+    LS_FRAME_SLOT = 4,
+    /// The frame frame_name, provided anew for each solve.
+    LS_FRAME_PROVIDED = 5,
+    /// What the stack's frame callback gives for frame_key.
+    LS_FRAME_CALLBACK = 6,
+}
+
+/// The space in which a goal's pole is given.
+#[repr(u32)]
+pub enum ls_pole_space {
+    LS_POLE_SPACE_CHARACTER = 0,
+    LS_POLE_SPACE_WORLD = 1,
+    LS_POLE_SPACE_MODEL = 2,
+    /// The frame of the goal's target.
+    LS_POLE_SPACE_TARGET = 3,
+}
+
+/// One demand on one chain. Fields for other kinds and frames than the goal's own are ignored.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_goal_desc {
+    pub struct_size: u32,
+    /// An ls_goal_kind. Default: position.
+    pub kind: u32,
+    pub chain: ls_chain,
+    /// The effector, or an aim's eye, in the end joint's space.
+    pub offset: ls_vec3,
+    /// In the frame. For an additive position, the shift.
+    pub position: ls_vec3,
+    /// In the frame: the orientation, or the axes of the region. For an additive orientation or aim, the
+    /// turn. Default: the identity.
+    pub rotation: ls_quat,
+    /// An ls_frame_kind. Default: the world.
+    pub frame: u32,
+    pub frame_joint: u32,
+    pub frame_name: *const c_char,
+    /// NULL for the entity itself.
+    pub frame_socket: *const c_char,
+    pub frame_key: u64,
+    /// Lets the host suppress and list it. May be NULL.
+    pub label: *const c_char,
+    /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
+    pub is_additive: ls_bool,
+    /// A larger one wins.
+    pub priority: i32,
+    /// The finest LOD at which it acts. Default: 0.
+    pub min_lod: u32,
+    /// The coarsest LOD at which it acts. Default: all.
+    pub max_lod: u32,
+    /// From 0 to 1: the share of the way from the animation to the target. Default: 1.
+    pub weight: f32,
+    /// From 0 to 1: caps the weight, and what it adds up to with the other goals of its priority. Default: 1.
+    pub max_weight: f32,
+    /// Seconds from no weight to full weight. Default: 0.15.
+    pub ease_in: f32,
+    /// Seconds from full weight to none. Default: 0.25.
+    pub ease_out: f32,
+    /// From 0 to 1: how far an interaction has come.
+    pub phase: f32,
+    /// An ls_pole_kind. Default: none.
+    pub pole_kind: u32,
+    /// An ls_pole_space. Default: the character's.
+    pub pole_space: u32,
+    pub pole: ls_vec3,
+    /// Position: half of the box's size along the target's axes, in the frame's units. Zero for a point.
+    pub region: ls_vec3,
+    /// Orientation: the angle by which it may differ.
+    pub tolerance: f32,
+    /// Distance: the least, in metres after placement.
+    pub min_distance: f32,
+    /// Distance: the greatest.
+    pub max_distance: f32,
+    /// Aim: the axis that points, in the end joint's space. Default: +Z.
+    pub forward: ls_vec3,
+    /// Aim: the axis, in the end joint's space, that leans to the pole. Default: +Y.
+    pub up: ls_vec3,
+    /// Aim: the most that the axis may turn from its animated direction. Default: pi, no limit.
+    pub max_angle: f32,
+    /// Aim: each joint's share of the turn, from the chain's root. Default: all zero, for equal shares.
+    pub spread: [f32; 8],
+    /// Aim: angles to the left of and above the target, as seen from deviation_distance. The spot that they
+    /// hit there is hit from any distance.
+    pub deviation: [f32; 2],
+    /// Aim: in metres after placement. Default: 1.
+    pub deviation_distance: f32,
+}
+
+fn default_goal() -> Goal {
+    Goal::orientation(0, Frame::World, Quat::IDENTITY)
+}
+
+const SIGHT: Sight = Sight::new(Vec3::Z);
+
+growable!(ls_goal_desc {
+    chain: ls_chain::unset(),
+    rotation: Quat::IDENTITY.into(),
+    frame_joint: LS_NO_JOINT,
+    max_lod: u32::MAX,
+    weight: 1.0,
+    max_weight: 1.0,
+    ease_in: default_goal().ease_in,
+    ease_out: default_goal().ease_out,
+    forward: SIGHT.forward.into(),
+    up: SIGHT.up.into(),
+    max_angle: SIGHT.max_angle,
+    deviation_distance: SIGHT.deviation_distance,
+});
+
+impl ls_goal_desc {
+    /// # Safety
+    /// `desc` and its strings are as the header says.
+    pub(in crate::ffi) unsafe fn read(desc: *const Self) -> Result<Goal> {
+        const POLE_SPACES: [PoleSpace; 4] =
+            [PoleSpace::Character, PoleSpace::World, PoleSpace::Model, PoleSpace::Target];
+        // SAFETY: the caller's promise.
+        let (desc, frame, label) = unsafe {
+            let desc = sized::read(desc)?;
+            (desc, desc.frame()?, name(desc.label, "the label")?)
+        };
+        Ok(Goal {
+            kind: desc.kind()?,
+            chain: desc.chain.chain()?,
+            offset: desc.offset.into(),
+            frame,
+            target: Target { position: desc.position.into(), rotation: desc.rotation.into() },
+            is_additive: desc.is_additive != 0,
+            priority: desc.priority,
+            label,
+            min_lod: desc.min_lod,
+            max_lod: desc.max_lod,
+            weight: desc.weight,
+            max_weight: desc.max_weight,
+            pole: pole(desc.pole_kind, desc.pole)?,
+            pole_space: choice(desc.pole_space, &POLE_SPACES, "pole_space")?,
+            ease_in: desc.ease_in,
+            ease_out: desc.ease_out,
+            phase: desc.phase,
+        })
+    }
+
+    fn kind(&self) -> Result<GoalKind> {
+        let sight = Sight {
+            forward: self.forward.into(),
+            up: self.up.into(),
+            max_angle: self.max_angle,
+            spread: self.spread,
+            deviation: self.deviation.into(),
+            deviation_distance: self.deviation_distance,
+        };
+        let kinds = [
+            GoalKind::Position { region: self.region.into() },
+            GoalKind::Orientation { tolerance: self.tolerance },
+            GoalKind::Aim(sight),
+            GoalKind::Distance { min: self.min_distance, max: self.max_distance },
+        ];
+        choice(self.kind, &kinds, "a goal's kind")
+    }
+
+    /// # Safety
+    /// The strings that the frame uses are as the header says.
+    unsafe fn frame(&self) -> Result<Frame> {
+        use ls_frame_kind::*;
+        const KINDS: [ls_frame_kind; 7] = [
+            LS_FRAME_WORLD,
+            LS_FRAME_CHARACTER,
+            LS_FRAME_MODEL,
+            LS_FRAME_JOINT,
+            LS_FRAME_SLOT,
+            LS_FRAME_PROVIDED,
+            LS_FRAME_CALLBACK,
+        ];
+        // SAFETY: the caller's promise.
+        let (frame_name, socket) = (
+            || unsafe { text(self.frame_name, "frame_name") },
+            || unsafe { name(self.frame_socket, "frame_socket") },
+        );
+        Ok(match choice(self.frame, &KINDS, "a goal's frame")? {
+            LS_FRAME_WORLD => Frame::World,
+            LS_FRAME_CHARACTER => Frame::Character,
+            LS_FRAME_MODEL => Frame::Model,
+            LS_FRAME_JOINT => Frame::Joint(self.frame_joint as usize),
+            LS_FRAME_SLOT => Frame::socket(frame_name()?, socket()?),
+            LS_FRAME_PROVIDED => Frame::Provided(frame_name()?.into()),
+            LS_FRAME_CALLBACK => Frame::Callback(self.frame_key),
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_goal_desc_init(desc: *mut ls_goal_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+/// Adds a goal, which fades in from where the effector is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_add_goal(
+    constraints: *mut ls_constraints,
+    desc: *const ls_goal_desc,
+    out: Option<&mut MaybeUninit<ls_goal_id>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            give(out, || Ok(stack.add_goal(&ls_goal_desc::read(desc)?)?.0.to_bits()))
+        })
+    }
+}
+
+/// Lets a goal fade out and go. Releasing one twice, or one that has gone, does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_release_goal(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, |stack| stack.release_goal(goal_id(goal))) }
+}
+
+/// Sets the weight, from 0 to 1, that the goal eases to.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_goal_weight(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+    weight: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_goal_weight(goal_id(goal), weight)) }
+}
+
+#[inline]
+fn changed(target: Target, position: Option<&ls_vec3>, rotation: Option<&ls_quat>) -> Target {
+    Target {
+        position: position.map_or(target.position, |&position| position.into()),
+        rotation: rotation.map_or(target.rotation, |&rotation| rotation.into()),
+    }
+}
+
+/// Moves the target in its frame. The effector follows at once, as it must for a target that is tracked.
+/// NULL keeps the position or the rotation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_goal_target(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+    position: Option<&ls_vec3>,
+    rotation: Option<&ls_quat>,
+) -> ls_status {
+    let goal = goal_id(goal);
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.set_goal_target(goal, changed(stack.goal(goal)?.target, position, rotation))
+        })
+    }
+}
+
+/// As ls_constraints_set_goal_target, but passes over to the new target in the time to ease in.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_glide_goal_target(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+    position: Option<&ls_vec3>,
+    rotation: Option<&ls_quat>,
+) -> ls_status {
+    let goal = goal_id(goal);
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.glide_goal_target(goal, changed(stack.goal(goal)?.target, position, rotation))
+        })
+    }
+}
+
+/// Moves the pole of a goal that has one, at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_goal_pole(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+    pole: Option<&ls_vec3>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.set_goal_pole(goal_id(goal), (*given(pole, "the pole")?).into())
+        })
+    }
+}
+
+/// Sets how far the goal's interaction has come, from 0 to 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_goal_phase(
+    constraints: *mut ls_constraints,
+    goal: ls_goal_id,
+    phase: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_goal_phase(goal_id(goal), phase)) }
+}
+
+/// Eases the goals with a label to a share of their weight, from 0 to 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_suppress_label(
+    constraints: *mut ls_constraints,
+    label: *const c_char,
+    surviving_share: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| stack.suppress_label(text(label, "the label")?, surviving_share))
+    }
+}
+
+/// Ends a label's suppression, if it has one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_release_label(
+    constraints: *mut ls_constraints,
+    label: *const c_char,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| text(label, "the label").map(|label| stack.release_label(label)))
+    }
+}
+
+/// The share of their weight that a label's goals keep; 1 if it is not suppressed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_label_share(
+    constraints: Option<&ls_constraints>,
+    label: *const c_char,
+    out: Option<&mut MaybeUninit<f32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    read_stack(constraints, |stack| give(out, || Ok(stack.label_share(unsafe { text(label, "the label") }?))))
+}
+
+/// Writes the goals with a label that the host has added and not released, and their number. The stack's
+/// goal capacity is always room enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_goals_with_label(
+    constraints: Option<&ls_constraints>,
+    label: *const c_char,
+    out: *mut ls_goal_id,
+    capacity: usize,
+    out_count: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    read_stack(constraints, |stack| unsafe {
+        let goals = stack.goals_with_label(text(label, "the label")?).map(|goal| goal.0.to_bits());
+        give(out_count, || fill(out, capacity, goals.clone(), "goals").map(|()| goals.count()))
+    })
+}

@@ -1,0 +1,143 @@
+//! Reading goals as the last solve left them.
+
+use super::{goal_id, ls_constraints, read_stack};
+use crate::Result;
+use crate::constraints::{Freedom, GoalReport, GoalSource};
+use crate::ffi::arguments::{indexed, rank};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+
+/// What of an effector the goals of a chain control.
+#[repr(u32)]
+pub enum ls_freedom {
+    /// Where it is: position and distance goals.
+    LS_FREEDOM_POSITION = 0,
+    LS_FREEDOM_ORIENTATION = 1,
+    LS_FREEDOM_AIM = 2,
+}
+
+pub(super) fn freedom_number(freedom: Freedom) -> u32 {
+    rank(freedom, &[Freedom::Position, Freedom::Orientation, Freedom::Aim])
+}
+
+/// A goal as the last solve left it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_goal_report {
+    pub struct_size: u32,
+    /// For a tag, its index in its track.
+    pub tag_index: u32,
+    /// For a tag, its track's ls_tag_track_id; otherwise zero.
+    pub tag_track: u64,
+    /// For a goal that the host added, its id; otherwise zero.
+    pub goal: ls_goal_id,
+    /// The joint that carries the effector.
+    pub end: u32,
+    /// The highest joint that it moves.
+    pub root: u32,
+    /// An ls_freedom.
+    pub freedom: u32,
+    pub priority: i32,
+    pub phase: f32,
+    /// After fades, tags and suppression.
+    pub weight: f32,
+    /// The say that the arbiter gave it.
+    pub share: f32,
+    /// Its target was there. If not, it is fading back or has done so.
+    pub is_resolved: ls_bool,
+    /// Its owner has let go of it.
+    pub is_released: ls_bool,
+    /// It was resolved or fading, so the fields below are filled.
+    pub is_measured: ls_bool,
+    /// Its chain's ls_outcome.
+    pub outcome: u32,
+    pub iterations: u32,
+    /// From the effector to the nearest place that satisfies the goal, whatever the weight, in world units.
+    /// For an aim, by how much its ray misses.
+    pub position_residual: f32,
+    /// The angle still to turn.
+    pub orientation_residual: f32,
+    /// In the world.
+    pub effector: ls_vec3,
+    /// The nearest place in the world that satisfies it.
+    pub target: ls_vec3,
+}
+
+growable!(ls_goal_report {});
+
+/// The id, the track and the tag's index.
+pub(super) fn source_numbers(source: GoalSource) -> (ls_goal_id, u64, u32) {
+    match source {
+        GoalSource::Host(goal) => (goal.0.to_bits(), 0, 0),
+        GoalSource::Tag { track, index } => (0, track, index as u32),
+    }
+}
+
+impl From<GoalReport> for ls_goal_report {
+    fn from(report: GoalReport) -> Self {
+        let ((goal, tag_track, tag_index), solution) =
+            (source_numbers(report.source), report.solution.unwrap_or_default());
+        Self {
+            tag_index,
+            tag_track,
+            goal,
+            end: report.chain.end() as u32,
+            root: report.chain.root() as u32,
+            freedom: freedom_number(report.chain.freedom()),
+            priority: report.priority,
+            phase: report.phase,
+            weight: report.weight,
+            share: report.share,
+            is_resolved: report.is_resolved.into(),
+            is_released: report.is_released.into(),
+            is_measured: report.solution.is_some().into(),
+            outcome: rank(solution.outcome, &OUTCOMES),
+            iterations: solution.iterations,
+            position_residual: solution.position_residual,
+            orientation_residual: solution.orientation_residual,
+            effector: report.effector.into(),
+            target: report.target.into(),
+            ..Self::defaults()
+        }
+    }
+}
+
+/// # Safety
+/// `out` is as the header says.
+pub(super) unsafe fn write_report(out: *mut ls_goal_report, report: ls_goal_report) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { Report::new(out) }.map(|out| out.write(report))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_goal_report_init(report: *mut ls_goal_report, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(report, size) }
+}
+
+/// Reads a goal. One that has been released and has faded gives LS_ERROR_STALE_HANDLE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_goal_report(
+    constraints: Option<&ls_constraints>,
+    goal: ls_goal_id,
+    out: *mut ls_goal_report,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    read_stack(constraints, |stack| unsafe { write_report(out, stack.goal_report(goal_id(goal))?.into()) })
+}
+
+/// Reads one of the goals that the last solve resolved or faded, in the order of arbitration: chain by
+/// chain as they were solved, and on a chain by falling priority. ls_constraints_get_info counts them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_resolved_goal(
+    constraints: Option<&ls_constraints>,
+    index: u32,
+    out: *mut ls_goal_report,
+) -> ls_status {
+    read_stack(constraints, |stack| {
+        let goals = stack.resolved_goals();
+        let report = indexed(goals.clone().nth(index as usize), index, goals.count(), "resolved goal")?;
+        // SAFETY: the header's contract.
+        unsafe { write_report(out, report.into()) }
+    })
+}

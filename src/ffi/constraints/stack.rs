@@ -1,0 +1,294 @@
+//! Creating, setting up, solving, saving and restoring a stack.
+
+use super::{change_stack, ls_constraints, read_stack, with_stack};
+use crate::constraints::{Constraints, ConstraintsOptions, StackSolveOptions};
+use crate::ffi::arguments::{array, buffer, give, give_boxed, given, shared};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+/// The room that a stack reserves. Each capacity is at most 256.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_constraints_options {
+    pub struct_size: u32,
+    /// Goals at one time, with tags and those that are fading out. Default: 16.
+    pub goal_capacity: u32,
+    /// Bound slots, their sockets and provided frames together. Default: 8.
+    pub frame_capacity: u32,
+    /// Labels suppressed at one time. Default: 8.
+    pub label_capacity: u32,
+    /// Reserve no scratch memory, because every solve will be lent some.
+    pub lends_scratch: ls_bool,
+}
+
+growable!(ls_constraints_options {
+    goal_capacity: ConstraintsOptions::default().goal_capacity as u32,
+    frame_capacity: ConstraintsOptions::default().frame_capacity as u32,
+    label_capacity: ConstraintsOptions::default().label_capacity as u32,
+});
+
+/// What one solve may be given.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_solve_options {
+    pub struct_size: u32,
+    /// Solves the last call's frame again: no time passes, its tags and provided frames still count, and a
+    /// held frame stays held.
+    pub is_repeat: ls_bool,
+    /// Room for a matrix for each joint, in place of the stack's own, or NULL. What it holds afterwards is
+    /// unspecified.
+    pub scratch: *mut ls_mat4,
+    pub scratch_capacity: usize,
+}
+
+growable!(ls_solve_options {});
+
+/// A stack's settings, and what its last call did.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_constraints_info {
+    pub struct_size: u32,
+    pub lod: u32,
+    pub interval: u32,
+    /// The calls that will be held before the next solve.
+    pub frames_until_solve: u32,
+    pub importance: f32,
+    /// With tags and those that are fading out.
+    pub goal_count: u32,
+    /// The goals that the last solve resolved or faded. See ls_constraints_resolved_goal.
+    pub resolved_count: u32,
+    /// The goals that had a say in the last solve.
+    pub applied_count: u32,
+    /// The most that a solve can cost now, in two-bone solves: one for each goal that acts at this LOD or
+    /// is still fading, and for CCD and FABRIK one for each joint.
+    pub estimated_cost: u32,
+    /// The last call laid the held correction over the animation instead of solving.
+    pub was_held: ls_bool,
+}
+
+growable!(ls_constraints_info {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_options_init(options: *mut ls_constraints_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_solve_options_init(options: *mut ls_solve_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_info_init(info: *mut ls_constraints_info, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(info, size) }
+}
+
+/// Creates an empty stack, for every rig with the joints of this one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_create(
+    rig: *const ls_rig,
+    options: *const ls_constraints_options,
+    out: Option<&mut MaybeUninit<*mut ls_constraints>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
+        let options = ConstraintsOptions {
+            goal_capacity: options.goal_capacity as usize,
+            frame_capacity: options.frame_capacity as usize,
+            label_capacity: options.label_capacity as usize,
+            lends_scratch: options.lends_scratch != 0,
+        };
+        give_boxed(out, || Ok(ls_constraints { stack: Constraints::new(&rig, options)?.into() }))
+    })
+}
+
+/// It does nothing when one of the stack's own callbacks calls it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_destroy(constraints: *mut ls_constraints) {
+    // SAFETY: the header's contract; the host made it with `ls_constraints_create`, and no call is using it.
+    unsafe {
+        if constraints.as_ref().is_some_and(|constraints| constraints.stack.try_borrow_mut().is_ok()) {
+            drop(Box::from_raw(constraints));
+        }
+    }
+}
+
+/// Corrects a pose, after blending and before skinning. It first takes off what a stack last did to the
+/// pose, so solving twice never compounds. delta_seconds, zero or more, moves the fades on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_solve(
+    constraints: *mut ls_constraints,
+    pose: *mut ls_pose,
+    delta_seconds: f64,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { ls_constraints_solve_with(constraints, pose, delta_seconds, std::ptr::null()) }
+}
+
+/// As ls_constraints_solve, with options.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_solve_with(
+    constraints: *mut ls_constraints,
+    pose: *mut ls_pose,
+    delta_seconds: f64,
+    options: *const ls_solve_options,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            let (pose, options) = (given(pose.as_mut(), "the pose")?, sized::read_options(options)?);
+            let lent =
+                || buffer(options.scratch.cast(), options.scratch_capacity, pose.joint_count(), "matrices");
+            let scratch = (!options.scratch.is_null()).then(lent).transpose()?;
+            stack.solve_with(
+                pose,
+                delta_seconds,
+                StackSolveOptions { scratch, is_repeat: options.is_repeat != 0 },
+            )
+        })
+    }
+}
+
+/// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
+/// state. Released goals go, and the others start as if they had just been added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_reset(constraints: *mut ls_constraints) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, Constraints::reset) }
+}
+
+/// Makes the next call a solve in which every fade and glide finishes, as after a cut.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_settle(constraints: *mut ls_constraints) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, Constraints::settle) }
+}
+
+/// Sets the host's transform of the character. It starts as the identity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_world(
+    constraints: *mut ls_constraints,
+    world: Option<&ls_mat4>,
+) -> ls_status {
+    const WHAT: &str = "the world transform";
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_world(given(world, WHAT)?.affine(WHAT)?)) }
+}
+
+/// Sets the joint limits that goals keep within, or NULL for none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_limits(
+    constraints: *mut ls_constraints,
+    limits: *const ls_limits,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_limits(shared(limits, "the limits").ok())) }
+}
+
+/// Sets the level of detail; 0 is the finest. Goals fade out of and into their ranges.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_lod(constraints: *mut ls_constraints, lod: u32) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, |stack| stack.set_lod(lod)) }
+}
+
+/// Solves in one call of this many, from 1, and in the others lays the last correction over the live
+/// animation. Skipped time still counts for fades.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_interval(
+    constraints: *mut ls_constraints,
+    frames: u32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_interval(frames)) }
+}
+
+/// Holds this many calls before the next solve, so that characters with one interval can take turns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_frames_until_solve(
+    constraints: *mut ls_constraints,
+    frames: u32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, |stack| stack.set_frames_until_solve(frames)) }
+}
+
+/// Sets how much the character matters to whatever shares out a budget: zero or more, and 1 at first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_importance(
+    constraints: *mut ls_constraints,
+    importance: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_importance(importance)) }
+}
+
+/// Reads the stack's settings, and what its last call did.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_get_info(
+    constraints: Option<&ls_constraints>,
+    out: *mut ls_constraints_info,
+) -> ls_status {
+    read_stack(constraints, |stack| {
+        // SAFETY: the header's contract.
+        unsafe { Report::new(out) }?.write(ls_constraints_info {
+            lod: stack.lod(),
+            interval: stack.interval(),
+            frames_until_solve: stack.frames_until_solve(),
+            importance: stack.importance(),
+            goal_count: stack.goal_count() as u32,
+            resolved_count: stack.resolved_goals().count() as u32,
+            applied_count: stack.applied_count() as u32,
+            estimated_cost: stack.estimated_cost(stack.lod()),
+            was_held: stack.was_held().into(),
+            ..Growable::defaults()
+        });
+        Ok(())
+    })
+}
+
+/// The bytes that ls_constraints_save_state would write now.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_constraints_state_size(
+    constraints: Option<&ls_constraints>,
+    out: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    read_stack(constraints, |stack| give(out, || Ok(stack.state_size())))
+}
+
+/// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
+/// limits or callbacks. The bytes need no alignment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_save_state(
+    constraints: Option<&ls_constraints>,
+    out: *mut c_void,
+    capacity: usize,
+    out_size: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    read_stack(constraints, |stack| {
+        // SAFETY: the header's contract.
+        give(out_size, || {
+            stack.save_state(unsafe { buffer(out.cast(), capacity, stack.state_size(), "bytes") }?)
+        })
+    })
+}
+
+/// Returns to a state that this version of Lissom saved from a stack with the same joints. Goals come back
+/// under their old ids, and later ones are gone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_restore_state(
+    constraints: *mut ls_constraints,
+    data: *const c_void,
+    size: usize,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| stack.restore_state(array(data.cast(), size, "the saved state")?))
+    }
+}

@@ -1,0 +1,112 @@
+//! Goals over spans of a clip's time.
+
+use super::report::write_report;
+use super::{ls_constraints, ls_tag_track, read_stack, with_stack};
+use crate::Result;
+use crate::constraints::{Tag, TagTrack};
+use crate::ffi::arguments::{give_shared, given, release, retain};
+use crate::ffi::sized::{self, Growable, growable};
+use crate::ffi::*;
+use std::mem::MaybeUninit;
+
+/// A goal over a span of a clip's time. Its phase runs from 0 to 1 over the span.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_tag_desc {
+    pub struct_size: u32,
+    /// Seconds after start over which the weight rises. With none, the goal's own ease time softens it.
+    pub ramp_in: f32,
+    /// Seconds before end over which the weight falls.
+    pub ramp_out: f32,
+    pub goal: *const ls_goal_desc,
+    /// Seconds from the clip's start.
+    pub start: f64,
+    /// Seconds from the clip's start. If it is before start, the span crosses the loop's seam.
+    pub end: f64,
+}
+
+growable!(ls_tag_desc {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_tag_desc_init(desc: *mut ls_tag_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+/// Builds the tags of one clip, for every rig with the joints of this one. Release the track with
+/// ls_tag_track_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_tag_track_build(
+    rig: Option<&ls_rig>,
+    clip: Option<&ls_clip>,
+    descs: *const ls_tag_desc,
+    count: usize,
+    out: Option<&mut MaybeUninit<*mut ls_tag_track>>,
+) -> ls_status {
+    // SAFETY: the header's contract, for the array and all that it points to.
+    guard(|| unsafe {
+        let tag = |&ls_tag_desc { ramp_in, ramp_out, goal, start, end, .. }| {
+            Ok(Tag { goal: ls_goal_desc::read(goal)?, start, end, ramp_in, ramp_out })
+        };
+        let tags = sized::read_all(descs, count)?.iter().map(tag).collect::<Result<Vec<_>>>()?;
+        give_shared(out, || TagTrack::new(given(rig, "the rig")?, given(clip, "the clip")?, &tags))
+    })
+}
+
+/// Adds a reference, and returns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_tag_track_retain(track: *const ls_tag_track) -> *mut ls_tag_track {
+    // SAFETY: the header's contract.
+    unsafe { retain(track) }
+}
+
+/// Gives up a reference. Tags that are still fading carry on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_tag_track_release(track: *mut ls_tag_track) {
+    // SAFETY: the header's contract.
+    unsafe { release(track) }
+}
+
+/// Names the track in reports. It follows from the content, and is never zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_tag_track_id(track: Option<&ls_tag_track>) -> u64 {
+    track.map_or(0, TagTrack::id)
+}
+
+/// The number of tags.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_tag_track_count(track: Option<&ls_tag_track>) -> u32 {
+    track.map_or(0, |track| track.tags().len() as u32)
+}
+
+/// Puts the tags at a playhead's time into the stack's tag buffer, for its next solve. The weight, from 0
+/// to 1, is the clip's in the blend. A tag that is no longer fed fades out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_feed_tags(
+    constraints: *mut ls_constraints,
+    track: Option<&ls_tag_track>,
+    playhead: Option<&ls_playhead>,
+    weight: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.feed_tags(given(track, "the tag track")?, given(playhead, "the playhead")?, weight)
+        })
+    }
+}
+
+/// Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_tag_report(
+    constraints: Option<&ls_constraints>,
+    track: Option<&ls_tag_track>,
+    index: u32,
+    out: *mut ls_goal_report,
+) -> ls_status {
+    read_stack(constraints, |stack| {
+        let report = stack.tag_report(given(track, "the tag track")?, index as usize)?;
+        // SAFETY: the header's contract.
+        unsafe { write_report(out, report.map_or_else(Growable::defaults, Into::into)) }
+    })
+}

@@ -1,0 +1,191 @@
+use crate::Result;
+use crate::ffi::arguments::{choice, give_shared, given, rank, release, retain};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use crate::ik::{EllipseProjection, JointLimit, LimitShape, Limits};
+use glam::{Quat, Vec2};
+use std::mem::MaybeUninit;
+
+/// The freedom that a limit leaves.
+#[repr(u32)]
+pub enum ls_limit_shape {
+    /// It turns about the frame's X axis only, within the twist range.
+    LS_LIMIT_HINGE = 0,
+    /// It twists about the frame's X axis, and then that axis swings within a cone or ellipse.
+    LS_LIMIT_SWING_TWIST = 1,
+}
+
+const SHAPES: [LimitShape; 2] = [LimitShape::Hinge, LimitShape::SwingTwist];
+
+/// How a swing outside its ellipse is brought back. They agree on a cone.
+#[repr(u32)]
+pub enum ls_projection {
+    /// Towards the centre, which keeps the swing's direction.
+    LS_PROJECTION_RADIAL = 0,
+    /// To the nearest point, found in a bounded number of steps.
+    LS_PROJECTION_NEAREST = 1,
+}
+
+const PROJECTIONS: [EllipseProjection; 2] = [EllipseProjection::Radial, EllipseProjection::Nearest];
+
+/// The rotations that one joint may take, relative to its rest.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_limit_desc {
+    pub struct_size: u32,
+    pub joint: u32,
+    /// An ls_limit_shape. Default: hinge.
+    pub shape: u32,
+    /// The limit's axes in the joint's own space at rest. Default: the joint's own axes.
+    pub frame: ls_quat,
+    /// The least angle about X, from -pi.
+    pub twist_min: f32,
+    /// The greatest angle about X, up to pi.
+    pub twist_max: f32,
+    /// The ellipse's half angles about Y and about Z, from 0 to pi. Equal ones make a cone.
+    pub swing: [f32; 2],
+    /// The ellipse's centre, as angles about Y and Z.
+    pub swing_centre: [f32; 2],
+    /// An ls_projection. Default: radial.
+    pub projection: u32,
+    /// The fastest that the joint may turn, in radians a second. Default: 0, no limit.
+    pub max_speed: f32,
+}
+
+growable!(ls_limit_desc { joint: LS_NO_JOINT, frame: Quat::IDENTITY.into() });
+
+impl ls_limit_desc {
+    fn limit(&self) -> Result<JointLimit> {
+        Ok(JointLimit {
+            joint: self.joint as usize,
+            shape: choice(self.shape, &SHAPES, "a limit's shape")?,
+            frame: self.frame.into(),
+            twist_min: self.twist_min,
+            twist_max: self.twist_max,
+            swing: Vec2::from(self.swing),
+            swing_centre: Vec2::from(self.swing_centre),
+            projection: choice(self.projection, &PROJECTIONS, "a limit's projection")?,
+            max_speed: self.max_speed,
+        })
+    }
+
+    /// # Safety
+    /// `desc` is as the header says.
+    unsafe fn set(desc: *mut Self, make: impl FnOnce() -> Result<JointLimit>) -> ls_status {
+        guard(|| {
+            // SAFETY: the caller's promise.
+            let (report, limit) = (unsafe { Report::new(desc) }?, make()?.checked()?);
+            report.write(Self {
+                joint: limit.joint as u32,
+                shape: rank(limit.shape, &SHAPES),
+                frame: limit.frame.into(),
+                twist_min: limit.twist_min,
+                twist_max: limit.twist_max,
+                swing: limit.swing.into(),
+                swing_centre: limit.swing_centre.into(),
+                ..Self::defaults()
+            });
+            Ok(())
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limit_desc_init(desc: *mut ls_limit_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+/// Overwrites an initialised desc with a hinge about an axis in the joint's own space.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limit_desc_hinge(
+    joint: u32,
+    axis: ls_vec3,
+    min: f32,
+    max: f32,
+    out: *mut ls_limit_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { ls_limit_desc::set(out, || Ok(JointLimit::hinge(joint as usize, axis.into(), min, max))) }
+}
+
+/// Overwrites an initialised desc with a cone round a twist axis in the joint's own space.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limit_desc_cone(
+    joint: u32,
+    axis: ls_vec3,
+    half_angle: f32,
+    twist_min: f32,
+    twist_max: f32,
+    out: *mut ls_limit_desc,
+) -> ls_status {
+    let cone = || Ok(JointLimit::cone(joint as usize, axis.into(), half_angle, twist_min, twist_max));
+    // SAFETY: the header's contract.
+    unsafe { ls_limit_desc::set(out, cone) }
+}
+
+/// Overwrites an initialised desc with the limit nearest to ranges about the joint's own X, Y and Z. With
+/// one axis free it is that hinge. Otherwise twist_axis (0, 1 or 2) twists, and the swing is the ellipse
+/// inscribed in the other two ranges.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limit_desc_from_euler(
+    joint: u32,
+    min: ls_vec3,
+    max: ls_vec3,
+    twist_axis: u32,
+    out: *mut ls_limit_desc,
+) -> ls_status {
+    let limit = || JointLimit::from_euler_ranges(joint as usize, min.into(), max.into(), twist_axis as usize);
+    // SAFETY: the header's contract.
+    unsafe { ls_limit_desc::set(out, limit) }
+}
+
+/// Builds the limits of every rig with the joints of this one, at most one for each joint. Release them
+/// with ls_limits_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limits_build(
+    rig: Option<&ls_rig>,
+    descs: *const ls_limit_desc,
+    count: usize,
+    out: Option<&mut MaybeUninit<*mut ls_limits>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let descs = unsafe { sized::read_all(descs, count) }?;
+        let limits = descs.iter().map(ls_limit_desc::limit).collect::<Result<Vec<_>>>()?;
+        give_shared(out, || Limits::new(given(rig, "the rig")?, &limits))
+    })
+}
+
+/// Adds a reference, and returns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limits_retain(limits: *const ls_limits) -> *mut ls_limits {
+    // SAFETY: the header's contract.
+    unsafe { retain(limits) }
+}
+
+/// Gives up a reference.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_limits_release(limits: *mut ls_limits) {
+    // SAFETY: the header's contract.
+    unsafe { release(limits) }
+}
+
+/// Brings a pose within the limits, with no IK. Speed limits, and holding to one bound, need a state and
+/// the seconds since its last use. The state, and the count of joints that moved, may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_limits_apply(
+    limits: Option<&ls_limits>,
+    pose: Option<&mut ls_pose>,
+    state: Option<&mut ls_solver_state>,
+    delta_seconds: f64,
+    moved_count: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    guard(|| {
+        let moved = given(limits, "the limits")?.apply(given(pose, "the pose")?, state, delta_seconds)?;
+        if let Some(out) = moved_count {
+            out.write(moved as u32);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,244 @@
+//! The solvers as calls of their own on a pose.
+
+use super::chain::{OUTCOMES, pole};
+use crate::ffi::arguments::{array, give_boxed, given, rank};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use crate::ik::{Aim, Reach, Solution, SolveOptions, SolverState, TOLERANCE};
+use crate::{Pose, Result};
+use glam::{Quat, Vec3};
+use std::mem::MaybeUninit;
+
+/// What a solve works with besides its target.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_ik_options {
+    pub struct_size: u32,
+    /// How near counts as reached, in metres after placement. Default: 0.0001.
+    pub tolerance: f32,
+    /// The time since the last solve with this state, for speed limits.
+    pub delta_seconds: f64,
+    /// The host's transform of the character. With it, targets, poles and residuals are in the host's
+    /// world. Without it, targets and poles are in model space, and residuals in metres.
+    pub world: *const ls_mat4,
+    /// Joint limits to keep within, or NULL.
+    pub limits: *const ls_limits,
+    /// Keeps solves from flipping between frames, or NULL. Speed limits need it.
+    pub state: *mut ls_solver_state,
+}
+
+growable!(ls_ik_options { tolerance: TOLERANCE });
+
+/// Moves an effector to a position.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_reach_desc {
+    pub struct_size: u32,
+    pub chain: ls_chain,
+    /// Where the effector should be.
+    pub target: ls_vec3,
+    /// The effector, in the end joint's space.
+    pub offset: ls_vec3,
+    /// From 0 to 1: the share of the way from the animated effector to the target. Default: 1.
+    pub weight: f32,
+    /// An ls_pole_kind. Default: none.
+    pub pole_kind: u32,
+    pub pole: ls_vec3,
+    /// The orientation that the end joint should have.
+    pub orientation: ls_quat,
+    /// From 0 to 1; multiplies weight for the orientation. Default: 0, the joint keeps its local rotation.
+    pub orientation_weight: f32,
+}
+
+growable!(ls_reach_desc { chain: ls_chain::unset(), weight: 1.0, orientation: Quat::IDENTITY.into() });
+
+/// Points an axis of a joint at a place.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_aim_desc {
+    pub struct_size: u32,
+    /// The joint that aims.
+    pub end: u32,
+    /// The highest joint that helps. Default: end.
+    pub root: u32,
+    /// The place to point at.
+    pub target: ls_vec3,
+    /// The axis that points, in the end joint's space. Default: +Z.
+    pub forward: ls_vec3,
+    /// The eye, in the end joint's space.
+    pub origin: ls_vec3,
+    /// From 0 to 1: the share of the angle. Default: 1.
+    pub weight: f32,
+    /// The most that the axis may turn from its animated direction. Default: pi, no limit.
+    pub max_angle: f32,
+    /// The axis, in the end joint's space, that leans to the pole. Default: +Y.
+    pub up: ls_vec3,
+    /// An ls_pole_kind. Default: none.
+    pub pole_kind: u32,
+    pub pole: ls_vec3,
+    /// Each joint's share of the turn, from the root to the end. With none, the shares are equal.
+    pub spread: *const f32,
+    pub spread_count: usize,
+}
+
+growable!(ls_aim_desc {
+    end: LS_NO_JOINT,
+    root: LS_NO_JOINT,
+    forward: Vec3::Z.into(),
+    weight: 1.0,
+    max_angle: std::f32::consts::PI,
+    up: Vec3::Y.into(),
+});
+
+/// What a solve achieved, measured after limits.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_ik_result {
+    pub struct_size: u32,
+    /// An ls_outcome.
+    pub outcome: u32,
+    /// From the effector to the target itself, whatever the weight. For an aim, by how much its ray misses.
+    pub position_residual: f32,
+    /// The angle still to turn.
+    pub orientation_residual: f32,
+    /// 1 for an analytic solve.
+    pub iterations: u32,
+}
+
+growable!(ls_ik_result {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_ik_options_init(options: *mut ls_ik_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_reach_desc_init(desc: *mut ls_reach_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_aim_desc_init(desc: *mut ls_aim_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(result, size) }
+}
+
+/// # Safety
+/// `options` and `result` are as the header says.
+#[inline(always)]
+unsafe fn solve(
+    pose: Option<&mut Pose>,
+    options: *const ls_ik_options,
+    result: *mut ls_ik_result,
+    solver: impl FnOnce(&mut Pose, SolveOptions) -> Result<Solution>,
+) -> Result<()> {
+    // SAFETY: the caller's promise, for the structs and all that they point to.
+    let (options, report) = unsafe {
+        let ls_ik_options { tolerance, delta_seconds, world, limits, state, .. } =
+            sized::read_options(options)?;
+        let world = world.as_ref().map(|world| world.affine("the world transform")).transpose()?;
+        let options =
+            SolveOptions { world, limits: limits.as_ref(), state: state.as_mut(), delta_seconds, tolerance };
+        (options, (!result.is_null()).then(|| Report::new(result)).transpose()?)
+    };
+    let Solution { outcome, position_residual, orientation_residual, iterations } =
+        solver(given(pose, "the pose")?, options)?;
+    if let Some(report) = report {
+        let outcome = rank(outcome, &OUTCOMES);
+        report.write(ls_ik_result {
+            outcome,
+            position_residual,
+            orientation_residual,
+            iterations,
+            ..Growable::defaults()
+        });
+    }
+    Ok(())
+}
+
+/// Solves a chain by two-bone IK, CCD or FABRIK. It starts from the chain's animated transforms, so
+/// solving again never compounds. The result may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_ik_reach(
+    pose: Option<&mut ls_pose>,
+    desc: *const ls_reach_desc,
+    options: *const ls_ik_options,
+    result: *mut ls_ik_result,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let desc = sized::read(desc)?;
+        let reach = Reach {
+            chain: desc.chain.chain()?,
+            target: desc.target.into(),
+            offset: desc.offset.into(),
+            weight: desc.weight,
+            pole: pole(desc.pole_kind, desc.pole)?,
+            orientation: (desc.orientation_weight != 0.0).then(|| desc.orientation.into()),
+            orientation_weight: desc.orientation_weight,
+        };
+        solve(pose, options, result, |pose, options| reach.solve(pose, options))
+    })
+}
+
+/// Aims a joint, with the turn spread over a chain. Otherwise as ls_ik_reach.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_ik_aim(
+    pose: Option<&mut ls_pose>,
+    desc: *const ls_aim_desc,
+    options: *const ls_ik_options,
+    result: *mut ls_ik_result,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let desc = sized::read(desc)?;
+        let aim = Aim {
+            chain: ls_chain { end: desc.end, root: desc.root, ..ls_chain::unset() }.chain()?,
+            target: desc.target.into(),
+            forward: desc.forward.into(),
+            origin: desc.origin.into(),
+            weight: desc.weight,
+            max_angle: desc.max_angle,
+            spread: array(desc.spread, desc.spread_count, "spread")?,
+            up: desc.up.into(),
+            pole: pole(desc.pole_kind, desc.pole)?,
+        };
+        solve(pose, options, result, |pose, options| aim.solve(pose, options))
+    })
+}
+
+/// Makes what solvers and stacks have done so far part of the animated pose, so that the next solve of the
+/// same joints builds on it instead of replacing it.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_pose_keep_corrections(pose: Option<&mut ls_pose>) -> ls_status {
+    guard(|| given(pose, "the pose").map(Pose::keep_corrections))
+}
+
+/// Creates one character's solver state, for every rig with the joints of this one. It empties itself
+/// when a playhead of the pose seeks by more than 0.1 s.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_solver_state_create(
+    rig: Option<&ls_rig>,
+    out: Option<&mut MaybeUninit<*mut ls_solver_state>>,
+) -> ls_status {
+    guard(|| give_boxed(out, || Ok(SolverState::new(given(rig, "the rig")?))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_solver_state_destroy(state: Option<Box<ls_solver_state>>) {
+    drop(state);
+}
+
+/// Forgets everything, for a teleport, a cut or a change of LOD.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_solver_state_reset(state: Option<&mut ls_solver_state>) -> ls_status {
+    guard(|| given(state, "the solver state").map(SolverState::reset))
+}

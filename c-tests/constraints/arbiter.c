@@ -34,13 +34,13 @@ static void each_of_three_levels_gets_what_all_higher_ones_leave(void) {
     CHECK_EQUAL(stack_info(&arm).resolved_count, 3);
     const double shares[] = {0.5, 0.2, 0.3};
     const double residuals[] = {0.7, 0.2, 1.3};
-    for (uint32_t place = 0; place < 3; ++place) {
+    for (uint32_t rank = 0; rank < 3; ++rank) {
         ls_goal_report report;
         ls_goal_report_init(&report, sizeof report);
-        CHECK_OK(ls_constraints_resolved_goal(arm.stack, place, &report));
-        CHECK(report.goal == goals[(place + 1) % 3]);
-        CHECK_NEAR(report.share, shares[place], EXACT);
-        CHECK_NEAR(report.position_residual, residuals[place], EXACT);
+        CHECK_OK(ls_constraints_resolved_goal(arm.stack, rank, &report));
+        CHECK(report.goal == goals[(rank + 1) % 3]);
+        CHECK_NEAR(report.share, shares[rank], EXACT);
+        CHECK_NEAR(report.position_residual, residuals[rank], EXACT);
     }
 
     // A full top priority wins.

@@ -89,11 +89,11 @@ static void an_orientation_stops_at_its_tolerance(void) {
 
 static void a_turned_hand_keeps_its_offset_on_the_target(void) {
     figure arm = bent_arm();
-    ls_goal_desc place = position_goal(HAND, vec3(0.5, 0.5, 1));
-    place.offset = vec3(0.25, 0.1, 0.2);
+    ls_goal_desc grip = position_goal(HAND, vec3(0.5, 0.5, 1));
+    grip.offset = vec3(0.25, 0.1, 0.2);
     const ls_goal_desc facing = orientation_goal(HAND, turn(0, 1, 0, 90));
     add_goal(&arm, &facing);
-    CHECK_NEAR(solve_one(&arm, &place).position_residual, 0, EXACT);
+    CHECK_NEAR(solve_one(&arm, &grip).position_residual, 0, EXACT);
     CHECK_MAT4(model_transform(arm.pose, HAND),
                from_columns(vec3(0, 0, -1), Y_AXIS, X_AXIS, vec3(0.3, 0.4, 1.25)), EXACT);
     destroy_figure(&arm);
@@ -145,7 +145,7 @@ static void two_joints_keep_between_two_distances(void) {
         desc.min_distance = (float)bounds[i][0];
         desc.max_distance = (float)bounds[i][1];
         CHECK_NEAR(solve_one(&arm, &desc).position_residual, 0, EXACT);
-        CHECK_VEC3(hand(&arm), times(unit(vec3(1, 1, 0)), bounds[i][2]), EXACT);
+        CHECK_VEC3(hand(&arm), scaled(unit(vec3(1, 1, 0)), bounds[i][2]), EXACT);
     }
     destroy_figure(&arm);
 }

@@ -65,7 +65,7 @@ static void a_walking_human_meets_five_goals_and_returns_to_its_walk(void) {
 static void convert_pose(const ls_pose *pose, size_t count, ls_transform *locals) {
     CHECK_OK(ls_pose_local_transforms(pose, locals, count));
     for (size_t joint = 0; joint < count; ++joint) {
-        locals[joint].translation = times(locals[joint].translation, 100);
+        locals[joint].translation = scaled(locals[joint].translation, 100);
     }
     const ls_quat q = locals[0].rotation;
     const ls_quat upright = {q.x + q.w, q.y - q.z, q.z + q.y, q.w - q.x};
@@ -79,7 +79,7 @@ static void a_centimetre_z_up_rig_behaves_as_its_metre_twin(void) {
     const char *paths[MOST_JOINTS];
     ls_transform locals[MOST_JOINTS];
     for (uint32_t joint = 0; joint < count; ++joint) {
-        paths[joint] = ls_rig_joint_path(body.rig, joint);
+        CHECK_OK(ls_rig_joint_path(body.rig, joint, &paths[joint]));
     }
     convert_pose(body.pose, count, locals);
     ls_rig_desc desc;

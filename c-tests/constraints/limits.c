@@ -35,7 +35,7 @@ static ls_quat limited(bench *self, ls_quat rotation) {
 static ls_quat product(ls_quat a, ls_quat b) {
     const ls_vec3 u = vec3(a.x, a.y, a.z);
     const ls_vec3 v = vec3(b.x, b.y, b.z);
-    const ls_vec3 axis = plus(plus(times(v, a.w), times(u, b.w)), cross(u, v));
+    const ls_vec3 axis = plus(plus(scaled(v, a.w), scaled(u, b.w)), cross(u, v));
     const ls_quat result = {axis.x, axis.y, axis.z, (float)(a.w * b.w - dot(u, v))};
     return result;
 }
@@ -145,8 +145,8 @@ static void euler_ranges_become_a_hinge_or_an_ellipse(void) {
     CHECK_QUAT(limited(&self, turn(0, 1, 0, -100)), turn(0, 1, 0, -80), EXACT);
     destroy_bench(&self);
 
-    const ls_vec3 min = times(vec3(-10, -20, -5), degree);
-    CHECK_OK(ls_limit_desc_from_euler(ELBOW, min, times(vec3(50, 20, 5), degree), 2, &desc));
+    const ls_vec3 min = scaled(vec3(-10, -20, -5), degree);
+    CHECK_OK(ls_limit_desc_from_euler(ELBOW, min, scaled(vec3(50, 20, 5), degree), 2, &desc));
     self = make_bench(desc);
     CHECK_QUAT(limited(&self, turn(1, 0, 0, 90)), turn(1, 0, 0, 50), EXACT);
     CHECK_QUAT(limited(&self, turn(1, 0, 0, -90)), turn(1, 0, 0, -10), EXACT);

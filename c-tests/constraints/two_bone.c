@@ -194,9 +194,9 @@ static void an_orbiting_pole_moves_the_elbow_smoothly_about_either_up_axis(void)
         desc.pole_kind = LS_POLE_DIRECTION;
         for (int tenth = 0; tenth <= 3600; ++tenth) {
             const double angle = radians(tenth / 10.0);
-            desc.pole = plus(times(X_AXIS, cos(angle)), times(cross(up, X_AXIS), sin(angle)));
+            desc.pole = plus(scaled(X_AXIS, cos(angle)), scaled(cross(up, X_AXIS), sin(angle)));
             reach(arm.pose, &desc, NULL);
-            CHECK_VEC3(model_position(arm.pose, ELBOW), plus(times(up, 0.5), times(desc.pole, HEIGHT)),
+            CHECK_VEC3(model_position(arm.pose, ELBOW), plus(scaled(up, 0.5), scaled(desc.pole, HEIGHT)),
                        EXACT);
         }
         destroy_figure(&arm);
@@ -207,7 +207,7 @@ static void the_hinge_axis_stays_normal_to_the_bend_plane(void) {
     figure arm = bent_arm();
     for (int i = 0; i < 500; ++i) {
         const ls_vec3 direction = unit(vec3(sin(1.1 * i), cos(2.3 * i), sin(0.7 * i + 1)));
-        ls_reach_desc desc = reach_desc(HAND, times(direction, 1 + 0.9 * sin(3.1 * i)));
+        ls_reach_desc desc = reach_desc(HAND, scaled(direction, 1 + 0.9 * sin(3.1 * i)));
         desc.pole_kind = i % 2 ? LS_POLE_DIRECTION : LS_POLE_NONE;
         desc.pole = vec3(cos(i), 1, sin(i));
         CHECK_EQUAL(reach(arm.pose, &desc, NULL).outcome, LS_OUTCOME_REACHED);

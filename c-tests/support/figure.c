@@ -93,10 +93,10 @@ ls_vec3 plus(ls_vec3 a, ls_vec3 b) {
 }
 
 ls_vec3 minus(ls_vec3 a, ls_vec3 b) {
-    return plus(a, times(b, -1));
+    return plus(a, scaled(b, -1));
 }
 
-ls_vec3 times(ls_vec3 vector, double factor) {
+ls_vec3 scaled(ls_vec3 vector, double factor) {
     return vec3(vector.x * factor, vector.y * factor, vector.z * factor);
 }
 
@@ -109,7 +109,7 @@ double dot(ls_vec3 a, ls_vec3 b) {
 }
 
 ls_vec3 unit(ls_vec3 vector) {
-    return times(vector, 1 / sqrt(dot(vector, vector)));
+    return scaled(vector, 1 / sqrt(dot(vector, vector)));
 }
 
 double degrees_between(ls_vec3 a, ls_vec3 b) {

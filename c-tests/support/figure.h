@@ -36,7 +36,7 @@ ls_constraints_info stack_info(const figure *self);
 
 ls_vec3 plus(ls_vec3 a, ls_vec3 b);
 ls_vec3 minus(ls_vec3 a, ls_vec3 b);
-ls_vec3 times(ls_vec3 vector, double factor);
+ls_vec3 scaled(ls_vec3 vector, double factor);
 ls_vec3 cross(ls_vec3 a, ls_vec3 b);
 double dot(ls_vec3 a, ls_vec3 b);
 ls_vec3 unit(ls_vec3 vector);

@@ -1,0 +1,132 @@
+//! The work that is timed, called through the C ABI.
+
+#![allow(unsafe_code, reason = "the C ABI takes pointers")]
+
+use crate::support::character::{Character, check};
+use crate::support::workload::{FRAME, Workload};
+use glam::Vec3;
+use lissom::ffi::*;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+/// A struct as its `_init` function fills it.
+pub fn defaults<T>(init: unsafe extern "C" fn(*mut T, usize)) -> T {
+    let mut value = MaybeUninit::uninit();
+    // SAFETY: it writes the whole struct.
+    unsafe {
+        init(value.as_mut_ptr(), size_of::<T>());
+        value.assume_init()
+    }
+}
+
+/// What a call writes to its output.
+pub fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> ls_status) -> T {
+    let mut value = MaybeUninit::uninit();
+    check(call(Some(&mut value)));
+    // SAFETY: the call succeeded.
+    unsafe { value.assume_init() }
+}
+
+/// Places that a limb of the walking rig can reach.
+fn targets(end: &str) -> [ls_vec3; 64] {
+    let centre = if end.ends_with("Foot") { Vec3::new(0.1, 0.35, 0.1) } else { Vec3::new(-0.2, 1.25, 0.2) };
+    std::array::from_fn(|step| {
+        (centre + (Vec3::new(1.0, 2.0, 3.0) * step as f32 * 0.098).map(f32::sin) * 0.06).into()
+    })
+}
+
+/// One solve with a pole, from the pose's local transforms to its new ones, with a report.
+pub fn two_bone(workload: &Workload, end: &str) -> impl FnMut() + use<> {
+    let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
+    character.animate(FRAME);
+    let (mut desc, mut result) = (defaults(ls_reach_desc_init), defaults(ls_ik_result_init));
+    desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
+    (desc.pole_kind, desc.pole) = (ls_pole_kind::LS_POLE_DIRECTION as u32, Vec3::new(0.3, 0.0, 1.0).into());
+    let (targets, mut step) = (targets(end), 0);
+    move || {
+        step = (step + 1) % targets.len();
+        desc.target = targets[step];
+        let reach = black_box(ls_ik_reach as unsafe extern "C" fn(_, _, _, _) -> _);
+        // SAFETY: the structs are initialised.
+        check(unsafe { reach(Some(&mut *character.pose), &raw const desc, null(), &raw mut result) });
+        assert_eq!(result.outcome, ls_outcome::LS_OUTCOME_REACHED as u32);
+    }
+}
+
+pub struct Stack(pub *mut ls_constraints);
+
+impl Stack {
+    pub fn new(workload: &Workload) -> Self {
+        // SAFETY: the rig is a shared handle.
+        Self(output(|out| unsafe { ls_constraints_create(Arc::as_ptr(&workload.rig), null(), out) }))
+    }
+
+    #[inline]
+    pub fn solve(&mut self, character: &mut Character) {
+        let solve = black_box(ls_constraints_solve as unsafe extern "C" fn(_, _, _) -> _);
+        // SAFETY: both are alive.
+        check(unsafe { solve(self.0, &raw mut *character.pose, FRAME) });
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: it is its only owner.
+        unsafe { ls_constraints_destroy(std::mem::replace(&mut self.0, null_mut())) }
+    }
+}
+
+/// Characters whose goals, a foot and a hand in the world, get a new target in every frame.
+pub struct Crowd {
+    members: Vec<(Character, Option<Stack>, Vec<ls_goal_id>)>,
+    targets: [[ls_vec3; 64]; 2],
+    step: usize,
+}
+
+impl Crowd {
+    /// With `None` for the goals, there are no stacks.
+    pub fn new(workload: &Workload, count: usize, goals: Option<usize>) -> Self {
+        const ENDS: [&str; 2] = ["LeftFoot", "RightHand"];
+        let member = |start| {
+            let (mut character, stack) =
+                (Character::new(workload, start, None), goals.map(|_| Stack::new(workload)));
+            character.animate(FRAME);
+            let add = |end: &&str| {
+                let mut desc = defaults(ls_goal_desc_init);
+                desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
+                // SAFETY: the stack is alive, and the desc initialised.
+                output(|out| unsafe { ls_constraints_add_goal(stack.as_ref().unwrap().0, &desc, out) })
+            };
+            let goals = ENDS[..goals.unwrap_or(0)].iter().map(add).collect();
+            (character, stack, goals)
+        };
+        Self {
+            members: workload.starts().take(count).map(member).collect(),
+            targets: ENDS.map(targets),
+            step: 0,
+        }
+    }
+
+    pub fn frame(&mut self, with_chain: bool) {
+        self.step = (self.step + 1) % self.targets[0].len();
+        for (character, stack, goals) in &mut self.members {
+            if with_chain {
+                character.animate(FRAME);
+            }
+            if let Some(stack) = stack {
+                for (&goal, targets) in goals.iter().zip(&self.targets) {
+                    let set =
+                        black_box(ls_constraints_set_goal_target as unsafe extern "C" fn(_, _, _, _) -> _);
+                    // SAFETY: the stack is alive.
+                    check(unsafe { set(stack.0, goal, Some(&targets[self.step]), None) });
+                }
+                stack.solve(character);
+            }
+            if with_chain {
+                character.write_palette();
+            }
+        }
+    }
+}

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-const ROUNDS: usize = 101;
+const ROUNDS: usize = 301;
 /// Long enough for the clock's own cost to vanish, and short enough for some turns to run undisturbed.
-const TURN: Duration = Duration::from_millis(1);
+const TURN: Duration = Duration::from_micros(50);
 
 /// A name, and work to be done as many times as its argument says.
 pub struct Contender<'a> {

@@ -21,8 +21,8 @@ pub struct Binding {
     skeleton: Weak<Skeleton>,
     rig_paths: Arc<Names>,
     rig_joints: Box<[Option<u32>]>,
-    /// For each rig joint, whether the clip has keys for each [`Channel`].
-    driven: Box<[[bool; 3]]>,
+    /// For each group and [`Channel`], a bit for each lane for which the clip has keys.
+    driven: Box<[[u16; 3]]>,
     /// The rest pose, overlaid with constant channels and with the origins of packed ones.
     pub(crate) base: Box<[JointGroup]>,
     pub(crate) motion: Motion,
@@ -37,12 +37,12 @@ impl Binding {
     ) -> Self {
         let rig_joints: Box<[_]> =
             clip_joints.iter().map(|path| skeleton.paths.find(path).map(|joint| joint as u32)).collect();
-        let mut driven = vec![[false; 3]; skeleton.joint_count()].into_boxed_slice();
+        let mut driven = vec![[0; 3]; skeleton.rest_groups.len()].into_boxed_slice();
         let mut base = skeleton.rest_groups.clone();
         let mut moving = Vec::new();
         for track in tracks {
             let Some(joint) = rig_joints[track.joint].map(|joint| joint as usize) else { continue };
-            driven[joint][track.channel as usize] = true;
+            driven[joint / LANES][track.channel as usize] |= 1 << (joint % LANES);
             base[joint / LANES].set_channel(joint % LANES, track.channel, track.keys.values[0]);
             if !track.is_constant() {
                 moving.push(Track { joint, ..track });
@@ -75,7 +75,8 @@ impl Binding {
 
     /// The rig joints for which the clip has no keys at all. They stay at rest.
     pub fn undriven_rig_joints(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.driven.len()).filter(|&joint| self.driven[joint] == [false; 3])
+        (0..self.rig_paths.len())
+            .filter(|&joint| Channel::ALL.iter().all(|&channel| !self.drives(joint, channel)))
     }
 
     /// Whether the keys are packed for the SIMD sampler, rather than exact.
@@ -93,7 +94,7 @@ impl Binding {
     }
 
     pub(super) fn drives_a_joint(&self) -> bool {
-        self.driven.as_flattened().contains(&true)
+        self.driven.as_flattened().iter().any(|&lanes| lanes != 0)
     }
 
     pub(super) fn skeleton_is_alive(&self) -> bool {
@@ -110,23 +111,29 @@ impl Binding {
         self.was_made_for(skeleton) || self.rig_paths == skeleton.paths
     }
 
-    /// For a skeleton other than the binding's own, puts its rest pose into the channels of a sampled
-    /// group that the clip leaves alone.
-    pub(crate) fn fill_undriven(&self, skeleton: &Skeleton, group: usize, sampled: &mut JointGroup) {
+    /// For a skeleton other than the binding's own, puts its rest pose into the channels that the clip
+    /// leaves alone, in sampled groups from `first` on.
+    #[inline]
+    pub(crate) fn fill_undriven(&self, skeleton: &Skeleton, first: usize, sampled: &mut [JointGroup]) {
         if self.was_made_for(skeleton) {
             return;
         }
-        let rest = &skeleton.rest_groups[group];
-        for (lane, driven) in self.driven[group * LANES..].iter().take(LANES).enumerate() {
-            for channel in Channel::ALL.into_iter().filter(|&channel| !driven[channel as usize]) {
-                sampled.set_channel(lane, channel, rest.channel(lane, channel));
+        for ((sampled, rest), driven) in
+            sampled.iter_mut().zip(&skeleton.rest_groups[first..]).zip(&self.driven[first..])
+        {
+            for channel in Channel::ALL {
+                sampled.copy_lanes(rest, channel, !driven[channel as usize]);
             }
         }
     }
 
+    fn drives(&self, joint: usize, channel: Channel) -> bool {
+        self.driven[joint / LANES][channel as usize] >> (joint % LANES) & 1 != 0
+    }
+
     /// The keys that this binding plays, by clip joint, for binding them to another skeleton.
     pub(super) fn clip_tracks(&self) -> Vec<Track> {
-        let mut moving = vec![[None, None, None]; self.driven.len()];
+        let mut moving = vec![[None, None, None]; self.rig_paths.len()];
         let tracks = match &self.motion {
             Motion::Packed(packed) => packed.unpack(&self.base),
             Motion::Exact(tracks) => tracks.clone(),
@@ -137,7 +144,7 @@ impl Binding {
         let mut tracks = Vec::new();
         for clip_joint in 0..self.rig_joints.len() {
             let Some(joint) = self.rig_joint(clip_joint) else { continue };
-            for channel in Channel::ALL.into_iter().filter(|&channel| self.driven[joint][channel as usize]) {
+            for channel in Channel::ALL.into_iter().filter(|&channel| self.drives(joint, channel)) {
                 let constant =
                     || Timeline::constant(self.base[joint / LANES].channel(joint % LANES, channel));
                 let keys = moving[joint][channel as usize].take().unwrap_or_else(constant);

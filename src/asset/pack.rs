@@ -1,6 +1,6 @@
 //! Turns exact keys into packed ones, where that keeps the motion.
 
-use super::packed::{Block, Grid, Packed, Slot, WINDOW};
+use super::packed::{Grid, Packed, Slot, Steps, largest_key, to_words};
 use super::skeleton::Skeleton;
 use super::track::{Interpolation, Track};
 use crate::math::{Channel, JointGroup, LANES, affine, quat};
@@ -83,11 +83,11 @@ fn grids(key_times: &[f64], most_intervals: usize) -> Vec<Grid> {
         .collect()
 }
 
-/// One track on the grid, as 16-bit keys.
+/// One track on the grid, with each key as its two words.
 struct Quantized {
     lane: usize,
     step: f32,
-    keys: Vec<[u16; 4]>,
+    keys: Vec<[u32; 2]>,
 }
 
 fn resample(track: &Track, grid: Grid) -> Vec<Vec4> {
@@ -120,18 +120,19 @@ fn quantize(
     let mut base: Box<[JointGroup]> = base.into();
     let mut moving: Vec<[Vec<Quantized>; 3]> = base.iter().map(|_| Default::default()).collect();
     for track in tracks {
-        let values = resample(track, grid);
+        let (values, largest) = (resample(track, grid), largest_key(track.channel));
         let low = values.iter().copied().fold(Vec4::INFINITY, Vec4::min);
         let high = values.iter().copied().fold(Vec4::NEG_INFINITY, Vec4::max);
         let (range, magnitude) = ((high - low).max_element(), high.abs().max_element());
-        let step = range / f32::from(u16::MAX);
+        let step = range / largest as f32;
         let floor = if track.channel == Channel::Translation { length_noise } else { 0.0 };
         if range <= floor.max(noise * magnitude) || step == 0.0 {
             continue;
         }
         let (group, lane) = (track.joint / LANES, track.joint % LANES);
         base[group].set_channel(lane, track.channel, low.into());
-        let keys = values.iter().map(|&value| ((value - low) / step + 0.5).to_array().map(|key| key as u16));
+        let key = |value: Vec4| ((value - low) / step + 0.5).to_array().map(|key| (key as u32).min(largest));
+        let keys = values.iter().map(|&value| to_words(track.channel, key(value)));
         moving[group][track.channel as usize].push(Quantized { lane, step, keys: keys.collect() });
     }
     // Without -0 in the base, the sampler can add zero to a still lane and leave its bits.
@@ -141,35 +142,38 @@ fn quantize(
 
 fn lay_out(moving: &[[Vec<Quantized>; 3]], grid: Grid) -> Packed {
     let mut slots = vec![[Slot::default(); 3]; moving.len()];
-    let (mut blocks, mut columns) = (Vec::new(), Vec::new());
-    for (slots, moving) in slots.iter_mut().zip(moving) {
-        for channel in Channel::ALL {
-            let tracks = &moving[channel as usize];
-            if tracks.is_empty() {
-                continue;
-            }
-            let (offset, block) = (2 * columns.len() as u32, blocks.len() as u16);
-            slots[channel as usize] = Slot { offset, block, moving_lanes: tracks.len() as u8 };
-            blocks.push(block_of(tracks));
-            for component in 0..channel.rows().len() {
-                columns.extend(tracks.iter().map(|track| (&track.keys, component)));
-            }
+    // The track at each place of a plane, after the margin.
+    let (mut steps, mut places) = (Vec::new(), vec![None; LANES]);
+    for (slot, tracks) in slots.as_flattened_mut().iter_mut().zip(moving.as_flattened()) {
+        if tracks.is_empty() {
+            continue;
         }
+        let offset = first_fit(&places, tracks);
+        *slot = Slot { offset: offset as u32, block: steps.len() as u16, moving: 0 };
+        let mut lanes = [0.0; LANES];
+        for track in tracks {
+            places.resize(places.len().max(offset + track.lane + 1), None);
+            places[offset + track.lane] = Some(track);
+            lanes[track.lane] = track.step;
+            slot.moving |= 1 << track.lane;
+        }
+        steps.push(Steps(lanes));
     }
-    let row = |frame: usize| {
-        columns.iter().flat_map(move |&(keys, component)| keys[frame][component].to_le_bytes())
+    let places = &places[LANES..];
+    let plane = |index: usize| {
+        places.iter().map(move |track| track.map_or(0, |track| track.keys[index / 2][index % 2]))
     };
-    let keys = (0..=grid.intervals as usize).flat_map(row).chain([0; WINDOW]).collect();
-    Packed { grid, slots: slots.into(), blocks: blocks.into(), row_bytes: 2 * columns.len(), keys }
+    let planes = (0..2 * (grid.intervals as usize + 1)).flat_map(plane);
+    let keys = [0; LANES].into_iter().chain(planes).chain([0; LANES]).collect();
+    Packed { grid, slots: slots.into(), steps: steps.into(), plane_words: places.len(), keys }
 }
 
-fn block_of(tracks: &[Quantized]) -> Block {
-    let mut block = Block { step: [0.0; LANES], spread: [0; 4 * LANES] };
-    for (rank, track) in (0u8..).zip(tracks) {
-        block.step[track.lane] = track.step;
-        block.spread[4 * track.lane..][..2].copy_from_slice(&[2 * rank, 2 * rank + 1]);
-    }
-    block
+/// The first offset at which every track's lane meets a free place. Old gaps are not searched for ever.
+fn first_fit(places: &[Option<&Quantized>], tracks: &[Quantized]) -> usize {
+    let is_free = |place: usize| place >= LANES && places.get(place).is_none_or(Option::is_none);
+    (places.len().saturating_sub(16 * LANES)..places.len())
+        .find(|offset| tracks.iter().all(|track| is_free(offset + track.lane)))
+        .unwrap_or(places.len())
 }
 
 /// Compares packed keys with their source, in model space.
@@ -211,9 +215,8 @@ impl<'a> Judge<'a> {
                     track.value_at(time),
                 );
             }
-            for (group, decoded) in decoded.iter_mut().enumerate() {
-                *decoded = packed.sample_plainly(&base[group], group, time);
-            }
+            decoded.copy_from_slice(base);
+            packed.sample_plainly(time, 0, &mut decoded);
             self.is_close(&model_pose(self.skeleton, &self.source), &model_pose(self.skeleton, &decoded))
         })
     }

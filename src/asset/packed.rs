@@ -1,34 +1,58 @@
-//! The packed clip: evenly spaced 16-bit keys, for the channels that move and no others.
+//! The packed clip: evenly spaced keys of 64 bits, for the channels that move and no others.
 //!
-//! `keys` has one row for each frame, and a row has one stretch for each [`Block`]: the first component
-//! of each of its moving lanes, then the second, and so on. A value is `base + step * key`, where `base`
-//! is the binding's base pose. This file is the plain definition; `kernel/sample.rs` is the fast one.
+//! A value is `base + step * key`, where `base` is the binding's base pose. A frame has two planes of 32-bit
+//! words, and a key has a word at the same place in each. The sampler loads a whole group's words at once,
+//! with no shuffle. A lane that does not move has a step of zero, so the word that it meets can be any
+//! other key's: the groups' keys fill each other's gaps.
+//!
+//! This file is the plain definition; `kernel/sample.rs` is the fast one.
 
 use super::track::{Interpolation, Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES, quat};
 use glam::Quat;
 use std::sync::Arc;
 
-/// The bytes that the sampler reads for one block, whatever its size. `keys` ends in as many spare ones.
-pub(crate) const WINDOW: usize = 4 * LANES * size_of::<u16>();
+/// The bits of each component of a translation or scale. A rotation's have 16.
+pub(crate) const VECTOR_BITS: u32 = 21;
 
-/// The moving lanes of one channel of one [`JointGroup`].
+/// What one unit of a key is worth, in each lane.
 #[derive(Clone, Debug)]
-#[repr(C, align(32))]
-pub(crate) struct Block {
-    /// What one unit of a key is worth; zero in lanes that do not move.
-    pub(crate) step: [f32; LANES],
-    /// A byte shuffle that takes the keys of one component to their 32-bit lanes.
-    pub(crate) spread: [u8; 4 * LANES],
-}
+#[repr(C, align(64))]
+pub(crate) struct Steps(pub(crate) [f32; LANES]);
 
-/// Where a block is. It is empty if no lane of its channel moves.
+/// Where the keys of one channel of one [`JointGroup`] are.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Slot {
-    /// Bytes from the start of a row.
+    /// The place of the first lane in [`Packed::plane`].
     pub(crate) offset: u32,
+    /// The index of its [`Steps`].
     pub(crate) block: u16,
-    pub(crate) moving_lanes: u8,
+    /// A bit for each lane that moves.
+    pub(crate) moving: u16,
+}
+
+pub(super) const fn largest_key(channel: Channel) -> u32 {
+    if matches!(channel, Channel::Rotation) { 0xffff } else { (1 << VECTOR_BITS) - 1 }
+}
+
+pub(super) fn to_words(channel: Channel, [x, y, z, w]: [u32; 4]) -> [u32; 2] {
+    match channel {
+        Channel::Rotation => [x | y << 16, z | w << 16],
+        _ => [x | z << VECTOR_BITS, y | z >> (32 - VECTOR_BITS) << VECTOR_BITS],
+    }
+}
+
+fn from_words(channel: Channel, [first, second]: [u32; 2]) -> [u32; 4] {
+    let mask = largest_key(channel);
+    match channel {
+        Channel::Rotation => [first & mask, first >> 16, second & mask, second >> 16],
+        _ => [
+            first & mask,
+            second & mask,
+            first >> VECTOR_BITS | second >> VECTOR_BITS << (32 - VECTOR_BITS),
+            0,
+        ],
+    }
 }
 
 /// Evenly spaced frames.
@@ -60,10 +84,10 @@ pub(crate) struct Packed {
     pub(crate) grid: Grid,
     /// For each group, a slot for each [`Channel`].
     pub(crate) slots: Box<[[Slot; 3]]>,
-    pub(crate) blocks: Box<[Block]>,
-    pub(crate) row_bytes: usize,
-    /// Little-endian.
-    pub(crate) keys: Box<[u8]>,
+    pub(crate) steps: Box<[Steps]>,
+    pub(super) plane_words: usize,
+    /// The planes of each frame in turn, between margins of [`LANES`] words.
+    pub(super) keys: Box<[u32]>,
 }
 
 /// The factor of [`slerp_fraction`] that depends on `t` alone.
@@ -82,16 +106,19 @@ fn slerp_fraction(t: f32, chord: f32) -> f32 {
 
 impl Packed {
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&*self.slots) + size_of_val(&*self.blocks) + self.keys.len()
+        size_of_val(&*self.slots) + size_of_val(&*self.steps) + size_of_val(&*self.keys)
+    }
+
+    /// One plane with the [`LANES`] words on either side, which only still lanes meet.
+    #[inline(always)]
+    pub(crate) fn plane(&self, index: usize) -> &[u32] {
+        &self.keys[index * self.plane_words..][..self.plane_words + 2 * LANES]
     }
 
     /// Each moving channel of a group, with its lane.
     fn channels(&self, group: usize) -> impl Iterator<Item = (usize, Channel)> {
-        let slots = Channel::ALL.into_iter().zip(self.slots[group]).filter(|(_, slot)| slot.moving_lanes > 0);
-        slots.flat_map(|(channel, slot)| {
-            let step = self.blocks[usize::from(slot.block)].step;
-            (0..LANES).filter(move |&lane| step[lane] != 0.0).map(move |lane| (lane, channel))
-        })
+        let slots = Channel::ALL.into_iter().zip(self.slots[group]);
+        slots.flat_map(|(channel, slot)| JointGroup::lanes(slot.moving).map(move |lane| (lane, channel)))
     }
 
     fn decode(
@@ -102,18 +129,10 @@ impl Packed {
         (frame, t): (usize, f32),
     ) -> [f32; 4] {
         let (slot, lane) = (self.slots[joint / LANES][channel as usize], joint % LANES);
-        let block = &self.blocks[usize::from(slot.block)];
-        let step = block.step[lane];
-        let rank = block.step[..lane].iter().filter(|&&step| step != 0.0).count();
-        let key = |frame: usize| -> [f32; 4] {
-            std::array::from_fn(|component| {
-                if component >= channel.rows().len() {
-                    return 0.0;
-                }
-                let index = component * usize::from(slot.moving_lanes) + rank;
-                let at = frame * self.row_bytes + slot.offset as usize + 2 * index;
-                f32::from(u16::from_le_bytes([self.keys[at], self.keys[at + 1]]))
-            })
+        let step = self.steps[usize::from(slot.block)].0[lane];
+        let key = |frame: usize| {
+            let words = [0, 1].map(|plane| self.plane(2 * frame + plane)[slot.offset as usize + lane]);
+            from_words(channel, words).map(|component| component as f32)
         };
         let [base, from, to] =
             [base.channel(lane, channel), key(frame), key(frame + 1)].map(Quat::from_array);
@@ -126,13 +145,14 @@ impl Packed {
         }
     }
 
-    /// Samples one group without SIMD.
-    pub(crate) fn sample_plainly(&self, base: &JointGroup, group: usize, time: f64) -> JointGroup {
-        let (mut sampled, place) = (*base, self.grid.locate(time));
-        for (lane, channel) in self.channels(group) {
-            sampled.set_channel(lane, channel, self.decode(base, group * LANES + lane, channel, place));
+    /// Without SIMD, turns the base pose's groups from `first` on into the pose at a time.
+    pub(crate) fn sample_plainly(&self, time: f64, first: usize, groups: &mut [JointGroup]) {
+        let place = self.grid.locate(time);
+        for (index, group) in (first..).zip(groups) {
+            for (lane, channel) in self.channels(index) {
+                group.set_channel(lane, channel, self.decode(group, index * LANES + lane, channel, place));
+            }
         }
-        sampled
     }
 
     /// The moving channels as ordinary keys, one for each frame.

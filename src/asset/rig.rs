@@ -45,8 +45,8 @@ pub struct Rig {
     skeleton: Arc<Skeleton>,
     options: RigOptions,
     placement: Affine3A,
-    /// What a joint's model transform is multiplied by to give its skinning matrix.
-    pub(crate) skin_binds: Arc<[Affine3A]>,
+    /// What a joint's model transform is multiplied by to give its skinning matrix: the top three rows.
+    pub(crate) skin_binds: Arc<[[[f32; 4]; 3]]>,
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
 }
@@ -69,8 +69,9 @@ impl Rig {
             require_finite(matrix.as_mat4().is_finite(), what)?;
             require(affine::is_affine(&matrix), what, "affine")?;
         }
+        let top_rows = |matrix: DMat4| [0, 1, 2].map(|row| matrix.row(row).as_vec4().to_array());
         let skin_binds =
-            skeleton.inverse_binds().iter().map(|&bind| affine::narrow(bind * geometry_bind)).collect();
+            skeleton.inverse_binds().iter().map(|&bind| top_rows(bind * geometry_bind)).collect();
         let placement = affine::narrow(placement);
         Ok(Arc::new(Self { skeleton, options, placement, skin_binds, clips: Vec::new(), default_clip: None }))
     }

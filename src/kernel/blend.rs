@@ -1,10 +1,10 @@
 //! Blends two clips as they are sampled, so that neither passes through memory.
 
 use super::Sample;
-use super::sample::{Cursor, sample_group};
-use super::wide::{WideGroup, dot, each, inverse_length};
-use crate::math::JointGroup;
-use fearless_simd::{f32x8, prelude::*};
+use super::sample::{Channels, Cursor};
+use super::wide::{Part, ROTATION, Wide, dot, each, inverse_length, lerp};
+use crate::math::{Channel, JointGroup, LANES};
+use fearless_simd::prelude::*;
 
 /// How a blend passes from one rotation to another. Both take the short arc.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,37 +17,52 @@ pub enum RotationBlend {
     Slerp,
 }
 
+/// Blends two packed clips that were bound to the skeleton, or else does nothing and returns `None`.
 #[inline(always)]
-pub(super) fn blend<S: Simd>(simd: S, clips: [Sample; 2], weight: f32, out: &mut [JointGroup]) {
-    let weight = f32x8::splat(simd, weight);
-    let is_native = clips.iter().all(|clip| clip.binding.was_made_for(clip.skeleton));
-    if is_native && let (Some(from), Some(to)) = (Cursor::new(simd, clips[0]), Cursor::new(simd, clips[1])) {
-        let (from_groups, to_groups) = (from.base.iter().zip(from.slots), to.base.iter().zip(to.slots));
-        for (out, (a, b)) in out.iter_mut().zip(from_groups.zip(to_groups)) {
-            mix(simd, &from.decode(a.0, a.1), &to.decode(b.0, b.1), weight).store(out);
-        }
-    } else {
-        for (group, out) in out.iter_mut().enumerate() {
-            let [from, to] = each!(clip in [0, 1] => sample_group(simd, clips[clip], group));
-            mix(simd, &from, &to, weight).store(out);
-        }
+pub(super) fn blend_packed<S: Simd>(
+    simd: S,
+    clips: &[Sample; 2],
+    weight: f32,
+    out: &mut [JointGroup],
+) -> Option<()> {
+    let skeleton = clips[0].skeleton;
+    let [from, to] = each!(clip in [0, 1] => {
+        Cursor::new(simd, clips[clip]).filter(|_| clips[clip].binding.was_made_for(skeleton))?
+    });
+    for part in Part::all(simd, skeleton.joint_count()) {
+        mix(part, &from, &to, weight, &mut out[part.group]);
+    }
+    Some(())
+}
+
+#[inline(always)]
+pub(super) fn blend_group<S: Simd>(simd: S, [from, to]: &[JointGroup; 2], weight: f32, out: &mut JointGroup) {
+    for part in Part::all(simd, LANES) {
+        mix(part, from, to, weight, out);
     }
 }
 
 #[inline(always)]
-fn mix<S: Simd>(simd: S, from: &WideGroup<S>, to: &WideGroup<S>, weight: f32x8<S>) -> WideGroup<S> {
-    let is_far_side = dot(&from.rotation, &to.rotation).simd_lt(0.0);
-    let sign = is_far_side.select(f32x8::splat(simd, -1.0), f32x8::splat(simd, 1.0));
-    let mixed = each!(axis in [0, 1, 2, 3] => lerp(from.rotation[axis], to.rotation[axis] * sign, weight));
-    let factor = inverse_length(simd, &mixed);
-    WideGroup {
-        translation: each!(axis in [0, 1, 2] => lerp(from.translation[axis], to.translation[axis], weight)),
-        rotation: each!(axis in [0, 1, 2, 3] => mixed[axis] * factor),
-        scale: each!(axis in [0, 1, 2] => lerp(from.scale[axis], to.scale[axis], weight)),
-    }
+fn mix<S: Simd>(
+    part: Part<S>,
+    from: &impl Channels<S>,
+    to: &impl Channels<S>,
+    weight: f32,
+    out: &mut JointGroup,
+) {
+    let weight = part.splat(weight);
+    part.store(nlerp(part, from.rotation(part), to.rotation(part), weight), out, ROTATION);
+    each!(at in [0, 2] => {
+        let channel = Channel::ALL[at];
+        let (from, to) = (from.vector(part, channel), to.vector(part, channel));
+        part.store(each!(axis in [0, 1, 2] => lerp::<S>(from[axis], to[axis], weight)), out, channel.rows().start);
+    });
 }
 
 #[inline(always)]
-fn lerp<S: Simd>(from: f32x8<S>, to: f32x8<S>, weight: f32x8<S>) -> f32x8<S> {
-    from + (to - from) * weight
+fn nlerp<S: Simd>(part: Part<S>, from: [Wide<S>; 4], to: [Wide<S>; 4], weight: Wide<S>) -> [Wide<S>; 4] {
+    let sign = dot::<S>(&from, &to).simd_lt(0.0).select(part.splat(-1.0), part.splat(1.0));
+    let mixed = each!(axis in [0, 1, 2, 3] => lerp::<S>(from[axis], to[axis] * sign, weight));
+    let factor = inverse_length(part, &mixed);
+    each!(axis in [0, 1, 2, 3] => mixed[axis] * factor)
 }

@@ -1,27 +1,30 @@
 //! Local transforms to model transforms to the palette, in one pass.
+//!
+//! Local matrices are made with joints in the lanes. The hierarchy then takes one joint at a time, with its
+//! matrix in the lanes row after row: so laid out, a product needs no shuffle across blocks of four lanes.
 
-use super::wide::{WideGroup, each};
+use super::TopRows;
+use super::wide::{Part, SCALE, TRANSLATION, Wide, each, transpose};
 use crate::asset::Skeleton;
 use crate::math::{JointGroup, LANES};
 use arrayvec::ArrayVec;
-use fearless_simd::{f32x4, f32x8, f32x16, prelude::*, u8x64};
+use fearless_simd::{f32x4, f32x16, prelude::*, u8x64, u32x16};
 use glam::Affine3A;
 
 /// Rigs up to this size keep their model transforms on the stack, which stays in cache across a crowd.
 const STACK_JOINTS: usize = 255;
 
-/// A 4x4 matrix by columns.
+/// A 4x4 matrix by rows.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-pub(super) struct Columns([[f32; 4]; 4]);
+struct Rows([f32; 16]);
 
-const IDENTITY: Columns =
-    Columns([[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
+const IDENTITY: Rows = Rows(glam::Mat4::IDENTITY.to_cols_array());
 
 /// Room for the model transforms that do not go on the stack.
 #[derive(Debug)]
 pub(crate) struct MatrixScratch {
-    large: Vec<Columns>,
+    large: Vec<Rows>,
     pub(super) plain: Vec<Affine3A>,
 }
 
@@ -38,7 +41,7 @@ impl MatrixScratch {
 /// A layout in which callers take matrices.
 pub(crate) trait OutputMatrix {
     fn from_columns(columns: [f32; 16]) -> Self;
-    fn store<S: Simd>(&mut self, columns: f32x16<S>);
+    fn store<S: Simd>(&mut self, rows: f32x16<S>);
 }
 
 /// Column-major 4x4.
@@ -48,8 +51,10 @@ impl OutputMatrix for [f32; 16] {
     }
 
     #[inline(always)]
-    fn store<S: Simd>(&mut self, columns: f32x16<S>) {
-        columns.store_array(self);
+    fn store<S: Simd>(&mut self, rows: f32x16<S>) {
+        let (top, bottom) = rows.split();
+        let ((x, y), (z, w)) = (top.split(), bottom.split());
+        f32x4::store_four_interleaved([x, y, z, w], self);
     }
 }
 
@@ -60,27 +65,28 @@ impl OutputMatrix for [f32; 12] {
     }
 
     #[inline(always)]
-    fn store<S: Simd>(&mut self, columns: f32x16<S>) {
-        let rows = f32x4::load_four_interleaved(columns.simd, columns.as_slice());
-        each!(row in [0, 1, 2] => rows[row].store_slice(&mut self[4 * row..][..4]));
+    fn store<S: Simd>(&mut self, rows: f32x16<S>) {
+        let (top, bottom) = rows.split();
+        top.store_slice(&mut self[..8]);
+        bottom.split().0.store_slice(&mut self[8..]);
     }
 }
 
 /// Model transforms so far, after the identity that roots hang from.
-trait Models: std::ops::Deref<Target = [Columns]> {
-    fn add(&mut self, model: Columns);
+trait Models: std::ops::Deref<Target = [Rows]> {
+    fn add(&mut self, model: Rows);
 }
 
-impl Models for Vec<Columns> {
+impl Models for Vec<Rows> {
     #[inline(always)]
-    fn add(&mut self, model: Columns) {
+    fn add(&mut self, model: Rows) {
         self.push(model);
     }
 }
 
-impl Models for ArrayVec<Columns, { STACK_JOINTS + 1 }> {
+impl Models for ArrayVec<Rows, { STACK_JOINTS + 1 }> {
     #[inline(always)]
-    fn add(&mut self, model: Columns) {
+    fn add(&mut self, model: Rows) {
         self.push(model);
     }
 }
@@ -90,7 +96,7 @@ pub(super) fn write<S: Simd>(
     simd: S,
     skeleton: &Skeleton,
     local: &[JointGroup],
-    binds: Option<&[Affine3A]>,
+    binds: Option<&[TopRows]>,
     scratch: &mut MatrixScratch,
     out: &mut [impl OutputMatrix],
 ) {
@@ -107,50 +113,69 @@ fn walk<S: Simd>(
     simd: S,
     skeleton: &Skeleton,
     local: &[JointGroup],
-    binds: Option<&[Affine3A]>,
+    binds: Option<&[TopRows]>,
     models: &mut impl Models,
     out: &mut [impl OutputMatrix],
 ) {
+    let parents = skeleton.parent_slots();
+    let (out, binds) = (&mut out[..parents.len()], binds.map(|binds| &binds[..parents.len()]));
+    let mut locals = [[Rows([0.0; 16]); 3]; 4];
+    let mut last = Factor::new(f32x16::load_array(simd, IDENTITY.0));
     models.add(IDENTITY);
-    let groups = local.iter().zip(skeleton.parent_slots().chunks(LANES)).zip(out.chunks_mut(LANES));
-    for (index, ((group, parents), out)) in groups.enumerate() {
-        let mut elements = [[0.0; LANES]; 12];
-        let wide = local_matrices(&WideGroup::load(simd, group));
-        each!(at in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11] => wide[at].store_array(&mut elements[at]));
-        for (lane, (&parent, out)) in parents.iter().zip(out).enumerate().take(LANES) {
-            let parent = &models[usize::from(parent)].0;
-            let parent = each!(column in [0, 1, 2, 3] => f32x4::load_array_ref(simd, &parent[column]));
-            let mut model = each!(column in [0, 1, 2, 3] => {
-                let [x, y, z] = each!(row in [0, 1, 2] => elements[3 * column + row][lane]);
-                (parent[0] * x + parent[1] * y) + parent[2] * z
-            });
-            model[3] += parent[3];
-            models.add(Columns(each!(column in [0, 1, 2, 3] => model[column].to_array())));
-            out.store(match binds {
-                Some(binds) => skin(simd, &model, &binds[index * LANES + lane]),
-                None => model[0].combine(model[1]).combine(model[2].combine(model[3])) + 0.0,
+    for (joint, &parent) in parents.iter().enumerate() {
+        let lane = joint % Part::<S>::WIDTH;
+        if lane == 0 {
+            let part = Part { simd, group: joint / LANES, lane: joint % LANES };
+            let elements = local_matrices(part, &local[part.group]);
+            each!(row in [0, 1, 2] => {
+                let wide = transpose(simd, elements[row]);
+                each!(at in [0, 1, 2, 3] => wide[at].store_slice(&mut locals[at][row].0[..Part::<S>::WIDTH]));
             });
         }
+        // Most joints follow their parent, and need not wait for it to pass through memory.
+        if usize::from(parent) != joint {
+            last = Factor::new(f32x16::load_array_ref(simd, &models[usize::from(parent)].0));
+        }
+        let model = last.times(
+            each!(row in [0, 1, 2] => f32x4::from_slice(simd, &locals[lane % 4][row].0[lane / 4 * 4..][..4])),
+        );
+        models.add(Rows(model.to_array()));
+        last = Factor::new(model);
+        out[joint].store(match binds {
+            Some(binds) => {
+                last.times(each!(row in [0, 1, 2] => f32x4::load_array_ref(simd, &binds[joint][row])))
+            }
+            None => model,
+        });
     }
 }
 
-/// The twelve elements of eight matrices, column by column.
+/// The top three rows.
 #[inline(always)]
-fn local_matrices<S: Simd>(group: &WideGroup<S>) -> [f32x8<S>; 12] {
-    let ([x, y, z, w], [sx, sy, sz], [tx, ty, tz]) = (group.rotation, group.scale, group.translation);
-    let one = f32x8::splat(x.simd, 1.0);
+fn local_matrices<S: Simd>(part: Part<S>, group: &JointGroup) -> [[Wide<S>; 4]; 3] {
+    let ([x, y, z, w], one) = (part.rotation(group), part.splat(1.0));
+    let ([sx, sy, sz], [tx, ty, tz]) = (part.vector(group, SCALE), part.vector(group, TRANSLATION));
     let (x2, y2, z2) = (x + x, y + y, z + z);
     let (xx, yy, zz) = (x * x2, y * y2, z * z2);
     let (xy, xz, yz) = (x * y2, x * z2, y * z2);
     let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    let [a, b, c] = [(one - (yy + zz)) * sx, (xy + wz) * sx, (xz - wy) * sx];
-    let [d, e, f] = [(xy - wz) * sy, (one - (xx + zz)) * sy, (yz + wx) * sy];
-    let [g, h, i] = [(xz + wy) * sz, (yz - wx) * sz, (one - (xx + yy)) * sz];
-    [a, b, c, d, e, f, g, h, i, tx, ty, tz]
+    [
+        [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, tx],
+        [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, ty],
+        [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, tz],
+    ]
 }
 
-/// A byte shuffle that fills each column with one of its elements.
-const fn spread_element(element: u8) -> [u8; 64] {
+/// An affine matrix, ready to be the left factor of products.
+struct Factor<S: Simd> {
+    /// Each of the first three columns, with each element spread over its row.
+    axes: [f32x16<S>; 3],
+    /// The last column, with zeros in the others.
+    translation: f32x16<S>,
+}
+
+/// A byte shuffle that fills each row with one of its elements.
+const fn spread(element: u8) -> [u8; 64] {
     let mut bytes = [0; 64];
     let mut at = 0;
     while at < bytes.len() {
@@ -160,18 +185,22 @@ const fn spread_element(element: u8) -> [u8; 64] {
     bytes
 }
 
-const SPREAD_ELEMENT: [[u8; 64]; 3] = [spread_element(0), spread_element(1), spread_element(2)];
+impl<S: Simd> Factor<S> {
+    #[inline(always)]
+    fn new(rows: f32x16<S>) -> Self {
+        const SPREAD: [[u8; 64]; 3] = [spread(0), spread(1), spread(2)];
+        const LAST_COLUMN: [u32; 16] = [0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0];
+        Self {
+            axes: each!(axis in [0, 1, 2] => rows.swizzle_dyn_within_blocks(u8x64::load_array(rows.simd, SPREAD[axis]))),
+            translation: f32x16::from_bits(rows.to_bits() & u32x16::load_array(rows.simd, LAST_COLUMN)),
+        }
+    }
 
-#[inline(always)]
-fn skin<S: Simd>(simd: S, model: &[f32x4<S>; 4], bind: &Affine3A) -> f32x16<S> {
-    let columns = [bind.x_axis, bind.y_axis, bind.z_axis, bind.translation];
-    let [a, b, c, d] =
-        each!(at in [0, 1, 2, 3] => f32x4::load_array(simd, glam::Vec4::from((columns[at], 0.0)).to_array()));
-    let bind = a.combine(b).combine(c.combine(d));
-    let [x, y, z] = each!(row in [0, 1, 2] => {
-        f32x16::block_splat(model[row]) * bind.swizzle_dyn_within_blocks(u8x64::load_array(simd, SPREAD_ELEMENT[row]))
-    });
-    // Adding zero also turns a bottom row of -0 into 0.
-    let zero = f32x4::splat(simd, 0.0);
-    ((x + y) + z) + zero.combine(zero).combine(zero.combine(model[3]))
+    /// The product with an affine matrix that is given by its top rows.
+    #[inline(always)]
+    fn times(&self, right: [f32x4<S>; 3]) -> f32x16<S> {
+        let [x, y, z] = each!(axis in [0, 1, 2] => self.axes[axis] * f32x16::block_splat(right[axis]));
+        // No element is -0 after this: the last column descends from the identity's, and the others add 0.
+        ((x + y) + z) + self.translation
+    }
 }

@@ -19,7 +19,9 @@ use crate::asset::{Binding, Skeleton};
 use crate::error::Result;
 use crate::math::JointGroup;
 use fearless_simd::{Level, dispatch};
-use glam::Affine3A;
+
+/// An affine matrix without its bottom row.
+type TopRows = [[f32; 4]; 3];
 
 /// A clip at a time, for a skeleton that its binding fits.
 #[derive(Clone, Copy)]
@@ -47,13 +49,19 @@ impl Kernels {
     }
 
     pub(crate) fn sample(self, clip: Sample, out: &mut [JointGroup]) {
+        self.sample_from(clip, 0, out);
+    }
+
+    /// Samples the groups from `first` on, as many as `out` holds.
+    fn sample_from(self, clip: Sample, first: usize, out: &mut [JointGroup]) {
         match self.token {
-            Some(level) => dispatch!(level, simd => sample::sample(simd, clip, out)),
-            None => reference::sample(clip, out),
+            Some(level) => dispatch!(level, simd => sample::sample(simd, clip, first, out)),
+            None => reference::sample(clip, first, out),
         }
     }
 
     /// Samples two clips and blends them, with `weight` going to the second.
+    #[inline]
     pub(crate) fn blend(
         self,
         clips: [Sample; 2],
@@ -61,11 +69,34 @@ impl Kernels {
         rotations: RotationBlend,
         out: &mut [JointGroup],
     ) {
-        match (self.token, rotations) {
-            (Some(level), RotationBlend::Nlerp) => {
-                dispatch!(level, simd => blend::blend(simd, clips, weight, out))
+        let token = self.token.filter(|_| rotations == RotationBlend::Nlerp);
+        if token
+            .and_then(|level| dispatch!(level, simd => blend::blend_packed(simd, &clips, weight, out)))
+            .is_none()
+        {
+            self.blend_by_groups(clips, weight, rotations, out);
+        }
+    }
+
+    /// The general case: exact keys, slerp, or a rig with a binding's joints and another rest pose.
+    fn blend_by_groups(
+        self,
+        clips: [Sample; 2],
+        weight: f32,
+        rotations: RotationBlend,
+        out: &mut [JointGroup],
+    ) {
+        let mut sampled = [JointGroup::IDENTITY; 2];
+        for (group, out) in out.iter_mut().enumerate() {
+            for (&clip, sampled) in clips.iter().zip(sampled.chunks_mut(1)) {
+                self.sample_from(clip, group, sampled);
             }
-            _ => reference::blend(clips, weight, rotations, out),
+            match (self.token, rotations) {
+                (Some(level), RotationBlend::Nlerp) => {
+                    dispatch!(level, simd => blend::blend_group(simd, &sampled, weight, out))
+                }
+                _ => reference::blend_group(&sampled, weight, rotations, out),
+            }
         }
     }
 
@@ -75,7 +106,7 @@ impl Kernels {
         self,
         skeleton: &Skeleton,
         local: &[JointGroup],
-        binds: Option<&[Affine3A]>,
+        binds: Option<&[TopRows]>,
         scratch: &mut MatrixScratch,
         out: &mut [impl OutputMatrix],
     ) {

@@ -1,134 +1,121 @@
-//! Decodes the format of `asset/packed.rs`, eight joints at a time.
+//! Decodes the format of `asset/packed.rs`, a register of joints at a time.
 
-use super::wide::{WideGroup, dot, each, inverse_length};
+use super::wide::{Part, ROTATION, SCALE, TRANSLATION, Wide, dot, each, inverse_length, lerp};
 use super::{Sample, reference};
 use crate::asset::Motion;
-use crate::asset::packed::{Block, Packed, Slot, WINDOW, slerp_bend};
-use crate::math::{JointGroup, LANES};
-use fearless_simd::{f32x8, i32x8, prelude::*, u8x16, u8x32};
+use crate::asset::packed::{Packed, Slot, VECTOR_BITS, slerp_bend};
+use crate::math::{Channel, JointGroup, LANES};
+use fearless_simd::prelude::*;
+
+/// Where a pose's channels come from.
+pub(super) trait Channels<S: Simd> {
+    fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3];
+    fn rotation(&self, part: Part<S>) -> [Wide<S>; 4];
+}
 
 /// A packed clip, between two of its frames.
 pub(super) struct Cursor<'a, S: Simd> {
-    simd: S,
-    pub(super) base: &'a [JointGroup],
-    pub(super) slots: &'a [[Slot; 3]],
-    blocks: &'a [Block],
-    rows: [&'a [u8]; 2],
-    t: f32x8<S>,
-    bend: f32x8<S>,
-}
-
-/// One block's keys at both frames.
-struct BlockKeys<'a, S: Simd> {
-    windows: [&'a [u8; WINDOW]; 2],
-    component_bytes: usize,
-    spread: u8x32<S>,
-    step: f32x8<S>,
+    base: &'a [JointGroup],
+    packed: &'a Packed,
+    /// Both planes of one frame, then of the next.
+    planes: [&'a [u32]; 4],
+    t: Wide<S>,
+    bend: Wide<S>,
 }
 
 impl<'a, S: Simd> Cursor<'a, S> {
-    /// `None` for a clip that only the reference sampler plays.
+    /// `None` for a clip with exact keys.
     #[inline(always)]
     pub(super) fn new(simd: S, clip: Sample<'a>) -> Option<Self> {
-        let Motion::Packed(Packed { grid, slots, blocks, row_bytes, keys }) = &clip.binding.motion else {
-            return None;
-        };
-        let (frame, t) = grid.locate(clip.time);
-        let row = &keys[frame * row_bytes..];
+        let Motion::Packed(packed) = &clip.binding.motion else { return None };
+        let (frame, t) = packed.grid.locate(clip.time);
         Some(Self {
-            simd,
             base: &clip.binding.base,
-            slots,
-            blocks,
-            rows: [row, &row[*row_bytes..]],
-            t: f32x8::splat(simd, t),
-            bend: f32x8::splat(simd, slerp_bend(t)),
+            packed,
+            planes: each!(plane in [0, 1, 2, 3] => packed.plane(2 * frame + plane)),
+            t: Wide::<S>::splat(simd, t),
+            bend: Wide::<S>::splat(simd, slerp_bend(t)),
         })
     }
 
+    /// The step of each lane and its two words at both frames, unless no lane moves.
     #[inline(always)]
-    pub(super) fn decode(&self, base: &JointGroup, slots: &[Slot; 3]) -> WideGroup<S> {
-        let base = WideGroup::load(self.simd, base);
-        WideGroup {
-            translation: self.vector(base.translation, slots[0]),
-            rotation: self.rotation(base.rotation, slots[1]),
-            scale: self.vector(base.scale, slots[2]),
-        }
-    }
-
-    #[inline(always)]
-    fn keys(&self, slot: Slot) -> Option<BlockKeys<'a, S>> {
-        if slot.moving_lanes == 0 {
+    fn keys(&self, part: Part<S>, channel: Channel) -> Option<(Wide<S>, [[S::u32s; 2]; 2])> {
+        let Slot { offset, block, moving } = self.packed.slots[part.group][channel as usize];
+        if !part.meets(moving) {
             return None;
         }
-        let (block, offset) = (&self.blocks[usize::from(slot.block)], slot.offset as usize);
-        Some(BlockKeys {
-            windows: each!(frame in [0, 1] => self.rows[frame].get(offset..)?.first_chunk()?),
-            // The bound lets the compiler drop the checks of the loads.
-            component_bytes: 2 * usize::from(slot.moving_lanes).min(LANES),
-            spread: u8x32::load_array_ref(self.simd, &block.spread),
-            step: f32x8::load_array_ref(self.simd, &block.step),
-        })
+        let start = offset as usize + part.lane;
+        let words = each!(frame in [0, 1] => each!(plane in [0, 1] => {
+            S::u32s::from_slice(part.simd, &self.planes[2 * frame + plane][start..start + Part::<S>::WIDTH])
+        }));
+        Some((part.load(&self.packed.steps[usize::from(block)].0), words))
+    }
+}
+
+#[inline(always)]
+fn float<S: Simd>(keys: S::u32s) -> Wide<S> {
+    Wide::<S>::float_from(keys.bitcast::<S::i32s>())
+}
+
+impl<S: Simd> Channels<S> for Cursor<'_, S> {
+    #[inline(always)]
+    fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3] {
+        let base = part.vector(&self.base[part.group], channel.rows().start);
+        let Some((step, words)) = self.keys(part, channel) else { return base };
+        let [from, to] = each!(frame in [0, 1] => {
+            let ([first, second], mask) = (words[frame], (1 << VECTOR_BITS) - 1);
+            let z = (first >> VECTOR_BITS) | ((second >> VECTOR_BITS) << (32 - VECTOR_BITS));
+            [float::<S>(first & mask), float::<S>(second & mask), float::<S>(z)]
+        });
+        each!(axis in [0, 1, 2] => base[axis] + lerp::<S>(from[axis], to[axis], self.t) * step)
     }
 
     #[inline(always)]
-    fn vector(&self, base: [f32x8<S>; 3], slot: Slot) -> [f32x8<S>; 3] {
-        let Some(keys) = self.keys(slot) else { return base };
-        each!(axis in [0, 1, 2] => {
-            let (from, to) = (keys.component(0, axis), keys.component(1, axis));
-            base[axis] + (from + (to - from) * self.t) * keys.step
-        })
-    }
-
-    #[inline(always)]
-    fn rotation(&self, base: [f32x8<S>; 4], slot: Slot) -> [f32x8<S>; 4] {
-        let Some(keys) = self.keys(slot) else { return base };
-        let from = each!(axis in [0, 1, 2, 3] => keys.component(0, axis));
-        let change = each!(axis in [0, 1, 2, 3] => keys.component(1, axis) - from[axis]);
-        let chord = dot(&change, &change) * (keys.step * keys.step);
+    fn rotation(&self, part: Part<S>) -> [Wide<S>; 4] {
+        let base = part.rotation(&self.base[part.group]);
+        let Some((step, words)) = self.keys(part, Channel::Rotation) else { return base };
+        let [from, to] = each!(frame in [0, 1] => each!(axis in [0, 1, 2, 3] => {
+            let word = words[frame][axis / 2];
+            float::<S>(if axis.is_multiple_of(2) { word & 0xffff } else { word >> 16 })
+        }));
+        let change = each!(axis in [0, 1, 2, 3] => to[axis] - from[axis]);
+        let chord = dot::<S>(&change, &change) * (step * step);
         let t = self.t + (self.bend * chord) * (chord * 0.1 + 1.0);
-        let mixed = each!(axis in [0, 1, 2, 3] => base[axis] + (from[axis] + change[axis] * t) * keys.step);
+        let mixed = each!(axis in [0, 1, 2, 3] => base[axis] + (from[axis] + change[axis] * t) * step);
         // Still lanes keep their bits.
-        let one = f32x8::splat(self.simd, 1.0);
-        let factor = keys.step.simd_eq(0.0).select(one, inverse_length(self.simd, &mixed));
+        let factor = step.simd_eq(0.0).select(part.splat(1.0), inverse_length(part, &mixed));
         each!(axis in [0, 1, 2, 3] => mixed[axis] * factor)
     }
 }
 
-impl<S: Simd> BlockKeys<'_, S> {
+/// One group that is already sampled.
+impl<S: Simd> Channels<S> for JointGroup {
     #[inline(always)]
-    fn component(&self, frame: usize, axis: usize) -> f32x8<S> {
-        let dense =
-            u8x16::from_slice(self.step.simd, &self.windows[frame][axis * self.component_bytes..][..16]);
-        let lanes: i32x8<S> = u8x32::block_splat(dense).swizzle_dyn_within_blocks(self.spread).bitcast();
-        f32x8::float_from(lanes & 0xffff)
+    fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3] {
+        part.vector(self, channel.rows().start)
+    }
+
+    #[inline(always)]
+    fn rotation(&self, part: Part<S>) -> [Wide<S>; 4] {
+        part.rotation(self)
     }
 }
 
 #[inline(always)]
-pub(super) fn sample<S: Simd>(simd: S, clip: Sample, out: &mut [JointGroup]) {
-    match Cursor::new(simd, clip).filter(|_| clip.binding.was_made_for(clip.skeleton)) {
-        Some(cursor) => {
-            for ((out, base), slots) in out.iter_mut().zip(cursor.base).zip(cursor.slots) {
-                cursor.decode(base, slots).store(out);
-            }
-        }
-        None => {
-            for (group, out) in out.iter_mut().enumerate() {
-                sample_group(simd, clip, group).store(out);
-            }
-        }
-    }
+fn decode<S: Simd>(cursor: &Cursor<S>, part: Part<S>, out: &mut JointGroup) {
+    part.store(cursor.vector(part, Channel::Translation), out, TRANSLATION);
+    part.store(cursor.rotation(part), out, ROTATION);
+    part.store(cursor.vector(part, Channel::Scale), out, SCALE);
 }
 
-/// The general case: exact keys, or a rig with the binding's joints and another rest pose.
+/// Samples the groups from `first` on, as many as `out` holds.
 #[inline(always)]
-pub(super) fn sample_group<S: Simd>(simd: S, clip: Sample, group: usize) -> WideGroup<S> {
-    let Some(cursor) = Cursor::new(simd, clip) else {
-        return WideGroup::load(simd, &reference::sample_group(clip, group));
-    };
-    let mut sampled = JointGroup::IDENTITY;
-    cursor.decode(&cursor.base[group], &cursor.slots[group]).store(&mut sampled);
-    clip.binding.fill_undriven(clip.skeleton, group, &mut sampled);
-    WideGroup::load(simd, &sampled)
+pub(super) fn sample<S: Simd>(simd: S, clip: Sample, first: usize, out: &mut [JointGroup]) {
+    let Some(cursor) = Cursor::new(simd, clip) else { return reference::sample(clip, first, out) };
+    let joints = (clip.skeleton.joint_count() - first * LANES).min(out.len() * LANES);
+    for part in Part::all(simd, joints) {
+        decode(&cursor, Part { group: first + part.group, ..part }, &mut out[part.group]);
+    }
+    clip.binding.fill_undriven(clip.skeleton, first, out);
 }

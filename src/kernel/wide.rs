@@ -1,7 +1,7 @@
-//! A [`JointGroup`] in registers.
+//! A [`JointGroup`] in registers of the level's own width: whole, or a part at a time.
 
-use crate::math::JointGroup;
-use fearless_simd::{f32x8, prelude::*};
+use crate::math::{Channel, JointGroup, LANES};
+use fearless_simd::prelude::*;
 
 /// Like `std::array::from_fn`, which does not always inline.
 macro_rules! each {
@@ -11,37 +11,124 @@ macro_rules! each {
 }
 pub(super) use each;
 
+pub(super) type Wide<S> = <S as Simd>::f32s;
+
+/// The joints that one register holds.
 #[derive(Clone, Copy)]
-pub(super) struct WideGroup<S: Simd> {
-    pub(super) translation: [f32x8<S>; 3],
-    pub(super) rotation: [f32x8<S>; 4],
-    pub(super) scale: [f32x8<S>; 3],
+pub(super) struct Part<S: Simd> {
+    pub(super) simd: S,
+    pub(super) group: usize,
+    /// Its first lane in the group.
+    pub(super) lane: usize,
 }
 
-impl<S: Simd> WideGroup<S> {
+impl<S: Simd> Part<S> {
+    pub(super) const WIDTH: usize = Wide::<S>::LEN;
+
+    /// The parts that cover so many joints.
     #[inline(always)]
-    pub(super) fn load(simd: S, group: &JointGroup) -> Self {
-        Self {
-            translation: each!(row in [0, 1, 2] => f32x8::load_array_ref(simd, &group.rows[row])),
-            rotation: each!(row in [3, 4, 5, 6] => f32x8::load_array_ref(simd, &group.rows[row])),
-            scale: each!(row in [7, 8, 9] => f32x8::load_array_ref(simd, &group.rows[row])),
+    pub(super) fn all(simd: S, joints: usize) -> impl Iterator<Item = Self> {
+        let firsts = (0..joints.div_ceil(Self::WIDTH)).map(|part| part * Self::WIDTH);
+        firsts.map(move |joint| Self { simd, group: joint / LANES, lane: joint % LANES })
+    }
+
+    /// Whether any of its lanes is in a group's set of lanes.
+    #[inline(always)]
+    pub(super) fn meets(self, lanes: u16) -> bool {
+        (u32::from(lanes) >> self.lane) & ((1 << Self::WIDTH) - 1) != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn splat(self, value: f32) -> Wide<S> {
+        Wide::<S>::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    pub(super) fn load(self, row: &[f32; LANES]) -> Wide<S> {
+        Wide::<S>::from_slice(self.simd, &row[self.lane..][..Self::WIDTH])
+    }
+
+    /// The translation or the scale, by its first row.
+    #[inline(always)]
+    pub(super) fn vector(self, group: &JointGroup, row: usize) -> [Wide<S>; 3] {
+        each!(axis in [0, 1, 2] => self.load(&group.rows[row + axis]))
+    }
+
+    #[inline(always)]
+    pub(super) fn rotation(self, group: &JointGroup) -> [Wide<S>; 4] {
+        each!(axis in [0, 1, 2, 3] => self.load(&group.rows[ROTATION + axis]))
+    }
+
+    #[inline(always)]
+    pub(super) fn store<const ROWS: usize>(
+        self,
+        values: [Wide<S>; ROWS],
+        group: &mut JointGroup,
+        row: usize,
+    ) {
+        for (value, row) in values.iter().zip(&mut group.rows[row..]) {
+            value.store_slice(&mut row[self.lane..][..Self::WIDTH]);
         }
     }
-
-    #[inline(always)]
-    pub(super) fn store(&self, group: &mut JointGroup) {
-        each!(axis in [0, 1, 2] => self.translation[axis].store_array(&mut group.rows[axis]));
-        each!(axis in [0, 1, 2, 3] => self.rotation[axis].store_array(&mut group.rows[3 + axis]));
-        each!(axis in [0, 1, 2] => self.scale[axis].store_array(&mut group.rows[7 + axis]));
-    }
 }
 
+pub(super) const TRANSLATION: usize = Channel::Translation.rows().start;
+pub(super) const ROTATION: usize = Channel::Rotation.rows().start;
+pub(super) const SCALE: usize = Channel::Scale.rows().start;
+
 #[inline(always)]
-pub(super) fn dot<S: Simd>(a: &[f32x8<S>; 4], b: &[f32x8<S>; 4]) -> f32x8<S> {
+pub(super) fn dot<S: Simd>(a: &[Wide<S>; 4], b: &[Wide<S>; 4]) -> Wide<S> {
     (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
 }
 
 #[inline(always)]
-pub(super) fn inverse_length<S: Simd>(simd: S, rotation: &[f32x8<S>; 4]) -> f32x8<S> {
-    f32x8::splat(simd, 1.0) / dot(rotation, rotation).sqrt()
+pub(super) fn inverse_length<S: Simd>(part: Part<S>, rotation: &[Wide<S>; 4]) -> Wide<S> {
+    part.splat(1.0) / dot::<S>(rotation, rotation).sqrt()
+}
+
+#[inline(always)]
+pub(super) fn lerp<S: Simd>(from: Wide<S>, to: Wide<S>, t: Wide<S>) -> Wide<S> {
+    from + (to - from) * t
+}
+
+/// Transposes each block of four lanes.
+#[inline(always)]
+pub(super) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
+    let ([ac_low, ac_high], [bd_low, bd_high]) = (zip(simd, a, c), zip(simd, b, d));
+    let ([first, second], [third, fourth]) = (zip(simd, ac_low, bd_low), zip(simd, ac_high, bd_high));
+    [first, second, third, fourth]
+}
+
+/// Interleaves within each block of four lanes. fearless_simd only does so across a whole register.
+#[inline(always)]
+fn zip<S: Simd>(simd: S, a: Wide<S>, b: Wide<S>) -> [Wide<S>; 2] {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        #[cfg(target_arch = "x86")]
+        use std::arch::x86::*;
+        #[cfg(target_arch = "x86_64")]
+        use std::arch::x86_64::*;
+
+        macro_rules! unpack_if {
+            ($level:ident, $vector:ident, $register:ty, $low:ident, $high:ident) => {
+                if let fearless_simd::Level::$level(token) = simd.level() {
+                    fearless_simd::kernel!(
+                        #[inline(always)]
+                        fn unpack(token: $level, a: $register, b: $register) -> [$register; 2] {
+                            [$low(a, b), $high(a, b)]
+                        }
+                    );
+                    let [a, b] = each!(at in [0, 1] => fearless_simd::$vector::from_slice(token, [a, b][at].as_slice()));
+                    let halves = unpack(token, a.into(), b.into());
+                    return each!(at in [0, 1] => {
+                        Wide::<S>::from_slice(simd, fearless_simd::$vector::simd_from(token, halves[at]).as_slice())
+                    });
+                }
+            };
+        }
+        unpack_if!(Avx2, f32x8, __m256, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
+        unpack_if!(Avx512, f32x16, __m512, _mm512_unpacklo_ps, _mm512_unpackhi_ps);
+    }
+    assert!(Part::<S>::WIDTH == 4);
+    a.interleave(b).into()
 }

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use std::ops::Range;
 
 /// Joints in a [`JointGroup`].
-pub(crate) const LANES: usize = 8;
+pub(crate) const LANES: usize = 16;
 
 /// One of the three parts of a transform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,9 +36,9 @@ impl Channel {
     }
 }
 
-/// The local transforms of eight joints in a row, a component to a row. Spare lanes hold the identity.
+/// The local transforms of sixteen joints in a row, a component to a row. Spare lanes hold the identity.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub(crate) struct JointGroup {
     pub(crate) rows: [[f32; LANES]; 10],
 }
@@ -72,6 +72,23 @@ impl JointGroup {
         self.set_channel(lane, Channel::Translation, transform.translation.extend(0.0).into());
         self.set_channel(lane, Channel::Rotation, transform.rotation.into());
         self.set_channel(lane, Channel::Scale, transform.scale.extend(0.0).into());
+    }
+
+    /// The lanes whose bits are set.
+    #[inline]
+    pub(crate) fn lanes(mut bits: u16) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let lane = bits.trailing_zeros() as usize;
+            bits &= bits.checked_sub(1)?;
+            Some(lane)
+        })
+    }
+
+    /// Takes one channel from `source`, in the lanes whose bits are set.
+    pub(crate) fn copy_lanes(&mut self, source: &Self, channel: Channel, lanes: u16) {
+        for lane in Self::lanes(lanes) {
+            self.set_channel(lane, channel, source.channel(lane, channel));
+        }
     }
 
     /// One channel of one joint. A vector's fourth component is zero.

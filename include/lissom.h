@@ -31,6 +31,10 @@
 typedef struct ls_rig ls_rig;
 // Keys for joints that it names by path, and named float curves. Shared.
 typedef struct ls_clip ls_clip;
+// Triangles, with the joints and blend shapes that move them. Shared.
+typedef struct ls_mesh ls_mesh;
+// One character's meshes, posed: in this frame and the last.
+typedef struct ls_skin ls_skin;
 // A time in a clip.
 typedef struct ls_playhead ls_playhead;
 // One character's local transforms.
@@ -43,6 +47,9 @@ typedef struct ls_limits ls_limits;
 typedef struct ls_solver_state ls_solver_state;
 // The goals that one clip has over spans of its time. Shared.
 typedef struct ls_tag_track ls_tag_track;
+
+// In place of a mesh's index, asks for the rig's palette: that of ls_pose_skinning_matrices.
+#define LS_RIG_PALETTE 4294967295
 
 // Stands for no joint: the parent of a root, or a choice left to Lissom.
 #define LS_NO_JOINT 4294967295
@@ -101,6 +108,8 @@ enum ls_status
     LS_ERROR_COUNT_MISMATCH = 204,
     // A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
+    // A mesh's counts disagree, an index is out of range, or a value is not finite.
+    LS_ERROR_INVALID_MESH = 220,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -127,6 +136,24 @@ enum ls_anchor
 typedef enum ls_anchor ls_anchor;
 #else
 typedef uint32_t ls_anchor;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What there is one normal, or one pair of texture coordinates, for.
+enum ls_attribute_rate
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_PER_POINT = 0,
+    LS_PER_CORNER = 1,
+    LS_PER_FACE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_attribute_rate ls_attribute_rate;
+#else
+typedef uint32_t ls_attribute_rate;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -432,6 +459,46 @@ enum ls_simd_level
 typedef enum ls_simd_level ls_simd_level;
 #else
 typedef uint32_t ls_simd_level;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which of a skin's two frames to read.
+enum ls_skin_frame
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // That of the last update.
+    LS_SKIN_CURRENT = 0,
+    // That of the update before, for motion vectors.
+    LS_SKIN_PREVIOUS = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_skin_frame ls_skin_frame;
+#else
+typedef uint32_t ls_skin_frame;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a vertex follows several joints.
+enum ls_skinning_method
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // For a skin, each mesh's own method. For a mesh, linear.
+    LS_SKINNING_DEFAULT = 0,
+    // By the weighted sum of their matrices.
+    LS_SKINNING_LINEAR = 1,
+    // By the weighted sum of their dual quaternions, which keeps a twisted limb's volume.
+    LS_SKINNING_DUAL_QUATERNION = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_skinning_method ls_skinning_method;
+#else
+typedef uint32_t ls_skinning_method;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1092,6 +1159,164 @@ typedef struct ls_rig_info {
     struct ls_mat4 geometry_bind;
 } ls_rig_info;
 
+// The offsets that a blend shape gives at one weight: the full shape, or an in-between.
+typedef struct ls_shape_target_desc {
+    uint32_t struct_size;
+    // The shape's weight at which just these offsets apply. Not zero. Default: 1.
+    float weight;
+    // The point that each offset moves, or NULL for an offset for every point.
+    const uint32_t *points;
+    // In the mesh's space.
+    const struct ls_vec3 *offsets;
+    // One for each offset, or NULL.
+    const struct ls_vec3 *normal_offsets;
+    size_t offset_count;
+} ls_shape_target_desc;
+
+typedef struct ls_blend_shape_desc {
+    uint32_t struct_size;
+    // Its weight while nothing drives it.
+    float default_weight;
+    // The clip curve that drives it. Shapes with one name share a weight, across all of a rig's meshes.
+    const char *name;
+    // The full shape and its in-betweens, in any order, at distinct weights.
+    const struct ls_shape_target_desc *targets;
+    size_t target_count;
+} ls_blend_shape_desc;
+
+typedef struct ls_vec2 {
+    float x;
+    float y;
+} ls_vec2;
+
+// A mesh as polygons over points. Only the points are needed.
+typedef struct ls_mesh_desc {
+    uint32_t struct_size;
+    // An ls_skinning_method.
+    uint32_t method;
+    // Seen from their front, the faces run clockwise. They are turned round.
+    ls_bool is_clockwise;
+    // The ls_attribute_rate of the normals. Default: per point.
+    uint32_t normal_rate;
+    // The ls_attribute_rate of the uvs. Default: per point.
+    uint32_t uv_rate;
+    // How many joint indices and weights each point has. Zero, the default, binds the mesh rigidly: all
+    // that are given count for every point.
+    uint32_t influences_per_point;
+    // Gives each vertex just this many influences: the strongest, renormalised. At most 256. Zero keeps all.
+    uint32_t max_influences;
+    // Scales each point's weights to sum to 1, and leaves a point without weight standing in model space.
+    // Otherwise weights count as they are, and such a point falls to the origin.
+    ls_bool normalize_weights;
+    // From the mesh's space to that of the bind pose; without influences, to model space. The rig's own
+    // geometry bind is not applied to meshes. Default: the identity.
+    struct ls_mat4 geometry_bind;
+    // It need not be unique.
+    const char *name;
+    // In the mesh's own space.
+    const struct ls_vec3 *points;
+    size_t point_count;
+    // The point at each corner, face after face.
+    const uint32_t *corners;
+    size_t corner_count;
+    // The corners of each face; with none, all are triangles. A face of fewer than three is left out.
+    const uint32_t *face_sizes;
+    size_t face_count;
+    // Of any length. Smooth ones stand in for those that are missing or zero.
+    const struct ls_vec3 *normals;
+    size_t normal_count;
+    // With the origin at the bottom left of the texture.
+    const struct ls_vec2 *uvs;
+    size_t uv_count;
+    // The rig's joint, or LS_NO_JOINT to stand still, for each joint index. With none, the indices count
+    // the rig's joints.
+    const uint32_t *joint_map;
+    // One for each entry of joint_map, or NULL for the rig's.
+    const struct ls_mat4 *inverse_binds;
+    size_t joint_count;
+    // Point after point. With none, the mesh stands in model space.
+    const uint32_t *joint_indices;
+    // One for each joint index. An influence of weight zero is ignored.
+    const float *joint_weights;
+    size_t influence_count;
+    const struct ls_blend_shape_desc *blend_shapes;
+    size_t blend_shape_count;
+} ls_mesh_desc;
+
+// A mesh as a GPU takes it. The arrays are borrowed from the mesh.
+typedef struct ls_mesh_info {
+    uint32_t struct_size;
+    uint32_t vertex_count;
+    uint32_t triangle_count;
+    // The entries of its joint map, and so of its palette; at least one.
+    uint32_t joint_count;
+    // At least one.
+    uint32_t influences_per_vertex;
+    // The full shapes and in-betweens of all its blend shapes: a GPU's morph targets.
+    uint32_t shape_target_count;
+    // The ls_skinning_method that its file asks for: linear or dual quaternion.
+    uint32_t method;
+    // All vertices have the same influences, so one transform can place the mesh.
+    ls_bool is_rigid;
+    // From the mesh's space to that of the bind pose. It is already in the mesh's palette.
+    struct ls_mat4 geometry_bind;
+    const char *name;
+    // One for each vertex, in the mesh's own space.
+    const struct ls_vec3 *positions;
+    // One for each vertex, of unit length.
+    const struct ls_vec3 *normals;
+    // One for each vertex, with the origin at the bottom left; NULL if it has none.
+    const struct ls_vec2 *uvs;
+    // The file's point behind each vertex. The points come first, in order, then their copies along seams.
+    const uint32_t *source_points;
+    // Three vertices for each triangle, anticlockwise from the front.
+    const uint32_t *triangles;
+    // The rig's joint for each entry of the palette. LS_NO_JOINT stands still in model space.
+    const uint32_t *joint_map;
+    // Entries of the palette: influences_per_vertex for each vertex.
+    const uint16_t *joint_indices;
+    // One for each joint index. A vertex's largest comes first, and padding of zero last.
+    const float *joint_weights;
+} ls_mesh_info;
+
+// A blend shape's full shape, or an in-between. The arrays are borrowed from the mesh.
+typedef struct ls_shape_target_info {
+    uint32_t struct_size;
+    // The rig's blend shape whose weight drives it.
+    uint32_t blend_shape;
+    // The shape's weight at which just these offsets apply.
+    float weight;
+    uint32_t offset_count;
+    // The vertex that each offset moves. They rise.
+    const uint32_t *vertices;
+    // In the mesh's space.
+    const struct ls_vec3 *offsets;
+    // One for each offset, or NULL.
+    const struct ls_vec3 *normal_offsets;
+} ls_shape_target_info;
+
+typedef struct ls_skin_options {
+    uint32_t struct_size;
+    // An ls_simd_level. Default: auto.
+    uint32_t simd_level;
+    // The ls_skinning_method for the vertices and bounds of every mesh. Default: each mesh's own.
+    uint32_t method;
+} ls_skin_options;
+
+// A rotation, then a translation t.
+typedef struct ls_dual_quat {
+    // The rotation, with a w of zero or more.
+    struct ls_quat real;
+    // Half of t, times the rotation.
+    struct ls_quat dual;
+} ls_dual_quat;
+
+// A box along the axes.
+typedef struct ls_bounds {
+    struct ls_vec3 low;
+    struct ls_vec3 high;
+} ls_bounds;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1722,6 +1947,150 @@ LS_API ls_status ls_rig_find_clip(const ls_rig *rig, const char *name, const ls_
 
 // The clip that the file binds to the skeleton, borrowed from the rig; NULL if it binds none.
 LS_API const ls_clip *ls_rig_default_clip(const ls_rig *rig);
+
+LS_API void ls_shape_target_desc_init(struct ls_shape_target_desc *desc, size_t size);
+
+LS_API void ls_blend_shape_desc_init(struct ls_blend_shape_desc *desc, size_t size);
+
+LS_API void ls_mesh_desc_init(struct ls_mesh_desc *desc, size_t size);
+
+// Builds a mesh for every rig with the joints of this one. It cuts the polygons into triangles, and splits
+// each point whose corners differ in normal or texture coordinates. Release it with ls_mesh_release.
+LS_API ls_status ls_mesh_build(const ls_rig *rig, const struct ls_mesh_desc *desc, ls_mesh **out);
+
+// Makes a new rig that has these meshes too; the old rig and its characters carry on.
+LS_API
+ls_status ls_rig_with_meshes(const ls_rig *rig,
+                             const ls_mesh *const *meshes,
+                             size_t count,
+                             ls_rig **out);
+
+// Makes a new rig whose meshes have just `count` influences on each vertex, such as 4 or 8: the strongest,
+// renormalised, then padding. The count is from 1 to 256.
+LS_API ls_status ls_rig_with_max_influences(const ls_rig *rig, uint32_t count, ls_rig **out);
+
+LS_API void ls_mesh_info_init(struct ls_mesh_info *info, size_t size);
+
+LS_API void ls_shape_target_info_init(struct ls_shape_target_info *info, size_t size);
+
+// Adds a reference, and returns it.
+LS_API ls_mesh *ls_mesh_retain(const ls_mesh *mesh);
+
+// Gives up a reference.
+LS_API void ls_mesh_release(ls_mesh *mesh);
+
+LS_API ls_status ls_mesh_get_info(const ls_mesh *mesh, struct ls_mesh_info *out);
+
+// Writes the inverse bind matrix of each entry of the mesh's joint map, without the geometry bind transform.
+LS_API ls_status ls_mesh_inverse_binds(const ls_mesh *mesh, struct ls_mat4 *out, size_t capacity);
+
+// The number of meshes.
+LS_API uint32_t ls_rig_mesh_count(const ls_rig *rig);
+
+// A mesh by index, borrowed from the rig.
+LS_API ls_status ls_rig_mesh(const ls_rig *rig, uint32_t index, const ls_mesh **out);
+
+// Finds the index of the first mesh with this name, or else of the first whose path ends in it.
+LS_API ls_status ls_rig_find_mesh(const ls_rig *rig, const char *name, uint32_t *out);
+
+// Reads one shape target of the mesh with this index. Those of one shape are adjacent, by rising weight.
+LS_API
+ls_status ls_rig_shape_target(const ls_rig *rig,
+                              uint32_t mesh,
+                              uint32_t target,
+                              struct ls_shape_target_info *out);
+
+// The number of distinct names among its meshes' blend shapes. A character has one weight for each.
+LS_API uint32_t ls_rig_blend_shape_count(const ls_rig *rig);
+
+// A blend shape's name, borrowed from the rig.
+LS_API ls_status ls_rig_blend_shape_name(const ls_rig *rig, uint32_t index, const char **out);
+
+LS_API ls_status ls_rig_find_blend_shape(const ls_rig *rig, const char *name, uint32_t *out);
+
+// Writes each blend shape's weight while nothing drives it.
+LS_API ls_status ls_rig_default_blend_shape_weights(const ls_rig *rig, float *out, size_t capacity);
+
+// Writes each blend shape's weight: the value of the clip's curve with its name, or else its default.
+LS_API
+ls_status ls_rig_sample_blend_shapes(const ls_rig *rig,
+                                     const ls_playhead *playhead,
+                                     float *out,
+                                     size_t capacity);
+
+// As ls_rig_sample_blend_shapes, between two clips. The weight is from 0, exactly `from`, to 1, exactly `to`.
+LS_API
+ls_status ls_rig_mix_blend_shapes(const ls_rig *rig,
+                                  const ls_playhead *from,
+                                  const ls_playhead *to,
+                                  float weight,
+                                  float *out,
+                                  size_t capacity);
+
+LS_API void ls_skin_options_init(struct ls_skin_options *options, size_t size);
+
+// Creates a skin for the rig's meshes, at rest. All that it gives is in model space.
+LS_API ls_status ls_skin_create(const ls_rig *rig, const struct ls_skin_options *options, ls_skin **out);
+
+LS_API void ls_skin_destroy(ls_skin *skin);
+
+// Starts a frame: the current one becomes the previous one. Call it once, after the last correction to the
+// pose. There is a weight for each of the rig's blend shapes, or none for their defaults.
+LS_API ls_status ls_skin_update(ls_skin *skin, ls_pose *pose, const float *weights, size_t weight_count);
+
+// Makes the next update set both frames, as the first does, so that a cut shows no motion.
+LS_API ls_status ls_skin_cut(ls_skin *skin);
+
+// Writes a mesh's palette, or LS_RIG_PALETTE, for an ls_skin_frame: for each entry of the joint map its model
+// transform, times its inverse bind, times the mesh's geometry bind. The buffer is never read.
+LS_API
+ls_status ls_skin_matrices(const ls_skin *skin,
+                           uint32_t mesh,
+                           uint32_t frame,
+                           struct ls_mat4 *out,
+                           size_t capacity);
+
+// As ls_skin_matrices, in three quarters of the space.
+LS_API
+ls_status ls_skin_matrices_3x4(const ls_skin *skin,
+                               uint32_t mesh,
+                               uint32_t frame,
+                               struct ls_mat3x4 *out,
+                               size_t capacity);
+
+// As ls_skin_matrices, as unit dual quaternions. They cannot hold scale, shear or a mirror: that goes to
+// the stretches, which apply first and may be NULL. They are the identity where joints and geometry bind
+// only turn and move. The capacity is that of each buffer.
+LS_API
+ls_status ls_skin_dual_quaternions(const ls_skin *skin,
+                                   uint32_t mesh,
+                                   uint32_t frame,
+                                   struct ls_dual_quat *out,
+                                   struct ls_mat3x4 *out_stretches,
+                                   size_t capacity);
+
+// Writes the share of each of a mesh's shape targets, with in-betweens resolved: a GPU adds each target's
+// offsets times its share, and then skins.
+LS_API
+ls_status ls_skin_target_weights(const ls_skin *skin,
+                                 uint32_t mesh,
+                                 uint32_t frame,
+                                 float *out,
+                                 size_t capacity);
+
+// A box that holds every vertex that ls_skin_vertices would give. It visits no vertex.
+LS_API ls_status ls_skin_bounds(ls_skin *skin, uint32_t mesh, uint32_t frame, struct ls_bounds *out);
+
+// Skins a mesh on the CPU, after its blend shapes. Either buffer may be NULL; the capacity is that of each.
+// Normals have unit length, or are zero where the pose flattens the mesh. The buffers are read back, so they
+// should not be memory that a GPU maps.
+LS_API
+ls_status ls_skin_vertices(ls_skin *skin,
+                           uint32_t mesh,
+                           uint32_t frame,
+                           struct ls_vec3 *out_positions,
+                           struct ls_vec3 *out_normals,
+                           size_t capacity);
 
 // Why this thread's last failed call failed; empty if none has. Never NULL. The next failure on this
 // thread overwrites the text.

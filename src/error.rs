@@ -49,6 +49,10 @@ pub enum Error {
     InvalidSkeleton(String),
     #[error("clip '{clip}' is malformed: {reason}")]
     MalformedClip { clip: String, reason: String },
+    #[error("mesh '{mesh}' is invalid: {reason}")]
+    InvalidMesh { mesh: String, reason: String },
+    #[error("mesh '{mesh}' was built for a rig with other joints")]
+    MeshOfOtherRig { mesh: String },
 
     #[error("file not found")]
     FileNotFound,

@@ -18,6 +18,10 @@ mod warning;
 pub use asset::{
     Binding, Clip, ClipBuilder, Interpolation, Keys, Rig, RigOptions, Skeleton, SkeletonOptions, UpAxis,
 };
+pub use asset::{
+    BlendShape, BlendShapeKeys, Bounds, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
+    SkinningMethod,
+};
 pub use error::{Error, Result};
 pub use glam;
 pub use import::{FileReader, LoadOptions, Source};
@@ -26,4 +30,5 @@ pub use math::Transform;
 pub use pose::{
     Anchor, Attachment, AttachmentId, Attachments, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions,
 };
+pub use pose::{Palette, Skin, SkinFrame, SkinOptions};
 pub use warning::{Warning, WarningCode};

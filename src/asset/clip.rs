@@ -81,6 +81,11 @@ impl Clip {
         Ok(())
     }
 
+    /// The value of the curve with this name, if there is one.
+    pub(crate) fn curve_at(&self, name: &str, time: f64) -> Option<f32> {
+        Some(self.outline.curves[self.outline.curve_names.find(name)?].value_at(time))
+    }
+
     /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.
     pub fn bind(&self, skeleton: &Arc<Skeleton>) -> Arc<Binding> {
         if let Some(home) = self.home.as_ref().filter(|home| home.fits(skeleton)) {

@@ -8,6 +8,7 @@ mod pack;
 pub(crate) mod packed;
 mod rig;
 mod skeleton;
+mod skin;
 pub(crate) mod track;
 
 pub use binding::Binding;
@@ -16,4 +17,9 @@ pub use clip::Clip;
 pub use clip_builder::{ClipBuilder, Keys};
 pub use rig::{Rig, RigOptions, UpAxis};
 pub use skeleton::{Skeleton, SkeletonOptions};
+pub(crate) use skin::extent::Extent;
+pub use skin::{
+    BlendShape, BlendShapeKeys, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
+    SkinningMethod, extent::Bounds,
+};
 pub use track::Interpolation;

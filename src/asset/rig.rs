@@ -49,6 +49,7 @@ pub struct Rig {
     pub(crate) skin_binds: Arc<[[[f32; 4]; 3]]>,
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
+    pub(crate) mesh_list: Arc<super::skin::MeshList>,
 }
 
 impl Rig {
@@ -73,7 +74,15 @@ impl Rig {
         let skin_binds =
             skeleton.inverse_binds().iter().map(|&bind| top_rows(bind * geometry_bind)).collect();
         let placement = affine::narrow(placement);
-        Ok(Arc::new(Self { skeleton, options, placement, skin_binds, clips: Vec::new(), default_clip: None }))
+        Ok(Arc::new(Self {
+            skeleton,
+            options,
+            placement,
+            skin_binds,
+            clips: Vec::new(),
+            default_clip: None,
+            mesh_list: Arc::default(),
+        }))
     }
 
     /// A new rig that has these clips too, bound and packed. This rig, and all that uses it, carries on.

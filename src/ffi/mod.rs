@@ -17,9 +17,11 @@ mod playhead;
 mod pose;
 mod rig;
 mod sized;
+mod skin;
 mod status;
 mod types;
 
+pub use self::skin::*;
 pub use self::{attachments::*, clip::*, load::*, playhead::*, pose::*, rig::*, status::*, types::*};
 pub use self::{constraints::*, ik::*};
 pub use crate::{

@@ -20,7 +20,7 @@ pub enum ls_simd_level {
     LS_SIMD_WASM = 7,
 }
 
-const SIMD_LEVELS: [Option<SimdLevel>; 8] = {
+pub(super) const SIMD_LEVELS: [Option<SimdLevel>; 8] = {
     use SimdLevel::*;
     [None, Some(Plain), Some(Sse2), Some(Sse42), Some(Avx2), Some(Avx512), Some(Neon), Some(Wasm)]
 };

@@ -61,6 +61,8 @@ pub enum ls_status {
     LS_ERROR_COUNT_MISMATCH = 204,
     /// A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
+    /// A mesh's counts disagree, an index is out of range, or a value is not finite.
+    LS_ERROR_INVALID_MESH = 220,
 }
 
 /// The `expected` of an [`Error::InvalidArgument`] that C reports as a NULL argument.
@@ -87,6 +89,8 @@ fn status_of(error: &Error) -> ls_status {
         Error::SingularBind { .. } => LS_ERROR_SINGULAR_BIND,
         Error::InvalidSkeleton(_) => LS_ERROR_INVALID_SKELETON,
         Error::MalformedClip { .. } => LS_ERROR_MALFORMED_CLIP,
+        Error::InvalidMesh { .. } => LS_ERROR_INVALID_MESH,
+        Error::MeshOfOtherRig { .. } => LS_ERROR_WRONG_RIG,
         Error::FileNotFound => LS_ERROR_FILE_NOT_FOUND,
         Error::Unreadable(_) => LS_ERROR_UNREADABLE_FILE,
         Error::NoSkeleton(_) => LS_ERROR_NO_SKELETON,

@@ -9,11 +9,13 @@ mod level;
 mod matrices;
 mod reference;
 mod sample;
+mod skin;
 mod wide;
 
 pub use blend::RotationBlend;
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
+pub(crate) use skin::{SkinMatrix, Weighting};
 
 use crate::asset::{Binding, Skeleton};
 use crate::error::Result;

@@ -9,18 +9,29 @@ use glam::{Quat, Vec3};
 use std::sync::Arc;
 
 /// The keys of one channel or curve.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Keys<T> {
     times: Arc<[f64]>,
     values: Vec<T>,
     interpolation: Interpolation,
+    tangents: Vec<[T; 2]>,
 }
 
 impl<T> Keys<T> {
     /// Linear keys: one value for each time. Times are in seconds from any origin, and never fall;
     /// two keys at one time make a jump. Pass clones of one `Arc` to share times between channels.
     pub fn new(times: impl Into<Arc<[f64]>>, values: impl Into<Vec<T>>) -> Self {
-        Self { times: times.into(), values: values.into(), interpolation: Interpolation::Linear }
+        let (times, values) = (times.into(), values.into());
+        Self { times, values, interpolation: Interpolation::Linear, tangents: Vec::new() }
+    }
+
+    /// Cubic keys. Each has two tangents: the change per second into it, and out of it.
+    pub fn cubic(
+        times: impl Into<Arc<[f64]>>,
+        values: impl Into<Vec<T>>,
+        tangents: impl Into<Vec<[T; 2]>>,
+    ) -> Self {
+        Self { interpolation: Interpolation::Cubic, tangents: tangents.into(), ..Self::new(times, values) }
     }
 
     /// One value for all time, which does not count for the clip's duration.
@@ -30,18 +41,26 @@ impl<T> Keys<T> {
 
     /// The same keys with another interpolation.
     pub fn with_interpolation(self, interpolation: Interpolation) -> Self {
-        Self { interpolation, ..self }
+        let tangents = if interpolation == Interpolation::Cubic { self.tangents } else { Vec::new() };
+        Self { interpolation, tangents, ..self }
     }
 
-    fn map<U>(self, convert: impl FnMut(T) -> U) -> Keys<U> {
-        let Self { times, values, interpolation } = self;
-        Keys { times, values: values.into_iter().map(convert).collect(), interpolation }
+    pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Keys<U> {
+        let Self { times, values, interpolation, tangents } = self;
+        let tangents = tangents.into_iter().map(|pair| pair.map(&convert)).collect();
+        Keys { times, values: values.into_iter().map(convert).collect(), interpolation, tangents }
     }
 
     fn check(&self, is_finite: impl Fn(&T) -> bool) -> Result<(), String> {
         let (times, values) = (self.times.len(), self.values.len());
         if values != times.max(1) {
             return Err(format!("has {values} values for {times} times"));
+        }
+        if self.interpolation == Interpolation::Cubic && self.tangents.len() != values {
+            return Err(format!("has {} pairs of tangents for {values} cubic keys", self.tangents.len()));
+        }
+        if let Some(key) = self.tangents.iter().position(|pair| !pair.iter().all(&is_finite)) {
+            return Err(format!("has a tangent that is not finite at key {key}"));
         }
         if let Some(key) = self.times.iter().position(|time| !time.is_finite()) {
             return Err(format!("has a time that is not finite at key {key}"));
@@ -183,13 +202,18 @@ struct TimeShift<'a> {
 }
 
 impl<'a> TimeShift<'a> {
-    fn timeline<T>(&mut self, keys: &'a Keys<T>, values: Arc<[T]>) -> Timeline<T> {
+    fn timeline<T: Copy>(&mut self, keys: &'a Keys<T>, values: Arc<[T]>) -> Timeline<T> {
         let times = match &self.last {
             Some((source, shifted)) if *source == &*keys.times => shifted.clone(),
             _ => keys.times.iter().map(|time| time - self.start).collect(),
         };
         self.last = Some((&keys.times, times.clone()));
-        Timeline { times, values, interpolation: keys.interpolation }
+        Timeline {
+            times,
+            values,
+            interpolation: keys.interpolation,
+            tangents: keys.tangents.as_slice().into(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 //!
 //! This file is the plain definition; `kernel/sample.rs` is the fast one.
 
-use super::track::{Interpolation, Timeline, Track};
+use super::track::{Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES, quat};
 use glam::Quat;
 use std::sync::Arc;
@@ -165,7 +165,7 @@ impl Packed {
                 let joint = group * LANES + lane;
                 let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
                 let values = places.map(|place| self.decode(base, joint, channel, place)).collect();
-                let keys = Timeline { times: times.clone(), values, interpolation: Interpolation::Linear };
+                let keys = Timeline::linear(times.clone(), values);
                 tracks.push(Track { joint, channel, keys });
             }
         }

@@ -39,6 +39,16 @@ typedef struct ls_skin ls_skin;
 typedef struct ls_playhead ls_playhead;
 // One character's local transforms.
 typedef struct ls_pose ls_pose;
+// A weight for each joint.
+typedef struct ls_mask ls_mask;
+// The scratch memory of blends and layers, and the curves of the pose that it is building.
+typedef struct ls_mixer ls_mixer;
+// A value for each of a list of curve names. Borrowed from a mixer or an animator.
+typedef struct ls_curves ls_curves;
+// Which joint mirrors which. Shared.
+typedef struct ls_mirror ls_mirror;
+// What is left of one character's last switch of animation.
+typedef struct ls_inertializer ls_inertializer;
 // One character's props.
 typedef struct ls_attachments ls_attachments;
 // The joint limits of a rig. Shared.
@@ -108,6 +118,14 @@ enum ls_status
     LS_ERROR_COUNT_MISMATCH = 204,
     // A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
+    // An ordinary clip was used as a delta, or an additive clip as a pose.
+    LS_ERROR_WRONG_CLIP_KIND = 500,
+    // A graph has a fault. The message gives its line.
+    LS_ERROR_INVALID_GRAPH = 501,
+    // A tick would fire more gameplay events than there is room for.
+    LS_ERROR_EVENT_OVERFLOW = 502,
+    // A replayed tick gave other events or motion than the captured one.
+    LS_ERROR_REPLAY_DIVERGED = 503,
     // A mesh's counts disagree, an index is out of range, or a value is not finite.
     LS_ERROR_INVALID_MESH = 220,
 };
@@ -116,6 +134,29 @@ enum ls_status
 typedef enum ls_status ls_status;
 #else
 typedef int32_t ls_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an additive clip is the difference from.
+enum ls_additive_reference
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The rig's rest pose.
+    LS_ADDITIVE_FROM_REST = 0,
+    // The reference clip's pose at a time.
+    LS_ADDITIVE_FROM_FRAME = 1,
+    // The reference clip, stretched to the same duration.
+    LS_ADDITIVE_FROM_CLIP = 2,
+    // Nothing: the keys already are deltas.
+    LS_ADDITIVE_AS_GIVEN = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_additive_reference ls_additive_reference;
+#else
+typedef uint32_t ls_additive_reference;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -270,6 +311,27 @@ typedef uint32_t ls_interpolation;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a layer acts on the pose beneath it.
+enum ls_layer_mode
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Each joint moves towards the layer's local transform.
+    LS_LAYER_OVERRIDE = 0,
+    // The same, but each joint turns towards the way that the layer's faces in model space.
+    LS_LAYER_MODEL_SPACE = 1,
+    // The layer is an additive clip, and a share of its delta is applied.
+    LS_LAYER_ADDITIVE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_layer_mode ls_layer_mode;
+#else
+typedef uint32_t ls_layer_mode;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The freedom that a limit leaves.
 enum ls_limit_shape
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -415,6 +477,27 @@ enum ls_projection
 typedef enum ls_projection ls_projection;
 #else
 typedef uint32_t ls_projection;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which of a joint's motion becomes the character's.
+enum ls_root_mode
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Travel over the ground, and turning about the vertical.
+    LS_ROOT_PLANAR = 0,
+    // Travel over the ground alone: for hips that sway or tumble.
+    LS_ROOT_PLANAR_TRANSLATION = 1,
+    // All translation and rotation.
+    LS_ROOT_FULL = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_root_mode ls_root_mode;
+#else
+typedef uint32_t ls_root_mode;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -970,6 +1053,48 @@ typedef struct ls_tag_desc {
     double end;
 } ls_tag_desc;
 
+typedef struct ls_additive_options {
+    uint32_t struct_size;
+    // An ls_additive_reference. Default: the rest pose.
+    uint32_t reference;
+    // NULL means the clip itself.
+    const ls_clip *reference_clip;
+    // Seconds, for LS_ADDITIVE_FROM_FRAME.
+    double reference_time;
+} ls_additive_options;
+
+// Which joint mirrors which. A joint in no pair mirrors itself, or stays as it is if it hangs from one side.
+typedef struct ls_mirror_desc {
+    uint32_t struct_size;
+    // From one side of the character to the other, after the rig's placement. Default: +X.
+    struct ls_vec3 normal;
+    // Two joints for each pair.
+    const uint32_t *pairs;
+    size_t pair_count;
+    // If set, joints whose names differ only in having one of these, such as "_l" and "_r", are pairs too.
+    const char *left;
+    const char *right;
+} ls_mirror_desc;
+
+// An event or a marker of a clip.
+typedef struct ls_cue {
+    uint32_t struct_size;
+    // For an event: whether it may be dropped when a tick has no room for it.
+    ls_bool is_cosmetic;
+    // For an event: a number for the host.
+    float value;
+    // When it is read, it is borrowed from the clip.
+    const char *name;
+    // Seconds from the clip's start.
+    double time;
+} ls_cue;
+
+// A rotation, then a translation: where a character stands, or a step in its own axes before the step.
+typedef struct ls_root_transform {
+    struct ls_vec3 translation;
+    struct ls_quat rotation;
+} ls_root_transform;
+
 // The rotations that one joint may take, relative to its rest.
 typedef struct ls_limit_desc {
     uint32_t struct_size;
@@ -1096,6 +1221,28 @@ typedef struct ls_load_options {
     ls_read_callback read;
     void *read_user;
 } ls_load_options;
+
+typedef struct ls_mixer_options {
+    uint32_t struct_size;
+    // Curves to mix beside those of the rig's clips.
+    const char *const *curve_names;
+    size_t curve_count;
+} ls_mixer_options;
+
+// One input of a blend, or one layer. Set either playhead or pose.
+typedef struct ls_blend_input {
+    uint32_t struct_size;
+    // Zero or more in a blend; from 0 to 1 for a layer. At 0 the input is not sampled. Default: 1.
+    float weight;
+    const ls_playhead *playhead;
+    // Not the pose that is being set.
+    const ls_pose *pose;
+    // Multiplies the weight, joint by joint. May be NULL.
+    const ls_mask *mask;
+    // For a pose: a value for each of the mixer's curves, or none.
+    const float *curve_values;
+    size_t curve_count;
+} ls_blend_input;
 
 typedef struct ls_playhead_options {
     uint32_t struct_size;
@@ -1667,6 +1814,86 @@ ls_status ls_constraints_tag_report(const struct ls_constraints *constraints,
                                     uint32_t index,
                                     struct ls_goal_report *out);
 
+LS_API void ls_additive_options_init(struct ls_additive_options *options, size_t size);
+
+LS_API void ls_mirror_desc_init(struct ls_mirror_desc *desc, size_t size);
+
+LS_API void ls_cue_init(struct ls_cue *cue, size_t size);
+
+// The same clip under another name. Release each clip that an ls_clip_make call gives.
+LS_API ls_status ls_clip_make_renamed(const ls_clip *clip, const char *name, ls_clip **out);
+
+// The difference of a clip from a reference: the translation minus the reference's, the reference's inverse
+// rotation times the rotation, and the ratio of the scales. Channels without keys are the identity.
+LS_API
+ls_status ls_clip_make_additive(const ls_clip *clip,
+                                const ls_rig *rig,
+                                const struct ls_additive_options *options,
+                                ls_clip **out);
+
+// Whether a clip's keys are deltas, to be played only in an additive layer.
+LS_API ls_bool ls_clip_is_additive(const ls_clip *clip);
+
+// The clip with a joint's motion, by an ls_root_mode, taken out of its keys and kept as its root motion.
+// LS_NO_JOINT takes the first joint. A clip that has root motion is refused.
+LS_API
+ls_status ls_clip_make_with_root_motion(const ls_clip *clip,
+                                        const ls_rig *rig,
+                                        uint32_t joint,
+                                        uint32_t mode,
+                                        ls_clip **out);
+
+// A clip that plays in place, with root motion at a steady velocity in Y-up metres a second.
+LS_API ls_status ls_clip_make_with_travel(const ls_clip *clip, const struct ls_vec3 *velocity, ls_clip **out);
+
+// Whether a clip has root motion.
+LS_API ls_bool ls_clip_has_root_motion(const ls_clip *clip);
+
+// The character's step, in Y-up metres, from one time in a clip to another. `wraps` counts the passes from
+// the clip's end to its start between them, and is negative in reverse. Without root motion it is none.
+LS_API
+ls_status ls_clip_root_motion(const ls_clip *clip,
+                              double from,
+                              double to,
+                              int32_t wraps,
+                              struct ls_root_transform *out);
+
+// The same keys, with these events and markers in place of the clip's own.
+LS_API
+ls_status ls_clip_make_with_cues(const ls_clip *clip,
+                                 const struct ls_cue *events,
+                                 size_t event_count,
+                                 const struct ls_cue *markers,
+                                 size_t marker_count,
+                                 ls_clip **out);
+
+LS_API uint32_t ls_clip_event_count(const ls_clip *clip);
+
+LS_API uint32_t ls_clip_marker_count(const ls_clip *clip);
+
+// Reads one of a clip's events, which are in the order of their times.
+LS_API ls_status ls_clip_event(const ls_clip *clip, uint32_t index, struct ls_cue *out);
+
+// Reads one of a clip's markers, which are in the order of their times.
+LS_API ls_status ls_clip_marker(const ls_clip *clip, uint32_t index, struct ls_cue *out);
+
+// Builds a table of joint pairs for a rig whose rest pose is symmetric. Release it with ls_mirror_release.
+LS_API ls_status ls_mirror_build(const ls_rig *rig, const struct ls_mirror_desc *desc, ls_mirror **out);
+
+// Adds a reference, and returns it.
+LS_API ls_mirror *ls_mirror_retain(const ls_mirror *mirror);
+
+LS_API void ls_mirror_release(ls_mirror *mirror);
+
+// The joint that mirrors this one; LS_NO_JOINT if there is no such joint.
+LS_API uint32_t ls_mirror_partner(const ls_mirror *mirror, uint32_t joint);
+
+// Swaps a pose's left and right.
+LS_API ls_status ls_pose_mirror(ls_pose *pose, const ls_mirror *mirror);
+
+// The clip in a mirror, with its root motion. Its curves, events and markers keep their names.
+LS_API ls_status ls_clip_make_mirrored(const ls_clip *clip, const ls_mirror *mirror, ls_clip **out);
+
 LS_API void ls_limit_desc_init(struct ls_limit_desc *desc, size_t size);
 
 // Overwrites an initialised desc with a hinge about an axis in the joint's own space.
@@ -1803,6 +2030,89 @@ LS_API const ls_clip *const *ls_clip_list_clips(const struct ls_clip_list *list)
 
 // Inside a read callback, copies the next bytes of the file. After a failure the whole read fails.
 LS_API ls_status ls_file_sink_write(struct ls_file_sink *sink, const void *data, size_t size);
+
+LS_API void ls_mixer_options_init(struct ls_mixer_options *options, size_t size);
+
+LS_API void ls_blend_input_init(struct ls_blend_input *input, size_t size);
+
+// Creates a mask in which every joint has the weight 0. Many threads may read it at once.
+LS_API ls_status ls_mask_create(const ls_rig *rig, ls_mask **out);
+
+LS_API void ls_mask_destroy(ls_mask *mask);
+
+// Sets one joint's weight, from 0 to 1.
+LS_API ls_status ls_mask_set_joint(ls_mask *mask, uint32_t joint, float weight);
+
+// Sets the weight of a joint and all below it. The first `feather` joints down each branch go only part of
+// the way from their old weight, in even steps: with 2, a third and then two thirds.
+LS_API ls_status ls_mask_set_subtree(ls_mask *mask, uint32_t root, float weight, uint32_t feather);
+
+// Sets every joint's weight. The count must be the rig's joint count.
+LS_API ls_status ls_mask_set_weights(ls_mask *mask, const float *weights, size_t count);
+
+// Writes every joint's weight.
+LS_API ls_status ls_mask_weights(const ls_mask *mask, float *out, size_t capacity);
+
+// Creates the scratch memory of blends and layers. One mixer can serve any number of characters in turn.
+LS_API ls_status ls_mixer_create(const ls_rig *rig, const struct ls_mixer_options *options, ls_mixer **out);
+
+LS_API void ls_mixer_destroy(ls_mixer *mixer);
+
+// Sets a pose to the inputs' mean, with the weights normalised for each joint. A joint that gets no weight
+// is at rest. The mixer's curves become the inputs' mean too; one that an input lacks is 0 there, or its blend
+// shape's default weight.
+LS_API
+ls_status ls_mixer_blend(ls_mixer *mixer,
+                         ls_pose *pose,
+                         const struct ls_blend_input *inputs,
+                         size_t count);
+
+// Lays one input over a pose and over the mixer's curves, by an ls_layer_mode. Layers act in the order of
+// the calls.
+LS_API
+ls_status ls_mixer_layer(ls_mixer *mixer,
+                         ls_pose *pose,
+                         const struct ls_blend_input *input,
+                         uint32_t mode);
+
+// The curves of the last blend, with the layers since. Borrowed from the mixer.
+LS_API const ls_curves *ls_mixer_curves(const ls_mixer *mixer);
+
+LS_API uint32_t ls_curves_count(const ls_curves *curves);
+
+// One curve's name, borrowed as the curves are.
+LS_API ls_status ls_curves_name(const ls_curves *curves, uint32_t curve, const char **out);
+
+// The index of the curve with this name.
+LS_API ls_status ls_curves_find(const ls_curves *curves, const char *name, uint32_t *out);
+
+// Writes every curve's value.
+LS_API ls_status ls_curves_values(const ls_curves *curves, float *out, size_t capacity);
+
+// Takes another pose's transforms.
+LS_API ls_status ls_pose_copy(ls_pose *pose, const ls_pose *other);
+
+// Takes the pose between two others: exactly `from` at 0, and exactly `to` at 1.
+LS_API ls_status ls_pose_interpolate(ls_pose *pose, const ls_pose *from, const ls_pose *to, float fraction);
+
+// Creates what hides one character's switches from one animation to another.
+LS_API ls_status ls_inertializer_create(const ls_rig *rig, ls_inertializer **out);
+
+LS_API void ls_inertializer_destroy(ls_inertializer *inertializer);
+
+// Says that the next pose belongs to another animation, which is to be reached in so many seconds. A decay
+// that is under way is replaced by one from where it has come to.
+LS_API ls_status ls_inertializer_start(ls_inertializer *inertializer, double seconds);
+
+// Adds what is left of the gap to a pose. Call it every frame on the freshly blended pose, before the
+// constraints.
+LS_API ls_status ls_inertializer_apply(ls_inertializer *inertializer, ls_pose *pose, double delta_seconds);
+
+// Whether some of a gap is left.
+LS_API ls_bool ls_inertializer_is_active(const ls_inertializer *inertializer);
+
+// Forgets the gap and the poses that it has seen, for a teleport or a cut.
+LS_API ls_status ls_inertializer_reset(ls_inertializer *inertializer);
 
 LS_API void ls_playhead_options_init(struct ls_playhead_options *options, size_t size);
 

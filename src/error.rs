@@ -54,6 +54,19 @@ pub enum Error {
     #[error("mesh '{mesh}' was built for a rig with other joints")]
     MeshOfOtherRig { mesh: String },
 
+    #[error("clip '{clip}' is not additive, so it cannot be added to a pose: make it additive first")]
+    PoseAsDelta { clip: Arc<str> },
+    #[error("clip '{clip}' is additive, so it can only be added to a pose")]
+    DeltaAsPose { clip: Arc<str> },
+    #[error("invalid mirror: {0}")]
+    InvalidMirror(String),
+    #[error("line {line}: {reason}")]
+    InvalidGraph { line: usize, reason: String },
+    #[error("the tick would fire {needed} gameplay events, but there is room for {capacity}")]
+    EventOverflow { needed: u64, capacity: usize },
+    #[error("the replay parts from the capture at tick {tick}: the clips differ from those that were played")]
+    ReplayDiverged { tick: u64 },
+
     #[error("file not found")]
     FileNotFound,
     #[error("cannot be read: {0}")]

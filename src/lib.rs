@@ -16,6 +16,9 @@ mod slots;
 mod warning;
 
 pub use asset::{
+    AdditiveReference, ClipEvent, ClipNotes, Label, Marker, Mirror, RootKey, RootMode, RootTrack,
+};
+pub use asset::{
     Binding, Clip, ClipBuilder, Interpolation, Keys, Rig, RigOptions, Skeleton, SkeletonOptions, UpAxis,
 };
 pub use asset::{
@@ -26,9 +29,10 @@ pub use error::{Error, Result};
 pub use glam;
 pub use import::{FileReader, LoadOptions, Source};
 pub use kernel::{RotationBlend, SimdLevel};
-pub use math::Transform;
+pub use math::{RootTransform, Transform};
 pub use pose::{
     Anchor, Attachment, AttachmentId, Attachments, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions,
 };
+pub use pose::{BlendInput, Curves, Inertializer, LayerMode, Mask, Mixer, PoseSource};
 pub use pose::{Palette, Skin, SkinFrame, SkinOptions};
 pub use warning::{Warning, WarningCode};

@@ -34,11 +34,19 @@ impl Binding {
         clip_joints: &Names,
         tracks: Vec<Track>,
         exact: bool,
+        is_additive: bool,
     ) -> Self {
         let rig_joints: Box<[_]> =
             clip_joints.iter().map(|path| skeleton.paths.find(path).map(|joint| joint as u32)).collect();
         let mut driven = vec![[0; 3]; skeleton.rest_groups.len()].into_boxed_slice();
         let mut base = skeleton.rest_groups.clone();
+        if is_additive {
+            // Every channel is a delta: the identity where there are no keys.
+            base.fill(JointGroup::IDENTITY);
+            for joint in 0..skeleton.joint_count() {
+                driven[joint / LANES].iter_mut().for_each(|lanes| *lanes |= 1 << (joint % LANES));
+            }
+        }
         let mut moving = Vec::new();
         for track in tracks {
             let Some(joint) = rig_joints[track.joint].map(|joint| joint as usize) else { continue };

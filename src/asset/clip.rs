@@ -7,13 +7,14 @@ use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// What a clip keeps however it is named and packed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Outline {
     pub(super) joints: Names,
     pub(super) duration: f64,
     pub(super) curve_names: Names,
     pub(super) curves: Vec<Timeline<f32>>,
     pub(super) keep_exact_keys: bool,
+    pub(super) notes: super::ClipNotes,
 }
 
 /// An animation: keys for joints that it names by path, and named float curves.
@@ -97,7 +98,7 @@ impl Clip {
             return binding.clone();
         }
         let (joints, exact) = (&self.outline.joints, self.outline.keep_exact_keys);
-        let binding = Arc::new(Binding::new(skeleton, joints, self.all_tracks(), exact));
+        let binding = Arc::new(Binding::new(skeleton, joints, self.all_tracks(), exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
     }
@@ -114,7 +115,16 @@ impl Clip {
         Self::new(name, self.outline.clone(), self.tracks.clone(), self.home.clone())
     }
 
-    fn all_tracks(&self) -> Vec<Track> {
+    #[inline]
+    pub(super) fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    pub(super) fn with_outline(&self, outline: Arc<Outline>) -> Self {
+        Self::new(&self.name, outline, self.tracks.clone(), self.home.clone())
+    }
+
+    pub(super) fn all_tracks(&self) -> Vec<Track> {
         self.tracks.iter().cloned().chain(self.home.iter().flat_map(|home| home.clip_tracks())).collect()
     }
 

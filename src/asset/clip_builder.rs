@@ -180,8 +180,8 @@ impl ClipBuilder {
         if !duration.is_finite() {
             return Err("its duration is not finite".into());
         }
-        let outline =
-            Outline { joints, duration, curve_names, curves, keep_exact_keys: self.keep_exact_keys };
+        let (keep_exact_keys, notes) = (self.keep_exact_keys, Default::default());
+        let outline = Outline { joints, duration, curve_names, curves, keep_exact_keys, notes };
         Ok(Clip::new(&self.name, Arc::new(outline), tracks, None))
     }
 

@@ -1,5 +1,6 @@
 //! Immutable data, shared between characters and threads.
 
+mod additive;
 mod binding;
 mod clip;
 mod clip_builder;
@@ -7,9 +8,14 @@ mod names;
 mod pack;
 pub(crate) mod packed;
 mod rig;
+mod root_track;
 mod skeleton;
 mod skin;
 pub(crate) mod track;
+
+mod label;
+mod mirror;
+mod notes;
 
 pub use binding::Binding;
 pub(crate) use binding::Motion;
@@ -23,3 +29,10 @@ pub use skin::{
     SkinningMethod, extent::Bounds,
 };
 pub use track::Interpolation;
+
+pub use additive::AdditiveReference;
+pub use label::Label;
+pub use mirror::Mirror;
+pub(crate) use names::Names;
+pub use notes::{ClipEvent, ClipNotes, Marker};
+pub use root_track::{RootKey, RootMode, RootTrack};

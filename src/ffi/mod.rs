@@ -11,8 +11,10 @@ mod arguments;
 mod attachments;
 mod clip;
 mod constraints;
+mod derived;
 mod ik;
 mod load;
+mod mixer;
 mod playhead;
 mod pose;
 mod rig;
@@ -27,3 +29,6 @@ pub use self::{constraints::*, ik::*};
 pub use crate::{
     Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,
 };
+pub use crate::{Curves as ls_curves, Inertializer as ls_inertializer, Mask as ls_mask};
+pub use crate::{Mirror as ls_mirror, Mixer as ls_mixer};
+pub use {derived::*, mixer::*};

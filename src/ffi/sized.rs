@@ -125,14 +125,26 @@ pub(super) unsafe fn read_options<T: Growable>(source: *const T) -> Result<T> {
 /// # Safety
 /// `first` is NULL or readable for `count` times the size that it starts with.
 pub(super) unsafe fn read_all<T: Growable>(first: *const T, count: usize) -> Result<Vec<T>> {
+    // SAFETY: the caller's promise.
+    unsafe { read_each(first, count) }.collect()
+}
+
+/// As [`read_all`], without allocating.
+///
+/// # Safety
+/// As for [`read_all`], while the iterator lasts.
+pub(super) unsafe fn read_each<T: Growable>(
+    first: *const T,
+    count: usize,
+) -> impl Iterator<Item = Result<T>> + Clone {
     // SAFETY: each element lies within the array, and is read for no more than the stride.
-    let element = |index: usize| unsafe {
+    let element = move |index: usize| unsafe {
         let stride = size_at(first)?;
         let element = first.byte_add(index * stride);
         require(size_at(element)? == stride, T::NAME, "of one struct_size throughout an array")?;
         read(element)
     };
-    (0..count).map(element).collect()
+    (0..count).map(element)
 }
 
 /// A report that the host has made ready, checked before anything is changed.

@@ -61,6 +61,15 @@ pub enum ls_status {
     LS_ERROR_COUNT_MISMATCH = 204,
     /// A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
+
+    /// An ordinary clip was used as a delta, or an additive clip as a pose.
+    LS_ERROR_WRONG_CLIP_KIND = 500,
+    /// A graph has a fault. The message gives its line.
+    LS_ERROR_INVALID_GRAPH = 501,
+    /// A tick would fire more gameplay events than there is room for.
+    LS_ERROR_EVENT_OVERFLOW = 502,
+    /// A replayed tick gave other events or motion than the captured one.
+    LS_ERROR_REPLAY_DIVERGED = 503,
     /// A mesh's counts disagree, an index is out of range, or a value is not finite.
     LS_ERROR_INVALID_MESH = 220,
 }
@@ -91,6 +100,11 @@ fn status_of(error: &Error) -> ls_status {
         Error::MalformedClip { .. } => LS_ERROR_MALFORMED_CLIP,
         Error::InvalidMesh { .. } => LS_ERROR_INVALID_MESH,
         Error::MeshOfOtherRig { .. } => LS_ERROR_WRONG_RIG,
+        Error::PoseAsDelta { .. } | Error::DeltaAsPose { .. } => LS_ERROR_WRONG_CLIP_KIND,
+        Error::InvalidMirror(_) => LS_ERROR_INVALID_ARGUMENT,
+        Error::InvalidGraph { .. } => LS_ERROR_INVALID_GRAPH,
+        Error::EventOverflow { .. } => LS_ERROR_EVENT_OVERFLOW,
+        Error::ReplayDiverged { .. } => LS_ERROR_REPLAY_DIVERGED,
         Error::FileNotFound => LS_ERROR_FILE_NOT_FOUND,
         Error::Unreadable(_) => LS_ERROR_UNREADABLE_FILE,
         Error::NoSkeleton(_) => LS_ERROR_NO_SKELETON,

@@ -5,6 +5,8 @@
 //! only code inlined under `dispatch!` is compiled for the level.
 
 mod blend;
+mod combine;
+mod lanes;
 mod level;
 mod matrices;
 mod reference;
@@ -13,6 +15,8 @@ mod skin;
 mod wide;
 
 pub use blend::RotationBlend;
+pub(crate) use combine::{Tally, Weights};
+pub(crate) use lanes::Row;
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use skin::{SkinMatrix, Weighting};

@@ -6,8 +6,11 @@
 pub(crate) mod affine;
 mod group;
 pub(crate) mod quat;
+#[expect(dead_code, reason = "the animator will use the rest")]
+mod rigid;
 pub(crate) mod rotation;
 mod transform;
 
 pub(crate) use group::{Channel, JointGroup, LANES};
+pub use rigid::RootTransform;
 pub use transform::Transform;

@@ -2,12 +2,25 @@
 
 mod attachments;
 mod corrections;
+#[expect(dead_code, reason = "the animator will use the rest")]
+mod curves;
+mod inertializer;
+mod mask;
+mod mixer;
+#[expect(dead_code, reason = "the animator will use the rest")]
+pub(crate) mod offsets;
 mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;
 mod skin;
+pub(crate) mod workspace;
 
 pub use attachments::{Anchor, Attachment, AttachmentId, Attachments};
+pub use curves::Curves;
+pub use inertializer::Inertializer;
+pub use mask::Mask;
+pub use mixer::{BlendInput, Mixer, PoseSource};
 pub use playhead::{PlayMode, Playhead, PlayheadOptions};
 pub use pose::{Pose, PoseOptions};
 pub use skin::{Palette, Skin, SkinFrame, SkinOptions};
+pub use workspace::LayerMode;

@@ -56,6 +56,7 @@ pub struct Playhead {
     lost: f64,
     rate: f64,
     mode: PlayMode,
+    is_additive: bool,
     pub(super) take: Take,
 }
 
@@ -69,8 +70,9 @@ impl Playhead {
         let PlayheadOptions { mode, rate, start_time } = options;
         require_finite(rate.is_finite(), "the rate")?;
         let (binding, duration) = (clip.bind(rig.skeleton()), clip.duration());
+        let (clip, is_additive) = (clip.clone(), clip.is_additive());
         let mut playhead =
-            Self { clip: clip.clone(), binding, duration, time: 0.0, lost: 0.0, rate, mode, take };
+            Self { clip, binding, duration, time: 0.0, lost: 0.0, rate, mode, is_additive, take };
         playhead.seek(if mode == PlayMode::Once && rate < 0.0 {
             duration - start_time
         } else {
@@ -173,7 +175,14 @@ impl Playhead {
 
     #[inline]
     pub(super) fn require_fit(&self, skeleton: &Skeleton) -> Result<()> {
-        if self.binding.fits(skeleton) {
+        self.require_fit_as(skeleton, false)
+    }
+
+    #[inline]
+    pub(super) fn require_fit_as(&self, skeleton: &Skeleton, is_additive: bool) -> Result<()> {
+        if self.is_additive != is_additive {
+            Err(self.clip.wrong_kind())
+        } else if self.binding.fits(skeleton) {
             Ok(())
         } else {
             Err(Error::ClipOfOtherRig { clip: self.clip.shared_name() })

@@ -1,5 +1,6 @@
 use super::corrections::{Correction, Corrections};
 use super::playhead::{Playhead, Take};
+use super::workspace::Method;
 use crate::asset::Rig;
 use crate::error::{Result, require, require_fraction, require_index, room_for};
 use crate::kernel::{Kernels, MatrixScratch, OutputMatrix, RotationBlend, SimdLevel};
@@ -123,6 +124,28 @@ impl Pose {
         if !self.corrections.in_stack {
             self.corrections.forget_all();
         }
+    }
+
+    /// Its transforms, to be set anew, and what to set them with.
+    #[inline]
+    pub(crate) fn rewrite(&mut self) -> (Method<'_>, &mut [JointGroup]) {
+        self.start_posing();
+        let (kernels, rotations) = (self.kernels, self.rotation_blend);
+        (Method { kernels, rotations, skeleton: self.rig.skeleton() }, &mut self.local)
+    }
+
+    #[inline]
+    pub(crate) fn groups(&self) -> &[JointGroup] {
+        &self.local
+    }
+
+    /// Watches any number of playheads for a jump, as one.
+    pub(super) fn note_playheads(&mut self, takes: impl Iterator<Item = Take>) {
+        let join = |all: Take, take: Take| Take {
+            playhead: all.playhead.rotate_left(8) ^ take.playhead,
+            cuts: all.cuts.wrapping_add(take.cuts),
+        };
+        self.note_takes([takes.fold(Take::default(), join); 2]);
     }
 
     #[inline]

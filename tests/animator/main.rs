@@ -1,0 +1,7 @@
+//! Pose operations and the animator, through the Rust API.
+
+#[path = "../support/synthetic.rs"]
+mod synthetic;
+
+mod derived_clips;
+mod mixing;

@@ -2,10 +2,13 @@
 
 #[path = "../support/counting.rs"]
 mod counting;
+#[path = "../support/meshes.rs"]
+mod meshes;
 #[path = "../support/synthetic.rs"]
 mod synthetic;
 
 mod posing;
+mod skins;
 
 #[test]
 fn the_counter_sees_an_allocation_and_its_release() {

@@ -6,8 +6,8 @@ lissom_set_up_program(lissom_example_support)
 target_link_libraries(lissom_example_support PUBLIC lissom::lissom)
 target_compile_definitions(lissom_example_support PRIVATE "LISSOM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 if(NOT MSVC)
-    # Unoptimised, a picture takes minutes.
-    target_compile_options(lissom_example_support PRIVATE -O2)
+    # Unoptimised, a picture takes minutes. The inline arithmetic must be fast in the programs' copies too.
+    target_compile_options(lissom_example_support PUBLIC -O2)
 endif()
 
 file(GLOB example_sources CONFIGURE_DEPENDS *.cpp)

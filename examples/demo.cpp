@@ -20,11 +20,19 @@ constexpr int REACH_START = 8;
 constexpr int REACH_END = 2 * CLIP_LENGTH - 18;
 
 struct Frame {
-    Scene scene;
-    // Round the joints.
-    Bounds bounds;
+    ls_pose *pose;
+    // Of the blend shapes.
+    std::vector<float> weights;
     std::string playing;
     std::optional<Vec3> target;
+};
+
+// What to show of a rig.
+struct Show {
+    const ls_rig *rig;
+    Anatomy body{rig};
+    std::vector<const ls_clip *> clips = choose_clips(rig);
+    std::optional<Limb> limb = choose_limb(body);
 };
 
 // Holds a limb's tip to a point in the world, easing in and out.
@@ -40,6 +48,7 @@ public:
         auto desc = defaults(ls_goal_desc_init);
         desc.chain.root = limb.root;
         desc.chain.end = limb.tip;
+        desc.offset = limb.effector;
         desc.position = target;
         desc.ease_in = desc.ease_out = 0.45F;
         check(ls_constraints_add_goal(constraints.get(), &desc, &goal));
@@ -60,35 +69,33 @@ private:
 };
 
 // A ring before the limb's root, within its reach.
-Vec3 target_at(int frame, Vec3 root, const Limb &limb, const Anatomy &body) {
+Vec3 target_at(int frame, Vec3 root, const Show &show, const Limb &limb) {
     const float angle = 2 * PI * float(frame) / 44;
-    return root + (body.forward * 0.68F + body.left * (0.42F * std::sin(angle) - 0.15F) +
-                   UP * (0.42F * std::cos(angle))) *
-                      limb.length;
+    const Vec3 ring =
+        show.body.left * (0.36F * std::sin(angle) - 0.22F) + UP * (0.36F * std::cos(angle) - 0.08F);
+    return root + (show.body.forward * 0.74F + ring) * limb.length;
 }
 
-std::vector<Frame> animate(const ls_rig *rig, std::vector<const ls_clip *> clips, const Anatomy &body,
-                           const std::optional<Limb> &limb) {
-    const auto pose = own(ls_pose_destroy, ls_pose_create, rig, nullptr);
-    const auto play = [&](const ls_clip *clip) {
-        return own(ls_playhead_destroy, ls_playhead_create, rig, clip, nullptr);
+// Plays the clips in turn and the first once more, and hands each frame to `use`.
+template <typename Use> void animate(const Show &show, Use use) {
+    const auto play = [&](size_t turn) {
+        return own(ls_playhead_destroy, ls_playhead_create, show.rig, show.clips[turn % show.clips.size()],
+                   nullptr);
     };
-    const Figure figure(rig);
+    const auto pose = own(ls_pose_destroy, ls_pose_create, show.rig, nullptr);
+    auto from = play(0);
+    auto to = play(0);
     std::optional<Reach> reach;
-    if (limb) {
-        reach.emplace(rig, *limb);
+    if (show.limb) {
+        reach.emplace(show.rig, *show.limb);
     }
-    clips.push_back(clips.front());
-    auto from = play(clips[0]);
-    auto to = play(clips[0]);
-    const int frame_count = int(clips.size()) * CLIP_LENGTH;
     Vec3 limb_root{};
+    Frame shown{pose.get(), std::vector<float>(ls_rig_blend_shape_count(show.rig)), "", {}};
 
-    std::vector<Frame> frames;
+    const int frame_count = int(show.clips.size() + 1) * CLIP_LENGTH;
     for (int frame = 0; frame < frame_count; ++frame) {
         if (frame % CLIP_LENGTH == 0 && frame > 0) {
-            from = std::move(to);
-            to = play(clips[frame / CLIP_LENGTH]);
+            from = std::exchange(to, play(frame / CLIP_LENGTH));
             if (frame + CLIP_LENGTH == frame_count) {
                 // So that the picture ends as it began.
                 check(ls_playhead_seek(to.get(), -CLIP_LENGTH * STEP));
@@ -98,77 +105,86 @@ std::vector<Frame> animate(const ls_rig *rig, std::vector<const ls_clip *> clips
         check(ls_playhead_advance(to.get(), STEP));
         const float weight = frame < CLIP_LENGTH ? 1 : smoothstep(0, FADE_LENGTH, float(frame % CLIP_LENGTH));
         check(ls_pose_set_blend(pose.get(), from.get(), to.get(), weight));
-
-        Frame &shown = frames.emplace_back();
+        check(ls_rig_mix_blend_shapes(show.rig, from.get(), to.get(), weight, shown.weights.data(),
+                                      shown.weights.size()));
         shown.playing = weight < 1 ? ls_clip_name(ls_playhead_clip(from.get())) + std::string(" > ") : "";
         shown.playing += ls_clip_name(ls_playhead_clip(to.get()));
 
-        if (reach) {
+        if (reach && show.limb) {
             const int reach_frame = frame - (frame_count - 2 * CLIP_LENGTH);
             // The ring drifts after the body, in case the clip travels.
-            limb_root = mix(limb_root, position(world_transforms(pose.get())[limb->root]),
+            limb_root = mix(limb_root, position(world_transforms(pose.get())[show.limb->root]),
                             reach_frame <= REACH_START ? 1 : 0.2F);
             if (reach_frame >= REACH_START && reach_frame < REACH_END) {
-                shown.target = target_at(reach_frame, limb_root, *limb, body);
-                reach->hold(*shown.target);
+                reach->hold(shown.target.emplace(target_at(reach_frame, limb_root, show, *show.limb)));
             } else {
+                shown.target.reset();
                 reach->let_go();
             }
             reach->solve(pose.get());
         }
-        // An engine would call ls_pose_skinning_matrices here, and hand them to its vertex shader.
-        figure.draw(shown.scene, pose.get());
-        for (const ls_mat4 &joint : world_transforms(pose.get())) {
-            shown.bounds.add(position(joint));
-        }
+        use(shown);
     }
-    return frames;
 }
 
-std::vector<Image> draw(const std::vector<Frame> &frames, const Anatomy &body) {
+std::vector<Image> draw(const Show &show) {
+    const Figure figure(show.rig);
+    const auto scene_of = [&](const Frame &frame) {
+        Scene scene;
+        figure.draw(scene, frame.pose, IDENTITY, WOOD, frame.weights);
+        if (frame.target && show.limb) {
+            scene.sphere(*frame.target, 0.06F * show.limb->length, RED);
+        }
+        return scene;
+    };
+    // A rehearsal finds what the camera must see.
     Bounds bounds;
-    for (const Frame &frame : frames) {
-        bounds.add(frame.bounds.low);
-        bounds.add(frame.bounds.high);
+    animate(show, [&](const Frame &frame) {
+        for (const Triangle &triangle : scene_of(frame).triangles) {
+            for (const Vertex &corner : triangle.corners) {
+                bounds.add(corner.position);
+            }
+        }
+    });
+    const float size = bounds.longest_side();
+    if (!(size > 0)) {
+        throw std::runtime_error("the character has neither joints nor meshes to draw");
     }
-    const float size = std::max(bounds.longest_side(), 1.6F * body.scale);
     Camera camera;
-    camera.target = bounds.centre() + UP * (0.01F * size);
-    camera.eye = camera.target + (body.forward * 1.95F - body.left * 1.75F + UP * 0.5F) * size;
-    // A humanoid stands on the world's floor, unless its file has put it elsewhere.
-    const bool is_on_floor = body.is_humanoid && std::abs(bounds.low.y) < 0.1F * size;
-    const Ground ground{is_on_floor ? 0 : bounds.low.y - 0.03F * body.scale, 0.5F * body.scale};
+    camera.target = bounds.centre();
+    camera.eye = camera.target + (show.body.forward * 1.8F - show.body.left * 1.6F + UP * 0.5F) * size;
+    // It stands on the world's floor, unless its file has put it elsewhere.
+    const Ground ground{std::abs(bounds.low.y) < 0.03F * size ? 0 : bounds.low.y, 0.27F * size};
 
     std::vector<Image> images;
-    for (const Frame &frame : frames) {
-        Scene scene{ground, frame.scene.triangles};
-        if (frame.target) {
-            scene.sphere(*frame.target, 0.045F * body.scale, RED);
-        }
-        Image &image = images.emplace_back(render(scene, camera));
+    animate(show, [&](const Frame &frame) {
+        Image &image = images.emplace_back(render({ground, scene_of(frame).triangles}, camera));
         caption(image, 0, frame.playing);
         caption(image, 1, frame.target ? "+ reach" : "", RED);
-    }
+    });
     return images;
 }
 
 void run(const std::vector<std::string> &files, const std::string &output) {
     const auto rig = load_rig(files[0], {files.begin() + 1, files.end()});
-    if (ls_rig_joint_count(rig.get()) == 0) {
-        throw std::runtime_error(files[0] + ": the skeleton has no joints to draw");
+    std::printf("Loaded %s: joints %u, meshes %u, clips %u\n", files[0].c_str(),
+                ls_rig_joint_count(rig.get()), ls_rig_mesh_count(rig.get()), ls_rig_clip_count(rig.get()));
+    Show show{rig.get()};
+    // A clip with no keys leaves every joint at rest.
+    auto still = defaults(ls_clip_desc_init);
+    still.name = "rest";
+    const auto rest = own(ls_clip_release, ls_clip_build, &still);
+    if (show.clips.empty()) {
+        std::puts("It has no clips. To play some, name their files after it.");
+        show.clips.push_back(rest.get());
     }
-    std::printf("Loaded %s: %u joints, %u clips\n", files[0].c_str(), ls_rig_joint_count(rig.get()),
-                ls_rig_clip_count(rig.get()));
-    const Anatomy body(rig.get());
-    const std::vector<const ls_clip *> clips = choose_clips(rig.get());
-    for (const ls_clip *clip : clips) {
+    for (const ls_clip *clip : show.clips) {
         std::printf("Playing %s (%.2f s)\n", ls_clip_name(clip), ls_clip_duration(clip));
     }
-    const std::optional<Limb> limb = choose_limb(body);
-    std::printf("Reaching with %s\n", limb ? body.joints[limb->tip].name.c_str()
-                                           : "nothing: the skeleton has no limb of two bones");
+    std::printf("Reaching with %s\n", show.limb ? show.body.joints[show.limb->tip].name.c_str()
+                                                : "nothing: the skeleton has no limb of two bones");
 
-    write_gif(output, draw(animate(rig.get(), clips, body, limb), body), FRAMES_PER_SECOND);
+    write_gif(output, draw(show), FRAMES_PER_SECOND);
     std::printf("Wrote %s\n", output.c_str());
 }
 

@@ -63,13 +63,18 @@ bool mentions(std::string text, std::initializer_list<const char *> words) {
                        [&](const char *word) { return text.find(word) != std::string::npos; });
 }
 
-std::vector<ls_mat4> world_transforms(ls_pose *pose, const ls_mat4 &host) {
+ls_mat4 placement(const ls_rig *rig) {
     auto info = defaults(ls_rig_info_init);
-    check(ls_rig_get_info(ls_pose_rig(pose), &info));
+    check(ls_rig_get_info(rig, &info));
+    return info.placement;
+}
+
+std::vector<ls_mat4> world_transforms(ls_pose *pose, const ls_mat4 &host) {
+    const ls_mat4 to_world = host * placement(ls_pose_rig(pose));
     std::vector<ls_mat4> transforms(ls_rig_joint_count(ls_pose_rig(pose)));
     check(ls_pose_model_transforms(pose, transforms.data(), transforms.size()));
     for (ls_mat4 &transform : transforms) {
-        transform = host * info.placement * transform;
+        transform = to_world * transform;
     }
     return transforms;
 }

@@ -53,5 +53,8 @@ struct Anatomy {
 // Whether `text`, in small letters, holds one of the words.
 bool mentions(std::string text, std::initializer_list<const char *> words);
 
+// From the rig's model space to Y-up metres.
+ls_mat4 placement(const ls_rig *rig);
+
 // Every joint's transform in the world, for a character that the host places by `host`.
 std::vector<ls_mat4> world_transforms(ls_pose *pose, const ls_mat4 &host = IDENTITY);

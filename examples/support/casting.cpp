@@ -32,16 +32,17 @@ std::optional<Limb> limb_ending_at(const Anatomy &body, uint32_t tip) {
     if (std::min(upper, lower) <= 0.2F * (upper + lower)) {
         return std::nullopt;
     }
-    return Limb{root, tip, upper + lower};
+    Vec3 reach{};
+    if (body.joints[tip].role == Role::hand) {
+        reach = normalized(body.at(tip) - body.at(middle)) * (0.7F * lower);
+    }
+    return Limb{root, tip, untransform_vector(body.joints[tip].rest, reach), upper + lower + length(reach)};
 }
 
 } // namespace
 
 std::vector<const ls_clip *> choose_clips(const ls_rig *rig) {
     std::vector<const ls_clip *> all(ls_rig_clip_count(rig));
-    if (all.empty()) {
-        throw std::runtime_error("the character has no clips: name its clip files after it");
-    }
     for (uint32_t index = 0; index < all.size(); ++index) {
         check(ls_rig_clip(rig, index, &all[index]));
     }

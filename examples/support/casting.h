@@ -6,14 +6,16 @@
 
 #include <optional>
 
-// Up to four clips, everyday ones first. Throws if the rig has none.
+// Up to four clips, everyday ones first.
 std::vector<const ls_clip *> choose_clips(const ls_rig *rig);
 
 // Two bones in a row.
 struct Limb {
     uint32_t root;
     uint32_t tip;
-    // Metres.
+    // Where it touches things, in the tip's space: for a hand, near the fingertips.
+    Vec3 effector;
+    // Metres, up to the effector.
     float length;
 };
 

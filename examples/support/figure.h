@@ -1,40 +1,21 @@
-// A jointed figure of capsules that follows a pose: an artist's mannequin for a humanoid, bare bones
-// otherwise.
+// Draws a character: its meshes, skinned on the CPU, or its bones if it has none.
 
 #pragma once
 
-#include "anatomy.h"
-#include "scene.h"
+#include "bones.h"
+#include "handles.h"
 
 class Figure {
 public:
     explicit Figure(const ls_rig *rig);
 
-    // `host` places the character in the world.
-    void draw(Scene &scene, ls_pose *pose, const ls_mat4 &host = IDENTITY, Colour colour = WOOD) const;
+    // `host` places the character in the world. There is a weight for each blend shape, or none.
+    void draw(Scene &scene, ls_pose *pose, const ls_mat4 &host = IDENTITY, Colour colour = WOOD,
+              const std::vector<float> &weights = {}) const;
 
 private:
-    // A sphere that a joint carries, in the joint's space.
-    struct End {
-        uint32_t joint;
-        Vec3 offset;
-        float radius;
-    };
-    struct Part {
-        End start;
-        End end;
-        // In the space of the start's joint.
-        Vec3 wide;
-        float shade;
-    };
-
-    // Offsets and radii are in metres on a grown human at rest.
-    End on(uint32_t joint, float radius, Vec3 offset = {}) const;
-    void add(End start, End end, Vec3 wide = {}, float shade = 1);
-    void add_bone(uint32_t joint, uint32_t child);
-    void add_human_bone(uint32_t joint, uint32_t child);
-    void add_human_joint(uint32_t joint);
-
-    Anatomy body;
-    std::vector<Part> parts;
+    Bones bones;
+    // The meshes' arrays last as long as it does.
+    Owned<ls_skin> skin;
+    std::vector<ls_mesh_info> meshes;
 };

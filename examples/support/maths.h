@@ -83,6 +83,15 @@ inline Vec3 untransform_vector(const ls_mat4 &matrix, Vec3 v) {
            (volume == 0 ? 0 : 1 / volume);
 }
 
+// Stays square to the surface under uneven scale and mirrors.
+inline Vec3 transform_normal(const ls_mat4 &matrix, Vec3 n) {
+    const Vec3 x = column(matrix, 0);
+    const Vec3 y = column(matrix, 1);
+    const Vec3 z = column(matrix, 2);
+    return normalized((cross(y, z) * n.x + cross(z, x) * n.y + cross(x, y) * n.z) *
+                      (1 / dot(x, cross(y, z))));
+}
+
 inline ls_mat4 operator*(const ls_mat4 &a, const ls_mat4 &b) {
     return from_columns(transform_vector(a, column(b, 0)), transform_vector(a, column(b, 1)),
                         transform_vector(a, column(b, 2)), transform_point(a, position(b)));

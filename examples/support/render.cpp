@@ -112,16 +112,25 @@ public:
         }
     }
 
-    Colour colour_at(int x, int y) const {
-        const Vec3 ray = view.forward + view.right * ((float(x) - float(width) / 2) / focal_length) +
-                         view.down * ((float(y) - float(height) / 2) / focal_length);
-        const Sample &sample = samples[size_t(y) * width + x];
-        // The inverse of the depth at which the ray meets the ground.
-        const float ground_nearness = ray.y / (ground.height - view.origin.y);
-        if (sample.triangle != nullptr && sample.nearness > ground_nearness) {
-            return shade(sample, ray);
+    Colour pixel(int column, int row) const {
+        const int left = column * SUPERSAMPLING;
+        const int top = row * SUPERSAMPLING;
+        constexpr float middle = (SUPERSAMPLING - 1) / 2.0F;
+        // The ground smooths its own edges, so one sample of it serves the whole pixel.
+        const Colour background = shade_background(ray_through(float(left) + middle, float(top) + middle));
+        Colour sum{};
+        for (int y = top; y < top + SUPERSAMPLING; ++y) {
+            for (int x = left; x < left + SUPERSAMPLING; ++x) {
+                const Sample &sample = samples[size_t(y) * width + x];
+                if (sample.triangle == nullptr) {
+                    sum = sum + background;
+                    continue;
+                }
+                const Vec3 ray = ray_through(float(x), float(y));
+                sum = sum + (sample.nearness > ground_nearness(ray) ? shade(sample, ray) : background);
+            }
         }
-        return ground_nearness > 0 ? shade_ground(view.origin + ray * (1 / ground_nearness)) : SKY;
+        return sum * (1.0F / (SUPERSAMPLING * SUPERSAMPLING));
     }
 
 private:
@@ -131,6 +140,14 @@ private:
         float nearness = 0;
         Vec3 normal{};
     };
+
+    Vec3 ray_through(float x, float y) const {
+        return view.forward + (view.right * (x - float(width) / 2) + view.down * (y - float(height) / 2)) *
+                                  (1 / focal_length);
+    }
+
+    // The inverse of the depth at which a ray meets the ground.
+    float ground_nearness(Vec3 ray) const { return ray.y / (ground.height - view.origin.y); }
 
     void draw(const Triangle &triangle) {
         std::array<Vec3, 3> seen{};
@@ -153,8 +170,10 @@ private:
     }
 
     Colour shade(const Sample &sample, Vec3 ray) const {
-        const Vec3 normal = normalized(sample.normal);
         const Vec3 to_eye = normalized(ray * -1);
+        const Vec3 outward = normalized(sample.normal);
+        // The back of an open surface is lit as its front would be.
+        const Vec3 normal = dot(outward, to_eye) < -0.3F ? outward * -1 : outward;
         const float lit = shadows.light_on({view.origin + ray * (1 / sample.nearness), normal});
         const float sun = lit * std::max(dot(normal, SUN), 0.0F);
         const float fill = 0.47F + 0.08F * normal.y + 0.2F * std::max(dot(normal, to_eye), 0.0F);
@@ -162,14 +181,25 @@ private:
         return mix(sample.triangle->colour * (fill + 0.42F * sun), {1, 1, 1}, 0.22F * lit * gloss);
     }
 
-    Colour shade_ground(Vec3 point) const {
+    Colour shade_background(Vec3 ray) const {
+        if (!(ground_nearness(ray) > 0)) {
+            return SKY;
+        }
+        const float depth = 1 / ground_nearness(ray);
+        const Vec3 point = view.origin + ray * depth;
         const Vec3 from_target{point.x - target.x, 0, point.z - target.z};
         const float haze = smoothstep(0.25F * distance, 1.1F * distance, length(from_target));
         if (haze == 1) {
             return SKY;
         }
-        const auto tile = [&](float at) { return long(std::floor(at / ground.tile_size)); };
-        const float chequer = (tile(point.x) + tile(point.z)) % 2 == 0 ? 1 : 0.955F;
+        // From -1 to 1 and back over two tiles, passing between them within a pixel's footprint.
+        const float sharpness = ground.tile_size * focal_length / depth * std::sqrt(std::abs(ray.y));
+        const auto stripe = [&](float at) {
+            const float pairs = at / (2 * ground.tile_size) + 0.25F;
+            return std::clamp((0.5F - 2 * std::abs(pairs - std::floor(pairs) - 0.5F)) * sharpness, -1.0F,
+                              1.0F);
+        };
+        const float chequer = 0.9775F + 0.0225F * stripe(point.x) * stripe(point.z);
         return mix(FLOOR * (chequer * (0.74F + 0.26F * shadows.light_on({point, UP}))), SKY, haze);
     }
 
@@ -189,15 +219,9 @@ private:
 Image render(const Scene &scene, const Camera &camera) {
     const Renderer renderer(scene, camera);
     Image image{camera.width, camera.height, std::vector<Image::Pixel>(size_t(camera.width) * camera.height)};
-    constexpr int samples = SUPERSAMPLING * SUPERSAMPLING;
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
-            Colour sum{};
-            for (int i = 0; i < samples; ++i) {
-                sum = sum + renderer.colour_at(x * SUPERSAMPLING + i % SUPERSAMPLING,
-                                               y * SUPERSAMPLING + i / SUPERSAMPLING);
-            }
-            image.paint(x, y, sum * (1.0F / samples));
+            image.paint(x, y, renderer.pixel(x, y));
         }
     }
     return image;

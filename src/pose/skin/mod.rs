@@ -75,7 +75,8 @@ impl Frame {
 }
 
 fn rig_bind(rig: &Rig, joint: usize) -> Affine3A {
-    affine::narrow(rig.skeleton().inverse_binds()[joint] * rig.geometry_bind())
+    let [x, y, z] = rig.skin_binds[joint];
+    Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0; 4]]).transpose())
 }
 
 /// One entry of a palette.

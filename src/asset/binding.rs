@@ -1,18 +1,10 @@
+use super::motion::Motion;
 use super::names::Names;
-use super::pack;
-use super::packed::Packed;
+use super::pack::pack;
 use super::skeleton::Skeleton;
 use super::track::{Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES};
 use std::sync::{Arc, Weak};
-
-/// The channels of a bound clip that change over time, by rig joint.
-#[derive(Debug)]
-pub(crate) enum Motion {
-    Packed(Packed),
-    /// Sorted by joint.
-    Exact(Vec<Track>),
-}
 
 /// A clip matched by path to a skeleton's joints and laid out for sampling. All characters share it.
 #[derive(Debug)]
@@ -22,9 +14,7 @@ pub struct Binding {
     rig_paths: Arc<Names>,
     rig_joints: Box<[Option<u32>]>,
     /// For each group and [`Channel`], a bit for each lane for which the clip has keys.
-    driven: Box<[[u16; 3]]>,
-    /// The rest pose, overlaid with constant channels and with the origins of packed ones.
-    pub(crate) base: Box<[JointGroup]>,
+    pub(crate) driven: Box<[[u16; 3]]>,
     pub(crate) motion: Motion,
 }
 
@@ -57,13 +47,19 @@ impl Binding {
             }
         }
         moving.sort_by_key(|track| (track.joint, track.channel));
-        let packed = if exact { None } else { pack::pack(skeleton, &base, &moving) };
-        let (base, motion) = match packed {
-            Some((base, packed)) => (base, Motion::Packed(packed)),
-            None => (base, Motion::Exact(moving)),
-        };
+        let source = Motion::exact(&base, &moving);
+        let motion = if exact { None } else { pack(skeleton, &source) }.unwrap_or(source);
+        Self::assemble(skeleton, rig_joints, driven, motion)
+    }
+
+    pub(super) fn assemble(
+        skeleton: &Arc<Skeleton>,
+        rig_joints: Box<[Option<u32>]>,
+        driven: Box<[[u16; 3]]>,
+        motion: Motion,
+    ) -> Self {
         let (rig_paths, skeleton) = (skeleton.paths.clone(), Arc::downgrade(skeleton));
-        Self { skeleton, rig_paths, rig_joints, driven, base, motion }
+        Self { skeleton, rig_paths, rig_joints, driven, motion }
     }
 
     /// The rig joint that a clip joint matched, if any.
@@ -87,18 +83,14 @@ impl Binding {
             .filter(|&joint| Channel::ALL.iter().all(|&channel| !self.drives(joint, channel)))
     }
 
-    /// Whether the keys are packed for the SIMD sampler, rather than exact.
+    /// Whether all that moves is packed for the SIMD sampler, rather than exact.
     pub fn is_packed(&self) -> bool {
-        matches!(self.motion, Motion::Packed(_))
+        self.motion.raw.is_empty()
     }
 
     /// The memory that sampling reads, in bytes.
     pub fn key_bytes(&self) -> usize {
-        size_of_val(&*self.base)
-            + match &self.motion {
-                Motion::Packed(packed) => packed.bytes(),
-                Motion::Exact(tracks) => pack::exact_bytes(tracks),
-            }
+        self.motion.bytes()
     }
 
     pub(super) fn drives_a_joint(&self) -> bool {
@@ -135,26 +127,23 @@ impl Binding {
         }
     }
 
-    fn drives(&self, joint: usize, channel: Channel) -> bool {
+    pub(crate) fn drives(&self, joint: usize, channel: Channel) -> bool {
         self.driven[joint / LANES][channel as usize] >> (joint % LANES) & 1 != 0
     }
 
     /// The keys that this binding plays, by clip joint, for binding them to another skeleton.
     pub(super) fn clip_tracks(&self) -> Vec<Track> {
         let mut moving = vec![[None, None, None]; self.rig_paths.len()];
-        let tracks = match &self.motion {
-            Motion::Packed(packed) => packed.unpack(&self.base),
-            Motion::Exact(tracks) => tracks.clone(),
-        };
-        for track in tracks {
+        for track in self.motion.packed.unpack().into_iter().chain(self.motion.raw.iter().cloned()) {
             moving[track.joint][track.channel as usize] = Some(track.keys);
         }
         let mut tracks = Vec::new();
         for clip_joint in 0..self.rig_joints.len() {
             let Some(joint) = self.rig_joint(clip_joint) else { continue };
             for channel in Channel::ALL.into_iter().filter(|&channel| self.drives(joint, channel)) {
-                let constant =
-                    || Timeline::constant(self.base[joint / LANES].channel(joint % LANES, channel));
+                let constant = || {
+                    Timeline::constant(self.motion.packed.base[joint / LANES].channel(joint % LANES, channel))
+                };
                 let keys = moving[joint][channel as usize].take().unwrap_or_else(constant);
                 tracks.push(Track { joint: clip_joint, channel, keys });
             }

@@ -1,62 +1,105 @@
-//! The packed clip: evenly spaced keys of 64 bits, for the channels that move and no others.
+//! The packed clip: evenly spaced frames that hold the channels that move, each in the bits that it needs.
 //!
-//! A value is `base + step * key`, where `base` is the binding's base pose. A frame has two planes of 32-bit
-//! words, and a key has a word at the same place in each. The sampler loads a whole group's words at once,
-//! with no shuffle. A lane that does not move has a step of zero, so the word that it meets can be any
-//! other key's: the groups' keys fill each other's gaps.
+//! A channel has three coordinates, and a coordinate is `origin + step * key`. A frame is a whole number of
+//! bytes with the keys end to end, least significant bit first: by group of joints, then by channel, then by
+//! coordinate, then by joint. So one byte shuffle and one mask put a row of keys in their joints' lanes.
+//! They are not shifted down, for the step in a [`Row`] makes up for that.
 //!
 //! This file is the plain definition; `kernel/sample.rs` is the fast one.
 
 use super::track::{Timeline, Track};
-use crate::math::{Channel, JointGroup, LANES, quat};
-use glam::Quat;
+use crate::math::keys::{Between, pole_mark};
+use crate::math::lanes::Lanes;
+use crate::math::{Channel, JointGroup, LANES};
 use std::sync::Arc;
 
-/// The bits of each component of a translation or scale. A rotation's have 16.
-pub(crate) const VECTOR_BITS: u32 = 21;
+/// The most bits in a key. A float holds them exactly, and four bytes hold them however they lie.
+pub(crate) const WIDEST: u8 = 24;
+/// The bytes that may be read from the start of a [`Slot`]: a register's worth, from any index in a [`Row`].
+pub(crate) const WINDOW: usize = 256 + 4 * LANES;
+/// Smaller steps would lose bits when a [`Row`] scales them.
+pub(super) const FINEST_STEP: f32 = 1.0 / (1u128 << 100) as f32;
 
-/// What one unit of a key is worth, in each lane.
+/// How one coordinate of one channel is stored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field {
+    pub(crate) origin: f32,
+    /// Its low 16 bits are zero.
+    pub(crate) step: f32,
+    pub(crate) width: u8,
+}
+
+impl Field {
+    /// Covers a range. With no bits it stands at the middle.
+    pub(crate) fn spanning(low: f32, high: f32, width: u8) -> Self {
+        if width == 0 || low == high {
+            return Self { origin: low + (high - low) * 0.5, step: 0.0, width: 0 };
+        }
+        let step = ((high - low) / ((1u32 << width) - 1) as f32).max(FINEST_STEP);
+        Self { origin: low, step: f32::from_bits((step.to_bits() + 0xffff) & !0xffff), width }
+    }
+
+    pub(super) fn largest_key(self) -> u32 {
+        (1 << self.width) - 1
+    }
+
+    /// The key that comes nearest to a value.
+    #[inline(always)]
+    pub(crate) fn key<S, L: Lanes<S>>(self, value: L) -> L {
+        ((value - self.origin) / value.all(self.step))
+            .within(0.0, self.largest_key() as f32)
+            .nearest_integer()
+    }
+}
+
+/// How one moving channel is stored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub(crate) joint: usize,
+    pub(crate) channel: Channel,
+    /// For a rotation, the component that changes places with `w`.
+    pub(crate) pole: usize,
+    pub(crate) fields: [Field; 3],
+}
+
+impl Layout {
+    /// What the base pose holds for it.
+    #[inline]
+    pub(crate) fn base(&self) -> [f32; 4] {
+        let [x, y, z] = &self.fields;
+        [x.origin, y.origin, z.origin, pole_mark(self.pole)]
+    }
+
+    pub(crate) fn bits(&self) -> usize {
+        self.fields.iter().map(|field| usize::from(field.width)).sum()
+    }
+}
+
+/// Where one coordinate of a group's joints lies in a frame.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
-pub(crate) struct Steps(pub(crate) [f32; LANES]);
+pub(crate) struct Row {
+    /// For each lane, the four bytes round its key, counted from the start of the [`Slot`]. They never fall.
+    pub(crate) bytes: [u8; 4 * LANES],
+    /// The key's bits in those bytes.
+    pub(crate) masks: [u32; LANES],
+    /// What one unit of the masked bytes is worth.
+    pub(crate) steps: [f32; LANES],
+}
 
-/// Where the keys of one channel of one [`JointGroup`] are.
+/// One channel of one [`JointGroup`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Slot {
-    /// The place of the first lane in [`Packed::plane`].
+    /// Its first byte in a frame.
     pub(crate) offset: u32,
-    /// The index of its [`Steps`].
+    /// Its index in [`Packed::rows`].
     pub(crate) block: u16,
     /// A bit for each lane that moves.
     pub(crate) moving: u16,
 }
 
-pub(super) const fn largest_key(channel: Channel) -> u32 {
-    if matches!(channel, Channel::Rotation) { 0xffff } else { (1 << VECTOR_BITS) - 1 }
-}
-
-pub(super) fn to_words(channel: Channel, [x, y, z, w]: [u32; 4]) -> [u32; 2] {
-    match channel {
-        Channel::Rotation => [x | y << 16, z | w << 16],
-        _ => [x | z << VECTOR_BITS, y | z >> (32 - VECTOR_BITS) << VECTOR_BITS],
-    }
-}
-
-fn from_words(channel: Channel, [first, second]: [u32; 2]) -> [u32; 4] {
-    let mask = largest_key(channel);
-    match channel {
-        Channel::Rotation => [first & mask, first >> 16, second & mask, second >> 16],
-        _ => [
-            first & mask,
-            second & mask,
-            first >> VECTOR_BITS | second >> VECTOR_BITS << (32 - VECTOR_BITS),
-            0,
-        ],
-    }
-}
-
 /// Evenly spaced frames.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Grid {
     pub(crate) start: f64,
     /// Frames per second.
@@ -66,6 +109,13 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    /// For a clip in which nothing moves.
+    pub(crate) const STILL: Self = Self { start: 0.0, rate: 1.0, intervals: 1 };
+
+    pub(crate) fn frames(&self) -> usize {
+        self.intervals as usize + 1
+    }
+
     pub(crate) fn time_of(&self, frame: f64) -> f64 {
         self.start + frame / self.rate
     }
@@ -82,93 +132,183 @@ impl Grid {
 #[derive(Debug)]
 pub(crate) struct Packed {
     pub(crate) grid: Grid,
+    /// The rest pose, overlaid with constant channels and with [`Layout::base`] of moving ones. It has no -0,
+    /// so adding nothing to a still lane leaves its bits.
+    pub(crate) base: Box<[JointGroup]>,
     /// For each group, a slot for each [`Channel`].
     pub(crate) slots: Box<[[Slot; 3]]>,
-    pub(crate) steps: Box<[Steps]>,
-    pub(super) plane_words: usize,
-    /// The planes of each frame in turn, between margins of [`LANES`] words.
-    pub(super) keys: Box<[u32]>,
-}
-
-/// The factor of [`slerp_fraction`] that depends on `t` alone.
-#[inline]
-pub(crate) fn slerp_bend(t: f32) -> f32 {
-    t * (t - 0.5) * (t - 1.0) * (1.0 / 3.0)
-}
-
-/// The fraction at which nlerp gives what slerp gives at `t`, for keys a squared distance `chord` apart.
-///
-/// With `d` the keys' dot product it is `t + t(t - 1/2)(t - 1) * (2/3)(1 - d)(1 + (1 - d)/5)`, and
-/// `chord` is `2(1 - d)`.
-fn slerp_fraction(t: f32, chord: f32) -> f32 {
-    t + (slerp_bend(t) * chord) * (1.0 + chord * 0.1)
+    pub(crate) rows: Box<[[Row; 3]]>,
+    pub(crate) frame_bytes: usize,
+    /// The frames, then [`WINDOW`] zeros.
+    keys: Box<[u8]>,
 }
 
 impl Packed {
-    pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&*self.slots) + size_of_val(&*self.steps) + size_of_val(&*self.keys)
-    }
-
-    /// One plane with the [`LANES`] words on either side, which only still lanes meet.
-    #[inline(always)]
-    pub(crate) fn plane(&self, index: usize) -> &[u32] {
-        &self.keys[index * self.plane_words..][..self.plane_words + 2 * LANES]
-    }
-
-    /// Each moving channel of a group, with its lane.
-    fn channels(&self, group: usize) -> impl Iterator<Item = (usize, Channel)> {
-        let slots = Channel::ALL.into_iter().zip(self.slots[group]);
-        slots.flat_map(|(channel, slot)| JointGroup::lanes(slot.moving).map(move |lane| (lane, channel)))
-    }
-
-    fn decode(
-        &self,
-        base: &JointGroup,
-        joint: usize,
-        channel: Channel,
-        (frame, t): (usize, f32),
-    ) -> [f32; 4] {
-        let (slot, lane) = (self.slots[joint / LANES][channel as usize], joint % LANES);
-        let step = self.steps[usize::from(slot.block)].0[lane];
-        let key = |frame: usize| {
-            let words = [0, 1].map(|plane| self.plane(2 * frame + plane)[slot.offset as usize + lane]);
-            from_words(channel, words).map(|component| component as f32)
-        };
-        let [base, from, to] =
-            [base.channel(lane, channel), key(frame), key(frame + 1)].map(Quat::from_array);
-        let change = to - from;
-        if channel == Channel::Rotation {
-            let t = slerp_fraction(t, quat::dot(change, change) * (step * step));
-            quat::normalize(base + (from + change * t) * step).into()
-        } else {
-            (base + (from + change * t) * step).into()
-        }
-    }
-
-    /// Without SIMD, turns the base pose's groups from `first` on into the pose at a time.
-    pub(crate) fn sample_plainly(&self, time: f64, first: usize, groups: &mut [JointGroup]) {
-        let place = self.grid.locate(time);
-        for (index, group) in (first..).zip(groups) {
-            for (lane, channel) in self.channels(index) {
-                group.set_channel(lane, channel, self.decode(group, index * LANES + lane, channel, place));
+    /// `layouts` are sorted by joint. Every key is zero.
+    pub(super) fn blank(grid: Grid, base: &[JointGroup], layouts: &[Layout]) -> Self {
+        let mut base: Box<[JointGroup]> = base.into();
+        let mut slots: Box<[[Slot; 3]]> = vec![Default::default(); base.len()].into();
+        let (mut rows, mut bit) = (Vec::new(), 0);
+        for in_group in layouts.chunk_by(|a, b| a.joint / LANES == b.joint / LANES) {
+            let group = in_group[0].joint / LANES;
+            for (channel, slot) in Channel::ALL.into_iter().zip(&mut slots[group]) {
+                let mut lanes = [None; LANES];
+                for layout in in_group.iter().filter(|layout| layout.channel == channel) {
+                    let (lane, mut value) = (layout.joint % LANES, layout.base());
+                    if layout.bits() > 0 {
+                        lanes[lane] = Some(layout.fields);
+                        slot.moving |= 1 << lane;
+                    } else if channel == Channel::Rotation {
+                        value = Between::new(0.0).rotation(value, [0.0; 3], [[0.0; 3]; 2]);
+                    }
+                    base[group].set_channel(lane, channel, value);
+                }
+                if slot.moving != 0 {
+                    (slot.offset, slot.block) = ((bit / 8) as u32, rows.len() as u16);
+                    let first = bit / 8;
+                    rows.push(
+                        [0, 1, 2].map(|axis| lay_out(lanes.map(|lane| Some(lane?[axis])), first, &mut bit)),
+                    );
+                }
             }
         }
+        base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
+        let frame_bytes = bit.div_ceil(8);
+        let keys = vec![0; grid.frames() * frame_bytes + WINDOW].into();
+        Self { grid, base, slots, rows: rows.into(), frame_bytes, keys }
+    }
+
+    /// `keys` gives those of a layout, by its index, at a frame.
+    pub(crate) fn new(
+        grid: Grid,
+        base: &[JointGroup],
+        layouts: &[Layout],
+        keys: impl Fn(usize, usize) -> [f32; 3],
+    ) -> Self {
+        let mut packed = Self::blank(grid, base, layouts);
+        for (index, layout) in layouts.iter().enumerate().filter(|(_, layout)| layout.bits() > 0) {
+            let (slot, lane) = (packed.slot(layout.joint, layout.channel), layout.joint % LANES);
+            for frame in 0..grid.frames() {
+                let start = frame * packed.frame_bytes + slot.offset as usize;
+                for (row, key) in packed.rows[usize::from(slot.block)].iter().zip(keys(index, frame)) {
+                    let word = (key as u32).unbounded_shl(row.masks[lane].trailing_zeros());
+                    let bytes = &mut packed.keys[start + usize::from(row.bytes[4 * lane])..];
+                    bytes.iter_mut().zip(word.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits);
+                }
+            }
+        }
+        packed
+    }
+
+    /// A pose that does not move.
+    pub(crate) fn still(pose: &[JointGroup]) -> Self {
+        Self::blank(Grid::STILL, pose, &[])
+    }
+
+    /// The memory that sampling reads.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.base) + size_of_val(&*self.slots) + size_of_val(&*self.rows) + self.keys.len()
+    }
+
+    pub(crate) fn frames(&self) -> &[u8] {
+        &self.keys[..self.keys.len() - WINDOW]
+    }
+
+    pub(super) fn frames_mut(&mut self) -> &mut [u8] {
+        let length = self.frames().len();
+        &mut self.keys[..length]
+    }
+
+    /// The bytes that a slot's rows count in, at one frame.
+    #[inline(always)]
+    pub(crate) fn window(&self, frame: usize, slot: Slot) -> &[u8; WINDOW] {
+        let start = frame * self.frame_bytes + slot.offset as usize;
+        self.keys[start..start + WINDOW].try_into().expect("the range has that length")
+    }
+
+    #[inline]
+    fn slot(&self, joint: usize, channel: Channel) -> Slot {
+        self.slots[joint / LANES][channel as usize]
+    }
+
+    /// How a channel is stored, if it moves.
+    pub(super) fn layout(&self, joint: usize, channel: Channel) -> Option<Layout> {
+        let (slot, lane) = (self.slot(joint, channel), joint % LANES);
+        (slot.moving >> lane & 1 != 0).then(|| {
+            let base = self.base[joint / LANES].channel(lane, channel);
+            let fields = [0, 1, 2].map(|axis| {
+                let Row { masks, steps, .. } = &self.rows[usize::from(slot.block)][axis];
+                let lowest_bit = masks[lane] & masks[lane].wrapping_neg();
+                let width = masks[lane].count_ones() as u8;
+                Field { origin: base[axis], step: steps[lane] * lowest_bit as f32, width }
+            });
+            Layout { joint, channel, pole: (base[3] - pole_mark(0)) as usize, fields }
+        })
+    }
+
+    /// Each joint and channel that moves, by joint.
+    pub(crate) fn moving(&self) -> impl Iterator<Item = (usize, Channel)> {
+        let channels =
+            (0..self.base.len() * LANES).flat_map(|joint| Channel::ALL.map(|channel| (joint, channel)));
+        channels.filter(|&(joint, channel)| self.slot(joint, channel).moving >> (joint % LANES) & 1 != 0)
+    }
+
+    /// One channel of one joint, between `frame` and the next, without SIMD.
+    #[inline]
+    pub(crate) fn value(
+        &self,
+        joint: usize,
+        channel: Channel,
+        frame: usize,
+        between: &Between<f32>,
+    ) -> [f32; 4] {
+        let (slot, lane) = (self.slot(joint, channel), joint % LANES);
+        let base = self.base[joint / LANES].channel(lane, channel);
+        if slot.moving >> lane & 1 == 0 {
+            return base;
+        }
+        let [x, y, z] = &self.rows[usize::from(slot.block)];
+        let key = |row: &Row, window: &[u8; WINDOW]| {
+            let at = usize::from(row.bytes[4 * lane]);
+            let word = u32::from_le_bytes([window[at], window[at + 1], window[at + 2], window[at + 3]]);
+            (word & row.masks[lane]) as i32 as f32
+        };
+        let (from, to) = (self.window(frame, slot), self.window(frame + 1, slot));
+        let keys = [[key(x, from), key(y, from), key(z, from)], [key(x, to), key(y, to), key(z, to)]];
+        let step = [x.steps[lane], y.steps[lane], z.steps[lane]];
+        if channel == Channel::Rotation {
+            return between.rotation(base, step, keys);
+        }
+        let [x, y, z] = between.vector([base[0], base[1], base[2]], step, keys);
+        [x, y, z, 0.0]
     }
 
     /// The moving channels as ordinary keys, one for each frame.
-    pub(super) fn unpack(&self, base: &[JointGroup]) -> Vec<Track> {
-        let intervals = self.grid.intervals as usize;
-        let times: Arc<[f64]> = (0..=intervals).map(|frame| self.grid.time_of(frame as f64)).collect();
-        let mut tracks = Vec::new();
-        for (group, base) in base.iter().enumerate() {
-            for (lane, channel) in self.channels(group) {
-                let joint = group * LANES + lane;
-                let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
-                let values = places.map(|place| self.decode(base, joint, channel, place)).collect();
-                let keys = Timeline::linear(times.clone(), values);
-                tracks.push(Track { joint, channel, keys });
-            }
-        }
-        tracks
+    pub(super) fn unpack(&self) -> Vec<Track> {
+        let unpack = |(joint, channel), times: &Arc<[f64]>| {
+            let intervals = self.grid.intervals as usize;
+            let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
+            let values =
+                places.map(|(frame, t)| self.value(joint, channel, frame, &Between::new(t))).collect();
+            let keys = Timeline::linear(times.clone(), values);
+            Track { joint, channel, keys }
+        };
+        let times = (0..self.grid.frames()).map(|frame| self.grid.time_of(frame as f64)).collect();
+        self.moving().map(|channel| unpack(channel, &times)).collect()
     }
+}
+
+/// Places a row's keys from `bit` on, in a slot that starts at the byte `first`.
+fn lay_out(fields: [Option<Field>; LANES], first: usize, bit: &mut usize) -> Row {
+    let mut row = Row { bytes: [0; 4 * LANES], masks: [0; LANES], steps: [0.0; LANES] };
+    for (lane, field) in fields.into_iter().enumerate() {
+        let (byte, shift) = ((*bit / 8 - first) as u8, *bit % 8);
+        row.bytes[4 * lane..][..4].copy_from_slice(&[byte, byte + 1, byte + 2, byte + 3]);
+        if let Some(field) = field {
+            row.masks[lane] = field.largest_key() << shift;
+            row.steps[lane] = field.step / f32::from(1u8 << shift);
+            *bit += usize::from(field.width);
+        }
+    }
+    row
 }

@@ -2,7 +2,8 @@
 
 use super::Sample;
 use super::sample::{Channels, Cursor};
-use super::wide::{Part, ROTATION, Wide, dot, each, inverse_length, lerp};
+use super::wide::{Part, ROTATION, each};
+use crate::math::lanes::{lerp, nlerp};
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
 
@@ -26,9 +27,10 @@ pub(super) fn blend_packed<S: Simd>(
     out: &mut [JointGroup],
 ) -> Option<()> {
     let skeleton = clips[0].skeleton;
-    let [from, to] = each!(clip in [0, 1] => {
-        Cursor::new(simd, clips[clip]).filter(|_| clips[clip].binding.was_made_for(skeleton))?
-    });
+    if !clips.iter().all(|clip| clip.binding.is_packed() && clip.binding.was_made_for(skeleton)) {
+        return None;
+    }
+    let [from, to] = each!(clip in [0, 1] => Cursor::new(simd, clips[clip]));
     for part in Part::all(simd, skeleton.joint_count()) {
         mix(part, &from, &to, weight, &mut out[part.group]);
     }
@@ -51,18 +53,10 @@ fn mix<S: Simd>(
     out: &mut JointGroup,
 ) {
     let weight = part.splat(weight);
-    part.store(nlerp(part, from.rotation(part), to.rotation(part), weight), out, ROTATION);
+    part.store(nlerp(from.rotation(part), to.rotation(part), weight), out, ROTATION);
     each!(at in [0, 2] => {
         let channel = Channel::ALL[at];
         let (from, to) = (from.vector(part, channel), to.vector(part, channel));
-        part.store(each!(axis in [0, 1, 2] => lerp::<S>(from[axis], to[axis], weight)), out, channel.rows().start);
+        part.store(each!(axis in [0, 1, 2] => lerp(from[axis], to[axis], weight)), out, channel.rows().start);
     });
-}
-
-#[inline(always)]
-fn nlerp<S: Simd>(part: Part<S>, from: [Wide<S>; 4], to: [Wide<S>; 4], weight: Wide<S>) -> [Wide<S>; 4] {
-    let sign = dot::<S>(&from, &to).simd_lt(0.0).select(part.splat(-1.0), part.splat(1.0));
-    let mixed = each!(axis in [0, 1, 2, 3] => lerp::<S>(from[axis], to[axis] * sign, weight));
-    let factor = inverse_length(part, &mixed);
-    each!(axis in [0, 1, 2, 3] => mixed[axis] * factor)
 }

@@ -3,9 +3,9 @@
 //! Local matrices are made with joints in the lanes. The hierarchy then takes one joint at a time, with its
 //! matrix in the lanes row after row: so laid out, a product needs no shuffle across blocks of four lanes.
 
-use super::TopRows;
-use super::wide::{Part, SCALE, TRANSLATION, Wide, each, transpose};
+use super::wide::{Part, SCALE, TRANSLATION, each, transpose};
 use crate::asset::Skeleton;
+use crate::math::lanes::{TopRows, local_matrix};
 use crate::math::{JointGroup, LANES};
 use arrayvec::ArrayVec;
 use fearless_simd::{f32x4, f32x16, prelude::*, u8x64, u32x16};
@@ -126,7 +126,12 @@ fn walk<S: Simd>(
         let lane = joint % Part::<S>::WIDTH;
         if lane == 0 {
             let part = Part { simd, group: joint / LANES, lane: joint % LANES };
-            let elements = local_matrices(part, &local[part.group]);
+            let group = &local[part.group];
+            let elements = local_matrix(
+                part.vector(group, TRANSLATION),
+                part.rotation(group),
+                part.vector(group, SCALE),
+            );
             each!(row in [0, 1, 2] => {
                 let wide = transpose(simd, elements[row]);
                 each!(at in [0, 1, 2, 3] => wide[at].store_slice(&mut locals[at][row].0[..Part::<S>::WIDTH]));
@@ -148,22 +153,6 @@ fn walk<S: Simd>(
             None => model,
         });
     }
-}
-
-/// The top three rows.
-#[inline(always)]
-fn local_matrices<S: Simd>(part: Part<S>, group: &JointGroup) -> [[Wide<S>; 4]; 3] {
-    let ([x, y, z, w], one) = (part.rotation(group), part.splat(1.0));
-    let ([sx, sy, sz], [tx, ty, tz]) = (part.vector(group, SCALE), part.vector(group, TRANSLATION));
-    let (x2, y2, z2) = (x + x, y + y, z + z);
-    let (xx, yy, zz) = (x * x2, y * y2, z * z2);
-    let (xy, xz, yz) = (x * y2, x * z2, y * z2);
-    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    [
-        [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, tx],
-        [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, ty],
-        [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, tz],
-    ]
 }
 
 /// An affine matrix, ready to be the left factor of products.

@@ -1,8 +1,21 @@
 //! Sampling, blending, hierarchy and palettes: in SIMD, and plainly in [`reference`].
 //!
 //! Both do the same operations in the same order, with no fused multiply-add and no approximate
-//! reciprocal, so they give the same bits. Whatever takes a `Simd` token must be `#[inline(always)]`:
-//! only code inlined under `dispatch!` is compiled for the level.
+//! reciprocal, so they give the same bits. A kernel that puts something else in the lanes does too if it
+//! takes these steps, whose arithmetic is in `math/keys.rs` and `math/lanes.rs`:
+//!
+//! 1. `Grid::locate` gives a frame and a fraction, and `Between::new` takes the fraction.
+//! 2. A key is four bytes of a frame, masked and converted to a float, as in `Packed::value`.
+//!    `Between::vector` and `Between::rotation` turn keys into a channel. One that does not move is that
+//!    of the base pose, and both functions give it back unchanged.
+//! 3. Raw tracks replace their channels by `Track::value_at`; then comes `Binding::fill_undriven`.
+//! 4. A blend is `lerp` of translations and scales and `nlerp` of rotations, in every joint, moving or not.
+//!    At a weight of 0 or 1 there is no blend: one clip is sampled.
+//! 5. A model transform is `product(parent, local_matrix(..))`, and a root's parent is the identity.
+//! 6. A skinning matrix is `product(model, bind)`. Adding zero to each element that is written removes -0.
+//!
+//! Whatever takes a `Simd` token must be `#[inline(always)]`: only code inlined under `dispatch!` is
+//! compiled for the level.
 
 mod blend;
 mod combine;
@@ -23,11 +36,9 @@ pub(crate) use skin::{SkinMatrix, Weighting};
 
 use crate::asset::{Binding, Skeleton};
 use crate::error::Result;
-use crate::math::JointGroup;
+use crate::math::lanes::TopRows;
+use crate::math::{JointGroup, LANES};
 use fearless_simd::{Level, dispatch};
-
-/// An affine matrix without its bottom row.
-type TopRows = [[f32; 4]; 3];
 
 /// A clip at a time, for a skeleton that its binding fits.
 #[derive(Clone, Copy)]
@@ -64,6 +75,11 @@ impl Kernels {
             Some(level) => dispatch!(level, simd => sample::sample(simd, clip, first, out)),
             None => reference::sample(clip, first, out),
         }
+        for track in clip.binding.motion.raw_tracks(first * LANES, (first + out.len()) * LANES) {
+            let value = track.value_at(clip.time);
+            out[track.joint / LANES - first].set_channel(track.joint % LANES, track.channel, value);
+        }
+        clip.binding.fill_undriven(clip.skeleton, first, out);
     }
 
     /// Samples two clips and blends them, with `weight` going to the second.

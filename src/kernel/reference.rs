@@ -1,23 +1,25 @@
 //! Each kernel written plainly, one joint at a time.
 
-use super::{MatrixScratch, OutputMatrix, RotationBlend, Sample, TopRows};
-use crate::asset::{Motion, Skeleton};
-use crate::math::{JointGroup, LANES, Transform, affine, quat};
+use super::{MatrixScratch, OutputMatrix, RotationBlend, Sample};
+use crate::asset::Skeleton;
+use crate::math::keys::Between;
+use crate::math::lanes::TopRows;
+use crate::math::{Channel, JointGroup, LANES, Transform, affine, quat};
 use glam::{Affine3A, Mat4};
 
-/// Samples the groups from `first` on, as many as `out` holds.
-pub(super) fn sample(Sample { skeleton, binding, time }: Sample, first: usize, out: &mut [JointGroup]) {
-    out.copy_from_slice(&binding.base[first..][..out.len()]);
-    match &binding.motion {
-        Motion::Packed(packed) => packed.sample_plainly(time, first, out),
-        Motion::Exact(tracks) => {
-            for track in &tracks[tracks.partition_point(|track| track.joint / LANES < first)..] {
-                let Some(group) = out.get_mut(track.joint / LANES - first) else { break };
-                group.set_channel(track.joint % LANES, track.channel, track.value_at(time));
+/// Samples the packed channels of the groups from `first` on, as many as `out` holds.
+pub(super) fn sample(clip: Sample, first: usize, out: &mut [JointGroup]) {
+    let packed = &clip.binding.motion.packed;
+    let (frame, t) = packed.grid.locate(clip.time);
+    let between = Between::new(t);
+    for (group, out) in (first..).zip(out) {
+        *out = packed.base[group];
+        for (channel, slot) in Channel::ALL.into_iter().zip(packed.slots[group]) {
+            for lane in JointGroup::lanes(slot.moving) {
+                out.set_channel(lane, channel, packed.value(group * LANES + lane, channel, frame, &between));
             }
         }
     }
-    binding.fill_undriven(skeleton, first, out);
 }
 
 pub(super) fn blend_group(

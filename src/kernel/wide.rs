@@ -1,15 +1,8 @@
 //! A [`JointGroup`] in registers of the level's own width: whole, or a part at a time.
 
+pub(super) use crate::math::lanes::each;
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
-
-/// Like `std::array::from_fn`, which does not always inline.
-macro_rules! each {
-    ($index:ident in [$($value:literal),+] => $body:expr) => {
-        [$({ let $index: usize = $value; $body }),+]
-    };
-}
-pub(super) use each;
 
 pub(super) type Wide<S> = <S as Simd>::f32s;
 
@@ -75,21 +68,6 @@ impl<S: Simd> Part<S> {
 pub(super) const TRANSLATION: usize = Channel::Translation.rows().start;
 pub(super) const ROTATION: usize = Channel::Rotation.rows().start;
 pub(super) const SCALE: usize = Channel::Scale.rows().start;
-
-#[inline(always)]
-pub(super) fn dot<S: Simd>(a: &[Wide<S>; 4], b: &[Wide<S>; 4]) -> Wide<S> {
-    (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
-}
-
-#[inline(always)]
-pub(super) fn inverse_length<S: Simd>(part: Part<S>, rotation: &[Wide<S>; 4]) -> Wide<S> {
-    part.splat(1.0) / dot::<S>(rotation, rotation).sqrt()
-}
-
-#[inline(always)]
-pub(super) fn lerp<S: Simd>(from: Wide<S>, to: Wide<S>, t: Wide<S>) -> Wide<S> {
-    from + (to - from) * t
-}
 
 /// Transposes each block of four lanes.
 #[inline(always)]

@@ -5,6 +5,8 @@
 
 pub(crate) mod affine;
 mod group;
+pub(crate) mod keys;
+pub(crate) mod lanes;
 pub(crate) mod quat;
 #[expect(dead_code, reason = "the animator will use the rest")]
 mod rigid;

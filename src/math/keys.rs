@@ -1,0 +1,109 @@
+//! From the keys of a packed clip to values, in any [`Lanes`].
+//!
+//! A rotation is stored as the three coordinates of its stereographic projection, `xyz / (1 + w)`, after
+//! one component, the pole, has changed places with `w`. Unlike dropping a component, that covers whole
+//! turns, is as precise in one direction as in another, and is undone without a square root.
+
+use super::lanes::{Lanes, dot3, each, lerp};
+
+/// The largest squared distance between neighbouring rotation keys, a turn of 91 degrees. Up to it,
+/// [`Between::rotation`] is within 5e-6 of slerp.
+pub(crate) const LONGEST_CHORD: f32 = 0.6;
+
+/// What the base pose has in place of `w` where a rotation moves. No unit quaternion has such a component.
+pub(crate) const fn pole_mark(pole: usize) -> f32 {
+    (2 + pole) as f32
+}
+
+/// The coordinates that stand for a unit quaternion.
+#[inline(always)]
+pub(crate) fn project<S, L: Lanes<S>>(mut rotation: [L; 4], pole: usize) -> [L; 3] {
+    rotation.swap(pole, 3);
+    each!(axis in [0, 1, 2] => rotation[axis] / (rotation[3] + 1.0))
+}
+
+/// A moment between two frames.
+#[derive(Clone, Copy)]
+pub(crate) struct Between<L> {
+    t: L,
+    /// For either frame, slerp's weight `sin(t a) / sin(a)` as a series in the keys' squared distance.
+    series: [[L; 5]; 2],
+}
+
+impl<L> Between<L> {
+    #[inline(always)]
+    pub(crate) fn new<S>(t: L) -> Self
+    where
+        L: Lanes<S>,
+    {
+        let series = each!(frame in [0, 1] => {
+            let share = [t.all(1.0) - t, t][frame];
+            let square = share * share;
+            let first = share * ((square - 1.0) * (-1.0 / 6.0));
+            let second = first * ((square - 4.0) * (-1.0 / 20.0));
+            let third = second * ((square - 9.0) * (-1.0 / 42.0));
+            // The last term is enlarged to stand in for those that would follow.
+            [share, first, second, third, third * ((square - 16.0) * (-1.14 / 72.0))]
+        });
+        Self { t, series }
+    }
+
+    /// A translation or a scale. `keys` are those of either frame.
+    #[inline(always)]
+    pub(crate) fn vector<S>(&self, origin: [L; 3], step: [L; 3], keys: [[L; 3]; 2]) -> [L; 3]
+    where
+        L: Lanes<S>,
+    {
+        each!(axis in [0, 1, 2] => origin[axis] + lerp(keys[0][axis], keys[1][axis], self.t) * step[axis])
+    }
+
+    /// `base` is an origin with a [`pole_mark`], or else a rotation that does not move and is given back.
+    #[inline(always)]
+    pub(crate) fn rotation<S>(&self, base: [L; 4], step: [L; 3], keys: [[L; 3]; 2]) -> [L; 4]
+    where
+        L: Lanes<S>,
+    {
+        let points =
+            each!(frame in [0, 1] => each!(axis in [0, 1, 2] => base[axis] + keys[frame][axis] * step[axis]));
+        // A point's quaternion is (point * spread, spread - 1).
+        let spreads = each!(frame in [0, 1] => self.t.all(2.0) / (dot3(points[frame], points[frame]) + 1.0));
+        let change = each!(axis in [0, 1, 2] => points[1][axis] - points[0][axis]);
+        let chord = dot3(change, change) * (spreads[0] * spreads[1]);
+        let square = chord * chord;
+        let weights = each!(frame in [0, 1] => {
+            let [a, b, c, d, e] = self.series[frame];
+            (a + b * chord) + ((c + d * chord) + e * square) * square
+        });
+        let [from, to] = each!(frame in [0, 1] => weights[frame] * spreads[frame]);
+        let [x, y, z] = each!(axis in [0, 1, 2] => points[0][axis] * from + points[1][axis] * to);
+        let w = (from - weights[0]) + (to - weights[1]);
+
+        let mark = base[3];
+        let last =
+            mark.if_equal(pole_mark(0), x, mark.if_equal(pole_mark(1), y, mark.if_equal(pole_mark(2), z, w)));
+        let [x, y, z] = each!(axis in [0, 1, 2] => mark.if_equal(pole_mark(axis), w, [x, y, z][axis]));
+        each!(axis in [0, 1, 2, 3] => mark.if_below(pole_mark(0), base[axis], [x, y, z, last][axis]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rotations_follow_slerp_up_to_the_longest_chord_from_every_pole() {
+        let about_axis = |half: f64| [0.6 * half.sin(), 0.0, 0.8 * half.sin(), half.cos()];
+        let longest = 2.0 * (f64::from(LONGEST_CHORD).sqrt() / 2.0).asin();
+        for pole in 0..4 {
+            for (turn, t) in (0..=20).flat_map(|turn| (0..=10).map(move |t| (f64::from(turn), f64::from(t))))
+            {
+                let (turn, t) = (longest * turn / 20.0, t / 10.0);
+                let keys = [0.3, 0.3 + turn].map(|half| project(about_axis(half).map(|x| x as f32), pole));
+                let found = Between::new(t as f32).rotation([0.0, 0.0, 0.0, pole_mark(pole)], [1.0; 3], keys);
+                for (found, expected) in found.into_iter().zip(about_axis(0.3 + turn * t)) {
+                    assert!((f64::from(found) - expected).abs() < 5e-6, "{found} at {turn}, {t}");
+                }
+            }
+        }
+    }
+}

@@ -196,8 +196,8 @@ def idle(phase: float) -> Pose:
 def wave(phase: float) -> Pose:
     beat = 3 * phase
     pose = standing(0.6 + 0.1 * cycle(beat), cycle(phase - 0.5), -1.5, lean(-2, -5, 4))
-    elbow = 92 + 22 * cycle(beat)
-    set_arm(pose, "r", swing=24, spread=64 + 4 * cycle(beat + 0.1), twist=84, elbow=elbow, shrug=11)
+    elbow = 100 + 20 * cycle(beat)
+    set_arm(pose, "r", swing=42, spread=52 + 4 * cycle(beat + 0.1), twist=72, elbow=elbow, shrug=12)
     rotate(pose, "hand_r", lean(pitch=-16 * cycle(beat - 0.15)))
     return pose
 

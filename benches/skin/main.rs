@@ -28,13 +28,17 @@ fn main() {
         (0..4 * VERTICES).map(|at| ((at * JOINTS / (4 * VERTICES) + at % 4) % JOINTS) as u32).collect();
     let weights = (0..4 * VERTICES).map(|_| random.between(0.1, 1.0)).collect();
     (mesh.influences, mesh.normalize_weights) = (Influences::PerPoint { count: 4, joints, weights }, true);
-    let rig = meshes::with_mesh(&random.rig(JOINTS), &mesh);
-    let clip = random.motion(&rig, 4, 30.0, 0.5).build().unwrap();
-    let posed = |level, method| {
-        let mut skin = meshes::skin_with(&rig, level, method);
-        skin.update(&mut synthetic::pose_at(&rig, &clip, 0.05), &[]).unwrap();
+    let paths: Vec<_> = (0..JOINTS).map(|joint| joint.to_string()).collect();
+    let rig = meshes::with_mesh(&synthetic::rig(&paths, &[Transform::IDENTITY; JOINTS]), &mesh);
+    let scaled: Vec<_> = (0..JOINTS).map(|_| random.transform()).collect();
+    let rigid: Vec<_> = scaled.iter().map(|&joint| Transform { scale: Vec3::ONE, ..joint }).collect();
+    let posed_as = |transforms, level, method| {
+        let (mut skin, mut pose) = (meshes::skin_with(&rig, level, method), synthetic::rest_pose(&rig));
+        pose.set_local_transforms(transforms).unwrap();
+        skin.update(&mut pose, &[]).unwrap();
         skin
     };
+    let posed = |level, method| posed_as(&rigid, level, method);
 
     for (method, has_normals) in
         meshes::METHODS.into_iter().flat_map(|method| [(method, false), (method, true)])
@@ -54,10 +58,14 @@ fn main() {
     let [mut linear, mut dual] = meshes::METHODS.map(|method| posed(None, method));
     let (skin, mesh) = (posed(None, SkinningMethod::Linear), Palette::Mesh(0));
     let (mut matrices, mut duals) = ([[0.0; 16]; JOINTS], [[0.0; 8]; JOINTS]);
+    let (uneven, mut uneven_duals) = (posed_as(&scaled, None, SkinningMethod::Linear), duals);
     let contenders = &mut [
         Contender::new("matrices", || skin.matrices(mesh, Current, black_box(&mut matrices)).unwrap()),
         Contender::new("dual quaternions", || {
             skin.dual_quaternions(mesh, Current, black_box(&mut duals), None).unwrap()
+        }),
+        Contender::new("the same, unevenly scaled", || {
+            uneven.dual_quaternions(mesh, Current, black_box(&mut uneven_duals), None).unwrap()
         }),
         Contender::new("linear bounds", || _ = black_box(linear.bounds(0, Current))),
         Contender::new("dual quaternion bounds", || _ = black_box(dual.bounds(0, Current))),

@@ -25,7 +25,7 @@ impl Skin {
             }
             SkinningMethod::DualQuaternion => {
                 self.splits.clear();
-                self.splits.extend(dual::split(frame.entries(&self.rig, Some(mesh)), &mesh.geometry_bind()));
+                self.splits.extend(dual::split(frame.entries(&self.rig, Some(mesh)), mesh.geometry_bind()));
                 dual(&mesh.extent, &self.splits, shift, 4.0 * rounding)
             }
         };

@@ -1,9 +1,8 @@
-//! Splits a palette's matrices into a stretch and a rigid motion. Double precision is scalar in glam, and
-//! so has the same bits everywhere.
+//! Splits a palette's matrices into a stretch and a rigid motion.
 
 use super::Entry;
-use crate::math::affine;
-use glam::{Affine3A, DMat3, DMat4, DQuat, DVec3};
+use crate::math::{Transform, affine, quat};
+use glam::{Affine3A, DMat3, DMat4, Mat3, Quat, Vec3};
 
 /// A matrix as `motion` after `stretch`.
 #[derive(Debug)]
@@ -18,48 +17,66 @@ pub(super) struct Split {
 /// applied to the vertex first, as in UsdSkel.
 pub(super) fn split<'a>(
     entries: impl Iterator<Item = Entry<'a>>,
-    geometry_bind: &DMat4,
+    geometry_bind: DMat4,
 ) -> impl Iterator<Item = Split> {
-    let bind = rigid_part(geometry_bind);
+    let bind = affine::narrow(geometry_bind);
+    let bind_turn = nearest_rotation(&bind);
     entries.map(move |entry| {
-        let motion = rigid_part(&(affine::widen(&entry.model) * *entry.inverse_bind)) * bind;
-        let (turn, shift) = (DMat3::from_mat4(motion), motion.w_axis.truncate());
-        let undo = affine_from(turn.transpose(), -(turn.transpose() * shift));
-        let real = DQuat::from_mat3(&turn).normalize();
-        let real = if real.w < 0.0 { -real } else { real };
-        let dual = DQuat::from_vec4(shift.extend(0.0) * 0.5) * real;
-        let parts = [real.x, real.y, real.z, real.w, dual.x, dual.y, dual.z, dual.w];
+        let joint = affine::mul(&entry.model, &affine::narrow(*entry.inverse_bind));
+        let turn = nearest_rotation(&joint);
+        let translation = Vec3::from(joint.translation) + quat::rotate(turn, bind.translation.into());
+        let real = quat::nearest_to(quat::renormalize(quat::mul(turn, bind_turn)), Quat::IDENTITY);
+        let dual = quat::mul(Quat::from_vec4(translation.extend(0.0) * 0.5), real);
+        let motion = Transform { translation, rotation: real, scale: Vec3::ONE }.to_affine();
+        let moved_back =
+            Affine3A { translation: entry.matrix.translation - motion.translation, ..entry.matrix };
         Split {
-            stretch: affine::narrow(undo * affine::widen(&entry.matrix)),
-            motion: affine::narrow(motion),
-            dual_quaternion: parts.map(|part| part as f32 + 0.0),
+            stretch: affine::mul(
+                &Affine3A { matrix3: motion.matrix3.transpose(), ..Affine3A::ZERO },
+                &moved_back,
+            ),
+            motion,
+            dual_quaternion: [real.x, real.y, real.z, real.w, dual.x, dual.y, dual.z, dual.w]
+                .map(|part| part + 0.0),
         }
     })
 }
 
-fn affine_from(axes: DMat3, origin: DVec3) -> DMat4 {
-    DMat4 { w_axis: origin.extend(1.0), ..DMat4::from_mat3(axes) }
+/// The rotation of the polar decomposition. A mirror counts as a scale of -1 on all three axes.
+#[inline]
+fn nearest_rotation(matrix: &Affine3A) -> Quat {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec3::from);
+    let size = x.length_squared();
+    let unevenness = [x.dot(y), y.dot(z), z.dot(x), y.length_squared() - size, z.length_squared() - size];
+    let axes = if (1e-12..1e12).contains(&size) && unevenness.iter().all(|off| off.abs() <= 1e-5 * size) {
+        Mat3::from_cols(x, y, z) * (1.0 / size.sqrt()).copysign(x.cross(y).dot(z))
+    } else {
+        orthonormal(matrix)
+    };
+    quat::normalize(Quat::from_mat3(&axes))
 }
 
-/// The same place, and the nearest rotation. A mirror counts as a scale of -1 on all three axes.
-fn rigid_part(matrix: &DMat4) -> DMat4 {
-    let size =
-        |axes: &DMat3| axes.to_cols_array().iter().map(|element| element * element).sum::<f64>().sqrt();
-    let mut axes = DMat3::from_mat4(*matrix);
+/// Newton's iteration, scaled so that it takes a few steps at any size. Double precision is scalar in glam,
+/// and so has the same bits everywhere.
+fn orthonormal(matrix: &Affine3A) -> Mat3 {
+    let size_squared =
+        |axes: &DMat3| axes.to_cols_array().iter().map(|element| element * element).sum::<f64>();
+    let mut axes = matrix.matrix3.as_dmat3();
     let lengths = axes.x_axis.length() * axes.y_axis.length() * axes.z_axis.length();
     if axes.determinant().abs() <= 1e-9 * lengths {
-        return affine::widen(&affine::without_scale(&affine::narrow(*matrix)));
+        return affine::without_scale(matrix).matrix3.into();
     }
     axes *= axes.determinant().signum();
-    // Newton's iteration for the polar decomposition, scaled so that it takes a few steps at any size.
     for _ in 0..16 {
-        let inverse = axes.inverse().transpose();
-        let balance = (size(&inverse) / size(&axes)).sqrt();
-        let (scaled, inverse) = (axes * balance, inverse / balance);
-        axes = (scaled + inverse) * 0.5;
-        if size(&(scaled - inverse)) < 1e-5 {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = axes;
+        // The inverse transpose, but for a factor that the scaling takes out.
+        let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let [own, other] = [axes, cofactors].map(|axes| axes * (3.0 / size_squared(&axes)).sqrt());
+        axes = (own + other) * 0.5;
+        // What is left is about the square of the step.
+        if size_squared(&(own - other)) < 1e-7 {
             break;
         }
     }
-    affine_from(axes, matrix.w_axis.truncate())
+    axes.as_mat3()
 }

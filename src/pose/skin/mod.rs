@@ -209,7 +209,7 @@ impl Skin {
             Palette::Rig => self.rig.geometry_bind(),
             Palette::Mesh(mesh) => self.rig.meshes()[mesh].geometry_bind(),
         };
-        for (out, split) in out.iter_mut().zip(dual::split(entries, &bind)) {
+        for (out, split) in out.iter_mut().zip(dual::split(entries, bind)) {
             *out = split.dual_quaternion;
             if let Some(stretch) = stretches.next() {
                 *stretch = output(split.stretch);

@@ -51,7 +51,7 @@ impl Skin {
             }
             SkinningMethod::DualQuaternion => {
                 self.splits.clear();
-                self.splits.extend(dual::split(entries(), &mesh.geometry_bind()));
+                self.splits.extend(dual::split(entries(), mesh.geometry_bind()));
                 let splits = || self.splits.iter();
                 transform(&mut splits().map(|split| split.stretch), Weighting::Positive, positions);
                 transform(

@@ -21,6 +21,10 @@ static_assert(
     has_type<ls_status(ls_pose *, const ls_playhead *, const ls_playhead *, float), ls_pose_set_blend>);
 static_assert(has_type<ls_status(ls_pose *, ls_mat4 *, size_t), ls_pose_skinning_matrices>);
 static_assert(has_type<void(ls_pose *), ls_pose_destroy>);
+static_assert(has_type<ls_status(const ls_rig *, const ls_constraints_options *, ls_constraints **),
+                       ls_constraints_create>);
+static_assert(has_type<ls_status(ls_constraints *, ls_pose *, double), ls_constraints_solve>);
+static_assert(has_type<void(ls_constraints *), ls_constraints_destroy>);
 
 static_assert(std::is_same_v<std::underlying_type_t<ls_status>, int32_t> && LS_OK == 0);
 static_assert(sizeof(ls_mat4) == 16 * sizeof(float) && alignof(ls_mat4) == alignof(float));

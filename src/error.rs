@@ -77,6 +77,12 @@ pub enum Error {
     NoAnimation,
     #[error("meshes '{first}' and '{second}' have different geometry bind transforms")]
     GeometryBindsDiffer { first: String, second: String },
+    #[error("it has more than {most} {what}: if that is right, raise the limit `{option}`")]
+    LimitExceeded { most: u64, what: &'static str, option: &'static str },
+    #[error("{0}")]
+    ForbiddenPath(&'static str),
+    #[error("there is no variant '{choice}': {hint}")]
+    VariantNotFound { choice: String, hint: String },
     /// Any other error, with the file in which it arose. [`Error::cause`] looks through it.
     #[error("{file}: {cause}")]
     InFile { file: String, cause: Box<Error> },

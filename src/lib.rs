@@ -19,7 +19,8 @@ pub use asset::{
     AdditiveReference, ClipEvent, ClipNotes, Label, Marker, Mirror, RootKey, RootMode, RootTrack,
 };
 pub use asset::{
-    Binding, Clip, ClipBuilder, Interpolation, Keys, Rig, RigOptions, Skeleton, SkeletonOptions, UpAxis,
+    Binding, Clip, ClipBuilder, Interpolation, Keys, NameRules, Rig, RigOptions, Skeleton, SkeletonOptions,
+    UpAxis,
 };
 pub use asset::{
     BlendShape, BlendShapeKeys, Bounds, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
@@ -27,7 +28,7 @@ pub use asset::{
 };
 pub use error::{Error, Result};
 pub use glam;
-pub use import::{FileReader, LoadOptions, Source};
+pub use import::{Convention, FileReader, LoadLimits, LoadOptions, Source};
 pub use kernel::{RotationBlend, SimdLevel};
 pub use math::{RootTransform, Transform};
 pub use pose::{

@@ -24,6 +24,8 @@ pub enum WarningCode {
     IrregularBinding,
     /// A layer is missing or forms a cycle; what it holds was left out.
     Composition,
+    /// A mesh is invalid, and was left out.
+    MeshSkipped,
 }
 
 /// A fault that did not stop the call.

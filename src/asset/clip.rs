@@ -1,8 +1,11 @@
 use super::binding::Binding;
+use super::name_rules::{Matcher, Matches, NameRules};
 use super::names::Names;
+use super::origin::ClipOrigin;
 use super::skeleton::Skeleton;
 use super::track::{Timeline, Track};
 use crate::error::{Error, Result, require_finite, room_for};
+use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -30,6 +33,17 @@ pub struct Clip {
     /// For a rig's own clip, the binding to that rig. It holds the only copy of the keys that it plays.
     home: Option<Arc<Binding>>,
     other_bindings: Mutex<Vec<Arc<Binding>>>,
+    fitting: Fitting,
+}
+
+/// What binding a clip takes beyond equal paths.
+#[derive(Clone, Debug, Default)]
+struct Fitting {
+    rules: Arc<NameRules>,
+    /// See [`Matcher::above`].
+    above: Option<Arc<str>>,
+    /// Set while `tracks` are as a file gave them.
+    origin: Option<Arc<ClipOrigin>>,
 }
 
 impl Clip {
@@ -40,7 +54,8 @@ impl Clip {
         home: Option<Arc<Binding>>,
     ) -> Self {
         let c_name = CString::new(name).unwrap_or_default();
-        Self { name: name.into(), c_name, outline, tracks, home, other_bindings: Mutex::default() }
+        let (other_bindings, fitting) = Default::default();
+        Self { name: name.into(), c_name, outline, tracks, home, other_bindings, fitting }
     }
 
     /// Unique among a rig's clips.
@@ -88,6 +103,8 @@ impl Clip {
     }
 
     /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.
+    ///
+    /// A clip from a file is brought into the unit and axes of a skeleton from a file.
     pub fn bind(&self, skeleton: &Arc<Skeleton>) -> Arc<Binding> {
         if let Some(home) = self.home.as_ref().filter(|home| home.fits(skeleton)) {
             return home.clone();
@@ -97,22 +114,63 @@ impl Clip {
         if let Some(binding) = bindings.iter().find(|binding| binding.was_made_for(skeleton)) {
             return binding.clone();
         }
-        let (joints, exact) = (&self.outline.joints, self.outline.keep_exact_keys);
-        let binding = Arc::new(Binding::new(skeleton, joints, self.all_tracks(), exact, self.is_additive()));
+        let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.all_tracks());
+        if let Some(origin) = &self.fitting.origin {
+            origin.fit(&mut tracks[..self.tracks.len()], &self.outline.joints, &matches, skeleton);
+        }
+        let joints = rig_spelling(&matches, skeleton);
+        let joints = joints.as_ref().unwrap_or(&self.outline.joints);
+        let binding = Arc::new(Binding::new(
+            skeleton,
+            joints,
+            tracks,
+            self.outline.keep_exact_keys,
+            self.is_additive(),
+        ));
         bindings.push(binding.clone());
         binding
+    }
+
+    /// The same clip, which binds under these rules.
+    pub fn with_name_rules(&self, rules: &NameRules) -> Arc<Self> {
+        let fitting = Fitting { rules: Arc::new(rules.clone()), ..self.fitting.clone() };
+        Arc::new(Self { fitting, ..self.renamed(&self.name) })
+    }
+
+    /// The fewest rules under which more of the clip's joints would match, if there are any.
+    pub fn suggest_name_rules(&self, skeleton: &Skeleton) -> Option<NameRules> {
+        self.matcher(skeleton).suggestion().map(|(rules, _)| rules)
+    }
+
+    /// The end of a sentence on unmatched joints; empty if no rule would help.
+    pub(super) fn advice(&self, skeleton: &Skeleton) -> String {
+        let advise = |(rules, count)| format!("; {count} would match under the name rules: {rules}");
+        self.matcher(skeleton).suggestion().map(advise).unwrap_or_default()
+    }
+
+    fn matcher<'a>(&'a self, rig: &'a Skeleton) -> Matcher<'a> {
+        let Fitting { rules, above, .. } = &self.fitting;
+        Matcher { clip: &self.outline.joints, above: above.as_deref(), rig, rules }
+    }
+
+    /// Marks the keys as a file's. `above` is the path of the node that the joints hang from, if any does.
+    pub(crate) fn set_origin(&mut self, origin: ClipOrigin, above: Option<&str>) {
+        (self.fitting.origin, self.fitting.above) = (Some(Arc::new(origin)), above.map(Into::into));
     }
 
     /// This clip as a rig holds it, without the source keys that `binding` replaces.
     pub(super) fn adopted(&self, name: &str, binding: Arc<Binding>) -> Self {
         let mut unmatched = self.all_tracks();
         unmatched.retain(|track| binding.rig_joint(track.joint).is_none());
-        Self::new(name, self.outline.clone(), unmatched, Some(binding))
+        let origin = self.fitting.origin.clone().filter(|_| !unmatched.is_empty());
+        let fitting = Fitting { origin, ..self.fitting.clone() };
+        Self { fitting, ..Self::new(name, self.outline.clone(), unmatched, Some(binding)) }
     }
 
     /// The same clip under another name, which must not be empty or hold a NUL.
     pub(crate) fn renamed(&self, name: &str) -> Self {
-        Self::new(name, self.outline.clone(), self.tracks.clone(), self.home.clone())
+        let clip = Self::new(name, self.outline.clone(), self.tracks.clone(), self.home.clone());
+        Self { fitting: self.fitting.clone(), ..clip }
     }
 
     #[inline]
@@ -143,4 +201,14 @@ impl Clip {
     pub(crate) fn c_curve_name(&self, curve: usize) -> Option<&CStr> {
         self.outline.curve_names.get_c(curve)
     }
+}
+
+/// The clip's joints under the paths of their rig joints. The unmatched get paths that no rig has.
+fn rig_spelling(matches: &Matches, rig: &Skeleton) -> Option<Names> {
+    let spell =
+        |(joint, matched): (usize, &Option<usize>)| match matched.and_then(|joint| rig.joint_path(joint)) {
+            Some(path) => Cow::from(path),
+            None => format!("\u{1}{joint}").into(),
+        };
+    Names::new(&matches.iter().enumerate().map(spell).collect::<Vec<_>>()).ok()
 }

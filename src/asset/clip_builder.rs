@@ -51,6 +51,12 @@ impl<T> Keys<T> {
         Keys { times, values: values.into_iter().map(convert).collect(), interpolation, tangents }
     }
 
+    /// Whether some value is not at rest, or some tangent is not flat.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn strays(&self, is_rest: impl Fn(&T) -> bool, is_flat: impl Fn(&T) -> bool) -> bool {
+        !(self.values.iter().all(is_rest) && self.tangents.as_flattened().iter().all(is_flat))
+    }
+
     fn check(&self, is_finite: impl Fn(&T) -> bool) -> Result<(), String> {
         let (times, values) = (self.times.len(), self.values.len());
         if values != times.max(1) {
@@ -139,9 +145,11 @@ impl ClipBuilder {
 
     /// Checks the keys and makes the clip. Its time 0 is its first key, and it ends at its last.
     pub fn build(&self) -> Result<Arc<Clip>> {
-        self.checked()
-            .map(Arc::new)
-            .map_err(|reason| Error::MalformedClip { clip: self.name.clone(), reason })
+        self.build_unshared().map(Arc::new)
+    }
+
+    pub(crate) fn build_unshared(&self) -> Result<Clip> {
+        self.checked().map_err(|reason| Error::MalformedClip { clip: self.name.clone(), reason })
     }
 
     fn checked(&self) -> Result<Clip, String> {

@@ -3,7 +3,7 @@ use super::skeleton::Skeleton;
 use crate::error::{Error, Result, require, require_finite};
 use crate::math::affine;
 use crate::warning::{Warning, WarningCode};
-use glam::{Affine3A, DMat4, DVec3, DVec4};
+use glam::{Affine3A, DMat4};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -59,11 +59,7 @@ impl Rig {
         let RigOptions { node_transform, up_axis, metres_per_unit, geometry_bind } = options;
         require_finite(metres_per_unit.is_finite(), "metres per unit")?;
         require(metres_per_unit > 0.0, "metres per unit", "positive")?;
-        let to_y_up = match up_axis {
-            UpAxis::Y => DMat4::IDENTITY,
-            UpAxis::Z => DMat4::from_cols(DVec4::X, DVec4::NEG_Z, DVec4::Y, DVec4::W),
-        };
-        let placement = to_y_up * DMat4::from_scale(DVec3::splat(metres_per_unit)) * node_transform;
+        let placement = super::conversion::frame(up_axis, metres_per_unit) * node_transform;
         for (matrix, what) in
             [(placement, "the node transform"), (geometry_bind, "the geometry bind transform")]
         {
@@ -105,6 +101,7 @@ impl Rig {
             let (name, binding) = (clip.name(), clip.bind(&self.skeleton));
             let is_default = default == Some(index);
             let unmatched = describe_unmatched(clip, binding.unmatched_clip_joints());
+            let unmatched = unmatched.map(|list| list + &clip.advice(&self.skeleton));
             // The clip that a file binds sets how long the file plays, even if nothing moves.
             let keeps_time = is_default && clip.duration() > 0.0;
             if !binding.drives_a_joint() && clip.curve_names().len() == 0 && !keeps_time {

@@ -1,4 +1,5 @@
 use super::names::{NameFault, Names};
+use super::origin::SkeletonOrigin;
 use crate::error::{Error, Result};
 use crate::math::{JointGroup, LANES, Transform, affine};
 use glam::{Affine3A, DMat4};
@@ -22,6 +23,8 @@ pub struct Skeleton {
     rest: Box<[Transform]>,
     pub(crate) rest_groups: Box<[JointGroup]>,
     inverse_binds: Box<[DMat4]>,
+    /// Only a skeleton from a source file has one.
+    pub(crate) origin: Option<SkeletonOrigin>,
 }
 
 impl Skeleton {
@@ -51,7 +54,7 @@ impl Skeleton {
         let rest_groups = JointGroup::from_transforms(&rest);
         let parent_slots =
             parents.iter().map(|parent| parent.map_or(0, |parent| parent as u16 + 1)).collect();
-        Ok(Self { paths: Arc::new(paths), parent_slots, rest, rest_groups, inverse_binds })
+        Ok(Self { paths: Arc::new(paths), parent_slots, rest, rest_groups, inverse_binds, origin: None })
     }
 
     /// The number of joints. A rig that has only blend shapes has none.
@@ -135,7 +138,7 @@ impl Skeleton {
     }
 }
 
-fn leaf(path: &str) -> &str {
+pub(super) fn leaf(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 

@@ -14,6 +14,7 @@ mod constraints;
 mod derived;
 mod ik;
 mod load;
+mod load_options;
 mod mixer;
 mod playhead;
 mod pose;
@@ -24,7 +25,9 @@ mod status;
 mod types;
 
 pub use self::skin::*;
-pub use self::{attachments::*, clip::*, load::*, playhead::*, pose::*, rig::*, status::*, types::*};
+pub use self::{
+    attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
+};
 pub use self::{constraints::*, ik::*};
 pub use crate::{
     Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,

@@ -18,7 +18,7 @@ pub enum ls_up_axis {
     LS_UP_Z = 1,
 }
 
-const UP_AXES: [UpAxis; 2] = [UpAxis::Y, UpAxis::Z];
+pub(super) const UP_AXES: [UpAxis; 2] = [UpAxis::Y, UpAxis::Z];
 
 /// A rig as arrays.
 #[repr(C)]

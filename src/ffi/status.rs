@@ -48,6 +48,10 @@ pub enum ls_status {
     LS_ERROR_MALFORMED_CLIP = 104,
     /// Under strict_geometry_bind, the meshes' geometry bind transforms differ.
     LS_ERROR_GEOMETRY_BINDS_DIFFER = 105,
+    /// The file passes one of the limits of ls_load_options.
+    LS_ERROR_LIMIT_EXCEEDED = 120,
+    /// The file needs another that lies on a network, or outside the allowed folders.
+    LS_ERROR_FORBIDDEN_PATH = 121,
 
     /// A fault of a skeleton other than the five that follow.
     LS_ERROR_INVALID_SKELETON = 200,
@@ -110,6 +114,9 @@ fn status_of(error: &Error) -> ls_status {
         Error::NoSkeleton(_) => LS_ERROR_NO_SKELETON,
         Error::NoAnimation => LS_ERROR_NO_ANIMATION,
         Error::GeometryBindsDiffer { .. } => LS_ERROR_GEOMETRY_BINDS_DIFFER,
+        Error::LimitExceeded { .. } => LS_ERROR_LIMIT_EXCEEDED,
+        Error::ForbiddenPath(_) => LS_ERROR_FORBIDDEN_PATH,
+        Error::VariantNotFound { .. } => LS_ERROR_NAME_NOT_FOUND,
         Error::InFile { cause, .. } => status_of(cause),
     }
 }

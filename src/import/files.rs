@@ -1,7 +1,11 @@
 //! Where bytes come from: the disk, memory, or the host's own file system.
 
+use super::LoadOptions;
+use super::limits::{Budget, Limit};
 use crate::error::{Error, Result};
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, fs, io};
 
@@ -66,36 +70,115 @@ impl<F: Fn(&str) -> io::Result<Vec<u8>>> FileReader for F {
 }
 
 /// The one door through which a load reads.
+#[derive(Clone)]
 pub(super) struct Files {
     reader: Option<Arc<dyn FileReader>>,
+    allowed_folders: Option<Vec<PathBuf>>,
+    pub(super) budget: Rc<Budget>,
 }
 
 impl Files {
-    pub(super) fn new(reader: Option<Arc<dyn FileReader>>) -> Self {
-        Self { reader }
+    pub(super) fn new(options: &LoadOptions) -> Self {
+        let owned = |folders: &Vec<&Path>| folders.iter().map(PathBuf::from).collect();
+        Self {
+            reader: options.reader.clone(),
+            allowed_folders: options.allowed_folders.as_ref().map(owned),
+            budget: Rc::new(Budget::new(options.limits)),
+        }
     }
 
+    /// Reads a file that the caller names.
     pub(super) fn read(&self, source: Source) -> Result<Vec<u8>> {
+        let most = self.budget.left(Limit::FileBytes);
         let bytes = match (source, &self.reader) {
+            (Source::Memory { bytes, .. }, _) if bytes.len() as u64 > most => {
+                Err(io::ErrorKind::FileTooLarge.into())
+            }
             (Source::Memory { bytes, .. }, _) => Ok(bytes.to_vec()),
             (Source::Path(path), Some(reader)) => reader.read(&path.to_string_lossy()),
-            (Source::Path(path), None) => read_from_disk(path),
+            (Source::Path(path), None) => read_from_disk(path, most),
         };
-        bytes.map_err(|cause| match cause.kind() {
+        let bytes = bytes.map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::FileNotFound,
+            io::ErrorKind::FileTooLarge => self.budget.exceed(Limit::FileBytes),
             _ => Error::Unreadable(cause.to_string()),
-        })
+        })?;
+        self.budget.spend(Limit::FileBytes, bytes.len())?;
+        Ok(bytes)
+    }
+
+    /// Reads the file `name`, which the file `from` refers to.
+    pub(super) fn read_reference(&self, name: &str, from: &str) -> Result<Vec<u8>> {
+        if is_remote(name, from, self.reader.is_some()) {
+            return Err(Error::ForbiddenPath("it is on a network, and nothing is ever fetched from one"));
+        }
+        let Some(folders) = &self.allowed_folders else { return self.read(name.into()) };
+        let is_inside = |folder: &PathBuf| match self.reader {
+            Some(_) => is_named_inside(name, &folder.to_string_lossy()),
+            None => real_path(Path::new(name))
+                .zip(real_path(folder))
+                .is_some_and(|(file, folder)| file.starts_with(folder)),
+        };
+        if !folders.iter().any(is_inside) {
+            return Err(Error::ForbiddenPath("it is outside the allowed folders"));
+        }
+        self.read(name.into())
     }
 }
 
-fn read_from_disk(path: &Path) -> io::Result<Vec<u8>> {
+fn read_from_disk(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
-    match (metadata.is_file(), metadata.is_dir()) {
-        (true, _) => fs::read(path),
-        (_, true) => Err(io::Error::other("it is a folder")),
+    if !metadata.is_file() {
         // A device or a pipe might never end.
-        _ => Err(io::Error::other("it is not a regular file")),
+        return Err(io::Error::other(if metadata.is_dir() {
+            "it is a folder"
+        } else {
+            "it is not a regular file"
+        }));
     }
+    let size = usize::try_from(metadata.len()).ok().filter(|_| metadata.len() <= most);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size.ok_or(io::ErrorKind::FileTooLarge)?)?;
+    fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A URL, or a Windows share other than the one that `from` is on. A host's own schemes are its business.
+fn is_remote(name: &str, from: &str, has_reader: bool) -> bool {
+    let share = |path: &str| {
+        let path = path.replace('\\', "/").to_lowercase();
+        let rest = path.strip_prefix("//").or(path.strip_prefix("/??/"))?;
+        // After `//?/` comes a drive, or `unc` and the server.
+        let length =
+            if rest.starts_with("?/unc/") { 3 } else { 1 + usize::from(rest.starts_with(['?', '.'])) };
+        Some(rest.split('/').take(length).collect::<Vec<_>>().join("/"))
+    };
+    let scheme = name.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+    match scheme.filter(|scheme| scheme.len() > 1 && !scheme.contains('/')) {
+        Some(scheme) => !has_reader || matches!(&*scheme, "http" | "https" | "ftp"),
+        None => share(name).is_some_and(|server| Some(server) != share(from)),
+    }
+}
+
+/// With links resolved as far as the path exists, so that the answer does not tell whether it does.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(Path::new(".").join(path)).ok()?;
+    let (known, real) = path.ancestors().find_map(|known| Some((known, known.canonicalize().ok()?)))?;
+    let rest = path.strip_prefix(known).ok()?;
+    rest.components().all(|part| matches!(part, Component::Normal(_))).then(|| real.join(rest))
+}
+
+/// For a host's file system, where only the names are known.
+fn is_named_inside(name: &str, folder: &str) -> bool {
+    let parts = |path: &str| {
+        let is_absolute = path.starts_with(['/', '\\'])
+            || path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'));
+        let tidy = beside("", &format!("./{path}"));
+        (is_absolute, Vec::from_iter(tidy.split_terminator('/').map(String::from)))
+    };
+    let ((is_absolute, name), (folder_is_absolute, folder)) = (parts(name), parts(folder));
+    is_absolute == folder_is_absolute
+        && name.strip_prefix(&*folder).is_some_and(|rest| rest.iter().all(|part| part != ".."))
 }
 
 /// The name of the file that `from` calls `reference`.

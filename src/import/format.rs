@@ -3,6 +3,7 @@
 use super::scene::{Request, Scene};
 use crate::error::{Error, Result};
 use crate::warning::Warning;
+use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -13,7 +14,7 @@ pub(super) enum Format {
     Fbx,
 }
 
-type Reader = fn(Request, &mut dyn FnMut(Warning)) -> Result<Scene>;
+pub(super) type Reader = fn(&Request, Vec<u8>, &mut dyn FnMut(Warning)) -> Result<Scene>;
 
 impl Format {
     /// The format, or what the file is instead.
@@ -29,25 +30,70 @@ impl Format {
             _ if text_starts("#usda") => Ok(Self::UsdText),
             _ if bytes.starts_with(b"glTF") || text_starts("{") => Ok(Self::Gltf),
             _ if bytes.starts_with(b"Kaydara FBX Binary") || text_starts("; FBX") => Ok(Self::Fbx),
+            // The comment that opens a text FBX file is free.
+            _ if text_starts("FBXHeader")
+                || (text_starts(";") && head.windows(3).any(|word| word == b"FBX")) =>
+            {
+                Ok(Self::Fbx)
+            }
             _ if text_starts("version https://git-lfs") => {
                 refuse("it is a Git LFS pointer, not the file itself: run `git lfs pull`")
             }
             [0x1f, 0x8b, ..] => refuse("it is compressed with gzip: unpack it first"),
-            _ => refuse("it is of no known format (a USD text file must start with `#usda 1.0`)"),
+            _ if bytes.starts_with(b"BLENDER") => {
+                refuse("it is Blender's own file: export it as glTF, FBX or USD")
+            }
+            _ => refuse("it is of no known format: not USD (whose text starts with `#usda`), glTF or FBX"),
         }
     }
 
     pub(super) fn reader(self) -> Result<Reader> {
-        let lacking = match self {
+        #[allow(unreachable_patterns, reason = "it depends on the features")]
+        let (name, feature) = match self {
             #[cfg(feature = "usd")]
-            Self::UsdText | Self::UsdBinary | Self::UsdPackage => return Ok(super::usd::read),
-            #[cfg(not(feature = "usd"))]
             Self::UsdText | Self::UsdBinary | Self::UsdPackage => {
-                "it is USD, which is not built in: build Lissom with its `usd` feature"
+                return Ok(|request, bytes, warn| {
+                    super::contain::read(super::usd::read, request, bytes, warn)
+                });
             }
-            Self::Gltf => "it looks like glTF, which Lissom does not read",
-            Self::Fbx => "it is FBX, which Lissom does not read",
+            #[cfg(feature = "gltf")]
+            Self::Gltf => {
+                return Ok(|request, bytes, warn| {
+                    super::contain::read(super::gltf::read, request, bytes, warn)
+                });
+            }
+            #[cfg(feature = "fbx")]
+            Self::Fbx => {
+                return Ok(|request, bytes, warn| {
+                    super::contain::read(super::fbx::read, request, bytes, warn)
+                });
+            }
+            Self::UsdText | Self::UsdBinary | Self::UsdPackage => ("USD", "usd"),
+            Self::Gltf => ("glTF", "gltf"),
+            Self::Fbx => ("FBX", "fbx"),
         };
-        Err(Error::Unsupported(lacking.into()))
+        Err(Error::Unsupported(format!(
+            "it is {name}, which is not built in: build Lissom with its `{feature}` feature"
+        )))
+    }
+}
+
+/// A text file without its byte-order mark. All our formats are UTF-8, but editors on Windows also save
+/// UTF-16 and Latin-1.
+pub(super) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
+    };
+    match bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes) {
+        [0xff, 0xfe, text @ ..] | text @ [1..=255, 0, ..] => utf16(text, u16::from_le_bytes),
+        [0xfe, 0xff, text @ ..] | text @ [0, 1..=255, ..] => utf16(text, u16::from_be_bytes),
+        bytes => str::from_utf8(bytes).map(Cow::from).unwrap_or_else(|_| {
+            let mut text = String::new();
+            for chunk in bytes.utf8_chunks() {
+                text.push_str(chunk.valid());
+                text.extend(chunk.invalid().iter().copied().map(char::from));
+            }
+            text.into()
+        }),
     }
 }

@@ -1,43 +1,37 @@
 //! Loading rigs and clips from source formats. Each format's module turns a file into a [`Scene`];
 //! all else is shared.
 
-// With no format built in, nothing makes a scene.
-#![cfg_attr(not(feature = "usd"), allow(dead_code))]
+// Each format uses its own part of what is shared.
+#![cfg_attr(not(all(feature = "usd", feature = "gltf", feature = "fbx")), allow(dead_code))]
 
+#[cfg(any(feature = "usd", feature = "gltf", feature = "fbx"))]
+mod contain;
+mod convert;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod files;
 mod format;
+#[cfg(feature = "gltf")]
+mod gltf;
+mod graph;
+mod limits;
+mod options;
 mod scene;
 #[cfg(feature = "usd")]
 mod usd;
 
 pub use files::{FileReader, Source};
+pub use limits::LoadLimits;
+pub use options::{Convention, LoadOptions};
 
 use crate::asset::{Clip, Rig, Skeleton};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::warning::{Warning, WarningCode};
 use scene::{Scene, Wanted};
 use std::sync::Arc;
 
-/// How files are loaded. Start from the default and set what you need.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct LoadOptions<'a> {
-    /// The prim path of the skeleton to load. `None` prefers one that a mesh binds.
-    pub skeleton: Option<&'a str>,
-    /// More files to take clips from. Their skeletons are ignored, and their faults are only warnings.
-    pub clip_files: Vec<Source<'a>>,
-    /// If set, every file and layer is read through it, and the disk is never touched.
-    pub reader: Option<Arc<dyn FileReader>>,
-    /// Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
-    pub strict_parents: bool,
-    /// Fail, instead of warning, if the meshes' geometry bind transforms differ.
-    pub strict_geometry_bind: bool,
-    /// Pack no clip: exact, but larger and slower.
-    pub keep_exact_keys: bool,
-}
-
 impl Rig {
-    /// Loads a file's skeleton and every clip, then the clips of [`LoadOptions::clip_files`].
+    /// Loads a file's skeleton, its meshes and every clip, then the clips of [`LoadOptions::clip_files`].
     ///
     /// Only `source` can fail the load. `warn` hears of every other fault, on the calling thread.
     pub fn load<'a>(
@@ -46,12 +40,13 @@ impl Rig {
         warn: &mut dyn FnMut(Warning),
     ) -> Result<Arc<Self>> {
         let source = source.into();
+        check(options)?;
         let in_file = |error: Error| error.in_file(source);
         let Scene { rig, mut clips, bound_clip } =
             read(source, Wanted::Rig, options, warn).map_err(in_file)?;
         let rig = rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?;
         for &file in &options.clip_files {
-            match load_clips(file, Some(rig.skeleton()), options, warn) {
+            match load_clips(file, Some(&rig.skeleton), options, warn) {
                 Ok(more) => clips.extend(more),
                 Err(error) => {
                     let code = match error.cause() {
@@ -62,21 +57,29 @@ impl Rig {
                 }
             }
         }
-        Ok(rig.with_clips_and_default(&clips, bound_clip, warn))
+        Ok(rig.build(options, warn).map_err(in_file)?.with_clips_and_default(&clips, bound_clip, warn))
     }
 }
 
 impl Clip {
     /// Loads a file's clips alone, for [`Rig::with_clips`]. A file with none gives [`Error::NoAnimation`].
     ///
-    /// Of the options, only `reader` and `keep_exact_keys` count.
+    /// The clips take on the unit, axes and conversion of whichever loaded rig they are bound to.
     pub fn load<'a>(
         source: impl Into<Source<'a>>,
         options: &LoadOptions,
         warn: &mut dyn FnMut(Warning),
     ) -> Result<Vec<Arc<Self>>> {
+        check(options)?;
         load_clips(source.into(), None, options, warn)
     }
+}
+
+fn check(options: &LoadOptions) -> Result<()> {
+    let unit = options.convert.unwrap_or_default().metres_per_unit;
+    require(unit.is_normal() && unit > 0.0, "the unit to convert to", "positive")?;
+    require(options.max_influences <= 256, "max_influences", "at most 256")?;
+    require(options.limits.nesting <= LoadLimits::MAX_NESTING, "the limit on nesting", "at most 2048")
 }
 
 fn load_clips(
@@ -96,12 +99,19 @@ fn read(
     options: &LoadOptions,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Scene> {
-    let files = files::Files::new(options.reader.clone());
+    let files = files::Files::new(options);
     let bytes = files.read(source)?;
     let read_format = format::Format::of(&bytes)?.reader()?;
-    let mut scene = read_format(scene::Request { source, bytes, files, wanted, options }, warn)?;
+    let request = scene::Request { source, files, wanted, options };
+    let mut scene = read_format(&request, bytes, warn)?;
     if let ([only], Some(name)) = (scene.clips.as_mut_slice(), source.stem()) {
         *only = Arc::new(only.renamed(&name));
     }
+    scene.clips.iter_mut().for_each(|clip| *clip = clip.with_name_rules(&options.name_rules));
     Ok(scene)
+}
+
+/// A parser's error, with the causes that it carries.
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::Unreadable(format!("{cause:#}"))
 }

@@ -1,8 +1,12 @@
 //! What a format's reader is asked for and gives back, and the steps that all readers share.
 
 use super::LoadOptions;
+use super::convert::convert;
 use super::files::{Files, Source};
-use crate::asset::{Clip, Rig, Skeleton, SkeletonOptions};
+use super::limits::Limit;
+use crate::asset::conversion::frame;
+use crate::asset::origin::{SkeletonOrigin, UsdFrame};
+use crate::asset::{Clip, MeshBuilder, Rig, RigOptions, Skeleton, SkeletonOptions};
 use crate::error::{Error, Result};
 use crate::math::{Transform, affine};
 use crate::warning::{Warning, WarningCode};
@@ -19,21 +23,69 @@ pub(super) enum Wanted<'a> {
 
 pub(super) struct Request<'a> {
     pub(super) source: Source<'a>,
-    pub(super) bytes: Vec<u8>,
     /// For the other files that this one names.
     pub(super) files: Files,
     pub(super) wanted: Wanted<'a>,
     pub(super) options: &'a LoadOptions<'a>,
 }
 
+impl Request<'_> {
+    pub(super) fn needs_meshes(&self) -> bool {
+        matches!(self.wanted, Wanted::Rig) && !self.options.skip_meshes
+    }
+
+    /// Counts what a mesh holds so far: a file can use the same data for many.
+    pub(super) fn spend_on_mesh(&self, mesh: &MeshBuilder) -> Result<()> {
+        let targets = mesh.blend_shapes.iter().flat_map(|shape| &shape.targets);
+        let entries = mesh.points.len()
+            + mesh.corners.len()
+            + targets.map(|target| target.offsets.len()).sum::<usize>();
+        let records = 4 + mesh.joints.len() + mesh.blend_shapes.len();
+        self.files.budget.spend(Limit::UnpackedBytes, 32 * entries + 512 * records)
+    }
+}
+
 /// A file's content, in no format's terms.
 pub(super) struct Scene {
-    /// The chosen skeleton with its placement, and no clips yet.
-    pub(super) rig: Option<Arc<Rig>>,
+    pub(super) rig: Option<SourceRig>,
     /// Under the names that they have in the file.
     pub(super) clips: Vec<Arc<Clip>>,
     /// The one in `clips` that the file binds to the skeleton.
     pub(super) bound_clip: Option<usize>,
+}
+
+/// The chosen skeleton and its meshes, in the file's unit and axes.
+pub(super) struct SourceRig {
+    pub(super) name: String,
+    pub(super) skeleton: Skeleton,
+    pub(super) surroundings: RigOptions,
+    pub(super) usd_frame: UsdFrame,
+    pub(super) meshes: Vec<MeshBuilder>,
+}
+
+impl SourceRig {
+    /// The rig, without clips. An invalid mesh is left out.
+    pub(super) fn build(mut self, options: &LoadOptions, warn: &mut dyn FnMut(Warning)) -> Result<Arc<Rig>> {
+        let RigOptions { node_transform, up_axis, metres_per_unit, .. } = self.surroundings;
+        let placement = frame(up_axis, metres_per_unit) * node_transform;
+        let conversion = options.convert.map(|to| convert(&mut self, to)).transpose()?;
+        self.skeleton.origin = Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, conversion });
+        let rig = Rig::new(self.skeleton, self.surroundings)
+            .map_err(|cause| Error::InvalidSkeleton(format!("'{}': {cause}", self.name)))?;
+        let build = |mesh: MeshBuilder| {
+            let mesh = MeshBuilder { max_influences: options.max_influences, ..mesh };
+            mesh.build(rig.skeleton()).inspect_err(|cause| warn(skipped_mesh(&mesh.name, cause))).ok()
+        };
+        rig.with_meshes(&self.meshes.into_iter().filter_map(build).collect::<Vec<_>>())
+    }
+}
+
+pub(super) fn skipped_mesh(name: &str, cause: &Error) -> Warning {
+    let cause = match cause {
+        Error::InvalidMesh { reason, .. } | Error::Unreadable(reason) => reason.clone(),
+        other => other.to_string(),
+    };
+    Warning::new(WarningCode::MeshSkipped, name, format!("mesh '{name}' was left out: {cause}"))
 }
 
 /// A skeleton as a file gives it. An empty pose is a missing one.
@@ -70,27 +122,39 @@ impl SourceSkeleton<'_> {
         }
         let locals: Vec<Transform> = rest.iter().map(decompose).collect();
         let skeleton = Skeleton::new(&joints, &locals, (!bind.is_empty()).then_some(&bind), options)?;
-        if let Some(joint) = (0..joints.len()).find(|&joint| !is_same(&rest[joint], &locals[joint])) {
-            derived(&format!(
-                "has shear in the rest transform of joint '{}', which was left out",
-                joints[joint]
-            ));
-        }
+        warn_of_shear(name, &skeleton, rest.into_iter(), warn);
         Ok(skeleton)
     }
 }
 
 /// A mirror negates all three scales, as in Pixar's decomposition.
-fn decompose(matrix: &DMat4) -> Transform {
+pub(super) fn decompose(matrix: &DMat4) -> Transform {
     let matrix = affine::narrow(*matrix);
     let (axes, turn) = (Mat3::from(matrix.matrix3), Mat3::from(affine::without_scale(&matrix).matrix3));
     let scale = Vec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(turn.col(axis))));
     Transform { translation: matrix.translation.into(), rotation: Quat::from_mat3(&turn), scale }
 }
 
-fn is_same(matrix: &DMat4, transform: &Transform) -> bool {
-    let margin = 1e-4 * transform.scale.abs().max_element();
-    transform.to_affine().matrix3.abs_diff_eq(affine::narrow(*matrix).matrix3, margin)
+/// Says so if a joint's rest transform is not the matrix that its file gives.
+pub(super) fn warn_of_shear(
+    name: &str,
+    skeleton: &Skeleton,
+    matrices: impl Iterator<Item = DMat4>,
+    warn: &mut dyn FnMut(Warning),
+) {
+    let differs = |(matrix, rest): (DMat4, &Transform)| {
+        !rest
+            .to_affine()
+            .matrix3
+            .abs_diff_eq(affine::narrow(matrix).matrix3, 1e-4 * rest.scale.abs().max_element())
+    };
+    let sheared = matrices.zip(skeleton.rest_pose()).position(differs);
+    if let Some(joint) = sheared.and_then(|joint| skeleton.joint_path(joint)) {
+        let message = format!(
+            "skeleton '{name}' has shear in the rest transform of joint '{joint}', which was left out"
+        );
+        warn(Warning::new(WarningCode::PoseDerived, name, message));
+    }
 }
 
 /// The geometry bind transform that all of a skeleton's meshes share, or else the identity.

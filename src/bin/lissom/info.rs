@@ -3,7 +3,7 @@
 use crate::Outcome;
 use crate::input::{Input, print_warning};
 use lissom::glam::{DMat4, Mat4};
-use lissom::{Clip, Error, Rig, Warning};
+use lissom::{Clip, Error, Mesh, Rig, Warning};
 use serde::Serialize;
 use std::fmt::{self, Display, Formatter};
 
@@ -20,6 +20,7 @@ pub struct Arguments {
 struct Report<'a> {
     /// `None` for a file that holds only clips.
     skeleton: Option<SkeletonReport<'a>>,
+    meshes: Vec<MeshReport<'a>>,
     clips: Vec<ClipReport<'a>>,
     warnings: Vec<WarningReport<'a>>,
 }
@@ -34,6 +35,15 @@ struct SkeletonReport<'a> {
     placement: Mat4,
     geometry_bind: DMat4,
     default_clip: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct MeshReport<'a> {
+    name: &'a str,
+    vertex_count: usize,
+    triangle_count: usize,
+    influences_per_vertex: usize,
+    blend_shapes: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +89,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let report = Report {
         skeleton: rig.as_deref().map(SkeletonReport::new),
+        meshes: rig.iter().flat_map(|rig| rig.meshes()).map(|mesh| MeshReport::new(mesh)).collect(),
         clips: clips.iter().map(|clip| ClipReport::new(clip, rig.as_deref())).collect(),
         warnings: (warnings.iter())
             .map(|Warning { code, subject, message, .. }| WarningReport {
@@ -103,6 +114,18 @@ impl<'a> SkeletonReport<'a> {
             placement: rig.placement().into(),
             geometry_bind: rig.geometry_bind(),
             default_clip: rig.default_clip().map(|clip| clip.name()),
+        }
+    }
+}
+
+impl<'a> MeshReport<'a> {
+    fn new(mesh: &'a Mesh) -> Self {
+        Self {
+            name: mesh.name(),
+            vertex_count: mesh.positions().len(),
+            triangle_count: mesh.triangles().len(),
+            influences_per_vertex: mesh.influences_per_vertex(),
+            blend_shapes: mesh.blend_shapes().iter().map(|shape| &*shape.name).collect(),
         }
     }
 }
@@ -132,6 +155,14 @@ impl Display for Report<'_> {
         match &self.skeleton {
             Some(skeleton) => skeleton.fmt(out)?,
             None => writeln!(out, "No skeleton: the file holds only clips.")?,
+        }
+        writeln!(out, "\nMeshes: {}", self.meshes.len())?;
+        for MeshReport { name, vertex_count, triangle_count, influences_per_vertex, blend_shapes } in
+            &self.meshes
+        {
+            write!(out, "  {name}  vertices: {vertex_count}  triangles: {triangle_count}")?;
+            writeln!(out, "  influences: {influences_per_vertex}")?;
+            write_list(out, "blend shapes", blend_shapes)?;
         }
         writeln!(out, "\nClips: {}", self.clips.len())?;
         let default = self.skeleton.as_ref().and_then(|skeleton| skeleton.default_clip);

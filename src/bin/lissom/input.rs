@@ -1,21 +1,100 @@
 //! The arguments that say what to load.
 
-use lissom::{LoadOptions, Warning};
+use clap::ValueEnum;
+use lissom::{Convention, LoadLimits, LoadOptions, UpAxis, Warning};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .usda, .usdc, .usd or .usdz file
+    /// A USD, glTF or FBX file
     pub file: PathBuf,
-    /// The prim path of the skeleton [default: one that a mesh binds]
+    /// A skeleton's prim path, or a node at or above it [default: one that a mesh binds]
     #[arg(long, value_name = "PATH")]
     pub skeleton: Option<String>,
     /// Also take clips from this file; may be repeated
     #[arg(long = "clip-file", value_name = "FILE")]
     pub clip_files: Vec<PathBuf>,
+    /// Select a USD variant, everywhere or as /Prim{SET=VARIANT}; may be repeated
+    #[arg(long = "variant", value_name = "SET=VARIANT", value_parser = |text: &str| pair(text).map(|_| text.to_owned()))]
+    variants: Vec<String>,
+    /// What to overlook in matching a clip's joints with the rig's
+    #[arg(long, value_name = "RULE[,RULE...]", value_delimiter = ',')]
+    name_rules: Vec<NameRule>,
+    /// Let a clip's joint drive this joint of the rig; may be repeated
+    #[arg(long = "map-joint", value_name = "CLIP=RIG", value_parser = pair)]
+    joint_map: Vec<(String, String)>,
+    /// Convert to a unit of this many metres [default when converting: 1]
+    #[arg(long, value_name = "METRES", value_parser = unit)]
+    to_unit: Option<f64>,
+    /// Convert to this up axis [default when converting: y]
+    #[arg(long, value_name = "AXIS", ignore_case = true)]
+    to_up: Option<Axis>,
+    /// Convert to left-handed axes
+    #[arg(long)]
+    to_left_handed: bool,
+    /// Give each vertex just this many influences
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
+    max_influences: Option<u16>,
+    /// Read no meshes
+    #[arg(long)]
+    skip_meshes: bool,
     /// Keep every clip's exact keys instead of packing them
     #[arg(long)]
     exact_keys: bool,
+    /// Follow references only into this folder; may be repeated
+    #[arg(long = "allow-folder", value_name = "FOLDER")]
+    allowed_folders: Vec<PathBuf>,
+    /// Change file_bytes, unpacked_bytes, keys, nesting, joints, layers or nodes; may be repeated
+    #[arg(long = "limit", value_name = "NAME=NUMBER", value_parser = limit)]
+    limits: Vec<(String, u64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum NameRule {
+    IgnoreNamespaces,
+    IgnorePunctuation,
+    IgnoreCase,
+    MatchLeafNames,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Axis {
+    Y,
+    Z,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or("expected two parts with = between")
+}
+
+fn unit(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|unit: &f64| unit.is_normal() && *unit > 0.0).ok_or("expected a positive number")
+}
+
+fn limit(text: &str) -> Result<(String, u64), &'static str> {
+    let (name, number) = pair(text)?;
+    let number = number.parse().map_err(|_| "expected a whole number")?;
+    set_limit(&mut LoadLimits::default(), &name, number)
+        .then_some((name, number))
+        .ok_or("there is no such limit")
+}
+
+/// Says whether there is such a limit.
+fn set_limit(limits: &mut LoadLimits, name: &str, number: u64) -> bool {
+    let narrow = u32::try_from(number).unwrap_or(u32::MAX);
+    match name {
+        "file_bytes" => limits.file_bytes = number,
+        "unpacked_bytes" => limits.unpacked_bytes = number,
+        "keys" => limits.keys = number,
+        "nesting" => limits.nesting = narrow,
+        "joints" => limits.joints = narrow,
+        "layers" => limits.layers = narrow,
+        "nodes" => limits.nodes = narrow,
+        _ => return false,
+    }
+    true
 }
 
 impl Input {
@@ -23,8 +102,32 @@ impl Input {
         let mut options = LoadOptions::default();
         options.skeleton = self.skeleton.as_deref();
         options.clip_files = self.clip_files.iter().map(Into::into).collect();
+        options.variants = self.variants.iter().map(String::as_str).collect();
+        let (rules, has) = (&mut options.name_rules, |rule| self.name_rules.contains(&rule));
+        rules.ignore_namespaces = has(NameRule::IgnoreNamespaces);
+        rules.ignore_punctuation = has(NameRule::IgnorePunctuation);
+        rules.ignore_case = has(NameRule::IgnoreCase);
+        rules.match_leaf_names = has(NameRule::MatchLeafNames);
+        rules.map.clone_from(&self.joint_map);
+        options.convert = self.convention();
+        options.max_influences = self.max_influences.map_or(0, usize::from);
+        options.skip_meshes = self.skip_meshes;
         options.keep_exact_keys = self.exact_keys;
+        let folders = &self.allowed_folders;
+        options.allowed_folders =
+            (!folders.is_empty()).then(|| folders.iter().map(PathBuf::as_path).collect());
+        for (name, number) in &self.limits {
+            set_limit(&mut options.limits, name, *number);
+        }
         options
+    }
+
+    fn convention(&self) -> Option<Convention> {
+        let mut to = Convention::default();
+        to.metres_per_unit = self.to_unit.unwrap_or(1.0);
+        to.up_axis = if self.to_up == Some(Axis::Z) { UpAxis::Z } else { UpAxis::Y };
+        to.is_left_handed = self.to_left_handed;
+        (self.to_unit.is_some() || self.to_up.is_some() || self.to_left_handed).then_some(to)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::Outcome;
 use crate::input::{Input, print_warning};
-use lissom::glam::Mat4;
-use lissom::{Clip, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Rig};
+use lissom::glam::{Mat4, Vec3};
+use lissom::{Clip, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Rig, Skin, SkinFrame};
 use serde::Serialize;
 use std::fmt::Write;
 use std::sync::Arc;
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Print every model and skinning matrix as JSON, instead of a table of positions
     #[arg(long)]
     json: bool,
+    /// Add each mesh's triangles and skinned vertices to the JSON
+    #[arg(long, requires = "json")]
+    meshes: bool,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -37,13 +40,25 @@ struct Report<'a> {
     joints: Vec<&'a str>,
     duration: f64,
     placement: [f32; 16],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    meshes: Option<Vec<MeshReport<'a>>>,
     frames: Vec<Frame>,
+}
+
+#[derive(Serialize)]
+struct MeshReport<'a> {
+    name: &'a str,
+    triangles: &'a [[u32; 3]],
+    source_points: &'a [u32],
 }
 
 #[derive(Serialize)]
 struct Frame {
     model: Vec<[f32; 16]>,
     skinning: Vec<[f32; 16]>,
+    /// For each mesh, in model space.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vertices: Option<Vec<Vec<Vec3>>>,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -59,11 +74,21 @@ pub fn run(arguments: &Arguments) -> Outcome {
             )
         })?),
     };
+    let meshes = rig.meshes().iter().map(|mesh| MeshReport {
+        name: mesh.name(),
+        triangles: mesh.triangles(),
+        source_points: mesh.source_points(),
+    });
     let report = Report {
+        meshes: arguments.meshes.then(|| meshes.collect()),
         joints: rig.skeleton().joint_paths().collect(),
         duration: clip.map_or(0.0, |clip| clip.duration()),
         placement: Mat4::from(rig.placement()).to_cols_array(),
-        frames: arguments.times.iter().map(|&time| frame(&rig, clip, time)).collect::<Result<_, _>>()?,
+        frames: arguments
+            .times
+            .iter()
+            .map(|&time| frame(&rig, clip, time, arguments.meshes))
+            .collect::<Result<_, _>>()?,
     };
     if arguments.json {
         return Ok(serde_json::to_string(&report)?);
@@ -78,16 +103,31 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(text)
 }
 
-fn frame(rig: &Arc<Rig>, clip: Option<&Arc<Clip>>, time: f64) -> lissom::Result<Frame> {
+fn frame(rig: &Arc<Rig>, clip: Option<&Arc<Clip>>, time: f64, with_meshes: bool) -> lissom::Result<Frame> {
     let mut pose = Pose::new(rig, PoseOptions::default())?;
+    let mut weights = Vec::new();
     if let Some(clip) = clip {
         let mut options = PlayheadOptions::default();
         (options.mode, options.start_time) = (PlayMode::Once, time);
-        pose.sample(&Playhead::new(rig, clip, options)?)?;
+        let playhead = Playhead::new(rig, clip, options)?;
+        pose.sample(&playhead)?;
+        weights.resize(rig.blend_shape_names().len(), 0.0);
+        rig.sample_blend_shapes(&playhead, &mut weights)?;
     }
     let matrices = vec![[0.0; 16]; pose.joint_count()];
-    let mut frame = Frame { model: matrices.clone(), skinning: matrices };
+    let vertices = with_meshes.then(|| vertices(rig, &mut pose, &weights)).transpose()?;
+    let mut frame = Frame { model: matrices.clone(), skinning: matrices, vertices };
     pose.model_matrices(&mut frame.model)?;
     pose.skinning_matrices(&mut frame.skinning)?;
     Ok(frame)
+}
+
+fn vertices(rig: &Arc<Rig>, pose: &mut Pose, weights: &[f32]) -> lissom::Result<Vec<Vec<Vec3>>> {
+    let mut skin = Skin::new(rig, Default::default())?;
+    skin.update(pose, weights)?;
+    let mut all: Vec<_> = rig.meshes().iter().map(|mesh| vec![Vec3::ZERO; mesh.positions().len()]).collect();
+    for (mesh, positions) in all.iter_mut().enumerate() {
+        skin.vertices(mesh, SkinFrame::Current, Some(positions), None)?;
+    }
+    Ok(all)
 }

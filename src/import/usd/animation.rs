@@ -6,6 +6,7 @@ use super::value::{Numbers, Shape};
 use crate::asset::{Clip, ClipBuilder, Keys, Skeleton};
 use crate::error::{Error, Result};
 use crate::import::LoadOptions;
+use crate::import::limits::Limit;
 use crate::warning::WarningCode;
 use glam::{DQuat, DVec3};
 use openusd::sdf::Path;
@@ -46,9 +47,21 @@ impl<'a> Animation<'a> {
     }
 
     /// `skeleton` gives the rest pose for stretches in which the values are blocked.
-    pub(super) fn into_clip(self, skeleton: Option<&Skeleton>, options: &LoadOptions) -> Result<Arc<Clip>> {
+    pub(super) fn into_clip(self, skeleton: Option<&Skeleton>, options: &LoadOptions) -> Result<Clip> {
         let (first_key, rate) = (self.first_key(), self.stage.time_codes_per_second()?);
         let seconds = |code: f64| (code - first_key) / rate;
+        let columns = [self.joints.len(), self.joints.len(), self.joints.len(), self.blend_shapes.len()];
+        let keys = self
+            .values
+            .iter()
+            .zip(columns)
+            .map(|(timed, count)| timed.samples().len().max(1).saturating_mul(count));
+        self.stage.budget.spend(Limit::Keys, keys.fold(0, usize::saturating_add))?;
+        // Binding the clip takes room for every joint of the rig.
+        let paths: usize = self.joints.iter().map(String::len).sum();
+        self.stage
+            .budget
+            .spend(Limit::UnpackedBytes, paths + 128 * skeleton.map_or(0, Skeleton::joint_count))?;
         let mut clip = ClipBuilder::new(self.name(), &self.joints);
         clip.keep_exact_keys(options.keep_exact_keys);
         for code in self.time_codes() {
@@ -92,7 +105,7 @@ impl<'a> Animation<'a> {
                 clip.curve(name, keys);
             }
         }
-        clip.build()
+        clip.build_unshared()
     }
 
     fn name(&self) -> &str {

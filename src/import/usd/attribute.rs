@@ -12,6 +12,7 @@ use crate::warning::WarningCode;
 use glam::DMat4;
 use openusd::sdf::{AbstractData, LayerOffset, Path, Value};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 /// A place where a layer may have opinions about a prim.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ pub(super) struct Site {
 
 pub(super) struct Prim<'a> {
     stage: &'a Stage,
-    path: Path,
+    pub(super) path: Path,
     pub(super) sites: Vec<Site>,
     clip_sets: OnceCell<Result<Vec<ClipSet>>>,
 }
@@ -43,6 +44,10 @@ impl Timed {
             Self::Constant(value) => value.clone(),
             Self::Sampled(samples) => value_at(samples, time),
         }
+    }
+
+    pub(super) fn changes(&self) -> bool {
+        self.samples().windows(2).any(|pair| pair[0].1 != pair[1].1)
     }
 
     pub(super) fn samples(&self) -> &[(f64, Option<Numbers>)] {
@@ -78,13 +83,31 @@ impl<'a> Prim<'a> {
 
     /// The value that holds when no time is given.
     pub(super) fn default(&self, name: &str) -> Result<Option<Value>> {
+        self.metadata(name, "default")
+    }
+
+    /// The strongest opinion on one field of a property.
+    pub(super) fn metadata(&self, name: &str, key: &str) -> Result<Option<Value>> {
         for site in &self.sites {
             let path = property(&site.path, name)?;
-            if let Some(value) = self.in_layer(site, |data| field(data, &path, "default"))? {
+            if let Some(value) = self.in_layer(site, |data| field(data, &path, key))? {
                 return Ok((!value.is_value_block()).then_some(value));
             }
         }
         Ok(None)
+    }
+
+    /// Every property that some layer has an opinion on, sorted.
+    pub(super) fn property_names(&self) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
+        for site in &self.sites {
+            if let Some(Value::TokenVec(own)) =
+                self.in_layer(site, |data| field(data, &site.path, "propertyChildren"))?
+            {
+                names.extend(own.into_iter().map(String::from));
+            }
+        }
+        Ok(names)
     }
 
     /// Whether the strongest opinion gives a value.

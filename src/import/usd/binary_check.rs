@@ -4,22 +4,28 @@
 //! failed allocation nor an overflowed stack can be caught, so every count is held against the file's size
 //! here, in the order in which openusd will read it.
 
-use super::{MAX_NESTING, is_sound_path, unreadable};
+use super::{is_sound_path, unreadable};
 use crate::error::Result;
+use crate::import::limits::{Budget, Limit};
 use openusd::usdc::CrateFile;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::Cursor;
 
 /// What is wrong with the file.
 type Checked<T> = Result<T, &'static str>;
 
+const TOO_DEEP: &str = "it nests too deep";
 /// The most that LZ4 can expand a byte to.
 const LZ4_RATIO: usize = 255;
 /// Compressed integers take at least two bits each before LZ4.
 const INTEGERS_PER_BYTE: usize = 4;
 
-pub(super) fn check(bytes: &[u8]) -> Result<()> {
-    let damaged = |fault| unreadable(format_args!("it is damaged or cut short: {fault}"));
+pub(super) fn check(bytes: &[u8], budget: &Budget) -> Result<()> {
+    let damaged = |fault| match fault {
+        TOO_DEEP => budget.exceed(Limit::Nesting),
+        _ => unreadable(format_args!("it is damaged or cut short: {fault}")),
+    };
+    let nesting = budget.left(Limit::Nesting) as usize;
     if let Some(&[major, minor, patch]) =
         bytes.get(8..11).filter(|version| version[0] != 0 || !(7..=12).contains(&version[1]))
     {
@@ -27,13 +33,21 @@ pub(super) fn check(bytes: &[u8]) -> Result<()> {
             "it is binary USD of version {major}.{minor}.{patch}, and only 0.7 to 0.12 are read: convert it to .usda"
         )));
     }
-    check_sections(bytes).map_err(damaged)?;
+    let tables = check_sections(bytes, nesting).map_err(damaged)?;
+    budget.spend(Limit::UnpackedBytes, tables)?;
     let file = CrateFile::open(Cursor::new(bytes)).map_err(unreadable)?;
     if !file.paths.iter().all(|path| is_sound_path(path.as_str().as_bytes())) {
         return Err(damaged("a path is malformed"));
     }
-    let mut values = Values { bytes, checked: HashSet::new(), records_left: bytes.len() * 16 };
-    file.fields.iter().try_for_each(|field| values.check(field.value_rep.0, 0)).map_err(damaged)
+    let mut values =
+        Values { bytes, nesting, checked: HashMap::new(), records_left: bytes.len() * 16, decoded: 0 };
+    for field in &file.fields {
+        values.decoded = 0;
+        values.check(field.value_rep.0, 0).map_err(damaged)?;
+        // Only the fields that a rig needs are decoded, one at a time, and then widened to doubles.
+        budget.check(Limit::UnpackedBytes, values.decoded.saturating_mul(3))?;
+    }
+    Ok(())
 }
 
 /// The rest of the file from some point.
@@ -110,7 +124,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn check_sections(bytes: &[u8]) -> Checked<()> {
+/// Gives about the memory that the tables will take.
+fn check_sections(bytes: &[u8], nesting: usize) -> Checked<usize> {
+    let mut memory = 0_usize;
     let contents = Reader::at(bytes, 16)?.word()?;
     for entry in Reader::at(bytes, contents)?.list(32)?.chunks_exact(32).take(64) {
         let name = entry[..16].split(|&byte| byte == 0).next().unwrap_or_default();
@@ -120,6 +136,10 @@ fn check_sections(bytes: &[u8]) -> Checked<()> {
             b"TOKENS" => {
                 let unpacked = section.count()?;
                 section.block(unpacked)?;
+                memory = memory.saturating_add(unpacked);
+                if count > unpacked {
+                    return Err("it counts more tokens than it has");
+                }
             }
             b"STRINGS" => drop(section.bytes(count, 4)?),
             b"FIELDS" => {
@@ -127,16 +147,17 @@ fn check_sections(bytes: &[u8]) -> Checked<()> {
                 section.block(count.saturating_mul(8))?;
             }
             b"FIELDSETS" => drop(section.skip_integers(count)?),
-            b"PATHS" => check_paths(section, count)?,
+            b"PATHS" => check_paths(section, count, nesting)?,
             b"SPECS" => (0..3).try_for_each(|_| section.skip_integers(count).map(drop))?,
-            _ => {}
+            _ => continue,
         }
+        memory = memory.saturating_add(count.saturating_mul(64));
     }
-    Ok(())
+    Ok(memory)
 }
 
 /// The paths form a tree in which each entry says whether a child follows and where its sibling is.
-fn check_paths(mut section: Reader, slots: usize) -> Checked<()> {
+fn check_paths(mut section: Reader, slots: usize, nesting: usize) -> Checked<()> {
     const BROKEN: &str = "its tree of paths is broken";
     let count = section.count()?;
     section.skip_integers(count)?;
@@ -150,8 +171,8 @@ fn check_paths(mut section: Reader, slots: usize) -> Checked<()> {
     while let Some((index, depth)) = pending.pop() {
         visits += 1;
         let &jump = jumps.get(index).filter(|_| visits <= count).ok_or(BROKEN)?;
-        if depth > 2 * MAX_NESTING {
-            return Err("its prims nest too deep");
+        if depth > 2 * nesting + 2 {
+            return Err(TOO_DEEP);
         }
         if jump >= 0 {
             pending.push((index + jump.max(1) as usize, depth));
@@ -165,8 +186,11 @@ fn check_paths(mut section: Reader, slots: usize) -> Checked<()> {
 
 struct Values<'a> {
     bytes: &'a [u8],
-    /// Time samples that have passed; fields share them.
-    checked: HashSet<u64>,
+    nesting: usize,
+    /// Time samples that have passed, with their `decoded`; fields share them.
+    checked: HashMap<u64, usize>,
+    /// The bytes that the arrays of one field come to. Its samples can all be one large array.
+    decoded: usize,
     /// Bounds the work, which dictionaries that share their entries could make exponential.
     records_left: usize,
 }
@@ -176,15 +200,14 @@ impl<'a> Values<'a> {
     fn check(&mut self, record: u64, depth: usize) -> Checked<()> {
         let [is_array, is_inline, is_compressed] = [63, 62, 61].map(|bit| record >> bit & 1 == 1);
         let (kind, offset) = ((record >> 48) as u8, record & ((1 << 48) - 1));
-        self.records_left = self
-            .records_left
-            .checked_sub(1)
-            .filter(|_| depth <= MAX_NESTING)
-            .ok_or("its values nest too deep")?;
+        self.records_left = self.records_left.checked_sub(1).ok_or("its values refer to each other")?;
+        if depth > self.nesting {
+            return Err(TOO_DEEP);
+        }
         let reader = Reader::at(self.bytes, offset);
         match kind {
             _ if is_array && is_inline => Err("an array is marked as inline"),
-            1..=30 | 56 | 57 if is_array && offset != 0 => check_array(reader?, kind, is_compressed),
+            1..=30 | 56 | 57 if is_array && offset != 0 => self.check_array(reader?, kind, is_compressed),
             31 if is_inline => Ok(()),
             31 => self.check_dictionary(&mut reader?, depth),
             32..=34 | 36 | 38 | 54 => check_list_edit(reader?, |reader| reader.list(4).map(drop)),
@@ -196,16 +219,24 @@ impl<'a> Values<'a> {
             55 => check_list_edit(reader?, |reader| reader.list(24).map(drop)),
             40 | 41 | 50 => reader?.list(4).map(drop),
             45 | 58 => reader?.list(8).map(drop),
-            46 if self.checked.contains(&record) => Ok(()),
             46 => {
-                self.check_time_samples(reader?, depth)?;
-                self.checked.insert(record);
+                let before = self.decoded;
+                match self.checked.get(&record) {
+                    Some(&decoded) => self.decoded = before.saturating_add(decoded),
+                    None => self.check_time_samples(reader?, depth)?,
+                }
+                self.checked.insert(record, self.decoded - before);
                 Ok(())
             }
-            48 => check_array(reader?, 9, is_compressed),
+            48 => self.check_array(reader?, 9, is_compressed),
             49 => reader?.list(16).map(drop),
             _ => Ok(()),
         }
+    }
+
+    fn check_array(&mut self, reader: Reader, kind: u8, is_compressed: bool) -> Checked<()> {
+        self.decoded = self.decoded.saturating_add(array_bytes(reader, kind, is_compressed)?);
+        Ok(())
     }
 
     /// Where an offset that counts from its own position leads.
@@ -240,7 +271,8 @@ fn check_list_edit<'a>(
     (0..(lists & 0x7e).count_ones()).try_for_each(|_| check_list(&mut reader))
 }
 
-fn check_array(mut reader: Reader, kind: u8, is_compressed: bool) -> Checked<()> {
+/// Checks an array, and gives its size once decoded.
+fn array_bytes(mut reader: Reader, kind: u8, is_compressed: bool) -> Checked<usize> {
     /// The bytes of an item of each type, from bool to vec4i.
     const WIDTHS: [usize; 31] = [
         0, 1, 1, 4, 4, 8, 8, 2, 4, 8, 4, 4, 4, 32, 72, 128, 32, 16, 8, 16, 8, 4, 8, 24, 12, 6, 12, 32, 16, 8,
@@ -260,5 +292,5 @@ fn check_array(mut reader: Reader, kind: u8, is_compressed: bool) -> Checked<()>
         }
         _ => reader.bytes(count, width),
     }
-    .map(drop)
+    .map(|_| count.saturating_mul(width))
 }

@@ -12,6 +12,16 @@ pub(super) struct SkinnedMesh {
     pub(super) skeleton: Path,
     /// `None` if no joint moves it: it has only blend shapes.
     pub(super) geometry_bind: Option<DMat4>,
+    pub(super) owners: Owners,
+}
+
+/// The prims from which a mesh has its inherited properties: itself or an ancestor.
+#[derive(Clone, Default)]
+pub(super) struct Owners {
+    pub(super) indices: Option<Path>,
+    pub(super) weights: Option<Path>,
+    pub(super) joints: Option<Path>,
+    pub(super) method: Option<Path>,
 }
 
 /// The first opinion on the way up from the skeleton decides, even an empty one.
@@ -52,8 +62,7 @@ fn target(stage: &Stage, path: &Path, name: &str, type_name: &str) -> Result<Opt
 #[derive(Clone, Default)]
 struct Inherited {
     skeleton: Option<Path>,
-    has_indices: bool,
-    has_weights: bool,
+    owners: Owners,
     has_blend_shapes: bool,
     geometry_bind: DMat4,
 }
@@ -76,8 +85,17 @@ pub(super) fn skinned_meshes(stage: &Stage) -> Result<Vec<SkinnedMesh>> {
         if let Some(skeleton) = target(stage, path, "skel:skeleton", "Skeleton")? {
             inherited.skeleton = skeleton;
         }
-        inherited.has_indices |= prim.has_value("primvars:skel:jointIndices")?;
-        inherited.has_weights |= prim.has_value("primvars:skel:jointWeights")?;
+        let Owners { indices, weights, joints, method } = &mut inherited.owners;
+        for (owner, name) in [
+            (indices, "primvars:skel:jointIndices"),
+            (weights, "primvars:skel:jointWeights"),
+            (joints, "skel:joints"),
+            (method, "primvars:skel:skinningMethod"),
+        ] {
+            if prim.has_value(name)? {
+                *owner = Some(path.clone());
+            }
+        }
         inherited.has_blend_shapes = prim.has_value("skel:blendShapes")?;
         if let Some(&bind) = prim.matrices("primvars:skel:geomBindTransform")?.first() {
             inherited.geometry_bind = bind;
@@ -86,12 +104,13 @@ pub(super) fn skinned_meshes(stage: &Stage) -> Result<Vec<SkinnedMesh>> {
             lineage.push(Some(inherited));
             continue;
         }
+        let owners = inherited.owners;
         let geometry_bind =
-            (inherited.has_indices && inherited.has_weights).then_some(inherited.geometry_bind);
+            (owners.indices.is_some() && owners.weights.is_some()).then_some(inherited.geometry_bind);
         if let Some(skeleton) =
             inherited.skeleton.filter(|_| geometry_bind.is_some() || inherited.has_blend_shapes)
         {
-            meshes.push(SkinnedMesh { path: path.clone(), skeleton, geometry_bind });
+            meshes.push(SkinnedMesh { path: path.clone(), skeleton, geometry_bind, owners });
         }
         lineage.push(None);
     }

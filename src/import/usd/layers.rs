@@ -3,10 +3,11 @@
 //! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
 //! only made-up identifiers that end in `.usd`, which make it go by content.
 
-use super::{MAX_NESTING, binary_check, text, unreadable};
+use super::{binary_check, text, unreadable};
 use crate::error::{Error, Result};
 use crate::import::files::{Files, beside};
 use crate::import::format::Format;
+use crate::import::limits::Limit;
 use openusd::ar::{self, ResolvedPath};
 use openusd::{sdf, usda, usdc};
 use std::cell::RefCell;
@@ -16,8 +17,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 use zip::ZipArchive;
 
-const MAX_LAYERS: usize = 20_000;
-const MAX_UNZIPPED_BYTES: u64 = 1 << 30;
 const PREFIX: &str = "/lissom-layer-";
 const SUFFIX: &str = ".usd";
 
@@ -38,7 +37,6 @@ struct Table {
     layers: Vec<Layer>,
     indices: HashMap<Location, usize>,
     packages: HashMap<Location, Package>,
-    unzipped_bytes: u64,
 }
 
 /// The layers of one load. Each is read once.
@@ -48,12 +46,22 @@ pub(super) struct Layers(Rc<RefCell<Table>>);
 impl Layers {
     pub(super) fn new(files: Files) -> Self {
         let (layers, indices, packages) = Default::default();
-        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages, unzipped_bytes: 0 })))
+        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages })))
     }
 
     /// Takes the root layer or its package, and gives its identifier.
     pub(super) fn add_root(&self, name: &str, bytes: Vec<u8>) -> String {
         identifier(self.0.borrow_mut().add(vec![name.into()], Ok(bytes)))
+    }
+
+    /// Takes a layer of our own making, and gives its identifier.
+    pub(super) fn add_session(&self, text: String) -> String {
+        let layers = &mut self.0.borrow_mut().layers;
+        layers.push(Layer {
+            location: vec!["the choice of variants".into()],
+            bytes: Ok(text.into_bytes().into()),
+        });
+        identifier(layers.len() - 1)
     }
 
     /// The identifier of the layer that the layer `from` calls `asset_path`.
@@ -68,7 +76,12 @@ impl Layers {
         if let Some(&index) = table.indices.get(&location) {
             return identifier(index);
         }
-        let bytes = table.read(&location);
+        // The root layer counts too.
+        let bytes = table
+            .files
+            .budget
+            .check(Limit::Layers, table.layers.len() + 1)
+            .and_then(|()| table.read(&location));
         identifier(table.add(location, bytes))
     }
 
@@ -146,8 +159,8 @@ impl Table {
 
     fn prepare(&mut self, location: &mut Location, bytes: Vec<u8>) -> Result<Arc<[u8]>> {
         match Format::of(&bytes)? {
-            Format::UsdText => Ok(text::normalise(&bytes)?.into()),
-            Format::UsdBinary => binary_check::check(&bytes).map(|()| bytes.into()),
+            Format::UsdText => Ok(text::normalise(&bytes, &self.files.budget)?.into()),
+            Format::UsdBinary => binary_check::check(&bytes, &self.files.budget).map(|()| bytes.into()),
             Format::UsdPackage => {
                 let package = open_package(bytes)?;
                 let root = root_layer(&package).map(String::from);
@@ -161,15 +174,10 @@ impl Table {
     }
 
     fn read(&mut self, location: &[String]) -> Result<Vec<u8>> {
-        if self.layers.len() >= MAX_LAYERS {
-            return Err(unreadable(format_args!("the scene has more than {MAX_LAYERS} layers")));
-        }
-        if location.len() > MAX_NESTING {
-            return Err(unreadable(format_args!("its packages nest more than {MAX_NESTING} deep")));
-        }
+        self.files.budget.check(Limit::Nesting, location.len() - 1)?;
         let (name, outer) = location.split_last().ok_or(Error::FileNotFound)?;
         if outer.is_empty() {
-            return self.files.read(name.into());
+            return self.files.read_reference(name, &self.layers[0].location[0]);
         }
         let mut package = match self.packages.get(outer) {
             Some(package) => package.clone(),
@@ -179,10 +187,7 @@ impl Table {
         let index = package.index_for_name(name).ok_or(Error::FileNotFound)?;
         let entry = package.by_index(index).map_err(damaged_package)?;
         let size = entry.size();
-        self.unzipped_bytes = self.unzipped_bytes.saturating_add(size);
-        if self.unzipped_bytes > MAX_UNZIPPED_BYTES {
-            return Err(unreadable(format_args!("it unzips to more than {MAX_UNZIPPED_BYTES} bytes")));
-        }
+        self.files.budget.spend(Limit::UnpackedBytes, usize::try_from(size).unwrap_or(usize::MAX))?;
         let mut bytes = Vec::new();
         // One byte more lets the reader reach the end, where it compares the checksum.
         entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged_package)?;

@@ -7,76 +7,124 @@ mod animation;
 mod attribute;
 mod binary_check;
 mod bindings;
-mod contain;
 mod layers;
+mod meshes;
 mod sample_order;
 mod stage;
 mod text;
 mod text_filter;
 mod value;
 mod value_clips;
+mod variants;
 mod xform;
 
-use super::LoadOptions;
-use super::scene::{Request, Scene, SourceSkeleton, Wanted, shared_geometry_bind};
-use crate::asset::{Rig, RigOptions, Skeleton};
+use super::limits::Limit;
+use super::scene::{Request, Scene, SourceRig, SourceSkeleton, Wanted, shared_geometry_bind, skipped_mesh};
+use super::{LoadOptions, unreadable};
+use crate::asset::conversion::frame;
+use crate::asset::origin::ClipOrigin;
+use crate::asset::{Clip, RigOptions, Skeleton};
 use crate::error::{Error, Result};
+use crate::math::affine;
 use crate::warning::Warning;
 use animation::Animation;
 use bindings::SkinnedMesh;
 use layers::Layers;
+use meshes::MeshReader;
 use openusd::sdf::Path;
 use stage::Stage;
 use std::collections::HashSet;
+use std::sync::Arc;
+use variants::Variants;
 
-/// The deepest that prims, dictionaries or packages may nest.
-const MAX_NESTING: usize = 128;
-
-pub(super) fn read(request: Request, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
-    let Request { source, bytes, files, wanted, options } = request;
-    let mut warnings = Vec::new();
-    let scene = contain::run(|| {
-        let stage = Stage::open(Layers::new(files), &source.to_string(), bytes)?;
-        let scene = read_scene(&stage, wanted, options);
-        warnings = stage.into_warnings();
-        scene
-    });
-    warnings.into_iter().for_each(warn);
+pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
+    let stage = open(request, bytes)?;
+    let scene = match request.wanted {
+        Wanted::Rig => read_rig(&stage, request),
+        Wanted::ClipsFor(skeleton) => read_clips(&stage, skeleton, request.options),
+    };
+    stage.into_warnings().into_iter().for_each(warn);
     scene
 }
 
-fn read_scene(stage: &Stage, wanted: Wanted, options: &LoadOptions) -> Result<Scene> {
-    if let Wanted::ClipsFor(skeleton) = wanted {
-        let clips = (animation_paths(stage, None)?.iter())
-            .map(|path| Animation::read(stage, path)?.into_clip(skeleton, options))
-            .collect::<Result<_>>()?;
-        return Ok(Scene { rig: None, clips, bound_clip: None });
+fn open(request: &Request, bytes: Vec<u8>) -> Result<Stage> {
+    let (layers, budget) = (Layers::new(request.files.clone()), &request.files.budget);
+    let root = layers.add_root(&request.source.to_string(), bytes);
+    let mut variants = Variants::new(&request.options.variants)?;
+    // A variant can bring in prims with variant sets of their own.
+    for round in 0.. {
+        budget.check(Limit::Nesting, round)?;
+        let session = variants.session_layer().map(|text| layers.add_session(text));
+        let stage = Stage::open(layers.clone(), budget.clone(), &root, session)?;
+        if !variants.select(&stage)? {
+            // The choices are for the rig's file. A clip file follows those that it can.
+            return matches!(request.wanted, Wanted::Rig)
+                .then(|| variants.require_all())
+                .transpose()
+                .map(|_| stage);
+        }
     }
-    let meshes = bindings::skinned_meshes(stage)?;
-    let path = choose_skeleton(stage, &meshes, options.skeleton)?;
+    Err(budget.exceed(Limit::Nesting))
+}
+
+fn read_clips(stage: &Stage, skeleton: Option<&Skeleton>, options: &LoadOptions) -> Result<Scene> {
+    let (up_axis, unit) = (stage.up_axis()?, stage.metres_per_unit()?);
+    // A file that states neither is taken to agree with whatever plays it, as it would if referenced.
+    let usd_frame = stage.states_unit_or_axis().then_some((up_axis, unit));
+    let own_skeleton = stage.prims_of_type("Skeleton").next();
+    let read = |path: &Path| {
+        let animation = Animation::read(stage, path)?;
+        let place = own_skeleton.and_then(|path| xform::to_world_quietly(stage, path, animation.first_key()));
+        let placement = usd_frame.map(|_| frame(up_axis, unit) * place.unwrap_or_default());
+        let mut clip = animation.into_clip(skeleton, options)?;
+        let is_root = |path: &str| !path.trim_start_matches('/').contains('/');
+        let parents = clip.joint_paths().map(|path| placement.filter(|_| is_root(path))).collect();
+        clip.set_origin(ClipOrigin { parents, usd_frame }, None);
+        Ok(Arc::new(clip))
+    };
+    let clips = animation_paths(stage, None)?.iter().map(read).collect::<Result<_>>()?;
+    Ok(Scene { rig: None, clips, bound_clip: None })
+}
+
+fn read_rig(stage: &Stage, request: &Request) -> Result<Scene> {
+    let options = request.options;
+    let mut found = bindings::skinned_meshes(stage)?;
+    let path = choose_skeleton(stage, &found, options.skeleton)?;
+    found.retain(|mesh| mesh.skeleton == *path);
     let skeleton = read_skeleton(stage, path, options)?;
     let bound = bindings::animation_source(stage, path)?;
-    let (mut clips, mut bound_clip, mut first_key) = (Vec::new(), None, 0.0);
+    let (mut clips, mut bound_clip, mut time) = (Vec::new(), None, 0.0);
     for path in animation_paths(stage, bound.as_ref())? {
         let animation = Animation::read(stage, &path)?;
         if bound.as_ref() == Some(&path) {
-            (bound_clip, first_key) = (Some(clips.len()), animation.first_key());
+            (bound_clip, time) = (Some(clips.len()), animation.first_key());
         }
-        clips.push(animation.into_clip(Some(&skeleton), options)?);
+        let mut clip: Clip = animation.into_clip(Some(&skeleton), options)?;
+        clip.set_origin(ClipOrigin::default(), None);
+        clips.push(Arc::new(clip));
     }
-    let geometry_binds: Vec<_> = (meshes.iter().filter(|mesh| mesh.skeleton == *path))
-        .filter_map(|mesh| Some((mesh.path.to_string(), mesh.geometry_bind?)))
-        .collect();
+    let geometry_binds: Vec<_> =
+        found.iter().filter_map(|mesh| Some((mesh.path.to_string(), mesh.geometry_bind?))).collect();
     let surroundings = RigOptions {
-        node_transform: xform::to_world(stage, path, first_key)?,
+        node_transform: xform::to_world(stage, path, time)?,
         up_axis: stage.up_axis()?,
         metres_per_unit: stage.metres_per_unit()?,
         geometry_bind: shared_geometry_bind(&geometry_binds, options, &mut |warning| {
             stage.add_warning(warning)
         })?,
     };
-    let rig = Rig::new(skeleton, surroundings)
-        .map_err(|cause| Error::InvalidSkeleton(format!("'{path}': {cause}")))?;
+    let world_to_model = affine::inverse(&surroundings.node_transform).unwrap_or_default();
+    let (reader, mut meshes) = (MeshReader { stage, skeleton: &skeleton, world_to_model, time }, Vec::new());
+    for found in found.iter().filter(|_| request.needs_meshes()) {
+        // A mesh without a joint map gets the whole skeleton's.
+        stage.budget.spend(Limit::UnpackedBytes, 256 * skeleton.joint_count())?;
+        match reader.read(found) {
+            Ok(mesh) => meshes.push(mesh),
+            Err(cause) => stage.add_warning(skipped_mesh(found.path.as_str(), &cause)),
+        }
+    }
+    let usd_frame = Some((surroundings.up_axis, surroundings.metres_per_unit));
+    let rig = SourceRig { name: path.to_string(), skeleton, surroundings, usd_frame, meshes };
     Ok(Scene { rig: Some(rig), clips, bound_clip })
 }
 
@@ -121,6 +169,7 @@ fn read_skeleton(stage: &Stage, path: &Path, options: &LoadOptions) -> Result<Sk
         rest: prim.matrices("restTransforms")?,
         bind: prim.matrices("bindTransforms")?,
     };
+    stage.budget.check(Limit::Joints, skeleton.joints.len())?;
     skeleton.build(options, &mut |warning| stage.add_warning(warning))
 }
 
@@ -140,9 +189,4 @@ fn animation_paths(stage: &Stage, bound: Option<&Path>) -> Result<Vec<Path>> {
 /// openusd takes a path that closes a variant selection it never opened for its own parent, and recurses.
 fn is_sound_path(path: &[u8]) -> bool {
     path.iter().find(|byte| b"{}".contains(byte)) != Some(&b'}')
-}
-
-/// An error of the openusd crate, with the causes that it carries.
-fn unreadable(cause: impl std::fmt::Display) -> Error {
-    Error::Unreadable(format!("{cause:#}"))
 }

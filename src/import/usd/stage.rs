@@ -2,22 +2,23 @@
 
 use super::attribute::Prim;
 use super::layers::Layers;
+use super::unreadable;
 use super::value::Numbers;
 use super::value_clips::ClipLayers;
-use super::{MAX_NESTING, unreadable};
 use crate::asset::UpAxis;
 use crate::error::{Error, Result};
+use crate::import::limits::{Budget, Limit};
 use crate::warning::{Warning, WarningCode};
 use openusd::sdf::{Path, Value};
 use openusd::{pcp, usd};
 use std::cell::RefCell;
 use std::collections::HashSet;
-
-const MAX_PRIMS: usize = 1_000_000;
+use std::rc::Rc;
 
 pub(super) struct Stage {
     pub(super) composed: usd::Stage,
     pub(super) layers: Layers,
+    pub(super) budget: Rc<Budget>,
     pub(super) clip_layers: ClipLayers,
     /// The defined, active prims and their types, depth first, with those inside instances.
     pub(super) prims: Vec<(Path, String)>,
@@ -25,13 +26,22 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    pub(super) fn open(layers: Layers, name: &str, bytes: Vec<u8>) -> Result<Self> {
-        let root = layers.add_root(name, bytes);
-        let composed = usd::Stage::builder().resolver(layers.clone()).open(&root).map_err(|cause| {
-            layers.parse(&root).err().unwrap_or_else(|| unreadable(layers.with_names(&format!("{cause:#}"))))
+    /// `root` and `session` are identifiers in `layers`.
+    pub(super) fn open(
+        layers: Layers,
+        budget: Rc<Budget>,
+        root: &str,
+        session: Option<String>,
+    ) -> Result<Self> {
+        let mut builder = usd::Stage::builder().resolver(layers.clone());
+        if let Some(session) = session {
+            builder = builder.session_layer(session);
+        }
+        let composed = builder.open(root).map_err(|cause| {
+            layers.parse(root).err().unwrap_or_else(|| unreadable(layers.with_names(&format!("{cause:#}"))))
         })?;
         let (clip_layers, prims, warnings) = Default::default();
-        let mut stage = Self { composed, layers, clip_layers, prims, warnings };
+        let mut stage = Self { composed, layers, budget, clip_layers, prims, warnings };
         stage.prims = stage.traverse()?;
         // Faults come to light as prims are composed.
         for fault in stage.composed.composition_errors() {
@@ -42,13 +52,11 @@ impl Stage {
 
     fn traverse(&self) -> Result<Vec<(Path, String)>> {
         let (mut prims, mut pending) = (Vec::new(), vec![(self.composed.prim(Path::abs_root()), 0)]);
+        let mut visited = 0;
         while let Some((prim, depth)) = pending.pop() {
-            if depth > MAX_NESTING {
-                return Err(unreadable(format_args!("its prims nest more than {MAX_NESTING} deep")));
-            }
-            if prims.len() > MAX_PRIMS {
-                return Err(unreadable(format_args!("it has more than {MAX_PRIMS} prims")));
-            }
+            visited += 1;
+            self.budget.check(Limit::Nesting, depth)?;
+            self.budget.check(Limit::Nodes, visited - 1)?;
             if depth > 0 {
                 let is_def = prim.specifier().map_err(unreadable)? == Some(openusd::sdf::Specifier::Def);
                 if !is_def || !prim.is_active().map_err(unreadable)? {
@@ -106,6 +114,11 @@ impl Stage {
     pub(super) fn metres_per_unit(&self) -> Result<f64> {
         let unit = self.composed.stage_metadata("metersPerUnit").map_err(unreadable)?;
         positive(unit.and_then(|unit| Numbers::of(&unit)?.scalar()).unwrap_or(0.01), "metersPerUnit")
+    }
+
+    pub(super) fn states_unit_or_axis(&self) -> bool {
+        let root = self.composed.root_layer();
+        ["metersPerUnit", "upAxis"].iter().any(|key| root.data().has_field(&Path::abs_root(), key))
     }
 
     pub(super) fn time_codes_per_second(&self) -> Result<f64> {

@@ -1,8 +1,9 @@
 //! Rewrites a text layer into what openusd's lexer accepts. Every line keeps its number.
 
-use super::{MAX_NESTING, is_sound_path, text_filter};
+use super::{is_sound_path, text_filter};
 use crate::error::{Error, Result};
-use std::borrow::Cow;
+use crate::import::format::decode_text;
+use crate::import::limits::{Budget, Limit};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +19,8 @@ pub(super) enum Kind {
     Other,
 }
 
-pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut text = decode(bytes);
+pub(super) fn normalise(bytes: &[u8], budget: &Budget) -> Result<Vec<u8>> {
+    let mut text = decode_text(bytes);
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
@@ -29,10 +30,10 @@ pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
     while let Some((kind, range)) = token_at(text, at) {
         let (token, start) = (&text[range.clone()], range.start);
         match kind {
-            Kind::Open if open.len() == MAX_NESTING => {
-                return Err(fault(text, start, &format!("it nests more than {MAX_NESTING} deep")));
+            Kind::Open => {
+                open.push(start);
+                budget.check(Limit::Nesting, open.len())?;
             }
-            Kind::Open => open.push(start),
             Kind::Close => drop(open.pop()),
             Kind::Quoted if token[0] == b'<' && (token.contains(&b'\n') || !is_sound_path(token)) => {
                 return Err(fault(text, start, "this path is malformed or lacks its '>'"));
@@ -56,25 +57,6 @@ pub(super) fn normalise(bytes: &[u8]) -> Result<Vec<u8>> {
     }
     text_filter::filter(&mut out)?;
     Ok(out)
-}
-
-/// USD text is UTF-8, but editors on Windows also save UTF-16 and Latin-1.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into()
-    };
-    match bytes {
-        [0xff, 0xfe, ..] | [b'#', 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, b'#', ..] => utf16(u16::from_be_bytes),
-        _ => str::from_utf8(bytes).map(Cow::from).unwrap_or_else(|_| {
-            let mut text = String::new();
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().copied().map(char::from));
-            }
-            text.into()
-        }),
-    }
 }
 
 /// The lexer wants a digit on each side of a decimal point.

@@ -8,6 +8,7 @@ use openusd::sdf::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     Scalar,
+    Pair,
     Vector,
     /// As x, y, z, w.
     Rotation,
@@ -21,6 +22,7 @@ impl Shape {
     pub(super) fn width(self) -> usize {
         match self {
             Self::Scalar | Self::Other => 1,
+            Self::Pair => 2,
             Self::Vector => 3,
             Self::Rotation => 4,
             Self::Matrix => 16,
@@ -59,6 +61,10 @@ impl Numbers {
             Half HalfVec => Scalar, |&x: &f16| [x];
             Float FloatVec => Scalar, |&x| [x];
             Double DoubleVec => Scalar, |&x| [x];
+            Int IntVec => Scalar, |&x| [x];
+            Vec2h Vec2hVec => Pair, |v| [v.x, v.y];
+            Vec2f Vec2fVec => Pair, |v| [v.x, v.y];
+            Vec2d Vec2dVec => Pair, |v| [v.x, v.y];
             Vec3h Vec3hVec => Vector, |v| [v.x, v.y, v.z];
             Vec3f Vec3fVec => Vector, |v| [v.x, v.y, v.z];
             Vec3d Vec3dVec => Vector, |v| [v.x, v.y, v.z];

@@ -25,6 +25,18 @@ pub(super) fn has_transform(type_name: &str) -> bool {
 
 /// From a prim's space to the stage's, at a time code.
 pub(super) fn to_world(stage: &Stage, path: &Path, time: f64) -> Result<DMat4> {
+    compose(stage, path, time, &|path| {
+        let message = format!("the transform of '{path}' is animated, but is held at time code {time}");
+        stage.warn(WarningCode::ClipNotExact, path, message);
+    })
+}
+
+/// The same for a prim whose faults do not matter.
+pub(super) fn to_world_quietly(stage: &Stage, path: &Path, time: f64) -> Option<DMat4> {
+    compose(stage, path, time, &|_| {}).ok()
+}
+
+fn compose(stage: &Stage, path: &Path, time: f64, on_animated: &dyn Fn(&Path)) -> Result<DMat4> {
     let mut world = DMat4::IDENTITY;
     for path in path.ancestors_below_root() {
         if !has_transform(&stage.type_of(&path)?) {
@@ -37,11 +49,8 @@ pub(super) fn to_world(stage: &Stage, path: &Path, time: f64) -> Result<DMat4> {
             }
             let name = operation.trim_start_matches("!invert!");
             let timed = prim.timed(name)?;
-            if timed.samples().windows(2).any(|pair| pair[0].1 != pair[1].1) {
-                let message = format!(
-                    "the transform of '{path}' is animated, but the placement holds it at time code {time}"
-                );
-                stage.warn(WarningCode::ClipNotExact, &path, message);
+            if timed.changes() {
+                on_animated(&path);
             }
             let Some(value) = timed.at(time) else { continue };
             let matrix = matrix(name.split(':').nth(1).unwrap_or_default(), &value).ok_or_else(|| {

@@ -1,21 +1,40 @@
-//! Keeps the parser's recursion and panics away from the host.
+//! Keeps a parser's recursion and panics away from the host.
 
+use super::limits::Limit;
+use super::scene::{Request, Scene};
 use crate::error::{Error, Result};
+use crate::warning::Warning;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 /// Address space, of which a load touches little. Parsing and composition recurse as deep as files nest.
-const STACK_BYTES: usize = 32 << 20;
+const STACK_BYTES_PER_LEVEL: usize = 256 << 10;
+const LEAST_LEVELS: usize = 128;
 
 thread_local! {
     static IS_PARSING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Runs a format's reader. Its warnings reach the host afterwards, on the host's own stack.
+pub(super) fn read(
+    reader: super::format::Reader,
+    request: &Request,
+    bytes: Vec<u8>,
+    warn: &mut dyn FnMut(Warning),
+) -> Result<Scene> {
+    let (budget, mut warnings) = (&request.files.budget, Vec::new());
+    let stack_bytes = STACK_BYTES_PER_LEVEL * (budget.left(Limit::Nesting) as usize).max(LEAST_LEVELS);
+    let scene = run(stack_bytes, || reader(request, bytes, &mut |warning| warnings.push(warning)));
+    budget.verdict()?;
+    warnings.into_iter().for_each(warn);
+    scene
+}
+
 /// Runs `parse` on a stack of its own, and turns a panic into an error without printing it.
 ///
 /// A thread would give a stack too, but starting one leaves thread-local destructors on the host's.
-pub(super) fn run<T>(parse: impl FnOnce() -> Result<T>) -> Result<T> {
+fn run<T>(stack_bytes: usize, parse: impl FnOnce() -> Result<T>) -> Result<T> {
     static QUIET_HOOK: Once = Once::new();
     if !std::thread::panicking() {
         QUIET_HOOK.call_once(|| {
@@ -28,7 +47,7 @@ pub(super) fn run<T>(parse: impl FnOnce() -> Result<T>) -> Result<T> {
         });
     }
     let was_parsing = IS_PARSING.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, parse)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::grow(stack_bytes, parse)));
     IS_PARSING.set(was_parsing);
     outcome.unwrap_or_else(|panic| {
         Err(Error::Unreadable(format!("it is damaged ({})", crate::error::panic_text(&*panic))))

@@ -1,0 +1,153 @@
+//! Reads FBX, binary and text. The ufbx crate is not used outside this module.
+
+mod curves;
+mod fit;
+mod meshes;
+mod nodes;
+mod takes;
+
+use super::format::decode_text;
+use super::graph::{Joints, Roles, ShapeSlot, shape_names};
+use super::limits::{Budget, Limit};
+use super::scene::{Request, Scene, Wanted};
+use super::unreadable;
+use crate::asset::conversion::frame;
+use crate::asset::{RigOptions, UpAxis};
+use crate::error::{Error, Result};
+use crate::warning::Warning;
+use glam::{DMat3, DMat4, DQuat, DVec3};
+use nodes::Nodes;
+use std::collections::HashMap;
+use takes::TakeReader;
+use ufbx::{CoordinateAxis, ErrorType};
+
+pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
+    let budget = &*request.files.budget;
+    let scene = parse(&bytes, request.needs_meshes(), budget)?;
+    drop(bytes);
+    budget.check(Limit::Nodes, scene.nodes.len() - 1)?;
+    let surroundings = surroundings(&scene.settings)?;
+    let player = if let Wanted::ClipsFor(skeleton) = request.wanted { skeleton } else { None };
+    let nodes = Nodes::new(&scene, player, warn)?;
+    let hierarchy = &nodes.hierarchy;
+    let own_nodes = || {
+        hierarchy.order.iter().filter(|&&node| !nodes.is_helper(node)).map(|&node| (node, nodes.source(node)))
+    };
+
+    let none = || vec![false; nodes.len()];
+    let skins = scene.skin_deformers.iter().map(|deformer| meshes::skin(deformer)).collect();
+    let mut roles = Roles { skins, is_bone: none(), has_keys: none(), moves: none() };
+    let (mut slots, mut channels, mut slot_of) = (Vec::new(), Vec::new(), HashMap::new());
+    for (node, source) in own_nodes() {
+        roles.is_bone[node] = source.bone.is_some();
+        if let Some(deformer) = source.mesh.as_deref().and_then(meshes::deformer) {
+            let skin = &mut roles.skins[deformer.element.typed_id as usize];
+            skin.mesh.get_or_insert_with(|| hierarchy.nodes[node].name.clone());
+        }
+        for channel in source.mesh.as_deref().into_iter().flat_map(meshes::channels) {
+            slot_of.entry(channel.element.typed_id).or_insert_with(|| {
+                let name = channel.element.name.to_string();
+                slots.push(ShapeSlot { node, name, default_weight: channel.weight as f32 });
+                channels.push(channel);
+                slots.len() - 1
+            });
+        }
+    }
+    let readers = scene
+        .anim_stacks
+        .iter()
+        .filter_map(|stack| TakeReader::new(&scene, stack, &nodes, budget).transpose());
+    let readers: Vec<_> = readers.collect::<Result<_>>()?;
+    readers.iter().for_each(|reader| reader.mark(&mut roles));
+    let joints = Joints::choose(hierarchy, &roles, request, warn)?;
+    let takes =
+        readers.iter().enumerate().map(|(index, reader)| reader.read(index, &joints.nodes, &channels));
+    let takes: Vec<_> = takes.collect::<Result<_>>()?;
+    let names = shape_names(&slots, &takes, hierarchy);
+    let clips = joints.clips(takes, &names, &surroundings, request)?;
+    if let Wanted::ClipsFor(_) = request.wanted {
+        return Ok(Scene { rig: None, clips, bound_clip: None });
+    }
+
+    let mut rig = joints.rig(surroundings, !slots.is_empty(), request.options, warn)?;
+    let name_of = |channel: &ufbx::BlendChannel| &*names[slot_of[&channel.element.typed_id]];
+    for (node, source) in own_nodes().filter(|_| request.needs_meshes()) {
+        if let Some(mut mesh) = meshes::read(source, &joints, &roles.skins, name_of) {
+            mesh.name.clone_from(&hierarchy.nodes[node].name);
+            request.spend_on_mesh(&mesh)?;
+            rig.meshes.push(mesh);
+        }
+    }
+    Ok(Scene { rig: Some(rig), bound_clip: (!clips.is_empty()).then_some(0), clips })
+}
+
+/// ufbx opens no other file, since `load_external_files` is off.
+fn parse(bytes: &[u8], needs_meshes: bool, budget: &Budget) -> Result<ufbx::SceneRoot> {
+    // Zero would mean no limit.
+    let memory_limit = usize::try_from(budget.left(Limit::UnpackedBytes)).unwrap_or(usize::MAX).max(1);
+    let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
+    let options = ufbx::LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        file_format: ufbx::FileFormat::Fbx,
+        ignore_geometry: !needs_meshes,
+        ignore_embedded: true,
+        skip_mesh_parts: true,
+        ..Default::default()
+    };
+    let text = (!bytes.starts_with(b"Kaydara")).then(|| decode_text(bytes));
+    ufbx::load_memory(text.as_deref().map_or(bytes, str::as_bytes), options).map_err(|error| {
+        match error.type_ {
+            ErrorType::MemoryLimit => budget.exceed(Limit::UnpackedBytes),
+            ErrorType::UnsupportedVersion => {
+                Error::Unsupported("it is FBX of a version that is not read".into())
+            }
+            _ => unreadable(format_args!(
+                "it is an FBX file that is damaged or cut short: {}",
+                error.description
+            )),
+        }
+    })
+}
+
+/// Axes other than plain Y-up or Z-up ones go into the node transform.
+fn surroundings(settings: &ufbx::SceneSettings) -> Result<RigOptions> {
+    let metres_per_unit = settings.unit_meters;
+    if !(metres_per_unit.is_normal() && metres_per_unit > 0.0) {
+        return Err(unreadable(format_args!("its unit is {metres_per_unit} m, but must be positive")));
+    }
+    let direction = |axis| match axis {
+        CoordinateAxis::PositiveX => DVec3::X,
+        CoordinateAxis::NegativeX => DVec3::NEG_X,
+        CoordinateAxis::PositiveY => DVec3::Y,
+        CoordinateAxis::NegativeY => DVec3::NEG_Y,
+        CoordinateAxis::PositiveZ => DVec3::Z,
+        CoordinateAxis::NegativeZ => DVec3::NEG_Z,
+        CoordinateAxis::Unknown => DVec3::ZERO,
+    };
+    let ufbx::CoordinateAxes { right, up, front } = settings.axes;
+    let to_y_up = DMat3::from_cols(direction(right), direction(up), direction(front)).transpose();
+    if to_y_up.determinant() == 0.0 {
+        return Ok(RigOptions { metres_per_unit, ..RigOptions::default() });
+    }
+    let up_axis = if up == CoordinateAxis::PositiveZ { UpAxis::Z } else { UpAxis::Y };
+    let node_transform = frame(up_axis, 1.0).transpose() * DMat4::from_mat3(to_y_up);
+    Ok(RigOptions { node_transform, up_axis, metres_per_unit, ..RigOptions::default() })
+}
+
+fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {
+    DVec3::new(x, y, z)
+}
+
+fn quaternion(ufbx::Quat { x, y, z, w }: ufbx::Quat) -> DQuat {
+    DQuat::from_xyzw(x, y, z, w)
+}
+
+fn matrix(m: &ufbx::Matrix) -> DMat4 {
+    DMat4::from_cols_array_2d(&[
+        [m.m00, m.m10, m.m20, 0.0],
+        [m.m01, m.m11, m.m21, 0.0],
+        [m.m02, m.m12, m.m22, 0.0],
+        [m.m03, m.m13, m.m23, 1.0],
+    ])
+}

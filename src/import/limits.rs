@@ -1,0 +1,111 @@
+//! How much a file may ask for, and the count of what it has.
+
+use crate::error::{Error, Result};
+use std::cell::{Cell, OnceCell};
+
+/// Each limit is for one file together with all that it refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadLimits {
+    /// The bytes that are read.
+    pub file_bytes: u64,
+    /// The bytes that are unzipped or decoded from them.
+    pub unpacked_bytes: u64,
+    /// The keys of all channels of all clips.
+    pub keys: u64,
+    /// The depth of USD's prims, dictionaries and packages, up to [`LoadLimits::MAX_NESTING`]. The depth of
+    /// joints is free.
+    pub nesting: u32,
+    /// The joints of a skeleton. No skeleton has more than 65,535.
+    pub joints: u32,
+    /// USD layers, or glTF buffers in files of their own.
+    pub layers: u32,
+    /// The prims of a composed USD scene, or the nodes of another.
+    pub nodes: u32,
+}
+
+impl LoadLimits {
+    /// The limits that hold unless an option changes them.
+    pub const DEFAULT: Self = Self {
+        file_bytes: 1 << 30,
+        unpacked_bytes: 1 << 30,
+        keys: 16_000_000,
+        nesting: 128,
+        joints: 16_384,
+        layers: 20_000,
+        nodes: 200_000,
+    };
+
+    /// The highest that `nesting` can be set.
+    pub const MAX_NESTING: u32 = 2048;
+}
+
+impl Default for LoadLimits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Limit {
+    FileBytes,
+    UnpackedBytes,
+    Keys,
+    Nesting,
+    Joints,
+    Layers,
+    Nodes,
+}
+
+/// What one file has used so far.
+pub(super) struct Budget {
+    limits: LoadLimits,
+    spent: [Cell<u64>; 7],
+    /// Kept here because readers turn the faults of a layer or a mesh into warnings.
+    overrun: OnceCell<Error>,
+}
+
+impl Budget {
+    pub(super) fn new(limits: LoadLimits) -> Self {
+        Self { limits, spent: Default::default(), overrun: OnceCell::new() }
+    }
+
+    fn describe(&self, limit: Limit) -> (u64, &'static str, &'static str) {
+        let limits = &self.limits;
+        match limit {
+            Limit::FileBytes => (limits.file_bytes, "bytes", "file_bytes"),
+            Limit::UnpackedBytes => (limits.unpacked_bytes, "bytes once unpacked", "unpacked_bytes"),
+            Limit::Keys => (limits.keys, "keys", "keys"),
+            Limit::Nesting => (limits.nesting.into(), "levels of nesting", "nesting"),
+            Limit::Joints => (limits.joints.into(), "joints", "joints"),
+            Limit::Layers => (limits.layers.into(), "layers", "layers"),
+            Limit::Nodes => (limits.nodes.into(), "prims or nodes", "nodes"),
+        }
+    }
+
+    pub(super) fn left(&self, limit: Limit) -> u64 {
+        self.describe(limit).0.saturating_sub(self.spent[limit as usize].get())
+    }
+
+    /// Records that the file has passed a limit.
+    pub(super) fn exceed(&self, limit: Limit) -> Error {
+        let (most, what, option) = self.describe(limit);
+        self.overrun.get_or_init(|| Error::LimitExceeded { most, what, option }).clone()
+    }
+
+    /// Fails if there is no room for `amount`, or if any limit has been passed.
+    pub(super) fn check(&self, limit: Limit, amount: usize) -> Result<()> {
+        if amount as u64 > self.left(limit) { Err(self.exceed(limit)) } else { self.verdict() }
+    }
+
+    pub(super) fn spend(&self, limit: Limit, amount: usize) -> Result<()> {
+        self.check(limit, amount)?;
+        self.spent[limit as usize].update(|spent| spent + amount as u64);
+        Ok(())
+    }
+
+    /// The first limit that was passed.
+    pub(super) fn verdict(&self) -> Result<()> {
+        self.overrun.get().cloned().map_or(Ok(()), Err)
+    }
+}

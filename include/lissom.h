@@ -106,6 +106,10 @@ enum ls_status
     LS_ERROR_MALFORMED_CLIP = 104,
     // Under strict_geometry_bind, the meshes' geometry bind transforms differ.
     LS_ERROR_GEOMETRY_BINDS_DIFFER = 105,
+    // The file passes one of the limits of ls_load_options.
+    LS_ERROR_LIMIT_EXCEEDED = 120,
+    // The file needs another that lies on a network, or outside the allowed folders.
+    LS_ERROR_FORBIDDEN_PATH = 121,
     // A fault of a skeleton other than the five that follow.
     LS_ERROR_INVALID_SKELETON = 200,
     // A joint is listed before its parent.
@@ -403,6 +407,28 @@ typedef uint32_t ls_outcome;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What to overlook when a clip's joint has no equal path in the rig. Combine them with |.
+enum ls_name_rule
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // "rig:Hips" and "rig|Hips" are "Hips".
+    LS_NAMES_IGNORE_NAMESPACES = 1,
+    // Only letters and digits count: "Bone.001" is "Bone_001".
+    LS_NAMES_IGNORE_PUNCTUATION = 2,
+    LS_NAMES_IGNORE_CASE = 4,
+    // Only the last part of a path counts.
+    LS_NAMES_MATCH_LEAF = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_name_rule ls_name_rule;
+#else
+typedef uint32_t ls_name_rule;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a playhead does at the ends of its clip.
 enum ls_play_mode
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -645,6 +671,8 @@ enum ls_warning_code
     LS_WARNING_IRREGULAR_BINDING = 9,
     // A layer is missing or forms a cycle; what it holds was left out.
     LS_WARNING_COMPOSITION = 10,
+    // A mesh is invalid, and was left out.
+    LS_WARNING_MESH_SKIPPED = 11,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -1201,6 +1229,12 @@ typedef void (*ls_warning_callback)(void *user, uint32_t code, const char *subje
 // perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
 typedef int32_t (*ls_read_callback)(void *user, const char *name, struct ls_file_sink *sink);
 
+// A clip's joint and the rig's joint that it drives, each by its path or its name.
+typedef struct ls_name_pair {
+    const char *clip_joint;
+    const char *rig_joint;
+} ls_name_pair;
+
 typedef struct ls_load_options {
     uint32_t struct_size;
     // Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
@@ -1209,9 +1243,10 @@ typedef struct ls_load_options {
     ls_bool strict_geometry_bind;
     // Pack no clip: exact, but larger and slower.
     ls_bool keep_exact_keys;
-    // The prim path of the skeleton to load. NULL prefers one that a mesh binds.
+    // The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers one that
+    // a mesh binds.
     const char *skeleton_path;
-    // More files to take clips from. Their skeletons are ignored, and their faults are only warnings.
+    // More files to take clips from, of any format. Their faults are only warnings.
     const char *const *clip_files;
     size_t clip_file_count;
     // NULL drops the warnings.
@@ -1220,6 +1255,44 @@ typedef struct ls_load_options {
     // If set, every file and layer is read through it, and the disk is never touched.
     ls_read_callback read;
     void *read_user;
+    // USD variants to select: "set=variant" on every prim that has them, or "/Prim{set=variant}" on one.
+    const char *const *variants;
+    size_t variant_count;
+    // Unless NULL, a file may refer only to files in these folders or below; a count of zero allows none.
+    const char *const *allowed_folders;
+    size_t allowed_folder_count;
+    // Joints that are matched first, whatever their names.
+    const struct ls_name_pair *name_map;
+    size_t name_map_count;
+    // Any ls_name_rule values. A name that fits several joints matches none.
+    uint32_t name_rules;
+    // Read no meshes.
+    ls_bool skip_meshes;
+    // Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
+    // Zero keeps all.
+    uint32_t max_influences;
+    // Convert the rig, its meshes and every clip that is bound to it to the three fields that follow.
+    ls_bool convert;
+    // Positive. Default: 1.
+    double convert_metres_per_unit;
+    // An ls_up_axis. Default: Y.
+    uint32_t convert_up_axis;
+    // Negates Z if Y is up, and Y if Z is up.
+    ls_bool convert_left_handed;
+    // Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
+    uint64_t limit_file_bytes;
+    // The bytes that are unzipped or decoded. Default: 1 GiB.
+    uint64_t limit_unpacked_bytes;
+    // The keys of all channels of all clips. Default: 16,000,000.
+    uint64_t limit_keys;
+    // The depth of USD's prims, dictionaries and packages; at most 2,048. Default: 128.
+    uint32_t limit_nesting;
+    // Default: 16,384.
+    uint32_t limit_joints;
+    // USD layers, or glTF buffers in files of their own. Default: 20,000.
+    uint32_t limit_layers;
+    // The prims of a composed USD scene, or the nodes of another. Default: 200,000.
+    uint32_t limit_nodes;
 } ls_load_options;
 
 typedef struct ls_mixer_options {
@@ -1982,9 +2055,7 @@ LS_API void ls_solver_state_destroy(ls_solver_state *state);
 // Forgets everything, for a teleport, a cut or a change of LOD.
 LS_API ls_status ls_solver_state_reset(ls_solver_state *state);
 
-LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
-
-// Loads a skeleton and every clip from a .usda, .usdc, .usd or .usdz file, with composition. Release the
+// Loads a skeleton, its meshes and every clip from a USD, glTF or FBX file, told by its content. Release the
 // rig with ls_rig_release.
 LS_API ls_status ls_rig_load(const char *path, const struct ls_load_options *options, ls_rig **out);
 
@@ -1998,7 +2069,8 @@ ls_status ls_rig_load_memory(const char *name,
                              ls_rig **out);
 
 // Makes a new rig that has these clips too; the old rig and its characters carry on. A clip whose name is
-// taken is renamed, and one that drives nothing is dropped. Of the options, only the warning callback counts.
+// taken is renamed, and one that drives nothing is dropped. Of the options, only the warning callback and
+// the name rules and map count; if those are set, they replace the ones that the clips were loaded under.
 LS_API
 ls_status ls_rig_with_clips(const ls_rig *rig,
                             const ls_clip *const *clips,
@@ -2006,7 +2078,8 @@ ls_status ls_rig_with_clips(const ls_rig *rig,
                             const struct ls_load_options *options,
                             ls_rig **out);
 
-// Loads a file's clips alone. A file with none gives LS_ERROR_NO_ANIMATION.
+// Loads a file's clips alone. A file with none gives LS_ERROR_NO_ANIMATION. The clips take on the unit,
+// axes and conversion of whichever loaded rig plays them.
 LS_API
 ls_status ls_clip_list_load(const char *path,
                             const struct ls_load_options *options,
@@ -2027,6 +2100,12 @@ LS_API uint32_t ls_clip_list_count(const struct ls_clip_list *list);
 
 // The clips, as an array borrowed from the list.
 LS_API const ls_clip *const *ls_clip_list_clips(const struct ls_clip_list *list);
+
+// Gives the fewest ls_name_rule values under which more of a clip's joints would match the rig's, with
+// those that the clip was loaded under; zero if no rule would help.
+LS_API ls_status ls_clip_suggest_name_rules(const ls_clip *clip, const ls_rig *rig, uint32_t *out);
+
+LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
 
 // Inside a read callback, copies the next bytes of the file. After a failure the whole read fails.
 LS_API ls_status ls_file_sink_write(struct ls_file_sink *sink, const void *data, size_t size);

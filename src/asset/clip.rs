@@ -179,7 +179,7 @@ impl Clip {
     }
 
     pub(super) fn with_outline(&self, outline: Arc<Outline>) -> Self {
-        Self::new(&self.name, outline, self.tracks.clone(), self.home.clone())
+        Self { outline, ..self.renamed(&self.name) }
     }
 
     pub(super) fn all_tracks(&self) -> Vec<Track> {

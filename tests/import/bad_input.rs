@@ -9,7 +9,7 @@ fn each_fault_is_named_with_its_file() {
         ("", "it is empty"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         ("hello", "no known format"),
-        ("glTF\x02\0\0\0", "glTF"),
+        ("glTF\x02\0\0\0", "GLB"),
         ("; FBX 7.4.0 project file", "FBX"),
         ("PK\x03\x04", "the package is damaged"),
         ("PXR-USDC\0\x63\0", "version 0.99.0"),
@@ -46,8 +46,8 @@ fn nesting_is_bounded_and_needs_none_of_the_callers_stack() {
     );
     let checks = move || {
         load(prims(128)).unwrap().assert_raises();
-        assert_says(load(prims(1000)).unwrap_err(), "more than 128 deep");
-        assert_says(load(dictionaries).unwrap_err(), "more than 128 deep");
+        assert_says(load(prims(1000)).unwrap_err(), "more than 128 levels");
+        assert_says(load(dictionaries).unwrap_err(), "more than 128 levels");
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(checks).unwrap().join().unwrap();
 }

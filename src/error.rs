@@ -49,6 +49,19 @@ pub enum Error {
     InvalidSkeleton(String),
     #[error("clip '{clip}' is malformed: {reason}")]
     MalformedClip { clip: String, reason: String },
+    /// Lengths are in metres. `allowed` is the tolerance, less a margin for what is not measured.
+    #[error(
+        "clip '{clip}' cannot keep its bound: at {time:.4} s, {}joint '{joint}' is off by {:.4} mm, and {:.4} mm is allowed",
+        .point.as_ref().map_or_else(String::new, |point| format!("point '{point}' of ")), .distance * 1e3, .allowed * 1e3
+    )]
+    BoundNotMet {
+        clip: String,
+        joint: String,
+        point: Option<Box<str>>,
+        time: f64,
+        distance: f32,
+        allowed: f32,
+    },
     #[error("mesh '{mesh}' is invalid: {reason}")]
     InvalidMesh { mesh: String, reason: String },
     #[error("mesh '{mesh}' was built for a rig with other joints")]

@@ -3,6 +3,8 @@
 
 mod asset;
 pub mod constraints;
+#[cfg(feature = "cook")]
+pub mod cook;
 mod error;
 #[doc(hidden)]
 pub mod ffi;

@@ -5,6 +5,6 @@
 pub mod baseline;
 pub mod character;
 #[path = "../../tests/support/corpus.rs"]
-mod corpus;
+pub mod corpus;
 pub mod rounds;
 pub mod workload;

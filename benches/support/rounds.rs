@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 const ROUNDS: usize = 301;
+/// Slow work gets fewer rounds, once a comparison has taken this long.
+const PATIENCE: Duration = Duration::from_secs(3);
 /// Long enough for the clock's own cost to vanish, and short enough for some turns to run undisturbed.
 const TURN: Duration = Duration::from_micros(50);
 
@@ -39,14 +41,15 @@ pub fn compare(title: &str, items: usize, contenders: &mut [Contender]) -> Vec<T
     };
     let repeats: Vec<u32> = contenders.iter_mut().map(fill_turn).collect();
     let mut times = vec![Vec::with_capacity(ROUNDS); contenders.len()];
-    for _ in 0..ROUNDS {
+    let start = thread_time();
+    for _ in (0..ROUNDS).take_while(|&round| round < 5 || thread_time() - start < PATIENCE) {
         for ((contender, &repeats), times) in contenders.iter_mut().zip(&repeats).zip(&mut times) {
             times.push(contender.time(repeats).as_secs_f64() * 1e9 / (f64::from(repeats) * items as f64));
         }
     }
     let summarise = |mut times: Vec<f64>| {
         times.sort_by(f64::total_cmp);
-        Timing { min: times[0], median: times[ROUNDS / 2] }
+        Timing { min: times[0], median: times[times.len() / 2] }
     };
     let timings: Vec<Timing> = times.into_iter().map(summarise).collect();
     println!("\n{title:<32}{:>20}{:>26}", "ns: min / median", format!("speed over {}", contenders[0].name));

@@ -39,6 +39,18 @@ impl Workload {
         Some(Self { rig: load(false), exact: load(true) })
     }
 
+    /// The same with its clips compressed.
+    #[cfg(feature = "cook")]
+    pub fn cooked(&self) -> Self {
+        let cook =
+            |clip: &Arc<Clip>| lissom::cook::compress(clip, &self.exact, &Default::default()).unwrap().0;
+        let clips: Vec<_> = self.exact.clips().iter().map(cook).collect();
+        let mut options = lissom::RigOptions::default();
+        options.geometry_bind = self.exact.geometry_bind();
+        let bare = Rig::new(self.exact.skeleton().clone(), options).unwrap();
+        Self { rig: bare.with_clips(&clips, &mut |warning| panic!("{warning:?}")), exact: self.exact.clone() }
+    }
+
     /// A random phase for each character and clip, and weights from 0.2 to 0.8; the same in every run.
     pub fn starts(&self) -> impl Iterator<Item = Start> {
         let mut state = 1u64;

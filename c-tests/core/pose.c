@@ -102,6 +102,20 @@ static void a_blend_takes_each_clip_at_its_own_time(void) {
     ls_rig_release(rig);
 }
 
+static void one_joint_is_read_without_a_pose(void) {
+    ls_rig *rig = build_arm();
+    ls_clip *clip = build_turning_clip("bend", "Shoulder/Elbow", no_turn(), turn(0, 0, 1, 80), 2);
+    ls_playhead *playhead = playhead_at(rig, clip, 0.5);
+    ls_transform elbow;
+    CHECK_OK(ls_playhead_local_transform(playhead, rig, ARM_ELBOW, &elbow));
+    CHECK_TRANSFORM(elbow, transform(vec3(1, 0, 0), turn(0, 0, 1, 20)), PACKED);
+    CHECK_FAILS(ls_playhead_local_transform(playhead, rig, ARM_JOINT_COUNT, &elbow), LS_ERROR_BAD_INDEX,
+                "joint");
+    ls_playhead_destroy(playhead);
+    ls_clip_release(clip);
+    ls_rig_release(rig);
+}
+
 // Blends the elbow between two angles.
 static ls_pose *blended(const ls_pose_options *options, double from_degrees, double to_degrees,
                         float weight) {
@@ -162,6 +176,7 @@ int main(void) {
     RUN(matrices_keep_shear_and_mirroring);
     RUN(a_palette_needs_only_float_alignment_and_stays_in_its_joints);
     RUN(a_blend_takes_each_clip_at_its_own_time);
+    RUN(one_joint_is_read_without_a_pose);
     RUN(blends_take_the_short_arc_by_nlerp_or_slerp);
     RUN(every_simd_level_gives_the_same_bits_or_is_refused);
     return 0;

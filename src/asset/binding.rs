@@ -2,6 +2,7 @@ use super::motion::Motion;
 use super::names::Names;
 use super::pack::pack;
 use super::skeleton::Skeleton;
+use super::stored::default_pose;
 use super::track::{Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES};
 use std::sync::{Arc, Weak};
@@ -29,10 +30,9 @@ impl Binding {
         let rig_joints: Box<[_]> =
             clip_joints.iter().map(|path| skeleton.paths.find(path).map(|joint| joint as u32)).collect();
         let mut driven = vec![[0; 3]; skeleton.rest_groups.len()].into_boxed_slice();
-        let mut base = skeleton.rest_groups.clone();
+        let mut base = default_pose(skeleton, is_additive);
         if is_additive {
             // Every channel is a delta: the identity where there are no keys.
-            base.fill(JointGroup::IDENTITY);
             for joint in 0..skeleton.joint_count() {
                 driven[joint / LANES].iter_mut().for_each(|lanes| *lanes |= 1 << (joint % LANES));
             }
@@ -48,7 +48,7 @@ impl Binding {
         }
         moving.sort_by_key(|track| (track.joint, track.channel));
         let source = Motion::exact(&base, &moving);
-        let motion = if exact { None } else { pack(skeleton, &source) }.unwrap_or(source);
+        let motion = if exact { None } else { pack(skeleton, &source, is_additive) }.unwrap_or(source);
         Self::assemble(skeleton, rig_joints, driven, motion)
     }
 

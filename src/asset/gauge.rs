@@ -4,7 +4,7 @@ use super::motion::Motion;
 use super::packed::Grid;
 use super::skeleton::Skeleton;
 use crate::math::lanes::{Lanes, TopRows, column, dot3, each, local_matrix, product, rotation_product};
-use crate::math::{Channel, JointGroup, LANES, affine};
+use crate::math::{JointGroup, LANES, affine};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use glam::{Affine3A, Mat4, Vec3};
 use std::ops::ControlFlow;
@@ -104,8 +104,6 @@ pub(crate) struct Underlay<'a> {
     pub(crate) motion: &'a Motion,
     /// Its seconds for each of the additive clip's.
     pub(crate) rate: f64,
-    /// The additive clip's own channels. The others add nothing.
-    pub(crate) driven: &'a [[u16; 3]],
 }
 
 pub(crate) struct Gauge<'a> {
@@ -142,30 +140,16 @@ impl<'a> Gauge<'a> {
         Self { skeleton, root: Model(root), sites, underlay: None }
     }
 
-    /// Each joint's local transforms.
-    pub(crate) fn locals(&self, motion: &Motion, times: &[f64; LANES]) -> Vec<JointGroup> {
-        let mut locals = motion.at_times(self.skeleton.joint_count(), times);
-        if let Some(Underlay { driven, .. }) = self.underlay {
-            for (joint, local) in locals.iter_mut().enumerate() {
-                for (channel, lanes) in Channel::ALL.into_iter().zip(driven[joint / LANES]) {
-                    let is_absent = lanes >> (joint % LANES) & 1 == 0;
-                    local.copy_lanes(&JointGroup::IDENTITY, channel, if is_absent { u16::MAX } else { 0 });
-                }
-            }
-        }
-        locals
-    }
-
     /// The local transforms under an additive clip; none under any other.
     pub(crate) fn under(&self, times: &[f64; LANES]) -> Vec<JointGroup> {
-        self.underlay.as_ref().map_or_else(Vec::new, |Underlay { motion, rate, .. }| {
+        self.underlay.as_ref().map_or_else(Vec::new, |Underlay { motion, rate }| {
             motion.at_times(self.skeleton.joint_count(), &times.map(|time| time * rate))
         })
     }
 
     /// Each joint's model transforms.
     pub(crate) fn models(&self, motion: &Motion, under: &[JointGroup], times: &[f64; LANES]) -> Vec<Model> {
-        let locals = self.locals(motion, times);
+        let locals = motion.at_times(self.skeleton.joint_count(), times);
         dispatch!(Level::new(), simd => self.hang(simd, &locals, under))
     }
 

@@ -17,6 +17,7 @@ mod rig;
 mod root_track;
 mod skeleton;
 mod skin;
+pub(crate) mod stored;
 pub(crate) mod track;
 
 mod label;

@@ -3,7 +3,7 @@
 use super::packed::Packed;
 use super::track::Track;
 use crate::math::keys::Between;
-use crate::math::{Channel, JointGroup, LANES, Transform};
+use crate::math::{Channel, JointGroup, LANES};
 
 /// Packed channels, and over them those that keep their source's keys.
 #[derive(Debug)]
@@ -31,17 +31,15 @@ impl Motion {
         tracks.iter().take_while(move |track| track.joint < end)
     }
 
-    /// One joint at a time in seconds, without SIMD.
-    pub(crate) fn transform(&self, joint: usize, time: f64) -> Transform {
+    /// Each [`Channel`] of one joint at a time in seconds, without SIMD.
+    pub(crate) fn channels(&self, joint: usize, time: f64) -> [[f32; 4]; 3] {
         let (frame, t) = self.packed.grid.locate(time);
         let between = Between::new(t);
         let mut values = Channel::ALL.map(|channel| self.packed.value(joint, channel, frame, &between));
         for track in self.raw_tracks(joint, joint + 1) {
             values[track.channel as usize] = track.value_at(time);
         }
-        let [translation, rotation, scale] = values.map(glam::Vec4::from);
-        let rotation = glam::Quat::from_vec4(rotation);
-        Transform { translation: translation.truncate(), rotation, scale: scale.truncate() }
+        values
     }
 
     /// For each joint, its transform at each of the times, with the times in the lanes.

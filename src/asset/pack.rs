@@ -1,7 +1,7 @@
 //! Packs a clip as it is bound, where that keeps the motion. It spends bits to save time; the cooker
 //! does the opposite, in the same format.
 
-use super::gauge::{Gauge, probe_times};
+use super::gauge::{Gauge, Underlay, probe_times};
 use super::motion::Motion;
 use super::packed::WIDEST;
 use super::resample::{Resampled, grids, has_jump, key_times, pack_nearest};
@@ -22,21 +22,25 @@ const DENSITIES: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
 const NOISE: f32 = 2e-6;
 
 /// The packed form of exact keys, or `None` if no grid keeps within the tolerance.
-pub(super) fn pack(skeleton: &Skeleton, source: &Motion) -> Option<Motion> {
+pub(super) fn pack(skeleton: &Skeleton, source: &Motion, is_additive: bool) -> Option<Motion> {
     let (pose, tracks) = (&source.packed.base, &source.raw);
     if tracks.is_empty() || tracks.iter().any(has_jump) {
         return None;
     }
-    let size = size(skeleton, pose);
-    let gauge = Gauge::new(skeleton, Affine3A::IDENTITY, pose, SHELL * size, TOLERANCE * PROBE_MARGIN * size);
+    let rest = is_additive.then(|| Motion::exact(&skeleton.rest_groups, &[]));
+    let posed = &rest.as_ref().unwrap_or(source).packed.base;
+    let size = size(skeleton, posed);
+    let mut gauge =
+        Gauge::new(skeleton, Affine3A::IDENTITY, posed, SHELL * size, TOLERANCE * PROBE_MARGIN * size);
+    gauge.underlay = rest.as_ref().map(|motion| Underlay { motion, rate: 0.0 });
     let key_times = key_times(tracks);
     grids(tracks, &DENSITIES).into_iter().find_map(|grid| {
         let tracks: Vec<_> = tracks.iter().map(|track| Resampled::new(track, grid)).collect::<Option<_>>()?;
         let times = probe_times(&key_times, grid, PROBES_PER_FRAME);
         // A long lever can show noise and the sixteenth bit, so the second try keeps all.
-        let tries: [&dyn Fn(&Resampled) -> [u8; 3]; 2] =
-            [&|track| usual_widths(track, size), &|_| [WIDEST; 3]];
-        (tries.into_iter())
+        [true, false]
+            .into_iter()
+            .map(|is_first| move |track: &_| if is_first { usual_widths(track, size) } else { [WIDEST; 3] })
             .map(|widths| Motion { packed: pack_nearest(grid, pose, &tracks, widths), raw: Box::default() })
             .find(|packed| gauge.holds(source, packed, &times, 1.0))
     })

@@ -173,7 +173,7 @@ impl Packed {
             }
         }
         base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
-        let frame_bytes = bit.div_ceil(8);
+        let (frame_bytes, grid) = (bit.div_ceil(8), if bit == 0 { Grid::STILL } else { grid });
         let keys = vec![0; grid.frames() * frame_bytes + WINDOW].into();
         Self { grid, base, slots, rows: rows.into(), frame_bytes, keys }
     }

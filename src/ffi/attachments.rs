@@ -111,9 +111,10 @@ pub unsafe extern "C" fn ls_attachments_set(
     prop: ls_attachment_id,
     desc: *const ls_attachment_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
     guard(|| {
-        given(attachments, "the attachments")?.set(id(prop), &attachment(unsafe { sized::read(desc) }?)?)
+        // SAFETY: the header's contract.
+        let desc = unsafe { sized::read(desc) }?;
+        given(attachments, "the attachments")?.set(id(prop), &attachment(desc)?)
     })
 }
 

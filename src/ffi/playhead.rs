@@ -1,4 +1,4 @@
-use super::arguments::{choice, give_boxed, given, shared};
+use super::arguments::{choice, give, give_boxed, given, shared};
 use super::sized::{self, growable};
 use super::*;
 use crate::{PlayMode, Playhead, PlayheadOptions};
@@ -101,6 +101,21 @@ pub extern "C" fn ls_playhead_rate(playhead: Option<&ls_playhead>) -> f64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_is_finished(playhead: Option<&ls_playhead>) -> ls_bool {
     playhead.is_some_and(Playhead::is_finished).into()
+}
+
+/// One joint of the clip at this time, relative to its parent, as a pose of the rig would have it.
+/// No other joint is decoded.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_playhead_local_transform(
+    playhead: Option<&ls_playhead>,
+    rig: Option<&ls_rig>,
+    joint: u32,
+    out: Option<&mut MaybeUninit<ls_transform>>,
+) -> ls_status {
+    guard(|| {
+        let (playhead, rig) = (given(playhead, "the playhead")?, given(rig, "the rig")?);
+        give(out, || Ok(playhead.local_transform(rig, joint as usize)?.into()))
+    })
 }
 
 /// The clip that it plays, borrowed from the playhead.

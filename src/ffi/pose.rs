@@ -107,6 +107,18 @@ pub extern "C" fn ls_pose_set_sample(
     guard(|| given(pose, "the pose")?.sample(given(playhead, "the playhead")?))
 }
 
+/// Takes from a clip the joints whose weight in the mask is above zero, whole, and leaves the others.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_pose_set_sample_masked(
+    pose: Option<&mut ls_pose>,
+    playhead: Option<&ls_playhead>,
+    mask: Option<&ls_mask>,
+) -> ls_status {
+    guard(|| {
+        given(pose, "the pose")?.sample_masked(given(playhead, "the playhead")?, given(mask, "the mask")?)
+    })
+}
+
 /// Blends two clips, each at its own time. The weight is from 0, exactly `from`, to 1, exactly `to`.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_blend(

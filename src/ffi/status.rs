@@ -66,6 +66,9 @@ pub enum ls_status {
     /// A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
 
+    /// A compressed clip would stray further from its source than its settings allow.
+    LS_ERROR_BOUND_NOT_MET = 700,
+
     /// An ordinary clip was used as a delta, or an additive clip as a pose.
     LS_ERROR_WRONG_CLIP_KIND = 500,
     /// A graph has a fault. The message gives its line.
@@ -109,6 +112,7 @@ fn status_of(error: &Error) -> ls_status {
         Error::InvalidGraph { .. } => LS_ERROR_INVALID_GRAPH,
         Error::EventOverflow { .. } => LS_ERROR_EVENT_OVERFLOW,
         Error::ReplayDiverged { .. } => LS_ERROR_REPLAY_DIVERGED,
+        Error::BoundNotMet { .. } => LS_ERROR_BOUND_NOT_MET,
         Error::FileNotFound => LS_ERROR_FILE_NOT_FOUND,
         Error::Unreadable(_) => LS_ERROR_UNREADABLE_FILE,
         Error::NoSkeleton(_) => LS_ERROR_NO_SKELETON,

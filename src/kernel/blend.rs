@@ -27,7 +27,7 @@ pub(super) fn blend_packed<S: Simd>(
     out: &mut [JointGroup],
 ) -> Option<()> {
     let skeleton = clips[0].skeleton;
-    if !clips.iter().all(|clip| clip.binding.is_packed() && clip.binding.was_made_for(skeleton)) {
+    if !clips.iter().all(Sample::is_all_packed) {
         return None;
     }
     let [from, to] = each!(clip in [0, 1] => Cursor::new(simd, clips[clip]));

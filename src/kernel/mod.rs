@@ -37,8 +37,9 @@ pub(crate) use skin::{SkinMatrix, Weighting};
 use crate::asset::{Binding, Skeleton};
 use crate::error::Result;
 use crate::math::lanes::TopRows;
-use crate::math::{JointGroup, LANES};
+use crate::math::{Channel, JointGroup, LANES, Transform};
 use fearless_simd::{Level, dispatch};
+use glam::{Quat, Vec4};
 
 /// A clip at a time, for a skeleton that its binding fits.
 #[derive(Clone, Copy)]
@@ -46,6 +47,32 @@ pub(crate) struct Sample<'a> {
     pub(crate) skeleton: &'a Skeleton,
     pub(crate) binding: &'a Binding,
     pub(crate) time: f64,
+}
+
+impl Sample<'_> {
+    /// Whether the packed clip alone gives the pose: no track is raw, and no other rest pose shows through.
+    #[inline(always)]
+    pub(crate) fn is_all_packed(&self) -> bool {
+        self.binding.is_packed() && self.binding.was_made_for(self.skeleton)
+    }
+
+    /// One joint, with the bits that a whole pose has for it.
+    pub(crate) fn joint(&self, joint: usize) -> Transform {
+        let Self { skeleton, binding, time } = *self;
+        let mut values = binding.motion.channels(joint, time);
+        if !binding.was_made_for(skeleton) {
+            for channel in Channel::ALL.into_iter().filter(|&channel| !binding.drives(joint, channel)) {
+                values[channel as usize] =
+                    skeleton.rest_groups[joint / LANES].channel(joint % LANES, channel);
+            }
+        }
+        let [translation, rotation, scale] = values.map(Vec4::from);
+        Transform {
+            translation: translation.truncate(),
+            rotation: Quat::from_vec4(rotation),
+            scale: scale.truncate(),
+        }
+    }
 }
 
 /// The kernels of one level.
@@ -80,6 +107,22 @@ impl Kernels {
             out[track.joint / LANES - first].set_channel(track.joint % LANES, track.channel, value);
         }
         clip.binding.fill_undriven(clip.skeleton, first, out);
+    }
+
+    /// Samples the joints whose weight is above zero, and leaves the others.
+    pub(crate) fn sample_masked(self, clip: Sample, mask: &[Row], out: &mut [JointGroup]) {
+        if let Some(level) = self.token.filter(|_| clip.is_all_packed()) {
+            return dispatch!(level, simd => sample::sample_masked(simd, clip, mask, out));
+        }
+        let mut sampled = [JointGroup::IDENTITY];
+        for (group, (out, weights)) in out.iter_mut().zip(mask).enumerate() {
+            let lanes =
+                (0..LANES).filter(|&lane| weights[lane] > 0.0).fold(0, |lanes, lane| lanes | 1 << lane);
+            if lanes != 0 {
+                self.sample_from(clip, group, &mut sampled);
+                Channel::ALL.into_iter().for_each(|channel| out.copy_lanes(&sampled[0], channel, lanes));
+            }
+        }
     }
 
     /// Samples two clips and blends them, with `weight` going to the second.

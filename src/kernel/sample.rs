@@ -128,3 +128,20 @@ pub(super) fn sample<S: Simd>(simd: S, clip: Sample, first: usize, out: &mut [Jo
         decode(&cursor, Part { group: first + part.group, ..part }, &mut out[part.group]);
     }
 }
+
+/// Samples the packed channels of the joints whose weight is above zero, and leaves the others.
+#[inline(always)]
+pub(super) fn sample_masked<S: Simd>(simd: S, clip: Sample, mask: &[[f32; LANES]], out: &mut [JointGroup]) {
+    let (cursor, mut sampled) = (Cursor::new(simd, clip), JointGroup::IDENTITY);
+    for part in Part::all(simd, clip.skeleton.joint_count()) {
+        let wanted = part.load(&mask[part.group]).simd_gt(0.0);
+        if wanted.any_true() {
+            decode(&cursor, part, &mut sampled);
+            let out = &mut out[part.group];
+            let rows = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => {
+                wanted.select(part.load(&sampled.rows[row]), part.load(&out.rows[row]))
+            });
+            part.store(rows, out, 0);
+        }
+    }
+}

@@ -1,6 +1,7 @@
 use crate::asset::{Binding, Clip, Rig, Skeleton};
-use crate::error::{Error, Result, require_finite};
+use crate::error::{Error, Result, require_finite, require_index};
 use crate::kernel::Sample;
+use crate::math::Transform;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -171,6 +172,14 @@ impl Playhead {
     /// The clip that it plays.
     pub fn clip(&self) -> &Arc<Clip> {
         &self.clip
+    }
+
+    /// One joint of the clip at this time, relative to its parent, as a pose of `rig` would have it.
+    /// No other joint is decoded.
+    pub fn local_transform(&self, rig: &Rig, joint: usize) -> Result<Transform> {
+        self.require_fit(rig.skeleton())?;
+        require_index(joint, rig.skeleton().joint_count(), "joint")?;
+        Ok(self.sample_for(rig.skeleton()).joint(joint))
     }
 
     #[inline]

@@ -1,4 +1,5 @@
 use super::corrections::{Correction, Corrections};
+use super::mask::Mask;
 use super::playhead::{Playhead, Take};
 use super::workspace::Method;
 use crate::asset::Rig;
@@ -75,6 +76,23 @@ impl Pose {
     /// Takes the pose of a clip at its playhead's time.
     pub fn sample(&mut self, playhead: &Playhead) -> Result<()> {
         self.blend(playhead, playhead, 0.0)
+    }
+
+    /// Takes from a clip the joints whose weight in the mask is above zero, whole, and leaves the others.
+    /// Runs of joints outside the mask are not decoded.
+    pub fn sample_masked(&mut self, playhead: &Playhead, mask: &Mask) -> Result<()> {
+        playhead.require_fit(self.rig.skeleton())?;
+        mask.require_fit(self.rig.skeleton())?;
+        if self.corrections.in_stack || !self.corrections.list().is_empty() {
+            for joint in (0..self.joint_count()).filter(|&joint| mask.weights()[joint] > 0.0) {
+                match self.corrections.in_stack {
+                    true => self.corrections.note(joint, &self.local),
+                    false => self.corrections.forget(joint),
+                }
+            }
+        }
+        self.kernels.sample_masked(playhead.sample_for(self.rig.skeleton()), mask.rows(), &mut self.local);
+        Ok(())
     }
 
     /// Blends two clips, each at its own time. A weight of 0 gives exactly `from`, and 1 exactly `to`.

@@ -15,6 +15,8 @@ fn calls_in_frames(joints: usize, frames: u32, simd: Option<SimdLevel>, blend: R
     });
     let (mut pose, mut props) = (pose_with(&rig, simd, blend), Attachments::new(&rig, 1).unwrap());
     let (mut full, mut short) = (vec![[0.0; 16]; joints], vec![[0.0; 12]; joints]);
+    let mut mask = Mask::new(&rig);
+    mask.set_subtree(1, 1.0, 0).unwrap();
     let mut frame = |number: u32| -> Result<()> {
         playheads.iter_mut().try_for_each(|playhead| playhead.advance(1.0 / 60.0))?;
         playheads[1].seek(f64::from(number) * 0.37)?;
@@ -23,6 +25,8 @@ fn calls_in_frames(joints: usize, frames: u32, simd: Option<SimdLevel>, blend: R
         pose.set_rest();
         pose.set_local_transforms(rig.skeleton().rest_pose())?;
         pose.sample(other)?;
+        pose.sample_masked(other, &mask)?;
+        other.local_transform(&rig, 1)?;
         pose.blend(&playheads[0], other, 0.3)?;
         pose.set_local_transform(0, &pose.local_transform(1)?)?;
         pose.model_matrices(&mut full)?;

@@ -1,5 +1,8 @@
 //! Skeletons, clips and posing, through the Rust API.
 
+#[cfg(all(feature = "cook", feature = "usd"))]
+#[path = "../support/corpus.rs"]
+mod corpus;
 #[path = "../support/synthetic.rs"]
 mod synthetic;
 
@@ -7,12 +10,19 @@ mod attachments;
 mod binding;
 mod blending;
 mod clips;
+#[cfg(feature = "cook")]
+mod compression;
 mod levels;
 mod oracle;
 mod packing;
+mod partial;
 mod playheads;
 mod poses;
+#[cfg(all(feature = "cook", feature = "usd"))]
+mod real_clips;
 mod skeletons;
+mod source;
+mod stored;
 
 use lissom::Pose;
 use lissom::glam::Vec3;

@@ -1,58 +1,14 @@
 //! Packed keys against their source, in double precision and at dense times.
 
-use crate::oracle::{self, Local, matrix, written};
+use crate::oracle::{self, matrix, written};
+use crate::source::{Source, even};
 use crate::synthetic::{ARM, Random, arm, playhead_at, pose_at, rest_pose, rig, swing};
 use crate::{assert_degrees, locals};
-use lissom::glam::{DMat4, DQuat, DVec3, Quat, Vec3};
+use lissom::glam::{DMat4, DVec3, Vec3};
 use lissom::*;
 use std::sync::Arc;
 
-/// A whole pose at each key.
-pub struct Source {
-    pub times: Vec<f64>,
-    pub poses: Vec<Vec<Transform>>,
-}
-
 impl Source {
-    /// Each joint sways about its rest pose, turning by up to `speed` radians a second.
-    fn swaying(rig: &Rig, times: Vec<f64>, speed: f32) -> Self {
-        let pose = |&time: &f64| {
-            let mut random = Random(3);
-            let sway = |rest: &Transform| {
-                let wave = (random.vector(3.0) + random.vector(speed) * time as f32).map(f32::sin);
-                Transform {
-                    translation: rest.translation * (1.0 + 0.2 * wave.x),
-                    rotation: rest.rotation * Quat::from_scaled_axis(wave),
-                    scale: rest.scale * (1.0 + 0.05 * wave),
-                }
-            };
-            rig.skeleton().rest_pose().iter().map(sway).collect()
-        };
-        Self { poses: times.iter().map(pose).collect(), times }
-    }
-
-    fn clip(&self, rig: &Rig) -> Arc<Clip> {
-        let paths: Vec<_> = rig.skeleton().joint_paths().collect();
-        let mut clip = ClipBuilder::new("source", &paths);
-        for joint in 0..paths.len() {
-            clip.translations(joint, self.keys(|pose| pose[joint].translation));
-            clip.rotations(joint, self.keys(|pose| pose[joint].rotation));
-            clip.scales(joint, self.keys(|pose| pose[joint].scale));
-        }
-        clip.build().unwrap()
-    }
-
-    fn keys<T>(&self, value: impl Fn(&Vec<Transform>) -> T) -> Keys<T> {
-        Keys::new(&*self.times, self.poses.iter().map(value).collect::<Vec<_>>())
-    }
-
-    fn between(&self, key: usize, t: f64) -> impl Iterator<Item = Local> {
-        self.poses[key].iter().zip(&self.poses[key + 1]).map(move |(from, to)| {
-            let (from, to) = (oracle::widen(from), oracle::widen(to));
-            (from.0.lerp(to.0, t), slerp(from.1, to.1, t), from.2.lerp(to.2, t))
-        })
-    }
-
     /// Fails unless the joints, and points near them, stay within 1e-4 of the rig's size at all times.
     #[track_caller]
     pub fn assert_followed_by(&self, rig: &Arc<Rig>, clip: &Arc<Clip>) {
@@ -76,19 +32,9 @@ impl Source {
     }
 }
 
-fn slerp(from: DQuat, to: DQuat, t: f64) -> DQuat {
-    let turn = from.inverse() * if from.dot(to) < 0.0 { -to } else { to };
-    let angle = 2.0 * turn.xyz().length().atan2(turn.w);
-    from * DQuat::from_scaled_axis(turn.xyz().normalize_or_zero() * angle * t)
-}
-
 fn diagonal(models: &[DMat4]) -> f64 {
     let places = || models.iter().map(|model| model.w_axis.truncate());
     places().fold(DVec3::MIN, DVec3::max).distance(places().fold(DVec3::MAX, DVec3::min))
-}
-
-fn even(keys: u32, rate: f64) -> Vec<f64> {
-    (0..keys).map(|key| f64::from(key) / rate).collect()
 }
 
 /// Whether the source was packed. Either way it must be followed.

@@ -1,0 +1,110 @@
+//! Compressed clips: their size, and the time to make and to play them.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use lissom::cook::{CompressSettings, Profile, compress};
+use lissom::{Clip, LoadOptions, Playhead, Pose, Rig, Source};
+use std::hint::black_box;
+use std::sync::Arc;
+use support::character::Character;
+use support::corpus::corpus;
+use support::rounds::{self, Contender};
+use support::workload::{FRAME, Workload};
+
+fn load() -> Option<Arc<Rig>> {
+    let folder = corpus("usd/pab")?;
+    let files =
+        ["rig", "walk", "jog", "run", "atlas"].map(|name| format!("{}/{name}.usdc", folder.display()));
+    let mut options = LoadOptions::default();
+    options.clip_files = files[1..].iter().map(|file| Source::from(&**file)).collect();
+    options.keep_exact_keys = true;
+    Some(Rig::load(&*files[0], &options, &mut |warning| panic!("{warning:?}")).unwrap())
+}
+
+fn print_sizes(rig: &Rig) {
+    let mut uncompensated = CompressSettings::default();
+    uncompensated.compensate_parents = false;
+    let profiles = Profile::ALL.iter().map(|&profile| (profile.name(), profile.into()));
+    println!("{:<32}{:>10}{:>12}{:>12}", "codec/size", "bytes", "in memory", "error, mm");
+    for (name, settings) in profiles.chain([("standard, uncompensated", uncompensated)]) {
+        for source in rig.clips() {
+            let (clip, report) = compress(source, rig, &settings).unwrap();
+            let (title, memory) = (format!("{}, {name}", clip.name()), clip.bind(rig.skeleton()).key_bytes());
+            println!("  {title:<30}{:>10}{memory:>12}{:>12.4}", report.bytes, report.worst.distance * 1e3);
+        }
+    }
+}
+
+/// A whole pose, with this many seconds from one to the next.
+fn decode(rig: &Arc<Rig>, clip: &Arc<Clip>, seconds: f64) -> impl FnMut() + use<> {
+    let mut playhead = Playhead::new(rig, clip, Default::default()).unwrap();
+    let mut pose = Pose::new(rig, Default::default()).unwrap();
+    move || {
+        playhead.advance(seconds).unwrap();
+        black_box(&mut pose).sample(&playhead).unwrap();
+    }
+}
+
+fn print_times(rig: &Arc<Rig>) {
+    let settings = &CompressSettings::default();
+    for source in rig.clips() {
+        let (clip, _) = compress(source, rig, settings).unwrap();
+        let (bytes, playhead) = (clip.to_bytes(rig), Playhead::new(rig, &clip, Default::default()).unwrap());
+        let mut contenders = [
+            Contender::new("exact keys", decode(rig, source, FRAME)),
+            Contender::new("playback", decode(rig, &clip, FRAME)),
+            Contender::new("shuffled times", decode(rig, &clip, clip.duration() * 0.381_966)),
+            Contender::new("one joint", || drop(black_box(playhead.local_transform(rig, 10)))),
+            Contender::new("from bytes", || drop(black_box(Clip::from_bytes(&bytes, rig)))),
+        ];
+        rounds::compare(&format!("codec/decode/{}", source.name()), 1, &mut contenders);
+    }
+    let cook = |source: &'_ Arc<Clip>| {
+        let source = source.clone();
+        Contender::new(source.name().to_owned(), move || drop(black_box(compress(&source, rig, settings))))
+    };
+    rounds::compare("codec/compress", 1, &mut rig.clips().iter().map(cook).collect::<Vec<_>>());
+}
+
+/// Seeking in a clip far larger than the nearest caches.
+fn print_long_clip(rig: &Arc<Rig>) {
+    let (atlas, paths) = (rig.find_clip("atlas").unwrap(), rig.skeleton().joint_paths().collect::<Vec<_>>());
+    let mut playhead = Playhead::new(rig, atlas, Default::default()).unwrap();
+    let times: Arc<[f64]> = (0..=18_000).map(|key| f64::from(key) / 30.0).collect();
+    let mut long = lissom::ClipBuilder::new("ten minutes", &paths);
+    for joint in 0..paths.len() {
+        let there_and_back = |&time: &f64| {
+            playhead.seek((time % 28.0 - 14.0).abs()).unwrap();
+            playhead.local_transform(rig, joint).unwrap().rotation
+        };
+        long.rotations(
+            joint,
+            lissom::Keys::new(times.clone(), times.iter().map(there_and_back).collect::<Vec<_>>()),
+        );
+    }
+    let (clip, report) = compress(&long.build().unwrap(), rig, &Default::default()).unwrap();
+    println!("\nTen minutes take {} bytes, within {:.4} mm.", report.bytes, report.worst.distance * 1e3);
+    let steps = [("playback", FRAME), ("shuffled times", 229.179_6)];
+    let mut contenders = steps.map(|(name, seconds)| Contender::new(name, decode(rig, &clip, seconds)));
+    rounds::compare("codec/decode/ten minutes", 1, &mut contenders);
+}
+
+fn print_chain(loaded: &Workload) {
+    let mut contenders =
+        [("packed at load", loaded), ("compressed", &loaded.cooked())].map(|(name, workload)| {
+            let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
+            Contender::new(name, move || character.frame(FRAME))
+        });
+    rounds::compare("codec/chain", 1, &mut contenders);
+}
+
+fn main() {
+    let Some((rig, workload)) = load().zip(Workload::load()).filter(|_| rounds::is_measuring()) else {
+        return;
+    };
+    print_sizes(&rig);
+    print_times(&rig);
+    print_long_clip(&rig);
+    print_chain(&workload);
+}

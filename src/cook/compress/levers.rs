@@ -1,0 +1,111 @@
+//! Estimates how much each channel matters, from a few poses. Only measurement decides what is kept.
+
+use crate::asset::gauge::{Gauge, Model};
+use crate::asset::motion::Motion;
+use crate::math::{Channel, LANES, affine, quat};
+use glam::{Affine3A, Quat, Vec3, Vec4};
+
+/// How much a joint's aim heeds each further generation of descendants.
+const INHERITED: f32 = 0.3;
+
+pub(super) struct Levers {
+    /// For each joint and [`Channel`], the tolerances by which a change of 1 moves the most sensitive site.
+    sensitivities: Vec<[f32; 3]>,
+    /// For each joint, the point in its space that its turn should keep in place; zero if there is none.
+    pub(super) aims: Vec<Vec3>,
+    /// For each joint, the furthest that it or an ancestor gets from the origin, and when.
+    pub(super) distances: Vec<(f32, f64)>,
+}
+
+impl Levers {
+    pub(super) fn new(gauge: &Gauge, source: &Motion, duration: f64) -> Self {
+        let times = std::array::from_fn(|lane| duration * (lane as f64 / (LANES - 1) as f64));
+        let models: Vec<_> = gauge.models(source, &gauge.under(&times), &times).iter().map(moments).collect();
+        let (skeleton, root, joints) = (gauge.skeleton, moments(&gauge.root), models.len());
+        let above = |joint| skeleton.parent(joint).map_or(&root, |parent| &models[parent]);
+        let largest_scale =
+            |model: &[Affine3A; LANES]| model.iter().map(affine::largest_scale).fold(0.0, f32::max);
+        let furthest = |a: &[Affine3A; LANES], b: &[Affine3A; LANES]| {
+            a.iter()
+                .zip(b)
+                .map(|(a, b)| Vec3::from(a.translation - b.translation).length())
+                .fold(0.0, f32::max)
+        };
+
+        // For each joint, the reach of all that hangs from it, and the least tolerance there.
+        let mut branches = vec![(0f32, f32::MAX); joints];
+        for site in &gauge.sites {
+            let (reach, tolerance) = &mut branches[site.joint];
+            *reach = reach.max((site.centre.length() + site.radius) * largest_scale(&models[site.joint]));
+            *tolerance = tolerance.min(site.tolerance);
+        }
+        for (joint, parent) in (0..joints).rev().filter_map(|joint| Some((joint, skeleton.parent(joint)?))) {
+            let ((reach, tolerance), above) = (branches[joint], branches[parent]);
+            branches[parent] =
+                (above.0.max(reach + furthest(&models[joint], &models[parent])), above.1.min(tolerance));
+        }
+        let sensitivity = |(joint, &(reach, tolerance)): (usize, &(f32, f32))| {
+            let (outer, inner) = (largest_scale(above(joint)), largest_scale(&models[joint]));
+            let scale = if inner > 0.0 { reach * outer / inner } else { f32::MAX };
+            // A quaternion moves half as far as its joint turns.
+            [outer, 2.0 * reach, scale].map(|lever| lever / tolerance)
+        };
+        let mut distances: Vec<(f32, f64)> = Vec::with_capacity(joints);
+        for (joint, model) in models.iter().enumerate() {
+            let own = model.iter().map(|model| Vec3::from(model.translation).length()).zip(times);
+            let above = skeleton.parent(joint).map_or((0.0, 0.0), |parent| distances[parent]);
+            distances.push(own.fold(above, |most, at| if at.0 > most.0 { at } else { most }));
+        }
+        let first_pose: Vec<_> = models.iter().map(|model| model[0]).collect();
+        let sensitivities = branches.iter().enumerate().map(sensitivity).collect();
+        Self { sensitivities, aims: aims(gauge, &first_pose), distances }
+    }
+
+    pub(super) fn sensitivity(&self, joint: usize, channel: Channel) -> f32 {
+        self.sensitivities[joint][channel as usize]
+    }
+
+    /// About how many tolerances lie between two values of a channel.
+    pub(super) fn gap(&self, joint: usize, channel: Channel, a: [f32; 4], b: [f32; 4]) -> f32 {
+        let (a, b) = (Quat::from_array(a), Quat::from_array(b));
+        let change = a - if channel == Channel::Rotation { quat::nearest_to(b, a) } else { b };
+        if Vec4::from(change) == Vec4::ZERO {
+            0.0
+        } else {
+            quat::dot(change, change).sqrt() * self.sensitivity(joint, channel)
+        }
+    }
+}
+
+fn moments(model: &Model) -> [Affine3A; LANES] {
+    std::array::from_fn(|lane| {
+        Affine3A::from_cols_array_2d(&[0, 1, 2, 3].map(|at| model.0.map(|row| row[at][lane])))
+    })
+}
+
+/// The aims that least displace each joint's own sites and those of its descendants.
+fn aims(gauge: &Gauge, pose: &[Affine3A]) -> Vec<Vec3> {
+    // The weight of the sites, and the weighted sums of their offsets from the joint and of those squared.
+    let mut sums = vec![(0f32, Vec3::ZERO, 0f32); pose.len()];
+    for site in &gauge.sites {
+        let offset = Vec3::from(affine::vector(&pose[site.joint], site.centre.into()));
+        let radius = site.radius * affine::largest_scale(&pose[site.joint]);
+        let (weight, sum, squares) = sums[site.joint];
+        sums[site.joint] = (weight + 1.0, sum + offset, squares + offset.length_squared() + radius * radius);
+    }
+    for (joint, parent) in
+        (0..pose.len()).rev().filter_map(|joint| Some((joint, gauge.skeleton.parent(joint)?)))
+    {
+        let bone = Vec3::from(pose[joint].translation - pose[parent].translation);
+        let (weight, sum, squares) = sums[joint];
+        sums[parent].0 += INHERITED * weight;
+        sums[parent].1 += INHERITED * (sum + bone * weight);
+        sums[parent].2 += INHERITED * (squares + 2.0 * sum.dot(bone) + bone.length_squared() * weight);
+    }
+    let aim = |(&(_, sum, squares), model): (&(f32, Vec3, f32), &Affine3A)| {
+        // Least squares turn by (sum x error) / squares, which takes all the error out at this distance.
+        let aim = sum * (squares / sum.length_squared());
+        Some(Vec3::from(affine::vector(&affine::invert(model)?, aim.into()))).filter(|aim| aim.is_finite())
+    };
+    sums.iter().zip(pose).map(|joint| aim(joint).unwrap_or_default()).collect()
+}

@@ -1,0 +1,109 @@
+//! Compresses a clip to the fewest bits that keep a bound on its error in model space.
+
+mod levers;
+mod plan;
+mod search;
+mod settings;
+mod stretch;
+
+pub use settings::{CompressSettings, Importance, ImportantPoint, Profile};
+
+use crate::asset::gauge::Underlay;
+use crate::asset::motion::Motion;
+use crate::asset::{Clip, Rig, Skeleton};
+use crate::error::{Error, Result};
+use plan::{Job, Peak};
+use std::sync::Arc;
+
+/// Where and when a compressed clip strays furthest from its source.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct WorstError {
+    /// Metres, in model space after the rig's placement.
+    pub distance: f32,
+    /// A joint of the rig.
+    pub joint: usize,
+    /// The name of the [`ImportantPoint`] that strays, if it is not the joint's shell.
+    pub point: Option<String>,
+    /// Seconds from the clip's start.
+    pub time: f64,
+}
+
+/// What [`compress`] made, as measured by decoding it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CompressReport {
+    /// The largest of `errors`; all zero for a rig with no joints.
+    pub worst: WorstError,
+    /// One for each joint, then one for each important point.
+    pub errors: Vec<WorstError>,
+    /// The length of [`Clip::to_bytes`].
+    pub bytes: usize,
+    /// The frames of packed keys.
+    pub frames: usize,
+    /// Those frames' rate, per second.
+    pub frame_rate: f64,
+    /// The channels that move and are packed.
+    pub packed_tracks: usize,
+    /// The channels that kept their source's keys.
+    pub raw_tracks: usize,
+}
+
+/// The clip, packed for a rig as small as the settings' bound allows. Equal input gives equal bits.
+///
+/// The bound is on the distance from `clip` as it is, so load it with its exact keys.
+pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(Arc<Clip>, CompressReport)> {
+    let skeleton = rig.skeleton();
+    let source = clip.exact_binding(skeleton);
+    let (under, rate) = match &settings.additive_base {
+        Some(base) => {
+            clip.require_kind(true).and_then(|()| base.require_kind(false))?;
+            let rate = base.duration() / clip.duration();
+            (base.exact_binding(skeleton).motion, if rate.is_finite() { rate } else { 0.0 })
+        }
+        None => (Motion::exact(&skeleton.rest_groups, &[]), 0.0),
+    };
+    let posed = if clip.is_additive() { &under } else { &source.motion };
+    let mut gauge = settings.gauge(rig, &posed.packed.base)?;
+    gauge.underlay = clip.is_additive().then_some(Underlay { motion: &under, rate });
+
+    let job = Job::new(gauge, &source.motion, clip.duration(), settings);
+    let describe = |(index, peak): (usize, &Peak)| {
+        let point =
+            index.checked_sub(skeleton.joint_count()).map(|point| settings.points[point].name.clone());
+        let site = &job.gauge.sites[index];
+        WorstError {
+            distance: peak.strain.sqrt() * site.tolerance,
+            joint: site.joint,
+            point,
+            time: peak.time,
+        }
+    };
+    let (motion, peaks) = job.run().map_err(|(index, peak)| {
+        let WorstError { distance, joint, point, time } = describe((index, &peak));
+        let joint = skeleton.joint_path(joint).unwrap_or_default().into();
+        let (point, allowed) = (point.map(Into::into), job.gauge.sites[index].tolerance);
+        Error::BoundNotMet { clip: clip.name().into(), joint, point, time, distance, allowed }
+    })?;
+
+    let errors: Vec<_> = peaks.iter().enumerate().map(describe).collect();
+    let worst =
+        errors.iter().rev().max_by(|a, b| a.distance.total_cmp(&b.distance)).cloned().unwrap_or_default();
+    let (grid, packed_tracks, raw_tracks) =
+        (motion.packed.grid, motion.packed.moving().count(), motion.raw.len());
+    let (frames, frame_rate) = if packed_tracks > 0 { (grid.frames(), grid.rate) } else { (0, 0.0) };
+    let clip = Arc::new(clip.with_motion(source, motion));
+    let bytes = clip.to_bytes(rig).len();
+    Ok((clip, CompressReport { worst, errors, bytes, frames, frame_rate, packed_tracks, raw_tracks }))
+}
+
+/// A joint and its descendants, parents first.
+fn branch(skeleton: &Skeleton, top: usize) -> Vec<usize> {
+    let mut joints = vec![top];
+    for joint in top + 1..skeleton.joint_count() {
+        if skeleton.parent(joint).is_some_and(|parent| joints.binary_search(&parent).is_ok()) {
+            joints.push(joint);
+        }
+    }
+    joints
+}

@@ -1,0 +1,222 @@
+//! Chooses what is constant, what is packed on which grid, and what stays raw.
+
+use super::CompressSettings;
+use super::levers::Levers;
+use super::search::Search;
+use crate::asset::Interpolation;
+use crate::asset::gauge::{Gauge, probe_times};
+use crate::asset::motion::Motion;
+use crate::asset::packed::{Grid, WIDEST};
+use crate::asset::resample::{Resampled, grids, has_jump, key_times, pack_nearest};
+use crate::asset::stored::default_pose;
+use crate::asset::track::Track;
+use crate::math::keys::Between;
+use crate::math::{Channel, JointGroup, LANES, quat};
+use glam::Quat;
+use std::ops::ControlFlow;
+
+/// Frames for each of the source's, fewest first. More follow fast turns, splines and uneven keys.
+const DENSITIES: [f64; 11] =
+    [1.0 / 8.0, 1.0 / 6.0, 1.0 / 4.0, 1.0 / 3.0, 1.0 / 2.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
+/// The share of the tolerance that dropping frames may use up. With less left, the keys' bits undo the gain.
+const DROPPED_FRAMES_SHARE: f32 = 0.75;
+const PROBES_PER_FRAME: usize = 8;
+/// The share of the tolerance that probes may show; the rest covers the times between them.
+const PROBE_MARGIN: f32 = 0.985;
+/// A difference of fewer tolerances is an exporter's noise.
+const NOISE: f32 = 0.01;
+/// Tracks that a grid misses by more tolerances than one of these stay raw, until the bound holds.
+const MISFITS: [f32; 3] = [0.25, 0.05, 0.01];
+
+/// The worst that a site shows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Peak {
+    /// The square of its error, in tolerances.
+    pub(super) strain: f32,
+    pub(super) time: f64,
+}
+
+pub(super) struct Job<'a> {
+    /// Its tolerances are those that measurement must show.
+    pub(super) gauge: Gauge<'a>,
+    pub(super) source: &'a Motion,
+    pub(super) levers: Levers,
+    pub(super) compensates: bool,
+    allows_raw: bool,
+    key_times: Vec<f64>,
+    /// A site so far from the origin that floats blur it by more than its tolerance, unless no bit changes.
+    blurred: Option<(usize, Peak)>,
+}
+
+/// How a clip's channels are to be stored, but for the bits of their keys.
+pub(super) struct Plan {
+    pub(super) grid: Grid,
+    pub(super) tracks: Vec<Resampled>,
+    /// The constant channels and the raw ones.
+    pub(super) rest: Motion,
+    /// Where the error is measured.
+    pub(super) times: Vec<f64>,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(
+        mut gauge: Gauge<'a>,
+        source: &'a Motion,
+        duration: f64,
+        settings: &CompressSettings,
+    ) -> Self {
+        let levers = Levers::new(&gauge, source, duration);
+        let mut blurred = None;
+        for (index, site) in gauge.sites.iter_mut().enumerate() {
+            // The hierarchy rounds otherwise at times that are not probed.
+            let (distance, time) = levers.distances[site.joint];
+            let (asked, rounding) = (site.tolerance, 2.0 * f32::EPSILON * distance);
+            site.tolerance = (asked * PROBE_MARGIN - rounding).max(asked * 0.25);
+            if rounding > asked {
+                let share = rounding / site.tolerance;
+                blurred.get_or_insert((index, Peak { strain: share * share, time }));
+            }
+        }
+        let mut key_times = key_times(&source.raw);
+        key_times.extend([0.0, duration]);
+        if let Some(under) = gauge.underlay.as_ref().filter(|under| under.rate > 0.0) {
+            let times = crate::asset::resample::key_times(&under.motion.raw);
+            key_times.extend(times.into_iter().map(|time| time / under.rate));
+        }
+        let compensates = settings.compensate_parents && gauge.underlay.is_none();
+        Self { gauge, source, levers, compensates, allows_raw: settings.allow_raw_tracks, key_times, blurred }
+    }
+
+    /// The motion with each site's peak, or else the site that is furthest beyond its bound.
+    pub(super) fn run(&self) -> Result<(Motion, Vec<Peak>), (usize, Peak)> {
+        if let Some(blurred) = self.blurred {
+            return if self.allows_raw || self.source.raw.is_empty() {
+                Ok(self.exact())
+            } else {
+                Err(blurred)
+            };
+        }
+        let (pose, moving) = self.classify();
+        let (jumping, smooth): (Vec<_>, Vec<_>) =
+            moving.into_iter().partition(|track| self.allows_raw && has_jump(track));
+        let own = grids(&smooth, &[1.0]).pop();
+        let whole = grids(&smooth, &DENSITIES).into_iter().find_map(|grid| {
+            let tracks = smooth.iter().map(|track| Resampled::new(track, grid)).collect::<Option<_>>()?;
+            let drops_frames = own.is_none_or(|own| grid.intervals < own.intervals);
+            let share = if drops_frames { DROPPED_FRAMES_SHARE } else { 1.0 };
+            self.attempt(&self.plan(grid, &pose, tracks, jumping.clone()), share)
+        });
+        if let Some(done) = whole {
+            return Ok(done);
+        }
+        let grid = own.unwrap_or(Grid::STILL);
+        let fitting =
+            |tracks: &[Track]| tracks.iter().filter_map(|track| Resampled::new(track, grid)).collect();
+        if !self.allows_raw {
+            let plan = self.plan(grid, &self.source.packed.base, fitting(&self.source.raw), Vec::new());
+            let (motion, peaks) = self.measured(&plan, plan.finest());
+            let worst = peaks.iter().copied().enumerate().max_by(|a, b| a.1.strain.total_cmp(&b.1.strain));
+            return worst.filter(|(_, peak)| peak.strain > 1.0).map_or(Ok((motion, peaks)), Err);
+        }
+        let plan = self.plan(grid, &pose, fitting(&smooth), Vec::new());
+        let finest = plan.finest();
+        let misfits: Vec<f32> = smooth.iter().map(|track| self.misfit(track, &finest, &plan.times)).collect();
+        let mixed = MISFITS.into_iter().find_map(|limit| {
+            let (mut packed, mut raw) = (Vec::new(), jumping.clone());
+            for (track, &misfit) in smooth.iter().zip(&misfits) {
+                match Resampled::new(track, grid).filter(|_| misfit <= limit) {
+                    Some(resampled) => packed.push(resampled),
+                    None => raw.push(track.clone()),
+                }
+            }
+            self.attempt(&self.plan(grid, &pose, packed, raw), 1.0)
+        });
+        Ok(mixed.unwrap_or_else(|| self.exact()))
+    }
+
+    /// The source itself, which has no error.
+    fn exact(&self) -> (Motion, Vec<Peak>) {
+        (
+            Motion::exact(&self.source.packed.base, &self.source.raw),
+            vec![Peak::default(); self.gauge.sites.len()],
+        )
+    }
+
+    /// The constant channels, and the tracks that move by more than noise. What is nearly the default becomes it.
+    fn classify(&self) -> (Box<[JointGroup]>, Vec<Track>) {
+        let is_still = |track: &Track| {
+            let values = &track.keys.values;
+            track.keys.interpolation != Interpolation::Cubic
+                && values
+                    .iter()
+                    .all(|&value| self.levers.gap(track.joint, track.channel, values[0], value) < NOISE)
+        };
+        let moving = self.source.raw.iter().filter(|track| !is_still(track)).cloned().collect();
+        let mut pose = self.source.packed.base.clone();
+        let defaults = default_pose(self.gauge.skeleton, self.gauge.underlay.is_some());
+        for joint in 0..self.gauge.skeleton.joint_count() {
+            for channel in Channel::ALL {
+                let [mut value, default] =
+                    [&pose, &defaults].map(|pose| pose[joint / LANES].channel(joint % LANES, channel));
+                let mut near = NOISE / 2.0 / self.levers.sensitivity(joint, channel);
+                if channel == Channel::Rotation {
+                    value = quat::nearest_to(Quat::from_array(value), Quat::from_array(default)).into();
+                    // It must keep its unit length.
+                    near = near.min(1e-6);
+                }
+                let snapped = std::array::from_fn(|at| {
+                    if (value[at] - default[at]).abs() < near { default[at] } else { value[at] }
+                });
+                pose[joint / LANES].set_channel(joint % LANES, channel, snapped);
+            }
+        }
+        (pose, moving)
+    }
+
+    fn plan(&self, grid: Grid, pose: &[JointGroup], tracks: Vec<Resampled>, mut raw: Vec<Track>) -> Plan {
+        raw.sort_by_key(|track| (track.joint, track.channel));
+        let times = probe_times(&self.key_times, grid, PROBES_PER_FRAME);
+        Plan { grid, tracks, rest: Motion::exact(pose, &raw), times }
+    }
+
+    /// `None` if the plan uses more than a share of the tolerance before any bit is taken from it.
+    fn attempt(&self, plan: &Plan, share: f32) -> Option<(Motion, Vec<Peak>)> {
+        let finest = plan.finest();
+        (self.gauge.holds(self.source, &finest, &plan.times, share))
+            .then(|| Search::new(self, plan).run().unwrap_or_else(|| self.measured(plan, finest)))
+    }
+
+    /// The motion, with what decoding it shows at each site.
+    pub(super) fn measured(&self, plan: &Plan, motion: Motion) -> (Motion, Vec<Peak>) {
+        let mut peaks = vec![Peak::default(); self.gauge.sites.len()];
+        let _ = self.gauge.compare(self.source, &motion, &plan.times, |times, strains| {
+            for (peak, strains) in peaks.iter_mut().zip(strains) {
+                for (&strain, &time) in strains.iter().zip(times) {
+                    if strain > peak.strain {
+                        *peak = Peak { strain, time };
+                    }
+                }
+            }
+            ControlFlow::Continue(())
+        });
+        (motion, peaks)
+    }
+
+    /// About how many tolerances a packed motion is off in one track.
+    fn misfit(&self, track: &Track, Motion { packed, .. }: &Motion, times: &[f64]) -> f32 {
+        let gap = |&time: &f64| {
+            let (frame, t) = packed.grid.locate(time);
+            let found = packed.value(track.joint, track.channel, frame, &Between::new(t));
+            self.levers.gap(track.joint, track.channel, track.value_at(time), found)
+        };
+        times.iter().map(gap).fold(0.0, f32::max)
+    }
+}
+
+impl Plan {
+    /// With every bit that a key can have.
+    fn finest(&self) -> Motion {
+        let packed = pack_nearest(self.grid, &self.rest.packed.base, &self.tracks, |_| [WIDEST; 3]);
+        Motion { packed, raw: self.rest.raw.clone() }
+    }
+}

@@ -1,0 +1,236 @@
+//! Encodes sixteen frames at once, one to a lane, and measures the result through the hierarchy.
+
+use super::plan::{Job, Plan};
+use crate::asset::gauge::{Local, Model, Moments};
+use crate::asset::packed::Layout;
+use crate::math::keys::{Between, project};
+use crate::math::lanes::{Lanes, TopRows, column, dot3, each, product, rotation_product};
+use crate::math::{Channel, JointGroup, LANES};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use glam::Vec3;
+
+/// From one stretch's first frame to the next one's. They share a frame, so each has both ends of its intervals.
+pub(super) const STRIDE: usize = LANES - 1;
+
+/// What the stretches of a clip share.
+pub(super) struct Coder<'a> {
+    pub(super) job: &'a Job<'a>,
+    pub(super) plan: &'a Plan,
+    /// One for each of the plan's tracks.
+    pub(super) layouts: Vec<Layout>,
+    /// For each site, the strain that it may show here.
+    pub(super) limits: Vec<f32>,
+    /// For each joint and [`Channel`], the index of its track.
+    tracks: Vec<[Option<usize>; 3]>,
+    /// For each joint, the indices of its sites.
+    sites: Vec<Vec<usize>>,
+    /// For each track, the coordinates that end a loop as they begin it.
+    closed: Vec<[bool; 3]>,
+    /// For each track, its keys in the first frame. The first stretch sets them, so it must run first.
+    first_keys: Vec<[f32; 3]>,
+}
+
+impl<'a> Coder<'a> {
+    pub(super) fn new(job: &'a Job, plan: &'a Plan, layouts: Vec<Layout>) -> Self {
+        let joints = job.gauge.skeleton.joint_count();
+        let (mut tracks, mut sites) = (vec![[None; 3]; joints], vec![Vec::new(); joints]);
+        for (index, track) in plan.tracks.iter().enumerate() {
+            tracks[track.joint][track.channel as usize] = Some(index);
+        }
+        job.gauge.sites.iter().enumerate().for_each(|(index, site)| sites[site.joint].push(index));
+        let mut closed = Vec::new();
+        for track in &plan.tracks {
+            let [first, last] = [0, plan.grid.frames() - 1].map(|frame| track.coordinates(frame));
+            let lever = job.levers.sensitivity(track.joint, track.channel);
+            closed.push([0, 1, 2].map(|axis| (first[axis] - last[axis]).abs() * lever < 0.01));
+        }
+        let mut rotations =
+            plan.tracks.iter().zip(&closed).filter(|(track, _)| track.channel == Channel::Rotation);
+        if !rotations.all(|(_, closed)| *closed == [true; 3]) {
+            closed.fill([false; 3]);
+        }
+        let (limits, first_keys) = (vec![1.0; job.gauge.sites.len()], vec![[0.0; 3]; layouts.len()]);
+        Self { job, plan, layouts, limits, tracks, sites, closed, first_keys }
+    }
+}
+
+/// Each joint at one fraction of the way from each frame to the next.
+struct Phase {
+    t: f32,
+    /// 1 in the lanes that stand for a moment of the clip, and 0 in the others.
+    counted: [f32; LANES],
+    /// What is not packed. At the frames themselves, also what is to be.
+    locals: Vec<JointGroup>,
+    under: Vec<JointGroup>,
+    source: Vec<Model>,
+    decoded: Vec<Model>,
+}
+
+pub(super) struct Stretch {
+    pub(super) index: usize,
+    /// The first is at the frames themselves.
+    phases: Vec<Phase>,
+    /// 1 in the lanes of the clip's last frame.
+    at_end: [f32; LANES],
+    /// For each joint, a smooth measure of how near its sites come to their limits.
+    costs: Vec<[f32; LANES]>,
+    /// For each track, the keys of each coordinate.
+    pub(super) keys: Vec<[[f32; LANES]; 3]>,
+}
+
+impl Stretch {
+    pub(super) fn new(Coder { job, plan, .. }: &Coder, index: usize, phases: usize) -> Self {
+        let (gauge, first, last) = (&job.gauge, index * STRIDE, plan.grid.intervals as usize);
+        let frames: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(last));
+        let phase = |phase: usize| {
+            let t = phase as f64 / phases as f64;
+            let times = frames.map(|frame| plan.grid.time_of((frame as f64 + t).min(last as f64)));
+            let ahead = usize::from(phase > 0);
+            let counted = std::array::from_fn(|lane| f32::from(lane + ahead <= STRIDE.min(last - first)));
+            let (locals, under) =
+                (plan.rest.at_times(gauge.skeleton.joint_count(), &times), gauge.under(&times));
+            let source = gauge.models(job.source, &under, &times);
+            Phase { t: t as f32, counted, locals, under, decoded: source.clone(), source }
+        };
+        let mut phases: Vec<_> = (0..phases).map(phase).collect();
+        for track in &plan.tracks {
+            for (lane, &frame) in frames.iter().enumerate() {
+                phases[0].locals[track.joint].set_channel(lane, track.channel, track.values[frame]);
+            }
+        }
+        Self {
+            index,
+            phases,
+            at_end: frames.map(|frame| f32::from(frame == last)),
+            costs: vec![[0.0; LANES]; gauge.skeleton.joint_count()],
+            keys: vec![[[0.0; LANES]; 3]; plan.tracks.len()],
+        }
+    }
+
+    /// Encodes joints anew, parents first. Gives how much the cost has risen, unless a site passes its limit.
+    pub(super) fn encode(&mut self, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
+        dispatch!(Level::new(), simd => self.encode_at(simd, coder, joints))
+    }
+
+    #[inline(always)]
+    fn encode_at<S: Simd>(&mut self, simd: S, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
+        let (gauge, zero) = (&coder.job.gauge, f32x16::splat(simd, 0.0));
+        let (mut rise, mut worst) = (zero, zero);
+        for &joint in joints {
+            if coder.tracks[joint] != [None; 3] {
+                self.choose_keys(simd, coder, joint);
+            }
+            let mut cost = zero;
+            for phase in &mut self.phases {
+                let mut local = Local::load(simd, &phase.locals[joint]);
+                for &track in coder.tracks[joint].iter().flatten() {
+                    decode(&coder.layouts[track], &self.keys[track], zero + phase.t, &mut local);
+                }
+                let parent =
+                    gauge.skeleton.parent(joint).map_or(&gauge.root, |parent| &phase.decoded[parent]);
+                let decoded = product(&parent.load(simd), &local.matrix(phase.under.get(joint)));
+                phase.decoded[joint] = Model::new(&decoded);
+                for &site in &coder.sites[joint] {
+                    let strain = gauge.sites[site].strain(&phase.source[joint].load(simd), &decoded);
+                    let share = (strain * (1.0 / coder.limits[site])).within(0.0, 2.0)
+                        * f32x16::load_array_ref(simd, &phase.counted);
+                    (worst, cost) = (worst.max(share), cost + share * share);
+                }
+            }
+            rise += cost - f32x16::load_array_ref(simd, &self.costs[joint]);
+            self.costs[joint] = cost.to_array();
+        }
+        (worst.reduce_max() <= 1.0).then(|| rise.to_array().iter().sum())
+    }
+
+    /// Takes the keys that bring a joint nearest to its source, under its parent as that decodes.
+    #[inline(always)]
+    fn choose_keys<S: Simd>(&mut self, simd: S, coder: &mut Coder, joint: usize) {
+        let (job, phase) = (coder.job, &self.phases[0]);
+        let exact = Local::load(simd, &phase.locals[joint]);
+        let (mut shift, mut turn) = ([f32x16::splat(simd, 0.0); 3], [f32x16::splat(simd, 0.0); 3]);
+        if let Some(parent) = job.gauge.skeleton.parent(joint).filter(|_| job.compensates) {
+            let (source, decoded) = (phase.source[parent].load(simd), phase.decoded[parent].load(simd));
+            (shift, turn) = inherited_error(&source, &decoded, exact.translation);
+        }
+        let at_end = f32x16::load_array_ref(simd, &self.at_end);
+        for &track in coder.tracks[joint].iter().flatten() {
+            let Layout { channel, pole, fields, .. } = coder.layouts[track];
+            let wanted = match channel {
+                Channel::Translation => each!(axis in [0, 1, 2] => exact.translation[axis] - shift[axis]),
+                Channel::Rotation if job.compensates => {
+                    project(corrected(exact, shift, turn, job.levers.aims[joint]), pole)
+                }
+                Channel::Rotation => project(exact.rotation, pole),
+                Channel::Scale => exact.scale,
+            };
+            for (axis, field) in fields.into_iter().enumerate() {
+                let mut keys = field.key(wanted[axis]);
+                if self.index == 0 {
+                    coder.first_keys[track][axis] = keys[0];
+                }
+                if coder.closed[track][axis] {
+                    keys = at_end.if_equal(1.0, keys.all(coder.first_keys[track][axis]), keys);
+                }
+                if channel == Channel::Translation {
+                    shift[axis] = keys * field.step + field.origin - wanted[axis];
+                }
+                self.keys[track][axis] = keys.to_array();
+            }
+        }
+    }
+}
+
+/// Puts one channel into `local`, `t` of the way from each lane's keys to the next lane's.
+#[inline(always)]
+fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: Moments<S>, local: &mut Local<S>) {
+    let from = each!(axis in [0, 1, 2] => f32x16::load_array_ref(t.simd, &keys[axis]));
+    let keys = [from, each!(axis in [0, 1, 2] => from[axis].rotate_elements_left::<1>())];
+    let base @ [x, y, z, _] = each!(axis in [0, 1, 2, 3] => t.all(layout.base()[axis]));
+    let (step, between) = (each!(axis in [0, 1, 2] => t.all(layout.fields[axis].step)), Between::new(t));
+    if layout.channel == Channel::Rotation {
+        local.rotation = between.rotation(base, step, keys);
+    } else {
+        let vector = if layout.channel == Channel::Scale { &mut local.scale } else { &mut local.translation };
+        *vector = between.vector([x, y, z], step, keys);
+    }
+}
+
+/// How a parent's error shifts a child at `place`, and its turn as a rotation vector, in the parent's space.
+/// It is only a guide, so shear is ignored.
+#[inline(always)]
+fn inherited_error<S, L: Lanes<S>>(
+    source: &TopRows<L>,
+    decoded: &TopRows<L>,
+    place: [L; 3],
+) -> ([L; 3], [L; 3]) {
+    let error = each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => decoded[row][at] - source[row][at]));
+    let [x, y, z] = each!(row in [0, 1, 2] => {
+        let axis = column(source, row);
+        let inverse = axis[0].all(1.0) / (dot3(axis, axis) + 1e-30);
+        each!(at in [0, 1, 2, 3] => dot3(axis, column(&error, at)) * inverse)
+    });
+    let shift = each!(row in [0, 1, 2] => {
+        let [a, b, c, offset] = [x, y, z][row];
+        dot3([a, b, c], place) + offset
+    });
+    (shift, [(z[1] - y[2]) * 0.5, (x[2] - z[0]) * 0.5, (y[0] - x[1]) * 0.5])
+}
+
+/// The rotation that undoes an inherited turn, and swings the joint's aim against the shift that is left.
+#[inline(always)]
+fn corrected<S: Simd>(
+    exact: Local<S>,
+    shift: [Moments<S>; 3],
+    turn: [Moments<S>; 3],
+    aim: Vec3,
+) -> [Moments<S>; 4] {
+    let matrix = exact.matrix(None);
+    let arm @ [x, y, z] = each!(row in [0, 1, 2] => {
+        matrix[row][0] * aim.x + matrix[row][1] * aim.y + matrix[row][2] * aim.z
+    });
+    let gain = x.all(1.0) / (dot3(arm, arm) + 1e-30);
+    let across = [y * shift[2] - z * shift[1], z * shift[0] - x * shift[2], x * shift[1] - y * shift[0]];
+    let [a, b, c] = each!(axis in [0, 1, 2] => (turn[axis] + across[axis] * gain) * -0.5);
+    rotation_product([a, b, c, dot3([a, b, c], [a, b, c]) * -0.5 + 1.0], exact.rotation)
+}

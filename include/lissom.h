@@ -122,6 +122,8 @@ enum ls_status
     LS_ERROR_COUNT_MISMATCH = 204,
     // A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
+    // A compressed clip would stray further from its source than its settings allow.
+    LS_ERROR_BOUND_NOT_MET = 700,
     // An ordinary clip was used as a delta, or an additive clip as a pose.
     LS_ERROR_WRONG_CLIP_KIND = 500,
     // A graph has a fault. The message gives its line.
@@ -2225,6 +2227,14 @@ LS_API double ls_playhead_rate(const ls_playhead *playhead);
 // Whether it plays once and stands at the end that its rate leads to.
 LS_API ls_bool ls_playhead_is_finished(const ls_playhead *playhead);
 
+// One joint of the clip at this time, relative to its parent, as a pose of the rig would have it.
+// No other joint is decoded.
+LS_API
+ls_status ls_playhead_local_transform(const ls_playhead *playhead,
+                                      const ls_rig *rig,
+                                      uint32_t joint,
+                                      struct ls_transform *out);
+
 // The clip that it plays, borrowed from the playhead.
 LS_API const ls_clip *ls_playhead_clip(const ls_playhead *playhead);
 
@@ -2249,6 +2259,9 @@ LS_API ls_status ls_pose_set_rest(ls_pose *pose);
 
 // Takes the pose of a clip at its playhead's time.
 LS_API ls_status ls_pose_set_sample(ls_pose *pose, const ls_playhead *playhead);
+
+// Takes from a clip the joints whose weight in the mask is above zero, whole, and leaves the others.
+LS_API ls_status ls_pose_set_sample_masked(ls_pose *pose, const ls_playhead *playhead, const ls_mask *mask);
 
 // Blends two clips, each at its own time. The weight is from 0, exactly `from`, to 1, exactly `to`.
 LS_API

@@ -71,9 +71,9 @@ private:
 // A ring before the limb's root, within its reach.
 Vec3 target_at(int frame, Vec3 root, const Show &show, const Limb &limb) {
     const float angle = 2 * PI * float(frame) / 44;
-    const Vec3 ring =
-        show.body.left * (0.36F * std::sin(angle) - 0.22F) + UP * (0.36F * std::cos(angle) - 0.08F);
-    return root + (show.body.forward * 0.74F + ring) * limb.length;
+    const Vec3 across = show.body.left * 0.24F + show.body.forward * 0.12F;
+    const Vec3 centre = show.body.forward * 0.78F - show.body.left * 0.02F - UP * 0.05F;
+    return root + (centre + across * std::sin(angle) + UP * (0.4F * std::cos(angle))) * limb.length;
 }
 
 // Plays the clips in turn and the first once more, and hands each frame to `use`.

@@ -54,9 +54,20 @@ static void planted_feet_move_at_one_speed(void) {
     check_planted("wave", "toe_r", 0, 54, 0);
 }
 
+static void its_mesh_stands_on_the_ground(void) {
+    ls_skin *skin = NULL;
+    ls_bounds bounds;
+    CHECK_OK(ls_skin_create(rig, NULL, &skin));
+    CHECK_OK(ls_skin_bounds(skin, 0, LS_SKIN_CURRENT, &bounds));
+    CHECK_NEAR(bounds.low.y, 0, 1e-3);
+    CHECK_NEAR(bounds.high.y, 1.77, 0.01);
+    ls_skin_destroy(skin);
+}
+
 int main(void) {
     CHECK_OK(ls_rig_load(mannequin_path(), NULL, &rig));
     RUN(it_is_bound_at_rest);
+    RUN(its_mesh_stands_on_the_ground);
     RUN(its_clips_loop);
     RUN(planted_feet_move_at_one_speed);
     ls_rig_release(rig);

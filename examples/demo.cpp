@@ -71,8 +71,8 @@ private:
 // A ring before the limb's root, within its reach.
 Vec3 target_at(int frame, Vec3 root, const Show &show, const Limb &limb) {
     const float angle = 2 * PI * float(frame) / 44;
-    const Vec3 across = show.body.left * 0.24F + show.body.forward * 0.12F;
-    const Vec3 centre = show.body.forward * 0.78F - show.body.left * 0.02F - UP * 0.05F;
+    const Vec3 across = show.body.forward * 0.12F - show.body.left * 0.24F;
+    const Vec3 centre = show.body.forward * 0.72F - show.body.left * 0.2F - UP * 0.05F;
     return root + (centre + across * std::sin(angle) + UP * (0.4F * std::cos(angle))) * limb.length;
 }
 
@@ -152,7 +152,7 @@ std::vector<Image> draw(const Show &show) {
     }
     Camera camera;
     camera.target = bounds.centre();
-    camera.eye = camera.target + (show.body.forward * 1.8F - show.body.left * 1.6F + UP * 0.5F) * size;
+    camera.eye = camera.target + (show.body.forward * 1.9F + show.body.left * 1.45F + UP * 0.5F) * size;
     // It stands on the world's floor, unless its file has put it elsewhere.
     const Ground ground{std::abs(bounds.low.y) < 0.03F * size ? 0 : bounds.low.y, 0.27F * size};
 

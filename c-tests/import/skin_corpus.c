@@ -108,7 +108,7 @@ static void check_bounds(const char *file, uint32_t method, double loosest) {
 }
 
 static const char *const FILES[] = {"usd/human/character.usda", "usd/usdwg/CesiumMan.usdz",
-                                    "usd/pixar/gl_blendshapes.usda"};
+                                    "usd/pixar/bake_blendshapes.usda"};
 
 static void a_shader_gets_the_vertices_that_the_cpu_does(void) {
     for (size_t i = 0; i < COUNT(FILES); ++i) {

@@ -7,7 +7,7 @@ constexpr int SUPERSAMPLING = 2;
 constexpr Colour SKY{0.93F, 0.95F, 0.98F};
 constexpr Colour FLOOR{0.86F, 0.89F, 0.93F};
 // Towards the sun; of unit length.
-constexpr Vec3 SUN{0.36F, 0.8F, 0.48F};
+constexpr Vec3 SUN{-0.2F, 0.8F, 0.5657F};
 
 // Axes that look along `forward`.
 struct View {

@@ -1281,6 +1281,9 @@ typedef struct ls_load_options {
     uint32_t convert_up_axis;
     // Negates Z if Y is up, and Y if Z is up.
     ls_bool convert_left_handed;
+    // Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
+    // them between their keys. Such clips pack smaller and play faster.
+    double fbx_sample_rate;
     // Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
     uint64_t limit_file_bytes;
     // The bytes that are unzipped or decoded. Default: 1 GiB.

@@ -114,10 +114,7 @@ impl Clip {
         if let Some(binding) = bindings.iter().find(|binding| binding.was_made_for(skeleton)) {
             return binding.clone();
         }
-        let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.all_tracks());
-        if let Some(origin) = &self.fitting.origin {
-            origin.fit(&mut tracks[..self.tracks.len()], &self.outline.joints, &matches, skeleton);
-        }
+        let (matches, tracks) = self.fitted_tracks(skeleton);
         let joints = rig_spelling(&matches, skeleton);
         let joints = joints.as_ref().unwrap_or(&self.outline.joints);
         let binding = Arc::new(Binding::new(
@@ -129,6 +126,16 @@ impl Clip {
         ));
         bindings.push(binding.clone());
         binding
+    }
+
+    /// Each clip joint's rig joint, and the keys in the skeleton's unit and axes, still by clip joint.
+    pub(super) fn fitted_tracks(&self, skeleton: &Skeleton) -> (Matches, Vec<Track>) {
+        let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.all_tracks());
+        if let Some(origin) = &self.fitting.origin {
+            let (own, joints) = (&mut tracks[..self.tracks.len()], &self.outline.joints);
+            origin.fit(own, joints, &matches, skeleton, self.is_additive());
+        }
+        (matches, tracks)
     }
 
     /// The same clip, which binds under these rules.
@@ -180,6 +187,13 @@ impl Clip {
 
     pub(super) fn with_outline(&self, outline: Arc<Outline>) -> Self {
         Self { outline, ..self.renamed(&self.name) }
+    }
+
+    /// As [`Clip::with_outline`], for an outline under which a rig's own binding no longer holds.
+    pub(super) fn unbound(&self, outline: Arc<Outline>) -> Self {
+        let origin = self.fitting.origin.clone().filter(|_| self.home.is_none());
+        let fitting = Fitting { origin, ..self.fitting.clone() };
+        Self { fitting, ..Self::new(&self.name, outline, self.all_tracks(), None) }
     }
 
     pub(super) fn all_tracks(&self) -> Vec<Track> {

@@ -90,6 +90,11 @@ impl Conversion {
         DMat4::from_scale(self.local)
     }
 
+    /// For differences of places.
+    pub(crate) fn without_shift(&self) -> Self {
+        Self { root: Similarity { translation: DVec3::ZERO, ..self.root }, ..*self }
+    }
+
     /// New lengths over old.
     pub(crate) fn scale(&self) -> f64 {
         self.local.x.abs()

@@ -121,7 +121,7 @@ impl Clip {
         let outline = Arc::new(Outline { notes, ..self.outline().clone() });
         Ok(Arc::new(match keeps_kind {
             true => self.with_outline(outline),
-            false => Self::new(self.name(), outline, self.all_tracks(), None),
+            false => self.unbound(outline),
         }))
     }
 
@@ -142,9 +142,9 @@ impl Clip {
 
     /// The tracks that drive a skeleton, by its joints and then by channel.
     pub(super) fn tracks_on(&self, skeleton: &Skeleton) -> Vec<[Option<Track>; 3]> {
-        let joints: Vec<_> = self.joint_paths().map(|path| skeleton.paths.find(path)).collect();
+        let (joints, fitted) = self.fitted_tracks(skeleton);
         let mut tracks = vec![[None, None, None]; skeleton.joint_count()];
-        for track in self.all_tracks() {
+        for track in fitted {
             if let Some(joint) = joints[track.joint] {
                 let channel = track.channel as usize;
                 tracks[joint][channel] = Some(Track { joint, ..track });

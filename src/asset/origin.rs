@@ -37,15 +37,19 @@ impl ClipOrigin {
         joints: &Names,
         matches: &[Option<usize>],
         rig: &Skeleton,
+        are_deltas: bool,
     ) {
         let Some(origin) = &rig.origin else { return };
-        if self.usd_frame.is_none() || self.usd_frame != origin.usd_frame {
+        // Deltas have no place in a scene, and no bones to measure.
+        if !are_deltas && (self.usd_frame.is_none() || self.usd_frame != origin.usd_frame) {
             self.align(tracks, joints, matches, rig, origin);
         }
         let Some(conversion) = &origin.conversion else { return };
+        let conversion = if are_deltas { conversion.without_shift() } else { *conversion };
         for track in tracks {
             let is_root = matches[track.joint].is_some_and(|joint| rig.parent(joint).is_none());
-            *track = conversion.track(track, is_root);
+            // A delta turns a joint in its own space.
+            *track = conversion.track(track, is_root && !(are_deltas && track.channel == Channel::Rotation));
         }
     }
 

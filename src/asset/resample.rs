@@ -2,7 +2,7 @@
 
 use super::motion::raw_bytes;
 use super::packed::{Field, Grid, Layout, Packed};
-use super::track::{Interpolation, Track};
+use super::track::Track;
 use crate::math::keys::{LONGEST_CHORD, project};
 use crate::math::{Channel, JointGroup, quat};
 use glam::{Quat, Vec3};
@@ -14,9 +14,7 @@ pub(super) const LARGEST_COORDINATE: f32 = 1e15;
 
 /// Whether a track passes from one value to another in no time, which frames cannot follow.
 pub(crate) fn has_jump(track: &Track) -> bool {
-    let (times, values) = (&track.keys.times, &track.keys.values);
-    track.keys.interpolation == Interpolation::Step
-        || (1..times.len()).any(|key| times[key - 1] == times[key] && values[key - 1] != values[key])
+    track.jumps()
 }
 
 /// Every time at which a track has a key, in order.

@@ -1,7 +1,7 @@
 //! Keys as their source gave them.
 
 use crate::math::{Channel, quat};
-use glam::Quat;
+use glam::{Quat, Vec4};
 use std::sync::Arc;
 
 /// How values pass from one key to the next.
@@ -104,6 +104,18 @@ impl Track {
     pub(crate) fn is_constant(&self) -> bool {
         let Timeline { values, tangents, .. } = &self.keys;
         values.iter().all(|value| *value == values[0]) && tangents.iter().all(|pair| *pair == [[0.0; 4]; 2])
+    }
+
+    /// Whether it passes from one value to another in no time, by more than noise: Blender writes a still
+    /// channel as two steps that differ in their last bits.
+    pub(crate) fn jumps(&self) -> bool {
+        let Timeline { times, values, interpolation, .. } = &self.keys;
+        let is_jump = |key: usize| {
+            let [from, to] = [values[key - 1], values[key]].map(Vec4::from);
+            let is_sudden = *interpolation == Interpolation::Step || times[key - 1] == times[key];
+            is_sudden && !from.abs_diff_eq(to, 5e-5 * from.abs().max_element())
+        };
+        (1..times.len()).any(is_jump)
     }
 
     /// The track under a linear map of its values, with an offset added. Cubic keys stay exact.

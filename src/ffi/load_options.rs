@@ -124,6 +124,9 @@ pub struct ls_load_options {
     pub convert_up_axis: u32,
     /// Negates Z if Y is up, and Y if Z is up.
     pub convert_left_handed: ls_bool,
+    /// Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
+    /// them between their keys. Such clips pack smaller and play faster.
+    pub fbx_sample_rate: f64,
     /// Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
     pub limit_file_bytes: u64,
     /// The bytes that are unzipped or decoded. Default: 1 GiB.
@@ -193,6 +196,7 @@ impl ls_load_options {
                 nodes: self.limit_nodes,
             },
             max_influences: self.max_influences as usize,
+            fbx_sample_rate: Some(self.fbx_sample_rate).filter(|&rate| rate != 0.0),
             skip_meshes: self.skip_meshes != 0,
             strict_parents: self.strict_parents != 0,
             strict_geometry_bind: self.strict_geometry_bind != 0,

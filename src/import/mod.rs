@@ -78,6 +78,11 @@ impl Clip {
 fn check(options: &LoadOptions) -> Result<()> {
     let unit = options.convert.unwrap_or_default().metres_per_unit;
     require(unit.is_normal() && unit > 0.0, "the unit to convert to", "positive")?;
+    require(
+        options.fbx_sample_rate.is_none_or(|rate| rate.is_normal() && rate > 0.0),
+        "fbx_sample_rate",
+        "positive",
+    )?;
     require(options.max_influences <= 256, "max_influences", "at most 256")?;
     require(options.limits.nesting <= LoadLimits::MAX_NESTING, "the limit on nesting", "at most 2048")
 }

@@ -30,6 +30,9 @@ pub struct LoadOptions<'a> {
     /// Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
     /// Zero keeps all.
     pub max_influences: usize,
+    /// Takes this many linear keys a second from FBX curves, as most engines do, instead of following them
+    /// between their keys. Such clips pack smaller and play faster.
+    pub fbx_sample_rate: Option<f64>,
     /// Read no meshes.
     pub skip_meshes: bool,
     /// Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.

@@ -2,7 +2,8 @@
 
 use lissom::glam::{Affine3A, Vec3};
 use lissom::{
-    Error, FileReader, LoadOptions, PlayMode, Playhead, PlayheadOptions, Pose, Rig, Warning, WarningCode,
+    Clip, Error, FileReader, LoadOptions, Mesh, PlayMode, Playhead, PlayheadOptions, Pose, Rig, Skin,
+    SkinFrame, SkinOptions, SkinningMethod, Warning, WarningCode,
 };
 use std::collections::HashMap;
 use std::io;
@@ -85,13 +86,7 @@ impl Loaded {
 
     /// The last joint's model transform under the default clip.
     pub fn hand(&self, time: f64) -> Affine3A {
-        let mut pose = Pose::new(&self.rig, Default::default()).unwrap();
-        if let Some(clip) = self.rig.default_clip() {
-            let mut options = PlayheadOptions::default();
-            (options.mode, options.start_time) = (PlayMode::Once, time);
-            pose.sample(&Playhead::new(&self.rig, clip, options).unwrap()).unwrap();
-        }
-        pose.model_transform(pose.joint_count() - 1).unwrap()
+        *Posed::new(&self.rig, self.rig.default_clip(), time).model.last().unwrap()
     }
 
     #[track_caller]
@@ -104,6 +99,56 @@ impl Loaded {
         assert_eq!(self.duration(), 1.0);
         self.assert_hand(0.5, [0.0, 3.0, 0.0]);
         self.assert_hand(1.0, [-2.0, 1.0, 0.0]);
+    }
+}
+
+/// A character at one time.
+pub struct Posed {
+    pub model: Vec<Affine3A>,
+    /// In Y-up metres.
+    pub placed: Vec<Affine3A>,
+    /// For each mesh, in Y-up metres.
+    pub vertices: Vec<Vec<Vec3>>,
+    /// For each mesh, in model space.
+    pub normals: Vec<Vec<Vec3>>,
+}
+
+impl Posed {
+    pub fn new(rig: &Arc<Rig>, clip: Option<&Arc<Clip>>, time: f64) -> Self {
+        let (mut pose, mut weights) = (Pose::new(rig, Default::default()).unwrap(), Vec::new());
+        if let Some(clip) = clip {
+            let mut options = PlayheadOptions::default();
+            (options.mode, options.start_time) = (PlayMode::Once, time);
+            let playhead = Playhead::new(rig, clip, options).unwrap();
+            pose.sample(&playhead).unwrap();
+            weights.resize(rig.blend_shape_names().len(), 0.0);
+            rig.sample_blend_shapes(&playhead, &mut weights).unwrap();
+        }
+        let mut options = SkinOptions::default();
+        options.method = Some(SkinningMethod::Linear);
+        let mut skin = Skin::new(rig, options).unwrap();
+        skin.update(&mut pose, &weights).unwrap();
+        let skinned = |(index, mesh): (usize, &Arc<Mesh>)| {
+            let [mut positions, mut normals] = [(); 2].map(|()| mesh.positions().to_vec());
+            skin.vertices(index, SkinFrame::Current, Some(&mut positions), Some(&mut normals)).unwrap();
+            (
+                positions.into_iter().map(|position| rig.placement().transform_point3(position)).collect(),
+                normals,
+            )
+        };
+        let (vertices, normals) = rig.meshes().iter().enumerate().map(skinned).unzip();
+        let model: Vec<_> =
+            (0..pose.joint_count()).map(|joint| pose.model_transform(joint).unwrap()).collect();
+        Self {
+            placed: model.iter().map(|&model| rig.placement() * model).collect(),
+            model,
+            vertices,
+            normals,
+        }
+    }
+
+    pub fn position(&self, rig: &Rig, joint: &str) -> Vec3 {
+        self.placed[rig.skeleton().find_joint(joint).unwrap()].translation.into()
     }
 }
 

@@ -68,7 +68,7 @@ def errors(lissom: str, path: Path) -> Iterator[tuple[str, float]]:
         codes = [first + (last - first) * phase for phase in PHASES]
         times = ",".join(str((code - first) / stage.GetTimeCodesPerSecond()) for code in codes)
         command = [lissom, "sample", str(path), "--json", "--meshes", "--time", times]
-        command += ["--skeleton", str(skeleton.GetPrim().GetPath())]
+        command += ["--skeleton", str(binding.GetSkeleton().GetPath())]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         reply = json.loads(run.stdout) if run.returncode == 0 else {"meshes": []}
         names = [mesh["name"] for mesh in reply["meshes"]]

@@ -24,7 +24,7 @@ pub struct Input {
     #[arg(long = "map-joint", value_name = "CLIP=RIG", value_parser = pair)]
     joint_map: Vec<(String, String)>,
     /// Convert to a unit of this many metres [default when converting: 1]
-    #[arg(long, value_name = "METRES", value_parser = unit)]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
     to_unit: Option<f64>,
     /// Convert to this up axis [default when converting: y]
     #[arg(long, value_name = "AXIS", ignore_case = true)]
@@ -35,6 +35,9 @@ pub struct Input {
     /// Give each vertex just this many influences
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
     max_influences: Option<u16>,
+    /// Take this many linear keys a second from FBX curves, instead of following them exactly
+    #[arg(long, value_name = "HZ", value_parser = positive)]
+    fbx_sample_rate: Option<f64>,
     /// Read no meshes
     #[arg(long)]
     skip_meshes: bool,
@@ -69,8 +72,11 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected two parts with = between")
 }
 
-fn unit(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|unit: &f64| unit.is_normal() && *unit > 0.0).ok_or("expected a positive number")
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_normal() && *number > 0.0)
+        .ok_or("expected a positive number")
 }
 
 fn limit(text: &str) -> Result<(String, u64), &'static str> {
@@ -111,6 +117,7 @@ impl Input {
         rules.map.clone_from(&self.joint_map);
         options.convert = self.convention();
         options.max_influences = self.max_influences.map_or(0, usize::from);
+        options.fbx_sample_rate = self.fbx_sample_rate;
         options.skip_meshes = self.skip_meshes;
         options.keep_exact_keys = self.exact_keys;
         let folders = &self.allowed_folders;

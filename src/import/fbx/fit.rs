@@ -6,7 +6,7 @@
 
 use crate::asset::Keys;
 use crate::error::Result;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// A stretch is halved at most this often, which is enough for a hundred turns between two keys.
@@ -38,6 +38,7 @@ pub(super) struct Spline<const N: usize> {
     times: Arc<[f64]>,
     keys: Vec<Key<N>>,
     tolerance: [f64; N],
+    is_linear: bool,
 }
 
 impl<const N: usize> Spline<N> {
@@ -52,7 +53,22 @@ impl<const N: usize> Spline<N> {
         }
         let end = breaks[breaks.len() - 1];
         fitter.jump_to(end, signal.at(end));
-        Ok(Self { times: fitter.times.into(), keys: fitter.keys, tolerance })
+        Ok(Self { times: fitter.times.into(), keys: fitter.keys, tolerance, is_linear: false })
+    }
+
+    /// Linear keys from one end of `span` to the other, evenly spaced at about `rate` a second.
+    pub(super) fn sample(signal: &impl Signal<N>, span: &RangeInclusive<f64>, rate: f64) -> Result<Self> {
+        let (start, length) = (*span.start(), span.end() - span.start());
+        let intervals = (length * rate).round().max(1.0);
+        let (mut times, mut keys, mut value) = (Vec::new(), Vec::new(), signal.at(start));
+        for frame in 0..=intervals as u64 {
+            signal.charge()?;
+            let time = (start + length * frame as f64 / intervals).min(*span.end());
+            value = signal.continuing(signal.at(time), &value);
+            times.push(time);
+            keys.push(Key { value, tangents: [[0.0; N]; 2] });
+        }
+        Ok(Self { times: times.into(), keys, tolerance: signal.tolerance(&value), is_linear: true })
     }
 
     /// The keys of some of the components: a constant if they are one.
@@ -71,6 +87,9 @@ impl<const N: usize> Spline<N> {
             return Keys::constant(convert(first));
         }
         let values: Vec<T> = self.keys.iter().map(|key| convert(&key.value)).collect();
+        if self.is_linear {
+            return Keys::new(self.times.clone(), values);
+        }
         let tangents: Vec<[T; 2]> =
             self.keys.iter().map(|key| key.tangents.each_ref().map(convert)).collect();
         Keys::cubic(self.times.clone(), values, tangents)

@@ -36,7 +36,7 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
 
     let none = || vec![false; nodes.len()];
     let skins = scene.skin_deformers.iter().map(|deformer| meshes::skin(deformer)).collect();
-    let mut roles = Roles { skins, is_bone: none(), has_keys: none(), moves: none() };
+    let mut roles = Roles { skins, is_prop: none(), is_bone: none(), has_keys: none(), moves: none() };
     let (mut slots, mut channels, mut slot_of) = (Vec::new(), Vec::new(), HashMap::new());
     for (node, source) in own_nodes() {
         roles.is_bone[node] = source.bone.is_some();
@@ -53,13 +53,20 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
             });
         }
     }
+    for &node in hierarchy.order.iter().rev() {
+        roles.is_prop[node] |=
+            nodes.source(node).mesh.as_deref().is_some_and(|mesh| meshes::deformer(mesh).is_none());
+        if let Some(parent) = hierarchy.nodes[node].parent {
+            roles.is_prop[parent] |= roles.is_prop[node];
+        }
+    }
     let readers = scene
         .anim_stacks
         .iter()
-        .filter_map(|stack| TakeReader::new(&scene, stack, &nodes, budget).transpose());
+        .filter_map(|stack| TakeReader::new(&scene, stack, &nodes, request).transpose());
     let readers: Vec<_> = readers.collect::<Result<_>>()?;
     readers.iter().for_each(|reader| reader.mark(&mut roles));
-    let joints = Joints::choose(hierarchy, &roles, request, warn)?;
+    let joints = Joints::choose(hierarchy, &roles, request)?;
     let takes =
         readers.iter().enumerate().map(|(index, reader)| reader.read(index, &joints.nodes, &channels));
     let takes: Vec<_> = takes.collect::<Result<_>>()?;

@@ -7,6 +7,7 @@ use super::vector;
 use crate::error::Result;
 use crate::import::graph::{Roles, Take};
 use crate::import::limits::{Budget, Limit};
+use crate::import::scene::Request;
 use glam::{DQuat, DVec3};
 use ufbx::{AnimCurve, InheritMode};
 
@@ -23,6 +24,7 @@ pub(super) struct TakeReader<'a> {
     budget: &'a Budget,
     /// A metre, in the scene's unit.
     metre: f64,
+    sample_rate: Option<f64>,
 }
 
 impl<'a> TakeReader<'a> {
@@ -31,12 +33,13 @@ impl<'a> TakeReader<'a> {
         scene: &ufbx::Scene,
         stack: &'a ufbx::AnimStack,
         nodes: &'a Nodes<'a>,
-        budget: &'a Budget,
+        request: &'a Request,
     ) -> Result<Option<Self>> {
         let Some(curves) = Curves::new(stack) else { return Ok(None) };
+        let (budget, sample_rate) = (&*request.files.budget, request.options.fbx_sample_rate);
         budget.spend(Limit::Keys, scene.nodes.len())?;
         let metre = 1.0 / scene.settings.unit_meters;
-        let mut take = Self { stack, curves, nodes, still_scales: Vec::new(), budget, metre };
+        let mut take = Self { stack, curves, nodes, still_scales: Vec::new(), budget, metre, sample_rate };
         for node in &scene.nodes {
             let inherited = scale_source(node).map_or(Some(DVec3::ONE), |above| take.still_scale(above));
             let is_still = !take.curves.of_scale(node).into_iter().any(changes);
@@ -94,9 +97,10 @@ impl<'a> TakeReader<'a> {
     }
 
     fn fit<const N: usize>(&self, signal: &impl Signal<N>, curves: &[&AnimCurve]) -> Result<Spline<N>> {
-        self.budget
-            .check(Limit::Keys, curves.iter().map(|curve| curve.keyframes.len()).sum::<usize>() / 3)?;
-        Spline::fit(signal, &self.curves.breaks(curves))
+        match self.sample_rate.filter(|_| curves.iter().any(|curve| changes(curve))) {
+            Some(rate) => Spline::sample(signal, &self.curves.span, rate),
+            None => Spline::fit(signal, &self.curves.breaks(curves)),
+        }
     }
 
     fn own(&self, node: &ufbx::Node, time: f64) -> Local {

@@ -29,10 +29,11 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
     let (slots, node_slots) = shape_slots(&document, budget)?;
     let none = || vec![false; document.nodes.len()];
     let skins = skins(&document, &accessors, &hierarchy)?;
-    let mut roles = Roles { skins, is_bone: none(), has_keys: none(), moves: none() };
+    let is_prop = document.nodes.iter().map(|node| node.camera.is_none() && node.skin.is_none()).collect();
+    let mut roles = Roles { skins, is_prop, is_bone: none(), has_keys: none(), moves: none() };
     let reader = AnimationReader { accessors: &accessors, hierarchy: &hierarchy, slots: &node_slots, budget };
     let takes = reader.read(&document, &mut roles)?;
-    let joints = Joints::choose(&hierarchy, &roles, request, warn)?;
+    let joints = Joints::choose(&hierarchy, &roles, request)?;
     let names = shape_names(&slots, &takes, &hierarchy);
     // glTF is always in Y-up metres.
     let surroundings = RigOptions::default();

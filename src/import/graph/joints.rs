@@ -4,7 +4,6 @@ use super::Hierarchy;
 use crate::error::{Error, Result};
 use crate::import::limits::Limit;
 use crate::import::scene::{Request, Wanted};
-use crate::warning::{Warning, WarningCode};
 use glam::DMat4;
 
 /// A glTF skin, or an FBX skin deformer.
@@ -21,6 +20,8 @@ pub(in crate::import) struct Skin {
 pub(in crate::import) struct Roles {
     pub(in crate::import) skins: Vec<Skin>,
     pub(in crate::import) is_bone: Vec<bool>,
+    /// It is part of the character if it moves, wherever it is. Cameras and control rigs are not.
+    pub(in crate::import) is_prop: Vec<bool>,
     pub(in crate::import) has_keys: Vec<bool>,
     /// Some key takes it from its rest transform. Exporters also write keys that do not.
     pub(in crate::import) moves: Vec<bool>,
@@ -43,13 +44,12 @@ pub(in crate::import) struct Joints<'a> {
 }
 
 impl<'a> Joints<'a> {
-    /// The joints of the skins and the bones, or else the nodes with keys; then the nodes that move among or
-    /// above those; then all that lie between.
+    /// The joints of the skins and the bones, or else the nodes with keys; then the moving nodes that
+    /// are above or below those, or are props; then all that lie between.
     pub(in crate::import) fn choose(
         hierarchy: &'a Hierarchy,
         roles: &'a Roles,
         request: &Request,
-        warn: &mut dyn FnMut(Warning),
     ) -> Result<Self> {
         let count = hierarchy.nodes.len();
         let is_foreign = foreign_nodes(hierarchy, roles, request)?;
@@ -60,23 +60,17 @@ impl<'a> Joints<'a> {
         }
         (0..count).for_each(|node| is_joint[node] &= !is_foreign[node]);
 
-        let lowest = common_ancestor(hierarchy, &is_joint);
-        let is_inside = hierarchy.nearest(|node| hierarchy.nodes[node].parent == lowest);
-        for node in (0..count).filter(|&node| is_inside[node].is_some() && !is_foreign[node]) {
-            is_joint[node] |= roles.moves[node];
+        let hangs_from_joint = hierarchy.nearest(|node| is_joint[node]);
+        for node in (0..count).filter(|&node| roles.moves[node] && !is_foreign[node]) {
+            is_joint[node] |= hangs_from_joint[node].is_some() || roles.is_prop[node];
         }
+        let lowest = common_ancestor(hierarchy, &is_joint);
         let highest_mover = hierarchy.lineage(lowest).filter(|&node| roles.moves[node]).last();
         let base = highest_mover.map_or(lowest, |node| hierarchy.nodes[node].parent);
         for &node in hierarchy.order.iter().rev() {
             if let Some(parent) = hierarchy.nodes[node].parent.filter(|&parent| Some(parent) != base) {
                 is_joint[parent] |= is_joint[node];
             }
-        }
-        if let Some(node) = (0..count).find(|&node| roles.moves[node] && !is_joint[node] && !is_foreign[node])
-        {
-            let name = &hierarchy.nodes[node].name;
-            let message = format!("node '{name}' is animated, but lies outside the skeleton and is left out");
-            warn(Warning::new(WarningCode::ClipNotExact, name, message));
         }
 
         let nodes: Vec<usize> = hierarchy.order.iter().copied().filter(|&node| is_joint[node]).collect();

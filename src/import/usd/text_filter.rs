@@ -174,7 +174,10 @@ impl Filter<'_> {
             }
         }
         self.metadata()?;
-        if !is_listed(&self.text[type_name], PARSED_TYPES) || !self.text[name].is_ascii() {
+        // Older files give a blend shape's indices no sign.
+        if self.text[type_name.clone()] == *b"uint" && self.text[name.clone()] == *b"pointIndices" {
+            self.blank(type_name.start..type_name.start + 1);
+        } else if !is_listed(&self.text[type_name], PARSED_TYPES) || !self.text[name].is_ascii() {
             self.blank(start..self.at);
         }
         Ok(())

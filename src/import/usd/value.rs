@@ -62,6 +62,7 @@ impl Numbers {
             Float FloatVec => Scalar, |&x| [x];
             Double DoubleVec => Scalar, |&x| [x];
             Int IntVec => Scalar, |&x| [x];
+            Uint UintVec => Scalar, |&x| [x];
             Vec2h Vec2hVec => Pair, |v| [v.x, v.y];
             Vec2f Vec2fVec => Pair, |v| [v.x, v.y];
             Vec2d Vec2dVec => Pair, |v| [v.x, v.y];

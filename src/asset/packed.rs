@@ -1,22 +1,22 @@
 //! The packed clip: evenly spaced frames that hold the channels that move, each in the bits that it needs.
 //!
 //! A channel has three coordinates, and a coordinate is `origin + step * key`. A frame is a whole number of
-//! bytes with the keys end to end, least significant bit first: by group of joints, then by channel, then by
-//! coordinate, then by joint. So one byte shuffle and one mask put a row of keys in their joints' lanes.
+//! bytes with the keys end to end, least significant bit first: by channel, then by coordinate, then by
+//! joint. So one byte shuffle and one mask put a row of keys in their joints' lanes.
 //! They are not shifted down, for the step in a [`Row`] makes up for that.
 //!
 //! This file is the plain definition; `kernel/sample.rs` is the fast one.
 
 use super::track::{Timeline, Track};
 use crate::math::keys::{Between, pole_mark};
-use crate::math::lanes::Lanes;
+use crate::math::lanes::{Lanes, each};
 use crate::math::{Channel, JointGroup, LANES};
 use std::sync::Arc;
 
 /// The most bits in a key. A float holds them exactly, and four bytes hold them however they lie.
 pub(crate) const WIDEST: u8 = 24;
-/// The bytes that may be read from the start of a [`Slot`]: a register's worth, from any index in a [`Row`].
-pub(crate) const WINDOW: usize = 256 + 4 * LANES;
+/// The bytes that may be read from the start of a [`Row`]: sixteen from any of its keys.
+pub(crate) const WINDOW: usize = 80;
 /// Smaller steps would lose bits when a [`Row`] scales them.
 pub(super) const FINEST_STEP: f32 = 1.0 / (1u128 << 100) as f32;
 
@@ -79,7 +79,8 @@ impl Layout {
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct Row {
-    /// For each lane, the four bytes round its key, counted from the start of the [`Slot`]. They never fall.
+    /// For each lane, the four bytes round its key, counted from the row's offset. They never fall,
+    /// and are less than 64.
     pub(crate) bytes: [u8; 4 * LANES],
     /// The key's bits in those bytes.
     pub(crate) masks: [u32; LANES],
@@ -87,11 +88,30 @@ pub(crate) struct Row {
     pub(crate) steps: [f32; LANES],
 }
 
+impl Row {
+    const EMPTY: Self = Self { bytes: [0; 4 * LANES], masks: [0; LANES], steps: [0.0; LANES] };
+
+    /// Places the keys from `bit` on, and moves it past them.
+    fn new(fields: [Option<Field>; LANES], bit: &mut usize) -> Self {
+        let (mut row, first) = (Self::EMPTY, *bit / 8);
+        for (lane, field) in fields.into_iter().enumerate() {
+            let (byte, shift) = ((*bit / 8 - first) as u8, *bit % 8);
+            row.bytes[4 * lane..][..4].copy_from_slice(&[byte, byte + 1, byte + 2, byte + 3]);
+            if let Some(field) = field {
+                row.masks[lane] = field.largest_key() << shift;
+                row.steps[lane] = field.step / f32::from(1u8 << shift);
+                *bit += usize::from(field.width);
+            }
+        }
+        row
+    }
+}
+
 /// One channel of one [`JointGroup`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Slot {
-    /// Its first byte in a frame.
-    pub(crate) offset: u32,
+    /// The first byte of each of its rows in a frame.
+    pub(crate) offsets: [u32; 3],
     /// Its index in [`Packed::rows`].
     pub(crate) block: u16,
     /// A bit for each lane that moves.
@@ -148,28 +168,29 @@ impl Packed {
     pub(super) fn blank(grid: Grid, base: &[JointGroup], layouts: &[Layout]) -> Self {
         let mut base: Box<[JointGroup]> = base.into();
         let mut slots: Box<[[Slot; 3]]> = vec![Default::default(); base.len()].into();
-        let (mut rows, mut bit) = (Vec::new(), 0);
-        for in_group in layouts.chunk_by(|a, b| a.joint / LANES == b.joint / LANES) {
-            let group = in_group[0].joint / LANES;
-            for (channel, slot) in Channel::ALL.into_iter().zip(&mut slots[group]) {
-                let mut lanes = [None; LANES];
-                for layout in in_group.iter().filter(|layout| layout.channel == channel) {
-                    let (lane, mut value) = (layout.joint % LANES, layout.base());
-                    if layout.bits() > 0 {
-                        lanes[lane] = Some(layout.fields);
-                        slot.moving |= 1 << lane;
-                    } else if channel == Channel::Rotation {
-                        value = Between::new(0.0).rotation(value, [0.0; 3], [[0.0; 3]; 2]);
-                    }
-                    base[group].set_channel(lane, channel, value);
+        // For each block of rows, the fields of each lane.
+        let (mut blocks, mut bit) = (Vec::new(), 0);
+        for layout in layouts {
+            let (group, lane, mut value) = (layout.joint / LANES, layout.joint % LANES, layout.base());
+            let slot = &mut slots[group][layout.channel as usize];
+            if layout.bits() > 0 {
+                if slot.moving == 0 {
+                    slot.block = blocks.len() as u16;
+                    blocks.push([None; LANES]);
                 }
-                if slot.moving != 0 {
-                    (slot.offset, slot.block) = ((bit / 8) as u32, rows.len() as u16);
-                    let first = bit / 8;
-                    rows.push(
-                        [0, 1, 2].map(|axis| lay_out(lanes.map(|lane| Some(lane?[axis])), first, &mut bit)),
-                    );
-                }
+                blocks[usize::from(slot.block)][lane] = Some(layout.fields);
+                slot.moving |= 1 << lane;
+            } else if layout.channel == Channel::Rotation {
+                value = Between::new(0.0).rotation(value, [0.0; 3], [[0.0; 3]; 2]);
+            }
+            base[group].set_channel(lane, layout.channel, value);
+        }
+        let mut rows = vec![[Row::EMPTY; 3]; blocks.len()];
+        for (channel, axis) in (0..3).flat_map(|channel| [0, 1, 2].map(|axis| (channel, axis))) {
+            for slot in slots.iter_mut().map(|slots| &mut slots[channel]).filter(|slot| slot.moving != 0) {
+                let block = usize::from(slot.block);
+                slot.offsets[axis] = (bit / 8) as u32;
+                rows[block][axis] = Row::new(blocks[block].map(|lane| Some(lane?[axis])), &mut bit);
             }
         }
         base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
@@ -189,9 +210,10 @@ impl Packed {
         for (index, layout) in layouts.iter().enumerate().filter(|(_, layout)| layout.bits() > 0) {
             let (slot, lane) = (packed.slot(layout.joint, layout.channel), layout.joint % LANES);
             for frame in 0..grid.frames() {
-                let start = frame * packed.frame_bytes + slot.offset as usize;
-                for (row, key) in packed.rows[usize::from(slot.block)].iter().zip(keys(index, frame)) {
+                let rows = packed.rows[usize::from(slot.block)].iter().zip(slot.offsets);
+                for ((row, offset), key) in rows.zip(keys(index, frame)) {
                     let word = (key as u32).unbounded_shl(row.masks[lane].trailing_zeros());
+                    let start = frame * packed.frame_bytes + offset as usize;
                     let bytes = &mut packed.keys[start + usize::from(row.bytes[4 * lane])..];
                     bytes.iter_mut().zip(word.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits);
                 }
@@ -219,11 +241,11 @@ impl Packed {
         &mut self.keys[..length]
     }
 
-    /// The bytes that a slot's rows count in, at one frame.
+    /// A frame and the next, each with the [`WINDOW`] that follows it.
     #[inline(always)]
-    pub(crate) fn window(&self, frame: usize, slot: Slot) -> &[u8; WINDOW] {
-        let start = frame * self.frame_bytes + slot.offset as usize;
-        self.keys[start..start + WINDOW].try_into().expect("the range has that length")
+    pub(crate) fn frames_from(&self, frame: usize) -> [&[u8]; 2] {
+        let (keys, length) = (&self.keys[frame * self.frame_bytes..], self.frame_bytes + WINDOW);
+        [&keys[..length], &keys[self.frame_bytes..][..length]]
     }
 
     #[inline]
@@ -267,15 +289,13 @@ impl Packed {
         if slot.moving >> lane & 1 == 0 {
             return base;
         }
-        let [x, y, z] = &self.rows[usize::from(slot.block)];
-        let key = |row: &Row, window: &[u8; WINDOW]| {
-            let at = usize::from(row.bytes[4 * lane]);
-            let word = u32::from_le_bytes([window[at], window[at + 1], window[at + 2], window[at + 3]]);
-            (word & row.masks[lane]) as i32 as f32
-        };
-        let (from, to) = (self.window(frame, slot), self.window(frame + 1, slot));
-        let keys = [[key(x, from), key(y, from), key(z, from)], [key(x, to), key(y, to), key(z, to)]];
-        let step = [x.steps[lane], y.steps[lane], z.steps[lane]];
+        let (rows, frames) = (&self.rows[usize::from(slot.block)], self.frames_from(frame));
+        let keys = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
+            let at = slot.offsets[axis] as usize + usize::from(rows[axis].bytes[4 * lane]);
+            let word = u32::from_le_bytes(frames[next][at..at + 4].try_into().expect("they are four"));
+            (word & rows[axis].masks[lane]) as i32 as f32
+        }));
+        let step = each!(axis in [0, 1, 2] => rows[axis].steps[lane]);
         if channel == Channel::Rotation {
             return between.rotation(base, step, keys);
         }
@@ -296,19 +316,4 @@ impl Packed {
         let times = (0..self.grid.frames()).map(|frame| self.grid.time_of(frame as f64)).collect();
         self.moving().map(|channel| unpack(channel, &times)).collect()
     }
-}
-
-/// Places a row's keys from `bit` on, in a slot that starts at the byte `first`.
-fn lay_out(fields: [Option<Field>; LANES], first: usize, bit: &mut usize) -> Row {
-    let mut row = Row { bytes: [0; 4 * LANES], masks: [0; LANES], steps: [0.0; LANES] };
-    for (lane, field) in fields.into_iter().enumerate() {
-        let (byte, shift) = ((*bit / 8 - first) as u8, *bit % 8);
-        row.bytes[4 * lane..][..4].copy_from_slice(&[byte, byte + 1, byte + 2, byte + 3]);
-        if let Some(field) = field {
-            row.masks[lane] = field.largest_key() << shift;
-            row.steps[lane] = field.step / f32::from(1u8 << shift);
-            *bit += usize::from(field.width);
-        }
-    }
-    row
 }

@@ -16,7 +16,7 @@ pub(super) trait Channels<S: Simd> {
 /// A packed clip, between two of its frames.
 pub(super) struct Cursor<'a, S: Simd> {
     packed: &'a Packed,
-    frame: usize,
+    frames: [&'a [u8]; 2],
     between: Between<Wide<S>>,
 }
 
@@ -28,7 +28,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
     pub(super) fn new(simd: S, clip: Sample<'a>) -> Self {
         let packed = &clip.binding.motion.packed;
         let (frame, t) = packed.grid.locate(clip.time);
-        Self { packed, frame, between: Between::new(Wide::<S>::splat(simd, t)) }
+        Self { packed, frames: packed.frames_from(frame), between: Between::new(Wide::<S>::splat(simd, t)) }
     }
 
     /// `None` if no lane moves.
@@ -40,8 +40,9 @@ impl<'a, S: Simd> Cursor<'a, S> {
         }
         let rows = &self.packed.rows[usize::from(slot.block)];
         let keys = each!(next in [0, 1] => {
-            let window = self.packed.window(self.frame + next, slot);
             each!(axis in [0, 1, 2] => {
+                let start = slot.offsets[axis] as usize;
+                let window = self.frames[next][start..start + WINDOW].try_into().expect("it is that long");
                 let masks = S::u32s::from_slice(part.simd, &rows[axis].masks[part.lane..][..Part::<S>::WIDTH]);
                 Wide::<S>::float_from((words(part, &rows[axis], window) & masks).bitcast::<S::i32s>())
             })
@@ -59,22 +60,18 @@ fn words<S: Simd>(part: Part<S>, row: &Row, window: &[u8; WINDOW]) -> S::u32s {
     let mut bytes = S::u8s::splat(simd, 0);
     match simd.level() {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => {
-            let first = places[0];
-            bytes =
-                S::u8s::from_slice(simd, &window[usize::from(first)..][..length]).swizzle_dyn(wanted - first);
-        }
+        Level::Avx512(_) => bytes = S::u8s::from_slice(simd, &window[..length]).swizzle_dyn(wanted),
         // It has no byte shuffle.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         Level::Sse2(_) => {
             each!(at in [0, 4, 8, 12] => {
-                bytes.as_mut_slice()[at..][..4].copy_from_slice(&window[usize::from(places[at])..][..4]);
+                bytes.as_mut_slice()[at..][..4].copy_from_slice(&window[usize::from(places[at] % 64)..][..4]);
             });
         }
         // The keys of four lanes lie within sixteen bytes.
         _ => {
             each!(at in [0, 16] => if at < length {
-                bytes.as_mut_slice()[at..][..16].copy_from_slice(&window[usize::from(places[at])..][..16]);
+                bytes.as_mut_slice()[at..][..16].copy_from_slice(&window[usize::from(places[at] % 64)..][..16]);
             });
             let firsts = wanted.swizzle_dyn_within_blocks(S::u8s::splat(simd, 0));
             bytes = bytes.swizzle_dyn_within_blocks(wanted - firsts);

@@ -117,13 +117,9 @@ impl Clip {
         let (matches, tracks) = self.fitted_tracks(skeleton);
         let joints = rig_spelling(&matches, skeleton);
         let joints = joints.as_ref().unwrap_or(&self.outline.joints);
-        let binding = Arc::new(Binding::new(
-            skeleton,
-            joints,
-            tracks,
-            self.outline.keep_exact_keys,
-            self.is_additive(),
-        ));
+        let exact =
+            self.outline.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
+        let binding = Arc::new(Binding::new(skeleton, joints, tracks, exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
     }

@@ -17,6 +17,9 @@ pub(crate) struct SkeletonOrigin {
     /// From the file's model space to Y-up metres.
     pub(crate) placement: DMat4,
     pub(crate) usd_frame: UsdFrame,
+    /// Its meshes reach so far past its joints that the error of packing, which is measured near the joints,
+    /// would show. Such a rig has few joints, so exact keys cost little.
+    pub(crate) needs_exact_keys: bool,
     /// What was done to the file's data. Its clips need the same.
     pub(crate) conversion: Option<Conversion>,
 }

@@ -78,6 +78,12 @@ impl Format {
     }
 }
 
+/// As [`decode_text`], with every line ended by a line feed alone.
+pub(super) fn decode_lines(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode_text(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+}
+
 /// A text file without its byte-order mark. All our formats are UTF-8, but editors on Windows also save
 /// UTF-16 and Latin-1.
 pub(super) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {

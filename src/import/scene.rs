@@ -6,7 +6,7 @@ use super::files::{Files, Source};
 use super::limits::Limit;
 use crate::asset::conversion::frame;
 use crate::asset::origin::{SkeletonOrigin, UsdFrame};
-use crate::asset::{Clip, MeshBuilder, Rig, RigOptions, Skeleton, SkeletonOptions};
+use crate::asset::{Clip, MeshBuilder, MeshJoint, Rig, RigOptions, Skeleton, SkeletonOptions};
 use crate::error::{Error, Result};
 use crate::math::{Transform, affine};
 use crate::warning::{Warning, WarningCode};
@@ -68,8 +68,10 @@ impl SourceRig {
     pub(super) fn build(mut self, options: &LoadOptions, warn: &mut dyn FnMut(Warning)) -> Result<Arc<Rig>> {
         let RigOptions { node_transform, up_axis, metres_per_unit, .. } = self.surroundings;
         let placement = frame(up_axis, metres_per_unit) * node_transform;
+        let needs_exact_keys = self.is_dwarfed_by_meshes();
         let conversion = options.convert.map(|to| convert(&mut self, to)).transpose()?;
-        self.skeleton.origin = Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, conversion });
+        self.skeleton.origin =
+            Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, needs_exact_keys, conversion });
         let rig = Rig::new(self.skeleton, self.surroundings)
             .map_err(|cause| Error::InvalidSkeleton(format!("'{}': {cause}", self.name)))?;
         let build = |mesh: MeshBuilder| {
@@ -77,6 +79,24 @@ impl SourceRig {
             mesh.build(rig.skeleton()).inspect_err(|cause| warn(skipped_mesh(&mesh.name, cause))).ok()
         };
         rig.with_meshes(&self.meshes.into_iter().filter_map(build).collect::<Vec<_>>())
+    }
+
+    fn is_dwarfed_by_meshes(&self) -> bool {
+        let diagonal = |points: &mut dyn Iterator<Item = Vec3>| {
+            let bounds =
+                points.map(|point| (point, point)).reduce(|(low, high), (at, _)| (low.min(at), high.max(at)));
+            bounds.map_or(0.0, |(low, high)| low.distance(high))
+        };
+        let mut rest = Vec::new();
+        self.skeleton.model_pose(&self.skeleton.rest_groups, &mut rest);
+        let size = diagonal(&mut rest.iter().map(|joint| joint.translation.into()));
+        let size_at_rest = |mesh: &MeshBuilder| {
+            let MeshJoint { joint, inverse_bind } = mesh.joints.first().copied().unwrap_or(0.into());
+            let inverse_bind = inverse_bind.or(self.skeleton.inverse_binds().get(joint?).copied())?;
+            let to_model = affine::mul(rest.get(joint?)?, &affine::narrow(inverse_bind * mesh.geometry_bind));
+            Some(diagonal(&mut mesh.points.iter().copied()) * affine::largest_scale(&to_model))
+        };
+        self.meshes.iter().filter_map(size_at_rest).any(|mesh_size| mesh_size > 4.0 * size)
     }
 }
 

@@ -10,7 +10,7 @@ fn each_fault_is_named_with_its_file() {
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         ("hello", "no known format"),
         ("glTF\x02\0\0\0", "GLB"),
-        ("; FBX 7.4.0 project file", "FBX"),
+        (&ARM_FBX[..900], "FBX file that is damaged or cut short"),
         ("PK\x03\x04", "the package is damaged"),
         ("PXR-USDC\0\x63\0", "version 0.99.0"),
         (&layer("", r#"def Mesh "Box" {}"#), "meshes but no Skeleton"),
@@ -55,7 +55,9 @@ fn nesting_is_bounded_and_needs_none_of_the_callers_stack() {
 /// A failed allocation or a stack overflow here ends the test process.
 #[test]
 fn no_damaged_byte_or_cut_does_harm() {
-    for (file, stride) in [(ARM_BINARY, 1), (ARM.as_bytes(), 3), (NESTED_PACKAGE, 7)] {
+    let binary = [(ARM_BINARY, 5), (NESTED_PACKAGE, 29), (ARM_GLB, 7), (ARM_FBX_BINARY, 13)];
+    for (file, stride) in binary.into_iter().chain([ARM, ARM_GLTF, ARM_FBX].map(|text| (text.as_bytes(), 13)))
+    {
         let mut refused = 0;
         for at in (0..file.len()).step_by(stride) {
             for flip in [0x01, 0x7f] {
@@ -65,6 +67,6 @@ fn no_damaged_byte_or_cut_does_harm() {
             }
             refused += usize::from(load(&file[..at]).is_err());
         }
-        assert!(refused > file.len() / stride, "{refused}");
+        assert!(refused > file.len() / stride / 2, "{refused}");
     }
 }

@@ -100,3 +100,29 @@ fn a_value_clip_plays_up_to_a_jump_in_its_times() {
         loaded.assert_hand(time, [2.0, height, 0.0]);
     }
 }
+
+#[test]
+fn an_option_selects_variants_also_inside_instances_and_other_variants() {
+    let paces = layer(
+        "defaultPrim = \"P\"",
+        r#"def "P" { def "Body" (variantSets = "pace"; variants = { string pace = "fast" }) {
+            variantSet "pace" = {
+                "fast" (references = @arm.usda@) {}
+                "slow" (variantSets = "how") { variantSet "how" = { "very" (references = @arm.usda@ (scale = 3)) {} } }
+            }
+        } }"#,
+    );
+    let instance = |name| format!("def \"{name}\" (instanceable = true; references = @paces.usda@) {{}}\n");
+    let main = layer("", &["A", "B"].map(instance).concat());
+    let duration = |skeleton, variants: &[&'static str]| {
+        let files = [("main.usda", &*main), ("paces.usda", &paces), ("arm.usda", ARM)];
+        load_with(&files, |options| (options.skeleton, options.variants) = (Some(skeleton), variants.into()))
+            .map(|loaded| loaded.duration())
+    };
+    assert_eq!(duration("/A/Body/Bones", &[]), Ok(1.0));
+    assert_eq!(duration("/B/Body/Bones", &["how=very", "pace=slow"]), Ok(3.0));
+    let one = ["/A/Body{pace=slow}", "pace=fast", "how=very"];
+    assert_eq!((duration("/A/Body/Bones", &one), duration("/B/Body/Bones", &one)), (Ok(3.0), Ok(1.0)));
+    assert_says(duration("/A/Body/Bones", &["pace=brisk"]).unwrap_err(), "the set has fast, slow");
+    assert_says(duration("/A/Body/Bones", &["slow"]).unwrap_err(), "set=variant");
+}

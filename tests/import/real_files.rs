@@ -1,14 +1,18 @@
 //! The corpus.
 
 use crate::corpus::corpus;
+use crate::fbx_reference::files_under;
+use crate::scene::Posed;
 use lissom::{Clip, Error, LoadOptions, Rig, Source};
 
 #[test]
 fn every_file_gives_a_rig_or_clips() {
-    let Some(root) = corpus("usd") else { return };
-    let list = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let Some(root) = corpus("") else { return };
     let (options, mut count) = (LoadOptions::default(), 0);
-    for file in list(root).flat_map(list) {
+    for file in files_under(&root)
+        .into_iter()
+        .filter(|file| file.extension().is_some_and(|end| end != "bin" && end != "tsv"))
+    {
         if let Err(error) = Rig::load(&file, &options, &mut drop) {
             assert!(matches!(error.cause(), Error::NoSkeleton(_)), "{error}");
             Clip::load(&file, &options, &mut drop).unwrap();
@@ -33,5 +37,37 @@ fn the_human_is_the_same_composed_and_from_clip_files() {
     for name in names {
         let [a, b] = [&composed, &gathered].map(|rig| rig.find_clip(name).unwrap().duration());
         assert!(a > 0.5 && (a - b).abs() < 1e-9, "{name}: {a} and {b}");
+    }
+}
+
+/// The USD files were converted from the others, by other tools.
+#[test]
+fn clips_cross_formats_units_and_spellings() {
+    let Some(root) = corpus("") else { return };
+    for (rig, clip, twin, name) in [
+        ("usd/pab/rig.usdc", "fbx/pab/jog.fbx", "usd/pab/jog.usdc", "jog"),
+        ("fbx/pab/skeleton.fbx", "usd/pab/jog.usdc", "fbx/pab/jog.fbx", "jog"),
+        (
+            "gltf/quaternius/human-base-animations.glb",
+            "usd/human/jog.usdc",
+            "usd/human/jog.usdc",
+            "Jog_Fwd_Loop",
+        ),
+    ] {
+        let files = [clip, twin].map(|file| root.join(file));
+        let mut options = LoadOptions::default();
+        (options.name_rules.ignore_punctuation, options.skip_meshes, options.keep_exact_keys) =
+            (true, true, true);
+        options.clip_files = files.iter().map(Source::from).collect();
+        let rig = Rig::load(&root.join(rig), &options, &mut drop).unwrap();
+        let [ours, theirs] =
+            [name, "jog_2"].map(|name| Posed::new(&rig, Some(rig.find_clip(name).unwrap()), 0.5).placed);
+        let worst =
+            ours.iter().zip(theirs).map(|(a, b)| a.translation.distance(b.translation)).fold(0.0, f32::max);
+        assert!(
+            worst < 2e-3
+                && rig.clips().last().unwrap().bind(rig.skeleton()).undriven_rig_joints().count() == 0,
+            "{clip}: {worst}"
+        );
     }
 }

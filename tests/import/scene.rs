@@ -12,6 +12,10 @@ use std::sync::Arc;
 pub const ARM: &str = include_str!("../fixtures/arm.usda");
 pub const ARM_BINARY: &[u8] = include_bytes!("../fixtures/arm.usdc");
 pub const NESTED_PACKAGE: &[u8] = include_bytes!("../fixtures/nested.usdz");
+pub const ARM_GLTF: &str = include_str!("../fixtures/arm.gltf");
+pub const ARM_GLB: &[u8] = include_bytes!("../fixtures/arm.glb");
+pub const ARM_FBX: &str = include_str!("../fixtures/arm.fbx");
+pub const ARM_FBX_BINARY: &[u8] = include_bytes!("../fixtures/arm_binary.fbx");
 pub const BINDING: &str = "rel skel:animationSource = </Arm/Raise>";
 
 /// The arm with some text replaced.
@@ -97,8 +101,10 @@ impl Loaded {
     #[track_caller]
     pub fn assert_raises(&self) {
         assert_eq!(self.duration(), 1.0);
-        self.assert_hand(0.5, [0.0, 3.0, 0.0]);
-        self.assert_hand(1.0, [-2.0, 1.0, 0.0]);
+        // In the unit in which the shoulder is 1 high.
+        let place = |time| self.hand(time).translation / self.rig.skeleton().rest_pose()[0].translation.y;
+        assert_near(place(0.5).into(), [0.0, 3.0, 0.0]);
+        assert_near(place(1.0).into(), [-2.0, 1.0, 0.0]);
     }
 }
 

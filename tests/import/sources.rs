@@ -45,20 +45,21 @@ fn a_reader_keeps_the_disk_out() {
 
 #[test]
 fn encodings_and_line_ends_change_nothing() {
-    let text = ARM.replace("Hand", "Händ");
-    let marked = format!("\u{feff}{text}");
-    for bytes in [
-        text.replace('\n', "\r\n").into_bytes(),
-        text.replace('\n', "\r").into_bytes(),
-        text.replace('\n', " \t\n").into_bytes(),
-        text.chars().map(|letter| letter as u8).collect(),
-        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        marked.into_bytes(),
-    ] {
-        let loaded = load(bytes).unwrap();
-        loaded.assert_raises();
-        assert_eq!(loaded.rig.skeleton().joint_name(1), Some("Händ"));
+    for text in [ARM, ARM_GLTF, ARM_FBX].map(|text| text.replace("Hand", "Händ 1")) {
+        let marked = format!("\u{feff}{text}");
+        for bytes in [
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            text.replace('\n', " \t\n").into_bytes(),
+            text.chars().map(|letter| letter as u8).collect(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            marked.into_bytes(),
+        ] {
+            let loaded = load(bytes).unwrap();
+            loaded.assert_raises();
+            assert_eq!(loaded.rig.skeleton().joint_name(1), Some("Händ 1"));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod meshes;
 mod nodes;
 mod takes;
 
-use super::format::decode_text;
+use super::format::decode_lines;
 use super::graph::{Joints, Roles, ShapeSlot, shape_names};
 use super::limits::{Budget, Limit};
 use super::scene::{Request, Scene, Wanted};
@@ -102,7 +102,7 @@ fn parse(bytes: &[u8], needs_meshes: bool, budget: &Budget) -> Result<ufbx::Scen
         skip_mesh_parts: true,
         ..Default::default()
     };
-    let text = (!bytes.starts_with(b"Kaydara")).then(|| decode_text(bytes));
+    let text = (!bytes.starts_with(b"Kaydara")).then(|| decode_lines(bytes));
     ufbx::load_memory(text.as_deref().map_or(bytes, str::as_bytes), options).map_err(|error| {
         match error.type_ {
             ErrorType::MemoryLimit => budget.exceed(Limit::UnpackedBytes),

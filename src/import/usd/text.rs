@@ -2,7 +2,7 @@
 
 use super::{is_sound_path, text_filter};
 use crate::error::{Error, Result};
-use crate::import::format::decode_text;
+use crate::import::format::decode_lines;
 use crate::import::limits::{Budget, Limit};
 use std::ops::Range;
 
@@ -20,10 +20,7 @@ pub(super) enum Kind {
 }
 
 pub(super) fn normalise(bytes: &[u8], budget: &Budget) -> Result<Vec<u8>> {
-    let mut text = decode_text(bytes);
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
-    }
+    let text = decode_lines(bytes);
     let text = text.trim_start_matches('\u{feff}').as_bytes();
     let mut out = Vec::with_capacity(text.len() + 16);
     let (mut at, mut open) = (0, Vec::new());

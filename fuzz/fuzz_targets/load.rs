@@ -1,0 +1,34 @@
+//! Any bytes as a rig and as its own clip file, then played. The seeds decide which format is explored.
+
+#![no_main]
+
+use lissom::{Convention, LoadOptions, Playhead, Pose, Rig, Source};
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let source = Source::Memory { name: "input", bytes };
+    let mut options = LoadOptions::default();
+    options.reader = Some(Arc::new(|_: &str| Err(ErrorKind::NotFound.into())));
+    (options.limits.unpacked_bytes, options.limits.keys, options.limits.nodes) = (32 << 20, 50_000, 2000);
+    if bytes.len() % 2 == 1 {
+        let mut to = Convention::default();
+        to.is_left_handed = true;
+        (options.convert, options.max_influences, options.clip_files) = (Some(to), 4, vec![source]);
+    }
+    match Rig::load(source, &options, &mut drop) {
+        Ok(rig) => {
+            let mut pose = Pose::new(&rig, Default::default()).unwrap();
+            for clip in rig.clips() {
+                let mut playhead = Playhead::new(&rig, clip, Default::default()).unwrap();
+                playhead.advance(clip.duration() / 3.0).unwrap();
+                pose.sample(&playhead).unwrap();
+            }
+        }
+        // Only openusd and the gltf crate's GLB header are known to panic, and are contained.
+        Err(error) if bytes.starts_with(b"{") || bytes.starts_with(b"; FBX") || bytes.starts_with(b"Kaydara") => {
+            assert!(!error.to_string().contains("it is damaged ("), "{error}");
+        }
+        Err(_) => {}
+    }
+});

@@ -2,6 +2,7 @@
 
 mod additive;
 mod binding;
+pub(crate) mod blocks;
 mod clip;
 mod clip_builder;
 pub(crate) mod conversion;
@@ -19,6 +20,7 @@ mod skeleton;
 mod skin;
 pub(crate) mod stored;
 pub(crate) mod track;
+pub(crate) mod walk;
 
 mod label;
 mod mirror;
@@ -28,6 +30,7 @@ pub use binding::Binding;
 pub use clip::Clip;
 pub use clip_builder::{ClipBuilder, Keys};
 pub use name_rules::NameRules;
+pub(crate) use rig::SkinBinds;
 pub use rig::{Rig, RigOptions, UpAxis};
 pub use skeleton::{Skeleton, SkeletonOptions};
 pub(crate) use skin::extent::Extent;

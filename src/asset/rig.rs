@@ -2,6 +2,7 @@ use super::clip::Clip;
 use super::skeleton::Skeleton;
 use crate::error::{Error, Result, require, require_finite};
 use crate::math::affine;
+use crate::math::lanes::TopRows;
 use crate::warning::{Warning, WarningCode};
 use glam::{Affine3A, DMat4};
 use std::collections::HashSet;
@@ -39,14 +40,35 @@ impl Default for RigOptions {
     }
 }
 
+/// A matrix by columns, on a cache line of its own.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub(crate) struct Columns(pub(crate) [f32; 16]);
+
+/// What each joint's model transform is multiplied by to give its skinning matrix, in both of the kernels' layouts.
+#[derive(Debug)]
+pub(crate) struct SkinBinds {
+    pub(crate) rows: Box<[TopRows]>,
+    pub(crate) columns: Box<[Columns]>,
+}
+
+impl SkinBinds {
+    fn new(binds: impl Iterator<Item = DMat4> + Clone) -> Self {
+        let binds = binds.map(|bind| bind.as_mat4());
+        Self {
+            rows: binds.clone().map(|bind| [0, 1, 2].map(|row| bind.row(row).to_array())).collect(),
+            columns: binds.map(|bind| Columns(bind.to_cols_array())).collect(),
+        }
+    }
+}
+
 /// A skeleton with its placement and clips.
 #[derive(Clone, Debug)]
 pub struct Rig {
     skeleton: Arc<Skeleton>,
     options: RigOptions,
     placement: Affine3A,
-    /// What a joint's model transform is multiplied by to give its skinning matrix: the top three rows.
-    pub(crate) skin_binds: Arc<[[[f32; 4]; 3]]>,
+    pub(crate) skin_binds: Arc<SkinBinds>,
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
     pub(crate) mesh_list: Arc<super::skin::MeshList>,
@@ -66,9 +88,8 @@ impl Rig {
             require_finite(matrix.as_mat4().is_finite(), what)?;
             require(affine::is_affine(&matrix), what, "affine")?;
         }
-        let top_rows = |matrix: DMat4| [0, 1, 2].map(|row| matrix.row(row).as_vec4().to_array());
         let skin_binds =
-            skeleton.inverse_binds().iter().map(|&bind| top_rows(bind * geometry_bind)).collect();
+            Arc::new(SkinBinds::new(skeleton.inverse_binds().iter().map(|&bind| bind * geometry_bind)));
         let placement = affine::narrow(placement);
         Ok(Arc::new(Self {
             skeleton,

@@ -1,5 +1,6 @@
 use super::names::{NameFault, Names};
 use super::origin::SkeletonOrigin;
+use super::walk::Walk;
 use crate::error::{Error, Result};
 use crate::math::{JointGroup, LANES, Transform, affine};
 use glam::{Affine3A, DMat4};
@@ -20,6 +21,7 @@ pub struct Skeleton {
     pub(crate) paths: Arc<Names>,
     /// Each joint's parent plus one; zero for a root.
     parent_slots: Box<[u16]>,
+    pub(crate) walk: Walk,
     rest: Box<[Transform]>,
     pub(crate) rest_groups: Box<[JointGroup]>,
     inverse_binds: Box<[DMat4]>,
@@ -52,9 +54,18 @@ impl Skeleton {
             None => invert_binds(&paths, &bind_from_rest(&parents, &rest))?,
         };
         let rest_groups = JointGroup::from_transforms(&rest);
-        let parent_slots =
+        let parent_slots: Box<[_]> =
             parents.iter().map(|parent| parent.map_or(0, |parent| parent as u16 + 1)).collect();
-        Ok(Self { paths: Arc::new(paths), parent_slots, rest, rest_groups, inverse_binds, origin: None })
+        let walk = Walk::new(&parent_slots);
+        Ok(Self {
+            paths: Arc::new(paths),
+            parent_slots,
+            walk,
+            rest,
+            rest_groups,
+            inverse_binds,
+            origin: None,
+        })
     }
 
     /// The number of joints. A rig that has only blend shapes has none.

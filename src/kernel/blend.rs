@@ -30,16 +30,21 @@ pub(super) fn blend_packed<S: Simd>(
     if !clips.iter().all(Sample::is_all_packed) {
         return None;
     }
-    let [from, to] = each!(clip in [0, 1] => Cursor::new(simd, clips[clip]));
-    for part in Part::all(simd, skeleton.joint_count()) {
-        mix(part, &from, &to, weight, &mut out[part.group]);
+    let (mut cursors, mut decoded) =
+        (each!(clip in [0, 1] => Cursor::new(simd, clips[clip])), [JointGroup::ZERO; 2]);
+    let [first, second] = &mut decoded;
+    for (index, out) in out.iter_mut().enumerate() {
+        let (from, to) = (cursors[0].enter(simd, index, first), cursors[1].enter(simd, index, second));
+        for part in Part::in_group(simd, skeleton.joint_count() - index * LANES) {
+            mix(part, &from, &to, weight, out);
+        }
     }
     Some(())
 }
 
 #[inline(always)]
 pub(super) fn blend_group<S: Simd>(simd: S, [from, to]: &[JointGroup; 2], weight: f32, out: &mut JointGroup) {
-    for part in Part::all(simd, LANES) {
+    for part in Part::in_group(simd, LANES) {
         mix(part, from, to, weight, out);
     }
 }

@@ -1,38 +1,45 @@
-//! Local transforms to model transforms to the palette, in one pass.
+//! Local transforms to model transforms to the palette.
 //!
 //! Local matrices are made with joints in the lanes. The hierarchy then takes one joint at a time, with its
-//! matrix in the lanes row after row: so laid out, a product needs no shuffle across blocks of four lanes.
+//! whole matrix in the lanes. By rows, a product needs the fewest loads, but a 4x4 result must be transposed,
+//! which only AVX-512 does in one step; so narrower levels go by columns.
+
+#![allow(unsafe_code, reason = "for speed, scratch memory is not cleared and the walk is not checked")]
 
 use super::wide::{Part, SCALE, TRANSLATION, each, transpose};
-use crate::asset::Skeleton;
-use crate::math::lanes::{TopRows, local_matrix};
+use crate::asset::walk::Step;
+use crate::asset::{Skeleton, SkinBinds};
+use crate::math::lanes::local_matrix;
 use crate::math::{JointGroup, LANES};
-use arrayvec::ArrayVec;
 use fearless_simd::{f32x4, f32x16, prelude::*, u8x64, u32x16};
-use glam::Affine3A;
+use glam::{Affine3A, Mat4};
+use std::mem::MaybeUninit;
 
-/// Rigs up to this size keep their model transforms on the stack, which stays in cache across a crowd.
-const STACK_JOINTS: usize = 255;
+/// Rigs up to this size keep their matrices on the stack, which stays in cache across a crowd.
+const STACK_JOINTS: usize = 256;
 
-/// A 4x4 matrix by rows.
+/// A 4x4 matrix, or four rows of others.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-struct Rows([f32; 16]);
+struct Line([f32; 16]);
 
-const IDENTITY: Rows = Rows(glam::Mat4::IDENTITY.to_cols_array());
+/// The lines for the local matrices of so many joints, and those for the identity and their model transforms.
+const fn lines(joints: usize) -> (usize, usize) {
+    (joints.div_ceil(LANES) * 12, 1 + joints)
+}
 
-/// Room for the model transforms that do not go on the stack.
+/// Room for the matrices that do not go on the stack.
 #[derive(Debug)]
 pub(crate) struct MatrixScratch {
-    large: Vec<Rows>,
+    large: Vec<Line>,
     pub(super) plain: Vec<Affine3A>,
 }
 
 impl MatrixScratch {
     pub(crate) fn new(kernels: super::Kernels, joints: usize) -> Self {
-        let is_plain = kernels.token.is_none();
+        let (is_plain, (locals, models)) = (kernels.token.is_none(), lines(joints));
         Self {
-            large: Vec::with_capacity(if joints > STACK_JOINTS && !is_plain { joints + 1 } else { 0 }),
+            large: Vec::with_capacity(if joints > STACK_JOINTS && !is_plain { locals + models } else { 0 }),
             plain: Vec::with_capacity(if is_plain { joints } else { 0 }),
         }
     }
@@ -40,12 +47,16 @@ impl MatrixScratch {
 
 /// A layout in which callers take matrices.
 pub(crate) trait OutputMatrix {
+    const IS_ROW_MAJOR: bool;
     fn from_columns(columns: [f32; 16]) -> Self;
     fn store<S: Simd>(&mut self, rows: f32x16<S>);
 }
 
 /// Column-major 4x4.
 impl OutputMatrix for [f32; 16] {
+    const IS_ROW_MAJOR: bool = false;
+
+    #[inline(always)]
     fn from_columns(columns: [f32; 16]) -> Self {
         columns
     }
@@ -60,6 +71,8 @@ impl OutputMatrix for [f32; 16] {
 
 /// Row-major 3x4.
 impl OutputMatrix for [f32; 12] {
+    const IS_ROW_MAJOR: bool = true;
+
     fn from_columns(columns: [f32; 16]) -> Self {
         std::array::from_fn(|index| columns[index % 4 * 4 + index / 4])
     }
@@ -72,124 +85,140 @@ impl OutputMatrix for [f32; 12] {
     }
 }
 
-/// Model transforms so far, after the identity that roots hang from.
-trait Models: std::ops::Deref<Target = [Rows]> {
-    fn add(&mut self, model: Rows);
-}
-
-impl Models for Vec<Rows> {
-    #[inline(always)]
-    fn add(&mut self, model: Rows) {
-        self.push(model);
-    }
-}
-
-impl Models for ArrayVec<Rows, { STACK_JOINTS + 1 }> {
-    #[inline(always)]
-    fn add(&mut self, model: Rows) {
-        self.push(model);
-    }
-}
-
 #[inline(always)]
-pub(super) fn write<S: Simd>(
+pub(super) fn write<S: Simd, M: OutputMatrix>(
     simd: S,
     skeleton: &Skeleton,
     local: &[JointGroup],
-    binds: Option<&[TopRows]>,
+    binds: Option<&SkinBinds>,
     scratch: &mut MatrixScratch,
-    out: &mut [impl OutputMatrix],
+    out: &mut [M],
 ) {
-    if skeleton.joint_count() <= STACK_JOINTS {
-        walk(simd, skeleton, local, binds, &mut ArrayVec::new(), out);
-    } else {
-        scratch.large.clear();
-        walk(simd, skeleton, local, binds, &mut scratch.large, out);
+    let steps = skeleton.walk.steps();
+    let (joints, (locals, models)) = (steps.len(), lines(steps.len()));
+    let mut stack = [MaybeUninit::<Line>::uninit(); lines(STACK_JOINTS).0 + lines(STACK_JOINTS).1];
+    let room = if joints <= STACK_JOINTS { &mut stack } else { scratch.large.spare_capacity_mut() };
+    let (locals, models) = room[..locals + models].split_at_mut(locals);
+    write_locals(simd, joints, local, locals);
+    models[0].write(Line(Mat4::IDENTITY.to_cols_array()));
+
+    let out = &mut out[..joints];
+    let by_rows = M::IS_ROW_MAJOR || Part::<S>::WIDTH == 16;
+    let row_binds = binds.map(|binds| &binds.rows[..joints]);
+    for &Step { joint, parent_slot, local } in steps {
+        let joint = usize::from(joint);
+        // SAFETY: the step's joint is below `joints`, so `write_locals` has written its three rows. Its parent
+        // had an earlier step, or is the identity. Both are promises of `Walk`.
+        let (local, parent) = unsafe {
+            let rows = locals.as_ptr().cast::<[f32; 4]>().add(local as usize);
+            let local = each!(row in [0, 1, 2] => f32x4::load_array_ref(simd, &*rows.add(row * LANES)));
+            (local, models.get_unchecked(usize::from(parent_slot)).assume_init_ref())
+        };
+        let model = match by_rows {
+            true => rows_times(f32x16::load_array_ref(simd, &parent.0), local),
+            false => columns_times(simd, parent, each!(row in [0, 1, 2] => spread_row(local[row])), -0.0),
+        };
+        // SAFETY: the joint is below `joints`; `models` is one longer, and the other two are that long.
+        unsafe {
+            models.get_unchecked_mut(joint + 1).write(Line(model.to_array()));
+            if by_rows {
+                out.get_unchecked_mut(joint).store(match row_binds {
+                    Some(binds) => {
+                        let bind = binds.get_unchecked(joint);
+                        rows_times(model, each!(row in [0, 1, 2] => f32x4::load_array_ref(simd, &bind[row])))
+                    }
+                    None => model,
+                });
+            }
+        }
+    }
+    if !by_rows {
+        // SAFETY: every joint has had its step.
+        let models = unsafe { std::slice::from_raw_parts(models[1..].as_ptr().cast::<Line>(), joints) };
+        write_columns(simd, models, binds, out);
     }
 }
 
+/// Writes the rows of each joint's local matrix where its [`Step`] looks for them.
 #[inline(always)]
-fn walk<S: Simd>(
-    simd: S,
-    skeleton: &Skeleton,
-    local: &[JointGroup],
-    binds: Option<&[TopRows]>,
-    models: &mut impl Models,
-    out: &mut [impl OutputMatrix],
-) {
-    let parents = skeleton.parent_slots();
-    let (out, binds) = (&mut out[..parents.len()], binds.map(|binds| &binds[..parents.len()]));
-    let mut locals = [[Rows([0.0; 16]); 3]; 4];
-    let mut last = Factor::new(f32x16::load_array(simd, IDENTITY.0));
-    models.add(IDENTITY);
-    for (joint, &parent) in parents.iter().enumerate() {
-        let lane = joint % Part::<S>::WIDTH;
-        if lane == 0 {
-            let part = Part { simd, group: joint / LANES, lane: joint % LANES };
-            let group = &local[part.group];
-            let elements = local_matrix(
-                part.vector(group, TRANSLATION),
-                part.rotation(group),
-                part.vector(group, SCALE),
-            );
-            each!(row in [0, 1, 2] => {
-                let wide = transpose(simd, elements[row]);
-                each!(at in [0, 1, 2, 3] => wide[at].store_slice(&mut locals[at][row].0[..Part::<S>::WIDTH]));
+fn write_locals<S: Simd>(simd: S, joints: usize, local: &[JointGroup], out: &mut [MaybeUninit<Line>]) {
+    let (out, _) = out.as_chunks_mut::<12>();
+    for part in Part::all(simd, joints) {
+        let (group, out) = (&local[part.group], &mut out[part.group]);
+        let matrix =
+            local_matrix(part.vector(group, TRANSLATION), part.rotation(group), part.vector(group, SCALE));
+        each!(row in [0, 1, 2] => {
+            let quads = transpose(simd, matrix[row]);
+            each!(at in [0, 1, 2, 3] => {
+                let line = out[4 * row + at].as_mut_ptr().cast::<f32>();
+                // SAFETY: a part's lanes lie within the sixteen floats of a line.
+                unsafe { line.add(part.lane).copy_from_nonoverlapping(quads[at].as_slice().as_ptr(), Part::<S>::WIDTH) };
             });
-        }
-        // Most joints follow their parent, and need not wait for it to pass through memory.
-        if usize::from(parent) != joint {
-            last = Factor::new(f32x16::load_array_ref(simd, &models[usize::from(parent)].0));
-        }
-        let model = last.times(
-            each!(row in [0, 1, 2] => f32x4::from_slice(simd, &locals[lane % 4][row].0[lane / 4 * 4..][..4])),
-        );
-        models.add(Rows(model.to_array()));
-        last = Factor::new(model);
-        out[joint].store(match binds {
-            Some(binds) => {
-                last.times(each!(row in [0, 1, 2] => f32x4::load_array_ref(simd, &binds[joint][row])))
-            }
-            None => model,
         });
     }
 }
 
-/// An affine matrix, ready to be the left factor of products.
-struct Factor<S: Simd> {
-    /// Each of the first three columns, with each element spread over its row.
-    axes: [f32x16<S>; 3],
-    /// The last column, with zeros in the others.
-    translation: f32x16<S>,
+#[inline(always)]
+fn write_columns<S: Simd, M: OutputMatrix>(
+    simd: S,
+    models: &[Line],
+    binds: Option<&SkinBinds>,
+    out: &mut [M],
+) {
+    let Some(binds) = binds else {
+        for (model, out) in models.iter().zip(out) {
+            *out = M::from_columns((f32x16::load_array_ref(simd, &model.0) + 0.0).to_array());
+        }
+        return;
+    };
+    for ((model, bind), out) in models.iter().zip(&binds.columns).zip(out) {
+        let bind = f32x16::load_array_ref(simd, &bind.0);
+        let rows = each!(row in [0, 1, 2] => spread_elements(bind, row));
+        *out = M::from_columns(columns_times(simd, model, rows, 0.0).to_array());
+    }
 }
 
-/// A byte shuffle that fills each row with one of its elements.
-const fn spread(element: u8) -> [u8; 64] {
+/// A byte shuffle that fills each block of four lanes with one of its own.
+const fn picking(elements: [u8; 4]) -> [u8; 64] {
     let mut bytes = [0; 64];
     let mut at = 0;
     while at < bytes.len() {
-        bytes[at] = 4 * element + at as u8 % 4;
+        bytes[at] = 4 * elements[at / 16] + at as u8 % 4;
         at += 1;
     }
     bytes
 }
 
-impl<S: Simd> Factor<S> {
-    #[inline(always)]
-    fn new(rows: f32x16<S>) -> Self {
-        const SPREAD: [[u8; 64]; 3] = [spread(0), spread(1), spread(2)];
-        const LAST_COLUMN: [u32; 16] = [0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0];
-        Self {
-            axes: each!(axis in [0, 1, 2] => rows.swizzle_dyn_within_blocks(u8x64::load_array(rows.simd, SPREAD[axis]))),
-            translation: f32x16::from_bits(rows.to_bits() & u32x16::load_array(rows.simd, LAST_COLUMN)),
-        }
-    }
+/// Each block of four lanes, filled with its element at one index.
+#[inline(always)]
+fn spread_elements<S: Simd>(matrix: f32x16<S>, index: usize) -> f32x16<S> {
+    const SHUFFLES: [[u8; 64]; 3] = [picking([0; 4]), picking([1; 4]), picking([2; 4])];
+    matrix.swizzle_dyn_within_blocks(u8x64::load_array(matrix.simd, SHUFFLES[index]))
+}
 
-    /// The product with an affine matrix that is given by its top rows.
-    #[inline(always)]
-    fn times(&self, right: [f32x4<S>; 3]) -> f32x16<S> {
-        let [x, y, z] = each!(axis in [0, 1, 2] => self.axes[axis] * f32x16::block_splat(right[axis]));
-        // No element is -0 after this: the last column descends from the identity's, and the others add 0.
-        ((x + y) + z) + self.translation
-    }
+/// A block of four lanes for each element of a row.
+#[inline(always)]
+fn spread_row<S: Simd>(row: f32x4<S>) -> f32x16<S> {
+    f32x16::block_splat(row)
+        .swizzle_dyn_within_blocks(u8x64::load_array(row.simd, const { picking([0, 1, 2, 3]) }))
+}
+
+/// The product of two affine matrices, all by rows.
+#[inline(always)]
+fn rows_times<S: Simd>(left: f32x16<S>, right: [f32x4<S>; 3]) -> f32x16<S> {
+    const LAST_COLUMN: [u32; 16] = [0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0];
+    let [x, y, z] =
+        each!(axis in [0, 1, 2] => spread_elements(left, axis) * f32x16::block_splat(right[axis]));
+    // No element is -0 after this: the last column descends from the identity's, and the others add 0.
+    ((x + y) + z) + f32x16::from_bits(left.to_bits() & u32x16::load_array(left.simd, LAST_COLUMN))
+}
+
+/// The same by columns, with the right factor's rows spread. The first three columns have `zero` added:
+/// 0 takes away -0, and -0 costs nothing.
+#[inline(always)]
+fn columns_times<S: Simd>(simd: S, left: &Line, right: [f32x16<S>; 3], zero: f32) -> f32x16<S> {
+    let columns = each!(at in [0, 1, 2, 3] => f32x4::from_slice(simd, &left.0[4 * at..][..4]));
+    let [x, y, z] = each!(axis in [0, 1, 2] => f32x16::block_splat(columns[axis]) * right[axis]);
+    let zero = f32x4::splat(simd, zero);
+    ((x + y) + z) + zero.combine(zero).combine(zero.combine(columns[3]))
 }

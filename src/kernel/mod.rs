@@ -7,7 +7,7 @@
 //! 1. `Grid::locate` gives a frame and a fraction, and `Between::new` takes the fraction.
 //! 2. A key is four bytes of a frame, masked and converted to a float, as in `Packed::value`.
 //!    `Between::vector` and `Between::rotation` turn keys into a channel. One that does not move is that
-//!    of the base pose, and both functions give it back unchanged.
+//!    of the base pose.
 //! 3. Raw tracks replace their channels by `Track::value_at`; then comes `Binding::fill_undriven`.
 //! 4. A blend is `lerp` of translations and scales and `nlerp` of rotations, in every joint, moving or not.
 //!    At a weight of 0 or 1 there is no blend: one clip is sampled.
@@ -34,9 +34,8 @@ pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use skin::{SkinMatrix, Weighting};
 
-use crate::asset::{Binding, Skeleton};
+use crate::asset::{Binding, Skeleton, SkinBinds};
 use crate::error::Result;
-use crate::math::lanes::TopRows;
 use crate::math::{Channel, JointGroup, LANES, Transform};
 use fearless_simd::{Level, dispatch};
 use glam::{Quat, Vec4};
@@ -171,7 +170,7 @@ impl Kernels {
         self,
         skeleton: &Skeleton,
         local: &[JointGroup],
-        binds: Option<&[TopRows]>,
+        binds: Option<&SkinBinds>,
         scratch: &mut MatrixScratch,
         out: &mut [impl OutputMatrix],
     ) {
@@ -179,7 +178,7 @@ impl Kernels {
             Some(level) => {
                 dispatch!(level, simd => matrices::write(simd, skeleton, local, binds, scratch, out))
             }
-            None => reference::matrices(skeleton, local, binds, scratch, out),
+            None => reference::matrices(skeleton, local, binds.map(|binds| &*binds.rows), scratch, out),
         }
     }
 }

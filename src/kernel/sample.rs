@@ -1,13 +1,15 @@
-//! Decodes the format of `asset/packed.rs`, a register of joints at a time.
+//! Decodes the format of `asset/packed.rs`: a register of moving channels at a time, which then spread to the
+//! lanes of their joints.
 
 use super::Sample;
-use super::wide::{Part, ROTATION, SCALE, TRANSLATION, Wide, each};
-use crate::asset::packed::{Packed, Row, WINDOW};
+use super::wide::{Part, ROTATION, SCALE, TRANSLATION, Wide, each, permute};
+use crate::asset::blocks::{Block, HALF, Row, Slot, WINDOW};
+use crate::asset::packed::Packed;
 use crate::math::keys::Between;
 use crate::math::{Channel, JointGroup, LANES};
-use fearless_simd::{Level, prelude::*};
+use fearless_simd::{Level, prelude::*, u8x16};
 
-/// Where a pose's channels come from.
+/// Where the channels of one group of joints come from.
 pub(super) trait Channels<S: Simd> {
     fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3];
     fn rotation(&self, part: Part<S>) -> [Wide<S>; 4];
@@ -18,81 +20,135 @@ pub(super) struct Cursor<'a, S: Simd> {
     packed: &'a Packed,
     frames: [&'a [u8]; 2],
     between: Between<Wide<S>>,
+    /// For each [`Channel`], the block that was last decoded.
+    blocks: [u16; 3],
 }
 
-/// The step of each coordinate, and its keys at both frames.
-type Keys<S> = ([Wide<S>; 3], [[Wide<S>; 3]; 2]);
+/// One group of joints of a [`Cursor`].
+pub(super) struct Spread<'a> {
+    base: &'a JointGroup,
+    slots: &'a [Slot; 3],
+    decoded: &'a JointGroup,
+}
 
 impl<'a, S: Simd> Cursor<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, clip: Sample<'a>) -> Self {
         let packed = &clip.binding.motion.packed;
         let (frame, t) = packed.grid.locate(clip.time);
-        Self { packed, frames: packed.frames_from(frame), between: Between::new(Wide::<S>::splat(simd, t)) }
+        let between = Between::new(Wide::<S>::splat(simd, t));
+        Self { packed, frames: packed.frames_from(frame), between, blocks: [u16::MAX; 3] }
     }
 
-    /// `None` if no lane moves.
+    /// Decodes the blocks that a group needs. `decoded` must be as the last call left it.
     #[inline(always)]
-    fn keys(&self, part: Part<S>, channel: Channel) -> Option<Keys<S>> {
-        let slot = self.packed.slots[part.group][channel as usize];
-        if !part.meets(slot.moving) {
-            return None;
-        }
-        let rows = &self.packed.rows[usize::from(slot.block)];
-        let keys = each!(next in [0, 1] => {
-            each!(axis in [0, 1, 2] => {
-                let start = slot.offsets[axis] as usize;
-                let window = self.frames[next][start..start + WINDOW].try_into().expect("it is that long");
-                let masks = S::u32s::from_slice(part.simd, &rows[axis].masks[part.lane..][..Part::<S>::WIDTH]);
-                Wide::<S>::float_from((words(part, &rows[axis], window) & masks).bitcast::<S::i32s>())
-            })
+    pub(super) fn enter<'b>(&mut self, simd: S, group: usize, decoded: &'b mut JointGroup) -> Spread<'b>
+    where
+        'a: 'b,
+    {
+        let slots = &self.packed.slots[group];
+        each!(at in [1, 0, 2] => {
+            let slot = &slots[at];
+            if slot.moving != 0 && slot.block != self.blocks[at] {
+                self.blocks[at] = slot.block;
+                self.decode(simd, &self.packed.blocks[usize::from(slot.block)], Channel::ALL[at], decoded);
+            }
         });
-        Some((each!(axis in [0, 1, 2] => part.load(&rows[axis].steps)), keys))
+        Spread { base: &self.packed.base[group], slots, decoded }
+    }
+
+    #[inline(always)]
+    fn decode(&self, simd: S, block: &Block, channel: Channel, out: &mut JointGroup) {
+        let windows: [[&[u8; WINDOW]; 3]; 2] = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
+            let start = block.starts[axis].offset as usize;
+            self.frames[next][start..start + WINDOW].try_into().expect("it is that long")
+        }));
+        for part in Part::in_group(simd, block.used.into()) {
+            let keys = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
+                keys(part, &block.rows[axis], &block.starts[axis].quads, windows[next][axis])
+            }));
+            let origin = each!(axis in [0, 1, 2] => part.load(&block.rows[axis].origins));
+            let step = each!(axis in [0, 1, 2] => part.load(&block.rows[axis].steps));
+            if channel == Channel::Rotation {
+                let poles = Wide::<S>::float_from(part.widen(&block.poles));
+                part.store(self.between.rotation(origin, step, keys, poles), out, ROTATION);
+            } else {
+                part.store(self.between.vector(origin, step, keys), out, channel.rows().start);
+            }
+        }
     }
 }
 
-/// The four bytes round each lane's key.
+/// One coordinate's keys in one frame.
 #[inline(always)]
-fn words<S: Simd>(part: Part<S>, row: &Row, window: &[u8; WINDOW]) -> S::u32s {
+fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW]) -> Wide<S> {
     let (simd, length) = (part.simd, S::u8s::LEN);
     let places = &row.bytes[4 * part.lane..][..length];
     let wanted = S::u8s::from_slice(simd, places);
     let mut bytes = S::u8s::splat(simd, 0);
     match simd.level() {
+        // It shuffles bytes across a whole register.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => bytes = S::u8s::from_slice(simd, &window[..length]).swizzle_dyn(wanted),
+        Level::Avx512(_) => {
+            const QUAD_OF_BYTE: [[u8; 16]; 4] = [[0; 16], [1; 16], [2; 16], [3; 16]];
+            let quads = S::u32s::splat(simd, u32::from_le_bytes(*quads)).bitcast::<S::u8s>();
+            let starts = quads
+                .swizzle_dyn_within_blocks(S::u8s::from_slice(simd, &QUAD_OF_BYTE.as_flattened()[..length]));
+            bytes = S::u8s::from_slice(simd, &window[..length]).swizzle_dyn(wanted + starts);
+        }
         // It has no byte shuffle.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         Level::Sse2(_) => {
             each!(at in [0, 4, 8, 12] => {
-                bytes.as_mut_slice()[at..][..4].copy_from_slice(&window[usize::from(places[at] % 64)..][..4]);
+                let start = usize::from(quads[part.lane / 4].wrapping_add(places[at]));
+                bytes.as_mut_slice()[at..][..4].copy_from_slice(&window[start..][..4]);
             });
         }
-        // The keys of four lanes lie within sixteen bytes.
         _ => {
-            each!(at in [0, 16] => if at < length {
-                bytes.as_mut_slice()[at..][..16].copy_from_slice(&window[usize::from(places[at] % 64)..][..16]);
+            each!(quad in [0, 1] => if 16 * quad < length {
+                let start = usize::from(quads[part.lane / 4 + quad]);
+                u8x16::from_slice(simd, &window[start..][..16]).store_slice(&mut bytes.as_mut_slice()[16 * quad..][..16]);
             });
-            let firsts = wanted.swizzle_dyn_within_blocks(S::u8s::splat(simd, 0));
-            bytes = bytes.swizzle_dyn_within_blocks(wanted - firsts);
+            bytes = bytes.swizzle_dyn_within_blocks(wanted);
         }
     }
-    bytes.bitcast()
+    let masks = S::u32s::from_slice(simd, &row.masks[part.lane..][..Part::<S>::WIDTH]);
+    Wide::<S>::float_from((bytes.bitcast::<S::u32s>() & masks).bitcast::<S::i32s>())
 }
 
-impl<S: Simd> Channels<S> for Cursor<'_, S> {
+impl Spread<'_> {
+    /// Replaces a channel's values by the decoded ones, in the lanes that move.
+    #[inline(always)]
+    fn overlay<S: Simd, const ROWS: usize>(
+        &self,
+        part: Part<S>,
+        channel: Channel,
+        values: &mut [Wide<S>; ROWS],
+    ) {
+        let slot = &self.slots[channel as usize];
+        if part.meets(slot.moving) {
+            let (lanes, half) = (part.widen(&slot.lanes), slot.lanes[part.lane] as usize & HALF);
+            each!(at in [0, 1, 2, 3] => if at < ROWS {
+                let row = &self.decoded.rows[channel.rows().start + at];
+                values[at] = lanes.simd_lt(0).select(values[at], permute(part, row, half, lanes, &slot.lanes));
+            });
+        }
+    }
+}
+
+impl<S: Simd> Channels<S> for Spread<'_> {
     #[inline(always)]
     fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3] {
-        let base = part.vector(&self.packed.base[part.group], channel.rows().start);
-        let Some((step, keys)) = self.keys(part, channel) else { return base };
-        self.between.vector(base, step, keys)
+        let mut values = part.vector(self.base, channel.rows().start);
+        self.overlay(part, channel, &mut values);
+        values
     }
 
     #[inline(always)]
     fn rotation(&self, part: Part<S>) -> [Wide<S>; 4] {
-        let base = part.rotation(&self.packed.base[part.group]);
-        let Some((step, keys)) = self.keys(part, Channel::Rotation) else { return base };
-        self.between.rotation(base, step, keys)
+        let mut values = part.rotation(self.base);
+        self.overlay(part, Channel::Rotation, &mut values);
+        values
     }
 }
 
@@ -110,31 +166,36 @@ impl<S: Simd> Channels<S> for JointGroup {
 }
 
 #[inline(always)]
-fn decode<S: Simd>(cursor: &Cursor<S>, part: Part<S>, out: &mut JointGroup) {
-    part.store(cursor.vector(part, Channel::Translation), out, TRANSLATION);
-    part.store(cursor.rotation(part), out, ROTATION);
-    part.store(cursor.vector(part, Channel::Scale), out, SCALE);
+fn copy<S: Simd>(group: &Spread, part: Part<S>, out: &mut JointGroup) {
+    part.store(group.vector(part, Channel::Translation), out, TRANSLATION);
+    part.store(group.rotation(part), out, ROTATION);
+    part.store(group.vector(part, Channel::Scale), out, SCALE);
 }
 
 /// Samples the packed channels of the groups from `first` on, as many as `out` holds.
 #[inline(always)]
 pub(super) fn sample<S: Simd>(simd: S, clip: Sample, first: usize, out: &mut [JointGroup]) {
-    let cursor = Cursor::new(simd, clip);
-    let joints = (clip.skeleton.joint_count() - first * LANES).min(out.len() * LANES);
-    for part in Part::all(simd, joints) {
-        decode(&cursor, Part { group: first + part.group, ..part }, &mut out[part.group]);
+    let (mut cursor, mut decoded) = (Cursor::new(simd, clip), JointGroup::ZERO);
+    for (index, out) in (first..).zip(out) {
+        let group = cursor.enter(simd, index, &mut decoded);
+        for part in Part::in_group(simd, clip.skeleton.joint_count() - index * LANES) {
+            copy(&group, part, out);
+        }
     }
 }
 
 /// Samples the packed channels of the joints whose weight is above zero, and leaves the others.
 #[inline(always)]
 pub(super) fn sample_masked<S: Simd>(simd: S, clip: Sample, mask: &[[f32; LANES]], out: &mut [JointGroup]) {
-    let (cursor, mut sampled) = (Cursor::new(simd, clip), JointGroup::IDENTITY);
-    for part in Part::all(simd, clip.skeleton.joint_count()) {
-        let wanted = part.load(&mask[part.group]).simd_gt(0.0);
-        if wanted.any_true() {
-            decode(&cursor, part, &mut sampled);
-            let out = &mut out[part.group];
+    let (mut cursor, [mut decoded, mut sampled]) = (Cursor::new(simd, clip), [JointGroup::ZERO; 2]);
+    for (index, (out, weights)) in out.iter_mut().zip(mask).enumerate() {
+        if fearless_simd::f32x16::load_array_ref(simd, weights).simd_gt(0.0).all_false() {
+            continue;
+        }
+        let group = cursor.enter(simd, index, &mut decoded);
+        for part in Part::in_group(simd, LANES) {
+            copy(&group, part, &mut sampled);
+            let wanted = part.load(weights).simd_gt(0.0);
             let rows = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => {
                 wanted.select(part.load(&sampled.rows[row]), part.load(&out.rows[row]))
             });

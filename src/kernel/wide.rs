@@ -3,6 +3,10 @@
 pub(super) use crate::math::lanes::each;
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
+#[cfg(target_arch = "x86")]
+use std::arch::x86::*;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
 
 pub(super) type Wide<S> = <S as Simd>::f32s;
 
@@ -25,6 +29,17 @@ impl<S: Simd> Part<S> {
         firsts.map(move |joint| Self { simd, group: joint / LANES, lane: joint % LANES })
     }
 
+    /// The parts of one group that cover so many joints, or all of it.
+    #[inline(always)]
+    pub(super) fn in_group(simd: S, joints: usize) -> impl Iterator<Item = Self> {
+        let lanes = (0..LANES / Self::WIDTH).map(|part| part * Self::WIDTH);
+        lanes.take_while(move |&lane| lane == 0 || lane < joints).map(move |lane| Self {
+            simd,
+            group: 0,
+            lane,
+        })
+    }
+
     /// Whether any of its lanes is in a group's set of lanes.
     #[inline(always)]
     pub(super) fn meets(self, lanes: u16) -> bool {
@@ -39,6 +54,16 @@ impl<S: Simd> Part<S> {
     #[inline(always)]
     pub(super) fn load(self, row: &[f32; LANES]) -> Wide<S> {
         Wide::<S>::from_slice(self.simd, &row[self.lane..][..Self::WIDTH])
+    }
+
+    #[inline(always)]
+    pub(super) fn widen(self, row: &[i8; LANES]) -> S::i32s {
+        let row = &row[self.lane..][..Self::WIDTH];
+        S::i32s::from_fn(
+            self.simd,
+            #[inline(always)]
+            |lane| row[lane].into(),
+        )
     }
 
     /// The translation or the scale, by its first row.
@@ -69,6 +94,50 @@ pub(super) const TRANSLATION: usize = Channel::Translation.rows().start;
 pub(super) const ROTATION: usize = Channel::Rotation.rows().start;
 pub(super) const SCALE: usize = Channel::Scale.rows().start;
 
+/// For each of a part's lanes, the element of `row` that the low four bits of its entry in `lanes` give. Those lie
+/// within the eight from `half` on, unless the part is a whole group. `indices` are the part's entries.
+#[inline(always)]
+pub(super) fn permute<S: Simd>(
+    part: Part<S>,
+    row: &[f32; LANES],
+    half: usize,
+    indices: S::i32s,
+    lanes: &[i8; LANES],
+) -> Wide<S> {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        macro_rules! permute_if {
+            ($level:ident, $floats:ident, $integers:ident, $row:expr, |$values:ident: $register:ty, $indices:ident: $index:ty| $body:expr) => {
+                if let fearless_simd::Level::$level(token) = part.simd.level() {
+                    fearless_simd::kernel!(
+                        #[inline(always)]
+                        fn pick(token: $level, $values: $register, $indices: $index) -> $register {
+                            $body
+                        }
+                    );
+                    let values = fearless_simd::$floats::from_slice(token, $row);
+                    let indices = fearless_simd::$integers::from_slice(token, indices.as_slice());
+                    let picked =
+                        fearless_simd::$floats::simd_from(token, pick(token, values.into(), indices.into()));
+                    return Wide::<S>::from_slice(part.simd, picked.as_slice());
+                }
+            };
+        }
+        permute_if!(Avx2, f32x8, i32x8, &row[half..][..8], |values: __m256, at: __m256i| {
+            _mm256_permutevar8x32_ps(values, at)
+        });
+        permute_if!(Avx512, f32x16, i32x16, row, |values: __m512, at: __m512i| _mm512_permutexvar_ps(
+            at, values
+        ));
+    }
+    let _ = (half, indices);
+    Wide::<S>::from_fn(
+        part.simd,
+        #[inline(always)]
+        |lane| row[lanes[part.lane + lane] as usize % LANES],
+    )
+}
+
 /// Transposes each block of four lanes.
 #[inline(always)]
 pub(super) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
@@ -82,11 +151,6 @@ pub(super) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [Wide<S>; 4]) -> [Wide<S
 fn zip<S: Simd>(simd: S, a: Wide<S>, b: Wide<S>) -> [Wide<S>; 2] {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     {
-        #[cfg(target_arch = "x86")]
-        use std::arch::x86::*;
-        #[cfg(target_arch = "x86_64")]
-        use std::arch::x86_64::*;
-
         macro_rules! unpack_if {
             ($level:ident, $vector:ident, $register:ty, $low:ident, $high:ident) => {
                 if let fearless_simd::Level::$level(token) = simd.level() {

@@ -44,6 +44,7 @@ pub(crate) struct JointGroup {
 }
 
 impl JointGroup {
+    pub(crate) const ZERO: Self = Self { rows: [[0.0; LANES]; 10] };
     pub(crate) const IDENTITY: Self = {
         let (zero, one) = ([0.0; LANES], [1.0; LANES]);
         Self { rows: [zero, zero, zero, zero, zero, zero, one, one, one, one] }

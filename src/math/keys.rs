@@ -10,11 +10,6 @@ use super::lanes::{Lanes, dot3, each, lerp};
 /// [`Between::rotation`] is within 5e-6 of slerp.
 pub(crate) const LONGEST_CHORD: f32 = 0.6;
 
-/// What the base pose has in place of `w` where a rotation moves. No unit quaternion has such a component.
-pub(crate) const fn pole_mark(pole: usize) -> f32 {
-    (2 + pole) as f32
-}
-
 /// The coordinates that stand for a unit quaternion.
 #[inline(always)]
 pub(crate) fn project<S, L: Lanes<S>>(mut rotation: [L; 4], pole: usize) -> [L; 3] {
@@ -57,14 +52,13 @@ impl<L> Between<L> {
         each!(axis in [0, 1, 2] => origin[axis] + lerp(keys[0][axis], keys[1][axis], self.t) * step[axis])
     }
 
-    /// `base` is an origin with a [`pole_mark`], or else a rotation that does not move and is given back.
+    /// A rotation. `pole` is a whole number from 0 to 3.
     #[inline(always)]
-    pub(crate) fn rotation<S>(&self, base: [L; 4], step: [L; 3], keys: [[L; 3]; 2]) -> [L; 4]
+    pub(crate) fn rotation<S>(&self, origin: [L; 3], step: [L; 3], keys: [[L; 3]; 2], pole: L) -> [L; 4]
     where
         L: Lanes<S>,
     {
-        let points =
-            each!(frame in [0, 1] => each!(axis in [0, 1, 2] => base[axis] + keys[frame][axis] * step[axis]));
+        let points = each!(frame in [0, 1] => each!(axis in [0, 1, 2] => origin[axis] + keys[frame][axis] * step[axis]));
         // A point's quaternion is (point * spread, spread - 1).
         let spreads = each!(frame in [0, 1] => self.t.all(2.0) / (dot3(points[frame], points[frame]) + 1.0));
         let change = each!(axis in [0, 1, 2] => points[1][axis] - points[0][axis]);
@@ -78,11 +72,8 @@ impl<L> Between<L> {
         let [x, y, z] = each!(axis in [0, 1, 2] => points[0][axis] * from + points[1][axis] * to);
         let w = (from - weights[0]) + (to - weights[1]);
 
-        let mark = base[3];
-        let last =
-            mark.if_equal(pole_mark(0), x, mark.if_equal(pole_mark(1), y, mark.if_equal(pole_mark(2), z, w)));
-        let [x, y, z] = each!(axis in [0, 1, 2] => mark.if_equal(pole_mark(axis), w, [x, y, z][axis]));
-        each!(axis in [0, 1, 2, 3] => mark.if_below(pole_mark(0), base[axis], [x, y, z, last][axis]))
+        let last = pole.if_equal(0.0, x, pole.if_equal(1.0, y, pole.if_equal(2.0, z, w)));
+        [pole.if_equal(0.0, w, x), pole.if_equal(1.0, w, y), pole.if_equal(2.0, w, z), last]
     }
 }
 
@@ -99,7 +90,7 @@ mod tests {
             {
                 let (turn, t) = (longest * turn / 20.0, t / 10.0);
                 let keys = [0.3, 0.3 + turn].map(|half| project(about_axis(half).map(|x| x as f32), pole));
-                let found = Between::new(t as f32).rotation([0.0, 0.0, 0.0, pole_mark(pole)], [1.0; 3], keys);
+                let found = Between::new(t as f32).rotation([0.0; 3], [1.0; 3], keys, pole as f32);
                 for (found, expected) in found.into_iter().zip(about_axis(0.3 + turn * t)) {
                     assert!((f64::from(found) - expected).abs() < 5e-6, "{found} at {turn}, {t}");
                 }

@@ -186,13 +186,13 @@ impl Stretch {
 fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: Moments<S>, local: &mut Local<S>) {
     let from = each!(axis in [0, 1, 2] => f32x16::load_array_ref(t.simd, &keys[axis]));
     let keys = [from, each!(axis in [0, 1, 2] => from[axis].rotate_elements_left::<1>())];
-    let base @ [x, y, z, _] = each!(axis in [0, 1, 2, 3] => t.all(layout.base()[axis]));
+    let origin = each!(axis in [0, 1, 2] => t.all(layout.fields[axis].origin));
     let (step, between) = (each!(axis in [0, 1, 2] => t.all(layout.fields[axis].step)), Between::new(t));
     if layout.channel == Channel::Rotation {
-        local.rotation = between.rotation(base, step, keys);
+        local.rotation = between.rotation(origin, step, keys, t.all(layout.pole as f32));
     } else {
         let vector = if layout.channel == Channel::Scale { &mut local.scale } else { &mut local.translation };
-        *vector = between.vector([x, y, z], step, keys);
+        *vector = between.vector(origin, step, keys);
     }
 }
 

@@ -75,7 +75,7 @@ impl Frame {
 }
 
 fn rig_bind(rig: &Rig, joint: usize) -> Affine3A {
-    let [x, y, z] = rig.skin_binds[joint];
+    let [x, y, z] = rig.skin_binds.rows[joint];
     Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0; 4]]).transpose())
 }
 

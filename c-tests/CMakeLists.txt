@@ -45,7 +45,7 @@ endfunction()
 function(lissom_add_harness suffix)
     lissom_add_test_support(lissom_harness${suffix} "${CMAKE_CURRENT_SOURCE_DIR}/support" ${ARGN})
     target_compile_definitions(lissom_harness${suffix} PRIVATE "LISSOM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-    target_link_libraries(lissom_harness${suffix} PUBLIC $<$<BOOL:${UNIX}>:m>)
+    target_link_libraries(lissom_harness${suffix} PUBLIC "$<$<BOOL:${UNIX}>:m;pthread>")
 endfunction()
 
 function(lissom_add_all_tests suffix)

@@ -60,3 +60,30 @@ fn info_prints_json() {
     assert_eq!(reply["clips"][1]["name"], "arm_2");
     assert_eq!(reply["warnings"][0]["code"], "ClipRenamed");
 }
+
+#[cfg(all(feature = "gltf", feature = "fbx"))]
+#[test]
+fn sample_converts_and_prints_skinned_vertices() {
+    let flags = "--to-unit 0.5 --to-up z --to-left-handed --max-influences 1 --time 0.5 --json --meshes";
+    let reply = json_of(&format!("sample arm.glb --clip-file arm_binary.fbx --clip arm_binary {flags}"));
+    assert_eq!(
+        reply["meshes"],
+        json!([{"name": "Skin", "triangles": [[0, 2, 1]], "source_points": [0, 1, 2]}])
+    );
+    let corner = [0, 1, 2].map(|axis| reply["frames"][0]["vertices"][0][2][axis].as_f64().unwrap().round());
+    assert_eq!(corner, [-2.0, 1.0, 6.0]);
+}
+
+#[test]
+fn the_options_of_a_load_are_flags() {
+    let info =
+        json_of("info arm.usda --map-joint Shoulder=Hand --name-rules ignore-case,match-leaf-names --json");
+    assert_eq!(info["clips"][0]["binding"]["undriven_joints"], json!(["Shoulder"]));
+    assert_eq!(info["meshes"][0]["vertex_count"], 1);
+    assert_eq!(json_of("info arm.usda --skip-meshes --json")["meshes"], json!([]));
+    assert_fails("info arm.usda --limit joints=1", 1, "more than 1 joints");
+    assert_fails("info arm.usda --variant pace=slow", 1, "no variant 'pace=slow'");
+    for flags in ["--limit bones=1", "--variant slow", "--to-unit 0", "--name-rules guess"] {
+        assert_fails(&format!("info arm.usda {flags}"), 2, "invalid value");
+    }
+}

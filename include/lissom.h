@@ -227,6 +227,24 @@ typedef uint32_t ls_channel;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a text in a package describes.
+enum ls_document_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_DOCUMENT_GRAPH = 0,
+    // Limits, shapes, sockets, legs and tags.
+    LS_DOCUMENT_SETUP = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_document_kind ls_document_kind;
+#else
+typedef uint32_t ls_document_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The space in which a target is given. One that does not resolve is routine: the goal fades back.
 enum ls_frame_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -1322,6 +1340,19 @@ typedef struct ls_blend_input {
     size_t curve_count;
 } ls_blend_input;
 
+// A rotation in 48 bits, the same on every platform.
+typedef struct ls_quat48 {
+    uint8_t bytes[6];
+} ls_quat48;
+
+typedef struct ls_pose_encoding {
+    uint32_t struct_size;
+    // For each of a rotation's three components, from 6 to 15: a rotation takes 20 to 47 bits. Default: 15.
+    uint32_t component_bits;
+    // A translation or scale that is within this share of its size at rest is not sent. Default: 0.0001.
+    float rest_tolerance;
+} ls_pose_encoding;
+
 typedef struct ls_playhead_options {
     uint32_t struct_size;
     // An ls_play_mode. Default: loop.
@@ -2060,8 +2091,8 @@ LS_API void ls_solver_state_destroy(ls_solver_state *state);
 // Forgets everything, for a teleport, a cut or a change of LOD.
 LS_API ls_status ls_solver_state_reset(ls_solver_state *state);
 
-// Loads a skeleton, its meshes and every clip from a USD, glTF or FBX file, told by its content. Release the
-// rig with ls_rig_release.
+// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file, told by its content.
+// Release the rig with ls_rig_release.
 LS_API ls_status ls_rig_load(const char *path, const struct ls_load_options *options, ls_rig **out);
 
 // As ls_rig_load, from a file's bytes. The name stands for its path: it names its only clip, and other
@@ -2197,6 +2228,38 @@ LS_API ls_bool ls_inertializer_is_active(const ls_inertializer *inertializer);
 
 // Forgets the gap and the poses that it has seen, for a teleport or a cut.
 LS_API ls_status ls_inertializer_reset(ls_inertializer *inertializer);
+
+// The number of texts of an ls_document_kind that the rig has from its package.
+LS_API uint32_t ls_rig_document_count(const ls_rig *rig, uint32_t kind);
+
+// The name of one of them, borrowed from the rig; NULL if there is no such index.
+LS_API const char *ls_rig_document_name(const ls_rig *rig, uint32_t kind, uint32_t index);
+
+// The text of the one with this name, or for NULL of the first. It is borrowed from the rig.
+LS_API ls_status ls_rig_document_text(const ls_rig *rig, uint32_t kind, const char *name, const char **out);
+
+// Keeps the three smallest components. The rotation that comes back is within 0.009 degrees.
+LS_API ls_status ls_quat_encode(struct ls_quat rotation, struct ls_quat48 *out);
+
+// A code that no rotation gives is LS_ERROR_INVALID_ARGUMENT.
+LS_API ls_status ls_quat_decode(struct ls_quat48 code, struct ls_quat *out);
+
+LS_API void ls_pose_encoding_init(struct ls_pose_encoding *encoding, size_t size);
+
+// The most bytes that ls_pose_encode writes for any pose of the rig.
+LS_API size_t ls_rig_encoded_pose_capacity(const ls_rig *rig);
+
+// Packs the local transforms for a network, leaving out what is at rest, and gives the number of bytes.
+LS_API
+ls_status ls_pose_encode(const ls_pose *pose,
+                         const struct ls_pose_encoding *encoding,
+                         uint8_t *bytes,
+                         size_t capacity,
+                         size_t *out_size);
+
+// Takes the pose that ls_pose_encode wrote for the same rig, with its exact size. Any bytes are safe: those
+// that it cannot have written are refused.
+LS_API ls_status ls_pose_decode(ls_pose *pose, const uint8_t *bytes, size_t size);
 
 LS_API void ls_playhead_options_init(struct ls_playhead_options *options, size_t size);
 

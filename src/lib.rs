@@ -2,6 +2,7 @@
 //! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
 
 mod asset;
+mod bytes;
 pub mod constraints;
 #[cfg(feature = "cook")]
 pub mod cook;
@@ -12,6 +13,7 @@ pub mod ik;
 mod import;
 mod kernel;
 mod math;
+mod package;
 mod pose;
 mod record;
 mod slots;
@@ -28,11 +30,13 @@ pub use asset::{
     BlendShape, BlendShapeKeys, Bounds, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
     SkinningMethod,
 };
+pub use asset::{Document, DocumentKind};
 pub use error::{Error, Result};
 pub use glam;
 pub use import::{Convention, FileReader, LoadLimits, LoadOptions, Source};
 pub use kernel::{RotationBlend, SimdLevel};
 pub use math::{RootTransform, Transform};
+pub use package::{PoseEncoding, decode_rotation, encode_rotation};
 pub use pose::{
     Anchor, Attachment, AttachmentId, Attachments, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions,
 };

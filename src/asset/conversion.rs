@@ -66,8 +66,8 @@ impl Similarity {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conversion {
     /// What each joint's own axes are multiplied by. All are of one size.
-    local: DVec3,
-    root: Similarity,
+    pub(crate) local: DVec3,
+    pub(crate) root: Similarity,
 }
 
 impl Conversion {

@@ -72,6 +72,7 @@ pub struct Rig {
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
     pub(crate) mesh_list: Arc<super::skin::MeshList>,
+    pub(crate) documents: Arc<[super::Document]>,
 }
 
 impl Rig {
@@ -99,6 +100,7 @@ impl Rig {
             clips: Vec::new(),
             default_clip: None,
             mesh_list: Arc::default(),
+            documents: Arc::default(),
         }))
     }
 
@@ -151,6 +153,11 @@ impl Rig {
             rig.clips.push(Arc::new(clip.adopted(&unique, binding)));
         }
         Arc::new(rig)
+    }
+
+    /// The rig with these clips in the place of its own. They are bound to it already, and their names differ.
+    pub(crate) fn with_own_clips(&self, clips: Vec<Arc<Clip>>, default_clip: Option<usize>) -> Self {
+        Self { clips, default_clip, ..self.clone() }
     }
 
     /// The joints, with their rest and bind poses.

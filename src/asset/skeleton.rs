@@ -43,16 +43,36 @@ impl Skeleton {
         bind: Option<&[DMat4]>,
         options: SkeletonOptions,
     ) -> Result<Self> {
+        Self::assemble(paths, rest, options, |paths, parents, rest| match bind {
+            Some(bind) => invert_binds(paths, bind),
+            None => invert_binds(paths, &bind_from_rest(parents, rest)),
+        })
+    }
+
+    /// For a package, which has one inverse bind for each joint. They keep their bits.
+    pub(crate) fn with_inverse_binds(paths: &[&str], rest: &[Transform], binds: Vec<DMat4>) -> Result<Self> {
+        Self::assemble(paths, rest, SkeletonOptions::default(), |paths, _, _| {
+            let is_sound = |bind: &DMat4| bind.as_mat4().is_finite() && affine::is_affine(bind);
+            match paths.iter().zip(&binds).find(|(_, bind)| !is_sound(bind)) {
+                Some((joint, _)) => Err(invalid(joint, "its inverse bind is not finite and affine")),
+                None => Ok(binds.into()),
+            }
+        })
+    }
+
+    fn assemble(
+        paths: &[impl AsRef<str>],
+        rest: &[Transform],
+        options: SkeletonOptions,
+        inverse_binds: impl FnOnce(&Names, &[Option<u32>], &[Transform]) -> Result<Box<[DMat4]>>,
+    ) -> Result<Self> {
         let paths = joint_names(paths)?;
         let parents = derive_parents(&paths, options)?;
         require_count(&paths, rest.len(), "rest transforms")?;
         let rest = (paths.iter().zip(rest))
             .map(|(joint, rest)| rest.checked("its rest transform").map_err(|cause| invalid(joint, cause)))
             .collect::<Result<Box<[_]>>>()?;
-        let inverse_binds = match bind {
-            Some(bind) => invert_binds(&paths, bind)?,
-            None => invert_binds(&paths, &bind_from_rest(&parents, &rest))?,
-        };
+        let inverse_binds = inverse_binds(&paths, &parents, &rest)?;
         let rest_groups = JointGroup::from_transforms(&rest);
         let parent_slots: Box<[_]> =
             parents.iter().map(|parent| parent.map_or(0, |parent| parent as u16 + 1)).collect();

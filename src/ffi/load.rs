@@ -45,8 +45,8 @@ unsafe fn load<T>(
     loader(source, &options, &mut |warning| host.warn(warning))
 }
 
-/// Loads a skeleton, its meshes and every clip from a USD, glTF or FBX file, told by its content. Release the
-/// rig with ls_rig_release.
+/// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file, told by its content.
+/// Release the rig with ls_rig_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_load(
     path: *const c_char,

@@ -16,6 +16,7 @@ mod ik;
 mod load;
 mod load_options;
 mod mixer;
+mod package;
 mod playhead;
 mod pose;
 mod rig;
@@ -24,6 +25,7 @@ mod skin;
 mod status;
 mod types;
 
+pub use self::package::*;
 pub use self::skin::*;
 pub use self::{
     attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,

@@ -43,7 +43,9 @@ impl Format {
             _ if bytes.starts_with(b"BLENDER") => {
                 refuse("it is Blender's own file: export it as glTF, FBX or USD")
             }
-            _ => refuse("it is of no known format: not USD (whose text starts with `#usda`), glTF or FBX"),
+            _ => refuse(
+                "it is of no known format: not USD (whose text starts with `#usda`), glTF, FBX or a package",
+            ),
         }
     }
 

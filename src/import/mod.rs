@@ -16,6 +16,7 @@ mod gltf;
 mod graph;
 mod limits;
 mod options;
+mod package;
 mod scene;
 #[cfg(feature = "usd")]
 mod usd;
@@ -42,11 +43,16 @@ impl Rig {
         let source = source.into();
         check(options)?;
         let in_file = |error: Error| error.in_file(source);
-        let Scene { rig, mut clips, bound_clip } =
-            read(source, Wanted::Rig, options, warn).map_err(in_file)?;
-        let rig = rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?;
+        let (rig, mut clips, bound_clip) = match read(source, Wanted::Rig, options, warn).map_err(in_file)? {
+            Content::Package(rig) if options.clip_files.is_empty() => return Ok(rig),
+            Content::Package(rig) => (rig, Vec::new(), None),
+            Content::Scene(Scene { rig, clips, bound_clip }) => {
+                let rig = rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?;
+                (rig.build(options, warn).map_err(in_file)?, clips, bound_clip)
+            }
+        };
         for &file in &options.clip_files {
-            match load_clips(file, Some(&rig.skeleton), options, warn) {
+            match load_clips(file, Some(rig.skeleton()), options, warn) {
                 Ok(more) => clips.extend(more),
                 Err(error) => {
                     let code = match error.cause() {
@@ -57,7 +63,7 @@ impl Rig {
                 }
             }
         }
-        Ok(rig.build(options, warn).map_err(in_file)?.with_clips_and_default(&clips, bound_clip, warn))
+        Ok(rig.with_clips_and_default(&clips, bound_clip, warn))
     }
 }
 
@@ -87,15 +93,27 @@ fn check(options: &LoadOptions) -> Result<()> {
     require(options.limits.nesting <= LoadLimits::MAX_NESTING, "the limit on nesting", "at most 2048")
 }
 
-fn load_clips(
+pub(crate) fn load_clips(
     source: Source,
     skeleton: Option<&Skeleton>,
     options: &LoadOptions,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Vec<Arc<Clip>>> {
     read(source, Wanted::ClipsFor(skeleton), options, warn)
-        .and_then(|scene| if scene.clips.is_empty() { Err(Error::NoAnimation) } else { Ok(scene.clips) })
+        .map(|content| match content {
+            Content::Scene(scene) => scene.clips,
+            Content::Package(rig) => {
+                rig.clips().iter().map(|clip| clip.with_name_rules(&options.name_rules)).collect()
+            }
+        })
+        .and_then(|clips| if clips.is_empty() { Err(Error::NoAnimation) } else { Ok(clips) })
         .map_err(|error| error.in_file(source))
+}
+
+#[allow(clippy::large_enum_variant, reason = "there is one for each file, on the stack")]
+enum Content {
+    Scene(Scene),
+    Package(Arc<Rig>),
 }
 
 fn read(
@@ -103,9 +121,12 @@ fn read(
     wanted: Wanted,
     options: &LoadOptions,
     warn: &mut dyn FnMut(Warning),
-) -> Result<Scene> {
+) -> Result<Content> {
     let files = files::Files::new(options);
     let bytes = files.read(source)?;
+    if package::is_package(&bytes) {
+        return package::read(&bytes, &files, options, matches!(wanted, Wanted::Rig)).map(Content::Package);
+    }
     let read_format = format::Format::of(&bytes)?.reader()?;
     let request = scene::Request { source, files, wanted, options };
     let mut scene = read_format(&request, bytes, warn)?;
@@ -113,7 +134,7 @@ fn read(
         *only = Arc::new(only.renamed(&name));
     }
     scene.clips.iter_mut().for_each(|clip| *clip = clip.with_name_rules(&options.name_rules));
-    Ok(scene)
+    Ok(Content::Scene(scene))
 }
 
 /// A parser's error, with the causes that it carries.

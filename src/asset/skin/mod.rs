@@ -6,6 +6,7 @@ mod influences;
 mod list;
 mod mesh;
 mod shapes;
+mod stored;
 mod surface;
 
 pub use builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};

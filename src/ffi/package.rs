@@ -1,0 +1,128 @@
+//! What a package holds beside rig and clips, and poses for a network.
+
+use super::arguments::{array, buffer, choice, give, given, optional_text};
+use super::sized::{self, growable};
+use super::*;
+use crate::{Document, DocumentKind, PoseEncoding};
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+const KINDS: [DocumentKind; 2] = [DocumentKind::Graph, DocumentKind::Setup];
+
+/// What a text in a package describes.
+#[repr(u32)]
+pub enum ls_document_kind {
+    LS_DOCUMENT_GRAPH = 0,
+    /// Limits, shapes, sockets, legs and tags.
+    LS_DOCUMENT_SETUP = 1,
+}
+
+fn documents(rig: Option<&ls_rig>, kind: u32) -> impl Iterator<Item = &Document> {
+    let all = rig.map_or(&[][..], |rig| rig.documents()).iter();
+    all.filter(move |document| KINDS.get(kind as usize) == Some(&document.kind))
+}
+
+/// The number of texts of an ls_document_kind that the rig has from its package.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_rig_document_count(rig: Option<&ls_rig>, kind: u32) -> u32 {
+    documents(rig, kind).count() as u32
+}
+
+/// The name of one of them, borrowed from the rig; NULL if there is no such index.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_rig_document_name(rig: Option<&ls_rig>, kind: u32, index: u32) -> *const c_char {
+    let document = documents(rig, kind).nth(index as usize);
+    document.map_or(std::ptr::null(), |document| document.name.as_c_str().as_ptr())
+}
+
+/// The text of the one with this name, or for NULL of the first. It is borrowed from the rig.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_rig_document_text(
+    rig: Option<&ls_rig>,
+    kind: u32,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let name = unsafe { optional_text(name, "the name") }?;
+        let document = given(rig, "the rig")?.find_document(choice(kind, &KINDS, "the kind")?, name)?;
+        give(out, || Ok(document.text.as_c_str().as_ptr()))
+    })
+}
+
+/// A rotation in 48 bits, the same on every platform.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_quat48 {
+    pub bytes: [u8; 6],
+}
+
+/// Keeps the three smallest components. The rotation that comes back is within 0.009 degrees.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_quat_encode(rotation: ls_quat, out: Option<&mut MaybeUninit<ls_quat48>>) -> ls_status {
+    guard(|| give(out, || Ok(ls_quat48 { bytes: crate::encode_rotation(rotation.into())? })))
+}
+
+/// A code that no rotation gives is LS_ERROR_INVALID_ARGUMENT.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_quat_decode(code: ls_quat48, out: Option<&mut MaybeUninit<ls_quat>>) -> ls_status {
+    guard(|| give(out, || Ok(crate::decode_rotation(code.bytes)?.into())))
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_pose_encoding {
+    pub struct_size: u32,
+    /// For each of a rotation's three components, from 6 to 15: a rotation takes 20 to 47 bits. Default: 15.
+    pub component_bits: u32,
+    /// A translation or scale that is within this share of its size at rest is not sent. Default: 0.0001.
+    pub rest_tolerance: f32,
+}
+
+growable!(ls_pose_encoding {
+    component_bits: PoseEncoding::default().component_bits,
+    rest_tolerance: PoseEncoding::default().rest_tolerance,
+});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_pose_encoding_init(encoding: *mut ls_pose_encoding, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(encoding, size) }
+}
+
+/// The most bytes that ls_pose_encode writes for any pose of the rig.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_rig_encoded_pose_capacity(rig: Option<&ls_rig>) -> usize {
+    rig.map_or(0, PoseEncoding::most_bytes)
+}
+
+/// Packs the local transforms for a network, leaving out what is at rest, and gives the number of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_pose_encode(
+    pose: Option<&ls_pose>,
+    encoding: *const ls_pose_encoding,
+    bytes: *mut u8,
+    capacity: usize,
+    out_size: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (ls_pose_encoding { component_bits, rest_tolerance, .. }, bytes) =
+            unsafe { (sized::read_options(encoding)?, buffer(bytes, capacity, capacity, "bytes")?) };
+        let encoding = PoseEncoding { component_bits, rest_tolerance };
+        give(out_size, || given(pose, "the pose")?.encode(&encoding, bytes))
+    })
+}
+
+/// Takes the pose that ls_pose_encode wrote for the same rig, with its exact size. Any bytes are safe: those
+/// that it cannot have written are refused.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_pose_decode(
+    pose: Option<&mut ls_pose>,
+    bytes: *const u8,
+    size: usize,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| given(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
+}

@@ -23,7 +23,7 @@ pub(super) fn write(rig: &Rig, out: &mut Writer) {
     out.put(rig.clips().iter().position(is_default).map_or(NO_CLIP, |clip| clip as u32));
     write_frame(out, (rig.up_axis(), rig.metres_per_unit()));
     out.put(rig.node_transform()).put(rig.geometry_bind());
-    write_optional(out, skeleton.origin, |out, SkeletonOrigin { placement, usd_frame, conversion }| {
+    write_optional(out, skeleton.origin, |out, SkeletonOrigin { placement, usd_frame, conversion, .. }| {
         write_optional(out.put(placement), usd_frame, write_frame);
         write_optional(out, conversion, |out, Conversion { local, root }| {
             out.put(local.to_array()).put(root.rotation.to_array()).put(root.translation.to_array());
@@ -61,7 +61,7 @@ fn read_origin(from: &mut Reader) -> Checked<SkeletonOrigin> {
         ensure(is_sound && translation.is_finite(), "its conversion is not one")?;
         Ok(Conversion { local, root: Similarity { scale: 1.0, rotation, translation } })
     })?;
-    Ok(SkeletonOrigin { placement, usd_frame, conversion })
+    Ok(SkeletonOrigin { placement, usd_frame, conversion, needs_exact_keys: false })
 }
 
 fn write_frame(out: &mut Writer, (up_axis, metres_per_unit): (UpAxis, f64)) {

@@ -67,7 +67,7 @@ fn main() {
     }
     group.finish();
     criterion.final_summary();
-    if rounds::is_measuring() {
+    if rounds::is_measuring() && !std::env::args().any(|argument| argument == "--profile-time") {
         print_ratios(&workload);
         long_chains::compare();
     }

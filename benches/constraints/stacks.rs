@@ -30,11 +30,16 @@ pub fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> ls_status) ->
 }
 
 /// Places that a limb of the walking rig can reach.
-fn targets(end: &str) -> [ls_vec3; 64] {
-    let centre = if end.ends_with("Foot") { Vec3::new(0.1, 0.35, 0.1) } else { Vec3::new(-0.2, 1.25, 0.2) };
-    std::array::from_fn(|step| {
-        (centre + (Vec3::new(1.0, 2.0, 3.0) * step as f32 * 0.098).map(f32::sin) * 0.06).into()
-    })
+fn targets(workload: &Workload, end: &str) -> [ls_vec3; 64] {
+    let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
+    character.animate(FRAME);
+    let skeleton = workload.rig.skeleton();
+    let end = skeleton.find_joint(end).unwrap();
+    let root = skeleton.parent(skeleton.parent(end).unwrap()).unwrap();
+    let [root, end] =
+        [root, end].map(|joint| Vec3::from(character.pose.model_transform(joint).unwrap().translation));
+    let wobble = |step: usize| (Vec3::new(1.0, 2.0, 3.0) * step as f32 * 0.098).map(f32::sin) * 0.05;
+    std::array::from_fn(|step| (root.lerp(end, 0.7) + wobble(step)).into())
 }
 
 /// One solve with a pole, from the pose's local transforms to its new ones, with a report.
@@ -44,7 +49,7 @@ pub fn two_bone(workload: &Workload, end: &str) -> impl FnMut() + use<> {
     let (mut desc, mut result) = (defaults(ls_reach_desc_init), defaults(ls_ik_result_init));
     desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
     (desc.pole_kind, desc.pole) = (ls_pole_kind::LS_POLE_DIRECTION as u32, Vec3::new(0.3, 0.0, 1.0).into());
-    let (targets, mut step) = (targets(end), 0);
+    let (targets, mut step) = (targets(workload, end), 0);
     move || {
         step = (step + 1) % targets.len();
         desc.target = targets[step];
@@ -104,7 +109,7 @@ impl Crowd {
         };
         Self {
             members: workload.starts().take(count).map(member).collect(),
-            targets: ENDS.map(targets),
+            targets: ENDS.map(|end| targets(workload, end)),
             step: 0,
         }
     }

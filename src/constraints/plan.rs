@@ -3,14 +3,15 @@
 //! The order follows from the hierarchy, never from weights or priorities, so that a goal which comes or
 //! goes cannot reorder the others and make the pose jump.
 
-use super::Frame;
 use super::entry::Entry;
 use super::hooks::Arbiter;
 use super::task::Task;
+use super::{Frame, GoalKind};
 use crate::asset::Skeleton;
 use crate::ik::Method;
 use crate::ik::reach::Span;
 use crate::slots::Slots;
+use glam::Vec3;
 use std::cmp::Reverse;
 
 /// What of an effector a goal controls.
@@ -115,8 +116,20 @@ impl Plan {
                     || self.moves_frame(later, earlier, entries, skeleton)
             })
         });
+        self.find_lone_reaches(entries);
         self.has_tags = entries.iter().any(|(_, entry)| matches!(entry.origin, super::entry::Origin::Tag(_)));
         self.is_stale = false;
+    }
+
+    fn find_lone_reaches(&mut self, entries: &Slots<Entry>) {
+        for at in 0..self.tasks.len() {
+            let &[member] = self.members(&self.tasks[at]) else { continue };
+            let (goal, is_held) =
+                (&entries[member].goal, self.tasks.iter().any(|task| task.holds == Some(at)));
+            self.tasks[at].is_lone_reach = goal.kind == GoalKind::Position { region: Vec3::ZERO }
+                && self.tasks[at].key.span.method == Method::TwoBone
+                && !(goal.is_additive || self.is_tangled || is_held && goal.offset != Vec3::ZERO);
+        }
     }
 
     fn moves_frame(&self, mover: &Task, task: &Task, entries: &Slots<Entry>, skeleton: &Skeleton) -> bool {

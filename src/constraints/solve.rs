@@ -8,6 +8,7 @@ use crate::error::{Error, Result, require, require_non_negative, room_for};
 use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// What one call of the stack may be given.
 #[derive(Debug, Default)]
@@ -67,7 +68,7 @@ impl Constraints {
     }
 
     /// As [`Constraints::solve`], with options.
-    #[inline]
+    #[inline(always)]
     pub fn solve_with(
         &mut self,
         pose: &mut Pose,
@@ -75,7 +76,8 @@ impl Constraints {
         options: StackSolveOptions,
     ) -> Result<()> {
         require_non_negative(delta_seconds, "the time step")?;
-        if !self.rig.skeleton().has_same_joints(pose.rig().skeleton()) {
+        if !Arc::ptr_eq(&self.rig, pose.rig()) && !self.rig.skeleton().has_same_joints(pose.rig().skeleton())
+        {
             return Err(Error::WrongRig { what: "constraint stack" });
         }
         let StackSolveOptions { scratch, is_repeat } = options;
@@ -133,6 +135,7 @@ impl Constraints {
         }
     }
 
+    #[inline(never)]
     fn follow_goals(&mut self, pose: &Pose, seconds: f32) {
         let (skeleton, has_jumped) = (self.rig.skeleton(), self.state.follow(pose));
         if self.plan.is_stale {
@@ -160,6 +163,7 @@ impl Constraints {
         }
     }
 
+    #[inline(never)]
     fn solve_chains(&mut self, pose: &mut Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
         self.held.start(pose);
         self.progress.solved_world = self.world.transform;

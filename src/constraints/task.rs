@@ -27,6 +27,10 @@ pub(super) struct Task {
     pub(super) end: Option<Affine3A>,
     pub(super) demand: Demand,
     pub(super) outcome: (Outcome, u32),
+    /// One absolute point on a limb, of which no other task needs to know: it can skip arbitration.
+    pub(super) is_lone_reach: bool,
+    /// Its goal's residual is known already, and `end` and `demand` are not filled.
+    pub(super) is_measured: bool,
     /// It has been solved a second time in this solve.
     pub(super) is_restored: bool,
 }
@@ -43,6 +47,8 @@ impl Task {
             end: None,
             demand,
             outcome,
+            is_lone_reach: false,
+            is_measured: false,
             is_restored: false,
         }
     }

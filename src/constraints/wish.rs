@@ -40,7 +40,7 @@ pub(super) struct Wish {
 
 impl Wish {
     /// `frame` and `placement` lead to character space.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         goal: &Goal,
         target: Target,

@@ -7,7 +7,7 @@ use super::swivel::swivel;
 use crate::math::quat;
 use crate::math::rotation::{self, smooth_step};
 use arrayvec::ArrayVec;
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use std::f32::consts::PI;
 
 /// The joints that turn, then the effector.
@@ -41,6 +41,7 @@ pub(super) fn solve(links: &mut Links, step: &Move) -> (Outcome, u32) {
             Method::Fabrik => reach_back_and_forth(links, step),
             _ => descend(links, step),
         }
+        close_gap(links, step);
         iterations += 1;
     }
     (Outcome::Reached, iterations)
@@ -76,6 +77,34 @@ fn reach_back_and_forth(links: &mut Links, step: &Move) {
         links.turn_towards(index, tip - pivot, wanted[index + 1] - pivot);
         links.place(index + 1);
     }
+}
+
+/// One step of damped least squares. Both methods crawl as a chain nears its full length, and this does not.
+fn close_gap(links: &mut Links, step: &Move) {
+    let effector = links.effector(step.offset);
+    let (gap, mut reaches, mut spread) = (step.target - effector, 0.0, Mat3::ZERO);
+    let outer = |v: Vec3| Mat3::from_cols(v * v.x, v * v.y, v * v.z);
+    for index in 0..links.end() {
+        let arm = effector - links.links[index].position;
+        reaches += arm.length();
+        spread += match links.hinge_axis(index) {
+            Some(axis) => outer(axis.cross(arm)),
+            None => Mat3::from_diagonal(Vec3::splat(arm.length_squared())) - outer(arm),
+        };
+    }
+    // With this much damping, a chain that is pulled straight does not overshoot.
+    let damping = (0.5 * gap.length() + 1e-6 * reaches) * reaches;
+    let force = (spread + Mat3::from_diagonal(Vec3::splat(damping))).inverse() * gap;
+    if !force.is_finite() {
+        return;
+    }
+    for index in (0..links.end()).rev() {
+        let turn = (effector - links.links[index].position).cross(force);
+        let turn = links.hinge_axis(index).map_or(turn, |axis| turn.project_onto_normalized(axis));
+        links.turn(index, rotation::from_vector(turn));
+        links.clamp(index);
+    }
+    links.place_from(0);
 }
 
 /// How the joints lie off the line from the root to the effector, on average.

@@ -6,6 +6,7 @@
 pub(crate) mod aim;
 pub(crate) mod chain;
 mod iterative;
+pub(crate) mod limb;
 mod limit;
 mod limits;
 pub(crate) mod reach;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Method {
-    /// `Translate` for one joint, `TwoBone` for three or with a middle joint given, otherwise `Ccd`.
+    /// `Translate` for one joint, `TwoBone` for three or with a middle joint given, otherwise `Fabrik`.
     #[default]
     Auto,
     /// Moves the root, as a pelvis is moved.
@@ -75,9 +75,20 @@ impl Chain {
     }
 
     /// Checks the chain for a position target, and settles its defaults.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
         self.check_tuning()?;
+        if let Some(mid) = skeleton.parent(self.end)
+            && let Some(root) = skeleton.parent(mid)
+            && (self.root.unwrap_or(root), self.mid.unwrap_or(mid)) == (root, mid)
+            && matches!(self.method, Method::Auto | Method::TwoBone)
+        {
+            return Ok(Span { root, end: self.end, mid_link: 1, links: 3, method: Method::TwoBone });
+        }
+        self.any_span(skeleton)
+    }
+
+    fn any_span(&self, skeleton: &Skeleton) -> Result<Span> {
         require_index(self.end.max(self.mid.unwrap_or(0)), skeleton.joint_count(), "joint")?;
         let mid = self.mid.or_else(|| skeleton.parent(self.end));
         let root = match (self.root, self.method) {
@@ -90,7 +101,7 @@ impl Chain {
         let method = match self.method {
             Method::Auto if links == 1 => Method::Translate,
             Method::Auto if links == 3 || self.mid.is_some() => Method::TwoBone,
-            Method::Auto => Method::Ccd,
+            Method::Auto => Method::Fabrik,
             chosen => chosen,
         };
         let mut span = Span { root, end: self.end, mid_link: 0, links, method };

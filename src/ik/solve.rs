@@ -3,7 +3,7 @@
 use super::aim::{self, Ray, Turn};
 use super::chain::{Links, Setting};
 use super::reach::{Chain, Move, Pole, Span, move_effector, turn_effector};
-use super::{Limits, Outcome, Solution, SolverState, TOLERANCE};
+use super::{Limits, Outcome, Solution, SolverState, TOLERANCE, limb};
 use crate::error::{Result, require, require_finite, require_fraction, require_non_negative};
 use crate::math::rotation::{self, LONGEST_TURN};
 use crate::math::{affine, quat};
@@ -31,6 +31,22 @@ pub struct SolveOptions<'a> {
 impl Default for SolveOptions<'_> {
     fn default() -> Self {
         Self { world: None, limits: None, state: None, delta_seconds: 0.0, tolerance: TOLERANCE }
+    }
+}
+
+impl SolveOptions<'_> {
+    /// Checks the options, and lets the state notice a jump of the pose.
+    #[inline(always)]
+    fn prepare(&mut self, pose: &Pose) -> Result<()> {
+        require_non_negative(self.delta_seconds, "the time step")?;
+        require_non_negative(self.tolerance.into(), "the tolerance")?;
+        require_finite(self.world.is_none_or(|world| world.is_finite()), "the world transform")?;
+        self.limits.map(|limits| limits.require_fit(pose.rig())).transpose()?;
+        if let Some(state) = &mut self.state {
+            state.require_fit(pose.rig())?;
+            state.follow(pose);
+        }
+        Ok(())
     }
 }
 
@@ -93,7 +109,8 @@ impl Reach {
     }
 
     /// Solves the chain, starting from its animated transforms.
-    pub fn solve(&self, pose: &mut Pose, options: SolveOptions) -> Result<Solution> {
+    #[inline]
+    pub fn solve(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
         let span = self.chain.span(pose.rig().skeleton())?;
         require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
         require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
@@ -101,6 +118,44 @@ impl Reach {
         require_fraction(self.orientation_weight, "the orientation's weight")?;
         let orientation =
             self.orientation.map(|wanted| quat::checked(wanted, "the orientation")).transpose()?;
+        options.prepare(pose)?;
+        if orientation.is_none()
+            && let Some(solution) = self.solve_plain(pose, span, &mut options)
+        {
+            return Ok(solution);
+        }
+        Ok(self.solve_any(pose, span, orientation, options))
+    }
+
+    #[inline(always)]
+    fn solve_plain(&self, pose: &mut Pose, span: Span, options: &mut SolveOptions) -> Option<Solution> {
+        let Self { ref chain, mut target, offset, weight, mut pole, .. } = *self;
+        let (mut to_residuals, mut tolerance) = (pose.rig().placement(), options.tolerance);
+        if let Some(world) = &options.world {
+            (to_residuals, tolerance) =
+                (affine::mul(world, &to_residuals), tolerance * affine::largest_scale(world));
+            let to_model = affine::invert(&to_residuals)?;
+            (target, pole) = (
+                affine::point(&to_model, target.into()).into(),
+                pole.map(|pole| pole.transformed(&to_model)),
+            );
+        }
+        let job = limb::Job { span, tuning: chain, offset, target: target.into(), weight, pole };
+        let reached = limb::solve(pose, &job, options.limits, options.state.as_deref_mut())?;
+        let miss = affine::vector(&to_residuals, reached.effector - job.target);
+        let (outcome, position_residual) =
+            (reached.outcome(&to_residuals, tolerance), affine::dot(miss, miss).sqrt());
+        Some(Solution { outcome, position_residual, orientation_residual: 0.0, iterations: 1 })
+    }
+
+    #[inline(never)]
+    fn solve_any(
+        &self,
+        pose: &mut Pose,
+        span: Span,
+        orientation: Option<Quat>,
+        options: SolveOptions,
+    ) -> Solution {
         let solve = |links: &mut Links, pose: &Pose| self.run(links, pose, span, orientation);
         let measure = |end: &Affine3A, to_metres: &Affine3A| {
             let miss = affine::point(end, self.offset.into()) - glam::Vec3A::from(self.target);
@@ -161,7 +216,7 @@ impl Aim<'_> {
     }
 
     /// Solves the chain, starting from its animated transforms.
-    pub fn solve(&self, pose: &mut Pose, options: SolveOptions) -> Result<Solution> {
+    pub fn solve(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
         let span = self.chain.aim_span(pose.rig().skeleton())?;
         require_finite(self.target.is_finite() && self.origin.is_finite(), "the target and origin")?;
         require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
@@ -169,6 +224,7 @@ impl Aim<'_> {
         aim::check(self.forward, self.pole.map(|_| self.up), self.max_angle, self.spread)?;
         let is_spread_whole = self.spread.is_empty() || self.spread.len() == span.links;
         require(is_spread_whole, "the spread", "empty, or one share for each joint of the chain")?;
+        options.prepare(pose)?;
         let ray = Ray { origin: self.origin, direction: self.forward };
         let solve = |links: &mut Links, _: &Pose| {
             let (now, weight) = (aim::ray_outside(links, ray), self.weight);
@@ -188,7 +244,7 @@ impl Aim<'_> {
             let target = affine::point(to_metres, self.target.into()).into();
             ray.transformed(&affine::mul(to_metres, end)).miss(target)
         };
-        on_pose(pose, span, self.weight, options, solve, measure)
+        Ok(on_pose(pose, span, self.weight, options, solve, measure))
     }
 }
 
@@ -209,17 +265,8 @@ fn on_pose(
     options: SolveOptions,
     solve: impl FnOnce(&mut Links, &Pose) -> (Outcome, u32),
     measure: impl FnOnce(&Affine3A, &Affine3A) -> (f32, f32),
-) -> Result<Solution> {
-    let SolveOptions { world, limits, mut state, delta_seconds, tolerance } = options;
-    require_non_negative(delta_seconds, "the time step")?;
-    require_non_negative(tolerance.into(), "the tolerance")?;
-    require_finite(world.is_none_or(|world| world.is_finite()), "the world transform")?;
-    limits.map(|limits| limits.require_fit(pose.rig())).transpose()?;
-    if let Some(state) = &mut state {
-        state.require_fit(pose.rig())?;
-        state.follow(pose);
-    }
-
+) -> Solution {
+    let SolveOptions { world, limits, state, delta_seconds, tolerance } = options;
     let placement = pose.rig().placement();
     let parent =
         pose.rig().skeleton().parent(span.root).map_or(Affine3A::IDENTITY, |parent| pose.model(parent));
@@ -247,5 +294,5 @@ fn on_pose(
         }
     };
     let (position_residual, orientation_residual) = measure(&end, &to_residuals);
-    Ok(Solution { outcome, position_residual, orientation_residual, iterations })
+    Solution { outcome, position_residual, orientation_residual, iterations }
 }

@@ -1,6 +1,9 @@
 use crate::math::rotation::{self, LONGEST_TURN, smooth_step};
 use glam::{Quat, Vec2, Vec3};
 
+/// The squared sine of the angle from the axis at which a direction has its full say.
+pub(super) const CLEAR_OF_AXIS: f32 = 1e-2;
+
 /// The turn about a unit `axis` that makes `side` face `towards`, at a weight.
 ///
 /// It fades out within 6 degrees of the axis, where `towards` no longer picks a side. `last` keeps a
@@ -12,7 +15,7 @@ pub(super) fn swivel(axis: Vec3, side: Vec3, towards: Vec3, weight: f32, last: &
     if across_squared <= 1e-4 * whole_squared {
         return Quat::IDENTITY;
     }
-    let weight = weight * smooth_step(1e-4, 1e-2, across_squared / whole_squared);
+    let weight = weight * smooth_step(1e-4, CLEAR_OF_AXIS, across_squared / whole_squared);
     let half = rotation::half_angle(axis.dot(side.cross(across)), side.dot(across));
     let short = if half.y < 0.0 { -half } else { half };
     if weight >= 1.0 {

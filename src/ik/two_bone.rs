@@ -11,9 +11,9 @@ use glam::{Quat, Vec2, Vec3};
 
 /// Below this sine of its bend, the plane of a limb is noise; above the next, it is the animator's.
 const STRAIGHT: f32 = 0.02;
-const BENT: f32 = 0.1;
+pub(super) const BENT: f32 = 0.1;
 /// A bone shorter than this share of the limb has no direction.
-const NO_LENGTH: f32 = 1e-5;
+pub(super) const NO_LENGTH: f32 = 1e-5;
 /// Rounds of swinging and clamping in which a limited root looks for another way to the target.
 const LIMITED_ROUNDS: usize = 8;
 
@@ -42,7 +42,7 @@ pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outc
     let has_bones = upper.min(lower) > NO_LENGTH * length;
     let mut normal = Vec3::ZERO;
     if has_bones {
-        let mut extension = softened(distance, length, step).min(length);
+        let mut extension = softened(distance, length, step.tuning.softness, step.weight).min(length);
         let stretch =
             if distance > extension { (distance / extension).min(step.tuning.max_stretch) } else { 1.0 };
         if stretch > 1.0 {
@@ -57,23 +57,27 @@ pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outc
         Outcome::Reached
     } else if !has_bones {
         Outcome::Degenerate
-    } else if distance > length * step.tuning.max_stretch || distance < (upper - lower).abs() {
-        Outcome::Unreachable
     } else {
-        Outcome::Limited
+        shortfall(distance, upper, lower, step.tuning.max_stretch)
     }
+}
+
+/// Why a limb has not met a target at this distance.
+pub(super) fn shortfall(distance: f32, upper: f32, lower: f32, max_stretch: f32) -> Outcome {
+    let is_in_reach = ((upper - lower).abs()..=(upper + lower) * max_stretch).contains(&distance);
+    if is_in_reach { Outcome::Limited } else { Outcome::Unreachable }
 }
 
 /// The distance to extend to: it nears the limb's length exponentially, instead of snapping straight.
 #[inline]
-fn softened(distance: f32, length: f32, step: &Move) -> f32 {
-    let zone = length * step.tuning.softness;
+pub(super) fn softened(distance: f32, length: f32, softness: f32, weight: f32) -> f32 {
+    let zone = length * softness;
     let excess = distance - (length - zone);
     if zone == 0.0 || excess <= 0.0 {
         return distance;
     }
     let (hard, soft) = (distance.min(length), length - zone * libm::expf(-excess / zone));
-    hard + (soft - hard) * step.weight
+    hard + (soft - hard) * weight
 }
 
 /// Lengthens the bones, but not the effector's offset, until the limb has this length.

@@ -1,11 +1,13 @@
 //! Quaternion arithmetic with one order of operations on every platform.
 
 use crate::error::{Error, Result, require_finite};
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 #[inline]
 pub(crate) fn dot(a: Quat, b: Quat) -> f32 {
-    (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w)
+    let products = Vec4::from(a) * Vec4::from(b);
+    let pairs = products + products.yxwz();
+    pairs.x + pairs.z
 }
 
 #[inline]
@@ -39,18 +41,23 @@ pub(crate) fn checked(q: Quat, what: &'static str) -> Result<Quat> {
 /// The rotation `b`, then `a`.
 #[inline]
 pub(crate) fn mul(a: Quat, b: Quat) -> Quat {
-    Quat::from_xyzw(
-        (a.w * b.x + a.x * b.w) + (a.y * b.z - a.z * b.y),
-        (a.w * b.y + a.y * b.w) + (a.z * b.x - a.x * b.z),
-        (a.w * b.z + a.z * b.w) + (a.x * b.y - a.y * b.x),
-        (a.w * b.w - a.x * b.x) - (a.y * b.y + a.z * b.z),
-    )
+    const SIGNS: Vec4 = Vec4::new(1.0, 1.0, 1.0, -1.0);
+    let (a, b) = (Vec4::from(a), Vec4::from(b));
+    let along = a.wwww() * b + a.xyzx() * b.wwwx() * SIGNS;
+    Quat::from_vec4(along + (a.yzxy() * b.zxyy() * SIGNS - a.zxyz() * b.yzxz()))
 }
 
 #[inline]
 pub(crate) fn rotate(q: Quat, v: Vec3) -> Vec3 {
-    let twice_cross = q.xyz().cross(v) * 2.0;
-    v + twice_cross * q.w + q.xyz().cross(twice_cross)
+    rotate_wide(q, v.into()).into()
+}
+
+/// As [`rotate`], for vectors that stay in SIMD registers.
+#[inline]
+pub(crate) fn rotate_wide(q: Quat, v: Vec3A) -> Vec3A {
+    let (axis, w) = (Vec3A::from_vec4(q.into()), Vec3A::from_vec4(Vec4::from(q).wwww()));
+    let twice_cross = (axis + axis).cross(v);
+    v + twice_cross * w + axis.cross(twice_cross)
 }
 
 /// `q` or its negation, whichever is nearer to `reference`.

@@ -55,7 +55,7 @@ impl Corrections {
     }
 
     /// To be called before a joint is corrected.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note(&mut self, joint: usize, local: &[JointGroup]) {
         match usize::from(self.places[joint]).checked_sub(1) {
             // To a stack, what a solver has done before it is part of the animation.

@@ -198,13 +198,31 @@ impl Pose {
         self.local[joint / LANES].set(joint % LANES, transform);
     }
 
+    /// As [`Pose::correct`], for a joint that only turns from what a solver starts from.
+    #[inline(always)]
+    pub(crate) fn turn(&mut self, joint: usize, rotation: glam::Quat) {
+        self.take_back(joint);
+        self.corrections.note(joint, &self.local);
+        self.local[joint / LANES].set_channel(joint % LANES, crate::math::Channel::Rotation, rotation.into());
+    }
+
+    /// Takes an earlier solver's correction off a joint.
+    #[inline(always)]
+    pub(crate) fn take_back(&mut self, joint: usize) {
+        if !self.corrections.in_stack
+            && let Some(animated) = self.corrections.animated(joint)
+        {
+            self.local[joint / LANES].set(joint % LANES, &animated);
+        }
+    }
+
     #[inline]
     pub(crate) fn corrections(&self) -> &[Correction] {
         self.corrections.list()
     }
 
     /// What a solver starts from: the animated transform, or inside a stack the present one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unsolved(&self, joint: usize) -> Transform {
         let animated = if self.corrections.in_stack { None } else { self.corrections.animated(joint) };
         animated.unwrap_or_else(|| self.local(joint))

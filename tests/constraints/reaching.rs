@@ -4,8 +4,9 @@ use crate::synthetic::{self, Random, rest_pose};
 use lissom::Transform;
 use lissom::constraints::{Constraints, ConstraintsOptions, Frame, Goal};
 use lissom::glam::{Quat, Vec3};
-use lissom::ik::{Chain, Outcome, Pole, Reach, SolveOptions};
+use lissom::ik::{Chain, JointLimit, Limits, Outcome, Pole, Reach, SolveOptions};
 use proptest::prelude::*;
+use std::f32::consts::PI;
 
 proptest! {
     #![proptest_config(crate::seeded(2000))]
@@ -44,5 +45,32 @@ proptest! {
         stack.add_goal(&goal).unwrap();
         stack.solve(&mut pose, 1.0).unwrap();
         prop_assert!(place(&pose, 3, offset).distance(target) < 1e-4);
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(1000))]
+
+    /// A limit that allows everything sends a limb down the general path.
+    #[test]
+    fn the_short_path_agrees_with_the_general_one(seed: u64) {
+        let mut random = Random(seed);
+        let rest = [(); 5].map(|()| Transform { scale: Vec3::splat(random.between(0.8, 1.2)), ..random.transform() });
+        let rig = synthetic::rig(&["a", "a/b", "a/b/c", "a/b/c/d", "a/b/c/d/e"], &rest);
+        let free = Limits::new(&rig, &[JointLimit::cone(2, Vec3::X, PI, -PI, PI)]).unwrap();
+        let root = Vec3::from(rest_pose(&rig).model_transform(2).unwrap().translation);
+        let mut reach = Reach::new(Chain::new(4), root + random.vector(0.4));
+        (reach.offset, reach.weight) = (random.vector(0.05), random.between(0.0, 2.0).min(1.0));
+        reach.pole = random.chance(0.5).then(|| Pole::Point(random.vector(2.0)));
+        reach.chain.softness = random.between(-0.2, 0.2).max(0.0);
+        let [short, general] = [None, Some(&*free)].map(|limits| {
+            let (mut pose, mut options) = (rest_pose(&rig), SolveOptions::default());
+            options.limits = limits;
+            (reach.solve(&mut pose, options).unwrap(), pose.model_transform(3).unwrap())
+        });
+        prop_assert_eq!(short.0.outcome, general.0.outcome);
+        prop_assert!((short.0.position_residual - general.0.position_residual).abs() < 1e-5);
+        // Near full extension, rounding moves the elbow by its square root.
+        prop_assert!(short.1.abs_diff_eq(general.1, 3e-3), "{short:?} {general:?}");
     }
 }

@@ -11,10 +11,14 @@ use glam::{Affine3A, Vec3};
 
 impl Pass<'_> {
     /// Returns how many goals had a say. `is_disturbed` says that chains may have moved since their solves.
-    #[inline]
+    #[inline(never)]
     pub(super) fn measure(&mut self, is_disturbed: bool) -> u32 {
         let mut applied = 0;
         for at in 0..self.plan.tasks.len() {
+            if self.plan.tasks[at].is_measured {
+                applied += 1;
+                continue;
+            }
             if is_disturbed && self.place_wishes(at) {
                 self.plan.tasks[at].end = Some(self.models.get(self.pose, self.plan.tasks[at].key.end()));
             }

@@ -16,6 +16,7 @@ use crate::pose::Pose;
 use crate::slots::Slots;
 use glam::{Affine3A, Vec3};
 
+mod lone;
 mod measure;
 mod restore;
 
@@ -36,7 +37,17 @@ impl Pass<'_> {
     /// Returns how many goals had a say.
     #[inline]
     pub(super) fn run(mut self) -> u32 {
-        (0..self.plan.tasks.len()).for_each(|task| self.solve_task(task));
+        let (is_own, mut lone) = (self.hooks.arbiter.is_none() && self.hooks.solver.is_none(), 0);
+        for task in 0..self.plan.tasks.len() {
+            if is_own && self.plan.tasks[task].is_lone_reach && self.solve_lone_reach(task).is_some() {
+                lone += 1;
+            } else {
+                self.solve_task(task);
+            }
+        }
+        if lone == self.plan.tasks.len() && !self.limits.is_some_and(Limits::has_speed_limits) {
+            return lone as u32;
+        }
         let mut is_disturbed = self.plan.is_tangled || self.hooks.solver.is_some();
         if self.plan.is_tangled {
             self.restore_higher_priorities();
@@ -47,9 +58,10 @@ impl Pass<'_> {
         self.measure(is_disturbed)
     }
 
-    #[inline]
+    #[inline(never)]
     fn solve_task(&mut self, at: usize) {
         let task = &mut self.plan.tasks[at];
+        task.is_measured = false;
         (task.end, task.demand.weight, task.outcome) = (None, 0.0, (Outcome::Reached, 0));
         if self.place_wishes(at) {
             self.drive(at, Self::arbitrate);
@@ -57,30 +69,37 @@ impl Pass<'_> {
     }
 
     /// Brings the task's targets into character space, and says whether any is in play.
-    #[inline]
     fn place_wishes(&mut self, at: usize) -> bool {
-        let (placement, mut is_in_play) = (self.pose.rig().placement(), false);
-        for &index in self.plan.members(&self.plan.tasks[at]) {
-            let entry = &mut self.entries[index];
-            let Some(known) = entry.history.known.as_ref().filter(|_| entry.is_in_play()) else { continue };
-            let frame = match (entry.goal.frame, &known.host_frame) {
-                (_, Some((_, transform))) => affine::mul(&self.world.inverse, transform),
-                (Frame::Character, _) => Affine3A::IDENTITY,
-                (Frame::Model, _) => placement,
-                (Frame::Joint(joint), _) => self.models.get(self.pose, joint),
-                _ => self.world.inverse,
-            };
-            entry.wish = Wish::new(&entry.goal, known.target, &frame, self.world, &placement);
-            is_in_play = true;
+        let mut is_in_play = false;
+        for place in self.plan.tasks[at].members.clone() {
+            let index = self.plan.order[place];
+            if let Some(wish) = self.wish_of(index) {
+                (self.entries[index].wish, is_in_play) = (wish, true);
+            }
         }
         is_in_play
+    }
+
+    /// `None` if the goal is not in play.
+    #[inline(always)]
+    fn wish_of(&mut self, index: usize) -> Option<Wish> {
+        let (entry, placement) = (&self.entries[index], self.pose.rig().placement());
+        let known = entry.history.known.as_ref().filter(|_| entry.is_in_play())?;
+        let frame = match (entry.goal.frame, &known.host_frame) {
+            (_, Some((_, transform))) => affine::mul(&self.world.inverse, transform),
+            (Frame::Character, _) => Affine3A::IDENTITY,
+            (Frame::Model, _) => placement,
+            (Frame::Joint(joint), _) => self.models.get(self.pose, joint),
+            _ => self.world.inverse,
+        };
+        Some(Wish::new(&entry.goal, known.target, &frame, self.world, &placement))
     }
 
     /// Loads a task's chain, lets `decide` make its demand, and solves it if `decide` says so.
     #[inline(always)]
     fn drive(&mut self, at: usize, decide: impl FnOnce(Deciding, Vec3, &Affine3A) -> bool) {
         let (earlier, [task, ..]) = self.plan.tasks.split_at_mut(at) else { return };
-        let held = task.holds.map(|held| &earlier[held]);
+        let held = task.holds.map(|held| &earlier[held]).filter(|held| !held.is_measured);
         let hold = (held.filter(|held| held.demand.weight > 0.0 && held.demand.offset != Vec3::ZERO))
             .map(|held| Hold { span: held.key.span, demand: held.demand });
         let (key, span) = (task.key, hold.as_ref().map_or(task.key.span, |hold| hold.span));

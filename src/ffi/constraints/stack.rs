@@ -128,7 +128,7 @@ pub unsafe extern "C" fn ls_constraints_solve(
     delta_seconds: f64,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    unsafe { ls_constraints_solve_with(constraints, pose, delta_seconds, std::ptr::null()) }
+    unsafe { with_stack(constraints, |stack| stack.solve(given(pose.as_mut(), "the pose")?, delta_seconds)) }
 }
 
 /// As ls_constraints_solve, with options.

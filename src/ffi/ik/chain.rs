@@ -8,7 +8,7 @@ use crate::ik::{Chain, Method, Outcome, Pole};
 /// How a chain moves its end to a position.
 #[repr(u32)]
 pub enum ls_method {
-    /// Translate for one joint, two-bone for three or with a middle joint given, otherwise CCD.
+    /// Translate for one joint, two-bone for three or with a middle joint given, otherwise FABRIK.
     LS_METHOD_AUTO = 0,
     /// Moves the root, as a pelvis is moved.
     LS_METHOD_TRANSLATE = 1,

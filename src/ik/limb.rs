@@ -1,0 +1,224 @@
+//! The two-bone solve for the limb that nearly every call has, at a third of the cost.
+//!
+//! It takes three joints in a row, bent, evenly scaled and without limits, and declines all else to
+//! `two_bone`, whose results it shares up to rounding. No angle is ever formed, and each quaternion is
+//! normalised once, so few steps wait for a square root.
+
+use super::reach::{Chain, Method, Pole, Span};
+use super::swivel::CLEAR_OF_AXIS;
+use super::two_bone::{BENT, NO_LENGTH, shortfall, softened};
+use super::{Limits, Outcome, SolverState};
+use crate::math::affine::{self, dot};
+use crate::math::{Transform, quat};
+use crate::pose::Pose;
+use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
+
+/// Scales that differ by this share between axes move an effector by micrometres.
+const EVEN: f32 = 4e-6;
+/// One plus the cosine of the widest swing that keeps its digits.
+const WIDEST_SWING: f32 = 0.02;
+
+/// Vectors are in model space, but for the offset.
+pub(crate) struct Job<'a> {
+    pub(crate) span: Span,
+    pub(crate) tuning: &'a Chain,
+    pub(crate) offset: Vec3,
+    pub(crate) target: Vec3A,
+    pub(crate) weight: f32,
+    pub(crate) pole: Option<Pole>,
+}
+
+pub(crate) struct Reached {
+    /// In model space, from the rotations that were written.
+    pub(crate) effector: Vec3A,
+    /// From there to where the weight asks it to be.
+    gap: Vec3A,
+    /// Of the distance to that place, and of the two bones.
+    squares: [f32; 3],
+}
+
+impl Reached {
+    /// `measure` leads from model space to that of the tolerance.
+    #[inline(always)]
+    pub(crate) fn outcome(&self, measure: &Affine3A, tolerance: f32) -> Outcome {
+        let gap = affine::vector(measure, self.gap);
+        if dot(gap, gap) <= tolerance * tolerance {
+            return Outcome::Reached;
+        }
+        let [distance, upper, lower] = self.squares.map(f32::sqrt);
+        shortfall(distance, upper, lower, 1.0)
+    }
+}
+
+/// A transform whose scale is one positive number.
+#[derive(Clone, Copy)]
+struct Even {
+    translation: Vec3A,
+    rotation: Quat,
+    scale: f32,
+}
+
+impl Even {
+    const IDENTITY: Self = Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: 1.0 };
+
+    #[inline(always)]
+    fn of(Transform { translation, rotation, scale }: Transform) -> Option<Self> {
+        let unevenness = (scale.y - scale.x).abs() + (scale.z - scale.x).abs();
+        (unevenness < EVEN * scale.x).then_some(Self {
+            translation: translation.into(),
+            rotation,
+            scale: scale.x,
+        })
+    }
+
+    #[inline(always)]
+    fn vector(&self, vector: Vec3A) -> Vec3A {
+        quat::rotate_wide(self.rotation, vector * self.scale)
+    }
+
+    #[inline(always)]
+    fn point(&self, point: Vec3A) -> Vec3A {
+        self.translation + self.vector(point)
+    }
+
+    /// The space that a joint's local transform is in.
+    #[inline(always)]
+    fn above(pose: &Pose, joint: usize) -> Option<Self> {
+        let skeleton = pose.rig().skeleton();
+        let Some(mut joint) = skeleton.parent(joint) else { return Some(Self::IDENTITY) };
+        let mut space = Self::of(pose.local(joint))?;
+        while let Some(parent) = skeleton.parent(joint) {
+            let outer = Self::of(pose.local(parent))?;
+            let (translation, rotation) =
+                (outer.point(space.translation), quat::mul(outer.rotation, space.rotation));
+            (space, joint) = (Self { translation, rotation, scale: outer.scale * space.scale }, parent);
+        }
+        Some(space)
+    }
+}
+
+/// `None` if it declines, and then it has changed nothing.
+#[inline(always)]
+pub(crate) fn solve(
+    pose: &mut Pose,
+    job: &Job,
+    limits: Option<&Limits>,
+    state: Option<&mut SolverState>,
+) -> Option<Reached> {
+    let Job { span, tuning, weight, .. } = *job;
+    let mid_joint = pose.rig().skeleton().parent(span.end)?;
+    let is_limited = limits.is_some_and(|limits| {
+        limits.has_speed_limits() || limits.range(span.root).or(limits.range(mid_joint)).is_some()
+    });
+    let is_plain = span.links == 3 && span.method == Method::TwoBone && tuning.max_stretch == 1.0;
+    if !is_plain || is_limited || weight == 0.0 || weight < 1.0 && job.pole.is_some() {
+        return None;
+    }
+    let space = Even::above(pose, span.root)?;
+    let (root, mid, end) =
+        (Even::of(pose.unsolved(span.root))?, Even::of(pose.unsolved(mid_joint))?, pose.unsolved(span.end));
+    let mut tip = Vec3A::from(end.translation);
+    if job.offset != Vec3::ZERO {
+        tip += quat::rotate_wide(end.rotation, (job.offset * end.scale).into());
+    }
+
+    // From here on, all is in the root's own space as animated.
+    let (upper, lower) = (mid.translation, mid.vector(tip));
+    let normal = upper.cross(lower);
+    let (upper_squared, lower_squared) = (dot(upper, upper), dot(lower, lower));
+    let (product_squared, normal_squared) = (upper_squared * lower_squared, dot(normal, normal));
+    let origin = space.point(root.translation);
+    let (frame, scale) = (quat::mul(space.rotation, root.rotation), space.scale * root.scale);
+    let inside = |vector: Vec3A| quat::rotate_wide(frame.conjugate(), vector);
+    let mut target = inside((job.target - origin) * (1.0 / scale));
+    if weight < 1.0 {
+        target = (upper + lower) + (target - (upper + lower)) * weight;
+    }
+    let distance_squared = dot(target, target);
+
+    // Sines and cosines of the bend, now and as wanted, each times the product of the bones' lengths.
+    let (product, sine, cosine) = (product_squared.sqrt(), normal_squared.sqrt(), dot(upper, lower));
+    let (distance, mut extension_squared) = (distance_squared.sqrt(), distance_squared);
+    if tuning.softness > 0.0 {
+        let extension =
+            softened(distance, upper_squared.sqrt() + lower_squared.sqrt(), tuning.softness, weight);
+        extension_squared = extension * extension;
+    }
+    let squares = upper_squared + lower_squared;
+    let new_cosine = clamp(0.5 * (extension_squared - squares), product);
+    let new_sine = ((product - new_cosine) * (product + new_cosine)).sqrt();
+    let reach_squared = squares + 2.0 * new_cosine;
+    let per_upper = 1.0 / upper_squared;
+    let reach = upper * (1.0 + new_cosine * per_upper) + normal.cross(upper) * (per_upper / sine * new_sine);
+    let bend = turn(
+        normal,
+        new_sine * cosine - new_cosine * sine,
+        sine * (product_squared + new_cosine * cosine + new_sine * sine),
+    );
+
+    let lengths = reach_squared.sqrt() * distance;
+    let half_swing = lengths + dot(reach, target);
+    let mut swing = turn(reach.cross(target), 1.0 / lengths, half_swing / lengths);
+    // Written so that NaN declines too. A limb folded tightly has lost the digits of its direction.
+    let mut is_ordinary = (normal_squared > BENT * BENT * product_squared)
+        & (product > NO_LENGTH * squares)
+        & (reach_squared.min(distance_squared) > 1e-3 * squares)
+        & (half_swing > WIDEST_SWING * lengths);
+
+    let mut swivel = None;
+    if let Some(pole) = job.pole {
+        let pole = inside(pole.seen_from(origin.into()).into());
+        let wanted = pole.cross(target);
+        let wanted_squared = dot(wanted, wanted);
+        is_ordinary &= wanted_squared > CLEAR_OF_AXIS * dot(pole, pole) * distance_squared;
+        // The normal after the swing, but for a part along the target.
+        let swung = normal - reach * (dot(normal, target) / half_swing);
+        let (axis, unit) = (target * (1.0 / distance), 1.0 / (sine * wanted_squared.sqrt()));
+        let (sine, cosine) = (dot(swung, wanted.cross(axis)) * unit, dot(swung, wanted) * unit);
+        let half = if cosine >= 0.0 { Vec2::new(sine, 1.0 + cosine) } else { Vec2::new(1.0 - cosine, sine) };
+        swing = quat::mul(turn(axis, half.x, half.y), swing);
+        swivel = Some(half);
+    }
+    let root_rotation = quat::normalize(quat::mul(root.rotation, swing));
+    let mid_rotation = quat::normalize(quat::mul(bend * (1.0 / (sine * product_squared)), mid.rotation));
+    if !(is_ordinary
+        && (quat::dot(root_rotation, root_rotation) + quat::dot(mid_rotation, mid_rotation)) > 1.9)
+    {
+        return None;
+    }
+    if let Some(state) = state {
+        let (last, normal) = (&mut state.joint(mid_joint).bend_axis, Vec3::from(normal * (1.0 / sine)));
+        if last.is_some_and(|last| last.dot(normal) < 0.0) {
+            return None;
+        }
+        *last = Some(normal);
+        if let Some(half) = swivel {
+            state.joint(span.root).swivel = Some(half.normalize() * half.y.signum());
+        }
+    }
+    pose.turn(span.root, root_rotation);
+    pose.turn(mid_joint, mid_rotation);
+    pose.take_back(span.end);
+
+    let limb = Even { rotation: mid_rotation, ..mid }.point(tip);
+    let effector = origin + quat::rotate_wide(quat::mul(space.rotation, root_rotation), limb * scale);
+    let asked = if weight < 1.0 { origin + quat::rotate_wide(frame, target * scale) } else { job.target };
+    Some(Reached {
+        effector,
+        gap: asked - effector,
+        squares: [distance_squared, upper_squared, lower_squared],
+    })
+}
+
+/// Within `bound` of zero. Unlike `f32::clamp`, it has no branch.
+#[inline(always)]
+fn clamp(value: f32, bound: f32) -> f32 {
+    let below = if value < bound { value } else { bound };
+    if below > -bound { below } else { -bound }
+}
+
+/// A quaternion of any length.
+#[inline(always)]
+fn turn(axis: Vec3A, factor: f32, w: f32) -> Quat {
+    Quat::from_vec4((axis * factor).extend(w))
+}

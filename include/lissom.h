@@ -57,6 +57,12 @@ typedef struct ls_limits ls_limits;
 typedef struct ls_solver_state ls_solver_state;
 // The goals that one clip has over spans of its time. Shared.
 typedef struct ls_tag_track ls_tag_track;
+// What is authored for one body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
+typedef struct ls_setup ls_setup;
+// When in one clip each foot is down. Shared.
+typedef struct ls_contact_track ls_contact_track;
+// Shares a budget of goal-solves among characters.
+typedef struct ls_governor ls_governor;
 
 // In place of a mesh's index, asks for the rig's palette: that of ls_pose_skinning_matrices.
 #define LS_RIG_PALETTE 4294967295
@@ -124,6 +130,8 @@ enum ls_status
     LS_ERROR_SINGULAR_BIND = 205,
     // A compressed clip would stray further from its source than its settings allow.
     LS_ERROR_BOUND_NOT_MET = 700,
+    // A setup has a fault. The message names the part, and for a text gives the line.
+    LS_ERROR_INVALID_SETUP = 400,
     // An ordinary clip was used as a delta, or an additive clip as a pose.
     LS_ERROR_WRONG_CLIP_KIND = 500,
     // A graph has a fault. The message gives its line.
@@ -227,6 +235,29 @@ typedef uint32_t ls_channel;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Where a foot is in its step.
+enum ls_contact
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It follows the animation, over the ground.
+    LS_CONTACT_FREE = 0,
+    // It is on its way to its anchor.
+    LS_CONTACT_PLANTING = 1,
+    // It stands still on its platform, and rolls over its heel or ball as animated.
+    LS_CONTACT_PLANTED = 2,
+    // It is on its way back to the animation.
+    LS_CONTACT_RELEASING = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_contact ls_contact;
+#else
+typedef uint32_t ls_contact;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a text in a package describes.
 enum ls_document_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -245,6 +276,59 @@ typedef uint32_t ls_document_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// A part of a shape's surface. Boxes have all but the side; a sphere has only that, and a cone no top. On
+// round faces, u runs once round from +Z towards +X, and v upwards along the outline. On a box's faces, u
+// runs right and v up, seen from outside.
+enum ls_face
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The round face.
+    LS_FACE_SIDE = 0,
+    // +Y.
+    LS_FACE_TOP = 1,
+    LS_FACE_BOTTOM = 2,
+    // +Z.
+    LS_FACE_FRONT = 3,
+    LS_FACE_BACK = 4,
+    // +X.
+    LS_FACE_LEFT = 5,
+    LS_FACE_RIGHT = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_face ls_face;
+#else
+typedef uint32_t ls_face;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an audit has found.
+enum ls_finding_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Two shapes overlap at rest.
+    LS_FINDING_OVERLAP = 0,
+    // No clip moves a shape.
+    LS_FINDING_MOTIONLESS = 1,
+    // The other body has a shape, tag, socket or limb that this one lacks.
+    LS_FINDING_MISSING_HERE = 2,
+    // This body has one that the other lacks.
+    LS_FINDING_MISSING_THERE = 3,
+    // A name finds a round shape on one body and a box on the other.
+    LS_FINDING_FACES_DIFFER = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_finding_kind ls_finding_kind;
+#else
+typedef uint32_t ls_finding_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The space in which a target is given. One that does not resolve is routine: the goal fades back.
 enum ls_frame_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -259,12 +343,20 @@ enum ls_frame_kind
     LS_FRAME_MODEL = 2,
     // The joint frame_joint, as the goals on other chains leave it.
     LS_FRAME_JOINT = 3,
-    // The entity bound to the slot frame_name, or its socket frame_socket.
+    // The entity bound to the slot frame_name, or its socket frame_site. A character's joints serve as sockets.
     LS_FRAME_SLOT = 4,
     // The frame frame_name, provided anew for each solve.
     LS_FRAME_PROVIDED = 5,
     // What the stack's frame callback gives for frame_key.
     LS_FRAME_CALLBACK = 6,
+    // The socket frame_site of the stack's setup, as goals have slid it.
+    LS_FRAME_SOCKET = 7,
+    // The point face and uv on the shape or tag frame_site: on what is bound to the slot frame_name, or with
+    // NULL on this character. X runs along u, Y along v, and Z out of the shape.
+    LS_FRAME_SURFACE = 8,
+    // The point limb_fraction along the limb frame_site, whose owner is given as for a surface. Y runs
+    // towards its end, and Z is what faces forwards at rest.
+    LS_FRAME_LIMB = 9,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -293,6 +385,30 @@ typedef uint32_t ls_freedom;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a line or label shows. Combine them with |.
+enum ls_gizmo_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The bones that a goal moves.
+    LS_GIZMO_CHAIN = 1,
+    LS_GIZMO_TARGET = 2,
+    LS_GIZMO_LIMIT = 4,
+    // The shapes that the LOD selects.
+    LS_GIZMO_SHAPE = 8,
+    // From an effector to the target that it misses.
+    LS_GIZMO_MISS = 16,
+    LS_GIZMO_SOCKET = 32,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_gizmo_kind ls_gizmo_kind;
+#else
+typedef uint32_t ls_gizmo_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a goal asks of its effector.
 enum ls_goal_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -307,12 +423,35 @@ enum ls_goal_kind
     LS_GOAL_AIM = 2,
     // To keep a distance from the target. With LS_FRAME_JOINT, that is a distance between two joints.
     LS_GOAL_DISTANCE = 3,
+    // To see the target at a point of the screen. For the root of a camera.
+    LS_GOAL_FRAMING = 4,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum ls_goal_kind ls_goal_kind;
 #else
 typedef uint32_t ls_goal_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a goal came from.
+enum ls_goal_source
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_SOURCE_HOST = 0,
+    LS_SOURCE_TAG = 1,
+    // Foot placement, for a leg.
+    LS_SOURCE_FOOT = 2,
+    // Foot placement, for the pelvis.
+    LS_SOURCE_PELVIS = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_goal_source ls_goal_source;
+#else
+typedef uint32_t ls_goal_source;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -356,6 +495,25 @@ typedef uint32_t ls_layer_mode;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a camera projects.
+enum ls_lens
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // lens_size is the angle from the bottom of the screen to its top.
+    LS_LENS_PERSPECTIVE = 0,
+    // lens_size is the height of the view, in the camera's units.
+    LS_LENS_ORTHOGRAPHIC = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_lens ls_lens;
+#else
+typedef uint32_t ls_lens;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The freedom that a limit leaves.
 enum ls_limit_shape
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -381,7 +539,7 @@ enum ls_method
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // Translate for one joint, two-bone for three or with a middle joint given, otherwise CCD.
+    // Translate for one joint, two-bone for three or with a middle joint given, otherwise FABRIK.
     LS_METHOD_AUTO = 0,
     // Moves the root, as a pelvis is moved.
     LS_METHOD_TRANSLATE = 1,
@@ -397,6 +555,28 @@ enum ls_method
 typedef enum ls_method ls_method;
 #else
 typedef uint32_t ls_method;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What to overlook when a clip's joint has no equal path in the rig. Combine them with |.
+enum ls_name_rule
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // "rig:Hips" and "rig|Hips" are "Hips".
+    LS_NAMES_IGNORE_NAMESPACES = 1,
+    // Only letters and digits count: "Bone.001" is "Bone_001".
+    LS_NAMES_IGNORE_PUNCTUATION = 2,
+    LS_NAMES_IGNORE_CASE = 4,
+    // Only the last part of a path counts.
+    LS_NAMES_MATCH_LEAF = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_name_rule ls_name_rule;
+#else
+typedef uint32_t ls_name_rule;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -424,28 +604,6 @@ enum ls_outcome
 typedef enum ls_outcome ls_outcome;
 #else
 typedef uint32_t ls_outcome;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-// What to overlook when a clip's joint has no equal path in the rig. Combine them with |.
-enum ls_name_rule
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-    // "rig:Hips" and "rig|Hips" are "Hips".
-    LS_NAMES_IGNORE_NAMESPACES = 1,
-    // Only letters and digits count: "Bone.001" is "Bone_001".
-    LS_NAMES_IGNORE_PUNCTUATION = 2,
-    LS_NAMES_IGNORE_CASE = 4,
-    // Only the last part of a path counts.
-    LS_NAMES_MATCH_LEAF = 8,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum ls_name_rule ls_name_rule;
-#else
-typedef uint32_t ls_name_rule;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -526,6 +684,30 @@ typedef uint32_t ls_projection;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The ways in which goals may move a root. Combine them with |.
+enum ls_root_freedom
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_ROOT_MOVES_SIDEWAYS = 1,
+    LS_ROOT_MOVES_UP = 2,
+    LS_ROOT_MOVES_FORWARDS = 4,
+    // About its own X.
+    LS_ROOT_PITCHES = 8,
+    // About what is up.
+    LS_ROOT_YAWS = 16,
+    // About its own Z.
+    LS_ROOT_ROLLS = 32,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_root_freedom ls_root_freedom;
+#else
+typedef uint32_t ls_root_freedom;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Which of a joint's motion becomes the character's.
 enum ls_root_mode
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -547,6 +729,27 @@ typedef uint32_t ls_root_mode;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What the host makes of a suggested placement.
+enum ls_root_verdict
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The limbs reach from where the character is.
+    LS_ROOT_REFUSE = 0,
+    // It becomes the stack's world transform, and the host moves its character there for good.
+    LS_ROOT_ACCEPT = 1,
+    // The limbs reach from it and the host draws the character there, but keeps its own transform.
+    LS_ROOT_ACCEPT_ONCE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_root_verdict ls_root_verdict;
+#else
+typedef uint32_t ls_root_verdict;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How a blend passes from one rotation to another. Both take the short arc.
 enum ls_rotation_blend
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -563,6 +766,49 @@ enum ls_rotation_blend
 typedef enum ls_rotation_blend ls_rotation_blend;
 #else
 typedef uint32_t ls_rotation_blend;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How much a governor has given a character.
+enum ls_service
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Every frame, at the finest LOD.
+    LS_SERVICE_FULL = 0,
+    LS_SERVICE_REDUCED = 1,
+    // The least that it may get.
+    LS_SERVICE_FLOOR = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_service ls_service;
+#else
+typedef uint32_t ls_service;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Each is centred on its origin, and stands along Y.
+enum ls_shape_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_SHAPE_BOX = 0,
+    LS_SHAPE_TAPERED_BOX = 1,
+    LS_SHAPE_SPHERE = 2,
+    LS_SHAPE_CAPSULE = 3,
+    LS_SHAPE_TAPERED_CAPSULE = 4,
+    LS_SHAPE_CYLINDER = 5,
+    // Its tip is at the top.
+    LS_SHAPE_CONE = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_shape_kind ls_shape_kind;
+#else
+typedef uint32_t ls_shape_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -648,6 +894,28 @@ typedef uint32_t ls_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a goal moves.
+enum ls_subject
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The joints of its chain.
+    LS_SUBJECT_CHAIN = 0,
+    // The whole character, as a rigid body, in a placement that is suggested to the host. The effector is on
+    // the chain's end or, if that is not set, on the host's transform itself.
+    LS_SUBJECT_ROOT = 1,
+    // The socket subject_socket, which slides. The effector is the prop's grip, in the socket's space.
+    LS_SUBJECT_SOCKET = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_subject ls_subject;
+#else
+typedef uint32_t ls_subject;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The axis that points up in a file.
 enum ls_up_axis
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -710,6 +978,9 @@ typedef struct ls_constraints ls_constraints;
 
 // Takes the bytes of one file from a read callback.
 typedef struct ls_file_sink ls_file_sink;
+
+// Claims stacks, keeps the poses that they publish, and solves them.
+typedef struct ls_scheduler ls_scheduler;
 
 typedef struct ls_attachments_options {
     uint32_t struct_size;
@@ -852,12 +1123,16 @@ typedef struct ls_goal_desc {
     // An ls_frame_kind. Default: the world.
     uint32_t frame;
     uint32_t frame_joint;
-    const char *frame_name;
-    // NULL for the entity itself.
-    const char *frame_socket;
-    uint64_t frame_key;
-    // Lets the host suppress and list it. May be NULL.
-    const char *label;
+    // An ls_face.
+    uint32_t face;
+    // From 0 to 1 across the face. On a round face, u wraps. Default: the middle.
+    float uv[2];
+    // From 0 to 1.
+    float limb_fraction;
+    // Takes the scale out of the frame, so that the target is in metres on a body of any size.
+    ls_bool is_metric;
+    // An ls_subject. Default: the chain.
+    uint32_t subject;
     // Adds the target on top of the animation and of the absolute goals, as a recoil does.
     ls_bool is_additive;
     // A larger one wins.
@@ -902,6 +1177,26 @@ typedef struct ls_goal_desc {
     float deviation[2];
     // Aim: in metres after placement. Default: 1.
     float deviation_distance;
+    // Framing: an ls_lens. Default: perspective.
+    uint32_t lens;
+    // Framing. Default: 1.
+    float lens_size;
+    // Framing: the screen's width over its height. Default: 1.
+    float aspect;
+    // Framing: where the target should be. The screen runs from -1 to 1, rightwards and upwards.
+    float screen[2];
+    // Framing: half of the size of a rectangle round that, within which it moves freely.
+    float dead_zone[2];
+    // A slot, or a provided frame.
+    const char *frame_name;
+    // A socket, shape or limb. For a slot, NULL is the entity itself.
+    const char *frame_site;
+    const char *subject_socket;
+    // A trajectory of the stack's setup, which moves the target with the phase. May be NULL.
+    const char *trajectory;
+    // Lets the host suppress and list it. May be NULL.
+    const char *label;
+    uint64_t frame_key;
 } ls_goal_desc;
 
 // Names a goal until it has been released and has faded. Never zero.
@@ -910,10 +1205,12 @@ typedef uint64_t ls_goal_id;
 // What one goal asks of its chain.
 typedef struct ls_claim {
     uint32_t struct_size;
-    // These three are as in ls_goal_report.
-    uint32_t tag_index;
+    // These five are as in ls_goal_report.
+    uint32_t index;
     uint64_t tag_track;
     ls_goal_id goal;
+    uint32_t source;
+    uint32_t subject;
     int32_t priority;
     ls_bool is_additive;
     // Many places satisfy it. Its pull is zero while the effector is in one of them.
@@ -1003,13 +1300,17 @@ typedef ls_bool (*ls_frame_callback)(void *user, uint64_t key, float phase, stru
 // A goal as the last solve left it.
 typedef struct ls_goal_report {
     uint32_t struct_size;
-    // For a tag, its index in its track.
-    uint32_t tag_index;
+    // For a tag, its index in its track; for a foot, its leg.
+    uint32_t index;
     // For a tag, its track's ls_tag_track_id; otherwise zero.
     uint64_t tag_track;
     // For a goal that the host added, its id; otherwise zero.
     ls_goal_id goal;
-    // The joint that carries the effector.
+    // An ls_goal_source.
+    uint32_t source;
+    // An ls_subject.
+    uint32_t subject;
+    // The joint that carries the effector, if one does.
     uint32_t end;
     // The highest joint that it moves.
     uint32_t root;
@@ -1044,7 +1345,7 @@ typedef struct ls_goal_report {
 // The room that a stack reserves. Each capacity is at most 256.
 typedef struct ls_constraints_options {
     uint32_t struct_size;
-    // Goals at one time, with tags and those that are fading out. Default: 16.
+    // Goals at one time, with tags, those that are fading out, and for feet two a leg and one more. Default: 16.
     uint32_t goal_capacity;
     // Bound slots, their sockets and provided frames together. Default: 8.
     uint32_t frame_capacity;
@@ -1052,6 +1353,8 @@ typedef struct ls_constraints_options {
     uint32_t label_capacity;
     // Reserve no scratch memory, because every solve will be lent some.
     ls_bool lends_scratch;
+    // The host's world units in a metre, for goals that are metric. Default: 1.
+    float world_units_per_metre;
 } ls_constraints_options;
 
 // What one solve may be given.
@@ -1085,6 +1388,16 @@ typedef struct ls_constraints_info {
     uint32_t estimated_cost;
     // The last call laid the held correction over the animation instead of solving.
     ls_bool was_held;
+    // The shapes that the last solve posed: those that goals asked for, each once.
+    uint32_t posed_shape_count;
+    // The legs of its setup.
+    uint32_t leg_count;
+    // The ls_service that a governor last gave it; full if none has.
+    uint32_t service;
+    // A scheduler has claimed it, so that only that scheduler solves it.
+    ls_bool scheduled;
+    // The owner in that scheduler's options; otherwise NULL.
+    void *owner;
 } ls_constraints_info;
 
 // A goal over a span of a clip's time. Its phase runs from 0 to 1 over the span.
@@ -1170,8 +1483,6 @@ typedef struct ls_ik_options {
     uint32_t struct_size;
     // How near counts as reached, in metres after placement. Default: 0.0001.
     float tolerance;
-    // The time since the last solve with this state, for speed limits.
-    double delta_seconds;
     // The host's transform of the character. With it, targets, poles and residuals are in the host's
     // world. Without it, targets and poles are in model space, and residuals in metres.
     const struct ls_mat4 *world;
@@ -1179,6 +1490,8 @@ typedef struct ls_ik_options {
     const ls_limits *limits;
     // Keeps solves from flipping between frames, or NULL. Speed limits need it.
     ls_solver_state *state;
+    // The time since the last solve with this state, for speed limits.
+    double delta_seconds;
 } ls_ik_options;
 
 // Moves an effector to a position.
@@ -1572,6 +1885,341 @@ typedef struct ls_bounds {
     struct ls_vec3 low;
     struct ls_vec3 high;
 } ls_bounds;
+
+// A leg whose foot stands flat in the rest pose. Lengths are in metres after placement.
+typedef struct ls_leg_desc {
+    uint32_t struct_size;
+    // It ends at the ankle.
+    struct ls_chain chain;
+    // How far behind the ankle the heel touches the ground.
+    float heel;
+    // How far ahead the ball of the foot does. Default: -1, under the ankle's first child.
+    float ball;
+    const char *name;
+} ls_leg_desc;
+
+// How feet are placed. Lengths are in metres after placement.
+typedef struct ls_footing_desc {
+    uint32_t struct_size;
+    // The joint that drops so that the legs reach. Default: the lowest one above all legs.
+    uint32_t pelvis;
+    // The furthest that it drops. Default: 0.4.
+    float max_drop;
+    // The steepest slope that an ankle rolls to. Default: 40 degrees.
+    float max_tilt;
+    // The height of the floor that the clips and the rest pose stand on.
+    float floor;
+    // An animated foot plants when it is lower than this, and slower than plant_speed. Default: 0.03.
+    float plant_height;
+    // It lets go when it is higher than this, or faster than twice plant_speed. Default: 0.05.
+    float release_height;
+    // Over its platform, in metres a second. Default: 0.5.
+    float plant_speed;
+    // A planted foot lets go when the animated one is this far from it. Default: 0.2.
+    float max_drift;
+    // Or when that has turned this far from it. Default: 45 degrees.
+    float max_twist;
+    // From touching down to standing still. Default: 0.08.
+    float plant_time;
+    // From letting go to following the animation. Default: 0.2.
+    float release_time;
+    // In which a foot in the air, and the pelvis, follow a step in the ground. Default: 0.15.
+    float follow_time;
+    // A ground hit older than this is dropped. Default: 0.25.
+    float max_age;
+    // That of the goals that place the feet.
+    int32_t priority;
+    // The coarsest LOD at which they act. Default: all.
+    uint32_t max_lod;
+    // Their label. NULL is "feet".
+    const char *label;
+} ls_footing_desc;
+
+// What the host's ray has met under a foot.
+typedef struct ls_ground_hit {
+    uint32_t struct_size;
+    // Seconds since the ray was cast.
+    float age;
+    // In the world.
+    struct ls_vec3 position;
+    // In the world. Default: +Y.
+    struct ls_vec3 normal;
+    // The platform in the world, when the ray was cast. Default: the identity.
+    struct ls_mat4 platform_transform;
+    // Any number that the host knows the ground by. Zero for the world itself.
+    uint64_t platform;
+} ls_ground_hit;
+
+// A foot as the last solve left it.
+typedef struct ls_foot_report {
+    uint32_t struct_size;
+    // An ls_contact.
+    uint32_t contact;
+    // It has a hit that is not too old.
+    ls_bool has_ground;
+    // That of its goals.
+    float weight;
+    // By how much the leg falls short of where the foot should be, in world units.
+    float residual;
+    // How far the pelvis has dropped for all the legs, in metres after placement.
+    float pelvis_drop;
+    // The platform that it stands on or follows.
+    uint64_t platform;
+} ls_foot_report;
+
+// A time for which a foot is down.
+typedef struct ls_contact_span {
+    uint32_t struct_size;
+    uint32_t leg;
+    // Seconds from the clip's start.
+    double start;
+    // The same. If it is before start, the span crosses the loop's seam.
+    double end;
+} ls_contact_span;
+
+// In the world.
+typedef struct ls_gizmo_line {
+    struct ls_vec3 start;
+    struct ls_vec3 end;
+    // Red, green, blue and alpha. A goal's alpha follows its weight.
+    uint8_t colour[4];
+    // An ls_gizmo_kind.
+    uint32_t kind;
+} ls_gizmo_line;
+
+typedef struct ls_gizmo_label {
+    struct ls_vec3 position;
+    uint8_t colour[4];
+    uint32_t kind;
+    // Ends in a NUL. A longer text is cut.
+    char text[60];
+} ls_gizmo_label;
+
+// The host's arrays for gizmos, and what a call put in them.
+typedef struct ls_gizmos {
+    uint32_t struct_size;
+    // The bits of ls_gizmo_kind to draw. Default: all.
+    uint32_t kinds;
+    struct ls_gizmo_line *lines;
+    size_t line_capacity;
+    struct ls_gizmo_label *labels;
+    size_t label_capacity;
+    // The elements in use. A call adds to them, so that one array can take many characters.
+    size_t line_count;
+    size_t label_count;
+    // A call adds those that found no room.
+    size_t dropped_line_count;
+    size_t dropped_label_count;
+} ls_gizmos;
+
+// What a governor may take from characters.
+typedef struct ls_governor_options {
+    uint32_t struct_size;
+    // The most characters. Default: 1,024.
+    uint32_t capacity;
+    // Every character is solved at least once in this many frames: a power of two, up to 64. Default: 8.
+    uint32_t max_interval;
+    // The coarsest LOD that it sets, up to 7. With 0, it leaves LODs to the host. Default: 2.
+    uint32_t max_lod;
+    // A character keeps what it has until another is this share more important. Default: 0.25.
+    float hysteresis;
+} ls_governor_options;
+
+// One frame's decision. Costs are as the estimated_cost of ls_constraints_info.
+typedef struct ls_governor_report {
+    uint32_t struct_size;
+    // These three count the characters at each ls_service.
+    uint32_t full_count;
+    uint32_t reduced_count;
+    uint32_t floor_count;
+    // Of the solves in this frame.
+    uint32_t cost;
+    // By how much the budget falls short of the least service, in the costliest of the next max_interval frames.
+    uint32_t shortfall;
+} ls_governor_report;
+
+// A named place where a prop attaches.
+typedef struct ls_socket_desc {
+    uint32_t struct_size;
+    // The joint that carries it, whose space and units it is in. Default: none, the host's transform.
+    uint32_t joint;
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // How far goals can slide it against its own axes: zero or less. Only a socket on a joint slides.
+    struct ls_vec3 slide_min;
+    // How far along them: zero or more.
+    struct ls_vec3 slide_max;
+    const char *name;
+} ls_socket_desc;
+
+// The bones from one joint down to another, along which a frame can lie.
+typedef struct ls_limb_desc {
+    uint32_t struct_size;
+    // The joint at the fraction 0.
+    uint32_t root;
+    // The joint at the fraction 1.
+    uint32_t end;
+    const char *name;
+} ls_limb_desc;
+
+// A goal's target keyed over its phase. Each of the three arrays of values may be NULL.
+typedef struct ls_trajectory_desc {
+    uint32_t struct_size;
+    // Keys that the others give within this are dropped. In the frame's units. Default: 0.001.
+    float offset_tolerance;
+    // Default: half a degree.
+    float angle_tolerance;
+    // As a share of the face. Default: 0.001.
+    float surface_tolerance;
+    const char *name;
+    // Rising, from 0 to 1.
+    const float *phases;
+    // Added to the target's position, in its frame.
+    const struct ls_vec3 *offsets;
+    // Applied after the target's rotation, about the frame's axes.
+    const struct ls_quat *rotations;
+    // A u and a v for each key, in place of a surface frame's. On a round face, u goes the short way round.
+    const float *surface_points;
+    // At most 10,000.
+    size_t key_count;
+} ls_trajectory_desc;
+
+// Judges a suggested world transform before the limbs are solved, and returns an ls_root_verdict. It may
+// change the transform that it accepts, as after a collision.
+typedef uint32_t (*ls_root_callback)(void *user, struct ls_mat4 *placement);
+
+// How goals move a root.
+typedef struct ls_root_options {
+    uint32_t struct_size;
+    // Bits of ls_root_freedom. Default: it moves freely and yaws.
+    uint32_t freedoms;
+    // What is up, in the world. Default: zero, for the character's own Y.
+    struct ls_vec3 up;
+    // Without one, every suggestion is refused.
+    ls_root_callback judge;
+    void *user;
+} ls_root_options;
+
+typedef struct ls_scheduler_options {
+    uint32_t struct_size;
+    // The most times that characters who read each other in a cycle are solved in a frame, from 1 to 64.
+    // Default: 4.
+    uint32_t max_rounds;
+    // Any pointer, which each claimed stack gives back in its ls_constraints_info.
+    void *owner;
+} ls_scheduler_options;
+
+// What ls_scheduler_solve did.
+typedef struct ls_schedule_report {
+    uint32_t struct_size;
+    // Sets of characters that bindings link, with lone ones counted too.
+    uint32_t group_count;
+    // Sets that read each other in a cycle.
+    uint32_t cycle_count;
+    // Cycles that were still moving when their rounds ran out.
+    uint32_t unsettled_cycle_count;
+    // Solves of stacks, with the repeats.
+    uint32_t solve_count;
+} ls_schedule_report;
+
+// A claimed stack, with the pose that it corrects.
+typedef struct ls_member {
+    struct ls_constraints *constraints;
+    ls_pose *pose;
+} ls_member;
+
+// A simple solid that stands for a part of a body or a prop. Sizes of other kinds than its own are ignored.
+typedef struct ls_shape_desc {
+    uint32_t struct_size;
+    // An ls_shape_kind. Default: a box.
+    uint32_t kind;
+    // The joint that carries it, whose space and units it is in. Default: none, the host's transform.
+    uint32_t joint;
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // Boxes: the whole size; for a tapered one, at the bottom.
+    struct ls_vec3 size;
+    // A tapered box: the top's size along X and Z.
+    float top_size[2];
+    // Round kinds; for a tapered capsule and a cone, at the bottom.
+    float radius;
+    // A tapered capsule.
+    float top_radius;
+    // Round kinds but the sphere. A capsule's is between the centres of its caps.
+    float length;
+    const char *name;
+    // Other names that find it, unless a shape has that name or an earlier one has that tag.
+    const char *const *tags;
+    size_t tag_count;
+} ls_shape_desc;
+
+// Everything that is authored for one body or prop. Names are unique within each array.
+typedef struct ls_setup_desc {
+    uint32_t struct_size;
+    // The finest LOD at which the coarse set of shapes is used. Default: 2.
+    uint32_t coarse_lod;
+    const struct ls_limit_desc *limits;
+    size_t limit_count;
+    const struct ls_shape_desc *shapes;
+    size_t shape_count;
+    const struct ls_socket_desc *sockets;
+    size_t socket_count;
+    const struct ls_limb_desc *limbs;
+    size_t limb_count;
+    const struct ls_trajectory_desc *trajectories;
+    size_t trajectory_count;
+    // At most 127.
+    const struct ls_leg_desc *legs;
+    size_t leg_count;
+    // NULL for the base's, or the defaults.
+    const struct ls_footing_desc *footing;
+    // At most one for each clip.
+    const ls_tag_track *const *tag_tracks;
+    size_t tag_track_count;
+} ls_setup_desc;
+
+// A socket as it is now.
+typedef struct ls_socket_report {
+    uint32_t struct_size;
+    // In the world, with the adjustment in it.
+    struct ls_mat4 transform;
+    // How far goals have slid it, along its own axes and in its joint's units.
+    struct ls_vec3 adjustment;
+} ls_socket_report;
+
+// The point of a surface that is nearest to another.
+typedef struct ls_projection_result {
+    uint32_t struct_size;
+    // An ls_face.
+    uint32_t face;
+    float uv[2];
+    // In the world.
+    struct ls_vec3 position;
+    // Out of the shape, in the world.
+    struct ls_vec3 normal;
+    // In world units; negative from inside.
+    float distance;
+    // The shape's index in the fine set.
+    uint32_t shape;
+    // Borrowed from the setup.
+    const char *shape_name;
+} ls_projection_result;
+
+// What an audit looks at.
+typedef struct ls_audit_options {
+    uint32_t struct_size;
+    // Overlaps and motions under this many metres do not count. Default: 0.001.
+    float tolerance;
+    // Reports overlaps across a single joint too, which nearly every body has.
+    ls_bool includes_neighbours;
+    // The rig whose clips should move every shape on a joint, or NULL.
+    const ls_rig *rig;
+    // A body on which the same interactions should work, or NULL.
+    const ls_setup *other;
+} ls_audit_options;
+
+// Gets an ls_finding_kind, the name that it is about, and a sentence. The strings last for the call.
+typedef void (*ls_finding_callback)(void *user, uint32_t kind, const char *subject, const char *message);
 
 #ifdef __cplusplus
 extern "C" {
@@ -2563,6 +3211,330 @@ ls_status ls_skin_vertices(ls_skin *skin,
 // Why this thread's last failed call failed; empty if none has. Never NULL. The next failure on this
 // thread overwrites the text.
 LS_API const char *ls_last_error_message(void);
+
+LS_API void ls_leg_desc_init(struct ls_leg_desc *desc, size_t size);
+
+LS_API void ls_footing_desc_init(struct ls_footing_desc *desc, size_t size);
+
+LS_API void ls_ground_hit_init(struct ls_ground_hit *hit, size_t size);
+
+LS_API void ls_foot_report_init(struct ls_foot_report *report, size_t size);
+
+LS_API void ls_contact_span_init(struct ls_contact_span *span, size_t size);
+
+// The heel and the ball of a foot in the world, as if it stood flat: where to look for ground. Call it with
+// the animated pose, after setting the world transform and moving the platforms.
+LS_API
+ls_status ls_constraints_foot_probe(const struct ls_constraints *constraints,
+                                    const ls_pose *pose,
+                                    uint32_t leg,
+                                    struct ls_vec3 *out_heel,
+                                    struct ls_vec3 *out_ball);
+
+// Gives a foot the ground under it, which serves until it is too old. With NULL, the foot fades back.
+LS_API
+ls_status ls_constraints_set_ground(struct ls_constraints *constraints,
+                                    uint32_t leg,
+                                    const struct ls_ground_hit *hit);
+
+// Says where a platform is now, and so carries the feet that stand on it. A fresh hit does the same.
+LS_API
+ls_status ls_constraints_move_platform(struct ls_constraints *constraints,
+                                       uint64_t platform,
+                                       const struct ls_mat4 *transform);
+
+// Adds from 0 to 1 to a foot's contact weight for the next solve, which then decides in place of the foot's
+// height and speed: it plants above 0.6, and lets go below 0.4.
+LS_API ls_status ls_constraints_feed_contact(struct ls_constraints *constraints, uint32_t leg, float weight);
+
+// Feeds every foot its contact at a time of a clip. The weight, from 0 to 1, is the clip's in the blend.
+LS_API
+ls_status ls_constraints_feed_contacts(struct ls_constraints *constraints,
+                                       const ls_contact_track *track,
+                                       double time,
+                                       float weight);
+
+// Reads a foot as the last solve left it.
+LS_API
+ls_status ls_constraints_foot_report(const struct ls_constraints *constraints,
+                                     uint32_t leg,
+                                     struct ls_foot_report *out);
+
+// Finds when in a clip each of a setup's legs is down: while its foot is low, and moves with the ground.
+// Release the track with ls_contact_track_release.
+LS_API
+ls_status ls_contact_track_detect(const ls_rig *rig,
+                                  const ls_clip *clip,
+                                  const ls_setup *setup,
+                                  ls_contact_track **out);
+
+// Adds a reference, and returns it.
+LS_API ls_contact_track *ls_contact_track_retain(const ls_contact_track *track);
+
+// Gives up a reference.
+LS_API void ls_contact_track_release(ls_contact_track *track);
+
+// The number of spans.
+LS_API uint32_t ls_contact_track_count(const ls_contact_track *track);
+
+// Reads a span. They come by leg, and then by time.
+LS_API
+ls_status ls_contact_track_span(const ls_contact_track *track,
+                                uint32_t index,
+                                struct ls_contact_span *out);
+
+// The velocity in character space at which the clip's feet stand still: zero if it travels by itself.
+LS_API ls_status ls_contact_track_velocity(const ls_contact_track *track, struct ls_vec3 *out);
+
+LS_API void ls_gizmos_init(struct ls_gizmos *gizmos, size_t size);
+
+// Adds the last solve's goals, and the stack's limits, shapes and sockets, as they are on the solved pose.
+LS_API
+ls_status ls_constraints_draw_gizmos(const struct ls_constraints *constraints,
+                                     const ls_pose *pose,
+                                     struct ls_gizmos *gizmos);
+
+LS_API void ls_governor_options_init(struct ls_governor_options *options, size_t size);
+
+LS_API void ls_governor_report_init(struct ls_governor_report *report, size_t size);
+
+LS_API ls_status ls_governor_create(const struct ls_governor_options *options, ls_governor **out);
+
+// The stacks keep their last interval and LOD.
+LS_API void ls_governor_destroy(ls_governor *governor);
+
+// Gives each stack an interval and a LOD by its importance, and decides which solve in this frame and which
+// hold. Call it once a frame, before solving them. The list may change between frames. The report may be NULL.
+LS_API
+ls_status ls_governor_update(ls_governor *governor,
+                             struct ls_constraints *const *stacks,
+                             size_t count,
+                             uint32_t budget,
+                             struct ls_governor_report *report);
+
+LS_API void ls_socket_desc_init(struct ls_socket_desc *desc, size_t size);
+
+LS_API void ls_limb_desc_init(struct ls_limb_desc *desc, size_t size);
+
+LS_API void ls_trajectory_desc_init(struct ls_trajectory_desc *desc, size_t size);
+
+LS_API void ls_root_options_init(struct ls_root_options *options, size_t size);
+
+// Sets how goals move the root, and who judges the result. It allocates, and keeps the user pointer.
+LS_API
+ls_status ls_constraints_set_root_options(struct ls_constraints *constraints,
+                                          const struct ls_root_options *options);
+
+// The world transform that the goals on the root ask for; the stack's own if none does.
+LS_API
+ls_status ls_constraints_root_suggestion(const struct ls_constraints *constraints,
+                                         struct ls_mat4 *out);
+
+// The world transform that the pose was solved for: the stack's own, or a suggestion accepted once.
+LS_API ls_status ls_constraints_placement(const struct ls_constraints *constraints, struct ls_mat4 *out);
+
+// Makes the suggestion the stack's world transform, as the host moves its character there for good. A goal
+// at half weight then asks for no more, and one that fades out does not pull the character back.
+LS_API ls_status ls_constraints_accept_root(struct ls_constraints *constraints);
+
+// Creates a stack for a camera that looks along -Z with +Y up. Its goals all have LS_SUBJECT_ROOT. It moves,
+// yaws about the world's +Y and pitches, until its root options are set. Destroy it as any stack.
+LS_API
+ls_status ls_constraints_create_camera(const struct ls_constraints_options *options,
+                                       struct ls_constraints **out);
+
+// The camera's transform once its goals have moved it from start, or with NULL from where the last call left it.
+LS_API
+ls_status ls_constraints_solve_camera(struct ls_constraints *constraints,
+                                      const struct ls_mat4 *start,
+                                      double delta_seconds,
+                                      struct ls_mat4 *out);
+
+LS_API void ls_scheduler_options_init(struct ls_scheduler_options *options, size_t size);
+
+LS_API void ls_schedule_report_init(struct ls_schedule_report *report, size_t size);
+
+// Creates a scheduler with no members. It and its members are for one thread at a time.
+LS_API ls_status ls_scheduler_create(const struct ls_scheduler_options *options, struct ls_scheduler **out);
+
+// Ends its claims. It does nothing when a callback of one of its solves calls it.
+LS_API void ls_scheduler_destroy(struct ls_scheduler *scheduler);
+
+// Makes a stack a member, which the others bind as this entity, until it is released or either is destroyed.
+// Only the scheduler solves it meanwhile. It allocates, and keeps no pointer to the stack.
+LS_API
+ls_status ls_scheduler_claim(struct ls_scheduler *scheduler,
+                             struct ls_constraints *constraints,
+                             uint64_t entity);
+
+// Gives a stack back to its host. Goals that others have on it fade out.
+LS_API ls_status ls_scheduler_unclaim(struct ls_scheduler *scheduler, struct ls_constraints *constraints);
+
+// Fills a slot with another member of the stack's scheduler. Its sockets, joints, shapes and limbs resolve
+// while it is published.
+LS_API
+ls_status ls_constraints_bind_character(struct ls_constraints *constraints,
+                                        const char *slot,
+                                        uint64_t entity);
+
+// Starts a frame: every published pose expires, and every member may be solved again.
+LS_API ls_status ls_scheduler_begin_frame(struct ls_scheduler *scheduler);
+
+// Solves and publishes members, given in any order: each after those that it binds, and a cycle until it
+// settles or its rounds run out. None may have been solved in this frame. The report may be NULL.
+LS_API
+ls_status ls_scheduler_solve(struct ls_scheduler *scheduler,
+                             const struct ls_member *members,
+                             size_t count,
+                             double delta_seconds,
+                             struct ls_schedule_report *report);
+
+// For a schedule of the host's own: solves one member against the poses published so far. Only its first
+// solve of a frame lets time pass.
+LS_API
+ls_status ls_scheduler_solve_member(struct ls_scheduler *scheduler,
+                                    struct ls_constraints *constraints,
+                                    ls_pose *pose,
+                                    double delta_seconds);
+
+// Lets the others read a copy of a member's pose and placement, for this frame.
+LS_API
+ls_status ls_scheduler_publish(struct ls_scheduler *scheduler,
+                               const struct ls_constraints *constraints,
+                               const ls_pose *pose);
+
+// Takes an entity's published pose back, if it has one.
+LS_API ls_status ls_scheduler_unpublish(struct ls_scheduler *scheduler, uint64_t entity);
+
+// A published entity's socket, or its joint of that name or path, in the world. An entity that is not
+// published gives LS_ERROR_STALE_HANDLE.
+LS_API
+ls_status ls_scheduler_read(const struct ls_scheduler *scheduler,
+                            uint64_t entity,
+                            const char *socket,
+                            struct ls_mat4 *out);
+
+// The lowest entity of the group that the last ls_scheduler_solve found a member in.
+LS_API ls_status ls_scheduler_group_of(const struct ls_scheduler *scheduler, uint64_t entity, uint64_t *out);
+
+LS_API void ls_setup_desc_init(struct ls_setup_desc *desc, size_t size);
+
+LS_API void ls_socket_report_init(struct ls_socket_report *report, size_t size);
+
+// Builds a setup for every rig with the joints of this one; for a prop, the rig may be NULL. With a base, it
+// has that setup's parts too, but for those whose name, joint or clip it uses itself. Release it with
+// ls_setup_release.
+LS_API
+ls_status ls_setup_build(const ls_rig *rig,
+                         const ls_setup *base,
+                         const struct ls_setup_desc *desc,
+                         ls_setup **out);
+
+// As ls_setup_build, from the text of a setup file. The message of a fault gives its line.
+LS_API
+ls_status ls_setup_parse(const ls_rig *rig,
+                         const ls_setup *base,
+                         const void *text,
+                         size_t size,
+                         ls_setup **out);
+
+// As ls_setup_parse, from a file.
+LS_API ls_status ls_setup_load(const ls_rig *rig, const ls_setup *base, const char *path, ls_setup **out);
+
+// Adds a reference, and returns it.
+LS_API ls_setup *ls_setup_retain(const ls_setup *setup);
+
+// Gives up a reference.
+LS_API void ls_setup_release(ls_setup *setup);
+
+// Its joint limits, borrowed; NULL if it has none.
+LS_API const ls_limits *ls_setup_limits(const ls_setup *setup);
+
+// The tags of the clip with this name, borrowed from the setup.
+LS_API ls_status ls_setup_find_tag_track(const ls_setup *setup, const char *clip, const ls_tag_track **out);
+
+// The index of the leg with this name.
+LS_API ls_status ls_setup_find_leg(const ls_setup *setup, const char *name, uint32_t *out);
+
+// Fills the joint, place and slide of the socket with this name: what a goal needs to make it its effector.
+LS_API ls_status ls_setup_find_socket(const ls_setup *setup, const char *name, struct ls_socket_desc *out);
+
+// The keys that reduction has left of a trajectory: of its offsets, rotations and surface points together.
+LS_API ls_status ls_setup_trajectory_key_count(const ls_setup *setup, const char *name, size_t *out);
+
+// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
+// them away. The feet start afresh, and take two goals a leg and one more. It allocates.
+LS_API ls_status ls_constraints_set_setup(struct ls_constraints *constraints, const ls_setup *setup);
+
+// Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup at rest. NULL
+// takes them away. The frame capacity is also the most entities that can have one.
+LS_API
+ls_status ls_constraints_set_entity_setup(struct ls_constraints *constraints,
+                                          uint64_t entity,
+                                          const ls_setup *setup);
+
+// Reads a socket of the stack's setup on the pose as it is now, so also on a held frame.
+LS_API
+ls_status ls_constraints_socket_report(const struct ls_constraints *constraints,
+                                       const ls_pose *pose,
+                                       const char *socket,
+                                       struct ls_socket_report *out);
+
+LS_API void ls_shape_desc_init(struct ls_shape_desc *desc, size_t size);
+
+LS_API void ls_projection_result_init(struct ls_projection_result *result, size_t size);
+
+LS_API void ls_audit_options_init(struct ls_audit_options *options, size_t size);
+
+// The number of shapes that a LOD selects: the fine set, or from the setup's coarse_lod on the coarse one.
+LS_API uint32_t ls_setup_shape_count(const ls_setup *setup, uint32_t lod);
+
+// Reads one of the shapes that a LOD selects. Its name is borrowed from the setup, and its tags are left out.
+LS_API
+ls_status ls_setup_get_shape(const ls_setup *setup,
+                             uint32_t lod,
+                             uint32_t shape,
+                             struct ls_shape_desc *out);
+
+// Poses one of the shapes that a LOD selects. Here and in the two calls below, a NULL pose is the rest pose,
+// and a NULL world the identity.
+LS_API
+ls_status ls_setup_shape_transform(const ls_setup *setup,
+                                   const ls_pose *pose,
+                                   const struct ls_mat4 *world,
+                                   uint32_t lod,
+                                   uint32_t shape,
+                                   struct ls_mat4 *out);
+
+// A surface frame in the world, on the fine shape with this name or tag: X runs along u, Y along v, and Z
+// out of the shape. face is an ls_face.
+LS_API
+ls_status ls_setup_surface_frame(const ls_setup *setup,
+                                 const ls_pose *pose,
+                                 const struct ls_mat4 *world,
+                                 const char *shape,
+                                 uint32_t face,
+                                 float u,
+                                 float v,
+                                 struct ls_mat4 *out);
+
+// Finds the surface point nearest to a point of the world, or the deepest if that is inside a shape. It looks
+// at the fine shapes with this name or tag, or with NULL at all.
+LS_API
+ls_status ls_setup_project(const ls_setup *setup,
+                           const ls_pose *pose,
+                           const struct ls_mat4 *world,
+                           const char *shape,
+                           const struct ls_vec3 *point,
+                           struct ls_projection_result *out);
+
+// Tells the callback of overlapping shapes, motionless ones, and names that only one of two bodies has. It
+// allocates.
+LS_API
+ls_status ls_setup_audit(const ls_setup *setup,
+                         const struct ls_audit_options *options,
+                         ls_finding_callback callback,
+                         void *user);
 
 #ifdef __cplusplus
 }  // extern "C"

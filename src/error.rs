@@ -45,6 +45,8 @@ pub enum Error {
     CountMismatch { what: &'static str, joints: usize, found: usize, joint: String },
     #[error("the bind transform of joint '{joint}' cannot be inverted")]
     SingularBind { joint: String },
+    #[error("{0}")]
+    InvalidSetup(String),
     #[error("invalid skeleton: {0}")]
     InvalidSkeleton(String),
     #[error("clip '{clip}' is malformed: {reason}")]

@@ -6,6 +6,7 @@ mod bytes;
 pub mod constraints;
 #[cfg(feature = "cook")]
 pub mod cook;
+pub mod crowd;
 mod error;
 #[doc(hidden)]
 pub mod ffi;
@@ -18,6 +19,7 @@ mod pose;
 mod record;
 mod slots;
 mod warning;
+mod words;
 
 pub use asset::{
     AdditiveReference, ClipEvent, ClipNotes, Label, Marker, Mirror, RootKey, RootMode, RootTrack,

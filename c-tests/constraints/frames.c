@@ -33,7 +33,7 @@ static void the_world_transform_carries_targets_and_scales_residuals(void) {
 static void a_lost_slot_fades_from_where_it_last_was(void) {
     figure arm = bent_arm();
     ls_goal_desc desc = lift_in(LS_FRAME_SLOT, "prop");
-    desc.frame_socket = "grip";
+    desc.frame_site = "grip";
     const ls_goal_id goal = add_goal(&arm, &desc);
     const ls_mat4 prop = translation(0, 0, 0.3);
     const ls_mat4 grip = translation(0, 0, 0.5);

@@ -3,6 +3,7 @@
 use super::entry::{Entry, History, Origin};
 use super::frames::HostFrame;
 use super::held::Change;
+use super::root::Suggestion;
 use super::solve::Progress;
 use super::wish::World;
 use super::{Constraints, Goal, Name};
@@ -43,10 +44,15 @@ impl Constraints {
         writer.put(&(FORMAT, self.joints_hash(), self.progress, self.world.transform));
         writer.put_list(self.entries.generations());
         let entries = self.entries.iter();
-        writer.put_list(
-            entries
-                .map(|(handle, entry)| (handle.index, entry.goal, entry.origin, entry.history, entry.share)),
-        );
+        // The setup knows the goals of the feet.
+        let goal = |entry: &Entry| (!matches!(entry.origin, Origin::Foot { .. })).then_some(entry.goal);
+        writer
+            .put_list(entries.map(|(handle, entry)| {
+                (handle.index, goal(entry), entry.origin, entry.history, entry.share)
+            }));
+        self.feet.write(writer);
+        writer.put(&self.root.suggestion);
+        writer.put_list(self.slides.list.iter());
         writer.put_list(self.frames.list.iter());
         writer.put_list(self.labels.shares.iter());
         writer.put_list(self.held.changes.iter());
@@ -72,6 +78,13 @@ impl Constraints {
             self.state.cuts = None;
         }
         self.read_entries(reader, is_trial)?;
+        self.feet.read(reader, is_trial)?;
+        let suggestion: Option<Suggestion> = reader.take()?;
+        if suggestion.is_some_and(|suggestion| !suggestion.shift.is_finite()) {
+            return Err(Reader::DAMAGED);
+        }
+        let room = (self.entries.capacity(), "goal");
+        reader.take_vec(&mut self.slides.list, room, is_trial, |(_, slide)| slide.is_finite())?;
         let joints = self.rig.skeleton().joint_count();
         let (frames, labels) = (&mut self.frames, &mut self.labels);
         reader.take_vec(
@@ -102,7 +115,8 @@ impl Constraints {
             Ok(())
         })?;
         if !is_trial {
-            self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+            (self.root.suggestion, self.is_idle, self.has_stale_sites) = (suggestion, false, true);
+            self.replan();
         }
         Ok(())
     }
@@ -118,16 +132,25 @@ impl Constraints {
         })?;
         reader.take_list(
             room,
-            |_, (index, goal, origin, history, share): (u32, Goal, Origin, History, f32)| {
+            |_, (index, goal, origin, history, share): (u32, Option<Goal>, Origin, History, f32)| {
+                let part = if let Origin::Foot { goal, .. } = origin { Some(goal) } else { None };
+                let goal = goal.or_else(|| self.setup.as_ref()?.stance.goal(part?));
+                let goal = goal.ok_or(Error::InvalidArgument {
+                    what: "the saved state",
+                    expected: "from a stack with as many legs",
+                })?;
                 require_index(index as usize, room.0, "goal")?;
                 require_fraction(share.min(1.0), "a share")?;
                 let entry =
                     Entry { history, share, ..Entry::new(goal.checked(self.rig.skeleton())?, origin) };
-                if !history.fade.is_valid() || !history.turn.is_valid() {
+                let is_carried =
+                    entry.carrier().is_none_or(|joint| joint < self.rig.skeleton().joint_count());
+                if !(is_carried && history.fade.is_valid() && history.turn.is_valid()) {
                     return Err(Reader::DAMAGED);
                 }
                 if !is_trial {
                     entries.put_back(index as usize, entry);
+                    part.inspect(|&part| self.feet.seat(part, index as usize));
                 }
                 Ok(())
             },

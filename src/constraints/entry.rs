@@ -1,15 +1,15 @@
 //! A goal inside the stack: its fade, and the last that was known of its target.
 
 use super::fade::{Fade, Glide};
-use super::frames::HostFrames;
-use super::hooks::FrameSource;
-use super::labels::Labels;
+use super::feet::FootGoal;
 use super::plan::ChainKey;
 use super::report::Measure;
+use super::surroundings::Surroundings;
 use super::turn::TurnMemory;
 use super::wish::Wish;
 use super::{Frame, Goal, Target};
 use crate::math::{affine, quat};
+use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(super) enum Origin {
     Host { is_released: bool },
     Tag(TagFeed),
+    Foot { goal: FootGoal, has_ground: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,8 +35,24 @@ pub(super) struct TagFeed {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Known {
     pub(super) target: Target,
-    /// For a frame that belongs to the host: its entity, and its transform in the world.
-    pub(super) host_frame: Option<(u64, Affine3A)>,
+    /// For a frame that had to be looked up.
+    pub(super) anchor: Option<Anchor>,
+}
+
+/// Where a frame was found.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Anchor {
+    pub(super) transform: Affine3A,
+    pub(super) space: Space,
+    /// The entity, and whether a coarse shape stands in. With another, the goal glides over.
+    pub(super) identity: (u64, bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Space {
+    World,
+    /// One of the character's joints, or character space.
+    Own(Option<u16>),
 }
 
 /// What a reset forgets.
@@ -48,12 +65,14 @@ pub(super) struct History {
     pub(super) glide: Glide,
     pub(super) turn: TurnMemory,
     pub(super) measure: Option<Measure>,
+    /// For a goal on the root: how much of its weight the host has accepted for good.
+    pub(super) taken: f32,
 }
 
 impl History {
     pub(super) fn new() -> Self {
         let (fade, glide, turn) = Default::default();
-        Self { fade, known: None, is_resolved: false, glide, turn, measure: None }
+        Self { fade, known: None, is_resolved: false, glide, turn, measure: None, taken: 0.0 }
     }
 }
 
@@ -69,14 +88,6 @@ pub(super) struct Entry {
     pub(super) wish: Wish,
     /// How much of a later chain's disturbance it may undo.
     pub(super) right: f32,
-}
-
-/// What decides whether a goal's target is there.
-pub(super) struct Surroundings<'a> {
-    pub(super) lod: u32,
-    pub(super) labels: &'a Labels,
-    pub(super) frames: &'a HostFrames,
-    pub(super) source: &'a mut Option<Box<dyn FrameSource>>,
 }
 
 impl Entry {
@@ -101,22 +112,44 @@ impl Entry {
         match self.origin {
             Origin::Host { is_released } => (!is_released).then_some(1.0),
             Origin::Tag(feed) => feed.weight,
+            Origin::Foot { has_ground, .. } => has_ground.then_some(1.0),
         }
     }
 
     #[inline]
     pub(super) fn is_spent(&self) -> bool {
-        self.weight() == 0.0 && self.backing().is_none()
+        self.weight() == 0.0 && self.backing().is_none() && !matches!(self.origin, Origin::Foot { .. })
+    }
+
+    /// The joint of its own character that carries its target.
+    #[inline]
+    pub(super) fn carrier(&self) -> Option<usize> {
+        match (self.goal.frame, &self.history.known) {
+            (Frame::Joint(joint), _) => Some(joint),
+            (_, Some(Known { anchor: Some(Anchor { space: Space::Own(joint), .. }), .. })) => {
+                joint.map(usize::from)
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves a foot's target, which keeps up with the animation even while it fades out.
+    pub(super) fn steer(&mut self, target: Target, is_backed: bool) {
+        (self.goal.target, self.history.known) = (target, Some(Known { target, anchor: None }));
+        self.history.is_resolved = true;
+        if let Origin::Foot { has_ground, .. } = &mut self.origin {
+            *has_ground = is_backed;
+        }
     }
 
     /// Looks for the target, and moves the fade on.
     #[inline]
     pub(super) fn follow(&mut self, surroundings: &mut Surroundings, seconds: f32) {
         let backing = self.backing().filter(|_| self.goal.acts_at(surroundings.lod));
-        let found = backing.and_then(|_| self.find_frame(surroundings));
+        let found = if backing.is_some() { surroundings.find(self) } else { None };
         let (mut wanted, mut ease) = (0.0, [self.goal.ease_in, self.goal.ease_out]);
-        if let (Some(backing), Some(host_frame)) = (backing, found) {
-            self.learn(host_frame, seconds);
+        if let (Some(backing), Some(now)) = (backing, found) {
+            self.learn(now, surroundings.pose, seconds);
             let Goal { weight, max_weight, label, .. } = self.goal;
             wanted = (weight * backing).min(max_weight) * surroundings.labels.share(label);
             if let Origin::Tag(feed) = self.origin {
@@ -130,31 +163,20 @@ impl Entry {
         }
     }
 
-    /// `None` if the frame does not resolve, and `Some(None)` if it is the character's own.
-    #[inline]
-    fn find_frame(&self, surroundings: &mut Surroundings) -> Option<Option<(u64, Affine3A)>> {
-        let (entity, transform) = match self.goal.frame {
-            Frame::World | Frame::Character | Frame::Model | Frame::Joint(_) => return Some(None),
-            Frame::Slot { slot, socket } => surroundings.frames.slot(slot, socket)?,
-            Frame::Provided(name) => (0, surroundings.frames.provided(name)?),
-            Frame::Callback(key) => (0, surroundings.source.as_mut()?.frame(key, self.goal.phase)?),
-        };
-        transform.is_finite().then_some(Some((entity, transform)))
-    }
-
     /// Takes the present target; after a gap or a change of entity, by gliding from the last known one.
     #[inline]
-    fn learn(&mut self, host_frame: Option<(u64, Affine3A)>, seconds: f32) {
-        let (history, mut now) = (&mut self.history, Known { target: self.goal.target, host_frame });
+    fn learn(&mut self, mut now: Known, pose: &Pose, seconds: f32) {
+        let history = &mut self.history;
         match &history.known {
             Some(known) if history.fade.weight > 0.0 => {
-                let entity = |frame: &Option<(u64, Affine3A)>| frame.map(|(entity, _)| entity);
-                if !history.is_resolved || entity(&known.host_frame) != entity(&host_frame) {
+                let identity =
+                    |known: &Known| known.anchor.as_ref().map(|anchor| (anchor.identity, anchor.space));
+                if !history.is_resolved || identity(known) != identity(&now) {
                     history.glide = Glide::START;
                 }
                 let share = history.glide.advance(seconds, self.goal.ease_in);
                 if share < 1.0 {
-                    now = known.towards(&now, share);
+                    now = known.towards(&now, pose, share);
                 }
             }
             _ => history.glide = Glide::default(),
@@ -165,13 +187,23 @@ impl Entry {
 
 impl Known {
     #[cold]
-    fn towards(&self, now: &Self, share: f32) -> Self {
+    fn towards(&self, now: &Self, pose: &Pose, share: f32) -> Self {
         let target = Target {
             position: self.target.position.lerp(now.target.position, share),
             rotation: quat::slerp(self.target.rotation, now.target.rotation, share),
         };
-        let frames = self.host_frame.zip(now.host_frame);
-        let host_frame = frames.map(|((_, from), (entity, to))| (entity, affine::mix(&from, &to, share)));
-        Self { target, host_frame }
+        let between = |(mut from, to): (Anchor, Anchor)| {
+            if let (Space::Own(old), Space::Own(new)) = (from.space, to.space)
+                && old != new
+            {
+                let [old, new] = [old, new].map(|joint| pose.in_character(joint.map(usize::from)));
+                from.transform = affine::mul(
+                    &affine::mul(&affine::invert(&new).unwrap_or_default(), &old),
+                    &from.transform,
+                );
+            }
+            Anchor { transform: affine::mix(&from.transform, &to.transform, share), ..to }
+        };
+        Self { target, anchor: self.anchor.zip(now.anchor).map(between) }
     }
 }

@@ -62,10 +62,14 @@ pub(super) struct Glide {
 impl Glide {
     pub(super) const START: Self = Self { left: 1.0 };
 
+    pub(super) fn is_over(&self) -> bool {
+        self.left <= 0.0
+    }
+
     /// The share of the remaining way to go now; 1 once the glide is over.
     #[inline]
     pub(super) fn advance(&mut self, seconds: f32, ease: f32) -> f32 {
-        if self.left <= 0.0 {
+        if self.is_over() {
             return 1.0;
         }
         let before = eased(self.left);

@@ -1,15 +1,17 @@
 //! The frames that the host fills in: slots, their sockets, and frames provided for one solve.
 
-use super::Name;
+use super::{Name, Setup};
 use crate::error::{Error, Result, require, require_finite};
-use crate::math::affine;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Role {
     /// In the world.
     Entity(u64),
+    /// An entity that is wherever it has published itself.
+    Character(u64),
     /// Relative to its slot's entity.
     Socket(Name),
     /// In the world.
@@ -33,17 +35,20 @@ impl HostFrame {
 pub(super) struct HostFrames {
     pub(super) list: Vec<HostFrame>,
     pub(super) capacity: usize,
+    /// The shapes and sockets of entities that are not characters.
+    setups: Vec<(u64, Arc<Setup>)>,
 }
 
 impl HostFrames {
     pub(super) fn new(capacity: usize) -> Self {
-        Self { list: Vec::with_capacity(capacity), capacity }
+        Self { list: Vec::with_capacity(capacity), capacity, setups: Vec::with_capacity(capacity) }
     }
 
     /// Another entity in a slot takes the sockets of the last one out of it.
-    pub(super) fn bind(&mut self, slot: Name, entity: u64, transform: Affine3A) -> Result<()> {
+    pub(super) fn bind(&mut self, slot: Name, entity: u64, transform: Option<Affine3A>) -> Result<()> {
         let is_other = self.entity(slot).is_some_and(|(bound, _)| bound != entity);
-        self.put(HostFrame { name: slot, role: Role::Entity(entity), transform })?;
+        let role = if transform.is_some() { Role::Entity(entity) } else { Role::Character(entity) };
+        self.put(HostFrame { name: slot, role, transform: transform.unwrap_or_default() })?;
         if is_other {
             self.list.retain(|frame| frame.name != slot || !matches!(frame.role, Role::Socket(_)));
         }
@@ -73,28 +78,50 @@ impl HostFrames {
         });
     }
 
+    pub(super) fn provided_count(&self) -> usize {
+        self.list.iter().filter(|frame| frame.is_provided()).count()
+    }
+
     pub(super) fn forget_provided(&mut self) {
         self.list.retain(|frame| frame.role != Role::Provided { is_used: true });
     }
 
+    /// The entity in a slot and, unless it is a character, its transform in the world.
     #[inline]
-    pub(super) fn entity(&self, slot: Name) -> Option<(u64, Affine3A)> {
-        self.list.iter().find_map(|frame| match frame.role {
-            Role::Entity(entity) if frame.name == slot => Some((entity, frame.transform)),
+    pub(super) fn entity(&self, slot: Name) -> Option<(u64, Option<Affine3A>)> {
+        self.list.iter().filter(|frame| frame.name == slot).find_map(|frame| match frame.role {
+            Role::Entity(entity) => Some((entity, Some(frame.transform))),
+            Role::Character(entity) => Some((entity, None)),
             _ => None,
         })
     }
 
-    /// The entity in a slot, and its own or its socket's transform in the world.
+    /// Relative to the slot's entity.
     #[inline]
-    pub(super) fn slot(&self, slot: Name, socket: Name) -> Option<(u64, Affine3A)> {
-        let (entity, transform) = self.entity(slot)?;
-        if socket == Name::NONE {
-            return Some((entity, transform));
+    pub(super) fn socket(&self, slot: Name, socket: Name) -> Option<Affine3A> {
+        self.list
+            .iter()
+            .find(|frame| frame.name == slot && frame.role == Role::Socket(socket))
+            .map(|frame| frame.transform)
+    }
+
+    pub(super) fn characters(&self) -> impl Iterator<Item = u64> {
+        self.list
+            .iter()
+            .filter_map(|frame| if let Role::Character(entity) = frame.role { Some(entity) } else { None })
+    }
+
+    pub(super) fn setup(&self, entity: u64) -> Option<&Setup> {
+        self.setups.iter().find(|(owner, _)| *owner == entity).map(|(_, setup)| &**setup)
+    }
+
+    pub(super) fn set_setup(&mut self, entity: u64, setup: Option<Arc<Setup>>) -> Result<()> {
+        self.setups.retain(|(owner, _)| *owner != entity);
+        if setup.is_some() && self.setups.len() == self.capacity {
+            return Err(Error::CapacityExceeded { what: "entity's setup", capacity: self.capacity });
         }
-        let socket =
-            self.list.iter().find(|frame| frame.name == slot && frame.role == Role::Socket(socket))?;
-        Some((entity, affine::mul(&transform, &socket.transform)))
+        self.setups.extend(setup.map(|setup| (entity, setup)));
+        Ok(())
     }
 
     pub(super) fn provided(&self, name: Name) -> Option<Affine3A> {
@@ -107,6 +134,7 @@ impl HostFrames {
         let is_replaced = |old: &HostFrame| match (old.role, new.role) {
             _ if old.name != new.name => false,
             (Role::Socket(old), Role::Socket(new)) => old == new,
+            (Role::Entity(_) | Role::Character(_), Role::Entity(_) | Role::Character(_)) => true,
             (old, new) => std::mem::discriminant(&old) == std::mem::discriminant(&new),
         };
         let spent = || self.list.iter().position(|old| old.role == Role::Provided { is_used: true });

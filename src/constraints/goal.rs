@@ -1,9 +1,10 @@
 //! What a host asks of the stack.
 
-use super::Name;
 use super::plan::{ChainKey, Freedom};
+use super::{Framing, Name, SurfacePoint};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_finite, require_fraction, require_index, require_non_negative};
+use crate::ik::reach::Span;
 use crate::ik::{Chain, Pole, aim};
 use crate::math::quat;
 use glam::{Quat, Vec2, Vec3};
@@ -34,6 +35,38 @@ pub enum Frame {
     Provided(Name),
     /// What the stack's [`FrameSource`](super::FrameSource) gives for this key.
     Callback(u64),
+    /// A socket of the character's own [`Setup`](super::Setup), as goals have slid it.
+    Socket(Name),
+    /// A point on a shape: X runs along `u`, Y along `v`, and Z out of the shape.
+    Surface {
+        /// The slot of the character or prop that has the shape; [`Name::NONE`] for this character.
+        slot: Name,
+        /// The shape, the face and the place on it.
+        point: SurfacePoint,
+    },
+    /// A point along a limb: Y runs towards its end, and Z is what faces forwards at rest.
+    Limb {
+        /// As for a surface.
+        slot: Name,
+        /// The limb's name.
+        limb: Name,
+        /// From 0 to 1: the share of its length.
+        fraction: f32,
+    },
+}
+
+/// What a goal moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The joints of its chain.
+    #[default]
+    Chain,
+    /// The whole character, as a rigid body, in a placement that is suggested to the host. The effector is on
+    /// this joint, or with `None` on the host's transform itself. The goal's chain does not count.
+    Root(Option<usize>),
+    /// A socket, which slides. The effector is the prop's grip, in the socket's space. The chain does not count.
+    Socket(Name),
 }
 
 impl Frame {
@@ -139,6 +172,8 @@ pub enum GoalKind {
         /// The greatest.
         max: f32,
     },
+    /// To see the target at a point of the screen. For the root of a camera.
+    Framing(Framing),
 }
 
 /// The space in which a goal's pole is given.
@@ -162,6 +197,8 @@ pub enum PoleSpace {
 pub struct Goal {
     /// What it asks.
     pub kind: GoalKind,
+    /// What it moves.
+    pub subject: Subject,
     /// The joints that it may move.
     pub chain: Chain,
     /// The effector, or an aim's eye, in the end joint's space.
@@ -170,6 +207,10 @@ pub struct Goal {
     pub frame: Frame,
     /// What to reach, or with `is_additive` what to add.
     pub target: Target,
+    /// Takes the scale out of the frame, so that the target is in metres on a body of any size.
+    pub is_metric: bool,
+    /// A trajectory of the stack's setup, which moves the target with the phase.
+    pub trajectory: Name,
     /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
     pub is_additive: bool,
     /// A larger one wins.
@@ -201,6 +242,9 @@ impl Goal {
     pub fn new(kind: GoalKind, chain: Chain, frame: Frame, target: impl Into<Target>) -> Self {
         Self {
             kind,
+            subject: Subject::Chain,
+            is_metric: false,
+            trajectory: Name::NONE,
             chain,
             offset: Vec3::ZERO,
             frame,
@@ -240,6 +284,11 @@ impl Goal {
         Self::new(GoalKind::Distance { min, max }, chain, Frame::Joint(other_joint), Vec3::ZERO)
     }
 
+    /// Moves the whole character until the host's transform, or a point `offset` from it, is at a point.
+    pub fn root(kind: GoalKind, frame: Frame, target: impl Into<Target>) -> Self {
+        Self { subject: Subject::Root(None), ..Self::new(kind, Chain::new(0), frame, target) }
+    }
+
     /// Whether many places satisfy it, so that it pulls only from outside them.
     #[inline]
     pub(super) fn is_region(&self) -> bool {
@@ -247,7 +296,7 @@ impl Goal {
             GoalKind::Position { region } => region != Vec3::ZERO,
             GoalKind::Orientation { tolerance } => tolerance > 0.0,
             GoalKind::Aim(_) => false,
-            GoalKind::Distance { .. } => true,
+            GoalKind::Distance { .. } | GoalKind::Framing(_) => true,
         }
     }
 
@@ -260,8 +309,11 @@ impl Goal {
     pub(super) fn checked(&self, skeleton: &Skeleton) -> Result<(Self, ChainKey)> {
         let key = self.chain_key(skeleton)?;
         self.check_kind(key.span.links)?;
-        if let Frame::Joint(joint) = self.frame {
-            require_index(joint, skeleton.joint_count(), "joint")?;
+        match self.frame {
+            Frame::Joint(joint) => require_index(joint, skeleton.joint_count(), "joint")?,
+            Frame::Surface { point, .. } => require_finite(point.uv.is_finite(), "a surface point")?,
+            Frame::Limb { fraction, .. } => require_fraction(fraction, "the fraction of a limb")?,
+            _ => {}
         }
         require_finite(self.offset.is_finite(), "the offset")?;
         check_pole(self.pole)?;
@@ -276,14 +328,24 @@ impl Goal {
     }
 
     fn chain_key(&self, skeleton: &Skeleton) -> Result<ChainKey> {
-        let (span, freedom) = match self.kind {
-            GoalKind::Aim(_) => (self.chain.aim_span(skeleton)?, Freedom::Aim),
-            GoalKind::Orientation { .. } => {
-                (Chain { root: None, ..self.chain }.aim_span(skeleton)?, Freedom::Orientation)
-            }
-            _ => (self.chain.span(skeleton)?, Freedom::Position),
+        let freedom = match self.kind {
+            GoalKind::Aim(_) | GoalKind::Framing(_) => Freedom::Aim,
+            GoalKind::Orientation { .. } => Freedom::Orientation,
+            GoalKind::Position { .. } | GoalKind::Distance { .. } => Freedom::Position,
         };
-        Ok(ChainKey { span, freedom })
+        let span = match (self.subject, freedom) {
+            (Subject::Chain, Freedom::Aim) => self.chain.aim_span(skeleton)?,
+            (Subject::Chain, Freedom::Orientation) => {
+                Chain { root: None, ..self.chain }.aim_span(skeleton)?
+            }
+            (Subject::Chain, Freedom::Position) => self.chain.span(skeleton)?,
+            (Subject::Root(Some(joint)), _) => Chain::new(joint).aim_span(skeleton)?,
+            // A socket's joint is known only once the stack has looked it up.
+            (Subject::Root(None) | Subject::Socket(_), _) => Span::of_joint(0),
+        };
+        let can_slide = freedom == Freedom::Position || !matches!(self.subject, Subject::Socket(_));
+        require(can_slide, "a goal on a socket", "a position or a distance")?;
+        Ok(ChainKey { span, freedom, subject: self.subject })
     }
 
     fn check_kind(&self, links: usize) -> Result<()> {
@@ -294,6 +356,10 @@ impl Goal {
                 .try_for_each(|half| require_non_negative(half.into(), "a region")),
             GoalKind::Orientation { tolerance } => require_non_negative(tolerance.into(), "a tolerance"),
             GoalKind::Aim(sight) => sight.check(self.pole.is_some(), links),
+            GoalKind::Framing(framing) => {
+                require(matches!(self.subject, Subject::Root(_)), "a framing goal", "on the root")?;
+                framing.check()
+            }
             GoalKind::Distance { min, max } => {
                 require_non_negative(min.into(), "the least distance")?;
                 require_finite(max.is_finite(), "the greatest distance")?;

@@ -99,6 +99,7 @@ pub(super) struct Hooks {
     pub(super) frames: Option<Box<dyn FrameSource>>,
     pub(super) arbiter: Option<Box<dyn Arbiter>>,
     pub(super) solver: Option<Box<dyn ChainSolver>>,
+    pub(super) judge: Option<Box<dyn super::RootJudge>>,
     pub(super) modifiers: Vec<Modifier>,
 }
 

@@ -7,7 +7,9 @@ mod arbiter;
 mod checkpoint;
 mod entry;
 mod fade;
+mod feet;
 mod frames;
+mod gizmos;
 mod goal;
 mod held;
 mod hooks;
@@ -16,20 +18,34 @@ mod models;
 mod name;
 mod pass;
 mod plan;
+mod published;
 mod report;
+mod root;
+mod setup;
+mod sockets;
 mod solve;
 mod stack;
+mod surroundings;
 mod tags;
 mod task;
 mod turn;
 mod wish;
 
 pub use arbiter::Claim;
-pub use goal::{Frame, Goal, GoalKind, PoleSpace, Sight, Target};
+pub use feet::{Contact, ContactSpan, ContactTrack, FootReport, GroundHit};
+pub use gizmos::{GizmoKind, GizmoLabel, GizmoLine, GizmoSink};
+pub use goal::{Frame, Goal, GoalKind, PoleSpace, Sight, Subject, Target};
 pub use hooks::{Arbiter, ChainRequest, ChainSolver, FrameSource, Modifier, PoseModifier, Stage};
 pub use name::Name;
 pub use plan::{ChainKey, Freedom};
+pub(crate) use published::{Neighbours, Published, Ticket};
 pub use report::{GoalReport, GoalSource};
-pub use solve::StackSolveOptions;
+pub use root::{Framing, Lens, RootJudge, RootOptions, RootVerdict};
+pub use setup::{
+    AuditOptions, Face, Finding, FindingKind, Footing, Leg, Limb, PosedShapes, Projection, Setup, SetupParts,
+    Shape, Socket, Solid, SurfacePoint, Trajectory, TrajectoryKeys,
+};
+pub use sockets::SocketReport;
+pub use solve::{Service, StackSolveOptions};
 pub use stack::{Constraints, ConstraintsOptions, GoalId};
 pub use tags::{Tag, TagTrack};

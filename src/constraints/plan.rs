@@ -6,7 +6,7 @@
 use super::entry::Entry;
 use super::hooks::Arbiter;
 use super::task::Task;
-use super::{Frame, GoalKind};
+use super::{Frame, GoalKind, Subject};
 use crate::asset::Skeleton;
 use crate::ik::Method;
 use crate::ik::reach::Span;
@@ -31,6 +31,7 @@ pub enum Freedom {
 pub struct ChainKey {
     pub(crate) span: Span,
     pub(crate) freedom: Freedom,
+    pub(crate) subject: Subject,
 }
 
 impl ChainKey {
@@ -49,14 +50,24 @@ impl ChainKey {
         self.freedom
     }
 
+    /// What the goals move. For the root or a socket, the two joints are both the one that carries the effector.
+    pub fn subject(&self) -> Subject {
+        self.subject
+    }
+
+    pub(super) fn is_root(&self) -> bool {
+        matches!(self.subject, Subject::Root(_))
+    }
+
     /// In two-bone solves.
     pub(super) fn cost(&self) -> u32 {
         if matches!(self.span.method, Method::Ccd | Method::Fabrik) { self.span.links as u32 } else { 1 }
     }
 
-    /// Parents first; on one root a shift, then an aim, a reach and a turn.
+    /// The root's goals, then parents first; on one joint a shift, an aim, a reach, a turn and its sockets.
     fn place(&self) -> impl Ord + use<> {
-        (self.span.root, self.span.method != Method::Translate, self.freedom, self.span)
+        let Self { span, freedom, subject } = *self;
+        (!self.is_root()).then_some((span.root, subject, span.method != Method::Translate, freedom, span))
     }
 }
 
@@ -64,6 +75,8 @@ impl ChainKey {
 pub(super) struct Plan {
     /// Entries by chain, and on a chain by falling priority.
     pub(super) order: Vec<usize>,
+    /// How many of them, at its start, are goals on the root.
+    pub(super) roots: usize,
     pub(super) tasks: Vec<Task>,
     /// Some chain moves the effector or the frame of one that is solved before it.
     pub(super) is_tangled: bool,
@@ -74,7 +87,7 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(capacity: usize) -> Self {
         let (order, tasks) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-        Self { order, tasks, is_tangled: false, has_tags: false, is_stale: false }
+        Self { order, roots: 0, tasks, is_tangled: false, has_tags: false, is_stale: false }
     }
 
     #[inline]
@@ -84,7 +97,7 @@ impl Plan {
 
     /// Every entry, in the order of arbitration.
     pub(super) fn entries(&self) -> impl Iterator<Item = usize> + Clone {
-        self.tasks.iter().flat_map(|task| self.members(task)).copied()
+        self.order[..self.roots].iter().chain(self.tasks.iter().flat_map(|task| self.members(task))).copied()
     }
 
     #[cold]
@@ -99,8 +112,9 @@ impl Plan {
         self.order
             .sort_unstable_by_key(|&at| (entries[at].key.place(), Reverse(entries[at].goal.priority), at));
         self.tasks.clear();
-        let mut start = 0;
-        for members in self.order.chunk_by(|&a, &b| entries[a].key == entries[b].key) {
+        self.roots = self.order.partition_point(|&at| entries[at].key.is_root());
+        let mut start = self.roots;
+        for members in self.order[start..].chunk_by(|&a, &b| entries[a].key == entries[b].key) {
             let key = entries[members[0]].key;
             let rank = arbiter.as_mut().map_or(0, |arbiter| arbiter.rank(key));
             self.tasks.push(Task::new(key, start..start + members.len(), rank));
@@ -133,9 +147,9 @@ impl Plan {
     }
 
     fn moves_frame(&self, mover: &Task, task: &Task, entries: &Slots<Entry>, skeleton: &Skeleton) -> bool {
-        self.members(task).iter().any(|&at| match entries[at].goal.frame {
-            Frame::Joint(joint) => skeleton.is_above(mover.moved_root, joint),
-            _ => false,
+        self.members(task).iter().map(|&at| &entries[at]).any(|entry| match mover.key.subject {
+            Subject::Socket(socket) => entry.goal.frame == Frame::Socket(socket),
+            _ => entry.carrier().is_some_and(|joint| skeleton.is_above(mover.moved_root, joint)),
         })
     }
 
@@ -164,7 +178,8 @@ impl Plan {
             let (earlier, [task, ..]) = self.tasks.split_at_mut(at) else { return };
             if task.key.freedom == Freedom::Orientation {
                 let ends_here = |other: &Task| {
-                    other.key.freedom == Freedom::Position && other.key.end() == task.key.end()
+                    (other.key.freedom, other.key.subject) == (Freedom::Position, Subject::Chain)
+                        && other.key.end() == task.key.end()
                 };
                 task.holds = earlier.iter().rposition(ends_here);
                 task.moved_root = task.holds.map_or(task.moved_root, |held| earlier[held].key.root());

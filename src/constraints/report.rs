@@ -1,6 +1,7 @@
 //! What a host can read of a goal.
 
 use super::entry::{Entry, Origin};
+use super::feet::FootGoal;
 use super::{ChainKey, Constraints, GoalId, Name, TagTrack};
 use crate::error::{Result, require_index};
 use crate::ik::Solution;
@@ -22,6 +23,10 @@ pub enum GoalSource {
         /// The tag's index in the track.
         index: usize,
     },
+    /// Foot placement, for the leg with this index.
+    Foot(usize),
+    /// Foot placement, for the pelvis.
+    Pelvis,
 }
 
 impl GoalSource {
@@ -30,11 +35,13 @@ impl GoalSource {
         match entries[index].origin {
             Origin::Host { .. } => Self::Host(GoalId(entries.handle(index))),
             Origin::Tag(feed) => Self::Tag { track: feed.track, index: feed.index as usize },
+            Origin::Foot { goal: FootGoal::Place(leg) | FootGoal::Turn(leg), .. } => Self::Foot(leg.into()),
+            Origin::Foot { goal: FootGoal::Pelvis, .. } => Self::Pelvis,
         }
     }
 }
 
-/// Places are in character space.
+/// Places are in character space, but for a goal on the root, whose places are in the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Measure {
     pub(super) solution: Solution,
@@ -85,6 +92,22 @@ impl Constraints {
         Ok(self.tag_entry(track, index).map(|entry| self.report_of(entry)))
     }
 
+    /// How many shapes the last solve posed: those that goals asked for, each once.
+    pub fn posed_shape_count(&self) -> usize {
+        let shape = |index: usize| match self.entries[index].goal.frame {
+            super::Frame::Surface { slot, point } if self.entries[index].history.is_resolved => {
+                Some((slot, point.shape))
+            }
+            _ => None,
+        };
+        let shapes = self.plan.entries().filter_map(shape);
+        shapes
+            .clone()
+            .enumerate()
+            .filter(|&(at, shape)| !shapes.clone().take(at).any(|earlier| earlier == shape))
+            .count()
+    }
+
     /// The goals that the last solve resolved or faded, in the order of arbitration: chain by chain as they
     /// were solved, and on a chain by falling priority.
     pub fn resolved_goals(&self) -> impl Iterator<Item = GoalReport> + Clone {
@@ -92,11 +115,13 @@ impl Constraints {
         measured.map(|index| self.report_of(index))
     }
 
-    fn report_of(&self, index: usize) -> GoalReport {
+    pub(super) fn report_of(&self, index: usize) -> GoalReport {
         let entry = &self.entries[index];
         let Measure { effector, target, .. } = entry.history.measure.unwrap_or_default();
+        let to_world =
+            if entry.key.is_root() { glam::Affine3A::IDENTITY } else { self.progress.solved_world };
         let [effector, target] =
-            [effector, target].map(|place| affine::point(&self.progress.solved_world, place.into()).into());
+            [effector, target].map(|place| affine::point(&to_world, place.into()).into());
         GoalReport {
             source: GoalSource::of(&self.entries, index),
             chain: entry.key,

@@ -1,14 +1,16 @@
 //! One call of the stack: a solve, or the last one's correction held.
 
-use super::entry::{Origin, Surroundings};
+use super::entry::Origin;
 use super::models::Models;
 use super::pass::Pass;
-use super::{Constraints, Stage};
-use crate::error::{Error, Result, require, require_non_negative, room_for};
+use super::surroundings::Surroundings;
+use super::wish::World;
+use super::{Constraints, Neighbours, Stage};
+use crate::error::{Result, require, require_non_negative, room_for};
 use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::ops::Range;
 
 /// What one call of the stack may be given.
 #[derive(Debug, Default)]
@@ -23,6 +25,7 @@ pub struct StackSolveOptions<'a> {
 
 /// Where the stack stands between two calls.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub(super) struct Progress {
     pub(super) lod: u32,
     pub(super) importance: f32,
@@ -34,6 +37,29 @@ pub(super) struct Progress {
     settles: bool,
     applied: u32,
     pub(super) solved_world: Affine3A,
+}
+
+/// What a governor remembers of a stack.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Standing {
+    /// The frame of the governor's cycle in which it is solved, however little it gets.
+    pub(crate) home: Option<u8>,
+    /// Its steps above the floor.
+    pub(crate) steps: u8,
+    pub(crate) service: Service,
+}
+
+/// How much a governor has given a character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Service {
+    /// Every frame, at the finest LOD.
+    #[default]
+    Full,
+    /// Less than that.
+    Reduced,
+    /// The least that it may get.
+    Floor,
 }
 
 impl Default for Progress {
@@ -54,6 +80,20 @@ impl Default for Progress {
 }
 
 impl Progress {
+    #[inline]
+    fn start_frame(&mut self, delta_seconds: f64) {
+        self.skipped_seconds = (self.skipped_seconds + delta_seconds).min(f32::MAX.into());
+        self.was_held = self.wait > 0;
+        self.wait = if self.was_held { self.wait } else { self.interval } - 1;
+    }
+
+    /// The time that a solve has to cover.
+    #[inline]
+    fn take_seconds(&mut self) -> f32 {
+        let skipped = std::mem::take(&mut self.skipped_seconds) as f32;
+        if std::mem::take(&mut self.settles) { f32::INFINITY } else { skipped }
+    }
+
     pub(super) fn restart(&mut self) {
         *self =
             Self { lod: self.lod, importance: self.importance, interval: self.interval, ..Self::default() };
@@ -75,11 +115,24 @@ impl Constraints {
         delta_seconds: f64,
         options: StackSolveOptions,
     ) -> Result<()> {
+        require(
+            !self.is_scheduled(),
+            "a stack that a scheduler has claimed",
+            "solved through that scheduler",
+        )?;
+        self.solve_among(pose, delta_seconds, options, None)
+    }
+
+    #[inline(always)]
+    pub(crate) fn solve_among(
+        &mut self,
+        pose: &mut Pose,
+        delta_seconds: f64,
+        options: StackSolveOptions,
+        neighbours: Option<&dyn Neighbours>,
+    ) -> Result<()> {
         require_non_negative(delta_seconds, "the time step")?;
-        if !Arc::ptr_eq(&self.rig, pose.rig()) && !self.rig.skeleton().has_same_joints(pose.rig().skeleton())
-        {
-            return Err(Error::WrongRig { what: "constraint stack" });
-        }
+        self.require_fit(pose)?;
         let StackSolveOptions { scratch, is_repeat } = options;
         let scratch = scratch.map(|scratch| room_for(scratch, pose.joint_count(), "matrices")).transpose()?;
         let has_scratch = scratch.is_some() || self.scratch.len() == pose.joint_count();
@@ -91,27 +144,44 @@ impl Constraints {
 
         let delta_seconds = if is_repeat { 0.0 } else { delta_seconds };
         if !is_repeat {
-            self.start_frame(delta_seconds);
+            self.progress.start_frame(delta_seconds);
+        }
+        if self.is_idle && pose.corrections().is_empty() {
+            if !self.progress.was_held {
+                self.progress.take_seconds();
+            }
+        } else {
+            self.correct(pose, delta_seconds, StackSolveOptions { scratch, is_repeat }, neighbours);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn correct(
+        &mut self,
+        pose: &mut Pose,
+        delta_seconds: f64,
+        options: StackSolveOptions,
+        neighbours: Option<&dyn Neighbours>,
+    ) {
+        if !options.is_repeat {
+            self.take_feeds();
         }
         pose.corrected_by_stack(|pose| {
             self.hooks.modify(Stage::BeforeGoals, pose, delta_seconds);
             if self.progress.was_held {
                 self.held.lay_over(pose);
             } else {
-                self.solve_goals(pose, scratch);
+                self.solve_goals(pose, options.scratch, neighbours);
             }
             self.hooks.modify(Stage::AfterGoals, pose, delta_seconds);
         });
-        Ok(())
     }
 
     #[inline]
-    fn start_frame(&mut self, delta_seconds: f64) {
-        let progress = &mut self.progress;
-        progress.skipped_seconds = (progress.skipped_seconds + delta_seconds).min(f32::MAX.into());
-        progress.was_held = progress.wait > 0;
-        progress.wait = if progress.was_held { progress.wait } else { progress.interval } - 1;
+    fn take_feeds(&mut self) {
         self.frames.start_frame();
+        self.feet.start_frame();
         if self.plan.has_tags || self.plan.is_stale {
             self.entries.retain(|entry| {
                 if let Origin::Tag(feed) = &mut entry.origin {
@@ -123,51 +193,96 @@ impl Constraints {
     }
 
     #[inline]
-    fn solve_goals(&mut self, pose: &mut Pose, scratch: Option<&mut [[f32; 16]]>) {
-        let skipped = std::mem::take(&mut self.progress.skipped_seconds) as f32;
-        let seconds = if std::mem::take(&mut self.progress.settles) { f32::INFINITY } else { skipped };
-        self.progress.applied = 0;
-        self.held.changes.clear();
-        let is_slowed = self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
-        if self.plan.is_stale || !self.plan.order.is_empty() || is_slowed {
-            self.follow_goals(pose, seconds);
-            self.solve_chains(pose, scratch, seconds);
-        }
-    }
-
-    #[inline(never)]
-    fn follow_goals(&mut self, pose: &Pose, seconds: f32) {
-        let (skeleton, has_jumped) = (self.rig.skeleton(), self.state.follow(pose));
-        if self.plan.is_stale {
-            self.plan.rebuild(&self.entries, skeleton, &mut self.hooks.arbiter);
-        }
-        let (labels, frames, source) = (&self.labels, &self.frames, &mut self.hooks.frames);
-        let mut surroundings = Surroundings { lod: self.progress.lod, labels, frames, source };
-        let mut has_idle = false;
-        for &index in &self.plan.order {
-            let entry = &mut self.entries[index];
-            let was_active = entry.weight() > 0.0;
-            entry.follow(&mut surroundings, seconds);
-            if has_jumped {
+    fn solve_goals(
+        &mut self,
+        pose: &mut Pose,
+        mut scratch: Option<&mut [[f32; 16]]>,
+        neighbours: Option<&dyn Neighbours>,
+    ) {
+        let seconds = self.progress.take_seconds();
+        if self.state.follow(pose) {
+            self.entries.retain(|entry| {
                 entry.history.turn = Default::default();
-            }
-            has_idle |= was_active && entry.weight() == 0.0;
-            self.plan.is_stale |= entry.is_spent();
+                true
+            });
         }
+        if self.plan.is_stale {
+            self.replan();
+        }
+        self.slides.list.clear();
+        self.root.suggestion = None;
+        let roots = self.plan.roots;
+        if roots > 0 {
+            self.follow_goals(0..roots, pose, neighbours, seconds);
+            self.suggest_root(pose, scratch.as_deref_mut(), seconds);
+        }
+        if !self.feet.is_empty() {
+            self.place_feet(pose, scratch.as_deref_mut(), seconds);
+        }
+        let has_faded = self.follow_goals(roots..self.plan.order.len(), pose, neighbours, seconds);
+        self.has_stale_sites = false;
         if self.plan.is_stale {
             self.entries.retain(|entry| !entry.is_spent());
-            self.plan.rebuild(&self.entries, skeleton, &mut self.hooks.arbiter);
+            self.replan();
         }
-        if has_idle {
+        if has_faded {
             self.drop_stale_state(false);
         }
+
+        let world = self.solved_world();
+        self.held.start(pose);
+        self.progress.solved_world = world.transform;
+        let on_root = self.plan.order[..self.plan.roots]
+            .iter()
+            .filter(|&&index| self.entries[index].share > 0.0)
+            .count();
+        self.progress.applied = on_root as u32 + self.pass(pose, scratch, &world, seconds).run();
+        self.held.finish(pose);
+        self.is_idle = self.plan.order.is_empty()
+            && self.hooks.modifiers.is_empty()
+            && self.frames.provided_count() == 0
+            && !self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
     }
 
-    #[inline(never)]
-    fn solve_chains(&mut self, pose: &mut Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
-        self.held.start(pose);
-        self.progress.solved_world = self.world.transform;
-        let pass = Pass {
+    /// Says whether any has just faded out.
+    #[inline]
+    fn follow_goals(
+        &mut self,
+        places: Range<usize>,
+        pose: &Pose,
+        neighbours: Option<&dyn Neighbours>,
+        seconds: f32,
+    ) -> bool {
+        let mut surroundings = Surroundings {
+            lod: self.progress.lod,
+            labels: &self.labels,
+            frames: &self.frames,
+            source: &mut self.hooks.frames,
+            setup: self.setup.as_deref(),
+            has_stale_sites: self.has_stale_sites,
+            neighbours,
+            pose,
+        };
+        let mut has_faded = false;
+        for &index in &self.plan.order[places] {
+            let entry = &mut self.entries[index];
+            let (was_active, carrier) = (entry.weight() > 0.0, entry.carrier());
+            entry.follow(&mut surroundings, seconds);
+            has_faded |= was_active && entry.weight() == 0.0;
+            self.plan.is_stale |= entry.is_spent() || entry.carrier() != carrier;
+        }
+        has_faded
+    }
+
+    #[inline(always)]
+    pub(super) fn pass<'a>(
+        &'a mut self,
+        pose: &'a mut Pose,
+        scratch: Option<&'a mut [[f32; 16]]>,
+        world: &'a World,
+        seconds: f32,
+    ) -> Pass<'a> {
+        Pass {
             pose,
             models: Models::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models),
             entries: &mut self.entries,
@@ -176,11 +291,12 @@ impl Constraints {
             hooks: &mut self.hooks,
             limits: self.limits.as_deref(),
             state: &mut self.state,
-            world: &self.world,
+            world,
+            metre: self.metre,
+            setup: self.setup.as_deref(),
+            slides: &mut self.slides,
             seconds,
-        };
-        self.progress.applied = pass.run();
-        self.held.finish(pose);
+        }
     }
 
     /// Drops what the solvers remember of the joints that no goal is moving. The rest keeps them from flipping.
@@ -210,6 +326,7 @@ impl Constraints {
     /// Sets the level of detail. Goals fade out of and into their ranges.
     pub fn set_lod(&mut self, lod: u32) {
         if std::mem::replace(&mut self.progress.lod, lod) != lod {
+            self.has_stale_sites = true;
             self.drop_stale_state(true);
         }
     }
@@ -239,6 +356,11 @@ impl Constraints {
     /// Whether the last call held the correction instead of solving.
     pub fn was_held(&self) -> bool {
         self.progress.was_held
+    }
+
+    /// What a governor last gave it; full if none has.
+    pub fn service(&self) -> Service {
+        self.service.service
     }
 
     /// How many goals had a say in the last solve.

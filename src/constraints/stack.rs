@@ -2,15 +2,18 @@
 
 use super::entry::{Entry, History, Origin};
 use super::fade::Glide;
+use super::feet::Feet;
 use super::frames::HostFrames;
 use super::held::Held;
 use super::hooks::Hooks;
 use super::labels::Labels;
 use super::models::Models;
 use super::plan::Plan;
+use super::root::Root;
+use super::sockets::Slides;
 use super::solve::Progress;
 use super::wish::World;
-use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, Target};
+use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, Setup, Target, Ticket};
 use crate::asset::Rig;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_non_negative};
 use crate::ik::{Limits, Pole, SolverState};
@@ -23,10 +26,10 @@ use std::sync::Arc;
 pub struct GoalId(pub(crate) Handle);
 
 /// The room that a stack reserves. Each capacity is at most 256.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstraintsOptions {
-    /// Goals at one time, with tags and those that are fading out.
+    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and one more.
     pub goal_capacity: usize,
     /// Bound slots, their sockets and provided frames together.
     pub frame_capacity: usize,
@@ -34,21 +37,35 @@ pub struct ConstraintsOptions {
     pub label_capacity: usize,
     /// Reserve no scratch memory, because every solve will be lent some.
     pub lends_scratch: bool,
+    /// The host's world units in a metre, for goals that are metric.
+    pub world_units_per_metre: f32,
 }
 
 impl Default for ConstraintsOptions {
     fn default() -> Self {
-        Self { goal_capacity: 16, frame_capacity: 8, label_capacity: 8, lends_scratch: false }
+        Self {
+            goal_capacity: 16,
+            frame_capacity: 8,
+            label_capacity: 8,
+            lends_scratch: false,
+            world_units_per_metre: 1.0,
+        }
     }
 }
 
 /// One character's goals, solved between blending and skinning. It allocates nothing once made.
 #[derive(Debug)]
+// In this order, so that an empty stack's solve touches few cache lines.
+#[repr(C)]
 pub struct Constraints {
     pub(super) rig: Arc<Rig>,
-    pub(super) entries: Slots<Entry>,
-    pub(super) plan: Plan,
+    pub(crate) ticket: Option<Arc<Ticket>>,
+    pub(super) scratch: Box<[[f32; 16]]>,
+    /// It has no goals, modifiers, speed limits or provided frames, and the last solve has tidied up.
+    pub(super) is_idle: bool,
     pub(super) progress: Progress,
+    pub(super) plan: Plan,
+    pub(super) entries: Slots<Entry>,
     pub(super) world: World,
     pub(super) frames: HostFrames,
     pub(super) labels: Labels,
@@ -57,18 +74,41 @@ pub struct Constraints {
     pub(super) state: SolverState,
     pub(super) hooks: Hooks,
     pub(super) claims: Vec<Claim>,
-    pub(super) scratch: Box<[[f32; 16]]>,
     pub(super) known_models: Box<[u64]>,
+    pub(super) metre: f32,
+    pub(super) setup: Option<Arc<Setup>>,
+    /// The setup or the LOD has changed, so sockets and shapes must be looked up again.
+    pub(super) has_stale_sites: bool,
+    pub(super) slides: Slides,
+    pub(super) feet: Feet,
+    pub(super) root: Root,
+    pub(crate) service: crate::constraints::solve::Standing,
 }
 
 impl Constraints {
     /// An empty stack, for any rig with the joints of `rig`.
     pub fn new(rig: &Arc<Rig>, options: ConstraintsOptions) -> Result<Self> {
-        let ConstraintsOptions { goal_capacity, frame_capacity, label_capacity, lends_scratch } = options;
+        let ConstraintsOptions {
+            goal_capacity,
+            frame_capacity,
+            label_capacity,
+            lends_scratch,
+            world_units_per_metre: metre,
+        } = options;
+        require(metre.is_normal() && metre > 0.0, "the world units in a metre", "positive")?;
         require(goal_capacity.max(frame_capacity).max(label_capacity) <= 256, "a capacity", "at most 256")?;
         let joints = rig.skeleton().joint_count();
         Ok(Self {
             rig: rig.clone(),
+            ticket: None,
+            is_idle: false,
+            metre,
+            setup: None,
+            has_stale_sites: false,
+            slides: Slides::new(goal_capacity),
+            feet: Feet::default(),
+            root: Root::default(),
+            service: Default::default(),
             entries: Slots::new(goal_capacity, "goal")?,
             plan: Plan::new(goal_capacity),
             progress: Progress::default(),
@@ -92,6 +132,9 @@ impl Constraints {
 
     /// Adds a goal, which fades in from where the effector is.
     pub fn add_goal(&mut self, goal: &Goal) -> Result<GoalId> {
+        let is_known = goal.trajectory == Name::NONE
+            || self.setup.as_ref().is_some_and(|setup| setup.trajectory(goal.trajectory).is_some());
+        require(is_known, "a goal's trajectory", "one that the stack's setup has")?;
         let entry = Entry::new(goal.checked(self.rig.skeleton())?, Origin::Host { is_released: false });
         self.insert(entry).map(GoalId)
     }
@@ -179,7 +222,46 @@ impl Constraints {
     /// Fills a slot with an entity, at its transform in the world. Call it again as the entity moves. With
     /// another `entity`, goals glide over to it, and the slot's sockets are cleared.
     pub fn bind(&mut self, slot: impl Into<Name>, entity: u64, transform: Affine3A) -> Result<()> {
-        self.frames.bind(slot.into(), entity, transform)
+        self.frames.bind(slot.into(), entity, Some(transform))
+    }
+
+    /// Fills a slot with another member of the stack's [`Scheduler`](crate::crowd::Scheduler). Its sockets,
+    /// joints, shapes and limbs resolve while it is published.
+    pub fn bind_character(&mut self, slot: impl Into<Name>, entity: u64) -> Result<()> {
+        self.frames.bind(slot.into(), entity, None)
+    }
+
+    /// Gives a bound entity, such as a prop, the shapes and sockets of a setup at rest, until this is undone.
+    pub fn set_entity_setup(&mut self, entity: u64, setup: Option<Arc<Setup>>) -> Result<()> {
+        self.frames.set_setup(entity, setup)
+    }
+
+    /// The character's own setup.
+    pub fn setup(&self) -> Option<&Arc<Setup>> {
+        self.setup.as_ref()
+    }
+
+    /// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits. The
+    /// feet start afresh. It allocates.
+    pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
+        setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
+        let checked = |(part, goal): (_, Goal)| Ok((part, goal.checked(self.rig.skeleton())?));
+        let goals =
+            setup.iter().flat_map(|setup| setup.stance.goals()).map(checked).collect::<Result<Vec<_>>>()?;
+        let is_foot = |entry: &Entry| matches!(entry.origin, Origin::Foot { .. });
+        self.entries.require_room(
+            goals.len().saturating_sub(self.entries.iter().filter(|(_, entry)| is_foot(entry)).count()),
+        )?;
+        self.set_limits(setup.as_ref().and_then(|setup| setup.limits().cloned()))?;
+        self.entries.retain(|entry| !is_foot(entry));
+        self.feet = Feet::new(setup.as_ref().map_or(0, |setup| setup.stance.leg_count()));
+        (self.setup, self.has_stale_sites) = (setup, true);
+        for (goal, checked) in goals {
+            let handle = self.insert(Entry::new(checked, Origin::Foot { goal, has_ground: false }))?;
+            self.feet.seat(goal, handle.index as usize);
+        }
+        self.replan();
+        Ok(())
     }
 
     /// Gives the entity in a slot a socket, at a transform relative to the entity.
@@ -199,6 +281,7 @@ impl Constraints {
 
     /// Gives a frame its transform in the world, for the next solve only.
     pub fn provide_frame(&mut self, name: impl Into<Name>, transform: Affine3A) -> Result<()> {
+        self.is_idle = false;
         self.frames.provide(name.into(), transform)
     }
 
@@ -229,7 +312,7 @@ impl Constraints {
     /// Sets the joint limits that goals keep within.
     pub fn set_limits(&mut self, limits: Option<Arc<Limits>>) -> Result<()> {
         limits.as_ref().map(|limits| limits.require_fit(&self.rig)).transpose()?;
-        self.limits = limits;
+        (self.limits, self.is_idle) = (limits, false);
         self.state.reset();
         Ok(())
     }
@@ -272,7 +355,7 @@ impl Constraints {
 
     /// Replaces the pose modifiers. Those of one stage run in the order of the list.
     pub fn set_modifiers(&mut self, modifiers: Vec<Modifier>) {
-        self.hooks.modifiers = modifiers;
+        (self.hooks.modifiers, self.is_idle) = (modifiers, false);
     }
 
     /// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
@@ -282,13 +365,17 @@ impl Constraints {
             (entry.history, entry.share) = (History::new(), 0.0);
             match &mut entry.origin {
                 Origin::Host { is_released } => !*is_released,
+                Origin::Foot { .. } => true,
                 Origin::Tag(feed) => {
                     feed.weight = None;
                     feed.pending.is_some()
                 }
             }
         });
-        self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+        self.replan();
+        self.feet.reset();
+        self.slides.list.clear();
+        self.root.forget();
         self.frames.forget_provided();
         self.held.changes.clear();
         self.state.reset();
@@ -297,15 +384,33 @@ impl Constraints {
 
     pub(super) fn insert(&mut self, entry: Entry) -> Result<Handle> {
         let handle = self.entries.insert(entry)?;
-        self.plan.is_stale = true;
+        (self.plan.is_stale, self.is_idle) = (true, false);
         Ok(handle)
+    }
+
+    #[cold]
+    pub(super) fn replan(&mut self) {
+        self.entries.retain(|entry| {
+            if let Some(joint) = super::sockets::sliding_joint(self.setup.as_deref(), &entry.goal) {
+                entry.key.span = crate::ik::reach::Span::of_joint(joint);
+            }
+            true
+        });
+        self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+    }
+
+    #[inline]
+    pub(crate) fn require_fit(&self, pose: &crate::Pose) -> Result<()> {
+        let fits =
+            Arc::ptr_eq(&self.rig, pose.rig()) || self.rig.skeleton().has_same_joints(pose.rig().skeleton());
+        if fits { Ok(()) } else { Err(Error::WrongRig { what: "constraint stack" }) }
     }
 
     #[inline]
     pub(super) fn host_entry(&self, goal: GoalId) -> Result<usize> {
         match self.entries.get(goal.0)?.origin {
             Origin::Host { .. } => Ok(goal.0.index as usize),
-            Origin::Tag(_) => Err(Error::StaleHandle { what: "goal" }),
+            _ => Err(Error::StaleHandle { what: "goal" }),
         }
     }
 

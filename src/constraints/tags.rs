@@ -42,7 +42,7 @@ impl Tag {
         })
     }
 
-    fn check_span(&self, duration: f64) -> Result<()> {
+    pub(super) fn check_span(&self, duration: f64) -> Result<()> {
         require_finite(self.start.is_finite() && self.end.is_finite(), "a tag's span")?;
         // Authors write rounded durations.
         let is_within = |time: f64| (0.0..=duration + 1e-3).contains(&time);
@@ -88,6 +88,14 @@ impl TagTrack {
         &self.clip_name
     }
 
+    pub(super) fn require_fit(&self, skeleton: &Skeleton) -> Result<()> {
+        if self.skeleton.has_same_joints(skeleton) {
+            Ok(())
+        } else {
+            Err(Error::WrongRig { what: "tag track" })
+        }
+    }
+
     /// The tags, in the order given.
     pub fn tags(&self) -> &[Tag] {
         &self.tags
@@ -107,9 +115,7 @@ impl Constraints {
     pub fn feed_tags_at(&mut self, track: &TagTrack, time: f64, weight: f32) -> Result<()> {
         require_fraction(weight, "the clip's weight")?;
         require_finite(time.is_finite(), "the time")?;
-        if !track.skeleton.has_same_joints(self.rig.skeleton()) {
-            return Err(Error::WrongRig { what: "tag track" });
-        }
+        track.require_fit(self.rig.skeleton())?;
         let time = time.clamp(0.0, track.duration);
         let active = (track.tags.iter().enumerate().filter(|_| weight > 0.0))
             .filter_map(|(index, tag)| Some((index, tag, tag.at(time, track.duration)?)));

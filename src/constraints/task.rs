@@ -3,7 +3,7 @@
 use super::arbiter::Claim;
 use super::entry::Entry;
 use super::plan::{ChainKey, Freedom};
-use super::{ChainRequest, GoalKind, Sight};
+use super::{ChainRequest, GoalKind, Sight, Subject};
 use crate::asset::Skeleton;
 use crate::ik::aim::{self, Ray, Turn};
 use crate::ik::chain::Links;
@@ -56,9 +56,11 @@ impl Task {
     /// Whether solving this can move what the other controls.
     pub(super) fn disturbs(&self, other: &Self, skeleton: &Skeleton) -> bool {
         let turns_in_place = self.key.freedom == Freedom::Orientation
-            && other.key.freedom == Freedom::Position
+            && (other.key.freedom, other.key.subject) == (Freedom::Position, Subject::Chain)
             && self.key.end() == other.key.end();
-        !turns_in_place && skeleton.is_above(self.moved_root, other.key.end())
+        self.key.subject == Subject::Chain
+            && !turns_in_place
+            && skeleton.is_above(self.moved_root, other.key.end())
     }
 }
 
@@ -89,7 +91,7 @@ pub(super) struct Hold {
 }
 
 impl Demand {
-    fn none(key: ChainKey) -> Self {
+    pub(super) fn none(key: ChainKey) -> Self {
         let (zero, sight) = (Vec3::ZERO, Sight::new(Vec3::Z));
         let (tuning, orientation) = (Chain::new(key.end()), Quat::IDENTITY);
         Self {

@@ -11,7 +11,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 pub(super) struct World {
     pub(super) transform: Affine3A,
     pub(super) inverse: Affine3A,
-    /// World units in a metre.
+    /// World units in a unit of character space.
     pub(super) scale: f32,
 }
 

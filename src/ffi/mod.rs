@@ -24,13 +24,14 @@ mod sized;
 mod skin;
 mod status;
 mod types;
+mod world;
 
 pub use self::package::*;
 pub use self::skin::*;
 pub use self::{
     attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
 };
-pub use self::{constraints::*, ik::*};
+pub use self::{constraints::*, ik::*, world::*};
 pub use crate::{
     Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,
 };

@@ -68,6 +68,8 @@ pub enum ls_status {
 
     /// A compressed clip would stray further from its source than its settings allow.
     LS_ERROR_BOUND_NOT_MET = 700,
+    /// A setup has a fault. The message names the part, and for a text gives the line.
+    LS_ERROR_INVALID_SETUP = 400,
 
     /// An ordinary clip was used as a delta, or an additive clip as a pose.
     LS_ERROR_WRONG_CLIP_KIND = 500,
@@ -103,6 +105,7 @@ fn status_of(error: &Error) -> ls_status {
         Error::DuplicateJoint { .. } => LS_ERROR_DUPLICATE_JOINT,
         Error::CountMismatch { .. } => LS_ERROR_COUNT_MISMATCH,
         Error::SingularBind { .. } => LS_ERROR_SINGULAR_BIND,
+        Error::InvalidSetup(_) => LS_ERROR_INVALID_SETUP,
         Error::InvalidSkeleton(_) => LS_ERROR_INVALID_SKELETON,
         Error::MalformedClip { .. } => LS_ERROR_MALFORMED_CLIP,
         Error::InvalidMesh { .. } => LS_ERROR_INVALID_MESH,

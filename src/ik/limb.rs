@@ -29,9 +29,9 @@ pub(crate) struct Job<'a> {
 }
 
 pub(crate) struct Reached {
-    /// In model space, from the rotations that were written.
-    pub(crate) effector: Vec3A,
-    /// From there to where the weight asks it to be.
+    /// From the effector, as the written rotations place it, to the target. In model space, as is `gap`.
+    pub(crate) miss: Vec3A,
+    /// From the effector to where the weight asks it to be.
     gap: Vec3A,
     /// Of the distance to that place, and of the two bones.
     squares: [f32; 3],
@@ -59,8 +59,6 @@ struct Even {
 }
 
 impl Even {
-    const IDENTITY: Self = Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: 1.0 };
-
     #[inline(always)]
     fn of(Transform { translation, rotation, scale }: Transform) -> Option<Self> {
         let unevenness = (scale.y - scale.x).abs() + (scale.z - scale.x).abs();
@@ -81,19 +79,20 @@ impl Even {
         self.translation + self.vector(point)
     }
 
-    /// The space that a joint's local transform is in.
+    /// This, a joint's local transform, in model space; but its translation is along its own axes. That way
+    /// one ancestor waits for the next only for a product of quaternions.
     #[inline(always)]
-    fn above(pose: &Pose, joint: usize) -> Option<Self> {
-        let skeleton = pose.rig().skeleton();
-        let Some(mut joint) = skeleton.parent(joint) else { return Some(Self::IDENTITY) };
-        let mut space = Self::of(pose.local(joint))?;
+    fn in_model(self, pose: &Pose, mut joint: usize) -> Option<Self> {
+        let Self { mut rotation, mut scale, .. } = self;
+        let (skeleton, mut translation) =
+            (pose.rig().skeleton(), quat::rotate_wide(rotation.conjugate(), self.translation));
         while let Some(parent) = skeleton.parent(joint) {
             let outer = Self::of(pose.local(parent))?;
-            let (translation, rotation) =
-                (outer.point(space.translation), quat::mul(outer.rotation, space.rotation));
-            (space, joint) = (Self { translation, rotation, scale: outer.scale * space.scale }, parent);
+            (rotation, scale, joint) = (quat::mul(outer.rotation, rotation), outer.scale * scale, parent);
+            translation =
+                translation * outer.scale + quat::rotate_wide(rotation.conjugate(), outer.translation);
         }
-        Some(space)
+        Some(Self { translation, rotation, scale })
     }
 }
 
@@ -107,16 +106,19 @@ pub(crate) fn solve(
 ) -> Option<Reached> {
     let Job { span, tuning, weight, .. } = *job;
     let mid_joint = pose.rig().skeleton().parent(span.end)?;
-    let is_limited = limits.is_some_and(|limits| {
-        limits.has_speed_limits() || limits.range(span.root).or(limits.range(mid_joint)).is_some()
-    });
+    let is_limited = match limits {
+        Some(limits) => {
+            limits.has_speed_limits() || limits.range(span.root).or(limits.range(mid_joint)).is_some()
+        }
+        None => false,
+    };
     let is_plain = span.links == 3 && span.method == Method::TwoBone && tuning.max_stretch == 1.0;
     if !is_plain || is_limited || weight == 0.0 || weight < 1.0 && job.pole.is_some() {
         return None;
     }
-    let space = Even::above(pose, span.root)?;
     let (root, mid, end) =
         (Even::of(pose.unsolved(span.root))?, Even::of(pose.unsolved(mid_joint))?, pose.unsolved(span.end));
+    let Even { translation: origin, rotation: frame, scale } = root.in_model(pose, span.root)?;
     let mut tip = Vec3A::from(end.translation);
     if job.offset != Vec3::ZERO {
         tip += quat::rotate_wide(end.rotation, (job.offset * end.scale).into());
@@ -127,10 +129,8 @@ pub(crate) fn solve(
     let normal = upper.cross(lower);
     let (upper_squared, lower_squared) = (dot(upper, upper), dot(lower, lower));
     let (product_squared, normal_squared) = (upper_squared * lower_squared, dot(normal, normal));
-    let origin = space.point(root.translation);
-    let (frame, scale) = (quat::mul(space.rotation, root.rotation), space.scale * root.scale);
-    let inside = |vector: Vec3A| quat::rotate_wide(frame.conjugate(), vector);
-    let mut target = inside((job.target - origin) * (1.0 / scale));
+    let whole_way = (quat::rotate_wide(frame.conjugate(), job.target) - origin) * (1.0 / scale);
+    let mut target = whole_way;
     if weight < 1.0 {
         target = (upper + lower) + (target - (upper + lower)) * weight;
     }
@@ -167,7 +167,8 @@ pub(crate) fn solve(
 
     let mut swivel = None;
     if let Some(pole) = job.pole {
-        let pole = inside(pole.seen_from(origin.into()).into());
+        let pole = quat::rotate_wide(frame.conjugate(), pole.vector().into())
+            - if matches!(pole, Pole::Point(_)) { origin } else { Vec3A::ZERO };
         let wanted = pole.cross(target);
         let wanted_squared = dot(wanted, wanted);
         is_ordinary &= wanted_squared > CLEAR_OF_AXIS * dot(pole, pole) * distance_squared;
@@ -201,13 +202,10 @@ pub(crate) fn solve(
     pose.take_back(span.end);
 
     let limb = Even { rotation: mid_rotation, ..mid }.point(tip);
-    let effector = origin + quat::rotate_wide(quat::mul(space.rotation, root_rotation), limb * scale);
-    let asked = if weight < 1.0 { origin + quat::rotate_wide(frame, target * scale) } else { job.target };
-    Some(Reached {
-        effector,
-        gap: asked - effector,
-        squares: [distance_squared, upper_squared, lower_squared],
-    })
+    let effector = quat::rotate_wide(quat::mul(root.rotation.conjugate(), root_rotation), limb);
+    let miss = quat::rotate_wide(frame, (whole_way - effector) * scale);
+    let gap = if weight < 1.0 { quat::rotate_wide(frame, (target - effector) * scale) } else { miss };
+    Some(Reached { miss, gap, squares: [distance_squared, upper_squared, lower_squared] })
 }
 
 /// Within `bound` of zero. Unlike `f32::clamp`, it has no branch.

@@ -85,6 +85,11 @@ impl Limits {
         }
     }
 
+    /// Each limit, in the order given.
+    pub fn joint_limits(&self) -> impl ExactSizeIterator<Item = &JointLimit> {
+        self.ranges.iter().map(|range| &range.limit)
+    }
+
     pub(crate) fn has_speed_limits(&self) -> bool {
         self.has_speed_limits
     }

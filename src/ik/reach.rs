@@ -74,21 +74,24 @@ impl Chain {
         Self { mid: Some(mid), ..Self::between(root, end) }
     }
 
-    /// Checks the chain for a position target, and settles its defaults.
+    /// Its span, if it is a two-bone limb of three joints in a row.
     #[inline(always)]
-    pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
-        self.check_tuning()?;
-        if let Some(mid) = skeleton.parent(self.end)
-            && let Some(root) = skeleton.parent(mid)
-            && (self.root.unwrap_or(root), self.mid.unwrap_or(mid)) == (root, mid)
-            && matches!(self.method, Method::Auto | Method::TwoBone)
-        {
-            return Ok(Span { root, end: self.end, mid_link: 1, links: 3, method: Method::TwoBone });
-        }
-        self.any_span(skeleton)
+    pub(super) fn plain_span(&self, skeleton: &Skeleton) -> Option<Span> {
+        let mid = skeleton.parent(self.end)?;
+        let root = skeleton.parent(mid)?;
+        let is_plain = self.root.unwrap_or(root) == root && self.mid.unwrap_or(mid) == mid;
+        (is_plain && matches!(self.method, Method::Auto | Method::TwoBone)).then_some(Span {
+            root,
+            end: self.end,
+            mid_link: 1,
+            links: 3,
+            method: Method::TwoBone,
+        })
     }
 
-    fn any_span(&self, skeleton: &Skeleton) -> Result<Span> {
+    /// Checks the chain for a position target, and settles its defaults.
+    pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
+        self.check_tuning()?;
         require_index(self.end.max(self.mid.unwrap_or(0)), skeleton.joint_count(), "joint")?;
         let mid = self.mid.or_else(|| skeleton.parent(self.end));
         let root = match (self.root, self.method) {
@@ -136,8 +139,8 @@ impl Chain {
         }
     }
 
-    #[inline]
-    fn check_tuning(&self) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn check_tuning(&self) -> Result<()> {
         require((1..=1000).contains(&self.max_iterations), "the iteration budget", "from 1 to 1000")?;
         require_fraction(self.softness, "the softness")?;
         require_finite(
@@ -157,6 +160,12 @@ pub(crate) struct Span {
     pub(crate) mid_link: usize,
     pub(crate) links: usize,
     pub(crate) method: Method,
+}
+
+impl Span {
+    pub(crate) fn of_joint(joint: usize) -> Self {
+        Self { root: joint, end: joint, mid_link: 0, links: 1, method: Method::Auto }
+    }
 }
 
 /// What an elbow or knee points at, or what is up for an aim.

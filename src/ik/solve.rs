@@ -109,27 +109,24 @@ impl Reach {
     }
 
     /// Solves the chain, starting from its animated transforms.
-    #[inline]
     pub fn solve(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
-        let span = self.chain.span(pose.rig().skeleton())?;
-        require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
-        require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
-        require_fraction(self.weight, "the weight")?;
-        require_fraction(self.orientation_weight, "the orientation's weight")?;
-        let orientation =
-            self.orientation.map(|wanted| quat::checked(wanted, "the orientation")).transpose()?;
-        options.prepare(pose)?;
-        if orientation.is_none()
-            && let Some(solution) = self.solve_plain(pose, span, &mut options)
-        {
-            return Ok(solution);
-        }
-        Ok(self.solve_any(pose, span, orientation, options))
+        self.solve_plain(pose, &mut options).map_or_else(|| self.solve_any(pose, options), Ok)
     }
 
+    /// `None`, with the pose unchanged, unless it is valid and fits the short path. That declines what is not
+    /// finite by itself.
     #[inline(always)]
-    fn solve_plain(&self, pose: &mut Pose, span: Span, options: &mut SolveOptions) -> Option<Solution> {
+    pub(crate) fn solve_plain(&self, pose: &mut Pose, options: &mut SolveOptions) -> Option<Solution> {
         let Self { ref chain, mut target, offset, weight, mut pole, .. } = *self;
+        let span = chain.plain_span(pose.rig().skeleton())?;
+        let has_weights = (0.0..=1.0).contains(&weight) && (0.0..=1.0).contains(&self.orientation_weight);
+        if !has_weights
+            || self.orientation.is_some()
+            || chain.check_tuning().is_err()
+            || options.prepare(pose).is_err()
+        {
+            return None;
+        }
         let (mut to_residuals, mut tolerance) = (pose.rig().placement(), options.tolerance);
         if let Some(world) = &options.world {
             (to_residuals, tolerance) =
@@ -142,27 +139,29 @@ impl Reach {
         }
         let job = limb::Job { span, tuning: chain, offset, target: target.into(), weight, pole };
         let reached = limb::solve(pose, &job, options.limits, options.state.as_deref_mut())?;
-        let miss = affine::vector(&to_residuals, reached.effector - job.target);
+        let miss = affine::vector(&to_residuals, reached.miss);
         let (outcome, position_residual) =
             (reached.outcome(&to_residuals, tolerance), affine::dot(miss, miss).sqrt());
         Some(Solution { outcome, position_residual, orientation_residual: 0.0, iterations: 1 })
     }
 
     #[inline(never)]
-    fn solve_any(
-        &self,
-        pose: &mut Pose,
-        span: Span,
-        orientation: Option<Quat>,
-        options: SolveOptions,
-    ) -> Solution {
+    pub(crate) fn solve_any(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
+        let span = self.chain.span(pose.rig().skeleton())?;
+        require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
+        require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
+        require_fraction(self.weight, "the weight")?;
+        require_fraction(self.orientation_weight, "the orientation's weight")?;
+        let orientation =
+            self.orientation.map(|wanted| quat::checked(wanted, "the orientation")).transpose()?;
+        options.prepare(pose)?;
         let solve = |links: &mut Links, pose: &Pose| self.run(links, pose, span, orientation);
         let measure = |end: &Affine3A, to_metres: &Affine3A| {
             let miss = affine::point(end, self.offset.into()) - glam::Vec3A::from(self.target);
             let angle = |wanted| rotation::difference(rotation::of_matrix(end), wanted).length();
             (Vec3::from(affine::vector(to_metres, miss)).length(), orientation.map_or(0.0, angle))
         };
-        on_pose(pose, span, self.weight, options, solve, measure)
+        Ok(on_pose(pose, span, self.weight, options, solve, measure))
     }
 
     #[inline]

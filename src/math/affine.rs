@@ -78,6 +78,13 @@ pub(crate) fn invert(matrix: &Affine3A) -> Option<Affine3A> {
     determinant.is_normal().then_some(inverse)
 }
 
+/// The same axes, each of this length.
+pub(crate) fn with_scale(matrix: &Affine3A, scale: f32) -> Affine3A {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis]
+        .map(|axis| Vec3A::from(Vec3::from(axis).normalize_or_zero() * scale));
+    Affine3A::from_cols(x, y, z, matrix.translation)
+}
+
 /// The length of each axis.
 pub(crate) fn scales(matrix: &Affine3A) -> Vec3 {
     Vec3::from_array([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).length()))

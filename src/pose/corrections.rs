@@ -12,7 +12,7 @@ pub(crate) struct Correction {
 }
 
 impl Correction {
-    #[inline]
+    #[inline(always)]
     fn new(joint: usize, local: &[JointGroup], by_stack: bool) -> Self {
         let Transform { translation: t, rotation: r, scale: s } = local[joint / LANES].get(joint % LANES);
         Self { animated: [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z], joint: joint as u16, by_stack }
@@ -23,7 +23,7 @@ impl Correction {
         self.joint.into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn animated(&self) -> Transform {
         let (translation, rotation, scale) = (&self.animated[..3], &self.animated[3..7], &self.animated[7..]);
         Transform {
@@ -70,9 +70,9 @@ impl Corrections {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn animated(&self, joint: usize) -> Option<Transform> {
-        usize::from(self.places[joint]).checked_sub(1).map(|place| self.list[place].animated())
+        Some(self.list[usize::from(self.places[joint]).checked_sub(1)?].animated())
     }
 
     /// Makes a joint's present transform its animated one.

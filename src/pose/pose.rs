@@ -225,7 +225,7 @@ impl Pose {
     #[inline(always)]
     pub(crate) fn unsolved(&self, joint: usize) -> Transform {
         let animated = if self.corrections.in_stack { None } else { self.corrections.animated(joint) };
-        animated.unwrap_or_else(|| self.local(joint))
+        if let Some(animated) = animated { animated } else { self.local(joint) }
     }
 
     /// Undoes what a stack did last, then counts all that `solve` writes as a stack's corrections.
@@ -290,7 +290,7 @@ impl Pose {
         require_index(joint, self.joint_count(), "joint")
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn local(&self, joint: usize) -> Transform {
         self.local[joint / LANES].get(joint % LANES)
     }

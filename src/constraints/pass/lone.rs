@@ -25,7 +25,7 @@ impl Pass<'_> {
         let reached = limb::solve(self.pose, &job, self.limits, Some(self.state))?;
         self.models.forget_from(self.pose.rig().skeleton(), job.span.root);
 
-        let effector = Vec3::from(affine::point(&placement, reached.effector));
+        let effector = wish.position - Vec3::from(affine::vector(&placement, reached.miss));
         let solution = Solution {
             outcome: reached.outcome(&placement, TOLERANCE),
             position_residual: effector.distance(wish.position) * self.world.scale,

@@ -20,7 +20,7 @@ impl Pass<'_> {
                 continue;
             }
             if is_disturbed && self.place_wishes(at) {
-                self.plan.tasks[at].end = Some(self.models.get(self.pose, self.plan.tasks[at].key.end()));
+                self.plan.tasks[at].end = self.end_of(self.plan.tasks[at].key);
             }
             let task = &self.plan.tasks[at];
             for &index in self.plan.members(task) {
@@ -45,7 +45,7 @@ impl Pass<'_> {
 /// The place that the goal asks for, and the metres and radians by which it is missed. An additive goal
 /// has no place of its own, and is measured against what the chain's goals come to together.
 #[inline]
-fn miss(
+pub(super) fn miss(
     Entry { goal, wish, .. }: &Entry,
     demand: &Demand,
     end: &Affine3A,
@@ -70,6 +70,11 @@ fn miss(
                 0.0,
                 wish::beyond(rotation::difference(rotation::of_matrix(end), wanted), tolerance).length(),
             )
+        }
+        GoalKind::Framing(framing) => {
+            let ray = framing.sight_line(end, effector, wish.position);
+            let (distance, angle) = ray.miss(wish.position);
+            (wish.position, distance, angle)
         }
         GoalKind::Aim(sight) => {
             let spot = if goal.is_additive { demand.position } else { wish.spot(sight, effector) };

@@ -1,14 +1,15 @@
 //! Solves the chains of a plan, one after another.
 
 use super::arbiter::{self, Claim, Correction};
-use super::entry::Entry;
+use super::entry::{Anchor, Entry, Space};
 use super::hooks::Hooks;
 use super::models::Models;
 use super::plan::{ChainKey, Plan};
 use super::report::GoalSource;
+use super::sockets::Slides;
 use super::task::{Demand, Hold};
 use super::wish::{self, Wish, World};
-use super::{Frame, GoalKind};
+use super::{Frame, GoalKind, Setup, Subject};
 use crate::ik::chain::{Links, Setting};
 use crate::ik::{Limits, Outcome, SolverState, TOLERANCE};
 use crate::math::{affine, quat, rotation};
@@ -19,6 +20,8 @@ use glam::{Affine3A, Vec3};
 mod lone;
 mod measure;
 mod restore;
+mod root;
+mod socket;
 
 pub(super) struct Pass<'a> {
     pub(super) pose: &'a mut Pose,
@@ -30,6 +33,10 @@ pub(super) struct Pass<'a> {
     pub(super) limits: Option<&'a Limits>,
     pub(super) state: &'a mut SolverState,
     pub(super) world: &'a World,
+    /// The host's units in a metre.
+    pub(super) metre: f32,
+    pub(super) setup: Option<&'a Setup>,
+    pub(super) slides: &'a mut Slides,
     pub(super) seconds: f32,
 }
 
@@ -63,8 +70,10 @@ impl Pass<'_> {
         let task = &mut self.plan.tasks[at];
         task.is_measured = false;
         (task.end, task.demand.weight, task.outcome) = (None, 0.0, (Outcome::Reached, 0));
-        if self.place_wishes(at) {
-            self.drive(at, Self::arbitrate);
+        match (task.key.subject, self.place_wishes(at)) {
+            (_, false) => {}
+            (Subject::Socket(socket), _) => self.slide(at, socket),
+            _ => self.drive(at, Self::arbitrate),
         }
     }
 
@@ -85,13 +94,24 @@ impl Pass<'_> {
     fn wish_of(&mut self, index: usize) -> Option<Wish> {
         let (entry, placement) = (&self.entries[index], self.pose.rig().placement());
         let known = entry.history.known.as_ref().filter(|_| entry.is_in_play())?;
-        let frame = match (entry.goal.frame, &known.host_frame) {
-            (_, Some((_, transform))) => affine::mul(&self.world.inverse, transform),
+        let mut frame = match (entry.goal.frame, &known.anchor) {
+            (_, Some(Anchor { transform, space: Space::World, .. })) => {
+                affine::mul(&self.world.inverse, transform)
+            }
+            (frame, Some(Anchor { transform, space: Space::Own(joint), .. })) => {
+                let joint =
+                    joint.map_or(Affine3A::IDENTITY, |joint| self.models.get(self.pose, joint.into()));
+                let placed = affine::mul(&joint, transform);
+                if let Frame::Socket(socket) = frame { self.slides.applied(socket, placed) } else { placed }
+            }
             (Frame::Character, _) => Affine3A::IDENTITY,
             (Frame::Model, _) => placement,
             (Frame::Joint(joint), _) => self.models.get(self.pose, joint),
             _ => self.world.inverse,
         };
+        if entry.goal.is_metric {
+            frame = affine::with_scale(&frame, self.metre / self.world.scale);
+        }
         Some(Wish::new(&entry.goal, known.target, &frame, self.world, &placement))
     }
 
@@ -239,6 +259,7 @@ impl Entry {
                 let now = quat::mul(rotation::from_vector(so_far), rotation::of_matrix(end));
                 (rotation::difference(now, wish.rotation), tolerance, tolerance == 0.0)
             }
+            GoalKind::Framing(_) => return Vec3::ZERO,
             GoalKind::Aim(sight) => {
                 let ray = wish::sight_line(goal, sight, end);
                 let turn =

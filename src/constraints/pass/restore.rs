@@ -4,7 +4,7 @@ use super::{Deciding, Pass};
 use crate::constraints::arbiter::then;
 use crate::constraints::entry::Entry;
 use crate::constraints::task::{Demand, Task};
-use crate::constraints::{Freedom, GoalKind, wish};
+use crate::constraints::{Freedom, GoalKind, Subject, wish};
 use crate::math::{affine, quat, rotation};
 use glam::{Affine3A, Vec3};
 
@@ -14,6 +14,12 @@ impl Pass<'_> {
         self.plan.tasks.iter_mut().for_each(|task| task.is_restored = false);
         for at in 0..self.plan.tasks.len() {
             let Some(achieved) = self.plan.tasks[at].end else { continue };
+            if let Subject::Socket(socket) = self.plan.tasks[at].key.subject {
+                // Sliding moves no joint, so it can always be done again.
+                self.place_wishes(at);
+                self.slide(at, socket);
+                continue;
+            }
             let mut has_a_right = false;
             for place in self.plan.tasks[at].members.clone() {
                 let index = self.plan.order[place];

@@ -2,10 +2,11 @@
 
 use super::{change_stack, ls_constraints, name, read_stack, with_stack};
 use crate::Result;
-use crate::constraints::{Frame, Goal, GoalId, GoalKind, PoleSpace, Sight, Target};
+use crate::constraints::{Frame, Framing, Goal, GoalId, GoalKind, Lens, PoleSpace, Sight, Subject, Target};
 use crate::ffi::arguments::{choice, fill, give, given, text};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
+use crate::ik::Chain;
 use crate::slots::Handle;
 use glam::{Quat, Vec3};
 use std::ffi::c_char;
@@ -29,6 +30,29 @@ pub enum ls_goal_kind {
     LS_GOAL_AIM = 2,
     /// To keep a distance from the target. With LS_FRAME_JOINT, that is a distance between two joints.
     LS_GOAL_DISTANCE = 3,
+    /// To see the target at a point of the screen. For the root of a camera.
+    LS_GOAL_FRAMING = 4,
+}
+
+/// What a goal moves.
+#[repr(u32)]
+pub enum ls_subject {
+    /// The joints of its chain.
+    LS_SUBJECT_CHAIN = 0,
+    /// The whole character, as a rigid body, in a placement that is suggested to the host. The effector is on
+    /// the chain's end or, if that is not set, on the host's transform itself.
+    LS_SUBJECT_ROOT = 1,
+    /// The socket subject_socket, which slides. The effector is the prop's grip, in the socket's space.
+    LS_SUBJECT_SOCKET = 2,
+}
+
+/// How a camera projects.
+#[repr(u32)]
+pub enum ls_lens {
+    /// lens_size is the angle from the bottom of the screen to its top.
+    LS_LENS_PERSPECTIVE = 0,
+    /// lens_size is the height of the view, in the camera's units.
+    LS_LENS_ORTHOGRAPHIC = 1,
 }
 
 /// The space in which a target is given. One that does not resolve is routine: the goal fades back.
@@ -43,12 +67,20 @@ pub enum ls_frame_kind {
     LS_FRAME_MODEL = 2,
     /// The joint frame_joint, as the goals on other chains leave it.
     LS_FRAME_JOINT = 3,
-    /// The entity bound to the slot frame_name, or its socket frame_socket.
+    /// The entity bound to the slot frame_name, or its socket frame_site. A character's joints serve as sockets.
     LS_FRAME_SLOT = 4,
     /// The frame frame_name, provided anew for each solve.
     LS_FRAME_PROVIDED = 5,
     /// What the stack's frame callback gives for frame_key.
     LS_FRAME_CALLBACK = 6,
+    /// The socket frame_site of the stack's setup, as goals have slid it.
+    LS_FRAME_SOCKET = 7,
+    /// The point face and uv on the shape or tag frame_site: on what is bound to the slot frame_name, or with
+    /// NULL on this character. X runs along u, Y along v, and Z out of the shape.
+    LS_FRAME_SURFACE = 8,
+    /// The point limb_fraction along the limb frame_site, whose owner is given as for a surface. Y runs
+    /// towards its end, and Z is what faces forwards at rest.
+    LS_FRAME_LIMB = 9,
 }
 
 /// The space in which a goal's pole is given.
@@ -79,12 +111,16 @@ pub struct ls_goal_desc {
     /// An ls_frame_kind. Default: the world.
     pub frame: u32,
     pub frame_joint: u32,
-    pub frame_name: *const c_char,
-    /// NULL for the entity itself.
-    pub frame_socket: *const c_char,
-    pub frame_key: u64,
-    /// Lets the host suppress and list it. May be NULL.
-    pub label: *const c_char,
+    /// An ls_face.
+    pub face: u32,
+    /// From 0 to 1 across the face. On a round face, u wraps. Default: the middle.
+    pub uv: [f32; 2],
+    /// From 0 to 1.
+    pub limb_fraction: f32,
+    /// Takes the scale out of the frame, so that the target is in metres on a body of any size.
+    pub is_metric: ls_bool,
+    /// An ls_subject. Default: the chain.
+    pub subject: u32,
     /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
     pub is_additive: ls_bool,
     /// A larger one wins.
@@ -129,6 +165,26 @@ pub struct ls_goal_desc {
     pub deviation: [f32; 2],
     /// Aim: in metres after placement. Default: 1.
     pub deviation_distance: f32,
+    /// Framing: an ls_lens. Default: perspective.
+    pub lens: u32,
+    /// Framing. Default: 1.
+    pub lens_size: f32,
+    /// Framing: the screen's width over its height. Default: 1.
+    pub aspect: f32,
+    /// Framing: where the target should be. The screen runs from -1 to 1, rightwards and upwards.
+    pub screen: [f32; 2],
+    /// Framing: half of the size of a rectangle round that, within which it moves freely.
+    pub dead_zone: [f32; 2],
+    /// A slot, or a provided frame.
+    pub frame_name: *const c_char,
+    /// A socket, shape or limb. For a slot, NULL is the entity itself.
+    pub frame_site: *const c_char,
+    pub subject_socket: *const c_char,
+    /// A trajectory of the stack's setup, which moves the target with the phase. May be NULL.
+    pub trajectory: *const c_char,
+    /// Lets the host suppress and list it. May be NULL.
+    pub label: *const c_char,
+    pub frame_key: u64,
 }
 
 fn default_goal() -> Goal {
@@ -141,6 +197,9 @@ growable!(ls_goal_desc {
     chain: ls_chain::unset(),
     rotation: Quat::IDENTITY.into(),
     frame_joint: LS_NO_JOINT,
+    uv: [0.5; 2],
+    lens_size: 1.0,
+    aspect: 1.0,
     max_lod: u32::MAX,
     weight: 1.0,
     max_weight: 1.0,
@@ -159,13 +218,22 @@ impl ls_goal_desc {
         const POLE_SPACES: [PoleSpace; 4] =
             [PoleSpace::Character, PoleSpace::World, PoleSpace::Model, PoleSpace::Target];
         // SAFETY: the caller's promise.
-        let (desc, frame, label) = unsafe {
+        let (desc, frame, subject, label, trajectory) = unsafe {
             let desc = sized::read(desc)?;
-            (desc, desc.frame()?, name(desc.label, "the label")?)
+            (
+                desc,
+                desc.frame()?,
+                desc.subject()?,
+                name(desc.label, "the label")?,
+                name(desc.trajectory, "the trajectory")?,
+            )
         };
         Ok(Goal {
             kind: desc.kind()?,
-            chain: desc.chain.chain()?,
+            subject,
+            chain: if subject == Subject::Chain { desc.chain.chain()? } else { Chain::new(0) },
+            is_metric: desc.is_metric != 0,
+            trajectory,
             offset: desc.offset.into(),
             frame,
             target: Target { position: desc.position.into(), rotation: desc.rotation.into() },
@@ -193,20 +261,35 @@ impl ls_goal_desc {
             deviation: self.deviation.into(),
             deviation_distance: self.deviation_distance,
         };
+        let lenses = [Lens::Perspective(self.lens_size), Lens::Orthographic(self.lens_size)];
+        let (lens, screen, dead_zone) =
+            (choice(self.lens, &lenses, "the lens")?, self.screen.into(), self.dead_zone.into());
         let kinds = [
             GoalKind::Position { region: self.region.into() },
             GoalKind::Orientation { tolerance: self.tolerance },
             GoalKind::Aim(sight),
             GoalKind::Distance { min: self.min_distance, max: self.max_distance },
+            GoalKind::Framing(Framing { lens, aspect: self.aspect, screen, dead_zone }),
         ];
         choice(self.kind, &kinds, "a goal's kind")
+    }
+
+    /// # Safety
+    /// The string that the subject uses is as the header says.
+    unsafe fn subject(&self) -> Result<Subject> {
+        let root = Subject::Root((self.chain.end != LS_NO_JOINT).then_some(self.chain.end as usize));
+        match choice(self.subject, &[Some(Subject::Chain), Some(root), None], "a goal's subject")? {
+            Some(subject) => Ok(subject),
+            // SAFETY: the caller's promise.
+            None => Ok(Subject::Socket(unsafe { text(self.subject_socket, "subject_socket") }?.into())),
+        }
     }
 
     /// # Safety
     /// The strings that the frame uses are as the header says.
     unsafe fn frame(&self) -> Result<Frame> {
         use ls_frame_kind::*;
-        const KINDS: [ls_frame_kind; 7] = [
+        const KINDS: [ls_frame_kind; 10] = [
             LS_FRAME_WORLD,
             LS_FRAME_CHARACTER,
             LS_FRAME_MODEL,
@@ -214,21 +297,32 @@ impl ls_goal_desc {
             LS_FRAME_SLOT,
             LS_FRAME_PROVIDED,
             LS_FRAME_CALLBACK,
+            LS_FRAME_SOCKET,
+            LS_FRAME_SURFACE,
+            LS_FRAME_LIMB,
         ];
         // SAFETY: the caller's promise.
-        let (frame_name, socket) = (
-            || unsafe { text(self.frame_name, "frame_name") },
-            || unsafe { name(self.frame_socket, "frame_socket") },
-        );
-        Ok(match choice(self.frame, &KINDS, "a goal's frame")? {
-            LS_FRAME_WORLD => Frame::World,
-            LS_FRAME_CHARACTER => Frame::Character,
-            LS_FRAME_MODEL => Frame::Model,
-            LS_FRAME_JOINT => Frame::Joint(self.frame_joint as usize),
-            LS_FRAME_SLOT => Frame::socket(frame_name()?, socket()?),
-            LS_FRAME_PROVIDED => Frame::Provided(frame_name()?.into()),
-            LS_FRAME_CALLBACK => Frame::Callback(self.frame_key),
-        })
+        unsafe {
+            let (frame_name, site) =
+                (|| text(self.frame_name, "frame_name"), || text(self.frame_site, "frame_site"));
+            let slot = || name(self.frame_name, "frame_name");
+            Ok(match choice(self.frame, &KINDS, "a goal's frame")? {
+                LS_FRAME_WORLD => Frame::World,
+                LS_FRAME_CHARACTER => Frame::Character,
+                LS_FRAME_MODEL => Frame::Model,
+                LS_FRAME_JOINT => Frame::Joint(self.frame_joint as usize),
+                LS_FRAME_SLOT => Frame::socket(frame_name()?, name(self.frame_site, "frame_site")?),
+                LS_FRAME_PROVIDED => Frame::Provided(frame_name()?.into()),
+                LS_FRAME_CALLBACK => Frame::Callback(self.frame_key),
+                LS_FRAME_SOCKET => Frame::Socket(site()?.into()),
+                LS_FRAME_SURFACE => {
+                    Frame::Surface { slot: slot()?, point: surface_point(site()?, self.face, self.uv)? }
+                }
+                LS_FRAME_LIMB => {
+                    Frame::Limb { slot: slot()?, limb: site()?.into(), fraction: self.limb_fraction }
+                }
+            })
+        }
     }
 }
 

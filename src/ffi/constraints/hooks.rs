@@ -1,6 +1,6 @@
 //! The host's callbacks. None may call the stack that it serves: such a call fails.
 
-use super::report::{freedom_number, source_numbers};
+use super::report::{freedom_number, source_numbers, subject_number};
 use super::{change_stack, ls_constraints, with_stack};
 use crate::constraints::{Arbiter, ChainKey, ChainRequest, ChainSolver, Claim, FrameSource, Freedom};
 use crate::constraints::{Modifier, PoseModifier, Stage};
@@ -22,10 +22,12 @@ pub type ls_frame_callback =
 #[derive(Clone, Copy)]
 pub struct ls_claim {
     pub struct_size: u32,
-    /// These three are as in ls_goal_report.
-    pub tag_index: u32,
+    /// These five are as in ls_goal_report.
+    pub index: u32,
     pub tag_track: u64,
     pub goal: ls_goal_id,
+    pub source: u32,
+    pub subject: u32,
     pub priority: i32,
     pub is_additive: ls_bool,
     /// Many places satisfy it. Its pull is zero while the effector is in one of them.
@@ -144,7 +146,7 @@ pub struct ls_modifier {
 growable!(ls_modifier {});
 
 /// A table of the host's, with the pointer that its callbacks take.
-struct Host<T>(T);
+pub(in crate::ffi) struct Host<T>(pub(in crate::ffi) T);
 
 // SAFETY: the header tells the host that callbacks run on whichever thread calls the stack.
 unsafe impl<T> Send for Host<T> {}
@@ -171,7 +173,9 @@ impl Arbiter for Host<ArbiterCall> {
         let ArbiterCall { table, claims: copies, pointers, shares } = &mut self.0;
         let Some(arbitrate) = table.arbitrate else { return false };
         copies.clear();
-        copies.extend(claims.iter().map(ls_claim::from));
+        copies.extend(
+            claims.iter().map(|claim| ls_claim { subject: subject_number(chain.subject()), ..claim.into() }),
+        );
         pointers.clear();
         pointers.extend(copies.iter().map(std::ptr::from_ref));
         shares.clear();
@@ -196,9 +200,10 @@ impl Arbiter for Host<ArbiterCall> {
 
 impl From<&Claim> for ls_claim {
     fn from(claim: &Claim) -> Self {
-        let (goal, tag_track, tag_index) = source_numbers(claim.source);
+        let (source, goal, tag_track, index) = source_numbers(claim.source);
         Self {
-            tag_index,
+            index,
+            source,
             tag_track,
             goal,
             priority: claim.priority,

@@ -14,7 +14,7 @@ use super::arguments::{given, optional_text};
 use super::{guard, ls_status};
 use crate::constraints::{Constraints, Name};
 use crate::{Error, Result};
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::ffi::c_char;
 
 /// One character's goals.
@@ -41,15 +41,26 @@ pub(super) fn read_stack(
 /// # Safety
 /// `constraints` is NULL or a live stack.
 #[inline(always)]
-pub(super) unsafe fn with_stack(
+pub(in crate::ffi) unsafe fn with_stack(
     constraints: *mut ls_constraints,
     body: impl FnOnce(&mut Constraints) -> Result<()>,
 ) -> ls_status {
     // SAFETY: the caller's promise.
-    let constraints = unsafe { constraints.as_ref() };
-    guard(|| {
-        body(&mut *given(constraints, "the constraint stack")?.stack.try_borrow_mut().map_err(|_| BUSY)?)
-    })
+    guard(|| body(&mut *unsafe { borrow_stack(constraints) }?))
+}
+
+/// # Safety
+/// `constraints` is NULL or a stack that lives throughout `'a`.
+#[inline(always)]
+pub(super) unsafe fn borrow_stack<'a>(constraints: *const ls_constraints) -> Result<RefMut<'a, Constraints>> {
+    // SAFETY: the caller's promise.
+    given(unsafe { constraints.as_ref() }, "the constraint stack")?.stack.try_borrow_mut().map_err(|_| BUSY)
+}
+
+impl From<Constraints> for ls_constraints {
+    fn from(stack: Constraints) -> Self {
+        Self { stack: stack.into() }
+    }
 }
 
 /// As [`with_stack`], for a change that cannot fail.

@@ -2,7 +2,7 @@
 
 use super::{goal_id, ls_constraints, read_stack};
 use crate::Result;
-use crate::constraints::{Freedom, GoalReport, GoalSource};
+use crate::constraints::{Freedom, GoalReport, GoalSource, Subject};
 use crate::ffi::arguments::{indexed, rank};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
@@ -20,18 +20,41 @@ pub(super) fn freedom_number(freedom: Freedom) -> u32 {
     rank(freedom, &[Freedom::Position, Freedom::Orientation, Freedom::Aim])
 }
 
+/// Where a goal came from.
+#[repr(u32)]
+pub enum ls_goal_source {
+    LS_SOURCE_HOST = 0,
+    LS_SOURCE_TAG = 1,
+    /// Foot placement, for a leg.
+    LS_SOURCE_FOOT = 2,
+    /// Foot placement, for the pelvis.
+    LS_SOURCE_PELVIS = 3,
+}
+
+pub(super) fn subject_number(subject: Subject) -> u32 {
+    (match subject {
+        Subject::Chain => ls_subject::LS_SUBJECT_CHAIN,
+        Subject::Root(_) => ls_subject::LS_SUBJECT_ROOT,
+        Subject::Socket(_) => ls_subject::LS_SUBJECT_SOCKET,
+    }) as u32
+}
+
 /// A goal as the last solve left it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_goal_report {
     pub struct_size: u32,
-    /// For a tag, its index in its track.
-    pub tag_index: u32,
+    /// For a tag, its index in its track; for a foot, its leg.
+    pub index: u32,
     /// For a tag, its track's ls_tag_track_id; otherwise zero.
     pub tag_track: u64,
     /// For a goal that the host added, its id; otherwise zero.
     pub goal: ls_goal_id,
-    /// The joint that carries the effector.
+    /// An ls_goal_source.
+    pub source: u32,
+    /// An ls_subject.
+    pub subject: u32,
+    /// The joint that carries the effector, if one does.
     pub end: u32,
     /// The highest joint that it moves.
     pub root: u32,
@@ -65,24 +88,30 @@ pub struct ls_goal_report {
 
 growable!(ls_goal_report {});
 
-/// The id, the track and the tag's index.
-pub(super) fn source_numbers(source: GoalSource) -> (ls_goal_id, u64, u32) {
+/// The `ls_goal_source`, the id, the track and the index.
+pub(super) fn source_numbers(source: GoalSource) -> (u32, ls_goal_id, u64, u32) {
+    use ls_goal_source::*;
     match source {
-        GoalSource::Host(goal) => (goal.0.to_bits(), 0, 0),
-        GoalSource::Tag { track, index } => (0, track, index as u32),
+        GoalSource::Host(goal) => (LS_SOURCE_HOST as u32, goal.0.to_bits(), 0, 0),
+        GoalSource::Tag { track, index } => (LS_SOURCE_TAG as u32, 0, track, index as u32),
+        GoalSource::Foot(leg) => (LS_SOURCE_FOOT as u32, 0, 0, leg as u32),
+        GoalSource::Pelvis => (LS_SOURCE_PELVIS as u32, 0, 0, 0),
     }
 }
 
 impl From<GoalReport> for ls_goal_report {
     fn from(report: GoalReport) -> Self {
-        let ((goal, tag_track, tag_index), solution) =
+        let ((source, goal, tag_track, index), solution) =
             (source_numbers(report.source), report.solution.unwrap_or_default());
+        let joint = |joint| joint_or_none((report.chain.subject() != Subject::Root(None)).then_some(joint));
         Self {
-            tag_index,
+            index,
             tag_track,
             goal,
-            end: report.chain.end() as u32,
-            root: report.chain.root() as u32,
+            source,
+            subject: subject_number(report.chain.subject()),
+            end: joint(report.chain.end()),
+            root: joint(report.chain.root()),
             freedom: freedom_number(report.chain.freedom()),
             priority: report.priority,
             phase: report.phase,

@@ -1,8 +1,8 @@
 //! Creating, setting up, solving, saving and restoring a stack.
 
 use super::{change_stack, ls_constraints, read_stack, with_stack};
-use crate::constraints::{Constraints, ConstraintsOptions, StackSolveOptions};
-use crate::ffi::arguments::{array, buffer, give, give_boxed, given, shared};
+use crate::constraints::{Constraints, ConstraintsOptions, Service, StackSolveOptions};
+use crate::ffi::arguments::{array, buffer, give, give_boxed, given, rank, shared};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::ffi::c_void;
@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 pub struct ls_constraints_options {
     pub struct_size: u32,
-    /// Goals at one time, with tags and those that are fading out. Default: 16.
+    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and one more. Default: 16.
     pub goal_capacity: u32,
     /// Bound slots, their sockets and provided frames together. Default: 8.
     pub frame_capacity: u32,
@@ -21,13 +21,28 @@ pub struct ls_constraints_options {
     pub label_capacity: u32,
     /// Reserve no scratch memory, because every solve will be lent some.
     pub lends_scratch: ls_bool,
+    /// The host's world units in a metre, for goals that are metric. Default: 1.
+    pub world_units_per_metre: f32,
 }
 
 growable!(ls_constraints_options {
     goal_capacity: ConstraintsOptions::default().goal_capacity as u32,
     frame_capacity: ConstraintsOptions::default().frame_capacity as u32,
     label_capacity: ConstraintsOptions::default().label_capacity as u32,
+    world_units_per_metre: 1.0,
 });
+
+impl From<ls_constraints_options> for ConstraintsOptions {
+    fn from(options: ls_constraints_options) -> Self {
+        Self {
+            goal_capacity: options.goal_capacity as usize,
+            frame_capacity: options.frame_capacity as usize,
+            label_capacity: options.label_capacity as usize,
+            lends_scratch: options.lends_scratch != 0,
+            world_units_per_metre: options.world_units_per_metre,
+        }
+    }
+}
 
 /// What one solve may be given.
 #[repr(C)]
@@ -66,6 +81,16 @@ pub struct ls_constraints_info {
     pub estimated_cost: u32,
     /// The last call laid the held correction over the animation instead of solving.
     pub was_held: ls_bool,
+    /// The shapes that the last solve posed: those that goals asked for, each once.
+    pub posed_shape_count: u32,
+    /// The legs of its setup.
+    pub leg_count: u32,
+    /// The ls_service that a governor last gave it; full if none has.
+    pub service: u32,
+    /// A scheduler has claimed it, so that only that scheduler solves it.
+    pub scheduled: ls_bool,
+    /// The owner in that scheduler's options; otherwise NULL.
+    pub owner: *mut c_void,
 }
 
 growable!(ls_constraints_info {});
@@ -98,13 +123,7 @@ pub unsafe extern "C" fn ls_constraints_create(
     guard(|| {
         // SAFETY: the header's contract.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
-        let options = ConstraintsOptions {
-            goal_capacity: options.goal_capacity as usize,
-            frame_capacity: options.frame_capacity as usize,
-            label_capacity: options.label_capacity as usize,
-            lends_scratch: options.lends_scratch != 0,
-        };
-        give_boxed(out, || Ok(ls_constraints { stack: Constraints::new(&rig, options)?.into() }))
+        give_boxed(out, || Constraints::new(&rig, options.into()).map(Into::into))
     })
 }
 
@@ -247,6 +266,11 @@ pub unsafe extern "C" fn ls_constraints_get_info(
             applied_count: stack.applied_count() as u32,
             estimated_cost: stack.estimated_cost(stack.lod()),
             was_held: stack.was_held().into(),
+            posed_shape_count: stack.posed_shape_count() as u32,
+            leg_count: stack.leg_count() as u32,
+            service: rank(stack.service(), &[Service::Full, Service::Reduced, Service::Floor]),
+            scheduled: stack.is_scheduled().into(),
+            owner: std::ptr::with_exposed_provenance_mut(stack.owner().unwrap_or(0)),
             ..Growable::defaults()
         });
         Ok(())
@@ -273,9 +297,8 @@ pub unsafe extern "C" fn ls_constraints_save_state(
 ) -> ls_status {
     read_stack(constraints, |stack| {
         // SAFETY: the header's contract.
-        give(out_size, || {
-            stack.save_state(unsafe { buffer(out.cast(), capacity, stack.state_size(), "bytes") }?)
-        })
+        let out = unsafe { buffer(out.cast(), capacity, stack.state_size(), "bytes") }?;
+        give(out_size, || stack.save_state(out))
     })
 }
 

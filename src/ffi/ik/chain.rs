@@ -66,7 +66,7 @@ impl ls_chain {
         Chain::new(LS_NO_JOINT as usize).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::ffi) fn chain(&self) -> Result<Chain> {
         let joint = |joint: u32| (joint != LS_NO_JOINT).then_some(joint as usize);
         crate::error::require(self.end != LS_NO_JOINT, "a chain's end", "set to a joint")?;
@@ -92,9 +92,11 @@ pub enum ls_pole_kind {
     LS_POLE_DIRECTION = 2,
 }
 
-#[inline]
+#[inline(always)]
 pub(in crate::ffi) fn pole(kind: u32, vector: ls_vec3) -> Result<Option<Pole>> {
-    choice(kind, &[None, Some(Pole::Point(vector.into())), Some(Pole::Direction(vector.into()))], "pole_kind")
+    let is_point = choice(kind, &[None, Some(true), Some(false)], "pole_kind")?;
+    Ok(is_point
+        .map(|is_point| if is_point { Pole::Point(vector.into()) } else { Pole::Direction(vector.into()) }))
 }
 
 /// How a solve ended.

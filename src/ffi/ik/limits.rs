@@ -55,7 +55,7 @@ pub struct ls_limit_desc {
 growable!(ls_limit_desc { joint: LS_NO_JOINT, frame: Quat::IDENTITY.into() });
 
 impl ls_limit_desc {
-    fn limit(&self) -> Result<JointLimit> {
+    pub(in crate::ffi) fn limit(&self) -> Result<JointLimit> {
         Ok(JointLimit {
             joint: self.joint as usize,
             shape: choice(self.shape, &SHAPES, "a limit's shape")?,

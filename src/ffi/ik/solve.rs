@@ -16,8 +16,6 @@ pub struct ls_ik_options {
     pub struct_size: u32,
     /// How near counts as reached, in metres after placement. Default: 0.0001.
     pub tolerance: f32,
-    /// The time since the last solve with this state, for speed limits.
-    pub delta_seconds: f64,
     /// The host's transform of the character. With it, targets, poles and residuals are in the host's
     /// world. Without it, targets and poles are in model space, and residuals in metres.
     pub world: *const ls_mat4,
@@ -25,6 +23,8 @@ pub struct ls_ik_options {
     pub limits: *const ls_limits,
     /// Keeps solves from flipping between frames, or NULL. Speed limits need it.
     pub state: *mut ls_solver_state,
+    /// The time since the last solve with this state, for speed limits.
+    pub delta_seconds: f64,
 }
 
 growable!(ls_ik_options { tolerance: TOLERANCE });
@@ -132,26 +132,27 @@ pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usiz
 }
 
 /// # Safety
-/// `options` and `result` are as the header says.
+/// `options` and `result`, and all that they point to, are as the header says.
 #[inline(always)]
-unsafe fn solve(
-    pose: Option<&mut Pose>,
+unsafe fn surroundings<'a>(
     options: *const ls_ik_options,
     result: *mut ls_ik_result,
-    solver: impl FnOnce(&mut Pose, SolveOptions) -> Result<Solution>,
-) -> Result<()> {
-    // SAFETY: the caller's promise, for the structs and all that they point to.
-    let (options, report) = unsafe {
+) -> Result<(SolveOptions<'a>, Option<Report<ls_ik_result>>)> {
+    // SAFETY: the caller's promise.
+    unsafe {
         let ls_ik_options { tolerance, delta_seconds, world, limits, state, .. } =
             sized::read_options(options)?;
-        let world = world.as_ref().map(|world| world.affine("the world transform")).transpose()?;
+        let world = if world.is_null() { None } else { Some((*world).affine("the world transform")?) };
         let options =
             SolveOptions { world, limits: limits.as_ref(), state: state.as_mut(), delta_seconds, tolerance };
-        (options, (!result.is_null()).then(|| Report::new(result)).transpose()?)
-    };
-    let Solution { outcome, position_residual, orientation_residual, iterations } =
-        solver(given(pose, "the pose")?, options)?;
+        Ok((options, if result.is_null() { None } else { Some(Report::new(result)?) }))
+    }
+}
+
+#[inline(always)]
+fn write(report: Option<Report<ls_ik_result>>, solution: Solution) {
     if let Some(report) = report {
+        let Solution { outcome, position_residual, orientation_residual, iterations } = solution;
         let outcome = rank(outcome, &OUTCOMES);
         report.write(ls_ik_result {
             outcome,
@@ -161,7 +162,6 @@ unsafe fn solve(
             ..Growable::defaults()
         });
     }
-    Ok(())
 }
 
 /// Solves a chain by two-bone IK, CCD or FABRIK. It starts from the chain's animated transforms, so
@@ -175,17 +175,46 @@ pub unsafe extern "C" fn ls_ik_reach(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let desc = sized::read(desc)?;
-        let reach = Reach {
-            chain: desc.chain.chain()?,
-            target: desc.target.into(),
-            offset: desc.offset.into(),
-            weight: desc.weight,
-            pole: pole(desc.pole_kind, desc.pole)?,
-            orientation: (desc.orientation_weight != 0.0).then(|| desc.orientation.into()),
-            orientation_weight: desc.orientation_weight,
-        };
-        solve(pose, options, result, |pose, options| reach.solve(pose, options))
+        let (pose, reach, (mut read, report)) =
+            (given(pose, "the pose")?, read_reach(desc)?, surroundings(options, result)?);
+        match reach.solve_plain(pose, &mut read) {
+            Some(solution) => write(report, solution),
+            None => reach_in_general(pose, desc, options, result)?,
+        }
+        Ok(())
+    })
+}
+
+/// It reads the arguments anew, so that the short path can keep them in registers.
+///
+/// # Safety
+/// The pointers are as the header says.
+#[inline(never)]
+unsafe fn reach_in_general(
+    pose: &mut Pose,
+    desc: *const ls_reach_desc,
+    options: *const ls_ik_options,
+    result: *mut ls_ik_result,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let (reach, (options, report)) = unsafe { (read_reach(desc)?, surroundings(options, result)?) };
+    reach.solve_any(pose, options).map(|solution| write(report, solution))
+}
+
+/// # Safety
+/// `desc` is as the header says.
+#[inline(always)]
+unsafe fn read_reach(desc: *const ls_reach_desc) -> Result<Reach> {
+    // SAFETY: the caller's promise.
+    let desc = unsafe { sized::read(desc) }?;
+    Ok(Reach {
+        chain: desc.chain.chain()?,
+        target: desc.target.into(),
+        offset: desc.offset.into(),
+        weight: desc.weight,
+        pole: pole(desc.pole_kind, desc.pole)?,
+        orientation: (desc.orientation_weight != 0.0).then(|| desc.orientation.into()),
+        orientation_weight: desc.orientation_weight,
     })
 }
 
@@ -211,7 +240,9 @@ pub unsafe extern "C" fn ls_ik_aim(
             up: desc.up.into(),
             pole: pole(desc.pole_kind, desc.pole)?,
         };
-        solve(pose, options, result, |pose, options| aim.solve(pose, options))
+        let (options, report) = surroundings(options, result)?;
+        write(report, aim.solve(given(pose, "the pose")?, options)?);
+        Ok(())
     })
 }
 

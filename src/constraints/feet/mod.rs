@@ -1,0 +1,275 @@
+//! Foot placement. Each leg has a position and an orientation goal in the stack, and the pelvis an additive
+//! one, so that they fade, yield and report as all goals do. This module moves their targets.
+
+mod foot;
+mod spans;
+mod stance;
+
+pub use foot::Contact;
+pub use spans::{ContactSpan, ContactTrack};
+pub(super) use stance::{FootGoal, Stance};
+
+use super::entry::Origin;
+use super::models::Models;
+use super::{Constraints, Target};
+use crate::error::{
+    Error, Result, require, require_finite, require_fraction, require_index, require_non_negative,
+};
+use crate::math::{affine, quat};
+use crate::pose::Pose;
+use crate::record::{Reader, Writer};
+use foot::{Foot, Ground, Spring, transposed};
+use glam::{Affine3A, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// The pelvis drops before a leg is straighter than this share of its length, or than animated.
+const STRAIGHTEST: f32 = 0.99;
+
+/// What the host's ray has met under a foot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GroundHit {
+    /// In the world.
+    pub position: Vec3,
+    /// In the world.
+    pub normal: Vec3,
+    /// Seconds since the ray was cast.
+    pub age: f32,
+    /// Any number that the host knows the ground by. Zero for the world itself.
+    pub platform: u64,
+    /// The platform in the world, when the ray was cast.
+    pub platform_transform: Affine3A,
+}
+
+impl GroundHit {
+    /// A fresh hit on ground that does not move.
+    pub fn new(position: Vec3, normal: Vec3) -> Self {
+        Self { position, normal, age: 0.0, platform: 0, platform_transform: Affine3A::IDENTITY }
+    }
+}
+
+/// A foot as the last solve left it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FootReport {
+    /// Where it is in its step.
+    pub contact: Contact,
+    /// Whether it has a hit that is not too old.
+    pub has_ground: bool,
+    /// The platform that it stands on or follows.
+    pub platform: u64,
+    /// That of its goals.
+    pub weight: f32,
+    /// By how much the leg falls short of where the foot should be, in world units.
+    pub residual: f32,
+    /// How far the pelvis has dropped for all the legs, in metres after placement.
+    pub pelvis_drop: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Pelvis {
+    /// How far the lowest foot is below its animation, and how far the pelvis lags behind that.
+    wanted: f32,
+    lag: Spring,
+    drop: f32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Feet {
+    feet: Vec<Foot>,
+    pelvis: Pelvis,
+    /// The index of the entry of each of the stance's goals.
+    entries: Vec<usize>,
+}
+
+impl Feet {
+    pub(super) fn new(legs: usize) -> Self {
+        Self { feet: vec![Foot::default(); legs], pelvis: Pelvis::default(), entries: vec![0; 2 * legs + 1] }
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.feet.is_empty()
+    }
+
+    /// Tells it where one of its goals is kept.
+    pub(super) fn seat(&mut self, goal: FootGoal, entry: usize) {
+        let at = match goal {
+            FootGoal::Place(leg) => 2 * usize::from(leg),
+            FootGoal::Turn(leg) => 2 * usize::from(leg) + 1,
+            FootGoal::Pelvis => 2 * self.feet.len(),
+        };
+        self.entries[at] = entry;
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.feet.fill(Foot::default());
+        self.pelvis = Pelvis::default();
+    }
+
+    pub(super) fn start_frame(&mut self) {
+        self.feet.iter_mut().for_each(|foot| foot.fed = [foot.fed[1], None]);
+    }
+
+    pub(super) fn write(&self, writer: &mut Writer) {
+        writer.put(&self.pelvis);
+        writer.put_list(self.feet.iter());
+    }
+
+    pub(super) fn read(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+        let (pelvis, mut count): (Pelvis, _) = (reader.take()?, 0);
+        reader.take_list((usize::MAX, "leg"), |leg, foot: Foot| {
+            count += 1;
+            if let Some(place) = self.feet.get_mut(leg).filter(|_| !is_trial) {
+                (*place, self.pelvis) = (foot, pelvis);
+            }
+            if foot.is_valid() && (pelvis.wanted + pelvis.lag.value.y).is_finite() {
+                Ok(())
+            } else {
+                Err(Reader::DAMAGED)
+            }
+        })?;
+        require(count == self.feet.len(), "the saved state", "from a stack with as many legs")
+    }
+}
+
+impl Constraints {
+    /// The legs of its setup.
+    pub fn leg_count(&self) -> usize {
+        self.feet.feet.len()
+    }
+
+    fn foot_mut(&mut self, leg: usize) -> Result<&mut Foot> {
+        require_index(leg, self.leg_count(), "leg")?;
+        Ok(&mut self.feet.feet[leg])
+    }
+
+    /// The heel and the ball of a foot in the world, as if it stood flat: where to look for ground. `pose` is
+    /// the animated one, before the solve.
+    pub fn foot_probe(&self, pose: &Pose, leg: usize) -> Result<[Vec3; 2]> {
+        self.require_fit(pose)?;
+        let soles = self.setup.as_ref().map_or(&[][..], |setup| &setup.stance.soles);
+        require_index(leg, soles.len(), "leg")?;
+        let (sole, world) = (&soles[leg], &self.world.transform);
+        Ok(sole.pivots.map(|pivot| match self.feet.feet[leg].anchor() {
+            Some(anchor) => anchor.position + quat::rotate(anchor.rotation, pivot * self.world.scale),
+            None => {
+                let print = sole.step(&pose.in_character(Some(sole.chain.end))).print;
+                affine::point(world, (print.position + quat::rotate(print.rotation, pivot)).into()).into()
+            }
+        }))
+    }
+
+    /// Gives a foot the ground under it, which serves until it is too old. With `None`, the foot fades back.
+    pub fn set_ground(&mut self, leg: usize, hit: Option<&GroundHit>) -> Result<()> {
+        let Some(&GroundHit { position, normal, age, platform, platform_transform }) = hit else {
+            return self.foot_mut(leg).map(|foot| foot.hit = None);
+        };
+        require_finite(position.is_finite() && normal.is_finite(), "a ground hit")?;
+        require(normal.try_normalize().is_some(), "the ground's normal", "of some length")?;
+        require_non_negative(age.into(), "the age of a hit")?;
+        let point = affine::point(&checked_platform(&platform_transform)?, position.into()).into();
+        // An old hit knows less of where its platform is now than the feet may.
+        let known = self
+            .grounds()
+            .find(|ground| age > 0.0 && ground.platform == platform)
+            .map(|ground| ground.transform);
+        let (transform, normal) =
+            (known.unwrap_or(platform_transform), transposed(&platform_transform, normal.normalize()));
+        self.foot_mut(leg)?.hit = Some((Ground { platform, transform, point, normal }, age));
+        self.move_platform(platform, transform)
+    }
+
+    /// Says where a platform is now, and so carries the feet that stand on it. A fresh hit does the same.
+    pub fn move_platform(&mut self, platform: u64, transform: Affine3A) -> Result<()> {
+        checked_platform(&transform)?;
+        self.grounds()
+            .filter(|ground| ground.platform == platform)
+            .for_each(|ground| ground.transform = transform);
+        Ok(())
+    }
+
+    fn grounds(&mut self) -> impl Iterator<Item = &mut Ground> {
+        self.feet
+            .feet
+            .iter_mut()
+            .flat_map(|foot| foot.support.iter_mut().chain(foot.hit.as_mut().map(|(ground, _)| ground)))
+    }
+
+    /// Adds to a foot's contact weight for the next call, which then decides in place of the foot's height and
+    /// speed: it plants above 0.6, and lets go below 0.4.
+    pub fn feed_contact(&mut self, leg: usize, weight: f32) -> Result<()> {
+        require_fraction(weight, "the contact's weight")?;
+        *self.foot_mut(leg)?.fed[1].get_or_insert(0.0) += weight;
+        Ok(())
+    }
+
+    /// A foot as the last solve left it.
+    pub fn foot_report(&self, leg: usize) -> Result<FootReport> {
+        require_index(leg, self.leg_count(), "leg")?;
+        let (foot, entry) = (&self.feet.feet[leg], &self.entries[self.feet.entries[2 * leg]]);
+        let pelvis_weight = self.pelvis_entry().map_or(0.0, |pelvis| self.entries[pelvis].weight());
+        Ok(FootReport {
+            contact: foot.contact,
+            has_ground: foot.hit.is_some(),
+            platform: foot.support.map_or(0, |ground| ground.platform),
+            weight: entry.weight(),
+            residual: entry.history.measure.map_or(0.0, |measure| measure.solution.position_residual),
+            pelvis_drop: self.feet.pelvis.drop * pelvis_weight,
+        })
+    }
+
+    fn pelvis_entry(&self) -> Option<usize> {
+        self.feet
+            .entries
+            .last()
+            .copied()
+            .filter(|&at| matches!(self.entries[at].origin, Origin::Foot { goal: FootGoal::Pelvis, .. }))
+    }
+
+    /// Moves the targets of the feet's goals.
+    #[inline(never)]
+    pub(super) fn place_feet(&mut self, pose: &Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
+        let (pelvis_entry, world) = (self.pelvis_entry(), self.solved_world());
+        let Some(stance) = self.setup.as_ref().map(|setup| &setup.stance) else { return };
+        let mut models = Models::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models);
+        let (footing, mut lowest, mut needed, mut has_any_ground) = (&stance.footing, 0f32, 0f32, false);
+        for ((foot, sole), &[place, turn]) in
+            self.feet.feet.iter_mut().zip(&stance.soles).zip(self.feet.entries.as_chunks().0)
+        {
+            let (ankle, weight) = (models.get(pose, sole.chain.end), self.entries[place].weight());
+            foot.hit = foot.hit.filter(|&(_, age)| age <= footing.max_age);
+            let (position, rotation) = foot.advance(&sole.step(&ankle), &world, footing, weight, seconds);
+            if let Some((_, age)) = foot.hit.as_mut().filter(|_| seconds.is_finite()) {
+                *age += seconds;
+            }
+            for entry in [place, turn] {
+                self.entries[entry].steer(Target { position, rotation }, foot.hit.is_some());
+            }
+            let [hip, animated] =
+                [models.get(pose, sole.hip), ankle].map(|joint| Vec3::from(joint.translation));
+            let leg = hip - animated.lerp(position, weight);
+            let longest = hip.distance(animated).max(STRAIGHTEST * sole.length);
+            needed =
+                needed.max(leg.y - (longest * longest - leg.with_y(0.0).length_squared()).max(0.0).sqrt());
+            lowest = lowest.max(animated.y - position.y);
+            has_any_ground |= foot.hit.is_some();
+        }
+        let Pelvis { wanted, lag, drop } = &mut self.feet.pelvis;
+        lag.value.y += std::mem::replace(wanted, lowest.min(footing.max_drop)) - *wanted;
+        lag.relax(seconds, footing.follow_time);
+        *drop = (*wanted + lag.value.y).max(needed).min(footing.max_drop);
+        if let Some(entry) = pelvis_entry {
+            self.entries[entry]
+                .steer(Target { position: Vec3::NEG_Y * *drop, rotation: Quat::IDENTITY }, has_any_ground);
+        }
+    }
+}
+
+/// Returns the inverse.
+fn checked_platform(transform: &Affine3A) -> Result<Affine3A> {
+    require_finite(transform.is_finite(), "a platform's transform")?;
+    let flat =
+        Error::InvalidArgument { what: "a platform's transform", expected: "one that can be inverted" };
+    affine::invert(transform).filter(Affine3A::is_finite).ok_or(flat)
+}

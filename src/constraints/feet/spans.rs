@@ -1,0 +1,144 @@
+//! Finds when in a clip each foot is on the ground.
+
+use crate::asset::{Clip, Rig};
+use crate::constraints::{Constraints, Footing, Setup};
+use crate::error::{Result, require, require_finite, require_fraction};
+use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
+use glam::Vec3;
+use std::sync::Arc;
+
+const SAMPLES_A_SECOND: f64 = 120.0;
+const MOST_SAMPLES: f64 = 200_000.0;
+
+/// A time for which a foot is down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ContactSpan {
+    /// The leg's index in the setup.
+    pub leg: usize,
+    /// Seconds from the clip's start.
+    pub start: f64,
+    /// The same. If it is before `start`, the span crosses the loop's seam.
+    pub end: f64,
+}
+
+impl ContactSpan {
+    fn holds(&self, time: f64) -> bool {
+        if self.start <= self.end {
+            (self.start..=self.end).contains(&time)
+        } else {
+            time >= self.start || time <= self.end
+        }
+    }
+}
+
+/// The contacts of one clip. Immutable.
+#[derive(Debug)]
+pub struct ContactTrack {
+    legs: usize,
+    duration: f64,
+    velocity: Vec3,
+    spans: Vec<ContactSpan>,
+}
+
+impl ContactTrack {
+    /// A foot is down while it is low, and moves with the ground: by the setup's heights and speed.
+    pub fn detect(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &Setup) -> Result<Arc<Self>> {
+        setup.require_fit(rig.skeleton())?;
+        let (soles, footing) = (&setup.stance.soles, &setup.stance.footing);
+        require(!soles.is_empty(), "the setup", "one with legs")?;
+        let steps = (clip.duration() * SAMPLES_A_SECOND).ceil().clamp(1.0, MOST_SAMPLES);
+        let time = |sample: usize| clip.duration() * sample as f64 / steps;
+        let mut playhead =
+            Playhead::new(rig, clip, PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() })?;
+        let (mut pose, mut prints) = (Pose::new(rig, PoseOptions::default())?, vec![Vec::new(); soles.len()]);
+        for sample in 0..=steps as usize {
+            playhead.seek(time(sample))?;
+            pose.sample(&playhead)?;
+            for (sole, prints) in soles.iter().zip(&mut prints) {
+                prints.push(sole.step(&pose.in_character(Some(sole.chain.end))).print.position);
+            }
+        }
+        let rate = if clip.duration() > 0.0 { (steps / clip.duration()) as f32 } else { 0.0 };
+        let motion =
+            |&[from, to]: &[Vec3; 2]| (from.y.max(to.y) - footing.floor, (to - from).with_y(0.0) * rate);
+        let motions: Vec<Vec<_>> =
+            prints.iter().map(|prints| prints.array_windows().map(motion).collect()).collect();
+
+        // In a clip that plays in place, the ground moves as the low feet mostly do.
+        let low = motions.iter().flatten().filter(|(height, _)| *height <= footing.plant_height);
+        let median = |axis: usize| {
+            let mut speeds: Vec<f32> = low.clone().map(|(_, velocity)| velocity[axis]).collect();
+            speeds.sort_by(f32::total_cmp);
+            speeds.get(speeds.len() / 2).copied().unwrap_or(0.0)
+        };
+        let (ground, mut spans) = (Vec3::new(median(0), 0.0, median(2)), Vec::new());
+        for (leg, motions) in motions.iter().enumerate() {
+            let runs = down_runs(motions, ground, footing);
+            spans.extend(runs.into_iter().map(|[start, end]| ContactSpan {
+                leg,
+                start: time(start),
+                end: time(end),
+            }));
+        }
+        Ok(Arc::new(Self { legs: soles.len(), duration: clip.duration(), velocity: -ground, spans }))
+    }
+
+    /// By leg, and then by time.
+    pub fn spans(&self) -> &[ContactSpan] {
+        &self.spans
+    }
+
+    /// The velocity in character space at which the clip's feet stand still: zero if it travels by itself.
+    pub fn velocity(&self) -> Vec3 {
+        self.velocity
+    }
+}
+
+/// The first and last sample of each contact. One that ends the clip is joined to one that starts it.
+fn down_runs(motions: &[(f32, Vec3)], ground: Vec3, footing: &Footing) -> Vec<[usize; 2]> {
+    let mut is_down = false;
+    let mut follow = |&(height, velocity): &(f32, Vec3)| {
+        is_down = footing.keeps_down(is_down, height, velocity.distance(ground));
+        is_down
+    };
+    // The first time round only tells how the loop arrives at its start.
+    let states: Vec<bool> = motions.iter().chain(motions).map(&mut follow).skip(motions.len()).collect();
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for run in states.chunk_by(|a, b| a == b) {
+        runs.extend(run[0].then_some([start, start + run.len()]));
+        start += run.len();
+    }
+    if let [[0, end], .., last] = &mut runs[..]
+        && last[1] == states.len()
+    {
+        last[1] = *end;
+        runs.remove(0);
+    }
+    runs
+}
+
+impl Footing {
+    /// Whether an animated foot at this height and speed is down. It takes more to lift than to land.
+    pub(super) fn keeps_down(&self, is_down: bool, height: f32, speed: f32) -> bool {
+        if is_down {
+            height <= self.release_height && speed <= 2.0 * self.plant_speed
+        } else {
+            height <= self.plant_height && speed <= self.plant_speed
+        }
+    }
+}
+
+impl Constraints {
+    /// Feeds every foot its contact at a time of a clip, for the next call. `weight` is the clip's in the blend.
+    pub fn feed_contacts(&mut self, track: &ContactTrack, time: f64, weight: f32) -> Result<()> {
+        require(track.legs == self.leg_count(), "a contact track", "made for a setup with as many legs")?;
+        require_finite(time.is_finite(), "the time")?;
+        require_fraction(weight, "the clip's weight")?;
+        let time = time.clamp(0.0, track.duration);
+        (0..track.legs).try_for_each(|leg| {
+            let is_down = track.spans.iter().any(|span| span.leg == leg && span.holds(time));
+            self.feed_contact(leg, if is_down { weight } else { 0.0 })
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! A setup's legs, measured in the rest pose, and the goals that move them.
+
+use crate::asset::Skeleton;
+use crate::constraints::setup::RestPose;
+use crate::constraints::{Footing, Frame, Goal, Leg};
+use crate::error::{Error, Result, require, require_non_negative};
+use crate::ik::{Chain, Method};
+use crate::math::{quat, rotation};
+use glam::{Affine3A, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// Which of the goals of foot placement an entry is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::constraints) enum FootGoal {
+    Place(u16),
+    Turn(u16),
+    Pelvis,
+}
+
+/// A place on the ground, and how a flat foot there is turned from rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Print {
+    /// Under the flat foot's ankle.
+    pub(super) position: Vec3,
+    pub(super) rotation: Quat,
+}
+
+/// An animated foot, as a print and a roll from it over the heel or the ball.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    /// Its height is that of the lower of heel and ball, and it is turned only about Y.
+    pub(super) print: Print,
+    /// In the print's space, as is the rotation.
+    ankle: Vec3,
+    rotation: Quat,
+}
+
+impl Step {
+    /// The ankle's position and rotation, with the same roll from another print.
+    pub(super) fn on(&self, print: Print) -> (Vec3, Quat) {
+        (print.position + quat::rotate(print.rotation, self.ankle), quat::mul(print.rotation, self.rotation))
+    }
+}
+
+/// In character space at rest.
+#[derive(Debug)]
+pub(super) struct Sole {
+    pub(super) chain: Chain,
+    pub(super) hip: usize,
+    /// Of all the leg's bones.
+    pub(super) length: f32,
+    flat: Quat,
+    /// From the print.
+    ankle: Vec3,
+    /// The heel and the ball, from the print.
+    pub(super) pivots: [Vec3; 2],
+}
+
+impl Sole {
+    fn new(leg: &Leg, floor: f32, skeleton: &Skeleton, rest: &RestPose) -> Result<Self> {
+        let span = leg.chain.span(skeleton)?;
+        require(span.method != Method::Translate, "a leg", "of two bones or more")?;
+        [leg.heel, leg.ball.unwrap_or(0.0)]
+            .into_iter()
+            .try_for_each(|length| require_non_negative(length.into(), "a foot's length"))?;
+        let place = |joint| Vec3::from(rest.of(Some(joint)).translation);
+        let toe = (span.end..skeleton.joint_count()).find(|&joint| skeleton.parent(joint) == Some(span.end));
+        let to_toe = toe.map_or(Vec3::ZERO, |toe| (place(toe) - place(span.end)).with_y(0.0));
+        let forward = if to_toe.length() > 1e-3 { to_toe.normalize() } else { Vec3::Z };
+        let joints: Vec<_> = skeleton.lineage(span.end).take(span.links).map(place).collect();
+        Ok(Self {
+            chain: leg.chain,
+            hip: span.root,
+            length: joints.array_windows().map(|[a, b]| a.distance(*b)).sum(),
+            flat: rotation::of_matrix(&rest.of(Some(span.end))),
+            ankle: Vec3::Y * (place(span.end).y - floor),
+            pivots: [-leg.heel, leg.ball.unwrap_or(to_toe.length())].map(|ahead| forward * ahead),
+        })
+    }
+
+    /// `ankle` is in character space.
+    pub(super) fn step(&self, ankle: &Affine3A) -> Step {
+        let rotation = rotation::of_matrix(ankle);
+        let turn = quat::mul(rotation, self.flat.conjugate());
+        let yaw = quat::unit(Quat::from_xyzw(0.0, turn.y, 0.0, turn.w)).unwrap_or(Quat::IDENTITY);
+        let roll = quat::mul(yaw.conjugate(), turn);
+        let [heel, ball] = self.pivots.map(|pivot| pivot + quat::rotate(roll, self.ankle - pivot));
+        let rolled = if heel.y >= ball.y { heel } else { ball };
+        let print =
+            Print { position: Vec3::from(ankle.translation) - quat::rotate(yaw, rolled), rotation: yaw };
+        Step { print, ankle: rolled, rotation: quat::mul(yaw.conjugate(), rotation) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in crate::constraints) struct Stance {
+    pub(super) soles: Box<[Sole]>,
+    pub(super) footing: Footing,
+    pelvis: Option<usize>,
+}
+
+impl Stance {
+    pub(in crate::constraints) fn new(
+        legs: &[Leg],
+        footing: &Footing,
+        skeleton: &Skeleton,
+        rest: &RestPose,
+    ) -> Result<Self> {
+        footing.check()?;
+        require(legs.len() <= 127, "the number of legs", "at most 127")?;
+        let sole = |leg: &Leg| {
+            Sole::new(leg, footing.floor, skeleton, rest)
+                .map_err(|cause| Error::InvalidSetup(format!("leg '{}': {cause}", leg.name)))
+        };
+        let soles: Box<[Sole]> = legs.iter().map(sole).collect::<Result<_>>()?;
+        let carries_all =
+            |&joint: &usize| soles.iter().all(|sole| joint != sole.hip && skeleton.is_above(joint, sole.hip));
+        require(footing.pelvis.as_ref().is_none_or(carries_all), "the pelvis", "a joint above every leg")?;
+        let pelvis = soles
+            .first()
+            .and_then(|sole| footing.pelvis.or_else(|| skeleton.lineage(sole.hip).find(carries_all)));
+        Ok(Self { soles, footing: *footing, pelvis })
+    }
+
+    pub(in crate::constraints) fn leg_count(&self) -> usize {
+        self.soles.len()
+    }
+
+    pub(in crate::constraints) fn goals(&self) -> impl Iterator<Item = (FootGoal, Goal)> + Clone {
+        let legs = (0..self.soles.len() as u16).flat_map(|leg| [FootGoal::Place(leg), FootGoal::Turn(leg)]);
+        legs.chain([FootGoal::Pelvis]).filter_map(|part| Some((part, self.goal(part)?)))
+    }
+
+    pub(in crate::constraints) fn goal(&self, part: FootGoal) -> Option<Goal> {
+        let chain = |leg: u16| self.soles.get(usize::from(leg)).map(|sole| sole.chain);
+        let goal = match part {
+            FootGoal::Place(leg) => Goal::position(chain(leg)?, Frame::Character, Vec3::ZERO),
+            FootGoal::Turn(leg) => Goal::orientation(chain(leg)?.end, Frame::Character, Quat::IDENTITY),
+            FootGoal::Pelvis => {
+                let chain = Chain::between(self.pelvis?, self.pelvis?);
+                Goal { is_additive: true, ..Goal::position(chain, Frame::Character, Vec3::ZERO) }
+            }
+        };
+        let Footing { priority, max_lod, label, .. } = self.footing;
+        Some(Goal { priority, max_lod, label, ..goal })
+    }
+}

@@ -1,0 +1,243 @@
+//! Moves one rigid body to meet several goals, by damped least squares.
+//!
+//! Priority levels are solved from the lowest up, each keeping the lower ones as they stand where that costs
+//! it nothing. Within a level, a goal's weight is its share in a mix of solves with and without it, so that a
+//! goal of little weight cannot take over a freedom that the others leave open.
+
+use super::Lens;
+use crate::constraints::wish::{self, Wish};
+use crate::constraints::{Goal, GoalKind};
+use crate::ik::aim::Ray;
+use crate::math::{Transform, affine, quat, rotation};
+use glam::{Affine3A, BVec3, Mat3, Quat, Vec3};
+
+/// A radian counts as this many metres.
+const RADIUS: f32 = 0.5;
+/// What keeping a lower level counts for, beside meeting this one.
+const LOWER_LEVELS: f32 = 0.02;
+const DAMPING: f64 = 1e-4;
+const LARGEST_TURN: f32 = 0.7;
+const MOST_ITERATIONS: u32 = 32;
+
+/// One goal. All is in character space.
+pub(in crate::constraints) struct Pull<'a> {
+    pub(in crate::constraints) goal: &'a Goal,
+    pub(in crate::constraints) wish: &'a Wish,
+    /// What carries its effector, before the body moves.
+    pub(in crate::constraints) end: Affine3A,
+    pub(in crate::constraints) weight: f32,
+}
+
+/// The freedoms of the body.
+pub(in crate::constraints) struct Axes {
+    /// Each is zero where it may not move.
+    moves: [Vec3; 3],
+    turns: BVec3,
+    up: Vec3,
+}
+
+impl Axes {
+    pub(in crate::constraints) fn new(moves: BVec3, turns: BVec3, up: Vec3) -> Self {
+        let side = rotation::perpendicular(up, Vec3::X);
+        let axes = [side, up, side.cross(up)];
+        Self {
+            moves: std::array::from_fn(|at| if moves.test(at) { axes[at] } else { Vec3::ZERO }),
+            turns,
+            up,
+        }
+    }
+
+    /// The part of a shift that it may make.
+    fn allowed(&self, shift: Vec3) -> Vec3 {
+        self.moves.iter().map(|axis| axis * axis.dot(shift)).sum()
+    }
+}
+
+/// Roll, pitch and yaw, in that order, and then a shift. Unlike matrices, these mix without leaving the freedoms.
+#[derive(Clone, Copy, Default)]
+struct Motion {
+    shift: Vec3,
+    angles: Vec3,
+}
+
+impl Motion {
+    /// The rotation, and the axis about which each angle turns it further.
+    fn turn(&self, axes: &Axes) -> (Quat, [Vec3; 3]) {
+        let yaw = rotation::from_vector(axes.up * self.angles.y);
+        let pitched = quat::mul(yaw, rotation::from_vector(Vec3::X * self.angles.x));
+        let all = [quat::rotate(yaw, Vec3::X), axes.up, quat::rotate(pitched, Vec3::Z)];
+        let free = std::array::from_fn(|at| if axes.turns.test(at) { all[at] } else { Vec3::ZERO });
+        (quat::mul(pitched, rotation::from_vector(Vec3::Z * self.angles.z)), free)
+    }
+
+    fn transform(&self, axes: &Axes) -> Affine3A {
+        Transform { translation: self.shift, rotation: self.turn(axes).0, scale: Vec3::ONE }.to_affine()
+    }
+}
+
+/// What a goal still asks for: a shift of a point or, with no point, a turn.
+struct Miss {
+    point: Option<Vec3>,
+    error: Vec3,
+    /// Projects onto the directions that matter to it.
+    cares: Mat3,
+}
+
+fn along(vector: Vec3) -> Mat3 {
+    let unit = vector.normalize_or_zero();
+    Mat3::from_cols(unit * unit.x, unit * unit.y, unit * unit.z)
+}
+
+impl Pull<'_> {
+    fn effector(&self, body: &Affine3A) -> Vec3 {
+        affine::point(body, affine::point(&self.end, self.goal.offset.into())).into()
+    }
+
+    fn miss(&self, body: &Affine3A, axes: &Axes) -> Miss {
+        let (Self { goal, wish, .. }, end, effector) =
+            (self, affine::mul(body, &self.end), self.effector(body));
+        let cares = |error, is_region: bool| if is_region { along(error) } else { Mat3::IDENTITY };
+        let sight = |ray: Ray, spot: Vec3, has_zone: bool, prefers_turning: bool| {
+            let can_move = axes.moves != [Vec3::ZERO; 3];
+            let (point, error) = if axes.turns.any() && (prefers_turning || !can_move) {
+                (None, ray.turn_to(spot, axes.up) * RADIUS)
+            } else {
+                (Some(ray.origin), (spot - ray.origin).reject_from_normalized(ray.direction))
+            };
+            let cares = match () {
+                () if has_zone && error.length() < 1e-6 => Mat3::ZERO,
+                () => Mat3::IDENTITY - along(ray.direction),
+            };
+            Miss { point, error, cares }
+        };
+        match &goal.kind {
+            GoalKind::Position { .. } | GoalKind::Distance { .. } => {
+                let error = wish.shift_from(&goal.kind, effector);
+                Miss { point: Some(effector), error, cares: cares(error, goal.is_region()) }
+            }
+            &GoalKind::Orientation { tolerance } => {
+                let error =
+                    wish::beyond(rotation::difference(rotation::of_matrix(&end), wish.rotation), tolerance)
+                        * RADIUS;
+                Miss { point: None, error, cares: cares(error, goal.is_region()) }
+            }
+            GoalKind::Aim(aim) => {
+                sight(wish::sight_line(goal, aim, &end), wish.spot(aim, effector), false, true)
+            }
+            GoalKind::Framing(framing) => {
+                let (has_zone, is_perspective) =
+                    (framing.dead_zone != glam::Vec2::ZERO, matches!(framing.lens, Lens::Perspective(_)));
+                sight(
+                    framing.sight_line(&end, effector, wish.position),
+                    wish.position,
+                    has_zone,
+                    is_perspective,
+                )
+            }
+        }
+    }
+}
+
+/// The normal equations for three shifts and three turns, each row with its right side.
+struct System([[f64; 7]; 6]);
+
+impl System {
+    fn add(&mut self, miss: &Miss, weight: f32, pivot: Vec3, moves: [Vec3; 3], turns: [Vec3; 3]) {
+        let effects: [Vec3; 6] = std::array::from_fn(|at| match (miss.point, at) {
+            (Some(_), ..3) => moves[at],
+            (None, ..3) => Vec3::ZERO,
+            (Some(point), _) => turns[at - 3].cross(point - pivot),
+            (None, _) => turns[at - 3] * RADIUS,
+        });
+        for (at, (row, effect)) in self.0.iter_mut().zip(effects).enumerate() {
+            let felt = miss.cares * effect * weight;
+            row.iter_mut()
+                .zip(effects.iter().chain([&miss.error]))
+                .for_each(|(sum, other)| *sum += f64::from(felt.dot(*other)));
+            if let (Some(point), 3..) = (miss.point, at) {
+                // A point pulled along its arm resists turning. Without this, goals too far apart oscillate.
+                row[at] += f64::from(weight * miss.error.dot(point - pivot).max(0.0));
+            }
+        }
+    }
+
+    /// Gauss-Jordan. The matrix is positive definite, so it needs no pivoting.
+    fn solve(mut self) -> [f32; 6] {
+        (0..6).for_each(|at| self.0[at][at] += DAMPING);
+        for at in 0..6 {
+            let unit = self.0[at].map(|value| value / self.0[at][at]);
+            for row in &mut self.0 {
+                let factor = row[at];
+                row.iter_mut().zip(unit).for_each(|(value, unit)| *value -= factor * unit);
+            }
+            self.0[at] = unit;
+        }
+        self.0.map(|row| row[6] as f32)
+    }
+}
+
+/// The least motion from `start` that meets `pulls`, and keeps the `lower` ones as they were if it can.
+fn fit(start: Motion, pulls: &[Pull], lower: &[Pull], axes: &Axes, iterations: &mut u32) -> Motion {
+    let (mut motion, at_start, heaviest) = (start, start.transform(axes), pulls[0].weight);
+    // Turning about the effectors' middle, a single point is met by a plain shift.
+    let points = pulls.iter().filter(|pull| pull.miss(&at_start, axes).point.is_some());
+    let roams = axes.moves[0] != Vec3::ZERO && axes.moves[2] != Vec3::ZERO;
+    let (sum, count) = points.filter(|_| roams).fold((Vec3::ZERO, 0.0), |(sum, count), pull| {
+        (sum + pull.effector(&Affine3A::IDENTITY), count + 1.0)
+    });
+    let middle = if count > 0.0 { sum / count } else { Vec3::ZERO };
+    for lower in [lower, &[]].into_iter().skip(lower.is_empty().into()) {
+        for _ in 0..MOST_ITERATIONS {
+            let (body, (rotation, turns)) = (motion.transform(axes), motion.turn(axes));
+            let (pivot, mut system) = (affine::point(&body, middle.into()).into(), System([[0.0; 7]; 6]));
+            pulls.iter().for_each(|pull| {
+                system.add(&pull.miss(&body, axes), pull.weight / heaviest, pivot, axes.moves, turns)
+            });
+            for pull in lower.iter().filter(|pull| !pull.goal.is_additive) {
+                let mut miss = pull.miss(&body, axes);
+                miss.error -= pull.miss(&at_start, axes).error;
+                system.add(&miss, LOWER_LEVELS * pull.weight * pull.weight, pivot, axes.moves, turns);
+            }
+            let step = system.solve();
+            let (shift, turn) =
+                (Vec3::from_slice(&step), Vec3::from_slice(&step[3..]).clamp_length_max(LARGEST_TURN));
+            motion.angles += turn;
+            let swing = quat::rotate(rotation, middle) - quat::rotate(motion.turn(axes).0, middle);
+            motion.shift += axes.allowed(swing)
+                + (axes.moves[0] * shift.x + axes.moves[1] * shift.y + axes.moves[2] * shift.z);
+            *iterations += 1;
+            if shift.abs().max(turn.abs()).max_element() < 2e-6 {
+                break;
+            }
+        }
+    }
+    motion
+}
+
+/// The motion of the body, and the iterations that it took.
+pub(in crate::constraints) fn solve_rigidly(pulls: &mut [Pull], axes: &Axes) -> (Affine3A, u32) {
+    let order = |pull: &Pull| (pull.goal.is_additive, pull.goal.priority);
+    pulls.sort_unstable_by(|a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
+    let (absolute, additive) = pulls.split_at(pulls.partition_point(|pull| !pull.goal.is_additive));
+    let (mut motion, mut iterations, mut done) = (Motion::default(), 0, 0);
+    for level in absolute.chunk_by(|a, b| a.goal.priority == b.goal.priority) {
+        let start = motion;
+        for count in 1..=level.len() {
+            let share = level[count - 1].weight - level.get(count).map_or(0.0, |next| next.weight);
+            if share > 0.0 {
+                let fitted = fit(start, &level[..count], &absolute[..done], axes, &mut iterations);
+                motion.shift += (fitted.shift - start.shift) * share;
+                motion.angles += (fitted.angles - start.angles) * share;
+            }
+        }
+        done += level.len();
+    }
+    let mut rotation = motion.turn(axes).0;
+    for Pull { goal, wish, weight, .. } in additive {
+        match goal.kind {
+            GoalKind::Position { .. } => motion.shift += wish.position * weight,
+            _ => rotation = quat::mul(rotation::from_vector(wish.position * weight), rotation),
+        }
+    }
+    (Transform { translation: motion.shift, rotation, scale: Vec3::ONE }.to_affine(), iterations)
+}

@@ -1,0 +1,118 @@
+//! A setup as text: one statement a line. Angles are in degrees.
+
+mod body;
+mod tags;
+
+use super::{RestPose, Setup, SetupParts, jointless_rig};
+use crate::asset::Rig;
+use crate::error::{Error, Result};
+use crate::math::{quat, rotation};
+use crate::words::{self, Parsed, Words};
+use glam::{Quat, Vec3};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Far above any setup that a person has written or a tool has exported.
+const MOST_BYTES: u64 = 16 << 20;
+
+struct Parser<'a> {
+    rig: &'a Rig,
+    rest: RestPose,
+    parts: SetupParts,
+    /// The trajectory whose keys are being read, and its line.
+    keyed: Option<(String, super::TrajectoryKeys, usize)>,
+    /// What has been defined, by kind and name.
+    defined: std::collections::HashSet<(&'static str, String)>,
+}
+
+fn at_line(line: usize) -> impl Fn(String) -> Error {
+    move |reason| Error::InvalidSetup(format!("line {line}: {reason}"))
+}
+
+fn sentence(error: Error) -> String {
+    error.to_string()
+}
+
+fn angle(words: &mut Words) -> Parsed<f32> {
+    words.number::<f32>("an angle in degrees").map(f32::to_radians)
+}
+
+fn length(words: &mut Words) -> Parsed<f32> {
+    words.number("a length")
+}
+
+/// Degrees about X, then Y, then Z.
+fn turn(words: &mut Words) -> Parsed<Quat> {
+    Vec3::AXES.into_iter().try_fold(Quat::IDENTITY, |so_far, axis| {
+        Ok(quat::mul(rotation::from_vector(axis * angle(words)?), so_far))
+    })
+}
+
+impl Parser<'_> {
+    fn joint(&self, words: &mut Words) -> Parsed<usize> {
+        self.rig.skeleton().find_joint(&words.name("a joint")?).map_err(sentence)
+    }
+
+    fn define(&mut self, kind: &'static str, words: &mut Words) -> Parsed<String> {
+        let name = words.name(&format!("the {kind}'s name"))?;
+        self.once(kind, &name).map(|()| name)
+    }
+
+    fn once(&mut self, kind: &'static str, name: &str) -> Parsed<()> {
+        if self.defined.insert((kind, name.into())) {
+            Ok(())
+        } else {
+            Err(format!("there already is a {kind} '{name}'"))
+        }
+    }
+}
+
+impl Setup {
+    /// Reads a setup from text, on top of `base` as [`SetupParts::inherit`] says. A fault gives its line.
+    pub fn parse(rig: Option<&Rig>, base: Option<&Self>, text: impl AsRef<[u8]>) -> Result<Arc<Self>> {
+        let (jointless, text) = (jointless_rig()?, words::decode(text.as_ref()));
+        let (rig, empty) = (rig.unwrap_or(&jointless), SetupParts::default());
+        base.map(|base| base.require_fit(rig.skeleton())).transpose()?;
+        let base = base.map_or(&empty, Self::parts);
+        let parts =
+            SetupParts { footing: base.footing, coarse_lod: base.coarse_lod, ..SetupParts::default() };
+        let mut parser =
+            Parser { rig, rest: RestPose::new(rig), parts, keyed: None, defined: Default::default() };
+        // Tags name the other parts, and so wait for them.
+        let mut tags = Vec::new();
+        for (line, text) in words::lines(&text) {
+            let mut words = Words::new(text).map_err(at_line(line))?;
+            if words.accept("key") {
+                parser.key(&mut words).map_err(at_line(line))?;
+            } else if !words.is_empty() {
+                parser.finish_trajectory()?;
+                if words.accept("tag") {
+                    tags.push((line, words));
+                } else {
+                    parser.statement(&mut words, line).map_err(at_line(line))?;
+                }
+            }
+        }
+        parser.finish_trajectory()?;
+        parser.parts.inherit(base);
+        let mut tracks = SetupParts { tag_tracks: parser.tag_tracks(tags)?, ..SetupParts::default() };
+        tracks.inherit(base);
+        Self::new(Some(rig), SetupParts { tag_tracks: tracks.tag_tracks, ..parser.parts })
+    }
+
+    /// As [`Setup::parse`], from a file.
+    pub fn load(rig: Option<&Rig>, base: Option<&Self>, path: impl AsRef<Path>) -> Result<Arc<Self>> {
+        let read = |path: &Path| {
+            let unreadable = |cause: std::io::Error| match cause.kind() {
+                std::io::ErrorKind::NotFound => Error::FileNotFound,
+                _ => Error::Unreadable(cause.to_string()),
+            };
+            let file = std::fs::metadata(path).map_err(unreadable)?;
+            if !file.is_file() || file.len() > MOST_BYTES {
+                return Err(Error::Unreadable("a setup is a text file of at most 16 MB".into()));
+            }
+            Self::parse(rig, base, std::fs::read(path).map_err(unreadable)?)
+        };
+        read(path.as_ref()).map_err(|cause| cause.in_file(path.as_ref().display()))
+    }
+}

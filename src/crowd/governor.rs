@@ -1,0 +1,214 @@
+//! Shares a budget of goal-solves among characters.
+//!
+//! Time is a cycle of `max_interval` frames. Each character has a home frame in it, in which it is always
+//! solved; a shorter interval, being a power of two, only adds frames to that one. So the least rate holds
+//! whatever changes, and the cost of every frame of the cycle is known before anything is promised.
+
+use crate::constraints::{Constraints, Service};
+use crate::error::{Error, Result, require, require_non_negative};
+use arrayvec::ArrayVec;
+
+const LONGEST_INTERVAL: usize = 64;
+const COARSEST_LOD: usize = 7;
+
+/// What a governor may take from characters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GovernorOptions {
+    /// The most characters.
+    pub capacity: usize,
+    /// Every character is solved at least once in this many frames: a power of two, up to 64.
+    pub max_interval: u32,
+    /// The coarsest LOD that it sets, up to 7. With 0, it leaves LODs to the host.
+    pub max_lod: u32,
+    /// A character keeps what it has until another is this share more important.
+    pub hysteresis: f32,
+}
+
+impl Default for GovernorOptions {
+    fn default() -> Self {
+        Self { capacity: 1024, max_interval: 8, max_lod: 2, hysteresis: 0.25 }
+    }
+}
+
+/// One frame's decision. Costs are as [`Constraints::estimated_cost`] counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GovernorReport {
+    /// Characters solved in every frame, at the finest LOD.
+    pub full: usize,
+    /// Those that get less, but more than the least.
+    pub reduced: usize,
+    /// Those that get the least.
+    pub at_floor: usize,
+    /// Of the solves in this frame.
+    pub cost: u32,
+    /// By how much the budget falls short of the least service, in the costliest frame of the cycle.
+    pub shortfall: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Member {
+    costs: [u32; COARSEST_LOD + 1],
+    home: Option<u8>,
+    steps: u8,
+    /// It has been refused a step in this frame.
+    is_stopped: bool,
+}
+
+/// Gives each character an interval and a LOD. It allocates nothing once made.
+#[derive(Debug)]
+pub struct Governor {
+    options: GovernorOptions,
+    /// Intervals and LODs, from the floor to full service.
+    ladder: Vec<(usize, usize)>,
+    frame: usize,
+    members: Vec<Member>,
+    /// A character's claim to one step: its strength, the step, and the character.
+    bids: Vec<(f32, u8, u32)>,
+}
+
+impl Governor {
+    /// Checks the options.
+    pub fn new(options: GovernorOptions) -> Result<Self> {
+        let (longest, coarsest) = (options.max_interval as usize, options.max_lod as usize);
+        require(
+            longest.is_power_of_two() && longest <= LONGEST_INTERVAL,
+            "the longest interval",
+            "a power of two, up to 64",
+        )?;
+        require(coarsest <= COARSEST_LOD, "the coarsest LOD", "at most 7")?;
+        require(options.capacity <= 1 << 20, "a governor's capacity", "at most 1,048,576")?;
+        require_non_negative(options.hysteresis.into(), "the hysteresis")?;
+        // It takes from the rate and from the detail in turn.
+        let lower = |&(interval, lod): &(usize, usize)| match (interval < longest, lod < coarsest) {
+            (true, has_detail) if !has_detail || interval <= 1 << lod => Some((2 * interval, lod)),
+            (_, has_detail) => has_detail.then_some((interval, lod + 1)),
+        };
+        let mut ladder: Vec<_> = std::iter::successors(Some((1, 0)), lower).collect();
+        ladder.reverse();
+        let (members, bids) =
+            (Vec::with_capacity(options.capacity), Vec::with_capacity(options.capacity * (ladder.len() - 1)));
+        Ok(Self { options, ladder, frame: 0, members, bids })
+    }
+
+    /// Decides which stacks solve in this frame, and which hold. Call it once a frame, before solving them.
+    pub fn update(&mut self, stacks: &mut [&mut Constraints], budget: u32) -> Result<GovernorReport> {
+        self.update_by(stacks.len(), budget, |index, body| body(stacks[index]))
+    }
+
+    pub(crate) fn update_by(
+        &mut self,
+        count: usize,
+        budget: u32,
+        mut visit: impl FnMut(usize, &mut dyn FnMut(&mut Constraints) -> Result<()>) -> Result<()>,
+    ) -> Result<GovernorReport> {
+        if count > self.options.capacity {
+            return Err(Error::CapacityExceeded {
+                what: "governed character",
+                capacity: self.options.capacity,
+            });
+        }
+        self.members.clear();
+        self.bids.clear();
+        for index in 0..count {
+            visit(index, &mut |stack| {
+                self.enrol(stack);
+                Ok(())
+            })?;
+        }
+        let mut loads = self.spread_homes();
+        let shortfall = loads.iter().max().map_or(0, |load| load.saturating_sub(budget));
+        self.grant_bids(&mut loads, budget);
+
+        let mut report = GovernorReport { cost: loads[self.frame], shortfall, ..GovernorReport::default() };
+        for (index, member) in self.members.iter().enumerate() {
+            let ((interval, lod), home) =
+                (self.ladder[usize::from(member.steps)], usize::from(member.home.unwrap_or(0)));
+            let (service, tally) = match usize::from(member.steps) {
+                steps if steps + 1 == self.ladder.len() => (Service::Full, &mut report.full),
+                0 => (Service::Floor, &mut report.at_floor),
+                _ => (Service::Reduced, &mut report.reduced),
+            };
+            *tally += 1;
+            visit(index, &mut |stack| {
+                (stack.service.home, stack.service.steps, stack.service.service) =
+                    (member.home, member.steps, service);
+                stack.set_lod(if self.options.max_lod > 0 { lod as u32 } else { stack.lod() });
+                stack.set_interval(interval as u32)?;
+                stack.set_frames_until_solve((home.wrapping_sub(self.frame) % interval) as u32);
+                Ok(())
+            })?;
+        }
+        self.frame = (self.frame + 1) % loads.len();
+        Ok(report)
+    }
+
+    fn enrol(&mut self, stack: &Constraints) {
+        let (mut costs, GovernorOptions { max_lod, max_interval, hysteresis, .. }) =
+            ([0; COARSEST_LOD + 1], self.options);
+        (0..=max_lod).for_each(|lod| {
+            costs[lod as usize] = stack.estimated_cost(if max_lod > 0 { lod } else { stack.lod() })
+        });
+        // Each step is worth half of the one below it.
+        let bid = |step: u8| {
+            let strength = stack.importance() / f32::from(1u16 << step)
+                * if step <= stack.service.steps { 1.0 + hysteresis } else { 1.0 };
+            (strength, step, self.members.len() as u32)
+        };
+        self.bids.extend((1..self.ladder.len() as u8).map(bid));
+        let home = stack.service.home.filter(|&home| u32::from(home) < max_interval);
+        self.members.push(Member { costs, home, steps: 0, is_stopped: false });
+    }
+
+    /// Gives newcomers a home and evens out the rest. Returns each frame's cost with all at the floor.
+    fn spread_homes(&mut self) -> ArrayVec<u32, LONGEST_INTERVAL> {
+        let ((cycle, lod), now) = (self.ladder[0], self.frame);
+        let mut loads: ArrayVec<u32, LONGEST_INTERVAL> = (0..cycle).map(|_| 0).collect();
+        self.members
+            .iter()
+            .filter_map(|member| Some((member.home?, member.costs[lod])))
+            .for_each(|(home, cost)| loads[usize::from(home)] += cost);
+        for (index, member) in self.members.iter_mut().enumerate() {
+            let cost = member.costs[lod];
+            // A home only ever comes sooner, so that nobody waits longer than a cycle.
+            let wait = member.home.map_or(cycle, |home| usize::from(home).wrapping_sub(now) % cycle);
+            // Those that cost nothing yet are dealt round, for when they do.
+            let first = if cost == 0 { index } else { 0 };
+            let Some(lightest) = (0..wait)
+                .map(|ahead| (now + (first + ahead) % wait) % cycle)
+                .min_by_key(|&frame| loads[frame])
+            else {
+                continue;
+            };
+            match member.home.map(usize::from) {
+                Some(home) if cost == 0 || loads[lightest] + cost >= loads[home] => continue,
+                Some(home) => loads[home] -= cost,
+                None => {}
+            }
+            (member.home, loads[lightest]) = (Some(lightest as u8), loads[lightest] + cost);
+        }
+        loads
+    }
+
+    fn grant_bids(&mut self, loads: &mut [u32], budget: u32) {
+        self.bids.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        for &(_, step, index) in &self.bids {
+            let member = &mut self.members[index as usize];
+            let [(old_interval, old_lod), (interval, lod)] =
+                [step - 1, step].map(|step| self.ladder[usize::from(step)]);
+            let home = usize::from(member.home.unwrap_or(0));
+            let frames = (home % interval..loads.len()).step_by(interval);
+            let after = |frame: usize, load: u32| {
+                load + member.costs[lod]
+                    - if frame % old_interval == home % old_interval { member.costs[old_lod] } else { 0 }
+            };
+            member.is_stopped = member.is_stopped
+                || frames.clone().any(|frame| after(frame, loads[frame]) > budget.max(loads[frame]));
+            if !member.is_stopped {
+                frames.for_each(|frame| loads[frame] = after(frame, loads[frame]));
+                member.steps = step;
+            }
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Solves characters that read each other's poses, each once a frame and in the right order.
+
+use super::order::Order;
+use crate::constraints::{Constraints, Name, Neighbours, Published, StackSolveOptions, Ticket};
+use crate::error::{Error, Result, require, require_non_negative};
+use crate::pose::Pose;
+use glam::Affine3A;
+use std::sync::Arc;
+
+/// How a scheduler solves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SchedulerOptions {
+    /// The most times that characters who read each other in a cycle are solved in a frame, from 1 to 64.
+    pub max_rounds: u32,
+    /// Any number, which each claimed stack gives back as its owner.
+    pub owner: usize,
+}
+
+impl Default for SchedulerOptions {
+    fn default() -> Self {
+        Self { max_rounds: 4, owner: 0 }
+    }
+}
+
+/// What [`Scheduler::solve`] did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ScheduleReport {
+    /// Sets of characters that bindings link, with lone ones counted too.
+    pub groups: usize,
+    /// Sets that read each other in a cycle.
+    pub cycles: usize,
+    /// Cycles that were still moving when their rounds ran out.
+    pub unsettled_cycles: usize,
+    /// Solves of stacks, with the repeats.
+    pub solves: usize,
+}
+
+/// Stacks with their poses, each borrowed only while it is visited.
+pub(crate) trait Cast {
+    fn count(&self) -> usize;
+    fn visit<R>(
+        &mut self,
+        member: usize,
+        body: impl FnOnce(&mut Constraints, &mut Pose) -> Result<R>,
+    ) -> Result<R>;
+}
+
+impl Cast for [(&mut Constraints, &mut Pose)] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn visit<R>(
+        &mut self,
+        member: usize,
+        body: impl FnOnce(&mut Constraints, &mut Pose) -> Result<R>,
+    ) -> Result<R> {
+        let (stack, pose) = &mut self[member];
+        body(stack, pose)
+    }
+}
+
+#[derive(Debug)]
+struct Seat {
+    ticket: Arc<Ticket>,
+    published: Published,
+    is_published: bool,
+    is_solved: bool,
+    /// Its place in the list that is being solved.
+    member: Option<usize>,
+    /// The lowest entity of its group in the last schedule.
+    group: u64,
+    /// How many characters it can bind.
+    slots: usize,
+}
+
+/// By entity, so that no result depends on the order in which characters were created.
+#[derive(Debug, Default)]
+struct Seats(Vec<Seat>);
+
+impl Seats {
+    fn place(&self, entity: u64) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&entity, |seat| seat.ticket.entity)
+    }
+
+    fn of(&self, stack: &Constraints) -> Result<usize> {
+        let ticket = stack.ticket.as_ref();
+        let place = ticket.and_then(|ticket| {
+            self.place(ticket.entity).ok().filter(|&at| Arc::ptr_eq(&self.0[at].ticket, ticket))
+        });
+        place.ok_or(Error::InvalidArgument {
+            what: "the stack",
+            expected: "one that this scheduler has claimed",
+        })
+    }
+}
+
+impl Neighbours for Seats {
+    fn published(&self, entity: u64) -> Option<&Published> {
+        Some(&self.0[self.place(entity).ok()?]).filter(|seat| seat.is_published).map(|seat| &seat.published)
+    }
+}
+
+/// Claims stacks, keeps the poses that they publish, and solves them. Only claiming allocates.
+///
+/// [`Scheduler::solve`] is made of [`Scheduler::solve_member`] and [`Scheduler::publish`], so a host can put
+/// its own schedule in its place.
+#[derive(Debug)]
+pub struct Scheduler {
+    options: SchedulerOptions,
+    seats: Seats,
+    order: Order,
+    /// Lent to every member.
+    scratch: Vec<[f32; 16]>,
+}
+
+impl Scheduler {
+    /// With no members.
+    pub fn new(options: SchedulerOptions) -> Result<Self> {
+        require((1..=64).contains(&options.max_rounds), "the number of rounds", "from 1 to 64")?;
+        Ok(Self { options, seats: Seats::default(), order: Order::default(), scratch: Vec::new() })
+    }
+
+    /// Makes a stack a member, which the others bind as `entity`, until it is released or either is dropped.
+    pub fn claim(&mut self, stack: &mut Constraints, entity: u64) -> Result<()> {
+        require(!stack.is_scheduled(), "the stack", "free of any scheduler's claim")?;
+        self.seats.0.retain(|seat| Arc::strong_count(&seat.ticket) > 1);
+        let taken = Error::InvalidArgument { what: "the entity", expected: "one that no other member has" };
+        let (place, published) = (self.seats.place(entity).err().ok_or(taken)?, Published::new(stack)?);
+        let ticket = stack.ticket.insert(Arc::new(Ticket { entity, owner: self.options.owner })).clone();
+        let (is_published, is_solved, member, slots) = (false, false, None, stack.frame_capacity());
+        self.seats
+            .0
+            .insert(place, Seat { ticket, published, is_published, is_solved, member, group: entity, slots });
+        self.order.reserve(self.seats.0.len(), self.seats.0.iter().map(|seat| seat.slots).sum());
+        self.scratch.resize(self.scratch.len().max(stack.rig().skeleton().joint_count()), [0.0; 16]);
+        Ok(())
+    }
+
+    /// Gives a stack back to its host. Goals that others have on it fade out.
+    pub fn release(&mut self, stack: &mut Constraints) -> Result<()> {
+        self.seats.0.remove(self.seats.of(stack)?);
+        stack.ticket = None;
+        Ok(())
+    }
+
+    /// Starts a frame: every published pose expires, and every member may be solved again.
+    pub fn begin_frame(&mut self) {
+        self.seats.0.iter_mut().for_each(|seat| (seat.is_published, seat.is_solved) = (false, false));
+    }
+
+    /// Lets the others read a copy of a member's pose and placement, for this frame.
+    pub fn publish(&mut self, stack: &Constraints, pose: &Pose) -> Result<()> {
+        self.publish_changes(stack, pose).map(drop)
+    }
+
+    fn publish_changes(&mut self, stack: &Constraints, pose: &Pose) -> Result<bool> {
+        let place = self.seats.of(stack)?;
+        let seat = &mut self.seats.0[place];
+        let has_moved = seat.published.copy(stack, pose)?;
+        seat.is_published = true;
+        Ok(has_moved)
+    }
+
+    /// Takes an entity's published pose back, if it has one.
+    pub fn unpublish(&mut self, entity: u64) {
+        if let Ok(place) = self.seats.place(entity) {
+            self.seats.0[place].is_published = false;
+        }
+    }
+
+    /// Whether an entity's pose can be read now.
+    pub fn is_published(&self, entity: u64) -> bool {
+        self.seats.published(entity).is_some()
+    }
+
+    /// A published entity's socket, or its joint of that name or path, in the world.
+    pub fn read(&self, entity: u64, socket: impl Into<Name>) -> Result<Affine3A> {
+        let published =
+            self.seats.published(entity).ok_or(Error::StaleHandle { what: "entity's published pose" })?;
+        published
+            .socket(socket.into())
+            .ok_or(Error::InvalidArgument { what: "the name", expected: "that of a socket or joint" })
+    }
+
+    /// The lowest entity of the group that the last [`Scheduler::solve`] found a member in.
+    pub fn group_of(&self, entity: u64) -> Result<u64> {
+        self.seats
+            .place(entity)
+            .map(|place| self.seats.0[place].group)
+            .map_err(|_| Error::StaleHandle { what: "member" })
+    }
+
+    /// Solves one member against the poses published so far. Only its first solve of a frame lets time pass.
+    pub fn solve_member(
+        &mut self,
+        stack: &mut Constraints,
+        pose: &mut Pose,
+        delta_seconds: f64,
+    ) -> Result<()> {
+        let place = self.seats.of(stack)?;
+        let options =
+            StackSolveOptions { scratch: Some(&mut self.scratch), is_repeat: self.seats.0[place].is_solved };
+        stack.solve_among(pose, delta_seconds, options, Some(&self.seats))?;
+        self.seats.0[place].is_solved = true;
+        Ok(())
+    }
+
+    /// Solves and publishes members, in any order given: each after those that it binds, and a cycle until it
+    /// settles or its rounds run out. None may have been solved since [`Scheduler::begin_frame`].
+    pub fn solve(
+        &mut self,
+        members: &mut [(&mut Constraints, &mut Pose)],
+        delta_seconds: f64,
+    ) -> Result<ScheduleReport> {
+        self.solve_cast(members, delta_seconds)
+    }
+
+    pub(crate) fn solve_cast(
+        &mut self,
+        cast: &mut (impl Cast + ?Sized),
+        delta_seconds: f64,
+    ) -> Result<ScheduleReport> {
+        require_non_negative(delta_seconds, "the time step")?;
+        let mut report = ScheduleReport { groups: self.schedule(cast)?, ..ScheduleReport::default() };
+        let mut start = 0;
+        for run in 0..self.order.ends.len() {
+            let places = std::mem::replace(&mut start, self.order.ends[run])..start;
+            let (count, member) =
+                (places.len(), |this: &Self, at: usize| this.seats.0[this.order.sorted[at]].member);
+            if count > 1 {
+                report.cycles += 1;
+                for at in places.clone() {
+                    let Some(member) = member(self, at) else { continue };
+                    cast.visit(member, |stack, pose| self.publish(stack, pose))?;
+                }
+            }
+            // It has settled once all the others have been solved after the last that moved.
+            let (mut still, most) = (0, count * self.options.max_rounds as usize);
+            for (turn, at) in places.cycle().take(most).enumerate() {
+                let Some(member) = member(self, at) else { break };
+                let has_moved = cast.visit(member, |stack, pose| {
+                    self.solve_member(stack, pose, delta_seconds)?;
+                    self.publish_changes(stack, pose)
+                })?;
+                (still, report.solves) = (if has_moved { 0 } else { still + 1 }, report.solves + 1);
+                if turn + 1 >= count && still + 1 >= count {
+                    break;
+                }
+                report.unsettled_cycles += usize::from(turn + 1 == most);
+            }
+        }
+        Ok(report)
+    }
+
+    /// Checks the cast and puts it in order. Returns the number of groups.
+    fn schedule(&mut self, cast: &mut (impl Cast + ?Sized)) -> Result<usize> {
+        self.seats.0.iter_mut().for_each(|seat| seat.member = None);
+        for member in 0..cast.count() {
+            let place =
+                cast.visit(member, |stack, pose| stack.require_fit(pose).and(self.seats.of(stack)))?;
+            let seat = &mut self.seats.0[place];
+            require(seat.member.replace(member).is_none(), "each member", "listed once")?;
+            require(!seat.is_solved, "each member", "solved once a frame: begin a new frame first")?;
+        }
+        self.order.clear();
+        let Self { seats, order, .. } = self;
+        for seat in &seats.0 {
+            let listed = |entity| seats.place(entity).ok().filter(|&place| seats.0[place].member.is_some());
+            let mut add = |stack: &mut Constraints, _: &mut Pose| {
+                order.add(stack.bound_characters().filter_map(listed));
+                Ok(())
+            };
+            match seat.member {
+                Some(member) => cast.visit(member, &mut add)?,
+                None => order.add(std::iter::empty()),
+            }
+        }
+        order.sort();
+        let mut groups = 0;
+        for place in 0..seats.0.len() {
+            let leader = order.group_of(place);
+            seats.0[place].group = seats.0[leader].ticket.entity;
+            groups += usize::from(leader == place && seats.0[place].member.is_some());
+        }
+        Ok(groups)
+    }
+}

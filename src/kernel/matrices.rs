@@ -105,6 +105,7 @@ pub(super) fn write<S: Simd, M: OutputMatrix>(
     let out = &mut out[..joints];
     let by_rows = M::IS_ROW_MAJOR || Part::<S>::WIDTH == 16;
     let row_binds = binds.map(|binds| &binds.rows[..joints]);
+    let spreader = row_spreader(simd);
     for &Step { joint, parent_slot, local } in steps {
         let joint = usize::from(joint);
         // SAFETY: the step's joint is below `joints`, so `write_locals` has written its three rows. Its parent
@@ -116,7 +117,12 @@ pub(super) fn write<S: Simd, M: OutputMatrix>(
         };
         let model = match by_rows {
             true => rows_times(f32x16::load_array_ref(simd, &parent.0), local),
-            false => columns_times(simd, parent, each!(row in [0, 1, 2] => spread_row(local[row])), -0.0),
+            false => columns_times(
+                simd,
+                parent,
+                each!(row in [0, 1, 2] => f32x16::block_splat(local[row]).swizzle_dyn_within_blocks(spreader)),
+                -0.0,
+            ),
         };
         // SAFETY: the joint is below `joints`; `models` is one longer, and the other two are that long.
         unsafe {
@@ -193,14 +199,21 @@ const fn picking(elements: [u8; 4]) -> [u8; 64] {
 #[inline(always)]
 fn spread_elements<S: Simd>(matrix: f32x16<S>, index: usize) -> f32x16<S> {
     const SHUFFLES: [[u8; 64]; 3] = [picking([0; 4]), picking([1; 4]), picking([2; 4])];
-    matrix.swizzle_dyn_within_blocks(u8x64::load_array(matrix.simd, SHUFFLES[index]))
+    // The two are equal. Each is what compiles to the quickest shuffle at its levels.
+    if Part::<S>::WIDTH == 16 {
+        let [a, b, c, d] = each!(block in [0, 1, 2, 3] => matrix[4 * block + index]);
+        f32x16::load_array(matrix.simd, [a, a, a, a, b, b, b, b, c, c, c, c, d, d, d, d])
+    } else {
+        matrix.swizzle_dyn_within_blocks(u8x64::load_array(matrix.simd, SHUFFLES[index]))
+    }
 }
 
-/// A block of four lanes for each element of a row.
+/// The shuffle that gives a block of four lanes to each element of a row that every block holds.
 #[inline(always)]
-fn spread_row<S: Simd>(row: f32x4<S>) -> f32x16<S> {
-    f32x16::block_splat(row)
-        .swizzle_dyn_within_blocks(u8x64::load_array(row.simd, const { picking([0, 1, 2, 3]) }))
+fn row_spreader<S: Simd>(simd: S) -> u8x64<S> {
+    let bytes = const { &picking([0, 1, 2, 3]) };
+    // For AVX2, a compiler that sees the bytes makes two shuffles of one.
+    u8x64::load_array_ref(simd, if Part::<S>::WIDTH == 8 { std::hint::black_box(bytes) } else { bytes })
 }
 
 /// The product of two affine matrices, all by rows.

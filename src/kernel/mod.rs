@@ -176,7 +176,11 @@ impl Kernels {
     ) {
         match self.token {
             Some(level) => {
-                dispatch!(level, simd => matrices::write(simd, skeleton, local, binds, scratch, out))
+                // Each arm is compiled without the other's test in its loop.
+                dispatch!(level, simd => match binds {
+                    Some(binds) => matrices::write(simd, skeleton, local, Some(binds), scratch, out),
+                    None => matrices::write(simd, skeleton, local, None, scratch, out),
+                })
             }
             None => reference::matrices(skeleton, local, binds.map(|binds| &*binds.rows), scratch, out),
         }

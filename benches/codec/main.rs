@@ -3,8 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use lissom::cook::{CompressSettings, Profile, compress};
+use lissom::cook::{CompressReport, CompressSettings, Profile, compress};
 use lissom::{Clip, LoadOptions, Playhead, Pose, Rig, Source};
+use std::cell::RefCell;
 use std::hint::black_box;
 use std::sync::Arc;
 use support::character::Character;
@@ -90,13 +91,47 @@ fn print_long_clip(rig: &Arc<Rig>) {
     rounds::compare("codec/decode/ten minutes", 1, &mut contenders);
 }
 
+/// Both use one pose and one palette, since where those lie in memory matters more than the clips do.
 fn print_chain(loaded: &Workload) {
+    let start = loaded.starts().next().unwrap();
+    let shared = &RefCell::new(Character::new(loaded, start, None));
     let mut contenders =
         [("packed at load", loaded), ("compressed", &loaded.cooked())].map(|(name, workload)| {
-            let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
-            Contender::new(name, move || character.frame(FRAME))
+            let mut playheads = Character::new(workload, start, None).playheads;
+            Contender::new(name, move || {
+                let mut character = shared.borrow_mut();
+                std::mem::swap(&mut character.playheads, &mut playheads);
+                character.frame(FRAME);
+                std::mem::swap(&mut character.playheads, &mut playheads);
+            })
         });
     rounds::compare("codec/chain", 1, &mut contenders);
+}
+
+/// The sum over all the clips of other files.
+fn print_other_files() {
+    let files = ["gltf/quaternius/human-base-animations.glb", "fbx/cmu/91_48.fbx", "fbx/cmu/91_50.fbx"];
+    let mut options = LoadOptions::default();
+    options.keep_exact_keys = true;
+    for file in files {
+        let path = corpus(file).unwrap().display().to_string();
+        let rig = Rig::load(&*path, &options, &mut |_| {}).unwrap();
+        println!("\n{file}, {} clips", rig.clips().len());
+        for &profile in Profile::ALL {
+            let report = |clip: &Arc<Clip>| compress(clip, &rig, &profile.into()).unwrap().1;
+            let reports: Vec<_> = rig.clips().iter().map(report).collect();
+            let sum = |count: fn(&CompressReport) -> usize| reports.iter().map(count).sum::<usize>();
+            println!(
+                "  {:<10}{:>9} bytes{:>7} frames{:>6} packed tracks{:>5} raw{:>9.4} mm",
+                profile.name(),
+                sum(|report| report.bytes),
+                sum(|report| report.frames),
+                sum(|report| report.packed_tracks),
+                sum(|report| report.raw_tracks),
+                reports.iter().map(|report| report.worst.distance * 1e3).fold(0.0, f32::max),
+            );
+        }
+    }
 }
 
 fn main() {
@@ -104,6 +139,7 @@ fn main() {
         return;
     };
     print_sizes(&rig);
+    print_other_files();
     print_times(&rig);
     print_long_clip(&rig);
     print_chain(&workload);

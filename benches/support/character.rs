@@ -9,7 +9,7 @@ use std::hint::black_box;
 
 /// Two playheads, a pose and a palette, each allocated alone as the C ABI's handles are.
 pub struct Character {
-    playheads: [Box<Playhead>; 2],
+    pub playheads: [Box<Playhead>; 2],
     weight: f32,
     pub pose: Box<Pose>,
     /// The result of the last frame.

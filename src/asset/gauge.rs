@@ -46,7 +46,7 @@ impl<S: Simd> Local<S> {
     }
 
     /// Its matrix; that of an additive clip once it is added to what lies `under` it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn matrix(mut self, under: Option<&JointGroup>) -> TopRows<Moments<S>> {
         if let Some(under) = under {
             let under = Self::load(self.scale[0].simd, under);
@@ -69,7 +69,7 @@ pub(crate) struct Site {
 
 impl Site {
     /// The square of how far it strays, in tolerances: never too low, and never NaN.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn strain<S, L: Lanes<S>>(&self, source: &TopRows<L>, found: &TopRows<L>) -> L {
         let error = each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => found[row][at] - source[row][at]));
         let shift = each!(row in [0, 1, 2] => {
@@ -86,7 +86,7 @@ impl Site {
 
 /// The square of the most that a matrix lengthens a vector, or up to 3% more: the largest root of the
 /// characteristic cubic of its axes' dot products, with a line above the cosine in the usual solution.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn squared_stretch<S, L: Lanes<S>>([x, y, z]: [[L; 3]; 3]) -> L {
     let (xx, yy, zz, xy, xz, yz) = (dot3(x, x), dot3(y, y), dot3(z, z), dot3(x, y), dot3(x, z), dot3(y, z));
     let mean = (xx + yy + zz) * (1.0 / 3.0);

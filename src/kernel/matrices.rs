@@ -217,7 +217,7 @@ fn row_spreader<S: Simd>(simd: S) -> u8x64<S> {
 }
 
 /// The product of two affine matrices, all by rows.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn rows_times<S: Simd>(left: f32x16<S>, right: [f32x4<S>; 3]) -> f32x16<S> {
     const LAST_COLUMN: [u32; 16] = [0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0, 0, 0, 0, !0];
     let [x, y, z] =
@@ -228,7 +228,7 @@ fn rows_times<S: Simd>(left: f32x16<S>, right: [f32x4<S>; 3]) -> f32x16<S> {
 
 /// The same by columns, with the right factor's rows spread. The first three columns have `zero` added:
 /// 0 takes away -0, and -0 costs nothing.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn columns_times<S: Simd>(simd: S, left: &Line, right: [f32x16<S>; 3], zero: f32) -> f32x16<S> {
     let columns = each!(at in [0, 1, 2, 3] => f32x4::from_slice(simd, &left.0[4 * at..][..4]));
     let [x, y, z] = each!(axis in [0, 1, 2] => f32x16::block_splat(columns[axis]) * right[axis]);

@@ -15,7 +15,8 @@
 //! 6. A skinning matrix is `product(model, bind)`. Adding zero to each element that is written removes -0.
 //!
 //! Whatever takes a `Simd` token must be `#[inline(always)]`: only code inlined under `dispatch!` is
-//! compiled for the level.
+//! compiled for the level. Large functions are so only without debug assertions, for an unoptimised build gives
+//! each inlined copy its own stack, and a frame would take a megabyte.
 
 mod blend;
 mod combine;

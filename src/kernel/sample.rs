@@ -57,7 +57,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
         Spread { base: &self.packed.base[group], slots, decoded }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(&self, simd: S, block: &Block, channel: Channel, out: &mut JointGroup) {
         let windows: [[&[u8; WINDOW]; 3]; 2] = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
             let start = block.starts[axis].offset as usize;
@@ -80,7 +80,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
 }
 
 /// One coordinate's keys in one frame.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW]) -> Wide<S> {
     let (simd, length) = (part.simd, S::u8s::LEN);
     let places = &row.bytes[4 * part.lane..][..length];
@@ -118,7 +118,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
 
 impl Spread<'_> {
     /// Replaces a channel's values by the decoded ones, in the lanes that move.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn overlay<S: Simd, const ROWS: usize>(
         &self,
         part: Part<S>,

@@ -96,7 +96,7 @@ pub(super) const SCALE: usize = Channel::Scale.rows().start;
 
 /// For each of a part's lanes, the element of `row` that the low four bits of its entry in `lanes` give. Those lie
 /// within the eight from `half` on, unless the part is a whole group. `indices` are the part's entries.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn permute<S: Simd>(
     part: Part<S>,
     row: &[f32; LANES],
@@ -139,7 +139,7 @@ pub(super) fn permute<S: Simd>(
 }
 
 /// Transposes each block of four lanes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [Wide<S>; 4]) -> [Wide<S>; 4] {
     let ([ac_low, ac_high], [bd_low, bd_high]) = (zip(simd, a, c), zip(simd, b, d));
     let ([first, second], [third, fourth]) = (zip(simd, ac_low, bd_low), zip(simd, ac_high, bd_high));

@@ -26,7 +26,7 @@ pub(crate) struct Between<L> {
 }
 
 impl<L> Between<L> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new<S>(t: L) -> Self
     where
         L: Lanes<S>,
@@ -44,7 +44,7 @@ impl<L> Between<L> {
     }
 
     /// A translation or a scale. `keys` are those of either frame.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn vector<S>(&self, origin: [L; 3], step: [L; 3], keys: [[L; 3]; 2]) -> [L; 3]
     where
         L: Lanes<S>,
@@ -53,7 +53,7 @@ impl<L> Between<L> {
     }
 
     /// A rotation. `pole` is a whole number from 0 to 3.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn rotation<S>(&self, origin: [L; 3], step: [L; 3], keys: [[L; 3]; 2], pole: L) -> [L; 4]
     where
         L: Lanes<S>,

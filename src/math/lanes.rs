@@ -121,14 +121,14 @@ pub(crate) fn normalize<S, L: Lanes<S>>(rotation: [L; 4]) -> [L; 4] {
 }
 
 /// Normalised linear interpolation along the short arc.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn nlerp<S, L: Lanes<S>>(from: [L; 4], to: [L; 4], weight: L) -> [L; 4] {
     let sign = dot4(from, to).if_below(0.0, weight.all(-1.0), weight.all(1.0));
     normalize(each!(axis in [0, 1, 2, 3] => lerp(from[axis], to[axis] * sign, weight)))
 }
 
 /// The rotation `b`, then `a`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn rotation_product<S, L: Lanes<S>>([ax, ay, az, aw]: [L; 4], [bx, by, bz, bw]: [L; 4]) -> [L; 4] {
     [
         (aw * bx + ax * bw) + (ay * bz - az * by),
@@ -139,7 +139,7 @@ pub(crate) fn rotation_product<S, L: Lanes<S>>([ax, ay, az, aw]: [L; 4], [bx, by
 }
 
 /// The matrix that scales, then rotates, then translates.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn local_matrix<S, L: Lanes<S>>(
     translation: [L; 3],
     rotation: [L; 4],
@@ -158,7 +158,7 @@ pub(crate) fn local_matrix<S, L: Lanes<S>>(
 }
 
 /// The transform `b`, then `a`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn product<S, L: Lanes<S>>(a: &TopRows<L>, b: &TopRows<L>) -> TopRows<L> {
     each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => {
         let sum = dot3([a[row][0], a[row][1], a[row][2]], column(b, at));

@@ -47,3 +47,20 @@ fn a_sprint_at_24_hz_keeps_the_hero_bound_between_its_keys() {
     let Some(found) = sizes("usd/human/rig.usdc", &["usd/human/sprint.usdc"], Profile::Hero) else { return };
     assert!(found[0] < 5000, "{found:?}");
 }
+
+#[test]
+#[cfg(all(feature = "gltf", feature = "fbx"))]
+#[cfg_attr(debug_assertions, ignore = "slow without optimisation")]
+fn a_humanoids_fifty_clips_and_motion_capture_keep_each_bound() {
+    let files = [
+        ("gltf/quaternius/human-base-animations.glb", 50),
+        ("fbx/cmu/91_48.fbx", 1),
+        ("fbx/cmu/91_50.fbx", 1),
+    ];
+    for (file, clips) in files {
+        for &profile in Profile::ALL {
+            let Some(found) = sizes(file, &[], profile) else { return };
+            assert_eq!(found.len(), clips);
+        }
+    }
+}

@@ -7,7 +7,7 @@ use crate::asset::Interpolation;
 use crate::asset::gauge::{Gauge, probe_times};
 use crate::asset::motion::Motion;
 use crate::asset::packed::{Grid, WIDEST};
-use crate::asset::resample::{Resampled, grids, has_jump, key_times, pack_nearest};
+use crate::asset::resample::{self, Resampled, grids, has_jump, pack_nearest};
 use crate::asset::stored::default_pose;
 use crate::asset::track::Track;
 use crate::math::keys::Between;
@@ -77,10 +77,13 @@ impl<'a> Job<'a> {
                 blurred.get_or_insert((index, Peak { strain: share * share, time }));
             }
         }
-        let mut key_times = key_times(&source.raw);
+        let mut key_times = resample::key_times(&source.raw);
         key_times.extend([0.0, duration]);
+        // What leads up to a jump ends just before it.
+        let jumping: Vec<_> = source.raw.iter().filter(|track| has_jump(track)).cloned().collect();
+        key_times.extend(resample::key_times(&jumping).into_iter().map(|time| (time - 1e-6).max(0.0)));
         if let Some(under) = gauge.underlay.as_ref().filter(|under| under.rate > 0.0) {
-            let times = crate::asset::resample::key_times(&under.motion.raw);
+            let times = resample::key_times(&under.motion.raw);
             key_times.extend(times.into_iter().map(|time| time / under.rate));
         }
         let compensates = settings.compensate_parents && gauge.underlay.is_none();

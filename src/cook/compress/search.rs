@@ -59,11 +59,10 @@ impl<'a> Search<'a> {
             }
             for (site, peak) in peaks.iter().enumerate().filter(|(_, peak)| peak.strain > 1.0) {
                 let index = plan.grid.locate(peak.time).0 / STRIDE;
-                if self.stretches.iter().any(|stretch| stretch.index == index) {
-                    self.coder.limits[site] /= peak.strain.min(4.0) * (1.0 + 0.02 * (1 << round) as f32);
-                } else {
+                if self.stretches.iter().all(|stretch| stretch.index != index) {
                     self.stretches.push(Stretch::new(&self.coder, index, self.phases));
                 }
+                self.coder.limits[site] /= peak.strain.min(4.0) * (1.0 + 0.02 * (1 << round) as f32);
             }
         }
         None

@@ -144,7 +144,7 @@ impl Stretch {
     }
 
     /// Takes the keys that bring a joint nearest to its source, under its parent as that decodes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn choose_keys<S: Simd>(&mut self, simd: S, coder: &mut Coder, joint: usize) {
         let (job, phase) = (coder.job, &self.phases[0]);
         let exact = Local::load(simd, &phase.locals[joint]);
@@ -182,7 +182,7 @@ impl Stretch {
 }
 
 /// Puts one channel into `local`, `t` of the way from each lane's keys to the next lane's.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: Moments<S>, local: &mut Local<S>) {
     let from = each!(axis in [0, 1, 2] => f32x16::load_array_ref(t.simd, &keys[axis]));
     let keys = [from, each!(axis in [0, 1, 2] => from[axis].rotate_elements_left::<1>())];
@@ -198,7 +198,7 @@ fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: Moments<S>, loc
 
 /// How a parent's error shifts a child at `place`, and its turn as a rotation vector, in the parent's space.
 /// It is only a guide, so shear is ignored.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn inherited_error<S, L: Lanes<S>>(
     source: &TopRows<L>,
     decoded: &TopRows<L>,
@@ -218,7 +218,7 @@ fn inherited_error<S, L: Lanes<S>>(
 }
 
 /// The rotation that undoes an inherited turn, and swings the joint's aim against the shift that is left.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn corrected<S: Simd>(
     exact: Local<S>,
     shift: [Moments<S>; 3],

@@ -49,6 +49,12 @@ typedef struct ls_curves ls_curves;
 typedef struct ls_mirror ls_mirror;
 // What is left of one character's last switch of animation.
 typedef struct ls_inertializer ls_inertializer;
+// Layers of state machines, compiled for a rig. Shared.
+typedef struct ls_graph ls_graph;
+// The text of a graph that is being built by calls.
+typedef struct ls_graph_builder ls_graph_builder;
+// A capture of an animator's inputs, being played again.
+typedef struct ls_replay ls_replay;
 // One character's props.
 typedef struct ls_attachments ls_attachments;
 // The joint limits of a rig. Shared.
@@ -63,6 +69,18 @@ typedef struct ls_setup ls_setup;
 typedef struct ls_contact_track ls_contact_track;
 // Shares a budget of goal-solves among characters.
 typedef struct ls_governor ls_governor;
+
+// Stands for no state, clip or other item.
+#define LS_NO_INDEX 4294967295
+
+// It could have been dropped.
+#define LS_EVENT_COSMETIC 1
+
+// It was crossed backwards.
+#define LS_EVENT_REVERSED 2
+
+// Its state has been left, and is fading out.
+#define LS_EVENT_FADING_OUT 4
 
 // In place of a mesh's index, asks for the rig's palette: that of ls_pose_skinning_matrices.
 #define LS_RIG_PALETTE 4294967295
@@ -455,6 +473,25 @@ typedef uint32_t ls_goal_source;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How one state takes over from another. Over zero seconds both are a cut.
+enum ls_handover
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Both play, while the weight eases from one to the other.
+    LS_HANDOVER_FADE = 0,
+    // The new state alone plays, and the gap from the old one decays.
+    LS_HANDOVER_INERTIALIZE = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_handover ls_handover;
+#else
+typedef uint32_t ls_handover;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How values pass from one key to the next.
 enum ls_interpolation
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -607,6 +644,26 @@ typedef uint32_t ls_outcome;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The type of a parameter.
+enum ls_parameter_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_PARAMETER_BOOL = 0,
+    LS_PARAMETER_INT = 1,
+    LS_PARAMETER_FLOAT = 2,
+    // True for the one tick after it is fired.
+    LS_PARAMETER_TRIGGER = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_parameter_kind ls_parameter_kind;
+#else
+typedef uint32_t ls_parameter_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a playhead does at the ends of its clip.
 enum ls_play_mode
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -623,6 +680,24 @@ enum ls_play_mode
 typedef enum ls_play_mode ls_play_mode;
 #else
 typedef uint32_t ls_play_mode;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a state does at the ends of its clips.
+enum ls_playback
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_PLAYBACK_LOOP = 0,
+    LS_PLAYBACK_ONCE = 1,
+    LS_PLAYBACK_PING_PONG = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_playback ls_playback;
+#else
+typedef uint32_t ls_playback;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -916,6 +991,43 @@ typedef uint32_t ls_subject;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// A setting that has a default of its own.
+enum ls_switch
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_SWITCH_DEFAULT = 0,
+    LS_SWITCH_ON = 1,
+    LS_SWITCH_OFF = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_switch ls_switch;
+#else
+typedef uint32_t ls_switch;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What the members of a sync group share.
+enum ls_sync_by
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The fraction of the way from one named marker to the next.
+    LS_SYNC_BY_MARKERS = 0,
+    // The fraction of the whole clip.
+    LS_SYNC_BY_PHASE = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_sync_by ls_sync_by;
+#else
+typedef uint32_t ls_sync_by;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The axis that points up in a file.
 enum ls_up_axis
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -970,6 +1082,36 @@ typedef uint32_t ls_warning_code;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a warp stands.
+enum ls_warp_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // None has been started.
+    LS_WARP_IDLE = 0,
+    // The target can be reached within the bounds.
+    LS_WARP_ON_COURSE = 1,
+    // It cannot. Steering goes on as far as the bounds allow.
+    LS_WARP_OUT_OF_REACH = 2,
+    // The window has ended at the target.
+    LS_WARP_REACHED = 3,
+    // The window has ended elsewhere.
+    LS_WARP_MISSED = 4,
+    // The host cancelled it, or its state was left, moved by a seek or played backwards.
+    LS_WARP_CANCELLED = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_warp_status ls_warp_status;
+#else
+typedef uint32_t ls_warp_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// One character's place in a graph.
+typedef struct ls_animator ls_animator;
+
 // The clips of one file, bound to no rig.
 typedef struct ls_clip_list ls_clip_list;
 
@@ -982,20 +1124,117 @@ typedef struct ls_file_sink ls_file_sink;
 // Claims stacks, keeps the poses that they publish, and solves them.
 typedef struct ls_scheduler ls_scheduler;
 
-typedef struct ls_attachments_options {
-    uint32_t struct_size;
-    // The most props at one time, up to 4,096. Default: 16.
-    uint32_t capacity;
-} ls_attachments_options;
-
-// Names a prop until it is removed. Never zero.
-typedef uint64_t ls_attachment_id;
+// Zero is false and all else true. Lissom writes 0 or 1.
+typedef uint32_t ls_bool;
 
 typedef struct ls_vec3 {
     float x;
     float y;
     float z;
 } ls_vec3;
+
+// How a graph prepares one of the rig's clips, in the order of the fields.
+typedef struct ls_graph_clip_desc {
+    uint32_t struct_size;
+    // What states call it.
+    const char *name;
+    // The rig's clip that it is made from. NULL means the one of the same name.
+    const char *source;
+    ls_bool extracts_root_motion;
+    // An ls_root_mode.
+    uint32_t root_mode;
+    // NULL means the first joint.
+    const char *root_joint;
+    // For a clip that plays in place: its velocity in Y-up metres a second.
+    struct ls_vec3 travel;
+    ls_bool is_mirrored;
+    ls_bool is_additive;
+    // An ls_additive_reference.
+    uint32_t reference;
+    // NULL means the clip itself.
+    const char *reference_clip;
+    double reference_time;
+} ls_graph_clip_desc;
+
+typedef struct ls_layer_desc {
+    uint32_t struct_size;
+    // An ls_layer_mode.
+    uint32_t mode;
+    // From 0 to 1. Default: 1.
+    float weight;
+    // An ls_switch: whether its root motion counts. By default it does unless it is additive or masked.
+    uint32_t moves_root;
+    const char *name;
+    // A parameter that multiplies the weight, or NULL.
+    const char *weight_by;
+    // The name of a mask, or NULL.
+    const char *mask;
+} ls_layer_desc;
+
+// A state plays a clip, or a blend space over one or two parameters, or with all three NULL nothing.
+typedef struct ls_state_desc {
+    uint32_t struct_size;
+    // An ls_playback.
+    uint32_t playback;
+    // The host plays it, so no transition need lead to it.
+    ls_bool is_played_by_host;
+    // Such as "air/jump", which is within the group "air".
+    const char *path;
+    const char *clip;
+    const char *blend_x;
+    const char *blend_y;
+    // A parameter that multiplies the rate, or NULL.
+    const char *rate_by;
+    // The name of its sync group, or NULL.
+    const char *sync;
+    // Gameplay events that fire as it is entered and left, or NULL.
+    const char *on_enter;
+    const char *on_exit;
+    // Negative plays in reverse; zero pauses. Default: 1.
+    double rate;
+    // The phase that it starts at, from 0 to 1.
+    double start;
+} ls_state_desc;
+
+typedef struct ls_transition_desc {
+    uint32_t struct_size;
+    // An ls_handover.
+    uint32_t handover;
+    // Among the transitions from one state or group, the larger wins.
+    int32_t priority;
+    // It is taken from a group even while the layer is already where it leads.
+    ls_bool restarts;
+    // The layer takes no other transition until this one is over.
+    ls_bool is_uninterruptible;
+    // A state or a group. NULL means any.
+    const char *from;
+    // A state, or a group, which is entered at its first state.
+    const char *to;
+    // Such as "grounded and speed > 0.1 or jump". NULL always holds.
+    const char *when;
+    double seconds;
+    // The phase to start at. Default: negative, which means the state's own.
+    double start;
+} ls_transition_desc;
+
+typedef struct ls_graph_options {
+    uint32_t struct_size;
+    // Each is fed to the constraint stack while the clip that it was made for plays. The graph keeps them.
+    const ls_tag_track *const *tag_tracks;
+    size_t tag_track_count;
+} ls_graph_options;
+
+typedef struct ls_animator_options {
+    uint32_t struct_size;
+    // The most events in one tick, up to 4096. Default: 32.
+    uint32_t event_capacity;
+    // An ls_rotation_blend, for two clips and for layers. The pose's own setting does not count.
+    uint32_t rotation_blend;
+    // Keep the last two poses, for ls_animator_interpolate.
+    ls_bool keeps_poses;
+    // The host's world units in a metre, for root motion and warping. Default: 1.
+    double units_per_metre;
+} ls_animator_options;
 
 // A rotation. Of any length but zero when passed in; of unit length when read.
 typedef struct ls_quat {
@@ -1005,6 +1244,134 @@ typedef struct ls_quat {
     float w;
 } ls_quat;
 
+// A rotation, then a translation: where a character stands, or a step in its own axes before the step.
+typedef struct ls_root_transform {
+    struct ls_vec3 translation;
+    struct ls_quat rotation;
+} ls_root_transform;
+
+// Where a window of a layer's current state should leave the character.
+typedef struct ls_warp_desc {
+    uint32_t struct_size;
+    // A layer that moves the root. Its state must play forwards, and not ping-pong.
+    uint32_t layer;
+    // In the host's world, as the animator's location is.
+    struct ls_root_transform target;
+    // The most distance that steering may add over the window, in the host's units. It is spread evenly.
+    float max_shift;
+    // The most radians that it may add. At zero the target's rotation is ignored.
+    float max_turn;
+    // When steering starts, in seconds of the state's heaviest clip.
+    double start;
+    // When the character should be at the target. In a loop it is the next such time.
+    double end;
+} ls_warp_desc;
+
+// An event or a marker of a clip.
+typedef struct ls_cue {
+    uint32_t struct_size;
+    // For an event: whether it may be dropped when a tick has no room for it.
+    ls_bool is_cosmetic;
+    // For an event: a number for the host.
+    float value;
+    // When it is read, it is borrowed from the clip.
+    const char *name;
+    // Seconds from the clip's start.
+    double time;
+} ls_cue;
+
+// How an animator stands after its last tick.
+typedef struct ls_animator_info {
+    uint32_t struct_size;
+    float rate;
+    // The last location that was set, then every step that was accepted.
+    struct ls_root_transform location;
+    // An ls_warp_status.
+    uint32_t warp_status;
+    // How far from its target the warp will end or has ended, in the host's units and in radians.
+    float warp_distance;
+    float warp_angle;
+    // An offset is still decaying.
+    ls_bool is_inertializing;
+    // A capture is under way and has not been cut short.
+    ls_bool is_capturing;
+    uint64_t tick_count;
+    // The cosmetic events for which the last tick had no room.
+    uint64_t dropped_event_count;
+} ls_animator_info;
+
+// A state that is playing or fading out.
+typedef struct ls_active_state {
+    uint32_t struct_size;
+    uint32_t layer;
+    uint32_t state;
+    // Its share of the layer.
+    float weight;
+    float layer_weight;
+    // It is the layer's state, and not one that is fading out.
+    ls_bool is_current;
+    // A one-shot has reached its end; any other has played its length once.
+    ls_bool is_finished;
+    // Its path, borrowed from the graph.
+    const char *name;
+    // Seconds since it was entered.
+    double time;
+    // The share of its heaviest clip that lies behind it.
+    double phase;
+    // How many times its length it has played since it was entered.
+    double plays;
+} ls_active_state;
+
+// A clip that has a say in the pose.
+typedef struct ls_active_clip {
+    uint32_t struct_size;
+    uint32_t layer;
+    uint32_t state;
+    // Its share of its layer.
+    float weight;
+    // The layer's weight, less the share of any empty state.
+    float layer_weight;
+    // The index for ls_graph_clip.
+    uint32_t index;
+    // Borrowed from the graph.
+    const ls_clip *clip;
+    // Seconds from the clip's start.
+    double time;
+} ls_active_clip;
+
+// Something that happened in a tick.
+typedef struct ls_event {
+    // Seconds from the tick's start.
+    double offset;
+    // Its time in its clip.
+    double time;
+    // Borrowed from the graph.
+    const char *name;
+    // What ls_graph_find_event gives for the name.
+    uint32_t id;
+    // The number that its clip gives it.
+    float value;
+    uint32_t layer;
+    uint32_t state;
+    // The index for ls_graph_clip, or LS_NO_INDEX for entering or leaving a state.
+    uint32_t clip;
+    // The state's weight, times its layer's.
+    float weight;
+    // LS_EVENT flags. Later versions may add some.
+    uint32_t flags;
+    // Zero.
+    uint32_t reserved;
+} ls_event;
+
+typedef struct ls_attachments_options {
+    uint32_t struct_size;
+    // The most props at one time, up to 4,096. Default: 16.
+    uint32_t capacity;
+} ls_attachments_options;
+
+// Names a prop until it is removed. Never zero.
+typedef uint64_t ls_attachment_id;
+
 // Scale, then rotation, then translation.
 typedef struct ls_transform {
     struct ls_vec3 translation;
@@ -1012,9 +1379,6 @@ typedef struct ls_transform {
     // Per axis. May be negative or zero.
     struct ls_vec3 scale;
 } ls_transform;
-
-// Zero is false and all else true. Lissom writes 0 or 1.
-typedef uint32_t ls_bool;
 
 // Where a prop hangs.
 typedef struct ls_attachment_desc {
@@ -1436,25 +1800,6 @@ typedef struct ls_mirror_desc {
     const char *left;
     const char *right;
 } ls_mirror_desc;
-
-// An event or a marker of a clip.
-typedef struct ls_cue {
-    uint32_t struct_size;
-    // For an event: whether it may be dropped when a tick has no room for it.
-    ls_bool is_cosmetic;
-    // For an event: a number for the host.
-    float value;
-    // When it is read, it is borrowed from the clip.
-    const char *name;
-    // Seconds from the clip's start.
-    double time;
-} ls_cue;
-
-// A rotation, then a translation: where a character stands, or a step in its own axes before the step.
-typedef struct ls_root_transform {
-    struct ls_vec3 translation;
-    struct ls_quat rotation;
-} ls_root_transform;
 
 // The rotations that one joint may take, relative to its rest.
 typedef struct ls_limit_desc {
@@ -2224,6 +2569,382 @@ typedef void (*ls_finding_callback)(void *user, uint32_t kind, const char *subje
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+LS_API void ls_graph_clip_desc_init(struct ls_graph_clip_desc *desc, size_t size);
+
+LS_API void ls_layer_desc_init(struct ls_layer_desc *desc, size_t size);
+
+LS_API void ls_state_desc_init(struct ls_state_desc *desc, size_t size);
+
+LS_API void ls_transition_desc_init(struct ls_transition_desc *desc, size_t size);
+
+// Creates an empty builder. Its calls check their own arguments; ls_graph_builder_build checks the rest.
+LS_API ls_status ls_graph_builder_create(ls_graph_builder **out);
+
+LS_API void ls_graph_builder_destroy(ls_graph_builder *builder);
+
+// As ls_graph_parse. An error quotes the line at fault: the first call made line 1.
+LS_API
+ls_status ls_graph_builder_build(const ls_graph_builder *builder,
+                                 const ls_rig *rig,
+                                 const struct ls_graph_options *options,
+                                 ls_graph **out);
+
+// Adds a clip of the rig, to prepare it or to give it events and markers. Others need not be added.
+LS_API ls_status ls_graph_builder_add_clip(ls_graph_builder *builder, const struct ls_graph_clip_desc *desc);
+
+// Adds a layer over those before it.
+LS_API ls_status ls_graph_builder_add_layer(ls_graph_builder *builder, const struct ls_layer_desc *desc);
+
+// Adds a state to the last layer. The first is where the layer starts.
+LS_API ls_status ls_graph_builder_add_state(ls_graph_builder *builder, const struct ls_state_desc *desc);
+
+// Adds a transition to the last layer.
+LS_API
+ls_status ls_graph_builder_add_transition(ls_graph_builder *builder,
+                                          const struct ls_transition_desc *desc);
+
+LS_API void ls_animator_options_init(struct ls_animator_options *options, size_t size);
+
+LS_API void ls_warp_desc_init(struct ls_warp_desc *desc, size_t size);
+
+// Creates an animator with each layer at the start of its first state.
+LS_API
+ls_status ls_animator_create(const ls_graph *graph,
+                             const struct ls_animator_options *options,
+                             struct ls_animator **out);
+
+// Not to be called from a callback of the stack that it is running.
+LS_API void ls_animator_destroy(struct ls_animator *animator);
+
+// Advances control by seconds times the rate: transitions, time, events and root motion. Negative seconds
+// play the clips backwards, while fades go on. LS_ERROR_EVENT_OVERFLOW changes nothing: tick in shorter steps.
+LS_API
+ls_status ls_animator_tick(struct ls_animator *animator,
+                           double seconds);
+
+// Sets a pose, and the curves, to what the last tick left. Nothing in control depends on this call.
+//
+// The stack may be NULL. If not, it is fed the clips' tags and, unless a group has claimed it, solved for
+// the time ticked since the last evaluation.
+LS_API
+ls_status ls_animator_evaluate(struct ls_animator *animator,
+                               ls_pose *pose,
+                               struct ls_constraints *constraints);
+
+// Sets a pose, and the curves, between the last two ticks that were evaluated, constraints included:
+// exactly the earlier at 0, and exactly the later at 1. It needs keeps_poses.
+LS_API ls_status ls_animator_interpolate(struct ls_animator *animator, float fraction, ls_pose *pose);
+
+// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a group
+// has corrected since.
+LS_API ls_status ls_animator_keep_pose(struct ls_animator *animator, const ls_pose *pose);
+
+// Sets a bool parameter, for the ticks to come. Each setter refuses a parameter of another kind.
+LS_API ls_status ls_animator_set_bool(struct ls_animator *animator, uint32_t parameter, ls_bool value);
+
+LS_API ls_status ls_animator_set_int(struct ls_animator *animator, uint32_t parameter, int32_t value);
+
+LS_API ls_status ls_animator_set_float(struct ls_animator *animator, uint32_t parameter, float value);
+
+// Sets a trigger. Every layer sees it in the next tick, and then it is gone, used or not.
+LS_API ls_status ls_animator_fire(struct ls_animator *animator, uint32_t parameter);
+
+// Multiplies each tick's seconds. Zero pauses clips and fades; negative plays the clips backwards.
+LS_API ls_status ls_animator_set_rate(struct ls_animator *animator, float rate);
+
+// Makes the next tick enter a state by an ls_handover, in place of any transition of its layer. It starts
+// at a phase from 0 to 1, or if that is negative at the state's own.
+LS_API
+ls_status ls_animator_play(struct ls_animator *animator,
+                           uint32_t state,
+                           uint32_t how,
+                           double seconds,
+                           double start);
+
+// Moves a layer's current state, and all in step with it, to a time in its heaviest clip: wrapped if it
+// loops, and clamped otherwise. No event fires and the root does not move.
+LS_API ls_status ls_animator_seek(struct ls_animator *animator, uint32_t layer, double seconds);
+
+// Says where the character stands in the host's world. Only warping depends on it.
+LS_API
+ls_status ls_animator_set_location(struct ls_animator *animator,
+                                   const struct ls_root_transform *location);
+
+// Says which step the character really took in place of the last tick's, after collisions. Without this
+// call it took the whole.
+LS_API
+ls_status ls_animator_accept_root_motion(struct ls_animator *animator,
+                                         const struct ls_root_transform *step);
+
+// Steers root motion to a target, in place of any earlier warp. ls_animator_get_info says at once whether
+// the target can be reached.
+LS_API ls_status ls_animator_start_warp(struct ls_animator *animator, const struct ls_warp_desc *desc);
+
+LS_API ls_status ls_animator_cancel_warp(struct ls_animator *animator);
+
+// Goes on in another graph, which may be for another rig. Parameters keep their values, and layers their
+// states and phases, where the names still exist; look indices up again. If the joints are the same, any
+// jump in the pose is inertialized over seconds. It allocates, and on failure keeps the old graph.
+LS_API ls_status ls_animator_swap_graph(struct ls_animator *animator, const ls_graph *graph, double seconds);
+
+// As ls_animator_swap_graph, with its graph compiled for another rig. For many characters, compile it once
+// with ls_graph_for_rig.
+LS_API ls_status ls_animator_swap_rig(struct ls_animator *animator, const ls_rig *rig, double seconds);
+
+LS_API void ls_graph_options_init(struct ls_graph_options *options, size_t size);
+
+// Checks and compiles a graph's text. A fault gives LS_ERROR_INVALID_GRAPH, and a message that starts with
+// its line. Release the graph with ls_graph_release.
+LS_API
+ls_status ls_graph_parse(const ls_rig *rig,
+                         const char *graph_text,
+                         const struct ls_graph_options *options,
+                         ls_graph **out);
+
+// As ls_graph_parse, for a file in UTF-8 or UTF-16.
+LS_API
+ls_status ls_graph_load(const ls_rig *rig,
+                        const char *path,
+                        const struct ls_graph_options *options,
+                        ls_graph **out);
+
+// As ls_graph_load, for a file that has been read already. Errors give its name.
+LS_API
+ls_status ls_graph_load_memory(const ls_rig *rig,
+                               const char *name,
+                               const void *data,
+                               size_t size,
+                               const struct ls_graph_options *options,
+                               ls_graph **out);
+
+// Compiles the same graph for another rig, with its tag tracks if the joints are the same.
+LS_API ls_status ls_graph_for_rig(const ls_graph *graph, const ls_rig *rig, ls_graph **out);
+
+// Adds a reference, and returns it.
+LS_API ls_graph *ls_graph_retain(const ls_graph *graph);
+
+LS_API void ls_graph_release(ls_graph *graph);
+
+// The rig that it was compiled for, borrowed from the graph.
+LS_API const ls_rig *ls_graph_rig(const ls_graph *graph);
+
+// The text that it was compiled from, or that its builder wrote. Borrowed from the graph.
+LS_API const char *ls_graph_text(const ls_graph *graph);
+
+// Writes the compiled plan as text for people to read, and its size with the final NUL. With a NULL buffer
+// it gives only the size. It allocates.
+LS_API ls_status ls_graph_dump(const ls_graph *graph, char *out, size_t capacity, size_t *out_size);
+
+LS_API uint32_t ls_graph_parameter_count(const ls_graph *graph);
+
+LS_API uint32_t ls_graph_layer_count(const ls_graph *graph);
+
+// The states of all layers together. Their indices run through the layers.
+LS_API uint32_t ls_graph_state_count(const ls_graph *graph);
+
+LS_API uint32_t ls_graph_clip_count(const ls_graph *graph);
+
+// The distinct names that its events have.
+LS_API uint32_t ls_graph_event_count(const ls_graph *graph);
+
+// A parameter's name. Like all names here, it is borrowed from the graph.
+LS_API ls_status ls_graph_parameter_name(const ls_graph *graph, uint32_t parameter, const char **out);
+
+// A parameter's ls_parameter_kind.
+LS_API ls_status ls_graph_parameter_kind(const ls_graph *graph, uint32_t parameter, uint32_t *out);
+
+LS_API ls_status ls_graph_layer_name(const ls_graph *graph, uint32_t layer, const char **out);
+
+// A state's path, such as "air/jump".
+LS_API ls_status ls_graph_state_name(const ls_graph *graph, uint32_t state, const char **out);
+
+// The layer that a state is in.
+LS_API ls_status ls_graph_state_layer(const ls_graph *graph, uint32_t state, uint32_t *out);
+
+LS_API ls_status ls_graph_event_name(const ls_graph *graph, uint32_t event, const char **out);
+
+// A clip as the graph plays it, borrowed from the graph.
+LS_API ls_status ls_graph_clip(const ls_graph *graph, uint32_t clip, const ls_clip **out);
+
+LS_API ls_status ls_graph_find_parameter(const ls_graph *graph, const char *name, uint32_t *out);
+
+LS_API ls_status ls_graph_find_layer(const ls_graph *graph, const char *name, uint32_t *out);
+
+// A layer's state with this path, or the first within the group with this path.
+LS_API ls_status ls_graph_find_state(const ls_graph *graph, uint32_t layer, const char *path, uint32_t *out);
+
+// The id that events with this name have.
+LS_API ls_status ls_graph_find_event(const ls_graph *graph, const char *name, uint32_t *out);
+
+// Adds a parameter of an ls_parameter_kind, with its initial value.
+LS_API
+ls_status ls_graph_builder_add_parameter(ls_graph_builder *builder,
+                                         const char *parameter,
+                                         uint32_t kind,
+                                         double initial);
+
+// Adds a mask, in which every joint starts at 0.
+LS_API ls_status ls_graph_builder_add_mask(ls_graph_builder *builder, const char *mask);
+
+// In the mask just added, as ls_mask_set_subtree.
+LS_API
+ls_status ls_graph_builder_add_mask_subtree(ls_graph_builder *builder,
+                                            const char *joint,
+                                            float weight,
+                                            uint32_t feather);
+
+// In the mask just added, one joint's weight.
+LS_API ls_status ls_graph_builder_add_mask_joint(ls_graph_builder *builder, const char *joint, float weight);
+
+// For mirrored clips: joints whose names differ only in having one of these are pairs.
+LS_API
+ls_status ls_graph_builder_add_mirror_sides(ls_graph_builder *builder,
+                                            const char *left,
+                                            const char *right);
+
+// For mirrored clips: two joints that mirror each other.
+LS_API
+ls_status ls_graph_builder_add_mirror_pair(ls_graph_builder *builder,
+                                           const char *left,
+                                           const char *right);
+
+// For mirrored clips: the direction from one side to the other, if it is not +X.
+LS_API ls_status ls_graph_builder_add_mirror_normal(ls_graph_builder *builder, const struct ls_vec3 *normal);
+
+// Adds an event to the clip just added.
+LS_API ls_status ls_graph_builder_add_event(ls_graph_builder *builder, const struct ls_cue *event);
+
+// Adds a marker to the clip just added.
+LS_API ls_status ls_graph_builder_add_marker(ls_graph_builder *builder, const char *marker, double time);
+
+// Adds a sync group, by an ls_sync_by. With blends_pace, states that cross-fade also blend their speeds;
+// otherwise the leader alone sets it.
+LS_API
+ls_status ls_graph_builder_add_sync_group(ls_graph_builder *builder,
+                                          const char *group,
+                                          uint32_t by,
+                                          ls_bool blends_pace);
+
+// Adds a clip, at a positive rate, to the 1D blend space just added.
+LS_API
+ls_status ls_graph_builder_add_point_1d(ls_graph_builder *builder,
+                                        const char *clip,
+                                        float x,
+                                        double rate);
+
+// Adds a clip, at a positive rate, to the 2D blend space just added.
+LS_API
+ls_status ls_graph_builder_add_point_2d(ls_graph_builder *builder,
+                                        const char *clip,
+                                        float x,
+                                        float y,
+                                        double rate);
+
+LS_API void ls_animator_info_init(struct ls_animator_info *info, size_t size);
+
+LS_API void ls_active_state_init(struct ls_active_state *state, size_t size);
+
+LS_API void ls_active_clip_init(struct ls_active_clip *clip, size_t size);
+
+// The graph that it runs, borrowed until the animator is swapped or destroyed.
+LS_API const ls_graph *ls_animator_graph(const struct ls_animator *animator);
+
+// The curves as they were last evaluated or interpolated. Borrowed until the next call that changes it.
+LS_API const ls_curves *ls_animator_curves(const struct ls_animator *animator);
+
+// A parameter's value. A bool or trigger is 0 or 1.
+LS_API ls_status ls_animator_parameter(const struct ls_animator *animator, uint32_t parameter, double *out);
+
+// The last tick's step, in the character's own axes before it and in the host's units: the new transform
+// is the old one times this.
+LS_API ls_status ls_animator_root_motion(const struct ls_animator *animator, struct ls_root_transform *out);
+
+// The number of the last tick's events.
+LS_API uint32_t ls_animator_event_count(const struct ls_animator *animator);
+
+// Writes the last tick's events, in the order in which they happened.
+LS_API
+ls_status ls_animator_events(const struct ls_animator *animator,
+                             struct ls_event *out,
+                             size_t capacity);
+
+LS_API ls_status ls_animator_get_info(const struct ls_animator *animator, struct ls_animator_info *out);
+
+// Reads a layer's current state.
+LS_API
+ls_status ls_animator_current_state(const struct ls_animator *animator,
+                                    uint32_t layer,
+                                    struct ls_active_state *out);
+
+// The states that are playing or fading out: from one to four in each layer.
+LS_API uint32_t ls_animator_active_state_count(const struct ls_animator *animator);
+
+// Reads one of them. They run from the bottom layer up, and in a layer from the oldest to the current one.
+LS_API
+ls_status ls_animator_active_state(const struct ls_animator *animator,
+                                   uint32_t index,
+                                   struct ls_active_state *out);
+
+// The clips that an evaluation would sample. Those without weight, or beneath a layer that hides them
+// wholly, are not among them.
+LS_API uint32_t ls_animator_active_clip_count(const struct ls_animator *animator);
+
+// Reads one of them. They run from the bottom layer up.
+LS_API
+ls_status ls_animator_active_clip(const struct ls_animator *animator,
+                                  uint32_t index,
+                                  struct ls_active_clip *out);
+
+// The bytes that ls_animator_save_state would write now. The stack may be NULL.
+LS_API
+ls_status ls_animator_state_size(const struct ls_animator *animator,
+                                 const struct ls_constraints *constraints,
+                                 size_t *out);
+
+// Writes all that is temporal: parameters, states, fades, offsets, root motion and warp, and with a stack
+// all of its own state too. The stack may be NULL. The bytes need no alignment.
+LS_API
+ls_status ls_animator_save_state(const struct ls_animator *animator,
+                                 const struct ls_constraints *constraints,
+                                 void *out,
+                                 size_t capacity,
+                                 size_t *out_size);
+
+// Returns to a state that this version of Lissom saved from the same graph, with a stack if it was saved
+// with one. The events are then none, and the poses for interpolation are gone.
+LS_API
+ls_status ls_animator_restore_state(struct ls_animator *animator,
+                                    struct ls_constraints *constraints,
+                                    const void *data,
+                                    size_t size);
+
+// Starts recording the animator's inputs into so many bytes, which it allocates, in place of any earlier
+// capture. A tick takes about 14, and setting a parameter 6. The capture is cut short when it is full or the
+// graph is swapped. What is done to a constraint stack is not recorded.
+LS_API ls_status ls_animator_start_capture(struct ls_animator *animator, size_t capacity);
+
+// Stops recording, and frees the capture.
+LS_API ls_status ls_animator_stop_capture(struct ls_animator *animator);
+
+// The bytes that have been recorded so far.
+LS_API ls_status ls_animator_capture_size(const struct ls_animator *animator, size_t *out);
+
+// Writes all that has been recorded so far, with the graph's text and the state that it started from.
+LS_API ls_status ls_animator_copy_capture(const struct ls_animator *animator, void *out, size_t capacity);
+
+// Reads a capture, and compiles its graph for the rig that it was played on.
+LS_API ls_status ls_replay_create(const ls_rig *rig, const void *data, size_t size, ls_replay **out);
+
+LS_API void ls_replay_destroy(ls_replay *replay);
+
+// Goes back to the beginning, and creates an animator as the captured one was there. Destroy it with
+// ls_animator_destroy.
+LS_API ls_status ls_replay_start(ls_replay *replay, struct ls_animator **out);
+
+// Gives that animator the inputs up to and including the next tick, and says whether there was one. A tick
+// that gives other events, root motion or clips than it did is LS_ERROR_REPLAY_DIVERGED, and stands.
+LS_API ls_status ls_replay_step(ls_replay *replay, struct ls_animator *animator, ls_bool *out_has_ticked);
 
 LS_API void ls_attachments_options_init(struct ls_attachments_options *options, size_t size);
 

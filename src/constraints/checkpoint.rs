@@ -33,6 +33,11 @@ impl Constraints {
         Reader::restore(bytes, |reader, is_trial| self.read_state(reader, is_trial))
     }
 
+    /// Makes the pose's next cut count, even in a stack that has just been restored.
+    pub(crate) fn watch_for_cuts(&mut self, pose: &crate::Pose) {
+        self.state.cuts.get_or_insert(pose.cuts());
+    }
+
     fn joints_hash(&self) -> u64 {
         self.rig
             .skeleton()

@@ -88,7 +88,7 @@ impl TagTrack {
         &self.clip_name
     }
 
-    pub(super) fn require_fit(&self, skeleton: &Skeleton) -> Result<()> {
+    pub(crate) fn require_fit(&self, skeleton: &Skeleton) -> Result<()> {
         if self.skeleton.has_same_joints(skeleton) {
             Ok(())
         } else {

@@ -7,6 +7,7 @@
 #![allow(unsafe_code, non_camel_case_types, missing_docs)]
 #![allow(clippy::missing_safety_doc, reason = "one contract covers all, and stands above")]
 
+mod animator;
 mod arguments;
 mod attachments;
 mod clip;
@@ -37,4 +38,4 @@ pub use crate::{
 };
 pub use crate::{Curves as ls_curves, Inertializer as ls_inertializer, Mask as ls_mask};
 pub use crate::{Mirror as ls_mirror, Mixer as ls_mixer};
-pub use {derived::*, mixer::*};
+pub use {animator::*, derived::*, mixer::*};

@@ -25,6 +25,11 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
+    /// The whole of a file that refers to no other.
+    pub(crate) fn bytes(self) -> Result<Vec<u8>> {
+        Files::new(&LoadOptions::default()).read(self)
+    }
+
     /// The file's name without folders and extension, if that can name a clip.
     pub(super) fn stem(self) -> Option<String> {
         let path = self.to_string();

@@ -1,7 +1,8 @@
 //! Combines sampled poses: layers, deltas, blends of any number, and decaying offsets.
 
 use super::Kernels;
-use super::lanes::{Joints, Lanes, Register, Row, Single, each};
+use super::rows::{Joints, Register, Row, Rows, Single};
+use crate::math::lanes::{self as math, Lanes, dot3, dot4, each, lerp, nlerp, rotation_product};
 use crate::math::{JointGroup, LANES};
 use fearless_simd::dispatch;
 
@@ -18,7 +19,7 @@ impl Weights<'_> {
     }
 
     #[inline(always)]
-    fn load<L: Lanes>(self, lanes: L, group: usize, lane: usize) -> L::Value {
+    fn load<L: Rows>(self, lanes: L, group: usize, lane: usize) -> L::Value {
         match self.mask {
             Some(mask) => lanes.load(&mask[group], lane) * lanes.splat(self.factor),
             None => lanes.splat(self.factor),
@@ -79,20 +80,15 @@ impl Kernels {
 }
 
 #[inline(always)]
-fn overlay<L: Lanes>(lanes: L, layer: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
+fn overlay<L: Rows>(lanes: L, layer: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
     for (group, (out, layer)) in out.iter_mut().zip(layer).enumerate() {
         for lane in (0..LANES).step_by(L::WIDTH) {
             let (from, to, t) =
                 (lanes.read(out, lane), lanes.read(layer, lane), weights.load(lanes, group, lane));
-            let near = lanes.flipped(to.rotation, lanes.dot(from.rotation, to.rotation));
-            let turned =
-                each!(axis in [0, 1, 2, 3] => from.rotation[axis] + (near[axis] - from.rotation[axis]) * t);
             let mixed = Joints {
-                translation: each!(axis in [0, 1, 2] => {
-                    from.translation[axis] + (to.translation[axis] - from.translation[axis]) * t
-                }),
-                rotation: lanes.normalize(turned),
-                scale: each!(axis in [0, 1, 2] => from.scale[axis] + (to.scale[axis] - from.scale[axis]) * t),
+                translation: each!(axis in [0, 1, 2] => lerp(from.translation[axis], to.translation[axis], t)),
+                rotation: nlerp(from.rotation, to.rotation, t),
+                scale: each!(axis in [0, 1, 2] => lerp(from.scale[axis], to.scale[axis], t)),
             };
             let mixed = lanes.joints_if_zero(t - lanes.splat(1.0), to, mixed);
             lanes.write(lanes.joints_if_zero(t, from, mixed), out, lane);
@@ -101,7 +97,7 @@ fn overlay<L: Lanes>(lanes: L, layer: &[JointGroup], weights: Weights, out: &mut
 }
 
 #[inline(always)]
-fn add<L: Lanes>(lanes: L, deltas: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
+fn add<L: Rows>(lanes: L, deltas: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
     let one = lanes.splat(1.0);
     for (group, (out, deltas)) in out.iter_mut().zip(deltas).enumerate() {
         for lane in (0..LANES).step_by(L::WIDTH) {
@@ -110,15 +106,13 @@ fn add<L: Lanes>(lanes: L, deltas: &[JointGroup], weights: Weights, out: &mut [J
             let half = each!(axis in [0, 1, 2] => whole[axis] * t);
             let added = Joints {
                 translation: shifted(
-                    lanes,
                     base.translation,
                     each!(axis in [0, 1, 2] => delta.translation[axis] * t),
                 ),
                 rotation: turned(
-                    lanes,
                     base.rotation,
                     half,
-                    lanes.product(base.rotation, lanes.exponential(half)),
+                    rotation_product(base.rotation, lanes.exponential(half)),
                 ),
                 scale: each!(axis in [0, 1, 2] => base.scale[axis] * (one + (delta.scale[axis] - one) * t)),
             };
@@ -128,25 +122,19 @@ fn add<L: Lanes>(lanes: L, deltas: &[JointGroup], weights: Weights, out: &mut [J
 }
 
 #[inline(always)]
-fn shifted<L: Lanes>(lanes: L, base: [L::Value; 3], shift: [L::Value; 3]) -> [L::Value; 3] {
-    each!(axis in [0, 1, 2] => lanes.if_zero(shift[axis], base[axis], base[axis] + shift[axis]))
+fn shifted<S, L: Lanes<S>>(base: [L; 3], shift: [L; 3]) -> [L; 3] {
+    each!(axis in [0, 1, 2] => shift[axis].if_equal(0.0, base[axis], base[axis] + shift[axis]))
 }
 
 /// `product` at unit length, or `base` where the turn is none.
 #[inline(always)]
-fn turned<L: Lanes>(
-    lanes: L,
-    base: [L::Value; 4],
-    turn: [L::Value; 3],
-    product: [L::Value; 4],
-) -> [L::Value; 4] {
-    let (size, unit) =
-        ((turn[0] * turn[0] + turn[1] * turn[1]) + turn[2] * turn[2], lanes.normalize(product));
-    each!(axis in [0, 1, 2, 3] => lanes.if_zero(size, base[axis], unit[axis]))
+fn turned<S, L: Lanes<S>>(base: [L; 4], turn: [L; 3], product: [L; 4]) -> [L; 4] {
+    let (size, unit) = (dot3(turn, turn), math::normalize(product));
+    each!(axis in [0, 1, 2, 3] => size.if_equal(0.0, base[axis], unit[axis]))
 }
 
 #[inline(always)]
-fn gather<L: Lanes>(
+fn gather<L: Rows>(
     lanes: L,
     input: &[JointGroup],
     weights: Weights,
@@ -160,11 +148,11 @@ fn gather<L: Lanes>(
             let agreed = each!(axis in [0, 1, 2, 3] => lanes.load(&tally.agreed[axis], lane));
             // In a tie the first component that is not zero decides, so a negated input gives the same.
             let [x, y, z, w] = input.rotation;
-            let tie = lanes.if_zero(w, lanes.if_zero(x, lanes.if_zero(y, z, y), x), w);
-            let side = lanes.dot(agreed, input.rotation);
-            let near = lanes.flipped(input.rotation, lanes.if_zero(side, tie, side));
+            let tie = w.if_equal(0.0, x.if_equal(0.0, y.if_equal(0.0, z, y), x), w);
+            let side = dot4(agreed, input.rotation);
+            let near = lanes.flipped(input.rotation, side.if_equal(0.0, tie, side));
             each!(axis in [0, 1, 2, 3] => {
-                lanes.store(lanes.if_zero(t, agreed[axis], agreed[axis] + near[axis]), &mut tally.agreed[axis], lane)
+                lanes.store(t.if_equal(0.0, agreed[axis], agreed[axis] + near[axis]), &mut tally.agreed[axis], lane)
             });
             lanes.store(lanes.load(&tally.weight, lane) + t, &mut tally.weight, lane);
             let gathered = Joints {
@@ -178,23 +166,23 @@ fn gather<L: Lanes>(
 }
 
 #[inline(always)]
-fn normalize<L: Lanes>(lanes: L, tallies: &[Tally], fallback: &[JointGroup], sum: &mut [JointGroup]) {
+fn normalize<L: Rows>(lanes: L, tallies: &[Tally], fallback: &[JointGroup], sum: &mut [JointGroup]) {
     let zero = lanes.splat(0.0);
     for ((sum, tally), fallback) in sum.iter_mut().zip(tallies).zip(fallback) {
         for lane in (0..LANES).step_by(L::WIDTH) {
             let (total, weight) = (lanes.read(sum, lane), lanes.load(&tally.weight, lane));
             // Less than this has no reciprocal.
-            let weight = lanes.if_negative(weight - lanes.splat(1e-30), zero, weight);
+            let weight = weight.if_below(1e-30, zero, weight);
             let share = lanes.splat(1.0) / weight;
             let mean = each!(axis in [0, 1, 2, 3] => total.rotation[axis] * share);
             // Where the weighted rotations cancel, the unweighted ones cannot.
-            let margin = lanes.dot(mean, mean) - lanes.splat(1e-8);
+            let size = dot4(mean, mean);
             let rotation = each!(axis in [0, 1, 2, 3] => {
-                lanes.if_negative(margin, lanes.load(&tally.agreed[axis], lane), mean[axis])
+                size.if_below(1e-8, lanes.load(&tally.agreed[axis], lane), mean[axis])
             });
             let blended = Joints {
                 translation: each!(axis in [0, 1, 2] => total.translation[axis] * share),
-                rotation: lanes.normalize(rotation),
+                rotation: math::normalize(rotation),
                 scale: each!(axis in [0, 1, 2] => total.scale[axis] * share),
             };
             lanes.write(lanes.joints_if_zero(weight, lanes.read(fallback, lane), blended), sum, lane);
@@ -203,12 +191,7 @@ fn normalize<L: Lanes>(lanes: L, tallies: &[Tally], fallback: &[JointGroup], sum
 }
 
 #[inline(always)]
-fn offset<L: Lanes>(
-    lanes: L,
-    [first, second]: [&[JointGroup]; 2],
-    factors: [f32; 2],
-    out: &mut [JointGroup],
-) {
+fn offset<L: Rows>(lanes: L, [first, second]: [&[JointGroup]; 2], factors: [f32; 2], out: &mut [JointGroup]) {
     let [f, g] = each!(which in [0, 1] => lanes.splat(factors[which]));
     for ((out, first), second) in out.iter_mut().zip(first).zip(second) {
         for lane in (0..LANES).step_by(L::WIDTH) {
@@ -217,18 +200,13 @@ fn offset<L: Lanes>(
                 each!(axis in [0, 1, 2] => (a.rotation[axis] * f + b.rotation[axis] * g) * lanes.splat(0.5));
             let shift = each!(axis in [0, 1, 2] => a.translation[axis] * f + b.translation[axis] * g);
             let moved = Joints {
-                translation: shifted(lanes, base.translation, shift),
+                translation: shifted(base.translation, shift),
                 rotation: turned(
-                    lanes,
                     base.rotation,
                     half,
-                    lanes.product(lanes.exponential(half), base.rotation),
+                    rotation_product(lanes.exponential(half), base.rotation),
                 ),
-                scale: shifted(
-                    lanes,
-                    base.scale,
-                    each!(axis in [0, 1, 2] => a.scale[axis] * f + b.scale[axis] * g),
-                ),
+                scale: shifted(base.scale, each!(axis in [0, 1, 2] => a.scale[axis] * f + b.scale[axis] * g)),
             };
             lanes.write(moved, out, lane);
         }

@@ -20,19 +20,19 @@
 
 mod blend;
 mod combine;
-mod lanes;
 mod level;
 mod matrices;
 mod reference;
+mod rows;
 mod sample;
 mod skin;
 mod wide;
 
 pub use blend::RotationBlend;
 pub(crate) use combine::{Tally, Weights};
-pub(crate) use lanes::Row;
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
+pub(crate) use rows::Row;
 pub(crate) use skin::{SkinMatrix, Weighting};
 
 use crate::asset::{Binding, Skeleton, SkinBinds};

@@ -8,7 +8,6 @@ mod group;
 pub(crate) mod keys;
 pub(crate) mod lanes;
 pub(crate) mod quat;
-#[expect(dead_code, reason = "the animator will use the rest")]
 mod rigid;
 pub(crate) mod rotation;
 mod transform;

@@ -58,6 +58,13 @@ impl Curves {
         &mut self.values
     }
 
+    /// Takes the values of those curves that `other` has too.
+    pub(crate) fn copy_named(&mut self, other: &Self) {
+        for (value, name) in self.values.iter_mut().zip(self.names.iter()) {
+            *value = other.place(name).map_or(*value, |curve| other.values[curve]);
+        }
+    }
+
     /// Starts from the defaults, for inputs whose weights add up to 1.
     pub(crate) fn start_blend(&mut self) {
         self.values.copy_from_slice(&self.defaults);

@@ -2,12 +2,10 @@
 
 mod attachments;
 mod corrections;
-#[expect(dead_code, reason = "the animator will use the rest")]
 mod curves;
 mod inertializer;
 mod mask;
 mod mixer;
-#[expect(dead_code, reason = "the animator will use the rest")]
 pub(crate) mod offsets;
 mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]

@@ -185,6 +185,11 @@ impl Pose {
         }
     }
 
+    /// Tells solvers that what it plays has jumped.
+    pub(crate) fn note_cut(&mut self) {
+        self.cuts = self.cuts.wrapping_add(1);
+    }
+
     /// Changes whenever a playhead that it plays has jumped.
     #[inline]
     pub(crate) fn cuts(&self) -> u32 {

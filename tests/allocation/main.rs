@@ -7,6 +7,7 @@ mod meshes;
 #[path = "../support/synthetic.rs"]
 mod synthetic;
 
+mod animator;
 mod posing;
 mod skins;
 

@@ -4,4 +4,7 @@
 mod synthetic;
 
 mod derived_clips;
+mod graph_text;
 mod mixing;
+mod properties;
+mod stage;

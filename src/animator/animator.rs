@@ -1,0 +1,294 @@
+//! One character's animator: its data, its tick, and what can be read of it.
+
+use super::capture::Capture;
+use super::evaluate::History;
+use super::events::{Event, Events};
+use super::inertia::{Decay, Scratch};
+use super::inputs::Input;
+use super::layer::LayerState;
+use super::plan::{Moment, PosePlan};
+use super::root::Root;
+use super::warp::Warping;
+use super::{Graph, ParameterKind, clock, transitions};
+use crate::error::{Result, require, require_finite, require_index};
+use crate::kernel::{Kernels, RotationBlend};
+use crate::math::RootTransform;
+use crate::pose::Curves;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The longest tick, in seconds.
+const LONGEST_TICK: f64 = 1e9;
+
+/// What an animator reserves room for, and how it computes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AnimatorOptions {
+    /// The most events in one tick, up to 4096.
+    pub event_capacity: usize,
+    /// The host's world units in a metre, for root motion and warping.
+    pub units_per_metre: f64,
+    /// How two clips, and layers, mix rotations. The pose's own setting does not count.
+    pub rotation_blend: RotationBlend,
+    /// Keep the last two poses, for [`Animator::interpolate`].
+    pub keeps_poses: bool,
+}
+
+impl Default for AnimatorOptions {
+    fn default() -> Self {
+        Self {
+            event_capacity: 32,
+            units_per_metre: 1.0,
+            rotation_blend: RotationBlend::Nlerp,
+            keeps_poses: false,
+        }
+    }
+}
+
+/// A state that is playing or fading out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ActiveState {
+    /// The layer's index.
+    pub layer: usize,
+    /// The state's index in the graph.
+    pub state: usize,
+    /// Its share of the layer.
+    pub weight: f32,
+    /// The layer's own weight.
+    pub layer_weight: f32,
+    /// Seconds since it was entered.
+    pub time: f64,
+    /// The share of its heaviest clip that lies behind it.
+    pub phase: f64,
+    /// How many times its length it has played since it was entered.
+    pub plays: f64,
+    /// It is the layer's state, and not one that is fading out.
+    pub is_current: bool,
+    /// A one-shot has reached its end; any other has played its length once.
+    pub is_finished: bool,
+}
+
+/// What is temporal in an animator, beside its parameters, layers, root and offsets.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub(super) ticks: u64,
+    pub(super) rate: f64,
+    /// The seconds ticked since the last evaluation; `None` if no tick has passed.
+    pub(super) unposed: Option<f64>,
+    /// The pose has jumped since the last evaluation.
+    pub(super) has_cut: bool,
+    pub(super) decay: Decay,
+}
+
+/// One character's place in a [`Graph`]. It allocates nothing once made.
+#[derive(Debug)]
+pub struct Animator {
+    pub(super) graph: Arc<Graph>,
+    pub(super) options: AnimatorOptions,
+    pub(super) kernels: Kernels,
+    pub(super) progress: Progress,
+    pub(super) parameters: Box<[f64]>,
+    pub(super) layers: Box<[LayerState]>,
+    /// The layers as this tick found them, if it needed to keep that.
+    pub(super) earlier: Box<[LayerState]>,
+    pub(super) plan: PosePlan,
+    pub(super) events: Events,
+    pub(super) root: Root,
+    pub(super) warping: Option<Box<Warping>>,
+    pub(super) curves: Curves,
+    /// A graph of one state and two clips at a time needs none.
+    pub(super) scratch: Option<Box<Scratch>>,
+    pub(super) history: Option<Box<History>>,
+    pub(super) capture: Option<Box<Capture>>,
+}
+
+impl Animator {
+    /// An animator with each layer at the start of its first state.
+    pub fn new(graph: &Arc<Graph>, options: AnimatorOptions) -> Result<Self> {
+        require(options.event_capacity <= 4096, "the event capacity", "at most 4096")?;
+        require((1e-9..=1e9).contains(&options.units_per_metre), "the units per metre", "from 1e-9 to 1e9")?;
+        let layers = || vec![LayerState::default(); graph.layers.len()].into();
+        let mut animator = Self {
+            graph: graph.clone(),
+            options,
+            kernels: Kernels::new(None)?,
+            progress: Progress {
+                ticks: 0,
+                rate: 1.0,
+                unposed: Some(0.0),
+                has_cut: false,
+                decay: Decay::default(),
+            },
+            parameters: graph.parameters.iter().map(|parameter| parameter.initial).collect(),
+            layers: layers(),
+            earlier: layers(),
+            plan: PosePlan::new(graph),
+            events: Events::new(options.event_capacity, graph.uses.events),
+            root: Root::default(),
+            warping: graph.uses.root_motion.then(Box::default),
+            curves: graph.curves.clone(),
+            scratch: graph.uses.scratch.then(|| Scratch::new(graph)),
+            history: options.keeps_poses.then(|| History::new(graph)),
+            capture: None,
+        };
+        for (layer, desc) in graph.layers.iter().enumerate() {
+            let first = transitions::entered(
+                graph,
+                &animator.layers,
+                &animator.parameters,
+                1.0,
+                desc.states.start as u16,
+                None,
+            );
+            animator.layers[layer].playing.push(first);
+        }
+        animator.follow_parameters();
+        animator.replan();
+        Ok(animator)
+    }
+
+    /// Advances control by `seconds` times the rate. Negative seconds play the clips backwards, while fades
+    /// go on. If the gameplay events would not fit, it fails and changes nothing.
+    #[inline]
+    pub fn tick(&mut self, seconds: f64) -> Result<()> {
+        require_finite(seconds.is_finite(), "the time step")?;
+        require(seconds.abs() <= LONGEST_TICK, "the time step", "at most 1e9 seconds")?;
+        let (step, uses) = (seconds * self.progress.rate, self.graph.uses);
+        let switch = transitions::take(self, step);
+        self.follow_parameters();
+        clock::advance(&self.graph, &mut self.layers, &self.parameters, step);
+        if uses.events
+            && let Err(overflow) = self.events.gather(&self.graph, &self.layers, step.abs(), seconds.abs())
+        {
+            std::mem::swap(&mut self.layers, &mut self.earlier);
+            return Err(overflow);
+        }
+
+        if let Some(switch) = switch {
+            self.hide_switch(switch, step.abs());
+        }
+        let progress = &mut self.progress;
+        progress.decay.pass(step.abs());
+        progress.ticks = progress.ticks.wrapping_add(1);
+        progress.unposed = Some(progress.unposed.unwrap_or(0.0) + seconds.abs());
+        if uses.root_motion {
+            self.move_root(step.abs());
+        } else {
+            self.root.stand();
+        }
+        if uses.triggers {
+            let values = self.parameters.iter_mut().zip(&self.graph.parameters);
+            values
+                .filter(|(_, desc)| desc.kind == ParameterKind::Trigger)
+                .for_each(|(value, _)| *value = 0.0);
+        }
+        self.layers.iter_mut().for_each(LayerState::drop_faded);
+        self.replan();
+        if self.capture.is_some() {
+            self.record(Input::Tick { seconds, outcome: self.outcome() });
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn follow_parameters(&mut self) {
+        for (layer, desc) in self.layers.iter_mut().zip(&self.graph.layers) {
+            layer.weight = desc.weight.value(&self.parameters).clamp(0.0, 1.0) as f32;
+            for playing in &mut layer.playing {
+                playing.shares = self.graph.state(playing.state).space.shares(&self.parameters);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn replan(&mut self) {
+        self.plan.rebuild(&self.graph, &self.layers, Moment::NOW);
+        self.plan.is_altered = self.progress.decay.is_active();
+        self.plan.is_slerped = self.options.rotation_blend != RotationBlend::Nlerp;
+    }
+
+    /// The graph that it runs.
+    #[inline]
+    pub fn graph(&self) -> &Arc<Graph> {
+        &self.graph
+    }
+
+    /// The ticks so far.
+    pub fn tick_count(&self) -> u64 {
+        self.progress.ticks
+    }
+
+    /// What multiplies each tick's seconds.
+    pub fn rate(&self) -> f64 {
+        self.progress.rate
+    }
+
+    /// A parameter's value. A bool or trigger is 0 or 1.
+    pub fn parameter(&self, parameter: usize) -> Result<f64> {
+        require_index(parameter, self.parameters.len(), "parameter")?;
+        Ok(self.parameters[parameter])
+    }
+
+    /// The last tick's events, in the order in which they happened.
+    pub fn events(&self) -> &[Event] {
+        &self.events.list
+    }
+
+    /// The cosmetic events for which the last tick had no room.
+    pub fn dropped_events(&self) -> u64 {
+        self.events.dropped
+    }
+
+    /// The last tick's step, in the character's own axes before it and in the host's units.
+    pub fn root_motion(&self) -> RootTransform {
+        self.root.motion
+    }
+
+    /// Where the character stands: the last location that was set, then every step that was accepted.
+    pub fn location(&self) -> RootTransform {
+        self.root.location
+    }
+
+    /// What the pose is made of now: the clips that have a say, with their times and weights.
+    #[inline]
+    pub fn plan(&self) -> &PosePlan {
+        &self.plan
+    }
+
+    /// Each layer's states, from the bottom layer up, and in a layer from the oldest to the current one.
+    pub fn active_states(&self) -> impl Iterator<Item = ActiveState> + Clone {
+        self.layers.iter().enumerate().flat_map(move |(index, layer)| {
+            layer.weighted(0.0).map(move |(playing, weight)| {
+                let state = self.graph.state(playing.state);
+                ActiveState {
+                    layer: index,
+                    state: playing.state.into(),
+                    weight,
+                    layer_weight: layer.weight,
+                    time: playing.age,
+                    phase: playing.phase(state),
+                    plays: playing.plays,
+                    is_current: std::ptr::eq(playing, layer.current()),
+                    is_finished: playing.is_finished(state),
+                }
+            })
+        })
+    }
+
+    /// A layer's current state.
+    pub fn current_state(&self, layer: usize) -> Result<ActiveState> {
+        let current = self.active_states().find(|state| state.layer == layer && state.is_current);
+        current.ok_or(crate::Error::BadIndex { what: "layer", index: layer, count: self.layers.len() })
+    }
+
+    /// The curves as they were last evaluated or interpolated.
+    pub fn curves(&self) -> &Curves {
+        &self.curves
+    }
+}
+
+const _: () = {
+    const fn is_send_and_sync<T: Send + Sync>() {}
+    is_send_and_sync::<Animator>();
+};

@@ -1,0 +1,202 @@
+//! Records an animator's inputs, and plays them again without the engine that gave them.
+//!
+//! A capture is a [`Header`], then [`Input`]s, all as postcard values. The first input is a checkpoint.
+
+use super::inputs::Input;
+use super::{Animator, AnimatorOptions, Graph, GraphOptions};
+use crate::asset::Rig;
+use crate::error::{Error, Result, require};
+use crate::kernel::RotationBlend;
+use crate::record::Writer;
+use serde::{Deserialize, Serialize};
+use std::hash::Hasher;
+use std::sync::Arc;
+
+const FORMAT: [u8; 4] = *b"LSI1";
+const DAMAGED: Error =
+    Error::InvalidArgument { what: "the capture", expected: "whole, and from this version of Lissom" };
+
+#[derive(Serialize, Deserialize)]
+struct Header<'a> {
+    format: [u8; 4],
+    graph: &'a str,
+    event_capacity: usize,
+    units_per_metre: f64,
+    is_slerped: bool,
+}
+
+/// The inputs of an animator since some moment, with its graph's text and its state at that moment.
+#[derive(Debug)]
+pub struct Capture {
+    room: Box<[u8]>,
+    length: usize,
+    is_cut_short: bool,
+}
+
+impl Capture {
+    /// All that has been recorded, for a file or for [`Replay::new`].
+    pub fn bytes(&self) -> &[u8] {
+        &self.room[..self.length]
+    }
+
+    /// Whether it has stopped, because it was full or the graph was swapped. What it holds still replays.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    /// Adds a value and `extra` bytes after it, and returns those. Once one does not fit, none is added.
+    fn add(&mut self, value: &impl Serialize, extra: usize) -> Option<&mut [u8]> {
+        let written = postcard::to_slice(value, &mut self.room[self.length..]).map(|written| written.len());
+        let end = written.ok().map(|written| self.length + written + extra);
+        let end = end.filter(|&end| end <= self.room.len() && !self.is_cut_short);
+        self.is_cut_short = end.is_none();
+        self.length = end?;
+        Some(&mut self.room[self.length - extra..self.length])
+    }
+
+    pub(super) fn cut_short(&mut self) {
+        self.is_cut_short = true;
+    }
+}
+
+impl Animator {
+    /// Starts recording into `capacity` bytes, in place of any earlier capture. A tick takes about 14, and
+    /// setting a parameter 6. What is done to a constraint stack is not recorded.
+    pub fn start_capture(&mut self, capacity: usize) -> Result<()> {
+        let mut room = Vec::new();
+        require(
+            room.try_reserve_exact(capacity).is_ok(),
+            "a capture's capacity",
+            "no more than memory can hold",
+        )?;
+        room.resize(capacity, 0);
+        let mut capture = Box::new(Capture { room: room.into(), length: 0, is_cut_short: false });
+        let AnimatorOptions { event_capacity, units_per_metre, rotation_blend, .. } = self.options;
+        let is_slerped = rotation_blend == RotationBlend::Slerp;
+        capture.add(
+            &Header { format: FORMAT, graph: self.graph.text(), event_capacity, units_per_metre, is_slerped },
+            0,
+        );
+        self.add_state(&mut capture);
+        require(
+            !capture.is_cut_short,
+            "a capture's capacity",
+            "enough for the graph's text and a checkpoint",
+        )?;
+        self.capture = Some(capture);
+        Ok(())
+    }
+
+    /// The capture under way, if there is one.
+    pub fn capture(&self) -> Option<&Capture> {
+        self.capture.as_deref()
+    }
+
+    /// Stops recording, and gives what was recorded.
+    pub fn stop_capture(&mut self) -> Option<Capture> {
+        self.capture.take().map(|capture| *capture)
+    }
+
+    #[cold]
+    pub(super) fn record(&mut self, input: Input) {
+        self.capture.as_mut().map(|capture| capture.add(&input, 0));
+    }
+
+    pub(super) fn record_state(&mut self) {
+        if let Some(mut capture) = self.capture.take() {
+            self.add_state(&mut capture);
+            self.capture = Some(capture);
+        }
+    }
+
+    fn add_state(&self, capture: &mut Capture) {
+        let size = self.state_size(None);
+        if let Some(room) = capture.add(&Input::Restore(size), size) {
+            // It has just been measured, so it fits.
+            let _ = Writer::save(room, |writer| self.write_state(writer, None));
+        }
+    }
+
+    /// A hash of the last tick's events, root motion and plan.
+    pub(super) fn outcome(&self) -> u32 {
+        let (mut hasher, step) = (fnv::FnvHasher::default(), self.root.motion);
+        let events = self.events().iter().flat_map(|event| [event.name as f64, event.offset]);
+        let clips =
+            self.plan.clips().iter().flat_map(|clip| [clip.clip.into(), clip.time, clip.weight.into()]);
+        let root = step.translation.to_array().into_iter().chain(step.rotation.to_array());
+        events.chain(clips).chain(root).for_each(|number| hasher.write(&number.to_le_bytes()));
+        (hasher.finish() >> 32) as u32 ^ hasher.finish() as u32
+    }
+}
+
+/// Plays a [`Capture`] again. It needs nothing but the rig.
+#[derive(Debug)]
+pub struct Replay {
+    graph: Arc<Graph>,
+    options: AnimatorOptions,
+    inputs: Box<[u8]>,
+    done: usize,
+}
+
+impl Replay {
+    /// Compiles the captured graph for the rig that it was played on.
+    pub fn new(rig: &Arc<Rig>, bytes: &[u8]) -> Result<Self> {
+        let (header, inputs): (Header, _) = postcard::take_from_bytes(bytes).map_err(|_| DAMAGED)?;
+        let Header { format: FORMAT, graph, event_capacity, units_per_metre, is_slerped } = header else {
+            return Err(DAMAGED);
+        };
+        let rotation_blend = if is_slerped { RotationBlend::Slerp } else { RotationBlend::Nlerp };
+        let options = AnimatorOptions { event_capacity, units_per_metre, rotation_blend, keeps_poses: true };
+        Ok(Self {
+            graph: Graph::parse(rig, graph, &GraphOptions::default())?,
+            options,
+            inputs: inputs.into(),
+            done: 0,
+        })
+    }
+
+    /// Goes back to the beginning, and gives an animator as the captured one was there.
+    pub fn start(&mut self) -> Result<Animator> {
+        let mut animator = Animator::new(&self.graph, self.options)?;
+        let (Input::Restore(size), rest) = postcard::take_from_bytes(&self.inputs).map_err(|_| DAMAGED)?
+        else {
+            return Err(DAMAGED);
+        };
+        animator.restore_state(None, rest.get(..size).ok_or(DAMAGED)?)?;
+        self.done = self.inputs.len() - rest.len() + size;
+        Ok(animator)
+    }
+
+    /// Gives that animator the inputs up to and including the next tick; false if there is no tick left. A
+    /// tick that gives other events, root motion or clips than it did is [`Error::ReplayDiverged`], and stands.
+    pub fn step(&mut self, animator: &mut Animator) -> Result<bool> {
+        require(
+            Arc::ptr_eq(&animator.graph, &self.graph),
+            "the animator of a replay",
+            "one that the replay started",
+        )?;
+        while self.done < self.inputs.len() {
+            let (input, rest) = postcard::take_from_bytes(&self.inputs[self.done..]).map_err(|_| DAMAGED)?;
+            let mut next = self.inputs.len() - rest.len();
+            match input {
+                Input::Tick { seconds, outcome } => {
+                    animator.tick(seconds)?;
+                    self.done = next;
+                    let tick = animator.tick_count();
+                    return if animator.outcome() == outcome {
+                        Ok(true)
+                    } else {
+                        Err(Error::ReplayDiverged { tick })
+                    };
+                }
+                Input::Restore(size) => {
+                    animator.restore_state(None, rest.get(..size).ok_or(DAMAGED)?)?;
+                    next += size;
+                }
+                other => animator.submit(other)?,
+            }
+            self.done = next;
+        }
+        Ok(false)
+    }
+}

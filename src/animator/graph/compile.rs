@@ -1,0 +1,337 @@
+//! Turns statements into a graph's tables.
+
+use super::clips::Clips;
+use super::condition::is_reserved;
+use super::space::Space;
+use super::voice::{Rhythm, Voice};
+use super::*;
+use crate::animator::text::{LayerDesc, Plays, StateDesc, Statement, SyncBy};
+use crate::error::require_fraction;
+use crate::record;
+use std::collections::HashMap;
+
+/// A statement, and the number of its line.
+pub(super) type Line = (usize, Statement);
+
+/// So that every index fits 16 bits and no check takes long.
+const MOST_STATEMENTS: usize = 10_000;
+const MOST_LAYERS: usize = 32;
+const MOST_POINTS: usize = 256;
+
+/// A clip that a state plays, before it is laid out.
+struct Part {
+    line: usize,
+    clip: u16,
+    rate: f64,
+}
+
+struct Compiler<'a> {
+    parameters: Vec<Parameter>,
+    masks: HashMap<&'a str, Mask>,
+    groups: Vec<(Group, SyncBy, usize)>,
+    clips: Clips<'a>,
+    layers: Vec<Layer>,
+    layer_lines: Vec<usize>,
+    states: Vec<State>,
+    /// For each state.
+    parts: Vec<Vec<Part>>,
+}
+
+pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &GraphOptions) -> Result<Graph> {
+    check_order(lines)?;
+    let mut compiler = Compiler {
+        parameters: parameters(lines)?,
+        masks: masks(rig, lines)?,
+        groups: groups(lines)?,
+        clips: Clips::new(rig, lines)?,
+        layers: Vec::new(),
+        layer_lines: Vec::new(),
+        states: Vec::new(),
+        parts: Vec::new(),
+    };
+    let mut transitions = Vec::new();
+    for (at, &(line, ref statement)) in lines.iter().enumerate() {
+        if compiler.layers.is_empty() && matches!(statement, Statement::State(_) | Statement::Transition(_)) {
+            compiler.add_layer(&LayerDesc::new("base"), line)?;
+        }
+        match statement {
+            Statement::Layer(desc) => compiler.add_layer(desc, line)?,
+            Statement::State(desc) => compiler.add_state(desc, line, &lines[at + 1..])?,
+            Statement::Transition(desc) => transitions.push((line, compiler.layers.len() - 1, desc)),
+            _ => {}
+        }
+    }
+    ensure(!compiler.layers.is_empty(), lines.last().map_or(1, |last| last.0), || {
+        "the graph has no state".into()
+    })?;
+    for (layer, &line) in compiler.layers.iter().zip(&compiler.layer_lines) {
+        ensure(!layer.states.is_empty(), line, || format!("layer '{}' has no state", layer.name))?;
+    }
+    compiler.lay_out_voices()?;
+
+    let (clips, curves) = compiler.clips.bound(options)?;
+    let mut graph = Graph {
+        rig: rig.clone(),
+        text: text.replace('\0', "").into(),
+        options: options.clone(),
+        id: 0,
+        parameters: compiler.parameters,
+        clips,
+        layers: compiler.layers,
+        states: compiler.states,
+        transitions: Vec::new(),
+        groups: compiler.groups.into_iter().map(|(group, ..)| group).collect(),
+        event_names: compiler.clips.event_names,
+        curves,
+        uses: Uses::default(),
+    };
+    machine::connect(&mut graph, &transitions)?;
+    checks::check(&graph)?;
+    (graph.uses, graph.id) = (uses(&graph), id(&graph, lines));
+    Ok(graph)
+}
+
+/// Each line that belongs to another must follow it, or its siblings.
+fn check_order(lines: &[Line]) -> Result<()> {
+    use Statement::*;
+    if let Some(&(line, _)) = lines.get(MOST_STATEMENTS) {
+        return Err(format!("a graph has at most {MOST_STATEMENTS} statements")).on_line(line);
+    }
+    let before = std::iter::once(None).chain(lines.iter().map(|(_, statement)| Some(statement)));
+    for (&(line, ref statement), before) in lines.iter().zip(before) {
+        let fault = match (statement, before) {
+            (Subtree { .. } | Joint { .. }, Some(Mask { .. } | Subtree { .. } | Joint { .. }))
+            | (Event(_) | Marker(_), Some(Clip(_) | Event(_) | Marker(_)))
+            | (
+                Point { .. },
+                Some(Point { .. } | State(StateDesc { plays: Plays::Blend1d(_) | Plays::Blend2d(..), .. })),
+            ) => continue,
+            (Subtree { .. } | Joint { .. }, _) => "a subtree or joint must follow its mask",
+            (Event(_) | Marker(_), _) => "an event or marker must follow its clip",
+            (Point { .. }, _) => "a point must follow its blend1d or blend2d state",
+            _ => continue,
+        };
+        return Err(fault).on_line(line);
+    }
+    Ok(())
+}
+
+fn parameters(lines: &[Line]) -> Result<Vec<Parameter>> {
+    let mut parameters: Vec<Parameter> = Vec::new();
+    for &(line, ref statement) in lines {
+        let &Statement::Parameter { ref name, kind, initial } = statement else { continue };
+        ensure(!is_reserved(name), line, || {
+            format!("'{name}' has a meaning in conditions: choose another name")
+        })?;
+        let is_new = parameters.iter().all(|other| *other.name != **name);
+        ensure(is_new, line, || format!("parameter '{name}' is declared twice"))?;
+        parameters.push(Parameter { name: name.as_str().into(), kind, initial });
+    }
+    Ok(parameters)
+}
+
+fn masks<'a>(rig: &Rig, lines: &'a [Line]) -> Result<HashMap<&'a str, Mask>> {
+    let mut masks = HashMap::new();
+    for (at, &(line, ref statement)) in lines.iter().enumerate() {
+        let Statement::Mask { name } = statement else { continue };
+        let mut mask = Mask::new(rig);
+        for &(line, ref statement) in &lines[at + 1..] {
+            let find = |joint: &str| rig.skeleton().find_joint(joint).on_line(line);
+            match *statement {
+                Statement::Subtree { ref joint, weight, feather } => {
+                    mask.set_subtree(find(joint)?, weight, feather)
+                }
+                Statement::Joint { ref joint, weight } => mask.set_joint(find(joint)?, weight),
+                _ => break,
+            }
+            .on_line(line)?;
+        }
+        ensure(masks.insert(name.as_str(), mask).is_none(), line, || {
+            format!("mask '{name}' is declared twice")
+        })?;
+    }
+    Ok(masks)
+}
+
+fn groups(lines: &[Line]) -> Result<Vec<(Group, SyncBy, usize)>> {
+    let mut groups: Vec<(Group, SyncBy, usize)> = Vec::new();
+    for &(line, ref statement) in lines {
+        let &Statement::Sync { ref name, by, blends_pace } = statement else { continue };
+        let is_new = groups.iter().all(|(other, ..)| *other.name != **name);
+        ensure(is_new, line, || format!("sync group '{name}' is declared twice"))?;
+        groups.push((Group { name: name.as_str().into(), blends_pace }, by, line));
+    }
+    Ok(groups)
+}
+
+impl Compiler<'_> {
+    /// A parameter that is read as a number; a bool is 0 or 1.
+    fn number(&self, name: &str, line: usize) -> Result<u16> {
+        let names = self.parameters.iter().map(|parameter| &*parameter.name);
+        let index = position(names, name, "parameter").on_line(line)?;
+        let is_number = self.parameters[index].kind != ParameterKind::Trigger;
+        ensure(is_number, line, || format!("'{name}' is a trigger, which only a condition can read"))?;
+        Ok(index as u16)
+    }
+
+    fn scaled(&self, factor: f64, parameter: Option<&str>, line: usize) -> Result<Scaled> {
+        Ok(Scaled { factor, parameter: parameter.map(|name| self.number(name, line)).transpose()? })
+    }
+
+    fn add_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
+        ensure(self.layers.len() < MOST_LAYERS, line, || {
+            format!("a graph has at most {MOST_LAYERS} layers")
+        })?;
+        let is_new = self.layers.iter().all(|other| *other.name != *desc.name);
+        ensure(is_new, line, || format!("layer '{}' is declared twice", desc.name))?;
+        require_fraction(desc.weight, "a layer's weight").on_line(line)?;
+        let find_mask = |name: &str| {
+            self.masks
+                .get(name)
+                .cloned()
+                .ok_or_else(|| Error::NameNotFound { what: "mask", name: name.into() })
+        };
+        let mut layer = Layer {
+            name: desc.name.as_str().into(),
+            mode: desc.mode,
+            mask: desc.mask.as_deref().map(find_mask).transpose().on_line(line)?,
+            weight: self.scaled(desc.weight.into(), desc.weight_by.as_deref(), line)?,
+            moves_root: false,
+            states: self.states.len()..self.states.len(),
+        };
+        layer.moves_root = desc.moves_root.unwrap_or(layer.covers());
+        self.layers.push(layer);
+        self.layer_lines.push(line);
+        Ok(())
+    }
+
+    fn add_state(&mut self, desc: &StateDesc, line: usize, after: &[Line]) -> Result<()> {
+        let layer = self.layers.len() - 1;
+        machine::check_path(&desc.path, &self.states[self.layers[layer].states.clone()]).on_line(line)?;
+        require_fraction(desc.start as f32, "the phase to start at").on_line(line)?;
+        let (space, parts) = self.content(&desc.plays, line, after)?;
+        let find_group =
+            |name| position(self.groups.iter().map(|(group, ..)| &*group.name), name, "sync group");
+        let group = desc.sync.as_deref().map(find_group).transpose().on_line(line)?;
+        let can_sync = desc.playback == Playback::Loop && !parts.is_empty();
+        ensure(group.is_none() || can_sync, line, || {
+            "only a state that loops a clip can be in a sync group".into()
+        })?;
+        let state = State {
+            path: desc.path.as_str().into(),
+            layer,
+            playback: desc.playback,
+            rate: self.scaled(desc.rate, desc.rate_by.as_deref(), line)?,
+            start: desc.start.clamp(0.0, 1.0),
+            group: group.map(|group| group as u16),
+            space,
+            voices: Vec::new(),
+            period: 1,
+            exits: Vec::new(),
+            on_enter: desc.on_enter.as_deref().map(|name| self.clips.event(name)),
+            on_exit: desc.on_exit.as_deref().map(|name| self.clips.event(name)),
+            is_played_by_host: desc.is_played_by_host,
+            line,
+        };
+        self.states.push(state);
+        self.parts.push(parts);
+        self.layers[layer].states.end += 1;
+        Ok(())
+    }
+
+    fn content(&mut self, plays: &Plays, line: usize, after: &[Line]) -> Result<(Space, Vec<Part>)> {
+        let is_additive = self.layers.last().is_some_and(|layer| layer.mode == LayerMode::Additive);
+        let (mut parts, mut places) = (Vec::new(), Vec::new());
+        if let Plays::Clip(clip) = plays {
+            parts.push(Part { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate: 1.0 });
+        }
+        for &(line, ref statement) in after {
+            let &Statement::Point { ref clip, x, y, rate } = statement else { break };
+            ensure(parts.len() < MOST_POINTS, line, || {
+                format!("a blend space has at most {MOST_POINTS} points")
+            })?;
+            ensure(rate >= 1e-6, line, || "a point's rate must be positive".into())?;
+            let fits = y.is_some() == matches!(plays, Plays::Blend2d(..));
+            ensure(fits, line, || "a point has one number in a 1D blend space, and two in a 2D one".into())?;
+            parts.push(Part { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate });
+            places.push(glam::Vec2::new(x, y.unwrap_or(0.0)));
+        }
+        let space = match plays {
+            Plays::Nothing => Ok(Space::Empty),
+            Plays::Clip(_) => Ok(Space::Single),
+            Plays::Blend1d(x) => Space::line(self.number(x, line)?, &places),
+            Plays::Blend2d(x, y) => Space::plane([self.number(x, line)?, self.number(y, line)?], &places),
+        };
+        let space = space
+            .or_else(|(point, reason)| Err(reason).on_line(point.map_or(line, |point| parts[point].line)))?;
+        Ok((space, parts))
+    }
+
+    /// Gives each state its voices. The states of a group share one rhythm, and a blend space has its own.
+    fn lay_out_voices(&mut self) -> Result<()> {
+        let used = self.clips.used.clone();
+        let names: Vec<Vec<u32>> = (used.iter())
+            .map(|clip| clip.notes().events.iter().map(|event| self.clips.event(&event.name)).collect())
+            .collect();
+        let clips_of = |state: usize| self.parts[state].iter().map(|part| &*used[usize::from(part.clip)]);
+        let mut rhythms = Vec::new();
+        for (index, &(ref group, by, line)) in (0..).zip(&self.groups) {
+            let members = (0..self.states.len()).filter(|&state| self.states[state].group == Some(index));
+            rhythms.push(if by == SyncBy::Phase || members.clone().next().is_none() {
+                Rhythm::by_phase(Playback::Loop)
+            } else {
+                let lacking = || {
+                    format!("no clip of sync group '{}' has markers: add some, or sync by phase", group.name)
+                };
+                Rhythm::by_markers(members.flat_map(clips_of))
+                    .and_then(|rhythm| rhythm.ok_or_else(lacking))
+                    .on_line(line)?
+            });
+        }
+        for (index, state) in self.states.iter_mut().enumerate() {
+            let has_own =
+                state.group.is_none() && state.playback == Playback::Loop && self.parts[index].len() > 1;
+            let own = has_own.then(|| Rhythm::by_markers(clips_of(index))).transpose().on_line(state.line)?;
+            let own = own.flatten().unwrap_or(Rhythm::by_phase(state.playback));
+            let rhythm = state.group.map_or(&own, |group| &rhythms[usize::from(group)]);
+            state.period = rhythm.period;
+            for &Part { line, clip, rate } in &self.parts[index] {
+                let (played, names) = (&*used[usize::from(clip)], &names[usize::from(clip)]);
+                state
+                    .voices
+                    .push(Voice::new((clip, played), names, rate, state.playback, rhythm).on_line(line)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn uses(graph: &Graph) -> Uses {
+    let mut cues = graph.states.iter().flat_map(|state| &state.voices).flat_map(|voice| &voice.cues);
+    let announces = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
+    let is_plain = match (&graph.layers[..], &graph.states[..]) {
+        ([layer], [state]) => {
+            let is_whole = layer.covers() && layer.weight.parameter.is_none() && layer.weight.factor == 1.0;
+            let stays = graph.transitions.is_empty() && !state.is_played_by_host;
+            is_whole && stays && !matches!(state.space, Space::Plane { .. })
+        }
+        _ => false,
+    };
+    Uses {
+        events: !graph.event_names.is_empty(),
+        gameplay_events: announces || cues.any(|cue| !cue.is_cosmetic),
+        root_motion: graph.clips().any(|clip| clip.notes().root_motion.is_some()),
+        triggers: graph.parameters().any(|(_, kind)| kind == ParameterKind::Trigger),
+        tags: graph.clips.iter().any(|clip| !clip.tags.is_empty()),
+        scratch: !is_plain,
+    }
+}
+
+/// Comments, layout and line endings do not count.
+fn id(graph: &Graph, lines: &[Line]) -> u64 {
+    let statements: Vec<String> = lines.iter().map(|(_, statement)| statement.to_string()).collect();
+    let joints: Vec<&str> = graph.rig.skeleton().joint_paths().collect();
+    let clips: Vec<_> = graph.clips().map(|clip| (clip.duration(), &clip.notes().markers)).collect();
+    let content = (statements, joints, clips, graph.curves.values().len());
+    record::hash(&postcard::to_extend(&content, Vec::new()).unwrap_or_default())
+}

@@ -1,0 +1,98 @@
+//! Shows a compiled graph's tables.
+
+use super::space::Space;
+use super::{Graph, Scaled, State};
+use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, Quoted, keyword};
+use std::fmt::{self, Display, Formatter};
+
+/// The flat plan, for people to read: its layout may change.
+impl Display for Graph {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let (name, kind) = (Quoted(&parameter.name), keyword(&PARAMETER_KINDS, parameter.kind));
+            writeln!(out, "parameter {index} {name}: {kind}, at first {}", parameter.initial as f32)?;
+        }
+        for (index, played) in self.clips.iter().enumerate() {
+            let (clip, notes) = (&played.clip, played.clip.notes());
+            write!(out, "clip {index} {}: {:.3} s", Quoted(clip.name()), clip.duration())?;
+            if let Some(track) = &notes.root_motion {
+                write!(
+                    out,
+                    ", travels {:.3} m",
+                    track.between(0.0, clip.duration(), 0, 0.0).translation.length()
+                )?;
+            }
+            let (events, markers, tags) = (notes.events.len(), notes.markers.len(), played.tags.len());
+            let kind = if notes.is_additive { ", additive" } else { "" };
+            writeln!(out, "{kind}, {events} events, {markers} markers, {tags} tag tracks")?;
+        }
+        for (index, layer) in self.layers.iter().enumerate() {
+            let (name, mode) = (Quoted(&layer.name), keyword(&LAYER_MODES, layer.mode));
+            write!(out, "layer {index} {name}: {mode}, weight {}", self.scaled(layer.weight))?;
+            if let Some(mask) = &layer.mask {
+                write!(out, ", {} joints", mask.weights().iter().filter(|&&weight| weight > 0.0).count())?;
+            }
+            writeln!(out, "{}", if layer.moves_root { ", moves the root" } else { "" })?;
+            layer.states.clone().try_for_each(|state| self.dump_state(state, &self.states[state], out))?;
+        }
+        Ok(())
+    }
+}
+
+impl Graph {
+    fn parameter_name(&self, parameter: u16) -> Quoted<'_> {
+        Quoted(&self.parameters[usize::from(parameter)].name)
+    }
+
+    fn scaled(&self, Scaled { factor, parameter }: Scaled) -> String {
+        let by = parameter.map(|parameter| format!(" x {}", self.parameter_name(parameter)));
+        format!("{}{}", factor as f32, by.unwrap_or_default())
+    }
+
+    fn dump_state(&self, index: usize, state: &State, out: &mut Formatter) -> fmt::Result {
+        let (path, playback) = (Quoted(&state.path), keyword(&PLAYBACKS, state.playback));
+        write!(
+            out,
+            "  state {index} {path}: {playback}, rate {}, start {}",
+            self.scaled(state.rate),
+            state.start
+        )?;
+        if let Some(group) = state.group {
+            write!(out, ", in step with {}", Quoted(&self.groups[usize::from(group)].name))?;
+        }
+        writeln!(out)?;
+        for (index, voice) in state.voices.iter().enumerate() {
+            let beats: Vec<String> = voice.beats.iter().map(|beat| format!("{:.3}", beat.start)).collect();
+            writeln!(out, "    voice {index}: clip {}, beats at {} s", voice.clip, beats.join(" "))?;
+            for cue in &voice.cues {
+                writeln!(
+                    out,
+                    "      beat {:.3}: {}",
+                    cue.beat,
+                    Quoted(&self.event_names[cue.name as usize])
+                )?;
+            }
+        }
+        match &state.space {
+            Space::Empty | Space::Single => {}
+            Space::Line { parameter, points } => {
+                let points = points.iter().map(|&(at, voice)| format!("voice {voice} at {}", at as f32));
+                writeln!(
+                    out,
+                    "    along {}: {}",
+                    self.parameter_name(*parameter),
+                    points.collect::<Vec<_>>().join(", ")
+                )?;
+            }
+            Space::Plane { parameters, cells, .. } => {
+                let [x, y] = parameters.map(|parameter| self.parameter_name(parameter));
+                writeln!(out, "    over {x} and {y}: cells {cells:?}")?;
+            }
+        }
+        for exit in state.exits.iter().map(|&exit| &self.transitions[usize::from(exit)]) {
+            let when = if exit.condition.text.is_empty() { "always" } else { &exit.condition.text };
+            writeln!(out, "    to state {}, {}: {when}", exit.change.to, exit.change.handover)?;
+        }
+        Ok(())
+    }
+}

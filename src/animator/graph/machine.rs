@@ -1,0 +1,69 @@
+//! Flattens the hierarchy of states: each gets one list of the transitions that can leave it.
+
+use super::condition::Condition;
+use super::{Change, Graph, OnLine, State, Transition, is_within};
+use crate::animator::text::{Handover, TransitionDesc};
+use crate::error::{Result, require, require_non_negative};
+use std::cmp::Reverse;
+
+const ANY: &str = "any";
+
+pub(super) fn check_path(path: &str, siblings: &[State]) -> Result<(), String> {
+    if path.split('/').any(str::is_empty)
+        || path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(ANY))
+    {
+        return Err(format!("'{path}' cannot name a state: no part may be empty, nor the first 'any'"));
+    }
+    match siblings.iter().find(|other| is_within(&other.path, path) || is_within(path, &other.path)) {
+        Some(other) if other.path == path => Err(format!("state '{path}' is declared twice")),
+        Some(other) => {
+            Err(format!("'{path}' and '{}' cannot both be states: one is the other's group", other.path))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Change {
+    pub(crate) fn check(&self) -> Result<()> {
+        self.handover.check()?;
+        require(
+            self.start.is_none_or(|start| (0.0..=1.0).contains(&start)),
+            "the phase to start at",
+            "from 0 to 1",
+        )
+    }
+}
+
+impl Handover {
+    pub(crate) fn check(self) -> Result<()> {
+        require_non_negative(self.seconds(), "a transition's duration")?;
+        require(self.seconds() <= 1e9, "a transition's duration", "at most 1e9 seconds")
+    }
+}
+
+/// Each transition comes with its line and its layer.
+pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &TransitionDesc)]) -> Result<()> {
+    let mut ranks = Vec::new();
+    for (index, &(line, layer, desc)) in (0..).zip(transitions) {
+        let from = Some(&*desc.from).filter(|from| !from.eq_ignore_ascii_case(ANY));
+        from.map(|from| graph.find_state(layer, from)).transpose().on_line(line)?;
+        let to = graph.find_state(layer, &desc.to).on_line(line)? as u16;
+        let TransitionDesc { handover, start, is_uninterruptible, .. } = *desc;
+        let change = Change { to, handover, start, is_uninterruptible };
+        change.check().on_line(line)?;
+        let condition = Condition::parse(&desc.when, &graph.parameters).on_line(line)?;
+        graph.transitions.push(Transition { change, condition, line });
+        ranks.push((from.map_or(0, |from| from.split('/').count()), Reverse(desc.priority)));
+
+        // Otherwise `any -> dead when health <= 0` would start over in every tick.
+        let leads_inwards = from.is_none_or(|from| from != desc.to && is_within(&desc.to, from));
+        for state in &mut graph.states[graph.layers[layer].states.clone()] {
+            let is_there = leads_inwards && !desc.restarts && is_within(&state.path, &desc.to);
+            if from.is_none_or(|from| is_within(&state.path, from)) && !is_there {
+                state.exits.push(index);
+            }
+        }
+    }
+    graph.states.iter_mut().for_each(|state| state.exits.sort_by_key(|&exit| ranks[usize::from(exit)]));
+    Ok(())
+}

@@ -1,0 +1,266 @@
+//! A compiled graph: flat tables that all its characters share.
+
+mod checks;
+mod clips;
+mod compile;
+pub(super) mod condition;
+mod dump;
+mod machine;
+pub(super) mod space;
+pub(super) mod voice;
+
+use super::text::{self, Handover, ParameterKind, Playback};
+use crate::asset::{Binding, Clip, Label, Rig};
+use crate::constraints::TagTrack;
+use crate::error::{Error, Result};
+use crate::import::Source;
+use crate::pose::{Curves, LayerMode, Mask};
+use condition::Condition;
+use space::Space;
+use std::sync::Arc;
+use voice::Voice;
+
+/// What a graph is compiled with, beside its rig.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GraphOptions {
+    /// Each is fed to the constraint stack while the clip that it was made for plays.
+    pub tag_tracks: Vec<Arc<TagTrack>>,
+}
+
+/// Layers of state machines, checked and compiled for a rig. Immutable, and shared by all its characters.
+#[derive(Debug)]
+pub struct Graph {
+    pub(super) rig: Arc<Rig>,
+    pub(crate) text: Label,
+    pub(super) options: GraphOptions,
+    /// Follows from all that a checkpoint depends on.
+    pub(super) id: u64,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) clips: Vec<GraphClip>,
+    pub(crate) layers: Vec<Layer>,
+    pub(crate) states: Vec<State>,
+    pub(super) transitions: Vec<Transition>,
+    pub(super) groups: Vec<Group>,
+    pub(crate) event_names: Vec<Label>,
+    pub(super) curves: Curves,
+    pub(super) uses: Uses,
+}
+
+/// What a graph has at all, so that a tick can skip the rest.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Uses {
+    pub(super) events: bool,
+    pub(super) gameplay_events: bool,
+    pub(super) root_motion: bool,
+    pub(super) triggers: bool,
+    pub(super) tags: bool,
+    /// It can play more than two clips, or less than a whole pose.
+    pub(super) scratch: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub(crate) name: Label,
+    pub(crate) kind: ParameterKind,
+    pub(super) initial: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct GraphClip {
+    pub(crate) clip: Arc<Clip>,
+    pub(crate) binding: Arc<Binding>,
+    /// For each of its curves, the index among the graph's.
+    pub(super) curves: Vec<usize>,
+    pub(super) tags: Vec<Arc<TagTrack>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub(crate) name: Label,
+    pub(crate) mode: LayerMode,
+    pub(crate) mask: Option<Mask>,
+    pub(super) weight: Scaled,
+    pub(super) moves_root: bool,
+    /// The first is where it starts.
+    pub(super) states: std::ops::Range<usize>,
+}
+
+impl Layer {
+    /// Whether at full weight nothing beneath it shows.
+    #[inline]
+    pub(super) fn covers(&self) -> bool {
+        self.mask.is_none() && self.mode != LayerMode::Additive
+    }
+}
+
+/// A number, times a parameter if there is one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scaled {
+    factor: f64,
+    parameter: Option<u16>,
+}
+
+impl Scaled {
+    #[inline]
+    pub(super) fn value(self, parameters: &[f64]) -> f64 {
+        self.parameter.map_or(self.factor, |parameter| self.factor * parameters[usize::from(parameter)])
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) path: Label,
+    pub(crate) layer: usize,
+    pub(super) playback: Playback,
+    pub(super) rate: Scaled,
+    pub(super) start: f64,
+    pub(super) group: Option<u16>,
+    pub(super) space: Space,
+    pub(super) voices: Vec<Voice>,
+    /// How many beats it plays before all repeats.
+    pub(super) period: usize,
+    /// The transitions that can leave it, in the order in which they are tried.
+    pub(super) exits: Vec<u16>,
+    pub(super) on_enter: Option<u32>,
+    pub(super) on_exit: Option<u32>,
+    is_played_by_host: bool,
+    line: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Transition {
+    pub(super) change: Change,
+    pub(super) condition: Condition,
+    line: usize,
+}
+
+/// A layer's move to a state.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Change {
+    pub(super) to: u16,
+    pub(super) handover: Handover,
+    pub(super) start: Option<f64>,
+    pub(super) is_uninterruptible: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Group {
+    name: Label,
+    pub(super) blends_pace: bool,
+}
+
+impl Graph {
+    /// Checks and compiles a graph's text. A fault is an [`Error::InvalidGraph`] with its line.
+    pub fn parse(rig: &Arc<Rig>, text: &str, options: &GraphOptions) -> Result<Arc<Self>> {
+        compile::compile(rig, text, &text::parse(text)?, options).map(Arc::new)
+    }
+
+    /// As [`Graph::parse`], for a file in UTF-8 or UTF-16.
+    pub fn load<'a>(
+        rig: &Arc<Rig>,
+        source: impl Into<Source<'a>>,
+        options: &GraphOptions,
+    ) -> Result<Arc<Self>> {
+        let source = source.into();
+        let parse = |bytes: Vec<u8>| Self::parse(rig, &text::decode(&bytes), options);
+        source.bytes().and_then(parse).map_err(|error| error.in_file(source))
+    }
+
+    /// The same graph for another rig, with those of its tag tracks that fit it.
+    pub fn for_rig(&self, rig: &Arc<Rig>) -> Result<Arc<Self>> {
+        let mut options = self.options.clone();
+        if !rig.skeleton().has_same_joints(self.rig.skeleton()) {
+            options.tag_tracks.clear();
+        }
+        Self::parse(rig, &self.text, &options)
+    }
+
+    /// The rig that it was compiled for.
+    #[inline]
+    pub fn rig(&self) -> &Arc<Rig> {
+        &self.rig
+    }
+
+    /// The text that it was compiled from.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Each parameter's name and type, by index.
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = (&str, ParameterKind)> {
+        self.parameters.iter().map(|parameter| (&*parameter.name, parameter.kind))
+    }
+
+    /// Each layer's name, by index, from the bottom up.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.layers.iter().map(|layer| &*layer.name)
+    }
+
+    /// Each state's layer and path, by index. The indices run through all layers.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = (usize, &str)> {
+        self.states.iter().map(|state| (state.layer, &*state.path))
+    }
+
+    /// The clips as it plays them, by index.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = &Arc<Clip>> {
+        self.clips.iter().map(|clip| &clip.clip)
+    }
+
+    /// Each distinct name that its events have, by index.
+    pub fn event_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.event_names.iter().map(Label::as_str)
+    }
+
+    /// The index of the parameter with this name.
+    pub fn find_parameter(&self, name: &str) -> Result<usize> {
+        position(self.parameters().map(|(name, _)| name), name, "parameter")
+    }
+
+    /// The index of the layer with this name.
+    pub fn find_layer(&self, name: &str) -> Result<usize> {
+        position(self.layers(), name, "layer")
+    }
+
+    /// The index of a layer's state with this path, or of the first within the group with this path.
+    pub fn find_state(&self, layer: usize, path: &str) -> Result<usize> {
+        crate::error::require_index(layer, self.layers.len(), "layer")?;
+        let found =
+            self.layers[layer].states.clone().find(|&state| is_within(&self.states[state].path, path));
+        found.ok_or_else(|| Error::NameNotFound { what: "state", name: path.into() })
+    }
+
+    /// The index of an event's name.
+    pub fn find_event(&self, name: &str) -> Result<usize> {
+        position(self.event_names(), name, "event")
+    }
+
+    #[inline]
+    pub(super) fn state(&self, state: u16) -> &State {
+        &self.states[usize::from(state)]
+    }
+}
+
+fn position<'a>(mut names: impl Iterator<Item = &'a str>, name: &str, what: &'static str) -> Result<usize> {
+    names.position(|other| other == name).ok_or_else(|| Error::NameNotFound { what, name: name.into() })
+}
+
+/// Whether a path is `group` or lies below it.
+fn is_within(path: &str, group: &str) -> bool {
+    path.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Turns a fault into one of a graph's line.
+trait OnLine<T> {
+    fn on_line(self, line: usize) -> Result<T>;
+}
+
+impl<T, E: ToString> OnLine<T> for Result<T, E> {
+    fn on_line(self, line: usize) -> Result<T> {
+        self.map_err(|reason| Error::InvalidGraph { line, reason: reason.to_string() })
+    }
+}
+
+fn ensure(holds: bool, line: usize, reason: impl FnOnce() -> String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::InvalidGraph { line, reason: reason() }) }
+}

@@ -1,0 +1,172 @@
+//! Blend spaces: from parameters to the weights of at most three clips.
+
+use glam::{DVec2, Vec2};
+use serde::{Deserialize, Serialize};
+
+/// A cell thinner than this share of its longest side has no area to speak of.
+const THINNEST: f64 = 1e-5;
+
+/// One clip's part in a state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Share {
+    pub(crate) voice: u16,
+    pub(crate) weight: f32,
+}
+
+/// The parts that are above zero, which add up to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shares {
+    count: u8,
+    list: [Share; 3],
+}
+
+impl Shares {
+    #[inline]
+    fn of<const COUNT: usize>(weights: [(u16, f64); COUNT]) -> Self {
+        let mut shares = Self::default();
+        for (voice, weight) in weights {
+            if weight as f32 > 0.0 {
+                shares.list[usize::from(shares.count)] = Share { voice, weight: weight as f32 };
+                shares.count += 1;
+            }
+        }
+        shares
+    }
+
+    #[inline]
+    pub(crate) fn list(&self) -> &[Share] {
+        &self.list[..usize::from(self.count).min(3)]
+    }
+
+    /// The heaviest voice; of equals, the first.
+    #[inline]
+    pub(crate) fn leader(&self) -> Option<usize> {
+        let heavier = |a: &'_ Share, b: &'_ Share| b.weight > a.weight;
+        let leader = self.list().iter().reduce(|most, next| if heavier(most, next) { next } else { most });
+        leader.map(|share| share.voice.into())
+    }
+
+    pub(crate) fn is_valid(&self, voices: usize) -> bool {
+        let fits =
+            |share: &Share| usize::from(share.voice) < voices && share.weight > 0.0 && share.weight <= 1.0;
+        self.list().iter().all(fits) && self.list().is_empty() == (voices == 0)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Space {
+    Empty,
+    Single,
+    /// Points with their voices, in rising order.
+    Line {
+        parameter: u16,
+        points: Vec<(f64, u16)>,
+    },
+    Plane {
+        parameters: [u16; 2],
+        points: Vec<DVec2>,
+        cells: Vec<[u16; 3]>,
+        border: Vec<[u16; 2]>,
+    },
+}
+
+/// A sentence, and the point that it is about, if it is about one.
+type Fault = (Option<usize>, String);
+
+impl Space {
+    pub(super) fn line(parameter: u16, places: &[Vec2]) -> Result<Self, Fault> {
+        distinct(places)?;
+        let mut points: Vec<(f64, u16)> = places.iter().map(|place| place.x.into()).zip(0..).collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        match points.is_empty() {
+            true => Err((None, "the blend space has no points".into())),
+            false => Ok(Self::Line { parameter, points }),
+        }
+    }
+
+    pub(super) fn plane(parameters: [u16; 2], places: &[Vec2]) -> Result<Self, Fault> {
+        distinct(places)?;
+        let points: Vec<DVec2> = places.iter().map(|place| place.as_dvec2()).collect();
+        let sites: Vec<_> = points.iter().map(|&DVec2 { x, y }| delaunator::Point { x, y }).collect();
+        let triangles = delaunator::triangulate(&sites).triangles;
+        // Points along a straight border are never quite in line, which leaves slivers there.
+        let has_area = |cell: &&[usize; 3]| {
+            let [a, b, c] = cell.map(|corner| points[corner]);
+            let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+            (b - a).perp_dot(c - a).abs() > THINNEST * longest
+        };
+        let cells = triangles.as_chunks().0.iter().filter(has_area);
+        let mut cells: Vec<[u16; 3]> = cells.map(|cell| cell.map(|corner| corner as u16)).collect();
+        cells.iter_mut().for_each(|cell| cell.sort_unstable());
+        cells.sort_unstable();
+        if cells.is_empty() {
+            let reason =
+                "degenerate blend cell: a 2D blend space needs three points that are not in one line";
+            return Err((None, reason.into()));
+        }
+        if let Some(point) = (0..points.len()).find(|&point| !cells.as_flattened().contains(&(point as u16)))
+        {
+            return Err((Some(point), "degenerate blend cell: every cell at this point is flat".into()));
+        }
+        let mut sides: Vec<[u16; 2]> = cells.iter().flat_map(|&[a, b, c]| [[a, b], [a, c], [b, c]]).collect();
+        sides.sort_unstable();
+        let border =
+            sides.chunk_by(|a, b| a == b).filter(|same| same.len() == 1).map(|same| same[0]).collect();
+        Ok(Self::Plane { parameters, points, cells, border })
+    }
+
+    /// Outside the space, the nearest place on its edge counts.
+    #[inline]
+    pub(crate) fn shares(&self, values: &[f64]) -> Shares {
+        match self {
+            Self::Empty => Shares::default(),
+            Self::Single => Shares::of([(0, 1.0)]),
+            Self::Line { parameter, points } => {
+                let at = values[usize::from(*parameter)];
+                match points.iter().position(|&(place, _)| place > at) {
+                    Some(0) => Shares::of([(points[0].1, 1.0)]),
+                    None => Shares::of([(points[points.len() - 1].1, 1.0)]),
+                    Some(next) => {
+                        let ((low, from), (high, to)) = (points[next - 1], points[next]);
+                        let fraction = (at - low) / (high - low);
+                        Shares::of([(from, 1.0 - fraction), (to, fraction)])
+                    }
+                }
+            }
+            Self::Plane { parameters, points, cells, border } => {
+                let at = DVec2::from_array(parameters.map(|parameter| values[usize::from(parameter)]));
+                in_plane(at, points, cells, border)
+            }
+        }
+    }
+}
+
+fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]) -> Shares {
+    for &cell in cells {
+        let [a, b, c] = cell.map(|corner| points[usize::from(corner)] - at);
+        let areas = [b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)];
+        let whole = areas[0] + areas[1] + areas[2];
+        let weights = areas.map(|area| area / whole);
+        if weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {
+            return Shares::of([0, 1, 2].map(|corner| (cell[corner], weights[corner])));
+        }
+    }
+    let nearest = |&[from, to]: &[u16; 2]| {
+        let (start, along) = (points[usize::from(from)], points[usize::from(to)] - points[usize::from(from)]);
+        let fraction = ((at - start).dot(along) / along.length_squared()).clamp(0.0, 1.0);
+        let place = start + along * fraction;
+        // The squared distance, less that of `at` from the origin, which would drown the rest when far.
+        (place.dot(place - at * 2.0), [(from, 1.0 - fraction), (to, fraction)])
+    };
+    let nearest = border.iter().map(nearest).min_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map_or_else(|| Shares::of([(0, 1.0)]), |(_, weights)| Shares::of(weights))
+}
+
+fn distinct(places: &[Vec2]) -> Result<(), Fault> {
+    match (0..places.len()).find(|&point| places[..point].contains(&places[point])) {
+        Some(point) => {
+            Err((Some(point), "degenerate blend cell: an earlier point is at the same place".into()))
+        }
+        None => Ok(()),
+    }
+}

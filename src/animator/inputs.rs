@@ -1,0 +1,191 @@
+//! All that a host can do to an animator between ticks. It passes through one door, so that a capture
+//! misses nothing.
+
+use super::graph::Change;
+use super::inertia::Scratch;
+use super::warp::Warp;
+use super::{Animator, Handover, ParameterKind, Playback};
+use crate::error::{Error, Result, require, require_finite, require_index};
+use crate::math::RootTransform;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Input {
+    /// `outcome` is a hash of what the tick gave.
+    Tick {
+        seconds: f64,
+        outcome: u32,
+    },
+    /// A checkpoint of so many bytes follows.
+    Restore(usize),
+    Bool(usize, bool),
+    Int(usize, i32),
+    Float(usize, f32),
+    Trigger(usize),
+    Rate(f32),
+    Play(Change),
+    Seek {
+        layer: usize,
+        seconds: f64,
+    },
+    Location(RootTransform),
+    Accept(RootTransform),
+    Warp(Warp),
+    CancelWarp,
+}
+
+impl Animator {
+    /// Sets a bool parameter, for the ticks to come.
+    pub fn set_bool(&mut self, parameter: usize, value: bool) -> Result<()> {
+        self.submit(Input::Bool(parameter, value))
+    }
+
+    /// Sets an int parameter, for the ticks to come.
+    pub fn set_int(&mut self, parameter: usize, value: i32) -> Result<()> {
+        self.submit(Input::Int(parameter, value))
+    }
+
+    /// Sets a float parameter, for the ticks to come.
+    #[inline]
+    pub fn set_float(&mut self, parameter: usize, value: f32) -> Result<()> {
+        self.submit(Input::Float(parameter, value))
+    }
+
+    /// Sets a trigger. Every layer sees it in the next tick, and then it is gone, used or not.
+    pub fn fire(&mut self, parameter: usize) -> Result<()> {
+        self.submit(Input::Trigger(parameter))
+    }
+
+    /// Multiplies each tick's seconds. Zero pauses clips and fades; negative plays the clips backwards.
+    pub fn set_rate(&mut self, rate: f32) -> Result<()> {
+        self.submit(Input::Rate(rate))
+    }
+
+    /// Makes the next tick enter a state, in place of any transition of its layer, at a phase or else at the
+    /// state's own. In a graph of one state that is not marked `by_host`, the first blended call allocates.
+    pub fn play(&mut self, state: usize, handover: Handover, start: Option<f64>) -> Result<()> {
+        require_index(state, self.graph.states.len(), "state")?;
+        self.submit(Input::Play(Change { to: state as u16, handover, start, is_uninterruptible: false }))
+    }
+
+    /// Moves a layer's current state, and all in step with it, to a time in its heaviest clip: wrapped if
+    /// it loops, and clamped otherwise. No event fires and the root does not move.
+    pub fn seek(&mut self, layer: usize, seconds: f64) -> Result<()> {
+        self.submit(Input::Seek { layer, seconds })
+    }
+
+    /// Says where the character stands in the host's world. Only warping depends on it.
+    pub fn set_location(&mut self, location: &RootTransform) -> Result<()> {
+        self.submit(Input::Location(*location))
+    }
+
+    /// Says which step the character really took in place of the last tick's, after collisions. Without
+    /// this call it took the whole.
+    pub fn accept_root_motion(&mut self, step: &RootTransform) -> Result<()> {
+        self.submit(Input::Accept(*step))
+    }
+
+    /// Steers root motion to a target, in place of any earlier warp. [`Animator::warp_report`] says at once
+    /// whether the target can be reached.
+    pub fn start_warp(&mut self, warp: &Warp) -> Result<()> {
+        self.submit(Input::Warp(*warp))
+    }
+
+    /// Stops steering.
+    pub fn cancel_warp(&mut self) {
+        self.interrupt_warp(None);
+        self.record(Input::CancelWarp);
+    }
+
+    #[inline(always)]
+    pub(super) fn submit(&mut self, input: Input) -> Result<()> {
+        match input {
+            Input::Tick { .. } | Input::Restore(_) => return Err(crate::record::Reader::DAMAGED),
+            Input::Bool(parameter, value) => self.set(parameter, ParameterKind::Bool, value.into())?,
+            Input::Int(parameter, value) => self.set(parameter, ParameterKind::Int, value.into())?,
+            Input::Float(parameter, value) => self.set(parameter, ParameterKind::Float, value.into())?,
+            Input::Trigger(parameter) => self.set(parameter, ParameterKind::Trigger, 1.0)?,
+            Input::Rate(rate) => {
+                require_finite(rate.is_finite(), "the rate")?;
+                self.progress.rate = rate.into();
+            }
+            Input::Play(change) => self.request(change)?,
+            Input::Seek { layer, seconds } => self.jump(layer, seconds)?,
+            Input::Location(location) => {
+                self.root.place(location.checked("the location")?);
+                self.reassess_warp();
+            }
+            Input::Accept(step) => {
+                self.root.accept(&step.checked("the accepted step")?);
+                self.reassess_warp();
+            }
+            Input::Warp(warp) => self.begin_warp(warp)?,
+            Input::CancelWarp => self.interrupt_warp(None),
+        }
+        if self.capture.is_some() {
+            self.record(input);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set(&mut self, parameter: usize, kind: ParameterKind, value: f64) -> Result<()> {
+        require_index(parameter, self.parameters.len(), "parameter")?;
+        require_finite(value.is_finite(), "a parameter's value")?;
+        let expected = match self.graph.parameters[parameter].kind {
+            declared if declared == kind => {
+                self.parameters[parameter] = value;
+                return Ok(());
+            }
+            ParameterKind::Bool => "set as the bool that it is",
+            ParameterKind::Int => "set as the int that it is",
+            ParameterKind::Float => "set as the float that it is",
+            ParameterKind::Trigger => "fired as the trigger that it is",
+        };
+        Err(Error::InvalidArgument { what: "the parameter", expected })
+    }
+
+    fn request(&mut self, change: Change) -> Result<()> {
+        require_index(change.to.into(), self.graph.states.len(), "state")?;
+        change.check()?;
+        if change.handover.seconds() > 0.0 {
+            self.scratch.get_or_insert_with(|| Scratch::new(&self.graph));
+        }
+        self.layers[self.graph.state(change.to).layer].request = Some(change);
+        Ok(())
+    }
+
+    fn jump(&mut self, layer: usize, seconds: f64) -> Result<()> {
+        require_index(layer, self.layers.len(), "layer")?;
+        require_finite(seconds.is_finite(), "the time")?;
+        let (current, newest) = (*self.layers[layer].current(), self.layers[layer].playing.len() - 1);
+        let state = self.graph.state(current.state);
+        require(!state.voices.is_empty(), "the state to seek in", "one that plays a clip")?;
+        let Some(leader) = current.leader(state).filter(|leader| leader.duration > 0.0) else {
+            return Ok(());
+        };
+        let phase = match state.playback {
+            Playback::Loop => {
+                let within = libm::fmod(seconds, leader.duration) / leader.duration;
+                if within < 0.0 { within + 1.0 } else { within.abs() }
+            }
+            _ => (seconds / leader.duration).clamp(0.0, 1.0),
+        };
+        let (beat, group) = (leader.beat_at(phase, state.playback), state.group);
+        self.layers[layer].playing[newest].beat = beat;
+        for other in 0..self.layers.len() {
+            let mut has_moved = other == layer;
+            for playing in &mut self.layers[other].playing {
+                if group.is_some() && self.graph.state(playing.state).group == group {
+                    (playing.beat, has_moved) = (beat, true);
+                }
+            }
+            if has_moved {
+                self.interrupt_warp(Some(other));
+            }
+        }
+        self.note_cut();
+        self.replan();
+        Ok(())
+    }
+}

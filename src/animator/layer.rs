@@ -1,0 +1,134 @@
+//! What one character's layer is doing: its state, and those that are still fading out.
+
+use super::graph::condition::{SLACK, Subject};
+use super::graph::space::Shares;
+use super::graph::voice::{Position, Voice};
+use super::graph::{Change, Graph, State};
+use super::text::Playback;
+use arrayvec::ArrayVec;
+use serde::{Deserialize, Serialize};
+
+/// The most states that a layer plays at once. One more pushes out the oldest.
+pub(super) const MOST_PLAYING: usize = 4;
+
+/// A state that is playing.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Playing {
+    pub(super) state: u16,
+    pub(super) shares: Shares,
+    pub(super) beat: f64,
+    /// Beats a second as the last tick ended; negative in reverse.
+    pub(super) pace: f64,
+    pub(super) is_reversed: bool,
+    /// Seconds since it was entered.
+    pub(super) age: f64,
+    /// How many times its length it has played since then.
+    pub(super) plays: f64,
+    /// The age at which it has taken over from those before it.
+    pub(super) fade: f64,
+    /// The beat at which this tick started, and the periods that it crossed.
+    #[serde(skip)]
+    pub(super) from: f64,
+    #[serde(skip)]
+    pub(super) periods: i64,
+}
+
+impl Playing {
+    #[inline]
+    pub(super) fn leader<'a>(&self, state: &'a State) -> Option<&'a Voice> {
+        self.shares.leader().map(|voice| &state.voices[voice])
+    }
+
+    /// Where this tick took it from, and to.
+    #[inline]
+    pub(super) fn span(&self) -> [Position; 2] {
+        [Position { beat: self.from, periods: 0 }, Position { beat: self.beat, periods: self.periods }]
+    }
+
+    pub(super) fn phase(&self, state: &State) -> f64 {
+        self.leader(state).map_or(0.0, |voice| voice.phase(self.beat))
+    }
+
+    /// A one-shot stands at the end that it was heading for; any other has played its length once.
+    pub(super) fn is_finished(&self, state: &State) -> bool {
+        let has_length =
+            self.shares.list().iter().any(|share| state.voices[usize::from(share.voice)].duration > 0.0);
+        match state.playback {
+            _ if !has_length => true,
+            Playback::Once => self.beat == if self.is_reversed { 0.0 } else { 1.0 },
+            _ => self.plays >= 1.0 - SLACK,
+        }
+    }
+
+    #[inline]
+    pub(super) fn value(&self, subject: Subject, state: &State, parameters: &[f64]) -> f64 {
+        match subject {
+            Subject::Parameter(parameter) => parameters[usize::from(parameter)],
+            Subject::Time => self.age,
+            Subject::Phase => self.phase(state),
+            Subject::Plays => self.plays,
+            Subject::Finished => self.is_finished(state).into(),
+        }
+    }
+
+    pub(super) fn is_valid(&self, graph: &Graph, layer: usize) -> bool {
+        let Some(state) = graph.states.get(usize::from(self.state)) else { return false };
+        let end = if state.playback == Playback::Once { 1.0f64.next_up() } else { state.period as f64 };
+        let are_times = [self.age, self.plays, self.fade].iter().all(|time| time.is_finite() && *time >= 0.0);
+        let is_placed = (0.0..end).contains(&self.beat) && self.pace.is_finite();
+        state.layer == layer && self.shares.is_valid(state.voices.len()) && is_placed && are_times
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct LayerState {
+    /// The oldest first. The last is the current state.
+    pub(super) playing: ArrayVec<Playing, MOST_PLAYING>,
+    pub(super) weight: f32,
+    /// The current state's age before which it takes no transition.
+    pub(super) locked_until: f64,
+    /// What the host asked for, to be done by the next tick.
+    pub(super) request: Option<Change>,
+    /// The state that this tick left.
+    pub(super) left: Option<u16>,
+}
+
+impl LayerState {
+    #[inline]
+    pub(super) fn current(&self) -> &Playing {
+        &self.playing[self.playing.len() - 1]
+    }
+
+    /// Each state with its weight, as it is `later` seconds from now. A fade carries on under the one that
+    /// interrupts it, so no weight ever changes its slope at a stroke.
+    #[inline]
+    pub(super) fn weighted(&self, later: f64) -> impl Iterator<Item = (&Playing, f32)> + Clone {
+        let (mut weights, mut left) = ([0.0; MOST_PLAYING], 1.0);
+        for (index, playing) in self.playing.iter().enumerate().skip(1).rev() {
+            let done =
+                if playing.fade > 0.0 { ((playing.age + later) / playing.fade).clamp(0.0, 1.0) } else { 1.0 };
+            weights[index] = left * (done * done * (3.0 - 2.0 * done)) as f32;
+            left -= weights[index];
+        }
+        weights[0] = left;
+        self.playing.iter().enumerate().map(move |(index, playing)| (playing, weights[index]))
+    }
+
+    /// Drops the states that another has wholly taken over from.
+    #[inline]
+    pub(super) fn drop_faded(&mut self) {
+        if self.playing.len() > 1
+            && let Some(whole) = self.playing.iter().rposition(|playing| playing.age >= playing.fade - SLACK)
+        {
+            self.playing.drain(..whole);
+        }
+    }
+
+    /// As `clone_from`, which would copy the spare room too.
+    #[inline]
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        self.playing.clone_from(&other.playing);
+        (self.weight, self.locked_until) = (other.weight, other.locked_until);
+        (self.request, self.left) = (other.request, other.left);
+    }
+}

@@ -1,0 +1,109 @@
+//! Swaps a running animator's graph or rig. What has the same name carries over.
+
+use super::graph::Change;
+use super::inertia::{Decay, Scratch};
+use super::layer::Playing;
+use super::{Animator, Graph, Handover, Playback, transitions};
+use crate::asset::Rig;
+use crate::error::Result;
+use std::sync::Arc;
+
+impl Animator {
+    /// Goes on in another graph, which may be for another rig. Parameters keep their values, and layers their
+    /// states and phases, where the names still exist; the rest start afresh. If the joints are the same, any
+    /// jump in the pose is inertialized over `seconds`. It allocates, and on failure changes nothing.
+    pub fn swap_graph(&mut self, graph: &Arc<Graph>, seconds: f64) -> Result<()> {
+        Handover::Inertialize(seconds).check()?;
+        let mut next = Self::new(graph, self.options)?;
+        for (value, desc) in next.parameters.iter_mut().zip(&graph.parameters) {
+            let same = self.graph.parameters().position(|old| old == (&*desc.name, desc.kind));
+            *value = same.map_or(*value, |old| self.parameters[old]);
+        }
+        next.progress = super::animator::Progress { decay: Decay::default(), ..self.progress };
+        next.progress.unposed.get_or_insert(0.0);
+        next.root.place(self.root.location);
+        next.layers.iter_mut().for_each(|layer| layer.playing.clear());
+        (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));
+        next.follow_parameters();
+
+        if seconds > 0.0 && graph.rig.skeleton().has_same_joints(self.graph.rig.skeleton()) {
+            self.observe_shown(false);
+            let shown = &mut next.scratch.get_or_insert_with(|| Scratch::new(graph)).shown;
+            for (new, old) in shown.iter_mut().zip(self.scratch.iter().flat_map(|scratch| &scratch.shown)) {
+                new.joints.copy_from_slice(&old.joints);
+                new.curves.copy_named(&old.curves);
+            }
+            next.measure_gap(None);
+            next.progress.decay = Decay::over(seconds, None);
+        } else {
+            next.note_cut();
+        }
+        next.replan();
+        self.interrupt_warp(None);
+        if let (Some(new), Some(old)) = (&mut next.warping, &self.warping) {
+            **new = **old;
+        }
+        next.capture = self.capture.take();
+        next.capture.iter_mut().for_each(|capture| capture.cut_short());
+        *self = next;
+        Ok(())
+    }
+
+    /// As [`Animator::swap_graph`], with this graph compiled for another rig. For many characters, compile it
+    /// once with [`Graph::for_rig`].
+    pub fn swap_rig(&mut self, rig: &Arc<Rig>, seconds: f64) -> Result<()> {
+        self.swap_graph(&self.graph.for_rig(rig)?, seconds)
+    }
+
+    /// Gives a layer of `next` the states of its namesake, if its current one is still there.
+    fn carry_layer(&self, index: usize, next: &mut Self) {
+        let graph = next.graph.clone();
+        let namesake = |state: u16| {
+            let path = &self.graph.state(state).path;
+            graph.layers[index]
+                .states
+                .clone()
+                .find(|&new| graph.states[new].path == *path)
+                .map(|new| new as u16)
+        };
+        let enter = |next: &Self, state, phase| {
+            transitions::entered(&graph, &next.layers, &next.parameters, 1.0, state, phase)
+        };
+        let old = self.graph.find_layer(&graph.layers[index].name).ok().map(|old| &self.layers[old]);
+        let Some(old) = old.filter(|old| namesake(old.current().state).is_some()) else {
+            let first = enter(next, graph.layers[index].states.start as u16, None);
+            return next.layers[index].playing.push(first);
+        };
+        for playing in &old.playing {
+            let Some(state) = namesake(playing.state) else { continue };
+            let (before, after) = (self.graph.state(playing.state), graph.state(state));
+            let mut new = enter(next, state, Some(playing.phase(before)));
+            let is_grouped =
+                |other: &Playing| after.group.is_some() && graph.state(other.state).group == after.group;
+            if !next.layers.iter().flat_map(|layer| &layer.playing).any(is_grouped) {
+                let is_alike = (before.playback, before.period) == (after.playback, after.period);
+                new.beat = if is_alike {
+                    playing.beat
+                } else if after.playback == Playback::Loop {
+                    new.beat
+                } else {
+                    playing.phase(before)
+                };
+            }
+            let pace = playing.pace * after.period as f64 / before.period as f64;
+            next.layers[index].playing.push(Playing {
+                state,
+                shares: new.shares,
+                beat: new.beat,
+                pace,
+                ..*playing
+            });
+        }
+        next.layers[index].locked_until = old.locked_until;
+        next.layers[index].request =
+            old.request.and_then(|change| Some(Change { to: namesake(change.to)?, ..change }));
+        if old.playing.len() > 1 || old.request.is_some() {
+            next.scratch.get_or_insert_with(|| Scratch::new(&graph));
+        }
+    }
+}

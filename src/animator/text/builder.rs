@@ -1,0 +1,221 @@
+//! Writes statements as text.
+
+use super::statement::*;
+use super::words::Quoted;
+use crate::animator::{Graph, GraphOptions};
+use crate::asset::Rig;
+use crate::error::{Error, Result};
+use glam::Vec3;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+/// Builds a graph by calls. It writes the graph's text, so what it builds can be saved and read as any other.
+#[derive(Clone, Debug, Default)]
+pub struct GraphBuilder {
+    text: String,
+}
+
+impl GraphBuilder {
+    /// An empty graph.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a line. [`GraphBuilder::build`] reports any fault in it.
+    pub fn add(&mut self, statement: &Statement) -> &mut Self {
+        self.text += &format!("{statement}\n");
+        self
+    }
+
+    /// The text so far.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Checks and compiles the graph. An error quotes the line at fault: the first call made line 1.
+    pub fn build(&self, rig: &Arc<Rig>, options: &GraphOptions) -> Result<Arc<Graph>> {
+        Graph::parse(rig, &self.text, options).map_err(|error| match error {
+            Error::InvalidGraph { line, reason } => {
+                let text = self.text.lines().nth(line - 1).unwrap_or_default().trim();
+                Error::InvalidGraph { line, reason: format!("{reason}, in `{text}`") }
+            }
+            other => other,
+        })
+    }
+}
+
+/// A line, written a word at a time.
+struct Line(String);
+
+impl Line {
+    fn new(keyword: &str, name: &str) -> Self {
+        Self(format!("{keyword} {}", Quoted(name)))
+    }
+
+    fn word(self, word: impl Display) -> Self {
+        Self(format!("{} {word}", self.0))
+    }
+
+    fn flag(self, is_set: bool, keyword: &str) -> Self {
+        if is_set { self.word(keyword) } else { self }
+    }
+
+    fn option(self, keyword: &str, value: Option<impl Display>) -> Self {
+        match value {
+            Some(value) => self.word(keyword).word(value),
+            None => self,
+        }
+    }
+
+    fn named(self, keyword: &str, name: &Option<String>) -> Self {
+        self.option(keyword, name.as_deref().map(Quoted))
+    }
+
+    fn unless<T: Display + PartialEq>(self, keyword: &str, value: T, usual: T) -> Self {
+        self.option(keyword, (value != usual).then_some(value))
+    }
+
+    fn time(self, seconds: f64) -> Self {
+        if seconds == f64::INFINITY { self.word("end") } else { self.word(seconds) }
+    }
+}
+
+fn vector(Vec3 { x, y, z }: Vec3) -> String {
+    format!("{x} {y} {z}")
+}
+
+impl Display for Statement {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let line = match self {
+            &Self::Parameter { ref name, kind, initial } => {
+                let line = Line::new("parameter", name).word(keyword(&PARAMETER_KINDS, kind));
+                match kind {
+                    _ if initial == 0.0 => line,
+                    ParameterKind::Bool => line.word("true"),
+                    ParameterKind::Float => line.word(initial as f32),
+                    _ => line.word(initial),
+                }
+            }
+            Self::Mask { name } => Line::new("mask", name),
+            &Self::Subtree { ref joint, weight, feather } => {
+                Line::new("  subtree", joint).unless("weight", weight, 1.0).unless("feather", feather, 0)
+            }
+            Self::Joint { joint, weight } => Line::new("  joint", joint).word(weight),
+            Self::MirrorSides { left, right } => Line::new("mirror sides", left).word(Quoted(right)),
+            Self::MirrorPair { left, right } => Line::new("mirror pair", left).word(Quoted(right)),
+            Self::MirrorNormal(normal) => Line::new("mirror", "normal").word(vector(*normal)),
+            Self::Clip(clip) => clip.line(),
+            Self::Event(event) => (Line::new("  event", &event.name).time(event.time))
+                .unless("value", event.value, 0.0)
+                .flag(event.is_cosmetic, "cosmetic"),
+            Self::Marker(marker) => Line::new("  marker", &marker.name).time(marker.time),
+            &Self::Sync { ref name, by, blends_pace } => {
+                Line::new("sync", name).word(keyword(&SYNC_MODES, by)).flag(blends_pace, "blend_pace")
+            }
+            Self::Layer(layer) => (Line::new("layer", &layer.name).word(keyword(&LAYER_MODES, layer.mode)))
+                .unless("weight", layer.weight, 1.0)
+                .named("weight_by", &layer.weight_by)
+                .named("mask", &layer.mask)
+                .option("root_motion", layer.moves_root),
+            Self::State(state) => state.line(),
+            &Self::Point { ref clip, x, y, rate } => {
+                let line = Line::new("    point", clip).word(x);
+                y.into_iter().fold(line, Line::word).unless("rate", rate, 1.0)
+            }
+            Self::Transition(transition) => transition.line(),
+        };
+        formatter.write_str(&line.0)
+    }
+}
+
+impl ClipDesc {
+    fn line(&self) -> Line {
+        let additive = self.additive.as_ref().map(|from| match from {
+            AdditiveFrom::Rest => "rest".into(),
+            AdditiveFrom::Frame(clip, time) => Line::new("frame", clip).word(time).0,
+            AdditiveFrom::Clip(clip) => Line::new("clip", clip).0,
+            AdditiveFrom::Given => "given".into(),
+        });
+        (Line::new("clip", &self.name).named("from", &self.source))
+            .option("root_motion", self.root_motion.map(|mode| keyword(&ROOT_MODES, mode)))
+            .named("root_joint", &self.root_joint)
+            .option("travel", self.travel.map(vector))
+            .flag(self.is_mirrored, "mirrored")
+            .option("additive", additive)
+    }
+}
+
+impl StateDesc {
+    fn line(&self) -> Line {
+        let plays = match &self.plays {
+            Plays::Nothing => Line("empty".into()),
+            Plays::Clip(clip) => Line::new("clip", clip),
+            Plays::Blend1d(x) => Line::new("blend1d", x),
+            Plays::Blend2d(x, y) => Line::new("blend2d", x).word(Quoted(y)),
+        };
+        (Line::new("  state", &self.path).word(plays.0))
+            .flag(self.playback != Playback::Loop, keyword(&PLAYBACKS, self.playback))
+            .unless("rate", self.rate, 1.0)
+            .named("rate_by", &self.rate_by)
+            .unless("start", self.start, 0.0)
+            .named("sync", &self.sync)
+            .named("on_enter", &self.on_enter)
+            .named("on_exit", &self.on_exit)
+            .flag(self.is_played_by_host, "by_host")
+    }
+}
+
+impl TransitionDesc {
+    fn line(&self) -> Line {
+        let when = self.when.replace(['\n', '\r'], " ");
+        (Line::new("  transition", &self.from).word("->").word(Quoted(&self.to)).word(self.handover))
+            .unless("priority", self.priority, 0)
+            .option("start", self.start)
+            .flag(self.restarts, "restart")
+            .flag(self.is_uninterruptible, "uninterruptible")
+            .unless("when", when.trim(), "")
+    }
+}
+
+impl Display for Handover {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Cut => write!(formatter, "cut"),
+            Self::Fade(seconds) => write!(formatter, "fade {seconds}"),
+            Self::Inertialize(seconds) => write!(formatter, "inertialize {seconds}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_statement_is_written_as_it_is_read() {
+        let text = r#"parameter "top speed" float 0.1
+parameter count int -3
+parameter armed bool true
+parameter go trigger
+mask "a \"quoted\" #name\n"
+  subtree spine weight 0.5 feather 2
+  joint head 0.25
+mirror sides _l _r
+mirror pair a b
+mirror normal 0 0 1
+clip left from right root_motion translation root_joint hips mirrored additive frame idle 0.5
+clip walk travel 0 0 1.3 additive clip idle
+  event step end value 2 cosmetic
+  marker left 0.25
+sync gait phase blend_pace
+layer upper model_space weight 0.5 weight_by aim mask arms root_motion true
+  state air/jump blend2d x y ping_pong rate -2 rate_by haste start 0.5 sync gait on_enter a on_exit b by_host
+    point walk 1 -2 rate 1.5
+    point run 3
+  transition any -> air inertialize 0.2 priority -1 start 0.1 restart uninterruptible when "top speed" >= 1 or ! go
+"#;
+        let mut builder = super::GraphBuilder::new();
+        for (_, statement) in super::super::parse(text).unwrap() {
+            builder.add(&statement);
+        }
+        assert_eq!(builder.text(), text);
+    }
+}

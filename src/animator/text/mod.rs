@@ -1,0 +1,11 @@
+//! A graph as text: one statement a line. The builder writes the same text that the parser reads.
+
+mod builder;
+mod parse;
+mod statement;
+mod words;
+
+pub use builder::GraphBuilder;
+pub(super) use parse::parse;
+pub use statement::*;
+pub(super) use words::{Quoted, Words, decode};

@@ -1,0 +1,287 @@
+//! What one line of a graph says. `docs/graphs.md` gives the text of each.
+
+use crate::asset::{ClipEvent, Marker, RootMode};
+use crate::pose::LayerMode;
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// One line of a graph. Some belong to the last mask, clip, layer or state before them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Statement {
+    /// A value that the host sets. A bool starts at 0 or 1, and a trigger at 0.
+    Parameter { name: String, kind: ParameterKind, initial: f64 },
+    /// A mask, in which every joint starts at 0.
+    Mask { name: String },
+    /// In the last mask, as [`Mask::set_subtree`](crate::Mask::set_subtree).
+    Subtree { joint: String, weight: f32, feather: u32 },
+    /// In the last mask, one joint's weight.
+    Joint { joint: String, weight: f32 },
+    /// For mirrored clips, as [`Mirror::pairs_by_name`](crate::Mirror::pairs_by_name).
+    MirrorSides { left: String, right: String },
+    /// For mirrored clips, two joints that mirror each other.
+    MirrorPair { left: String, right: String },
+    /// For mirrored clips, the direction from one side to the other, if it is not +X.
+    MirrorNormal(Vec3),
+    /// A clip of the rig, prepared or annotated.
+    Clip(ClipDesc),
+    /// Of the last clip. An infinite time is the clip's end.
+    Event(ClipEvent),
+    /// Of the last clip.
+    Marker(Marker),
+    /// A group of states that keep in step. With `blends_pace`, states that cross-fade also blend their
+    /// speeds; otherwise the leader alone sets it.
+    Sync { name: String, by: SyncBy, blends_pace: bool },
+    /// A state machine, over those before it.
+    Layer(LayerDesc),
+    /// Of the last layer. The first is where the layer starts.
+    State(StateDesc),
+    /// A clip in the last state's blend space, at a positive rate. Only a 2D space has `y`.
+    Point { clip: String, x: f32, y: Option<f32>, rate: f64 },
+    /// Of the last layer.
+    Transition(TransitionDesc),
+}
+
+/// The type of a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParameterKind {
+    /// True or false.
+    Bool,
+    /// A 32-bit integer.
+    Int,
+    /// A finite float.
+    Float,
+    /// True for the one tick after it is fired.
+    Trigger,
+}
+
+/// What the members of a sync group share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SyncBy {
+    /// The fraction of the way from one named marker to the next.
+    #[default]
+    Markers,
+    /// The fraction of the whole clip.
+    Phase,
+}
+
+/// What an additive clip is the difference from; see [`AdditiveReference`](crate::AdditiveReference).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AdditiveFrom {
+    /// The rest pose.
+    Rest,
+    /// The named clip at a time in seconds.
+    Frame(String, f64),
+    /// The named clip.
+    Clip(String),
+    /// Nothing: the keys already are deltas.
+    Given,
+}
+
+/// How a clip is prepared, in the order of the fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClipDesc {
+    /// What states call it.
+    pub name: String,
+    /// The rig's clip that it is made from, if that has another name.
+    pub source: Option<String>,
+    /// Root motion to extract.
+    pub root_motion: Option<RootMode>,
+    /// The joint to extract it from, if not the first.
+    pub root_joint: Option<String>,
+    /// For a clip that plays in place: its velocity in Y-up metres a second.
+    pub travel: Option<Vec3>,
+    /// Swaps left and right.
+    pub is_mirrored: bool,
+    /// Turns it into deltas.
+    pub additive: Option<AdditiveFrom>,
+}
+
+impl ClipDesc {
+    /// The rig's clip of this name, as it is.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+/// A layer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LayerDesc {
+    /// Unique in the graph.
+    pub name: String,
+    /// How it acts on the layers beneath.
+    pub mode: LayerMode,
+    /// From 0 to 1.
+    pub weight: f32,
+    /// A parameter that multiplies the weight. The product is clamped.
+    pub weight_by: Option<String>,
+    /// The name of a mask.
+    pub mask: Option<String>,
+    /// Whether its root motion counts. By default it does unless the layer is additive or masked.
+    pub moves_root: Option<bool>,
+}
+
+impl LayerDesc {
+    /// An override layer at full weight.
+    pub fn new(name: impl Into<String>) -> Self {
+        let (name, mode) = (name.into(), LayerMode::Override);
+        Self { name, mode, weight: 1.0, weight_by: None, mask: None, moves_root: None }
+    }
+}
+
+/// What a state plays.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Plays {
+    /// Nothing: the layers beneath show.
+    Nothing,
+    /// The named clip.
+    Clip(String),
+    /// The points that follow, along the named parameter.
+    Blend1d(String),
+    /// The points that follow, triangulated over the two named parameters.
+    Blend2d(String, String),
+}
+
+/// What a state does at the ends of its clips.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Playback {
+    /// It wraps round.
+    #[default]
+    Loop,
+    /// It stops.
+    Once,
+    /// It turns back.
+    PingPong,
+}
+
+/// A state.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StateDesc {
+    /// Such as `air/jump`, which is within `air`.
+    pub path: String,
+    /// What it plays.
+    pub plays: Plays,
+    /// What it does at the ends.
+    pub playback: Playback,
+    /// Clip seconds for each second. Negative plays in reverse; zero pauses.
+    pub rate: f64,
+    /// A parameter that multiplies the rate.
+    pub rate_by: Option<String>,
+    /// The phase that it starts at, from 0 to 1.
+    pub start: f64,
+    /// The name of its sync group.
+    pub sync: Option<String>,
+    /// A gameplay event that fires when it is entered.
+    pub on_enter: Option<String>,
+    /// A gameplay event that fires when it is left.
+    pub on_exit: Option<String>,
+    /// The host plays it, so no transition need lead to it.
+    pub is_played_by_host: bool,
+}
+
+impl StateDesc {
+    /// A state that loops at the rate 1.
+    pub fn new(path: impl Into<String>, plays: Plays) -> Self {
+        Self {
+            path: path.into(),
+            plays,
+            playback: Playback::Loop,
+            rate: 1.0,
+            rate_by: None,
+            start: 0.0,
+            sync: None,
+            on_enter: None,
+            on_exit: None,
+            is_played_by_host: false,
+        }
+    }
+}
+
+/// How one state takes over from another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Handover {
+    /// At once.
+    #[default]
+    Cut,
+    /// Both play for so many seconds, while the weight eases from one to the other.
+    Fade(f64),
+    /// The new state alone plays, and the gap from the old one decays over so many seconds.
+    Inertialize(f64),
+}
+
+impl Handover {
+    /// How long it takes.
+    pub fn seconds(self) -> f64 {
+        match self {
+            Self::Cut => 0.0,
+            Self::Fade(seconds) | Self::Inertialize(seconds) => seconds,
+        }
+    }
+}
+
+/// A transition.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TransitionDesc {
+    /// A state, a group of states, or `any`.
+    pub from: String,
+    /// A state, or a group, which is entered at its first state.
+    pub to: String,
+    /// How the new state takes over.
+    pub handover: Handover,
+    /// Among the transitions from one state or group, the larger wins.
+    pub priority: i32,
+    /// The phase to start at, in place of the state's own.
+    pub start: Option<f64>,
+    /// It is taken from a group even while the layer is already where it leads.
+    pub restarts: bool,
+    /// The layer takes no other transition until this one is over.
+    pub is_uninterruptible: bool,
+    /// Such as `grounded and speed > 0.1 or jump`. Empty always holds.
+    pub when: String,
+}
+
+impl TransitionDesc {
+    /// A transition that is taken when a condition holds.
+    pub fn new(
+        from: impl Into<String>,
+        to: impl Into<String>,
+        handover: Handover,
+        when: impl Into<String>,
+    ) -> Self {
+        Self { from: from.into(), to: to.into(), handover, when: when.into(), ..Self::default() }
+    }
+}
+
+pub(crate) const PARAMETER_KINDS: [(&str, ParameterKind); 4] = [
+    ("bool", ParameterKind::Bool),
+    ("int", ParameterKind::Int),
+    ("float", ParameterKind::Float),
+    ("trigger", ParameterKind::Trigger),
+];
+pub(crate) const ROOT_MODES: [(&str, RootMode); 3] =
+    [("planar", RootMode::Planar), ("translation", RootMode::PlanarTranslation), ("full", RootMode::Full)];
+pub(crate) const SYNC_MODES: [(&str, SyncBy); 2] = [("markers", SyncBy::Markers), ("phase", SyncBy::Phase)];
+pub(crate) const LAYER_MODES: [(&str, LayerMode); 3] = [
+    ("override", LayerMode::Override),
+    ("model_space", LayerMode::ModelSpace),
+    ("additive", LayerMode::Additive),
+];
+pub(crate) const PLAYBACKS: [(&str, Playback); 3] =
+    [("loop", Playback::Loop), ("once", Playback::Once), ("ping_pong", Playback::PingPong)];
+pub(crate) const TRUTHS: [(&str, bool); 2] = [("true", true), ("false", false)];
+
+/// The word for a value, from one of the tables above.
+pub(crate) fn keyword<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
+    choices.iter().find(|(_, choice)| *choice == value).map_or("", |&(keyword, _)| keyword)
+}

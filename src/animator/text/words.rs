@@ -1,0 +1,162 @@
+//! Splits a line into words.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+/// Each is a word even with no space round it. The longer come first.
+const SIGNS: [&str; 9] = ["->", ">=", "<=", "==", "!=", ">", "<", "=", "!"];
+/// Editors put curly quotes for straight ones.
+const QUOTES: [char; 3] = ['"', '\u{201c}', '\u{201d}'];
+
+/// UTF-8, or UTF-16 as Windows saves it. What is neither is a fault only outside a comment.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        Cow::Owned(String::from_utf16_lossy(
+            &bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>(),
+        ))
+    };
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=127, 0, ..] => wide(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=127, ..] => wide(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes),
+    }
+}
+
+fn is_space(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}' | '\u{1a}')
+}
+
+/// The length of the bare word that `text` starts with.
+fn bare_length(text: &str) -> usize {
+    let ends = |&(at, character): &(usize, char)| {
+        let is_sign = SIGNS.iter().any(|sign| text[at..].starts_with(sign));
+        is_space(character) || character == '#' || QUOTES.contains(&character) || is_sign
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+/// The words of a line, taken from the front. A fault is a sentence.
+pub(crate) struct Words {
+    reversed: Vec<String>,
+}
+
+impl Words {
+    pub(crate) fn new(line: &str) -> Result<Self, String> {
+        let (mut words, mut rest) = (Vec::new(), line.trim_start_matches(is_space));
+        while !rest.is_empty() && !rest.starts_with('#') {
+            let word;
+            (word, rest) = match rest.strip_prefix(QUOTES) {
+                Some(quoted) => unquote(quoted)?,
+                None => {
+                    let sign = SIGNS.iter().find(|sign| rest.starts_with(*sign));
+                    let (word, rest) =
+                        rest.split_at(sign.map_or_else(|| bare_length(rest), |sign| sign.len()));
+                    (word.into(), rest)
+                }
+            };
+            if word.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+                return Err("this is not text: save the file as UTF-8".into());
+            }
+            words.push(word);
+            rest = rest.trim_start_matches(is_space);
+        }
+        words.reverse();
+        Ok(Self { reversed: words })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.reversed.is_empty()
+    }
+
+    /// Takes the next word if it is this keyword.
+    pub(crate) fn accept(&mut self, keyword: &str) -> bool {
+        self.reversed.pop_if(|word| word.eq_ignore_ascii_case(keyword)).is_some()
+    }
+
+    /// Takes the next word if it is among the choices.
+    pub(crate) fn accept_one<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find(|(keyword, _)| self.accept(keyword)).map(|&(_, value)| value)
+    }
+
+    pub(crate) fn one_of<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T, String> {
+        self.accept_one(choices).ok_or_else(|| {
+            let keywords: Vec<&str> = choices.iter().map(|&(keyword, _)| keyword).collect();
+            self.expected(&format!("one of {}", keywords.join(", ")))
+        })
+    }
+
+    pub(crate) fn name(&mut self, what: &str) -> Result<String, String> {
+        let is_name = |word: &mut String| !word.is_empty() && !SIGNS.contains(&word.as_str());
+        self.reversed.pop_if(is_name).ok_or_else(|| self.expected(what))
+    }
+
+    pub(crate) fn is_at_number(&self) -> bool {
+        self.reversed.last().is_some_and(|word| is_numeric(word))
+    }
+
+    pub(crate) fn number<T: FromStr>(&mut self, what: &str) -> Result<T, String> {
+        let word = self.reversed.last().map_or(String::new(), |word| word.replace('\u{2212}', "-"));
+        // Within what a float holds, so that no later product overflows a double.
+        let is_finite = word.parse::<f32>().is_ok_and(f32::is_finite);
+        let Some(number) = word.parse().ok().filter(|_| is_finite) else {
+            let hint = if word.contains(',') { ": write numbers like 1.5, with no comma" } else { "" };
+            return Err(self.expected(what) + hint);
+        };
+        self.reversed.pop();
+        Ok(number)
+    }
+
+    /// All that is left, as text that splits into the same words.
+    pub(crate) fn rest(&mut self) -> String {
+        let words = self.reversed.drain(..).rev();
+        let shown =
+            |word: String| if SIGNS.contains(&word.as_str()) { word } else { Quoted(&word).to_string() };
+        words.map(shown).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn expected(&self, what: &str) -> String {
+        match self.reversed.last() {
+            Some(word) => format!("expected {what}, but found '{word}'"),
+            None => format!("expected {what}, but the line ends"),
+        }
+    }
+}
+
+pub(crate) fn is_numeric(word: &str) -> bool {
+    word.trim_start_matches(['-', '+', '.', '\u{2212}']).starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// The text up to the closing quote, and what follows that.
+fn unquote(text: &str) -> Result<(String, &str), String> {
+    let (mut word, mut characters) = (String::new(), text.chars());
+    loop {
+        match characters.next().ok_or("a quote is not closed")? {
+            '\\' => word.extend(characters.next().map(|escaped| match escaped {
+                'n' => '\n',
+                'r' => '\r',
+                other => other,
+            })),
+            quote if QUOTES.contains(&quote) => return Ok((word, characters.as_str())),
+            other => word.push(other),
+        }
+    }
+}
+
+/// Shows a name so that it is read back as one word.
+pub(crate) struct Quoted<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if !self.0.is_empty() && bare_length(self.0) == self.0.len() {
+            return formatter.write_str(self.0);
+        }
+        let escape = |character: char| match character {
+            '\n' => "\\n".into(),
+            '\r' => "\\r".into(),
+            _ if character == '\\' || QUOTES.contains(&character) => format!("\\{character}"),
+            _ => character.to_string(),
+        };
+        write!(formatter, "\"{}\"", self.0.chars().map(escape).collect::<String>())
+    }
+}

@@ -1,0 +1,103 @@
+//! Takes at most one transition in each layer, as a tick begins.
+
+use super::graph::condition::SLACK;
+use super::graph::{Change, Graph};
+use super::layer::{LayerState, Playing};
+use super::{Animator, Handover, Playback};
+
+/// A jump in the pose that this tick's transitions made, to be hidden by inertialization.
+#[derive(Clone, Copy)]
+pub(super) struct Switch {
+    pub(super) layer: u8,
+    pub(super) seconds: f64,
+    /// A bit for each layer that pushed out its oldest state to make room for another fade.
+    pub(super) crowded: u32,
+    /// A bit for each layer that dropped all its states.
+    pub(super) cut: u32,
+}
+
+/// Keeps the layers in `earlier` first, if the tick may be refused or changes state.
+#[inline]
+pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
+    let Animator { graph, layers, earlier, parameters, .. } = animator;
+    let (mut is_kept, mut switch) = (false, None::<Switch>);
+    for index in 0..layers.len() {
+        let change = chosen(graph, &layers[index], parameters);
+        if !is_kept && (change.is_some() || graph.uses.gameplay_events) {
+            earlier.iter_mut().zip(&*layers).for_each(|(earlier, layer)| earlier.copy_from(layer));
+            is_kept = true;
+        }
+        layers[index].left = None;
+        if let Some(change) = change {
+            let playing = entered(graph, layers, parameters, step, change.to, change.start);
+            if let Some(own) = enter(&mut layers[index], index, playing, change) {
+                let other = switch.unwrap_or(own);
+                let longest = if own.seconds > other.seconds { own } else { other };
+                switch = Some(Switch {
+                    crowded: own.crowded | other.crowded,
+                    cut: own.cut | other.cut,
+                    ..longest
+                });
+            }
+        }
+    }
+    switch
+}
+
+#[inline]
+fn chosen(graph: &Graph, layer: &LayerState, parameters: &[f64]) -> Option<Change> {
+    let current = layer.current();
+    if layer.request.is_some() || current.age < layer.locked_until - SLACK {
+        return layer.request;
+    }
+    let state = graph.state(current.state);
+    let mut exits = state.exits.iter().map(|&exit| &graph.transitions[usize::from(exit)]);
+    exits
+        .find(|exit| exit.condition.holds(|subject| current.value(subject, state, parameters)))
+        .map(|exit| exit.change)
+}
+
+/// A state as it starts: in step with its group if that is playing, and otherwise at its phase. A one-shot
+/// in reverse counts that from its end.
+pub(super) fn entered(
+    graph: &Graph,
+    layers: &[LayerState],
+    parameters: &[f64],
+    step: f64,
+    index: u16,
+    start: Option<f64>,
+) -> Playing {
+    let state = graph.state(index);
+    let is_reversed = state.rate.value(parameters) * 1.0f64.copysign(step) < 0.0;
+    let mut playing =
+        Playing { state: index, shares: state.space.shares(parameters), is_reversed, ..Playing::default() };
+    let is_in_step =
+        |other: &&Playing| state.group.is_some() && graph.state(other.state).group == state.group;
+    let phase = start.unwrap_or(state.start);
+    let phase = if is_reversed && state.playback == Playback::Once { 1.0 - phase } else { phase };
+    playing.beat = match layers.iter().flat_map(|layer| &layer.playing).find(is_in_step) {
+        Some(member) => member.beat,
+        None => playing.leader(state).map_or(0.0, |leader| leader.beat_at(phase, state.playback)),
+    };
+    playing
+}
+
+fn enter(layer: &mut LayerState, index: usize, mut playing: Playing, change: Change) -> Option<Switch> {
+    let seconds = change.handover.seconds();
+    (layer.left, layer.request) = (Some(layer.current().state), None);
+    layer.locked_until = if change.is_uninterruptible { seconds } else { 0.0 };
+    let bits = match change.handover {
+        Handover::Fade(_) if seconds > 0.0 => {
+            playing.fade = seconds;
+            let is_full = layer.playing.is_full();
+            layer.playing.drain(..usize::from(is_full));
+            is_full.then_some((1 << index, 0))
+        }
+        _ => {
+            layer.playing.clear();
+            Some((0, 1 << index))
+        }
+    };
+    layer.playing.push(playing);
+    bits.map(|(crowded, cut)| Switch { layer: index as u8, seconds, crowded, cut })
+}

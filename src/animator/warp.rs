@@ -1,0 +1,273 @@
+//! Steers a window of root motion to a target, within bounds.
+//!
+//! Each tick foresees where the clip would leave the character, and makes up its own share of the error. So
+//! the steering also makes up for fades and for steps that the host refused.
+
+use super::clock::beats_moved;
+use super::graph::Graph;
+use super::graph::condition::SLACK;
+use super::layer::Playing;
+use super::{Animator, Playback, root};
+use crate::error::{Result, require, require_index, require_non_negative};
+use crate::math::RootTransform;
+use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+/// A target is met within this many metres, and as many radians.
+const TOLERANCE: f64 = 1e-3;
+/// Turning bends the path, so it is foreseen in pieces.
+const PIECES: u32 = 8;
+
+/// Where a window of a layer's current state should leave the character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warp {
+    /// A layer that moves the root. Its state must play forwards, and not ping-pong.
+    pub layer: usize,
+    /// When steering starts, in seconds of the state's heaviest clip.
+    pub start: f64,
+    /// When the character should be at the target. In a loop it is the next such time.
+    pub end: f64,
+    /// In the host's world, as [`Animator::location`] is.
+    pub target: RootTransform,
+    /// The most distance that steering may add over the window, in the host's units. It is spread evenly.
+    pub max_shift: f64,
+    /// The most radians that it may add. At zero the target's rotation is ignored.
+    pub max_turn: f64,
+}
+
+impl Warp {
+    /// A warp of the first layer, to the target's position alone.
+    pub fn new(start: f64, end: f64, target: RootTransform, max_shift: f64) -> Self {
+        Self { layer: 0, start, end, target, max_shift, max_turn: 0.0 }
+    }
+}
+
+/// How a warp stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum WarpStatus {
+    /// None has been started.
+    #[default]
+    Idle,
+    /// The target can be reached within the bounds.
+    OnCourse,
+    /// It cannot. Steering goes on as far as the bounds allow.
+    OutOfReach,
+    /// The window has ended at the target.
+    Reached,
+    /// The window has ended elsewhere.
+    Missed,
+    /// The host cancelled it, or its state was left, moved by a seek or played backwards.
+    Cancelled,
+}
+
+/// How a warp stands, and by how much it falls short.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WarpReport {
+    /// How it stands.
+    pub status: WarpStatus,
+    /// How far from the target the window will end or has ended, in the host's units.
+    pub distance: f64,
+    /// The same for the rotation, in radians.
+    pub angle: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Warping {
+    /// It stays until the tick after its window, because the host may yet refuse the last step.
+    window: Option<Window>,
+    report: WarpReport,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Window {
+    warp: Warp,
+    /// Beats to its end; negative once past.
+    left: f64,
+    /// Its beats, or those that were left when it was started.
+    length: f64,
+}
+
+/// What foreseeing needs to know of the character.
+#[derive(Clone, Copy)]
+struct Course<'a> {
+    graph: &'a Graph,
+    playing: &'a Playing,
+    units: f64,
+}
+
+impl Warping {
+    pub(super) fn is_valid(&self, layers: usize) -> bool {
+        self.window.is_none_or(|Window { warp, left, length }| {
+            warp.check(layers).is_ok() && left.is_finite() && length > 0.0
+        })
+    }
+}
+
+impl Warp {
+    fn check(&self, layers: usize) -> Result<()> {
+        require_index(self.layer, layers, "layer")?;
+        require_non_negative(self.start, "the start of a warp")?;
+        require(self.end > self.start, "the end of a warp", "after its start")?;
+        require_non_negative(self.max_shift, "the most shift")?;
+        require_non_negative(self.max_turn, "the most turn")?;
+        self.target.checked("the target").map(drop)
+    }
+}
+
+fn turned(from: RootTransform, turn: DVec3) -> RootTransform {
+    RootTransform { rotation: RootTransform::from_parts(DVec3::ZERO, turn).rotation * from.rotation, ..from }
+}
+
+impl Window {
+    /// The share of the window that lies ahead.
+    fn share_left(&self) -> f64 {
+        if self.left < SLACK { 0.0 } else { (self.left / self.length).min(1.0) }
+    }
+
+    /// Where the window ends from `here`, if it is steered by `turn` alone.
+    fn foresee(&self, course: Course, here: RootTransform, turn: DVec3) -> RootTransform {
+        let walk = |from: RootTransform, beats| {
+            let step = root::ahead(course.graph, course.playing, beats);
+            from.then(&RootTransform { translation: step.translation * course.units, ..step })
+        };
+        let (steered, half_turn) = (self.share_left() * self.length, turn / f64::from(2 * PIECES));
+        let beat = |piece: u32| self.left - steered * f64::from(PIECES - piece) / f64::from(PIECES);
+        let piece =
+            |from, piece| turned(walk(turned(from, half_turn), [beat(piece), beat(piece + 1)]), half_turn);
+        (0..PIECES).fold(walk(here, [0.0, beat(0)]), piece)
+    }
+
+    /// The turn in the world that is missing at the window's end.
+    fn missing_turn(&self, course: Course, here: RootTransform) -> DVec3 {
+        if self.warp.max_turn == 0.0 {
+            return DVec3::ZERO;
+        }
+        let rotation: DQuat =
+            self.warp.target.rotation * self.foresee(course, here, DVec3::ZERO).rotation.conjugate();
+        RootTransform { rotation, ..RootTransform::IDENTITY }.turn()
+    }
+
+    fn assess(&self, course: Course, here: RootTransform) -> WarpReport {
+        let (Warp { target, max_shift, max_turn, .. }, ahead) = (self.warp, self.share_left());
+        let turn = self.missing_turn(course, here);
+        let end = self.foresee(course, here, turn.clamp_length_max(max_turn * ahead));
+        let distance = (target.translation.distance(end.translation) - max_shift * ahead).max(0.0);
+        let angle = (turn.length() - max_turn * ahead).max(0.0);
+        let status = match (ahead > 0.0, distance <= TOLERANCE * course.units && angle <= TOLERANCE) {
+            (true, true) => WarpStatus::OnCourse,
+            (true, false) => WarpStatus::OutOfReach,
+            (false, true) => WarpStatus::Reached,
+            (false, false) => WarpStatus::Missed,
+        };
+        WarpReport { status, distance, angle }
+    }
+
+    /// Moves on by `beats`, and corrects the place that they led to.
+    fn steer(&mut self, course: Course, here: RootTransform, beats: f64) -> RootTransform {
+        let before = self.share_left();
+        self.left -= beats;
+        let (Warp { target, max_shift, max_turn, .. }, passed) = (self.warp, before - self.share_left());
+        if passed <= 0.0 {
+            return here;
+        }
+        let (share, turn) =
+            (passed / before, self.missing_turn(course, here).clamp_length_max(max_turn * before));
+        let here = turned(here, turn * share);
+        let missing = target.translation - self.foresee(course, here, turn * (1.0 - share)).translation;
+        RootTransform {
+            translation: here.translation + missing.clamp_length_max(max_shift * before) * share,
+            ..here
+        }
+    }
+}
+
+impl Animator {
+    /// How the last warp stands.
+    pub fn warp_report(&self) -> WarpReport {
+        self.warping.as_ref().map(|warping| warping.report).unwrap_or_default()
+    }
+
+    fn window(&self) -> Option<Window> {
+        self.warping.as_ref()?.window
+    }
+
+    fn course(&self, layer: usize) -> Course<'_> {
+        Course {
+            graph: &self.graph,
+            playing: self.layers[layer].current(),
+            units: self.options.units_per_metre,
+        }
+    }
+
+    pub(super) fn begin_warp(&mut self, warp: Warp) -> Result<()> {
+        warp.check(self.layers.len())?;
+        let moves = self.warping.is_some() && self.graph.layers[warp.layer].moves_root;
+        require(moves, "the layer of a warp", "one that has root motion")?;
+        let playing = self.layers[warp.layer].current();
+        let state = self.graph.state(playing.state);
+        let leader =
+            playing.leader(state).filter(|_| state.playback != Playback::PingPong && !playing.is_reversed);
+        let what = "the state of a warp";
+        let leader = leader
+            .ok_or(crate::Error::InvalidArgument { what, expected: "one that plays a clip forwards" })?;
+        require(
+            warp.start < leader.duration && warp.end <= leader.duration + 1e-3,
+            "a warp's window",
+            "within its clip",
+        )?;
+
+        let [start, end] = [warp.start, warp.end]
+            .map(|time| leader.beat_at((time / leader.duration).min(1.0), state.playback));
+        let (mut left, mut length) = (end - playing.beat, end - start);
+        if state.playback == Playback::Loop {
+            let play = 1.0 / leader.plays_per_beat;
+            [left, length] =
+                [left, length].map(|beats| beats - play * libm::ceil((beats - SLACK) / play - 1.0));
+        }
+        require(left.min(length) > SLACK, "the end of a warp", "still ahead")?;
+        let warp = Warp { target: warp.target.checked("the target")?, ..warp };
+        if let Some(warping) = &mut self.warping {
+            warping.window = Some(Window { warp, left, length: length.min(left) });
+        }
+        self.reassess_warp();
+        Ok(())
+    }
+
+    /// Cancels a warp of this layer, or of any.
+    pub(super) fn interrupt_warp(&mut self, layer: Option<usize>) {
+        let is_meant = |window: &mut Window| layer.is_none_or(|layer| layer == window.warp.layer);
+        if let Some(warping) = &mut self.warping
+            && warping.window.take_if(is_meant).is_some_and(|window| window.share_left() > 0.0)
+        {
+            warping.report.status = WarpStatus::Cancelled;
+        }
+    }
+
+    #[inline]
+    pub(super) fn reassess_warp(&mut self) {
+        let report =
+            self.window().map(|window| window.assess(self.course(window.warp.layer), self.root.location));
+        if let (Some(report), Some(warping)) = (report, &mut self.warping) {
+            warping.report = report;
+        }
+    }
+
+    /// This tick's step, with its share of the steering.
+    pub(super) fn steered(&mut self, motion: RootTransform) -> RootTransform {
+        let Some(mut window) = self.window() else { return motion };
+        let (layer, start) = (&self.layers[window.warp.layer], self.root.location);
+        let beats = beats_moved(self.graph.state(layer.current().state), layer.current());
+        if layer.left.is_some() || beats < 0.0 || window.share_left() == 0.0 {
+            self.interrupt_warp(None);
+            return motion;
+        }
+        let end = window.steer(self.course(window.warp.layer), start.then(&motion), beats);
+        if let Some(warping) = &mut self.warping {
+            warping.window = Some(window);
+        }
+        start.to(&end)
+    }
+}

@@ -1,0 +1,350 @@
+//! Building a graph by calls. Each adds one line of the text that docs/graphs.md describes.
+
+use super::graph::graph_options;
+use super::{ls_graph, ls_graph_builder, ls_graph_options};
+use crate::Result;
+use crate::animator::{
+    AdditiveFrom, ClipDesc, GraphBuilder, Handover, LayerDesc, Playback, Plays, StateDesc, Statement,
+    TransitionDesc,
+};
+use crate::error::require;
+use crate::ffi::arguments::{choice, give_boxed, give_shared, given, optional_text, shared, text};
+use crate::ffi::derived::ROOT_MODES;
+use crate::ffi::mixer::LAYER_MODES;
+use crate::ffi::sized::{self, growable};
+use crate::ffi::*;
+use glam::Vec3;
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+/// What a state does at the ends of its clips.
+#[repr(u32)]
+pub enum ls_playback {
+    LS_PLAYBACK_LOOP = 0,
+    LS_PLAYBACK_ONCE = 1,
+    LS_PLAYBACK_PING_PONG = 2,
+}
+
+/// How one state takes over from another. Over zero seconds both are a cut.
+#[repr(u32)]
+pub enum ls_handover {
+    /// Both play, while the weight eases from one to the other.
+    LS_HANDOVER_FADE = 0,
+    /// The new state alone plays, and the gap from the old one decays.
+    LS_HANDOVER_INERTIALIZE = 1,
+}
+
+pub(super) fn handover(kind: u32, seconds: f64) -> Result<Handover> {
+    choice(kind, &[Handover::Fade(seconds), Handover::Inertialize(seconds)], "the handover")
+}
+
+/// What the members of a sync group share.
+#[repr(u32)]
+pub enum ls_sync_by {
+    /// The fraction of the way from one named marker to the next.
+    LS_SYNC_BY_MARKERS = 0,
+    /// The fraction of the whole clip.
+    LS_SYNC_BY_PHASE = 1,
+}
+
+/// A setting that has a default of its own.
+#[repr(u32)]
+pub enum ls_switch {
+    LS_SWITCH_DEFAULT = 0,
+    LS_SWITCH_ON = 1,
+    LS_SWITCH_OFF = 2,
+}
+
+/// How a graph prepares one of the rig's clips, in the order of the fields.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_graph_clip_desc {
+    pub struct_size: u32,
+    /// What states call it.
+    pub name: *const c_char,
+    /// The rig's clip that it is made from. NULL means the one of the same name.
+    pub source: *const c_char,
+    pub extracts_root_motion: ls_bool,
+    /// An ls_root_mode.
+    pub root_mode: u32,
+    /// NULL means the first joint.
+    pub root_joint: *const c_char,
+    /// For a clip that plays in place: its velocity in Y-up metres a second.
+    pub travel: ls_vec3,
+    pub is_mirrored: ls_bool,
+    pub is_additive: ls_bool,
+    /// An ls_additive_reference.
+    pub reference: u32,
+    /// NULL means the clip itself.
+    pub reference_clip: *const c_char,
+    pub reference_time: f64,
+}
+
+growable!(ls_graph_clip_desc {});
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_layer_desc {
+    pub struct_size: u32,
+    /// An ls_layer_mode.
+    pub mode: u32,
+    /// From 0 to 1. Default: 1.
+    pub weight: f32,
+    /// An ls_switch: whether its root motion counts. By default it does unless it is additive or masked.
+    pub moves_root: u32,
+    pub name: *const c_char,
+    /// A parameter that multiplies the weight, or NULL.
+    pub weight_by: *const c_char,
+    /// The name of a mask, or NULL.
+    pub mask: *const c_char,
+}
+
+growable!(ls_layer_desc { weight: 1.0 });
+
+/// A state plays a clip, or a blend space over one or two parameters, or with all three NULL nothing.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_state_desc {
+    pub struct_size: u32,
+    /// An ls_playback.
+    pub playback: u32,
+    /// The host plays it, so no transition need lead to it.
+    pub is_played_by_host: ls_bool,
+    /// Such as "air/jump", which is within the group "air".
+    pub path: *const c_char,
+    pub clip: *const c_char,
+    pub blend_x: *const c_char,
+    pub blend_y: *const c_char,
+    /// A parameter that multiplies the rate, or NULL.
+    pub rate_by: *const c_char,
+    /// The name of its sync group, or NULL.
+    pub sync: *const c_char,
+    /// Gameplay events that fire as it is entered and left, or NULL.
+    pub on_enter: *const c_char,
+    pub on_exit: *const c_char,
+    /// Negative plays in reverse; zero pauses. Default: 1.
+    pub rate: f64,
+    /// The phase that it starts at, from 0 to 1.
+    pub start: f64,
+}
+
+growable!(ls_state_desc { rate: 1.0 });
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_transition_desc {
+    pub struct_size: u32,
+    /// An ls_handover.
+    pub handover: u32,
+    /// Among the transitions from one state or group, the larger wins.
+    pub priority: i32,
+    /// It is taken from a group even while the layer is already where it leads.
+    pub restarts: ls_bool,
+    /// The layer takes no other transition until this one is over.
+    pub is_uninterruptible: ls_bool,
+    /// A state or a group. NULL means any.
+    pub from: *const c_char,
+    /// A state, or a group, which is entered at its first state.
+    pub to: *const c_char,
+    /// Such as "grounded and speed > 0.1 or jump". NULL always holds.
+    pub when: *const c_char,
+    pub seconds: f64,
+    /// The phase to start at. Default: negative, which means the state's own.
+    pub start: f64,
+}
+
+growable!(ls_transition_desc { start: -1.0 });
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_clip_desc_init(desc: *mut ls_graph_clip_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_layer_desc_init(desc: *mut ls_layer_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_state_desc_init(desc: *mut ls_state_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_transition_desc_init(desc: *mut ls_transition_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+/// Creates an empty builder. Its calls check their own arguments; ls_graph_builder_build checks the rest.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_builder_create(out: Option<&mut MaybeUninit<*mut ls_graph_builder>>) -> ls_status {
+    guard(|| give_boxed(out, || Ok(GraphBuilder::new())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_builder_destroy(builder: Option<Box<ls_graph_builder>>) {
+    drop(builder);
+}
+
+/// As ls_graph_parse. An error quotes the line at fault: the first call made line 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_build(
+    builder: Option<&ls_graph_builder>,
+    rig: *const ls_rig,
+    options: *const ls_graph_options,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        give_shared(out, || {
+            given(builder, "the builder")?.build(&shared(rig, "the rig")?, &graph_options(options)?)
+        })
+    })
+}
+
+/// The body of an export that adds a line.
+pub(super) fn add(
+    builder: Option<&mut GraphBuilder>,
+    statement: impl FnOnce() -> Result<Statement>,
+) -> ls_status {
+    guard(|| {
+        given(builder, "the builder")?.add(&statement()?);
+        Ok(())
+    })
+}
+
+/// # Safety
+/// As for [`text`].
+pub(super) unsafe fn name(name: *const c_char, what: &'static str) -> Result<String> {
+    // SAFETY: the caller's promise.
+    unsafe { text(name, what) }.map(Into::into)
+}
+
+/// # Safety
+/// As for [`text`].
+unsafe fn optional(name: *const c_char, what: &'static str) -> Result<Option<String>> {
+    // SAFETY: the caller's promise.
+    Ok(unsafe { optional_text(name, what) }?.map(Into::into))
+}
+
+/// Adds a clip of the rig, to prepare it or to give it events and markers. Others need not be added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_add_clip(
+    builder: Option<&mut ls_graph_builder>,
+    desc: *const ls_graph_clip_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    add(builder, || unsafe {
+        let desc = sized::read(desc)?;
+        let name = name(desc.name, "the clip's name")?;
+        let other = optional(desc.reference_clip, "reference_clip")?.unwrap_or(name.clone());
+        let additive = match choice(desc.reference, &[0, 1, 2, 3], "the additive reference")? {
+            0 => AdditiveFrom::Rest,
+            1 => AdditiveFrom::Frame(other, desc.reference_time),
+            2 => AdditiveFrom::Clip(other),
+            _ => AdditiveFrom::Given,
+        };
+        Ok(Statement::Clip(ClipDesc {
+            name,
+            source: optional(desc.source, "source")?,
+            root_motion: (desc.extracts_root_motion != 0).then_some(choice(
+                desc.root_mode,
+                &ROOT_MODES,
+                "root_mode",
+            )?),
+            root_joint: optional(desc.root_joint, "root_joint")?,
+            travel: Some(desc.travel.into()).filter(|&travel| travel != Vec3::ZERO),
+            is_mirrored: desc.is_mirrored != 0,
+            additive: (desc.is_additive != 0).then_some(additive),
+        }))
+    })
+}
+
+/// Adds a layer over those before it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_add_layer(
+    builder: Option<&mut ls_graph_builder>,
+    desc: *const ls_layer_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    add(builder, || unsafe {
+        let desc = sized::read(desc)?;
+        Ok(Statement::Layer(LayerDesc {
+            name: name(desc.name, "the layer's name")?,
+            mode: choice(desc.mode, &LAYER_MODES, "the layer mode")?,
+            weight: desc.weight,
+            weight_by: optional(desc.weight_by, "weight_by")?,
+            mask: optional(desc.mask, "mask")?,
+            moves_root: choice(desc.moves_root, &[None, Some(true), Some(false)], "moves_root")?,
+        }))
+    })
+}
+
+/// Adds a state to the last layer. The first is where the layer starts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_add_state(
+    builder: Option<&mut ls_graph_builder>,
+    desc: *const ls_state_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    add(builder, || unsafe {
+        let desc = sized::read(desc)?;
+        require(
+            desc.clip.is_null() || desc.blend_x.is_null(),
+            "a state",
+            "given a clip or a blend space, not both",
+        )?;
+        let plays = match (optional(desc.blend_x, "blend_x")?, optional(desc.blend_y, "blend_y")?) {
+            (None, None) => optional(desc.clip, "clip")?.map_or(Plays::Nothing, Plays::Clip),
+            (Some(x), None) => Plays::Blend1d(x),
+            (x, Some(y)) => Plays::Blend2d(given(x, "blend_x")?, y),
+        };
+        Ok(Statement::State(StateDesc {
+            path: name(desc.path, "the state's path")?,
+            plays,
+            playback: choice(
+                desc.playback,
+                &[Playback::Loop, Playback::Once, Playback::PingPong],
+                "playback",
+            )?,
+            rate: desc.rate,
+            rate_by: optional(desc.rate_by, "rate_by")?,
+            start: desc.start,
+            sync: optional(desc.sync, "sync")?,
+            on_enter: optional(desc.on_enter, "on_enter")?,
+            on_exit: optional(desc.on_exit, "on_exit")?,
+            is_played_by_host: desc.is_played_by_host != 0,
+        }))
+    })
+}
+
+/// Adds a transition to the last layer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_add_transition(
+    builder: Option<&mut ls_graph_builder>,
+    desc: *const ls_transition_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    add(builder, || unsafe {
+        let desc = sized::read(desc)?;
+        Ok(Statement::Transition(TransitionDesc {
+            from: optional(desc.from, "from")?.unwrap_or("any".into()),
+            to: name(desc.to, "to")?,
+            handover: handover(desc.handover, desc.seconds)?,
+            priority: desc.priority,
+            start: phase(desc.start),
+            restarts: desc.restarts != 0,
+            is_uninterruptible: desc.is_uninterruptible != 0,
+            when: optional(desc.when, "when")?.unwrap_or_default(),
+        }))
+    })
+}
+
+/// A negative phase stands for none.
+pub(super) fn phase(start: f64) -> Option<f64> {
+    if start < 0.0 { None } else { Some(start) }
+}

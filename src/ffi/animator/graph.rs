@@ -1,0 +1,336 @@
+//! Compiling a graph's text, and reading its tables.
+
+use super::ls_graph;
+use crate::animator::{Graph, GraphOptions, ParameterKind};
+use crate::ffi::arguments::{
+    array, buffer, give, give_shared, given, indexed, rank, release, retain, shared, text,
+};
+use crate::ffi::sized::{self, growable};
+use crate::ffi::*;
+use crate::{Label, Result, Source};
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+/// The type of a parameter.
+#[repr(u32)]
+pub enum ls_parameter_kind {
+    LS_PARAMETER_BOOL = 0,
+    LS_PARAMETER_INT = 1,
+    LS_PARAMETER_FLOAT = 2,
+    /// True for the one tick after it is fired.
+    LS_PARAMETER_TRIGGER = 3,
+}
+
+pub(super) const PARAMETER_KINDS: [ParameterKind; 4] =
+    [ParameterKind::Bool, ParameterKind::Int, ParameterKind::Float, ParameterKind::Trigger];
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_graph_options {
+    pub struct_size: u32,
+    /// Each is fed to the constraint stack while the clip that it was made for plays. The graph keeps them.
+    pub tag_tracks: *const *const ls_tag_track,
+    pub tag_track_count: usize,
+}
+
+growable!(ls_graph_options {});
+
+/// # Safety
+/// The header's contract.
+pub(super) unsafe fn graph_options(options: *const ls_graph_options) -> Result<GraphOptions> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let options = sized::read_options(options)?;
+        let tracks = array(options.tag_tracks, options.tag_track_count, "tag_tracks")?;
+        let tag_tracks = tracks.iter().map(|&track| shared(track, "a tag track")).collect::<Result<_>>()?;
+        Ok(GraphOptions { tag_tracks })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_options_init(options: *mut ls_graph_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+/// Checks and compiles a graph's text. A fault gives LS_ERROR_INVALID_GRAPH, and a message that starts with
+/// its line. Release the graph with ls_graph_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_parse(
+    rig: *const ls_rig,
+    graph_text: *const c_char,
+    options: *const ls_graph_options,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        give_shared(out, || {
+            Graph::parse(&shared(rig, "the rig")?, text(graph_text, "the text")?, &graph_options(options)?)
+        })
+    })
+}
+
+/// As ls_graph_parse, for a file in UTF-8 or UTF-16.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_load(
+    rig: *const ls_rig,
+    path: *const c_char,
+    options: *const ls_graph_options,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        give_shared(out, || {
+            Graph::load(&shared(rig, "the rig")?, text(path, "the path")?, &graph_options(options)?)
+        })
+    })
+}
+
+/// As ls_graph_load, for a file that has been read already. Errors give its name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_load_memory(
+    rig: *const ls_rig,
+    name: *const c_char,
+    data: *const std::ffi::c_void,
+    size: usize,
+    options: *const ls_graph_options,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let source =
+            Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? };
+        give_shared(out, || Graph::load(&shared(rig, "the rig")?, source, &graph_options(options)?))
+    })
+}
+
+/// Compiles the same graph for another rig, with its tag tracks if the joints are the same.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_for_rig(
+    graph: Option<&ls_graph>,
+    rig: *const ls_rig,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| give_shared(out, || given(graph, "the graph")?.for_rig(&unsafe { shared(rig, "the rig") }?)))
+}
+
+/// Adds a reference, and returns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_retain(graph: *const ls_graph) -> *mut ls_graph {
+    // SAFETY: the header's contract.
+    unsafe { retain(graph) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_release(graph: *mut ls_graph) {
+    // SAFETY: the header's contract.
+    unsafe { release(graph) }
+}
+
+/// The rig that it was compiled for, borrowed from the graph.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_rig(graph: Option<&ls_graph>) -> *const ls_rig {
+    graph.map_or(std::ptr::null(), |graph| Arc::as_ptr(graph.rig()))
+}
+
+/// The text that it was compiled from, or that its builder wrote. Borrowed from the graph.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_text(graph: Option<&ls_graph>) -> *const c_char {
+    graph.map_or(std::ptr::null(), |graph| graph.text.as_c_str().as_ptr())
+}
+
+/// Writes the compiled plan as text for people to read, and its size with the final NUL. With a NULL buffer
+/// it gives only the size. It allocates.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_dump(
+    graph: Option<&ls_graph>,
+    out: *mut c_char,
+    capacity: usize,
+    out_size: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    guard(|| {
+        give(out_size, || {
+            let dump = format!("{}\0", given(graph, "the graph")?);
+            if !out.is_null() {
+                // SAFETY: the header's contract.
+                unsafe { buffer(out.cast::<u8>(), capacity, dump.len(), "bytes") }?
+                    .copy_from_slice(dump.as_bytes());
+            }
+            Ok(dump.len())
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_parameter_count(graph: Option<&ls_graph>) -> u32 {
+    graph.map_or(0, |graph| graph.parameters.len() as u32)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_layer_count(graph: Option<&ls_graph>) -> u32 {
+    graph.map_or(0, |graph| graph.layers.len() as u32)
+}
+
+/// The states of all layers together. Their indices run through the layers.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_state_count(graph: Option<&ls_graph>) -> u32 {
+    graph.map_or(0, |graph| graph.states.len() as u32)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_clip_count(graph: Option<&ls_graph>) -> u32 {
+    graph.map_or(0, |graph| graph.clips.len() as u32)
+}
+
+/// The distinct names that its events have.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_event_count(graph: Option<&ls_graph>) -> u32 {
+    graph.map_or(0, |graph| graph.event_names.len() as u32)
+}
+
+/// The body of an export that reads one item of a table.
+fn item<Item, T>(
+    graph: Option<&Graph>,
+    (table, what): (fn(&Graph) -> &[Item], &'static str),
+    index: u32,
+    out: Option<&mut MaybeUninit<T>>,
+    read: impl FnOnce(&Item) -> T,
+) -> ls_status {
+    guard(|| {
+        let table = table(given(graph, "the graph")?);
+        give(out, || indexed(table.get(index as usize), index, table.len(), what).map(read))
+    })
+}
+
+pub(super) fn c_text(label: &Label) -> *const c_char {
+    label.as_c_str().as_ptr()
+}
+
+/// A parameter's name. Like all names here, it is borrowed from the graph.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_parameter_name(
+    graph: Option<&ls_graph>,
+    parameter: u32,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.parameters, "parameter"), parameter, out, |parameter| c_text(&parameter.name))
+}
+
+/// A parameter's ls_parameter_kind.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_parameter_kind(
+    graph: Option<&ls_graph>,
+    parameter: u32,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.parameters, "parameter"), parameter, out, |parameter| {
+        rank(parameter.kind, &PARAMETER_KINDS)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_layer_name(
+    graph: Option<&ls_graph>,
+    layer: u32,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.layers, "layer"), layer, out, |layer| c_text(&layer.name))
+}
+
+/// A state's path, such as "air/jump".
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_state_name(
+    graph: Option<&ls_graph>,
+    state: u32,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.states, "state"), state, out, |state| c_text(&state.path))
+}
+
+/// The layer that a state is in.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_state_layer(
+    graph: Option<&ls_graph>,
+    state: u32,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.states, "state"), state, out, |state| state.layer as u32)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_event_name(
+    graph: Option<&ls_graph>,
+    event: u32,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.event_names, "event"), event, out, c_text)
+}
+
+/// A clip as the graph plays it, borrowed from the graph.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_graph_clip(
+    graph: Option<&ls_graph>,
+    clip: u32,
+    out: Option<&mut MaybeUninit<*const ls_clip>>,
+) -> ls_status {
+    item(graph, (|graph| &graph.clips, "clip"), clip, out, |played| Arc::as_ptr(&played.clip))
+}
+
+/// The body of an export that looks a name up.
+///
+/// # Safety
+/// As for [`text`].
+unsafe fn find(
+    graph: Option<&Graph>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+    find: impl FnOnce(&Graph, &str) -> Result<usize>,
+) -> ls_status {
+    // SAFETY: the caller's promise.
+    guard(|| give(out, || Ok(find(given(graph, "the graph")?, unsafe { text(name, "the name") }?)? as u32)))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_find_parameter(
+    graph: Option<&ls_graph>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { find(graph, name, out, Graph::find_parameter) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_find_layer(
+    graph: Option<&ls_graph>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { find(graph, name, out, Graph::find_layer) }
+}
+
+/// A layer's state with this path, or the first within the group with this path.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_find_state(
+    graph: Option<&ls_graph>,
+    layer: u32,
+    path: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { find(graph, path, out, |graph, path| graph.find_state(layer as usize, path)) }
+}
+
+/// The id that events with this name have.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_find_event(
+    graph: Option<&ls_graph>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { find(graph, name, out, Graph::find_event) }
+}

@@ -1,0 +1,71 @@
+//! Graphs and animators.
+
+mod builder;
+mod control;
+mod graph;
+mod lines;
+mod reading;
+mod saving;
+
+pub use self::{builder::*, control::*, graph::*, lines::*, reading::*, saving::*};
+pub use crate::animator::{Graph as ls_graph, GraphBuilder as ls_graph_builder, Replay as ls_replay};
+
+use super::arguments::given;
+use super::{guard, ls_constraints, ls_status};
+use crate::animator::Animator;
+use crate::constraints::Constraints;
+use crate::{Error, Result};
+use std::cell::RefCell;
+
+/// Stands for no state, clip or other item.
+pub const LS_NO_INDEX: u32 = 0xffff_ffff;
+
+/// One character's place in a graph.
+pub struct ls_animator {
+    // It runs a constraint stack, whose callbacks must not get at it meanwhile.
+    pub(super) animator: RefCell<Animator>,
+}
+
+const BUSY: Error = Error::InvalidArgument {
+    what: "an animator and its constraint stack",
+    expected: "left alone by the stack's callbacks",
+};
+
+/// The body of an export that reads an animator.
+#[inline(always)]
+fn read_animator(animator: Option<&ls_animator>, body: impl FnOnce(&Animator) -> Result<()>) -> ls_status {
+    guard(|| body(&*given(animator, "the animator")?.animator.try_borrow().map_err(|_| BUSY)?))
+}
+
+/// The body of an export that returns a plain value.
+#[inline(always)]
+fn peek<T>(animator: Option<&ls_animator>, otherwise: T, body: impl FnOnce(&Animator) -> T) -> T {
+    animator
+        .and_then(|animator| animator.animator.try_borrow().ok())
+        .map_or(otherwise, |animator| body(&animator))
+}
+
+/// The body of an export that changes an animator. It takes a raw pointer, because a `&mut` would promise
+/// that no callback holds one too.
+///
+/// # Safety
+/// `animator` is NULL or a live animator.
+#[inline(always)]
+unsafe fn with_animator(
+    animator: *mut ls_animator,
+    body: impl FnOnce(&mut Animator) -> Result<()>,
+) -> ls_status {
+    // SAFETY: the caller's promise.
+    let animator = unsafe { animator.as_ref() };
+    guard(|| body(&mut *given(animator, "the animator")?.animator.try_borrow_mut().map_err(|_| BUSY)?))
+}
+
+/// Lends a stack that may be absent.
+#[inline(always)]
+fn with_optional_stack<T>(
+    constraints: Option<&ls_constraints>,
+    body: impl FnOnce(Option<&mut Constraints>) -> Result<T>,
+) -> Result<T> {
+    let stack = constraints.map(|constraints| constraints.stack.try_borrow_mut());
+    body(stack.transpose().map_err(|_| BUSY)?.as_deref_mut())
+}

@@ -64,6 +64,14 @@ pub enum Error {
         distance: f32,
         allowed: f32,
     },
+    #[error("line {line}: {reason}")]
+    InvalidProject { line: usize, reason: String },
+    #[error("invalid joint map: {0}")]
+    InvalidJointMap(String),
+    #[error("cannot be written: {0}")]
+    Unwritable(String),
+    #[error("the cook was cancelled")]
+    Cancelled,
     #[error("mesh '{mesh}' is invalid: {reason}")]
     InvalidMesh { mesh: String, reason: String },
     #[error("mesh '{mesh}' was built for a rig with other joints")]

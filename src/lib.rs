@@ -18,6 +18,7 @@ mod math;
 mod package;
 mod pose;
 mod record;
+mod retarget;
 mod slots;
 mod warning;
 mod words;
@@ -45,4 +46,5 @@ pub use pose::{
 };
 pub use pose::{BlendInput, Curves, Inertializer, LayerMode, Mask, Mixer, PoseSource};
 pub use pose::{Palette, Skin, SkinFrame, SkinOptions};
+pub use retarget::{BoneLengths, JointMap, JointPair, JointRole, RetargetOptions, Retargeter};
 pub use warning::{Warning, WarningCode};

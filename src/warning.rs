@@ -1,7 +1,7 @@
 //! Faults that do not stop a load.
 
 /// The kind of a [`Warning`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum WarningCode {
     /// An extra clip file could not be read, or a clip in it is malformed.
@@ -22,6 +22,8 @@ pub enum WarningCode {
     GeometryBindsDiffer,
     /// A binding was accepted though it lacks its schema, or was ignored because its target is wrong.
     IrregularBinding,
+    /// The cooker's cache cannot be written.
+    CacheUnwritable,
     /// A layer is missing or forms a cycle; what it holds was left out.
     Composition,
     /// A mesh is invalid, and was left out.
@@ -29,7 +31,7 @@ pub enum WarningCode {
 }
 
 /// A fault that did not stop the call.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
     /// What kind of fault it is.

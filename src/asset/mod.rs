@@ -7,6 +7,7 @@ mod clip;
 mod clip_builder;
 pub(crate) mod conversion;
 mod document;
+mod edit;
 pub(crate) mod gauge;
 pub(crate) mod motion;
 mod name_rules;

@@ -35,6 +35,8 @@ pub enum ls_warning_code {
     LS_WARNING_IRREGULAR_BINDING = 9,
     /// A layer is missing or forms a cycle; what it holds was left out.
     LS_WARNING_COMPOSITION = 10,
+    /// The cooker's cache cannot be written.
+    LS_WARNING_CACHE_UNWRITABLE = 70,
     /// A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
 }
@@ -184,6 +186,7 @@ impl ls_load_options {
             name_rules,
             convert: (self.convert != 0).then_some(convention),
             reader,
+            on_read: None,
             allowed_folders: (!self.allowed_folders.is_null())
                 .then(|| folders.into_iter().map(Path::new).collect()),
             limits: LoadLimits {
@@ -232,6 +235,7 @@ impl ls_load_options {
             WarningCode::PoseDerived => LS_WARNING_POSE_DERIVED,
             WarningCode::GeometryBindsDiffer => LS_WARNING_GEOMETRY_BINDS_DIFFER,
             WarningCode::IrregularBinding => LS_WARNING_IRREGULAR_BINDING,
+            WarningCode::CacheUnwritable => LS_WARNING_CACHE_UNWRITABLE,
             WarningCode::Composition => LS_WARNING_COMPOSITION,
             WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
         };

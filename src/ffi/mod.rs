@@ -12,6 +12,8 @@ mod arguments;
 mod attachments;
 mod clip;
 mod constraints;
+mod cook;
+mod cook_call;
 mod derived;
 mod ik;
 mod load;
@@ -20,6 +22,7 @@ mod mixer;
 mod package;
 mod playhead;
 mod pose;
+mod retarget;
 mod rig;
 mod sized;
 mod skin;
@@ -27,12 +30,12 @@ mod status;
 mod types;
 mod world;
 
-pub use self::package::*;
 pub use self::skin::*;
 pub use self::{
     attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
 };
 pub use self::{constraints::*, ik::*, world::*};
+pub use self::{cook::*, package::*, retarget::*};
 pub use crate::{
     Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,
 };

@@ -68,6 +68,14 @@ pub enum ls_status {
 
     /// A compressed clip would stray further from its source than its settings allow.
     LS_ERROR_BOUND_NOT_MET = 700,
+    /// A project file has a fault. The message gives its line.
+    LS_ERROR_INVALID_PROJECT = 701,
+    /// A joint map has a fault, or does not fit its rigs.
+    LS_ERROR_INVALID_JOINT_MAP = 702,
+    /// A file cannot be written. What was there is as it was.
+    LS_ERROR_UNWRITABLE_FILE = 703,
+    /// The progress callback returned false.
+    LS_ERROR_CANCELLED = 704,
     /// A setup has a fault. The message names the part, and for a text gives the line.
     LS_ERROR_INVALID_SETUP = 400,
 
@@ -116,6 +124,10 @@ fn status_of(error: &Error) -> ls_status {
         Error::EventOverflow { .. } => LS_ERROR_EVENT_OVERFLOW,
         Error::ReplayDiverged { .. } => LS_ERROR_REPLAY_DIVERGED,
         Error::BoundNotMet { .. } => LS_ERROR_BOUND_NOT_MET,
+        Error::InvalidProject { .. } => LS_ERROR_INVALID_PROJECT,
+        Error::InvalidJointMap(_) => LS_ERROR_INVALID_JOINT_MAP,
+        Error::Unwritable(_) => LS_ERROR_UNWRITABLE_FILE,
+        Error::Cancelled => LS_ERROR_CANCELLED,
         Error::FileNotFound => LS_ERROR_FILE_NOT_FOUND,
         Error::Unreadable(_) => LS_ERROR_UNREADABLE_FILE,
         Error::NoSkeleton(_) => LS_ERROR_NO_SKELETON,

@@ -31,7 +31,7 @@ impl Source<'_> {
     }
 
     /// The file's name without folders and extension, if that can name a clip.
-    pub(super) fn stem(self) -> Option<String> {
+    pub(crate) fn stem(self) -> Option<String> {
         let path = self.to_string();
         let name = path.rsplit(['/', '\\']).next()?;
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -74,10 +74,14 @@ impl<F: Fn(&str) -> io::Result<Vec<u8>>> FileReader for F {
     }
 }
 
+/// Hears the name of each file that another refers to, with its bytes if it could be read.
+pub(crate) type ReadObserver = Rc<dyn Fn(&str, Option<&[u8]>)>;
+
 /// The one door through which a load reads.
 #[derive(Clone)]
 pub(super) struct Files {
     reader: Option<Arc<dyn FileReader>>,
+    on_read: Option<ReadObserver>,
     allowed_folders: Option<Vec<PathBuf>>,
     pub(super) budget: Rc<Budget>,
 }
@@ -87,6 +91,7 @@ impl Files {
         let owned = |folders: &Vec<&Path>| folders.iter().map(PathBuf::from).collect();
         Self {
             reader: options.reader.clone(),
+            on_read: options.on_read.clone(),
             allowed_folders: options.allowed_folders.as_ref().map(owned),
             budget: Rc::new(Budget::new(options.limits)),
         }
@@ -103,6 +108,9 @@ impl Files {
             (Source::Path(path), Some(reader)) => reader.read(&path.to_string_lossy()),
             (Source::Path(path), None) => read_from_disk(path, most),
         };
+        if let (Source::Path(path), Some(on_read)) = (source, &self.on_read) {
+            on_read(&path.to_string_lossy(), bytes.as_deref().ok());
+        }
         let bytes = bytes.map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::FileNotFound,
             io::ErrorKind::FileTooLarge => self.budget.exceed(Limit::FileBytes),
@@ -187,7 +195,7 @@ fn is_named_inside(name: &str, folder: &str) -> bool {
 }
 
 /// The name of the file that `from` calls `reference`.
-pub(super) fn beside(from: &str, reference: &str) -> String {
+pub(crate) fn beside(from: &str, reference: &str) -> String {
     let reference = reference.replace('\\', "/");
     let has_drive_or_scheme = reference.split('/').next().is_some_and(|first| first.ends_with(':'));
     if reference.starts_with('/') || has_drive_or_scheme {

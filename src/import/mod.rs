@@ -24,6 +24,8 @@ mod usd;
 pub use files::{FileReader, Source};
 pub use limits::LoadLimits;
 pub use options::{Convention, LoadOptions};
+#[cfg(feature = "cook")]
+pub(crate) use {files::beside, package::read_file};
 
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result, require};

@@ -1,6 +1,6 @@
 //! What a caller can ask of a load.
 
-use super::files::{FileReader, Source};
+use super::files::{FileReader, ReadObserver, Source};
 use super::limits::LoadLimits;
 use crate::asset::{NameRules, UpAxis};
 use std::path::Path;
@@ -23,6 +23,8 @@ pub struct LoadOptions<'a> {
     pub convert: Option<Convention>,
     /// If set, every file and layer is read through it, and the disk is never touched.
     pub reader: Option<Arc<dyn FileReader>>,
+    /// For the cooker, which depends on all that is read.
+    pub(crate) on_read: Option<ReadObserver>,
     /// If set, a file may refer only to files in these folders or below; an empty list allows none.
     pub allowed_folders: Option<Vec<&'a Path>>,
     /// How much a file may ask for.

@@ -1,4 +1,4 @@
-//! A package as one more format to load.
+//! A package as one more format to load, and how the cooker reads a file.
 
 use super::files::Files;
 use super::limits::Limit;
@@ -33,6 +33,17 @@ pub(super) fn read(bytes: &[u8], files: &Files, options: &LoadOptions, wants_rig
         true => Ok(rig),
         false => rig.with_max_influences(options.max_influences),
     }
+}
+
+/// A whole file. One that a project names is confined as a layer is.
+#[cfg(feature = "cook")]
+pub(crate) fn read_file(
+    source: super::Source,
+    named_by: Option<&str>,
+    options: &LoadOptions,
+) -> Result<Vec<u8>> {
+    let files = Files::new(options);
+    named_by.map_or_else(|| files.read(source), |project| files.read_reference(&source.to_string(), project))
 }
 
 fn is_in(rig: &Rig, convention: Convention) -> bool {

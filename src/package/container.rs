@@ -6,6 +6,9 @@ use crate::error::{Error, Result};
 /// The high byte and the line ends show at once if something has treated the file as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89LSR\r\n\x1a\n";
 pub(crate) const VERSION: u32 = 1;
+/// A section's tag and length.
+#[cfg(feature = "cook")]
+pub(crate) const SECTION_OVERHEAD: usize = 8;
 /// The checksum covers all from here on.
 const CHECKED_FROM: usize = 16;
 const HEADER: usize = 24;

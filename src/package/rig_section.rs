@@ -23,12 +23,16 @@ pub(super) fn write(rig: &Rig, out: &mut Writer) {
     out.put(rig.clips().iter().position(is_default).map_or(NO_CLIP, |clip| clip as u32));
     write_frame(out, (rig.up_axis(), rig.metres_per_unit()));
     out.put(rig.node_transform()).put(rig.geometry_bind());
-    write_optional(out, skeleton.origin, |out, SkeletonOrigin { placement, usd_frame, conversion, .. }| {
-        write_optional(out.put(placement), usd_frame, write_frame);
-        write_optional(out, conversion, |out, Conversion { local, root }| {
-            out.put(local.to_array()).put(root.rotation.to_array()).put(root.translation.to_array());
-        });
-    });
+    write_optional(
+        out,
+        skeleton.origin,
+        |out, SkeletonOrigin { placement, usd_frame, needs_exact_keys, conversion }| {
+            write_optional(out.put(placement).put(u8::from(needs_exact_keys)), usd_frame, write_frame);
+            write_optional(out, conversion, |out, Conversion { local, root }| {
+                out.put(local.to_array()).put(root.rotation.to_array()).put(root.translation.to_array());
+            });
+        },
+    );
 }
 
 /// The rig without clips or meshes, and the index of its default clip.
@@ -52,7 +56,8 @@ pub(super) fn read(from: &mut Reader) -> Checked<(Arc<Rig>, Option<usize>)> {
 }
 
 fn read_origin(from: &mut Reader) -> Checked<SkeletonOrigin> {
-    let (placement, usd_frame) = (from.take::<DMat4>()?, read_optional(from, read_frame)?);
+    let (placement, needs_exact_keys) = (from.take::<DMat4>()?, from.flag()?);
+    let usd_frame = read_optional(from, read_frame)?;
     ensure(placement.is_finite(), "its source's placement is not finite")?;
     let conversion = read_optional(from, |from| {
         let (local, rotation) = (DVec3::from_array(from.take()?), DQuat::from_array(from.take()?));
@@ -61,7 +66,7 @@ fn read_origin(from: &mut Reader) -> Checked<SkeletonOrigin> {
         ensure(is_sound && translation.is_finite(), "its conversion is not one")?;
         Ok(Conversion { local, root: Similarity { scale: 1.0, rotation, translation } })
     })?;
-    Ok(SkeletonOrigin { placement, usd_frame, conversion, needs_exact_keys: false })
+    Ok(SkeletonOrigin { placement, usd_frame, conversion, needs_exact_keys })
 }
 
 fn write_frame(out: &mut Writer, (up_axis, metres_per_unit): (UpAxis, f64)) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A USD, glTF or FBX file
+    /// A package, or a USD, glTF or FBX file
     pub file: PathBuf,
     /// A skeleton's prim path, or a node at or above it [default: one that a mesh binds]
     #[arg(long, value_name = "PATH")]

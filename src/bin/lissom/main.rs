@@ -1,5 +1,7 @@
 //! The `lissom` command-line tool.
 
+#[cfg(feature = "cook")]
+mod cook;
 mod info;
 mod input;
 mod sample;
@@ -8,7 +10,7 @@ use clap::Parser;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// Inspects and samples skeletal animation files.
+/// Inspects, samples and cooks skeletal animation files.
 #[derive(Parser)]
 #[command(name = "lissom", version)]
 enum Command {
@@ -16,12 +18,22 @@ enum Command {
     Info(info::Arguments),
     /// Print the pose at given times
     Sample(sample::Arguments),
+    /// Make a package, with compressed clips, for a game to load
+    #[cfg(feature = "cook")]
+    Cook(cook::Arguments),
+    /// Print the joint map that retargeting would guess, to be edited
+    #[cfg(feature = "cook")]
+    JointMap(cook::MapArguments),
 }
 
 fn main() -> ExitCode {
     let output = match Command::parse() {
         Command::Info(arguments) => info::run(&arguments),
         Command::Sample(arguments) => sample::run(&arguments),
+        #[cfg(feature = "cook")]
+        Command::Cook(arguments) => cook::run(&arguments),
+        #[cfg(feature = "cook")]
+        Command::JointMap(arguments) => cook::print_map(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {

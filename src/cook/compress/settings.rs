@@ -148,7 +148,7 @@ impl From<Profile> for CompressSettings {
 
 impl CompressSettings {
     /// A site for each joint, then one for each point.
-    pub(super) fn gauge<'a>(&self, rig: &'a Rig, pose: &[JointGroup]) -> Result<Gauge<'a>> {
+    pub(in crate::cook) fn gauge<'a>(&self, rig: &'a Rig, pose: &[JointGroup]) -> Result<Gauge<'a>> {
         require_positive(self.tolerance, "the tolerance")?;
         require_non_negative(self.shell.into(), "the shell")?;
         let (skeleton, joints) = (rig.skeleton(), rig.skeleton().joint_count());

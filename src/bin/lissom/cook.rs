@@ -1,0 +1,165 @@
+//! `lissom cook`: sources to a package. `lissom joint-map`: the map that it would guess.
+
+use crate::Outcome;
+use crate::input::{Input, print_warning};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressStyle};
+use lissom::cook::{ClipReport, CookOptions, CookProgress, CookStage, Peak, Profile, cook};
+use lissom::{JointMap, LoadOptions, Rig};
+use serde::Serialize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(mut_arg("file", |file| file.value_name("INPUT").help("A rig's file, or a project file whose name ends in .cook")))]
+#[command(mut_arg("exact_keys", |flag| flag.hide(true)))]
+pub struct Arguments {
+    /// The package to write
+    #[arg(short, long, value_name = "OUT.lsr")]
+    output: PathBuf,
+    /// Also take clips from these files
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    clips: Vec<PathBuf>,
+    /// The bound on error: 0.01, 0.1 or 1 mm [default: the project's, or else standard]
+    #[arg(long, value_name = "NAME", value_parser = profiles())]
+    profile: Option<Profile>,
+    /// A project file, with settings for each clip
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
+    /// Also take the clips of these other rigs
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    retarget: Vec<PathBuf>,
+    /// The joint map for --retarget [default: the one that `lissom joint-map` prints]
+    #[arg(long = "joint-map", value_name = "FILE", requires = "retarget")]
+    map_file: Option<PathBuf>,
+    /// Print the report as JSON instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Also write the report as an SVG picture
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Write a rule for Make or Ninja that lists every file that was read
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// Where to keep intermediates [default: .lissom-cache beside the package]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<PathBuf>,
+    /// Neither read nor write a cache
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
+    /// The most clips to cook at once [default: one for each processor]
+    #[arg(short, long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
+    #[command(flatten)]
+    input: Input,
+}
+
+fn profiles() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(Profile::ALL.iter().map(|profile| profile.name()))
+        .try_map(|name| name.parse::<Profile>())
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    clips: Vec<ClipJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClipJson<'a> {
+    name: &'a str,
+    bytes: usize,
+    max_error_mm: f32,
+    joint: &'a str,
+    point: Option<&'a str>,
+    time: f64,
+    bound_mm: f32,
+    jitter_mm: f32,
+    foot_slide_mm: Option<f32>,
+    seam_mm: Option<f32>,
+    frames: usize,
+    raw_tracks: usize,
+    decode_ns: u128,
+    cached: bool,
+}
+
+impl<'a> From<&'a ClipReport> for ClipJson<'a> {
+    fn from(clip: &'a ClipReport) -> Self {
+        let millimetres = |peak: &Peak| peak.distance * 1e3;
+        Self {
+            name: &clip.name,
+            bytes: clip.bytes,
+            max_error_mm: millimetres(&clip.worst),
+            joint: &clip.worst.joint,
+            point: clip.worst.point.as_deref(),
+            time: clip.worst.time,
+            bound_mm: ((f64::from(clip.tolerance) * 1e10).round() / 1e7) as f32,
+            jitter_mm: millimetres(&clip.jitter),
+            foot_slide_mm: clip.foot_slide.as_ref().map(millimetres),
+            seam_mm: clip.seam.as_ref().map(millimetres),
+            frames: clip.frames,
+            raw_tracks: clip.raw_tracks,
+            decode_ns: clip.decode_time.as_nanos(),
+            cached: clip.is_cached,
+        }
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let Arguments { input, output, .. } = arguments;
+    let cache = arguments.cache.clone().unwrap_or_else(|| output.with_file_name(".lissom-cache"));
+    let mut options = CookOptions::default();
+    options.load = input.options();
+    options.load.clip_files.extend(arguments.clips.iter().map(lissom::Source::from));
+    options.project = arguments.project.as_ref().map(Into::into);
+    options.profile = arguments.profile;
+    options.retarget_files = arguments.retarget.iter().map(Into::into).collect();
+    options.joint_map = arguments.map_file.as_ref().map(Into::into);
+    options.cache_folder = (!arguments.no_cache).then_some(&cache);
+    options.threads = arguments.jobs.map_or(0, usize::from);
+
+    // It shows only on a terminal.
+    let style = ProgressStyle::with_template("{prefix:>11} [{bar:30}] {pos}/{len} {wide_msg}")?;
+    let bar = ProgressBar::new(0).with_style(style.progress_chars("=> "));
+    let warn = &mut |warning| bar.suspend(|| print_warning(&warning));
+    let cooked = cook(&input.file, &options, warn, &mut |progress| show(&bar, progress));
+    bar.finish_and_clear();
+
+    let cooked = cooked?;
+    arguments.depfile.iter().try_for_each(|path| cooked.write_depfile(path, output))?;
+    arguments.plot.iter().try_for_each(|path| cooked.write_plot(path))?;
+    cooked.write(output)?;
+    match arguments.json {
+        true => {
+            Ok(serde_json::to_string(&Json { clips: cooked.report.clips.iter().map(Into::into).collect() })?)
+        }
+        false => Ok(cooked.report.to_string()),
+    }
+}
+
+fn show(bar: &ProgressBar, progress: &CookProgress) -> ControlFlow<()> {
+    bar.set_prefix(match progress.stage {
+        CookStage::Import => "Importing",
+        CookStage::Retarget => "Retargeting",
+        _ => "Compressing",
+    });
+    bar.set_length(progress.total as u64);
+    bar.set_position(progress.done as u64);
+    bar.set_message(progress.subject.to_owned());
+    ControlFlow::Continue(())
+}
+
+#[derive(clap::Args)]
+pub struct MapArguments {
+    /// The rig that has the clips
+    source: PathBuf,
+    /// The rig that is to play them
+    target: PathBuf,
+}
+
+pub fn print_map(arguments: &MapArguments) -> Outcome {
+    let mut options = LoadOptions::default();
+    (options.skip_meshes, options.keep_exact_keys) = (true, true);
+    let load = |file: &PathBuf| Rig::load(file, &options, &mut |warning| print_warning(&warning));
+    let (source, target) = (load(&arguments.source)?, load(&arguments.target)?);
+    Ok(JointMap::guess(&source, &target).to_text(&source, &target))
+}

@@ -1,0 +1,246 @@
+//! Gathers the rig and every clip that the project asks for, and retargets those of other rigs.
+
+use super::cache::{self, Cache};
+use super::parallel::Workers;
+use super::project::{Project, Recipe, Retarget, fits};
+use super::sources::{Bare, File, Sources};
+use super::{CookOptions, CookStage};
+use crate::asset::{Clip, Rig};
+use crate::error::{Error, Result};
+use crate::import::{LoadOptions, Source};
+use crate::retarget::{JointMap, JointRole, Retargeter};
+use crate::warning::{Warning, WarningCode};
+use std::sync::Arc;
+
+/// A clip under the name that it has in the package.
+pub(super) struct Entry {
+    pub(super) name: String,
+    /// An index into [`Gathered::clips`].
+    pub(super) source: usize,
+    pub(super) recipe: Recipe,
+}
+
+/// A rig whose clips are retargeted.
+struct Donor {
+    bare: Bare,
+    retargeter: Retargeter,
+    /// The map and the options.
+    description: String,
+}
+
+pub(super) struct Gathered {
+    /// With the input's meshes.
+    pub(super) rig: Arc<Rig>,
+    pub(super) bare: Bare,
+    /// Each with its donor, until it is retargeted.
+    pub(super) clips: Vec<(Arc<Clip>, Option<usize>)>,
+    donors: Vec<Donor>,
+}
+
+/// What the import stage works with.
+pub(super) struct Importer<'a, 'b> {
+    pub(super) project: &'a Project,
+    pub(super) options: &'a CookOptions<'a>,
+    pub(super) sources: &'a mut Sources<'b>,
+    pub(super) warn: &'a mut dyn FnMut(Warning),
+}
+
+impl Project {
+    pub(super) fn file<'a>(&'a self, name: &'a String) -> File<'a> {
+        File { source: name.into(), named_by: Some(&self.name) }
+    }
+}
+
+impl Importer<'_, '_> {
+    pub(super) fn gather(&mut self, input: File, workers: &mut Workers) -> Result<Gathered> {
+        let (project, options) = (self.project, self.options);
+        let clip_files = options.load.clip_files.iter().map(|&file| File::from(file));
+        let clip_files: Vec<File> =
+            project.clip_files.iter().map(|name| project.file(name)).chain(clip_files).collect();
+        let total = 1 + clip_files.len() + project.retargets.len() + options.retarget_files.len();
+        let mut done = 0;
+        let mut start = |source: Source| {
+            done += 1;
+            workers.tell(CookStage::Import, &source.to_string(), done - 1, total)
+        };
+
+        start(input.source)?;
+        let load = LoadOptions {
+            skeleton: options.load.skeleton.or(project.skeleton.as_deref()),
+            ..options.load.clone()
+        };
+        let rig = self.sources.import(input, None, &load, self.warn)?;
+        let (bare, mut more) = (Bare::of(&rig)?, Vec::new());
+        for file in clip_files {
+            start(file.source)?;
+            more.extend_from_slice(self.sources.import(file, Some(&bare), &load, self.warn)?.clips());
+        }
+        // Their other faults were told as they were imported.
+        let renames = &mut |warning: Warning| {
+            if warning.code == WarningCode::ClipRenamed {
+                (self.warn)(warning);
+            }
+        };
+        let rig = rig.with_clips(&more, renames);
+        let clips = rig.clips().iter().map(|clip| (clip.clone(), None)).collect();
+        let mut gathered = Gathered { rig, bare, clips, donors: Vec::new() };
+
+        for (line, retarget) in &project.retargets {
+            let [rig, map] =
+                [&retarget.rig, &retarget.map].map(|name| name.as_ref().map(|name| project.file(name)));
+            start((&retarget.file).into())?;
+            let added = self.add_donor(&mut gathered, project.file(&retarget.file), rig, map, retarget);
+            added.map_err(|cause| {
+                if matches!(cause, Error::InFile { .. }) { cause } else { project.fault(*line, cause) }
+            })?;
+        }
+        for &file in &options.retarget_files {
+            start(file)?;
+            let added = self.add_donor(
+                &mut gathered,
+                file.into(),
+                None,
+                options.joint_map.map(File::from),
+                &Retarget::default(),
+            );
+            added.map_err(
+                |cause| if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) },
+            )?;
+        }
+        Ok(gathered)
+    }
+
+    fn add_donor(
+        &mut self,
+        gathered: &mut Gathered,
+        file: File,
+        rig_file: Option<File>,
+        map_file: Option<File>,
+        retarget: &Retarget,
+    ) -> Result<()> {
+        // These choose within the target's file.
+        let (skeleton, variants) = Default::default();
+        let load = LoadOptions { skeleton, variants, skip_meshes: true, ..self.options.load.clone() };
+        let mut rig = self.sources.import(rig_file.unwrap_or(file), None, &load, self.warn)?;
+        let (bare, target) = (Bare::of(&rig)?, &gathered.bare.rig);
+        if rig_file.is_some() {
+            rig = self.sources.import(file, Some(&bare), &load, self.warn)?;
+        }
+        let map = match map_file {
+            Some(file) => JointMap::parse(&rig, target, &self.sources.text(file)?)
+                .map_err(|cause| cause.in_file(file.source))?,
+            None => JointMap::guess(&rig, target),
+        };
+        let in_map = |cause: Error| map_file.map_or(cause.clone(), |file| cause.in_file(file.source));
+        let retargeter = Retargeter::new(&bare.rig, target, &map, retarget.options).map_err(in_map)?;
+        if map_file.is_none() && map.pairs.iter().all(|pair| pair.role != JointRole::Foot) {
+            let (name, count) = (file.source.to_string(), map.pairs.len());
+            let message = format!(
+                "the joint map guessed for {name} has {count} pairs and no feet: check it with `lissom joint-map`"
+            );
+            (self.warn)(Warning::new(WarningCode::UnmatchedJoints, name, message));
+        }
+
+        let count = gathered.clips.len();
+        let is_wanted = |clip: &&Arc<Clip>| retarget.only.as_ref().is_none_or(|only| fits(only, clip.name()));
+        for clip in rig.clips().iter().filter(is_wanted) {
+            let name = format!("{}{}", retarget.prefix, clip.name());
+            if gathered.find(&name).is_some() {
+                let reason =
+                    "there already is a clip of that name: give the retargeted clips a prefix".into();
+                return Err(Error::MalformedClip { clip: name, reason });
+            }
+            gathered.clips.push((clip.with_name(&name)?, Some(gathered.donors.len())));
+        }
+        if gathered.clips.len() == count {
+            let missing = |name: &String| Error::NameNotFound { what: "clip", name: name.clone() };
+            return Err(retarget.only.as_ref().map_or(Error::NoAnimation.in_file(file.source), missing));
+        }
+        gathered.donors.push(Donor {
+            bare,
+            retargeter,
+            description: format!("{map:?} {:?}", retarget.options),
+        });
+        Ok(())
+    }
+}
+
+impl Gathered {
+    fn find(&self, name: &str) -> Option<usize> {
+        self.clips.iter().position(|(clip, _)| clip.name() == name)
+    }
+
+    /// The validate stage: every name in the project must mean something. Clips that are skipped stay only if
+    /// another needs them.
+    pub(super) fn entries(&self, project: &Project, options: &CookOptions) -> Result<Vec<Entry>> {
+        let unknown = |line: usize, name: &str| {
+            project.fault(line, Error::NameNotFound { what: "clip", name: name.into() })
+        };
+        let mut named: Vec<(&str, usize)> = self.clips.iter().map(|(clip, _)| clip.name()).zip(0..).collect();
+        for block in &project.blocks {
+            let Some(source) = &block.source else { continue };
+            let source = self.find(source).ok_or_else(|| unknown(block.line, source))?;
+            if named.iter().any(|&(name, _)| name == block.pattern) {
+                return Err(project.fault(block.line, format!("there already is a clip '{}'", block.pattern)));
+            }
+            named.push((&block.pattern, source));
+        }
+        if let Some(block) =
+            project.blocks.iter().find(|block| !named.iter().any(|(name, _)| fits(&block.pattern, name)))
+        {
+            return Err(unknown(block.line, &block.pattern));
+        }
+        let recipe = |name| project.recipe(name, options.profile, self.rig.skeleton());
+        recipe(None)?;
+        let entry =
+            |&(name, source)| Ok(Entry { recipe: recipe(Some(name))?, name: String::from(name), source });
+        let mut entries = named.iter().map(entry).collect::<Result<Vec<_>>>()?;
+
+        let mut needed = Vec::new();
+        let kept = || entries.iter().filter(|entry| !entry.recipe.is_skipped);
+        for (line, name) in kept().flat_map(|entry| entry.recipe.references()) {
+            needed.push(named.iter().find(|known| known.0 == name).ok_or_else(|| unknown(line, name))?.0);
+        }
+        if let Some((line, name)) =
+            project.default_clip.as_ref().filter(|(_, name)| kept().all(|entry| entry.name != *name))
+        {
+            return Err(unknown(*line, name));
+        }
+        entries.retain(|entry| !entry.recipe.is_skipped || needed.contains(&&*entry.name));
+        Ok(entries)
+    }
+
+    /// The retarget stage. Gives the number of clips that were not in the cache.
+    pub(super) fn retarget(
+        &mut self,
+        entries: &[Entry],
+        cache: &Cache,
+        workers: &mut Workers,
+    ) -> Result<usize> {
+        let is_used = |at: usize| entries.iter().any(|entry| entry.source == at);
+        let foreign = |at: usize| Some((at, &self.donors[self.clips[at].1.filter(|_| is_used(at))?]));
+        let jobs: Vec<(usize, &Donor)> = (0..self.clips.len()).filter_map(foreign).collect();
+        let names: Vec<&str> = jobs.iter().map(|&(at, _)| self.clips[at].0.name()).collect();
+        let target = &self.bare.rig;
+        let done = workers.run(CookStage::Retarget, &names, |job| {
+            let (at, Donor { bare, retargeter, description }) = jobs[job];
+            let clip = &self.clips[at].0;
+            let digests = [bare.digest, self.bare.digest];
+            let key = cache::key(&[
+                b"retarget",
+                &clip.to_bytes(&bare.rig),
+                digests.as_flattened(),
+                description.as_bytes(),
+            ]);
+            if let Some(clip) = cache.get(key).and_then(|((), bytes)| Clip::from_bytes(&bytes, target).ok()) {
+                return Ok((at, clip, false));
+            }
+            let bytes = retargeter.clone().clip(clip)?.exact_on(target.skeleton())?.to_bytes(target);
+            cache.put(key, &(), &bytes);
+            Ok((at, Clip::from_bytes(&bytes, target)?, true))
+        })?;
+        let made = done.iter().filter(|(.., is_new)| *is_new).count();
+        done.into_iter().for_each(|(at, clip, _)| self.clips[at] = (clip, None));
+        Ok(made)
+    }
+}

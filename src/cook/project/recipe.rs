@@ -1,0 +1,200 @@
+//! The settings of one clip.
+
+use super::{OnLine, fits};
+use crate::asset::{ClipEvent, Marker, RootMode, Skeleton};
+use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
+use crate::words::{self, Parsed, Words};
+use glam::Vec3;
+
+const SETTINGS: [&str; 20] = [
+    "profile",
+    "tolerance",
+    "shell",
+    "importance",
+    "point",
+    "max_jitter",
+    "max_slide",
+    "raw_tracks",
+    "partial",
+    "trim",
+    "root_motion",
+    "travel",
+    "loop",
+    "additive",
+    "over",
+    "event",
+    "marker",
+    "footfalls",
+    "skip",
+    "keep",
+];
+const ROOT_MODES: [(&str, RootMode); 3] =
+    [("planar", RootMode::Planar), ("translation", RootMode::PlanarTranslation), ("full", RootMode::Full)];
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::cook) enum Root {
+    /// From a joint, or the first.
+    Extract(RootMode, Option<usize>),
+    /// Metres a second.
+    Travel(Vec3),
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::cook) enum Additive {
+    Rest,
+    Frame(String, f64),
+    Clip(String),
+    Given,
+}
+
+/// A time of infinity is the clip's end. Lengths are in metres.
+#[derive(Clone, Debug, Default)]
+pub(in crate::cook) struct Recipe {
+    pub(in crate::cook) is_skipped: bool,
+    pub(in crate::cook) trim: Option<OnLine<[f64; 2]>>,
+    pub(in crate::cook) root: Option<OnLine<Root>>,
+    /// The seconds over which the seam is closed.
+    pub(in crate::cook) seam: Option<OnLine<f64>>,
+    pub(in crate::cook) additive: Option<OnLine<Additive>>,
+    /// The clip over which an additive one is measured.
+    pub(in crate::cook) over: Option<OnLine<String>>,
+    pub(in crate::cook) events: Vec<OnLine<ClipEvent>>,
+    pub(in crate::cook) markers: Vec<OnLine<Marker>>,
+    /// The line that asks for a marker at each.
+    pub(in crate::cook) footfalls: Option<usize>,
+    pub(in crate::cook) settings: CompressSettings,
+    pub(in crate::cook) max_jitter: Option<f32>,
+    pub(in crate::cook) max_slide: Option<f32>,
+}
+
+impl Recipe {
+    /// Applies one line. Without a skeleton, it only checks how the line is written. `others` are the other words
+    /// that a line may start with.
+    pub(super) fn read(
+        &mut self,
+        line: usize,
+        words: &mut Words,
+        skeleton: Option<&Skeleton>,
+        others: &[&str],
+    ) -> Parsed<()> {
+        let keywords: Vec<_> = others.iter().chain(&SETTINGS).map(|&keyword| (keyword, keyword)).collect();
+        let settings = &mut self.settings;
+        match words.one_of(&keywords)? {
+            "profile" => {
+                let profiles: Vec<_> =
+                    Profile::ALL.iter().map(|profile| (profile.name(), *profile)).collect();
+                settings.tolerance = words.one_of(&profiles)?.tolerance();
+            }
+            "tolerance" => settings.tolerance = millimetres(words)?,
+            "shell" => settings.shell = millimetres(words)?,
+            "importance" => {
+                let (joints, factor) = (joints(words, skeleton)?, positive(words, "a factor")?);
+                let make = if words.accept("branch") { Importance::of_branch } else { Importance::of_joint };
+                settings.importance.extend(joints.into_iter().map(|joint| make(joint, factor)));
+            }
+            "point" => {
+                let name = words.name("the point's name")?;
+                let mut point = ImportantPoint::new(name, joint(words, skeleton)?, words::vector(words)?);
+                if words.accept("importance") {
+                    point.importance = positive(words, "a factor")?;
+                }
+                settings.points.push(point);
+            }
+            "max_jitter" => self.max_jitter = Some(millimetres(words)?),
+            "max_slide" => self.max_slide = Some(millimetres(words)?),
+            "raw_tracks" => {
+                settings.allow_raw_tracks = words.one_of(&[("allow", true), ("forbid", false)])?
+            }
+            "partial" => settings.compensate_parents = false,
+            keyword @ ("skip" | "keep") => self.is_skipped = keyword == "skip",
+            keyword => self.read_change(keyword, line, words, skeleton)?,
+        }
+        Ok(())
+    }
+
+    fn read_change(
+        &mut self,
+        keyword: &str,
+        line: usize,
+        words: &mut Words,
+        skeleton: Option<&Skeleton>,
+    ) -> Parsed<()> {
+        match keyword {
+            "trim" => self.trim = Some((line, [words::time(words)?, words::time(words)?])),
+            "root_motion" => {
+                let mode = words.one_of(&ROOT_MODES)?;
+                let joint = words.accept("root_joint").then(|| joint(words, skeleton)).transpose()?;
+                self.root = Some((line, Root::Extract(mode, joint)));
+            }
+            "travel" => self.root = Some((line, Root::Travel(words::vector(words)?))),
+            "loop" if words.is_empty() => self.seam = Some((line, f64::INFINITY)),
+            "loop" => self.seam = Some((line, positive(words, "a time in seconds")?.into())),
+            "additive" => {
+                let additive =
+                    match words.one_of(&["rest", "frame", "clip", "given"].map(|word| (word, word)))? {
+                        "rest" => Additive::Rest,
+                        "frame" => Additive::Frame(words.name("a clip")?, words::time(words)?),
+                        "clip" => Additive::Clip(words.name("a clip")?),
+                        _ => Additive::Given,
+                    };
+                self.additive = Some((line, additive));
+            }
+            "over" => self.over = Some((line, words.name("a clip")?)),
+            "event" => self.events.push((line, event(words)?)),
+            "marker" => {
+                self.markers.push((line, Marker::new(words.name("the marker's name")?, words::time(words)?)))
+            }
+            _ => self.footfalls = Some(line),
+        }
+        Ok(())
+    }
+
+    /// The other clips that it is made from or measured over.
+    pub(in crate::cook) fn references(&self) -> impl Iterator<Item = OnLine<&str>> {
+        let subtracted = self.additive.as_ref().and_then(|(line, additive)| match additive {
+            Additive::Frame(clip, _) | Additive::Clip(clip) => Some((*line, clip.as_str())),
+            Additive::Rest | Additive::Given => None,
+        });
+        subtracted.into_iter().chain(self.over.as_ref().map(|(line, clip)| (*line, clip.as_str())))
+    }
+}
+
+fn event(words: &mut Words) -> Parsed<ClipEvent> {
+    let mut event = ClipEvent::new(words.name("the event's name")?, words::time(words)?);
+    words::options(words, &["value", "gameplay|cosmetic"], |option, words| {
+        match option {
+            "value" => event.value = words.number("a number")?,
+            _ => event.is_cosmetic = option == "cosmetic",
+        }
+        Ok(())
+    })?;
+    Ok(event)
+}
+
+fn positive(words: &mut Words, what: &str) -> Parsed<f32> {
+    let number: f32 = words.number(what)?;
+    if number >= 1e-9 { Ok(number) } else { Err(format!("expected {what} above zero, but found '{number}'")) }
+}
+
+fn millimetres(words: &mut Words) -> Parsed<f32> {
+    let length = positive(words, "a length in millimetres")?;
+    words.accept("mm");
+    Ok((f64::from(length) / 1e3) as f32)
+}
+
+fn joint(words: &mut Words, skeleton: Option<&Skeleton>) -> Parsed<usize> {
+    let name = words.name("a joint")?;
+    skeleton.map_or(Ok(0), |skeleton| skeleton.find_joint(&name).map_err(|cause| cause.to_string()))
+}
+
+/// A joint, or all whose names fit a pattern.
+fn joints(words: &mut Words, skeleton: Option<&Skeleton>) -> Parsed<Vec<usize>> {
+    let pattern = words.name("a joint")?;
+    let Some(skeleton) = skeleton else { return Ok(Vec::new()) };
+    let is_meant = |&joint: &usize| skeleton.joint_name(joint).is_some_and(|name| fits(&pattern, name));
+    let joints: Vec<_> = (0..skeleton.joint_count()).filter(is_meant).collect();
+    match pattern.contains('*') && !joints.is_empty() {
+        true => Ok(joints),
+        false => skeleton.find_joint(&pattern).map(|joint| vec![joint]).map_err(|cause| cause.to_string()),
+    }
+}

@@ -1,0 +1,125 @@
+//! Retargeting.
+
+use super::arguments::{choice, give_boxed, give_shared, given, optional_text, shared};
+use super::sized::{self, growable};
+use super::*;
+use crate::{BoneLengths, JointMap, Label, RetargetOptions, Retargeter};
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+const BONE_LENGTHS: [BoneLengths; 3] = [BoneLengths::Keep, BoneLengths::Stretch, BoneLengths::Source];
+
+/// How long the target's bones are while it plays the source's motion.
+#[repr(u32)]
+pub enum ls_bone_lengths {
+    /// As they are at rest.
+    LS_BONES_KEEP = 0,
+    /// They stretch and shrink by the share that the source's do.
+    LS_BONES_STRETCH = 1,
+    /// In the source's proportions, at the target's size.
+    LS_BONES_SOURCE = 2,
+}
+
+/// Turns poses and clips of one rig into those of another.
+pub struct ls_retargeter {
+    inner: Retargeter,
+    map: Label,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_retarget_options {
+    pub struct_size: u32,
+    /// An ls_bone_lengths.
+    pub bone_lengths: u32,
+    /// The text of a joint map. NULL guesses one from the joints' names.
+    pub joint_map: *const c_char,
+    /// Bend the legs so that the feet tread where the source's do. Default: true.
+    pub keep_feet: ls_bool,
+    /// Zero.
+    pub reserved: u32,
+}
+
+growable!(ls_retarget_options { keep_feet: 1 });
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_retarget_options_init(options: *mut ls_retarget_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+/// Both rigs are taken to stand on the ground at rest, in any pose of the arms and legs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_retargeter_create(
+    source: *const ls_rig,
+    target: *const ls_rig,
+    options: *const ls_retarget_options,
+    out: Option<&mut MaybeUninit<*mut ls_retargeter>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (source, target, text, options) = unsafe {
+            let options = sized::read_options(options)?;
+            let text = optional_text(options.joint_map, "joint_map")?;
+            (shared(source, "the source")?, shared(target, "the target")?, text, options)
+        };
+        crate::error::require(options.reserved == 0, "reserved", "zero")?;
+        let bone_lengths = choice(options.bone_lengths, &BONE_LENGTHS, "bone_lengths")?;
+        let options = RetargetOptions { bone_lengths, keep_feet: options.keep_feet != 0 };
+        give_boxed(out, || {
+            let map = JointMap::parse(&source, &target, text.unwrap_or("guess"))?;
+            let inner = Retargeter::new(&source, &target, &map, options)?;
+            Ok(ls_retargeter { inner, map: map.to_text(&source, &target).into() })
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_retargeter_destroy(retargeter: Option<Box<ls_retargeter>>) {
+    drop(retargeter);
+}
+
+/// Its joint map as text, to be edited and given as joint_map. It is borrowed from the retargeter.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_retargeter_joint_map(retargeter: Option<&ls_retargeter>) -> *const c_char {
+    retargeter.map_or(std::ptr::null(), |retargeter| retargeter.map.as_c_str().as_ptr())
+}
+
+/// The length of the target's legs over the source's, by which all travel is multiplied.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_retargeter_scale(retargeter: Option<&ls_retargeter>) -> f32 {
+    retargeter.map_or(0.0, |retargeter| retargeter.inner.scale())
+}
+
+/// Poses the target as the source is posed. They are two poses. It allocates nothing and keeps nothing, so one
+/// retargeter serves any number of characters in turn.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_retargeter_pose(
+    retargeter: Option<&mut ls_retargeter>,
+    source: *const ls_pose,
+    target: *mut ls_pose,
+) -> ls_status {
+    guard(|| {
+        crate::error::require(
+            source.is_null() || source != target,
+            "the source",
+            "another pose than the target",
+        )?;
+        // SAFETY: the header's contract; the two are not one.
+        let (source, target) = unsafe { (source.as_ref(), target.as_mut()) };
+        given(retargeter, "the retargeter")?
+            .inner
+            .pose(given(source, "the source")?, given(target, "the target")?)
+    })
+}
+
+/// Makes a clip for the target, with the name, curves, events and markers of the source's, and its root motion
+/// scaled. Release it with ls_clip_release.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_retargeter_clip(
+    retargeter: Option<&mut ls_retargeter>,
+    clip: Option<&ls_clip>,
+    out: Option<&mut MaybeUninit<*mut ls_clip>>,
+) -> ls_status {
+    guard(|| give_shared(out, || given(retargeter, "the retargeter")?.inner.clip(given(clip, "the clip")?)))
+}

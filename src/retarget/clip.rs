@@ -1,0 +1,102 @@
+//! Retargets a whole clip, frame by frame.
+
+use super::Retargeter;
+use crate::asset::resample::grids;
+use crate::asset::track::{Timeline, Track};
+use crate::asset::{Clip, RootKey, RootTrack};
+use crate::error::Result;
+use crate::math::{Channel, LANES, quat, rotation};
+use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
+use glam::Quat;
+use std::sync::Arc;
+
+/// Frames a second. Between fewer, a planted foot would wander; the source's own count up to the most.
+const RATES: std::ops::RangeInclusive<f64> = 23.0..=121.0;
+/// For a source whose keys are not evenly spaced.
+const USUAL_RATE: f64 = 60.0;
+/// The most that a joint turns from one frame to the next, in radians, so that a spin is not cut short.
+const WIDEST_TURN: f64 = 1.0;
+const FASTEST_RATE: f64 = 2000.0;
+const MOST_KEYS: f64 = 16e6;
+
+impl Retargeter {
+    /// The clip for the target, with its name, curves, events and markers, and its root motion scaled.
+    ///
+    /// It has evenly spaced linear keys: at the source's own times, if those are evenly spaced.
+    pub fn clip(&mut self, clip: &Clip) -> Result<Arc<Clip>> {
+        clip.require_kind(false)?;
+        let plan = self.plan.clone();
+        let (skeleton, exact) = (plan.target.skeleton(), clip.exact_on(plan.source.skeleton())?);
+        let options = PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() };
+        let mut playhead = Playhead::new(&plan.source, &exact, options)?;
+        let mut from = Pose::new(&plan.source, PoseOptions::default())?;
+        let mut to = Pose::new(&plan.target, PoseOptions::default())?;
+
+        let linked: Vec<usize> = (0..plan.links.len()).filter(|&joint| plan.links[joint].is_some()).collect();
+        let intervals = intervals(&exact.bind(plan.source.skeleton()).motion.raw, clip.duration());
+        let intervals = intervals.min((MOST_KEYS / linked.len() as f64).floor());
+        let times: Arc<[f64]> = (0..=intervals as usize)
+            .map(|frame| clip.duration() * (frame as f64 / intervals.max(1.0)))
+            .collect();
+        let mut keys = vec![[Vec::new(), Vec::new()]; linked.len()];
+        for &time in times.iter() {
+            playhead.seek(time)?;
+            from.sample(&playhead)?;
+            self.pose(&from, &mut to)?;
+            for (&joint, [translations, rotations]) in linked.iter().zip(&mut keys) {
+                let local = to.local(joint);
+                translations.push(local.translation.extend(0.0).to_array());
+                rotations.push(local.rotation.to_array());
+            }
+        }
+
+        let mut tracks = vec![[None, None, None]; skeleton.joint_count()];
+        for (&joint, keys) in linked.iter().zip(keys) {
+            for (channel, values) in [Channel::Translation, Channel::Rotation].into_iter().zip(keys) {
+                let rest = skeleton.rest_groups[joint / LANES].channel(joint % LANES, channel);
+                let is_needed = channel == Channel::Rotation || values.iter().any(|&value| value != rest);
+                tracks[joint][channel as usize] = is_needed.then(|| Track {
+                    joint,
+                    channel,
+                    keys: Timeline::linear(times.clone(), values.into()),
+                });
+            }
+        }
+        let mut notes = clip.notes().clone();
+        notes.root_motion = notes.root_motion.map(|track| self.root_motion(&track)).transpose()?;
+        clip.with_tracks(skeleton, tracks, notes)
+    }
+
+    fn root_motion(&self, track: &RootTrack) -> Result<RootTrack> {
+        let (yaw, scale) = (self.plan.yaw, self.plan.scale);
+        let carry = |key: &RootKey| RootKey {
+            time: key.time,
+            shift: quat::rotate(yaw, key.shift) * scale,
+            turn: quat::normalize(quat::mul(quat::mul(yaw, key.turn), yaw.conjugate())),
+        };
+        RootTrack::new(track.keys().iter().map(carry).collect(), self.plan.carry(track.pivot()))
+    }
+}
+
+/// The number of steps from frame to frame.
+fn intervals(moving: &[Track], duration: f64) -> f64 {
+    if moving.is_empty() {
+        return f64::from(duration > 0.0);
+    }
+    let own = grids(moving, &[1.0]).pop().map(|grid| grid.rate).filter(|rate| rate <= RATES.end());
+    let rate = own.unwrap_or(USUAL_RATE);
+    let needed = (fastest_turn(moving) / WIDEST_TURN).clamp(*RATES.start(), FASTEST_RATE);
+    (duration * rate).round().max(1.0) * (needed / rate).ceil()
+}
+
+/// In radians a second, leaving out jumps.
+fn fastest_turn(tracks: &[Track]) -> f64 {
+    let turning = tracks.iter().filter(|track| track.channel == Channel::Rotation && !track.jumps());
+    let speeds = turning.flat_map(|Track { keys, .. }| {
+        keys.times.array_windows().zip(keys.values.array_windows()).map(|([from, to], &[first, second])| {
+            let angle = rotation::difference(Quat::from_array(first), Quat::from_array(second)).length();
+            if to > from { f64::from(angle) / (to - from) } else { 0.0 }
+        })
+    });
+    speeds.fold(0.0, f64::max)
+}

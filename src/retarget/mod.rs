@@ -1,0 +1,175 @@
+//! Plays one rig's motion on another, whose joints differ in name, axes, rest pose and length.
+//!
+//! What is carried over is each joint's turn from rest, seen from outside the body. So neither the joints' own
+//! axes nor the joints that only one rig has matter.
+
+mod clip;
+mod guess;
+pub(crate) mod humanoid;
+mod legs;
+mod map;
+mod plan;
+
+pub use map::{JointMap, JointPair, JointRole};
+
+use crate::asset::Rig;
+use crate::error::Result;
+use crate::math::{Transform, affine, quat, rotation};
+use crate::pose::Pose;
+use glam::{Affine3A, Vec3};
+use plan::{Link, Plan};
+use std::sync::Arc;
+
+/// How long the target's bones are while it plays the source's motion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BoneLengths {
+    /// As they are at rest.
+    #[default]
+    Keep,
+    /// They stretch and shrink by the share that the source's do.
+    Stretch,
+    /// In the source's proportions, at the target's size.
+    Source,
+}
+
+/// How a [`Retargeter`] works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RetargetOptions {
+    /// How long the target's bones are.
+    pub bone_lengths: BoneLengths,
+    /// Whether the legs bend so that the feet tread where the source's do. If not, they only copy its angles.
+    pub keep_feet: bool,
+}
+
+impl Default for RetargetOptions {
+    fn default() -> Self {
+        Self { bone_lengths: BoneLengths::Keep, keep_feet: true }
+    }
+}
+
+/// Turns poses and clips of one rig into those of another. It is for one thread at a time.
+#[derive(Clone, Debug)]
+pub struct Retargeter {
+    plan: Arc<Plan>,
+    options: RetargetOptions,
+    /// Each joint of the source, and of the target, in Y-up metres.
+    source: Vec<Affine3A>,
+    target: Vec<Affine3A>,
+}
+
+impl Retargeter {
+    /// Both rigs are taken to stand on the ground at rest, in any pose of the arms and legs.
+    pub fn new(
+        source: &Arc<Rig>,
+        target: &Arc<Rig>,
+        map: &JointMap,
+        options: RetargetOptions,
+    ) -> Result<Self> {
+        let plan = Arc::new(Plan::new(source, target, map)?);
+        Ok(Self { plan, options, source: placed_rest(source), target: placed_rest(target) })
+    }
+
+    /// The length of the target's legs over the source's, by which all travel is multiplied.
+    pub fn scale(&self) -> f32 {
+        self.plan.scale
+    }
+
+    /// Poses the target as the source is posed. It keeps nothing from one call to the next.
+    pub fn pose(&mut self, source: &Pose, target: &mut Pose) -> Result<()> {
+        source.require_joints_of(self.plan.source.skeleton(), "source pose")?;
+        target.require_joints_of(self.plan.target.skeleton(), "retargeter")?;
+        place(&self.plan.source, source.local_transforms(), &mut self.source);
+        target.set_rest();
+        self.turn_joints(target)?;
+        let (plan, keeps_feet) = (&*self.plan, self.options.keep_feet);
+        let Some(hips) = plan.hips else { return Ok(()) };
+        let mut shift = plan.carry(plan.centre(&self.source, 0)) - plan.centre(&self.target, 1);
+        for leg in plan.legs.iter().chain(&plan.legs).filter(|_| keeps_feet) {
+            shift += leg.pull(plan, &self.source, &self.target, shift);
+        }
+        let mut local = target.local(hips[1]);
+        local.translation += into_space(&self.parent(hips[1]), shift);
+        set_if_finite(target, hips[1], &local)?;
+        for leg in plan.legs.iter().filter(|_| keeps_feet) {
+            leg.plant(plan, &self.source, &self.target, target)?;
+        }
+        target.keep_corrections();
+        Ok(())
+    }
+
+    fn parent(&self, joint: usize) -> Affine3A {
+        let rig = &self.plan.target;
+        rig.skeleton().parent(joint).map_or(rig.placement(), |parent| self.target[parent])
+    }
+
+    fn turn_joints(&mut self, pose: &mut Pose) -> Result<()> {
+        for joint in 0..self.target.len() {
+            let (parent, mut local) = (self.parent(joint), self.plan.target.skeleton().rest_pose()[joint]);
+            if let Some(link) = &self.plan.links[joint] {
+                let at_rest = affine::mul(&parent, &local.to_affine());
+                let facing = quat::mul(self.plan.yaw, rotation::of_matrix(&self.source[link.source]));
+                let turn =
+                    quat::mul(quat::mul(facing, link.offset), rotation::of_matrix(&at_rest).conjugate());
+                // A mirroring parent turns the axis round, and so does the frame that this takes from it.
+                let frame = rotation::of_matrix(&parent);
+                let turn = quat::mul(quat::mul(frame.conjugate(), turn), frame);
+                local.rotation = quat::normalize(quat::mul(turn, local.rotation));
+                local.translation += into_space(&parent, self.shift(link, at_rest.translation.into()));
+                set_if_finite(pose, joint, &local)?;
+            }
+            self.target[joint] = affine::mul(&parent, &pose.local(joint).to_affine());
+        }
+        Ok(())
+    }
+
+    /// How far a joint moves from the place that its parent gives it.
+    fn shift(&self, link: &Link, place: Vec3) -> Vec3 {
+        let (plan, from) = (&self.plan, position(&self.source[link.source]));
+        if link.role == JointRole::Root {
+            return link.rest[1] + quat::rotate(plan.yaw, from - link.rest[0]) * plan.scale - place;
+        }
+        let Some(([source_above, above], rest_length)) = link.bone.filter(|_| link.role != JointRole::Hips)
+        else {
+            return Vec3::ZERO;
+        };
+        let length = from.distance(position(&self.source[source_above]));
+        let bone = place - position(&self.target[above]);
+        let factor = match self.options.bone_lengths {
+            BoneLengths::Keep => 1.0,
+            BoneLengths::Stretch => length / rest_length,
+            BoneLengths::Source => length * plan.scale / bone.length(),
+        };
+        if factor.is_finite() { bone * (factor - 1.0) } else { Vec3::ZERO }
+    }
+}
+
+/// A pose too large for floats leaves the joint as it is, so that no call fails halfway.
+fn set_if_finite(pose: &mut Pose, joint: usize, local: &Transform) -> Result<()> {
+    if local.checked("").is_ok() { pose.set_local_transform(joint, local) } else { Ok(()) }
+}
+
+/// Nothing can be moved under a parent of no size.
+fn into_space(parent: &Affine3A, shift: Vec3) -> Vec3 {
+    let inverse = (shift != Vec3::ZERO).then(|| affine::invert(parent)).flatten();
+    inverse.map_or(Vec3::ZERO, |inverse| affine::vector(&inverse, shift.into()).into())
+}
+
+fn position(joint: &Affine3A) -> Vec3 {
+    joint.translation.into()
+}
+
+fn place(rig: &Rig, locals: impl Iterator<Item = Transform>, placed: &mut Vec<Affine3A>) {
+    placed.clear();
+    for (joint, local) in locals.enumerate() {
+        let parent = rig.skeleton().parent(joint).map_or(rig.placement(), |parent| placed[parent]);
+        placed.push(affine::mul(&parent, &local.to_affine()));
+    }
+}
+
+fn placed_rest(rig: &Rig) -> Vec<Affine3A> {
+    let mut placed = Vec::with_capacity(rig.skeleton().joint_count());
+    place(rig, rig.skeleton().rest_pose().iter().copied(), &mut placed);
+    placed
+}

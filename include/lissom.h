@@ -148,6 +148,14 @@ enum ls_status
     LS_ERROR_SINGULAR_BIND = 205,
     // A compressed clip would stray further from its source than its settings allow.
     LS_ERROR_BOUND_NOT_MET = 700,
+    // A project file has a fault. The message gives its line.
+    LS_ERROR_INVALID_PROJECT = 701,
+    // A joint map has a fault, or does not fit its rigs.
+    LS_ERROR_INVALID_JOINT_MAP = 702,
+    // A file cannot be written. What was there is as it was.
+    LS_ERROR_UNWRITABLE_FILE = 703,
+    // The progress callback returned false.
+    LS_ERROR_CANCELLED = 704,
     // A setup has a fault. The message names the part, and for a text gives the line.
     LS_ERROR_INVALID_SETUP = 400,
     // An ordinary clip was used as a delta, or an additive clip as a pose.
@@ -230,6 +238,27 @@ typedef uint32_t ls_attribute_rate;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How long the target's bones are while it plays the source's motion.
+enum ls_bone_lengths
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // As they are at rest.
+    LS_BONES_KEEP = 0,
+    // They stretch and shrink by the share that the source's do.
+    LS_BONES_STRETCH = 1,
+    // In the source's proportions, at the target's size.
+    LS_BONES_SOURCE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_bone_lengths ls_bone_lengths;
+#else
+typedef uint32_t ls_bone_lengths;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a track's keys are for.
 enum ls_channel
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -250,6 +279,48 @@ enum ls_channel
 typedef enum ls_channel ls_channel;
 #else
 typedef uint32_t ls_channel;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A bound on how far a clip strays from its source.
+enum ls_cook_profile
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // What the project file says, or else standard.
+    LS_COOK_PROFILE_DEFAULT = 0,
+    // 0.01 mm.
+    LS_COOK_PROFILE_HERO = 1,
+    // 0.1 mm.
+    LS_COOK_PROFILE_STANDARD = 2,
+    // 1 mm.
+    LS_COOK_PROFILE_CROWD = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_cook_profile ls_cook_profile;
+#else
+typedef uint32_t ls_cook_profile;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a cook is busy with. Later versions may add more.
+enum ls_cook_stage
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_COOK_STAGE_IMPORT = 0,
+    LS_COOK_STAGE_RETARGET = 1,
+    // Compressing and verifying.
+    LS_COOK_STAGE_COMPRESS = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_cook_stage ls_cook_stage;
+#else
+typedef uint32_t ls_cook_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1071,6 +1142,8 @@ enum ls_warning_code
     LS_WARNING_IRREGULAR_BINDING = 9,
     // A layer is missing or forms a cycle; what it holds was left out.
     LS_WARNING_COMPOSITION = 10,
+    // The cooker's cache cannot be written.
+    LS_WARNING_CACHE_UNWRITABLE = 70,
     // A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
 };
@@ -1118,8 +1191,14 @@ typedef struct ls_clip_list ls_clip_list;
 // One character's goals.
 typedef struct ls_constraints ls_constraints;
 
+// A package, and the report on it.
+typedef struct ls_cook_result ls_cook_result;
+
 // Takes the bytes of one file from a read callback.
 typedef struct ls_file_sink ls_file_sink;
+
+// Turns poses and clips of one rig into those of another.
+typedef struct ls_retargeter ls_retargeter;
 
 // Claims stacks, keeps the poses that they publish, and solves them.
 typedef struct ls_scheduler ls_scheduler;
@@ -1778,6 +1857,153 @@ typedef struct ls_tag_desc {
     double end;
 } ls_tag_desc;
 
+// Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
+// last until it returns.
+typedef void (*ls_warning_callback)(void *user, uint32_t code, const char *subject, const char *message);
+
+// Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
+// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
+// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
+typedef int32_t (*ls_read_callback)(void *user, const char *name, struct ls_file_sink *sink);
+
+// A clip's joint and the rig's joint that it drives, each by its path or its name.
+typedef struct ls_name_pair {
+    const char *clip_joint;
+    const char *rig_joint;
+} ls_name_pair;
+
+typedef struct ls_load_options {
+    uint32_t struct_size;
+    // Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
+    ls_bool strict_parents;
+    // Fail, instead of warning, if the meshes' geometry bind transforms differ.
+    ls_bool strict_geometry_bind;
+    // Pack no clip: exact, but larger and slower.
+    ls_bool keep_exact_keys;
+    // The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers one that
+    // a mesh binds.
+    const char *skeleton_path;
+    // More files to take clips from, of any format. Their faults are only warnings.
+    const char *const *clip_files;
+    size_t clip_file_count;
+    // NULL drops the warnings.
+    ls_warning_callback on_warning;
+    void *warning_user;
+    // If set, every file and layer is read through it, and the disk is never touched.
+    ls_read_callback read;
+    void *read_user;
+    // USD variants to select: "set=variant" on every prim that has them, or "/Prim{set=variant}" on one.
+    const char *const *variants;
+    size_t variant_count;
+    // Unless NULL, a file may refer only to files in these folders or below; a count of zero allows none.
+    const char *const *allowed_folders;
+    size_t allowed_folder_count;
+    // Joints that are matched first, whatever their names.
+    const struct ls_name_pair *name_map;
+    size_t name_map_count;
+    // Any ls_name_rule values. A name that fits several joints matches none.
+    uint32_t name_rules;
+    // Read no meshes.
+    ls_bool skip_meshes;
+    // Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
+    // Zero keeps all.
+    uint32_t max_influences;
+    // Convert the rig, its meshes and every clip that is bound to it to the three fields that follow.
+    ls_bool convert;
+    // Positive. Default: 1.
+    double convert_metres_per_unit;
+    // An ls_up_axis. Default: Y.
+    uint32_t convert_up_axis;
+    // Negates Z if Y is up, and Y if Z is up.
+    ls_bool convert_left_handed;
+    // Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
+    // them between their keys. Such clips pack smaller and play faster.
+    double fbx_sample_rate;
+    // Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
+    uint64_t limit_file_bytes;
+    // The bytes that are unzipped or decoded. Default: 1 GiB.
+    uint64_t limit_unpacked_bytes;
+    // The keys of all channels of all clips. Default: 16,000,000.
+    uint64_t limit_keys;
+    // The depth of USD's prims, dictionaries and packages; at most 2,048. Default: 128.
+    uint32_t limit_nesting;
+    // Default: 16,384.
+    uint32_t limit_joints;
+    // USD layers, or glTF buffers in files of their own. Default: 20,000.
+    uint32_t limit_layers;
+    // The prims of a composed USD scene, or the nodes of another. Default: 200,000.
+    uint32_t limit_nodes;
+} ls_load_options;
+
+// Hears that so many of an ls_cook_stage's files or clips are done; the subject lasts until it returns.
+// Returning false ends the cook with LS_ERROR_CANCELLED.
+typedef ls_bool (*ls_cook_progress_callback)(void *user,
+                                             uint32_t stage,
+                                             const char *subject,
+                                             uint32_t done,
+                                             uint32_t total);
+
+typedef struct ls_cook_options {
+    uint32_t struct_size;
+    // An ls_cook_profile, for each clip to which the project gives none of its own.
+    uint32_t profile;
+    // The most clips to work on at once; zero is one for each processor. The threads end before the call does,
+    // and with 1 none is started.
+    uint32_t threads;
+    // Zero.
+    uint32_t reserved;
+    // How the sources are read, with more clip files and the warning callback; NULL for the defaults. Here a
+    // clip file that cannot be read is an error.
+    const struct ls_load_options *load;
+    // A project file, or NULL.
+    const char *project_file;
+    // Files of other rigs, whose clips are retargeted.
+    const char *const *retarget_files;
+    size_t retarget_file_count;
+    // The joint map for those. NULL guesses it.
+    const char *joint_map_file;
+    // Where to keep intermediates for later cooks. NULL keeps none.
+    const char *cache_folder;
+    // Where to write a rule for Make or Ninja that lists every file that was read, or NULL.
+    const char *depfile;
+    // Where to write the report as an SVG picture, or NULL.
+    const char *plot_file;
+    ls_cook_progress_callback on_progress;
+    void *progress_user;
+} ls_cook_options;
+
+// One clip of a package, measured by playing it beside its source. Lengths are in metres after placement, and
+// the strings are borrowed from the result.
+typedef struct ls_cooked_clip {
+    uint32_t struct_size;
+    // Whether it came from the cache.
+    ls_bool is_cached;
+    // All that the package holds for it.
+    uint64_t bytes;
+    // For one pose, on this machine.
+    double decode_seconds;
+    // When the error is worst, in seconds from the clip's start.
+    double max_error_time;
+    const char *name;
+    // The path of the joint where it is.
+    const char *max_error_joint;
+    // The important point on that joint, or an empty string for the joint's shell.
+    const char *max_error_point;
+    // The channels that kept their source's keys.
+    size_t raw_tracks;
+    float max_error;
+    // Its bound, where the importance is 1.
+    float tolerance;
+    // The most that the error moves a joint within a frame, beyond how far the source moves it.
+    float jitter;
+    // The furthest that the error moves a planted foot along the ground; negative if none is found planted.
+    float foot_slide;
+    // The jump that the error adds between the clip's end and its start; negative if it is no loop.
+    float seam;
+    // The frames of packed keys.
+    uint32_t frames;
+} ls_cooked_clip;
+
 typedef struct ls_additive_options {
     uint32_t struct_size;
     // An ls_additive_reference. Default: the rest pose.
@@ -1898,84 +2124,6 @@ typedef struct ls_ik_result {
     uint32_t iterations;
 } ls_ik_result;
 
-// Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
-// last until it returns.
-typedef void (*ls_warning_callback)(void *user, uint32_t code, const char *subject, const char *message);
-
-// Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
-// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
-// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
-typedef int32_t (*ls_read_callback)(void *user, const char *name, struct ls_file_sink *sink);
-
-// A clip's joint and the rig's joint that it drives, each by its path or its name.
-typedef struct ls_name_pair {
-    const char *clip_joint;
-    const char *rig_joint;
-} ls_name_pair;
-
-typedef struct ls_load_options {
-    uint32_t struct_size;
-    // Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
-    ls_bool strict_parents;
-    // Fail, instead of warning, if the meshes' geometry bind transforms differ.
-    ls_bool strict_geometry_bind;
-    // Pack no clip: exact, but larger and slower.
-    ls_bool keep_exact_keys;
-    // The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers one that
-    // a mesh binds.
-    const char *skeleton_path;
-    // More files to take clips from, of any format. Their faults are only warnings.
-    const char *const *clip_files;
-    size_t clip_file_count;
-    // NULL drops the warnings.
-    ls_warning_callback on_warning;
-    void *warning_user;
-    // If set, every file and layer is read through it, and the disk is never touched.
-    ls_read_callback read;
-    void *read_user;
-    // USD variants to select: "set=variant" on every prim that has them, or "/Prim{set=variant}" on one.
-    const char *const *variants;
-    size_t variant_count;
-    // Unless NULL, a file may refer only to files in these folders or below; a count of zero allows none.
-    const char *const *allowed_folders;
-    size_t allowed_folder_count;
-    // Joints that are matched first, whatever their names.
-    const struct ls_name_pair *name_map;
-    size_t name_map_count;
-    // Any ls_name_rule values. A name that fits several joints matches none.
-    uint32_t name_rules;
-    // Read no meshes.
-    ls_bool skip_meshes;
-    // Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
-    // Zero keeps all.
-    uint32_t max_influences;
-    // Convert the rig, its meshes and every clip that is bound to it to the three fields that follow.
-    ls_bool convert;
-    // Positive. Default: 1.
-    double convert_metres_per_unit;
-    // An ls_up_axis. Default: Y.
-    uint32_t convert_up_axis;
-    // Negates Z if Y is up, and Y if Z is up.
-    ls_bool convert_left_handed;
-    // Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
-    // them between their keys. Such clips pack smaller and play faster.
-    double fbx_sample_rate;
-    // Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
-    uint64_t limit_file_bytes;
-    // The bytes that are unzipped or decoded. Default: 1 GiB.
-    uint64_t limit_unpacked_bytes;
-    // The keys of all channels of all clips. Default: 16,000,000.
-    uint64_t limit_keys;
-    // The depth of USD's prims, dictionaries and packages; at most 2,048. Default: 128.
-    uint32_t limit_nesting;
-    // Default: 16,384.
-    uint32_t limit_joints;
-    // USD layers, or glTF buffers in files of their own. Default: 20,000.
-    uint32_t limit_layers;
-    // The prims of a composed USD scene, or the nodes of another. Default: 200,000.
-    uint32_t limit_nodes;
-} ls_load_options;
-
 typedef struct ls_mixer_options {
     uint32_t struct_size;
     // Curves to mix beside those of the rig's clips.
@@ -2034,6 +2182,18 @@ typedef struct ls_pose_options {
 typedef struct ls_mat3x4 {
     float m[12];
 } ls_mat3x4;
+
+typedef struct ls_retarget_options {
+    uint32_t struct_size;
+    // An ls_bone_lengths.
+    uint32_t bone_lengths;
+    // The text of a joint map. NULL guesses one from the joints' names.
+    const char *joint_map;
+    // Bend the legs so that the feet tread where the source's do. Default: true.
+    ls_bool keep_feet;
+    // Zero.
+    uint32_t reserved;
+} ls_retarget_options;
 
 // A rig as arrays.
 typedef struct ls_rig_desc {
@@ -3292,6 +3452,38 @@ ls_status ls_constraints_tag_report(const struct ls_constraints *constraints,
                                     uint32_t index,
                                     struct ls_goal_report *out);
 
+LS_API void ls_cook_options_init(struct ls_cook_options *options, size_t size);
+
+LS_API void ls_cooked_clip_init(struct ls_cooked_clip *clip, size_t size);
+
+// Makes a package from a rig's file, or from a project file whose name ends in .cook. `output` is replaced
+// whole or not at all; with NULL the package is only in the result. `out` may be NULL too.
+LS_API
+ls_status ls_cook(const char *input,
+                  const char *output,
+                  const struct ls_cook_options *options,
+                  struct ls_cook_result **out);
+
+LS_API void ls_cook_result_destroy(struct ls_cook_result *result);
+
+// The package's bytes, borrowed from the result.
+LS_API const uint8_t *ls_cook_result_package(const struct ls_cook_result *result);
+
+// How many those are.
+LS_API size_t ls_cook_result_package_size(const struct ls_cook_result *result);
+
+// The report as the table that `lissom cook` prints, borrowed from the result.
+LS_API const char *ls_cook_result_table(const struct ls_cook_result *result);
+
+// The number of clips in the package.
+LS_API uint32_t ls_cook_result_clip_count(const struct ls_cook_result *result);
+
+// The report on one of them.
+LS_API
+ls_status ls_cook_result_clip(const struct ls_cook_result *result,
+                              uint32_t index,
+                              struct ls_cooked_clip *out);
+
 LS_API void ls_additive_options_init(struct ls_additive_options *options, size_t size);
 
 LS_API void ls_mirror_desc_init(struct ls_mirror_desc *desc, size_t size);
@@ -3607,6 +3799,16 @@ LS_API const char *ls_rig_document_name(const ls_rig *rig, uint32_t kind, uint32
 // The text of the one with this name, or for NULL of the first. It is borrowed from the rig.
 LS_API ls_status ls_rig_document_text(const ls_rig *rig, uint32_t kind, const char *name, const char **out);
 
+// Compiles the package's graph with this name, or for NULL its first. It plays the tags of the package's first
+// setup. Release it with ls_graph_release.
+LS_API
+ls_status ls_rig_graph(const ls_rig *rig,
+                       const char *name,
+                       ls_graph **out);
+
+// Compiles the package's setup with this name, or for NULL its first. Release it with ls_setup_release.
+LS_API ls_status ls_rig_setup(const ls_rig *rig, const char *name, ls_setup **out);
+
 // Keeps the three smallest components. The rotation that comes back is within 0.009 degrees.
 LS_API ls_status ls_quat_encode(struct ls_quat rotation, struct ls_quat48 *out);
 
@@ -3735,6 +3937,31 @@ LS_API ls_status ls_pose_skinning_matrices(ls_pose *pose, struct ls_mat4 *out, s
 
 // As ls_pose_skinning_matrices, in three quarters of the space.
 LS_API ls_status ls_pose_skinning_matrices_3x4(ls_pose *pose, struct ls_mat3x4 *out, size_t capacity);
+
+LS_API void ls_retarget_options_init(struct ls_retarget_options *options, size_t size);
+
+// Both rigs are taken to stand on the ground at rest, in any pose of the arms and legs.
+LS_API
+ls_status ls_retargeter_create(const ls_rig *source,
+                               const ls_rig *target,
+                               const struct ls_retarget_options *options,
+                               struct ls_retargeter **out);
+
+LS_API void ls_retargeter_destroy(struct ls_retargeter *retargeter);
+
+// Its joint map as text, to be edited and given as joint_map. It is borrowed from the retargeter.
+LS_API const char *ls_retargeter_joint_map(const struct ls_retargeter *retargeter);
+
+// The length of the target's legs over the source's, by which all travel is multiplied.
+LS_API float ls_retargeter_scale(const struct ls_retargeter *retargeter);
+
+// Poses the target as the source is posed. They are two poses. It allocates nothing and keeps nothing, so one
+// retargeter serves any number of characters in turn.
+LS_API ls_status ls_retargeter_pose(struct ls_retargeter *retargeter, const ls_pose *source, ls_pose *target);
+
+// Makes a clip for the target, with the name, curves, events and markers of the source's, and its root motion
+// scaled. Release it with ls_clip_release.
+LS_API ls_status ls_retargeter_clip(struct ls_retargeter *retargeter, const ls_clip *clip, ls_clip **out);
 
 LS_API void ls_rig_desc_init(struct ls_rig_desc *desc, size_t size);
 

@@ -104,7 +104,8 @@ pub fn cook<'a>(
     progress: &mut dyn FnMut(&CookProgress) -> ControlFlow<()>,
 ) -> Result<Cooked> {
     let (input, cache) = (input.into(), Cache::new(options.cache_folder));
-    let (mut sources, mut workers) = (Sources::new(&options.load, &cache), Workers { threads: options.threads, progress });
+    let (mut sources, mut workers) =
+        (Sources::new(&options.load, &cache), Workers { threads: options.threads, progress });
     let is_project = input.to_string().to_ascii_lowercase().ends_with(".cook");
     require(!is_project || options.project.is_none(), "the project file", "given only once")?;
     let project = match options.project.or(is_project.then_some(input)) {
@@ -117,21 +118,29 @@ pub fn cook<'a>(
         None => return Err(Error::NoSkeleton("the project has no `rig` line".into()).in_file(input)),
     };
     let read = |(kind, name, file): &(_, String, String)| {
-        Ok(Document { kind: *kind, name: name.as_str().into(), text: sources.text(project.file(file))?.replace('\0', "\u{fffd}").into() })
+        Ok(Document {
+            kind: *kind,
+            name: name.as_str().into(),
+            text: sources.text(project.file(file))?.replace('\0', "\u{fffd}").into(),
+        })
     };
     let documents = project.documents.iter().map(read).collect::<Result<Vec<_>>>()?;
 
-    let mut gathered = Importer { project: &project, options, sources: &mut sources, warn }.gather(input, &mut workers)?;
+    let mut gathered =
+        Importer { project: &project, options, sources: &mut sources, warn }.gather(input, &mut workers)?;
     let entries = gathered.entries(&project, options)?;
     let retargeted_clips = gathered.retarget(&entries, &cache, &mut workers)?;
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
 
     // A package that is cooked again keeps its documents, but for those that the project replaces.
-    let is_kept = |old: &&Document| documents.iter().all(|new| (new.kind, &new.name) != (old.kind, &old.name));
-    let documents = documents.iter().chain(gathered.rig.documents().iter().filter(is_kept)).cloned().collect();
+    let is_kept =
+        |old: &&Document| documents.iter().all(|new| (new.kind, &new.name) != (old.kind, &old.name));
+    let documents =
+        documents.iter().chain(gathered.rig.documents().iter().filter(is_kept)).cloned().collect();
     let default_name = project.default_clip.as_ref().map(|(_, name)| name.as_str());
     let default_name = default_name.or(gathered.rig.default_clip().map(|clip| clip.name()));
-    let default_clip = prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
+    let default_clip =
+        prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
     let rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
     let legs = check_documents(&rig, &mut prepared, &project)?;
 
@@ -147,7 +156,12 @@ pub fn cook<'a>(
         report.decode_time = Player::new(&rig, clip, None)?.decode_time()?;
     }
     cache.warning().into_iter().for_each(warn);
-    let report = CookReport { clips: reports, bytes: package.len(), imported_files: sources.imported, retargeted_clips };
+    let report = CookReport {
+        clips: reports,
+        bytes: package.len(),
+        imported_files: sources.imported,
+        retargeted_clips,
+    };
     Ok(Cooked { package, report, dependencies: sources.dependencies })
 }
 
@@ -159,11 +173,13 @@ fn check_documents(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> R
     };
     let of_kind = |kind| rig.documents().iter().filter(move |document| document.kind == kind);
     let in_file = |document: &Document, cause: Error| {
-        let listed = project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
+        let listed =
+            project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
         listed.map_or(cause.clone(), |(.., file)| cause.cause().clone().in_file(file))
     };
     let whole = with_clips(prepared);
-    let setups = of_kind(DocumentKind::Setup).map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
+    let setups = of_kind(DocumentKind::Setup)
+        .map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
     let legs = prepare::legs(rig, &setups.collect::<Result<Vec<_>>>()?);
     for Prepared { clip, recipe } in &mut *prepared {
         if let Some(line) = recipe.footfalls.filter(|_| !clip.is_additive()) {

@@ -1,6 +1,6 @@
 //! What a package holds beside rig and clips, and poses for a network.
 
-use super::arguments::{array, buffer, choice, give, given, optional_text};
+use super::arguments::{array, buffer, choice, give, give_shared, given, optional_text, shared};
 use super::sized::{self, growable};
 use super::*;
 use crate::{Document, DocumentKind, PoseEncoding};
@@ -49,6 +49,29 @@ pub unsafe extern "C" fn ls_rig_document_text(
         let document = given(rig, "the rig")?.find_document(choice(kind, &KINDS, "the kind")?, name)?;
         give(out, || Ok(document.text.as_c_str().as_ptr()))
     })
+}
+
+/// Compiles the package's graph with this name, or for NULL its first. It plays the tags of the package's first
+/// setup. Release it with ls_graph_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_rig_graph(
+    rig: *const ls_rig,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<*mut ls_graph>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| give_shared(out, || unsafe { shared(rig, "the rig")?.graph(optional_text(name, "the name")?) }))
+}
+
+/// Compiles the package's setup with this name, or for NULL its first. Release it with ls_setup_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_rig_setup(
+    rig: Option<&ls_rig>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| give_shared(out, || given(rig, "the rig")?.setup(unsafe { optional_text(name, "the name") }?)))
 }
 
 /// A rotation in 48 bits, the same on every platform.

@@ -15,7 +15,8 @@ impl Rig {
 
     /// The same for a graph. It plays the tags of the package's first setup.
     pub fn graph(self: &Arc<Self>, name: Option<&str>) -> Result<Arc<Graph>> {
-        let (document, mut options) = (self.find_document(DocumentKind::Graph, name)?, GraphOptions::default());
+        let (document, mut options) =
+            (self.find_document(DocumentKind::Graph, name)?, GraphOptions::default());
         if self.find_document(DocumentKind::Setup, None).is_ok() {
             options.tag_tracks.clone_from(&self.setup(None)?.parts().tag_tracks);
         }

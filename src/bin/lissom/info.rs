@@ -6,6 +6,7 @@ use lissom::glam::{DMat4, Mat4};
 use lissom::{Clip, Error, Mesh, Rig, Warning};
 use serde::Serialize;
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -70,8 +71,11 @@ struct WarningReport<'a> {
     message: &'a str,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let (input, mut warnings) = (&arguments.input, Vec::<Warning>::new());
+/// A file's rig unless it holds only clips, its clips, and the load's warnings.
+pub type Loaded = (Option<Arc<Rig>>, Vec<Arc<Clip>>, Vec<Warning>);
+
+pub fn load(input: &Input) -> lissom::Result<Loaded> {
+    let mut warnings = Vec::<Warning>::new();
     let mut warn = |warning| {
         if !warnings.contains(&warning) {
             print_warning(&warning);
@@ -85,8 +89,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
             let clips = Clip::load(&input.file, &options, &mut warn);
             (None, clips.map_err(|other| if *other.cause() == Error::NoAnimation { error } else { other })?)
         }
-        Err(error) => return Err(error.into()),
+        Err(error) => return Err(error),
     };
+    Ok((rig, clips, warnings))
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let (rig, clips, warnings) = load(&arguments.input)?;
     let report = Report {
         skeleton: rig.as_deref().map(SkeletonReport::new),
         meshes: rig.iter().flat_map(|rig| rig.meshes()).map(|mesh| MeshReport::new(mesh)).collect(),

@@ -5,6 +5,7 @@ mod cook;
 mod info;
 mod input;
 mod sample;
+mod view;
 
 use clap::Parser;
 use std::io::{self, Write};
@@ -24,6 +25,8 @@ enum Command {
     /// Print the joint map that retargeting would guess, to be edited
     #[cfg(feature = "cook")]
     JointMap(cook::MapArguments),
+    /// Write a web page that plays the file
+    View(view::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
         Command::Cook(arguments) => cook::run(&arguments),
         #[cfg(feature = "cook")]
         Command::JointMap(arguments) => cook::print_map(&arguments),
+        Command::View(arguments) => view::run(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -1,0 +1,63 @@
+//! `lissom view`: one web page that plays a file.
+
+mod data;
+
+use crate::Outcome;
+use crate::input::Input;
+use lissom::{Clip, Rig, Skeleton, Transform};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// The page to write [default: FILE's name with .html, in the current folder]
+    #[arg(short, long, value_name = "PAGE")]
+    output: Option<PathBuf>,
+}
+
+const SCRIPT: &str = concat!(
+    include_str!("maths.js"),
+    include_str!("rig.js"),
+    include_str!("draw.js"),
+    include_str!("page.js")
+);
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let input = &arguments.input;
+    let name = input.file.file_name().unwrap_or_default();
+    let output = arguments.output.clone().unwrap_or_else(|| Path::new(name).with_extension("html"));
+    let is_output =
+        |path: &PathBuf| path.canonicalize().is_ok_and(|path| output.canonicalize().ok() == Some(path));
+    if is_output(&input.file) || input.clip_files.iter().any(is_output) {
+        return Err(format!("{}: the page would overwrite an input", output.display()).into());
+    }
+
+    let (rig, clips, warnings) = crate::info::load(input)?;
+    let mut notes: Vec<String> = warnings.into_iter().map(|warning| warning.message).collect();
+    let rig = match rig {
+        Some(rig) => rig,
+        None => {
+            notes.push("The file has no skeleton, so this one is guessed from its clips' joints.".into());
+            stand_in_rig(&clips)?
+        }
+    };
+    let json = serde_json::to_string(&data::Page::new(&name.to_string_lossy(), &rig, notes)?)?;
+    // In JSON, < stands only in strings. Without it, no name can end the element that holds the data.
+    let page = include_str!("page.html")
+        .replace("/*SCRIPT*/", SCRIPT)
+        .replace("/*DATA*/", &json.replace('<', "\\u003c"));
+    std::fs::write(&output, page).map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    Ok(format!("wrote {}", output.display()))
+}
+
+/// A skeleton of the joints that the clips name. Only their keys give it a shape.
+fn stand_in_rig(clips: &[Arc<Clip>]) -> lissom::Result<Arc<Rig>> {
+    // Sorted, each path follows its parent's.
+    let paths: BTreeSet<&str> = clips.iter().flat_map(|clip| clip.joint_paths()).collect();
+    let paths = if paths.is_empty() { vec!["root"] } else { Vec::from_iter(paths) };
+    let skeleton = Skeleton::new(&paths, &vec![Transform::IDENTITY; paths.len()], None, Default::default())?;
+    Ok(Rig::new(skeleton, Default::default())?.with_clips(clips, &mut |_| ()))
+}

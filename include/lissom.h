@@ -88,6 +88,16 @@ typedef struct ls_governor ls_governor;
 // Stands for no joint: the parent of a root, or a choice left to Lissom.
 #define LS_NO_JOINT 4294967295
 
+// The header's version.
+#define LS_VERSION_MAJOR 0
+
+#define LS_VERSION_MINOR 1
+
+#define LS_VERSION_PATCH 0
+
+// The header's version as one number, which every release raises.
+#define LS_VERSION (((LS_VERSION_MAJOR * 1000000) + (LS_VERSION_MINOR * 1000)) + LS_VERSION_PATCH)
+
 // The result of a call. Later versions may add errors: treat all but LS_OK as failure.
 enum ls_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -4159,6 +4169,16 @@ ls_status ls_skin_vertices(ls_skin *skin,
 // Why this thread's last failed call failed; empty if none has. Never NULL. The next failure on this
 // thread overwrites the text.
 LS_API const char *ls_last_error_message(void);
+
+// The LS_VERSION of the library that the program runs with.
+LS_API uint32_t ls_version(void);
+
+// The library's version as text, such as "1.2.3". It lasts as long as the library is loaded.
+LS_API const char *ls_version_string(void);
+
+// Pass LS_VERSION: whether the library has all that this header declares. The ABI only grows, and a patch
+// release adds nothing to it.
+LS_API ls_bool ls_version_is_compatible(uint32_t header_version);
 
 LS_API void ls_leg_desc_init(struct ls_leg_desc *desc, size_t size);
 

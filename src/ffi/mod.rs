@@ -28,9 +28,11 @@ mod sized;
 mod skin;
 mod status;
 mod types;
+mod version;
 mod world;
 
 pub use self::skin::*;
+pub use self::version::*;
 pub use self::{
     attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
 };

@@ -1,0 +1,48 @@
+"""Writes the files that follow from include/lissom.h. It needs no build."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+import classes
+import reference
+from header import parse
+
+import abi
+
+ROOT = Path(__file__).resolve().parents[2]
+BASELINE = ROOT / "abi/baseline.txt"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/api", description=__doc__)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="write nothing, and fail if a file is stale")
+    mode.add_argument("--break-abi", action="store_true", help="drop from the baseline what the header lacks")
+    arguments = parser.parse_args()
+
+    header = parse((ROOT / "include/lissom.h").read_text("utf-8"))
+    broken = [] if arguments.break_abi else abi.broken(BASELINE.read_text("utf-8"), header)
+    faults = [f"The header breaks the ABI. It no longer has: {fact}" for fact in broken]
+    files = {
+        ROOT / "abi/exports.txt": abi.exports(header),
+        ROOT / "docs/reference.md": reference.page(header),
+        ROOT / "include/lissom_classes.hpp": classes.source(header),
+    }
+    if not arguments.check and not broken:
+        files[BASELINE] = abi.baseline(header)
+    for path, text in files.items():
+        if path.exists() and path.read_text("utf-8") == text:
+            continue
+        if arguments.check:
+            faults.append(f"{path.relative_to(ROOT)} is out of date: run python3 scripts/api")
+        else:
+            path.write_bytes(text.encode())
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
+
+
+sys.exit(main())

@@ -31,14 +31,13 @@ function(lissom_add_test_support target folder)
     endif()
 endfunction()
 
-function(lissom_add_test name label source support)
+function(lissom_add_test name source support)
     set(target lissom.${name})
     add_executable(${target} "${source}")
     lissom_set_up_program(${target})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
     target_link_libraries(${target} PRIVATE ${support})
-    add_test(NAME ${name} COMMAND ${target})
-    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 300)
+    lissom_add_check(${name} COMMAND ${target})
 endfunction()
 
 # The shared helpers, for one way of building. They link to the rest of the arguments.
@@ -59,7 +58,7 @@ function(lissom_add_all_tests suffix)
         lissom_glob_sources(sources "${folder}")
         foreach(source IN LISTS sources)
             get_filename_component(name "${source}" NAME_WE)
-            lissom_add_test(${label}.${name}${suffix} ${label} "${source}" ${support})
+            lissom_add_test(${label}.${name}${suffix} "${source}" ${support})
         endforeach()
     endforeach()
 endfunction()
@@ -74,12 +73,6 @@ if(LISSOM_SANITIZE)
 endif()
 
 lissom_add_harness(.static lissom::static)
-lissom_add_test(core.pose.static core core/pose.c lissom_harness.static)
+lissom_add_test(core.pose.static core/pose.c lissom_harness.static)
 
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    add_test(NAME core.exports
-             COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
-                     -DLIBRARY=$<TARGET_FILE:lissom::lissom> "-DHEADER=${PROJECT_SOURCE_DIR}/include/lissom.h"
-                     -P "${PROJECT_SOURCE_DIR}/cmake/CheckExports.cmake")
-    set_tests_properties(core.exports PROPERTIES LABELS core)
-endif()
+include(sdk/tests.cmake)

@@ -1,6 +1,7 @@
-# Builds the crate with cargo, and defines lissom::lissom (shared) and lissom::static.
+# Builds the crate with cargo, and defines lissom::lissom (shared), lissom::static and lissom::tool.
 
-find_program(LISSOM_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin" "$ENV{USERPROFILE}/.cargo/bin")
+find_program(LISSOM_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin" "$ENV{USERPROFILE}/.cargo/bin"
+             NO_CMAKE_FIND_ROOT_PATH)
 if(NOT LISSOM_CARGO)
     message(FATAL_ERROR "Lissom is built by cargo, which was not found. Install Rust, or set LISSOM_CARGO.")
 endif()
@@ -14,44 +15,54 @@ else()
     set(default_target_dir "${PROJECT_SOURCE_DIR}/target")
 endif()
 set(LISSOM_CARGO_TARGET_DIR "${default_target_dir}" CACHE PATH "Where cargo builds")
-set(LISSOM_CARGO_FEATURES default CACHE STRING "The crate's features, with commas between")
-set(LISSOM_RUST_TARGET "" CACHE STRING "Rust's target triple, when cross-compiling")
+set(LISSOM_CARGO_FEATURES default CACHE STRING "The crate's features, with commas between; empty for the runtime alone")
+set(LISSOM_CARGO_PROFILE "" CACHE STRING "Cargo's profile; empty for dev in Debug builds, and release in all others")
+set(LISSOM_CARGO_FLAGS "" CACHE STRING "A list of further arguments for cargo")
 
-# The ABI only grows, so this does not follow the version.
-set(abi_version 0)
+set(profile "${LISSOM_CARGO_PROFILE}")
+string(REGEX REPLACE "^dev$" debug profile_folder "${profile}")
+if(NOT profile)
+    set(profile $<IF:$<CONFIG:Debug>,dev,release>)
+    set(profile_folder $<IF:$<CONFIG:Debug>,debug,release>)
+endif()
+get_filename_component(target_dir "${LISSOM_CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${PROJECT_SOURCE_DIR}")
 
-# Cargo's names for the libraries, and what the static one needs from the system.
-set(static_name liblissom.a)
-if(WIN32)
-    set(shared_name lissom.dll)
-    set(installed_name ${shared_name})
-    set(import_name liblissom.dll.a)
-    if(MSVC)
-        set(import_name lissom.dll.lib)
-        set(static_name lissom.lib)
-    endif()
-    set(system_libraries kernel32 ntdll userenv ws2_32 dbghelp)
-elseif(APPLE)
-    set(shared_name liblissom.dylib)
-    set(installed_name liblissom.${abi_version}.dylib)
-    set(soname @rpath/${installed_name})
-    set(link_arguments -C link-arg=-Wl,-install_name,${soname})
-    set(system_libraries m)
-else()
-    set(shared_name liblissom.so)
-    set(installed_name liblissom.so.${abi_version})
-    set(soname ${installed_name})
-    set(link_arguments -C link-arg=-Wl,-soname,${soname})
-    set(system_libraries pthread m ${CMAKE_DL_LIBS})
+set(cargo_selection --locked --no-default-features "--features=${LISSOM_CARGO_FEATURES}")
+set(cargo_environment LISSOM_VERSIONED_NAME=1)
+if(LISSOM_RUST_TARGET)
+    list(APPEND cargo_selection --target=${LISSOM_RUST_TARGET})
+endif()
+if(CMAKE_CROSSCOMPILING AND NOT MSVC AND NOT APPLE)
+    # Cargo links, and builds the C of its dependencies, with the toolchain that CMake was given.
+    string(MAKE_C_IDENTIFIER ${LISSOM_RUST_TARGET} triple)
+    string(TOUPPER CARGO_TARGET_${triple}_LINKER linker_variable)
+    foreach(variable ${linker_variable} CC_${triple})
+        if(NOT DEFINED ENV{${variable}})
+            list(APPEND cargo_environment "${variable}=${CMAKE_C_COMPILER}")
+        endif()
+    endforeach()
+endif()
+if(APPLE AND CMAKE_OSX_DEPLOYMENT_TARGET)
+    list(APPEND cargo_environment MACOSX_DEPLOYMENT_TARGET=${CMAKE_OSX_DEPLOYMENT_TARGET})
 endif()
 
-get_filename_component(target_dir "${LISSOM_CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${PROJECT_SOURCE_DIR}")
-set(built "${target_dir}/${LISSOM_RUST_TARGET}/$<IF:$<CONFIG:Debug>,debug,release>")
-set(library_dir "${PROJECT_BINARY_DIR}/lib")
+set(builds_tool FALSE)
+set(originals ${shared_name} ${static_name} ${import_name})
+set(copies ${versioned_name} ${static_name} ${import_name})
+set(cargo_command rustc --lib --crate-type=staticlib)
+if(shared_name)
+    set(cargo_command build --lib)
+    if(LISSOM_CARGO_FEATURES MATCHES "(^|[, ])(default|cli)($|[, ])")
+        set(builds_tool TRUE)
+        list(APPEND cargo_command --bin lissom)
+        list(APPEND originals ${tool_name})
+        list(APPEND copies ${tool_name})
+    endif()
+endif()
 
 # Programs link to copies, which a later `cargo build` cannot replace with a library that has no SONAME.
-set(originals ${shared_name} ${static_name} ${import_name})
-set(copies ${installed_name} ${static_name} ${import_name})
+set(built "${target_dir}/${LISSOM_RUST_TARGET}/${profile_folder}")
+set(library_dir "${PROJECT_BINARY_DIR}/lib")
 set(copy_commands "")
 foreach(original copy IN ZIP_LISTS originals copies)
     list(APPEND copy_commands
@@ -62,39 +73,48 @@ list(TRANSFORM copies PREPEND "${library_dir}/$<CONFIG>/")
 # It always runs, as only cargo knows what is out of date.
 add_custom_target(
     lissom_cargo ALL
-    COMMAND "${LISSOM_CARGO}" rustc --lib --locked --profile $<IF:$<CONFIG:Debug>,dev,release>
-            --target-dir "${target_dir}" --no-default-features "--features=${LISSOM_CARGO_FEATURES}"
-            $<$<BOOL:${LISSOM_RUST_TARGET}>:--target=${LISSOM_RUST_TARGET}> -- ${link_arguments}
+    COMMAND "${CMAKE_COMMAND}" -E env ${cargo_environment} "${LISSOM_CARGO}" ${cargo_command} ${cargo_selection}
+            --profile ${profile} --target-dir "${target_dir}" ${LISSOM_CARGO_FLAGS}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${library_dir}/$<CONFIG>"
     ${copy_commands}
     BYPRODUCTS ${copies}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMENT "Building Lissom with cargo"
-    USES_TERMINAL VERBATIM COMMAND_EXPAND_LISTS)
+    USES_TERMINAL VERBATIM)
 
 # Sets a property that names one of the copies, for every configuration.
 function(lissom_set_location target property name)
-    set_property(TARGET ${target} PROPERTY ${property} "${library_dir}/${CMAKE_BUILD_TYPE}/${name}")
+    cmake_path(APPEND library_dir "${CMAKE_BUILD_TYPE}" "${name}" OUTPUT_VARIABLE path)
+    set_property(TARGET ${target} PROPERTY ${property} "${path}")
     foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES)
         string(TOUPPER ${configuration} suffix)
         set_property(TARGET ${target} PROPERTY ${property}_${suffix} "${library_dir}/${configuration}/${name}")
     endforeach()
 endfunction()
 
-add_library(lissom::lissom SHARED IMPORTED GLOBAL)
-lissom_set_location(lissom::lissom IMPORTED_LOCATION ${installed_name})
-if(WIN32)
-    lissom_set_location(lissom::lissom IMPORTED_IMPLIB ${import_name})
+set(include_dir "${PROJECT_SOURCE_DIR}/include")
+set(scope GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/Targets.cmake")
+add_dependencies(lissom::lissom lissom_cargo)
+add_dependencies(lissom::static lissom_cargo)
+
+# The tool runs on the machine that builds, and cooks from every format, whatever the game itself ships.
+add_executable(lissom::tool IMPORTED GLOBAL)
+if(LISSOM_CARGO_FEATURES MATCHES "(^|[, ])default($|[, ])" AND NOT CMAKE_CROSSCOMPILING)
+    lissom_set_location(lissom::tool IMPORTED_LOCATION ${tool_name})
+    add_dependencies(lissom::tool lissom_cargo)
 else()
-    set_property(TARGET lissom::lissom PROPERTY IMPORTED_SONAME ${soname})
+    set(host_tool "${target_dir}/host-tool/release/lissom")
+    if(CMAKE_HOST_WIN32)
+        string(APPEND host_tool .exe)
+    endif()
+    add_custom_target(
+        lissom_host_tool
+        COMMAND "${LISSOM_CARGO}" build --bin lissom --locked --release --target-dir "${target_dir}/host-tool"
+        BYPRODUCTS "${host_tool}"
+        WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+        COMMENT "Building the lissom tool with cargo"
+        USES_TERMINAL VERBATIM)
+    set_property(TARGET lissom::tool PROPERTY IMPORTED_LOCATION "${host_tool}")
+    add_dependencies(lissom::tool lissom_host_tool)
 endif()
-
-add_library(lissom::static STATIC IMPORTED GLOBAL)
-lissom_set_location(lissom::static IMPORTED_LOCATION ${static_name})
-target_compile_definitions(lissom::static INTERFACE LS_STATIC)
-target_link_libraries(lissom::static INTERFACE ${system_libraries})
-
-foreach(library lissom::lissom lissom::static)
-    target_include_directories(${library} INTERFACE "${PROJECT_SOURCE_DIR}/include")
-    add_dependencies(${library} lissom_cargo)
-endforeach()

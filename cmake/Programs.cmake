@@ -19,3 +19,20 @@ function(lissom_set_up_program target)
             COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:lissom::lissom> $<TARGET_FILE_DIR:${target}>)
     endif()
 endfunction()
+
+# lissom_add_check(LABEL.NAME [NEEDS <program>...] COMMAND ...): a test that is skipped without the programs,
+# or if it exits with 77.
+function(lissom_add_check name)
+    cmake_parse_arguments(PARSE_ARGV 1 check "" "" "NEEDS;COMMAND")
+    foreach(program IN LISTS check_NEEDS)
+        find_program(LISSOM_PROGRAM_${program} ${program})
+        mark_as_advanced(LISSOM_PROGRAM_${program})
+        if(NOT LISSOM_PROGRAM_${program})
+            set(check_COMMAND "${CMAKE_COMMAND}" -E echo "skipped: ${program} is not installed")
+        endif()
+    endforeach()
+    add_test(NAME ${name} COMMAND ${check_COMMAND})
+    string(REGEX MATCH "^[^.]+" label ${name})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 SKIP_RETURN_CODE 77
+                                            SKIP_REGULAR_EXPRESSION "^skipped: [^ ]+ is not installed")
+endfunction()

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/build/tools
 PATH=$tools/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+# As CMake does, so that cargo's builds from here and from there are one: see build.rs.
+export LISSOM_VERSIONED_NAME=1
 
 has() { command -v "$1" >/dev/null; }
 
@@ -54,9 +56,7 @@ install_from_kitware() {
 }
 
 # Tries the ways that need no password first.
-set_up_tools() {
-    has cargo || fail "Rust is not installed: see https://rustup.rs"
-    has_build_tools && return
+install_build_tools() {
     echo "Installing CMake 3.21 or later, with Ninja or Make"
     mkdir -p "$tools/bin"
     install_with_pip && has_build_tools && return
@@ -66,13 +66,32 @@ set_up_tools() {
     fail "install CMake 3.21 or later, and Ninja or Make, then run this again"
 }
 
+set_up_tools() {
+    has cargo || fail "Rust is not installed: see https://rustup.rs"
+    has_build_tools || install_build_tools
+    if has ninja; then
+        export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+    fi
+}
+
+# Takes NEED:PACKAGE pairs, and installs the Debian package of each program or file that is missing.
+need_packages() {
+    local need missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    for need; do
+        has "${need%:*}" || [[ ${need%:*} == /* && -e ${need%:*} ]] || missing+=("${need##*:}")
+    done
+    ((${#missing[@]})) || return 0
+    has apt-get || fail "install what Debian calls ${missing[*]}, then run this again"
+    echo "Installing ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
 # Sets $build to the folder for a CMake build type, and configures it with the rest of the arguments.
 configure() {
     local type=$1
     shift
     build=$root/build/$(tr '[:upper:]' '[:lower:]' <<<"$type")
-    if has ninja; then
-        export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
-    fi
     cmake -S "$root" -B "$build" --log-level=WARNING "-DCMAKE_BUILD_TYPE=$type" "$@"
 }

@@ -42,12 +42,11 @@ impl Workload {
     /// The same with its clips compressed.
     #[cfg(feature = "cook")]
     pub fn cooked(&self) -> Self {
-        let cook =
-            |clip: &Arc<Clip>| lissom::cook::compress(clip, &self.exact, &Default::default()).unwrap().0;
+        let cook = |clip: &Arc<Clip>| lissom::cook::compress(clip, &self.rig, &Default::default()).unwrap().0;
         let clips: Vec<_> = self.exact.clips().iter().map(cook).collect();
         let mut options = lissom::RigOptions::default();
         options.geometry_bind = self.exact.geometry_bind();
-        let bare = Rig::new(self.exact.skeleton().clone(), options).unwrap();
+        let bare = Rig::new(self.rig.skeleton().clone(), options).unwrap();
         Self { rig: bare.with_clips(&clips, &mut |warning| panic!("{warning:?}")), exact: self.exact.clone() }
     }
 

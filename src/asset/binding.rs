@@ -16,6 +16,8 @@ pub struct Binding {
     rig_joints: Box<[Option<u32>]>,
     /// For each group and [`Channel`], a bit for each lane for which the clip has keys.
     pub(crate) driven: Box<[[u16; 3]]>,
+    /// Every channel of every joint has keys, so no rest pose shows.
+    drives_all: bool,
     pub(crate) motion: Motion,
 }
 
@@ -58,8 +60,10 @@ impl Binding {
         driven: Box<[[u16; 3]]>,
         motion: Motion,
     ) -> Self {
+        let channels: u32 = driven.as_flattened().iter().map(|lanes| lanes.count_ones()).sum();
+        let drives_all = channels as usize == Channel::ALL.len() * skeleton.joint_count();
         let (rig_paths, skeleton) = (skeleton.paths.clone(), Arc::downgrade(skeleton));
-        Self { skeleton, rig_paths, rig_joints, driven, motion }
+        Self { skeleton, rig_paths, rig_joints, driven, drives_all, motion }
     }
 
     /// The rig joint that a clip joint matched, if any.
@@ -111,11 +115,17 @@ impl Binding {
         self.was_made_for(skeleton) || self.rig_paths == skeleton.paths
     }
 
+    /// Whether its motion alone gives the pose of a skeleton that it fits, with nothing from the rest pose.
+    #[inline]
+    pub(crate) fn is_whole_on(&self, skeleton: &Skeleton) -> bool {
+        self.drives_all || self.was_made_for(skeleton)
+    }
+
     /// For a skeleton other than the binding's own, puts its rest pose into the channels that the clip
     /// leaves alone, in sampled groups from `first` on.
     #[inline]
     pub(crate) fn fill_undriven(&self, skeleton: &Skeleton, first: usize, sampled: &mut [JointGroup]) {
-        if self.was_made_for(skeleton) {
+        if self.is_whole_on(skeleton) {
             return;
         }
         for ((sampled, rest), driven) in

@@ -16,8 +16,8 @@ const PROBE_MARGIN: f32 = 0.8;
 const PROBES_PER_FRAME: usize = 4;
 /// Error is measured this share of the rig's size away from each joint, where skin would be.
 const SHELL: f32 = 0.03;
-/// The keys' own spacing, then finer ones for fast turns and uneven keys.
-const DENSITIES: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
+/// The keys' own spacing, then finer ones for fast turns, splines and uneven keys.
+const DENSITIES: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
 /// Exporters leave noise in still channels. A range below this share of the value is taken for it.
 const NOISE: f32 = 2e-6;
 

@@ -35,14 +35,18 @@ pub(crate) fn grids(tracks: &[Track], densities: &[f64]) -> Vec<Grid> {
     let span = end - start;
     // Keys closer than this are one key, rounded differently by different tracks.
     let same_time = span * 1e-6 / times.len() as f64;
-    let gaps = times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > same_time);
-    let finest = gaps.clone().fold(span, f64::min);
-    // Counting gap by gap keeps rounded times from adding up to a wrong total.
-    let intervals: f64 = gaps.map(|gap| (gap / finest).round()).sum();
+    let mut gaps: Vec<_> =
+        times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > same_time).collect();
+    gaps.sort_by(f64::total_cmp);
+    let [finest, usual] = [0, gaps.len() / 2].map(|rank| gaps.get(rank).copied().unwrap_or(span));
     let most_keys = tracks.iter().map(|track| track.keys.times.len()).max().unwrap_or(1);
     // Sparse tracks beside one long one could otherwise grow without bound.
     let room = ((1 << 20) + raw_bytes(tracks).saturating_mul(16)) / (8 * tracks.len());
     let most = (most_keys * MOST_FRAMES_PER_KEY).min(room).min(u32::MAX as usize - 1);
+    // Counting gap by gap keeps rounded times from adding up to a wrong total.
+    let intervals: f64 = gaps.iter().map(|gap| (gap / finest).round()).sum();
+    // A few stray keys must not keep the others from their grid.
+    let intervals = if intervals <= most as f64 { intervals } else { (span / usual).round() };
     let mut grids: Vec<_> = (densities.iter().map(|density| (intervals * density).ceil()))
         .filter(|&intervals| intervals <= most as f64)
         .map(|intervals| Grid { start, rate: intervals / span, intervals: intervals as u32 })

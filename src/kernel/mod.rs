@@ -53,14 +53,14 @@ impl Sample<'_> {
     /// Whether the packed clip alone gives the pose: no track is raw, and no other rest pose shows through.
     #[inline(always)]
     pub(crate) fn is_all_packed(&self) -> bool {
-        self.binding.is_packed() && self.binding.was_made_for(self.skeleton)
+        self.binding.is_packed() && self.binding.is_whole_on(self.skeleton)
     }
 
     /// One joint, with the bits that a whole pose has for it.
     pub(crate) fn joint(&self, joint: usize) -> Transform {
         let Self { skeleton, binding, time } = *self;
         let mut values = binding.motion.channels(joint, time);
-        if !binding.was_made_for(skeleton) {
+        if !binding.is_whole_on(skeleton) {
             for channel in Channel::ALL.into_iter().filter(|&channel| !binding.drives(joint, channel)) {
                 values[channel as usize] =
                     skeleton.rest_groups[joint / LANES].channel(joint % LANES, channel);

@@ -231,6 +231,25 @@ fn only_the_tracks_that_frames_cannot_follow_stay_raw_or_else_the_error_says_whe
 }
 
 #[test]
+fn a_stray_key_keeps_only_its_own_track_raw() {
+    let degrees: Vec<_> = (0..31).map(|key| (key * key) as f32 / 9.0).collect();
+    let jolt = Keys::new([0.0, 0.5, 0.5003, 1.0], [Vec3::X, Vec3::X, Vec3::Y, Vec3::Y]);
+    let clip = swing(&even(31, 30.0), &degrees).translations(2, jolt).build().unwrap();
+    let (_, report) = compress(&clip, &arm(), &Default::default()).unwrap();
+    assert_eq!((report.frames, report.packed_tracks, report.raw_tracks), (31, 1, 1));
+}
+
+#[test]
+fn a_spline_is_followed_by_more_frames() {
+    let (rig, slopes) = (arm(), [[Vec3::Y * 0.1; 2], [Vec3::Z * 0.1; 2], [Vec3::ZERO; 2]]);
+    let keys = Keys::cubic([0.0, 0.1, 0.2], [Vec3::ZERO, Vec3::Y * 0.01, Vec3::Z * 0.01], slopes);
+    let clip = ClipBuilder::new("spline", &ARM).translations(0, keys).keep_exact_keys(true).build().unwrap();
+    let (small, report) = compress(&clip, &rig, &Profile::Crowd.into()).unwrap();
+    assert!(report.frames > 3 && report.raw_tracks == 0);
+    assert!(largest(&strays(&rig, (0.2, 157), [&played(&rig, &clip), &played(&rig, &small)], shell)) <= 1e-3);
+}
+
+#[test]
 fn a_deep_chain_with_scale_8000_and_translation_20000_is_exact_or_refused() {
     let paths: Vec<_> = (1..=20).map(|depth| vec!["j"; depth].join("/")).collect();
     let mut rest = vec![Transform::from_translation(Vec3::X * 20_000.0); paths.len()];

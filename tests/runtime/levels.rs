@@ -55,8 +55,10 @@ fn exact_keys_and_clips_of_a_twin_rig() {
     let own = random.rig(45);
     let paths: Vec<_> = own.skeleton().joint_paths().collect();
     let twin = rig(&paths, &paths.iter().map(|_| random.transform()).collect::<Vec<_>>());
-    let playheads = [(&own, false), (&own, true), (&twin, false), (&twin, true)].map(|(rig, exact)| {
-        playhead_at(rig, &random.motion(rig, 5, 30.0, 0.4).keep_exact_keys(exact).build().unwrap(), 0.05)
+    let kinds =
+        [(&own, false, 0.4), (&own, true, 0.4), (&twin, false, 0.4), (&twin, true, 0.4), (&twin, false, 1.0)];
+    let playheads = kinds.map(|(rig, exact, share)| {
+        playhead_at(rig, &random.motion(rig, 5, 30.0, share).keep_exact_keys(exact).build().unwrap(), 0.05)
     });
     for from in &playheads {
         playheads.iter().for_each(|to| assert_same_bits(&own, from, to));

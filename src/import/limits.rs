@@ -55,12 +55,14 @@ pub(super) enum Limit {
     Joints,
     Layers,
     Nodes,
+    /// The composition arcs that make up one prim. It grows with the limit on nesting.
+    Arcs,
 }
 
 /// What one file has used so far.
 pub(super) struct Budget {
     limits: LoadLimits,
-    spent: [Cell<u64>; 7],
+    spent: [Cell<u64>; 8],
     /// Kept here because readers turn the faults of a layer or a mesh into warnings.
     overrun: OnceCell<Error>,
 }
@@ -80,6 +82,7 @@ impl Budget {
             Limit::Joints => (limits.joints.into(), "joints", "joints"),
             Limit::Layers => (limits.layers.into(), "layers", "layers"),
             Limit::Nodes => (limits.nodes.into(), "prims or nodes", "nodes"),
+            Limit::Arcs => (8 * u64::from(limits.nesting), "composition arcs in one prim", "nesting"),
         }
     }
 

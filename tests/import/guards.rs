@@ -138,3 +138,34 @@ fn a_link_on_disk_does_not_lead_out() {
     assert_eq!(Vec::from_iter(warnings.iter().map(|warning| warning.code)), [WarningCode::Composition; 3]);
     warnings.iter().for_each(|warning| assert_says(&warning.message, "outside the allowed folders"));
 }
+
+#[test]
+fn composition_that_doubles_at_each_step_is_refused() {
+    let twice = |step: &dyn Fn(usize, char) -> String| {
+        String::from_iter((0..40).flat_map(|n| ['L', 'M'].map(|side| step(n, side))))
+    };
+    let classes =
+        twice(&|n, side| format!("class \"{side}{}\" (inherits = [</L{n}>, </M{n}>]) {{}}\n", n + 1));
+    let variables = twice(&|n, side| format!("string {side}{} = '`\"${{L{n}}}${{M{n}}}\"`'\n", n + 1));
+    let nested =
+        format!("def \"A\" (references = @`{}true{}`@) {{}}", "not(".repeat(50_000), ")".repeat(50_000));
+    for text in [
+        layer("", &classes),
+        layer(&format!("expressionVariables = {{\n{variables}}}"), ""),
+        layer("", &nested),
+    ] {
+        assert_eq!(passed_limit(load(text)), Some("nesting"));
+    }
+    for (is_stack, limit) in [(true, "layers"), (false, "nesting")] {
+        let file = |n: usize| {
+            let [left, right] = [0, 1].map(|side| n / 2 * 2 + 2 + side);
+            match is_stack {
+                true => layer(&format!("subLayers = [@{left}@, @{right}@]"), ""),
+                false => layer("", &format!("def \"A\" (references = [@{left}@</A>, @{right}@</A>]) {{}}")),
+            }
+        };
+        let names = Vec::from_iter((0..80).map(|n| n.to_string()));
+        let files = Vec::from_iter(names.iter().enumerate().map(|(n, name)| (&**name, file(n))));
+        assert_eq!(passed_limit(load_with(&files, |_| {})), Some(limit));
+    }
+}

@@ -3,7 +3,7 @@
 //! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
 //! only made-up identifiers that end in `.usd`, which make it go by content.
 
-use super::{binary_check, text, unreadable};
+use super::{arcs, binary_check, text, unreadable};
 use crate::error::{Error, Result};
 use crate::import::files::{Files, beside};
 use crate::import::format::Format;
@@ -30,6 +30,8 @@ struct Layer {
     location: Location,
     /// Ready for openusd's parser.
     bytes: Result<Arc<[u8]>>,
+    /// Their asset paths.
+    sublayers: Vec<String>,
 }
 
 struct Table {
@@ -37,6 +39,8 @@ struct Table {
     layers: Vec<Layer>,
     indices: HashMap<Location, usize>,
     packages: HashMap<Location, Package>,
+    /// The arcs followed for the current prim, while they are counted.
+    arcs: Option<usize>,
 }
 
 /// The layers of one load. Each is read once.
@@ -46,12 +50,20 @@ pub(super) struct Layers(Rc<RefCell<Table>>);
 impl Layers {
     pub(super) fn new(files: Files) -> Self {
         let (layers, indices, packages) = Default::default();
-        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages })))
+        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages, arcs: None })))
     }
 
     /// Takes the root layer or its package, and gives its identifier.
     pub(super) fn add_root(&self, name: &str, bytes: Vec<u8>) -> String {
-        identifier(self.0.borrow_mut().add(vec![name.into()], Ok(bytes)))
+        let mut table = self.0.borrow_mut();
+        let root = table.add(vec![name.into()], Ok(bytes));
+        table.check_sublayers(root);
+        identifier(root)
+    }
+
+    /// Starts to count the arcs that lead to other layers, for the next prim; or stops.
+    pub(super) fn count_arcs(&self, counts: bool) {
+        self.0.borrow_mut().arcs = counts.then_some(0);
     }
 
     /// Takes a layer of our own making, and gives its identifier.
@@ -60,6 +72,7 @@ impl Layers {
         layers.push(Layer {
             location: vec!["the choice of variants".into()],
             bytes: Ok(text.into_bytes().into()),
+            sublayers: Vec::new(),
         });
         identifier(layers.len() - 1)
     }
@@ -67,22 +80,22 @@ impl Layers {
     /// The identifier of the layer that the layer `from` calls `asset_path`.
     pub(super) fn find(&self, asset_path: &str, from: &str) -> String {
         let mut table = self.0.borrow_mut();
-        let Some(from) =
-            table.layer(from).filter(|_| index_of(asset_path).is_none() && !asset_path.is_empty())
-        else {
+        let is_path = index_of(asset_path).is_none() && !asset_path.is_empty();
+        let Some(from) = index_of(from).filter(|&from| is_path && from < table.layers.len()) else {
             return asset_path.into();
         };
-        let location = table.locate(asset_path, &from.location);
-        if let Some(&index) = table.indices.get(&location) {
-            return identifier(index);
+        let known = table.layers.len();
+        let index = table.find(asset_path, from);
+        if index >= known {
+            table.check_sublayers(index);
         }
-        // The root layer counts too.
-        let bytes = table
-            .files
-            .budget
-            .check(Limit::Layers, table.layers.len() + 1)
-            .and_then(|()| table.read(&location));
-        identifier(table.add(location, bytes))
+        // openusd starts over on a prim for each layer that is new, and then looks at all sublayers again.
+        table.arcs = table.arcs.map(|arcs| if index >= known { 0 } else { arcs + 1 });
+        match table.files.budget.check(Limit::Arcs, table.arcs.unwrap_or(0).saturating_sub(8 * known) / 4) {
+            Ok(()) => identifier(index),
+            // A layer that does not exist ends the search.
+            Err(_) => identifier(usize::MAX),
+        }
     }
 
     fn bytes(&self, identifier: &str) -> Result<Arc<[u8]>> {
@@ -91,17 +104,7 @@ impl Layers {
 
     /// One layer's data, uncomposed. Unlike openusd's own, the error gives the line.
     pub(super) fn parse(&self, identifier: &str) -> Result<Box<dyn sdf::AbstractData>> {
-        let bytes = self.bytes(identifier)?;
-        if bytes.starts_with(usdc::MAGIC) {
-            return Ok(Box::new(usdc::CrateData::open(Cursor::new(bytes), true).map_err(unreadable)?));
-        }
-        let mut parser = usda::parser::Parser::new(str::from_utf8(&bytes).map_err(unreadable)?);
-        let specs = parser.parse().map_err(|cause| {
-            let line = parser.last_error_highlight().map_or(1, |place| place.line);
-            let cause = cause.root_cause().to_string().replace("Logos error: ()", "unexpected character");
-            Error::Unreadable(format!("line {line}: {cause}"))
-        })?;
-        Ok(Box::new(sdf::Data::from_specs(specs)))
+        parse(self.bytes(identifier)?)
     }
 
     /// A message with the layers' real names in place of their identifiers.
@@ -120,6 +123,19 @@ impl Layers {
     }
 }
 
+fn parse(bytes: Arc<[u8]>) -> Result<Box<dyn sdf::AbstractData>> {
+    if bytes.starts_with(usdc::MAGIC) {
+        return Ok(Box::new(usdc::CrateData::open(Cursor::new(bytes), true).map_err(unreadable)?));
+    }
+    let mut parser = usda::parser::Parser::new(str::from_utf8(&bytes).map_err(unreadable)?);
+    let specs = parser.parse().map_err(|cause| {
+        let line = parser.last_error_highlight().map_or(1, |place| place.line);
+        let cause = cause.root_cause().to_string().replace("Logos error: ()", "unexpected character");
+        Error::Unreadable(format!("line {line}: {cause}"))
+    })?;
+    Ok(Box::new(sdf::Data::from_specs(specs)))
+}
+
 fn identifier(index: usize) -> String {
     format!("{PREFIX}{index}{SUFFIX}")
 }
@@ -131,6 +147,30 @@ fn index_of(identifier: &str) -> Option<usize> {
 impl Table {
     fn layer(&self, identifier: &str) -> Option<&Layer> {
         self.layers.get(index_of(identifier)?)
+    }
+
+    fn find(&mut self, asset_path: &str, from: usize) -> usize {
+        let location = self.locate(asset_path, &self.layers[from].location);
+        if let Some(&index) = self.indices.get(&location) {
+            return index;
+        }
+        // The root layer counts too.
+        let bytes =
+            self.files.budget.check(Limit::Layers, self.layers.len() + 1).and_then(|()| self.read(&location));
+        self.add(location, bytes)
+    }
+
+    /// Reads a layer's sublayers, and refuses it if they come to too many: one counts for each way to it.
+    fn check_sublayers(&mut self, root: usize) {
+        let budget = self.files.budget.clone();
+        let sublayers = |&layer: &usize, way: &[usize]| {
+            let paths = self.layers[layer].sublayers.clone();
+            let found = paths.iter().filter(|path| !path.is_empty() && !path.starts_with('`'));
+            found.map(|path| self.find(path, layer)).filter(|layer| !way.contains(layer)).collect()
+        };
+        if let Err(cause) = arcs::count_ways(root, sublayers, |count| budget.check(Limit::Layers, count)) {
+            self.layers[root].bytes = Err(cause);
+        }
     }
 
     fn locate(&self, asset_path: &str, from: &[String]) -> Location {
@@ -153,7 +193,17 @@ impl Table {
         self.indices.insert(location.clone(), index);
         let bytes = bytes.and_then(|bytes| self.prepare(&mut location, bytes));
         self.indices.entry(location.clone()).or_insert(index);
-        self.layers.push(Layer { location, bytes });
+        let may_have_arcs = |bytes: &&Arc<[u8]>| {
+            let mentions_one = |text: &str| arcs::KEYWORDS.iter().any(|word| text.contains(word));
+            bytes.starts_with(usdc::MAGIC) || str::from_utf8(bytes).is_ok_and(mentions_one)
+        };
+        // A layer that does not parse is reported when openusd comes to it.
+        let data = bytes.as_ref().ok().filter(may_have_arcs).and_then(|bytes| parse(bytes.clone()).ok());
+        let (bytes, sublayers) = match data.map(|data| arcs::check(&*data, &self.files.budget)).transpose() {
+            Ok(sublayers) => (bytes, sublayers.unwrap_or_default()),
+            Err(cause) => (Err(cause), Vec::new()),
+        };
+        self.layers.push(Layer { location, bytes, sublayers });
         index
     }
 

@@ -4,6 +4,7 @@
 //! that later versions mend.
 
 mod animation;
+mod arcs;
 mod attribute;
 mod binary_check;
 mod bindings;

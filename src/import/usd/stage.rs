@@ -15,6 +15,12 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+/// About what openusd keeps for each place that has a say in a prim at this depth, as measured on
+/// chains of references.
+fn bytes_per_site(depth: usize) -> usize {
+    4096 + 48 * depth * depth
+}
+
 pub(super) struct Stage {
     pub(super) composed: usd::Stage,
     pub(super) layers: Layers,
@@ -55,9 +61,12 @@ impl Stage {
         let mut visited = 0;
         while let Some((prim, depth)) = pending.pop() {
             visited += 1;
+            self.layers.count_arcs(true);
             self.budget.check(Limit::Nesting, depth)?;
             self.budget.check(Limit::Nodes, visited - 1)?;
             if depth > 0 {
+                let index = self.composed.prim_index(prim.path().clone()).graph().map_err(unreadable)?;
+                self.budget.spend(Limit::UnpackedBytes, bytes_per_site(depth) * index.nodes().count())?;
                 let is_def = prim.specifier().map_err(unreadable)? == Some(openusd::sdf::Specifier::Def);
                 if !is_def || !prim.is_active().map_err(unreadable)? {
                     continue;
@@ -77,6 +86,7 @@ impl Stage {
                 ));
             }
         }
+        self.layers.count_arcs(false);
         Ok(prims)
     }
 

@@ -1156,6 +1156,8 @@ enum ls_warning_code
     LS_WARNING_CACHE_UNWRITABLE = 70,
     // A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
+    // The file has a fault that its parser worked round, so some of its data may be wrong.
+    LS_WARNING_FILE_REPAIRED = 12,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -28,6 +28,8 @@ pub enum WarningCode {
     Composition,
     /// A mesh is invalid, and was left out.
     MeshSkipped,
+    /// The file has a fault that its parser worked round, so some of its data may be wrong.
+    FileRepaired,
 }
 
 /// A fault that did not stop the call.

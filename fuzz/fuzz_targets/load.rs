@@ -26,7 +26,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             }
         }
         // Only openusd and the gltf crate's GLB header are known to panic, and are contained.
-        Err(error) if bytes.starts_with(b"{") || bytes.starts_with(b"; FBX") || bytes.starts_with(b"Kaydara") => {
+        Err(error)
+            if bytes.starts_with(b"{") || bytes.starts_with(b"; FBX") || bytes.starts_with(b"Kaydara") =>
+        {
             assert!(!error.to_string().contains("it is damaged ("), "{error}");
         }
         Err(_) => {}

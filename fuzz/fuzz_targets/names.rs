@@ -10,7 +10,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Some((rig, clip)) = text.split_once(';') else { return };
     let [rig, clip] = [rig, clip].map(|list| list.split(',').collect::<Vec<_>>());
     let skeleton = Skeleton::new(&rig, &vec![Transform::IDENTITY; rig.len()], None, Default::default());
-    let (Ok(skeleton), Ok(built)) = (skeleton.map(Arc::new), ClipBuilder::new("clip", &clip).build()) else { return };
+    let (Ok(skeleton), Ok(built)) = (skeleton.map(Arc::new), ClipBuilder::new("clip", &clip).build()) else {
+        return;
+    };
     let matched = |bound: &Clip| {
         let binding = bound.bind(&skeleton);
         let joints: Vec<usize> = (0..clip.len()).filter_map(|joint| binding.rig_joint(joint)).collect();

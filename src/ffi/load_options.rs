@@ -39,6 +39,8 @@ pub enum ls_warning_code {
     LS_WARNING_CACHE_UNWRITABLE = 70,
     /// A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
+    /// The file has a fault that its parser worked round, so some of its data may be wrong.
+    LS_WARNING_FILE_REPAIRED = 12,
 }
 
 /// What to overlook when a clip's joint has no equal path in the rig. Combine them with |.
@@ -237,6 +239,7 @@ impl ls_load_options {
             WarningCode::IrregularBinding => LS_WARNING_IRREGULAR_BINDING,
             WarningCode::CacheUnwritable => LS_WARNING_CACHE_UNWRITABLE,
             WarningCode::Composition => LS_WARNING_COMPOSITION,
+            WarningCode::FileRepaired => LS_WARNING_FILE_REPAIRED,
             WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
         };
         let [subject, message] = [warning.subject, warning.message]

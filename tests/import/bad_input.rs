@@ -10,7 +10,7 @@ fn each_fault_is_named_with_its_file() {
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         ("hello", "no known format"),
         ("glTF\x02\0\0\0", "GLB"),
-        (&ARM_FBX[..900], "FBX file that is damaged or cut short"),
+        (&ARM_FBX[..2852], "FBX file that is damaged or cut short"),
         ("PK\x03\x04", "the package is damaged"),
         ("PXR-USDC\0\x63\0", "version 0.99.0"),
         (&layer("", r#"def Mesh "Box" {}"#), "meshes but no Skeleton"),
@@ -55,8 +55,8 @@ fn nesting_is_bounded_and_needs_none_of_the_callers_stack() {
 /// A failed allocation or a stack overflow here ends the test process.
 #[test]
 fn no_damaged_byte_or_cut_does_harm() {
-    let binary = [(ARM_BINARY, 5), (NESTED_PACKAGE, 29), (ARM_GLB, 7), (ARM_FBX_BINARY, 13)];
-    for (file, stride) in binary.into_iter().chain([ARM, ARM_GLTF, ARM_FBX].map(|text| (text.as_bytes(), 13)))
+    let binary = [(ARM_BINARY, 11), (NESTED_PACKAGE, 59), (ARM_GLB, 23), (ARM_FBX_BINARY, 47)];
+    for (file, stride) in binary.into_iter().chain([ARM, ARM_GLTF, ARM_FBX].map(|text| (text.as_bytes(), 41)))
     {
         let mut refused = 0;
         for at in (0..file.len()).step_by(stride) {

@@ -147,3 +147,11 @@ fn a_point_that_no_cluster_holds_stays_with_its_node() {
     let Loaded { rig, .. } = checked(&edited(&[("a: 1,0.25", "a: 0,0.25")]));
     assert_near(Posed::new(&rig, rig.default_clip(), 1.0).vertices[0][0], [0.0, 1.0, 0.0]);
 }
+
+#[test]
+fn a_repair_is_reported() {
+    assert_eq!(
+        load(edited(&[("NodeAttribute: 5", "NodeAttribute: 4")])).unwrap().codes(),
+        [WarningCode::FileRepaired]
+    );
+}

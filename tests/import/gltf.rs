@@ -203,6 +203,13 @@ fn a_buffer_is_found_by_its_escaped_name() {
 }
 
 #[test]
+fn a_pointer_to_a_node_animates_it() {
+    let pointer = json!({"KHR_animation_pointer": {"pointer": "/nodes/1/rotation"}});
+    let target = json!({"path": "pointer", "extensions": pointer});
+    load(arm_where(|arm| arm["animations"][0]["channels"][0]["target"] = target)).unwrap().assert_raises();
+}
+
+#[test]
 fn a_required_extension_is_named_unless_it_does_not_matter() {
     let requiring = |name: &str, skips_meshes| {
         let text = arm_where(|arm| arm["extensionsRequired"] = json!([name]));

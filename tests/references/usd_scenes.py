@@ -27,7 +27,8 @@ def animation(name: str, lift: float, first: float = 0) -> str:
     uniform token[] blendShapes = ["Bulge", "Dent"]
     float[] blendShapeWeights.timeSamples = {{ {first}: [-0.2, 1], {first + 24}: [1.3, 0] }}
     float3[] translations.timeSamples = {{
-        {first}: [(0, 2, 0), (0, -1, 0), (0, -1, 0)], {first + 24}: [(1, {lift}, 0), (0, -1, 0), (0, -1, 1)] }}
+        {first}: [(0, 2, 0), (0, -1, 0), (0, -1, 0)],
+        {first + 24}: [(1, {lift}, 0), (0, -1, 0), (0, -1, 1)] }}
     quatf[] rotations.timeSamples = {{
         {first}: [(1, 0, 0, 0), (0.8, 0.6, 0, 0), (1, 0, 0, 0)],
         {first + 7}: [(0.6, 0, 0.8, 0), (1, 0, 0, 0), (-0.8, 0, 0, 0.6)],
@@ -49,7 +50,8 @@ def mesh(name: str, binding: str) -> str:
 
 
 SMOOTH = f"""matrix4d primvars:skel:geomBindTransform = {matrix(0.1, 0, 0.3)}
-    int[] primvars:skel:jointIndices = [0, 1, 0, 1, 1, 0, 1, 2, 2, 0] (elementSize = 2; interpolation = "vertex")
+    int[] primvars:skel:jointIndices = [0, 1, 0, 1, 1, 0, 1, 2, 2, 0] (
+        elementSize = 2; interpolation = "vertex")
     float[] primvars:skel:jointWeights = [1, 0, 0.7, 0.3, 0.5, 0.5, 0.9, 0.1, 1, 0] (
         elementSize = 2; interpolation = "vertex")
     uniform token[] skel:blendShapes = ["Dent", "Bulge"]
@@ -117,14 +119,20 @@ SCENES = {
     "parts/late": layer(animation("Run", 7, 1001), 'defaultPrim = "Run"\ntimeCodesPerSecond = 60'),
     "parts/frames": layer(animation("Run", 4), 'defaultPrim = "Run"\nframesPerSecond = 30'),
     "parts/link": layer(prim("payload = @./hero.usdc@ (offset = 5; scale = 3)"), 'defaultPrim = "A"'),
-    "parts/shifted": layer("", "subLayers = [@hero.usda@ (offset = -4; scale = 0.5)]\ntimeCodesPerSecond = 48"),
+    "parts/shifted": layer(
+        "", "subLayers = [@hero.usda@ (offset = -4; scale = 0.5)]\ntimeCodesPerSecond = 48"
+    ),
     "parts/paces": layer(prim('variantSets = "pace"', PACES.replace("parts/", "")), 'defaultPrim = "A"'),
     "reference": layer(prim(HERO_AT, MOVED), 'upAxis = "Z"\nmetersPerUnit = 0.0254'),
-    "internal": layer(HERO.replace("def SkelRoot", "class SkelRoot") + prim("references = </Hero> (scale = 2)")),
+    "internal": layer(
+        HERO.replace("def SkelRoot", "class SkelRoot") + prim("references = </Hero> (scale = 2)")
+    ),
     "sub_root": layer(prim("references = @parts/hero.usda@</Hero/Bones>")),
     "payload": layer(prim("payload = @parts/hero.usdc@ (offset = 100)"), "timeCodesPerSecond = 30"),
     "chained_offsets": layer(prim("references = @parts/link.usda@ (offset = 2; scale = 0.25)")),
-    "sublayers": layer("", "subLayers = [@parts/shifted.usda@ (offset = 9; scale = 3)]\nframesPerSecond = 25"),
+    "sublayers": layer(
+        "", "subLayers = [@parts/shifted.usda@ (offset = 9; scale = 3)]\nframesPerSecond = 25"
+    ),
     "sublayer_over": layer(
         'over "Hero" { over "Walk" { float3[] translations = [(5, 0, 0), (0, -2, 0), (0, -1, 0)]\n}\n}',
         "subLayers = [@parts/hero.usda@]",
@@ -141,7 +149,9 @@ SCENES = {
     ),
     "inherits": layer(f'class "C" ({HERO_AT} (scale = 2)) {{}}\n' + prim("inherits = </C>")),
     "specializes": layer(f'class "C" ({HERO_AT} (offset = 2)) {{}}\n' + prim("specializes = </C>", MOVED)),
-    "instances": layer(prim(INSTANCE, MOVED) + prim(INSTANCE, name="B") + prim(f"{INSTANCE} (scale = 2)", "", "C")),
+    "instances": layer(
+        prim(INSTANCE, MOVED) + prim(INSTANCE, name="B") + prim(f"{INSTANCE} (scale = 2)", "", "C")
+    ),
     "instance_bound_outside": layer(
         prim(f"{INSTANCE}\n{API}", "rel skel:animationSource = </Run>") + animation("Run", 6)
     ),
@@ -164,6 +174,7 @@ SCENES = {
     "binds_differ": layer(
         prim(HERO_AT, f'over "Boot" {{ matrix4d primvars:skel:geomBindTransform = {matrix(4, 0, 0)}\n}}')
     ),
+    "dual_quaternions": layer(prim(HERO_AT, 'uniform token primvars:skel:skinningMethod = "dualQuaternion"')),
     "relocated": layer(prim(HERO_AT), "relocates = { </A/Bones>: </A/Rig> }"),
     "expression": layer(
         prim('references = @`"parts/${WHO}.usda"`@'), 'expressionVariables = { string WHO = "hero" }'

@@ -10,9 +10,9 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pxr import Tf, Usd, UsdGeom, UsdSkel, Vt
 
 # As a share of the size of the rig with its mesh.
@@ -21,7 +21,7 @@ PHASES = (0.0, 0.137, 0.5, 0.731, 1.0)
 EVERY_PRIM = Usd.TraverseInstanceProxies()
 
 
-def bindings(stage: Any, cache: Any) -> Iterator[Any]:
+def bindings(stage: Usd.Stage, cache: UsdSkel.Cache) -> Iterator[UsdSkel.Binding]:
     # Lissom accepts bindings that lack their schema.
     stage.SetEditTarget(stage.GetSessionLayer())
     for prim in list(stage.Traverse()):
@@ -33,7 +33,9 @@ def bindings(stage: Any, cache: Any) -> Iterator[Any]:
             yield from cache.ComputeSkelBindings(UsdSkel.Root(prim), EVERY_PRIM)
 
 
-def skinned_points(skeleton: Any, target: Any, time: float, first_key: float) -> Any:
+def skinned_points(
+    skeleton: UsdSkel.SkeletonQuery, target: UsdSkel.SkinningQuery, time: float, first_key: float
+) -> NDArray[np.float64] | None:
     """In the skeleton's space; None where Pixar's reader gives no answer."""
     prim, animation = target.GetPrim(), skeleton.GetAnimQuery()
     points = UsdGeom.PointBased(prim).GetPointsAttr().Get(first_key) if prim.IsA(UsdGeom.PointBased) else None
@@ -50,7 +52,11 @@ def skinned_points(skeleton: Any, target: Any, time: float, first_key: float) ->
             return None
     if target.HasJointInfluences():
         transforms = skeleton.ComputeSkinningTransforms(time)
-        return np.array(points) if transforms and target.ComputeSkinnedPoints(transforms, points, first_key) else None
+        return (
+            np.array(points)
+            if transforms and target.ComputeSkinnedPoints(transforms, points, first_key)
+            else None
+        )
     to_world = UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(first_key)
     to_model = to_world * skeleton.GetSkeleton().ComputeLocalToWorldTransform(first_key).GetInverse()
     return np.array([to_model.Transform(point) for point in points])
@@ -63,7 +69,11 @@ def errors(lissom: str, path: Path) -> Iterator[tuple[str, float]]:
         if not skeleton:
             continue
         animation = skeleton.GetAnimQuery()
-        keys = [*animation.GetJointTransformTimeSamples(), *animation.GetBlendShapeWeightTimeSamples()] if animation else []
+        keys = (
+            [*animation.GetJointTransformTimeSamples(), *animation.GetBlendShapeWeightTimeSamples()]
+            if animation
+            else []
+        )
         first, last = min(keys, default=0.0), max(keys, default=0.0)
         codes = [first + (last - first) * phase for phase in PHASES]
         times = ",".join(str((code - first) / stage.GetTimeCodesPerSecond()) for code in codes)

@@ -14,17 +14,31 @@ use super::unreadable;
 use crate::asset::conversion::frame;
 use crate::asset::{RigOptions, UpAxis};
 use crate::error::{Error, Result};
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningCode};
 use glam::{DMat3, DMat4, DQuat, DVec3};
 use nodes::Nodes;
 use std::collections::HashMap;
 use takes::TakeReader;
-use ufbx::{CoordinateAxis, ErrorType};
+use ufbx::{CoordinateAxis, ErrorType, WarningType};
+
+/// Those of ufbx's warnings that can change what is loaded.
+const REPAIRS: [WarningType; 5] = [
+    WarningType::TruncatedArray,
+    WarningType::MissingGeometryData,
+    WarningType::IndexClamped,
+    WarningType::DuplicateObjectId,
+    WarningType::UnsupportedVersion,
+];
 
 pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
     let budget = &*request.files.budget;
     let scene = parse(&bytes, request.needs_meshes(), budget)?;
     drop(bytes);
+    for fault in scene.metadata.warnings.iter().filter(|fault| REPAIRS.contains(&fault.type_)).take(8) {
+        let message =
+            format!("'{}' has a fault that was worked round: {}", request.source, fault.description);
+        warn(Warning::new(WarningCode::FileRepaired, request.source.to_string(), message));
+    }
     budget.check(Limit::Nodes, scene.nodes.len() - 1)?;
     let surroundings = surroundings(&scene.settings)?;
     let player = if let Wanted::ClipsFor(skeleton) = request.wanted { skeleton } else { None };
@@ -103,6 +117,9 @@ fn parse(bytes: &[u8], needs_meshes: bool, budget: &Budget) -> Result<ufbx::Scen
         ..Default::default()
     };
     let text = (!bytes.starts_with(b"Kaydara")).then(|| decode_lines(bytes));
+    if text.as_deref().is_some_and(ends_inside_a_block) {
+        return Err(unreadable("it is an FBX file that is damaged or cut short: a '{' is never closed"));
+    }
     ufbx::load_memory(text.as_deref().map_or(bytes, str::as_bytes), options).map_err(|error| {
         match error.type_ {
             ErrorType::MemoryLimit => budget.exceed(Limit::UnpackedBytes),
@@ -115,6 +132,22 @@ fn parse(bytes: &[u8], needs_meshes: bool, budget: &Budget) -> Result<ufbx::Scen
             )),
         }
     })
+}
+
+/// ufbx accepts a text file that ends anywhere in its last block, though its joints then lack parents.
+fn ends_inside_a_block(text: &str) -> bool {
+    let (mut depth, mut awaited) = (0_isize, None);
+    for byte in text.bytes() {
+        match byte {
+            _ if awaited.is_some() => awaited = awaited.filter(|&end| end != byte),
+            b'"' => awaited = Some(b'"'),
+            b';' => awaited = Some(b'\n'),
+            b'{' => depth += 1,
+            b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > 0
 }
 
 /// Axes other than plain Y-up or Z-up ones go into the node transform.

@@ -41,7 +41,7 @@ impl AnimationReader<'_> {
     fn fill(&self, take: &mut Take, animation: &Animation, roles: &mut Roles) -> Result<()> {
         let mut shared_times = HashMap::<usize, Arc<[f64]>>::new();
         for channel in &animation.channels {
-            let Some(node) = channel.target.node else { continue };
+            let Some((node, path)) = channel.target.resolved() else { continue };
             let rest = item(&self.hierarchy.nodes, node, "node")?.rest;
             let sampler = item(&animation.samplers, channel.sampler, "sampler")?;
             let Checked::Valid(kind) = sampler.interpolation else {
@@ -61,7 +61,7 @@ impl AnimationReader<'_> {
                 continue;
             }
             take.times.extend([times[0], times[times.len() - 1]].into_iter().filter(|time| time.is_finite()));
-            let (path, slots) = (&*channel.target.path, self.slots[node].clone());
+            let slots = self.slots[node].clone();
             self.budget.spend(Limit::Keys, times.len() * if path == "weights" { slots.len() } else { 1 })?;
             let sampled = Sampled { times, kind, what: format!("the {path} of node {node}") };
             let moves = match path {

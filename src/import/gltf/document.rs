@@ -44,8 +44,21 @@ pub(super) struct Channel {
 
 #[derive(Deserialize)]
 pub(super) struct Target {
-    pub(super) node: Option<usize>,
-    pub(super) path: String,
+    node: Option<usize>,
+    path: String,
+    #[serde(default)]
+    extensions: serde_json::Value,
+}
+
+impl Target {
+    /// The node and its property, unless it is something else that is animated.
+    pub(super) fn resolved(&self) -> Option<(usize, &str)> {
+        let Some(pointer) = self.extensions["KHR_animation_pointer"]["pointer"].as_str() else {
+            return Some((self.node?, &self.path));
+        };
+        let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+        Some((node.parse().ok()?, path))
+    }
 }
 
 /// What must be read first, since it says whether the rest can be.
@@ -63,7 +76,8 @@ struct Asset {
 }
 
 /// The starts of the names of extensions that we read, or that concern only how a scene is drawn.
-const HARMLESS_EXTENSIONS: [&str; 9] = [
+const HARMLESS_EXTENSIONS: [&str; 10] = [
+    "KHR_animation_pointer",
     "KHR_mesh_quantization",
     "KHR_materials_",
     "KHR_texture_",

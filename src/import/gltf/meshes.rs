@@ -68,13 +68,14 @@ fn vectors(data: &Accessors, index: Index<Accessor>) -> Result<Vec<Vec3>> {
 
 /// Points and lines have none.
 fn triangles(indices: Vec<u32>, mode: Checked<Mode>) -> Vec<u32> {
-    let windows = indices.array_windows().enumerate();
+    let windows = indices.array_windows();
     match mode {
         Checked::Valid(Mode::Triangles) => indices,
-        Checked::Valid(Mode::TriangleStrip) => {
-            windows.flat_map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
-        }
-        Checked::Valid(Mode::TriangleFan) => windows.flat_map(|(_, &[_, b, c])| [b, c, indices[0]]).collect(),
+        Checked::Valid(Mode::TriangleStrip) => windows
+            .enumerate()
+            .flat_map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [a, c, b] })
+            .collect(),
+        Checked::Valid(Mode::TriangleFan) => windows.flat_map(|&[_, b, c]| [b, c, indices[0]]).collect(),
         _ => Vec::new(),
     }
 }

@@ -45,7 +45,9 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
     let mut rig = joints.rig(surroundings, !slots.is_empty(), request.options, warn)?;
     for &index in hierarchy.order.iter().filter(|_| request.needs_meshes()) {
         let (node, own_slots) = (&document.nodes[index], node_slots[index].clone());
-        let Some(mesh) = node.mesh else { continue };
+        let Some(mesh) = node.mesh.filter(|mesh| !document.meshes[mesh.value()].primitives.is_empty()) else {
+            continue;
+        };
         let placed = match node.skin {
             Some(skin) => joints.skinned_mesh(&roles.skins[skin.value()]),
             None => joints.rigid_mesh(index, DMat4::IDENTITY, !own_slots.is_empty()),

@@ -1,6 +1,6 @@
 //! Which nodes are the skeleton.
 
-use super::Hierarchy;
+use super::{Hierarchy, Node};
 use crate::error::{Error, Result};
 use crate::import::limits::Limit;
 use crate::import::scene::{Request, Wanted};
@@ -37,6 +37,8 @@ pub(in crate::import) struct Joints<'a> {
     pub(super) joints: Vec<Option<usize>>,
     /// For each node, the nearest of itself and its ancestors that is a joint.
     pub(super) carriers: Vec<Option<usize>>,
+    /// For each node, from its space to its carrier's.
+    pub(super) to_carriers: Vec<DMat4>,
     /// The node that all joints hang from. Its space is model space.
     pub(super) base: Option<usize>,
     /// For each node, whether it belongs to some other character.
@@ -87,7 +89,12 @@ impl<'a> Joints<'a> {
             paths.push(path);
         }
         let carriers = hierarchy.nearest(|node| is_joint[node]);
-        Ok(Self { hierarchy, roles, nodes, paths, joints, carriers, base, is_foreign })
+        let mut to_carriers = vec![DMat4::IDENTITY; count];
+        for &node in hierarchy.order.iter().filter(|&&node| !is_joint[node]) {
+            let Node { parent, matrix, .. } = hierarchy.nodes[node];
+            to_carriers[node] = parent.map_or(matrix, |parent| to_carriers[parent] * matrix);
+        }
+        Ok(Self { hierarchy, roles, nodes, paths, joints, carriers, to_carriers, base, is_foreign })
     }
 
     pub(super) fn parent(&self, joint: usize) -> Option<usize> {

@@ -148,13 +148,9 @@ impl Joints<'_> {
 
     /// The joint that carries a node's mesh, and the transform from the mesh to it, or else to model space.
     pub(in crate::import) fn carrier(&self, node: usize, to_node: DMat4) -> (Option<usize>, DMat4) {
-        let Some(carrier) = self.carriers[node] else {
-            return (None, self.world_to_model() * self.hierarchy.world[node] * to_node);
-        };
-        let between = self.hierarchy.lineage(Some(node)).take_while(|&above| above != carrier);
-        (
-            self.joints[carrier],
-            between.fold(to_node, |so_far, above| self.hierarchy.nodes[above].matrix * so_far),
-        )
+        match self.carriers[node] {
+            Some(carrier) => (self.joints[carrier], self.to_carriers[node] * to_node),
+            None => (None, self.world_to_model() * self.hierarchy.world[node] * to_node),
+        }
     }
 }

@@ -22,3 +22,5 @@ foreach(source IN LISTS example_sources)
         set_tests_properties(examples.${name} PROPERTIES LABELS examples TIMEOUT 300)
     endif()
 endforeach()
+
+add_subdirectory(opengl)

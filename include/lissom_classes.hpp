@@ -926,7 +926,7 @@ public:
     Status restore_state(const void *data, size_t size) noexcept;
     Status feed_tags(const ls_tag_track *track, const ls_playhead *playhead, float weight) noexcept;
     Result<ls_goal_report> tag_report(const ls_tag_track *track, uint32_t index) const noexcept;
-    Result<ls_vec3> foot_probe(const ls_pose *pose, uint32_t leg, ls_vec3 *out_heel) const noexcept;
+    Status foot_probe(const ls_pose *pose, uint32_t leg, ls_vec3 *out_heel, ls_vec3 *out_ball) const noexcept;
     Status set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept;
     Status move_platform(uint64_t platform, In<ls_mat4> transform) noexcept;
     Status feed_contact(uint32_t leg, float weight) noexcept;
@@ -2481,13 +2481,12 @@ inline Result<ls_goal_report> Constraints::tag_report(
     return {outcome_, out};
 }
 
-inline Result<ls_vec3> Constraints::foot_probe(
+inline Status Constraints::foot_probe(
     const ls_pose *pose,
     uint32_t leg,
-    ls_vec3 *out_heel) const noexcept {
-    ls_vec3 out_ball{};
-    const ls_status outcome_ = ls_constraints_foot_probe(get(), pose, leg, out_heel, &out_ball);
-    return {outcome_, out_ball};
+    ls_vec3 *out_heel,
+    ls_vec3 *out_ball) const noexcept {
+    return Status(ls_constraints_foot_probe(get(), pose, leg, out_heel, out_ball));
 }
 
 inline Status Constraints::set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept {

@@ -105,7 +105,8 @@ class Writer:
         target = pointee(last.type)
         is_named = re.fullmatch(r"out(_\w+)?|result|\w+_count", last.name)
         is_value = target not in ("", "void", "char", *self.header.handles) and not is_const(target)
-        return parameters.pop() if is_named and is_value else None
+        has_twin = len(parameters) > 1 and parameters[-2].name.startswith("out")
+        return parameters.pop() if is_named and is_value and not has_twin else None
 
     def add_parameters(self, method: Method, parameters: list[Variable]) -> list[str]:
         """Returns the C function's arguments."""

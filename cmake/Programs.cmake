@@ -11,6 +11,8 @@ function(lissom_set_up_program target)
         target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
     else()
         target_compile_options(${target} PRIVATE -Wall -Wextra -pedantic $<$<BOOL:${LISSOM_WARNINGS_AS_ERRORS}>:-Werror>)
+        # Fused arithmetic would give Lissom other inputs on Arm than on x86-64.
+        target_compile_options(${target} PRIVATE -ffp-contract=off)
     endif()
     # Windows has no run path: the DLL must stand beside the program.
     get_target_property(type ${target} TYPE)

@@ -28,8 +28,9 @@ fn print_ratios(workload: &Workload) {
         1,
         &mut [
             Contender::new("baseline chain", || baseline.frame(black_box(&mut character), FRAME)),
-            Contender::new("two-bone, leg", two_bone(workload, "LeftFoot")),
-            Contender::new("two-bone, arm", two_bone(workload, "RightHand")),
+            Contender::new("two-bone, leg", two_bone(workload, "LeftFoot", false)),
+            Contender::new("two-bone, arm", two_bone(workload, "RightHand", false)),
+            Contender::new("two-bone, arm, general path", two_bone(workload, "RightHand", true)),
             Contender::new("100 chains", crowd(CHARACTERS, None, true)),
             Contender::new("100 chains, empty stacks", crowd(CHARACTERS, Some(0), true)),
             Contender::new("100 chains, 2 goals each", crowd(CHARACTERS, Some(2), true)),
@@ -40,7 +41,7 @@ fn print_ratios(workload: &Workload) {
         ("minima", timings.iter().map(|timing| timing.min).collect::<Vec<_>>()),
         ("medians", timings.iter().map(|timing| timing.median).collect()),
     ] {
-        let [baseline, leg, arm, chains, empty, with_goals, _] = times[..] else { unreachable!() };
+        let [baseline, leg, arm, _, chains, empty, with_goals, _] = times[..] else { unreachable!() };
         println!(
             "By {name}: two-bone is 1/{:.1} (leg) and 1/{:.1} (arm) of the baseline chain, a goal 1/{:.1}, and an \
              empty stack adds {:.1}%",
@@ -59,7 +60,7 @@ fn main() {
         .sample_size(30)
         .configure_from_args();
     let mut group = criterion.benchmark_group("constraints");
-    let mut solve = two_bone(&workload, "RightHand");
+    let mut solve = two_bone(&workload, "RightHand", false);
     group.bench_function("two_bone", |bencher| bencher.iter(&mut solve));
     for (name, goals) in [("no_stack", None), ("empty_stack", Some(0)), ("two_goals", Some(2))] {
         let mut crowd = Crowd::new(&workload, CHARACTERS, goals);
@@ -69,6 +70,8 @@ fn main() {
     criterion.final_summary();
     if rounds::is_measuring() && !std::env::args().any(|argument| argument == "--profile-time") {
         print_ratios(&workload);
+        let shapes = |count| Contender::new(format!("{count} shapes"), stacks::hands_on_shapes(&workload, count));
+        rounds::compare("two goals on shapes", 1, &mut [shapes(8), shapes(120)]);
         long_chains::compare();
     }
 }

@@ -4,7 +4,9 @@
 
 use crate::support::character::{Character, check};
 use crate::support::workload::{FRAME, Workload};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
+use lissom::constraints::*;
+use lissom::ik::Chain;
 use lissom::ffi::*;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -43,12 +45,14 @@ fn targets(workload: &Workload, end: &str) -> [ls_vec3; 64] {
 }
 
 /// One solve with a pole, from the pose's local transforms to its new ones, with a report.
-pub fn two_bone(workload: &Workload, end: &str) -> impl FnMut() + use<> {
+pub fn two_bone(workload: &Workload, end: &str, is_general: bool) -> impl FnMut() + use<> {
     let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
     character.animate(FRAME);
     let (mut desc, mut result) = (defaults(ls_reach_desc_init), defaults(ls_ik_result_init));
     desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
     (desc.pole_kind, desc.pole) = (ls_pole_kind::LS_POLE_DIRECTION as u32, Vec3::new(0.3, 0.0, 1.0).into());
+    // Leave to stretch, though it never needs to, takes a limb off the short path.
+    desc.chain.max_stretch = if is_general { 1.01 } else { 1.0 };
     let (targets, mut step) = (targets(workload, end), 0);
     move || {
         step = (step + 1) % targets.len();
@@ -133,5 +137,28 @@ impl Crowd {
                 character.write_palette();
             }
         }
+    }
+}
+
+/// A blend, and then two hands on two of the character's shapes.
+pub fn hands_on_shapes(workload: &Workload, shapes: usize) -> impl FnMut() + use<> {
+    let skeleton = workload.rig.skeleton();
+    let mut parts = SetupParts::default();
+    let on_chest = skeleton.find_joint("Spine2").ok();
+    let shape = |at| Shape::new(format!("s{at}"), if at < 2 { on_chest } else { Some(at % 67) }, Solid::Sphere { radius: 0.15 });
+    parts.shapes = (0..shapes).map(shape).collect();
+    let mut stack = Constraints::new(&workload.rig, Default::default()).unwrap();
+    stack.set_setup(Some(Setup::new(Some(&workload.rig), parts).unwrap())).unwrap();
+    for (hand, shape) in [("Lefthand", "s0"), ("RightHand", "s1")] {
+        let point = SurfacePoint { shape: shape.into(), face: Face::Side, uv: Vec2::new(0.0, 0.9) };
+        let chain = Chain::new(skeleton.find_joint(hand).unwrap());
+        stack.add_goal(&Goal::position(chain, Frame::Surface { slot: Name::NONE, point }, Vec3::ZERO)).unwrap();
+    }
+    let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
+    stack.solve(&mut character.pose, 1.0).unwrap();
+    assert_eq!(stack.posed_shape_count(), 2);
+    move || {
+        character.animate(FRAME);
+        black_box(&mut stack).solve(&mut character.pose, FRAME).unwrap();
     }
 }

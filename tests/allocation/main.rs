@@ -8,6 +8,7 @@ mod meshes;
 mod synthetic;
 
 mod animator;
+mod constraints;
 mod posing;
 mod skins;
 

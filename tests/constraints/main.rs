@@ -6,6 +6,7 @@ mod synthetic;
 mod body;
 mod continuity;
 mod reaching;
+mod setup_text;
 
 /// The same cases in every run.
 fn seeded(cases: u32) -> proptest::test_runner::Config {

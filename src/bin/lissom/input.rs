@@ -72,7 +72,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected two parts with = between")
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
+pub fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|number: &f64| number.is_normal() && *number > 0.0)

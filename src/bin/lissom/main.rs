@@ -6,6 +6,7 @@ mod info;
 mod input;
 mod sample;
 mod view;
+mod vary;
 
 use clap::Parser;
 use std::io::{self, Write};
@@ -27,6 +28,8 @@ enum Command {
     JointMap(cook::MapArguments),
     /// Write a web page that plays the file
     View(view::Arguments),
+    /// Try an interaction on bodies of other sizes, with other props and on slopes
+    Vary(vary::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         #[cfg(feature = "cook")]
         Command::JointMap(arguments) => cook::print_map(&arguments),
         Command::View(arguments) => view::run(&arguments),
+        Command::Vary(arguments) => vary::run(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -113,7 +113,17 @@ impl Pull<'_> {
         match &goal.kind {
             GoalKind::Position { .. } | GoalKind::Distance { .. } => {
                 let error = wish.shift_from(&goal.kind, effector);
-                Miss { point: Some(effector), error, cares: cares(error, goal.is_region()) }
+                // Only the walls that it is outside of hold it.
+                let walls = Vec3::AXES
+                    .map(|axis| quat::rotate(wish.rotation, axis))
+                    .into_iter()
+                    .filter(|axis| axis.dot(error).abs() > 1e-6);
+                let is_box = goal.is_region() && matches!(goal.kind, GoalKind::Position { .. });
+                Miss {
+                    point: Some(effector),
+                    error,
+                    cares: if is_box { walls.map(along).sum() } else { cares(error, goal.is_region()) },
+                }
             }
             &GoalKind::Orientation { tolerance } => {
                 let error =

@@ -1,0 +1,60 @@
+#include "actor.h"
+
+#include <cstdio>
+
+namespace {
+
+Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more) {
+    const auto base = own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
+    return own(ls_setup_release, ls_setup_parse, rig, base.get(), more.data(), more.size());
+}
+
+Owned<ls_playhead> play(const ls_rig *rig, const char *name) {
+    const ls_clip *clip = nullptr;
+    check(ls_rig_find_clip(rig, name, &clip));
+    return own(ls_playhead_destroy, ls_playhead_create, rig, clip, nullptr);
+}
+
+} // namespace
+
+Actor::Actor(const char *clip, const std::string &more)
+    : rig(load_rig(mannequin_path())), setup(load_setup(rig.get(), more)), playhead(play(rig.get(), clip)),
+      pose(own(ls_pose_destroy, ls_pose_create, rig.get(), nullptr)),
+      stack(own(ls_constraints_destroy, ls_constraints_create, rig.get(), nullptr)), figure(rig.get()) {
+    check(ls_constraints_set_setup(stack.get(), setup.get()));
+}
+
+void Actor::animate(const ls_mat4 &transform, double seconds) {
+    world = transform;
+    check(ls_constraints_set_world(stack.get(), &world));
+    check(ls_playhead_advance(playhead.get(), seconds));
+    check(ls_pose_set_sample(pose.get(), playhead.get()));
+}
+
+void Actor::draw(Scene &scene, Colour colour) const {
+    figure.draw(scene, pose.get(), world, colour);
+}
+
+void Actor::draw_gizmos(Scene &scene, uint32_t kinds) const {
+    std::vector<ls_gizmo_line> lines(4096);
+    auto gizmos = defaults(ls_gizmos_init);
+    gizmos.kinds = kinds;
+    gizmos.lines = lines.data();
+    gizmos.line_capacity = lines.size();
+    check(ls_constraints_draw_gizmos(stack.get(), pose.get(), &gizmos));
+    lines.resize(gizmos.line_count);
+    for (const ls_gizmo_line &line : lines) {
+        const Colour colour{float(line.colour[0]), float(line.colour[1]), float(line.colour[2])};
+        scene.line(line.start, line.end, colour * (1 / 255.0F), 0.003F);
+    }
+}
+
+int film(int count, char **arguments, const std::string &name, int frames_per_second, std::vector<Image> (*shoot)()) try {
+    const std::string output = count > 1 ? arguments[1] : name + ".gif";
+    write_gif(output, shoot(), frames_per_second);
+    std::printf("Wrote %s\n", output.c_str());
+    return 0;
+} catch (const std::exception &error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+}

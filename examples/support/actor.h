@@ -1,0 +1,27 @@
+// The mannequin with its setup, playing one clip through a constraint stack.
+
+#pragma once
+
+#include "figure.h"
+
+struct Actor {
+    // `more` is the text of a setup that goes on top of the mannequin's own.
+    explicit Actor(const char *clip, const std::string &more = "");
+
+    // Puts it at `transform` and poses it, ready for a solve.
+    void animate(const ls_mat4 &transform, double seconds);
+    void draw(Scene &scene, Colour colour = WOOD) const;
+    // Takes bits of ls_gizmo_kind.
+    void draw_gizmos(Scene &scene, uint32_t kinds) const;
+
+    Owned<ls_rig> rig;
+    Owned<ls_setup> setup;
+    Owned<ls_playhead> playhead;
+    Owned<ls_pose> pose;
+    Owned<ls_constraints> stack;
+    Figure figure;
+    ls_mat4 world = IDENTITY;
+};
+
+// The body of a main() that takes the picture's path, or else writes NAME.gif.
+int film(int count, char **arguments, const std::string &name, int frames_per_second, std::vector<Image> (*shoot)());

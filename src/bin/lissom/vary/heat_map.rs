@@ -1,0 +1,65 @@
+//! Cases by goals, each cell coloured by the figure that comes nearest to its threshold.
+
+use super::report::{CaseReport, Thresholds};
+
+const ROW: usize = 20;
+const TOP: usize = 56;
+/// The width of a letter, near enough.
+const LETTER: usize = 7;
+
+fn escaped(text: &str) -> String {
+    text.replace(char::is_control, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// From pale yellow at nothing to orange at the threshold, and dark red beyond it.
+fn colours(share: f64) -> (String, &'static str) {
+    if share > 1.0 {
+        return ("#a50f15".into(), "#fff");
+    }
+    let mix = |from: f64, to: f64| (from + (to - from) * share) as u8;
+    (format!("rgb({},{},{})", mix(255.0, 253.0), mix(252.0, 141.0), mix(225.0, 60.0)), "#222")
+}
+
+pub fn svg(cases: &[CaseReport], thresholds: &Thresholds) -> String {
+    let goals = cases.first().map_or(&[][..], |case| &case.goals);
+    let left = LETTER * (2 + cases.iter().map(|case| case.case.title().chars().count()).max().unwrap_or(0));
+    let column = LETTER * (2 + goals.iter().map(|goal| goal.name.chars().count()).fold(18, usize::max));
+    let (width, height) = (left + column * goals.len() + LETTER, TOP + ROW * cases.len() + LETTER);
+    let text = |x: usize, y: usize, anchor: &str, fill: &str, words: &str| {
+        format!("<text x='{x}' y='{y}' text-anchor='{anchor}' fill='{fill}'>{}</text>\n", escaped(words))
+    };
+    let mut svg = format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='12'>\n\
+         <rect width='100%' height='100%' fill='#fff'/>\n"
+    );
+    svg += &text(
+        LETTER,
+        18,
+        "start",
+        "#222",
+        "The worst figure of each goal, in mm or degrees. Dark red is past its threshold, or without one past 5.",
+    );
+    for (at, goal) in goals.iter().enumerate() {
+        svg += &text(left + at * column + column / 2, TOP - 8, "middle", "#222", &goal.name);
+    }
+    for (row, CaseReport { case, goals, .. }) in cases.iter().enumerate() {
+        let y = TOP + row * ROW;
+        svg += &text(left - LETTER, y + 14, "end", "#222", &case.title());
+        for (at, goal) in goals.iter().enumerate() {
+            let ((name, value, share), x) = (thresholds.hottest(goal), left + at * column);
+            let (words, share) = if goal.resolved {
+                (format!("{name} {value:.1}"), share)
+            } else {
+                ("never resolved".into(), f64::INFINITY)
+            };
+            let (fill, ink) = colours(share);
+            svg += &format!(
+                "<rect x='{x}' y='{y}' width='{}' height='{}' fill='{fill}'/>\n",
+                column - 2,
+                ROW - 2
+            );
+            svg += &text(x + column / 2, y + 14, "middle", ink, &words);
+        }
+    }
+    svg + "</svg>\n"
+}

@@ -18,11 +18,14 @@ trajectory shake
   key 0.65 at 0 0 0
 tag idle 0.2 3.8 grip palm_r at -0.02 1.05 0.5 turn 90 25 -90 trajectory shake ramps 0.9 0.9 ease 0.3 0.3
 )";
-constexpr const char *FOLLOWER = "tag idle 0.5 3.6 grip palm_r socket palm_r of partner turn 0 180 -130 ramps 0.8 0.8\n";
+constexpr const char *FOLLOWER =
+    "tag idle 0.5 3.6 grip palm_r socket palm_r of partner turn 0 180 -130 ramps 0.8 0.8\n";
 
 std::vector<Image> shoot() {
-    std::array<Actor, 2> actors{Actor("idle", std::string(LOOK) + LEADER), Actor("idle", std::string(LOOK) + FOLLOWER)};
-    const std::array<ls_mat4, 2> places{placed({0, 0, -0.45F}), from_columns({-0.85F, 0, 0}, {0, 0.85F, 0}, {0, 0, -0.85F}, {0, 0, 0.45F})};
+    std::array<Actor, 2> actors{Actor("idle", std::string(LOOK) + LEADER),
+                                Actor("idle", std::string(LOOK) + FOLLOWER)};
+    const std::array<ls_mat4, 2> places{
+        placed({0, 0, -0.45F}), from_columns({-0.85F, 0, 0}, {0, 0.85F, 0}, {0, 0, -0.85F}, {0, 0, 0.45F})};
     const auto scheduler = own(ls_scheduler_destroy, ls_scheduler_create, nullptr);
     std::array<ls_member, 2> members{};
     std::array<const ls_tag_track *, 2> tags{};
@@ -54,7 +57,8 @@ std::vector<Image> shoot() {
         actors[0].draw(scene);
         actors[1].draw(scene, BLUE);
         actors[1].draw_gizmos(scene, LS_GIZMO_TARGET);
-        caption(images.emplace_back(render(scene, camera)), 0, "grip " + std::to_string(int(100 * grip.weight)) + "%");
+        caption(images.emplace_back(render(scene, camera)), 0,
+                "grip " + std::to_string(int(100 * grip.weight)) + "%");
     }
     return images;
 }

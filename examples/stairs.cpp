@@ -34,7 +34,8 @@ void draw_ground(Scene &scene) {
     constexpr Colour STONE{0.62F, 0.68F, 0.76F};
     for (int stair = 0; stair < STAIRS; ++stair) {
         const float start = TREAD * float(stair);
-        scene.box(placed({0, RISE * (float(stair) + 0.5F), (start + RAMP_START) / 2}), {1, RISE, RAMP_START - start}, STONE);
+        scene.box(placed({0, RISE * (float(stair) + 0.5F), (start + RAMP_START) / 2}),
+                  {1, RISE, RAMP_START - start}, STONE);
     }
     const Vec3 down{0, -TOP, RAMP_LENGTH};
     const Vec3 normal = normalized({0, RAMP_LENGTH, TOP});
@@ -49,7 +50,8 @@ void place_feet(const Actor &actor) {
         check(ls_constraints_foot_probe(actor.stack.get(), actor.pose.get(), leg, &heel, &ball));
         const ls_ground_hit behind = cast_ray(heel);
         const ls_ground_hit ahead = cast_ray(ball);
-        check(ls_constraints_set_ground(actor.stack.get(), leg, behind.position.y > ahead.position.y ? &behind : &ahead));
+        check(ls_constraints_set_ground(actor.stack.get(), leg,
+                                        behind.position.y > ahead.position.y ? &behind : &ahead));
     }
 }
 
@@ -78,7 +80,8 @@ std::vector<Image> shoot() {
             constexpr std::array<const char *, 4> CONTACTS{"free", "planting", "planted", "releasing"};
             auto foot = defaults(ls_foot_report_init);
             check(ls_constraints_foot_report(actor.stack.get(), leg, &foot));
-            caption(image, int(leg), std::string(leg == 0 ? "left: " : "right: ") + CONTACTS.at(foot.contact), foot.contact == LS_CONTACT_PLANTED ? GREEN : INK);
+            caption(image, int(leg), std::string(leg == 0 ? "left: " : "right: ") + CONTACTS.at(foot.contact),
+                    foot.contact == LS_CONTACT_PLANTED ? GREEN : INK);
         }
     }
     return images;

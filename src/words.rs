@@ -73,11 +73,6 @@ impl Words {
         self.reversed.is_empty()
     }
 
-    /// The next word in lower case, if there is one.
-    pub(crate) fn keyword(&mut self) -> Option<String> {
-        self.reversed.pop().map(|word| word.to_ascii_lowercase())
-    }
-
     /// Takes the next word if it is this keyword.
     pub(crate) fn accept(&mut self, keyword: &str) -> bool {
         self.reversed.pop_if(|word| word.eq_ignore_ascii_case(keyword)).is_some()

@@ -70,7 +70,8 @@ fn main() {
     criterion.final_summary();
     if rounds::is_measuring() && !std::env::args().any(|argument| argument == "--profile-time") {
         print_ratios(&workload);
-        let shapes = |count| Contender::new(format!("{count} shapes"), stacks::hands_on_shapes(&workload, count));
+        let shapes =
+            |count| Contender::new(format!("{count} shapes"), stacks::hands_on_shapes(&workload, count));
         rounds::compare("two goals on shapes", 1, &mut [shapes(8), shapes(120)]);
         long_chains::compare();
     }

@@ -6,8 +6,8 @@ use crate::support::character::{Character, check};
 use crate::support::workload::{FRAME, Workload};
 use glam::{Vec2, Vec3};
 use lissom::constraints::*;
-use lissom::ik::Chain;
 use lissom::ffi::*;
+use lissom::ik::Chain;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
@@ -145,14 +145,22 @@ pub fn hands_on_shapes(workload: &Workload, shapes: usize) -> impl FnMut() + use
     let skeleton = workload.rig.skeleton();
     let mut parts = SetupParts::default();
     let on_chest = skeleton.find_joint("Spine2").ok();
-    let shape = |at| Shape::new(format!("s{at}"), if at < 2 { on_chest } else { Some(at % 67) }, Solid::Sphere { radius: 0.15 });
+    let shape = |at| {
+        Shape::new(
+            format!("s{at}"),
+            if at < 2 { on_chest } else { Some(at % 67) },
+            Solid::Sphere { radius: 0.15 },
+        )
+    };
     parts.shapes = (0..shapes).map(shape).collect();
     let mut stack = Constraints::new(&workload.rig, Default::default()).unwrap();
     stack.set_setup(Some(Setup::new(Some(&workload.rig), parts).unwrap())).unwrap();
     for (hand, shape) in [("Lefthand", "s0"), ("RightHand", "s1")] {
         let point = SurfacePoint { shape: shape.into(), face: Face::Side, uv: Vec2::new(0.0, 0.9) };
         let chain = Chain::new(skeleton.find_joint(hand).unwrap());
-        stack.add_goal(&Goal::position(chain, Frame::Surface { slot: Name::NONE, point }, Vec3::ZERO)).unwrap();
+        stack
+            .add_goal(&Goal::position(chain, Frame::Surface { slot: Name::NONE, point }, Vec3::ZERO))
+            .unwrap();
     }
     let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
     stack.solve(&mut character.pose, 1.0).unwrap();

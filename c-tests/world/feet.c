@@ -24,7 +24,9 @@ static void stand(figure *body, double left, double right, int frames) {
     }
 }
 
-static double height_of(const figure *body, const char *joint) { return model_position(body->pose, joint_named(body->rig, joint)).y; }
+static double height_of(const figure *body, const char *joint) {
+    return model_position(body->pose, joint_named(body->rig, joint)).y;
+}
 
 static void the_pelvis_drops_for_the_lower_foot_within_its_bound(void) {
     figure body = dressed_mannequin(NULL, "footing max-drop 0.25", NULL);
@@ -52,7 +54,8 @@ static void an_ankle_rolls_to_the_normal_up_to_its_limit(void) {
         CHECK_OK(ls_constraints_set_ground(body.stack, 0, &hit));
         settle(&body);
         const double rolled = radians(fmin(degrees, 40));
-        CHECK_VEC3(model_axis(body.pose, joint_named(body.rig, "foot_l"), vec3(0, 1, 0)), vec3(0, cos(rolled), -sin(rolled)), EXACT);
+        CHECK_VEC3(model_axis(body.pose, joint_named(body.rig, "foot_l"), vec3(0, 1, 0)),
+                   vec3(0, cos(rolled), -sin(rolled)), EXACT);
         destroy_figure(&body);
     }
 }
@@ -83,8 +86,11 @@ static void a_contact_passes_through_its_states_with_hysteresis(void) {
         float weight;
         int frames;
         uint32_t contact;
-    } script[] = {{0.5F, 20, LS_CONTACT_FREE},    {0.7F, 1, LS_CONTACT_PLANTING},  {0.5F, 5, LS_CONTACT_PLANTED},
-                  {0.3F, 1, LS_CONTACT_RELEASING}, {0.5F, 12, LS_CONTACT_FREE}};
+    } script[] = {{0.5F, 20, LS_CONTACT_FREE},
+                  {0.7F, 1, LS_CONTACT_PLANTING},
+                  {0.5F, 5, LS_CONTACT_PLANTED},
+                  {0.3F, 1, LS_CONTACT_RELEASING},
+                  {0.5F, 12, LS_CONTACT_FREE}};
     for (size_t i = 0; i < COUNT(script); ++i) {
         for (int frame = 0; frame < script[i].frames; ++frame) {
             CHECK_OK(ls_constraints_feed_contact(body.stack, 1, script[i].weight));
@@ -104,15 +110,23 @@ static void a_planted_foot_stays_until_the_body_has_left_it_too_far(void) {
         const ls_mat4 world = translation(1e-3 * millimetres, 0, 0);
         place_figure(&body, world);
         stand(&body, 0, 0, 1);
-        CHECK_EQUAL(foot_report(&body, 0).contact, millimetres < 200 ? LS_CONTACT_PLANTED : LS_CONTACT_RELEASING);
-        CHECK_VEC3(transform_point(world, model_position(body.pose, foot)), anchor, millimetres < 200 ? EXACT : 0.03);
+        CHECK_EQUAL(foot_report(&body, 0).contact,
+                    millimetres < 200 ? LS_CONTACT_PLANTED : LS_CONTACT_RELEASING);
+        CHECK_VEC3(transform_point(world, model_position(body.pose, foot)), anchor,
+                   millimetres < 200 ? EXACT : 0.03);
     }
     destroy_figure(&body);
 }
 
 static void contacts_are_detected_in_a_clip_and_carry_a_walk(void) {
     const ls_setup *setup = NULL;
-    walker self = {dressed_mannequin("walk", "leg left foot_l\nleg right foot_r", &setup), 1.3, 1, 2, {"foot_l", "foot_r"}, 1, NULL};
+    walker self = {dressed_mannequin("walk", "leg left foot_l\nleg right foot_r", &setup),
+                   1.3,
+                   1,
+                   2,
+                   {"foot_l", "foot_r"},
+                   1,
+                   NULL};
     ls_contact_track *track = NULL;
     CHECK_OK(ls_contact_track_detect(self.body.rig, clip_named(self.body.rig, "walk"), setup, &track));
     ls_vec3 velocity;

@@ -19,7 +19,8 @@ static void gather(uint32_t feet_lod) {
         stacks[i] = crowd[i].stack;
         waited[i] = 0;
         for (size_t goal = 0; goal < GOALS; ++goal) {
-            ls_goal_desc desc = position_goal(joint_named(rig, ends[goal]), vec3(0, goal < 2 ? 1.2 : 0.4, 0.2));
+            ls_goal_desc desc =
+                position_goal(joint_named(rig, ends[goal]), vec3(0, goal < 2 ? 1.2 : 0.4, 0.2));
             desc.max_lod = goal < 2 ? desc.max_lod : feet_lod;
             add_goal(&crowd[i], &desc);
         }
@@ -103,14 +104,19 @@ static void a_coarser_lod_makes_a_small_budget_possible(void) {
 
 static void a_small_change_of_importance_changes_nothing(void) {
     gather(0);
-    // Of two characters, the budget of 6 serves one in full, and leaves the other its two hands.
+    // With no frames to skip, a budget of 6 serves one of two in full, and leaves the other its hands.
+    ls_governor_options options;
+    ls_governor_options_init(&options, sizeof options);
+    options.max_interval = options.max_lod = 1;
+    ls_governor_destroy(governor);
+    CHECK_OK(ls_governor_create(&options, &governor));
     const float rivals[] = {0.9F, 1.2F, 1.3F, 0.9F, 0.7F};
     const size_t favoured[] = {0, 0, 1, 1, 0};
     for (size_t round = 0; round < COUNT(rivals); ++round) {
         CHECK_OK(ls_constraints_set_importance(stacks[1], rivals[round]));
         CHECK_OK(ls_governor_update(governor, stacks, 2, 6, NULL));
         CHECK_EQUAL(stack_info(&crowd[favoured[round]]).service, LS_SERVICE_FULL);
-        CHECK_EQUAL(stack_info(&crowd[1 - favoured[round]]).service, LS_SERVICE_REDUCED);
+        CHECK_EQUAL(stack_info(&crowd[1 - favoured[round]]).service, LS_SERVICE_FLOOR);
     }
     disband();
 }

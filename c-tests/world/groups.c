@@ -74,10 +74,12 @@ static void each_is_solved_once_and_after_those_that_it_binds(void) {
     uint64_t group = 9;
     CHECK_OK(ls_scheduler_group_of(self.scheduler, 3, &group));
     CHECK_EQUAL(group, 0);
-    CHECK_FAILS(ls_scheduler_solve(self.scheduler, self.members, 5, 1, NULL), LS_ERROR_INVALID_ARGUMENT, "once a frame");
+    CHECK_FAILS(ls_scheduler_solve(self.scheduler, self.members, 5, 1, NULL), LS_ERROR_INVALID_ARGUMENT,
+                "once a frame");
     CHECK_OK(ls_scheduler_begin_frame(self.scheduler));
     self.members[1] = self.members[0];
-    CHECK_FAILS(ls_scheduler_solve(self.scheduler, self.members, 5, 1, NULL), LS_ERROR_INVALID_ARGUMENT, "listed once");
+    CHECK_FAILS(ls_scheduler_solve(self.scheduler, self.members, 5, 1, NULL), LS_ERROR_INVALID_ARGUMENT,
+                "listed once");
     disband(&self);
 }
 

@@ -6,8 +6,9 @@ enum { JOINTS = 53 };
 #define STEP (1.0 / 60)
 
 // The back of the left hand faces its -X, and that of the right its +X.
-static const char INTERACTION[] = "tag idle 0 end grip palm_l surface hips left 0.5 0.5 at 0 0 0.01 metric turn 0 0 180\n"
-                                  "tag idle 0 end grip palm_r surface post side 0.75 0.5 of prop turn 0 0 -90\n";
+static const char INTERACTION[] =
+    "tag idle 0 end grip palm_l surface hips left 0.5 0.5 at 0 0 0.01 metric turn 0 0 180\n"
+    "tag idle 0 end grip palm_r surface post side 0.75 0.5 of prop turn 0 0 -90\n";
 
 static void scale_bones(ls_transform *locals, double size) {
     for (size_t joint = 0; joint < JOINTS; ++joint) {
@@ -62,9 +63,11 @@ static void check_interaction(double size, double width) {
         const ls_mat4 hips = model_transform(body.pose, joint_named(body.rig, "DEF_hips"));
         const ls_mat4 left = model_transform(body.pose, joint_named(body.rig, "DEF_hand_L"));
         const ls_mat4 right = model_transform(body.pose, joint_named(body.rig, "DEF_hand_R"));
-        CHECK_VEC3(transform_point(left, scaled(vec3(0.02, 0.07, 0), size)), transform_point(hips, vec3(0.15 * size * width + 0.01, 0, 0)), 5e-3);
+        CHECK_VEC3(transform_point(left, scaled(vec3(0.02, 0.07, 0), size)),
+                   transform_point(hips, vec3(0.15 * size * width + 0.01, 0, 0)), 5e-3);
         CHECK_VEC3(transform_vector(left, vec3(-1, 0, 0)), transform_vector(hips, vec3(1, 0, 0)), 1e-2);
-        CHECK_VEC3(transform_point(right, scaled(vec3(-0.02, 0.07, 0), size)), transform_point(prop, vec3(-0.02, 0, 0)), 5e-3);
+        CHECK_VEC3(transform_point(right, scaled(vec3(-0.02, 0.07, 0), size)),
+                   transform_point(prop, vec3(-0.02, 0, 0)), 5e-3);
         CHECK_VEC3(transform_vector(right, vec3(0, 1, 0)), vec3(0, 0, 1), 1e-2);
     }
     ls_setup_release(post);
@@ -117,7 +120,8 @@ static uint64_t hold_hands(int is_reversed, int are_entities_swapped) {
         CHECK_OK(ls_scheduler_begin_frame(scheduler));
         CHECK_OK(ls_scheduler_solve(scheduler, members, 2, STEP, NULL));
         for (int i = 0; i < 2; ++i) {
-            const ls_mat4 hand = model_transform(pair[i].pose, joint_named(pair[i].rig, i ? "DEF_hand_R" : "DEF_hand_L"));
+            const ls_mat4 hand =
+                model_transform(pair[i].pose, joint_named(pair[i].rig, i ? "DEF_hand_R" : "DEF_hand_L"));
             places[i] = transform_point(worlds[i], transform_point(hand, vec3(i ? -0.02 : 0.02, 0.07, 0)));
             hash = hash * 31 + pose_hash(pair[i].pose);
         }

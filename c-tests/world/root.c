@@ -121,10 +121,12 @@ static ls_goal_desc framing(uint32_t lens, double size, ls_vec3 subject) {
 static ls_vec3 seen(ls_mat4 camera, const ls_goal_desc *desc) {
     const ls_vec3 way = minus(desc->position, origin_of(camera));
     const double depth = -dot(way, transform_vector(camera, vec3(0, 0, 1)));
-    const double half = desc->lens == LS_LENS_PERSPECTIVE ? depth * tan(desc->lens_size / 2) : desc->lens_size / 2;
+    const double half =
+        desc->lens == LS_LENS_PERSPECTIVE ? depth * tan(desc->lens_size / 2) : desc->lens_size / 2;
     CHECK_NEAR(transform_vector(camera, vec3(1, 0, 0)).y, 0, 1e-5);
     CHECK(depth > 0);
-    return vec3(dot(way, transform_vector(camera, vec3(1, 0, 0))) / (half * desc->aspect), dot(way, transform_vector(camera, vec3(0, 1, 0))) / half, 0);
+    return vec3(dot(way, transform_vector(camera, vec3(1, 0, 0))) / (half * desc->aspect),
+                dot(way, transform_vector(camera, vec3(0, 1, 0))) / half, 0);
 }
 
 static figure make_camera(void) {

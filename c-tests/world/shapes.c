@@ -12,13 +12,15 @@ static const char SOLIDS[] = "shape box box 2 4 6\n"
                              "shape pipe cylinder 1 4\n"
                              "shape horn cone 3 4\n";
 
-static ls_mat4 surface_frame(const ls_setup *setup, const ls_mat4 *world, const char *shape, uint32_t face, double u, double v) {
+static ls_mat4 surface_frame(const ls_setup *setup, const ls_mat4 *world, const char *shape, uint32_t face,
+                             double u, double v) {
     ls_mat4 frame;
     CHECK_OK(ls_setup_surface_frame(setup, NULL, world, shape, face, (float)u, (float)v, &frame));
     return frame;
 }
 
-static ls_projection_result project(const ls_setup *setup, const ls_mat4 *world, const char *shape, ls_vec3 point) {
+static ls_projection_result project(const ls_setup *setup, const ls_mat4 *world, const char *shape,
+                                    ls_vec3 point) {
     ls_projection_result result;
     ls_projection_result_init(&result, sizeof result);
     CHECK_OK(ls_setup_project(setup, NULL, world, shape, &point, &result));
@@ -49,14 +51,17 @@ static void every_kind_has_its_points_and_normals(void) {
     };
     ls_setup *setup = parse_setup(NULL, NULL, SOLIDS);
     for (size_t i = 0; i < COUNT(cases); ++i) {
-        const ls_mat4 frame = surface_frame(setup, NULL, cases[i].shape, cases[i].face, cases[i].u, cases[i].v);
+        const ls_mat4 frame =
+            surface_frame(setup, NULL, cases[i].shape, cases[i].face, cases[i].u, cases[i].v);
         CHECK_VEC3(origin_of(frame), cases[i].position, EXACT);
         CHECK_VEC3(transform_vector(frame, vec3(0, 0, 1)), cases[i].normal, EXACT);
     }
     CHECK_MAT4(surface_frame(setup, NULL, "pipe", LS_FACE_SIDE, 0, 0.5), translation(0, 0, 1), EXACT);
     ls_mat4 frame;
-    CHECK_FAILS(ls_setup_surface_frame(setup, NULL, NULL, "horn", LS_FACE_TOP, 0, 0, &frame), LS_ERROR_INVALID_ARGUMENT, "face");
-    CHECK_FAILS(ls_setup_surface_frame(setup, NULL, NULL, "hat", 0, 0, 0, &frame), LS_ERROR_NAME_NOT_FOUND, "hat");
+    CHECK_FAILS(ls_setup_surface_frame(setup, NULL, NULL, "horn", LS_FACE_TOP, 0, 0, &frame),
+                LS_ERROR_INVALID_ARGUMENT, "face");
+    CHECK_FAILS(ls_setup_surface_frame(setup, NULL, NULL, "hat", 0, 0, 0, &frame), LS_ERROR_NAME_NOT_FOUND,
+                "hat");
     ls_setup_release(setup);
 }
 
@@ -80,7 +85,8 @@ static void projection_onto_a_surface_and_back_round_trips(void) {
                 const double v = 0.5 + 0.45 * cos(2.9 * i);
                 const double gap = i % 2 ? 0.5 : -0.01;
                 frame = surface_frame(setup, &world, desc.name, face, u, v);
-                const ls_projection_result found = project(setup, &world, desc.name, transform_point(frame, vec3(0, 0, gap)));
+                const ls_projection_result found =
+                    project(setup, &world, desc.name, transform_point(frame, vec3(0, 0, gap)));
                 CHECK_EQUAL(found.face, face);
                 CHECK_VEC3(vec3(found.uv[0], found.uv[1], found.distance), vec3(u, v, gap), 1e-4);
                 CHECK_VEC3(found.position, origin_of(frame), 1e-4);
@@ -97,12 +103,12 @@ static void projection_onto_a_surface_and_back_round_trips(void) {
 
 // Three large shapes, and three small ones that join them in the coarse set.
 static const char LARGE_AND_SMALL[] = "shape palm box 0.1 0.1 0.1 on hand_l\n"
-                           "shape arm capsule 0.04 0.2 on forearm_l at 0 -0.1 0\n"
-                           "shape finger sphere 0.005 on hand_l at 0.02 -0.1 0 tags tip\n"
-                           "shape ring sphere 0.005 on hand_l at 0 0.06 0\n"
-                           "shape wart sphere 0.005 on toe_l\n"
-                           "shape foot sphere 0.08 on foot_l\n"
-                           "coarse-lod 1\n";
+                                      "shape arm capsule 0.04 0.2 on forearm_l at 0 -0.1 0\n"
+                                      "shape finger sphere 0.005 on hand_l at 0.02 -0.1 0 tags tip\n"
+                                      "shape ring sphere 0.005 on hand_l at 0 0.06 0\n"
+                                      "shape wart sphere 0.005 on toe_l\n"
+                                      "shape foot sphere 0.08 on foot_l\n"
+                                      "coarse-lod 1\n";
 
 static void the_lod_selects_the_coarse_set(void) {
     figure body = load_figure(mannequin_path(), NULL);
@@ -168,7 +174,8 @@ static void of_120_shapes_only_the_two_that_goals_ask_for_are_posed(void) {
     shapes[7].radius = 0;
     CHECK_FAILS(ls_setup_build(body.rig, NULL, &desc, &broken), LS_ERROR_INVALID_SETUP, "shape 's7'");
     shapes[7] = shapes[6];
-    CHECK_FAILS(ls_setup_build(body.rig, NULL, &desc, &broken), LS_ERROR_INVALID_SETUP, "more than one shape 's6'");
+    CHECK_FAILS(ls_setup_build(body.rig, NULL, &desc, &broken), LS_ERROR_INVALID_SETUP,
+                "more than one shape 's6'");
     ls_setup_release(setup);
     destroy_figure(&body);
 }
@@ -187,8 +194,8 @@ static void the_audit_finds_overlaps_motionless_shapes_and_missing_names(void) {
                                   "shape hat box 0.1 0.1 0.1 on head at 0 0.12 0 turn 0 20 0 tags brim\n"
                                   "shape throat sphere 0.05 on neck\n"
                                   "shape plinth sphere 0.1 on root\n");
-    ls_setup *other = parse_setup(NULL, NULL,
-                                  "shape skull box 1 1 1\nshape hat box 1 1 1 tags throat plinth\nsocket grip\n");
+    ls_setup *other = parse_setup(
+        NULL, NULL, "shape skull box 1 1 1\nshape hat box 1 1 1 tags throat plinth\nsocket grip\n");
     char log[LOG_SIZE] = "";
     ls_audit_options options;
     ls_audit_options_init(&options, sizeof options);

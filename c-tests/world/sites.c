@@ -26,7 +26,9 @@ static ls_goal_desc probe_in(uint32_t frame, const char *site) {
 
 static void a_limb_frame_lies_at_a_fraction_of_the_bones(void) {
     const char *const paths[] = {"a", "a/b", "a/b/c"};
-    const ls_transform rest[] = {transform(vec3(0, 5, 0), no_turn()), transform(vec3(1, 0, 0), turn(0, 0, 1, -90)), transform(vec3(3, 0, 0), no_turn())};
+    const ls_transform rest[] = {transform(vec3(0, 5, 0), no_turn()),
+                                 transform(vec3(1, 0, 0), turn(0, 0, 1, -90)),
+                                 transform(vec3(3, 0, 0), no_turn())};
     figure arm = make_figure(build_rig(paths, rest, 3));
     dress(&arm, "limb arm a c");
     ls_goal_desc desc = probe_in(LS_FRAME_LIMB, "arm");
@@ -105,7 +107,8 @@ static void a_trajectory_is_reduced_and_followed_by_phase(void) {
 
 static void u_crosses_the_seam_of_a_round_face_and_the_middle_of_a_flat_one(void) {
     figure body = single_joint();
-    dress(&body, "shape pipe cylinder 1 2\nshape box box 2 2 2\ntrajectory wipe\nkey 0 uv 0.9 0\nkey 1 uv 0.3 1");
+    dress(&body,
+          "shape pipe cylinder 1 2\nshape box box 2 2 2\ntrajectory wipe\nkey 0 uv 0.9 0\nkey 1 uv 0.3 1");
     ls_goal_desc desc = probe_in(LS_FRAME_SURFACE, "pipe");
     desc.trajectory = "wipe";
     desc.phase = 0.25F;

@@ -5,7 +5,8 @@
 namespace {
 
 Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more) {
-    const auto base = own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
+    const auto base =
+        own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
     return own(ls_setup_release, ls_setup_parse, rig, base.get(), more.data(), more.size());
 }
 
@@ -49,7 +50,8 @@ void Actor::draw_gizmos(Scene &scene, uint32_t kinds) const {
     }
 }
 
-int film(int count, char **arguments, const std::string &name, int frames_per_second, std::vector<Image> (*shoot)()) try {
+int film(int count, char **arguments, const std::string &name, int frames_per_second,
+         std::vector<Image> (*shoot)()) try {
     const std::string output = count > 1 ? arguments[1] : name + ".gif";
     write_gif(output, shoot(), frames_per_second);
     std::printf("Wrote %s\n", output.c_str());

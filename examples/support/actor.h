@@ -24,4 +24,5 @@ struct Actor {
 };
 
 // The body of a main() that takes the picture's path, or else writes NAME.gif.
-int film(int count, char **arguments, const std::string &name, int frames_per_second, std::vector<Image> (*shoot)());
+int film(int count, char **arguments, const std::string &name, int frames_per_second,
+         std::vector<Image> (*shoot)());

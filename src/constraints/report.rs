@@ -36,7 +36,7 @@ impl GoalSource {
             Origin::Host { .. } => Self::Host(GoalId(entries.handle(index))),
             Origin::Tag(feed) => Self::Tag { track: feed.track, index: feed.index as usize },
             Origin::Foot { goal: FootGoal::Place(leg) | FootGoal::Turn(leg), .. } => Self::Foot(leg.into()),
-            Origin::Foot { goal: FootGoal::Pelvis, .. } => Self::Pelvis,
+            Origin::Foot { goal: FootGoal::Drop | FootGoal::Lean, .. } => Self::Pelvis,
         }
     }
 }

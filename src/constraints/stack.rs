@@ -29,7 +29,7 @@ pub struct GoalId(pub(crate) Handle);
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstraintsOptions {
-    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and one more.
+    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and two more.
     pub goal_capacity: usize,
     /// Bound slots, their sockets and provided frames together.
     pub frame_capacity: usize,

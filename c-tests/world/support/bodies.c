@@ -13,7 +13,9 @@ static const ls_setup *wear(figure *self, ls_setup *setup) {
     return borrowed;
 }
 
-const ls_setup *dress(figure *self, const char *text) { return wear(self, parse_setup(self->rig, NULL, text)); }
+const ls_setup *dress(figure *self, const char *text) {
+    return wear(self, parse_setup(self->rig, NULL, text));
+}
 
 figure dressed_mannequin(const char *clip, const char *more, const ls_setup **setup) {
     figure self = load_figure(mannequin_path(), clip);
@@ -27,7 +29,9 @@ figure dressed_mannequin(const char *clip, const char *more, const ls_setup **se
     return self;
 }
 
-figure load_human(const char *clip) { return load_figure(corpus_path("usd/human/character.usda"), clip); }
+figure load_human(const char *clip) {
+    return load_figure(corpus_path("usd/human/character.usda"), clip);
+}
 
 figure single_joint(void) {
     const char *const path = "joint";
@@ -51,6 +55,10 @@ ls_socket_report socket_report(const figure *self, const char *socket) {
     return report;
 }
 
-ls_vec3 origin_of(ls_mat4 matrix) { return transform_point(matrix, vec3(0, 0, 0)); }
+ls_vec3 origin_of(ls_mat4 matrix) {
+    return transform_point(matrix, vec3(0, 0, 0));
+}
 
-void place_figure(figure *self, ls_mat4 world) { CHECK_OK(ls_constraints_set_world(self->stack, &world)); }
+void place_figure(figure *self, ls_mat4 world) {
+    CHECK_OK(ls_constraints_set_world(self->stack, &world));
+}

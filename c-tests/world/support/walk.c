@@ -6,7 +6,11 @@ enum { FRAMES = 360 };
 // Along the walk, and across it.
 static ls_vec3 gradient(terrain ground) {
     const double steep = tan(radians(25));
-    return ground == SLOPE_ACROSS ? vec3(steep, 0, 0) : vec3(0, 0, ground == SLOPE_UP ? steep : ground == SLOPE_DOWN ? -steep : 0);
+    return ground == SLOPE_ACROSS ? vec3(steep, 0, 0)
+                                  : vec3(0, 0,
+                                         ground == SLOPE_UP     ? steep
+                                         : ground == SLOPE_DOWN ? -steep
+                                                                : 0);
 }
 
 // In the platform's space. With `is_smooth`, stairs are the ramp that a character controller would follow.
@@ -19,14 +23,18 @@ static double height(const walker *self, terrain ground, ls_vec3 at, int is_smoo
 }
 
 // The platform rises, drifts and turns by 40 degrees a second.
-static double platform_heading(terrain ground, double time) { return ground == PLATFORM ? 40 * time : 0; }
+static double platform_heading(terrain ground, double time) {
+    return ground == PLATFORM ? 40 * time : 0;
+}
 
 static ls_mat4 platform_at(terrain ground, double time) {
-    return heading(platform_heading(ground, time), ground == PLATFORM ? vec3(0.8 * time, 0.5 * sin(2 * time), 3) : vec3(0, 0, 0));
+    return heading(platform_heading(ground, time),
+                   ground == PLATFORM ? vec3(0.8 * time, 0.5 * sin(2 * time), 3) : vec3(0, 0, 0));
 }
 
 static ls_vec3 onto_platform(terrain ground, double time, ls_vec3 point) {
-    return transform_vector(heading(-platform_heading(ground, time), vec3(0, 0, 0)), minus(point, origin_of(platform_at(ground, time))));
+    return transform_vector(heading(-platform_heading(ground, time), vec3(0, 0, 0)),
+                            minus(point, origin_of(platform_at(ground, time))));
 }
 
 // The higher of the ground under the heel and under the ball.
@@ -80,7 +88,8 @@ static sole sole_at_rest(const ls_rig *rig, const char *ankle) {
         const ls_vec3 way = minus(vec3(above.x, 0, above.z), placed_position(rest, self.ankle));
         float along[3];
         for (int axis = 0; axis < 3; ++axis) {
-            const ls_vec3 placed = transform_vector(placement_of(rig), transform_vector(model, vec3(axis == 0, axis == 1, axis == 2)));
+            const ls_vec3 placed = transform_vector(
+                placement_of(rig), transform_vector(model, vec3(axis == 0, axis == 1, axis == 2)));
             along[axis] = (float)(dot(way, placed) / dot(placed, placed));
         }
         self.points[point] = vec3(along[0], along[1], along[2]);
@@ -97,7 +106,8 @@ typedef struct worst {
     double drop;
 } worst;
 
-static void measure(const walker *self, terrain ground, ls_vec3 root, uint32_t leg, sole *foot, worst *so_far) {
+static void measure(const walker *self, terrain ground, ls_vec3 root, uint32_t leg, sole *foot,
+                    worst *so_far) {
     ls_foot_report report;
     ls_foot_report_init(&report, sizeof report);
     CHECK_OK(ls_constraints_foot_report(self->body.stack, leg, &report));
@@ -115,7 +125,8 @@ static void measure(const walker *self, terrain ground, ls_vec3 root, uint32_t l
     double tread = -INFINITY;
     double lowest = INFINITY;
     for (int i = 0; i < 2; ++i) {
-        points[i] = plus(root, transform_point(placement_of(self->body.rig), transform_point(model, foot->points[i])));
+        points[i] = plus(
+            root, transform_point(placement_of(self->body.rig), transform_point(model, foot->points[i])));
         tread = fmax(tread, height(self, ground, points[i], 0));
     }
     for (int i = 0; i < 2; ++i) {
@@ -160,15 +171,18 @@ double check_walk(walker *self, terrain ground) {
             }
         }
         if (self->contacts) {
-            CHECK_OK(ls_constraints_feed_contacts(stack, self->contacts, ls_playhead_time(self->body.playhead), 1));
+            CHECK_OK(ls_constraints_feed_contacts(stack, self->contacts,
+                                                  ls_playhead_time(self->body.playhead), 1));
         }
         CHECK_OK(ls_constraints_solve(stack, self->body.pose, STEP));
         for (uint32_t leg = 0; leg < self->leg_count; ++leg) {
             measure(self, ground, root, leg, &soles[leg], &so_far);
         }
     }
-    printf("  terrain %d: slide %.2f mm, sink %.2f mm, hover %.2f mm, fastest ankle %.1f m/s, drop %.2f m, %d plants, %d%% planted\n",
-           ground, 1e3 * so_far.slide, 1e3 * so_far.sink, 1e3 * so_far.hover, so_far.jump / STEP, so_far.drop, soles[0].plants, 100 * soles[0].planted_frames / FRAMES);
+    printf("  terrain %d: slide %.2f mm, sink %.2f mm, hover %.2f mm, fastest ankle %.1f m/s, drop %.2f m, "
+           "%d plants, %d%% planted\n",
+           ground, 1e3 * so_far.slide, 1e3 * so_far.sink, 1e3 * so_far.hover, so_far.jump / STEP, so_far.drop,
+           soles[0].plants, 100 * soles[0].planted_frames / FRAMES);
     CHECK_NEAR(so_far.slide, 0, 2e-3);
     CHECK_NEAR(so_far.sink, 0, 5e-3);
     CHECK_NEAR(so_far.hover, 0, 2e-3);

@@ -7,7 +7,15 @@
 
 enum { MOST_LEGS = 4 };
 
-typedef enum terrain { STAIRS_UP, STAIRS_DOWN, SLOPE_UP, SLOPE_DOWN, SLOPE_ACROSS, PLATFORM, TERRAIN_COUNT } terrain;
+typedef enum terrain {
+    STAIRS_UP,
+    STAIRS_DOWN,
+    SLOPE_UP,
+    SLOPE_DOWN,
+    SLOPE_ACROSS,
+    PLATFORM,
+    TERRAIN_COUNT
+} terrain;
 
 typedef struct walker {
     figure body;

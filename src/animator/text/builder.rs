@@ -1,10 +1,10 @@
 //! Writes statements as text.
 
 use super::statement::*;
-use super::words::Quoted;
 use crate::animator::{Graph, GraphOptions};
 use crate::asset::Rig;
 use crate::error::{Error, Result};
+use crate::words::Quoted;
 use glam::Vec3;
 use std::fmt::{self, Display};
 use std::sync::Arc;

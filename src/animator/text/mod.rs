@@ -3,9 +3,8 @@
 mod builder;
 mod parse;
 mod statement;
-mod words;
 
+pub(super) use crate::words::{Quoted, Words, decode};
 pub use builder::GraphBuilder;
 pub(super) use parse::parse;
 pub use statement::*;
-pub(super) use words::{Quoted, Words, decode};

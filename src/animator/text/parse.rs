@@ -1,17 +1,14 @@
 //! Reads statements from text. What their names refer to is the compiler's business.
 
 use super::statement::*;
-use super::words::Words;
 use crate::asset::{ClipEvent, Marker};
 use crate::error::Error;
-use glam::Vec3;
-
-type Parsed<T> = Result<T, String>;
+use crate::words::{Parsed, Words, lines, options, time, vector};
 
 /// Each statement, with the number of its line.
 pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
     let mut statements = Vec::new();
-    for (line, text) in (1..).zip(text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))) {
+    for (line, text) in lines(text) {
         let statement = parse_line(text).map_err(|reason| Error::InvalidGraph { line, reason })?;
         statements.extend(statement.map(|statement| (line, statement)));
     }
@@ -46,39 +43,8 @@ fn parse_line(text: &str) -> Parsed<Option<Statement>> {
     if words.is_empty() { Ok(Some(statement)) } else { Err(words.expected("the end of the line")) }
 }
 
-/// Reads the rest of a line as options, in any order. Those that a `|` joins exclude each other.
-fn options(
-    words: &mut Words,
-    known: &[&str],
-    mut read: impl FnMut(&str, &mut Words) -> Parsed<()>,
-) -> Parsed<()> {
-    let choices = known.iter().flat_map(|&set| set.split('|').map(move |option| (option, (option, set))));
-    let (choices, mut seen): (Vec<_>, Vec<(&str, &str)>) = (choices.collect(), Vec::new());
-    while !words.is_empty() {
-        let (option, set) = words.one_of(&choices)?;
-        if let Some((earlier, _)) = seen.iter().find(|&&(_, earlier)| earlier == set) {
-            return Err(format!("'{option}' cannot follow '{earlier}': give only one"));
-        }
-        seen.push((option, set));
-        read(option, words)?;
-    }
-    Ok(())
-}
-
 fn meaning<T: Copy + Default>(choices: &[(&str, T)], option: &str) -> T {
     choices.iter().find(|&&(keyword, _)| keyword == option).map(|&(_, value)| value).unwrap_or_default()
-}
-
-fn time(words: &mut Words) -> Parsed<f64> {
-    if words.accept("end") { Ok(f64::INFINITY) } else { words.number("a time in seconds, or 'end'") }
-}
-
-fn vector(words: &mut Words) -> Parsed<Vec3> {
-    Ok(Vec3::new(
-        words.number("a number for X")?,
-        words.number("a number for Y")?,
-        words.number("a number for Z")?,
-    ))
 }
 
 fn parameter(words: &mut Words) -> Parsed<Statement> {

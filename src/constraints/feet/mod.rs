@@ -1,7 +1,8 @@
-//! Foot placement. Each leg has a position and an orientation goal in the stack, and the pelvis an additive
-//! one, so that they fade, yield and report as all goals do. This module moves their targets.
+//! Foot placement. Each leg has a position and an orientation goal in the stack, and the pelvis additive
+//! ones, so that they fade, yield and report as all goals do. This module moves their targets.
 
 mod foot;
+mod pelvis;
 mod spans;
 mod stance;
 
@@ -9,7 +10,6 @@ pub use foot::Contact;
 pub use spans::{ContactSpan, ContactTrack};
 pub(super) use stance::{FootGoal, Stance};
 
-use super::entry::Origin;
 use super::models::Models;
 use super::{Constraints, Target};
 use crate::error::{
@@ -18,12 +18,11 @@ use crate::error::{
 use crate::math::{affine, quat};
 use crate::pose::Pose;
 use crate::record::{Reader, Writer};
-use foot::{Foot, Ground, Spring, transposed};
-use glam::{Affine3A, Quat, Vec3};
-use serde::{Deserialize, Serialize};
-
-/// The pelvis drops before a leg is straighter than this share of its length, or than animated.
-const STRAIGHTEST: f32 = 0.99;
+use arrayvec::ArrayVec;
+use foot::{Foot, Ground, transposed};
+use glam::{Affine3A, Vec3};
+use pelvis::{Pelvis, Stride};
+use stance::MOST_LEGS;
 
 /// What the host's ray has met under a foot.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,25 +65,18 @@ pub struct FootReport {
     pub pelvis_drop: f32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Pelvis {
-    /// How far the lowest foot is below its animation, and how far the pelvis lags behind that.
-    wanted: f32,
-    lag: Spring,
-    drop: f32,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Feet {
     feet: Vec<Foot>,
     pelvis: Pelvis,
-    /// The index of the entry of each of the stance's goals.
-    entries: Vec<usize>,
+    /// The entries of each foot's place and turn, and of the pelvis's drop and lean.
+    entries: Vec<[usize; 2]>,
+    pelvis_entries: [Option<usize>; 2],
 }
 
 impl Feet {
     pub(super) fn new(legs: usize) -> Self {
-        Self { feet: vec![Foot::default(); legs], pelvis: Pelvis::default(), entries: vec![0; 2 * legs + 1] }
+        Self { feet: vec![Foot::default(); legs], entries: vec![[0; 2]; legs], ..Self::default() }
     }
 
     #[inline]
@@ -94,12 +86,12 @@ impl Feet {
 
     /// Tells it where one of its goals is kept.
     pub(super) fn seat(&mut self, goal: FootGoal, entry: usize) {
-        let at = match goal {
-            FootGoal::Place(leg) => 2 * usize::from(leg),
-            FootGoal::Turn(leg) => 2 * usize::from(leg) + 1,
-            FootGoal::Pelvis => 2 * self.feet.len(),
-        };
-        self.entries[at] = entry;
+        match goal {
+            FootGoal::Place(leg) => self.entries[usize::from(leg)][0] = entry,
+            FootGoal::Turn(leg) => self.entries[usize::from(leg)][1] = entry,
+            FootGoal::Drop => self.pelvis_entries[0] = Some(entry),
+            FootGoal::Lean => self.pelvis_entries[1] = Some(entry),
+        }
     }
 
     pub(super) fn reset(&mut self) {
@@ -123,11 +115,7 @@ impl Feet {
             if let Some(place) = self.feet.get_mut(leg).filter(|_| !is_trial) {
                 (*place, self.pelvis) = (foot, pelvis);
             }
-            if foot.is_valid() && (pelvis.wanted + pelvis.lag.value.y).is_finite() {
-                Ok(())
-            } else {
-                Err(Reader::DAMAGED)
-            }
+            if foot.is_valid() && pelvis.is_valid() { Ok(()) } else { Err(Reader::DAMAGED) }
         })?;
         require(count == self.feet.len(), "the saved state", "from a stack with as many legs")
     }
@@ -207,8 +195,8 @@ impl Constraints {
     /// A foot as the last solve left it.
     pub fn foot_report(&self, leg: usize) -> Result<FootReport> {
         require_index(leg, self.leg_count(), "leg")?;
-        let (foot, entry) = (&self.feet.feet[leg], &self.entries[self.feet.entries[2 * leg]]);
-        let pelvis_weight = self.pelvis_entry().map_or(0.0, |pelvis| self.entries[pelvis].weight());
+        let (foot, entry) = (&self.feet.feet[leg], &self.entries[self.feet.entries[leg][0]]);
+        let pelvis_weight = self.feet.pelvis_entries[0].map_or(0.0, |pelvis| self.entries[pelvis].weight());
         Ok(FootReport {
             contact: foot.contact,
             has_ground: foot.hit.is_some(),
@@ -219,23 +207,15 @@ impl Constraints {
         })
     }
 
-    fn pelvis_entry(&self) -> Option<usize> {
-        self.feet
-            .entries
-            .last()
-            .copied()
-            .filter(|&at| matches!(self.entries[at].origin, Origin::Foot { goal: FootGoal::Pelvis, .. }))
-    }
-
     /// Moves the targets of the feet's goals.
     #[inline(never)]
     pub(super) fn place_feet(&mut self, pose: &Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
-        let (pelvis_entry, world) = (self.pelvis_entry(), self.solved_world());
+        let world = self.solved_world();
         let Some(stance) = self.setup.as_ref().map(|setup| &setup.stance) else { return };
         let mut models = Models::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models);
-        let (footing, mut lowest, mut needed, mut has_any_ground) = (&stance.footing, 0f32, 0f32, false);
+        let (footing, mut legs) = (&stance.footing, ArrayVec::<_, MOST_LEGS>::new());
         for ((foot, sole), &[place, turn]) in
-            self.feet.feet.iter_mut().zip(&stance.soles).zip(self.feet.entries.as_chunks().0)
+            self.feet.feet.iter_mut().zip(&stance.soles).zip(&self.feet.entries)
         {
             let (ankle, weight) = (models.get(pose, sole.chain.end), self.entries[place].weight());
             foot.hit = foot.hit.filter(|&(_, age)| age <= footing.max_age);
@@ -248,21 +228,17 @@ impl Constraints {
             }
             let [hip, animated] =
                 [models.get(pose, sole.hip), ankle].map(|joint| Vec3::from(joint.translation));
-            let leg = hip - animated.lerp(position, weight);
-            let longest = hip.distance(animated).max(STRAIGHTEST * sole.length);
-            needed =
-                needed.max(leg.y - (longest * longest - leg.with_y(0.0).length_squared()).max(0.0).sqrt());
-            lowest = lowest.max(animated.y - position.y);
-            has_any_ground |= foot.hit.is_some();
+            legs.push(Stride { hip, animated, target: animated.lerp(position, weight), length: sole.length });
         }
-        let Pelvis { wanted, lag, drop } = &mut self.feet.pelvis;
-        lag.value.y += std::mem::replace(wanted, lowest.min(footing.max_drop)) - *wanted;
-        lag.relax(seconds, footing.follow_time);
-        *drop = (*wanted + lag.value.y).max(needed).min(footing.max_drop);
-        if let Some(entry) = pelvis_entry {
-            self.entries[entry]
-                .steer(Target { position: Vec3::NEG_Y * *drop, rotation: Quat::IDENTITY }, has_any_ground);
-        }
+        let Some(pelvis) = stance.pelvis else { return };
+        let target =
+            self.feet.pelvis.advance(models.get(pose, pelvis).translation.into(), &legs, stance, seconds);
+        let has_ground = self.feet.feet.iter().any(|foot| foot.hit.is_some());
+        self.feet
+            .pelvis_entries
+            .into_iter()
+            .flatten()
+            .for_each(|entry| self.entries[entry].steer(target, has_ground));
     }
 }
 

@@ -9,12 +9,16 @@ use crate::math::{quat, rotation};
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+/// Their goals then fit the largest stack.
+pub(super) const MOST_LEGS: usize = 127;
+
 /// Which of the goals of foot placement an entry is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::constraints) enum FootGoal {
     Place(u16),
     Turn(u16),
-    Pelvis,
+    Drop,
+    Lean,
 }
 
 /// A place on the ground, and how a flat foot there is turned from rest.
@@ -96,7 +100,35 @@ impl Sole {
 pub(in crate::constraints) struct Stance {
     pub(super) soles: Box<[Sole]>,
     pub(super) footing: Footing,
-    pelvis: Option<usize>,
+    pub(super) pelvis: Option<usize>,
+    /// For a body that is long, such as a dog's.
+    pub(super) length: Option<Length>,
+}
+
+/// The line along which the hips are spread at rest.
+#[derive(Debug)]
+pub(super) struct Length {
+    /// A turn about this raises the far end.
+    pub(super) axis: Vec3,
+    /// Each foot's rise times its factor sums to the slope of the line that fits them best.
+    pub(super) factors: Box<[f32]>,
+}
+
+impl Length {
+    fn of(soles: &[Sole], rest: &RestPose) -> Option<Self> {
+        let hips = soles.iter().map(|sole| Vec3::from(rest.of(Some(sole.hip)).translation).with_y(0.0));
+        let middle = hips.clone().sum::<Vec3>() / soles.len() as f32;
+        let spread = |along: Vec3| {
+            hips.clone()
+                .map(|hip| (hip - middle).project_onto_normalized(along).length_squared())
+                .sum::<f32>()
+        };
+        let along = if spread(Vec3::X) > spread(Vec3::Z) { Vec3::X } else { Vec3::Z };
+        let is_long = soles.len() > 2
+            && spread(along) > soles.iter().map(|sole| sole.length * sole.length / 16.0).sum();
+        let factors = hips.clone().map(|hip| (hip - middle).dot(along) / spread(along));
+        is_long.then(|| Self { axis: along.cross(Vec3::Y), factors: factors.collect() })
+    }
 }
 
 impl Stance {
@@ -107,7 +139,7 @@ impl Stance {
         rest: &RestPose,
     ) -> Result<Self> {
         footing.check()?;
-        require(legs.len() <= 127, "the number of legs", "at most 127")?;
+        require(legs.len() <= MOST_LEGS, "the number of legs", "at most 127")?;
         let sole = |leg: &Leg| {
             Sole::new(leg, footing.floor, skeleton, rest)
                 .map_err(|cause| Error::InvalidSetup(format!("leg '{}': {cause}", leg.name)))
@@ -119,7 +151,8 @@ impl Stance {
         let pelvis = soles
             .first()
             .and_then(|sole| footing.pelvis.or_else(|| skeleton.lineage(sole.hip).find(carries_all)));
-        Ok(Self { soles, footing: *footing, pelvis })
+        let length = Length::of(&soles, rest).filter(|_| pelvis.is_some() && footing.max_lean > 0.0);
+        Ok(Self { soles, footing: *footing, pelvis, length })
     }
 
     pub(in crate::constraints) fn leg_count(&self) -> usize {
@@ -128,7 +161,7 @@ impl Stance {
 
     pub(in crate::constraints) fn goals(&self) -> impl Iterator<Item = (FootGoal, Goal)> + Clone {
         let legs = (0..self.soles.len() as u16).flat_map(|leg| [FootGoal::Place(leg), FootGoal::Turn(leg)]);
-        legs.chain([FootGoal::Pelvis]).filter_map(|part| Some((part, self.goal(part)?)))
+        legs.chain([FootGoal::Drop, FootGoal::Lean]).filter_map(|part| Some((part, self.goal(part)?)))
     }
 
     pub(in crate::constraints) fn goal(&self, part: FootGoal) -> Option<Goal> {
@@ -136,7 +169,11 @@ impl Stance {
         let goal = match part {
             FootGoal::Place(leg) => Goal::position(chain(leg)?, Frame::Character, Vec3::ZERO),
             FootGoal::Turn(leg) => Goal::orientation(chain(leg)?.end, Frame::Character, Quat::IDENTITY),
-            FootGoal::Pelvis => {
+            FootGoal::Lean => {
+                let pelvis = self.length.as_ref().and(self.pelvis)?;
+                Goal { is_additive: true, ..Goal::orientation(pelvis, Frame::Character, Quat::IDENTITY) }
+            }
+            FootGoal::Drop => {
                 let chain = Chain::between(self.pelvis?, self.pelvis?);
                 Goal { is_additive: true, ..Goal::position(chain, Frame::Character, Vec3::ZERO) }
             }

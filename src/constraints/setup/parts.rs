@@ -144,6 +144,8 @@ pub struct Footing {
     pub pelvis: Option<usize>,
     /// The furthest that it drops.
     pub max_drop: f32,
+    /// The steepest slope that a long body on three legs or more leans to.
+    pub max_lean: f32,
     /// The steepest slope that an ankle rolls to.
     pub max_tilt: f32,
     /// The height of the floor that the clips and the rest pose stand on.
@@ -179,6 +181,7 @@ impl Default for Footing {
         Self {
             pelvis: None,
             max_drop: 0.4,
+            max_lean: 35f32.to_radians(),
             max_tilt: 40f32.to_radians(),
             floor: 0.0,
             plant_height: 0.03,
@@ -203,6 +206,7 @@ impl Footing {
         let Self { max_drop, max_tilt, plant_height, plant_speed, max_drift, max_twist, max_age, .. } = *self;
         let bounds = [
             max_drop,
+            self.max_lean,
             max_tilt,
             plant_height,
             self.release_height,

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 pub struct ls_constraints_options {
     pub struct_size: u32,
-    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and one more. Default: 16.
+    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and two more. Default: 16.
     pub goal_capacity: u32,
     /// Bound slots, their sockets and provided frames together. Default: 8.
     pub frame_capacity: u32,

@@ -52,6 +52,8 @@ pub struct ls_footing_desc {
     pub pelvis: u32,
     /// The furthest that it drops. Default: 0.4.
     pub max_drop: f32,
+    /// The steepest slope that a long body on three legs or more leans to. Default: 35 degrees.
+    pub max_lean: f32,
     /// The steepest slope that an ankle rolls to. Default: 40 degrees.
     pub max_tilt: f32,
     /// The height of the floor that the clips and the rest pose stand on.
@@ -100,7 +102,7 @@ macro_rules! footing_fields {
 }
 
 footing_fields! {
-    max_drop, max_tilt, floor, plant_height, release_height, plant_speed, max_drift, max_twist, plant_time,
+    max_drop, max_lean, max_tilt, floor, plant_height, release_height, plant_speed, max_drift, max_twist, plant_time,
     release_time, follow_time, max_age, priority, max_lod
 }
 

@@ -136,9 +136,10 @@ impl Parser<'_> {
     }
 
     fn footing(&mut self, words: &mut Words) -> Parsed<()> {
-        const OPTIONS: [&str; 16] = [
+        const OPTIONS: [&str; 17] = [
             "pelvis",
             "max-drop",
+            "max-lean",
             "max-tilt",
             "floor",
             "plant-height",
@@ -159,6 +160,7 @@ impl Parser<'_> {
             match option {
                 "pelvis" => footing.pelvis = Some(self.joint(words)?),
                 "max-drop" => footing.max_drop = length(words)?,
+                "max-lean" => footing.max_lean = angle(words)?,
                 "max-tilt" => footing.max_tilt = angle(words)?,
                 "floor" => footing.floor = length(words)?,
                 "plant-height" => footing.plant_height = length(words)?,

@@ -34,10 +34,12 @@ static void a_human_walks(void) {
 static void a_fox_walks(void) {
     walker fox = {load_figure(corpus_path("gltf/mesh2motion/fox-animations.glb"), "Walk"),          0, 0.6, 4,
                   {"Front_Leg_Ankle_L", "Front_Leg_Ankle_R", "Back_Leg_Foot_L", "Back_Leg_Foot_R"}, 1, NULL};
-    // A hind leg has three bones.
-    check_every_terrain(&fox, "leg fore_l Front_Leg_Ankle_L\nleg fore_r Front_Leg_Ankle_R\n"
-                              "leg hind_l Back_Leg_Foot_L from Back_Leg_Upper_L\n"
-                              "leg hind_r Back_Leg_Foot_R from Back_Leg_Upper_R");
+    // A hind leg has three bones. This fox is as large as a horse, and its clip is loose with its paws.
+    check_every_terrain(
+        &fox, "leg fore_l Front_Leg_Ankle_L\nleg fore_r Front_Leg_Ankle_R\n"
+              "leg hind_l Back_Leg_Foot_L from Back_Leg_Upper_L\n"
+              "leg hind_r Back_Leg_Foot_R from Back_Leg_Upper_R\n"
+              "footing max-drop 1 max-drift 0.35 plant-speed 1.2 plant-height 0.06 release-height 0.09");
 }
 
 int main(void) {

@@ -52,7 +52,7 @@ ls_goal_id add_grip(const ls_rig *rig, ls_constraints *stack, const char *hand, 
 std::vector<Image> shoot() {
     Actor actor("idle");
     ls_constraints *stack = actor.stack.get();
-    const ls_goal_id look = add_look(actor.rig.get(), stack.get());
+    const ls_goal_id look = add_look(actor.rig.get(), stack);
     const ls_goal_id grip = add_grip(actor.rig.get(), stack, "hand_l", 1);
     add_grip(actor.rig.get(), stack, "hand_r", -1);
 

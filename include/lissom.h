@@ -1800,7 +1800,7 @@ typedef struct ls_goal_report {
 // The room that a stack reserves. Each capacity is at most 256.
 typedef struct ls_constraints_options {
     uint32_t struct_size;
-    // Goals at one time, with tags, those that are fading out, and for feet two a leg and one more. Default: 16.
+    // Goals at one time, with tags, those that are fading out, and for feet two a leg and two more. Default: 16.
     uint32_t goal_capacity;
     // Bound slots, their sockets and provided frames together. Default: 8.
     uint32_t frame_capacity;
@@ -2422,6 +2422,8 @@ typedef struct ls_footing_desc {
     uint32_t pelvis;
     // The furthest that it drops. Default: 0.4.
     float max_drop;
+    // The steepest slope that a long body on three legs or more leans to. Default: 35 degrees.
+    float max_lean;
     // The steepest slope that an ankle rolls to. Default: 40 degrees.
     float max_tilt;
     // The height of the floor that the clips and the rest pose stand on.
@@ -4433,7 +4435,7 @@ LS_API ls_status ls_setup_find_socket(const ls_setup *setup, const char *name, s
 LS_API ls_status ls_setup_trajectory_key_count(const ls_setup *setup, const char *name, size_t *out);
 
 // Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
-// them away. The feet start afresh, and take two goals a leg and one more. It allocates.
+// them away. The feet start afresh, and take two goals a leg and two more. It allocates.
 LS_API ls_status ls_constraints_set_setup(struct ls_constraints *constraints, const ls_setup *setup);
 
 // Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup at rest. NULL

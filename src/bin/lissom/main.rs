@@ -5,8 +5,8 @@ mod cook;
 mod info;
 mod input;
 mod sample;
-mod view;
 mod vary;
+mod view;
 
 use clap::Parser;
 use std::io::{self, Write};

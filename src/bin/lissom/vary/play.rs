@@ -16,6 +16,7 @@ struct Watch {
     /// Its effector in the last two frames, if it was in play in them.
     trail: [Option<Vec3>; 2],
     worst: f32,
+    has_been_full: bool,
 }
 
 /// One solved frame.
@@ -56,6 +57,7 @@ fn watches(rig: &Rig, setup: &Setup, track: Option<&Arc<TagTrack>>) -> Vec<Watch
         figures: GoalFigures { name, ..GoalFigures::default() },
         trail: [None; 2],
         worst: -1.0,
+        has_been_full: false,
     };
     tags.chain(feet).map(watch).collect()
 }
@@ -73,8 +75,14 @@ impl Watch {
             let acceleration = (report.effector - 2.0 * last + before).length() * moment.rate * moment.rate;
             figures.peak_acceleration = figures.peak_acceleration.max(acceleration);
         }
-        // On its way in or out, a goal is short of its target by design.
-        let counts = report.weight >= 0.999 || report.weight >= 0.5 && solution.outcome != Outcome::Reached;
+        // On its way in or out, a goal is short of its target by design. One that never comes to full weight
+        // counts where it is held back.
+        let is_full = report.weight >= 0.999;
+        if is_full && !std::mem::replace(&mut self.has_been_full, true) {
+            (figures.residual_mm, figures.residual_degrees, figures.reach) = (0.0, 0.0, 0.0);
+            self.worst = self.worst.min(figures.penetration_mm);
+        }
+        let counts = is_full || !self.has_been_full && solution.outcome != Outcome::Reached;
         let (residual, angle) = if counts {
             (solution.position_residual * 1e3, solution.orientation_residual.to_degrees())
         } else {

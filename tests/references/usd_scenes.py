@@ -174,7 +174,14 @@ SCENES = {
     "binds_differ": layer(
         prim(HERO_AT, f'over "Boot" {{ matrix4d primvars:skel:geomBindTransform = {matrix(4, 0, 0)}\n}}')
     ),
-    "dual_quaternions": layer(prim(HERO_AT, 'uniform token primvars:skel:skinningMethod = "dualQuaternion"')),
+    # Under a mirror, Pixar's dual quaternions and Lissom's part the turn from the stretch differently.
+    "dual_quaternions": layer(
+        prim(
+            HERO_AT,
+            'uniform token primvars:skel:skinningMethod = "dualQuaternion"\n'
+            'over "Walk" {\nhalf3[] scales = [(1, 2, 1), (1, 1, 1), (1, 1, 1)]\n}',
+        )
+    ),
     "relocated": layer(prim(HERO_AT), "relocates = { </A/Bones>: </A/Rig> }"),
     "expression": layer(
         prim('references = @`"parts/${WHO}.usda"`@'), 'expressionVariables = { string WHO = "hero" }'

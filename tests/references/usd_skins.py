@@ -84,8 +84,9 @@ def errors(lissom: str, path: Path) -> Iterator[tuple[str, float]]:
         names = [mesh["name"] for mesh in reply["meshes"]]
         for target in binding.GetSkinningTargets():
             name = str(target.GetPrim().GetPath())
-            wanted = [skinned_points(skeleton, target, code, first) for code in codes]
-            if any(points is None for points in wanted):
+            answers = (skinned_points(skeleton, target, code, first) for code in codes)
+            wanted = [points for points in answers if points is not None]
+            if len(wanted) < len(codes):
                 continue
             if name not in names:
                 yield f"{name} is missing: {run.stderr.strip()}", np.inf

@@ -1,7 +1,8 @@
 //! A transition's condition: comparisons of parameters and of the state's own progress.
 
 use super::Parameter;
-use crate::animator::text::{ParameterKind, TRUTHS, Words};
+use crate::animator::text::{ParameterKind, TRUTHS};
+use crate::words::Words;
 
 /// Steps such as 1/60 s are rounded, so time within this of a threshold has reached it.
 pub(crate) const SLACK: f64 = 1e-9;

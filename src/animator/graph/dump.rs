@@ -2,7 +2,8 @@
 
 use super::space::Space;
 use super::{Graph, Scaled, State};
-use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, Quoted, keyword};
+use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, keyword};
+use crate::words::Quoted;
 use std::fmt::{self, Display, Formatter};
 
 /// The flat plan, for people to read: its layout may change.

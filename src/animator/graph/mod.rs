@@ -163,7 +163,7 @@ impl Graph {
         options: &GraphOptions,
     ) -> Result<Arc<Self>> {
         let source = source.into();
-        let parse = |bytes: Vec<u8>| Self::parse(rig, &text::decode(&bytes), options);
+        let parse = |bytes: Vec<u8>| Self::parse(rig, &crate::words::decode(&bytes), options);
         source.bytes().and_then(parse).map_err(|error| error.in_file(source))
     }
 

@@ -3,12 +3,15 @@
 use super::statement::*;
 use crate::asset::{ClipEvent, Marker};
 use crate::error::Error;
-use crate::words::{Parsed, Words, lines, options, time, vector};
+use crate::words::{self, Parsed, Words, options, time, vector};
+
+/// Reads what follows a line's first word.
+type Reader = fn(&mut Words) -> Parsed<Statement>;
 
 /// Each statement, with the number of its line.
 pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
     let mut statements = Vec::new();
-    for (line, text) in lines(text) {
+    for (line, text) in words::lines(text) {
         let statement = parse_line(text).map_err(|reason| Error::InvalidGraph { line, reason })?;
         statements.extend(statement.map(|statement| (line, statement)));
     }
@@ -16,7 +19,7 @@ pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
 }
 
 fn parse_line(text: &str) -> Parsed<Option<Statement>> {
-    const STATEMENTS: [(&str, fn(&mut Words) -> Parsed<Statement>); 13] = [
+    const STATEMENTS: [(&str, Reader); 13] = [
         ("parameter", parameter),
         ("mask", |words| Ok(Statement::Mask { name: words.name("the mask's name")? })),
         ("subtree", subtree),

@@ -2,8 +2,10 @@
 
 #[cfg(feature = "cook")]
 mod cook;
+mod graph;
 mod info;
 mod input;
+mod replay;
 mod sample;
 mod vary;
 mod view;
@@ -30,6 +32,10 @@ enum Command {
     View(view::Arguments),
     /// Try an interaction on bodies of other sizes, with other props and on slopes
     Vary(vary::Arguments),
+    /// Check an animator's graph, and print its compiled plan
+    Graph(graph::Arguments),
+    /// Play a capture of an animator's inputs again, and print each tick
+    Replay(replay::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +48,8 @@ fn main() -> ExitCode {
         Command::JointMap(arguments) => cook::print_map(&arguments),
         Command::View(arguments) => view::run(&arguments),
         Command::Vary(arguments) => vary::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -4,7 +4,6 @@ mod builder;
 mod parse;
 mod statement;
 
-pub(super) use crate::words::{Quoted, Words, decode};
 pub use builder::GraphBuilder;
 pub(super) use parse::parse;
 pub use statement::*;

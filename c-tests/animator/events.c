@@ -161,6 +161,18 @@ static void blends_and_layers_share_the_step(void) {
     }
 }
 
+static void a_reported_step_replaces_the_ticks_own_even_without_root_motion(void) {
+    const actor actor = cast("state s clip zero");
+    const ls_root_transform step = {vec3(1, 0, 0), turn(0, 1, 0, 90)};
+    for (int frame = 0; frame < 2; frame++) {
+        tick(actor, 0.1);
+        CHECK_OK(ls_animator_accept_root_motion(actor.animator, &step));
+        CHECK_OK(ls_animator_accept_root_motion(actor.animator, &step));
+    }
+    CHECK_VEC3(info(actor).location.translation, vec3(1, 0, -1), 1e-6);
+    dismiss(actor);
+}
+
 // In centimetres, from (500, 0, 0): the clip alone ends at (700, 0, 0), without turning.
 static actor warping(ls_vec3 target, double turn_degrees, float max_shift) {
     ls_rig *rig = stage_rig();
@@ -233,6 +245,7 @@ int main(void) {
     RUN(a_one_shot_turn_is_ninety_degrees_at_any_rate);
     RUN(steps_compose_across_loops_and_reversal);
     RUN(blends_and_layers_share_the_step);
+    RUN(a_reported_step_replaces_the_ticks_own_even_without_root_motion);
     RUN(a_warp_reaches_its_target_at_any_rate_and_makes_up_for_a_refused_step);
     RUN(a_warp_keeps_to_its_bound_and_says_what_is_missing);
     return 0;

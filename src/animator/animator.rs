@@ -78,29 +78,34 @@ pub(super) struct Progress {
     pub(super) unposed: Option<f64>,
     /// The pose has jumped since the last evaluation.
     pub(super) has_cut: bool,
+    /// The host has reported a step since the last tick.
+    pub(super) has_stepped: bool,
     pub(super) decay: Decay,
 }
 
 /// One character's place in a [`Graph`]. It allocates nothing once made.
 #[derive(Debug)]
+// In a crowd a tick costs mostly cache misses, so what every frame reads comes first.
+#[repr(C)]
 pub struct Animator {
     pub(super) graph: Arc<Graph>,
-    pub(super) options: AnimatorOptions,
-    pub(super) kernels: Kernels,
-    pub(super) progress: Progress,
     pub(super) parameters: Box<[f64]>,
     pub(super) layers: Box<[LayerState]>,
-    /// The layers as this tick found them, if it needed to keep that.
-    pub(super) earlier: Box<[LayerState]>,
+    pub(super) progress: Progress,
     pub(super) plan: PosePlan,
-    pub(super) events: Events,
-    pub(super) root: Root,
-    pub(super) warping: Option<Box<Warping>>,
-    pub(super) curves: Curves,
     /// A graph of one state and two clips at a time needs none.
     pub(super) scratch: Option<Box<Scratch>>,
     pub(super) history: Option<Box<History>>,
     pub(super) capture: Option<Box<Capture>>,
+    pub(super) options: AnimatorOptions,
+
+    pub(super) events: Events,
+    pub(super) warping: Option<Box<Warping>>,
+    pub(super) root: Root,
+    pub(super) curves: Curves,
+    /// The layers as this tick found them, if it needed to keep that.
+    pub(super) earlier: Box<[LayerState]>,
+    pub(super) kernels: Kernels,
 }
 
 impl Animator {
@@ -118,12 +123,13 @@ impl Animator {
                 rate: 1.0,
                 unposed: Some(0.0),
                 has_cut: false,
+                has_stepped: false,
                 decay: Decay::default(),
             },
             parameters: graph.parameters.iter().map(|parameter| parameter.initial).collect(),
             layers: layers(),
-            earlier: layers(),
             plan: PosePlan::new(graph),
+            earlier: layers(),
             events: Events::new(options.event_capacity, graph.uses.events),
             root: Root::default(),
             warping: graph.uses.root_motion.then(Box::default),
@@ -172,9 +178,10 @@ impl Animator {
         progress.decay.pass(step.abs());
         progress.ticks = progress.ticks.wrapping_add(1);
         progress.unposed = Some(progress.unposed.unwrap_or(0.0) + seconds.abs());
+        let has_stepped = std::mem::take(&mut progress.has_stepped);
         if uses.root_motion {
             self.move_root(step.abs());
-        } else {
+        } else if has_stepped {
             self.root.stand();
         }
         if uses.triggers {

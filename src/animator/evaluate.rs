@@ -170,7 +170,7 @@ impl Animator {
     /// What [`Animator::evaluate`] does once the pose is set.
     #[inline]
     pub(crate) fn finish(&mut self, pose: &mut Pose, mut stack: Option<&mut Constraints>) -> Result<()> {
-        if !self.curves.values().is_empty() {
+        if !self.graph.curves.values().is_empty() {
             self.graph.mix_curves(&self.plan, &mut self.curves);
             if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
                 scratch.gap.add_to_curves(factors, &mut self.curves);

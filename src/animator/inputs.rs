@@ -117,6 +117,7 @@ impl Animator {
             }
             Input::Accept(step) => {
                 self.root.accept(&step.checked("the accepted step")?);
+                self.progress.has_stepped = true;
                 self.reassess_warp();
             }
             Input::Warp(warp) => self.begin_warp(warp)?,

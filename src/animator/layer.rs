@@ -81,16 +81,18 @@ impl Playing {
 }
 
 #[derive(Clone, Debug, Default)]
+// The list comes last, so that its spare room stays out of the cache.
+#[repr(C)]
 pub(super) struct LayerState {
-    /// The oldest first. The last is the current state.
-    pub(super) playing: ArrayVec<Playing, MOST_PLAYING>,
     pub(super) weight: f32,
+    /// The state that this tick left.
+    pub(super) left: Option<u16>,
     /// The current state's age before which it takes no transition.
     pub(super) locked_until: f64,
     /// What the host asked for, to be done by the next tick.
     pub(super) request: Option<Change>,
-    /// The state that this tick left.
-    pub(super) left: Option<u16>,
+    /// The oldest first. The last is the current state.
+    pub(super) playing: ArrayVec<Playing, MOST_PLAYING>,
 }
 
 impl LayerState {

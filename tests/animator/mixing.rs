@@ -110,13 +110,13 @@ fn a_model_space_layer_faces_as_its_source_does_under_mirrored_parents() {
     let (mask, before) = (Mask::new(&rig).set_weights(&weights).unwrap().clone(), locals(&pose));
     let input = BlendInput::new(&layer, 1.0).masked(&mask);
     Mixer::new(&rig).unwrap().layer(&mut pose, input, LayerMode::ModelSpace).unwrap();
-    for joint in 0..JOINTS {
+    for (joint, before) in before.into_iter().enumerate() {
         let [actual, wanted] =
             [&pose, &layer].map(|pose| Mat3::from(pose.model_transform(joint).unwrap().matrix3));
         assert!(if joint % 2 == 1 {
             actual.abs_diff_eq(wanted, 1e-5)
         } else {
-            locals(&pose)[joint] == before[joint]
+            locals(&pose)[joint] == before
         });
     }
 }

@@ -130,11 +130,8 @@ pub unsafe extern "C" fn ls_graph_builder_add_sync_group(
     add(builder, || {
         let by = choice(by, &[SyncBy::Markers, SyncBy::Phase], "what to sync by")?;
         // SAFETY: the header's contract.
-        Ok(Statement::Sync {
-            name: unsafe { name(group, "the group's name") }?,
-            by,
-            blends_pace: blends_pace != 0,
-        })
+        let name = unsafe { name(group, "the group's name") }?;
+        Ok(Statement::Sync { name, by, blends_pace: blends_pace != 0 })
     })
 }
 

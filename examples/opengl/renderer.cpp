@@ -151,7 +151,7 @@ Renderer::Geometry Renderer::upload_terrain() {
         const Vec3 at = on_ground({coordinate(index % SIDE), 0, coordinate(index / SIDE)});
         const Vec3 normal = ground_normal(at);
         const Vec3 grass = mix({0.36F, 0.55F, 0.36F}, {0.6F, 0.7F, 0.42F}, smoothstep(-1, 1, at.y));
-        vertices.push_back({at, normal, mix(grass, {0.66F, 0.6F, 0.46F}, smoothstep(0.98F, 0.9F, normal.y))});
+        vertices.push_back({at, normal, mix(grass, {0.47F, 0.5F, 0.33F}, smoothstep(0.98F, 0.9F, normal.y))});
         if (index % SIDE > 0 && index > SIDE) {
             indices.insert(indices.end(), {index, index - SIDE, index - 1, index - 1, index - SIDE, index - SIDE - 1});
         }

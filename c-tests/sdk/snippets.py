@@ -30,6 +30,9 @@ TOP_LEVEL = re.compile(
     r"^(?!else\b|do\b)\w[\w:<>]*(?: [\w:<>]+)* [*&]*\w+\([^;{]*\) \{(?:.*\}\n|.*\n(?:.*\n)*?\}\n)",
     re.M,
 )
+EVERYDAY = """extern double seconds; extern float weight; extern uint32_t joint, hand;
+extern size_t count, capacity, joint_count; extern ls_mat4 world, *palette;
+"""
 WARNINGS = "-Wall -Wextra -Werror -Wno-unused -Wno-unused-parameter -Wno-uninitialized".split()  # noqa: SIM905
 
 
@@ -53,7 +56,7 @@ def run(*command: str | Path, stdin: str = "", cwd: Path = ROOT) -> str:
 def check_c_family(compiler: list[str], prelude: str, snippets: list[Snippet], work: Path) -> Iterator[str]:
     """Programs are built and run. A page's fragments are compiled as one, each in the last one's scope."""
     compiler = [*compiler, *WARNINGS, f"-I{SDK / 'include'}", f"-I{ROOT / 'examples'}", "-"]
-    outer, inner, depth = prelude, "", 0
+    outer, inner, depth = prelude + EVERYDAY, "", 0
     for snippet in snippets:
         if "int main(" in snippet.code:
             source = snippet.place() + snippet.code
@@ -90,7 +93,9 @@ def check_c(snippets: list[Snippet], work: Path) -> Iterator[str]:
 def check_cpp(snippets: list[Snippet], work: Path) -> Iterator[str]:
     prelude = "".join(f"#include <{name}>\n" for name in ["lissom.hpp", "string", "vector"])
     prelude += "".join(f"extern lissom::{handle.title().replace('_', '')} {handle};\n" for handle in HANDLES)
-    return check_c_family([os.environ.get("CXX_COMPILER", "c++"), "-xc++", "-std=c++17"], prelude, snippets, work)
+    return check_c_family(
+        [os.environ.get("CXX_COMPILER", "c++"), "-xc++", "-std=c++17"], prelude, snippets, work
+    )
 
 
 def check_rust(snippets: list[Snippet], work: Path) -> Iterator[str]:

@@ -75,9 +75,11 @@ struct Game {
             hero_pixels += uint8_t(pixels[at]) > uint8_t(pixels[at + 1]) + 30;
         }
         const double cover = double(hero_pixels) / (double(width) * height);
-        std::printf("Wrote %s. The hero covers %.1f%% of it, and its planted feet were within %.1f mm of the ground\n",
+        std::printf("Wrote %s. The hero covers %.1f%% of it, and its planted feet were within %.1f mm of the "
+                    "ground\n",
                     path.c_str(), 100 * cover, 1000 * footing_error);
-        if (glGetError() != GL_NO_ERROR || cover < 0.01 || cover > 0.1 || footing_error < 0 || footing_error > 0.02F) {
+        if (glGetError() != GL_NO_ERROR || cover < 0.01 || cover > 0.1 || footing_error < 0 ||
+            footing_error > 0.02F) {
             throw std::runtime_error("the screenshot is not as it should be");
         }
     }
@@ -110,7 +112,8 @@ int main(int count, char **arguments) try {
     for (int index = 1; index < count; index += 2) {
         const std::string flag = arguments[index];
         const std::string value = index + 1 < count ? arguments[index + 1] : "";
-        if (flag == "--crowd" && !value.empty() && value.find_first_not_of("0123456789") == std::string::npos) {
+        if (flag == "--crowd" && !value.empty() &&
+            value.find_first_not_of("0123456789") == std::string::npos) {
             crowd_size = std::stoul(value);
         } else if (flag == "--screenshot" && !value.empty()) {
             screenshot = value;

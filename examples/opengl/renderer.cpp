@@ -75,8 +75,8 @@ GLuint new_matrix_buffer(GLint unit) {
 
 GLuint new_shadow_map() {
     new_texture(SHADOWS, GL_TEXTURE_2D);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT24, SHADOW_SIZE, SHADOW_SIZE, 0, GL_DEPTH_COMPONENT, GL_FLOAT,
-                 nullptr);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT24, SHADOW_SIZE, SHADOW_SIZE, 0, GL_DEPTH_COMPONENT,
+                 GL_FLOAT, nullptr);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
     const GLfloat sunlit[] = {1, 1, 1, 1};
@@ -153,7 +153,8 @@ Renderer::Geometry Renderer::upload_terrain() {
         const Vec3 grass = mix({0.36F, 0.55F, 0.36F}, {0.6F, 0.7F, 0.42F}, smoothstep(-1, 1, at.y));
         vertices.push_back({at, normal, mix(grass, {0.47F, 0.5F, 0.33F}, smoothstep(0.98F, 0.9F, normal.y))});
         if (index % SIDE > 0 && index > SIDE) {
-            indices.insert(indices.end(), {index, index - SIDE, index - 1, index - 1, index - SIDE, index - SIDE - 1});
+            indices.insert(indices.end(),
+                           {index, index - SIDE, index - 1, index - 1, index - SIDE, index - SIDE - 1});
         }
     }
     const GLuint buffer = new_buffer(GL_ARRAY_BUFFER, vertices);
@@ -163,9 +164,9 @@ Renderer::Geometry Renderer::upload_terrain() {
 }
 
 Renderer::Renderer(const lissom::Rig &rig)
-    : skinned_program(link(SKINNED_VERTEX)), plain_program(link(PLAIN_VERTEX)), character(upload_character(rig)),
-      terrain(upload_terrain()), placements(new_matrix_buffer(PLACEMENTS)), palettes(new_matrix_buffer(PALETTES)),
-      shadow_framebuffer(new_shadow_map()) {
+    : skinned_program(link(SKINNED_VERTEX)), plain_program(link(PLAIN_VERTEX)),
+      character(upload_character(rig)), terrain(upload_terrain()), placements(new_matrix_buffer(PLACEMENTS)),
+      palettes(new_matrix_buffer(PALETTES)), shadow_framebuffer(new_shadow_map()) {
     lines.vertices = new_buffer(GL_ARRAY_BUFFER, line_vertices);
     lines.array = new_array(sizeof(PlainVertex), {3, 3, 3});
     glUseProgram(skinned_program);
@@ -220,7 +221,8 @@ void Renderer::draw(const World &world, Vec3 eye, Vec3 target, int width, int he
 void Renderer::draw_lines(const World &world) {
     line_vertices.assign({{world.firefly, {}, {1, 0.3F, 0.2F}}});
     for (const ls_gizmo_line &line : world.gizmo_lines) {
-        const Vec3 colour = Vec3{float(line.colour[0]), float(line.colour[1]), float(line.colour[2])} * (1 / 255.0F);
+        const Vec3 colour =
+            Vec3{float(line.colour[0]), float(line.colour[1]), float(line.colour[2])} * (1 / 255.0F);
         line_vertices.insert(line_vertices.end(), {{line.start, {}, colour}, {line.end, {}, colour}});
     }
     fill(GL_ARRAY_BUFFER, lines.vertices, line_vertices, GL_STREAM_DRAW);

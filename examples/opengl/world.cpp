@@ -19,6 +19,8 @@ transition move -> stand fade 0.25 when speed < 0.3
 
 constexpr uint32_t LEG_COUNT = 2;
 constexpr float WORLD_RADIUS = 30;
+// The crowd keeps this far from the hero, and so out of the camera's way.
+constexpr float PERSONAL_SPACE = 6;
 constexpr size_t MOST_GIZMO_LINES = 4096;
 
 void place_feet(Character &character) {
@@ -43,18 +45,20 @@ World::World(const std::string &assets, size_t crowd_size)
     speed_parameter = graph.find_parameter("speed").value();
 
     std::minstd_rand random(1);
-    const auto between = [&](float low, float high) { return low + (high - low) * float(random() % 1000) / 1000; };
+    const auto between = [&](float low, float high) {
+        return low + (high - low) * float(random() % 1000) / 1000;
+    };
     for (Character &character : characters) {
         character.animator = lissom::Animator::create(graph).value();
         character.pose = lissom::Pose::create(rig).value();
         character.constraints = lissom::Constraints::create(rig).value();
         character.constraints.set_setup(setup).expect_ok();
         if (&character != &hero()) {
-            character.position = transform_vector(placed({}, between(0, 2 * PI)), {0, 0, between(6, 22)});
+            character.position = transform_vector(placed({}, between(0, 2 * PI)), {0, 0, between(8, 22)});
             character.heading = between(0, 2 * PI);
             character.steering = {std::max(0.0F, between(-0.5F, 3)), between(-0.3F, 0.3F)};
             // Out of step with the others.
-            move(character, between(1, 2));
+            move(character, between(0.2F, 1.2F));
         }
     }
 
@@ -69,8 +73,14 @@ World::World(const std::string &assets, size_t crowd_size)
 }
 
 void World::move(Character &character, float seconds) const {
-    character.speed += std::clamp(character.steering.speed - character.speed, -6 * seconds, 4 * seconds);
-    character.heading += character.steering.turn * seconds;
+    Steering steering = character.steering;
+    const Vec3 away = character.position - hero().position;
+    if (&character != &hero() && length(away) < PERSONAL_SPACE) {
+        const float off_course = std::remainder(std::atan2(away.x, away.z) - character.heading, 2 * PI);
+        steering = {std::max(steering.speed, 1.5F), std::clamp(4 * off_course, -4.0F, 4.0F)};
+    }
+    character.speed += std::clamp(steering.speed - character.speed, -6 * seconds, 4 * seconds);
+    character.heading += steering.turn * seconds;
     character.animator.set_float(speed_parameter, character.speed).expect_ok();
     character.animator.tick(seconds).expect_ok();
     const Vec3 step = character.animator.root_motion().value().translation;

@@ -64,6 +64,12 @@ pub enum Error {
         distance: f32,
         allowed: f32,
     },
+    /// `check` is "jitter", "foot slide" or "seam". Lengths are in metres.
+    #[error(
+        "clip '{clip}' cannot keep its limit on {check}: at {time:.4} s, joint '{joint}' has {:.4} mm, and {:.4} mm is allowed",
+        .distance * 1e3, .allowed * 1e3
+    )]
+    CheckNotMet { clip: String, check: &'static str, joint: String, time: f64, distance: f32, allowed: f32 },
     #[error("line {line}: {reason}")]
     InvalidProject { line: usize, reason: String },
     #[error("invalid joint map: {0}")]

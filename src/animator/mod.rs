@@ -31,4 +31,6 @@ pub use text::{
     AdditiveFrom, ClipDesc, GraphBuilder, Handover, LayerDesc, ParameterKind, Playback, Plays, StateDesc,
     Statement, SyncBy, TransitionDesc,
 };
+#[cfg(feature = "cook")]
+pub(crate) use text::{ROOT_MODES, event};
 pub use warp::{Warp, WarpReport, WarpStatus};

@@ -58,8 +58,11 @@ impl Packer<'_> {
                 }
                 Some((check, peak, allowed)) => {
                     let Peak { distance, joint, point, time } = peak.clone();
-                    let (clip, point) = (clip.name().into(), point.or(check.map(Into::into)).map(Into::into));
-                    return Err(Error::BoundNotMet { clip, joint, point, time, distance, allowed });
+                    let (clip, point) = (clip.name().into(), point.map(Into::into));
+                    return Err(match check {
+                        Some(check) => Error::CheckNotMet { clip, check, joint, time, distance, allowed },
+                        None => Error::BoundNotMet { clip, joint, point, time, distance, allowed },
+                    });
                 }
             }
         }
@@ -103,7 +106,7 @@ fn first_fault<'a>(findings: &'a Findings, recipe: &Recipe) -> Option<(Option<&'
         Some((None, &tightest.0, tightest.1)),
         seam.as_ref().filter(|_| recipe.seam.is_some()).map(|(peak, allowed)| (Some("seam"), peak, *allowed)),
         recipe.max_jitter.map(|allowed| (Some("jitter"), jitter, allowed)),
-        slide.as_ref().zip(recipe.max_slide).map(|(peak, allowed)| (Some("slide"), peak, allowed)),
+        slide.as_ref().zip(recipe.max_slide).map(|(peak, allowed)| (Some("foot slide"), peak, allowed)),
     ];
     checks.into_iter().flatten().find(|&(_, peak, allowed)| peak.distance > allowed)
 }

@@ -18,10 +18,10 @@ pub(super) struct Prepared {
 
 /// The clips of the entries that are not skipped.
 pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project) -> Result<Vec<Prepared>> {
-    let cook = Kitchen { rig: &gathered.bare.rig, project };
+    let preparer = Preparer { rig: &gathered.bare.rig, project };
     let shape = |entry: &Entry| {
-        let source = gathered.clips[entry.source].0.exact_on(cook.rig.skeleton())?;
-        cook.shaped(source.with_name(&entry.name)?, &entry.recipe)
+        let source = gathered.clips[entry.source].0.exact_on(preparer.rig.skeleton())?;
+        preparer.shaped(source.with_name(&entry.name)?, &entry.recipe)
     };
     let shaped = entries.iter().map(shape).collect::<Result<Vec<_>>>()?;
     let find = |name: &str| {
@@ -31,21 +31,21 @@ pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project)
     let finish = |(entry, clip): (&Entry, &Arc<Clip>)| {
         let (mut recipe, mut clip, mut base) = (entry.recipe.clone(), clip.clone(), None);
         if let Some((line, additive)) = &recipe.additive {
-            (clip, base) = cook.on(*line, cook.subtracted(&clip, additive, find))?;
+            (clip, base) = preparer.on(*line, preparer.subtracted(&clip, additive, find))?;
         }
         if let Some((line, name)) = &recipe.over {
             let checked = |base: &Arc<Clip>| {
                 clip.require_kind(true).and(base.require_kind(false)).map(|()| base.clone())
             };
-            base = Some(cook.on(*line, find(name).and_then(checked))?);
+            base = Some(preparer.on(*line, find(name).and_then(checked))?);
         }
         recipe.settings.additive_base = base;
-        Ok(Prepared { clip: cook.annotated(clip, &recipe)?, recipe })
+        Ok(Prepared { clip: preparer.annotated(clip, &recipe)?, recipe })
     };
     entries.iter().zip(&shaped).filter(|(entry, _)| !entry.recipe.is_skipped).map(finish).collect()
 }
 
-struct Kitchen<'a> {
+struct Preparer<'a> {
     rig: &'a Rig,
     project: &'a Project,
 }
@@ -55,7 +55,7 @@ fn within(clip: &Clip, time: f64) -> f64 {
     if time == f64::INFINITY { clip.duration() } else { time }
 }
 
-impl Kitchen<'_> {
+impl Preparer<'_> {
     fn on<T>(&self, line: usize, result: Result<T>) -> Result<T> {
         result.map_err(|cause| self.project.fault(line, cause))
     }

@@ -123,7 +123,7 @@ fn status_of(error: &Error) -> ls_status {
         Error::InvalidGraph { .. } => LS_ERROR_INVALID_GRAPH,
         Error::EventOverflow { .. } => LS_ERROR_EVENT_OVERFLOW,
         Error::ReplayDiverged { .. } => LS_ERROR_REPLAY_DIVERGED,
-        Error::BoundNotMet { .. } => LS_ERROR_BOUND_NOT_MET,
+        Error::BoundNotMet { .. } | Error::CheckNotMet { .. } => LS_ERROR_BOUND_NOT_MET,
         Error::InvalidProject { .. } => LS_ERROR_INVALID_PROJECT,
         Error::InvalidJointMap(_) => LS_ERROR_INVALID_JOINT_MAP,
         Error::Unwritable(_) => LS_ERROR_UNWRITABLE_FILE,

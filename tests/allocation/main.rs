@@ -10,6 +10,7 @@ mod synthetic;
 mod animator;
 mod constraints;
 mod posing;
+mod sending;
 mod skins;
 
 #[test]

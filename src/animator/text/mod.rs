@@ -5,5 +5,7 @@ mod parse;
 mod statement;
 
 pub use builder::GraphBuilder;
+#[cfg(feature = "cook")]
+pub(crate) use parse::event;
 pub(super) use parse::parse;
 pub use statement::*;

@@ -28,7 +28,7 @@ fn parse_line(text: &str) -> Parsed<Option<Statement>> {
         }),
         ("mirror", mirror),
         ("clip", clip),
-        ("event", event),
+        ("event", |words| event(words).map(Statement::Event)),
         ("marker", |words| {
             Ok(Statement::Marker(Marker::new(words.name("the marker's name")?, time(words)?)))
         }),
@@ -116,7 +116,7 @@ fn clip(words: &mut Words) -> Parsed<Statement> {
     Ok(Statement::Clip(clip))
 }
 
-fn event(words: &mut Words) -> Parsed<Statement> {
+pub(crate) fn event(words: &mut Words) -> Parsed<ClipEvent> {
     let mut event = ClipEvent::new(words.name("the event's name")?, time(words)?);
     options(words, &["value", "gameplay|cosmetic"], |option, words| {
         match option {
@@ -125,7 +125,7 @@ fn event(words: &mut Words) -> Parsed<Statement> {
         }
         Ok(())
     })?;
-    Ok(Statement::Event(event))
+    Ok(event)
 }
 
 fn sync(words: &mut Words) -> Parsed<Statement> {

@@ -138,6 +138,7 @@ impl Project {
         apply(&mut recipe, &self.shared)?;
         recipe.settings.tolerance = profile.map_or(recipe.settings.tolerance, Profile::tolerance);
         for block in self.blocks.iter().filter(|block| clip.is_some_and(|clip| fits(&block.pattern, clip))) {
+            recipe.is_skipped &= block.source.is_none();
             apply(&mut recipe, &block.settings)?;
         }
         Ok(recipe)

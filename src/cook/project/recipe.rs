@@ -1,6 +1,7 @@
 //! The settings of one clip.
 
 use super::{OnLine, fits};
+use crate::animator::{ROOT_MODES, event};
 use crate::asset::{ClipEvent, Marker, RootMode, Skeleton};
 use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
 use crate::words::{self, Parsed, Words};
@@ -28,8 +29,6 @@ const SETTINGS: [&str; 20] = [
     "skip",
     "keep",
 ];
-const ROOT_MODES: [(&str, RootMode); 3] =
-    [("planar", RootMode::Planar), ("translation", RootMode::PlanarTranslation), ("full", RootMode::Full)];
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::cook) enum Root {
@@ -157,18 +156,6 @@ impl Recipe {
         });
         subtracted.into_iter().chain(self.over.as_ref().map(|(line, clip)| (*line, clip.as_str())))
     }
-}
-
-fn event(words: &mut Words) -> Parsed<ClipEvent> {
-    let mut event = ClipEvent::new(words.name("the event's name")?, words::time(words)?);
-    words::options(words, &["value", "gameplay|cosmetic"], |option, words| {
-        match option {
-            "value" => event.value = words.number("a number")?,
-            _ => event.is_cosmetic = option == "cosmetic",
-        }
-        Ok(())
-    })?;
-    Ok(event)
 }
 
 fn positive(words: &mut Words, what: &str) -> Parsed<f32> {

@@ -81,9 +81,16 @@ fn main() {
     for (name, count) in CASES {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Elements(count as u64));
-        let (mut baseline, mut lissom) = (baseline(&workload, count), lissom(&workload, count, None));
-        group.bench_function("baseline", |bencher| bencher.iter(&mut baseline));
-        group.bench_function("lissom", |bencher| bencher.iter(&mut lissom));
+        let mut contenders = [
+            Contender::new("baseline", baseline(&workload, count)),
+            Contender::new("lissom", lissom(&workload, count, None)),
+        ];
+        for (name, contender) in ["baseline", "lissom"].into_iter().zip(&mut contenders) {
+            // On the thread's clock, so that other processes do not count.
+            group.bench_function(name, |bencher| {
+                bencher.iter_custom(|repeats| contender.time(repeats as u32))
+            });
+        }
         group.finish();
     }
     criterion.final_summary();

@@ -19,7 +19,8 @@ impl<'a> Contender<'a> {
         Self { name: name.into(), repeat: Box::new(move |times| (0..times).for_each(|_| work())) }
     }
 
-    fn time(&mut self, repeats: u32) -> Duration {
+    /// The thread's CPU time for so many repeats.
+    pub fn time(&mut self, repeats: u32) -> Duration {
         let start = thread_time();
         (self.repeat)(repeats);
         thread_time() - start

@@ -131,3 +131,15 @@ fn a_ten_minute_clip_is_right_at_shuffled_times() {
         assert_degrees(&pose_at(&rig, &clip, time), zigzag(time));
     }
 }
+
+/// Their products would be subnormal, and slow.
+#[test]
+fn specks_of_rounding_in_a_rest_pose_or_a_constant_become_zero() {
+    let (translation, rotation) = (Vec3::new(1e-9, 2e-32, 1.0), glam::Quat::from_xyzw(6e-17, 0.0, 0.0, 1.0));
+    let rig = rig(&ARM, &[Transform { translation, rotation, scale: Vec3::ONE }; 3]);
+    let clip = ClipBuilder::new("specks", &ARM).rotations(1, Keys::constant(rotation)).build().unwrap();
+    assert_eq!(
+        locals(&pose_at(&rig, &clip, 0.0)),
+        [Transform::from_translation(Vec3::new(1e-9, 0.0, 1.0)); 3]
+    );
+}

@@ -116,6 +116,25 @@ static void one_joint_is_read_without_a_pose(void) {
     ls_rig_release(rig);
 }
 
+static void a_masked_sample_sets_only_the_masks_joints(void) {
+    ls_rig *rig = build_arm();
+    ls_pose *pose = rest_pose(rig);
+    ls_clip *clip = elbow_held_at(60);
+    ls_playhead *playhead = playhead_at(rig, clip, 0);
+    ls_mask *mask = NULL;
+    CHECK_OK(ls_mask_create(rig, &mask));
+    CHECK_OK(ls_pose_set_sample_masked(pose, playhead, mask));
+    CHECK_VEC3(model_position(pose, ARM_HAND), hand_with_elbow_at(0), EXACT);
+    CHECK_OK(ls_mask_set_joint(mask, ARM_ELBOW, 0.5F));
+    CHECK_OK(ls_pose_set_sample_masked(pose, playhead, mask));
+    CHECK_VEC3(model_position(pose, ARM_HAND), hand_with_elbow_at(60), PACKED);
+    ls_mask_destroy(mask);
+    ls_playhead_destroy(playhead);
+    ls_clip_release(clip);
+    ls_pose_destroy(pose);
+    ls_rig_release(rig);
+}
+
 // Blends the elbow between two angles.
 static ls_pose *blended(const ls_pose_options *options, double from_degrees, double to_degrees,
                         float weight) {
@@ -177,6 +196,7 @@ int main(void) {
     RUN(a_palette_needs_only_float_alignment_and_stays_in_its_joints);
     RUN(a_blend_takes_each_clip_at_its_own_time);
     RUN(one_joint_is_read_without_a_pose);
+    RUN(a_masked_sample_sets_only_the_masks_joints);
     RUN(blends_take_the_short_arc_by_nlerp_or_slerp);
     RUN(every_simd_level_gives_the_same_bits_or_is_refused);
     return 0;

@@ -40,6 +40,8 @@ pub struct Clip {
 #[derive(Clone, Debug, Default)]
 struct Fitting {
     rules: Arc<NameRules>,
+    /// `home` was made under other rules, so it only holds keys.
+    has_new_rules: bool,
     /// See [`Matcher::above`].
     above: Option<Arc<str>>,
     /// Set while `tracks` are as a file gave them.
@@ -106,7 +108,9 @@ impl Clip {
     ///
     /// A clip from a file is brought into the unit and axes of a skeleton from a file.
     pub fn bind(&self, skeleton: &Arc<Skeleton>) -> Arc<Binding> {
-        if let Some(home) = self.home.as_ref().filter(|home| home.fits(skeleton)) {
+        if let Some(home) =
+            self.home.as_ref().filter(|home| home.fits(skeleton) && !self.fitting.has_new_rules)
+        {
             return home.clone();
         }
         let mut bindings = self.other_bindings.lock().unwrap_or_else(PoisonError::into_inner);
@@ -136,7 +140,8 @@ impl Clip {
 
     /// The same clip, which binds under these rules.
     pub fn with_name_rules(&self, rules: &NameRules) -> Arc<Self> {
-        let fitting = Fitting { rules: Arc::new(rules.clone()), ..self.fitting.clone() };
+        let has_new_rules = self.fitting.has_new_rules || *self.fitting.rules != *rules;
+        let fitting = Fitting { rules: Arc::new(rules.clone()), has_new_rules, ..self.fitting.clone() };
         Arc::new(Self { fitting, ..self.renamed(&self.name) })
     }
 
@@ -166,7 +171,7 @@ impl Clip {
         let mut unmatched = self.all_tracks();
         unmatched.retain(|track| binding.rig_joint(track.joint).is_none());
         let origin = self.fitting.origin.clone().filter(|_| !unmatched.is_empty());
-        let fitting = Fitting { origin, ..self.fitting.clone() };
+        let fitting = Fitting { origin, has_new_rules: false, ..self.fitting.clone() };
         Self { fitting, ..Self::new(name, self.outline.clone(), unmatched, Some(binding)) }
     }
 

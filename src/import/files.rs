@@ -123,7 +123,7 @@ impl Files {
     /// Reads the file `name`, which the file `from` refers to.
     pub(super) fn read_reference(&self, name: &str, from: &str) -> Result<Vec<u8>> {
         if is_remote(name, from, self.reader.is_some()) {
-            return Err(Error::ForbiddenPath("it is on a network, and nothing is ever fetched from one"));
+            return Err(Error::ForbiddenPath("it is a URL or on a network, and neither is ever fetched"));
         }
         let Some(folders) = &self.allowed_folders else { return self.read(name.into()) };
         let is_inside = |folder: &PathBuf| match self.reader {

@@ -75,10 +75,14 @@ fn a_load_names_the_rule_and_then_plays_under_it() {
     let failed = load_under(NameRules::default());
     assert_eq!(failed.codes(), [WarningCode::UnmatchedJoints]);
     assert_says(&failed.warnings[0].message, "2 would match under the name rules: ignore namespaces");
-    let Loaded { rig, warnings } =
-        load_under(failed.rig.clips()[1].suggest_name_rules(failed.rig.skeleton()).unwrap());
+    let held = &failed.rig.clips()[1];
+    let rules = held.suggest_name_rules(failed.rig.skeleton()).unwrap();
+    let mended = failed.rig.with_clips(&[held.with_name_rules(&rules)], &mut drop);
+    let Loaded { rig, warnings } = load_under(rules);
     assert_eq!(warnings, []);
-    assert_near(Posed::new(&rig, rig.find_clip("clip").ok(), 0.5).position(&rig, "Hand"), [0.0, 3.0, 0.0]);
+    for rig in [rig, mended] {
+        assert_near(Posed::new(&rig, rig.clips().last(), 0.5).position(&rig, "Hand"), [0.0, 3.0, 0.0]);
+    }
 }
 
 #[test]

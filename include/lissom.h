@@ -67,6 +67,10 @@ typedef struct ls_tag_track ls_tag_track;
 typedef struct ls_setup ls_setup;
 // When in one clip each foot is down. Shared.
 typedef struct ls_contact_track ls_contact_track;
+// The joints that a distant character keeps. Shared.
+typedef struct ls_joint_set ls_joint_set;
+// One character's level of detail, and the two poses that it interpolates.
+typedef struct ls_lod ls_lod;
 // Shares a budget of goal-solves among characters.
 typedef struct ls_governor ls_governor;
 
@@ -129,6 +133,10 @@ enum ls_status
     LS_ERROR_UNSUPPORTED = 11,
     // A fault in Lissom itself, caught before it reached the host.
     LS_ERROR_INTERNAL = 12,
+    // The allocator refused memory. Nothing was created.
+    LS_ERROR_OUT_OF_MEMORY = 800,
+    // Some characters of a batch failed. All the others were evaluated.
+    LS_ERROR_BAD_CHARACTERS = 801,
     LS_ERROR_FILE_NOT_FOUND = 100,
     // The file is damaged, or of no format that Lissom reads.
     LS_ERROR_UNREADABLE_FILE = 101,
@@ -266,6 +274,27 @@ enum ls_bone_lengths
 typedef enum ls_bone_lengths ls_bone_lengths;
 #else
 typedef uint32_t ls_bone_lengths;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a character shows in the frames in which it is not evaluated.
+enum ls_between
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It moves evenly towards its last evaluated pose, and so lags by one frame less than the interval.
+    LS_BETWEEN_INTERPOLATE = 0,
+    // Its last evaluated pose is written again.
+    LS_BETWEEN_HOLD = 1,
+    // Its palette and pose are left alone. The cheapest, for a buffer that keeps its contents.
+    LS_BETWEEN_LEAVE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_between ls_between;
+#else
+typedef uint32_t ls_between;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -725,6 +754,23 @@ typedef uint32_t ls_outcome;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The matrices of a batch's palettes.
+enum ls_palette_format
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    LS_PALETTE_MAT4 = 0,
+    LS_PALETTE_MAT3X4 = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_palette_format ls_palette_format;
+#else
+typedef uint32_t ls_palette_format;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The type of a parameter.
 enum ls_parameter_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -968,6 +1014,28 @@ typedef uint32_t ls_shape_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What becomes of a character whose inputs equal those of an earlier one in its range. Only characters
+// without a pose, at the full rate, share.
+enum ls_sharing
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It is evaluated like any other.
+    LS_SHARE_OFF = 0,
+    // It gets a copy of the earlier one's palette. This reads the buffer.
+    LS_SHARE_COPY = 1,
+    // Its palette is left alone, and ls_batch_palette_of names the earlier one.
+    LS_SHARE_REFER = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_sharing ls_sharing;
+#else
+typedef uint32_t ls_sharing;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // An instruction set for the kernels. All give the same bits.
 enum ls_simd_level
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -1047,6 +1115,27 @@ enum ls_stage
 typedef enum ls_stage ls_stage;
 #else
 typedef uint32_t ls_stage;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Whether palettes are written past the processor's caches. That takes 4x4 matrices at multiples of 64 bytes.
+enum ls_streaming
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // When a frame's palettes take more than 1 MiB.
+    LS_STREAM_AUTO = 0,
+    // For a buffer that only a GPU reads.
+    LS_STREAM_ALWAYS = 1,
+    // For a buffer that the processor reads next.
+    LS_STREAM_NEVER = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_streaming ls_streaming;
+#else
+typedef uint32_t ls_streaming;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1197,6 +1286,9 @@ typedef uint32_t ls_warp_status;
 // One character's place in a graph.
 typedef struct ls_animator ls_animator;
 
+// The scratch memory for evaluating many characters at once, and the results of the last frame.
+typedef struct ls_batch ls_batch;
+
 // The clips of one file, bound to no rig.
 typedef struct ls_clip_list ls_clip_list;
 
@@ -1214,6 +1306,34 @@ typedef struct ls_retargeter ls_retargeter;
 
 // Claims stacks, keeps the poses that they publish, and solves them.
 typedef struct ls_scheduler ls_scheduler;
+
+// Returns a block of `size` bytes, never zero, at a multiple of `alignment`, a power of two. It returns NULL
+// to refuse.
+typedef void *(*ls_allocate_callback)(void *user, size_t size, size_t alignment);
+
+// Takes a block back, with the size and alignment that it was asked for with.
+typedef void (*ls_deallocate_callback)(void *user, void *block, size_t size, size_t alignment);
+
+// Where Lissom gets its memory. Both functions may be called from any thread that calls Lissom, and must
+// not call Lissom themselves.
+typedef struct ls_allocator {
+    uint32_t struct_size;
+    ls_allocate_callback allocate;
+    ls_deallocate_callback deallocate;
+    void *user;
+} ls_allocator;
+
+// The memory that Lissom holds, over all threads, from the host's allocator and the system's.
+typedef struct ls_memory_info {
+    uint32_t struct_size;
+    // As they were asked of the allocator.
+    size_t live_bytes;
+    size_t live_blocks;
+    // The most live bytes so far.
+    size_t peak_bytes;
+    // How often the calling thread has allocated or freed. It wraps round.
+    size_t thread_calls;
+} ls_memory_info;
 
 // Zero is false and all else true. Lissom writes 0 or 1.
 typedef uint32_t ls_bool;
@@ -2016,6 +2136,114 @@ typedef struct ls_cooked_clip {
     uint32_t frames;
 } ls_cooked_clip;
 
+typedef struct ls_batch_options {
+    uint32_t struct_size;
+    // The most characters in a frame. Default: 1024.
+    uint32_t character_capacity;
+    // The most joints in a rig. Each range has scratch memory of about 3 KB a joint. Default: 256.
+    uint32_t joint_capacity;
+    // The most ranges that a frame is split into, from 1 to 1024. Default: 1.
+    uint32_t range_capacity;
+    // The most events that a frame merges. Any more can still be read from their animators. Default: 1024.
+    uint32_t event_capacity;
+    // An ls_sharing. Default: off.
+    uint32_t sharing;
+    // An ls_streaming. Default: auto.
+    uint32_t streaming;
+    // An ls_simd_level. Default: auto.
+    uint32_t simd_level;
+} ls_batch_options;
+
+// Runs ls_batch_run_range for each range below range_count, on any threads, and returns when all have ended.
+typedef void (*ls_parallel_for)(void *user, struct ls_batch *batch, uint32_t range_count);
+
+// One frame of a batch.
+typedef struct ls_batch_frame {
+    uint32_t struct_size;
+    // An ls_palette_format. Default: 4x4.
+    uint32_t palette_format;
+    // How far every playhead and animator moves on.
+    double delta_seconds;
+    // Character i's palette starts at i times the stride; what lies between palettes is left alone. The
+    // buffer is kept until the frame ends, and is not read unless palettes are shared by copying.
+    void *palettes;
+    // A multiple of 4, and fastest as a multiple of 64.
+    size_t palette_stride_bytes;
+    // At least the stride times the number of characters.
+    size_t palette_capacity_bytes;
+    // The host's job system, for ls_batch_run. NULL runs all on the calling thread.
+    ls_parallel_for parallel_for;
+    void *user;
+    // The most ranges to split the frame into. Zero takes the batch's capacity.
+    size_t range_count;
+} ls_batch_frame;
+
+// The objects of one character. No playhead, animator, pose, stack or LOD may belong to two characters of
+// a frame, or be used by the host between the start of a frame and its end.
+typedef struct ls_character {
+    uint32_t struct_size;
+    // The share of `to` in the blend, from 0 to 1.
+    float weight;
+    // Whose palette it gets. A pose's rig goes before it; NULL takes the animator's. The batch keeps it
+    // alive until the frame ends.
+    const ls_rig *rig;
+    // A playhead, which is advanced and sampled.
+    ls_playhead *from;
+    // A second one, which is advanced and blended in, or NULL.
+    ls_playhead *to;
+    // In place of playheads: it is ticked and evaluated. With neither, the pose is taken as it is.
+    struct ls_animator *animator;
+    // Keeps the result for the host to read. NULL saves its memory and some time.
+    ls_pose *pose;
+    // Solved before the palette is written, or NULL. It needs a pose.
+    struct ls_constraints *constraints;
+    // NULL is full detail.
+    ls_lod *lod;
+    // The scheduler that has claimed the stack, if one has. Its members stay in one range, where the batch
+    // begins its frame and has it solve them.
+    struct ls_scheduler *scheduler;
+    // Without a scheduler: characters with one number other than zero stay in one range, in their order.
+    size_t group;
+} ls_character;
+
+// Which joints a set drops.
+typedef struct ls_joint_set_desc {
+    uint32_t struct_size;
+    // Drops each joint that, with all below it, stays within this many metres of its parent at rest.
+    float smallest_reach;
+    // Each of these is dropped, with all below it.
+    const uint32_t *dropped;
+    size_t dropped_count;
+    // Joints that gameplay or a constraint uses. They and their ancestors are kept, whatever else says.
+    const uint32_t *pinned;
+    size_t pinned_count;
+} ls_joint_set_desc;
+
+// What the last frame did.
+typedef struct ls_batch_info {
+    uint32_t struct_size;
+    // The ls_simd_level that it runs at.
+    uint32_t simd_level;
+    uint32_t character_count;
+    // The characters whose clips were sampled, or whose own pose was taken.
+    uint32_t evaluated_count;
+    // Those that another's palette served.
+    uint32_t shared_count;
+    uint32_t failed_count;
+    // What ls_batch_events writes.
+    uint32_t event_count;
+    // The events after those, for which the batch had no room. Their animators still have them.
+    uint32_t unmerged_event_count;
+} ls_batch_info;
+
+// An animator's event, with the index of its character.
+typedef struct ls_batch_event {
+    struct ls_event event;
+    uint32_t character;
+    // Zero.
+    uint32_t reserved;
+} ls_batch_event;
+
 typedef struct ls_additive_options {
     uint32_t struct_size;
     // An ls_additive_reference. Default: the rest pose.
@@ -2743,6 +2971,20 @@ typedef void (*ls_finding_callback)(void *user, uint32_t kind, const char *subje
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+LS_API void ls_allocator_init(struct ls_allocator *allocator, size_t size);
+
+LS_API void ls_memory_info_init(struct ls_memory_info *info, size_t size);
+
+// Takes all memory from this allocator from now on; NULL goes back to the system's. The functions and the
+// user pointer are kept. It fails while a block of the host's last allocator is live.
+//
+// When the allocator refuses, the call that is creating or loading gives LS_ERROR_OUT_OF_MEMORY. Until
+// that call returns it may borrow from the system.
+LS_API ls_status ls_set_allocator(const struct ls_allocator *allocator);
+
+// Reads the counts. They leave out what the FBX parser, which is C, holds during a load.
+LS_API ls_status ls_memory_get_info(struct ls_memory_info *info);
 
 LS_API void ls_graph_clip_desc_init(struct ls_graph_clip_desc *desc, size_t size);
 
@@ -3497,6 +3739,103 @@ LS_API
 ls_status ls_cook_result_clip(const struct ls_cook_result *result,
                               uint32_t index,
                               struct ls_cooked_clip *out);
+
+LS_API void ls_batch_options_init(struct ls_batch_options *options, size_t size);
+
+LS_API void ls_batch_frame_init(struct ls_batch_frame *frame, size_t size);
+
+// Creates a batch, for characters of any rigs.
+LS_API ls_status ls_batch_create(const struct ls_batch_options *options, struct ls_batch **out);
+
+// Ranges that have not run are dropped. It does nothing while one is running.
+LS_API void ls_batch_destroy(struct ls_batch *batch);
+
+// One whole frame: advances and poses every character, solves its stack and writes its palette, with the
+// bits that the calls for one character give.
+//
+// LS_ERROR_BAD_CHARACTERS says that ls_batch_failures lists some. Those were left as they were, with their
+// palettes, and all others were evaluated. After any other error nothing has changed.
+LS_API
+ls_status ls_batch_run(struct ls_batch *batch,
+                       const struct ls_character *characters,
+                       size_t count,
+                       const struct ls_batch_frame *frame);
+
+// Starts a frame whose ranges the host runs by hand, and gives their number. Groups, or too few
+// characters, make them fewer than were asked for. The descriptions are copied and their rigs retained.
+LS_API
+ls_status ls_batch_begin(struct ls_batch *batch,
+                         const struct ls_character *characters,
+                         size_t count,
+                         const struct ls_batch_frame *frame,
+                         uint32_t *out_range_count);
+
+// Runs one range of the frame that has begun, once. Any thread may call it, while others run other ranges.
+// Bad characters are reported when the frame ends.
+LS_API ls_status ls_batch_run_range(struct ls_batch *batch, uint32_t range);
+
+// Ends the frame, with the status that ls_batch_run gives. It runs the ranges that no thread has taken.
+// While one is still running it fails, and may be called again.
+LS_API ls_status ls_batch_end(struct ls_batch *batch);
+
+LS_API void ls_character_init(struct ls_character *character, size_t size);
+
+LS_API void ls_joint_set_desc_init(struct ls_joint_set_desc *desc, size_t size);
+
+// Builds a reduced set of joints, for every rig with the joints of this one. A dropped joint gets the
+// palette entry of its nearest ancestor that is kept; what a pose holds for it is unspecified.
+LS_API
+ls_status ls_joint_set_build(const ls_rig *rig,
+                             const struct ls_joint_set_desc *desc,
+                             ls_joint_set **out);
+
+LS_API ls_joint_set *ls_joint_set_retain(const ls_joint_set *set);
+
+LS_API void ls_joint_set_release(ls_joint_set *set);
+
+// How many joints it keeps.
+LS_API uint32_t ls_joint_set_kept_count(const ls_joint_set *set);
+
+// The joint whose palette entry a joint gets: itself if it is kept. LS_NO_JOINT if there is no such joint.
+LS_API uint32_t ls_joint_set_stand_in(const ls_joint_set *set, uint32_t joint);
+
+// Creates one character's level of detail, at full detail. It changes only what is shown: playheads and
+// animators advance in every frame, with the same events and root motion.
+LS_API ls_status ls_lod_create(const ls_rig *rig, ls_lod **out);
+
+LS_API void ls_lod_destroy(ls_lod *lod);
+
+// Has the character evaluated, constraints included, in one frame of `interval`, from 1 to 65,535.
+// Characters whose phases count up take turns. `between` is an ls_between. A scheduler's members, and
+// characters that the host poses, keep the full rate.
+LS_API ls_status ls_lod_set_rate(ls_lod *lod, uint32_t interval, uint32_t phase, uint32_t between);
+
+// Sets the joints that the character keeps; NULL for all.
+LS_API ls_status ls_lod_set_joints(ls_lod *lod, const ls_joint_set *set);
+
+// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
+// playhead or an animator does so by itself.
+LS_API ls_status ls_lod_reset(ls_lod *lod);
+
+// Whether the last frame evaluated the character.
+LS_API ls_bool ls_lod_was_evaluated(const ls_lod *lod);
+
+LS_API void ls_batch_info_init(struct ls_batch_info *info, size_t size);
+
+LS_API ls_status ls_batch_get_info(const struct ls_batch *batch, struct ls_batch_info *info);
+
+// Writes the indices of the last frame's bad characters, in order: failed_count of them.
+LS_API ls_status ls_batch_failures(const struct ls_batch *batch, uint32_t *out, size_t capacity);
+
+// The status that a character had in the last frame, with its sentence in ls_last_error_message.
+LS_API ls_status ls_batch_character_status(const struct ls_batch *batch, uint32_t character);
+
+// Writes the last frame's events, by character and then by time, however it was split: event_count of
+// them. Their names last until the next frame begins.
+LS_API ls_status ls_batch_events(const struct ls_batch *batch, struct ls_batch_event *out, size_t capacity);
+
+// The character whose palette served this one in the last frame: itself, unless the batch shares.
+LS_API ls_status ls_batch_palette_of(const struct ls_batch *batch, uint32_t character, uint32_t *out);
 
 LS_API void ls_additive_options_init(struct ls_additive_options *options, size_t size);
 

@@ -28,8 +28,11 @@ class SolverState;
 class TagTrack;
 class Setup;
 class ContactTrack;
+class JointSet;
+class Lod;
 class Governor;
 class Animator;
+class Batch;
 class ClipList;
 class Constraints;
 class CookResult;
@@ -146,12 +149,27 @@ template <> struct Traits<ls_contact_track> {
     }
 };
 
+template <> struct Traits<ls_joint_set> {
+    static void destroy(ls_joint_set *handle) noexcept { ls_joint_set_release(handle); }
+    static ls_joint_set *retain(const ls_joint_set *handle) noexcept {
+        return ls_joint_set_retain(handle);
+    }
+};
+
+template <> struct Traits<ls_lod> {
+    static void destroy(ls_lod *handle) noexcept { ls_lod_destroy(handle); }
+};
+
 template <> struct Traits<ls_governor> {
     static void destroy(ls_governor *handle) noexcept { ls_governor_destroy(handle); }
 };
 
 template <> struct Traits<ls_animator> {
     static void destroy(ls_animator *handle) noexcept { ls_animator_destroy(handle); }
+};
+
+template <> struct Traits<ls_batch> {
+    static void destroy(ls_batch *handle) noexcept { ls_batch_destroy(handle); }
 };
 
 template <> struct Traits<ls_clip_list> {
@@ -177,6 +195,14 @@ template <> struct Traits<ls_retargeter> {
 template <> struct Traits<ls_scheduler> {
     static void destroy(ls_scheduler *handle) noexcept { ls_scheduler_destroy(handle); }
 };
+
+inline void init(ls_allocator &value) noexcept {
+    ls_allocator_init(&value, sizeof value);
+}
+
+inline void init(ls_memory_info &value) noexcept {
+    ls_memory_info_init(&value, sizeof value);
+}
 
 inline void init(ls_graph_clip_desc &value) noexcept {
     ls_graph_clip_desc_init(&value, sizeof value);
@@ -280,6 +306,26 @@ inline void init(ls_cook_options &value) noexcept {
 
 inline void init(ls_cooked_clip &value) noexcept {
     ls_cooked_clip_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_options &value) noexcept {
+    ls_batch_options_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_frame &value) noexcept {
+    ls_batch_frame_init(&value, sizeof value);
+}
+
+inline void init(ls_character &value) noexcept {
+    ls_character_init(&value, sizeof value);
+}
+
+inline void init(ls_joint_set_desc &value) noexcept {
+    ls_joint_set_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_info &value) noexcept {
+    ls_batch_info_init(&value, sizeof value);
 }
 
 inline void init(ls_additive_options &value) noexcept {
@@ -820,6 +866,24 @@ public:
     Result<ls_vec3> velocity() const noexcept;
 };
 
+// The joints that a distant character keeps. Shared.
+class JointSet : public detail::Shared<ls_joint_set> {
+public:
+    static Result<JointSet> build(const ls_rig *rig, In<ls_joint_set_desc> desc) noexcept;
+    uint32_t kept_count() const noexcept;
+    uint32_t stand_in(uint32_t joint) const noexcept;
+};
+
+// One character's level of detail, and the two poses that it interpolates.
+class Lod : public detail::Unique<ls_lod> {
+public:
+    static Result<Lod> create(const ls_rig *rig) noexcept;
+    Status set_rate(uint32_t interval, uint32_t phase, uint32_t between) noexcept;
+    Status set_joints(const ls_joint_set *set) noexcept;
+    Status reset() noexcept;
+    bool was_evaluated() const noexcept;
+};
+
 // Shares a budget of goal-solves among characters.
 class Governor : public detail::Unique<ls_governor> {
 public:
@@ -867,6 +931,21 @@ public:
     Status stop_capture() noexcept;
     Result<size_t> capture_size() const noexcept;
     Status copy_capture(void *out, size_t capacity) const noexcept;
+};
+
+// The scratch memory for evaluating many characters at once, and the results of the last frame.
+class Batch : public detail::Unique<ls_batch> {
+public:
+    static Result<Batch> create(In<ls_batch_options> options = nullptr) noexcept;
+    Status run(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept;
+    Result<uint32_t> begin(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept;
+    Status run_range(uint32_t range) noexcept;
+    Status end() noexcept;
+    Status get_info(ls_batch_info *info) const noexcept;
+    Status failures(Span<uint32_t> out) const noexcept;
+    Status character_status(uint32_t character) const noexcept;
+    Status events(Span<ls_batch_event> out) const noexcept;
+    Result<uint32_t> palette_of(uint32_t character) const noexcept;
 };
 
 // The clips of one file, bound to no rig.
@@ -989,6 +1068,8 @@ public:
     Result<uint64_t> group_of(uint64_t entity) const noexcept;
 };
 
+inline Status set_allocator(In<ls_allocator> allocator) noexcept;
+inline Status memory_get_info(ls_memory_info *info) noexcept;
 inline Result<CookResult> cook(
     const char *input,
     const char *output,
@@ -2076,6 +2157,42 @@ inline Result<ls_vec3> ContactTrack::velocity() const noexcept {
     return {outcome_, out};
 }
 
+inline Result<JointSet> JointSet::build(const ls_rig *rig, In<ls_joint_set_desc> desc) noexcept {
+    ls_joint_set *out{};
+    const ls_status outcome_ = ls_joint_set_build(rig, desc, &out);
+    return {outcome_, adopt<JointSet>(out)};
+}
+
+inline uint32_t JointSet::kept_count() const noexcept {
+    return ls_joint_set_kept_count(get());
+}
+
+inline uint32_t JointSet::stand_in(uint32_t joint) const noexcept {
+    return ls_joint_set_stand_in(get(), joint);
+}
+
+inline Result<Lod> Lod::create(const ls_rig *rig) noexcept {
+    ls_lod *out{};
+    const ls_status outcome_ = ls_lod_create(rig, &out);
+    return {outcome_, adopt<Lod>(out)};
+}
+
+inline Status Lod::set_rate(uint32_t interval, uint32_t phase, uint32_t between) noexcept {
+    return Status(ls_lod_set_rate(get(), interval, phase, between));
+}
+
+inline Status Lod::set_joints(const ls_joint_set *set) noexcept {
+    return Status(ls_lod_set_joints(get(), set));
+}
+
+inline Status Lod::reset() noexcept {
+    return Status(ls_lod_reset(get()));
+}
+
+inline bool Lod::was_evaluated() const noexcept {
+    return bool(ls_lod_was_evaluated(get()));
+}
+
 inline Result<Governor> Governor::create(In<ls_governor_options> options) noexcept {
     ls_governor *out{};
     const ls_status outcome_ = ls_governor_create(options, &out);
@@ -2258,6 +2375,57 @@ inline Result<size_t> Animator::capture_size() const noexcept {
 
 inline Status Animator::copy_capture(void *out, size_t capacity) const noexcept {
     return Status(ls_animator_copy_capture(get(), out, capacity));
+}
+
+inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {
+    ls_batch *out{};
+    const ls_status outcome_ = ls_batch_create(options, &out);
+    return {outcome_, adopt<Batch>(out)};
+}
+
+inline Status Batch::run(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept {
+    return Status(ls_batch_run(get(), characters.data(), characters.size(), frame));
+}
+
+inline Result<uint32_t> Batch::begin(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept {
+    uint32_t out_range_count{};
+    const ls_status outcome_ = ls_batch_begin(
+        get(),
+        characters.data(),
+        characters.size(),
+        frame,
+        &out_range_count);
+    return {outcome_, out_range_count};
+}
+
+inline Status Batch::run_range(uint32_t range) noexcept {
+    return Status(ls_batch_run_range(get(), range));
+}
+
+inline Status Batch::end() noexcept {
+    return Status(ls_batch_end(get()));
+}
+
+inline Status Batch::get_info(ls_batch_info *info) const noexcept {
+    return Status(ls_batch_get_info(get(), info));
+}
+
+inline Status Batch::failures(Span<uint32_t> out) const noexcept {
+    return Status(ls_batch_failures(get(), out.data(), out.size()));
+}
+
+inline Status Batch::character_status(uint32_t character) const noexcept {
+    return Status(ls_batch_character_status(get(), character));
+}
+
+inline Status Batch::events(Span<ls_batch_event> out) const noexcept {
+    return Status(ls_batch_events(get(), out.data(), out.size()));
+}
+
+inline Result<uint32_t> Batch::palette_of(uint32_t character) const noexcept {
+    uint32_t out{};
+    const ls_status outcome_ = ls_batch_palette_of(get(), character, &out);
+    return {outcome_, out};
 }
 
 inline Result<ClipList> ClipList::load(const char *path, In<ls_load_options> options) noexcept {
@@ -2670,6 +2838,14 @@ inline Result<uint64_t> Scheduler::group_of(uint64_t entity) const noexcept {
     uint64_t out{};
     const ls_status outcome_ = ls_scheduler_group_of(get(), entity, &out);
     return {outcome_, out};
+}
+
+inline Status set_allocator(In<ls_allocator> allocator) noexcept {
+    return Status(ls_set_allocator(allocator));
+}
+
+inline Status memory_get_info(ls_memory_info *info) noexcept {
+    return Status(ls_memory_get_info(info));
 }
 
 inline Result<CookResult> cook(const char *input, const char *output, In<ls_cook_options> options) noexcept {

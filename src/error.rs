@@ -34,6 +34,11 @@ pub enum Error {
     AmbiguousJoint { name: String, first: String, second: String },
     #[error("{0}")]
     Unsupported(String),
+    #[error("out of memory: {bytes} bytes were refused")]
+    OutOfMemory { bytes: usize },
+    /// The others were evaluated: this is the one error after which something has changed.
+    #[error("{count} of the batch's characters failed, of which the first is character {first}")]
+    BadCharacters { first: usize, count: usize },
 
     #[error("joint '{joint}' is listed before its parent '{parent}'")]
     ParentAfterChild { joint: String, parent: String },

@@ -15,6 +15,7 @@ pub mod ik;
 mod import;
 mod kernel;
 mod math;
+mod memory;
 mod package;
 mod pose;
 mod record;

@@ -1,9 +1,12 @@
 //! One character-frame, beside the baseline: sample two clips, blend, local to model, and the palette.
 
+#[path = "../crowd/herd.rs"]
+mod herd;
 #[path = "../support/mod.rs"]
 mod support;
 
 use criterion::{Criterion, Throughput};
+use herd::Herd;
 use lissom::SimdLevel;
 use std::hint::black_box;
 use std::time::Duration;
@@ -21,8 +24,16 @@ fn baseline(workload: &Workload, count: usize) -> impl FnMut() {
     move || black_box(&mut characters).iter_mut().for_each(|character| baseline.frame(character, FRAME))
 }
 
-/// The same frame in Lissom.
-fn lissom(workload: &Workload, count: usize, simd: Option<SimdLevel>) -> impl FnMut() {
+/// The same frame in Lissom: one character by its own calls, and a crowd in a batch.
+fn lissom(workload: &Workload, count: usize, simd: Option<SimdLevel>) -> Box<dyn FnMut()> {
+    if count == 1 {
+        return Box::new(one_by_one(workload, count, simd));
+    }
+    let mut herd = Herd::walking(workload, count, simd, 1);
+    Box::new(move || herd.frame())
+}
+
+fn one_by_one(workload: &Workload, count: usize, simd: Option<SimdLevel>) -> impl FnMut() + use<> {
     let mut characters: Vec<_> =
         workload.starts().take(count).map(|start| Character::new(workload, start, simd)).collect();
     move || black_box(&mut characters).iter_mut().for_each(|character| character.frame(FRAME))
@@ -33,7 +44,9 @@ fn require_equal_palettes(workload: &Workload) {
     // Between keys, the baseline's nlerp is off from slerp by up to this much.
     const TOLERANCE: f32 = 2e-3;
     let (mut baseline, mut largest) = (workload.baseline(), 0f32);
-    for start in workload.starts().take(20) {
+    let mut herd = Herd::walking(workload, 20, None, 1);
+    (0..100).for_each(|_| herd.frame());
+    for (index, start) in workload.starts().take(20).enumerate() {
         let mut theirs = baseline.character(start.times, start.weight);
         let mut ours = Character::new(workload, start, None);
         for _ in 0..100 {
@@ -45,6 +58,7 @@ fn require_equal_palettes(workload: &Workload) {
                 largest = largest.max((ours - theirs).abs());
             }
         }
+        assert!(herd.palette(index).eq(ours.palette.iter().flat_map(|matrix| matrix.m)), "the batch differs");
     }
     println!("The palettes agree within {largest:.1e}. SIMD level: {}", SimdLevel::automatic().unwrap());
 }
@@ -54,6 +68,9 @@ fn print_ratios(workload: &Workload) {
         let mut contenders = vec![Contender::new("baseline", baseline(workload, count))];
         for level in SimdLevel::available() {
             contenders.push(Contender::new(format!("lissom, {level}"), lissom(workload, count, Some(level))));
+        }
+        if count > 1 {
+            contenders.push(Contender::new("lissom, without a batch", one_by_one(workload, count, None)));
         }
         rounds::compare(name, count, &mut contenders);
     }

@@ -2,34 +2,15 @@
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
-use crate::support::character::{Character, check};
+use crate::support::character::{Character, check, defaults, output};
 use crate::support::workload::{FRAME, Workload};
 use glam::{Vec2, Vec3};
 use lissom::constraints::*;
 use lissom::ffi::*;
 use lissom::ik::Chain;
 use std::hint::black_box;
-use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
-
-/// A struct as its `_init` function fills it.
-pub fn defaults<T>(init: unsafe extern "C" fn(*mut T, usize)) -> T {
-    let mut value = MaybeUninit::uninit();
-    // SAFETY: it writes the whole struct.
-    unsafe {
-        init(value.as_mut_ptr(), size_of::<T>());
-        value.assume_init()
-    }
-}
-
-/// What a call writes to its output.
-pub fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> ls_status) -> T {
-    let mut value = MaybeUninit::uninit();
-    check(call(Some(&mut value)));
-    // SAFETY: the call succeeded.
-    unsafe { value.assume_init() }
-}
 
 /// Places that a limb of the walking rig can reach.
 fn targets(workload: &Workload, end: &str) -> [ls_vec3; 64] {

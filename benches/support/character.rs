@@ -6,6 +6,7 @@ use super::workload::{Start, Workload};
 use lissom::ffi::*;
 use lissom::{Playhead, PlayheadOptions, Pose, PoseOptions, SimdLevel};
 use std::hint::black_box;
+use std::mem::MaybeUninit;
 
 /// Two playheads, a pose and a palette, each allocated alone as the C ABI's handles are.
 pub struct Character {
@@ -20,6 +21,24 @@ pub struct Character {
 #[inline]
 pub fn check(status: ls_status) {
     assert_eq!(status, ls_status::LS_OK);
+}
+
+/// A struct as its `_init` function fills it.
+pub fn defaults<T>(init: unsafe extern "C" fn(*mut T, usize)) -> T {
+    let mut value = MaybeUninit::uninit();
+    // SAFETY: it writes the whole struct.
+    unsafe {
+        init(value.as_mut_ptr(), size_of::<T>());
+        value.assume_init()
+    }
+}
+
+/// What a call writes to its output.
+pub fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> ls_status) -> T {
+    let mut value = MaybeUninit::uninit();
+    check(call(Some(&mut value)));
+    // SAFETY: the call succeeded.
+    unsafe { value.assume_init() }
 }
 
 impl Character {

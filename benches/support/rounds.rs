@@ -32,6 +32,8 @@ impl<'a> Contender<'a> {
 pub struct Timing {
     pub min: f64,
     pub median: f64,
+    #[allow(dead_code, reason = "not every benchmark reports it")]
+    pub p99: f64,
 }
 
 /// Prints each contender's time for one of the `items` that its work handles, and its speed as a multiple
@@ -50,11 +52,11 @@ pub fn compare(title: &str, items: usize, contenders: &mut [Contender]) -> Vec<T
     }
     let summarise = |mut times: Vec<f64>| {
         times.sort_by(f64::total_cmp);
-        Timing { min: times[0], median: times[times.len() / 2] }
+        Timing { min: times[0], median: times[times.len() / 2], p99: times[times.len() * 99 / 100] }
     };
     let timings: Vec<Timing> = times.into_iter().map(summarise).collect();
     println!("\n{title:<32}{:>20}{:>26}", "ns: min / median", format!("speed over {}", contenders[0].name));
-    for (Contender { name, .. }, Timing { min, median }) in contenders.iter().zip(&timings) {
+    for (Contender { name, .. }, Timing { min, median, .. }) in contenders.iter().zip(&timings) {
         let ratios = format!("{:.2} / {:.2}", timings[0].min / min, timings[0].median / median);
         println!("  {name:<30}{:>20}{ratios:>26}", format!("{min:.0} / {median:.0}"));
     }

@@ -111,13 +111,13 @@ impl History {
         Box::new(Self { poses: [Snapshot::new(graph), Snapshot::new(graph)], count: 0 })
     }
 
-    fn keep(&mut self, pose: &Pose, curves: &Curves, is_new: bool) {
+    fn keep(&mut self, joints: &[JointGroup], curves: &Curves, is_new: bool) {
         if is_new || self.count == 0 {
             self.poses.swap(0, 1);
             self.count = (self.count + 1).min(2);
         }
         for kept in &mut self.poses[usize::from(self.count) - 1..] {
-            kept.joints.copy_from_slice(pose.groups());
+            kept.joints.copy_from_slice(joints);
             kept.curves.values_mut().copy_from_slice(curves.values());
         }
     }
@@ -134,10 +134,27 @@ impl Animator {
     /// With a stack, it feeds it the clips' tags and, unless a group has claimed it, solves it for the time
     /// ticked since the last evaluation. With no tick between them, two evaluations give the same pose.
     #[inline]
-    pub fn evaluate(&mut self, pose: &mut Pose, mut stack: Option<&mut Constraints>) -> Result<()> {
+    pub fn evaluate(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
+        self.evaluate_with(pose, stack, None)
+    }
+
+    /// As [`Animator::evaluate`], with scratch memory to lend to the stack.
+    #[inline]
+    pub(crate) fn evaluate_with(
+        &mut self,
+        pose: &mut Pose,
+        mut stack: Option<&mut Constraints>,
+        scratch: Option<&mut [[f32; 16]]>,
+    ) -> Result<()> {
         self.prepare(pose, stack.as_deref_mut())?;
-        let (graph, (method, out)) = (&*self.graph, pose.rewrite());
-        let method = Method { rotations: self.options.rotation_blend, ..method };
+        let (method, out) = pose.rewrite();
+        self.write_joints(method, out);
+        self.finish(pose, stack, scratch)
+    }
+
+    #[inline]
+    pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
+        let (graph, method) = (&*self.graph, Method { rotations: self.options.rotation_blend, ..method });
         let sample = |planned| graph.sample(planned, method.skeleton);
         match (self.plan.shape(), self.scratch.as_deref_mut(), self.plan.clips()) {
             (PlanShape::One(only), ..) => method.kernels.sample(sample(only), out),
@@ -152,7 +169,6 @@ impl Animator {
                 }
             }
         }
-        self.finish(pose, stack)
     }
 
     /// What [`Animator::evaluate`] does before it sets the pose: all that can refuse the call.
@@ -169,27 +185,61 @@ impl Animator {
 
     /// What [`Animator::evaluate`] does once the pose is set.
     #[inline]
-    pub(crate) fn finish(&mut self, pose: &mut Pose, mut stack: Option<&mut Constraints>) -> Result<()> {
-        if !self.graph.curves.values().is_empty() {
-            self.graph.mix_curves(&self.plan, &mut self.curves);
-            if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
-                scratch.gap.add_to_curves(factors, &mut self.curves);
-            }
-        }
+    fn finish(
+        &mut self,
+        pose: &mut Pose,
+        mut stack: Option<&mut Constraints>,
+        scratch: Option<&mut [[f32; 16]]>,
+    ) -> Result<()> {
+        self.write_curves();
         if std::mem::take(&mut self.progress.has_cut) {
             stack.iter_mut().for_each(|stack| stack.watch_for_cuts(pose));
             pose.note_cut();
         }
         let seconds = self.progress.unposed;
         if let Some(stack) = stack.filter(|stack| !stack.is_scheduled()) {
-            let options = StackSolveOptions { is_repeat: seconds.is_none(), ..StackSolveOptions::default() };
+            let options = StackSolveOptions { is_repeat: seconds.is_none(), scratch };
             stack.solve_with(pose, seconds.unwrap_or(0.0), options)?;
         }
-        self.progress.unposed = None;
-        if let Some(history) = &mut self.history {
-            history.keep(pose, &self.curves, seconds.is_some());
-        }
+        self.note_posed(pose.groups());
         Ok(())
+    }
+
+    /// The same for a batch's character that has no pose. `joints` may be empty if it keeps no poses.
+    #[inline]
+    pub(crate) fn finish_bare(&mut self, joints: &[JointGroup]) {
+        self.write_curves();
+        self.progress.has_cut = false;
+        self.note_posed(joints);
+    }
+
+    #[inline]
+    fn write_curves(&mut self) {
+        if !self.graph.curves.values().is_empty() {
+            self.graph.mix_curves(&self.plan, &mut self.curves);
+            if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
+                scratch.gap.add_to_curves(factors, &mut self.curves);
+            }
+        }
+    }
+
+    #[inline]
+    fn note_posed(&mut self, joints: &[JointGroup]) {
+        let is_new = self.progress.unposed.take().is_some();
+        if let Some(history) = &mut self.history {
+            history.keep(joints, &self.curves, is_new);
+        }
+    }
+
+    /// Whether the pose has jumped since the last evaluation.
+    pub(crate) fn has_cut(&self) -> bool {
+        self.progress.has_cut
+    }
+
+    /// Whether its plan alone gives its pose, of which it keeps nothing.
+    #[inline]
+    pub(crate) fn follows_from_plan(&self) -> bool {
+        !self.plan.is_altered && !self.plan.is_slerped && self.history.is_none()
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a

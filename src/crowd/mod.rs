@@ -1,9 +1,32 @@
 //! Many characters at once.
+//!
+//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job takes its characters
+//! through control, level of detail and constraints one by one (`worker`), and collects like ones (`trays`)
+//! for the kernel that has a character in each lane.
 
+mod batch;
+mod character;
 mod governor;
+mod groups;
+mod job;
+mod joint_set;
+mod lod;
 mod order;
+mod palettes;
 mod scheduler;
+mod sharing;
+mod trays;
+mod worker;
 
+pub use batch::{Batch, BatchEvent, BatchOptions, BatchReport, Streaming};
+pub(crate) use character::NO_SCHEDULER;
+pub use character::{Actor, Character, Motion};
 pub use governor::{Governor, GovernorOptions, GovernorReport};
+pub use groups::Group;
+pub use job::Job;
+pub use joint_set::{JointSet, JointSetOptions};
+pub use lod::{Between, Lod, PoseRate};
+pub use palettes::Palettes;
 pub(crate) use scheduler::Cast;
 pub use scheduler::{ScheduleReport, Scheduler, SchedulerOptions};
+pub use sharing::Sharing;

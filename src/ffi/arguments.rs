@@ -2,6 +2,7 @@
 
 use super::status::NOT_NULL;
 use crate::error::require;
+use crate::memory::within_means;
 use crate::{Error, Result};
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -24,7 +25,7 @@ pub(super) fn give_boxed<T>(
     out: Option<&mut MaybeUninit<*mut T>>,
     create: impl FnOnce() -> Result<T>,
 ) -> Result<()> {
-    give(out, || Ok(Box::into_raw(Box::new(create()?))))
+    give(out, || within_means(|| create().map(Box::new)).map(Box::into_raw))
 }
 
 /// Hands a reference to the host, which gives it back to [`release`].
@@ -32,7 +33,7 @@ pub(super) fn give_shared<T>(
     out: Option<&mut MaybeUninit<*mut T>>,
     create: impl FnOnce() -> Result<Arc<T>>,
 ) -> Result<()> {
-    give(out, || Ok(Arc::into_raw(create()?).cast_mut()))
+    give(out, || Ok(Arc::into_raw(within_means(create)?).cast_mut()))
 }
 
 /// Another reference to a shared handle.

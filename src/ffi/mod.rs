@@ -7,6 +7,7 @@
 #![allow(unsafe_code, non_camel_case_types, missing_docs)]
 #![allow(clippy::missing_safety_doc, reason = "one contract covers all, and stands above")]
 
+mod allocator;
 mod animator;
 mod arguments;
 mod attachments;
@@ -14,6 +15,7 @@ mod clip;
 mod constraints;
 mod cook;
 mod cook_call;
+mod crowd;
 mod derived;
 mod ik;
 mod load;
@@ -33,6 +35,7 @@ mod world;
 
 pub use self::skin::*;
 pub use self::version::*;
+pub use self::{allocator::*, crowd::*};
 pub use self::{
     attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
 };

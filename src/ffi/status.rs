@@ -36,6 +36,10 @@ pub enum ls_status {
     LS_ERROR_UNSUPPORTED = 11,
     /// A fault in Lissom itself, caught before it reached the host.
     LS_ERROR_INTERNAL = 12,
+    /// The allocator refused memory. Nothing was created.
+    LS_ERROR_OUT_OF_MEMORY = 800,
+    /// Some characters of a batch failed. All the others were evaluated.
+    LS_ERROR_BAD_CHARACTERS = 801,
 
     LS_ERROR_FILE_NOT_FOUND = 100,
     /// The file is damaged, or of no format that Lissom reads.
@@ -108,6 +112,8 @@ fn status_of(error: &Error) -> ls_status {
         Error::NameNotFound { .. } => LS_ERROR_NAME_NOT_FOUND,
         Error::AmbiguousJoint { .. } => LS_ERROR_AMBIGUOUS_NAME,
         Error::Unsupported(_) => LS_ERROR_UNSUPPORTED,
+        Error::OutOfMemory { .. } => LS_ERROR_OUT_OF_MEMORY,
+        Error::BadCharacters { .. } => LS_ERROR_BAD_CHARACTERS,
         Error::ParentAfterChild { .. } => LS_ERROR_PARENT_AFTER_CHILD,
         Error::MissingParent { .. } => LS_ERROR_MISSING_PARENT,
         Error::DuplicateJoint { .. } => LS_ERROR_DUPLICATE_JOINT,

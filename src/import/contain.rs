@@ -39,11 +39,12 @@ fn run<T>(stack_bytes: usize, parse: impl FnOnce() -> Result<T>) -> Result<T> {
     if !std::thread::panicking() {
         QUIET_HOOK.call_once(|| {
             let previous = panic::take_hook();
-            panic::set_hook(Box::new(move |panic| {
+            let quiet = move |panic: &panic::PanicHookInfo| {
                 if !IS_PARSING.get() {
                     previous(panic);
                 }
-            }));
+            };
+            panic::set_hook(crate::memory::for_good(|| Box::new(quiet)));
         });
     }
     let was_parsing = IS_PARSING.replace(true);

@@ -18,6 +18,7 @@
 //! compiled for the level. Large functions are so only without debug assertions, for an unoptimised build gives
 //! each inlined copy its own stack, and a frame would take a megabyte.
 
+pub(crate) mod batch;
 mod blend;
 mod combine;
 mod level;

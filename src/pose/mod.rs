@@ -1,6 +1,7 @@
 //! What each character has of its own: playheads, a pose and attachments.
 
 mod attachments;
+mod batched;
 mod corrections;
 mod curves;
 mod inertializer;

@@ -50,7 +50,7 @@ impl Default for PlayheadOptions {
 #[derive(Clone, Debug)]
 pub struct Playhead {
     clip: Arc<Clip>,
-    binding: Arc<Binding>,
+    pub(crate) binding: Arc<Binding>,
     duration: f64,
     time: f64,
     /// What rounding has taken from `time`, so that many small steps add up as one large one would.

@@ -36,6 +36,26 @@ pub struct ls_event {
     pub reserved: u32,
 }
 
+impl ls_event {
+    pub(in crate::ffi) fn new(graph: &ls_graph, event: &Event) -> Self {
+        Self {
+            offset: event.offset,
+            time: event.clip.map_or(0.0, |(_, time)| time),
+            name: c_text(&graph.event_names[event.name]),
+            id: event.name as u32,
+            value: event.value,
+            layer: event.layer as u32,
+            state: event.state as u32,
+            clip: event.clip.map_or(LS_NO_INDEX, |(clip, _)| clip as u32),
+            weight: event.weight,
+            flags: (u32::from(event.is_cosmetic) * LS_EVENT_COSMETIC)
+                | (u32::from(event.is_reversed) * LS_EVENT_REVERSED)
+                | (u32::from(event.is_fading_out) * LS_EVENT_FADING_OUT),
+            reserved: 0,
+        }
+    }
+}
+
 /// It could have been dropped.
 pub const LS_EVENT_COSMETIC: u32 = 1;
 /// It was crossed backwards.
@@ -195,21 +215,7 @@ pub unsafe extern "C" fn ls_animator_events(
     capacity: usize,
 ) -> ls_status {
     read_animator(animator, |animator| {
-        let convert = |event: &Event| ls_event {
-            offset: event.offset,
-            time: event.clip.map_or(0.0, |(_, time)| time),
-            name: c_text(&animator.graph().event_names[event.name]),
-            id: event.name as u32,
-            value: event.value,
-            layer: event.layer as u32,
-            state: event.state as u32,
-            clip: event.clip.map_or(LS_NO_INDEX, |(clip, _)| clip as u32),
-            weight: event.weight,
-            flags: (u32::from(event.is_cosmetic) * LS_EVENT_COSMETIC)
-                | (u32::from(event.is_reversed) * LS_EVENT_REVERSED)
-                | (u32::from(event.is_fading_out) * LS_EVENT_FADING_OUT),
-            reserved: 0,
-        };
+        let convert = |event| ls_event::new(animator.graph(), event);
         // SAFETY: the header's contract.
         unsafe { fill(out, capacity, animator.events().iter().map(convert), "events") }
     })

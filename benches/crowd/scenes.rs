@@ -1,0 +1,169 @@
+//! The crowds that are measured.
+
+#![allow(unsafe_code, reason = "the C ABI takes pointers")]
+
+use crate::herd::{Herd, playhead};
+use crate::layered::Layer;
+use crate::support::character::{check, defaults, output};
+use crate::support::corpus::corpus;
+use crate::support::workload::{FRAME, Workload};
+use crate::synthetic::Random;
+use glam::{Mat4, Vec3};
+use lissom::animator::{Graph, GraphOptions};
+use lissom::constraints::Setup;
+use lissom::ffi::*;
+use lissom::{LoadOptions, Pose, PoseOptions, Rig, RigOptions};
+use std::fmt::Write;
+use std::ptr::null;
+use std::sync::Arc;
+
+/// A rig, and the layers that each character plays.
+pub struct Scene {
+    pub rig: Arc<Rig>,
+    pub characters: Vec<Vec<Layer>>,
+}
+
+impl Scene {
+    /// `clip` chooses each layer's. Times are random, and weights from 0.2 to 0.8.
+    pub fn new(
+        rig: Arc<Rig>,
+        count: usize,
+        layers: usize,
+        clip: impl Fn(usize, &mut Random) -> usize,
+    ) -> Self {
+        let mut random = Random(7);
+        let mut layer = |level| {
+            let clip = clip(level, &mut random);
+            let time = f64::from(random.between(0.0, 1.0)) * rig.clips()[clip].duration();
+            Layer { clip, time, weight: random.between(0.2, 0.8) }
+        };
+        let characters = (0..count).map(|_| (0..layers).map(&mut layer).collect()).collect();
+        Self { rig, characters }
+    }
+
+    /// A real humanoid. Each character blends two of 50 clips, chosen at random.
+    pub fn many_clips(count: usize) -> Self {
+        const CLIPS: usize = 50;
+        let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap().display().to_string();
+        let all = Rig::load(&*path, &LoadOptions::default(), &mut |_| {}).unwrap();
+        let clips: Vec<_> =
+            all.clips().iter().filter(|clip| clip.duration() > 0.3).take(CLIPS).cloned().collect();
+        let rig =
+            Rig::new(all.skeleton().clone(), RigOptions::default()).unwrap().with_clips(&clips, &mut |_| {});
+        assert_eq!(rig.clips().len(), CLIPS);
+        Self::new(rig, count, 2, |_, random| random.between(0.0, CLIPS as f32) as usize)
+    }
+
+    /// A made-up rig, with a clip of a second for each layer, in which a third of all channels move.
+    pub fn made_up(count: usize, joints: usize, layers: usize) -> Self {
+        let mut random = Random(joints as u64);
+        let rig = random.rig(joints);
+        let clips: Vec<_> =
+            (0..layers).map(|_| random.motion(&rig, 31, 30.0, 0.33).build().unwrap()).collect();
+        Self::new(rig.with_clips(&clips, &mut |_| {}), count, layers, |level, _| level)
+    }
+
+    /// Up to two layers are playheads; more take an animator.
+    pub fn herd(&self) -> Herd {
+        let (rig, mut text) = (&self.rig, String::new());
+        for (level, layer) in self.characters[0].iter().enumerate() {
+            let (weight, clip) = (
+                if level == 0 { "weight 1".into() } else { format!("weight_by w{level}") },
+                &rig.clips()[layer.clip],
+            );
+            writeln!(
+                text,
+                "parameter w{level} float\nlayer l{level} {weight}\nstate s clip \"{}\"",
+                clip.name()
+            )
+            .unwrap();
+        }
+        let graph = (self.characters[0].len() > 2)
+            .then(|| Graph::parse(rig, &text, &GraphOptions::default()).unwrap());
+        Herd::new(rig, self.characters.len(), None, 1, |index, character| {
+            let layers = &self.characters[index];
+            let Some(graph) = &graph else {
+                for (layer, place) in layers.iter().zip([&mut character.from, &mut character.to]) {
+                    (*place, character.weight) =
+                        (playhead(rig, &rig.clips()[layer.clip], layer.time), layer.weight);
+                }
+                return;
+            };
+            // SAFETY: the graph is a shared handle, and the animator has just been made.
+            unsafe {
+                character.animator = output(|out| ls_animator_create(Arc::as_ptr(graph), null(), out));
+                for (level, layer) in (0..).zip(layers) {
+                    check(ls_animator_set_float(character.animator, level, layer.weight));
+                    check(ls_animator_seek(character.animator, level, layer.time));
+                }
+            }
+        })
+    }
+}
+
+/// The chain's crowd on uneven ground, with both feet placed and the head turned to a moving point.
+pub struct Hikers {
+    pub herd: Herd,
+    gazes: Vec<ls_goal_id>,
+    time: f32,
+}
+
+impl Hikers {
+    pub fn new(workload: &Workload, count: usize) -> Self {
+        let (rig, mut gazes) = (&workload.rig, Vec::with_capacity(count));
+        let setup = Setup::parse(Some(rig), None, "leg left LeftFoot\nleg right RightFoot").unwrap();
+        let mut gaze = defaults(ls_goal_desc_init);
+        let [neck, head] = ["Neck", "Head"].map(|name| rig.skeleton().find_joint(name).unwrap() as u32);
+        (gaze.kind, gaze.chain.root, gaze.chain.end) = (ls_goal_kind::LS_GOAL_AIM as u32, neck, head);
+        (gaze.forward, gaze.up) = (Vec3::Y.into(), Vec3::X.into());
+        let options = ls_constraints_options {
+            goal_capacity: 6,
+            frame_capacity: 0,
+            label_capacity: 0,
+            lends_scratch: 1,
+            ..defaults(ls_constraints_options_init)
+        };
+        let (mut herd, before) = (Herd::walking(workload, count, None, 1), Heap::live_bytes());
+        for character in &mut herd.characters {
+            character.pose = Box::into_raw(Box::new(Pose::new(rig, PoseOptions::default()).unwrap()));
+            // SAFETY: the rig and the setup are shared handles, and the stack has just been made.
+            unsafe {
+                character.constraints = output(|out| ls_constraints_create(Arc::as_ptr(rig), &options, out));
+                check(ls_constraints_set_setup(character.constraints, Arc::as_ptr(&setup)));
+                gazes.push(output(|out| ls_constraints_add_goal(character.constraints, &gaze, out)));
+            }
+        }
+        herd.bytes += Heap::live_bytes() - before;
+        Self { herd, gazes, time: 0.0 }
+    }
+
+    /// With all that a host does for it but cast the rays.
+    pub fn frame(&mut self) {
+        self.time += FRAME as f32;
+        let mut hit = defaults(ls_ground_hit_init);
+        hit.normal = Vec3::new(0.1, 1.0, 0.05).into();
+        for (index, (character, &gaze)) in self.herd.characters.iter().zip(&self.gazes).enumerate() {
+            let place = Vec3::new((index % 32) as f32, 0.0, (index / 32) as f32 + self.time % 8.0);
+            let world = ls_mat4 { m: Mat4::from_translation(place).to_cols_array() };
+            // SAFETY: the herd owns the stack.
+            unsafe {
+                check(ls_constraints_set_world(character.constraints, Some(&world)));
+                let point = Vec3::new(16.0, 1.6, 50.0 + self.time % 3.0).into();
+                check(ls_constraints_set_goal_target(character.constraints, gaze, Some(&point), None));
+                for leg in 0..2 {
+                    hit.position = (place + Vec3::Y * (0.1 * leg as f32 - 0.05)).into();
+                    check(ls_constraints_set_ground(character.constraints, leg, &hit));
+                }
+            }
+        }
+        self.herd.frame();
+    }
+
+    /// A figure means something only if the feet and the head were at work.
+    pub fn require_solved(&self) {
+        let mut info = defaults(ls_constraints_info_init);
+        // SAFETY: the herd owns the stack.
+        check(unsafe { ls_constraints_get_info(self.herd.characters[0].constraints.as_ref(), &mut info) });
+        assert!(info.applied_count >= 5, "only {} goals were applied", info.applied_count);
+    }
+}

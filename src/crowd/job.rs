@@ -1,0 +1,104 @@
+//! One range of a batch, which any thread can run.
+
+use super::groups::Member;
+use super::sharing::Loan;
+use super::trays::Outlet;
+use super::worker::{Failure, Worker};
+use super::{Actor, Group, Sharing};
+use std::ops::Range;
+
+/// A part of a batch that can run at the same time as the others.
+#[derive(Debug)]
+#[must_use = "a batch cannot finish until each of its jobs has run"]
+pub struct Job<'a, A> {
+    pub(super) worker: &'a mut Worker,
+    pub(super) actors: &'a mut [A],
+    pub(super) failures: &'a mut [Option<Failure>],
+    /// Empty unless the batch shares.
+    pub(super) loans: &'a mut [Option<Loan>],
+    pub(super) members: &'a mut [Member],
+    pub(super) outlet: Outlet<'a>,
+    pub(super) seconds: f64,
+    pub(super) sharing: Sharing,
+}
+
+impl<A: Actor> Job<'_, A> {
+    /// The indices of its characters.
+    pub fn range(&self) -> Range<usize> {
+        self.worker.range.clone()
+    }
+
+    /// Evaluates its characters. What went wrong with any is for [`Batch::finish`](super::Batch::finish) to say.
+    pub fn run(mut self) {
+        self.loans.fill(None);
+        for group in std::mem::take(&mut self.members).chunk_by_mut(|a, b| a.group == b.group) {
+            self.solve_claimed(group);
+        }
+        let Self { worker, actors, failures, loans, mut outlet, seconds, sharing, .. } = self;
+        for (place, actor) in actors.iter_mut().enumerate() {
+            if worker.report.failed > 0
+                && let Some(failure) = &failures[place]
+            {
+                if failure.has_advanced {
+                    let _ = actor.lend(|character| {
+                        worker.take_events(&character, place);
+                        Ok(())
+                    });
+                }
+                continue;
+            }
+            let is_grouped = actor.group() != 0;
+            match actor
+                .lend(|mut character| worker.take(&mut character, place, is_grouped, &mut outlet, seconds))
+            {
+                Ok(None) => {}
+                Ok(loan) => loans[place] = loan,
+                Err(error) => worker.fail(&mut failures[place], Failure { error, has_advanced: false }),
+            }
+        }
+        worker.close(&mut outlet);
+        if sharing == Sharing::Copy {
+            let super::Palettes { floats, stride, .. } = outlet.palettes;
+            for (place, loan) in loans.iter().enumerate() {
+                let Some(Loan { lender, length }) = *loan else { continue };
+                let start = lender as usize * stride;
+                floats.copy_within(start..start + length as usize, place * stride);
+            }
+        }
+    }
+
+    /// Poses the members whose stacks a scheduler has claimed, and has it solve them.
+    fn solve_claimed(&mut self, group: &mut [Member]) {
+        let (first, mut claimed) = (self.worker.range.start, 0);
+        for member in 0..group.len() {
+            let place = group[member].index as usize - first;
+            let mut has_advanced = false;
+            let outcome = self.actors[place].lend(|mut character| {
+                if character.is_scheduled() {
+                    self.worker.start(&mut character, &self.outlet, self.seconds)?;
+                    has_advanced = true;
+                    self.worker.pose_claimed(&mut character)?;
+                }
+                Ok(())
+            });
+            match outcome {
+                Err(error) => self.worker.fail(&mut self.failures[place], Failure { error, has_advanced }),
+                Ok(()) if has_advanced => {
+                    group[claimed].index = place as u32;
+                    claimed += 1;
+                }
+                Ok(()) => {}
+            }
+        }
+        let members = &group[..claimed];
+        if claimed > 0
+            && let Err(error) =
+                A::solve_group(&mut Group { actors: self.actors, members, seconds: self.seconds })
+        {
+            for member in members {
+                let failure = Failure { error: error.clone(), has_advanced: true };
+                self.worker.fail(&mut self.failures[member.index as usize], failure);
+            }
+        }
+    }
+}

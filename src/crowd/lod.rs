@@ -1,0 +1,190 @@
+//! One character's level of detail: how often it is posed, and with which joints.
+
+use super::{JointSet, Motion};
+use crate::asset::{Rig, Skeleton};
+use crate::error::{Error, Result, require};
+use crate::kernel::{Kernels, Weights};
+use crate::math::JointGroup;
+use crate::memory;
+use std::sync::Arc;
+
+/// What a character shows in the frames in which it is not evaluated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Between {
+    /// It moves evenly towards its last evaluated pose, and so lags by one frame less than the interval.
+    #[default]
+    Interpolate,
+    /// Its last evaluated pose is written again.
+    Hold,
+    /// Its palette and pose are left alone. The cheapest, for a buffer that keeps its contents.
+    Leave,
+}
+
+/// How often a character is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoseRate {
+    /// One frame in this many, from 1 to 65,535.
+    pub interval: u32,
+    /// Any number. Characters whose phases count up take turns, so that every frame has the same load.
+    pub phase: u32,
+    /// What the other frames show.
+    pub between: Between,
+}
+
+impl PoseRate {
+    /// One frame in `interval`, interpolated.
+    pub const fn every(interval: u32, phase: u32) -> Self {
+        Self { interval, phase, between: Between::Interpolate }
+    }
+}
+
+/// One character's level of detail, and the two poses that it interpolates. It changes only what is shown:
+/// playheads and animators advance in every frame. It allocates nothing once made.
+#[derive(Debug)]
+pub struct Lod {
+    skeleton: Arc<Skeleton>,
+    rate: PoseRate,
+    joints: Option<Arc<JointSet>>,
+    /// What was shown before the last evaluation, then what that gave.
+    poses: Box<[JointGroup]>,
+    has_poses: bool,
+    /// Frames since it was created, which the phase counts from.
+    frame: u64,
+    /// Frames since the last evaluation, and from that one to the next.
+    age: u32,
+    span: u32,
+    unposed_seconds: f64,
+    jumps: [(u32, u32); 2],
+}
+
+/// What one frame does with a character.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Turn {
+    /// It is evaluated, for the seconds since its last time.
+    Evaluate(f64),
+    Show,
+    Leave,
+}
+
+impl Lod {
+    /// Full detail, for any rig with the joints of `rig`.
+    pub fn new(rig: &Rig) -> Result<Self> {
+        Ok(Self {
+            skeleton: rig.skeleton().clone(),
+            rate: PoseRate::every(1, 0),
+            joints: None,
+            poses: memory::filled(2 * rig.skeleton().rest_groups.len(), || JointGroup::IDENTITY)?,
+            has_poses: false,
+            frame: 0,
+            age: 0,
+            span: 1,
+            unposed_seconds: 0.0,
+            jumps: Default::default(),
+        })
+    }
+
+    /// How often it is evaluated.
+    pub fn rate(&self) -> PoseRate {
+        self.rate
+    }
+
+    /// It may be called in any frame: interpolation goes on from what was last shown.
+    pub fn set_rate(&mut self, rate: PoseRate) -> Result<()> {
+        require((1..=65_535).contains(&rate.interval), "the pose interval", "from 1 to 65,535")?;
+        self.has_poses &= rate.between == self.rate.between;
+        self.rate = rate;
+        Ok(())
+    }
+
+    /// The joints that it keeps; `None` for all.
+    #[inline]
+    pub fn joints(&self) -> Option<&Arc<JointSet>> {
+        self.joints.as_ref()
+    }
+
+    /// Sets the joints that it keeps; `None` for all.
+    pub fn set_joints(&mut self, joints: Option<Arc<JointSet>>) -> Result<()> {
+        if joints.as_ref().is_some_and(|set| !set.skeleton.has_same_joints(&self.skeleton)) {
+            return Err(Error::WrongRig { what: "joint set" });
+        }
+        self.joints = joints;
+        Ok(())
+    }
+
+    /// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
+    /// playhead or an animator does so by itself.
+    pub fn reset(&mut self) {
+        self.has_poses = false;
+    }
+
+    /// Whether the last frame evaluated the character.
+    pub fn was_evaluated(&self) -> bool {
+        self.frame > 0 && self.age == 0
+    }
+
+    #[inline]
+    pub(super) fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
+    /// Starts a frame. A character that `must_evaluate` is shown at once.
+    pub(super) fn turn(&mut self, motion: &Motion, seconds: f64, must_evaluate: bool) -> Turn {
+        let jumps = match motion {
+            Motion::Clip(playhead) => [playhead.jumps(); 2],
+            Motion::Blend(from, to, _) => [from.jumps(), to.jumps()],
+            _ => Default::default(),
+        };
+        let is_jump = |now: &(u32, u32)| self.jumps.iter().any(|last| last.0 == now.0 && last != now);
+        let has_cut =
+            jumps.iter().any(is_jump) || matches!(motion, Motion::Animator(animator) if animator.has_cut());
+        self.has_poses &= !has_cut && !must_evaluate;
+        let interval = u64::from(self.rate.interval);
+        let place = (self.frame + u64::from(self.rate.phase)) % interval;
+        (self.jumps, self.frame) = (jumps, self.frame + 1);
+        self.unposed_seconds += seconds.abs();
+        if place != 0 && self.has_poses && self.age + 1 < self.span {
+            self.age += 1;
+            return if self.rate.between == Between::Leave { Turn::Leave } else { Turn::Show };
+        }
+        Turn::Evaluate(std::mem::take(&mut self.unposed_seconds))
+    }
+
+    /// Takes a pose that has just been evaluated, and says whether another is to be shown in its place.
+    pub(super) fn keep(&mut self, kernels: Kernels, pose: &[JointGroup]) -> bool {
+        let interval = u64::from(self.rate.interval);
+        let span = (interval - (self.frame - 1 + u64::from(self.rate.phase)) % interval) as u32;
+        let interpolates = self.rate.between == Between::Interpolate && self.has_poses && span > 1;
+        let (fraction, (from, to)) =
+            (self.fraction(), self.poses.split_at_mut(self.skeleton.rest_groups.len()));
+        if interpolates && fraction < 1.0 {
+            kernels.overlay(to, Weights { factor: fraction, mask: None }, from);
+        } else if interpolates {
+            from.copy_from_slice(to);
+        } else if self.rate.between == Between::Interpolate && span > 1 {
+            from.copy_from_slice(pose);
+        }
+        // At the full rate nothing is kept, so the first frame at a lower one starts afresh.
+        self.has_poses = interval > 1;
+        if self.has_poses && self.rate.between != Between::Leave {
+            to.copy_from_slice(pose);
+        }
+        (self.age, self.span) = (0, span);
+        interpolates
+    }
+
+    fn fraction(&self) -> f32 {
+        (self.age + 1) as f32 / self.span as f32
+    }
+
+    pub(super) fn show(&self, kernels: Kernels, out: &mut [JointGroup]) {
+        let ((from, to), factor) = (self.poses.split_at(out.len()), self.fraction());
+        if self.rate.between == Between::Interpolate && factor < 1.0 {
+            out.copy_from_slice(from);
+            kernels.overlay(to, Weights { factor, mask: None }, out);
+        } else {
+            out.copy_from_slice(to);
+        }
+    }
+}

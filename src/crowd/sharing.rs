@@ -1,0 +1,123 @@
+//! Finds characters whose inputs are identical, so that one evaluation serves them all.
+
+use super::character::Playing;
+use super::{Character, Motion};
+use crate::asset::Rig;
+use crate::error::Result;
+use crate::memory;
+use arrayvec::ArrayVec;
+use std::sync::Arc;
+
+/// What becomes of a character whose inputs equal those of an earlier one in its range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sharing {
+    /// It is evaluated like any other.
+    #[default]
+    Off,
+    /// It gets a copy of the earlier one's palette. This reads the buffer.
+    Copy,
+    /// Its palette is left alone, and [`Batch::palette_of`](super::Batch::palette_of) names the earlier one.
+    Refer,
+}
+
+/// A palette that serves another character too.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Loan {
+    /// Its character's place in the range.
+    pub(super) lender: u32,
+    /// In floats.
+    pub(super) length: u32,
+}
+
+/// The most distinct inputs that one range remembers.
+const MOST_ENTRIES: usize = 2048;
+const PROBES: usize = 32;
+
+/// All that a palette follows from, bit for bit. The addresses are those of objects that characters of the
+/// range keep alive while it runs.
+type Inputs = ArrayVec<u64, 24>;
+
+#[derive(Debug, Default)]
+struct Entry {
+    run: u64,
+    character: u32,
+    inputs: Inputs,
+}
+
+#[derive(Debug)]
+pub(super) struct Seen {
+    entries: Box<[Entry]>,
+    run: u64,
+}
+
+impl Seen {
+    pub(super) fn new(characters: usize) -> Result<Self> {
+        let entries = (2 * characters).next_power_of_two().clamp(PROBES, MOST_ENTRIES);
+        Ok(Self { entries: memory::filled(entries, Entry::default)?, run: 0 })
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.run += 1;
+    }
+
+    /// The earlier character with the same inputs. If there is none, later ones may find this one.
+    pub(super) fn find(&mut self, character: &Character, rig: &Rig, index: usize) -> Option<usize> {
+        let inputs = inputs(character, rig)?;
+        // Addresses take no part in the hash, or they would decide who shares when the table is full.
+        let mix = |hash: u64, word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let home = (inputs[ADDRESSES..].iter().fold(0, mix) >> 40) as usize;
+        for probe in 0..PROBES {
+            let place = (home + probe) & (self.entries.len() - 1);
+            let entry = &mut self.entries[place];
+            if entry.run != self.run {
+                *entry = Entry { run: self.run, character: index as u32, inputs };
+                return None;
+            } else if entry.inputs == inputs {
+                return Some(entry.character as usize);
+            }
+        }
+        None
+    }
+}
+
+/// So many of the inputs are addresses: binds, joint set, and two clips or a graph.
+const ADDRESSES: usize = 4;
+
+fn address<T>(object: &Arc<T>) -> u64 {
+    Arc::as_ptr(object).addr() as u64
+}
+
+/// `None` for a character that has more state than a few numbers tell. It is bare.
+fn inputs(character: &Character, rig: &Rig) -> Option<Inputs> {
+    let joints = character.lod.as_ref().and_then(|lod| lod.joints()).map_or(0, address);
+    let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints]);
+    match (character.playing(), &character.motion) {
+        (Some(Playing { from, to: None, times, .. }), _) => {
+            inputs.extend([address(from), 0, times[0].to_bits()])
+        }
+        (Some(Playing { from, to: Some(to), times, weight }), _) => {
+            inputs.extend([
+                address(from),
+                address(to),
+                times[0].to_bits(),
+                times[1].to_bits(),
+                weight.to_bits().into(),
+            ]);
+        }
+        (None, Motion::Animator(animator)) if animator.follows_from_plan() => {
+            let plan = animator.plan();
+            inputs.extend([0, address(animator.graph())]);
+            for layer in plan.layers() {
+                let shape = (layer.layer as u64) << 16 | layer.clips.len() as u64;
+                inputs.try_push(shape << 32 | u64::from(layer.weight.to_bits())).ok()?;
+                for planned in &plan.clips()[layer.clips.clone()] {
+                    let share = u64::from(planned.clip) << 32 | u64::from(planned.weight.to_bits());
+                    inputs.try_extend_from_slice(&[share, planned.time.to_bits()]).ok()?;
+                }
+            }
+        }
+        _ => return None,
+    }
+    Some(inputs)
+}

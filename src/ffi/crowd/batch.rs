@@ -1,0 +1,327 @@
+//! Creating a batch, and running its frames.
+
+use super::character::Described;
+use crate::crowd::{Batch, BatchOptions, Job, Palettes, Sharing, Streaming};
+use crate::error::{require, require_index};
+use crate::ffi::arguments::{buffer, choice, give, give_boxed, given, shared};
+use crate::ffi::pose::SIMD_LEVELS;
+use crate::ffi::sized::{self, growable};
+use crate::ffi::*;
+use crate::{Error, Result, memory};
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+
+/// What becomes of a character whose inputs equal those of an earlier one in its range. Only characters
+/// without a pose, at the full rate, share.
+#[repr(u32)]
+pub enum ls_sharing {
+    /// It is evaluated like any other.
+    LS_SHARE_OFF = 0,
+    /// It gets a copy of the earlier one's palette. This reads the buffer.
+    LS_SHARE_COPY = 1,
+    /// Its palette is left alone, and ls_batch_palette_of names the earlier one.
+    LS_SHARE_REFER = 2,
+}
+
+/// Whether palettes are written past the processor's caches. That takes 4x4 matrices at multiples of 64 bytes.
+#[repr(u32)]
+pub enum ls_streaming {
+    /// When a frame's palettes take more than 1 MiB.
+    LS_STREAM_AUTO = 0,
+    /// For a buffer that only a GPU reads.
+    LS_STREAM_ALWAYS = 1,
+    /// For a buffer that the processor reads next.
+    LS_STREAM_NEVER = 2,
+}
+
+/// The matrices of a batch's palettes.
+#[repr(u32)]
+pub enum ls_palette_format {
+    LS_PALETTE_MAT4 = 0,
+    LS_PALETTE_MAT3X4 = 1,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_batch_options {
+    pub struct_size: u32,
+    /// The most characters in a frame. Default: 1024.
+    pub character_capacity: u32,
+    /// The most joints in a rig. Each range has scratch memory of about 3 KB a joint. Default: 256.
+    pub joint_capacity: u32,
+    /// The most ranges that a frame is split into, from 1 to 1024. Default: 1.
+    pub range_capacity: u32,
+    /// The most events that a frame merges. Any more can still be read from their animators. Default: 1024.
+    pub event_capacity: u32,
+    /// An ls_sharing. Default: off.
+    pub sharing: u32,
+    /// An ls_streaming. Default: auto.
+    pub streaming: u32,
+    /// An ls_simd_level. Default: auto.
+    pub simd_level: u32,
+}
+
+growable!(ls_batch_options {
+    character_capacity: BatchOptions::default().character_capacity as u32,
+    joint_capacity: BatchOptions::default().joint_capacity as u32,
+    range_capacity: BatchOptions::default().range_capacity as u32,
+    event_capacity: BatchOptions::default().event_capacity as u32,
+});
+
+/// Runs ls_batch_run_range for each range below range_count, on any threads, and returns when all have ended.
+pub type ls_parallel_for =
+    Option<unsafe extern "C" fn(user: *mut c_void, batch: *mut ls_batch, range_count: u32)>;
+
+/// One frame of a batch.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_batch_frame {
+    pub struct_size: u32,
+    /// An ls_palette_format. Default: 4x4.
+    pub palette_format: u32,
+    /// How far every playhead and animator moves on.
+    pub delta_seconds: f64,
+    /// Character i's palette starts at i times the stride; what lies between palettes is left alone. The
+    /// buffer is kept until the frame ends, and is not read unless palettes are shared by copying.
+    pub palettes: *mut c_void,
+    /// A multiple of 4, and fastest as a multiple of 64.
+    pub palette_stride_bytes: usize,
+    /// At least the stride times the number of characters.
+    pub palette_capacity_bytes: usize,
+    /// The host's job system, for ls_batch_run. NULL runs all on the calling thread.
+    pub parallel_for: ls_parallel_for,
+    pub user: *mut c_void,
+    /// The most ranges to split the frame into. Zero takes the batch's capacity.
+    pub range_count: usize,
+}
+
+growable!(ls_batch_frame {});
+
+/// The scratch memory for evaluating many characters at once, and the results of the last frame.
+pub struct ls_batch {
+    /// Each is taken by the thread that runs it, and held meanwhile. No call waits for one.
+    jobs: Box<[Mutex<Option<Job<'static, Described>>>]>,
+    /// Touched only by the thread that owns the batch. While a frame is open, the jobs borrow its lists.
+    state: UnsafeCell<State>,
+}
+
+pub(super) struct State {
+    pub(super) batch: Batch,
+    pub(super) characters: Vec<Described>,
+    rigs: Vec<Arc<ls_rig>>,
+    /// The ranges of the frame that is open.
+    open: Option<usize>,
+}
+
+const OPEN: Error =
+    Error::InvalidArgument { what: "the batch's frame", expected: "ended first, by ls_batch_end_frame" };
+
+impl ls_batch {
+    /// The state between frames.
+    ///
+    /// # Safety
+    /// The calling thread owns the batch, and holds no other reference to its state.
+    #[expect(clippy::mut_from_ref, reason = "other threads hold the batch, for its jobs alone")]
+    pub(super) unsafe fn at_rest(&self) -> Result<&mut State> {
+        // SAFETY: the caller's promise; with no frame open, no job borrows from it.
+        unsafe { if (*self.state.get()).open.is_none() { Ok(&mut *self.state.get()) } else { Err(OPEN) } }
+    }
+
+    fn job(&self, range: usize) -> Result<MutexGuard<'_, Option<Job<'static, Described>>>> {
+        require_index(range, self.jobs.len(), "range")?;
+        match self.jobs[range].try_lock() {
+            Ok(job) => Ok(job),
+            Err(TryLockError::Poisoned(job)) => Ok(job.into_inner()),
+            Err(TryLockError::WouldBlock) => Err(Error::InvalidArgument {
+                what: "a range",
+                expected: "left to the thread that is running it",
+            }),
+        }
+    }
+
+    /// # Safety
+    /// As for [`ls_batch::at_rest`], and the header's contract until the frame ends.
+    unsafe fn begin(
+        &self,
+        characters: *const ls_character,
+        count: usize,
+        frame: &ls_batch_frame,
+    ) -> Result<usize> {
+        // SAFETY: the caller's promise. `end` and `drop` take the jobs away before what they borrow is touched.
+        let state = unsafe { &mut *std::ptr::from_mut(self.at_rest()?) };
+        let entry = choice(frame.palette_format, &[16, 12], "palette_format")?;
+        require(frame.palette_stride_bytes.is_multiple_of(4), "the stride", "a multiple of 4 bytes")?;
+        state.batch.require_room(count)?;
+        let (stride, capacity) = (frame.palette_stride_bytes / 4, frame.palette_capacity_bytes / 4);
+        // SAFETY: the caller's promise.
+        let floats = unsafe {
+            buffer(frame.palettes.cast(), capacity, capacity.min(stride.saturating_mul(count)), "floats")
+        }?;
+        state.characters.clear();
+        // SAFETY: the caller's promise.
+        let copied = unsafe { sized::read_each(characters, count) }.try_for_each(|character| {
+            let character = character?;
+            let is_retained = state.rigs.iter().rev().take(4).any(|rig| Arc::as_ptr(rig) == character.rig);
+            if !is_retained && !character.rig.is_null() {
+                // SAFETY: the caller's promise.
+                state.rigs.push(unsafe { shared(character.rig, "the rig") }?);
+            }
+            state.characters.push(Described(character));
+            Ok(())
+        });
+        let ranges = if frame.range_count == 0 { self.jobs.len() } else { frame.range_count };
+        let (batch, actors, palettes) =
+            (&mut state.batch, &mut state.characters, Palettes::strided(floats, stride, entry));
+        let jobs =
+            copied.and_then(move |()| Batch::split(batch, actors, frame.delta_seconds, palettes, ranges));
+        let jobs = jobs.inspect_err(|_| state.rigs.clear())?;
+        let ranges = *state.open.insert(jobs.len());
+        // A job that could not be placed counts as one that has not run.
+        jobs.enumerate().for_each(|(range, job)| drop(self.job(range).map(|mut place| place.replace(job))));
+        Ok(ranges)
+    }
+
+    /// # Safety
+    /// As for [`ls_batch::at_rest`].
+    unsafe fn end(&self) -> Result<()> {
+        // SAFETY: the caller's promise; no job borrows this field.
+        let open = unsafe { &mut (*self.state.get()).open };
+        let ranges =
+            open.ok_or(Error::InvalidArgument { what: "a frame", expected: "begun before it is ended" })?;
+        for range in 0..ranges {
+            self.job(range)?.take().into_iter().for_each(Job::run);
+        }
+        *open = None;
+        // SAFETY: the caller's promise.
+        let state = unsafe { self.at_rest() }?;
+        state.rigs.clear();
+        state.batch.finish()
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_options_init(options: *mut ls_batch_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_frame_init(frame: *mut ls_batch_frame, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(frame, size) }
+}
+
+/// Creates a batch, for characters of any rigs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_create(
+    options: *const ls_batch_options,
+    out: Option<&mut MaybeUninit<*mut ls_batch>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let given = unsafe { sized::read_options(options) }?;
+        let options = BatchOptions {
+            character_capacity: given.character_capacity as usize,
+            joint_capacity: given.joint_capacity as usize,
+            range_capacity: given.range_capacity as usize,
+            event_capacity: given.event_capacity as usize,
+            sharing: choice(given.sharing, &[Sharing::Off, Sharing::Copy, Sharing::Refer], "sharing")?,
+            streaming: choice(
+                given.streaming,
+                &[Streaming::Auto, Streaming::Always, Streaming::Never],
+                "streaming",
+            )?,
+            simd: choice(given.simd_level, &SIMD_LEVELS, "simd_level")?,
+        };
+        give_boxed(out, || {
+            let (batch, count) = (Batch::new(options)?, options.character_capacity);
+            let state = State {
+                batch,
+                characters: memory::reserved(count)?,
+                rigs: memory::reserved(count)?,
+                open: None,
+            };
+            let jobs = memory::filled(options.range_capacity, Mutex::default)?;
+            // Some systems allocate a mutex when it is first used.
+            jobs.iter().for_each(|job| drop(job.try_lock()));
+            Ok(ls_batch { jobs, state: state.into() })
+        })
+    })
+}
+
+/// Ranges that have not run are dropped. It does nothing while one is running.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_destroy(batch: *mut ls_batch) {
+    // SAFETY: the header's contract; the host made it with `ls_batch_create`, and no job is using it.
+    unsafe {
+        if batch.as_ref().is_some_and(|batch| (0..batch.jobs.len()).all(|range| batch.job(range).is_ok())) {
+            drop(Box::from_raw(batch));
+        }
+    }
+}
+
+/// One whole frame: advances and poses every character, solves its stack and writes its palette, with the
+/// bits that the calls for one character give.
+///
+/// LS_ERROR_BAD_CHARACTERS says that ls_batch_failures lists some. Those were left as they were, with their
+/// palettes, and all others were evaluated. After any other error nothing has changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_run(
+    batch: *mut ls_batch,
+    characters: *const ls_character,
+    count: usize,
+    frame: *const ls_batch_frame,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let (this, mut frame) = (given(batch.as_ref(), "the batch")?, sized::read(frame)?);
+        if frame.parallel_for.is_none() && frame.range_count == 0 {
+            frame.range_count = 1;
+        }
+        let ranges = this.begin(characters, count, &frame)?;
+        if let Some(parallel_for) = frame.parallel_for.filter(|_| ranges > 0) {
+            parallel_for(frame.user, batch, ranges as u32);
+        }
+        this.end()
+    })
+}
+
+/// Starts a frame whose ranges the host runs by hand, and gives their number. Groups, or too few
+/// characters, make them fewer than were asked for. The descriptions are copied and their rigs retained.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_begin_frame(
+    batch: *mut ls_batch,
+    characters: *const ls_character,
+    count: usize,
+    frame: *const ls_batch_frame,
+    out_range_count: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let (batch, frame) = (given(batch.as_ref(), "the batch")?, sized::read(frame)?);
+        give(out_range_count, || Ok(batch.begin(characters, count, &frame)? as u32))
+    })
+}
+
+/// Runs one range of the frame that has begun, once. Any thread may call it, while others run other ranges.
+/// Bad characters are reported when the frame ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract. Only the jobs are touched, which are made to be shared.
+        let mut job = given(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
+        let spent =
+            Error::InvalidArgument { what: "the range", expected: "one of this frame's that has not run" };
+        job.take().ok_or(spent).map(Job::run)
+    })
+}
+
+/// Ends the frame, with the status that ls_batch_run gives. It runs the ranges that no thread has taken.
+/// While one is still running it fails, and may be called again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_batch_end_frame(batch: *mut ls_batch) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe { given(batch.as_ref(), "the batch")?.end() })
+}

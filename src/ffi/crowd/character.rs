@@ -1,0 +1,111 @@
+//! One character of a batch, as C describes it.
+
+use crate::crowd::{Actor, Character, Group, Motion, NO_SCHEDULER};
+use crate::error::require;
+use crate::ffi::sized::{self, growable};
+use crate::ffi::status::NOT_NULL;
+use crate::ffi::*;
+use crate::{Error, Result};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+/// The objects of one character. No playhead, animator, pose, stack or LOD may belong to two characters of
+/// a frame, or be used by the host between the start of a frame and its end.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_character {
+    pub struct_size: u32,
+    /// The share of `to` in the blend, from 0 to 1.
+    pub weight: f32,
+    /// Whose palette it gets. A pose's rig goes before it; NULL takes the animator's. The batch keeps it
+    /// alive until the frame ends.
+    pub rig: *const ls_rig,
+    /// A playhead, which is advanced and sampled.
+    pub from: *mut ls_playhead,
+    /// A second one, which is advanced and blended in, or NULL.
+    pub to: *mut ls_playhead,
+    /// In place of playheads: it is ticked and evaluated. With neither, the pose is taken as it is.
+    pub animator: *mut ls_animator,
+    /// Keeps the result for the host to read. NULL saves its memory and some time.
+    pub pose: *mut ls_pose,
+    /// Solved before the palette is written, or NULL. It needs a pose.
+    pub constraints: *mut ls_constraints,
+    /// NULL is full detail.
+    pub lod: *mut ls_lod,
+    /// The scheduler that has claimed the stack, if one has. Its members stay in one range, where the batch
+    /// begins its frame and has it solve them.
+    pub scheduler: *mut ls_scheduler,
+    /// Without a scheduler: characters with one number other than zero stay in one range, in their order.
+    pub group: usize,
+}
+
+growable!(ls_character {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_character_init(character: *mut ls_character, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(character, size) }
+}
+
+/// A description whose pointers are under the header's contract, and whose rig a batch has retained.
+pub(super) struct Described(pub(super) ls_character);
+
+// SAFETY: the header gives a character's objects to one job at a time, and each of them is `Send`.
+unsafe impl Send for Described {}
+
+const BUSY: Error = Error::InvalidArgument { what: "a character's objects", expected: "in no other use" };
+
+impl Actor for Described {
+    #[inline(always)]
+    fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
+        let ls_character { weight, rig, from, to, animator, pose, constraints, lod, .. } = self.0;
+        // SAFETY: the header's contract. One playhead given twice is borrowed once.
+        unsafe {
+            let mut animator =
+                animator.as_ref().map(|it| it.animator.try_borrow_mut()).transpose().map_err(|_| BUSY)?;
+            let mut stack =
+                constraints.as_ref().map(|it| it.stack.try_borrow_mut()).transpose().map_err(|_| BUSY)?;
+            let rig = (!rig.is_null()).then(|| ManuallyDrop::new(Arc::from_raw(rig)));
+            let is_twice = to == from && !to.is_null();
+            require(!is_twice || weight == 0.0 || weight == 1.0, "a blend", "of two different playheads")?;
+            let to = if is_twice { None } else { to.as_mut() };
+            require(
+                from.is_null() || animator.is_none(),
+                "a character",
+                "given playheads or an animator, not both",
+            )?;
+            let motion = match (from.as_mut(), to, animator.as_deref_mut()) {
+                (Some(from), Some(to), _) => Motion::Blend(from, to, weight),
+                (Some(only), ..) => Motion::Clip(only),
+                (None, Some(_), _) => {
+                    return Err(Error::InvalidArgument { what: "the first playhead", expected: NOT_NULL });
+                }
+                (.., Some(animator)) => Motion::Animator(animator),
+                _ => Motion::Posed,
+            };
+            body(Character {
+                motion,
+                rig: rig.as_deref(),
+                pose: pose.as_mut(),
+                constraints: stack.as_deref_mut(),
+                lod: lod.as_mut(),
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn group(&self) -> u64 {
+        // No address has the top bit, so a scheduler's number is never one of the host's small ones.
+        if self.0.scheduler.is_null() {
+            self.0.group as u64
+        } else {
+            self.0.scheduler.addr() as u64 | 1 << 63
+        }
+    }
+
+    fn solve_group(group: &mut Group<Self>) -> Result<()> {
+        // SAFETY: the header's contract.
+        let scheduler = unsafe { group.first().0.scheduler.as_ref() }.ok_or(NO_SCHEDULER)?;
+        group.solve(&mut *scheduler.scheduler.try_borrow_mut().map_err(|_| BUSY)?)
+    }
+}

@@ -1,0 +1,148 @@
+//! Levels of detail, and reduced joint sets.
+
+use crate::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
+use crate::ffi::arguments::{array, choice, give_boxed, give_shared, given, release, retain, shared};
+use crate::ffi::sized::{self, growable};
+use crate::ffi::types::joint_or_none;
+use crate::ffi::*;
+use std::mem::MaybeUninit;
+
+/// What a character shows in the frames in which it is not evaluated.
+#[repr(u32)]
+pub enum ls_between {
+    /// It moves evenly towards its last evaluated pose, and so lags by one frame less than the interval.
+    LS_BETWEEN_INTERPOLATE = 0,
+    /// Its last evaluated pose is written again.
+    LS_BETWEEN_HOLD = 1,
+    /// Its palette and pose are left alone. The cheapest, for a buffer that keeps its contents.
+    LS_BETWEEN_LEAVE = 2,
+}
+
+/// Which joints a set drops.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_joint_set_desc {
+    pub struct_size: u32,
+    /// Drops each joint that, with all below it, stays within this many metres of its parent at rest.
+    pub smallest_reach: f32,
+    /// Each of these is dropped, with all below it.
+    pub dropped: *const u32,
+    pub dropped_count: usize,
+    /// Joints that gameplay or a constraint uses. They and their ancestors are kept, whatever else says.
+    pub pinned: *const u32,
+    pub pinned_count: usize,
+}
+
+growable!(ls_joint_set_desc {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_joint_set_desc_init(desc: *mut ls_joint_set_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+/// Builds a reduced set of joints, for every rig with the joints of this one. A dropped joint gets the
+/// palette entry of its nearest ancestor that is kept; what a pose holds for it is unspecified.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_joint_set_build(
+    rig: Option<&ls_rig>,
+    desc: *const ls_joint_set_desc,
+    out: Option<&mut MaybeUninit<*mut ls_joint_set>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (desc, lists) = unsafe {
+            let desc = sized::read(desc)?;
+            (
+                desc,
+                [
+                    array(desc.dropped, desc.dropped_count, "dropped")?,
+                    array(desc.pinned, desc.pinned_count, "pinned")?,
+                ],
+            )
+        };
+        give_shared(out, || {
+            let [dropped, pinned] =
+                &lists.map(|list| list.iter().map(|&joint| joint as usize).collect::<Vec<_>>());
+            JointSet::new(
+                given(rig, "the rig")?,
+                JointSetOptions { dropped, smallest_reach: desc.smallest_reach, pinned },
+            )
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_joint_set_retain(set: *const ls_joint_set) -> *mut ls_joint_set {
+    // SAFETY: the header's contract.
+    unsafe { retain(set) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_joint_set_release(set: *mut ls_joint_set) {
+    // SAFETY: the header's contract.
+    unsafe { release(set) }
+}
+
+/// How many joints it keeps.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_joint_set_kept_count(set: Option<&ls_joint_set>) -> u32 {
+    set.map_or(0, |set| set.kept_count() as u32)
+}
+
+/// The joint whose palette entry a joint gets: itself if it is kept. LS_NO_JOINT if there is no such joint.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_joint_set_stand_in(set: Option<&ls_joint_set>, joint: u32) -> u32 {
+    joint_or_none(set.and_then(|set| set.stand_in(joint as usize)))
+}
+
+/// Creates one character's level of detail, at full detail. It changes only what is shown: playheads and
+/// animators advance in every frame, with the same events and root motion.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_create(
+    rig: Option<&ls_rig>,
+    out: Option<&mut MaybeUninit<*mut ls_lod>>,
+) -> ls_status {
+    guard(|| give_boxed(out, || Lod::new(given(rig, "the rig")?)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_destroy(lod: Option<Box<ls_lod>>) {
+    drop(lod);
+}
+
+/// Has the character evaluated, constraints included, in one frame of `interval`, from 1 to 65,535.
+/// Characters whose phases count up take turns. `between` is an ls_between. A scheduler's members, and
+/// characters that the host poses, keep the full rate.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_set_rate(
+    lod: Option<&mut ls_lod>,
+    interval: u32,
+    phase: u32,
+    between: u32,
+) -> ls_status {
+    guard(|| {
+        let between = choice(between, &[Between::Interpolate, Between::Hold, Between::Leave], "between")?;
+        given(lod, "the LOD")?.set_rate(PoseRate { interval, phase, between })
+    })
+}
+
+/// Sets the joints that the character keeps; NULL for all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_lod_set_joints(lod: Option<&mut ls_lod>, set: *const ls_joint_set) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| given(lod, "the LOD")?.set_joints(unsafe { shared(set, "the joint set") }.ok()))
+}
+
+/// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
+/// playhead or an animator does so by itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_reset(lod: Option<&mut ls_lod>) -> ls_status {
+    guard(|| given(lod, "the LOD").map(Lod::reset))
+}
+
+/// Whether the last frame evaluated the character.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_was_evaluated(lod: Option<&ls_lod>) -> ls_bool {
+    lod.is_some_and(Lod::was_evaluated).into()
+}

@@ -50,6 +50,8 @@ fn a_format_that_is_not_built_in_names_its_feature() {
 #[cfg(feature = "usd")]
 mod animator;
 #[cfg(feature = "usd")]
+mod bench;
+#[cfg(feature = "usd")]
 mod usd;
 #[cfg(feature = "usd")]
 mod vary;

@@ -1,5 +1,6 @@
 //! The `lissom` command-line tool.
 
+mod bench;
 #[cfg(feature = "cook")]
 mod cook;
 mod graph;
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "lissom", version)]
 enum Command {
+    /// Measure how fast a rig plays on this machine, alone and in a crowd
+    Bench(bench::Arguments),
     /// Describe a file's skeleton, placement and clips
     Info(info::Arguments),
     /// Print the pose at given times
@@ -40,6 +43,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let output = match Command::parse() {
+        Command::Bench(arguments) => bench::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Sample(arguments) => sample::run(&arguments),
         #[cfg(feature = "cook")]

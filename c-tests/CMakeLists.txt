@@ -76,3 +76,20 @@ lissom_add_harness(.static lissom::static)
 lissom_add_test(core.pose.static core/pose.c lissom_harness.static)
 
 include(sdk/tests.cmake)
+
+find_program(LISSOM_VALGRIND valgrind)
+if(LISSOM_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
+    set(helgrind "${LISSOM_VALGRIND}" --tool=helgrind --error-exitcode=1 --quiet $<TARGET_FILE:lissom.crowd.races>)
+    add_test(NAME crowd.races.helgrind COMMAND ${helgrind})
+    add_test(NAME crowd.races.helgrind_sees_one COMMAND ${helgrind} race)
+    set_tests_properties(crowd.races.helgrind_sees_one PROPERTIES PASS_REGULAR_EXPRESSION "Possible data race")
+    set_tests_properties(crowd.races.helgrind crowd.races.helgrind_sees_one PROPERTIES LABELS crowd TIMEOUT 300)
+endif()
+
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    add_test(NAME core.exports
+             COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
+                     -DLIBRARY=$<TARGET_FILE:lissom::lissom> "-DHEADER=${PROJECT_SOURCE_DIR}/include/lissom.h"
+                     -P "${PROJECT_SOURCE_DIR}/cmake/CheckExports.cmake")
+    set_tests_properties(core.exports PROPERTIES LABELS core)
+endif()

@@ -1,9 +1,11 @@
 # Each NAME.cpp is a program, linked with support/, and run without arguments as the test examples.NAME.
 
+find_package(Threads REQUIRED)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(lissom_example_support STATIC ${support_sources})
 lissom_set_up_program(lissom_example_support)
-target_link_libraries(lissom_example_support PUBLIC lissom::lissom)
+target_link_libraries(lissom_example_support PUBLIC lissom::lissom Threads::Threads)
 target_compile_definitions(lissom_example_support PRIVATE "LISSOM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 if(NOT MSVC)
     # Unoptimised, a picture takes minutes. The inline arithmetic must be fast in the programs' copies too.

@@ -3764,11 +3764,11 @@ ls_status ls_batch_run(struct ls_batch *batch,
 // Starts a frame whose ranges the host runs by hand, and gives their number. Groups, or too few
 // characters, make them fewer than were asked for. The descriptions are copied and their rigs retained.
 LS_API
-ls_status ls_batch_begin(struct ls_batch *batch,
-                         const struct ls_character *characters,
-                         size_t count,
-                         const struct ls_batch_frame *frame,
-                         uint32_t *out_range_count);
+ls_status ls_batch_begin_frame(struct ls_batch *batch,
+                               const struct ls_character *characters,
+                               size_t count,
+                               const struct ls_batch_frame *frame,
+                               uint32_t *out_range_count);
 
 // Runs one range of the frame that has begun, once. Any thread may call it, while others run other ranges.
 // Bad characters are reported when the frame ends.
@@ -3776,7 +3776,7 @@ LS_API ls_status ls_batch_run_range(struct ls_batch *batch, uint32_t range);
 
 // Ends the frame, with the status that ls_batch_run gives. It runs the ranges that no thread has taken.
 // While one is still running it fails, and may be called again.
-LS_API ls_status ls_batch_end(struct ls_batch *batch);
+LS_API ls_status ls_batch_end_frame(struct ls_batch *batch);
 
 LS_API void ls_character_init(struct ls_character *character, size_t size);
 

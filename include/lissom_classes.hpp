@@ -938,9 +938,9 @@ class Batch : public detail::Unique<ls_batch> {
 public:
     static Result<Batch> create(In<ls_batch_options> options = nullptr) noexcept;
     Status run(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept;
-    Result<uint32_t> begin(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept;
+    Result<uint32_t> begin_frame(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept;
     Status run_range(uint32_t range) noexcept;
-    Status end() noexcept;
+    Status end_frame() noexcept;
     Status get_info(ls_batch_info *info) const noexcept;
     Status failures(Span<uint32_t> out) const noexcept;
     Status character_status(uint32_t character) const noexcept;
@@ -2387,9 +2387,11 @@ inline Status Batch::run(Span<const ls_character> characters, In<ls_batch_frame>
     return Status(ls_batch_run(get(), characters.data(), characters.size(), frame));
 }
 
-inline Result<uint32_t> Batch::begin(Span<const ls_character> characters, In<ls_batch_frame> frame) noexcept {
+inline Result<uint32_t> Batch::begin_frame(
+    Span<const ls_character> characters,
+    In<ls_batch_frame> frame) noexcept {
     uint32_t out_range_count{};
-    const ls_status outcome_ = ls_batch_begin(
+    const ls_status outcome_ = ls_batch_begin_frame(
         get(),
         characters.data(),
         characters.size(),
@@ -2402,8 +2404,8 @@ inline Status Batch::run_range(uint32_t range) noexcept {
     return Status(ls_batch_run_range(get(), range));
 }
 
-inline Status Batch::end() noexcept {
-    return Status(ls_batch_end(get()));
+inline Status Batch::end_frame() noexcept {
+    return Status(ls_batch_end_frame(get()));
 }
 
 inline Status Batch::get_info(ls_batch_info *info) const noexcept {

@@ -1,5 +1,7 @@
 //! Per-frame calls allocate nothing.
 
+#[path = "../crowd/cast.rs"]
+mod cast;
 #[path = "../support/counting.rs"]
 mod counting;
 #[path = "../support/meshes.rs"]
@@ -9,6 +11,7 @@ mod synthetic;
 
 mod animator;
 mod constraints;
+mod crowd;
 mod posing;
 mod sending;
 mod skins;

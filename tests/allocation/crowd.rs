@@ -1,0 +1,39 @@
+use crate::cast::*;
+use crate::counting::allocator_calls;
+use crate::synthetic::Random;
+use lissom::crowd::*;
+use lissom::ffi::Heap;
+use lissom::*;
+
+#[test]
+fn frames_of_a_batch_allocate_nothing_whatever_is_in_it() {
+    let troupes = [Troupe::new(18, 1), Troupe::new(5, 2)];
+    let (mut random, mut options) = (Random(1), JointSetOptions::default());
+    options.dropped = &[3];
+    let sets = troupes.each_ref().map(|troupe| JointSet::new(&troupe.rig, options).unwrap());
+    let player = |index: usize| {
+        let player = Player { group: index as u64 / 50, ..troupes[index % 2].anyone(&mut random) };
+        player.with_lod(1 + index as u32 / 40, index as u32, Between::Interpolate, sets.get(index % 6))
+    };
+    let (mut players, mut palettes) = ((0..60).map(player).collect::<Vec<_>>(), vec![BLANK; 60 * 18]);
+    players[7] = troupes[0].playing(&[0, 1], 0.0, f32::NAN);
+    for (level, sharing) in SimdLevel::available().zip([Sharing::Off, Sharing::Copy].into_iter().cycle()) {
+        let mut batch = batch(|options| (options.simd, options.sharing) = (Some(level), sharing));
+        let frame = |ranges| {
+            batch
+                .split(&mut players, FRAME, Palettes::new(&mut palettes, 18), ranges)
+                .unwrap()
+                .for_each(Job::run);
+            assert_eq!(batch.finish(), Err(Error::BadCharacters { first: 7, count: 1 }));
+        };
+        assert_eq!(allocator_calls(|| (1..=4).for_each(frame)), 0);
+    }
+}
+
+#[test]
+fn memory_that_no_machine_has_is_an_error() {
+    let mut options = BatchOptions::default();
+    options.event_capacity = usize::MAX / 1024;
+    assert!(matches!(Batch::new(options), Err(Error::OutOfMemory { .. })));
+    assert!(Heap::peak_bytes() < usize::MAX / 1024);
+}

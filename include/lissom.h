@@ -3042,7 +3042,7 @@ ls_status ls_animator_tick(struct ls_animator *animator,
 // Sets a pose, and the curves, to what the last tick left. Nothing in control depends on this call.
 //
 // The stack may be NULL. If not, it is fed the clips' tags and, unless a group has claimed it, solved for
-// the time ticked since the last evaluation.
+// the time ticked since the last evaluation with a stack.
 LS_API
 ls_status ls_animator_evaluate(struct ls_animator *animator,
                                ls_pose *pose,

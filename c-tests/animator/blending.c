@@ -148,7 +148,7 @@ static double seam_blend(double third, size_t slot, unsigned negated) {
         const ls_quat q = turn(0, 0, 1, angles[i]);
         const ls_quat opposite = {-q.x, -q.y, -q.z, -q.w};
         inputs[(i + slot) % 3] = input(holding(ARM_ELBOW, negated >> i & 1U ? opposite : q, NULL),
-                                        i ? (1 - third) / 2 : third, NULL);
+                                       i ? (1 - third) / 2 : third, NULL);
     }
     blend(inputs, 3);
     return degrees(pose, ARM_ELBOW);

@@ -216,6 +216,24 @@ static void a_warp_reaches_its_target_at_any_rate_and_makes_up_for_a_refused_ste
     }
 }
 
+static void in_a_loop_a_warp_takes_the_next_window(void) {
+    const actor actor = cast("clip slide root_motion planar\nstate s clip slide start 0.75");
+    ls_warp_desc warp;
+    ls_warp_desc_init(&warp, sizeof warp);
+    warp.start = 0.25;
+    warp.end = 0.5;
+    warp.target.translation = vec3(1.5, 0, 1);
+    warp.max_shift = 2;
+    CHECK_OK(ls_animator_start_warp(actor.animator, &warp));
+    const double sideways[] = {0, 0, 0.4, 1, 1};
+    for (size_t i = 0; i < COUNT(sideways); i++) {
+        tick(actor, 0.2);
+        CHECK_VEC3(info(actor).location.translation, vec3(0.4 * (double)(i + 1), 0, sideways[i]), 1e-5);
+    }
+    CHECK_EQUAL(info(actor).warp_status, LS_WARP_REACHED);
+    dismiss(actor);
+}
+
 static void a_warp_keeps_to_its_bound_and_says_what_is_missing(void) {
     const actor actor = warping(vec3(700, 0, 100), 0, 30);
     CHECK_EQUAL(info(actor).warp_status, LS_WARP_OUT_OF_REACH);
@@ -247,6 +265,7 @@ int main(void) {
     RUN(blends_and_layers_share_the_step);
     RUN(a_reported_step_replaces_the_ticks_own_even_without_root_motion);
     RUN(a_warp_reaches_its_target_at_any_rate_and_makes_up_for_a_refused_step);
+    RUN(in_a_loop_a_warp_takes_the_next_window);
     RUN(a_warp_keeps_to_its_bound_and_says_what_is_missing);
     return 0;
 }

@@ -105,6 +105,38 @@ static void walk_and_a_shifted_jog_plant_together_at_every_weight(void) {
     CHECK(shortest > 0.95 && unmarked < 0.5);
 }
 
+// The largest change of a hand's velocity in a tenth of a frame, with a new transition every third frame.
+static double roughness(const char *handover, int period) {
+    char text[256];
+    (void)snprintf(text, sizeof text,
+                   "parameter flip bool\nstate a clip walk\nstate b clip sprint start 0.1\n"
+                   "transition a -> b %s when flip\ntransition b -> a %s when not flip",
+                   handover, handover);
+    const actor actor = cast_on(rig, text, NULL);
+    ls_vec3 past[2] = {{0, 0, 0}, {0, 0, 0}};
+    double largest = 0;
+    for (int i = 0; i < 600; i++) {
+        set_bool(actor, "flip", i / period % 2);
+        tick(actor, 1.0 / 600);
+        const ls_vec3 hand = placed_position(posed(actor), joint_named(rig, "DEF_hand_R"));
+        const ls_vec3 foreseen =
+            vec3(2 * past[1].x - past[0].x, 2 * past[1].y - past[0].y, 2 * past[1].z - past[0].z);
+        largest = i < 2 ? 0 : fmax(largest, 600 * distance(hand, foreseen));
+        past[0] = past[1];
+        past[1] = hand;
+    }
+    dismiss(actor);
+    return largest;
+}
+
+static void interruptions_jolt_a_hand_no_more_than_the_clips_own_keys(void) {
+    const double fading = roughness("fade 0.3", 30);
+    const double inertializing = roughness("inertialize 0.3", 30);
+    const double undisturbed = roughness("fade 0.3", 300);
+    printf("m/s: %.2f fading, %.2f inertializing, %.2f undisturbed\n", fading, inertializing, undisturbed);
+    CHECK(fading <= undisturbed && inertializing <= undisturbed && roughness("cut", 30) > 20 * undisturbed);
+}
+
 static void a_roll_travels_by_its_root_motion_and_stays_in_place(void) {
     const actor actor =
         cast_on(rig, "clip roll_rootmotion root_motion planar\nstate s clip roll_rootmotion once", NULL);
@@ -152,6 +184,7 @@ int main(void) {
     pose = rest_pose(rig);
     rig = with_clip(rig, shifted_jog());
     RUN(walk_and_a_shifted_jog_plant_together_at_every_weight);
+    RUN(interruptions_jolt_a_hand_no_more_than_the_clips_own_keys);
     RUN(a_roll_travels_by_its_root_motion_and_stays_in_place);
     RUN(a_mirrored_pose_is_the_mirror_image);
     ls_pose_destroy(pose);

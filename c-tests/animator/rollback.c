@@ -45,6 +45,36 @@ static ls_constraints *empty_stack(void) {
     return stack;
 }
 
+static ls_constraints *stack_with_legs(void) {
+    const char text[] = "leg left foot_l\nleg right foot_r";
+    ls_constraints *stack = empty_stack();
+    ls_setup *setup = NULL;
+    CHECK_OK(ls_setup_parse(rig, NULL, text, strlen(text), &setup));
+    CHECK_OK(ls_constraints_set_setup(stack, setup));
+    ls_setup_release(setup);
+    return stack;
+}
+
+// Moves the stack with the root, over a floor 3 cm above the clips'. Gives the number of planted feet.
+static int stand(actor actor, ls_constraints *stack) {
+    const ls_mat4 world = translation(0, 0, info(actor).location.translation.z);
+    CHECK_OK(ls_constraints_set_world(stack, &world));
+    int planted = 0;
+    for (uint32_t leg = 0; leg < 2; leg++) {
+        ls_ground_hit hit;
+        ls_ground_hit_init(&hit, sizeof hit);
+        ls_vec3 heel;
+        CHECK_OK(ls_constraints_foot_probe(stack, posed(actor), leg, &heel, &hit.position));
+        hit.position.y = 0.03F;
+        CHECK_OK(ls_constraints_set_ground(stack, leg, &hit));
+        ls_foot_report foot;
+        ls_foot_report_init(&foot, sizeof foot);
+        CHECK_OK(ls_constraints_foot_report(stack, leg, &foot));
+        planted += foot.contact == LS_CONTACT_PLANTED;
+    }
+    return planted;
+}
+
 static uint64_t mix(uint64_t hash, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++) {
         hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
@@ -131,6 +161,30 @@ static void a_checkpoint_in_mid_fade_with_goals_easing_gives_the_same_300_ticks(
         dismiss(again);
         ls_constraints_destroy(its_stack);
     }
+}
+
+static void planted_feet_come_back_with_the_checkpoint(void) {
+    static checkpoint saved;
+    uint64_t hashes[2] = {1, 1};
+    for (int round = 0; round < 2; round++) {
+        const actor actor = mannequin();
+        ls_constraints *stack = stack_with_legs();
+        set_float(actor, "speed", 1.3);
+        CHECK_OK(round ? ls_animator_restore_state(actor.animator, stack, saved.bytes, saved.size) : LS_OK);
+        for (int frame = round * 64; frame < 160; frame++) {
+            saved = frame == 64 && round == 0 ? save(actor, stack) : saved;
+            tick(actor, STEP);
+            const int planted = stand(actor, stack);
+            CHECK(frame != 64 || planted > 0);
+            CHECK_OK(ls_animator_evaluate(actor.animator, actor.pose, stack));
+            const uint64_t hash = pose_hash(actor.pose);
+            hashes[round] = frame < 64 ? 1 : mix(hashes[round], &hash, sizeof hash);
+        }
+        dismiss(actor);
+        ls_constraints_destroy(stack);
+    }
+    printf("checkpoint with planted feet: %zu bytes\n", saved.size);
+    CHECK(hashes[0] == hashes[1] && saved.size < 2048);
 }
 
 static void control_is_the_same_whether_poses_are_evaluated_each_tick_each_fourth_or_never(void) {
@@ -232,6 +286,7 @@ static void tags_reach_the_stack_which_is_solved_unless_a_group_has_claimed_it(v
 int main(void) {
     load();
     RUN(a_checkpoint_in_mid_fade_with_goals_easing_gives_the_same_300_ticks);
+    RUN(planted_feet_come_back_with_the_checkpoint);
     RUN(control_is_the_same_whether_poses_are_evaluated_each_tick_each_fourth_or_never);
     RUN(a_capture_replays_with_nothing_but_the_rig);
     RUN(a_replay_on_other_clips_says_where_it_parts);

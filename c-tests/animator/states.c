@@ -188,6 +188,35 @@ static void a_follower_keeps_the_leaders_place_and_a_new_leader_goes_on_from_it(
     dismiss(blended);
 }
 
+static void a_clip_of_two_strides_follows_one_of_one_in_another_layer(void) {
+    const actor actor = cast("clip bend\nmarker left 0\nmarker right 0.5\nevent step 0.5\n"
+                             "clip slow\nmarker right 0.2\nmarker left 0.6\nmarker right 1\nmarker left 1.8\n"
+                             "sync gait\nlayer legs weight 0.5\nstate a clip bend sync gait\n"
+                             "state b clip bend sync gait\ntransition a -> b fade 9\n"
+                             "layer arms weight 0.9\nstate s clip slow sync gait\n");
+    const double midways[] = {0.8, 1.4, 0, 0.4, 0.8};
+    for (size_t i = 0; i < COUNT(midways); i++) {
+        tick(actor, i ? 0.5 : 0.25);
+        CHECK_NEAR(remainder(active_clip(actor, 2).time - midways[i], 2), 0, 1e-9);
+        CHECK_TEXT(event_names(actor), i % 2 ? "step" : "");
+    }
+    dismiss(actor);
+}
+
+static void curves_are_inertialized_with_the_pose(void) {
+    const actor actor =
+        cast("state a clip blink rate 0 start 0.8\nstate b clip zero\ntransition a -> b inertialize 1");
+    const double expected[] = {0.4, 0, 0};
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        float lid = -1;
+        tick(actor, 0.5);
+        posed(actor);
+        CHECK_OK(ls_curves_values(ls_animator_curves(actor.animator), &lid, 1));
+        CHECK_NEAR(lid, expected[i], 1e-6);
+    }
+    dismiss(actor);
+}
+
 // The largest change of the elbow's speed and of the root's in one step, with a new transition in every
 // third frame of 60 Hz. Ten steps to the frame tell a jump from an acceleration.
 static ls_vec3 roughness(const char *handover) {
@@ -238,6 +267,8 @@ int main(void) {
     RUN(blend_spaces_weigh_their_neighbours_and_clamp);
     RUN(layers_stack_and_those_without_a_say_are_not_sampled);
     RUN(a_follower_keeps_the_leaders_place_and_a_new_leader_goes_on_from_it);
+    RUN(a_clip_of_two_strides_follows_one_of_one_in_another_layer);
+    RUN(curves_are_inertialized_with_the_pose);
     RUN(interrupting_every_third_frame_makes_no_jump);
     return 0;
 }

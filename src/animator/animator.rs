@@ -74,8 +74,10 @@ pub struct ActiveState {
 pub(super) struct Progress {
     pub(super) ticks: u64,
     pub(super) rate: f64,
-    /// The seconds ticked since the last evaluation; `None` if no tick has passed.
-    pub(super) unposed: Option<f64>,
+    /// The seconds ticked since the last evaluation with a stack; `None` if no tick has passed.
+    pub(super) unsolved: Option<f64>,
+    /// A tick has passed since the last evaluation of any kind.
+    pub(super) is_unposed: bool,
     /// The pose has jumped since the last evaluation.
     pub(super) has_cut: bool,
     /// The host has reported a step since the last tick.
@@ -121,7 +123,8 @@ impl Animator {
             progress: Progress {
                 ticks: 0,
                 rate: 1.0,
-                unposed: Some(0.0),
+                unsolved: Some(0.0),
+                is_unposed: true,
                 has_cut: false,
                 has_stepped: false,
                 decay: Decay::default(),
@@ -177,7 +180,8 @@ impl Animator {
         let progress = &mut self.progress;
         progress.decay.pass(step.abs());
         progress.ticks = progress.ticks.wrapping_add(1);
-        progress.unposed = Some(progress.unposed.unwrap_or(0.0) + seconds.abs());
+        progress.unsolved = Some(progress.unsolved.unwrap_or(0.0) + seconds.abs());
+        progress.is_unposed = true;
         let has_stepped = std::mem::take(&mut progress.has_stepped);
         if uses.root_motion {
             self.move_root(step.abs());

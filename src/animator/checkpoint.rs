@@ -77,7 +77,7 @@ impl Animator {
         intact(
             progress.decay.is_valid()
                 && (progress.rate as f32).is_finite()
-                && progress.unposed.is_none_or(is_time),
+                && progress.unsolved.is_none_or(is_time),
         )?;
         intact(root.is_valid() && warping.is_none_or(|warping| warping.is_valid(self.layers.len())))?;
         if !is_trial {

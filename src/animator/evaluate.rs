@@ -132,7 +132,7 @@ impl Animator {
     /// Sets a pose to the plan, and the curves with it. Nothing in control depends on this call.
     ///
     /// With a stack, it feeds it the clips' tags and, unless a group has claimed it, solves it for the time
-    /// ticked since the last evaluation. With no tick between them, two evaluations give the same pose.
+    /// ticked since it was last given one. With no tick between them, two evaluations give the same pose.
     #[inline]
     pub fn evaluate(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
         self.evaluate_with(pose, stack, None)
@@ -177,7 +177,7 @@ impl Animator {
         pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
         let Some(stack) = stack else { return Ok(()) };
         pose.require_joints_of(stack.rig().skeleton(), "constraint stack")?;
-        if self.graph.uses.tags && self.progress.unposed.is_some() {
+        if self.graph.uses.tags && self.progress.unsolved.is_some() {
             self.graph.feed_tags(&self.plan, stack)?;
         }
         Ok(())
@@ -196,10 +196,13 @@ impl Animator {
             stack.iter_mut().for_each(|stack| stack.watch_for_cuts(pose));
             pose.note_cut();
         }
-        let seconds = self.progress.unposed;
-        if let Some(stack) = stack.filter(|stack| !stack.is_scheduled()) {
-            let options = StackSolveOptions { is_repeat: seconds.is_none(), scratch };
-            stack.solve_with(pose, seconds.unwrap_or(0.0), options)?;
+        if let Some(stack) = stack {
+            let seconds = self.progress.unsolved;
+            if !stack.is_scheduled() {
+                let options = StackSolveOptions { is_repeat: seconds.is_none(), scratch };
+                stack.solve_with(pose, seconds.unwrap_or(0.0), options)?;
+            }
+            self.progress.unsolved = None;
         }
         self.note_posed(pose.groups());
         Ok(())
@@ -225,7 +228,7 @@ impl Animator {
 
     #[inline]
     fn note_posed(&mut self, joints: &[JointGroup]) {
-        let is_new = self.progress.unposed.take().is_some();
+        let is_new = std::mem::take(&mut self.progress.is_unposed);
         if let Some(history) = &mut self.history {
             history.keep(joints, &self.curves, is_new);
         }
@@ -274,7 +277,7 @@ impl Animator {
     /// The pose has jumped: solvers should forget their state, and nothing be interpolated across it.
     pub(super) fn note_cut(&mut self) {
         self.progress.has_cut = true;
-        self.progress.unposed.get_or_insert(0.0);
+        self.progress.unsolved.get_or_insert(0.0);
         self.forget_poses();
     }
 

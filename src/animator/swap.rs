@@ -20,7 +20,7 @@ impl Animator {
             *value = same.map_or(*value, |old| self.parameters[old]);
         }
         next.progress = super::animator::Progress { decay: Decay::default(), ..self.progress };
-        next.progress.unposed.get_or_insert(0.0);
+        next.progress.unsolved.get_or_insert(0.0);
         next.root.place(self.root.location);
         next.layers.iter_mut().for_each(|layer| layer.playing.clear());
         (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));

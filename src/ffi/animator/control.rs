@@ -107,7 +107,7 @@ pub unsafe extern "C" fn ls_animator_tick(animator: *mut ls_animator, seconds: f
 /// Sets a pose, and the curves, to what the last tick left. Nothing in control depends on this call.
 ///
 /// The stack may be NULL. If not, it is fed the clips' tags and, unless a group has claimed it, solved for
-/// the time ticked since the last evaluation.
+/// the time ticked since the last evaluation with a stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_evaluate(
     animator: *mut ls_animator,

@@ -139,14 +139,17 @@ static void euler_ranges_become_a_hinge_or_an_ellipse(void) {
     const double degree = radians(1);
     ls_limit_desc desc;
     ls_limit_desc_init(&desc, sizeof desc);
-    CHECK_OK(ls_limit_desc_from_euler(ELBOW, vec3(0, -80 * degree, 0), ORIGIN, 0, &desc));
+    ls_vec3 min = vec3(0, -80 * degree, 0);
+    ls_vec3 max = ORIGIN;
+    CHECK_OK(ls_limit_desc_from_euler(ELBOW, &min, &max, 0, &desc));
     CHECK_EQUAL(desc.shape, LS_LIMIT_HINGE);
     bench self = make_bench(desc);
     CHECK_QUAT(limited(&self, turn(0, 1, 0, -100)), turn(0, 1, 0, -80), EXACT);
     destroy_bench(&self);
 
-    const ls_vec3 min = scaled(vec3(-10, -20, -5), degree);
-    CHECK_OK(ls_limit_desc_from_euler(ELBOW, min, scaled(vec3(50, 20, 5), degree), 2, &desc));
+    min = scaled(vec3(-10, -20, -5), degree);
+    max = scaled(vec3(50, 20, 5), degree);
+    CHECK_OK(ls_limit_desc_from_euler(ELBOW, &min, &max, 2, &desc));
     self = make_bench(desc);
     CHECK_QUAT(limited(&self, turn(1, 0, 0, 90)), turn(1, 0, 0, 50), EXACT);
     CHECK_QUAT(limited(&self, turn(1, 0, 0, -90)), turn(1, 0, 0, -10), EXACT);
@@ -176,7 +179,8 @@ static void bad_limits_are_refused(void) {
     CHECK_FAILS(ls_limits_build(rig, descs, 2, &limits), LS_ERROR_BAD_INDEX, "joint 3");
     descs[0].twist_max = 90;
     CHECK_FAILS(ls_limits_build(rig, descs, 1, &limits), LS_ERROR_INVALID_ARGUMENT, "radians");
-    CHECK_FAILS(ls_limit_desc_hinge(0, ORIGIN, 0, 1, descs), LS_ERROR_NOT_FINITE, "axis");
+    const ls_vec3 no_axis = ORIGIN;
+    CHECK_FAILS(ls_limit_desc_hinge(0, &no_axis, 0, 1, descs), LS_ERROR_NOT_FINITE, "axis");
     CHECK(limits == NULL);
     ls_rig_release(rig);
 }

@@ -68,7 +68,7 @@ static void blended_clips_add_by_their_weights(void) {
     tagged_clip walk = make_clip(&arm, 1, 0, 2, 0);
     tagged_clip jog = make_clip(&arm, -0.5, 0, 2, 0);
     feed(&arm, &walk, 1, 0.25F);
-    feed(&arm, &walk, 0.5, 0.35F);
+    CHECK_OK(ls_constraints_feed_tags_at(arm.stack, walk.track, 0.5, 0.35F));
     feed(&arm, &jog, 1, 0.4F);
     step(&arm, 1);
     CHECK_NEAR(lift(&arm), 0.6 - 0.2, EXACT);

@@ -72,7 +72,7 @@ static void projection_onto_a_surface_and_back_round_trips(void) {
     for (uint32_t shape = 0; shape < ls_setup_shape_count(setup, 0); ++shape) {
         ls_shape_desc desc;
         ls_shape_desc_init(&desc, sizeof desc);
-        CHECK_OK(ls_setup_get_shape(setup, 0, shape, &desc));
+        CHECK_OK(ls_setup_shape(setup, 0, shape, &desc));
         CHECK_EQUAL(desc.kind, shape);
         for (uint32_t face = 0; face <= LS_FACE_RIGHT; ++face) {
             ls_mat4 frame;
@@ -117,7 +117,7 @@ static void the_lod_selects_the_coarse_set(void) {
     CHECK_EQUAL(ls_setup_shape_count(setup, 1), 3);
     ls_shape_desc palm;
     ls_shape_desc_init(&palm, sizeof palm);
-    CHECK_OK(ls_setup_get_shape(setup, 1, 0, &palm));
+    CHECK_OK(ls_setup_shape(setup, 1, 0, &palm));
     CHECK_TEXT(palm.name, "palm");
     CHECK_VEC3(palm.size, vec3(0.1, 0.17, 0.1), EXACT);
     CHECK_VEC3(palm.position, vec3(0, -0.02, 0), EXACT);
@@ -171,6 +171,8 @@ static void of_120_shapes_only_the_two_that_goals_ask_for_are_posed(void) {
     CHECK_VEC3(model_position(body.pose, joint_named(body.rig, "hand_l")), on_chest, 1e-4);
 
     ls_setup *broken = NULL;
+    CHECK_FAILS(ls_setup_load_memory(NULL, NULL, "hat.setup", "\nshape hat cone 1 2", 17, &broken),
+                LS_ERROR_INVALID_SETUP, "hat.setup: line 2: expected a length");
     shapes[7].radius = 0;
     CHECK_FAILS(ls_setup_build(body.rig, NULL, &desc, &broken), LS_ERROR_INVALID_SETUP, "shape 's7'");
     shapes[7] = shapes[6];

@@ -7,7 +7,7 @@ namespace {
 Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more) {
     const auto base =
         own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
-    return own(ls_setup_release, ls_setup_parse, rig, base.get(), more.data(), more.size());
+    return own(ls_setup_release, ls_setup_parse, rig, base.get(), more.c_str());
 }
 
 Owned<ls_playhead> play(const ls_rig *rig, const char *name) {

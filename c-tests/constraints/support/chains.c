@@ -60,7 +60,7 @@ ls_ik_result reach(ls_pose *pose, const ls_reach_desc *desc, const ls_ik_options
 ls_limit_desc hinge(uint32_t joint, ls_vec3 axis, double min, double max) {
     ls_limit_desc desc;
     ls_limit_desc_init(&desc, sizeof desc);
-    CHECK_OK(ls_limit_desc_hinge(joint, axis, (float)radians(min), (float)radians(max), &desc));
+    CHECK_OK(ls_limit_desc_hinge(joint, &axis, (float)radians(min), (float)radians(max), &desc));
     return desc;
 }
 
@@ -68,7 +68,7 @@ ls_limit_desc cone(uint32_t joint, ls_vec3 axis, double half_angle, double twist
     ls_limit_desc desc;
     ls_limit_desc_init(&desc, sizeof desc);
     const float most = (float)radians(twist);
-    CHECK_OK(ls_limit_desc_cone(joint, axis, (float)radians(half_angle), -most, most, &desc));
+    CHECK_OK(ls_limit_desc_cone(joint, &axis, (float)radians(half_angle), -most, most, &desc));
     return desc;
 }
 

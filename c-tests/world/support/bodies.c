@@ -2,7 +2,7 @@
 
 ls_setup *parse_setup(const ls_rig *rig, const ls_setup *base, const char *text) {
     ls_setup *setup = NULL;
-    CHECK_OK(ls_setup_parse(rig, base, text, strlen(text), &setup));
+    CHECK_OK(ls_setup_parse(rig, base, text, &setup));
     return setup;
 }
 

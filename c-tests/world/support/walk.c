@@ -171,8 +171,7 @@ double check_walk(walker *self, terrain ground) {
             }
         }
         if (self->contacts) {
-            CHECK_OK(ls_constraints_feed_contacts(stack, self->contacts,
-                                                  ls_playhead_time(self->body.playhead), 1));
+            CHECK_OK(ls_constraints_feed_contacts(stack, self->contacts, self->body.playhead, 1));
         }
         CHECK_OK(ls_constraints_solve(stack, self->body.pose, STEP));
         for (uint32_t leg = 0; leg < self->leg_count; ++leg) {

@@ -130,8 +130,15 @@ impl Footing {
 }
 
 impl Constraints {
-    /// Feeds every foot its contact at a time of a clip, for the next call. `weight` is the clip's in the blend.
-    pub fn feed_contacts(&mut self, track: &ContactTrack, time: f64, weight: f32) -> Result<()> {
+    /// Feeds every foot its contact at a playhead's time, for the next call. `weight` is the clip's in the blend.
+    pub fn feed_contacts(&mut self, track: &ContactTrack, playhead: &Playhead, weight: f32) -> Result<()> {
+        let is_its_clip = playhead.clip().duration() == track.duration;
+        require(is_its_clip, "a contact track", "fed by a playhead of the clip that it was made for")?;
+        self.feed_contacts_at(track, playhead.time(), weight)
+    }
+
+    /// As [`Constraints::feed_contacts`], at a time in seconds.
+    pub fn feed_contacts_at(&mut self, track: &ContactTrack, time: f64, weight: f32) -> Result<()> {
         require(track.legs == self.leg_count(), "a contact track", "made for a setup with as many legs")?;
         require_finite(time.is_finite(), "the time")?;
         require_fraction(weight, "the clip's weight")?;

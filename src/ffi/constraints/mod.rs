@@ -1,5 +1,6 @@
 //! The constraint stack.
 
+mod desc;
 mod frames;
 mod goal;
 mod hooks;
@@ -7,7 +8,7 @@ mod report;
 mod stack;
 mod tags;
 
-pub use self::{frames::*, goal::*, hooks::*, report::*, stack::*, tags::*};
+pub use self::{desc::*, frames::*, goal::*, hooks::*, report::*, stack::*, tags::*};
 pub use crate::constraints::TagTrack as ls_tag_track;
 
 use super::arguments::{given, optional_text};

@@ -96,6 +96,20 @@ pub unsafe extern "C" fn ls_constraints_feed_tags(
     }
 }
 
+/// As ls_constraints_feed_tags, at a time in seconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_feed_tags_at(
+    constraints: *mut ls_constraints,
+    track: Option<&ls_tag_track>,
+    time: f64,
+    weight: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| stack.feed_tags_at(given(track, "the tag track")?, time, weight))
+    }
+}
+
 /// Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_tag_report(

@@ -3,7 +3,7 @@ use crate::ffi::arguments::{choice, give_shared, given, rank, release, retain};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::ik::{EllipseProjection, JointLimit, LimitShape, Limits};
-use glam::{Quat, Vec2};
+use glam::{Quat, Vec2, Vec3};
 use std::mem::MaybeUninit;
 
 /// The freedom that a limit leaves.
@@ -90,6 +90,10 @@ impl ls_limit_desc {
     }
 }
 
+fn vector(vector: Option<&ls_vec3>, what: &'static str) -> Result<Vec3> {
+    given(vector, what).map(|&vector| vector.into())
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_init(desc: *mut ls_limit_desc, size: usize) {
     // SAFETY: the header's contract.
@@ -100,26 +104,29 @@ pub unsafe extern "C" fn ls_limit_desc_init(desc: *mut ls_limit_desc, size: usiz
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_hinge(
     joint: u32,
-    axis: ls_vec3,
+    axis: Option<&ls_vec3>,
     min: f32,
     max: f32,
     out: *mut ls_limit_desc,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    unsafe { ls_limit_desc::set(out, || Ok(JointLimit::hinge(joint as usize, axis.into(), min, max))) }
+    unsafe {
+        ls_limit_desc::set(out, || Ok(JointLimit::hinge(joint as usize, vector(axis, "the axis")?, min, max)))
+    }
 }
 
 /// Overwrites an initialised desc with a cone round a twist axis in the joint's own space.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_cone(
     joint: u32,
-    axis: ls_vec3,
+    axis: Option<&ls_vec3>,
     half_angle: f32,
     twist_min: f32,
     twist_max: f32,
     out: *mut ls_limit_desc,
 ) -> ls_status {
-    let cone = || Ok(JointLimit::cone(joint as usize, axis.into(), half_angle, twist_min, twist_max));
+    let cone =
+        || Ok(JointLimit::cone(joint as usize, vector(axis, "the axis")?, half_angle, twist_min, twist_max));
     // SAFETY: the header's contract.
     unsafe { ls_limit_desc::set(out, cone) }
 }
@@ -130,12 +137,19 @@ pub unsafe extern "C" fn ls_limit_desc_cone(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_from_euler(
     joint: u32,
-    min: ls_vec3,
-    max: ls_vec3,
+    min: Option<&ls_vec3>,
+    max: Option<&ls_vec3>,
     twist_axis: u32,
     out: *mut ls_limit_desc,
 ) -> ls_status {
-    let limit = || JointLimit::from_euler_ranges(joint as usize, min.into(), max.into(), twist_axis as usize);
+    let limit = || {
+        JointLimit::from_euler_ranges(
+            joint as usize,
+            vector(min, "min")?,
+            vector(max, "max")?,
+            twist_axis as usize,
+        )
+    };
     // SAFETY: the header's contract.
     unsafe { ls_limit_desc::set(out, limit) }
 }
@@ -179,11 +193,11 @@ pub extern "C" fn ls_limits_apply(
     pose: Option<&mut ls_pose>,
     state: Option<&mut ls_solver_state>,
     delta_seconds: f64,
-    moved_count: Option<&mut MaybeUninit<u32>>,
+    out_moved_count: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
         let moved = given(limits, "the limits")?.apply(given(pose, "the pose")?, state, delta_seconds)?;
-        if let Some(out) = moved_count {
+        if let Some(out) = out_moved_count {
             out.write(moved as u32);
         }
         Ok(())

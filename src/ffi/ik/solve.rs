@@ -132,11 +132,11 @@ pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usiz
 }
 
 /// # Safety
-/// `options` and `result`, and all that they point to, are as the header says.
+/// `options` and `out`, and all that they point to, are as the header says.
 #[inline(always)]
 unsafe fn surroundings<'a>(
     options: *const ls_ik_options,
-    result: *mut ls_ik_result,
+    out: *mut ls_ik_result,
 ) -> Result<(SolveOptions<'a>, Option<Report<ls_ik_result>>)> {
     // SAFETY: the caller's promise.
     unsafe {
@@ -145,7 +145,7 @@ unsafe fn surroundings<'a>(
         let world = if world.is_null() { None } else { Some((*world).affine("the world transform")?) };
         let options =
             SolveOptions { world, limits: limits.as_ref(), state: state.as_mut(), delta_seconds, tolerance };
-        Ok((options, if result.is_null() { None } else { Some(Report::new(result)?) }))
+        Ok((options, if out.is_null() { None } else { Some(Report::new(out)?) }))
     }
 }
 
@@ -171,15 +171,15 @@ pub unsafe extern "C" fn ls_ik_reach(
     pose: Option<&mut ls_pose>,
     desc: *const ls_reach_desc,
     options: *const ls_ik_options,
-    result: *mut ls_ik_result,
+    out: *mut ls_ik_result,
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
         let (pose, reach, (mut read, report)) =
-            (given(pose, "the pose")?, read_reach(desc)?, surroundings(options, result)?);
+            (given(pose, "the pose")?, read_reach(desc)?, surroundings(options, out)?);
         match reach.solve_plain(pose, &mut read) {
             Some(solution) => write(report, solution),
-            None => reach_in_general(pose, desc, options, result)?,
+            None => reach_in_general(pose, desc, options, out)?,
         }
         Ok(())
     })
@@ -194,10 +194,10 @@ unsafe fn reach_in_general(
     pose: &mut Pose,
     desc: *const ls_reach_desc,
     options: *const ls_ik_options,
-    result: *mut ls_ik_result,
+    out: *mut ls_ik_result,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let (reach, (options, report)) = unsafe { (read_reach(desc)?, surroundings(options, result)?) };
+    let (reach, (options, report)) = unsafe { (read_reach(desc)?, surroundings(options, out)?) };
     reach.solve_any(pose, options).map(|solution| write(report, solution))
 }
 
@@ -224,7 +224,7 @@ pub unsafe extern "C" fn ls_ik_aim(
     pose: Option<&mut ls_pose>,
     desc: *const ls_aim_desc,
     options: *const ls_ik_options,
-    result: *mut ls_ik_result,
+    out: *mut ls_ik_result,
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
@@ -240,7 +240,7 @@ pub unsafe extern "C" fn ls_ik_aim(
             up: desc.up.into(),
             pole: pole(desc.pole_kind, desc.pole)?,
         };
-        let (options, report) = surroundings(options, result)?;
+        let (options, report) = surroundings(options, out)?;
         write(report, aim.solve(given(pose, "the pose")?, options)?);
         Ok(())
     })

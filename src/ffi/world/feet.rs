@@ -267,9 +267,25 @@ pub unsafe extern "C" fn ls_constraints_feed_contact(
     unsafe { with_stack(constraints, |stack| stack.feed_contact(leg as usize, weight)) }
 }
 
-/// Feeds every foot its contact at a time of a clip. The weight, from 0 to 1, is the clip's in the blend.
+/// Feeds every foot its contact at a playhead's time. The weight, from 0 to 1, is the clip's in the blend.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_feed_contacts(
+    constraints: *mut ls_constraints,
+    track: Option<&ls_contact_track>,
+    playhead: Option<&ls_playhead>,
+    weight: f32,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            stack.feed_contacts(given(track, "the contact track")?, given(playhead, "the playhead")?, weight)
+        })
+    }
+}
+
+/// As ls_constraints_feed_contacts, at a time in seconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_feed_contacts_at(
     constraints: *mut ls_constraints,
     track: Option<&ls_contact_track>,
     time: f64,
@@ -277,7 +293,9 @@ pub unsafe extern "C" fn ls_constraints_feed_contacts(
 ) -> ls_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_stack(constraints, |stack| stack.feed_contacts(given(track, "the contact track")?, time, weight))
+        with_stack(constraints, |stack| {
+            stack.feed_contacts_at(given(track, "the contact track")?, time, weight)
+        })
     }
 }
 

@@ -96,14 +96,12 @@ pub unsafe extern "C" fn ls_governor_update(
     stacks: *const *mut ls_constraints,
     count: usize,
     budget: u32,
-    report: *mut ls_governor_report,
+    out: *mut ls_governor_report,
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (stacks, out) = (
-            array(stacks, count, "the stacks")?,
-            (!report.is_null()).then(|| Report::new(report)).transpose()?,
-        );
+        let (stacks, out) =
+            (array(stacks, count, "the stacks")?, (!out.is_null()).then(|| Report::new(out)).transpose()?);
         let done = given(governor, "the governor")?
             .update_by(count, budget, |index, body| body(&mut *borrow_stack(stacks[index])?))?;
         if let Some(out) = out {

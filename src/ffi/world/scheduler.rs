@@ -185,12 +185,12 @@ pub unsafe extern "C" fn ls_scheduler_solve(
     members: *const ls_member,
     count: usize,
     delta_seconds: f64,
-    report: *mut ls_schedule_report,
+    out: *mut ls_schedule_report,
 ) -> ls_status {
     // SAFETY: the header's contract.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
-            let out = (!report.is_null()).then(|| Report::new(report)).transpose()?;
+            let out = (!out.is_null()).then(|| Report::new(out)).transpose()?;
             let done =
                 scheduler.solve_cast(&mut Members(array(members, count, "the members")?), delta_seconds)?;
             if let Some(out) = out {

@@ -111,13 +111,27 @@ pub unsafe extern "C" fn ls_setup_build(
 pub unsafe extern "C" fn ls_setup_parse(
     rig: Option<&ls_rig>,
     base: Option<&ls_setup>,
-    text: *const c_void,
-    size: usize,
+    setup_text: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
     // SAFETY: the header's contract.
+    guard(|| give_shared(out, || Setup::parse(rig, base, unsafe { text(setup_text, "the text") }?)))
+}
+
+/// As ls_setup_load, from the bytes of a file. The name is for messages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_load_memory(
+    rig: Option<&ls_rig>,
+    base: Option<&ls_setup>,
+    name: *const c_char,
+    data: *const c_void,
+    size: usize,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
     guard(|| {
-        give_shared(out, || Setup::parse(rig, base, unsafe { array(text.cast::<u8>(), size, "the text") }?))
+        // SAFETY: the header's contract.
+        let (name, bytes) = unsafe { (text(name, "the name")?, array(data.cast::<u8>(), size, "the data")?) };
+        give_shared(out, || Setup::parse(rig, base, bytes).map_err(|cause| cause.in_file(name)))
     })
 }
 

@@ -226,7 +226,7 @@ pub extern "C" fn ls_setup_shape_count(setup: Option<&ls_setup>, lod: u32) -> u3
 
 /// Reads one of the shapes that a LOD selects. Its name is borrowed from the setup, and its tags are left out.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_setup_get_shape(
+pub unsafe extern "C" fn ls_setup_shape(
     setup: Option<&ls_setup>,
     lod: u32,
     shape: u32,

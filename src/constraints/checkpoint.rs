@@ -78,6 +78,7 @@ impl Constraints {
         if !is_trial {
             (self.progress, self.world) = (progress, world);
             self.entries.clear();
+            self.feet.unseat();
             self.state.reset();
             // The host will seek its playheads back, which is no cut for the state that belongs there.
             self.state.cuts = None;

@@ -29,7 +29,7 @@ pub(crate) struct Job<'a> {
 }
 
 pub(crate) struct Reached {
-    /// From the effector, as the written rotations place it, to the target. In model space, as is `gap`.
+    /// From the effector, as the two turns have placed it, to the target. In model space, as is `gap`.
     pub(crate) miss: Vec3A,
     /// From the effector to where the weight asks it to be.
     gap: Vec3A,
@@ -72,11 +72,6 @@ impl Even {
     #[inline(always)]
     fn vector(&self, vector: Vec3A) -> Vec3A {
         quat::rotate_wide(self.rotation, vector * self.scale)
-    }
-
-    #[inline(always)]
-    fn point(&self, point: Vec3A) -> Vec3A {
-        self.translation + self.vector(point)
     }
 
     /// This, a joint's local transform, in model space; but its translation is along its own axes. That way
@@ -180,11 +175,8 @@ pub(crate) fn solve(
         swing = quat::mul(turn(axis, half.x, half.y), swing);
         swivel = Some(half);
     }
-    let root_rotation = quat::normalize(quat::mul(root.rotation, swing));
-    let mid_rotation = quat::normalize(quat::mul(bend * (1.0 / (sine * product_squared)), mid.rotation));
-    if !(is_ordinary
-        && (quat::dot(root_rotation, root_rotation) + quat::dot(mid_rotation, mid_rotation)) > 1.9)
-    {
+    let (swing, bend) = (quat::normalize(swing), quat::normalize(bend * (1.0 / (sine * product_squared))));
+    if !(is_ordinary && quat::dot(swing, swing) + quat::dot(bend, bend) > 1.9) {
         return None;
     }
     if let Some(state) = state {
@@ -197,12 +189,11 @@ pub(crate) fn solve(
             state.joint(span.root).swivel = Some(half.normalize() * half.y.signum());
         }
     }
-    pose.turn(span.root, root_rotation);
-    pose.turn(mid_joint, mid_rotation);
+    pose.turn(span.root, quat::mul(root.rotation, swing));
+    pose.turn(mid_joint, quat::mul(bend, mid.rotation));
     pose.take_back(span.end);
 
-    let limb = Even { rotation: mid_rotation, ..mid }.point(tip);
-    let effector = quat::rotate_wide(quat::mul(root.rotation.conjugate(), root_rotation), limb);
+    let effector = quat::rotate_wide(swing, upper + quat::rotate_wide(bend, lower));
     let miss = quat::rotate_wide(frame, (whole_way - effector) * scale);
     let gap = if weight < 1.0 { quat::rotate_wide(frame, (target - effector) * scale) } else { miss };
     Some(Reached { miss, gap, squares: [distance_squared, upper_squared, lower_squared] })

@@ -206,7 +206,11 @@ impl Pose {
     /// As [`Pose::correct`], for a joint that only turns from what a solver starts from.
     #[inline(always)]
     pub(crate) fn turn(&mut self, joint: usize, rotation: glam::Quat) {
-        self.take_back(joint);
+        if !self.corrections.in_stack
+            && let Some(animated) = self.corrections.animated(joint)
+        {
+            return self.local[joint / LANES].set(joint % LANES, &Transform { rotation, ..animated });
+        }
         self.corrections.note(joint, &self.local);
         self.local[joint / LANES].set_channel(joint % LANES, crate::math::Channel::Rotation, rotation.into());
     }

@@ -94,6 +94,10 @@ impl Feet {
         }
     }
 
+    pub(super) fn unseat(&mut self) {
+        self.pelvis_entries = [None; 2];
+    }
+
     pub(super) fn reset(&mut self) {
         self.feet.fill(Foot::default());
         self.pelvis = Pelvis::default();

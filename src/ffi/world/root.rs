@@ -134,11 +134,10 @@ pub unsafe extern "C" fn ls_constraints_create_camera(
     options: *const ls_constraints_options,
     out: Option<&mut MaybeUninit<*mut ls_constraints>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
     guard(|| {
-        give_boxed(out, || {
-            Constraints::for_camera(unsafe { sized::read_options(options) }?.into()).map(Into::into)
-        })
+        // SAFETY: the header's contract.
+        let options = unsafe { sized::read_options(options) }?;
+        give_boxed(out, || Constraints::for_camera(options.into()).map(Into::into))
     })
 }
 

@@ -82,14 +82,8 @@ unsafe fn with_scheduler(
     const BUSY: Error =
         Error::InvalidArgument { what: "a scheduler", expected: "left alone by the callbacks of its stacks" };
     // SAFETY: the caller's promise.
-    guard(|| {
-        body(
-            &mut *given(unsafe { scheduler.as_ref() }, "the scheduler")?
-                .scheduler
-                .try_borrow_mut()
-                .map_err(|_| BUSY)?,
-        )
-    })
+    let scheduler = given(unsafe { scheduler.as_ref() }, "the scheduler");
+    guard(|| body(&mut *scheduler?.scheduler.try_borrow_mut().map_err(|_| BUSY)?))
 }
 
 #[unsafe(no_mangle)]

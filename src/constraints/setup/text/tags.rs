@@ -50,8 +50,10 @@ const COMMON: [&str; 16] = [
 ];
 const REACH: [&str; 6] = ["from", "through", "method", "softness", "stretch", "pole"];
 
-/// Each kind, whether it moves a chain to a place, and the options that only it has.
-const KINDS: [(&str, (&str, bool, &[&str])); 5] = [
+/// A kind's name, whether it moves a chain to a place, and the options that only it has.
+type Kind = (&'static str, bool, &'static [&'static str]);
+
+const KINDS: [(&str, Kind); 5] = [
     ("position", ("position", true, &["region"])),
     ("orientation", ("orientation", false, &["tolerance"])),
     ("grip", ("grip", true, &["region", "tolerance"])),

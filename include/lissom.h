@@ -3455,6 +3455,8 @@ ls_status ls_clip_undriven_joints(const ls_clip *clip,
                                   uint32_t *out,
                                   size_t capacity);
 
+LS_API void ls_goal_desc_init(struct ls_goal_desc *desc, size_t size);
+
 // Fills a slot with an entity, which is any number that the host knows it by, at its transform in the
 // world. Call it again as the entity moves. With another entity, goals glide over to it, and the slot's
 // sockets are cleared.
@@ -3479,8 +3481,6 @@ LS_API
 ls_status ls_constraints_provide_frame(struct ls_constraints *constraints,
                                        const char *name,
                                        const struct ls_mat4 *transform);
-
-LS_API void ls_goal_desc_init(struct ls_goal_desc *desc, size_t size);
 
 // Adds a goal, which fades in from where the effector is.
 LS_API
@@ -3700,6 +3700,13 @@ ls_status ls_constraints_feed_tags(struct ls_constraints *constraints,
                                    const ls_tag_track *track,
                                    const ls_playhead *playhead,
                                    float weight);
+
+// As ls_constraints_feed_tags, at a time in seconds.
+LS_API
+ls_status ls_constraints_feed_tags_at(struct ls_constraints *constraints,
+                                      const ls_tag_track *track,
+                                      double time,
+                                      float weight);
 
 // Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero.
 LS_API
@@ -3922,7 +3929,7 @@ LS_API void ls_limit_desc_init(struct ls_limit_desc *desc, size_t size);
 // Overwrites an initialised desc with a hinge about an axis in the joint's own space.
 LS_API
 ls_status ls_limit_desc_hinge(uint32_t joint,
-                              struct ls_vec3 axis,
+                              const struct ls_vec3 *axis,
                               float min,
                               float max,
                               struct ls_limit_desc *out);
@@ -3930,7 +3937,7 @@ ls_status ls_limit_desc_hinge(uint32_t joint,
 // Overwrites an initialised desc with a cone round a twist axis in the joint's own space.
 LS_API
 ls_status ls_limit_desc_cone(uint32_t joint,
-                             struct ls_vec3 axis,
+                             const struct ls_vec3 *axis,
                              float half_angle,
                              float twist_min,
                              float twist_max,
@@ -3941,8 +3948,8 @@ ls_status ls_limit_desc_cone(uint32_t joint,
 // inscribed in the other two ranges.
 LS_API
 ls_status ls_limit_desc_from_euler(uint32_t joint,
-                                   struct ls_vec3 min,
-                                   struct ls_vec3 max,
+                                   const struct ls_vec3 *min,
+                                   const struct ls_vec3 *max,
                                    uint32_t twist_axis,
                                    struct ls_limit_desc *out);
 
@@ -3967,7 +3974,7 @@ ls_status ls_limits_apply(const ls_limits *limits,
                           ls_pose *pose,
                           ls_solver_state *state,
                           double delta_seconds,
-                          uint32_t *moved_count);
+                          uint32_t *out_moved_count);
 
 LS_API void ls_ik_options_init(struct ls_ik_options *options, size_t size);
 
@@ -3983,14 +3990,14 @@ LS_API
 ls_status ls_ik_reach(ls_pose *pose,
                       const struct ls_reach_desc *desc,
                       const struct ls_ik_options *options,
-                      struct ls_ik_result *result);
+                      struct ls_ik_result *out);
 
 // Aims a joint, with the turn spread over a chain. Otherwise as ls_ik_reach.
 LS_API
 ls_status ls_ik_aim(ls_pose *pose,
                     const struct ls_aim_desc *desc,
                     const struct ls_ik_options *options,
-                    struct ls_ik_result *result);
+                    struct ls_ik_result *out);
 
 // Makes what solvers and stacks have done so far part of the animated pose, so that the next solve of the
 // same joints builds on it instead of replacing it.
@@ -4558,12 +4565,19 @@ ls_status ls_constraints_move_platform(struct ls_constraints *constraints,
 // height and speed: it plants above 0.6, and lets go below 0.4.
 LS_API ls_status ls_constraints_feed_contact(struct ls_constraints *constraints, uint32_t leg, float weight);
 
-// Feeds every foot its contact at a time of a clip. The weight, from 0 to 1, is the clip's in the blend.
+// Feeds every foot its contact at a playhead's time. The weight, from 0 to 1, is the clip's in the blend.
 LS_API
 ls_status ls_constraints_feed_contacts(struct ls_constraints *constraints,
                                        const ls_contact_track *track,
-                                       double time,
+                                       const ls_playhead *playhead,
                                        float weight);
+
+// As ls_constraints_feed_contacts, at a time in seconds.
+LS_API
+ls_status ls_constraints_feed_contacts_at(struct ls_constraints *constraints,
+                                          const ls_contact_track *track,
+                                          double time,
+                                          float weight);
 
 // Reads a foot as the last solve left it.
 LS_API
@@ -4621,7 +4635,7 @@ ls_status ls_governor_update(ls_governor *governor,
                              struct ls_constraints *const *stacks,
                              size_t count,
                              uint32_t budget,
-                             struct ls_governor_report *report);
+                             struct ls_governor_report *out);
 
 LS_API void ls_socket_desc_init(struct ls_socket_desc *desc, size_t size);
 
@@ -4698,7 +4712,7 @@ ls_status ls_scheduler_solve(struct ls_scheduler *scheduler,
                              const struct ls_member *members,
                              size_t count,
                              double delta_seconds,
-                             struct ls_schedule_report *report);
+                             struct ls_schedule_report *out);
 
 // For a schedule of the host's own: solves one member against the poses published so far. Only its first
 // solve of a frame lets time pass.
@@ -4745,9 +4759,17 @@ ls_status ls_setup_build(const ls_rig *rig,
 LS_API
 ls_status ls_setup_parse(const ls_rig *rig,
                          const ls_setup *base,
-                         const void *text,
-                         size_t size,
+                         const char *setup_text,
                          ls_setup **out);
+
+// As ls_setup_load, from the bytes of a file. The name is for messages.
+LS_API
+ls_status ls_setup_load_memory(const ls_rig *rig,
+                               const ls_setup *base,
+                               const char *name,
+                               const void *data,
+                               size_t size,
+                               ls_setup **out);
 
 // As ls_setup_parse, from a file.
 LS_API ls_status ls_setup_load(const ls_rig *rig, const ls_setup *base, const char *path, ls_setup **out);
@@ -4802,10 +4824,10 @@ LS_API uint32_t ls_setup_shape_count(const ls_setup *setup, uint32_t lod);
 
 // Reads one of the shapes that a LOD selects. Its name is borrowed from the setup, and its tags are left out.
 LS_API
-ls_status ls_setup_get_shape(const ls_setup *setup,
-                             uint32_t lod,
-                             uint32_t shape,
-                             struct ls_shape_desc *out);
+ls_status ls_setup_shape(const ls_setup *setup,
+                         uint32_t lod,
+                         uint32_t shape,
+                         struct ls_shape_desc *out);
 
 // Poses one of the shapes that a LOD selects. Here and in the two calls below, a NULL pose is the rest pose,
 // and a NULL world the identity.

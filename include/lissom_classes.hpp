@@ -820,10 +820,12 @@ public:
 class Setup : public detail::Shared<ls_setup> {
 public:
     static Result<Setup> build(const ls_rig *rig, const ls_setup *base, In<ls_setup_desc> desc) noexcept;
-    static Result<Setup> parse(
+    static Result<Setup> parse(const ls_rig *rig, const ls_setup *base, const char *setup_text) noexcept;
+    static Result<Setup> load_memory(
         const ls_rig *rig,
         const ls_setup *base,
-        const void *text,
+        const char *name,
+        const void *data,
         size_t size) noexcept;
     static Result<Setup> load(const ls_rig *rig, const ls_setup *base, const char *path) noexcept;
     Limits limits() const noexcept;
@@ -832,7 +834,7 @@ public:
     Result<ls_socket_desc> find_socket(const char *name) const noexcept;
     Result<size_t> trajectory_key_count(const char *name) const noexcept;
     uint32_t shape_count(uint32_t lod) const noexcept;
-    Result<ls_shape_desc> get_shape(uint32_t lod, uint32_t shape) const noexcept;
+    Result<ls_shape_desc> shape(uint32_t lod, uint32_t shape) const noexcept;
     Result<ls_mat4> shape_transform(
         const ls_pose *pose,
         In<ls_mat4> world,
@@ -888,7 +890,7 @@ public:
 class Governor : public detail::Unique<ls_governor> {
 public:
     static Result<Governor> create(In<ls_governor_options> options = nullptr) noexcept;
-    Status update(Span<ls_constraints *const> stacks, uint32_t budget, ls_governor_report *report) noexcept;
+    Result<ls_governor_report> update(Span<ls_constraints *const> stacks, uint32_t budget) noexcept;
 };
 
 // One character's place in a graph.
@@ -1004,12 +1006,14 @@ public:
     Result<size_t> save_state(void *out, size_t capacity) const noexcept;
     Status restore_state(const void *data, size_t size) noexcept;
     Status feed_tags(const ls_tag_track *track, const ls_playhead *playhead, float weight) noexcept;
+    Status feed_tags_at(const ls_tag_track *track, double time, float weight) noexcept;
     Result<ls_goal_report> tag_report(const ls_tag_track *track, uint32_t index) const noexcept;
     Status foot_probe(const ls_pose *pose, uint32_t leg, ls_vec3 *out_heel, ls_vec3 *out_ball) const noexcept;
     Status set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept;
     Status move_platform(uint64_t platform, In<ls_mat4> transform) noexcept;
     Status feed_contact(uint32_t leg, float weight) noexcept;
-    Status feed_contacts(const ls_contact_track *track, double time, float weight) noexcept;
+    Status feed_contacts(const ls_contact_track *track, const ls_playhead *playhead, float weight) noexcept;
+    Status feed_contacts_at(const ls_contact_track *track, double time, float weight) noexcept;
     Result<ls_foot_report> foot_report(uint32_t leg) const noexcept;
     Status draw_gizmos(const ls_pose *pose, ls_gizmos *gizmos) const noexcept;
     Status set_root_options(In<ls_root_options> options = nullptr) noexcept;
@@ -1060,7 +1064,7 @@ public:
     Status claim(ls_constraints *constraints, uint64_t entity) noexcept;
     Status unclaim(ls_constraints *constraints) noexcept;
     Status begin_frame() noexcept;
-    Status solve(Span<const ls_member> members, double delta_seconds, ls_schedule_report *report) noexcept;
+    Result<ls_schedule_report> solve(Span<const ls_member> members, double delta_seconds) noexcept;
     Status solve_member(ls_constraints *constraints, ls_pose *pose, double delta_seconds) noexcept;
     Status publish(const ls_constraints *constraints, const ls_pose *pose) noexcept;
     Status unpublish(uint64_t entity) noexcept;
@@ -1074,17 +1078,21 @@ inline Result<CookResult> cook(
     const char *input,
     const char *output,
     In<ls_cook_options> options = nullptr) noexcept;
-inline Result<ls_limit_desc> limit_desc_hinge(uint32_t joint, ls_vec3 axis, float min, float max) noexcept;
+inline Result<ls_limit_desc> limit_desc_hinge(
+    uint32_t joint,
+    In<ls_vec3> axis,
+    float min,
+    float max) noexcept;
 inline Result<ls_limit_desc> limit_desc_cone(
     uint32_t joint,
-    ls_vec3 axis,
+    In<ls_vec3> axis,
     float half_angle,
     float twist_min,
     float twist_max) noexcept;
 inline Result<ls_limit_desc> limit_desc_from_euler(
     uint32_t joint,
-    ls_vec3 min,
-    ls_vec3 max,
+    In<ls_vec3> min,
+    In<ls_vec3> max,
     uint32_t twist_axis) noexcept;
 inline Result<ls_ik_result> ik_reach(
     ls_pose *pose,
@@ -1999,9 +2007,9 @@ inline Result<uint32_t> Limits::apply(
     ls_pose *pose,
     ls_solver_state *state,
     double delta_seconds) const noexcept {
-    uint32_t moved_count{};
-    const ls_status outcome_ = ls_limits_apply(get(), pose, state, delta_seconds, &moved_count);
-    return {outcome_, moved_count};
+    uint32_t out_moved_count{};
+    const ls_status outcome_ = ls_limits_apply(get(), pose, state, delta_seconds, &out_moved_count);
+    return {outcome_, out_moved_count};
 }
 
 inline Result<SolverState> SolverState::create(const ls_rig *rig) noexcept {
@@ -2037,13 +2045,20 @@ inline Result<Setup> Setup::build(const ls_rig *rig, const ls_setup *base, In<ls
     return {outcome_, adopt<Setup>(out)};
 }
 
-inline Result<Setup> Setup::parse(
+inline Result<Setup> Setup::parse(const ls_rig *rig, const ls_setup *base, const char *setup_text) noexcept {
+    ls_setup *out{};
+    const ls_status outcome_ = ls_setup_parse(rig, base, setup_text, &out);
+    return {outcome_, adopt<Setup>(out)};
+}
+
+inline Result<Setup> Setup::load_memory(
     const ls_rig *rig,
     const ls_setup *base,
-    const void *text,
+    const char *name,
+    const void *data,
     size_t size) noexcept {
     ls_setup *out{};
-    const ls_status outcome_ = ls_setup_parse(rig, base, text, size, &out);
+    const ls_status outcome_ = ls_setup_load_memory(rig, base, name, data, size, &out);
     return {outcome_, adopt<Setup>(out)};
 }
 
@@ -2085,9 +2100,9 @@ inline uint32_t Setup::shape_count(uint32_t lod) const noexcept {
     return ls_setup_shape_count(get(), lod);
 }
 
-inline Result<ls_shape_desc> Setup::get_shape(uint32_t lod, uint32_t shape) const noexcept {
+inline Result<ls_shape_desc> Setup::shape(uint32_t lod, uint32_t shape) const noexcept {
     ls_shape_desc out = defaults<ls_shape_desc>();
-    const ls_status outcome_ = ls_setup_get_shape(get(), lod, shape, &out);
+    const ls_status outcome_ = ls_setup_shape(get(), lod, shape, &out);
     return {outcome_, out};
 }
 
@@ -2199,11 +2214,12 @@ inline Result<Governor> Governor::create(In<ls_governor_options> options) noexce
     return {outcome_, adopt<Governor>(out)};
 }
 
-inline Status Governor::update(
+inline Result<ls_governor_report> Governor::update(
     Span<ls_constraints *const> stacks,
-    uint32_t budget,
-    ls_governor_report *report) noexcept {
-    return Status(ls_governor_update(get(), stacks.data(), stacks.size(), budget, report));
+    uint32_t budget) noexcept {
+    ls_governor_report out = defaults<ls_governor_report>();
+    const ls_status outcome_ = ls_governor_update(get(), stacks.data(), stacks.size(), budget, &out);
+    return {outcome_, out};
 }
 
 inline Result<Animator> Animator::create(const ls_graph *graph, In<ls_animator_options> options) noexcept {
@@ -2643,6 +2659,10 @@ inline Status Constraints::feed_tags(
     return Status(ls_constraints_feed_tags(get(), track, playhead, weight));
 }
 
+inline Status Constraints::feed_tags_at(const ls_tag_track *track, double time, float weight) noexcept {
+    return Status(ls_constraints_feed_tags_at(get(), track, time, weight));
+}
+
 inline Result<ls_goal_report> Constraints::tag_report(
     const ls_tag_track *track,
     uint32_t index) const noexcept {
@@ -2671,8 +2691,18 @@ inline Status Constraints::feed_contact(uint32_t leg, float weight) noexcept {
     return Status(ls_constraints_feed_contact(get(), leg, weight));
 }
 
-inline Status Constraints::feed_contacts(const ls_contact_track *track, double time, float weight) noexcept {
-    return Status(ls_constraints_feed_contacts(get(), track, time, weight));
+inline Status Constraints::feed_contacts(
+    const ls_contact_track *track,
+    const ls_playhead *playhead,
+    float weight) noexcept {
+    return Status(ls_constraints_feed_contacts(get(), track, playhead, weight));
+}
+
+inline Status Constraints::feed_contacts_at(
+    const ls_contact_track *track,
+    double time,
+    float weight) noexcept {
+    return Status(ls_constraints_feed_contacts_at(get(), track, time, weight));
 }
 
 inline Result<ls_foot_report> Constraints::foot_report(uint32_t leg) const noexcept {
@@ -2808,11 +2838,12 @@ inline Status Scheduler::begin_frame() noexcept {
     return Status(ls_scheduler_begin_frame(get()));
 }
 
-inline Status Scheduler::solve(
+inline Result<ls_schedule_report> Scheduler::solve(
     Span<const ls_member> members,
-    double delta_seconds,
-    ls_schedule_report *report) noexcept {
-    return Status(ls_scheduler_solve(get(), members.data(), members.size(), delta_seconds, report));
+    double delta_seconds) noexcept {
+    ls_schedule_report out = defaults<ls_schedule_report>();
+    const ls_status outcome_ = ls_scheduler_solve(get(), members.data(), members.size(), delta_seconds, &out);
+    return {outcome_, out};
 }
 
 inline Status Scheduler::solve_member(
@@ -2856,7 +2887,11 @@ inline Result<CookResult> cook(const char *input, const char *output, In<ls_cook
     return {outcome_, adopt<CookResult>(out)};
 }
 
-inline Result<ls_limit_desc> limit_desc_hinge(uint32_t joint, ls_vec3 axis, float min, float max) noexcept {
+inline Result<ls_limit_desc> limit_desc_hinge(
+    uint32_t joint,
+    In<ls_vec3> axis,
+    float min,
+    float max) noexcept {
     ls_limit_desc out = defaults<ls_limit_desc>();
     const ls_status outcome_ = ls_limit_desc_hinge(joint, axis, min, max, &out);
     return {outcome_, out};
@@ -2864,7 +2899,7 @@ inline Result<ls_limit_desc> limit_desc_hinge(uint32_t joint, ls_vec3 axis, floa
 
 inline Result<ls_limit_desc> limit_desc_cone(
     uint32_t joint,
-    ls_vec3 axis,
+    In<ls_vec3> axis,
     float half_angle,
     float twist_min,
     float twist_max) noexcept {
@@ -2875,8 +2910,8 @@ inline Result<ls_limit_desc> limit_desc_cone(
 
 inline Result<ls_limit_desc> limit_desc_from_euler(
     uint32_t joint,
-    ls_vec3 min,
-    ls_vec3 max,
+    In<ls_vec3> min,
+    In<ls_vec3> max,
     uint32_t twist_axis) noexcept {
     ls_limit_desc out = defaults<ls_limit_desc>();
     const ls_status outcome_ = ls_limit_desc_from_euler(joint, min, max, twist_axis, &out);
@@ -2887,15 +2922,15 @@ inline Result<ls_ik_result> ik_reach(
     ls_pose *pose,
     In<ls_reach_desc> desc,
     In<ls_ik_options> options) noexcept {
-    ls_ik_result result = defaults<ls_ik_result>();
-    const ls_status outcome_ = ls_ik_reach(pose, desc, options, &result);
-    return {outcome_, result};
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_reach(pose, desc, options, &out);
+    return {outcome_, out};
 }
 
 inline Result<ls_ik_result> ik_aim(ls_pose *pose, In<ls_aim_desc> desc, In<ls_ik_options> options) noexcept {
-    ls_ik_result result = defaults<ls_ik_result>();
-    const ls_status outcome_ = ls_ik_aim(pose, desc, options, &result);
-    return {outcome_, result};
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_aim(pose, desc, options, &out);
+    return {outcome_, out};
 }
 
 inline Result<ls_quat48> quat_encode(ls_quat rotation) noexcept {

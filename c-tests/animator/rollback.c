@@ -49,7 +49,7 @@ static ls_constraints *stack_with_legs(void) {
     const char text[] = "leg left foot_l\nleg right foot_r";
     ls_constraints *stack = empty_stack();
     ls_setup *setup = NULL;
-    CHECK_OK(ls_setup_parse(rig, NULL, text, strlen(text), &setup));
+    CHECK_OK(ls_setup_parse(rig, NULL, text, &setup));
     CHECK_OK(ls_constraints_set_setup(stack, setup));
     ls_setup_release(setup);
     return stack;

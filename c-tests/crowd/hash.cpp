@@ -230,7 +230,7 @@ int main(int count, char **arguments) {
     const std::string legs = "leg left foot_l\nleg right foot_r";
     CHECK_OK(ls_rig_load(mannequin_path(), nullptr, &rig));
     CHECK_OK(ls_graph_parse(rig, GRAPH, nullptr, &graph));
-    CHECK_OK(ls_setup_parse(rig, nullptr, legs.data(), legs.size(), &setup));
+    CHECK_OK(ls_setup_parse(rig, nullptr, legs.c_str(), &setup));
 
     std::vector<Way> ways = {{LS_SIMD_PLAIN, 1, 1}, {LS_SIMD_AUTO, 5, 2}, {LS_SIMD_AUTO, CAST, 8}};
     for (uint32_t level = LS_SIMD_SSE2; level <= LS_SIMD_WASM; ++level) {

@@ -83,7 +83,8 @@ impl Joints<'_> {
     }
 
     fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
-        self.all().filter(move |&joint| self.skeleton.parent(joint) == Some(parent))
+        let is_child = move |&joint: &usize| self.skeleton.parent(joint) == Some(parent);
+        (parent..self.words.len()).filter(is_child).filter(|&joint| !self.says(joint, &HELPERS))
     }
 
     /// A joint, its first child, and so on.

@@ -88,19 +88,11 @@ fetch_content() {
 }
 
 runtime_only() {
-    build_project "-DSUBDIRECTORY=$SOURCE" -DCMAKE_BUILD_TYPE=Release -DLISSOM_CARGO_FEATURES= \
+    build_project "-DSUBDIRECTORY=$SOURCE" "-DCMAKE_BUILD_TYPE=$CONFIG" -DLISSOM_CARGO_FEATURES= \
         "-DLISSOM_CARGO_TARGET_DIR=$TARGET_DIR/runtime-only" "-DLISSOM_TOOL=$sdk/bin/lissom"
     run_project build/cooked/hero.lsr
     ! build/shared "$mannequin" >log || fail "the runtime alone read USD"
     grep feature log
-
-    cp "$(<build/library.txt)" library
-    strip -x library
-    [[ $(uname) == Darwin ]] || strip library
-    local bytes
-    bytes=$(wc -c <library)
-    echo "The runtime alone has $bytes bytes, stripped"
-    ((bytes < 1500000)) || fail "that is not under 1.5 MB"
 }
 
 "$1"

@@ -87,3 +87,9 @@ fn the_options_of_a_load_are_flags() {
         assert_fails(&format!("info arm.usda {flags}"), 2, "invalid value");
     }
 }
+
+#[test]
+fn view_refuses_a_page_that_it_cannot_or_must_not_write() {
+    assert_fails("view arm.usda -o ./arm.usda", 1, "would overwrite an input");
+    assert_fails("view arm.usda -o gone/arm.html", 1, "cannot write gone/arm.html");
+}

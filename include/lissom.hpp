@@ -96,6 +96,7 @@ public:
     template <typename U, typename = std::enable_if_t<std::is_convertible_v<U (*)[], T (*)[]>>>
     Span(U *data, size_t size) noexcept : data_(data), size_(size) {}
     template <typename Range, typename = decltype(Span(std::data(std::declval<Range &>()), size_t()))>
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it copies a Span too.
     Span(Range &&range) noexcept : data_(std::data(range)), size_(std::size(range)) {}
     template <typename U = T, typename = std::enable_if_t<std::is_const_v<U>>>
     Span(const std::initializer_list<std::remove_const_t<T>> &list) noexcept

@@ -105,7 +105,7 @@ static void lambdas_steer_a_solve() {
     CHECK(stack.set_arbiter(arbiter));
 
     uint32_t joints_seen = 0;
-    auto look = [&](Borrowed<Pose> given, double) { joints_seen = given->rig().joint_count(); };
+    auto look = [&](const Borrowed<Pose> &given, double) { joints_seen = given->rig().joint_count(); };
     auto modifier = defaults<ls_modifier>();
     connect(look, modifier.user, modifier.modify);
     CHECK(stack.set_modifiers({modifier}));

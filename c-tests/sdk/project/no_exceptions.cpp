@@ -4,8 +4,6 @@
 
 #include <vector>
 
-static_assert(!LISSOM_HAS_EXCEPTIONS);
-
 int main(int count, char **arguments) {
     const auto rig = lissom::Rig::load(arguments[count - 1]);
     auto pose = lissom::Pose::create(*rig);

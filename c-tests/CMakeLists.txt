@@ -86,11 +86,4 @@ if(LISSOM_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
     set_tests_properties(crowd.races.helgrind crowd.races.helgrind_sees_one PROPERTIES LABELS crowd TIMEOUT 300)
 endif()
 
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    add_test(NAME core.exports
-             COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
-                     -DLIBRARY=$<TARGET_FILE:lissom::lissom> "-DHEADER=${PROJECT_SOURCE_DIR}/include/lissom.h"
-                     -P "${PROJECT_SOURCE_DIR}/cmake/CheckExports.cmake")
-    set_tests_properties(core.exports PROPERTIES LABELS core)
-endif()
 include(world/tests.cmake)

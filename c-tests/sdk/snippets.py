@@ -101,7 +101,7 @@ def check_cpp(snippets: list[Snippet], work: Path) -> Iterator[str]:
 def check_rust(snippets: list[Snippet], work: Path) -> Iterator[str]:
     """`given` lists a function's parameters."""
     for snippet in snippets:
-        source = "use {lissom::*, std::sync::Arc};"
+        source = "use {lissom::*, lissom::glam::*, std::sync::Arc};"
         source += f"fn page({snippet.given}) -> std::result::Result<(), Box<dyn std::error::Error>> {{"
         source += "\n" * (snippet.line - 1) + snippet.code + "Ok(()) }"
         library = [f"--extern=lissom={CARGO_OUTPUT}/liblissom.rlib", f"-Ldependency={CARGO_OUTPUT}/deps"]

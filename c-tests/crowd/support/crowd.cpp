@@ -1,7 +1,9 @@
 #include "crowd.h"
 
+#ifndef __wasm__
 #include <thread>
 #include <vector>
+#endif
 
 ls_rig *build_waving_arm(void) {
     ls_clip *clips[] = {build_turning_clip("raise", "Shoulder", no_turn(), turn(0, 0, 1, 60), 1),
@@ -115,6 +117,12 @@ ls_pose *pose_singly(const ls_character *character, ls_pose *spare) {
 }
 
 void run_on_threads(void * /*user*/, ls_batch *batch, uint32_t range_count) {
+#ifdef __wasm__
+    // WASI has no threads, so the ranges run one by one, backwards.
+    while (range_count > 0) {
+        CHECK_OK(ls_batch_run_range(batch, --range_count));
+    }
+#else
     std::vector<std::thread> threads;
     threads.reserve(range_count);
     for (uint32_t range = 0; range < range_count; ++range) {
@@ -123,4 +131,5 @@ void run_on_threads(void * /*user*/, ls_batch *batch, uint32_t range_count) {
     for (std::thread &thread : threads) {
         thread.join();
     }
+#endif
 }

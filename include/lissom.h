@@ -4796,8 +4796,10 @@ LS_API ls_status ls_setup_find_socket(const ls_setup *setup, const char *name, s
 LS_API ls_status ls_setup_trajectory_key_count(const ls_setup *setup, const char *name, size_t *out);
 
 // Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
-// them away. The feet start afresh, and take two goals a leg and two more. It allocates.
-LS_API ls_status ls_constraints_set_setup(struct ls_constraints *constraints, const ls_setup *setup);
+// them away. Feet take two goals a leg and two more; with as many legs as before, they carry on. It allocates.
+LS_API
+ls_status ls_constraints_set_setup(struct ls_constraints *constraints,
+                                   const ls_setup *setup);
 
 // Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup at rest. NULL
 // takes them away. The frame capacity is also the most entities that can have one.

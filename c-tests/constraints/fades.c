@@ -139,6 +139,61 @@ static void a_reset_forgets_fades_and_held_corrections(void) {
     destroy_figure(&arm);
 }
 
+// The furthest that a joint moves in one of so many frames.
+static double largest_move(figure *body, const char *joint, int frames, double seconds) {
+    double largest = 0;
+    for (int frame = 0; frame < frames; ++frame) {
+        const ls_vec3 before = model_position(body->pose, joint_named(body->rig, joint));
+        step(body, seconds);
+        largest = fmax(largest, distance(before, model_position(body->pose, joint_named(body->rig, joint))));
+    }
+    return largest;
+}
+
+static void a_fade_to_the_far_side_of_the_root_goes_round_it(void) {
+    figure arm = bent_arm();
+    const ls_goal_desc desc = position_goal(HAND, vec3(-1, -1, 0));
+    add_goal(&arm, &desc);
+    // The way is 2.8 long, and a smooth step's steepest slope 1.5: 0.03 a frame, and some more for the bow.
+    CHECK_NEAR(largest_move(&arm, "b", 600, 1.0 / 960), 0, 0.06);
+    CHECK_VEC3(model_position(arm.pose, HAND), desc.position, EXACT);
+    destroy_figure(&arm);
+}
+
+static void an_elbow_does_not_flip_as_its_hand_passes_opposite_the_animation(void) {
+    figure arm = bent_arm();
+    ls_goal_desc desc = position_goal(HAND, vec3(-1, -1, -0.5));
+    const ls_goal_id goal = add_goal(&arm, &desc);
+    settle(&arm);
+    for (int frame = 0; frame < 100; ++frame) {
+        desc.position = vec3(-1.02 + 0.0004 * frame, -1, -0.495 + 0.01 * frame);
+        CHECK_OK(ls_constraints_set_goal_target(arm.stack, goal, &desc.position, NULL));
+        // 8 radians a second, 0.7 from the axis.
+        CHECK_NEAR(largest_move(&arm, "b", 1, 1.0 / 60), 0, 0.11);
+        CHECK_VEC3(model_position(arm.pose, HAND), desc.position, EXACT);
+    }
+    destroy_figure(&arm);
+}
+
+static void a_limited_shoulder_holds_still_on_a_still_target(void) {
+    figure body = load_figure(mannequin_path(), NULL);
+    const ls_limit_desc shoulder = cone(joint_named(body.rig, "upper_arm_l"), vec3(0, -1, 0), 100, 60);
+    ls_limits *limits = build_limits(body.rig, &shoulder, 1);
+    CHECK_OK(ls_constraints_set_limits(body.stack, limits));
+    for (int i = 0; i < 200; ++i) {
+        const ls_vec3 way = scaled(unit(vec3(sin(1.1 * i), cos(2.3 * i), sin(0.7 * i + 1))), 0.4);
+        const ls_goal_desc desc =
+            position_goal(joint_named(body.rig, "hand_l"), plus(vec3(0.185, 1.43, 0), way));
+        const ls_goal_id goal = add_goal(&body, &desc);
+        settle(&body);
+        CHECK_NEAR(largest_move(&body, "hand_l", 3, 1.0 / 60), 0, 1e-4);
+        CHECK_OK(ls_constraints_release_goal(body.stack, goal));
+        CHECK_OK(ls_constraints_reset(body.stack));
+    }
+    ls_limits_release(limits);
+    destroy_figure(&body);
+}
+
 static uint64_t run_on(figure *arm) {
     uint64_t hash = 0;
     for (int frame = 0; frame < 20; ++frame) {
@@ -190,6 +245,9 @@ int main(void) {
     RUN(labels_are_suppressed_released_and_listed);
     RUN(held_frames_lay_the_correction_over_the_live_pose_and_count_for_fades);
     RUN(a_reset_forgets_fades_and_held_corrections);
+    RUN(a_fade_to_the_far_side_of_the_root_goes_round_it);
+    RUN(an_elbow_does_not_flip_as_its_hand_passes_opposite_the_animation);
+    RUN(a_limited_shoulder_holds_still_on_a_still_target);
     RUN(a_state_saved_in_mid_fade_runs_on_with_the_same_bits);
     return 0;
 }

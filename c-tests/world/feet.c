@@ -38,6 +38,11 @@ static void the_pelvis_drops_for_the_lower_foot_within_its_bound(void) {
     CHECK_NEAR(height_of(&body, "foot_r"), 0.08 + 0.1, EXACT);
     CHECK_EQUAL(foot_report(&body, 0).contact, LS_CONTACT_PLANTED);
 
+    // A setup that is loaded again leaves the feet standing.
+    dress(&body, "leg left foot_l heel 0.035\nleg right foot_r heel 0.035\nfooting max-drop 0.25");
+    stand(&body, -0.2, 0.1, 1);
+    CHECK_NEAR(height_of(&body, "pelvis"), pelvis - 0.2, EXACT);
+
     stand(&body, -0.5, 0, 90);
     CHECK_NEAR(height_of(&body, "pelvis"), pelvis - 0.25, EXACT);
     CHECK_NEAR(foot_report(&body, 0).pelvis_drop, 0.25, EXACT);

@@ -85,6 +85,15 @@ static void an_ample_budget_serves_all_and_an_impossible_one_is_reported(void) {
         CHECK_EQUAL(report.floor_count, CROWD);
     }
     CHECK_EQUAL(stack_info(&crowd[0]).service, LS_SERVICE_FLOOR);
+    // Those that wait to be settled go first, while the budget lasts.
+    for (size_t i = 0; i < LONGEST_INTERVAL; ++i) {
+        CHECK_OK(ls_constraints_settle(stacks[i]));
+    }
+    CHECK(frame(CROWD, 21 * GOALS, &report) <= 21 * GOALS);
+    for (size_t i = 0; i < LONGEST_INTERVAL; ++i) {
+        CHECK(!stack_info(&crowd[i]).was_held);
+    }
+    frame(CROWD, 30, &report);
     stacks[3] = NULL;
     CHECK_FAILS(ls_governor_update(governor, stacks, CROWD, 400, NULL), LS_ERROR_NULL_ARGUMENT, "stack");
     CHECK_EQUAL(stack_info(&crowd[0]).interval, LONGEST_INTERVAL);

@@ -181,6 +181,23 @@ static void a_subject_moves_freely_in_the_dead_zone_and_drags_its_edge(void) {
     }
 }
 
+static void a_camera_stays_upright_as_its_subject_passes_below(void) {
+    figure camera = make_camera();
+    ls_goal_desc desc = framing(LS_LENS_PERSPECTIVE, 1, vec3(0.4, -3, -5));
+    const ls_goal_id goal = add_goal(&camera, &desc);
+    ls_vec3 right = vec3(1, 0, 0);
+    for (int frame = 0; frame < 100; ++frame) {
+        desc.position.z += 0.1F;
+        CHECK_OK(ls_constraints_set_goal_target(camera.stack, goal, &desc.position, NULL));
+        const ls_mat4 solved = solve_camera(&camera, NULL);
+        CHECK(transform_vector(solved, vec3(0, 1, 0)).y > 0);
+        CHECK(frame == 0 || degrees_between(right, transform_vector(solved, vec3(1, 0, 0))) < 30);
+        right = transform_vector(solved, vec3(1, 0, 0));
+    }
+    CHECK_VEC3(seen(solve_camera(&camera, NULL), &desc), vec3(-0.3, 0.2, 0), 1e-3);
+    destroy_figure(&camera);
+}
+
 static void a_volume_of_higher_priority_confines_the_camera(void) {
     for (uint32_t lens = LS_LENS_PERSPECTIVE; lens <= LS_LENS_ORTHOGRAPHIC; ++lens) {
         figure camera = make_camera();
@@ -209,6 +226,7 @@ int main(void) {
     RUN(the_limbs_reach_from_what_the_host_accepts);
     RUN(a_camera_keeps_its_subject_at_a_screen_point);
     RUN(a_subject_moves_freely_in_the_dead_zone_and_drags_its_edge);
+    RUN(a_camera_stays_upright_as_its_subject_passes_below);
     RUN(a_volume_of_higher_priority_confines_the_camera);
     return 0;
 }

@@ -119,6 +119,26 @@ static void u_crosses_the_seam_of_a_round_face_and_the_middle_of_a_flat_one(void
     destroy_figure(&body);
 }
 
+static void a_tag_whose_phase_skips_glides_along(void) {
+    const ls_setup *setup = NULL;
+    figure body = dressed_mannequin(
+        NULL,
+        "trajectory rise\nkey 0 at 0 1 0\nkey 1 at 0 1.4 0\ntag idle 0 end position hand_l trajectory rise",
+        &setup);
+    const ls_tag_track *track = NULL;
+    CHECK_OK(ls_setup_find_tag_track(setup, "idle", &track));
+    const double times[] = {4, 0, 0};
+    for (size_t i = 0; i < COUNT(times); ++i) {
+        ls_goal_report report;
+        ls_goal_report_init(&report, sizeof report);
+        CHECK_OK(ls_constraints_feed_tags_at(body.stack, track, times[i], 1));
+        step(&body, 0.075);
+        CHECK_OK(ls_constraints_tag_report(body.stack, track, 0, &report));
+        CHECK_NEAR(report.target.y, 1.4 - 0.2 * (double)i, EXACT);
+    }
+    destroy_figure(&body);
+}
+
 static void a_socket_slides_its_grip_onto_a_surface_and_reports_on_held_frames(void) {
     figure body = single_joint();
     // The socket's Z is the joint's X, and it slides along that only.
@@ -160,6 +180,7 @@ int main(void) {
     RUN(a_gap_grows_with_the_body_unless_it_is_metric);
     RUN(a_trajectory_is_reduced_and_followed_by_phase);
     RUN(u_crosses_the_seam_of_a_round_face_and_the_middle_of_a_flat_one);
+    RUN(a_tag_whose_phase_skips_glides_along);
     RUN(a_socket_slides_its_grip_onto_a_surface_and_reports_on_held_frames);
     return 0;
 }

@@ -13,6 +13,9 @@ use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
+/// A clip that moves on at more than this rate has skipped.
+const FASTEST_PLAY: f32 = 4.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Origin {
     Host { is_released: bool },
@@ -26,6 +29,9 @@ pub(super) struct TagFeed {
     pub(super) index: u32,
     /// The tag's ramps, where they are quicker than the goal's ease times.
     pub(super) ease: [f32; 2],
+    /// The seconds of its span, and its phase in the last solve.
+    pub(super) length: f32,
+    pub(super) last_phase: f32,
     /// The sum of what playheads have fed since the stack was last called.
     pub(super) pending: Option<f32>,
     /// The same, for this call.
@@ -149,6 +155,7 @@ impl Entry {
         let found = if backing.is_some() { surroundings.find(self) } else { None };
         let (mut wanted, mut ease) = (0.0, [self.goal.ease_in, self.goal.ease_out]);
         if let (Some(backing), Some(now)) = (backing, found) {
+            self.notice_skip(surroundings, seconds);
             self.learn(now, surroundings.pose, seconds);
             let Goal { weight, max_weight, label, .. } = self.goal;
             wanted = (weight * backing).min(max_weight) * surroundings.labels.share(label);
@@ -160,6 +167,21 @@ impl Entry {
         self.history.fade.follow(wanted, seconds, ease[0], ease[1]);
         if self.weight() == 0.0 {
             self.history.turn = TurnMemory::default();
+        }
+    }
+
+    /// Starts a glide if a tag's phase has skipped, by a seek or to another playhead, and so moved its target.
+    #[inline]
+    fn notice_skip(&mut self, surroundings: &Surroundings, seconds: f32) {
+        let Origin::Tag(feed) = &mut self.origin else { return };
+        let step = (std::mem::replace(&mut feed.last_phase, self.goal.phase) - self.goal.phase).abs();
+        let is_skip = |step: f32| step * feed.length > FASTEST_PLAY * seconds + 1e-3;
+        if is_skip(step) {
+            let moves = match surroundings.setup.and_then(|setup| setup.trajectory(self.goal.trajectory)) {
+                Some(trajectory) => is_skip(1.0 - step) || !trajectory.is_closed(),
+                None => matches!(self.goal.frame, Frame::Callback(_)),
+            };
+            self.history.glide = if moves { Glide::START } else { self.history.glide };
         }
     }
 

@@ -132,7 +132,12 @@ impl Constraints {
             share: entry.share,
             is_resolved: entry.history.is_resolved,
             is_released: entry.backing().is_none(),
-            solution: entry.history.measure.map(|measure| measure.solution),
+            solution: entry.history.measure.map(|Measure { solution, .. }| Solution {
+                // What has overflowed is infinitely far.
+                position_residual: solution.position_residual.min(f32::INFINITY),
+                orientation_residual: solution.orientation_residual.min(std::f32::consts::TAU),
+                ..solution
+            }),
             effector,
             target,
         }

@@ -318,6 +318,10 @@ impl Constraints {
         (self.progress.settles, self.progress.wait) = (true, 0);
     }
 
+    pub(crate) fn is_settling(&self) -> bool {
+        self.progress.settles
+    }
+
     /// The level of detail; 0 is the finest.
     pub fn lod(&self) -> u32 {
         self.progress.lod

@@ -241,24 +241,39 @@ impl Constraints {
         self.setup.as_ref()
     }
 
-    /// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits. The
-    /// feet start afresh. It allocates.
+    /// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits. With
+    /// as many legs as before, the feet carry on. It allocates.
     pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
         setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
         let checked = |(part, goal): (_, Goal)| Ok((part, goal.checked(self.rig.skeleton())?));
-        let goals =
+        let mut goals =
             setup.iter().flat_map(|setup| setup.stance.goals()).map(checked).collect::<Result<Vec<_>>>()?;
         let is_foot = |entry: &Entry| matches!(entry.origin, Origin::Foot { .. });
         self.entries.require_room(
             goals.len().saturating_sub(self.entries.iter().filter(|(_, entry)| is_foot(entry)).count()),
         )?;
         self.set_limits(setup.as_ref().and_then(|setup| setup.limits().cloned()))?;
-        self.entries.retain(|entry| !is_foot(entry));
-        self.feet = Feet::new(setup.as_ref().map_or(0, |setup| setup.stance.leg_count()));
+        let legs = setup.as_ref().map_or(0, |setup| setup.stance.leg_count());
         (self.setup, self.has_stale_sites) = (setup, true);
+        if legs != self.leg_count() {
+            self.entries.retain(|entry| !is_foot(entry));
+            self.feet = Feet::new(legs);
+        }
+        // Goals that there already are keep their fades, so that a reload does not pop the pose.
+        self.entries.retain(|entry| {
+            let Origin::Foot { goal: part, .. } = entry.origin else { return true };
+            let Some(at) = goals.iter().position(|&(other, _)| other == part) else { return false };
+            (_, (entry.goal, entry.key)) = goals.swap_remove(at);
+            true
+        });
         for (goal, checked) in goals {
-            let handle = self.insert(Entry::new(checked, Origin::Foot { goal, has_ground: false }))?;
-            self.feet.seat(goal, handle.index as usize);
+            self.insert(Entry::new(checked, Origin::Foot { goal, has_ground: false }))?;
+        }
+        self.feet.unseat();
+        for (handle, entry) in self.entries.iter() {
+            if let Origin::Foot { goal, .. } = entry.origin {
+                self.feet.seat(goal, handle.index as usize);
+            }
         }
         self.replan();
         Ok(())

@@ -147,6 +147,15 @@ impl Constraints {
 fn new_entry(track: &TagTrack, index: usize, tag: &Tag) -> Entry {
     let quicker = |ease: f32, ramp: f32| if ramp > 0.0 { ease.min(ramp) } else { ease };
     let ease = [quicker(tag.goal.ease_in, tag.ramp_in), quicker(tag.goal.ease_out, tag.ramp_out)];
-    let feed = TagFeed { track: track.id, index: index as u32, ease, pending: None, weight: None };
+    let length = (tag.end - tag.start + if tag.end < tag.start { track.duration } else { 0.0 }) as f32;
+    let feed = TagFeed {
+        track: track.id,
+        index: index as u32,
+        ease,
+        length,
+        last_phase: 0.0,
+        pending: None,
+        weight: None,
+    };
     Entry::new((tag.goal, track.keys[index]), Origin::Tag(feed))
 }

@@ -54,6 +54,8 @@ struct Member {
     steps: u8,
     /// It has been refused a step in this frame.
     is_stopped: bool,
+    /// It waits to be settled.
+    is_urgent: bool,
 }
 
 /// Gives each character an interval and a LOD. It allocates nothing once made.
@@ -118,6 +120,7 @@ impl Governor {
             })?;
         }
         let mut loads = self.spread_homes();
+        self.hurry(&mut loads, budget);
         let shortfall = loads.iter().max().map_or(0, |load| load.saturating_sub(budget));
         self.grant_bids(&mut loads, budget);
 
@@ -158,7 +161,13 @@ impl Governor {
         };
         self.bids.extend((1..self.ladder.len() as u8).map(bid));
         let home = stack.service.home.filter(|&home| u32::from(home) < max_interval);
-        self.members.push(Member { costs, home, steps: 0, is_stopped: false });
+        self.members.push(Member {
+            costs,
+            home,
+            steps: 0,
+            is_stopped: false,
+            is_urgent: stack.is_settling(),
+        });
     }
 
     /// Gives newcomers a home and evens out the rest. Returns each frame's cost with all at the floor.
@@ -189,6 +198,18 @@ impl Governor {
             (member.home, loads[lightest]) = (Some(lightest as u8), loads[lightest] + cost);
         }
         loads
+    }
+
+    /// Makes this frame the home of those that wait to be settled, as far as the budget goes.
+    fn hurry(&mut self, loads: &mut [u32], budget: u32) {
+        for member in self.members.iter_mut().filter(|member| member.is_urgent) {
+            let (cost, home) = (member.costs[self.ladder[0].1], usize::from(member.home.unwrap_or(0)));
+            if loads[self.frame] + cost <= budget {
+                loads[home] -= cost;
+                loads[self.frame] += cost;
+                member.home = Some(self.frame as u8);
+            }
+        }
     }
 
     fn grant_bids(&mut self, loads: &mut [u32], budget: u32) {

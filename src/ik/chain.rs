@@ -10,6 +10,7 @@ use super::limits::{self, Limits};
 use super::state::{JointMemory, SolverState};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_index};
+use crate::math::rotation::SwingTwist;
 use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
@@ -46,6 +47,9 @@ pub(super) struct Link {
     scale: f32,
     /// The part of the animation's excess over the joint's limit that is still tolerated.
     slack: Quat,
+    /// The angles last asked of it in this solve. Only the first are remembered for the next solve, which
+    /// would otherwise start from where this one's rounds ended, and could flicker.
+    side: Option<SwingTwist>,
 }
 
 /// What a solve has to do with the world outside its chain.
@@ -56,6 +60,8 @@ pub(crate) struct Setting<'a> {
     pub(crate) tolerance: f32,
     pub(crate) limits: Option<&'a Limits>,
     pub(crate) state: Option<&'a mut SolverState>,
+    /// Since the state was last used.
+    pub(crate) seconds: f32,
 }
 
 pub(crate) struct Links<'a> {
@@ -80,7 +86,15 @@ impl<'a> Links<'a> {
     pub(crate) fn load(&mut self, pose: &Pose, root: usize, end: usize) -> Result<(), Outcome> {
         for joint in pose.rig().skeleton().lineage(end).take_while(|&joint| joint >= root) {
             let (local, frame) = (pose.unsolved(joint), Quat::IDENTITY);
-            self.links.push(Link { joint, local, position: Vec3::ZERO, frame, scale: 1.0, slack: frame });
+            self.links.push(Link {
+                joint,
+                local,
+                position: Vec3::ZERO,
+                frame,
+                scale: 1.0,
+                slack: frame,
+                side: None,
+            });
         }
         self.links.reverse();
         // The end's own scale reaches no other joint of the chain.
@@ -249,9 +263,15 @@ impl<'a> Links<'a> {
     #[inline]
     pub(super) fn clamp(&mut self, index: usize) -> bool {
         let Some(range) = self.range(index) else { return false };
-        let Link { local, slack, .. } = self.links[index];
+        let Link { local, slack, side, .. } = self.links[index];
         let asked = quat::mul(local.rotation, slack.conjugate());
-        let Some(allowed) = range.clamp(asked, &mut self.memory(index).clamp_side) else { return false };
+        let mut last = side.or(self.memory(index).clamp_side);
+        let allowed = range.clamp(asked, &mut last);
+        self.links[index].side = last;
+        if side.is_none() {
+            self.memory(index).clamp_side = last;
+        }
+        let Some(allowed) = allowed else { return false };
         self.links[index].local.rotation = quat::mul(allowed, slack);
         self.was_limited = true;
         true
@@ -303,6 +323,10 @@ impl<'a> Links<'a> {
     #[inline]
     pub(super) fn vector_outside(&self, vector: Vec3) -> Vec3 {
         affine::vector(&self.setting.space, vector.into()).into()
+    }
+
+    pub(super) fn seconds(&self) -> f32 {
+        self.setting.seconds
     }
 
     pub(super) fn space_rotation(&self) -> Quat {

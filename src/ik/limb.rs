@@ -1,12 +1,12 @@
 //! The two-bone solve for the limb that nearly every call has, at a third of the cost.
 //!
-//! It takes three joints in a row, bent, evenly scaled and without limits, and declines all else to
+//! It takes three joints in a row, bent, evenly scaled, without limits and not swung far round, and declines all else to
 //! `two_bone`, whose results it shares up to rounding. No angle is ever formed, and each quaternion is
 //! normalised once, so few steps wait for a square root.
 
 use super::reach::{Chain, Method, Pole, Span};
 use super::swivel::CLEAR_OF_AXIS;
-use super::two_bone::{BENT, NO_LENGTH, shortfall, softened};
+use super::two_bone::{BENT, FAR_ROUND, NO_LENGTH, shortfall, softened};
 use super::{Limits, Outcome, SolverState};
 use crate::math::affine::{self, dot};
 use crate::math::{Transform, quat};
@@ -15,8 +15,6 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
 
 /// Scales that differ by this share between axes move an effector by micrometres.
 const EVEN: f32 = 4e-6;
-/// One plus the cosine of the widest swing that keeps its digits.
-const WIDEST_SWING: f32 = 0.02;
 
 /// Vectors are in model space, but for the offset.
 pub(crate) struct Job<'a> {
@@ -127,6 +125,9 @@ pub(crate) fn solve(
     let whole_way = (quat::rotate_wide(frame.conjugate(), job.target) - origin) * (1.0 / scale);
     let mut target = whole_way;
     if weight < 1.0 {
+        if dot(upper + lower, whole_way) < 0.0 {
+            return None;
+        }
         target = (upper + lower) + (target - (upper + lower)) * weight;
     }
     let distance_squared = dot(target, target);
@@ -158,7 +159,7 @@ pub(crate) fn solve(
     let mut is_ordinary = (normal_squared > BENT * BENT * product_squared)
         & (product > NO_LENGTH * squares)
         & (reach_squared.min(distance_squared) > 1e-3 * squares)
-        & (half_swing > WIDEST_SWING * lengths);
+        & (half_swing > (1.0 + FAR_ROUND) * lengths);
 
     let mut swivel = None;
     if let Some(pole) = job.pole {
@@ -180,6 +181,7 @@ pub(crate) fn solve(
         return None;
     }
     if let Some(state) = state {
+        state.joint(span.root).plane.is_none().then_some(())?;
         let (last, normal) = (&mut state.joint(mid_joint).bend_axis, Vec3::from(normal * (1.0 / sine)));
         if last.is_some_and(|last| last.dot(normal) < 0.0) {
             return None;

@@ -276,7 +276,9 @@ fn on_pose(
         }
         None => (parent, placement, tolerance / affine::largest_scale(&placement)),
     };
-    let mut links = Links::new(Setting { space, tolerance, limits, state });
+    // A host that gives no time wants no lag.
+    let seconds = if delta_seconds > 0.0 { delta_seconds as f32 } else { f32::INFINITY };
+    let mut links = Links::new(Setting { space, tolerance, limits, state, seconds });
     let solved = links.load(pose, span.root, span.end).and_then(|()| {
         let (mut outcome, iterations) = if weight > 0.0 { solve(&mut links, pose) } else { links.rest() };
         if limits.is_some_and(Limits::has_speed_limits) && links.limit_speeds(delta_seconds) {

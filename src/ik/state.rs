@@ -12,6 +12,8 @@ pub(crate) struct JointMemory {
     pub(crate) bend_axis: Option<Vec3>,
     /// The sine and cosine of half of the turn to a pole or an up direction.
     pub(crate) swivel: Option<Vec2>,
+    /// For the root of a limb that has swung far round: the normal of its bend, in its parent's space.
+    pub(crate) plane: Option<Vec3>,
     /// The whole turn that an aim or orientation asked for.
     pub(crate) turn: Vec3,
     pub(crate) clamp_side: Option<SwingTwist>,

@@ -14,6 +14,9 @@ const STRAIGHT: f32 = 0.02;
 pub(super) const BENT: f32 = 0.1;
 /// A bone shorter than this share of the limb has no direction.
 pub(super) const NO_LENGTH: f32 = 1e-5;
+/// The cosine of the swing beyond which a limb's plane is steadied, and how fast that may roll, in radians a second.
+pub(super) const FAR_ROUND: f32 = -0.5;
+const FASTEST_ROLL: f32 = 8.0;
 /// Rounds of swinging and clamping in which a limited root looks for another way to the target.
 const LIMITED_ROUNDS: usize = 8;
 
@@ -32,7 +35,7 @@ impl Bones {
 }
 
 pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outcome {
-    let mid = step.span.mid_link;
+    let (mid, step) = (step.span.mid_link, &Move { target: bowed(links, step), ..*step });
     links.engage_limits([0, mid].into_iter(), step.weight);
     let to_target = step.target - links.links[0].position;
     let distance = to_target.length();
@@ -60,6 +63,26 @@ pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outc
     } else {
         shortfall(distance, upper, lower, step.tuning.max_stretch)
     }
+}
+
+/// The place that the weight leads to. A way that passes near the root bows round it, or the limb would whip.
+fn bowed(links: &Links, step: &Move) -> Vec3 {
+    if !(1e-6..1.0).contains(&step.weight) {
+        return step.target;
+    }
+    let effector = links.effector(step.offset);
+    let (start, way) = (effector - links.links[0].position, (step.target - effector) / step.weight);
+    let share = -start.dot(way) / way.length_squared();
+    let (nearest, clearance) = (start + way * share, 0.5 * start.length().min((start + way).length()));
+    if !(share > 0.0 && share < 1.0 && nearest.length() < clearance) {
+        return step.target;
+    }
+    let from_nearest = (step.weight - share) / if step.weight < share { share } else { 1.0 - share };
+    // Straight through the root, rounding would pick the side.
+    let Bones { upper, lower } = Bones::of(links, step);
+    let bias = rotation::perpendicular(way.normalize(), upper.cross(lower)) * (1e-3 * clearance);
+    let outwards = rotation::perpendicular(way.normalize(), nearest + bias);
+    step.target + outwards * ((clearance - nearest.length()) * (1.0 - from_nearest * from_nearest))
 }
 
 /// Why a limb has not met a target at this distance.
@@ -215,6 +238,11 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
         let elbow = axis.cross(quat::rotate(turn, normal));
         turn = quat::mul(swivel(axis, elbow, pole, weight, &mut links.memory(0).swivel), turn);
     }
+    if step.weight > 0.0 {
+        let (axis, has_pole) = (to_target.normalize(), step.pole.is_some_and(|(_, weight)| weight >= 1.0));
+        let cosine = if has_pole { 1.0 } else { axis.dot(reach.normalize()) };
+        turn = quat::mul(steadied(links, axis, quat::rotate(turn, normal), cosine), turn);
+    }
     links.turn(0, turn);
     let was_limited = links.clamp(0);
     links.place_from(0);
@@ -230,4 +258,20 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
     let middle = links.links[mid].position;
     links.turn_towards(mid, links.effector(step.offset) - middle, aimed - middle);
     links.place_from(mid);
+}
+
+/// The roll that keeps a limb's plane from spinning as the limb passes opposite its animated direction, where
+/// every swing is as short. `cosine` is that of the swing.
+fn steadied(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) -> Quat {
+    let most = FASTEST_ROLL * links.seconds();
+    let plane = &mut links.memory(0).plane;
+    let behind = plane.map_or(0.0, |last| {
+        let last = last.reject_from_normalized(axis);
+        libm::atan2f(axis.dot(normal.cross(last)), normal.dot(last))
+    });
+    // It has caught up by the time that the limb is back near its animation.
+    let lag = (behind.abs() - most).max(0.0).min(std::f32::consts::PI * smooth_step(0.9, 0.0, cosine));
+    let roll = rotation::from_vector(axis * lag.copysign(behind));
+    *plane = (lag > 0.0 || cosine < FAR_ROUND).then(|| quat::rotate(roll, normal));
+    roll
 }

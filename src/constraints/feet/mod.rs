@@ -142,12 +142,13 @@ impl Constraints {
         self.require_fit(pose)?;
         let soles = self.setup.as_ref().map_or(&[][..], |setup| &setup.stance.soles);
         require_index(leg, soles.len(), "leg")?;
-        let (sole, world) = (&soles[leg], &self.world.transform);
+        let (sole, world) = (&soles[leg], self.solved_world());
         Ok(sole.pivots.map(|pivot| match self.feet.feet[leg].anchor() {
-            Some(anchor) => anchor.position + quat::rotate(anchor.rotation, pivot * self.world.scale),
+            Some(anchor) => anchor.position + quat::rotate(anchor.rotation, pivot * world.scale),
             None => {
                 let print = sole.step(&pose.in_character(Some(sole.chain.end))).print;
-                affine::point(world, (print.position + quat::rotate(print.rotation, pivot)).into()).into()
+                affine::point(&world.transform, (print.position + quat::rotate(print.rotation, pivot)).into())
+                    .into()
             }
         }))
     }

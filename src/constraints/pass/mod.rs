@@ -124,8 +124,13 @@ impl Pass<'_> {
             .map(|held| Hold { span: held.key.span, demand: held.demand });
         let (key, span) = (task.key, hold.as_ref().map_or(task.key.span, |hold| hold.span));
         let space = self.models.parent_of(self.pose, span.root);
-        let mut links =
-            Links::new(Setting { space, tolerance: TOLERANCE, limits: self.limits, state: Some(self.state) });
+        let mut links = Links::new(Setting {
+            space,
+            tolerance: TOLERANCE,
+            limits: self.limits,
+            state: Some(self.state),
+            seconds: self.seconds,
+        });
         let loaded = links.load(self.pose, span.root, span.end);
         let mut end =
             if loaded.is_ok() { links.end_transform() } else { self.models.get(self.pose, span.end) };

@@ -17,6 +17,7 @@ const RADIUS: f32 = 0.5;
 const LOWER_LEVELS: f32 = 0.02;
 const DAMPING: f64 = 1e-4;
 const LARGEST_TURN: f32 = 0.7;
+const STEEPEST: f32 = 1.55;
 const MOST_ITERATIONS: u32 = 32;
 
 /// One goal. All is in character space.
@@ -44,6 +45,16 @@ impl Axes {
             moves: std::array::from_fn(|at| if moves.test(at) { axes[at] } else { Vec3::ZERO }),
             turns,
             up,
+        }
+    }
+
+    /// A pitch that does not turn over a body which may not roll.
+    fn upright(&self, pitch: f32) -> f32 {
+        let level = libm::atan2f(self.up.z, self.up.y);
+        if self.turns.z {
+            pitch
+        } else {
+            pitch.max((level - STEEPEST).min(0.0)).min((level + STEEPEST).max(0.0))
         }
     }
 
@@ -149,6 +160,7 @@ impl Pull<'_> {
 }
 
 /// The normal equations for three shifts and three turns, each row with its right side.
+#[derive(Clone, Copy)]
 struct System([[f64; 7]; 6]);
 
 impl System {
@@ -164,9 +176,11 @@ impl System {
             row.iter_mut()
                 .zip(effects.iter().chain([&miss.error]))
                 .for_each(|(sum, other)| *sum += f64::from(felt.dot(*other)));
-            if let (Some(point), 3..) = (miss.point, at) {
-                // A point pulled along its arm resists turning. Without this, goals too far apart oscillate.
-                row[at] += f64::from(weight * miss.error.dot(point - pivot).max(0.0));
+            if at >= 3 {
+                // What is still missed resists turning. Without this, goals that cannot be met oscillate.
+                let resistance =
+                    miss.point.map_or(miss.error.length() * RADIUS, |point| miss.error.dot(point - pivot));
+                row[at] += f64::from(weight * resistance.max(0.0));
             }
         }
     }
@@ -208,10 +222,16 @@ fn fit(start: Motion, pulls: &[Pull], lower: &[Pull], axes: &Axes, iterations: &
                 miss.error -= pull.miss(&at_start, axes).error;
                 system.add(&miss, LOWER_LEVELS * pull.weight * pull.weight, pivot, axes.moves, turns);
             }
-            let step = system.solve();
+            let mut step = system.solve();
+            if step[3] != 0.0 && axes.upright(motion.angles.x + step[3]) == motion.angles.x {
+                // At its bound, pitch leaves the goals to the other freedoms.
+                system.0[3][3] = f64::from(f32::MAX);
+                step = system.solve();
+            }
             let (shift, turn) =
                 (Vec3::from_slice(&step), Vec3::from_slice(&step[3..]).clamp_length_max(LARGEST_TURN));
             motion.angles += turn;
+            motion.angles.x = axes.upright(motion.angles.x);
             let swing = quat::rotate(rotation, middle) - quat::rotate(motion.turn(axes).0, middle);
             motion.shift += axes.allowed(swing)
                 + (axes.moves[0] * shift.x + axes.moves[1] * shift.y + axes.moves[2] * shift.z);

@@ -137,6 +137,14 @@ impl Trajectory {
         [self.offsets.len(), self.rotations.len(), self.surface_points[1].len()]
     }
 
+    /// Whether it ends where it begins.
+    pub(crate) fn is_closed(&self) -> bool {
+        fn meets<T: Keyed>(keys: &[(f32, T)]) -> bool {
+            keys.first().zip(keys.last()).is_none_or(|(first, last)| first.1.gap(last.1) < 1e-4)
+        }
+        meets(&self.offsets) && meets(&self.rotations) && meets(&self.surface_points[0])
+    }
+
     /// A target as it is at a phase.
     pub fn target_at(&self, phase: f32, target: Target) -> Target {
         Target {

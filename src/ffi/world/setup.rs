@@ -263,7 +263,7 @@ pub unsafe extern "C" fn ls_setup_trajectory_key_count(
 }
 
 /// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
-/// them away. The feet start afresh, and take two goals a leg and two more. It allocates.
+/// them away. Feet take two goals a leg and two more; with as many legs as before, they carry on. It allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_setup(
     constraints: *mut ls_constraints,

@@ -1,5 +1,5 @@
 //! The baseline's method for any number of clips and layers. The baseline itself has two, and never changes;
-//! the benchmark shows both on one case, so that it can be seen that this one is no slower.
+//! the benchmark shows both on one case, so that they can be compared.
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
 use lissom::{Clip, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Rig, Transform};

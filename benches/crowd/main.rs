@@ -15,8 +15,10 @@ mod threads;
 
 use herd::Herd;
 use layered::Layered;
+use lissom::Rig;
 use lissom::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
 use scenes::{Hikers, Scene};
+use std::sync::Arc;
 use support::rounds::{self, Contender, Timing};
 use support::workload::{FRAME, Workload};
 
@@ -60,11 +62,26 @@ fn print_scene(title: &str, scene: &Scene, original: Option<&Workload>) {
     print_costs(timing, &herd, allocations);
 }
 
+fn set_detail(herd: &mut Herd, rig: &Rig, interval: u32, between: Between, joints: Option<Arc<JointSet>>) {
+    for (phase, character) in (0..).zip(&mut herd.characters) {
+        let (mut lod, mut rate) = (Lod::new(rig).unwrap(), PoseRate::every(interval, phase));
+        rate.between = between;
+        lod.set_rate(rate).and_then(|()| lod.set_joints(joints.clone())).unwrap();
+        character.lod = Box::into_raw(Box::new(lod));
+    }
+    herd.frame();
+}
+
 fn print_hikers(title: &str, workload: &Workload) {
     let (mut plain, mut hikers) = (Herd::walking(workload, 1000, None, 1), Hikers::new(workload, 1000));
     let allocations = counting::allocator_calls(|| (0..20).for_each(|_| hikers.frame()));
-    let contenders =
-        [Contender::new("no constraints", || plain.frame()), Contender::new("lissom", || hikers.frame())];
+    let mut distant = Hikers::new(workload, 1000);
+    set_detail(&mut distant.herd, &workload.rig, 4, Between::Interpolate, None);
+    let contenders = [
+        Contender::new("no constraints", || plain.frame()),
+        Contender::new("lissom", || hikers.frame()),
+        Contender::new("1 in 4, interpolated", || distant.frame()),
+    ];
     let timing = rounds::compare(title, 1000, &mut { contenders })[1];
     hikers.require_solved();
     print_costs(timing, &hikers.herd, allocations);
@@ -88,13 +105,7 @@ fn print_details(title: &str, workload: &Workload) {
     let set = JointSet::new(&workload.rig, options).unwrap();
     let contender = |name: String, interval, between, joints: Option<_>| {
         let mut herd = Herd::walking(workload, 1000, None, 1);
-        for (phase, character) in (0..).zip(&mut herd.characters) {
-            let (mut lod, mut rate) = (Lod::new(&workload.rig).unwrap(), PoseRate::every(interval, phase));
-            rate.between = between;
-            lod.set_rate(rate).and_then(|()| lod.set_joints(joints.clone())).unwrap();
-            character.lod = Box::into_raw(Box::new(lod));
-        }
-        herd.frame();
+        set_detail(&mut herd, &workload.rig, interval, between, joints);
         Contender::new(name, move || herd.frame())
     };
     let mut contenders = [

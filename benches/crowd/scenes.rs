@@ -12,7 +12,7 @@ use glam::{Mat4, Vec3};
 use lissom::animator::{Graph, GraphOptions};
 use lissom::constraints::Setup;
 use lissom::ffi::*;
-use lissom::{LoadOptions, Pose, PoseOptions, Rig, RigOptions};
+use lissom::{LoadOptions, Mirror, Pose, PoseOptions, Rig, RigOptions};
 use std::fmt::Write;
 use std::ptr::null;
 use std::sync::Arc;
@@ -41,13 +41,16 @@ impl Scene {
         Self { rig, characters }
     }
 
-    /// A real humanoid. Each character blends two of 50 clips, chosen at random.
+    /// A real humanoid. Each character blends two of 50 clips, chosen at random: its 45, and 5 mirrored.
     pub fn many_clips(count: usize) -> Self {
         const CLIPS: usize = 50;
         let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap().display().to_string();
         let all = Rig::load(&*path, &LoadOptions::default(), &mut |_| {}).unwrap();
-        let clips: Vec<_> =
-            all.clips().iter().filter(|clip| clip.duration() > 0.3).take(CLIPS).cloned().collect();
+        let pairs = Mirror::pairs_by_name(all.skeleton(), "L", "R").unwrap();
+        let mirror = Mirror::new(&all, &pairs, Vec3::X).unwrap();
+        let moving = all.clips().iter().filter(|clip| clip.duration() > 0.3);
+        let mirrored = moving.clone().map(|clip| clip.mirrored(&mirror).unwrap());
+        let clips: Vec<_> = moving.cloned().chain(mirrored).take(CLIPS).collect();
         let rig =
             Rig::new(all.skeleton().clone(), RigOptions::default()).unwrap().with_clips(&clips, &mut |_| {});
         assert_eq!(rig.clips().len(), CLIPS);

@@ -51,6 +51,9 @@ pub trait Actor: Sized {
         0
     }
 
+    /// Called a little before [`Actor::lend`], to start fetching objects that lie elsewhere in memory.
+    fn prefetch(&self) {}
+
     /// Called once those members of a group whose stacks a scheduler has claimed are posed. It finds that
     /// scheduler, and gives it to [`Group::solve`].
     fn solve_group(_: &mut Group<Self>) -> Result<()> {

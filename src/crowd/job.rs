@@ -7,6 +7,9 @@ use super::worker::{Failure, Worker};
 use super::{Actor, Group, Sharing};
 use std::ops::Range;
 
+/// A register of characters, so that the next ones arrive while the kernel works on these.
+const LOOKAHEAD: usize = crate::kernel::batch::WIDEST;
+
 /// A part of a batch that can run at the same time as the others.
 #[derive(Debug)]
 #[must_use = "a batch cannot finish until each of its jobs has run"]
@@ -35,7 +38,9 @@ impl<A: Actor> Job<'_, A> {
             self.solve_claimed(group);
         }
         let Self { worker, actors, failures, loans, mut outlet, seconds, sharing, .. } = self;
-        for (place, actor) in actors.iter_mut().enumerate() {
+        for place in 0..actors.len() {
+            actors.get(place + LOOKAHEAD).into_iter().for_each(A::prefetch);
+            let actor = &mut actors[place];
             if worker.report.failed > 0
                 && let Some(failure) = &failures[place]
             {

@@ -98,6 +98,7 @@ impl Worker {
     }
 
     /// Does all that is left to do for a character, unless another's palette can serve it.
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         character: &mut Character,

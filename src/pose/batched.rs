@@ -6,7 +6,7 @@ use crate::error::{Result, require_finite};
 
 impl Playhead {
     /// Fails if advancing, or sampling for the skeleton, would.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn require_step(&self, skeleton: &Skeleton, seconds: f64) -> Result<()> {
         require_finite((seconds * self.rate() + self.time()).is_finite(), "the time step")?;
         self.require_fit(skeleton)

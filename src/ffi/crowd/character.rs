@@ -103,6 +103,23 @@ impl Actor for Described {
         }
     }
 
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn prefetch(&self) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let ls_character { from, to, animator, lod, .. } = self.0;
+        for object in [from.cast::<i8>(), to.cast(), animator.cast(), lod.cast()] {
+            if !object.is_null() {
+                // SAFETY: x86-64 has SSE, and a prefetch never faults. A playhead lies on up to two lines.
+                unsafe {
+                    [object, object.wrapping_add(63)]
+                        .into_iter()
+                        .for_each(|line| _mm_prefetch::<_MM_HINT_T0>(line))
+                };
+            }
+        }
+    }
+
     fn solve_group(group: &mut Group<Self>) -> Result<()> {
         // SAFETY: the header's contract.
         let scheduler = unsafe { group.first().0.scheduler.as_ref() }.ok_or(NO_SCHEDULER)?;

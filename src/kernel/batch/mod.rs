@@ -65,6 +65,8 @@ const PASSING_SLOT: u16 = 1;
 #[derive(Debug)]
 pub(crate) struct LaneScratch {
     steps: Box<[Step]>,
+    /// The hierarchy that the steps are for.
+    parent_slots: Vec<u16>,
     /// The top rows of a model transform in each slot.
     models: Box<[[[Across; 4]; 3]]>,
     /// One of each, in a list because that can be allocated without aborting.
@@ -74,6 +76,7 @@ pub(crate) struct LaneScratch {
 impl LaneScratch {
     pub(crate) fn new(joints: usize) -> Result<Self> {
         Ok(Self {
+            parent_slots: memory::reserved(joints)?,
             steps: memory::filled(joints, Step::default)?,
             models: memory::filled(joints + 2, Default::default)?,
             locals: memory::filled(1, Default::default)?,
@@ -81,6 +84,10 @@ impl LaneScratch {
     }
 
     fn plan(&mut self, parent_slots: &[u16]) {
+        if self.parent_slots == parent_slots {
+            return;
+        }
+        parent_slots.clone_into(&mut self.parent_slots);
         let steps = &mut self.steps[..parent_slots.len()];
         steps.fill(Step { parent: ROOT_SLOT, slot: PASSING_SLOT });
         let mut last_slot = PASSING_SLOT;

@@ -12,6 +12,7 @@ use crate::kernel::sample::Cursor;
 use crate::kernel::wide::{Part, Wide, each};
 use crate::math::lanes::{lerp, nlerp};
 use crate::math::{Channel, JointGroup, LANES};
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 /// One clip, or a blend of two. Each is all packed, and was bound to the characters' skeleton.
@@ -39,31 +40,46 @@ impl Default for PlayScratch {
     }
 }
 
-pub(super) struct Player<'a> {
-    skeleton: &'a Skeleton,
+/// For either clip, each character's place in it. Finding them all first keeps that wait out of the decoding.
+pub(super) type Cursors<'a, S> = [ArrayVec<Cursor<'a, S>, WIDEST>; 2];
+
+impl<'a> Played<'a> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn locate<S: Simd>(self, simd: S, skeleton: &'a Skeleton, out: &mut Cursors<'a, S>) {
+        for ((binding, times), out) in [Some(self.from), self.to].into_iter().zip(self.times).zip(out) {
+            let Some(binding) = binding else { break };
+            for &time in &times[..Part::<S>::WIDTH] {
+                out.push(Cursor::new(simd, Sample { skeleton, binding, time }));
+            }
+        }
+    }
+}
+
+pub(super) struct Player<'a, S: Simd> {
+    cursors: &'a Cursors<'a, S>,
     scratch: &'a mut PlayScratch,
     /// For either clip and each [`Channel`], the block that was last decoded.
     blocks: [[u16; 3]; 2],
 }
 
-impl<'a> Player<'a> {
+impl<'a, S: Simd> Player<'a, S> {
     #[inline(always)]
-    pub(super) fn new(skeleton: &'a Skeleton, scratch: &'a mut PlayScratch) -> Self {
-        Self { skeleton, scratch, blocks: [[u16::MAX; 3]; 2] }
+    pub(super) fn new(cursors: &'a Cursors<'a, S>, scratch: &'a mut PlayScratch) -> Self {
+        Self { cursors, scratch, blocks: [[u16::MAX; 3]; 2] }
     }
 
     /// Fills the rows of the channels in which characters differ. Gives those, and a group that has the others.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn play<'b, S: Simd>(
+    pub(super) fn play<'b>(
         &mut self,
         part: Part<S>,
         played: Played<'b>,
         kept: u16,
         rows: &mut Rows,
     ) -> (Differing, &'b JointGroup) {
-        let Played { from, to, times, weights } = played;
+        let Played { from, to, weights, .. } = played;
         for (clip, binding) in [Some(from), to].into_iter().flatten().enumerate() {
-            self.enter(part, clip, binding, &times[clip]);
+            self.enter(part, clip, binding);
         }
         let clips = [from, to.unwrap_or(from)].map(|binding| &binding.motion.packed);
         let (bases, slots) =
@@ -101,7 +117,7 @@ impl<'a> Player<'a> {
 
     /// Decodes the blocks that a part needs.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn enter<S: Simd>(&mut self, part: Part<S>, clip: usize, binding: &Binding, times: &[f64; WIDEST]) {
+    fn enter(&mut self, part: Part<S>, clip: usize, binding: &Binding) {
         let packed = &binding.motion.packed;
         each!(at in [0, 1, 2] => {
             let slot = &packed.slots[part.group][at];
@@ -109,8 +125,7 @@ impl<'a> Player<'a> {
                 self.blocks[clip][at] = slot.block;
                 let block = &packed.blocks[usize::from(slot.block)];
                 let decoded = &mut self.scratch.decoded;
-                for (&time, decoded) in times.iter().zip(&mut decoded[..Part::<S>::WIDTH]) {
-                    let cursor = Cursor::new(part.simd, Sample { skeleton: self.skeleton, binding, time });
+                for (cursor, decoded) in self.cursors[clip].iter().zip(&mut *decoded) {
                     cursor.decode(part.simd, block, Channel::ALL[at], decoded);
                 }
                 turn(part.simd, decoded, block.used.into(), Channel::ALL[at], &mut self.scratch.moving[clip]);

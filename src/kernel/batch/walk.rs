@@ -7,6 +7,7 @@ use super::{Abreast, Across, LaneScratch, Poses, ROOT_SLOT, WIDEST, each_lane};
 use crate::kernel::wide::{Part, each};
 use crate::math::lanes::{local_matrix, product};
 use crate::math::{JointGroup, LANES};
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 macro_rules! each_element {
@@ -22,7 +23,11 @@ pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScra
     let (steps, binds, models) =
         (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], &mut *scratch.models);
     let (rows, play_scratch) = &mut scratch.locals[0];
-    let mut player = Player::new(rig.skeleton(), play_scratch);
+    let mut cursors = [ArrayVec::new(), ArrayVec::new()];
+    if let Poses::Played(played) = poses {
+        played.locate(simd, rig.skeleton(), &mut cursors);
+    }
+    let mut player = Player::new(&cursors, play_scratch);
     let mut scatter = Scatter::new(palettes, joints, floats, streams);
     models[usize::from(ROOT_SLOT)] = each_element!(row, at => Across([f32::from(row == at); WIDEST]));
     for part in Part::all(simd, joints) {

@@ -2,7 +2,7 @@
 // posed and the fewer joints it keeps. One batch writes all palettes into one buffer, and merges the
 // footsteps.
 
-#include "handles.h"
+#include "support/handles.h"
 
 #include <algorithm>
 #include <chrono>

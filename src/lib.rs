@@ -21,6 +21,7 @@ mod pose;
 mod record;
 mod retarget;
 mod slots;
+mod sort;
 mod warning;
 mod words;
 

@@ -5,6 +5,7 @@ use super::skeleton::Skeleton;
 use super::stored::default_pose;
 use super::track::{Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES};
+use crate::sort;
 use std::sync::{Arc, Weak};
 
 /// A clip matched by path to a skeleton's joints and laid out for sampling. All characters share it.
@@ -48,7 +49,7 @@ impl Binding {
                 moving.push(Track { joint, ..track });
             }
         }
-        moving.sort_by_key(|track| (track.joint, track.channel));
+        sort::by_key(&mut moving, |track| (track.joint, track.channel));
         let source = Motion::exact(&base, &moving);
         let motion = if exact { None } else { pack(skeleton, &source, is_additive) }.unwrap_or(source);
         Self::assemble(skeleton, rig_joints, driven, motion)

@@ -5,6 +5,7 @@ use super::names::{NameFault, Names};
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Error, Result};
 use crate::math::{Channel, quat};
+use crate::sort;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
@@ -169,7 +170,7 @@ impl ClipBuilder {
                 .map_err(|fault| format!("the {what} of joint '{path}' {fault}"))?;
             tracks.push(Track { joint, channel, keys: shift.timeline(keys, values) });
         }
-        tracks.sort_by_key(|track| (track.joint, track.channel));
+        sort::by_key(&mut tracks, |track| (track.joint, track.channel));
         if let Some([track, _]) =
             tracks.array_windows().find(|[a, b]| (a.joint, a.channel) == (b.joint, b.channel))
         {

@@ -5,6 +5,7 @@ use super::packed::Grid;
 use super::skeleton::Skeleton;
 use crate::math::lanes::{Lanes, TopRows, column, dot3, each, local_matrix, product, rotation_product};
 use crate::math::{JointGroup, LANES, affine};
+use crate::sort;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use glam::{Affine3A, Mat4, Vec3};
 use std::ops::ControlFlow;
@@ -203,7 +204,7 @@ impl<'a> Gauge<'a> {
 pub(crate) fn probe_times(key_times: &[f64], grid: Grid, probes: usize) -> Vec<f64> {
     let frames = (0..grid.frames()).map(|frame| grid.time_of(frame as f64));
     let mut corners: Vec<f64> = key_times.iter().copied().chain(frames).collect();
-    corners.sort_by(f64::total_cmp);
+    sort::by(&mut corners, f64::total_cmp);
     corners.dedup_by(|next, last| (*next - *last) * grid.rate < 1e-9);
     let mut times = Vec::with_capacity(corners.len() * probes);
     for &[from, to] in corners.array_windows() {

@@ -2,6 +2,7 @@
 
 use super::names::Names;
 use super::skeleton::{Skeleton, leaf};
+use crate::sort;
 use std::collections::HashMap;
 use std::fmt;
 
@@ -178,7 +179,9 @@ impl Forest<'_> {
     /// Tries each choice among the rules, the smallest first: a rule can also part what another joins.
     fn complete(&self, mut matches: Matches, allowed: RuleSet) -> Matches {
         let mut choices: Vec<RuleSet> = (0..=allowed).filter(|choice| choice & !allowed == 0).collect();
-        choices.sort_by_key(|choice| (NameRules::from_bits(*choice).match_leaf_names, choice.count_ones()));
+        sort::by_key(&mut choices, |choice| {
+            (NameRules::from_bits(*choice).match_leaf_names, choice.count_ones())
+        });
         for rules in choices.into_iter().map(NameRules::from_bits) {
             if matches.iter().all(Option::is_some) {
                 break;

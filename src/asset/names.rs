@@ -1,3 +1,4 @@
+use crate::sort;
 use std::ffi::CStr;
 
 /// A list of distinct strings in one block, each readable from Rust and from C.
@@ -32,7 +33,7 @@ impl Names {
             names.text.push('\0');
             names.starts.push(names.text.len());
         }
-        names.sorted.sort_by_key(|&index| list[index].as_ref());
+        sort::by_key(&mut names.sorted, |&index| list[index].as_ref());
         match names.sorted.windows(2).find(|pair| names.get(pair[0]) == names.get(pair[1])) {
             Some(pair) => Err(NameFault::Repeated(pair[1])),
             None => Ok(names),

@@ -6,6 +6,7 @@ use super::root_track::RootTrack;
 use super::skeleton::Skeleton;
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Error, Result};
+use crate::sort;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -89,8 +90,8 @@ impl ClipNotes {
             place("marker", &marker.name, &mut marker.time)?;
             marker.time = if marker.time == duration { 0.0 } else { marker.time };
         }
-        self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
-        self.markers.sort_by(|a, b| a.time.total_cmp(&b.time));
+        sort::by(&mut self.events, |a, b| a.time.total_cmp(&b.time));
+        sort::by(&mut self.markers, |a, b| a.time.total_cmp(&b.time));
         let around = self.markers.first().map(|first| (first, first.time + duration));
         let next = self.markers.iter().skip(1).map(|marker| (marker, marker.time)).chain(around);
         let mut pairs = self.markers.iter().zip(next).filter(|_| self.markers.len() > 1);
@@ -175,7 +176,7 @@ impl Clip {
 /// Every time of some lists, in order. Times that differ only by rounding count as one.
 pub(super) fn merged_times(times: impl Iterator<Item = f64>) -> Arc<[f64]> {
     let mut times: Vec<f64> = times.collect();
-    times.sort_by(f64::total_cmp);
+    sort::by(&mut times, f64::total_cmp);
     times.dedup_by(|later, earlier| *later - *earlier < 1e-7);
     times.into()
 }

@@ -7,6 +7,7 @@ use super::rig::UpAxis;
 use super::skeleton::Skeleton;
 use super::track::Track;
 use crate::math::{Channel, affine};
+use crate::sort;
 use glam::{DMat4, DQuat, Vec3};
 
 /// A USD file's up axis and unit. Between USD files that agree on them, a clip is in its skeleton's space.
@@ -106,7 +107,7 @@ impl ClipOrigin {
 /// Files misstate their units, and rigs get resized as a whole. So the scale that the files declare counts
 /// only if it fits the ratios of the bones' lengths better than none does.
 fn believed_scale(declared: f64, mut ratios: Vec<f64>) -> f64 {
-    ratios.sort_by(f64::total_cmp);
+    sort::by(&mut ratios, f64::total_cmp);
     let median = ratios.get(ratios.len() / 2).copied().unwrap_or(declared);
     let misfit = |scale: f64| (scale / median).max(median / scale);
     if (declared - 1.0).abs() > 1e-5 && misfit(declared) < misfit(1.0) { declared } else { 1.0 }

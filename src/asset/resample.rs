@@ -5,6 +5,7 @@ use super::packed::{Field, Grid, Layout, Packed};
 use super::track::Track;
 use crate::math::keys::{LONGEST_CHORD, project};
 use crate::math::{Channel, JointGroup, quat};
+use crate::sort;
 use glam::{Quat, Vec3};
 
 /// Frames allowed for each key of the longest track; beyond that the keys count as sparse.
@@ -22,7 +23,7 @@ pub(crate) fn key_times(tracks: &[Track]) -> Vec<f64> {
     let mut lists: Vec<_> = tracks.iter().map(|track| &*track.keys.times).collect();
     lists.dedup();
     let mut times = lists.concat();
-    times.sort_by(f64::total_cmp);
+    sort::by(&mut times, f64::total_cmp);
     times.dedup();
     times
 }
@@ -37,7 +38,7 @@ pub(crate) fn grids(tracks: &[Track], densities: &[f64]) -> Vec<Grid> {
     let same_time = span * 1e-6 / times.len() as f64;
     let mut gaps: Vec<_> =
         times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > same_time).collect();
-    gaps.sort_by(f64::total_cmp);
+    sort::by(&mut gaps, f64::total_cmp);
     let [finest, usual] = [0, gaps.len() / 2].map(|rank| gaps.get(rank).copied().unwrap_or(span));
     let most_keys = tracks.iter().map(|track| track.keys.times.len()).max().unwrap_or(1);
     // Sparse tracks beside one long one could otherwise grow without bound.

@@ -1,6 +1,7 @@
 //! The order in which the SIMD kernels go through a hierarchy.
 
 use crate::math::LANES;
+use crate::sort;
 
 /// One joint's turn.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +34,7 @@ impl Walk {
                 local,
             });
         }
-        steps.sort_by_key(|step| depths[usize::from(step.joint) + 1]);
+        sort::by_key(&mut steps, |step| depths[usize::from(step.joint) + 1]);
         Self(steps.into())
     }
 

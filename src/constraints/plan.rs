@@ -11,6 +11,7 @@ use crate::asset::Skeleton;
 use crate::ik::Method;
 use crate::ik::reach::Span;
 use crate::slots::Slots;
+use crate::sort;
 use glam::Vec3;
 use std::cmp::Reverse;
 
@@ -120,7 +121,7 @@ impl Plan {
             self.tasks.push(Task::new(key, start..start + members.len(), rank));
             start += members.len();
         }
-        self.tasks.sort_unstable_by_key(|task| (task.rank, task.members.start));
+        sort::few_by(&mut self.tasks, |a, b| a.rank.cmp(&b.rank));
         self.put_frames_first(entries, skeleton);
         self.link_holds();
         let tasks = || self.tasks.iter().enumerate();

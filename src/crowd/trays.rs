@@ -11,6 +11,7 @@ use crate::kernel::batch::{Abreast, LaneScratch, Played, Poses, WIDEST};
 use crate::kernel::{Kernels, MatrixScratch, RotationBlend, Sample};
 use crate::math::{JointGroup, LANES};
 use crate::memory;
+use crate::sort;
 use arrayvec::ArrayVec;
 use std::sync::Arc;
 
@@ -232,7 +233,7 @@ impl Trays {
         let (skeleton, entry) = (kind.rig.skeleton(), outlet.palettes.entry);
         let pose =
             |slot: u8| &self.poses[usize::from(slot) * self.groups_in_slot..][..skeleton.rest_groups.len()];
-        waiting.sort_unstable();
+        sort::few_by(waiting, Ord::cmp);
         if is_worth_lanes {
             let poses = std::array::from_fn(|lane| pose(waiting.get(lane).unwrap_or(&waiting[0]).1));
             let places = waiting.iter().map(|&(place, _)| place);

@@ -1,6 +1,7 @@
 //! Statuses, the last error message, and the guard round every export.
 
 use crate::{Error, Result};
+use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_char;
 use std::fmt::{self, Write};
@@ -178,17 +179,24 @@ fn fail(status: ls_status, message: fmt::Arguments) -> ls_status {
     status
 }
 
+#[cold]
+#[inline(never)]
+fn refuse(error: Error) -> ls_status {
+    fail(status_of(&error), format_args!("{error}"))
+}
+
+#[cold]
+#[inline(never)]
+fn report_panic(panic: Box<dyn Any + Send>) -> ls_status {
+    let cause = crate::error::panic_text(&*panic);
+    fail(ls_status::LS_ERROR_INTERNAL, format_args!("a fault inside Lissom: {cause}"))
+}
+
 /// Runs the body of an export, and turns an error or a panic into a status and a message.
 #[inline(always)]
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> ls_status {
-    match catch_unwind(AssertUnwindSafe(body)) {
-        Ok(Ok(())) => ls_status::LS_OK,
-        Ok(Err(error)) => fail(status_of(&error), format_args!("{error}")),
-        Err(panic) => {
-            let cause = crate::error::panic_text(&*panic);
-            fail(ls_status::LS_ERROR_INTERNAL, format_args!("a fault inside Lissom: {cause}"))
-        }
-    }
+    let run = || body().map_or_else(refuse, |()| ls_status::LS_OK);
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(report_panic)
 }
 
 /// Why this thread's last failed call failed; empty if none has. Never NULL. The next failure on this

@@ -3,6 +3,7 @@
 use super::humanoid::{Humanoid, Side, words};
 use super::map::{JointMap, JointPair, JointRole};
 use crate::asset::{Rig, Skeleton};
+use crate::sort;
 use std::collections::HashMap;
 
 impl JointMap {
@@ -22,7 +23,7 @@ impl JointMap {
             map.add_side(from, to, has_hips);
         }
         map.add_namesakes(source.skeleton(), target.skeleton());
-        map.pairs.sort_by_key(|pair| pair.target);
+        sort::by_key(&mut map.pairs, |pair| pair.target);
         if let Some(top) = map.pairs.first_mut().filter(|_| !has_hips) {
             top.role = JointRole::Hips;
         }

@@ -4,6 +4,7 @@ use super::condition::Subject;
 use super::{Graph, OnLine, State, Transition};
 use crate::animator::text::ParameterKind;
 use crate::error::Result;
+use crate::sort;
 
 /// The comparisons after which the search for cycles stops, so that no graph takes long to compile.
 const MOST_WORK: usize = 20_000_000;
@@ -52,7 +53,7 @@ fn probes(graph: &Graph) -> Vec<(u16, f64)> {
         };
         probes.extend(values.map(|value| (parameter, value)));
     }
-    probes.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    sort::by(&mut probes, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     probes.dedup();
     probes
 }

@@ -4,6 +4,7 @@ use super::condition::Condition;
 use super::{Change, Graph, OnLine, State, Transition, is_within};
 use crate::animator::text::{Handover, TransitionDesc};
 use crate::error::{Result, require, require_non_negative};
+use crate::sort;
 use std::cmp::Reverse;
 
 const ANY: &str = "any";
@@ -64,6 +65,9 @@ pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &Transiti
             }
         }
     }
-    graph.states.iter_mut().for_each(|state| state.exits.sort_by_key(|&exit| ranks[usize::from(exit)]));
+    graph
+        .states
+        .iter_mut()
+        .for_each(|state| sort::by_key(&mut state.exits, |&exit| ranks[usize::from(exit)]));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Blend spaces: from parameters to the weights of at most three clips.
 
+use crate::sort;
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
@@ -77,7 +78,7 @@ impl Space {
     pub(super) fn line(parameter: u16, places: &[Vec2]) -> Result<Self, Fault> {
         distinct(places)?;
         let mut points: Vec<(f64, u16)> = places.iter().map(|place| place.x.into()).zip(0..).collect();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort::by(&mut points, |a, b| a.0.total_cmp(&b.0));
         match points.is_empty() {
             true => Err((None, "the blend space has no points".into())),
             false => Ok(Self::Line { parameter, points }),
@@ -97,8 +98,8 @@ impl Space {
         };
         let cells = triangles.as_chunks().0.iter().filter(has_area);
         let mut cells: Vec<[u16; 3]> = cells.map(|cell| cell.map(|corner| corner as u16)).collect();
-        cells.iter_mut().for_each(|cell| cell.sort_unstable());
-        cells.sort_unstable();
+        cells.iter_mut().for_each(|cell| sort::by(cell, Ord::cmp));
+        sort::by(&mut cells, Ord::cmp);
         if cells.is_empty() {
             let reason =
                 "degenerate blend cell: a 2D blend space needs three points that are not in one line";
@@ -109,7 +110,7 @@ impl Space {
             return Err((Some(point), "degenerate blend cell: every cell at this point is flat".into()));
         }
         let mut sides: Vec<[u16; 2]> = cells.iter().flat_map(|&[a, b, c]| [[a, b], [a, c], [b, c]]).collect();
-        sides.sort_unstable();
+        sort::by(&mut sides, Ord::cmp);
         let border =
             sides.chunk_by(|a, b| a == b).filter(|same| same.len() == 1).map(|same| same[0]).collect();
         Ok(Self::Plane { parameters, points, cells, border })

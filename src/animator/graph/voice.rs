@@ -7,6 +7,7 @@
 use super::condition::SLACK;
 use crate::animator::text::Playback;
 use crate::asset::{Clip, ClipEvent, Marker};
+use crate::sort;
 
 /// The most beats before a group's clips are all back where they started.
 const LONGEST_PERIOD: usize = 240;
@@ -167,7 +168,7 @@ impl Voice {
                 let time = if event.0.time == duration { 0.0 } else { event.0.time };
                 self.cues.extend(beats_at(&self.beats, time, duration).map(|beat| cue(event, beat)));
             }
-            self.cues.sort_by(|a, b| a.beat.total_cmp(&b.beat));
+            sort::by(&mut self.cues, |a, b| a.beat.total_cmp(&b.beat));
         } else {
             self.cues.extend(events.clone().map(|event| cue(event, event.0.time / duration)));
             let is_passed_again = |time: f64| playback == Playback::PingPong && time > 0.0 && time < duration;

@@ -3,6 +3,7 @@
 use super::builder::{MeshBuilder, MeshJoint};
 use super::{Checked, MOST_ENTRIES, require_finite, require_length, require_points};
 use crate::asset::Skeleton;
+use crate::sort;
 
 /// The largest `max_influences`.
 pub(super) const WIDEST_CUT: usize = 256;
@@ -60,7 +61,7 @@ impl Table {
         let mut rows: Vec<&[Influence]> = vec![&[]; if is_rigid { 1 } else { mesh.points.len() }];
         for row in list.chunk_by_mut(|a, b| a.row == b.row) {
             let index = row[0].row as usize;
-            row.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            sort::by(row, |a, b| b.weight.total_cmp(&a.weight));
             let kept = if mesh.max_influences == 0 { row.len() } else { row.len().min(mesh.max_influences) };
             let row = &mut row[..kept];
             if !normalizes || normalize(row) {
@@ -125,7 +126,7 @@ fn list(mesh: &MeshBuilder, joint_count: usize) -> Checked<Vec<Influence>> {
         }
         list.push(Influence { row, joint, weight });
     }
-    list.sort_by_key(|influence| (influence.row, influence.joint));
+    sort::by_key(&mut list, |influence| (influence.row, influence.joint));
     list.dedup_by(|later, first| {
         let is_repeat = (later.row, later.joint) == (first.row, first.joint);
         if is_repeat {

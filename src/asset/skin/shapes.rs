@@ -2,6 +2,7 @@
 
 use super::builder::BlendShapeKeys;
 use super::{Checked, MOST_ENTRIES, require_finite, require_length, require_points};
+use crate::sort;
 use glam::Vec3;
 use std::ops::Range;
 
@@ -50,7 +51,7 @@ impl ShapeTarget {
             (point, offset, self.normal_offsets.get(at).copied().unwrap_or_default())
         };
         let mut entries: Vec<_> = self.offsets.iter().enumerate().map(entry).collect();
-        entries.sort_by_key(|entry| entry.0);
+        sort::by_key(&mut entries, |entry| entry.0);
         entries.dedup_by(|later, first| {
             if later.0 == first.0 {
                 *first = (first.0, first.1 + later.1, first.2 + later.2);
@@ -63,7 +64,7 @@ impl ShapeTarget {
             let own = copies[copies.partition_point(|copy| copy.0 < point)..].iter();
             entries.extend(own.take_while(|copy| copy.0 == point).map(|copy| (copy.1, offset, normal)));
         }
-        entries.sort_by_key(|entry| entry.0);
+        sort::by_key(&mut entries, |entry| entry.0);
         let turns_normals = entries.iter().any(|entry| entry.2 != Vec3::ZERO);
         Self {
             weight: self.weight,
@@ -96,7 +97,7 @@ impl Shapes {
     /// `source_points` gives the point behind each vertex.
     pub(super) fn new(keys: &[BlendShapeKeys], points: usize, source_points: &[u32]) -> Checked<Self> {
         let mut copies: Vec<(u32, u32)> = source_points.iter().copied().zip(0..).skip(points).collect();
-        copies.sort_unstable();
+        sort::by(&mut copies, Ord::cmp);
         let (mut all, mut offsets) = (Self::default(), 0);
         for (index, BlendShapeKeys { name, default_weight, targets }) in keys.iter().enumerate() {
             if name.is_empty() || name.contains('\0') {
@@ -117,7 +118,7 @@ impl Shapes {
                 all.targets.push(target);
             }
             let own = &mut all.targets[first..];
-            own.sort_by(|a, b| a.weight.total_cmp(&b.weight));
+            sort::by(own, |a, b| a.weight.total_cmp(&b.weight));
             if let Some(pair) = own.windows(2).find(|pair| pair[1].weight - pair[0].weight < 1e-6) {
                 return Err(format!("blend shape '{name}' has two targets at weight {}", pair[0].weight));
             }

@@ -4,6 +4,7 @@ use crate::asset::{Clip, Rig};
 use crate::constraints::{Constraints, Footing, Setup};
 use crate::error::{Result, require, require_finite, require_fraction};
 use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
+use crate::sort;
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -69,7 +70,7 @@ impl ContactTrack {
         let low = motions.iter().flatten().filter(|(height, _)| *height <= footing.plant_height);
         let median = |axis: usize| {
             let mut speeds: Vec<f32> = low.clone().map(|(_, velocity)| velocity[axis]).collect();
-            speeds.sort_by(f32::total_cmp);
+            sort::by(&mut speeds, f32::total_cmp);
             speeds.get(speeds.len() / 2).copied().unwrap_or(0.0)
         };
         let (ground, mut spans) = (Vec3::new(median(0), 0.0, median(2)), Vec::new());

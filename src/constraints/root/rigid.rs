@@ -9,6 +9,7 @@ use crate::constraints::wish::{self, Wish};
 use crate::constraints::{Goal, GoalKind};
 use crate::ik::aim::Ray;
 use crate::math::{Transform, affine, quat, rotation};
+use crate::sort;
 use glam::{Affine3A, BVec3, Mat3, Quat, Vec3};
 
 /// A radian counts as this many metres.
@@ -247,7 +248,7 @@ fn fit(start: Motion, pulls: &[Pull], lower: &[Pull], axes: &Axes, iterations: &
 /// The motion of the body, and the iterations that it took.
 pub(in crate::constraints) fn solve_rigidly(pulls: &mut [Pull], axes: &Axes) -> (Affine3A, u32) {
     let order = |pull: &Pull| (pull.goal.is_additive, pull.goal.priority);
-    pulls.sort_unstable_by(|a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
+    sort::few_by(pulls, |a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
     let (absolute, additive) = pulls.split_at(pulls.partition_point(|pull| !pull.goal.is_additive));
     let (mut motion, mut iterations, mut done) = (Motion::default(), 0, 0);
     for level in absolute.chunk_by(|a, b| a.goal.priority == b.goal.priority) {

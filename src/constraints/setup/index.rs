@@ -1,5 +1,6 @@
 use crate::constraints::Name;
 use crate::error::{Error, Result};
+use crate::sort;
 
 /// Finds the place in a list of what has a name.
 #[derive(Debug, Default)]
@@ -9,7 +10,7 @@ impl Index {
     /// Refuses a name that is empty, repeated, or of no use to C.
     pub(super) fn of<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Result<Self> {
         let mut named: Vec<_> = names.zip(0..).map(|(name, at)| (Name::new(name), at, name)).collect();
-        named.sort_unstable();
+        sort::by(&mut named, Ord::cmp);
         if named.iter().any(|(.., name)| name.is_empty() || name.contains('\0')) {
             return Err(Error::InvalidSetup(format!("the name of a {kind} is empty or holds a NUL")));
         }
@@ -22,7 +23,7 @@ impl Index {
     /// Of equal names, the one that was there first wins.
     pub(crate) fn with_aliases<'a>(mut self, aliases: impl Iterator<Item = (&'a str, u32)>) -> Self {
         self.0.extend(aliases.map(|(alias, at)| (Name::new(alias), at)));
-        self.0.sort_by_key(|&(name, _)| name);
+        sort::by_key(&mut self.0, |&(name, _)| name);
         self.0.dedup_by_key(|&mut (name, _)| name);
         self
     }

@@ -4,6 +4,7 @@ use super::solid::{Face, Solid};
 use crate::asset::Skeleton;
 use crate::constraints::Name;
 use crate::math::{Transform, affine};
+use crate::sort;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +109,7 @@ impl CoarseSet {
         };
         let mut members: Vec<_> =
             fine.iter().enumerate().map(|(at, shape)| (leader(shape).unwrap_or(at), at)).collect();
-        members.sort_unstable();
+        sort::by(&mut members, Ord::cmp);
 
         let mut set = Self { shapes: Vec::new(), stand_ins: vec![(0, None); fine.len()] };
         for group in members.chunk_by(|a, b| a.0 == b.0) {

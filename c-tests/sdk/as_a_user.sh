@@ -80,7 +80,7 @@ fetch_content() {
     # A repository of the working tree as it is, so that cargo's folder can be shared with it.
     git init --quiet --initial-branch=main origin
     local git=(git -C "$SOURCE" "--git-dir=$work/origin/.git" --work-tree=.)
-    "${git[@]}" add --all -- .cargo Cargo.* CMakeLists.txt build.rs benches cmake include src
+    "${git[@]}" add --all -- .cargo Cargo.* CMakeLists.txt build.rs assets benches cmake include src
     "${git[@]}" -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m Test
     build_project "-DFETCH=file://$work/origin" "-DCMAKE_BUILD_TYPE=$CONFIG" "-DLISSOM_CARGO_TARGET_DIR=$TARGET_DIR"
     run_project "$mannequin"

@@ -66,6 +66,49 @@ static void layers_merge_by_time_and_states_announce_themselves(void) {
     dismiss(actor);
 }
 
+// The two clips step at 0.2 and 0.7 of their lengths, and at 0.3 and 0.6.
+#define OUT_OF_STEP                                                                   \
+    "parameter x float\nclip bend\nevent step 0.2\nevent step 0.7\nevent start 0\n"   \
+    "clip slow\nevent step 0.6\nevent step 1.2 cosmetic\nevent start end\nsync gait phase\n"
+
+static void a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event(void) {
+    static const struct {
+        double from, phase;
+        const char *before, *after;
+    } cases[] = {{0, 0.25, "step", "step"},
+                 {1, 0.25, "", "step step"},
+                 {0, 0.65, "step", "step"},
+                 {1, 0.65, "step step", ""}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const actor actor = cast(OUT_OF_STEP "state s blend1d x once\npoint bend 0\npoint slow 1 rate 2");
+        set_float(actor, "x", cases[i].from);
+        tick(actor, cases[i].phase);
+        CHECK_TEXT(event_names(actor), cases[i].before);
+        set_float(actor, "x", 1 - cases[i].from);
+        tick(actor, 0.9 - cases[i].phase);
+        CHECK_TEXT(event_names(actor), cases[i].after);
+        dismiss(actor);
+    }
+}
+
+static void each_loop_has_its_events_however_often_the_lead_changes(void) {
+    const char *const graphs[] = {
+        OUT_OF_STEP "state s blend1d x\npoint bend 0\npoint slow 1 rate 2",
+        OUT_OF_STEP "state a clip bend sync gait\nstate b clip slow rate 2 sync gait\n"
+                    "transition a -> b fade 0.05 when x > 0.5\ntransition b -> a inertialize 0.1 when x < 0.5"};
+    for (size_t i = 0; i < 2 * COUNT(graphs); i++) {
+        const actor actor = cast(graphs[i / 2]);
+        uint32_t count = 0;
+        for (int frame = 0; frame < 1000; frame++) {
+            set_float(actor, "x", sin(frame * frame) > 0);
+            tick(actor, i % 2 ? -0.02 : 0.02);
+            count += ls_animator_event_count(actor.animator);
+        }
+        CHECK_EQUAL(count, 20 * 3);
+        dismiss(actor);
+    }
+}
+
 static void gameplay_overflow_refuses_the_tick_and_cosmetic_overflow_is_counted(void) {
     ls_rig *rig = stage_rig();
     ls_animator_options options;
@@ -259,6 +302,8 @@ int main(void) {
     RUN(a_ping_pong_fires_once_at_each_turn_and_a_one_shot_once_at_its_end);
     RUN(a_seek_is_silent);
     RUN(layers_merge_by_time_and_states_announce_themselves);
+    RUN(a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event);
+    RUN(each_loop_has_its_events_however_often_the_lead_changes);
     RUN(gameplay_overflow_refuses_the_tick_and_cosmetic_overflow_is_counted);
     RUN(a_one_shot_turn_is_ninety_degrees_at_any_rate);
     RUN(steps_compose_across_loops_and_reversal);

@@ -1,11 +1,11 @@
 //! Gathers the events that a tick crosses.
 
 use super::clock::beats_moved;
-use super::graph::voice::Voice;
-use super::graph::{Graph, State};
-use super::layer::{LayerState, Playing};
+use super::graph::{Graph, MOST_LAYERS};
+use super::layer::{LayerState, MOST_PLAYING, Playing};
+use super::speaker::{Passage, Speaker};
 use crate::error::{Error, Result};
-use std::ops::Range;
+use arrayvec::ArrayVec;
 
 /// Something that happened in a tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,40 +40,34 @@ pub(super) struct Events {
     capacity: usize,
 }
 
-/// A clip that fires, and the numbers of the cues that it crossed.
-struct Crossing<'a> {
-    layer: usize,
-    state: &'a State,
-    playing: &'a Playing,
-    voice: &'a Voice,
+/// A state that fires, by its layer and its place in that.
+struct Crossing {
+    layer: u8,
+    place: u8,
     weight: f32,
-    is_fading_out: bool,
-    numbers: Range<i64>,
+    passage: Passage,
 }
 
 /// A state fires the events of its heaviest clip. Of a layer's states that are in step, only the heaviest
 /// fires, or each footfall would come twice.
-fn crossings<'a>(graph: &'a Graph, layers: &'a [LayerState], step: f64, mut visit: impl FnMut(Crossing<'a>)) {
-    for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| layer.weight > 0.0) {
-        let weighted = layer.weighted(-0.5 * step);
-        for (playing, weight) in weighted.clone() {
-            let state = graph.state(playing.state);
-            let Some(voice) = playing.leader(state).filter(|voice| !voice.cues.is_empty()) else { continue };
-            let [from, to] = playing.span();
-            let numbers = voice.crossed(from, to, state.playback);
-            if numbers.is_empty() {
+fn cross(graph: &Graph, layers: &mut [LayerState], step: f64, mut visit: impl FnMut(Crossing)) {
+    for (index, layer) in (0..).zip(layers) {
+        if layer.weight == 0.0 {
+            layer.playing.iter_mut().for_each(|playing| playing.speaker = None);
+            continue;
+        }
+        let weigh = |(playing, weight): (&Playing, f32)| (graph.state(playing.state).group, weight);
+        let members: ArrayVec<_, MOST_PLAYING> = layer.weighted(-0.5 * step).map(weigh).collect();
+        for (place, &(group, weight)) in members.iter().enumerate() {
+            let in_step =
+                (0..members.len()).filter(|&other| other == place || group.is_some() && members[other].0 == group);
+            if in_step.clone().max_by(|&a, &b| members[a].1.total_cmp(&members[b].1)) != Some(place) {
                 continue;
             }
-            let in_step = weighted
-                .clone()
-                .filter(|(other, _)| state.group.is_some() && graph.state(other.state).group == state.group);
-            if in_step
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-                .is_none_or(|(heaviest, _)| std::ptr::eq(heaviest, playing))
-            {
-                let (weight, is_fading_out) =
-                    (weight * layer.weight, !std::ptr::eq(playing, layer.current()));
-                visit(Crossing { layer: index, state, playing, voice, weight, is_fading_out, numbers });
+            let (passage, speaker) = Speaker::follow(graph, &layer.playing[place]);
+            in_step.for_each(|member| layer.playing[member].speaker = speaker);
+            if !passage.is_empty() {
+                visit(Crossing { layer: index, place: place as u8, weight: weight * layer.weight, passage });
             }
         }
     }
@@ -118,31 +112,45 @@ impl Events {
     pub(super) fn gather(
         &mut self,
         graph: &Graph,
-        layers: &[LayerState],
+        layers: &mut [LayerState],
         step: f64,
         seconds: f64,
     ) -> Result<()> {
+        let mut crossings = ArrayVec::<_, { MOST_LAYERS * MOST_PLAYING }>::new();
+        cross(graph, layers, step, |crossing| crossings.push(crossing));
         let (mut needed, mut cosmetic) = (announcements(graph, layers).count() as u64, 0u64);
-        crossings(graph, layers, step, |Crossing { voice, numbers, .. }| {
-            let gameplay = voice.gameplay_among(&numbers);
-            needed = needed.saturating_add(gameplay);
-            cosmetic = cosmetic.saturating_add((numbers.end - numbers.start) as u64 - gameplay);
-        });
+        for Crossing { layer, place, passage, .. } in &crossings {
+            let playing = &layers[usize::from(*layer)].playing[usize::from(*place)];
+            let counts = playing.leader(graph.state(playing.state)).map_or([0; 2], |voice| passage.counts(voice));
+            (needed, cosmetic) = (needed.saturating_add(counts[0]), cosmetic.saturating_add(counts[1]));
+        }
         let overflow = || Error::EventOverflow { needed, capacity: self.capacity };
         let mut spare = (self.capacity as u64).checked_sub(needed).ok_or_else(overflow)?;
         self.list.clear();
         self.dropped = cosmetic.saturating_sub(spare);
         if needed > 0 || cosmetic > 0 {
             self.list.extend(announcements(graph, layers));
-            crossings(graph, layers, step, |crossing| self.add(&crossing, &mut spare, step, seconds));
+            for crossing in &crossings {
+                self.add(graph, &layers[usize::from(crossing.layer)], crossing, &mut spare, [step, seconds]);
+            }
         }
         Ok(())
     }
 
-    fn add(&mut self, crossing: &Crossing, spare: &mut u64, step: f64, seconds: f64) {
-        let Crossing { layer, state, playing, voice, weight, is_fading_out, .. } = *crossing;
-        let (mut numbers, moved) = (crossing.numbers.clone(), beats_moved(state, playing));
-        let (mut gameplay, is_reversed) = (voice.gameplay_among(&numbers), moved < 0.0);
+    fn add(
+        &mut self,
+        graph: &Graph,
+        layer: &LayerState,
+        crossing: &Crossing,
+        spare: &mut u64,
+        [step, seconds]: [f64; 2],
+    ) {
+        let Crossing { place, weight, ref passage, .. } = *crossing;
+        let playing = &layer.playing[usize::from(place)];
+        let (state, is_fading_out) = (graph.state(playing.state), !std::ptr::eq(playing, layer.current()));
+        let Some(voice) = playing.leader(state) else { return };
+        let (mut numbers, moved) = (passage.firing(), beats_moved(state, playing));
+        let ([mut gameplay, _], is_reversed) = (passage.counts(voice), moved < 0.0);
         // A one-shot that ended early moved for only a part of the tick.
         let whole = if state.playback == super::Playback::Once {
             moved.abs().max(playing.pace.abs() * step)
@@ -150,20 +158,18 @@ impl Events {
             moved.abs()
         };
         while gameplay > 0 || *spare > 0 {
-            let Some(number) = (if is_reversed { numbers.next_back() } else { numbers.next() }) else {
-                break;
-            };
+            let Some(number) = numbers.next() else { break };
             let (cue, periods) = voice.cue(number);
             let room = if cue.is_cosmetic { &mut *spare } else { &mut gameplay };
             let Some(left) = room.checked_sub(1) else { continue };
             *room = left;
-            let reached = ((cue.beat - playing.from) + (periods * state.period as i64) as f64).abs();
-            let offset = (reached / whole).min(1.0) * seconds;
+            let reached = ((cue.beat - playing.from) + (periods * state.period as i64) as f64) * moved.signum();
+            let offset = if reached > 0.0 { (reached / whole).min(1.0) * seconds } else { 0.0 };
             let event = Event {
                 name: cue.name as usize,
                 value: cue.value,
                 offset,
-                layer,
+                layer: state.layer,
                 state: playing.state.into(),
                 clip: Some((voice.clip.into(), cue.time)),
                 weight,

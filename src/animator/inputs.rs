@@ -173,12 +173,12 @@ impl Animator {
             _ => (seconds / leader.duration).clamp(0.0, 1.0),
         };
         let (beat, group) = (leader.beat_at(phase, state.playback), state.group);
-        self.layers[layer].playing[newest].beat = beat;
         for other in 0..self.layers.len() {
-            let mut has_moved = other == layer;
-            for playing in &mut self.layers[other].playing {
-                if group.is_some() && self.graph.state(playing.state).group == group {
-                    (playing.beat, has_moved) = (beat, true);
+            let mut has_moved = false;
+            for (place, playing) in self.layers[other].playing.iter_mut().enumerate() {
+                let is_in_step = group.is_some() && self.graph.state(playing.state).group == group;
+                if is_in_step || (other, place) == (layer, newest) {
+                    (playing.beat, playing.speaker, has_moved) = (beat, None, true);
                 }
             }
             if has_moved {

@@ -4,6 +4,7 @@ use super::graph::condition::{SLACK, Subject};
 use super::graph::space::Shares;
 use super::graph::voice::{Position, Voice};
 use super::graph::{Change, Graph, State};
+use super::speaker::Speaker;
 use super::text::Playback;
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,7 @@ pub(super) struct Playing {
     pub(super) plays: f64,
     /// The age at which it has taken over from those before it.
     pub(super) fade: f64,
+    pub(super) speaker: Option<Speaker>,
     /// The beat at which this tick started, and the periods that it crossed.
     #[serde(skip)]
     pub(super) from: f64,
@@ -76,7 +78,9 @@ impl Playing {
         let end = if state.playback == Playback::Once { 1.0f64.next_up() } else { state.period as f64 };
         let are_times = [self.age, self.plays, self.fade].iter().all(|time| time.is_finite() && *time >= 0.0);
         let is_placed = (0.0..end).contains(&self.beat) && self.pace.is_finite();
-        state.layer == layer && self.shares.is_valid(state.voices.len()) && is_placed && are_times
+        let has_voices =
+            self.shares.is_valid(state.voices.len()) && self.speaker.is_none_or(|speaker| speaker.is_valid(graph));
+        state.layer == layer && has_voices && is_placed && are_times
     }
 }
 

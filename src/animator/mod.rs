@@ -17,6 +17,7 @@ mod inputs;
 mod layer;
 mod plan;
 mod root;
+mod speaker;
 mod swap;
 mod text;
 mod transitions;

@@ -96,6 +96,7 @@ impl Animator {
                 shares: new.shares,
                 beat: new.beat,
                 pace,
+                speaker: None,
                 ..*playing
             });
         }

@@ -79,6 +79,7 @@ pub(super) fn entered(
         Some(member) => member.beat,
         None => playing.leader(state).map_or(0.0, |leader| leader.beat_at(phase, state.playback)),
     };
+    playing.speaker = layers[state.layer].playing.iter().find(is_in_step).and_then(|member| member.speaker);
     playing
 }
 

@@ -15,7 +15,6 @@ pub(super) type Line = (usize, Statement);
 
 /// So that every index fits 16 bits and no check takes long.
 const MOST_STATEMENTS: usize = 10_000;
-const MOST_LAYERS: usize = 32;
 const MOST_POINTS: usize = 256;
 
 /// A clip that a state plays, before it is laid out.

@@ -20,6 +20,9 @@ use space::Space;
 use std::sync::Arc;
 use voice::Voice;
 
+/// So that a layer is one bit of a `u32`.
+pub(super) const MOST_LAYERS: usize = 32;
+
 /// What a graph is compiled with, beside its rig.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

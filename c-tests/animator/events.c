@@ -67,9 +67,8 @@ static void layers_merge_by_time_and_states_announce_themselves(void) {
 }
 
 // The two clips step at 0.2 and 0.7 of their lengths, and at 0.3 and 0.6.
-#define OUT_OF_STEP                                                                   \
-    "parameter x float\nclip bend\nevent step 0.2\nevent step 0.7\nevent start 0\n"   \
-    "clip slow\nevent step 0.6\nevent step 1.2 cosmetic\nevent start end\nsync gait phase\n"
+#define BEND_STEPS "parameter x float\nclip bend\nevent step 0.2\nevent step 0.7\n"
+#define SLOW_STEPS "clip slow\nevent step 0.6\nevent step 1.2 cosmetic\n"
 
 static void a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event(void) {
     static const struct {
@@ -80,7 +79,8 @@ static void a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event(voi
                  {0, 0.65, "step", "step"},
                  {1, 0.65, "step step", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const actor actor = cast(OUT_OF_STEP "state s blend1d x once\npoint bend 0\npoint slow 1 rate 2");
+        const actor actor =
+            cast(BEND_STEPS SLOW_STEPS "state s blend1d x once\npoint bend 0\npoint slow 1 rate 2");
         set_float(actor, "x", cases[i].from);
         tick(actor, cases[i].phase);
         CHECK_TEXT(event_names(actor), cases[i].before);
@@ -92,12 +92,16 @@ static void a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event(voi
 }
 
 static void each_loop_has_its_events_however_often_the_lead_changes(void) {
-    const char *const graphs[] = {
-        OUT_OF_STEP "state s blend1d x\npoint bend 0\npoint slow 1 rate 2",
-        OUT_OF_STEP "state a clip bend sync gait\nstate b clip slow rate 2 sync gait\n"
-                    "transition a -> b fade 0.05 when x > 0.5\ntransition b -> a inertialize 0.1 when x < 0.5"};
-    for (size_t i = 0; i < 2 * COUNT(graphs); i++) {
-        const actor actor = cast(graphs[i / 2]);
+    const char *const states[] = {
+        "state s blend1d x\npoint bend 0\npoint slow 1 rate 2",
+        ("sync gait phase\nstate a clip bend sync gait\nstate b clip slow rate 2 sync gait\n"
+         "transition a -> b fade 0.05 when x > 0.5\ntransition b -> a inertialize 0.1 when x < 0.5")};
+    for (size_t i = 0; i < 2 * COUNT(states); i++) {
+        // The two clips have a third event on either side of the seam.
+        char text[512];
+        (void)snprintf(text, sizeof text, BEND_STEPS "event lap 0\n" SLOW_STEPS "event lap end\n%s",
+                       states[i / 2]);
+        const actor actor = cast(text);
         uint32_t count = 0;
         for (int frame = 0; frame < 1000; frame++) {
             set_float(actor, "x", sin(frame * frame) > 0);
@@ -204,6 +208,52 @@ static void blends_and_layers_share_the_step(void) {
     }
 }
 
+static void an_inertialized_switch_eases_the_roots_speed_and_keeps_its_heading(void) {
+    static const struct {
+        const char *rest;
+        double z, degrees;
+    } cases[] = {
+        // A gap of 3 m/s that dies away as a square adds a third of 0.3 s of it.
+        {"state a clip zero\nstate b clip bend\ntransition a -> b inertialize 0.3 when time >= 1", 3.3, 0},
+        {"state a clip bend\nstate b clip zero\ntransition a -> b inertialize 0.3 when time >= 1", 5.7, 0},
+        {"state a clip zero\nstate b clip bend\ntransition a -> b cut when time >= 1", 3, 0},
+        {"state a clip zero once\nstate b clip zero\ntransition a -> b inertialize 0.3 when finished", 9, 0},
+        {"state a clip zero once\nstate b clip bend\ntransition a -> b inertialize 0.3 when time >= 2", 3, 0},
+        {"state a clip bend\nstate b clip veer once\ntransition a -> b inertialize 0.3 when time >= 1", NAN,
+         90}};
+    const int rates[] = {7, 144};
+    for (size_t i = 0; i < COUNT(cases) * COUNT(rates); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text, "clip zero travel 0 0 3\nclip veer root_motion planar\n%s",
+                       cases[i / 2].rest);
+        const actor actor = cast(text);
+        for (int frame = 0; frame < 3 * rates[i % 2]; frame++) {
+            tick(actor, 1.0 / rates[i % 2]);
+        }
+        if (!isnan(cases[i / 2].z)) {
+            CHECK_VEC3(info(actor).location.translation, vec3(0, 0, cases[i / 2].z), 1e-4);
+        }
+        CHECK_QUAT(info(actor).location.rotation, turn(0, 1, 0, cases[i / 2].degrees), 1e-5);
+        dismiss(actor);
+    }
+}
+
+static void a_warp_foresees_the_speed_that_an_inertialized_switch_leaves(void) {
+    const actor actor = cast("clip zero travel 0 0 3\nclip slide root_motion planar\nstate a clip zero\n"
+                             "state b clip slide once\ntransition a -> b inertialize 0.3 when time >= 1");
+    tick(actor, 1);
+    tick(actor, 0.01);
+    ls_warp_desc warp;
+    ls_warp_desc_init(&warp, sizeof warp);
+    warp.end = 1;
+    warp.target.translation = vec3(2 - 0.2, 0, 3 + 0.3);
+    CHECK_OK(ls_animator_start_warp(actor.animator, &warp));
+    CHECK_EQUAL(info(actor).warp_status, LS_WARP_ON_COURSE);
+    tick(actor, 1);
+    CHECK_EQUAL(info(actor).warp_status, LS_WARP_REACHED);
+    dismiss(actor);
+}
+
 static void a_reported_step_replaces_the_ticks_own_even_without_root_motion(void) {
     const actor actor = cast("state s clip zero");
     const ls_root_transform step = {vec3(1, 0, 0), turn(0, 1, 0, 90)};
@@ -308,6 +358,8 @@ int main(void) {
     RUN(a_one_shot_turn_is_ninety_degrees_at_any_rate);
     RUN(steps_compose_across_loops_and_reversal);
     RUN(blends_and_layers_share_the_step);
+    RUN(an_inertialized_switch_eases_the_roots_speed_and_keeps_its_heading);
+    RUN(a_warp_foresees_the_speed_that_an_inertialized_switch_leaves);
     RUN(a_reported_step_replaces_the_ticks_own_even_without_root_motion);
     RUN(a_warp_reaches_its_target_at_any_rate_and_makes_up_for_a_refused_step);
     RUN(in_a_loop_a_warp_takes_the_next_window);

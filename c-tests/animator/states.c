@@ -254,7 +254,8 @@ static void interrupting_every_third_frame_makes_no_jump(void) {
     // clips' speeds differ by 135, and a jump of a tenth of a degree would count as 60.
     const ls_vec3 fading = roughness("fade 0.3");
     CHECK(fading.x < 30 && fading.y < 0.05);
-    CHECK(roughness("inertialize 0.3").x < 30);
+    const ls_vec3 inertializing = roughness("inertialize 0.3");
+    CHECK(inertializing.x < 30 && inertializing.y < 0.05);
     CHECK(roughness("cut").x > 10000);
 }
 

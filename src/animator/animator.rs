@@ -168,7 +168,8 @@ impl Animator {
         self.follow_parameters();
         clock::advance(&self.graph, &mut self.layers, &self.parameters, step);
         if uses.events
-            && let Err(overflow) = self.events.gather(&self.graph, &mut self.layers, step.abs(), seconds.abs())
+            && let Err(overflow) =
+                self.events.gather(&self.graph, &mut self.layers, step.abs(), seconds.abs())
         {
             std::mem::swap(&mut self.layers, &mut self.earlier);
             return Err(overflow);

@@ -134,6 +134,9 @@ fn arrive(state: &State, playing: &mut Playing, (position, pace): (Position, f64
     let beats = beats_moved(state, playing);
     playing.plays += beats.abs() * playing.leader(state).map_or(0.0, |leader| leader.plays_per_beat);
     playing.is_reversed = if pace == 0.0 { playing.is_reversed } else { pace < 0.0 };
+    if beats == 0.0 && state.playback == Playback::Once && playing.is_finished(state) {
+        playing.pace = 0.0;
+    }
 }
 
 /// How far this tick moved a state; negative in reverse.

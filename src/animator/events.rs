@@ -59,8 +59,8 @@ fn cross(graph: &Graph, layers: &mut [LayerState], step: f64, mut visit: impl Fn
         let weigh = |(playing, weight): (&Playing, f32)| (graph.state(playing.state).group, weight);
         let members: ArrayVec<_, MOST_PLAYING> = layer.weighted(-0.5 * step).map(weigh).collect();
         for (place, &(group, weight)) in members.iter().enumerate() {
-            let in_step =
-                (0..members.len()).filter(|&other| other == place || group.is_some() && members[other].0 == group);
+            let in_step = (0..members.len())
+                .filter(|&other| other == place || group.is_some() && members[other].0 == group);
             if in_step.clone().max_by(|&a, &b| members[a].1.total_cmp(&members[b].1)) != Some(place) {
                 continue;
             }
@@ -121,7 +121,8 @@ impl Events {
         let (mut needed, mut cosmetic) = (announcements(graph, layers).count() as u64, 0u64);
         for Crossing { layer, place, passage, .. } in &crossings {
             let playing = &layers[usize::from(*layer)].playing[usize::from(*place)];
-            let counts = playing.leader(graph.state(playing.state)).map_or([0; 2], |voice| passage.counts(voice));
+            let counts =
+                playing.leader(graph.state(playing.state)).map_or([0; 2], |voice| passage.counts(voice));
             (needed, cosmetic) = (needed.saturating_add(counts[0]), cosmetic.saturating_add(counts[1]));
         }
         let overflow = || Error::EventOverflow { needed, capacity: self.capacity };
@@ -163,7 +164,8 @@ impl Events {
             let room = if cue.is_cosmetic { &mut *spare } else { &mut gameplay };
             let Some(left) = room.checked_sub(1) else { continue };
             *room = left;
-            let reached = ((cue.beat - playing.from) + (periods * state.period as i64) as f64) * moved.signum();
+            let reached =
+                ((cue.beat - playing.from) + (periods * state.period as i64) as f64) * moved.signum();
             let offset = if reached > 0.0 { (reached / whole).min(1.0) * seconds } else { 0.0 };
             let event = Event {
                 name: cue.name as usize,

@@ -4,7 +4,7 @@
 use super::evaluate::Poser;
 use super::plan::{Moment, PosePlan};
 use super::transitions::Switch;
-use super::{Animator, Graph};
+use super::{Animator, Graph, root};
 use crate::error::Result;
 use crate::math::JointGroup;
 use crate::pose::Curves;
@@ -130,20 +130,16 @@ impl Animator {
     /// takes no less time than another layer's had left.
     #[cold]
     pub(super) fn hide_switch(&mut self, switch: Switch, step: f64) {
+        if let Some(seconds) = switch.root_seconds {
+            let from = root::velocity(&self.graph, &self.earlier, None);
+            self.root.ease(from, root::velocity(&self.graph, &self.layers, Some(step)), seconds);
+        }
         let decay = self.progress.decay;
         if switch.seconds == 0.0 {
             if decay.layer.is_some_and(|layer| switch.cut >> layer & 1 == 1) {
                 self.progress.decay = Decay::default();
             }
             return;
-        }
-        for (index, layer) in self.earlier.iter().enumerate() {
-            if switch.crowded >> index & 1 == 1
-                && self.graph.layers[index].moves_root
-                && self.graph.uses.root_motion
-            {
-                self.root.push_out(&self.graph, layer, switch.seconds);
-            }
         }
         self.observe_shown(true);
         self.measure_gap(Some(step));

@@ -18,7 +18,7 @@ pub(super) struct Playing {
     pub(super) state: u16,
     pub(super) shares: Shares,
     pub(super) beat: f64,
-    /// Beats a second as the last tick ended; negative in reverse.
+    /// Beats a second as the last tick ended; negative in reverse, and zero once a one-shot stands at its end.
     pub(super) pace: f64,
     pub(super) is_reversed: bool,
     /// Seconds since it was entered.
@@ -78,8 +78,8 @@ impl Playing {
         let end = if state.playback == Playback::Once { 1.0f64.next_up() } else { state.period as f64 };
         let are_times = [self.age, self.plays, self.fade].iter().all(|time| time.is_finite() && *time >= 0.0);
         let is_placed = (0.0..end).contains(&self.beat) && self.pace.is_finite();
-        let has_voices =
-            self.shares.is_valid(state.voices.len()) && self.speaker.is_none_or(|speaker| speaker.is_valid(graph));
+        let has_voices = self.shares.is_valid(state.voices.len())
+            && self.speaker.is_none_or(|speaker| speaker.is_valid(graph));
         state.layer == layer && has_voices && is_placed && are_times
     }
 }

@@ -9,6 +9,7 @@ mod animator;
 mod capture;
 mod checkpoint;
 mod clock;
+mod drift;
 mod evaluate;
 mod events;
 mod graph;

@@ -1,5 +1,6 @@
 //! Blends the clips' root motion into one step for each tick.
 
+use super::drift::Drift;
 use super::graph::voice::Position;
 use super::graph::{Graph, State};
 use super::layer::{LayerState, Playing};
@@ -16,16 +17,7 @@ pub(super) struct Root {
     pub(super) location: RootTransform,
     /// Where that step started.
     start: RootTransform,
-    drift: Option<Drift>,
-}
-
-/// The velocity that states had when they were pushed out of a full layer. It dies away, as the gap that
-/// they leave in the pose does.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Drift {
-    /// Linear, then angular.
-    velocity: [DVec3; 2],
-    seconds_left: f64,
+    pub(super) drift: Option<Drift>,
 }
 
 impl Root {
@@ -43,33 +35,14 @@ impl Root {
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        let is_finite =
-            |drift: Drift| drift.velocity.iter().all(|part| part.is_finite()) && drift.seconds_left > 0.0;
         [self.motion, self.location, self.start].iter().all(RootTransform::is_valid)
-            && self.drift.is_none_or(is_finite)
+            && self.drift.is_none_or(|drift| drift.is_valid())
     }
 
-    /// Takes over the part that a layer's oldest state had in its velocity, as the next takes its weight.
-    pub(super) fn push_out(&mut self, graph: &Graph, layer: &LayerState, seconds: f64) {
-        const PROBE: f64 = 1.0 / 120.0;
-        let [oldest, next] = [0, 1].map(|index| {
-            let playing = &layer.playing[index];
-            let step = ahead(graph, playing, [0.0, playing.pace * PROBE]);
-            [step.translation, step.turn()]
-        });
-        let weight = layer.weighted(0.0).next().map_or(0.0, |(_, weight)| f64::from(weight * layer.weight));
-        let earlier = self.drift.unwrap_or_default().velocity;
-        let velocity = [0, 1].map(|part| earlier[part] + (oldest[part] - next[part]) * (weight / PROBE));
-        self.drift = Some(Drift { velocity, seconds_left: seconds });
-    }
-
-    fn drifted(&mut self, motion: RootTransform, seconds: f64) -> RootTransform {
-        let Some(Drift { velocity, seconds_left }) = self.drift else { return motion };
-        let left = (1.0 - seconds / seconds_left).max(0.0);
-        let [shift, turn] = velocity.map(|part| part * (seconds_left * (1.0 - left * left * left) / 3.0));
-        let velocity = velocity.map(|part| part * (left * left));
-        self.drift = (left > 0.0).then_some(Drift { velocity, seconds_left: seconds_left * left });
-        motion.then(&RootTransform::from_parts(shift, turn))
+    /// Goes from one [`velocity`] to another in so many seconds, instead of at once.
+    pub(super) fn ease(&mut self, from: [DVec3; 2], to: [DVec3; 2], seconds: f64) {
+        let gap = [0, 1].map(|part| from[part] - to[part]);
+        self.drift = Some(self.drift.unwrap_or_default().widened(gap, seconds)).filter(Drift::is_valid);
     }
 }
 
@@ -137,29 +110,57 @@ fn position(state: &State, beat: f64) -> Position {
     Position { beat: (beat - periods * period).clamp(0.0, period), periods: periods as i64 }
 }
 
+/// The layers' step in metres, with the weights that fades have `later` seconds from now.
+#[inline]
+fn blend(
+    graph: &Graph,
+    layers: &[LayerState],
+    later: f64,
+    span: impl Fn(&Playing) -> [Position; 2],
+) -> RootTransform {
+    let mut motion = RootTransform::IDENTITY;
+    for (layer, desc) in layers.iter().zip(&graph.layers) {
+        if !desc.moves_root || layer.weight == 0.0 {
+            continue;
+        }
+        let (mut mean, mut covered) = (Mean::default(), 0.0);
+        for (playing, weight) in layer.weighted(later) {
+            if weight > 0.0 && !playing.shares.list().is_empty() {
+                mean.add_state(graph, playing, span(playing), weight * layer.weight);
+                covered += weight * layer.weight;
+            }
+        }
+        motion = if desc.mode == LayerMode::Additive {
+            motion.then(&mean.step())
+        } else {
+            mean.add(motion, (1.0 - covered).max(0.0));
+            mean.step()
+        };
+    }
+    motion
+}
+
+/// The layers' linear and angular velocity: now, or as the tick under way began, which lasts so many seconds.
+pub(super) fn velocity(graph: &Graph, layers: &[LayerState], before_tick: Option<f64>) -> [DVec3; 2] {
+    const PROBE: f64 = 1.0 / 120.0;
+    let step = blend(graph, layers, -before_tick.unwrap_or(0.0), |playing| {
+        let state = graph.state(playing.state);
+        let (beat, way) = (before_tick.map_or(playing.beat, |_| playing.from), playing.pace * PROBE);
+        // A one-shot that has just ended still has the speed at which it arrived.
+        let end = if state.playback == Playback::Once { (beat + way).clamp(0.0, 1.0) } else { beat + way };
+        [end - way, end].map(|beat| position(state, beat))
+    });
+    [step.translation / PROBE, step.turn() / PROBE]
+}
+
 impl Animator {
     /// Fades count with their weights at the middle of the tick, so the distance hardly depends on its length.
     pub(super) fn move_root(&mut self, seconds: f64) {
-        let mut motion = RootTransform::IDENTITY;
-        for (layer, desc) in self.layers.iter().zip(&self.graph.layers) {
-            if !desc.moves_root || layer.weight == 0.0 {
-                continue;
-            }
-            let (mut mean, mut covered) = (Mean::default(), 0.0);
-            for (playing, weight) in layer.weighted(-0.5 * seconds) {
-                if weight > 0.0 && !playing.shares.list().is_empty() {
-                    mean.add_state(&self.graph, playing, playing.span(), weight * layer.weight);
-                    covered += weight * layer.weight;
-                }
-            }
-            motion = if desc.mode == LayerMode::Additive {
-                motion.then(&mean.step())
-            } else {
-                mean.add(motion, (1.0 - covered).max(0.0));
-                mean.step()
-            };
+        let mut motion = blend(&self.graph, &self.layers, -0.5 * seconds, Playing::span);
+        if let Some(drift) = self.root.drift {
+            let (step, rest) = drift.after(seconds);
+            (motion, self.root.drift) = (motion.then(&step), rest);
         }
-        let mut motion = self.root.drifted(motion, seconds);
         motion.translation *= self.options.units_per_metre;
         let motion = self.steered(motion);
         (self.root.motion, self.root.start) = (motion, self.root.location);

@@ -3,7 +3,7 @@
 use super::graph::Change;
 use super::inertia::{Decay, Scratch};
 use super::layer::Playing;
-use super::{Animator, Graph, Handover, Playback, transitions};
+use super::{Animator, Graph, Handover, Playback, root, transitions};
 use crate::asset::Rig;
 use crate::error::Result;
 use std::sync::Arc;
@@ -25,6 +25,11 @@ impl Animator {
         next.layers.iter_mut().for_each(|layer| layer.playing.clear());
         (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));
         next.follow_parameters();
+        if graph.uses.root_motion {
+            let from = root::velocity(&self.graph, &self.layers, None);
+            next.root.drift = self.root.drift;
+            next.root.ease(from, root::velocity(graph, &next.layers, None), seconds);
+        }
 
         if seconds > 0.0 && graph.rig.skeleton().has_same_joints(self.graph.rig.skeleton()) {
             self.observe_shown(false);

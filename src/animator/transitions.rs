@@ -10,8 +10,8 @@ use super::{Animator, Handover, Playback};
 pub(super) struct Switch {
     pub(super) layer: u8,
     pub(super) seconds: f64,
-    /// A bit for each layer that pushed out its oldest state to make room for another fade.
-    pub(super) crowded: u32,
+    /// The longest of the switches in layers that move the root.
+    pub(super) root_seconds: Option<f64>,
     /// A bit for each layer that dropped all its states.
     pub(super) cut: u32,
 }
@@ -30,14 +30,16 @@ pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
         layers[index].left = None;
         if let Some(change) = change {
             let playing = entered(graph, layers, parameters, step, change.to, change.start);
-            if let Some(own) = enter(&mut layers[index], index, playing, change) {
-                let other = switch.unwrap_or(own);
-                let longest = if own.seconds > other.seconds { own } else { other };
-                switch = Some(Switch {
-                    crowded: own.crowded | other.crowded,
-                    cut: own.cut | other.cut,
-                    ..longest
-                });
+            if let Some(is_cut) = enter(&mut layers[index], playing, change) {
+                let (layer, seconds) = (index as u8, change.handover.seconds());
+                let all = switch.get_or_insert(Switch { layer, seconds, root_seconds: None, cut: 0 });
+                if seconds > all.seconds {
+                    (all.layer, all.seconds) = (layer, seconds);
+                }
+                all.cut |= u32::from(is_cut) << index;
+                if graph.uses.root_motion && graph.layers[index].moves_root && layers[index].weight > 0.0 {
+                    all.root_seconds = Some(seconds.max(all.root_seconds.unwrap_or(0.0)));
+                }
             }
         }
     }
@@ -83,22 +85,23 @@ pub(super) fn entered(
     playing
 }
 
-fn enter(layer: &mut LayerState, index: usize, mut playing: Playing, change: Change) -> Option<Switch> {
+/// `None` if the layer kept all its states. Otherwise, whether it dropped all, or only the oldest to make room.
+fn enter(layer: &mut LayerState, mut playing: Playing, change: Change) -> Option<bool> {
     let seconds = change.handover.seconds();
     (layer.left, layer.request) = (Some(layer.current().state), None);
     layer.locked_until = if change.is_uninterruptible { seconds } else { 0.0 };
-    let bits = match change.handover {
+    let is_cut = match change.handover {
         Handover::Fade(_) if seconds > 0.0 => {
             playing.fade = seconds;
             let is_full = layer.playing.is_full();
             layer.playing.drain(..usize::from(is_full));
-            is_full.then_some((1 << index, 0))
+            is_full.then_some(false)
         }
         _ => {
             layer.playing.clear();
-            Some((0, 1 << index))
+            Some(true)
         }
     };
     layer.playing.push(playing);
-    bits.map(|(crowded, cut)| Switch { layer: index as u8, seconds, crowded, cut })
+    is_cut
 }

@@ -4,6 +4,7 @@
 //! the steering also makes up for fades and for steps that the host refused.
 
 use super::clock::beats_moved;
+use super::drift::Drift;
 use super::graph::Graph;
 use super::graph::condition::SLACK;
 use super::layer::Playing;
@@ -95,6 +96,7 @@ struct Window {
 struct Course<'a> {
     graph: &'a Graph,
     playing: &'a Playing,
+    drift: Option<Drift>,
     units: f64,
 }
 
@@ -129,10 +131,12 @@ impl Window {
 
     /// Where the window ends from `here`, if it is steered by `turn` alone.
     fn foresee(&self, course: Course, here: RootTransform, turn: DVec3) -> RootTransform {
-        let walk = |from: RootTransform, beats| {
-            let step = root::ahead(course.graph, course.playing, beats);
+        let take = |from: RootTransform, step: RootTransform| {
             from.then(&RootTransform { translation: step.translation * course.units, ..step })
         };
+        let walk = |from, beats| take(from, root::ahead(course.graph, course.playing, beats));
+        let drift = course.drift.filter(|_| self.left > 0.0 && course.playing.pace > 0.0);
+        let here = drift.map_or(here, |drift| take(here, drift.after(self.left / course.playing.pace).0));
         let (steered, half_turn) = (self.share_left() * self.length, turn / f64::from(2 * PIECES));
         let beat = |piece: u32| self.left - steered * f64::from(PIECES - piece) / f64::from(PIECES);
         let piece =
@@ -198,6 +202,7 @@ impl Animator {
         Course {
             graph: &self.graph,
             playing: self.layers[layer].current(),
+            drift: self.root.drift,
             units: self.options.units_per_metre,
         }
     }

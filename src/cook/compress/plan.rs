@@ -41,7 +41,7 @@ pub(super) struct Job<'a> {
     pub(super) gauge: Gauge<'a>,
     pub(super) source: &'a Motion,
     pub(super) levers: Levers,
-    pub(super) compensates: bool,
+    compensates: bool,
     allows_raw: bool,
     key_times: Vec<f64>,
     /// A site so far from the origin that floats blur it by more than its tolerance, unless no bit changes.
@@ -185,8 +185,13 @@ impl<'a> Job<'a> {
     /// `None` if the plan uses more than a share of the tolerance before any bit is taken from it.
     fn attempt(&self, plan: &Plan, share: f32) -> Option<(Motion, Vec<Peak>)> {
         let finest = plan.finest();
-        (self.gauge.holds(self.source, &finest, &plan.times, share))
-            .then(|| Search::new(self, plan).run().unwrap_or_else(|| self.measured(plan, finest)))
+        if !self.gauge.holds(self.source, &finest, &plan.times, share) {
+            return None;
+        }
+        let search = |compensates| Search::new(self, plan, compensates).run();
+        // No key can make up for a parent that shrinks to nothing.
+        let found = self.compensates.then(|| search(true)).flatten().or_else(|| search(false));
+        Some(found.unwrap_or_else(|| self.measured(plan, finest)))
     }
 
     /// The motion, with what decoding it shows at each site.

@@ -17,7 +17,7 @@ const MOST_HELD: usize = 1 << 14;
 /// A bit goes if its price is within this factor of the lowest. Less is slower, and no smaller.
 const SLACK: f32 = 2.5;
 /// How often the limits are tightened for error that lies between the moments which the search sees.
-const ROUNDS: u32 = 8;
+const ROUNDS: u32 = 12;
 
 pub(super) struct Search<'a> {
     coder: Coder<'a>,
@@ -29,7 +29,7 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(job: &'a Job, plan: &'a Plan) -> Self {
+    pub(super) fn new(job: &'a Job, plan: &'a Plan, compensates: bool) -> Self {
         let layouts = plan.tracks.iter().map(|track| {
             // A quaternion moves up to twice as far as its coordinates.
             let stretch = if track.channel == Channel::Rotation { 2.0 } else { 1.0 };
@@ -37,7 +37,7 @@ impl<'a> Search<'a> {
             let width = |steps: f32| ((u32::BITS - (steps as u32).leading_zeros()) as u8).min(WIDEST);
             track.layout(((track.high - track.low) * lever).to_array().map(width))
         });
-        let coder = Coder::new(job, plan, layouts.collect());
+        let coder = Coder::new(job, plan, layouts.collect(), compensates);
         let joints: Vec<_> = (0..job.gauge.skeleton.joint_count()).collect();
         let most_keys = job.source.raw.iter().map(|track| track.keys.times.len()).max().unwrap_or(0);
         let phases = (most_keys.saturating_sub(1).div_ceil(plan.grid.intervals as usize)).clamp(1, 8);

@@ -20,6 +20,8 @@ pub(super) struct Coder<'a> {
     pub(super) layouts: Vec<Layout>,
     /// For each site, the strain that it may show here.
     pub(super) limits: Vec<f32>,
+    /// Whether a joint's keys make up for the error of its parents.
+    pub(super) compensates: bool,
     /// For each joint and [`Channel`], the index of its track.
     tracks: Vec<[Option<usize>; 3]>,
     /// For each joint, the indices of its sites.
@@ -31,7 +33,7 @@ pub(super) struct Coder<'a> {
 }
 
 impl<'a> Coder<'a> {
-    pub(super) fn new(job: &'a Job, plan: &'a Plan, layouts: Vec<Layout>) -> Self {
+    pub(super) fn new(job: &'a Job, plan: &'a Plan, layouts: Vec<Layout>, compensates: bool) -> Self {
         let joints = job.gauge.skeleton.joint_count();
         let (mut tracks, mut sites) = (vec![[None; 3]; joints], vec![Vec::new(); joints]);
         for (index, track) in plan.tracks.iter().enumerate() {
@@ -50,7 +52,7 @@ impl<'a> Coder<'a> {
             closed.fill([false; 3]);
         }
         let (limits, first_keys) = (vec![1.0; job.gauge.sites.len()], vec![[0.0; 3]; layouts.len()]);
-        Self { job, plan, layouts, limits, tracks, sites, closed, first_keys }
+        Self { job, plan, layouts, limits, compensates, tracks, sites, closed, first_keys }
     }
 }
 
@@ -149,7 +151,7 @@ impl Stretch {
         let (job, phase) = (coder.job, &self.phases[0]);
         let exact = Local::load(simd, &phase.locals[joint]);
         let (mut shift, mut turn) = ([f32x16::splat(simd, 0.0); 3], [f32x16::splat(simd, 0.0); 3]);
-        if let Some(parent) = job.gauge.skeleton.parent(joint).filter(|_| job.compensates) {
+        if let Some(parent) = job.gauge.skeleton.parent(joint).filter(|_| coder.compensates) {
             let (source, decoded) = (phase.source[parent].load(simd), phase.decoded[parent].load(simd));
             (shift, turn) = inherited_error(&source, &decoded, exact.translation);
         }
@@ -158,7 +160,7 @@ impl Stretch {
             let Layout { channel, pole, fields, .. } = coder.layouts[track];
             let wanted = match channel {
                 Channel::Translation => each!(axis in [0, 1, 2] => exact.translation[axis] - shift[axis]),
-                Channel::Rotation if job.compensates => {
+                Channel::Rotation if coder.compensates => {
                     project(corrected(exact, shift, turn, job.levers.aims[joint]), pole)
                 }
                 Channel::Rotation => project(exact.rotation, pole),

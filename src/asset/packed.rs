@@ -177,10 +177,16 @@ impl Packed {
         &mut self.keys[..length]
     }
 
+    /// The frames from one on, and the [`WINDOW`] that follows them.
+    #[inline(always)]
+    pub(crate) fn keys_from(&self, frame: usize) -> &[u8] {
+        &self.keys[frame * self.frame_bytes..]
+    }
+
     /// A frame and the next, each with the [`WINDOW`] that follows it.
     #[inline(always)]
     pub(crate) fn frames_from(&self, frame: usize) -> [&[u8]; 2] {
-        let (keys, length) = (&self.keys[frame * self.frame_bytes..], self.frame_bytes + WINDOW);
+        let (keys, length) = (self.keys_from(frame), self.frame_bytes + WINDOW);
         [&keys[..length], &keys[self.frame_bytes..][..length]]
     }
 

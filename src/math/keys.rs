@@ -58,6 +58,17 @@ impl<L> Between<L> {
     where
         L: Lanes<S>,
     {
+        let [x, y, z, w] = self.swapped(origin, step, keys);
+        let last = pole.if_equal(0.0, x, pole.if_equal(1.0, y, pole.if_equal(2.0, z, w)));
+        [pole.if_equal(0.0, w, x), pole.if_equal(1.0, w, y), pole.if_equal(2.0, w, z), last]
+    }
+
+    /// A rotation whose pole is still in the place of `w`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn swapped<S>(&self, origin: [L; 3], step: [L; 3], keys: [[L; 3]; 2]) -> [L; 4]
+    where
+        L: Lanes<S>,
+    {
         let points = each!(frame in [0, 1] => each!(axis in [0, 1, 2] => origin[axis] + keys[frame][axis] * step[axis]));
         // A point's quaternion is (point * spread, spread - 1).
         let spreads = each!(frame in [0, 1] => self.t.all(2.0) / (dot3(points[frame], points[frame]) + 1.0));
@@ -70,10 +81,7 @@ impl<L> Between<L> {
         });
         let [from, to] = each!(frame in [0, 1] => weights[frame] * spreads[frame]);
         let [x, y, z] = each!(axis in [0, 1, 2] => points[0][axis] * from + points[1][axis] * to);
-        let w = (from - weights[0]) + (to - weights[1]);
-
-        let last = pole.if_equal(0.0, x, pole.if_equal(1.0, y, pole.if_equal(2.0, z, w)));
-        [pole.if_equal(0.0, w, x), pole.if_equal(1.0, w, y), pole.if_equal(2.0, w, z), last]
+        [x, y, z, (from - weights[0]) + (to - weights[1])]
     }
 }
 

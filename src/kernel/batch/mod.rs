@@ -3,6 +3,7 @@
 //! The hierarchy is then plain arithmetic on whole registers, with no shuffle and no wait for a parent. What
 //! it costs is two transpositions: of the poses on the way in, and of the matrices on the way out.
 
+mod frames;
 mod gather;
 mod play;
 mod scatter;
@@ -69,8 +70,9 @@ pub(crate) struct LaneScratch {
     parent_slots: Vec<u16>,
     /// The top rows of a model transform in each slot.
     models: Box<[[[Across; 4]; 3]]>,
-    /// One of each, in a list because that can be allocated without aborting.
-    locals: Box<[(Rows, play::PlayScratch)]>,
+    /// Those of either clip. It is in a list because that can be allocated without aborting.
+    locals: Box<[[Rows; 2]]>,
+    frames: Box<[frames::Words]>,
 }
 
 impl LaneScratch {
@@ -80,6 +82,7 @@ impl LaneScratch {
             steps: memory::filled(joints, Step::default)?,
             models: memory::filled(joints + 2, Default::default)?,
             locals: memory::filled(1, Default::default)?,
+            frames: play::frame_room(joints)?,
         })
     }
 

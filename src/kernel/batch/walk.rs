@@ -7,7 +7,6 @@ use super::{Abreast, Across, LaneScratch, Poses, ROOT_SLOT, WIDEST, each_lane};
 use crate::kernel::wide::{Part, each};
 use crate::math::lanes::{local_matrix, product};
 use crate::math::{JointGroup, LANES};
-use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 macro_rules! each_element {
@@ -16,18 +15,23 @@ macro_rules! each_element {
     };
 }
 
+/// [`Poses`], made ready.
+enum Source<'a, S: Simd> {
+    Posed(&'a [&'a [JointGroup]; WIDEST]),
+    Played(Player<'a, S>),
+}
+
 #[inline(always)]
 pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScratch) {
     let Abreast { rig, reduction, poses, palettes, floats, streams } = characters;
     let (width, joints) = (Part::<S>::WIDTH, rig.skeleton().joint_count());
     let (steps, binds, models) =
         (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], &mut *scratch.models);
-    let (rows, play_scratch) = &mut scratch.locals[0];
-    let mut cursors = [ArrayVec::new(), ArrayVec::new()];
-    if let Poses::Played(played) = poses {
-        played.locate(simd, rig.skeleton(), &mut cursors);
-    }
-    let mut player = Player::new(&cursors, play_scratch);
+    let rows = &mut scratch.locals[0];
+    let source = match poses {
+        Poses::Played(played) => Source::Played(Player::new(simd, played, &mut scratch.frames)),
+        Poses::Posed(poses) => Source::Posed(poses),
+    };
     let mut scatter = Scatter::new(palettes, joints, floats, streams);
     models[usize::from(ROOT_SLOT)] = each_element!(row, at => Across([f32::from(row == at); WIDEST]));
     for part in Part::all(simd, joints) {
@@ -37,11 +41,11 @@ pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScra
         if kept == 0 {
             continue;
         }
-        let ([translations, rotations, scales], common) = match poses {
-            Poses::Played(played) => player.play(part, played, kept, rows),
-            Poses::Posed(poses) => {
+        let ([translations, rotations, scales], common) = match &source {
+            Source::Played(player) => player.play(part, kept, rows),
+            Source::Posed(poses) => {
                 let groups = each_lane!(lane => &poses[lane % width][part.group]);
-                (gather(part, groups, kept, rows), groups[0])
+                (gather(part, groups, kept, &mut rows[0]), groups[0])
             }
         };
         for lane in JointGroup::lanes(kept) {
@@ -49,7 +53,7 @@ pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScra
                 ($differing:ident, $rows:tt) => {
                     match $differing {
                         0 => each!(row in $rows => part.splat(common.rows[row][(part.lane + lane) % LANES])),
-                        _ => each!(row in $rows => rows[lane % LANES][row].load(simd)),
+                        _ => each!(row in $rows => rows[0][lane % LANES][row].load(simd)),
                     }
                 };
             }

@@ -105,6 +105,8 @@ pub(crate) struct Packed {
     /// For each group, a slot for each [`Channel`].
     pub(crate) slots: Box<[[Slot; 3]]>,
     pub(crate) blocks: Box<[Block]>,
+    /// Whether every scale is one at all times, as in most clips.
+    pub(crate) is_unscaled: bool,
     pub(crate) frame_bytes: usize,
     /// The frames, then [`WINDOW`] zeros.
     keys: Box<[u8]>,
@@ -132,7 +134,11 @@ impl Packed {
         let Tables { slots, blocks, frame_bits } = Tables::new(base.len(), layouts);
         let (frame_bytes, grid) = (frame_bits.div_ceil(8), if frame_bits == 0 { Grid::STILL } else { grid });
         let keys = vec![0; grid.frames() * frame_bytes + WINDOW].into();
-        Self { grid, base, slots, blocks, frame_bytes, keys }
+        let is_unscaled = base.iter().zip(&slots).all(|(group, slots)| {
+            slots[Channel::Scale as usize].moving == 0
+                && group.rows[Channel::Scale.rows()] == [[1.0; LANES]; 3]
+        });
+        Self { grid, base, slots, blocks, is_unscaled, frame_bytes, keys }
     }
 
     /// `keys` gives those of a layout, by its index, at a frame.

@@ -2,7 +2,7 @@
 
 use super::Sample;
 use super::sample::{Channels, Cursor};
-use super::wide::{Part, ROTATION, each};
+use super::wide::{Part, ROTATION, SCALE, each};
 use crate::math::lanes::{lerp, nlerp};
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
@@ -33,10 +33,11 @@ pub(super) fn blend_packed<S: Simd>(
     let (mut cursors, mut decoded) =
         (each!(clip in [0, 1] => Cursor::new(simd, clips[clip])), [JointGroup::ZERO; 2]);
     let [first, second] = &mut decoded;
+    let is_unscaled = clips.iter().all(|clip| clip.binding.motion.packed.is_unscaled);
     for (index, out) in out.iter_mut().enumerate() {
         let (from, to) = (cursors[0].enter(simd, index, first), cursors[1].enter(simd, index, second));
         for part in Part::in_group(simd, skeleton.joint_count() - index * LANES) {
-            mix(part, &from, &to, weight, out);
+            mix(part, &from, &to, weight, is_unscaled, out);
         }
     }
     Some(())
@@ -45,7 +46,7 @@ pub(super) fn blend_packed<S: Simd>(
 #[inline(always)]
 pub(super) fn blend_group<S: Simd>(simd: S, [from, to]: &[JointGroup; 2], weight: f32, out: &mut JointGroup) {
     for part in Part::in_group(simd, LANES) {
-        mix(part, from, to, weight, out);
+        mix(part, from, to, weight, false, out);
     }
 }
 
@@ -55,11 +56,14 @@ fn mix<S: Simd>(
     from: &impl Channels<S>,
     to: &impl Channels<S>,
     weight: f32,
+    is_unscaled: bool,
     out: &mut JointGroup,
 ) {
     let weight = part.splat(weight);
     part.store(nlerp(from.rotation(part), to.rotation(part), weight), out, ROTATION);
-    each!(at in [0, 2] => {
+    each!(at in [0, 2] => if at == 2 && is_unscaled {
+        part.store([part.splat(1.0); 3], out, SCALE);
+    } else {
         let channel = Channel::ALL[at];
         let (from, to) = (from.vector(part, channel), to.vector(part, channel));
         part.store(each!(axis in [0, 1, 2] => lerp(from[axis], to[axis], weight)), out, channel.rows().start);

@@ -207,7 +207,15 @@ impl Demand {
                 move_effector(
                     links,
                     skeleton,
-                    &Move { span: key.span, tuning: &self.tuning, offset, target, weight, pole },
+                    &Move {
+                        span: key.span,
+                        tuning: &self.tuning,
+                        offset,
+                        target,
+                        weight,
+                        pole,
+                        hold_weight: None,
+                    },
                 )
             }
             Freedom::Orientation => {
@@ -252,6 +260,15 @@ impl Hold {
         let share = turn_weight * (1.0 - 100.0 * tuning.softness).max(0.0);
         let shortfall = (links.point_inside(position) - links.effector(offset)) * share;
         let target = links.effector(offset * weight) + shortfall;
-        Move { span: self.span, tuning, offset: offset * weight, target, weight: 0.0, pole: None }
+        let hold_weight = Some(turn_weight * weight);
+        Move {
+            span: self.span,
+            tuning,
+            offset: offset * weight,
+            target,
+            weight: 0.0,
+            pole: None,
+            hold_weight,
+        }
     }
 }

@@ -7,7 +7,8 @@
 use super::Outcome;
 use super::limit::Range;
 use super::limits::{self, Limits};
-use super::state::{JointMemory, SolverState};
+use super::reach::Move;
+use super::state::{JointMemory, SolverState, Trail};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_index};
 use crate::math::rotation::SwingTwist;
@@ -15,11 +16,15 @@ use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Quat, Vec3};
+use std::f32::consts::PI;
 
 /// The most joints on one chain.
 pub(crate) const MOST_LINKS: usize = 64;
 /// Half-precision scales of one are this uneven.
 const UNEVEN_SCALE: f32 = 1.5e-3;
+
+/// How fast a joint crosses to another side of its limit, in radians a second.
+const FASTEST_CROSSING: f32 = 8.0;
 
 /// The number of joints from `root` to `end`, if they make a chain.
 pub(crate) fn link_count(skeleton: &Skeleton, root: usize, end: usize) -> Result<usize> {
@@ -275,6 +280,34 @@ impl<'a> Links<'a> {
         self.links[index].local.rotation = quat::mul(allowed, slack);
         self.was_limited = true;
         true
+    }
+
+    /// Holds a link back where a limit would flip it: it turns at most twice as far as `free`, its rotation
+    /// without that limit, has turned, and some more with time. It and those after it must then be placed.
+    pub(super) fn steady(&mut self, index: usize, free: Quat, step: &Move) {
+        let (pass, weight) =
+            (usize::from(step.hold_weight.is_some()), step.hold_weight.unwrap_or(step.weight));
+        if weight == 0.0 {
+            return;
+        }
+        let (Link { local, slack, .. }, mut given) = (self.links[index], self.links[index].local.rotation);
+        let angle = |from, to| rotation::difference(from, to).length();
+        if let Some(trail) = self.memory(index).trails[pass] {
+            let [last_free, last] = [trail.free, trail.given].map(Quat::from_array);
+            let most = 2.0 * angle(last_free, free) + FASTEST_CROSSING * self.seconds();
+            // It has caught up by the time that the goal has faded.
+            let behind = |length: f32| (length - most).min(4.0 * PI * weight).max(0.0) / length;
+            let direct = angle(last, local.rotation);
+            if direct > most + 1e-4 {
+                let tight = |rotation| quat::mul(rotation, slack.conjugate());
+                given = match self.range(index).map(|range| range.way(tight(local.rotation), tight(last))) {
+                    Some((length, at)) => quat::mul(at(behind(length)), slack),
+                    None => quat::slerp(local.rotation, last, behind(direct)),
+                };
+            }
+        }
+        self.memory(index).trails[pass] = Some(Trail { free: free.to_array(), given: given.to_array() });
+        self.links[index].local.rotation = given;
     }
 
     /// Applies the speed limits of the links, and says whether any held one back.

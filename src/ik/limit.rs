@@ -202,12 +202,25 @@ impl Range {
         // Rounding alone moves a hinge off its axis, and a clamped joint off its bound.
         let excess =
             (asked.swing - allowed.swing).abs().max_element().max((asked.twist - allowed.twist).abs());
-        (excess > 2e-6).then(|| {
-            quat::normalize(quat::mul(
-                self.at_rest,
-                quat::mul(allowed.rotation(), self.limit.frame.conjugate()),
-            ))
-        })
+        (excess > 2e-6).then(|| self.rotation(allowed))
+    }
+
+    fn rotation(&self, angles: SwingTwist) -> Quat {
+        quat::normalize(quat::mul(self.at_rest, quat::mul(angles.rotation(), self.limit.frame.conjugate())))
+    }
+
+    /// The length of the way between two allowed rotations that stays within the limit, and the rotation at
+    /// any share of it.
+    pub(super) fn way(&self, from: Quat, to: Quat) -> (f32, impl Fn(f32) -> Quat) {
+        let [from, to] = [from, to].map(|rotation| {
+            let SwingTwist { swing, twist } = self.angles(rotation, 0.0);
+            swing.extend(twist)
+        });
+        let at = move |share| {
+            let angles = from.lerp(to, share);
+            self.rotation(SwingTwist { swing: angles.truncate(), twist: angles.z })
+        };
+        (from.distance(to), at)
     }
 
     /// The rotation as far as the joint can get from `last` in the time, if that falls short.

@@ -214,6 +214,8 @@ pub(crate) struct Move<'a> {
     pub(crate) weight: f32,
     /// A direction from the root, and its weight.
     pub(crate) pole: Option<(Vec3, f32)>,
+    /// If it only holds the effector while the end turns, the weight of that.
+    pub(crate) hold_weight: Option<f32>,
 }
 
 /// Returns the outcome and the iterations used.

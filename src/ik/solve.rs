@@ -175,7 +175,8 @@ impl Reach {
             Pole::Point(point) => (links.point_inside(point) - links.links[0].position, weight),
             Pole::Direction(direction) => (links.vector_inside(direction), weight),
         });
-        let step = Move { span, tuning: &self.chain, offset: self.offset, target, weight, pole };
+        let step =
+            Move { span, tuning: &self.chain, offset: self.offset, target, weight, pole, hold_weight: None };
         let (outcome, iterations) = move_effector(links, skeleton, &step);
         let Some(orientation) = orientation.filter(|_| self.orientation_weight > 0.0) else {
             return (outcome, iterations);
@@ -188,6 +189,7 @@ impl Reach {
             target: links.effector(self.offset).lerp(target, self.orientation_weight),
             pole: pole.map(|(pole, _)| (pole, weight * weight)),
             weight,
+            hold_weight: Some(weight),
             ..step
         });
         let turned = turn_effector(links, skeleton, wanted, weight, hold);

@@ -244,19 +244,31 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
         turn = quat::mul(steadied(links, axis, quat::rotate(turn, normal), cosine), turn);
     }
     links.turn(0, turn);
+    if links.range(0).is_some() {
+        keep_to_limit(links, step, reach.length());
+    } else {
+        links.place_from(0);
+    }
+}
+
+/// Brings the root within its limit, by the way that gets nearest to the target.
+fn keep_to_limit(links: &mut Links, step: &Move, reach: f32) {
+    let (root, mid) = (links.links[0].position, step.span.mid_link);
+    let (to_target, free) = (step.target - root, [0, mid].map(|link| links.links[link].local.rotation));
     let was_limited = links.clamp(0);
     links.place_from(0);
-    if !was_limited {
-        return;
-    }
-    for _ in 0..LIMITED_ROUNDS {
+    for _ in 0..if was_limited { LIMITED_ROUNDS } else { 0 } {
         links.turn_towards(0, links.effector(step.offset) - root, to_target);
         links.place_from(1);
     }
-    // The middle joint makes up what it can.
-    let (mid, aimed) = (step.span.mid_link, root + to_target * (reach.length() / to_target.length()));
-    let middle = links.links[mid].position;
-    links.turn_towards(mid, links.effector(step.offset) - middle, aimed - middle);
+    links.steady(0, free[0], step);
+    links.place_from(0);
+    if links.links[0].local.rotation != free[0] {
+        // The middle joint makes up what it can.
+        let (middle, aimed) = (links.links[mid].position, root + to_target * (reach / to_target.length()));
+        links.turn_towards(mid, links.effector(step.offset) - middle, aimed - middle);
+    }
+    links.steady(mid, free[1], step);
     links.place_from(mid);
 }
 

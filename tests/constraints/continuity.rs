@@ -153,3 +153,40 @@ proptest! {
         }
     }
 }
+
+/// The fastest that the shoulder turns, in radians a second, while the target goes round the back of its cone.
+fn fastest_turn_behind_a_cone(rate: f32, tilt: f32) -> f32 {
+    let Host { mut stack, mut pose, rest, .. } = Host::new(0, 1);
+    let (shoulder, elbow) = (HANDS[0] - 2, HANDS[0] - 1);
+    let limits = [
+        JointLimit::cone(shoulder, Vec3::NEG_Y, 1.0, -0.5, 0.5),
+        JointLimit::hinge(elbow, Vec3::X, -0.8, 1.7),
+    ];
+    stack.set_limits(Some(Limits::new(pose.rig(), &limits).unwrap())).unwrap();
+    // One turn in four seconds, from below the shoulder to above it and on.
+    let place = |seconds: f32| {
+        let turn = Quat::from_rotation_y(tilt) * Quat::from_rotation_z(seconds * std::f32::consts::FRAC_PI_2);
+        body::position(&rest, shoulder) + turn * Vec3::new(0.0, -0.45, 0.05)
+    };
+    let goal = stack.add_goal(&Goal::position(Chain::new(HANDS[0]), Frame::World, place(0.0))).unwrap();
+    stack.solve(&mut pose, 1.0).unwrap();
+    let mut fastest = 0f32;
+    for frame in 1..=(4.0 * rate) as u32 {
+        let before = pose.local_transform(shoulder).unwrap().rotation;
+        stack.set_goal_target(goal, place(frame as f32 / rate)).unwrap();
+        stack.solve(&mut pose, (1.0 / rate).into()).unwrap();
+        let turn = pose.local_transform(shoulder).unwrap().rotation * before.inverse();
+        fastest = fastest.max(2.0 * turn.xyz().length().asin() * rate);
+    }
+    assert!(body::position(&pose, HANDS[0]).distance(place(0.0)) < 0.02, "the hand has not come back");
+    fastest
+}
+
+#[test]
+fn a_shoulder_crosses_its_cone_without_a_jump() {
+    for tilt in [0.0, 0.7, 1.5, 2.6] {
+        // A jump takes one frame, so it would be eight times as fast at the higher rate.
+        let [slow, fast] = [30.0, 240.0].map(|rate| fastest_turn_behind_a_cone(rate, tilt));
+        assert!(slow > 1.0 && fast < 1.5 * slow, "{slow} and {fast} radians a second, tilted by {tilt}");
+    }
+}

@@ -2140,7 +2140,7 @@ typedef struct ls_batch_options {
     uint32_t struct_size;
     // The most characters in a frame. Default: 1024.
     uint32_t character_capacity;
-    // The most joints in a rig. Each range has scratch memory of about 5 KB a joint. Default: 256.
+    // The most joints in a rig. Each range has scratch memory of about 4 KB a joint. Default: 256.
     uint32_t joint_capacity;
     // The most ranges that a frame is split into, from 1 to 1024. Default: 1.
     uint32_t range_capacity;

@@ -34,7 +34,7 @@ pub enum Streaming {
 pub struct BatchOptions {
     /// The most characters in a frame.
     pub character_capacity: usize,
-    /// The most joints in a rig. Each range has scratch memory of about 5 KB a joint.
+    /// The most joints in a rig. Each range has scratch memory of about 4 KB a joint.
     pub joint_capacity: usize,
     /// The most jobs that a frame is split into, from 1 to 1024.
     pub range_capacity: usize,

@@ -97,6 +97,24 @@ fn compensating_parents_saves_bytes_and_the_output_never_varies() {
 }
 
 #[test]
+fn a_parent_that_shrinks_to_nothing_keeps_the_bound_in_few_bits() {
+    let rig = arm();
+    let mut source = Source::swaying(&rig, even(40, 30.0), 8.0);
+    for (key, pose) in source.poses.iter_mut().enumerate() {
+        pose.iter_mut().for_each(|local| local.scale = Vec3::ONE);
+        pose[1].scale = Vec3::splat((1.0 - key as f32 / 20.0).max(1e-9));
+    }
+    let mut plain = CompressSettings::default();
+    plain.compensate_parents = false;
+    let [(clip, report), (_, plain)] =
+        [Default::default(), plain].map(|settings| compress(&source.clip(&rig), &rig, &settings).unwrap());
+    assert!(report.bytes <= plain.bytes, "{} against {}", report.bytes, plain.bytes);
+    // The shell shrinks with its joint.
+    let poses: [&dyn Fn(f64) -> _; 2] = [&|time| source.at(time), &played(&rig, &clip)];
+    assert!(largest(&strays(&rig, (clip.duration(), 157), poses, |_| shell(&DMat4::IDENTITY))) <= 1e-4);
+}
+
+#[test]
 fn the_bound_is_in_metres_on_a_rig_in_centimetres() {
     let rest = [Vec3::ZERO, Vec3::X * 40.0, Vec3::X * 30.0].map(Transform::from_translation);
     let mut options = RigOptions::default();

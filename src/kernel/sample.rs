@@ -7,7 +7,7 @@ use crate::asset::blocks::{Block, HALF, Row, Slot, WINDOW};
 use crate::asset::packed::Packed;
 use crate::math::keys::Between;
 use crate::math::{Channel, JointGroup, LANES};
-use fearless_simd::{Level, prelude::*, u8x16};
+use fearless_simd::{prelude::*, u8x16};
 
 /// Where the channels of one group of joints come from.
 pub(super) trait Channels<S: Simd> {
@@ -89,7 +89,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
     match simd.level() {
         // It shuffles bytes across a whole register.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => {
+        fearless_simd::Level::Avx512(_) => {
             const QUAD_OF_BYTE: [[u8; 16]; 4] = [[0; 16], [1; 16], [2; 16], [3; 16]];
             let quads = S::u32s::splat(simd, u32::from_le_bytes(*quads)).bitcast::<S::u8s>();
             let starts = quads
@@ -98,7 +98,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
         }
         // It has no byte shuffle.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Sse2(_) => {
+        fearless_simd::Level::Sse2(_) => {
             each!(at in [0, 4, 8, 12] => {
                 let start = usize::from(quads[part.lane / 4].wrapping_add(places[at]));
                 bytes.as_mut_slice()[at..][..4].copy_from_slice(&window[start..][..4]);

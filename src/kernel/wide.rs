@@ -148,6 +148,7 @@ pub(super) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [Wide<S>; 4]) -> [Wide<S
 
 /// Interleaves within each block of four lanes. fearless_simd only does so across a whole register.
 #[inline(always)]
+#[cfg_attr(not(any(target_arch = "x86", target_arch = "x86_64")), expect(unused_variables))]
 fn zip<S: Simd>(simd: S, a: Wide<S>, b: Wide<S>) -> [Wide<S>; 2] {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     {

@@ -23,6 +23,7 @@ pub(super) fn transposed<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
 
 /// Transposes squares whose elements are blocks of four lanes.
 #[cfg_attr(not(debug_assertions), inline(always))]
+#[cfg_attr(not(any(target_arch = "x86", target_arch = "x86_64")), expect(unused_variables))]
 fn across_blocks<S: Simd>(simd: S, rows: [Wide<S>; 4]) -> [Wide<S>; 4] {
     let blocks = Wide::<S>::LEN / 4;
     let mut out = rows;

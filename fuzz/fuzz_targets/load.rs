@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match Rig::load(source, &options, &mut drop) {
         Ok(rig) => {
             let mut pose = Pose::new(&rig, Default::default()).unwrap();
-            for clip in rig.clips() {
+            for clip in rig.clips().iter().filter(|clip| !clip.is_additive()) {
                 let mut playhead = Playhead::new(&rig, clip, Default::default()).unwrap();
                 playhead.advance(clip.duration() / 3.0).unwrap();
                 pose.sample(&playhead).unwrap();

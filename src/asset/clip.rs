@@ -218,12 +218,19 @@ impl Clip {
     }
 }
 
-/// The clip's joints under the paths of their rig joints. The unmatched get paths that no rig has.
+/// The clip's joints under the paths of their rig joints. The unmatched get paths that the rig lacks.
 fn rig_spelling(matches: &Matches, rig: &Skeleton) -> Option<Names> {
+    let unused = |joint: usize| {
+        let mut path = format!("\u{1}{joint}");
+        while rig.paths.find(&path).is_some() {
+            path.insert(0, '\u{1}');
+        }
+        path
+    };
     let spell =
         |(joint, matched): (usize, &Option<usize>)| match matched.and_then(|joint| rig.joint_path(joint)) {
             Some(path) => Cow::from(path),
-            None => format!("\u{1}{joint}").into(),
+            None => unused(joint).into(),
         };
     Names::new(&matches.iter().enumerate().map(spell).collect::<Vec<_>>()).ok()
 }

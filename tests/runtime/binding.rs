@@ -83,3 +83,11 @@ fn a_playhead_of_other_joints_is_refused_by_its_clips_name() {
     assert_eq!(pose.blend(&own, &stranger, 0.0), Err(Error::ClipOfOtherRig { clip: "swing".into() }));
     assert_eq!(locals(&pose), [Transform::IDENTITY; 2]);
 }
+
+#[test]
+fn an_unmatched_joint_drives_no_rig_joint_whatever_that_is_called() {
+    let paths = ["\u{1}0", "\u{1}\u{1}0"];
+    let skeleton = Skeleton::new(&paths, &[Transform::IDENTITY; 2], None, Default::default()).unwrap();
+    let clip = ClipBuilder::new("clip", &["tail"]).build().unwrap();
+    assert_eq!(clip.bind(&skeleton.into()).rig_joint(0), None);
+}

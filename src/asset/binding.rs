@@ -23,15 +23,15 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// `matches` has each clip joint's rig joint.
     pub(super) fn new(
         skeleton: &Arc<Skeleton>,
-        clip_joints: &Names,
+        matches: &[Option<usize>],
         tracks: Vec<Track>,
         exact: bool,
         is_additive: bool,
     ) -> Self {
-        let rig_joints: Box<[_]> =
-            clip_joints.iter().map(|path| skeleton.paths.find(path).map(|joint| joint as u32)).collect();
+        let rig_joints: Box<[_]> = matches.iter().map(|matched| matched.map(|joint| joint as u32)).collect();
         let mut driven = vec![[0; 3]; skeleton.rest_groups.len()].into_boxed_slice();
         let mut base = default_pose(skeleton, is_additive);
         if is_additive {

@@ -5,7 +5,6 @@ use super::origin::ClipOrigin;
 use super::skeleton::Skeleton;
 use super::track::{Timeline, Track};
 use crate::error::{Error, Result, require_finite, room_for};
-use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -119,11 +118,9 @@ impl Clip {
             return binding.clone();
         }
         let (matches, tracks) = self.fitted_tracks(skeleton);
-        let joints = rig_spelling(&matches, skeleton);
-        let joints = joints.as_ref().unwrap_or(&self.outline.joints);
         let exact =
             self.outline.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
-        let binding = Arc::new(Binding::new(skeleton, joints, tracks, exact, self.is_additive()));
+        let binding = Arc::new(Binding::new(skeleton, &matches, tracks, exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
     }
@@ -216,21 +213,4 @@ impl Clip {
     pub(crate) fn c_curve_name(&self, curve: usize) -> Option<&CStr> {
         self.outline.curve_names.get_c(curve)
     }
-}
-
-/// The clip's joints under the paths of their rig joints. The unmatched get paths that the rig lacks.
-fn rig_spelling(matches: &Matches, rig: &Skeleton) -> Option<Names> {
-    let unused = |joint: usize| {
-        let mut path = format!("\u{1}{joint}");
-        while rig.paths.find(&path).is_some() {
-            path.insert(0, '\u{1}');
-        }
-        path
-    };
-    let spell =
-        |(joint, matched): (usize, &Option<usize>)| match matched.and_then(|joint| rig.joint_path(joint)) {
-            Some(path) => Cow::from(path),
-            None => unused(joint).into(),
-        };
-    Names::new(&matches.iter().enumerate().map(spell).collect::<Vec<_>>()).ok()
 }

@@ -132,7 +132,8 @@ impl Clip {
     /// The keys that it has for a skeleton, none of them packed.
     #[cfg(feature = "cook")]
     pub(crate) fn exact_binding(&self, skeleton: &Arc<Skeleton>) -> Binding {
-        Binding::new(skeleton, &self.outline().joints, self.all_tracks(), true, self.is_additive())
+        let matches: Vec<_> = self.joint_paths().map(|path| skeleton.paths.find(path)).collect();
+        Binding::new(skeleton, &matches, self.all_tracks(), true, self.is_additive())
     }
 
     /// The clip with another motion in the place of its exact binding's.

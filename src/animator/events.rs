@@ -46,6 +46,8 @@ struct Crossing {
     place: u8,
     weight: f32,
     passage: Passage,
+    /// How many gameplay events fire, and how many cosmetic ones.
+    counts: [u64; 2],
 }
 
 /// A state fires the events of its heaviest clip. Of a layer's states that are in step, only the heaviest
@@ -66,8 +68,10 @@ fn cross(graph: &Graph, layers: &mut [LayerState], step: f64, mut visit: impl Fn
             }
             let (passage, speaker) = Speaker::follow(graph, &layer.playing[place]);
             in_step.for_each(|member| layer.playing[member].speaker = speaker);
-            if !passage.is_empty() {
-                visit(Crossing { layer: index, place: place as u8, weight: weight * layer.weight, passage });
+            let playing = &layer.playing[place];
+            if let Some(voice) = playing.leader(graph.state(playing.state)).filter(|_| !passage.is_empty()) {
+                let (weight, counts) = (weight * layer.weight, passage.counts(voice));
+                visit(Crossing { layer: index, place: place as u8, weight, passage, counts });
             }
         }
     }
@@ -119,10 +123,7 @@ impl Events {
         let mut crossings = ArrayVec::<_, { MOST_LAYERS * MOST_PLAYING }>::new();
         cross(graph, layers, step, |crossing| crossings.push(crossing));
         let (mut needed, mut cosmetic) = (announcements(graph, layers).count() as u64, 0u64);
-        for Crossing { layer, place, passage, .. } in &crossings {
-            let playing = &layers[usize::from(*layer)].playing[usize::from(*place)];
-            let counts =
-                playing.leader(graph.state(playing.state)).map_or([0; 2], |voice| passage.counts(voice));
+        for Crossing { counts, .. } in &crossings {
             (needed, cosmetic) = (needed.saturating_add(counts[0]), cosmetic.saturating_add(counts[1]));
         }
         let overflow = || Error::EventOverflow { needed, capacity: self.capacity };
@@ -146,12 +147,11 @@ impl Events {
         spare: &mut u64,
         [step, seconds]: [f64; 2],
     ) {
-        let Crossing { place, weight, ref passage, .. } = *crossing;
+        let Crossing { place, weight, ref passage, counts: [mut gameplay, _], .. } = *crossing;
         let playing = &layer.playing[usize::from(place)];
         let (state, is_fading_out) = (graph.state(playing.state), !std::ptr::eq(playing, layer.current()));
         let Some(voice) = playing.leader(state) else { return };
         let (mut numbers, moved) = (passage.firing(), beats_moved(state, playing));
-        let ([mut gameplay, _], is_reversed) = (passage.counts(voice), moved < 0.0);
         // A one-shot that ended early moved for only a part of the tick.
         let whole = if state.playback == super::Playback::Once {
             moved.abs().max(playing.pace.abs() * step)
@@ -176,7 +176,7 @@ impl Events {
                 clip: Some((voice.clip.into(), cue.time)),
                 weight,
                 is_cosmetic: cue.is_cosmetic,
-                is_reversed,
+                is_reversed: moved < 0.0,
                 is_fading_out,
             };
             self.list.insert(self.list.partition_point(|earlier| earlier.offset <= offset), event);

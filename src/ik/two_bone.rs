@@ -255,11 +255,12 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
 fn keep_to_limit(links: &mut Links, step: &Move, reach: f32) {
     let (root, mid) = (links.links[0].position, step.span.mid_link);
     let (to_target, free) = (step.target - root, [0, mid].map(|link| links.links[link].local.rotation));
-    let was_limited = links.clamp(0);
-    links.place_from(0);
-    for _ in 0..if was_limited { LIMITED_ROUNDS } else { 0 } {
-        links.turn_towards(0, links.effector(step.offset) - root, to_target);
-        links.place_from(1);
+    if links.clamp(0) {
+        links.place_from(0);
+        for _ in 0..LIMITED_ROUNDS {
+            links.turn_towards(0, links.effector(step.offset) - root, to_target);
+            links.place_from(1);
+        }
     }
     links.steady(0, free[0], step);
     links.place_from(0);

@@ -58,7 +58,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn decode(&self, simd: S, block: &Block, channel: Channel, out: &mut JointGroup) {
+    fn decode(&self, simd: S, block: &Block, channel: Channel, out: &mut JointGroup) {
         let windows: [[&[u8; WINDOW]; 3]; 2] = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
             let start = block.starts[axis].offset as usize;
             self.frames[next][start..start + WINDOW].try_into().expect("it is that long")

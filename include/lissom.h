@@ -2301,7 +2301,7 @@ typedef struct ls_ik_options {
     const ls_limits *limits;
     // Keeps solves from flipping between frames, or NULL. Speed limits need it.
     ls_solver_state *state;
-    // The time since the last solve with this state, for speed limits.
+    // The time since the last solve with this state, for speed limits and smooth crossings of a limit.
     double delta_seconds;
 } ls_ik_options;
 

@@ -156,6 +156,20 @@ static void a_swap_keeps_what_has_the_same_name_and_hides_the_rest(void) {
     ls_rig_release(rig);
 }
 
+static void a_swap_eases_the_roots_speed(void) {
+    ls_rig *rig = stage_rig();
+    const actor actor = cast_on(rig, "clip zero travel 0 0 3\nstate s clip zero", NULL);
+    tick(actor, 1);
+    ls_graph *slower = parse_graph(rig, "clip zero travel 0 0 1\nstate s clip zero");
+    CHECK_OK(ls_animator_swap_graph(actor.animator, slower, 0.3));
+    ls_graph_release(slower);
+    tick(actor, 1);
+    // The gap of 2 m/s adds a third of 0.3 s of it.
+    CHECK_VEC3(info(actor).location.translation, vec3(0, 0, 3 + 1 + 0.2), 1e-4);
+    dismiss(actor);
+    ls_rig_release(rig);
+}
+
 static void a_rig_is_swapped_while_running_and_a_failed_swap_changes_nothing(void) {
     actor actor = cast("state s clip bend");
     tick(actor, 0.5);
@@ -220,6 +234,7 @@ int main(void) {
     RUN(faults_are_reported_by_line);
     RUN(a_clips_own_events_markers_and_travel_reach_the_animator);
     RUN(a_swap_keeps_what_has_the_same_name_and_hides_the_rest);
+    RUN(a_swap_eases_the_roots_speed);
     RUN(a_rig_is_swapped_while_running_and_a_failed_swap_changes_nothing);
     RUN(rendering_interpolates_between_the_last_two_ticks);
     return 0;

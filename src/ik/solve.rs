@@ -22,7 +22,7 @@ pub struct SolveOptions<'a> {
     pub limits: Option<&'a Limits>,
     /// Keeps solves from flipping between frames. Speed limits need it.
     pub state: Option<&'a mut SolverState>,
-    /// The time since the last solve with this state, for speed limits.
+    /// The time since the last solve with this state, for speed limits and smooth crossings of a limit.
     pub delta_seconds: f64,
     /// How near counts as reached, in metres after placement.
     pub tolerance: f32,

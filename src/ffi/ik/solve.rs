@@ -23,7 +23,7 @@ pub struct ls_ik_options {
     pub limits: *const ls_limits,
     /// Keeps solves from flipping between frames, or NULL. Speed limits need it.
     pub state: *mut ls_solver_state,
-    /// The time since the last solve with this state, for speed limits.
+    /// The time since the last solve with this state, for speed limits and smooth crossings of a limit.
     pub delta_seconds: f64,
 }
 

@@ -132,8 +132,8 @@ impl Clip {
     /// The keys that it has for a skeleton, none of them packed.
     #[cfg(feature = "cook")]
     pub(crate) fn exact_binding(&self, skeleton: &Arc<Skeleton>) -> Binding {
-        let matches: Vec<_> = self.joint_paths().map(|path| skeleton.paths.find(path)).collect();
-        Binding::new(skeleton, &matches, self.all_tracks(), true, self.is_additive())
+        let (matches, tracks) = self.fitted_tracks(skeleton);
+        Binding::new(skeleton, &matches, tracks, true, self.is_additive())
     }
 
     /// The clip with another motion in the place of its exact binding's.

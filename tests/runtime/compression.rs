@@ -313,3 +313,19 @@ fn bad_settings_are_refused() {
     );
     assert!(refusal(&|settings| settings.additive_base = Some(clip.clone())).contains("swing"));
 }
+
+#[test]
+fn a_clip_that_binds_by_name_rules_keeps_its_motion() {
+    let rig = arm();
+    let mut clip = ClipBuilder::new("shouted", &[ARM[0].to_uppercase()]);
+    clip.translations(0, Keys::new([0.0, 1.0], [Vec3::ZERO, Vec3::Y]));
+    let mut rules = NameRules::default();
+    rules.ignore_case = true;
+    let clip = clip.build().unwrap().with_name_rules(&rules);
+    assert_ne!(clip.joint_paths().next(), Some(ARM[0]));
+    let (small, _) = compress(&clip, &rig, &Default::default()).unwrap();
+    for clip in [clip, small] {
+        let found = locals(&pose_at(&rig, &clip, 0.25))[0].translation;
+        assert!(found.distance(Vec3::Y * 0.25) <= 1e-4, "{found}");
+    }
+}

@@ -1,7 +1,7 @@
-//! Makes clips of deltas.
+//! Makes additive clips.
 
-use super::clip::{Clip, Outline};
-use super::notes::{ClipNotes, merged_times};
+use super::clip::{Clip, ClipMetadata};
+use super::metadata::{ClipNotes, merged_times};
 use super::rig::Rig;
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Result, require};
@@ -62,7 +62,7 @@ impl Clip {
 
         let subtract_curve = |(name, curve): (&str, &Timeline<f32>)| {
             let Some(reference) =
-                other.and_then(|clip| clip.outline().curves.get(clip.find_curve(name).ok()?))
+                other.and_then(|clip| clip.metadata().curves.get(clip.find_curve(name).ok()?))
             else {
                 return curve.clone();
             };
@@ -71,9 +71,9 @@ impl Clip {
             let subtract = |value: f32, time| (value - reference.value_at(time)).clamp(f32::MIN, f32::MAX);
             timing.difference(curve, |time| curve.value_at(time), reference, subtract)
         };
-        let curves = self.curve_names().zip(&self.outline().curves).map(subtract_curve).collect();
+        let curves = self.curve_names().zip(&self.metadata().curves).map(subtract_curve).collect();
         let notes = ClipNotes { is_additive: true, ..self.notes().clone() };
-        self.remade(skeleton, tracks, Outline { curves, notes, ..self.outline().clone() })
+        self.rebuilt(skeleton, tracks, ClipMetadata { curves, notes, ..self.metadata().clone() })
     }
 
     /// Deltas and poses cannot stand in for each other: either mistake would resize the character.
@@ -96,7 +96,7 @@ impl Clip {
     }
 }
 
-/// The reference's time, for each of the clip's.
+/// How a time in the clip maps to a time in the reference.
 #[derive(Clone, Copy)]
 enum Timing {
     Held(f64),

@@ -17,7 +17,7 @@ pub struct Binding {
     rig_joints: Box<[Option<u32>]>,
     /// For each group and [`Channel`], a bit for each lane for which the clip has keys.
     pub(crate) driven: Box<[[u16; 3]]>,
-    /// Every channel of every joint has keys, so no rest pose shows.
+    /// Every channel of every joint has keys, so the rest pose is never used.
     drives_all: bool,
     pub(crate) motion: Motion,
 }
@@ -116,7 +116,7 @@ impl Binding {
         self.was_made_for(skeleton) || self.rig_paths == skeleton.paths
     }
 
-    /// Whether its motion alone gives the pose of a skeleton that it fits, with nothing from the rest pose.
+    /// Whether sampling gives this skeleton's complete pose, so that [`Binding::fill_undriven`] has no work.
     #[inline]
     pub(crate) fn is_whole_on(&self, skeleton: &Skeleton) -> bool {
         self.drives_all || self.was_made_for(skeleton)

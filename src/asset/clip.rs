@@ -8,9 +8,9 @@ use crate::error::{Error, Result, require_finite, room_for};
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// What a clip keeps however it is named and packed.
+/// Everything in a clip but its name and its joints' keys.
 #[derive(Clone, Debug)]
-pub(super) struct Outline {
+pub(super) struct ClipMetadata {
     pub(super) joints: Names,
     pub(super) duration: f64,
     pub(super) curve_names: Names,
@@ -26,20 +26,20 @@ pub(super) struct Outline {
 pub struct Clip {
     name: Arc<str>,
     c_name: CString,
-    outline: Arc<Outline>,
-    /// The keys that `home` does not hold.
+    metadata: Arc<ClipMetadata>,
+    /// The keys that `own_binding` does not hold.
     tracks: Vec<Track>,
     /// For a rig's own clip, the binding to that rig. It holds the only copy of the keys that it plays.
-    home: Option<Arc<Binding>>,
+    own_binding: Option<Arc<Binding>>,
     other_bindings: Mutex<Vec<Arc<Binding>>>,
-    fitting: Fitting,
+    bind_settings: BindSettings,
 }
 
-/// What binding a clip takes beyond equal paths.
+/// How a clip is matched and converted to a skeleton when it is bound.
 #[derive(Clone, Debug, Default)]
-struct Fitting {
+struct BindSettings {
     rules: Arc<NameRules>,
-    /// `home` was made under other rules, so it only holds keys.
+    /// `own_binding` was made under other rules, so it only holds keys.
     has_new_rules: bool,
     /// See [`Matcher::above`].
     above: Option<Arc<str>>,
@@ -50,13 +50,13 @@ struct Fitting {
 impl Clip {
     pub(super) fn new(
         name: &str,
-        outline: Arc<Outline>,
+        metadata: Arc<ClipMetadata>,
         tracks: Vec<Track>,
-        home: Option<Arc<Binding>>,
+        own_binding: Option<Arc<Binding>>,
     ) -> Self {
         let c_name = CString::new(name).unwrap_or_default();
-        let (other_bindings, fitting) = Default::default();
-        Self { name: name.into(), c_name, outline, tracks, home, other_bindings, fitting }
+        let (other_bindings, bind_settings) = Default::default();
+        Self { name: name.into(), c_name, metadata, tracks, own_binding, other_bindings, bind_settings }
     }
 
     /// Unique among a rig's clips.
@@ -67,22 +67,22 @@ impl Clip {
     /// Seconds from the first key to the last, over all channels and curves.
     #[inline]
     pub fn duration(&self) -> f64 {
-        self.outline.duration
+        self.metadata.duration
     }
 
     /// The clip's own joint paths, which need not be those of any rig.
     pub fn joint_paths(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.outline.joints.iter()
+        self.metadata.joints.iter()
     }
 
     /// The names of its curves, in order.
     pub fn curve_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.outline.curve_names.iter()
+        self.metadata.curve_names.iter()
     }
 
     /// The index of the curve with this name.
     pub fn find_curve(&self, name: &str) -> Result<usize> {
-        self.outline
+        self.metadata
             .curve_names
             .find(name)
             .ok_or_else(|| Error::NameNotFound { what: "curve", name: name.into() })
@@ -91,7 +91,7 @@ impl Clip {
     /// Writes every curve's value at a time in seconds, which is clamped to the clip.
     pub fn sample_curves(&self, time: f64, out: &mut [f32]) -> Result<()> {
         require_finite(time.is_finite(), "time")?;
-        let (curves, time) = (&self.outline.curves, time.clamp(0.0, self.duration()));
+        let (curves, time) = (&self.metadata.curves, time.clamp(0.0, self.duration()));
         for (value, curve) in room_for(out, curves.len(), "curve values")?.iter_mut().zip(curves) {
             *value = curve.value_at(time);
         }
@@ -100,17 +100,19 @@ impl Clip {
 
     /// The value of the curve with this name, if there is one.
     pub(crate) fn curve_at(&self, name: &str, time: f64) -> Option<f32> {
-        Some(self.outline.curves[self.outline.curve_names.find(name)?].value_at(time))
+        Some(self.metadata.curves[self.metadata.curve_names.find(name)?].value_at(time))
     }
 
     /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.
     ///
     /// A clip from a file is brought into the unit and axes of a skeleton from a file.
     pub fn bind(&self, skeleton: &Arc<Skeleton>) -> Arc<Binding> {
-        if let Some(home) =
-            self.home.as_ref().filter(|home| home.fits(skeleton) && !self.fitting.has_new_rules)
+        if let Some(own_binding) = self
+            .own_binding
+            .as_ref()
+            .filter(|own_binding| own_binding.fits(skeleton) && !self.bind_settings.has_new_rules)
         {
-            return home.clone();
+            return own_binding.clone();
         }
         let mut bindings = self.other_bindings.lock().unwrap_or_else(PoisonError::into_inner);
         bindings.retain(|binding| binding.skeleton_is_alive());
@@ -119,7 +121,7 @@ impl Clip {
         }
         let (matches, tracks) = self.fitted_tracks(skeleton);
         let exact =
-            self.outline.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
+            self.metadata.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
         let binding = Arc::new(Binding::new(skeleton, &matches, tracks, exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
@@ -128,8 +130,8 @@ impl Clip {
     /// Each clip joint's rig joint, and the keys in the skeleton's unit and axes, still by clip joint.
     pub(super) fn fitted_tracks(&self, skeleton: &Skeleton) -> (Matches, Vec<Track>) {
         let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.all_tracks());
-        if let Some(origin) = &self.fitting.origin {
-            let (own, joints) = (&mut tracks[..self.tracks.len()], &self.outline.joints);
+        if let Some(origin) = &self.bind_settings.origin {
+            let (own, joints) = (&mut tracks[..self.tracks.len()], &self.metadata.joints);
             origin.fit(own, joints, &matches, skeleton, self.is_additive());
         }
         (matches, tracks)
@@ -137,9 +139,10 @@ impl Clip {
 
     /// The same clip, which binds under these rules.
     pub fn with_name_rules(&self, rules: &NameRules) -> Arc<Self> {
-        let has_new_rules = self.fitting.has_new_rules || *self.fitting.rules != *rules;
-        let fitting = Fitting { rules: Arc::new(rules.clone()), has_new_rules, ..self.fitting.clone() };
-        Arc::new(Self { fitting, ..self.renamed(&self.name) })
+        let has_new_rules = self.bind_settings.has_new_rules || *self.bind_settings.rules != *rules;
+        let bind_settings =
+            BindSettings { rules: Arc::new(rules.clone()), has_new_rules, ..self.bind_settings.clone() };
+        Arc::new(Self { bind_settings, ..self.renamed(&self.name) })
     }
 
     /// The fewest rules under which more of the clip's joints would match, if there are any.
@@ -147,55 +150,60 @@ impl Clip {
         self.matcher(skeleton).suggestion().map(|(rules, _)| rules)
     }
 
-    /// The end of a sentence on unmatched joints; empty if no rule would help.
-    pub(super) fn advice(&self, skeleton: &Skeleton) -> String {
+    /// Suggests name rules, to end a warning about unmatched joints. Empty if no rule would help.
+    pub(super) fn name_rule_hint(&self, skeleton: &Skeleton) -> String {
         let advise = |(rules, count)| format!("; {count} would match under the name rules: {rules}");
         self.matcher(skeleton).suggestion().map(advise).unwrap_or_default()
     }
 
     fn matcher<'a>(&'a self, rig: &'a Skeleton) -> Matcher<'a> {
-        let Fitting { rules, above, .. } = &self.fitting;
-        Matcher { clip: &self.outline.joints, above: above.as_deref(), rig, rules }
+        let BindSettings { rules, above, .. } = &self.bind_settings;
+        Matcher { clip: &self.metadata.joints, above: above.as_deref(), rig, rules }
     }
 
     /// Marks the keys as a file's. `above` is the path of the node that the joints hang from, if any does.
     pub(crate) fn set_origin(&mut self, origin: ClipOrigin, above: Option<&str>) {
-        (self.fitting.origin, self.fitting.above) = (Some(Arc::new(origin)), above.map(Into::into));
+        (self.bind_settings.origin, self.bind_settings.above) =
+            (Some(Arc::new(origin)), above.map(Into::into));
     }
 
     /// This clip as a rig holds it, without the source keys that `binding` replaces.
-    pub(super) fn adopted(&self, name: &str, binding: Arc<Binding>) -> Self {
+    pub(super) fn with_own_binding(&self, name: &str, binding: Arc<Binding>) -> Self {
         let mut unmatched = self.all_tracks();
         unmatched.retain(|track| binding.rig_joint(track.joint).is_none());
-        let origin = self.fitting.origin.clone().filter(|_| !unmatched.is_empty());
-        let fitting = Fitting { origin, has_new_rules: false, ..self.fitting.clone() };
-        Self { fitting, ..Self::new(name, self.outline.clone(), unmatched, Some(binding)) }
+        let origin = self.bind_settings.origin.clone().filter(|_| !unmatched.is_empty());
+        let bind_settings = BindSettings { origin, has_new_rules: false, ..self.bind_settings.clone() };
+        Self { bind_settings, ..Self::new(name, self.metadata.clone(), unmatched, Some(binding)) }
     }
 
     /// The same clip under another name, which must not be empty or hold a NUL.
     pub(crate) fn renamed(&self, name: &str) -> Self {
-        let clip = Self::new(name, self.outline.clone(), self.tracks.clone(), self.home.clone());
-        Self { fitting: self.fitting.clone(), ..clip }
+        let clip = Self::new(name, self.metadata.clone(), self.tracks.clone(), self.own_binding.clone());
+        Self { bind_settings: self.bind_settings.clone(), ..clip }
     }
 
     #[inline]
-    pub(super) fn outline(&self) -> &Outline {
-        &self.outline
+    pub(super) fn metadata(&self) -> &ClipMetadata {
+        &self.metadata
     }
 
-    pub(super) fn with_outline(&self, outline: Arc<Outline>) -> Self {
-        Self { outline, ..self.renamed(&self.name) }
+    pub(super) fn with_metadata(&self, metadata: Arc<ClipMetadata>) -> Self {
+        Self { metadata, ..self.renamed(&self.name) }
     }
 
-    /// As [`Clip::with_outline`], for an outline under which a rig's own binding no longer holds.
-    pub(super) fn unbound(&self, outline: Arc<Outline>) -> Self {
-        let origin = self.fitting.origin.clone().filter(|_| self.home.is_none());
-        let fitting = Fitting { origin, ..self.fitting.clone() };
-        Self { fitting, ..Self::new(&self.name, outline, self.all_tracks(), None) }
+    /// As [`Clip::with_metadata`], for metadata under which a rig's own binding no longer holds.
+    pub(super) fn unbound(&self, metadata: Arc<ClipMetadata>) -> Self {
+        let origin = self.bind_settings.origin.clone().filter(|_| self.own_binding.is_none());
+        let bind_settings = BindSettings { origin, ..self.bind_settings.clone() };
+        Self { bind_settings, ..Self::new(&self.name, metadata, self.all_tracks(), None) }
     }
 
     pub(super) fn all_tracks(&self) -> Vec<Track> {
-        self.tracks.iter().cloned().chain(self.home.iter().flat_map(|home| home.clip_tracks())).collect()
+        self.tracks
+            .iter()
+            .cloned()
+            .chain(self.own_binding.iter().flat_map(|own_binding| own_binding.clip_tracks()))
+            .collect()
     }
 
     pub(crate) fn shared_name(&self) -> Arc<str> {
@@ -207,10 +215,10 @@ impl Clip {
     }
 
     pub(crate) fn c_joint_path(&self, joint: usize) -> Option<&CStr> {
-        self.outline.joints.get_c(joint)
+        self.metadata.joints.get_c(joint)
     }
 
     pub(crate) fn c_curve_name(&self, curve: usize) -> Option<&CStr> {
-        self.outline.curve_names.get_c(curve)
+        self.metadata.curve_names.get_c(curve)
     }
 }

@@ -1,7 +1,7 @@
 //! Makes a clip from arrays, and checks them.
 
-use super::clip::{Clip, Outline};
-use super::names::{NameFault, Names};
+use super::clip::{Clip, ClipMetadata};
+use super::names::{NameError, Names};
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Error, Result};
 use crate::math::{Channel, quat};
@@ -54,7 +54,7 @@ impl<T> Keys<T> {
 
     /// Whether some value is not at rest, or some tangent is not flat.
     #[cfg(feature = "gltf")]
-    pub(crate) fn strays(&self, is_rest: impl Fn(&T) -> bool, is_flat: impl Fn(&T) -> bool) -> bool {
+    pub(crate) fn is_animated(&self, is_rest: impl Fn(&T) -> bool, is_flat: impl Fn(&T) -> bool) -> bool {
         !(self.values.iter().all(is_rest) && self.tangents.as_flattened().iter().all(is_flat))
     }
 
@@ -190,8 +190,8 @@ impl ClipBuilder {
             return Err("its duration is not finite".into());
         }
         let (keep_exact_keys, notes) = (self.keep_exact_keys, Default::default());
-        let outline = Outline { joints, duration, curve_names, curves, keep_exact_keys, notes };
-        Ok(Clip::new(&self.name, Arc::new(outline), tracks, None))
+        let metadata = ClipMetadata { joints, duration, curve_names, curves, keep_exact_keys, notes };
+        Ok(Clip::new(&self.name, Arc::new(metadata), tracks, None))
     }
 
     fn key_span(&self) -> (f64, f64) {
@@ -228,8 +228,8 @@ impl<'a> TimeShift<'a> {
 
 fn distinct(list: &[impl AsRef<str>], what: &str) -> Result<Names, String> {
     Names::new(list).map_err(|fault| match fault {
-        NameFault::Repeated(index) => format!("{what} '{}' is listed twice", list[index].as_ref()),
-        NameFault::EmptyOrWithNul(index) => format!("the name of {what} {index} is empty or holds a NUL"),
+        NameError::Repeated(index) => format!("{what} '{}' is listed twice", list[index].as_ref()),
+        NameError::EmptyOrWithNul(index) => format!("the name of {what} {index} is empty or holds a NUL"),
     })
 }
 

@@ -14,7 +14,7 @@ pub(crate) fn frame(up_axis: UpAxis, metres_per_unit: f64) -> DMat4 {
     turn * DMat4::from_scale(DVec3::splat(metres_per_unit))
 }
 
-/// A matrix that keeps shapes: a uniform scale, which is negative for a mirror, a turn and a shift.
+/// A matrix that keeps shapes: a uniform scale (negative for a mirror), a rotation and a translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Similarity {
     pub(crate) scale: f64,
@@ -42,7 +42,7 @@ impl Similarity {
         DMat4::from_scale_rotation_translation(DVec3::splat(self.scale), self.rotation, self.translation)
     }
 
-    /// One channel of a local transform that this is put in front of: its linear map and its offset.
+    /// The linear map and offset that premultiplying by this applies to one channel of a local transform.
     fn channel(&self, channel: Channel) -> (impl Fn([f64; 4]) -> [f64; 4], [f64; 4]) {
         let linear = move |value: [f64; 4]| match channel {
             Channel::Translation => {
@@ -90,12 +90,12 @@ impl Conversion {
         DMat4::from_scale(self.local)
     }
 
-    /// For differences of places.
+    /// Without the translation, for converting additive deltas.
     pub(crate) fn without_shift(&self) -> Self {
         Self { root: Similarity { translation: DVec3::ZERO, ..self.root }, ..*self }
     }
 
-    /// New lengths over old.
+    /// The factor by which lengths change.
     pub(crate) fn scale(&self) -> f64 {
         self.local.x.abs()
     }

@@ -1,7 +1,7 @@
-//! Cuts a clip short, closes its loop, and gives it other keys.
+//! Trims a clip, makes it loop, and replaces its keys.
 
-use super::clip::{Clip, Outline};
-use super::notes::ClipNotes;
+use super::clip::{Clip, ClipMetadata};
+use super::metadata::ClipNotes;
 use super::rig::Rig;
 use super::root_track::{RootKey, RootTrack};
 use super::skeleton::Skeleton;
@@ -12,9 +12,9 @@ use glam::{Affine3A, Quat, Vec3, Vec4};
 use std::sync::Arc;
 
 /// Authors write rounded times, so one that is this many seconds from a key or an end means that key or end.
-const SLACK: f64 = 1e-3;
+const TIME_TOLERANCE: f64 = 1e-3;
 /// A joint that ends further than this many metres from its start travels, and has no seam to close.
-const WIDEST_SEAM: f32 = 0.2;
+const MAX_LOOP_GAP: f32 = 0.2;
 
 impl Clip {
     /// The part between two times in seconds, with the events, markers and root motion that fall in it.
@@ -22,15 +22,15 @@ impl Clip {
     /// Linear and step keys give the same motion as before. A spline becomes 120 linear keys a second.
     pub fn trimmed(&self, rig: &Rig, start: f64, end: f64) -> Result<Arc<Self>> {
         let duration = self.duration();
-        if !(0.0 <= start && start <= end && end <= duration + SLACK) {
+        if !(0.0 <= start && start <= end && end <= duration + TIME_TOLERANCE) {
             return Err(self
                 .malformed(format!("it lasts {duration:.3} s, so it has no part from {start} to {end} s")));
         }
         let mut tracks = self.tracks_on(rig.skeleton());
-        let times = every_time(&tracks, duration);
+        let times = all_key_times(&tracks, duration);
         let snap = |time: f64| {
             let nearest = times.iter().copied().min_by(|a, b| (a - time).abs().total_cmp(&(b - time).abs()));
-            nearest.filter(|key| (key - time).abs() <= SLACK).unwrap_or(time)
+            nearest.filter(|key| (key - time).abs() <= TIME_TOLERANCE).unwrap_or(time)
         };
         let (start, end) = (snap(start), snap(end));
         for track in tracks.iter_mut().flatten().flatten().filter(|track| !track.keys.times.is_empty()) {
@@ -40,12 +40,12 @@ impl Clip {
         let cut = |curve: &Timeline<f32>| {
             curve.without_spline(|time| curve.value_at(time)).cut(start, end, |time| curve.value_at(time))
         };
-        let curves = self.outline().curves.iter().map(cut).collect();
+        let curves = self.metadata().curves.iter().map(cut).collect();
         let notes = self.notes().cut(start, end, duration).map_err(|reason| self.malformed(reason))?;
-        self.remade(
+        self.rebuilt(
             rig.skeleton(),
             tracks,
-            Outline { duration: end - start, curves, notes, ..self.outline().clone() },
+            ClipMetadata { duration: end - start, curves, notes, ..self.metadata().clone() },
         )
     }
 
@@ -57,8 +57,9 @@ impl Clip {
         let (skeleton, end) = (rig.skeleton(), self.duration());
         let mut tracks = self.tracks_on(skeleton);
         // On a key, so that evenly spaced keys stay so.
-        let from =
-            every_time(&tracks, end).into_iter().rfind(|&time| time < end && time <= end - seconds + SLACK);
+        let from = all_key_times(&tracks, end)
+            .into_iter()
+            .rfind(|&time| time < end && time <= end - seconds + TIME_TOLERANCE);
         let (from, mut rest) = (from.unwrap_or(0.0), Vec::new());
         skeleton.model_pose(&skeleton.rest_groups, &mut rest);
         for track in tracks.iter_mut().flatten().flatten() {
@@ -70,14 +71,14 @@ impl Clip {
             let gap =
                 affine::vector(&affine::mul(&rig.placement(), &parent), (last - first).truncate().into());
             let gap = Vec3::from(gap).length();
-            if track.channel == Channel::Translation && gap > WIDEST_SEAM {
+            if track.channel == Channel::Translation && gap > MAX_LOOP_GAP {
                 let joint = skeleton.joint_path(track.joint).unwrap_or_default();
                 return Err(self.malformed(format!(
                     "joint '{joint}' travels {gap:.2} m, which a loop would undo: extract the root motion first"
                 )));
             }
             let open = track.without_spline();
-            let mend = |time: f64, share: f32| match open.channel {
+            let corrected = |time: f64, share: f32| match open.channel {
                 Channel::Rotation => {
                     let whole = quat::mul(Quat::from_vec4(last).conjugate(), Quat::from_vec4(first));
                     let part = quat::slerp(Quat::IDENTITY, whole, share);
@@ -85,27 +86,27 @@ impl Clip {
                 }
                 _ => (Vec4::from(open.value_at(time)) + (first - last) * share).into(),
             };
-            track.keys = open.keys.closed(from, end, first.into(), mend);
+            track.keys = open.keys.closed(from, end, first.into(), corrected);
         }
         let close = |curve: &Timeline<f32>| match [0.0, end].map(|time| curve.value_at(time)) {
             [first, last] if first == last => curve.clone(),
             [first, last] => {
-                let mend = |time, share: f32| {
+                let corrected = |time, share: f32| {
                     (curve.value_at(time) + (first - last) * share).clamp(f32::MIN, f32::MAX)
                 };
-                curve.without_spline(|time| curve.value_at(time)).closed(from, end, first, mend)
+                curve.without_spline(|time| curve.value_at(time)).closed(from, end, first, corrected)
             }
         };
-        let curves = self.outline().curves.iter().map(close).collect();
-        self.remade(skeleton, tracks, Outline { curves, ..self.outline().clone() })
+        let curves = self.metadata().curves.iter().map(close).collect();
+        self.rebuilt(skeleton, tracks, ClipMetadata { curves, ..self.metadata().clone() })
     }
 
     /// The clip on a skeleton's own joints, with keys that binding will not pack.
     pub(crate) fn exact_on(&self, skeleton: &Skeleton) -> Result<Arc<Self>> {
-        self.remade(
+        self.rebuilt(
             skeleton,
             self.tracks_on(skeleton),
-            Outline { keep_exact_keys: true, ..self.outline().clone() },
+            ClipMetadata { keep_exact_keys: true, ..self.metadata().clone() },
         )
     }
 
@@ -116,12 +117,12 @@ impl Clip {
         tracks: Vec<[Option<Track>; 3]>,
         notes: ClipNotes,
     ) -> Result<Arc<Self>> {
-        self.remade(skeleton, tracks, Outline { notes, ..self.outline().clone() })
+        self.rebuilt(skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
     }
 }
 
 /// Every time of a key, and both ends, in order.
-fn every_time(tracks: &[[Option<Track>; 3]], duration: f64) -> Vec<f64> {
+fn all_key_times(tracks: &[[Option<Track>; 3]], duration: f64) -> Vec<f64> {
     let tracks: Vec<Track> = tracks.iter().flatten().flatten().cloned().collect();
     let mut times = [vec![0.0], super::resample::key_times(&tracks), vec![duration]].concat();
     times.dedup();
@@ -149,12 +150,12 @@ impl<T: Copy> Timeline<T> {
         self.with_keys(keys.map(|(time, value)| (time - start, value)))
     }
 
-    /// `mend` gives the value at a time with a share of the seam made good.
-    fn closed(&self, from: f64, end: f64, first: T, mend: impl Fn(f64, f32) -> T) -> Self {
+    /// `corrected` gives the value at a time, with a fraction of the loop's gap removed.
+    fn closed(&self, from: f64, end: f64, first: T, corrected: impl Fn(f64, f32) -> T) -> Self {
         let before = self.keys().filter(|&(time, _)| time <= from);
-        let start = (!self.times.contains(&from)).then(|| (from, mend(from, 0.0)));
+        let start = (!self.times.contains(&from)).then(|| (from, corrected(from, 0.0)));
         let within = self.times.iter().filter(|&&time| from < time && time < end);
-        let within = within.map(|&time| (time, mend(time, ((time - from) / (end - from)) as f32)));
+        let within = within.map(|&time| (time, corrected(time, ((time - from) / (end - from)) as f32)));
         self.with_keys(before.chain(start).chain(within).chain([(end, first)]))
     }
 }

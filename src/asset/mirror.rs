@@ -2,8 +2,8 @@
 //!
 //! What is mirrored is each joint's change from rest, so the joints' own axes may point any way.
 
-use super::clip::{Clip, Outline};
-use super::notes::ClipNotes;
+use super::clip::{Clip, ClipMetadata};
+use super::metadata::ClipNotes;
 use super::rig::Rig;
 use super::skeleton::Skeleton;
 use super::track::{Timeline, Track};
@@ -145,11 +145,11 @@ fn partners(skeleton: &Skeleton, pairs: &[(usize, usize)]) -> Result<Vec<usize>>
         }
     }
     // A joint without a partner, such as a prop on one hand, may hang from any parent.
-    let is_astray = |&joint: &usize| {
+    let has_unpaired_parent = |&joint: &usize| {
         let parents = [joint, partners[joint]].map(|joint| skeleton.parent(joint));
         partners[joint] != joint && parents[0].map(|parent| partners[parent]) != parents[1]
     };
-    match (0..partners.len()).find(is_astray) {
+    match (0..partners.len()).find(has_unpaired_parent) {
         Some(joint) => Err(Error::InvalidMirror(format!(
             "joints '{}' and '{}' are a pair, but their parents are not",
             path(joint),
@@ -171,6 +171,6 @@ impl Clip {
         }
         let root_motion = self.notes().root_motion.as_ref().map(|track| track.mirrored(mirror.normal));
         let notes = ClipNotes { root_motion, ..self.notes().clone() };
-        self.remade(&mirror.skeleton, tracks, Outline { notes, ..self.outline().clone() })
+        self.rebuilt(&mirror.skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
     }
 }

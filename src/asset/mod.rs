@@ -8,7 +8,7 @@ mod clip_builder;
 pub(crate) mod conversion;
 mod document;
 mod edit;
-pub(crate) mod gauge;
+pub(crate) mod error_metric;
 pub(crate) mod motion;
 mod name_rules;
 mod names;
@@ -25,8 +25,8 @@ pub(crate) mod track;
 pub(crate) mod walk;
 
 mod label;
+mod metadata;
 mod mirror;
-mod notes;
 
 pub use binding::Binding;
 pub use clip::Clip;
@@ -45,7 +45,7 @@ pub use track::Interpolation;
 
 pub use additive::AdditiveReference;
 pub use label::Label;
+pub use metadata::{ClipEvent, ClipNotes, Marker};
 pub use mirror::Mirror;
 pub(crate) use names::Names;
-pub use notes::{ClipEvent, ClipNotes, Marker};
 pub use root_track::{RootKey, RootMode, RootTrack};

@@ -16,7 +16,7 @@ pub(crate) struct Motion {
 impl Motion {
     /// `pose` holds the channels that `moving` does not.
     pub(crate) fn exact(pose: &[JointGroup], moving: &[Track]) -> Self {
-        Self { packed: Packed::still(pose), raw: moving.into() }
+        Self { packed: Packed::constant(pose), raw: moving.into() }
     }
 
     /// The memory that sampling reads.

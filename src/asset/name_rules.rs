@@ -6,7 +6,7 @@ use crate::sort;
 use std::collections::HashMap;
 use std::fmt;
 
-/// What to overlook when a clip's joint has no equal path in a rig.
+/// What to ignore when a clip's joint has no equal path in a rig.
 ///
 /// The map counts first, then equal paths, then the fewest rules that give a match. A name that fits
 /// several joints matches none.
@@ -30,7 +30,7 @@ type RuleSet = u32;
 const RULES: [RuleSet; 4] = [1, 2, 4, 8];
 const EVERY_RULE: RuleSet = 15;
 /// How many levels higher or lower a clip's skeleton may start than the rig's.
-const MOST_LEVELS_APART: usize = 3;
+const MAX_DEPTH_DIFFERENCE: usize = 3;
 
 impl NameRules {
     pub(crate) fn from_bits(bits: RuleSet) -> Self {
@@ -82,19 +82,19 @@ impl Matcher<'_> {
         if certain.iter().all(Option::is_some) || (self.rules.bits() == 0 && self.above.is_none()) {
             return certain;
         }
-        self.forest().complete(certain, self.rules.bits())
+        self.path_trees().complete(certain, self.rules.bits())
     }
 
-    /// The rules in force with the fewest more that match the most joints, and how many those are.
+    /// The current rules plus the fewest others that match the most joints, and the number of those joints.
     pub(super) fn suggestion(&self) -> Option<(NameRules, usize)> {
         let certain = self.certain_matches();
         if certain.iter().all(Option::is_some) {
             return None;
         }
-        let (forest, in_force) = (self.forest(), self.rules.bits());
-        let count = |rules| forest.complete(certain.clone(), rules).iter().flatten().count();
+        let (path_trees, in_force) = (self.path_trees(), self.rules.bits());
+        let count = |rules| path_trees.complete(certain.clone(), rules).iter().flatten().count();
         let most = Some(count(EVERY_RULE)).filter(|&most| most > count(in_force))?;
-        // The loosest rule is the first to be done without.
+        // The loosest rule is dropped first.
         let needed = RULES.into_iter().rev().fold(EVERY_RULE, |rules, rule| {
             if in_force & rule == 0 && count(rules - rule) >= most { rules - rule } else { rules }
         });
@@ -116,17 +116,17 @@ impl Matcher<'_> {
         matches
     }
 
-    fn forest(&self) -> Forest<'_> {
-        let clip = Tree::new(self.above.unwrap_or_default(), self.clip);
-        let (own, spread) = (clip.base_depth, if self.above.is_some() { MOST_LEVELS_APART } else { 0 });
+    fn path_trees(&self) -> PathTrees<'_> {
+        let clip = PathTree::new(self.above.unwrap_or_default(), self.clip);
+        let (own, spread) = (clip.base_depth, if self.above.is_some() { MAX_DEPTH_DIFFERENCE } else { 0 });
         let others = (own.saturating_sub(spread)..=own + spread).filter(|&depth| depth != own);
         let top_depths = [own].into_iter().chain(others).collect();
-        Forest { clip, rig: Tree::new("", &self.rig.paths), top_depths }
+        PathTrees { clip, rig: PathTree::new("", &self.rig.paths), top_depths }
     }
 }
 
-/// Paths taken apart, so that a pass over them costs a step for each joint however deep they go.
-struct Tree<'a> {
+/// Paths split into their parts, so that a pass over them takes one step per joint, whatever their depth.
+struct PathTree<'a> {
     /// Each part's parent, name and depth. Parents come first.
     parts: Vec<(Option<usize>, &'a str, usize)>,
     /// Each joint's last part.
@@ -134,7 +134,7 @@ struct Tree<'a> {
     base_depth: usize,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> PathTree<'a> {
     fn new(above: &'a str, paths: &'a Names) -> Self {
         let (mut parts, mut known) = (Vec::<(Option<usize>, &str, usize)>::new(), HashMap::new());
         let mut descend = |parent: Option<usize>, name: &'a str| {
@@ -168,15 +168,15 @@ impl<'a> Tree<'a> {
 
 type Keys = HashMap<(Option<usize>, String), usize>;
 
-struct Forest<'a> {
-    clip: Tree<'a>,
-    rig: Tree<'a>,
+struct PathTrees<'a> {
+    clip: PathTree<'a>,
+    rig: PathTree<'a>,
     /// The levels of the clip's paths at which the rig's may start, the likeliest first.
     top_depths: Vec<usize>,
 }
 
-impl Forest<'_> {
-    /// Tries each choice among the rules, the smallest first: a rule can also part what another joins.
+impl PathTrees<'_> {
+    /// Tries each choice among the rules, the smallest first: a looser rule can make a name ambiguous.
     fn complete(&self, mut matches: Matches, allowed: RuleSet) -> Matches {
         let mut choices: Vec<RuleSet> = (0..=allowed).filter(|choice| choice & !allowed == 0).collect();
         sort::by_key(&mut choices, |choice| {
@@ -189,14 +189,14 @@ impl Forest<'_> {
             let mut known = Keys::new();
             let mut rig_keys = self.rig.keys(&rules, 0, &mut known);
             matches.iter().flatten().for_each(|&taken| rig_keys[taken] = None);
-            let free = sole_holders(&rig_keys);
+            let free = unique_joints_by_key(&rig_keys);
             let pairs = |&top: &usize| {
                 let mut clip_keys = self.clip.keys(&rules, top, &mut known);
                 clip_keys
                     .iter_mut()
                     .zip(&matches)
                     .for_each(|(key, matched)| *key = key.filter(|_| matched.is_none()));
-                let holders = sole_holders(&clip_keys).into_iter();
+                let holders = unique_joints_by_key(&clip_keys).into_iter();
                 holders.filter_map(|(key, joint)| joint.zip(*free.get(&key)?)).collect::<Vec<_>>()
             };
             let best = self.top_depths.iter().rev().map(pairs).max_by_key(Vec::len);
@@ -207,7 +207,7 @@ impl Forest<'_> {
 }
 
 /// For each key, the joint that has it; `None` if several do.
-fn sole_holders(keys: &[Option<usize>]) -> HashMap<usize, Option<usize>> {
+fn unique_joints_by_key(keys: &[Option<usize>]) -> HashMap<usize, Option<usize>> {
     let mut holders = HashMap::new();
     for (joint, key) in keys.iter().enumerate().filter_map(|(joint, key)| Some((joint, (*key)?))) {
         holders.entry(key).and_modify(|holder| *holder = None).or_insert(Some(joint));

@@ -11,7 +11,7 @@ pub(crate) struct Names {
 }
 
 /// What keeps a list from being [`Names`], with the index of the name at fault.
-pub(crate) enum NameFault {
+pub(crate) enum NameError {
     EmptyOrWithNul(usize),
     Repeated(usize),
 }
@@ -23,11 +23,11 @@ impl PartialEq for Names {
 }
 
 impl Names {
-    pub(crate) fn new(list: &[impl AsRef<str>]) -> Result<Self, NameFault> {
+    pub(crate) fn new(list: &[impl AsRef<str>]) -> Result<Self, NameError> {
         let mut names = Self { text: String::new(), starts: vec![0], sorted: (0..list.len()).collect() };
         for (index, name) in list.iter().map(AsRef::as_ref).enumerate() {
             if name.is_empty() || name.contains('\0') {
-                return Err(NameFault::EmptyOrWithNul(index));
+                return Err(NameError::EmptyOrWithNul(index));
             }
             names.text.push_str(name);
             names.text.push('\0');
@@ -35,7 +35,7 @@ impl Names {
         }
         sort::by_key(&mut names.sorted, |&index| list[index].as_ref());
         match names.sorted.windows(2).find(|pair| names.get(pair[0]) == names.get(pair[1])) {
-            Some(pair) => Err(NameFault::Repeated(pair[1])),
+            Some(pair) => Err(NameError::Repeated(pair[1])),
             None => Ok(names),
         }
     }

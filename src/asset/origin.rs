@@ -1,5 +1,5 @@
-//! Where a skeleton and a clip stood in their files, and how a clip from one file is fitted to a skeleton
-//! from another.
+//! The coordinate systems of a skeleton's and a clip's source files, and how a clip from one file is
+//! converted to a skeleton from another.
 
 use super::conversion::{Conversion, Similarity};
 use super::names::Names;
@@ -92,12 +92,13 @@ impl ClipOrigin {
                 let bone = rig.rest_pose()[matches[track.joint]?].translation.length();
                 Some(f64::from(bone / Vec3::from_slice(&track.keys.values[0]).length()) / unit)
             });
-        let scale = believed_scale(declared, ratios.filter(|ratio| ratio.is_normal()).collect());
+        let scale = plausible_scale(declared, ratios.filter(|ratio| ratio.is_normal()).collect());
         for track in tracks {
             if track.channel == Channel::Translation && scale != 1.0 {
                 *track = track.mapped(|value| value.map(|length| length * scale), [0.0; 4]);
             }
-            if let Some(correction) = corrections[track.joint].filter(|correction| !is_still(correction)) {
+            if let Some(correction) = corrections[track.joint].filter(|correction| !is_only_scale(correction))
+            {
                 *track = Similarity { scale: correction.scale.signum(), ..correction }.before(track);
             }
         }
@@ -106,15 +107,15 @@ impl ClipOrigin {
 
 /// Files misstate their units, and rigs get resized as a whole. So the scale that the files declare counts
 /// only if it fits the ratios of the bones' lengths better than none does.
-fn believed_scale(declared: f64, mut ratios: Vec<f64>) -> f64 {
+fn plausible_scale(declared: f64, mut ratios: Vec<f64>) -> f64 {
     sort::by(&mut ratios, f64::total_cmp);
     let median = ratios.get(ratios.len() / 2).copied().unwrap_or(declared);
     let misfit = |scale: f64| (scale / median).max(median / scale);
     if (declared - 1.0).abs() > 1e-5 && misfit(declared) < misfit(1.0) { declared } else { 1.0 }
 }
 
-/// Whether only rounding parts it from a change of scale, so that the keys can keep their bits.
-fn is_still(correction: &Similarity) -> bool {
+/// Whether it is a pure scale, up to rounding. The keys then keep their bits.
+fn is_only_scale(correction: &Similarity) -> bool {
     let is_unturned = correction.rotation.xyz().abs_diff_eq(DQuat::IDENTITY.xyz(), 1e-7);
     correction.scale > 0.0 && is_unturned && correction.translation.length() < 1e-9
 }

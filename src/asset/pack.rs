@@ -1,9 +1,9 @@
 //! Packs a clip as it is bound, where that keeps the motion. It spends bits to save time; the cooker
 //! does the opposite, in the same format.
 
-use super::gauge::{Gauge, Underlay, probe_times};
+use super::error_metric::{AdditiveBase, ErrorMetric, probe_times};
 use super::motion::Motion;
-use super::packed::WIDEST;
+use super::packed::MAX_KEY_BITS;
 use super::resample::{Resampled, grids, has_jump, key_times, pack_nearest};
 use super::skeleton::Skeleton;
 use crate::math::{Channel, JointGroup};
@@ -18,7 +18,7 @@ const PROBES_PER_FRAME: usize = 4;
 const SHELL: f32 = 0.03;
 /// The keys' own spacing, then finer ones for fast turns, splines and uneven keys.
 const DENSITIES: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
-/// Exporters leave noise in still channels. A range below this share of the value is taken for it.
+/// Exporters leave noise in constant channels. A range below this share of the value counts as noise.
 const NOISE: f32 = 2e-6;
 
 /// The packed form of exact keys, or `None` if no grid keeps within the tolerance.
@@ -30,23 +30,25 @@ pub(super) fn pack(skeleton: &Skeleton, source: &Motion, is_additive: bool) -> O
     let rest = is_additive.then(|| Motion::exact(&skeleton.rest_groups, &[]));
     let posed = &rest.as_ref().unwrap_or(source).packed.base;
     let size = size(skeleton, posed);
-    let mut gauge =
-        Gauge::new(skeleton, Affine3A::IDENTITY, posed, SHELL * size, TOLERANCE * PROBE_MARGIN * size);
-    gauge.underlay = rest.as_ref().map(|motion| Underlay { motion, rate: 0.0 });
+    let mut metric =
+        ErrorMetric::new(skeleton, Affine3A::IDENTITY, posed, SHELL * size, TOLERANCE * PROBE_MARGIN * size);
+    metric.additive_base = rest.as_ref().map(|motion| AdditiveBase { motion, rate: 0.0 });
     let key_times = key_times(tracks);
     grids(tracks, &DENSITIES).into_iter().find_map(|grid| {
         let tracks: Vec<_> = tracks.iter().map(|track| Resampled::new(track, grid)).collect::<Option<_>>()?;
         let times = probe_times(&key_times, grid, PROBES_PER_FRAME);
-        // A long lever can show noise and the sixteenth bit, so the second try keeps all.
+        // A long chain magnifies small errors, so the second attempt keeps the noise and uses the most bits.
         [true, false]
             .into_iter()
-            .map(|is_first| move |track: &_| if is_first { usual_widths(track, size) } else { [WIDEST; 3] })
+            .map(|is_first| {
+                move |track: &_| if is_first { default_widths(track, size) } else { [MAX_KEY_BITS; 3] }
+            })
             .map(|widths| Motion { packed: pack_nearest(grid, pose, &tracks, widths), raw: Box::default() })
-            .find(|packed| gauge.holds(source, packed, &times, 1.0))
+            .find(|packed| metric.holds(source, packed, &times, 1.0))
     })
 }
 
-fn usual_widths(track: &Resampled, size: f32) -> [u8; 3] {
+fn default_widths(track: &Resampled, size: f32) -> [u8; 3] {
     let magnitude = track.high.abs().max_element();
     let (width, noise) = match track.channel {
         Channel::Translation => (20, NOISE * magnitude.max(size)),

@@ -14,9 +14,9 @@ use crate::math::{Channel, JointGroup, LANES};
 use std::sync::Arc;
 
 /// The most bits in a key. A float holds them exactly, and four bytes hold them however they lie.
-pub(crate) const WIDEST: u8 = 24;
+pub(crate) const MAX_KEY_BITS: u8 = 24;
 /// Smaller steps would lose bits when a block scales them.
-pub(super) const FINEST_STEP: f32 = 1.0 / (1u128 << 100) as f32;
+pub(super) const MIN_STEP: f32 = 1.0 / (1u128 << 100) as f32;
 
 /// How one coordinate of one channel is stored.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ impl Field {
         if width == 0 || low == high {
             return Self { origin: low + (high - low) * 0.5, step: 0.0, width: 0 };
         }
-        let step = ((high - low) / ((1u32 << width) - 1) as f32).max(FINEST_STEP);
+        let step = ((high - low) / ((1u32 << width) - 1) as f32).max(MIN_STEP);
         Self { origin: low, step: f32::from_bits((step.to_bits() + 0xffff) & !0xffff), width }
     }
 
@@ -78,7 +78,7 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// For a clip in which nothing moves.
-    pub(crate) const STILL: Self = Self { start: 0.0, rate: 1.0, intervals: 1 };
+    pub(crate) const CONSTANT: Self = Self { start: 0.0, rate: 1.0, intervals: 1 };
 
     pub(crate) fn frames(&self) -> usize {
         self.intervals as usize + 1
@@ -132,7 +132,8 @@ impl Packed {
         // Stored clips do not tell -0 from 0 in a constant.
         base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
         let Tables { slots, blocks, frame_bits } = Tables::new(base.len(), layouts);
-        let (frame_bytes, grid) = (frame_bits.div_ceil(8), if frame_bits == 0 { Grid::STILL } else { grid });
+        let (frame_bytes, grid) =
+            (frame_bits.div_ceil(8), if frame_bits == 0 { Grid::CONSTANT } else { grid });
         let keys = vec![0; grid.frames() * frame_bytes + WINDOW].into();
         let is_unscaled = base.iter().zip(&slots).all(|(group, slots)| {
             slots[Channel::Scale as usize].moving == 0
@@ -165,8 +166,8 @@ impl Packed {
     }
 
     /// A pose that does not move.
-    pub(crate) fn still(pose: &[JointGroup]) -> Self {
-        Self::blank(Grid::STILL, pose, &[])
+    pub(crate) fn constant(pose: &[JointGroup]) -> Self {
+        Self::blank(Grid::CONSTANT, pose, &[])
     }
 
     /// The memory that sampling reads.

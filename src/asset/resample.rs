@@ -9,9 +9,9 @@ use crate::sort;
 use glam::{Quat, Vec3};
 
 /// Frames allowed for each key of the longest track; beyond that the keys count as sparse.
-const MOST_FRAMES_PER_KEY: usize = 8;
+const MAX_FRAMES_PER_KEY: usize = 8;
 /// No coordinate is larger, so that no arithmetic on packed keys overflows.
-pub(super) const LARGEST_COORDINATE: f32 = 1e15;
+pub(super) const MAX_COORDINATE: f32 = 1e15;
 
 /// Whether a track passes from one value to another in no time, which frames cannot follow.
 pub(crate) fn has_jump(track: &Track) -> bool {
@@ -32,7 +32,7 @@ pub(crate) fn key_times(tracks: &[Track]) -> Vec<f64> {
 /// than the keys.
 pub(crate) fn grids(tracks: &[Track], densities: &[f64]) -> Vec<Grid> {
     let times = key_times(tracks);
-    let [start, .., end] = *times else { return vec![Grid::STILL] };
+    let [start, .., end] = *times else { return vec![Grid::CONSTANT] };
     let span = end - start;
     // Keys closer than this are one key, rounded differently by different tracks.
     let same_time = span * 1e-6 / times.len() as f64;
@@ -43,7 +43,7 @@ pub(crate) fn grids(tracks: &[Track], densities: &[f64]) -> Vec<Grid> {
     let most_keys = tracks.iter().map(|track| track.keys.times.len()).max().unwrap_or(1);
     // Sparse tracks beside one long one could otherwise grow without bound.
     let room = ((1 << 20) + raw_bytes(tracks).saturating_mul(16)) / (8 * tracks.len());
-    let most = (most_keys * MOST_FRAMES_PER_KEY).min(room).min(u32::MAX as usize - 1);
+    let most = (most_keys * MAX_FRAMES_PER_KEY).min(room).min(u32::MAX as usize - 1);
     // Counting gap by gap keeps rounded times from adding up to a wrong total.
     let intervals: f64 = gaps.iter().map(|gap| (gap / finest).round()).sum();
     // A few stray keys must not keep the others from their grid.
@@ -82,7 +82,7 @@ impl Resampled {
         (resampled.low, resampled.high) =
             bounds((0..grid.frames()).map(|frame| resampled.coordinates(frame)));
         let largest = resampled.low.abs().max(resampled.high.abs()).max_element();
-        (largest <= LARGEST_COORDINATE / 4.0).then_some(resampled)
+        (largest <= MAX_COORDINATE / 4.0).then_some(resampled)
     }
 
     pub(crate) fn coordinates(&self, frame: usize) -> [f32; 3] {
@@ -115,7 +115,8 @@ fn bounds(points: impl Iterator<Item = [f32; 3]>) -> (Vec3, Vec3) {
     points.map(Vec3::from).fold((Vec3::INFINITY, Vec3::NEG_INFINITY), widen)
 }
 
-/// Spares the sampler a sign test. `None` if two neighbours are too far apart.
+/// Puts each rotation on the hemisphere of the one before, so that the sampler needs no sign test.
+/// `None` if two neighbours are too far apart.
 fn join_hemispheres(rotations: &mut [[f32; 4]]) -> Option<()> {
     let mut previous = Quat::from_array(rotations[0]);
     for rotation in rotations {

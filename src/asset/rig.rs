@@ -19,7 +19,7 @@ pub enum UpAxis {
     Z,
 }
 
-/// What a file says about a skeleton's surroundings.
+/// A skeleton's unit, up axis and place in its file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RigOptions {
@@ -104,9 +104,9 @@ impl Rig {
         }))
     }
 
-    /// A new rig that has these clips too, bound and packed. This rig, and all that uses it, carries on.
+    /// A new rig that has these clips too, bound and packed. This rig is not changed.
     ///
-    /// A clip whose name is taken is renamed, and one that drives nothing is dropped; `warn` hears of both.
+    /// A clip whose name is taken is renamed, and one that drives nothing is dropped; both are reported to `warn`.
     pub fn with_clips(&self, clips: &[Arc<Clip>], warn: &mut dyn FnMut(Warning)) -> Arc<Self> {
         self.with_clips_and_default(clips, None, warn)
     }
@@ -124,7 +124,7 @@ impl Rig {
             let (name, binding) = (clip.name(), clip.bind(&self.skeleton));
             let is_default = default == Some(index);
             let unmatched = describe_unmatched(clip, binding.unmatched_clip_joints());
-            let unmatched = unmatched.map(|list| list + &clip.advice(&self.skeleton));
+            let unmatched = unmatched.map(|list| list + &clip.name_rule_hint(&self.skeleton));
             // The clip that a file binds sets how long the file plays, even if nothing moves.
             let keeps_time = is_default && clip.duration() > 0.0;
             if !binding.drives_a_joint() && clip.curve_names().len() == 0 && !keeps_time {
@@ -150,7 +150,7 @@ impl Rig {
             if is_default {
                 rig.default_clip = Some(rig.clips.len());
             }
-            rig.clips.push(Arc::new(clip.adopted(&unique, binding)));
+            rig.clips.push(Arc::new(clip.with_own_binding(&unique, binding)));
         }
         Arc::new(rig)
     }

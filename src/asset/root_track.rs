@@ -1,7 +1,7 @@
-//! How a character travels over a clip, and how that is taken out of the clip's keys.
+//! Root motion tracks, and their extraction from a clip's keys.
 
-use super::clip::{Clip, Outline};
-use super::notes::{ClipNotes, merged_times};
+use super::clip::{Clip, ClipMetadata};
+use super::metadata::{ClipNotes, merged_times};
 use super::rig::Rig;
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Error, Result, require, require_index};
@@ -163,7 +163,7 @@ impl Clip {
                 false => quat::normalize(quat::mul(facing, first_facing.conjugate())),
             };
             let last_turn = keys.last().map_or(Quat::IDENTITY, |key: &RootKey| key.turn);
-            let (shift, turn) = mode.share(position - first_position, whole_turn, last_turn);
+            let (shift, turn) = mode.extract(position - first_position, whole_turn, last_turn);
             keys.push(RootKey { time, shift, turn });
             pivot = first_position;
 
@@ -191,13 +191,14 @@ impl Clip {
             tracks[joint][Channel::Rotation as usize] = track(Channel::Rotation, rotations);
         }
         let notes = ClipNotes { root_motion: Some(RootTrack::new(keys, pivot)?), ..self.notes().clone() };
-        self.remade(skeleton, tracks, Outline { notes, ..self.outline().clone() })
+        self.rebuilt(skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
     }
 }
 
 impl RootMode {
-    /// Its part of a joint's motion. Upside down there is no heading, so `last_turn` stands.
-    fn share(self, shift: Vec3, turn: Quat, last_turn: Quat) -> (Vec3, Quat) {
+    /// The part of a joint's motion that this mode extracts. An upside-down joint has no heading, so it keeps
+    /// `last_turn`.
+    fn extract(self, shift: Vec3, turn: Quat, last_turn: Quat) -> (Vec3, Quat) {
         let heading = Quat::from_xyzw(0.0, turn.y, 0.0, turn.w);
         match self {
             Self::Full => (shift, turn),

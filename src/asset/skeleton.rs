@@ -1,4 +1,4 @@
-use super::names::{NameFault, Names};
+use super::names::{NameError, Names};
 use super::origin::SkeletonOrigin;
 use super::walk::Walk;
 use crate::error::{Error, Result};
@@ -52,8 +52,8 @@ impl Skeleton {
     /// For a package, which has one inverse bind for each joint. They keep their bits.
     pub(crate) fn with_inverse_binds(paths: &[&str], rest: &[Transform], binds: Vec<DMat4>) -> Result<Self> {
         Self::assemble(paths, rest, SkeletonOptions::default(), |paths, _, _| {
-            let is_sound = |bind: &DMat4| bind.as_mat4().is_finite() && affine::is_affine(bind);
-            match paths.iter().zip(&binds).find(|(_, bind)| !is_sound(bind)) {
+            let is_valid = |bind: &DMat4| bind.as_mat4().is_finite() && affine::is_affine(bind);
+            match paths.iter().zip(&binds).find(|(_, bind)| !is_valid(bind)) {
                 Some((joint, _)) => Err(invalid(joint, "its inverse bind is not finite and affine")),
                 None => Ok(binds.into()),
             }
@@ -184,8 +184,8 @@ fn joint_names(paths: &[impl AsRef<str>]) -> Result<Names> {
         return Err(Error::InvalidSkeleton(format!("it has {count} joints; the most is {most}")));
     }
     Names::new(paths).map_err(|fault| match fault {
-        NameFault::Repeated(index) => Error::DuplicateJoint { joint: paths[index].as_ref().into() },
-        NameFault::EmptyOrWithNul(index) => {
+        NameError::Repeated(index) => Error::DuplicateJoint { joint: paths[index].as_ref().into() },
+        NameError::EmptyOrWithNul(index) => {
             Error::InvalidSkeleton(format!("the path of joint {index} is empty or holds a NUL"))
         }
     })

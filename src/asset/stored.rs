@@ -3,10 +3,10 @@
 use super::binding::Binding;
 use super::clip::Clip;
 use super::clip_builder::{ClipBuilder, Keys};
+use super::metadata::ClipNotes;
 use super::motion::Motion;
-use super::notes::ClipNotes;
-use super::packed::{FINEST_STEP, Field, Grid, Layout, Packed, WIDEST};
-use super::resample::LARGEST_COORDINATE;
+use super::packed::{Field, Grid, Layout, MAX_KEY_BITS, MIN_STEP, Packed};
+use super::resample::MAX_COORDINATE;
 use super::rig::Rig;
 use super::skeleton::Skeleton;
 use super::track::{Interpolation, Timeline, Track};
@@ -104,7 +104,7 @@ impl Clip {
             .map(|joint| Channel::ALL.map(|channel| store(joint, channel)))
             .collect();
         let raw = raw.iter().map(|track| StoredKeys::new(&track.keys, &mut times)).collect();
-        let curves = self.curve_names().zip(&self.outline().curves);
+        let curves = self.curve_names().zip(&self.metadata().curves);
         let curves = curves.map(|(name, keys)| (name, StoredKeys::new(keys, &mut times))).collect();
         let (name, duration, notes, grid) = (self.name(), self.duration(), self.notes().clone(), packed.grid);
         let header = Header { name, duration, notes, grid, channels, constants, raw, curves, times };
@@ -140,7 +140,7 @@ impl Clip {
     #[cfg(feature = "cook")]
     pub(crate) fn with_motion(&self, mut binding: Binding, motion: Motion) -> Self {
         binding.motion = motion;
-        self.adopted(self.name(), Arc::new(binding))
+        self.with_own_binding(self.name(), Arc::new(binding))
     }
 }
 
@@ -178,7 +178,7 @@ impl Header<'_> {
         let motion = Motion { packed, raw: raw.collect() };
         let rig_joints = rig_joints.iter().map(|&joint| Some(joint as u32)).collect();
         let binding = Binding::assemble(skeleton, rig_joints, driven.into(), motion);
-        Ok(Arc::new(unbound.adopted(unbound.name(), Arc::new(binding))))
+        Ok(Arc::new(unbound.with_own_binding(unbound.name(), Arc::new(binding))))
     }
 
     fn channels(&self) -> impl Iterator<Item = (usize, Channel, StoredChannel)> {
@@ -215,9 +215,9 @@ impl Header<'_> {
         check(constants.next().is_none(), "it has too many constants")?;
         let Grid { start, rate, intervals } = self.grid;
         let ends = start + f64::from(intervals) / rate;
-        let is_sound =
+        let is_valid =
             rate > 0.0 && rate.is_finite() && ends.is_finite() && (1..u32::MAX).contains(&intervals);
-        check(is_sound, "its frames have no sound rate or count")?;
+        check(is_valid, "its frame rate or frame count is invalid")?;
         let frame_bytes = layouts.iter().map(Layout::bits).sum::<usize>().div_ceil(8);
         let expected = frame_bytes.checked_mul(self.grid.frames());
         check(expected == Some(frames.len()), "its frames are cut short, or followed by something else")?;
@@ -255,11 +255,11 @@ impl Header<'_> {
 impl StoredField {
     fn checked(self) -> Result<Field> {
         let Self { origin, step, width } = self;
-        check(width <= WIDEST, "a key is too wide")?;
+        check(width <= MAX_KEY_BITS, "a key is too wide")?;
         let field = Field { origin, step: f32::from_bits(u32::from(step) << 16), width };
-        check(if width == 0 { step == 0 } else { field.step >= FINEST_STEP }, "a step is too small")?;
+        check(if width == 0 { step == 0 } else { field.step >= MIN_STEP }, "a step is too small")?;
         let largest = origin.abs() + field.step * field.largest_key() as f32;
-        check(largest <= LARGEST_COORDINATE, "a range is too large")?;
+        check(largest <= MAX_COORDINATE, "a range is too large")?;
         Ok(field)
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct Timeline<T> {
 }
 
 /// Where a time falls among keys.
-enum Place<T> {
+enum KeySpan<T> {
     Key(T),
     Linear(T, T, f32),
     /// Two values and two tangents, with their weights.
@@ -47,20 +47,20 @@ impl<T: Copy> Timeline<T> {
     }
 
     /// The first and last keys hold outside their span. Of keys at one time, the last counts from then on.
-    fn locate(&self, time: f64) -> Place<T> {
+    fn locate(&self, time: f64) -> KeySpan<T> {
         let next = self.times.partition_point(|&key| key <= time);
-        let Some(previous) = next.checked_sub(1) else { return Place::Key(self.values[0]) };
+        let Some(previous) = next.checked_sub(1) else { return KeySpan::Key(self.values[0]) };
         let (since, from) = (time - self.times[previous], self.values[previous]);
         if next == self.times.len() || since == 0.0 || self.interpolation == Interpolation::Step {
-            return Place::Key(from);
+            return KeySpan::Key(from);
         }
         let (span, to) = (self.times[next] - self.times[previous], self.values[next]);
         let t = since / span;
         if self.interpolation == Interpolation::Linear {
-            return Place::Linear(from, to, t as f32);
+            return KeySpan::Linear(from, to, t as f32);
         }
         let (arrived, left) = (t * t * (3.0 - 2.0 * t), 1.0 - t);
-        Place::Cubic(
+        KeySpan::Cubic(
             [from, to, self.tangents[previous][1], self.tangents[next][0]],
             [1.0 - arrived, arrived, since * left * left, -since * t * left],
         )
@@ -70,9 +70,9 @@ impl<T: Copy> Timeline<T> {
 impl Timeline<f32> {
     pub(crate) fn value_at(&self, time: f64) -> f32 {
         match self.locate(time) {
-            Place::Key(value) => value,
-            Place::Linear(from, to, t) => lerp(from, to, t),
-            Place::Cubic(terms, weights) => weighted_sum(terms, weights),
+            KeySpan::Key(value) => value,
+            KeySpan::Linear(from, to, t) => lerp(from, to, t),
+            KeySpan::Cubic(terms, weights) => weighted_sum(terms, weights),
         }
     }
 }
@@ -89,12 +89,12 @@ impl Track {
     pub(crate) fn value_at(&self, time: f64) -> [f32; 4] {
         let is_rotation = self.channel == Channel::Rotation;
         match self.keys.locate(time) {
-            Place::Key(value) => value,
-            Place::Linear(from, to, t) if is_rotation => {
+            KeySpan::Key(value) => value,
+            KeySpan::Linear(from, to, t) if is_rotation => {
                 quat::slerp(Quat::from_array(from), Quat::from_array(to), t).into()
             }
-            Place::Linear(from, to, t) => std::array::from_fn(|at| lerp(from[at], to[at], t)),
-            Place::Cubic(terms, weights) => {
+            KeySpan::Linear(from, to, t) => std::array::from_fn(|at| lerp(from[at], to[at], t)),
+            KeySpan::Cubic(terms, weights) => {
                 let sum = std::array::from_fn(|at| weighted_sum(terms.map(|term| term[at]), weights));
                 if is_rotation { quat::unit(Quat::from_array(sum)).map_or(terms[0], Into::into) } else { sum }
             }
@@ -106,7 +106,7 @@ impl Track {
         values.iter().all(|value| *value == values[0]) && tangents.iter().all(|pair| *pair == [[0.0; 4]; 2])
     }
 
-    /// Whether it passes from one value to another in no time, by more than noise: Blender writes a still
+    /// Whether it has a discontinuity that is larger than noise: Blender writes a constant
     /// channel as two steps that differ in their last bits.
     pub(crate) fn jumps(&self) -> bool {
         let Timeline { times, values, interpolation, .. } = &self.keys;

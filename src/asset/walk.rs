@@ -3,7 +3,7 @@
 use crate::math::LANES;
 use crate::sort;
 
-/// One joint's turn.
+/// One joint in the traversal.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
     pub(crate) joint: u16,

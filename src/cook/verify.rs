@@ -2,7 +2,7 @@
 
 use super::CompressSettings;
 use super::report::Peak;
-use crate::asset::gauge::{Site, probe_times};
+use crate::asset::error_metric::{Shell, probe_times};
 use crate::asset::resample::key_times;
 use crate::asset::{Clip, Rig};
 use crate::constraints::{ContactSpan, ContactTrack, Setup};
@@ -25,12 +25,12 @@ const LOOP_GAP: f32 = 0.01;
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) worst: Peak,
-    /// The site that is nearest to its own tolerance, or furthest past it, and that tolerance.
+    /// The shell that is nearest to its own tolerance, or furthest past it, and that tolerance.
     pub(super) tightest: (Peak, f32),
     pub(super) curve: Vec<f32>,
     pub(super) jitter: Peak,
     pub(super) slide: Option<Peak>,
-    /// With the tolerance of its site.
+    /// With the tolerance of its shell.
     pub(super) seam: Option<(Peak, f32)>,
 }
 
@@ -97,21 +97,21 @@ fn shift(difference: &TopRows<f32>) -> Vec3 {
     difference.map(|row| row[3]).into()
 }
 
-/// The furthest that a point of the site moves from one transform to the other.
-fn distance(site: &Site, from: &TopRows<f32>, to: &TopRows<f32>) -> f32 {
-    site.strain::<Plain, f32>(from, to).sqrt() * site.tolerance
+/// The furthest that a point of the shell moves from one transform to the other.
+fn distance(shell: &Shell, from: &TopRows<f32>, to: &TopRows<f32>) -> f32 {
+    shell.squared_error::<Plain, f32>(from, to).sqrt() * shell.tolerance
 }
 
 const NO_DIFFERENCE: TopRows<f32> = [[0.0; 4]; 3];
 
-/// The site, its distance and the time, at the worst so far.
+/// The shell, its distance and the time, at the worst so far.
 #[derive(Clone, Copy, Default)]
 struct Record(usize, f32, f64);
 
 impl Record {
-    fn note(&mut self, site: usize, distance: f32, time: f64) {
+    fn note(&mut self, shell: usize, distance: f32, time: f64) {
         if distance > self.1 {
-            *self = Self(site, distance, time);
+            *self = Self(shell, distance, time);
         }
     }
 }
@@ -121,7 +121,7 @@ pub(super) struct Verifier<'a> {
     source: &'a Arc<Clip>,
     settings: &'a CompressSettings,
     /// One for each joint, then one for each important point.
-    sites: Vec<Site>,
+    shells: Vec<Shell>,
     key_times: Vec<f64>,
     /// Each time that a foot is down, for its ankle and for each toe.
     contacts: Option<Vec<(usize, ContactSpan)>>,
@@ -138,9 +138,9 @@ impl<'a> Verifier<'a> {
         let skeleton = rig.skeleton();
         let posed = if source.is_additive() { settings.additive_base.as_ref() } else { Some(source) };
         let posed = posed.map(|clip| clip.bind(skeleton));
-        let sites = settings
-            .gauge(rig, posed.as_ref().map_or(&skeleton.rest_groups, |it| &it.motion.packed.base))?
-            .sites;
+        let shells = settings
+            .metric(rig, posed.as_ref().map_or(&skeleton.rest_groups, |it| &it.motion.packed.base))?
+            .shells;
         let mut key_times = key_times(&source.bind(skeleton).motion.raw);
         key_times.extend([0.0, source.duration()]);
         let contacts = legs.filter(|_| !source.is_additive()).map(|legs| {
@@ -152,23 +152,24 @@ impl<'a> Verifier<'a> {
             ContactTrack::detect(rig, source, legs)
                 .map(|track| track.spans().iter().flat_map(joints).collect())
         });
-        Ok(Self { rig, source, settings, sites, key_times, contacts: contacts.transpose()? })
+        Ok(Self { rig, source, settings, shells, key_times, contacts: contacts.transpose()? })
     }
 
-    fn peak(&self, Record(site, distance, time): Record) -> Peak {
+    fn peak(&self, Record(shell, distance, time): Record) -> Peak {
         let skeleton = self.rig.skeleton();
-        let joint = self.sites.get(site).and_then(|site| skeleton.joint_path(site.joint)).unwrap_or_default();
+        let joint =
+            self.shells.get(shell).and_then(|shell| skeleton.joint_path(shell.joint)).unwrap_or_default();
         let point =
-            site.checked_sub(skeleton.joint_count()).and_then(|point| self.settings.points.get(point));
+            shell.checked_sub(skeleton.joint_count()).and_then(|point| self.settings.points.get(point));
         Peak { distance, joint: joint.into(), point: point.map(|point| point.name.clone()), time }
     }
 
-    /// Of one record for each site, that which takes the largest share of its tolerance.
+    /// Of one record for each shell, that which takes the largest share of its tolerance.
     fn tightest(&self, records: &[Record]) -> (Peak, f32) {
-        let share = |(record, site): &(&Record, &Site)| record.1 / site.tolerance;
-        let found = records.iter().zip(&self.sites).max_by(|a, b| share(a).total_cmp(&share(b)));
-        found.map_or((Peak::default(), self.settings.tolerance), |(&record, site)| {
-            (self.peak(record), site.tolerance)
+        let share = |(record, shell): &(&Record, &Shell)| record.1 / shell.tolerance;
+        let found = records.iter().zip(&self.shells).max_by(|a, b| share(a).total_cmp(&share(b)));
+        found.map_or((Peak::default(), self.settings.tolerance), |(&record, shell)| {
+            (self.peak(record), shell.tolerance)
         })
     }
 
@@ -189,7 +190,7 @@ impl<'a> Verifier<'a> {
         };
 
         let (mut records, mut curve) =
-            (vec![Record::default(); self.sites.len()], vec![0.0; CURVE_POINTS.min(times.len())]);
+            (vec![Record::default(); self.shells.len()], vec![0.0; CURVE_POINTS.min(times.len())]);
         let (mut jitter, mut recent) = (Record::default(), VecDeque::<(Differences, Vec<[f32; 16]>)>::new());
         let mut feet: Vec<(usize, Vec<Vec3>)> =
             self.contacts.iter().flatten().map(|&(joint, _)| (joint, Vec::new())).collect();
@@ -198,8 +199,8 @@ impl<'a> Verifier<'a> {
         for &time in &times {
             let (errors, wanted) = errors_at(time)?;
             let span = (time / duration * (curve.len() - 1) as f64).round() as usize;
-            for (at, (site, record)) in self.sites.iter().zip(&mut records).enumerate() {
-                let distance = distance(site, &NO_DIFFERENCE, &errors[site.joint]);
+            for (at, (shell, record)) in self.shells.iter().zip(&mut records).enumerate() {
+                let distance = distance(shell, &NO_DIFFERENCE, &errors[shell.joint]);
                 record.note(at, distance, time);
                 curve[span] = distance.max(curve[span]);
             }
@@ -222,9 +223,9 @@ impl<'a> Verifier<'a> {
         let ((first_errors, first), (last_errors, last)) = (errors_at(0.0)?, errors_at(duration)?);
         let gaps = differences(&placement, &first, &last);
         let is_loop =
-            self.sites.iter().all(|site| distance(site, &NO_DIFFERENCE, &gaps[site.joint]) <= LOOP_GAP);
-        let jump = |(at, site): (usize, &Site)| {
-            Record(at, distance(site, &first_errors[site.joint], &last_errors[site.joint]), duration)
+            self.shells.iter().all(|shell| distance(shell, &NO_DIFFERENCE, &gaps[shell.joint]) <= LOOP_GAP);
+        let jump = |(at, shell): (usize, &Shell)| {
+            Record(at, distance(shell, &first_errors[shell.joint], &last_errors[shell.joint]), duration)
         };
         let worst = records.iter().copied().reduce(|worst, next| if next.1 > worst.1 { next } else { worst });
         Ok(Findings {
@@ -234,7 +235,7 @@ impl<'a> Verifier<'a> {
             jitter: self.peak(jitter),
             slide: self.slide(&times, &feet),
             seam: is_loop
-                .then(|| self.tightest(&self.sites.iter().enumerate().map(jump).collect::<Vec<_>>())),
+                .then(|| self.tightest(&self.shells.iter().enumerate().map(jump).collect::<Vec<_>>())),
         })
     }
 

@@ -46,12 +46,12 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Unreadable(format!("the package is damaged: {cause}"))
 }
 
-/// What is made by a later version is not damaged, and the message should not say so.
+/// A package from a later version is not damaged, so it gets a message of its own.
 pub(super) fn too_new(what: std::fmt::Arguments) -> Error {
     Error::Unsupported(format!("{what}: update Lissom, or cook the package again with this version"))
 }
 
-/// Every section, once the version, the length and the checksum are found right.
+/// Every section, after checking the version, the length and the checksum.
 pub(super) fn sections(bytes: &[u8]) -> Result<Vec<(Tag, &[u8])>> {
     if !bytes.starts_with(&MAGIC[..4]) {
         return Err(Error::Unreadable("it is not a Lissom package".into()));

@@ -1,4 +1,4 @@
-//! A rig to sections and back.
+//! Writes a rig as a package's sections, and reads it back.
 
 use super::container::{self, Container, Tag, damaged, too_new};
 use super::rig_section;
@@ -19,7 +19,7 @@ const CLIP_BYTES_PER_JOINT: usize = 256;
 
 pub(crate) struct ReadOptions<'a> {
     pub(crate) skip_meshes: bool,
-    /// Hears of the joints before they are read, and may refuse them.
+    /// Called with the joint count before the joints are read. It may refuse them.
     pub(crate) allow_joints: &'a dyn Fn(usize) -> Result<()>,
     /// The same for the memory of each section.
     pub(crate) allow_bytes: &'a dyn Fn(usize) -> Result<()>,
@@ -46,14 +46,14 @@ impl Rig {
     }
 }
 
-/// Any bytes give an error or a rig that is safe to use.
+/// Whatever the bytes, the result is an error or a rig that is safe to use.
 pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
     let sections = container::sections(bytes)?;
     let Some((&(RIG, first), others)) = sections.split_first() else {
         return Err(damaged("it does not start with its rig"));
     };
     (options.allow_joints)(Reader(first).count().map_err(damaged)?)?;
-    let (rig, default_clip) = whole(first, "its rig", rig_section::read)?;
+    let (rig, default_clip) = read_section(first, "its rig", rig_section::read)?;
     let skeleton = rig.skeleton();
     let clip_memory: usize = skeleton.joint_paths().map(|path| path.len() + CLIP_BYTES_PER_JOINT).sum();
 
@@ -62,7 +62,9 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
         (options.allow_bytes)(section.len() + if tag == CLIP { clip_memory } else { 0 })?;
         match tag {
             MESH if options.skip_meshes => {}
-            MESH => meshes.push(Arc::new(whole(section, "a mesh", |from| Mesh::read(from, skeleton))?)),
+            MESH => {
+                meshes.push(Arc::new(read_section(section, "a mesh", |from| Mesh::read(from, skeleton))?))
+            }
             CLIP => clips.push(Clip::from_bytes(section, &rig)?),
             GRAPH => documents.push(document(DocumentKind::Graph, section)?),
             SETUP => documents.push(document(DocumentKind::Setup, section)?),
@@ -80,14 +82,14 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
     Ok(Arc::new(rig.with_own_clips(clips, default_clip).with_documents(documents)))
 }
 
-fn whole<T>(section: &[u8], what: &str, read: impl FnOnce(&mut Reader) -> Checked<T>) -> Result<T> {
+fn read_section<T>(section: &[u8], what: &str, read: impl FnOnce(&mut Reader) -> Checked<T>) -> Result<T> {
     let mut from = Reader(section);
     let value = read(&mut from).and_then(|value| from.finish().map(|()| value));
     value.map_err(|cause| damaged(format_args!("in {what}, {cause}")))
 }
 
 fn document(kind: DocumentKind, section: &[u8]) -> Result<Document> {
-    whole(section, &format!("a {}", kind.name()), |from| {
+    read_section(section, &format!("a {}", kind.name()), |from| {
         let (name, text) = (from.text()?, from.text()?);
         ensure(!name.is_empty(), "the name is empty")?;
         Ok(Document { kind, name: name.into(), text: text.into() })

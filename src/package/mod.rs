@@ -5,11 +5,11 @@
 mod container;
 mod contents;
 mod documents;
+mod network;
 mod rig_section;
-mod wire;
 
 pub(crate) use container::MAGIC;
 #[cfg(feature = "cook")]
 pub(crate) use container::{SECTION_OVERHEAD, VERSION};
 pub(crate) use contents::{ReadOptions, read};
-pub use wire::{PoseEncoding, decode_rotation, encode_rotation};
+pub use network::{PoseEncoding, decode_rotation, encode_rotation};

@@ -1,4 +1,4 @@
-//! The first section: the skeleton and its surroundings.
+//! The first section: the skeleton, with its unit, up axis and placement.
 
 use crate::asset::conversion::{Conversion, Similarity};
 use crate::asset::origin::SkeletonOrigin;
@@ -62,8 +62,8 @@ fn read_origin(from: &mut Reader) -> Checked<SkeletonOrigin> {
     let conversion = read_optional(from, |from| {
         let (local, rotation) = (DVec3::from_array(from.take()?), DQuat::from_array(from.take()?));
         let translation = DVec3::from_array(from.take()?);
-        let is_sound = local.to_array().iter().all(|factor| factor.is_normal()) && rotation.is_normalized();
-        ensure(is_sound && translation.is_finite(), "its conversion is not one")?;
+        let is_valid = local.to_array().iter().all(|factor| factor.is_normal()) && rotation.is_normalized();
+        ensure(is_valid && translation.is_finite(), "its conversion is invalid")?;
         Ok(Conversion { local, root: Similarity { scale: 1.0, rotation, translation } })
     })?;
     Ok(SkeletonOrigin { placement, usd_frame, conversion, needs_exact_keys })

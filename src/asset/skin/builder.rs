@@ -1,5 +1,5 @@
 use super::extent::Extent;
-use super::influences::{Influences, Table};
+use super::influences::{InfluenceTable, Influences};
 use super::mesh::{Mesh, NO_JOINT, SkinningMethod};
 use super::shapes::{ShapeTarget, Shapes};
 use super::surface::Surface;
@@ -119,7 +119,7 @@ impl MeshBuilder {
         let positions: Box<[Vec3]> = source_points.iter().map(|&point| self.points[point as usize]).collect();
 
         let mut joints = self.joint_map(skeleton)?;
-        let influences = Table::new(self, &source_points, &mut joints)?;
+        let influences = InfluenceTable::new(self, &source_points, &mut joints)?;
         let inverse_bind = |entry: &MeshJoint| {
             let of_skeleton = entry.joint.map(|joint| skeleton.inverse_binds()[joint]);
             entry.inverse_bind.or(of_skeleton).unwrap_or(DMat4::IDENTITY)

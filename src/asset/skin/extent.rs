@@ -1,11 +1,11 @@
-//! What bounding a posed mesh needs to know of its vertices.
+//! Per-joint bounding boxes, from which a posed mesh's bounds are computed without skinning it.
 
-use super::influences::Table;
+use super::influences::InfluenceTable;
 use super::shapes::ShapeTarget;
 use glam::Vec3;
 use std::collections::BTreeMap;
 
-/// A box along the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
     /// The least of each coordinate.
@@ -40,7 +40,7 @@ pub(crate) struct Overlap {
 /// All in the mesh's space, with joints counted in its joint map.
 #[derive(Debug)]
 pub(crate) struct Extent {
-    /// Round the vertices that each joint moves, for the joints that move any.
+    /// Boxes around the vertices that each joint moves, for the joints that move any.
     pub(crate) joints: Box<[(u16, Bounds)]>,
     /// By pivot. Negative weights are left out.
     pub(crate) overlaps: Box<[Overlap]>,
@@ -48,12 +48,12 @@ pub(crate) struct Extent {
     pub(crate) positive_weight: [f32; 2],
     /// The most that its negative weights take away.
     pub(crate) negative_weight: f32,
-    /// Round each shape target's offsets, and zero.
+    /// A box around each shape target's offsets, and zero.
     pub(crate) targets: Box<[Bounds]>,
 }
 
 impl Extent {
-    pub(super) fn new(positions: &[Vec3], influences: &Table, targets: &[ShapeTarget]) -> Self {
+    pub(super) fn new(positions: &[Vec3], influences: &InfluenceTable, targets: &[ShapeTarget]) -> Self {
         let (mut by_joint, mut by_pair) = (BTreeMap::new(), BTreeMap::new());
         let (mut least, mut most, mut negative_weight) = (f32::INFINITY, 0.0_f32, 0.0_f32);
         for (&position, (joints, weights)) in positions.iter().zip(influences.rows()) {

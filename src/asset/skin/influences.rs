@@ -1,12 +1,12 @@
 //! Joint indices and weights, from any layout to one table.
 
 use super::builder::{MeshBuilder, MeshJoint};
-use super::{Checked, MOST_ENTRIES, require_finite, require_length, require_points};
+use super::{Checked, MAX_ENTRIES, require_finite, require_length, require_points};
 use crate::asset::Skeleton;
 use crate::sort;
 
 /// The largest `max_influences`.
-pub(super) const WIDEST_CUT: usize = 256;
+pub(super) const MAX_INFLUENCES: usize = 256;
 
 /// Which joints move a mesh's points. Joint indices count [`MeshBuilder::joints`]. An influence of weight
 /// zero is ignored, whatever its joint, and those of one point on one joint add up.
@@ -27,7 +27,7 @@ pub enum Influences {
 
 /// `width` influences for each vertex, the largest weight first, then padding of weight zero.
 #[derive(Debug)]
-pub(crate) struct Table {
+pub(crate) struct InfluenceTable {
     pub(crate) width: usize,
     pub(crate) joints: Box<[u16]>,
     pub(crate) weights: Box<[f32]>,
@@ -41,11 +41,11 @@ struct Influence {
     weight: f32,
 }
 
-impl Table {
+impl InfluenceTable {
     /// `points` gives the point behind each vertex. `map` gains an entry if some point must stand still.
     pub(super) fn new(mesh: &MeshBuilder, points: &[u32], map: &mut Vec<MeshJoint>) -> Checked<Self> {
-        if mesh.max_influences > WIDEST_CUT {
-            return Err(format!("max_influences is {}; the most is {WIDEST_CUT}", mesh.max_influences));
+        if mesh.max_influences > MAX_INFLUENCES {
+            return Err(format!("max_influences is {}; the most is {MAX_INFLUENCES}", mesh.max_influences));
         }
         if map.len() > Skeleton::MAX_JOINTS {
             return Err(format!(
@@ -76,7 +76,7 @@ impl Table {
         rows.iter_mut().filter(|row| normalizes && row.is_empty()).for_each(|row| *row = &still);
 
         let width = rows.iter().map(|row| row.len()).fold(mesh.max_influences.max(1), usize::max);
-        let Some(size) = width.checked_mul(points.len()).filter(|&size| size <= MOST_ENTRIES) else {
+        let Some(size) = width.checked_mul(points.len()).filter(|&size| size <= MAX_ENTRIES) else {
             let vertices = points.len();
             return Err(format!(
                 "{width} influences on {vertices} vertices are too many: set max_influences"

@@ -1,7 +1,7 @@
 //! A rig's meshes, and the blend shape weights that they share.
 
 use super::builder::MeshBuilder;
-use super::influences::WIDEST_CUT;
+use super::influences::MAX_INFLUENCES;
 use super::mesh::Mesh;
 use crate::asset::Rig;
 use crate::error::{Error, Result, require, require_index};
@@ -36,7 +36,7 @@ impl MeshList {
 }
 
 impl Rig {
-    /// A new rig that has these meshes too. This rig, and all that uses it, carries on.
+    /// A new rig that has these meshes too. This rig is not changed.
     pub fn with_meshes(&self, meshes: &[Arc<Mesh>]) -> Result<Arc<Self>> {
         if let Some(mesh) = meshes.iter().find(|mesh| mesh.rig_paths != self.skeleton().paths) {
             return Err(Error::MeshOfOtherRig { mesh: mesh.name().into() });
@@ -46,7 +46,7 @@ impl Rig {
 
     /// A new rig whose meshes have just `count` influences on each vertex: the strongest, renormalised.
     pub fn with_max_influences(&self, count: usize) -> Result<Arc<Self>> {
-        require((1..=WIDEST_CUT).contains(&count), "the number of influences", "from 1 to 256")?;
+        require((1..=MAX_INFLUENCES).contains(&count), "the number of influences", "from 1 to 256")?;
         let cut = |mesh: &Arc<Mesh>| {
             MeshBuilder { max_influences: count, ..mesh.to_builder() }.build(self.skeleton())
         };

@@ -1,6 +1,6 @@
 use super::builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
 use super::extent::Extent;
-use super::influences::{Influences, Table};
+use super::influences::{InfluenceTable, Influences};
 use super::shapes::{BlendShape, ShapeTarget, Shapes};
 use crate::asset::names::Names;
 use glam::{Affine3A, DMat4, Vec2, Vec3};
@@ -38,7 +38,7 @@ pub struct Mesh {
     pub(super) geometry_bind: DMat4,
     /// Each inverse bind, times the geometry bind.
     pub(crate) binds: Box<[Affine3A]>,
-    pub(crate) influences: Table,
+    pub(crate) influences: InfluenceTable,
     pub(super) max_influences: usize,
     pub(super) method: SkinningMethod,
     pub(crate) shapes: Shapes,

@@ -20,7 +20,7 @@ type Checked<T> = Result<T, String>;
 
 /// The most influences, and the most offsets, that a mesh may come to once its seams are split. A small
 /// damaged file could otherwise ask for more memory than there is.
-const MOST_ENTRIES: usize = 1 << 26;
+const MAX_ENTRIES: usize = 1 << 26;
 
 fn require_length(found: usize, needed: usize, what: &str, of: &str) -> Checked<()> {
     if found == needed { Ok(()) } else { Err(format!("it has {found} {what} for {needed} {of}")) }

@@ -1,7 +1,7 @@
 //! Blend shapes and their in-betweens.
 
 use super::builder::BlendShapeKeys;
-use super::{Checked, MOST_ENTRIES, require_finite, require_length, require_points};
+use super::{Checked, MAX_ENTRIES, require_finite, require_length, require_points};
 use crate::sort;
 use glam::Vec3;
 use std::ops::Range;
@@ -112,8 +112,8 @@ impl Shapes {
                 target.check(points).map_err(fault)?;
                 let target = target.by_vertex(&copies);
                 offsets += target.offsets.len();
-                if offsets > MOST_ENTRIES {
-                    return Err(format!("its blend shapes have more than {MOST_ENTRIES} offsets"));
+                if offsets > MAX_ENTRIES {
+                    return Err(format!("its blend shapes have more than {MAX_ENTRIES} offsets"));
                 }
                 all.targets.push(target);
             }

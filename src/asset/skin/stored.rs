@@ -2,7 +2,7 @@
 //! gives the layout, which must never change within a version.
 
 use super::extent::{Bounds, Extent, Overlap};
-use super::influences::{Table, WIDEST_CUT};
+use super::influences::{InfluenceTable, MAX_INFLUENCES};
 use super::mesh::{Mesh, NO_JOINT, SkinningMethod};
 use super::shapes::{BlendShape, ShapeTarget, Shapes};
 use crate::asset::Skeleton;
@@ -50,23 +50,23 @@ impl Mesh {
         self.extent.write(out);
     }
 
-    /// Any bytes give a fault or a mesh that is safe to skin and to draw.
+    /// Whatever the bytes, the result is an error or a mesh that is safe to skin and to draw.
     pub(crate) fn read(from: &mut Reader, skeleton: &Skeleton) -> Checked<Self> {
         let name = CString::new(from.text()?).unwrap_or_default();
         let (method, max_influences) = (from.choice(&METHODS)?, from.count()?);
-        ensure(max_influences <= WIDEST_CUT, "its cut of influences is too wide")?;
+        ensure(max_influences <= MAX_INFLUENCES, "its limit on influences is too large")?;
 
         let (geometry_bind, joints, inverse_binds) =
             (from.take::<DMat4>()?, from.list::<u32>()?, from.list::<DMat4>()?);
         let is_known = |&joint: &u32| joint == NO_JOINT || (joint as usize) < skeleton.joint_count();
         ensure(joints.iter().all(is_known), "its joint map names a joint that the rig lacks")?;
-        ensure(joints.len() == inverse_binds.len(), "it has not one inverse bind for each joint")?;
+        ensure(joints.len() == inverse_binds.len(), "its counts of joints and inverse binds differ")?;
         ensure(joints.len() <= Skeleton::MAX_JOINTS + 1, "its joint map is too long")?;
         let binds: Box<[_]> =
             inverse_binds.iter().map(|&bind| affine::narrow(bind * geometry_bind)).collect();
-        let is_sound = |matrix: &DMat4| matrix.as_mat4().is_finite() && affine::is_affine(matrix);
-        let are_sound = inverse_binds.iter().chain([&geometry_bind]).all(is_sound);
-        ensure(are_sound && binds.iter().all(|bind| bind.is_finite()), "a bind is not finite and affine")?;
+        let is_valid = |matrix: &DMat4| matrix.as_mat4().is_finite() && affine::is_affine(matrix);
+        let are_valid = inverse_binds.iter().chain([&geometry_bind]).all(is_valid);
+        ensure(are_valid && binds.iter().all(|bind| bind.is_finite()), "a bind is not finite and affine")?;
 
         let (positions, normals) = (finite_list::<Vec3>(from)?, finite_list::<Vec3>(from)?);
         let (uvs, source_points) = (finite_list::<Vec2>(from)?, from.list::<u32>()?);
@@ -80,8 +80,11 @@ impl Mesh {
         };
         ensure(are_below(triangles.as_flattened(), vertices), "a triangle names a vertex that it lacks")?;
 
-        let influences =
-            Table { width: from.count()?, joints: from.list()?.into(), weights: finite_list(from)?.into() };
+        let influences = InfluenceTable {
+            width: from.count()?,
+            joints: from.list()?.into(),
+            weights: finite_list(from)?.into(),
+        };
         let size = influences.width.saturating_mul(vertices);
         let agree = [influences.joints.len(), influences.weights.len()] == [size; 2];
         ensure(size > 0 && agree, "its influences do not fit its vertices")?;
@@ -157,7 +160,7 @@ impl Extent {
         };
         let (positive_weight, negative_weight) = (from.take()?, from.take()?);
         let targets: Box<[Bounds]> = finite_list(from)?.into();
-        ensure(targets.len() == target_count, "it has not one box for each shape target")?;
+        ensure(targets.len() == target_count, "its counts of boxes and shape targets differ")?;
         let joints = from.records(|from| Ok((entry(from)?, finite(from)?)))?.into();
         let overlap = |from: &mut Reader| {
             Ok(Overlap {

@@ -1,13 +1,13 @@
 //! Polygons with attributes at their corners, to triangles over vertices.
 
 use super::builder::{MeshAttribute, MeshBuilder};
-use super::{Checked, MOST_ENTRIES, require_finite, require_length, require_points};
+use super::{Checked, MAX_ENTRIES, require_finite, require_length, require_points};
 use glam::{DVec3, Vec2, Vec3};
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// Ear clipping can take cubic time on a face that crosses itself, so a larger face is cut as a fan.
-const MOST_CONCAVE_CORNERS: usize = 1024;
+const MAX_CONCAVE_CORNERS: usize = 1024;
 
 /// Vertex `i` is point `i`; the further vertices of split points come after them all.
 pub(super) struct Surface {
@@ -49,8 +49,8 @@ impl Surface {
         if count == 0 {
             return Err("it has no points".into());
         }
-        if count.max(mesh.corners.len()) > MOST_ENTRIES {
-            return Err(format!("it has more than {MOST_ENTRIES} points or corners"));
+        if count.max(mesh.corners.len()) > MAX_ENTRIES {
+            return Err(format!("it has more than {MAX_ENTRIES} points or corners"));
         }
         require_finite(&mesh.points, Vec3::is_finite, "point")?;
         require_points(&mesh.corners, count, "corner")?;
@@ -159,7 +159,7 @@ fn smooth_normals(mesh: &MeshBuilder, faces: &[Range<usize>]) -> Vec<Vec3> {
 fn triangulate(points: &[Vec3], face: &[u32], mut add: impl FnMut([usize; 3])) {
     let areas = fan_areas(points, face);
     let normal: DVec3 = areas.clone().sum();
-    if face.len() > MOST_CONCAVE_CORNERS || areas.into_iter().all(|area| area.dot(normal) >= 0.0) {
+    if face.len() > MAX_CONCAVE_CORNERS || areas.into_iter().all(|area| area.dot(normal) >= 0.0) {
         return (2..face.len()).for_each(|corner| add([0, corner - 1, corner]));
     }
     let (u, v) = normal.normalize_or(DVec3::Z).any_orthonormal_pair();

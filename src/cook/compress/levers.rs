@@ -1,6 +1,6 @@
 //! Estimates how much each channel matters, from a few poses. Only measurement decides what is kept.
 
-use crate::asset::gauge::{Gauge, Model};
+use crate::asset::error_metric::{ErrorMetric, Model};
 use crate::asset::motion::Motion;
 use crate::math::{Channel, LANES, affine, quat};
 use glam::{Affine3A, Quat, Vec3, Vec4};
@@ -9,7 +9,7 @@ use glam::{Affine3A, Quat, Vec3, Vec4};
 const INHERITED: f32 = 0.3;
 
 pub(super) struct Levers {
-    /// For each joint and [`Channel`], the tolerances by which a change of 1 moves the most sensitive site.
+    /// For each joint and [`Channel`], the tolerances by which a change of 1 moves the most sensitive shell.
     sensitivities: Vec<[f32; 3]>,
     /// For each joint, the point in its space that its turn should keep in place; zero if there is none.
     pub(super) aims: Vec<Vec3>,
@@ -18,10 +18,11 @@ pub(super) struct Levers {
 }
 
 impl Levers {
-    pub(super) fn new(gauge: &Gauge, source: &Motion, duration: f64) -> Self {
+    pub(super) fn new(metric: &ErrorMetric, source: &Motion, duration: f64) -> Self {
         let times = std::array::from_fn(|lane| duration * (lane as f64 / (LANES - 1) as f64));
-        let models: Vec<_> = gauge.models(source, &gauge.under(&times), &times).iter().map(moments).collect();
-        let (skeleton, root, joints) = (gauge.skeleton, moments(&gauge.root), models.len());
+        let models: Vec<_> =
+            metric.models(source, &metric.base_poses(&times), &times).iter().map(moments).collect();
+        let (skeleton, root, joints) = (metric.skeleton, moments(&metric.root), models.len());
         let above = |joint| skeleton.parent(joint).map_or(&root, |parent| &models[parent]);
         let largest_scale =
             |model: &[Affine3A; LANES]| model.iter().map(affine::largest_scale).fold(0.0, f32::max);
@@ -34,10 +35,10 @@ impl Levers {
 
         // For each joint, the reach of all that hangs from it, and the least tolerance there.
         let mut branches = vec![(0f32, f32::MAX); joints];
-        for site in &gauge.sites {
-            let (reach, tolerance) = &mut branches[site.joint];
-            *reach = reach.max((site.centre.length() + site.radius) * largest_scale(&models[site.joint]));
-            *tolerance = tolerance.min(site.tolerance);
+        for shell in &metric.shells {
+            let (reach, tolerance) = &mut branches[shell.joint];
+            *reach = reach.max((shell.centre.length() + shell.radius) * largest_scale(&models[shell.joint]));
+            *tolerance = tolerance.min(shell.tolerance);
         }
         for (joint, parent) in (0..joints).rev().filter_map(|joint| Some((joint, skeleton.parent(joint)?))) {
             let ((reach, tolerance), above) = (branches[joint], branches[parent]);
@@ -58,7 +59,7 @@ impl Levers {
         }
         let first_pose: Vec<_> = models.iter().map(|model| model[0]).collect();
         let sensitivities = branches.iter().enumerate().map(sensitivity).collect();
-        Self { sensitivities, aims: aims(gauge, &first_pose), distances }
+        Self { sensitivities, aims: aims(metric, &first_pose), distances }
     }
 
     pub(super) fn sensitivity(&self, joint: usize, channel: Channel) -> f32 {
@@ -83,18 +84,18 @@ fn moments(model: &Model) -> [Affine3A; LANES] {
     })
 }
 
-/// The aims that least displace each joint's own sites and those of its descendants.
-fn aims(gauge: &Gauge, pose: &[Affine3A]) -> Vec<Vec3> {
-    // The weight of the sites, and the weighted sums of their offsets from the joint and of those squared.
+/// The aims that least displace each joint's own shells and those of its descendants.
+fn aims(metric: &ErrorMetric, pose: &[Affine3A]) -> Vec<Vec3> {
+    // The weight of the shells, and the weighted sums of their offsets from the joint and of those squared.
     let mut sums = vec![(0f32, Vec3::ZERO, 0f32); pose.len()];
-    for site in &gauge.sites {
-        let offset = Vec3::from(affine::vector(&pose[site.joint], site.centre.into()));
-        let radius = site.radius * affine::largest_scale(&pose[site.joint]);
-        let (weight, sum, squares) = sums[site.joint];
-        sums[site.joint] = (weight + 1.0, sum + offset, squares + offset.length_squared() + radius * radius);
+    for shell in &metric.shells {
+        let offset = Vec3::from(affine::vector(&pose[shell.joint], shell.centre.into()));
+        let radius = shell.radius * affine::largest_scale(&pose[shell.joint]);
+        let (weight, sum, squares) = sums[shell.joint];
+        sums[shell.joint] = (weight + 1.0, sum + offset, squares + offset.length_squared() + radius * radius);
     }
     for (joint, parent) in
-        (0..pose.len()).rev().filter_map(|joint| Some((joint, gauge.skeleton.parent(joint)?)))
+        (0..pose.len()).rev().filter_map(|joint| Some((joint, metric.skeleton.parent(joint)?)))
     {
         let bone = Vec3::from(pose[joint].translation - pose[parent].translation);
         let (weight, sum, squares) = sums[joint];

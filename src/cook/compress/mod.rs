@@ -8,7 +8,7 @@ mod stretch;
 
 pub use settings::{CompressSettings, Importance, ImportantPoint, Profile};
 
-use crate::asset::gauge::Underlay;
+use crate::asset::error_metric::AdditiveBase;
 use crate::asset::motion::Motion;
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result};
@@ -64,17 +64,17 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
         None => (Motion::exact(&skeleton.rest_groups, &[]), 0.0),
     };
     let posed = if clip.is_additive() { &under } else { &source.motion };
-    let mut gauge = settings.gauge(rig, &posed.packed.base)?;
-    gauge.underlay = clip.is_additive().then_some(Underlay { motion: &under, rate });
+    let mut metric = settings.metric(rig, &posed.packed.base)?;
+    metric.additive_base = clip.is_additive().then_some(AdditiveBase { motion: &under, rate });
 
-    let job = Job::new(gauge, &source.motion, clip.duration(), settings);
+    let job = Job::new(metric, &source.motion, clip.duration(), settings);
     let describe = |(index, peak): (usize, &Peak)| {
         let point =
             index.checked_sub(skeleton.joint_count()).map(|point| settings.points[point].name.clone());
-        let site = &job.gauge.sites[index];
+        let shell = &job.metric.shells[index];
         WorstError {
-            distance: peak.strain.sqrt() * site.tolerance,
-            joint: site.joint,
+            distance: peak.squared_error.sqrt() * shell.tolerance,
+            joint: shell.joint,
             point,
             time: peak.time,
         }
@@ -82,7 +82,7 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
     let (motion, peaks) = job.run().map_err(|(index, peak)| {
         let WorstError { distance, joint, point, time } = describe((index, &peak));
         let joint = skeleton.joint_path(joint).unwrap_or_default().into();
-        let (point, allowed) = (point.map(Into::into), job.gauge.sites[index].tolerance);
+        let (point, allowed) = (point.map(Into::into), job.metric.shells[index].tolerance);
         Error::BoundNotMet { clip: clip.name().into(), joint, point, time, distance, allowed }
     })?;
 

@@ -4,9 +4,9 @@ use super::CompressSettings;
 use super::levers::Levers;
 use super::search::Search;
 use crate::asset::Interpolation;
-use crate::asset::gauge::{Gauge, probe_times};
+use crate::asset::error_metric::{ErrorMetric, probe_times};
 use crate::asset::motion::Motion;
-use crate::asset::packed::{Grid, WIDEST};
+use crate::asset::packed::{Grid, MAX_KEY_BITS};
 use crate::asset::resample::{self, Resampled, grids, has_jump, pack_nearest};
 use crate::asset::stored::default_pose;
 use crate::asset::track::Track;
@@ -28,23 +28,23 @@ const NOISE: f32 = 0.01;
 /// Tracks that a grid misses by more tolerances than one of these stay raw, until the bound holds.
 const MISFITS: [f32; 3] = [0.25, 0.05, 0.01];
 
-/// The worst that a site shows.
+/// The worst that a shell shows.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Peak {
     /// The square of its error, in tolerances.
-    pub(super) strain: f32,
+    pub(super) squared_error: f32,
     pub(super) time: f64,
 }
 
 pub(super) struct Job<'a> {
     /// Its tolerances are those that measurement must show.
-    pub(super) gauge: Gauge<'a>,
+    pub(super) metric: ErrorMetric<'a>,
     pub(super) source: &'a Motion,
     pub(super) levers: Levers,
     compensates: bool,
     allows_raw: bool,
     key_times: Vec<f64>,
-    /// A site so far from the origin that floats blur it by more than its tolerance, unless no bit changes.
+    /// A shell so far from the origin that floats blur it by more than its tolerance, unless no bit changes.
     blurred: Option<(usize, Peak)>,
 }
 
@@ -60,21 +60,21 @@ pub(super) struct Plan {
 
 impl<'a> Job<'a> {
     pub(super) fn new(
-        mut gauge: Gauge<'a>,
+        mut metric: ErrorMetric<'a>,
         source: &'a Motion,
         duration: f64,
         settings: &CompressSettings,
     ) -> Self {
-        let levers = Levers::new(&gauge, source, duration);
+        let levers = Levers::new(&metric, source, duration);
         let mut blurred = None;
-        for (index, site) in gauge.sites.iter_mut().enumerate() {
+        for (index, shell) in metric.shells.iter_mut().enumerate() {
             // The hierarchy rounds otherwise at times that are not probed.
-            let (distance, time) = levers.distances[site.joint];
-            let (asked, rounding) = (site.tolerance, 2.0 * f32::EPSILON * distance);
-            site.tolerance = (asked * PROBE_MARGIN - rounding).max(asked * 0.25);
+            let (distance, time) = levers.distances[shell.joint];
+            let (asked, rounding) = (shell.tolerance, 2.0 * f32::EPSILON * distance);
+            shell.tolerance = (asked * PROBE_MARGIN - rounding).max(asked * 0.25);
             if rounding > asked {
-                let share = rounding / site.tolerance;
-                blurred.get_or_insert((index, Peak { strain: share * share, time }));
+                let share = rounding / shell.tolerance;
+                blurred.get_or_insert((index, Peak { squared_error: share * share, time }));
             }
         }
         let mut key_times = resample::key_times(&source.raw);
@@ -82,15 +82,23 @@ impl<'a> Job<'a> {
         // What leads up to a jump ends just before it.
         let jumping: Vec<_> = source.raw.iter().filter(|track| has_jump(track)).cloned().collect();
         key_times.extend(resample::key_times(&jumping).into_iter().map(|time| (time - 1e-6).max(0.0)));
-        if let Some(under) = gauge.underlay.as_ref().filter(|under| under.rate > 0.0) {
+        if let Some(under) = metric.additive_base.as_ref().filter(|under| under.rate > 0.0) {
             let times = resample::key_times(&under.motion.raw);
             key_times.extend(times.into_iter().map(|time| time / under.rate));
         }
-        let compensates = settings.compensate_parents && gauge.underlay.is_none();
-        Self { gauge, source, levers, compensates, allows_raw: settings.allow_raw_tracks, key_times, blurred }
+        let compensates = settings.compensate_parents && metric.additive_base.is_none();
+        Self {
+            metric,
+            source,
+            levers,
+            compensates,
+            allows_raw: settings.allow_raw_tracks,
+            key_times,
+            blurred,
+        }
     }
 
-    /// The motion with each site's peak, or else the site that is furthest beyond its bound.
+    /// The motion with each shell's peak, or else the shell that is furthest beyond its bound.
     pub(super) fn run(&self) -> Result<(Motion, Vec<Peak>), (usize, Peak)> {
         if let Some(blurred) = self.blurred {
             return if self.allows_raw || self.source.raw.is_empty() {
@@ -112,14 +120,18 @@ impl<'a> Job<'a> {
         if let Some(done) = whole {
             return Ok(done);
         }
-        let grid = own.unwrap_or(Grid::STILL);
+        let grid = own.unwrap_or(Grid::CONSTANT);
         let fitting =
             |tracks: &[Track]| tracks.iter().filter_map(|track| Resampled::new(track, grid)).collect();
         if !self.allows_raw {
             let plan = self.plan(grid, &self.source.packed.base, fitting(&self.source.raw), Vec::new());
             let (motion, peaks) = self.measured(&plan, plan.finest());
-            let worst = peaks.iter().copied().enumerate().max_by(|a, b| a.1.strain.total_cmp(&b.1.strain));
-            return worst.filter(|(_, peak)| peak.strain > 1.0).map_or(Ok((motion, peaks)), Err);
+            let worst = peaks
+                .iter()
+                .copied()
+                .enumerate()
+                .max_by(|a, b| a.1.squared_error.total_cmp(&b.1.squared_error));
+            return worst.filter(|(_, peak)| peak.squared_error > 1.0).map_or(Ok((motion, peaks)), Err);
         }
         let plan = self.plan(grid, &pose, fitting(&smooth), Vec::new());
         let finest = plan.finest();
@@ -141,7 +153,7 @@ impl<'a> Job<'a> {
     fn exact(&self) -> (Motion, Vec<Peak>) {
         (
             Motion::exact(&self.source.packed.base, &self.source.raw),
-            vec![Peak::default(); self.gauge.sites.len()],
+            vec![Peak::default(); self.metric.shells.len()],
         )
     }
 
@@ -156,8 +168,8 @@ impl<'a> Job<'a> {
         };
         let moving = self.source.raw.iter().filter(|track| !is_still(track)).cloned().collect();
         let mut pose = self.source.packed.base.clone();
-        let defaults = default_pose(self.gauge.skeleton, self.gauge.underlay.is_some());
-        for joint in 0..self.gauge.skeleton.joint_count() {
+        let defaults = default_pose(self.metric.skeleton, self.metric.additive_base.is_some());
+        for joint in 0..self.metric.skeleton.joint_count() {
             for channel in Channel::ALL {
                 let [mut value, default] =
                     [&pose, &defaults].map(|pose| pose[joint / LANES].channel(joint % LANES, channel));
@@ -185,7 +197,7 @@ impl<'a> Job<'a> {
     /// `None` if the plan uses more than a share of the tolerance before any bit is taken from it.
     fn attempt(&self, plan: &Plan, share: f32) -> Option<(Motion, Vec<Peak>)> {
         let finest = plan.finest();
-        if !self.gauge.holds(self.source, &finest, &plan.times, share) {
+        if !self.metric.holds(self.source, &finest, &plan.times, share) {
             return None;
         }
         let search = |compensates| Search::new(self, plan, compensates).run();
@@ -194,14 +206,14 @@ impl<'a> Job<'a> {
         Some(found.unwrap_or_else(|| self.measured(plan, finest)))
     }
 
-    /// The motion, with what decoding it shows at each site.
+    /// The motion, with what decoding it shows at each shell.
     pub(super) fn measured(&self, plan: &Plan, motion: Motion) -> (Motion, Vec<Peak>) {
-        let mut peaks = vec![Peak::default(); self.gauge.sites.len()];
-        let _ = self.gauge.compare(self.source, &motion, &plan.times, |times, strains| {
-            for (peak, strains) in peaks.iter_mut().zip(strains) {
-                for (&strain, &time) in strains.iter().zip(times) {
-                    if strain > peak.strain {
-                        *peak = Peak { strain, time };
+        let mut peaks = vec![Peak::default(); self.metric.shells.len()];
+        let _ = self.metric.compare(self.source, &motion, &plan.times, |times, squared_errors| {
+            for (peak, squared_errors) in peaks.iter_mut().zip(squared_errors) {
+                for (&squared_error, &time) in squared_errors.iter().zip(times) {
+                    if squared_error > peak.squared_error {
+                        *peak = Peak { squared_error, time };
                     }
                 }
             }
@@ -224,7 +236,7 @@ impl<'a> Job<'a> {
 impl Plan {
     /// With every bit that a key can have.
     fn finest(&self) -> Motion {
-        let packed = pack_nearest(self.grid, &self.rest.packed.base, &self.tracks, |_| [WIDEST; 3]);
+        let packed = pack_nearest(self.grid, &self.rest.packed.base, &self.tracks, |_| [MAX_KEY_BITS; 3]);
         Motion { packed, raw: self.rest.raw.clone() }
     }
 }

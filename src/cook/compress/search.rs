@@ -4,7 +4,7 @@ use super::branch;
 use super::plan::{Job, Peak, Plan};
 use super::stretch::{Coder, STRIDE, Stretch};
 use crate::asset::motion::Motion;
-use crate::asset::packed::{Field, Packed, WIDEST};
+use crate::asset::packed::{Field, MAX_KEY_BITS, Packed};
 use crate::math::Channel;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -34,11 +34,11 @@ impl<'a> Search<'a> {
             // A quaternion moves up to twice as far as its coordinates.
             let stretch = if track.channel == Channel::Rotation { 2.0 } else { 1.0 };
             let lever = job.levers.sensitivity(track.joint, track.channel) * stretch / FIRST_STEP;
-            let width = |steps: f32| ((u32::BITS - (steps as u32).leading_zeros()) as u8).min(WIDEST);
+            let width = |steps: f32| ((u32::BITS - (steps as u32).leading_zeros()) as u8).min(MAX_KEY_BITS);
             track.layout(((track.high - track.low) * lever).to_array().map(width))
         });
         let coder = Coder::new(job, plan, layouts.collect(), compensates);
-        let joints: Vec<_> = (0..job.gauge.skeleton.joint_count()).collect();
+        let joints: Vec<_> = (0..job.metric.skeleton.joint_count()).collect();
         let most_keys = job.source.raw.iter().map(|track| track.keys.times.len()).max().unwrap_or(0);
         let phases = (most_keys.saturating_sub(1).div_ceil(plan.grid.intervals as usize)).clamp(1, 8);
         let count = stretch_count(plan);
@@ -47,22 +47,22 @@ impl<'a> Search<'a> {
         Self { coder, stretches, phases, joints }
     }
 
-    /// A motion that keeps the bound, with each site's peak. `None` if it finds none.
+    /// A motion that keeps the bound, with each shell's peak. `None` if it finds none.
     pub(super) fn run(mut self) -> Option<(Motion, Vec<Peak>)> {
         let Coder { job, plan, .. } = self.coder;
         for round in 0..ROUNDS {
             self.widen()?;
             self.narrow();
             let (motion, peaks) = job.measured(plan, self.motion());
-            if peaks.iter().all(|peak| peak.strain <= 1.0) {
+            if peaks.iter().all(|peak| peak.squared_error <= 1.0) {
                 return Some((motion, peaks));
             }
-            for (site, peak) in peaks.iter().enumerate().filter(|(_, peak)| peak.strain > 1.0) {
+            for (shell, peak) in peaks.iter().enumerate().filter(|(_, peak)| peak.squared_error > 1.0) {
                 let index = plan.grid.locate(peak.time).0 / STRIDE;
                 if self.stretches.iter().all(|stretch| stretch.index != index) {
                     self.stretches.push(Stretch::new(&self.coder, index, self.phases));
                 }
-                self.coder.limits[site] /= peak.strain.min(4.0) * (1.0 + 0.02 * (1 << round) as f32);
+                self.coder.limits[shell] /= peak.squared_error.min(4.0) * (1.0 + 0.02 * (1 << round) as f32);
             }
         }
         None
@@ -81,9 +81,9 @@ impl<'a> Search<'a> {
         (0..self.coder.layouts.len()).flat_map(|track| [0, 1, 2].map(|axis| (track, axis)))
     }
 
-    /// Adds a bit to every key until no site passes its limit. `None` if no width is enough.
+    /// Adds a bit to every key until no shell passes its limit. `None` if no width is enough.
     fn widen(&mut self) -> Option<()> {
-        for _ in 0..=WIDEST {
+        for _ in 0..=MAX_KEY_BITS {
             if self
                 .stretches
                 .iter_mut()
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
                 return Some(());
             }
             for (track, axis) in self.coordinates() {
-                self.set_width(track, axis, WIDEST.min(self.width(track, axis) + 1));
+                self.set_width(track, axis, MAX_KEY_BITS.min(self.width(track, axis) + 1));
             }
         }
         None
@@ -107,7 +107,7 @@ impl<'a> Search<'a> {
         let mut offers: BinaryHeap<_> = self.coordinates().map(|coordinate| offer(0.0, coordinate)).collect();
         while let Some(Reverse((_, (track, axis)))) = offers.pop() {
             let Some(narrower) = self.width(track, axis).checked_sub(1) else { continue };
-            let joints = branch(job.gauge.skeleton, plan.tracks[track].joint);
+            let joints = branch(job.metric.skeleton, plan.tracks[track].joint);
             self.set_width(track, axis, narrower);
             let mut tried = 0;
             let stretches = self.stretches.iter_mut().inspect(|_| tried += 1);

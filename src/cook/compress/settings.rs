@@ -1,6 +1,6 @@
 //! What a compressed clip must keep.
 
-use crate::asset::gauge::{Gauge, Site};
+use crate::asset::error_metric::{ErrorMetric, Shell};
 use crate::asset::{Clip, Rig};
 use crate::error::{Error, Result, require, require_finite, require_index, require_non_negative};
 use crate::math::JointGroup;
@@ -147,12 +147,12 @@ impl From<Profile> for CompressSettings {
 }
 
 impl CompressSettings {
-    /// A site for each joint, then one for each point.
-    pub(in crate::cook) fn gauge<'a>(&self, rig: &'a Rig, pose: &[JointGroup]) -> Result<Gauge<'a>> {
+    /// A shell for each joint, then one for each point.
+    pub(in crate::cook) fn metric<'a>(&self, rig: &'a Rig, pose: &[JointGroup]) -> Result<ErrorMetric<'a>> {
         require_positive(self.tolerance, "the tolerance")?;
         require_non_negative(self.shell.into(), "the shell")?;
         let (skeleton, joints) = (rig.skeleton(), rig.skeleton().joint_count());
-        let mut gauge = Gauge::new(skeleton, rig.placement(), pose, self.shell, self.tolerance);
+        let mut metric = ErrorMetric::new(skeleton, rig.placement(), pose, self.shell, self.tolerance);
         let tolerance_at = |factor: f32| {
             require_positive(factor, "an importance")?;
             require_positive(self.tolerance / factor, "the tolerance over an importance")
@@ -161,20 +161,20 @@ impl CompressSettings {
             require_index(joint, joints, "joint")?;
             let tolerance = tolerance_at(factor)?;
             for joint in if with_descendants { super::branch(skeleton, joint) } else { vec![joint] } {
-                gauge.sites[joint].tolerance = tolerance;
+                metric.shells[joint].tolerance = tolerance;
             }
         }
         for &ImportantPoint { joint, offset, importance, .. } in &self.points {
             require_index(joint, joints, "joint")?;
             require_finite(offset.is_finite(), "an important point's offset")?;
-            gauge.sites.push(Site {
+            metric.shells.push(Shell {
                 joint,
                 centre: offset,
                 radius: 0.0,
                 tolerance: tolerance_at(importance)?,
             });
         }
-        Ok(gauge)
+        Ok(metric)
     }
 }
 

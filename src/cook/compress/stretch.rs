@@ -1,7 +1,7 @@
 //! Encodes sixteen frames at once, one to a lane, and measures the result through the hierarchy.
 
 use super::plan::{Job, Plan};
-use crate::asset::gauge::{Local, Model, Moments};
+use crate::asset::error_metric::{Local, Model, TimeLanes};
 use crate::asset::packed::Layout;
 use crate::math::keys::{Between, project};
 use crate::math::lanes::{Lanes, TopRows, column, dot3, each, product, rotation_product};
@@ -18,14 +18,14 @@ pub(super) struct Coder<'a> {
     pub(super) plan: &'a Plan,
     /// One for each of the plan's tracks.
     pub(super) layouts: Vec<Layout>,
-    /// For each site, the strain that it may show here.
+    /// For each shell, the squared error that it may show here.
     pub(super) limits: Vec<f32>,
     /// Whether a joint's keys make up for the error of its parents.
     pub(super) compensates: bool,
     /// For each joint and [`Channel`], the index of its track.
     tracks: Vec<[Option<usize>; 3]>,
-    /// For each joint, the indices of its sites.
-    sites: Vec<Vec<usize>>,
+    /// For each joint, the indices of its shells.
+    shells: Vec<Vec<usize>>,
     /// For each track, the coordinates that end a loop as they begin it.
     closed: Vec<[bool; 3]>,
     /// For each track, its keys in the first frame. The first stretch sets them, so it must run first.
@@ -34,12 +34,12 @@ pub(super) struct Coder<'a> {
 
 impl<'a> Coder<'a> {
     pub(super) fn new(job: &'a Job, plan: &'a Plan, layouts: Vec<Layout>, compensates: bool) -> Self {
-        let joints = job.gauge.skeleton.joint_count();
-        let (mut tracks, mut sites) = (vec![[None; 3]; joints], vec![Vec::new(); joints]);
+        let joints = job.metric.skeleton.joint_count();
+        let (mut tracks, mut shells) = (vec![[None; 3]; joints], vec![Vec::new(); joints]);
         for (index, track) in plan.tracks.iter().enumerate() {
             tracks[track.joint][track.channel as usize] = Some(index);
         }
-        job.gauge.sites.iter().enumerate().for_each(|(index, site)| sites[site.joint].push(index));
+        job.metric.shells.iter().enumerate().for_each(|(index, shell)| shells[shell.joint].push(index));
         let mut closed = Vec::new();
         for track in &plan.tracks {
             let [first, last] = [0, plan.grid.frames() - 1].map(|frame| track.coordinates(frame));
@@ -51,8 +51,8 @@ impl<'a> Coder<'a> {
         if !rotations.all(|(_, closed)| *closed == [true; 3]) {
             closed.fill([false; 3]);
         }
-        let (limits, first_keys) = (vec![1.0; job.gauge.sites.len()], vec![[0.0; 3]; layouts.len()]);
-        Self { job, plan, layouts, limits, compensates, tracks, sites, closed, first_keys }
+        let (limits, first_keys) = (vec![1.0; job.metric.shells.len()], vec![[0.0; 3]; layouts.len()]);
+        Self { job, plan, layouts, limits, compensates, tracks, shells, closed, first_keys }
     }
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Stretch {
     phases: Vec<Phase>,
     /// 1 in the lanes of the clip's last frame.
     at_end: [f32; LANES],
-    /// For each joint, a smooth measure of how near its sites come to their limits.
+    /// For each joint, a smooth measure of how near its shells come to their limits.
     costs: Vec<[f32; LANES]>,
     /// For each track, the keys of each coordinate.
     pub(super) keys: Vec<[[f32; LANES]; 3]>,
@@ -82,7 +82,7 @@ pub(super) struct Stretch {
 
 impl Stretch {
     pub(super) fn new(Coder { job, plan, .. }: &Coder, index: usize, phases: usize) -> Self {
-        let (gauge, first, last) = (&job.gauge, index * STRIDE, plan.grid.intervals as usize);
+        let (metric, first, last) = (&job.metric, index * STRIDE, plan.grid.intervals as usize);
         let frames: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(last));
         let phase = |phase: usize| {
             let t = phase as f64 / phases as f64;
@@ -90,8 +90,8 @@ impl Stretch {
             let ahead = usize::from(phase > 0);
             let counted = std::array::from_fn(|lane| f32::from(lane + ahead <= STRIDE.min(last - first)));
             let (locals, under) =
-                (plan.rest.at_times(gauge.skeleton.joint_count(), &times), gauge.under(&times));
-            let source = gauge.models(job.source, &under, &times);
+                (plan.rest.at_times(metric.skeleton.joint_count(), &times), metric.base_poses(&times));
+            let source = metric.models(job.source, &under, &times);
             Phase { t: t as f32, counted, locals, under, decoded: source.clone(), source }
         };
         let mut phases: Vec<_> = (0..phases).map(phase).collect();
@@ -104,19 +104,19 @@ impl Stretch {
             index,
             phases,
             at_end: frames.map(|frame| f32::from(frame == last)),
-            costs: vec![[0.0; LANES]; gauge.skeleton.joint_count()],
+            costs: vec![[0.0; LANES]; metric.skeleton.joint_count()],
             keys: vec![[[0.0; LANES]; 3]; plan.tracks.len()],
         }
     }
 
-    /// Encodes joints anew, parents first. Gives how much the cost has risen, unless a site passes its limit.
+    /// Encodes joints anew, parents first. Gives how much the cost has risen, unless a shell passes its limit.
     pub(super) fn encode(&mut self, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
         dispatch!(Level::new(), simd => self.encode_at(simd, coder, joints))
     }
 
     #[inline(always)]
     fn encode_at<S: Simd>(&mut self, simd: S, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
-        let (gauge, zero) = (&coder.job.gauge, f32x16::splat(simd, 0.0));
+        let (metric, zero) = (&coder.job.metric, f32x16::splat(simd, 0.0));
         let (mut rise, mut worst) = (zero, zero);
         for &joint in joints {
             if coder.tracks[joint] != [None; 3] {
@@ -129,12 +129,13 @@ impl Stretch {
                     decode(&coder.layouts[track], &self.keys[track], zero + phase.t, &mut local);
                 }
                 let parent =
-                    gauge.skeleton.parent(joint).map_or(&gauge.root, |parent| &phase.decoded[parent]);
+                    metric.skeleton.parent(joint).map_or(&metric.root, |parent| &phase.decoded[parent]);
                 let decoded = product(&parent.load(simd), &local.matrix(phase.under.get(joint)));
                 phase.decoded[joint] = Model::new(&decoded);
-                for &site in &coder.sites[joint] {
-                    let strain = gauge.sites[site].strain(&phase.source[joint].load(simd), &decoded);
-                    let share = (strain * (1.0 / coder.limits[site])).within(0.0, 2.0)
+                for &shell in &coder.shells[joint] {
+                    let squared_error =
+                        metric.shells[shell].squared_error(&phase.source[joint].load(simd), &decoded);
+                    let share = (squared_error * (1.0 / coder.limits[shell])).within(0.0, 2.0)
                         * f32x16::load_array_ref(simd, &phase.counted);
                     (worst, cost) = (worst.max(share), cost + share * share);
                 }
@@ -151,7 +152,7 @@ impl Stretch {
         let (job, phase) = (coder.job, &self.phases[0]);
         let exact = Local::load(simd, &phase.locals[joint]);
         let (mut shift, mut turn) = ([f32x16::splat(simd, 0.0); 3], [f32x16::splat(simd, 0.0); 3]);
-        if let Some(parent) = job.gauge.skeleton.parent(joint).filter(|_| coder.compensates) {
+        if let Some(parent) = job.metric.skeleton.parent(joint).filter(|_| coder.compensates) {
             let (source, decoded) = (phase.source[parent].load(simd), phase.decoded[parent].load(simd));
             (shift, turn) = inherited_error(&source, &decoded, exact.translation);
         }
@@ -185,7 +186,7 @@ impl Stretch {
 
 /// Puts one channel into `local`, `t` of the way from each lane's keys to the next lane's.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: Moments<S>, local: &mut Local<S>) {
+fn decode<S: Simd>(layout: &Layout, keys: &[[f32; LANES]; 3], t: TimeLanes<S>, local: &mut Local<S>) {
     let from = each!(axis in [0, 1, 2] => f32x16::load_array_ref(t.simd, &keys[axis]));
     let keys = [from, each!(axis in [0, 1, 2] => from[axis].rotate_elements_left::<1>())];
     let origin = each!(axis in [0, 1, 2] => t.all(layout.fields[axis].origin));
@@ -223,10 +224,10 @@ fn inherited_error<S, L: Lanes<S>>(
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn corrected<S: Simd>(
     exact: Local<S>,
-    shift: [Moments<S>; 3],
-    turn: [Moments<S>; 3],
+    shift: [TimeLanes<S>; 3],
+    turn: [TimeLanes<S>; 3],
     aim: Vec3,
-) -> [Moments<S>; 4] {
+) -> [TimeLanes<S>; 4] {
     let matrix = exact.matrix(None);
     let arm @ [x, y, z] = each!(row in [0, 1, 2] => {
         matrix[row][0] * aim.x + matrix[row][1] * aim.y + matrix[row][2] * aim.z

@@ -74,7 +74,7 @@ impl AnimationReader<'_> {
                         sampled.keys(&self.accessors.floats(sampler.output)?, 0, 1)?.map(Vec3::from_array);
                     let margin = 1e-5 * (1.0 + rest.abs().max_element());
                     let moves =
-                        keys.strays(|value| value.abs_diff_eq(rest, margin), |rate| *rate == Vec3::ZERO);
+                        keys.is_animated(|value| value.abs_diff_eq(rest, margin), |rate| *rate == Vec3::ZERO);
                     tracks.insert(node, keys);
                     moves
                 }
@@ -83,7 +83,7 @@ impl AnimationReader<'_> {
                         sampled.keys(&self.accessors.fractions(sampler.output)?, 0, 1)?.map(Quat::from_array);
                     let is_rest =
                         |value: &Quat| [*value, -*value].iter().any(|q| q.abs_diff_eq(rest.rotation, 1e-5));
-                    let moves = keys.strays(is_rest, |&rate| Vec4::from(rate) == Vec4::ZERO);
+                    let moves = keys.is_animated(is_rest, |&rate| Vec4::from(rate) == Vec4::ZERO);
                     take.rotations.insert(node, keys);
                     moves
                 }

@@ -26,7 +26,7 @@ pub(crate) struct Played<'a> {
 
 /// Room for the frames of two clips in which all that a rig has may move.
 pub(super) fn frame_room(joints: usize) -> Result<Box<[Words]>> {
-    memory::filled(2 * words_for(9 * joints * usize::from(packed::WIDEST) / 8), Words::default)
+    memory::filled(2 * words_for(9 * joints * usize::from(packed::MAX_KEY_BITS) / 8), Words::default)
 }
 
 pub(super) struct Player<'a, S: Simd> {

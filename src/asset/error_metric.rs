@@ -1,4 +1,5 @@
-//! Measures how far one motion is from another, in model space and with sixteen moments in the lanes.
+//! The error metric of compression: the distance between two motions in model space, with 16 sample times per
+//! SIMD vector.
 
 use super::motion::Motion;
 use super::packed::Grid;
@@ -10,68 +11,69 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use glam::{Affine3A, Mat4, Vec3};
 use std::ops::ControlFlow;
 
-/// Sixteen moments. It is as wide at every level, so that sums over it have the same bits.
-pub(crate) type Moments<S> = f32x16<S>;
+/// A value at 16 sample times. The width is the same at every SIMD level, so that sums have the same bits.
+pub(crate) type TimeLanes<S> = f32x16<S>;
 
-/// One joint's model transform at sixteen moments.
+/// One joint's model transform at 16 sample times.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Model(pub(crate) TopRows<[f32; LANES]>);
 
 impl Model {
     #[inline(always)]
-    pub(crate) fn new<S: Simd>(rows: &TopRows<Moments<S>>) -> Self {
+    pub(crate) fn new<S: Simd>(rows: &TopRows<TimeLanes<S>>) -> Self {
         Self(each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => rows[row][at].to_array())))
     }
 
     #[inline(always)]
-    pub(crate) fn load<S: Simd>(&self, simd: S) -> TopRows<Moments<S>> {
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> TopRows<TimeLanes<S>> {
         each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => f32x16::load_array_ref(simd, &self.0[row][at])))
     }
 }
 
-/// One joint's local transform at sixteen moments.
+/// One joint's local transform at 16 sample times.
 #[derive(Clone, Copy)]
 pub(crate) struct Local<S: Simd> {
-    pub(crate) translation: [Moments<S>; 3],
-    pub(crate) rotation: [Moments<S>; 4],
-    pub(crate) scale: [Moments<S>; 3],
+    pub(crate) translation: [TimeLanes<S>; 3],
+    pub(crate) rotation: [TimeLanes<S>; 4],
+    pub(crate) scale: [TimeLanes<S>; 3],
 }
 
 impl<S: Simd> Local<S> {
     #[inline(always)]
-    pub(crate) fn load(simd: S, moments: &JointGroup) -> Self {
+    pub(crate) fn load(simd: S, samples: &JointGroup) -> Self {
         let [tx, ty, tz, x, y, z, w, sx, sy, sz] =
-            each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => f32x16::load_array_ref(simd, &moments.rows[row]));
+            each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => f32x16::load_array_ref(simd, &samples.rows[row]));
         Self { translation: [tx, ty, tz], rotation: [x, y, z, w], scale: [sx, sy, sz] }
     }
 
-    /// Its matrix; that of an additive clip once it is added to what lies `under` it.
+    /// Its matrix. An additive clip's transform is first added to `base`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn matrix(mut self, under: Option<&JointGroup>) -> TopRows<Moments<S>> {
-        if let Some(under) = under {
-            let under = Self::load(self.scale[0].simd, under);
-            self.translation = each!(axis in [0, 1, 2] => under.translation[axis] + self.translation[axis]);
-            self.rotation = rotation_product(under.rotation, self.rotation);
-            self.scale = each!(axis in [0, 1, 2] => under.scale[axis] * self.scale[axis]);
+    pub(crate) fn matrix(mut self, base: Option<&JointGroup>) -> TopRows<TimeLanes<S>> {
+        if let Some(base) = base {
+            let base = Self::load(self.scale[0].simd, base);
+            self.translation = each!(axis in [0, 1, 2] => base.translation[axis] + self.translation[axis]);
+            self.rotation = rotation_product(base.rotation, self.rotation);
+            self.scale = each!(axis in [0, 1, 2] => base.scale[axis] * self.scale[axis]);
         }
         local_matrix(self.translation, self.rotation, self.scale)
     }
 }
 
-/// A sphere in a joint's space, no point of which may stray further than the tolerance.
+/// A sphere in a joint's space, which stands in for the skin. No point of it may be off by more than the
+/// tolerance.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Site {
+pub(crate) struct Shell {
     pub(crate) joint: usize,
     pub(crate) centre: Vec3,
     pub(crate) radius: f32,
     pub(crate) tolerance: f32,
 }
 
-impl Site {
-    /// The square of how far it strays, in tolerances: never too low, and never NaN.
+impl Shell {
+    /// The square of its largest displacement over its tolerance. It is an upper bound, and never NaN.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn strain<S, L: Lanes<S>>(&self, source: &TopRows<L>, found: &TopRows<L>) -> L {
+    pub(crate) fn squared_error<S, L: Lanes<S>>(&self, source: &TopRows<L>, found: &TopRows<L>) -> L {
         let error = each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => found[row][at] - source[row][at]));
         let shift = each!(row in [0, 1, 2] => {
             let [x, y, z, place] = error[row];
@@ -80,15 +82,16 @@ impl Site {
         let reach = self.radius / self.tolerance;
         let axes = each!(at in [0, 1, 2] => each!(row in [0, 1, 2] => column(&error, at)[row] * reach));
         let along = each!(at in [0, 1, 2] => dot3(axes[at], shift));
-        let strain = dot3(shift, shift) + dot3(along, along).root() * 2.0 + squared_stretch(axes);
-        strain.if_below(f32::MAX, strain, strain.all(f32::INFINITY))
+        let squared_error =
+            dot3(shift, shift) + dot3(along, along).root() * 2.0 + squared_spectral_norm(axes);
+        squared_error.if_below(f32::MAX, squared_error, squared_error.all(f32::INFINITY))
     }
 }
 
 /// The square of the most that a matrix lengthens a vector, or up to 3% more: the largest root of the
 /// characteristic cubic of its axes' dot products, with a line above the cosine in the usual solution.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn squared_stretch<S, L: Lanes<S>>([x, y, z]: [[L; 3]; 3]) -> L {
+fn squared_spectral_norm<S, L: Lanes<S>>([x, y, z]: [[L; 3]; 3]) -> L {
     let (xx, yy, zz, xy, xz, yz) = (dot3(x, x), dot3(y, y), dot3(z, z), dot3(x, y), dot3(x, z), dot3(y, z));
     let mean = (xx + yy + zz) * (1.0 / 3.0);
     let (xx, yy, zz) = (xx - mean, yy - mean, zz - mean);
@@ -100,23 +103,23 @@ fn squared_stretch<S, L: Lanes<S>>([x, y, z]: [[L; 3]; 3]) -> L {
     mean + spread * (half_angle * 1.155 + 1.0)
 }
 
-/// What an additive clip is measured over.
-pub(crate) struct Underlay<'a> {
+/// The motion that an additive clip is added to while its error is measured.
+pub(crate) struct AdditiveBase<'a> {
     pub(crate) motion: &'a Motion,
-    /// Its seconds for each of the additive clip's.
+    /// The base's playback rate, relative to the additive clip's.
     pub(crate) rate: f64,
 }
 
-pub(crate) struct Gauge<'a> {
+pub(crate) struct ErrorMetric<'a> {
     pub(crate) skeleton: &'a Skeleton,
-    /// What the roots hang from.
+    /// The parent transform of the root joints.
     pub(crate) root: Model,
-    /// First a shell round each joint.
-    pub(crate) sites: Vec<Site>,
-    pub(crate) underlay: Option<Underlay<'a>>,
+    /// One around each joint, in joint order, then any that the caller adds.
+    pub(crate) shells: Vec<Shell>,
+    pub(crate) additive_base: Option<AdditiveBase<'a>>,
 }
 
-impl<'a> Gauge<'a> {
+impl<'a> ErrorMetric<'a> {
     /// `shell` and `tolerance` are lengths after `placement`. A shell has that radius at rest or in `pose`,
     /// whichever scales its joint more.
     pub(crate) fn new(
@@ -130,51 +133,54 @@ impl<'a> Gauge<'a> {
         let [mut rest, mut posed] = [Vec::new(), Vec::new()];
         skeleton.model_pose(&skeleton.rest_groups, &mut rest);
         skeleton.model_pose(pose, &mut posed);
-        let site = |joint: usize| {
+        let around = |joint: usize| {
             let scale = |model: &Affine3A| affine::largest_scale(&affine::mul(&placement, model));
             let scale = scale(&rest[joint]).max(scale(&posed[joint]));
             let radius = if scale.is_normal() { shell / scale } else { shell };
-            Site { joint, centre: Vec3::ZERO, radius, tolerance }
+            Shell { joint, centre: Vec3::ZERO, radius, tolerance }
         };
         let root = [0, 1, 2].map(|row| Mat4::from(placement).row(row).to_array().map(|value| [value; LANES]));
-        let sites = (0..skeleton.joint_count()).map(site).collect();
-        Self { skeleton, root: Model(root), sites, underlay: None }
+        let shells = (0..skeleton.joint_count()).map(around).collect();
+        Self { skeleton, root: Model(root), shells, additive_base: None }
     }
 
-    /// The local transforms under an additive clip; none under any other.
-    pub(crate) fn under(&self, times: &[f64; LANES]) -> Vec<JointGroup> {
-        self.underlay.as_ref().map_or_else(Vec::new, |Underlay { motion, rate }| {
+    /// The local transforms of the additive base. Empty if the clip is not additive.
+    pub(crate) fn base_poses(&self, times: &[f64; LANES]) -> Vec<JointGroup> {
+        self.additive_base.as_ref().map_or_else(Vec::new, |AdditiveBase { motion, rate }| {
             motion.at_times(self.skeleton.joint_count(), &times.map(|time| time * rate))
         })
     }
 
     /// Each joint's model transforms.
-    pub(crate) fn models(&self, motion: &Motion, under: &[JointGroup], times: &[f64; LANES]) -> Vec<Model> {
+    pub(crate) fn models(&self, motion: &Motion, base: &[JointGroup], times: &[f64; LANES]) -> Vec<Model> {
         let locals = motion.at_times(self.skeleton.joint_count(), times);
-        dispatch!(Level::new(), simd => self.hang(simd, &locals, under))
+        dispatch!(Level::new(), simd => self.local_to_model(simd, &locals, base))
     }
 
     #[inline(always)]
-    fn hang<S: Simd>(&self, simd: S, locals: &[JointGroup], under: &[JointGroup]) -> Vec<Model> {
+    fn local_to_model<S: Simd>(&self, simd: S, locals: &[JointGroup], base: &[JointGroup]) -> Vec<Model> {
         let mut models = Vec::with_capacity(locals.len());
         for (joint, local) in locals.iter().enumerate() {
             let parent = self.skeleton.parent(joint).map_or(&self.root, |parent| &models[parent]).load(simd);
-            models.push(Model::new(&product(&parent, &Local::load(simd, local).matrix(under.get(joint)))));
+            models.push(Model::new(&product(&parent, &Local::load(simd, local).matrix(base.get(joint)))));
         }
         models
     }
 
     #[inline(always)]
-    fn strains<S: Simd>(&self, simd: S, source: &[Model], found: &[Model]) -> Vec<[f32; LANES]> {
-        let mut strains = Vec::with_capacity(self.sites.len());
-        for site in &self.sites {
-            strains
-                .push(site.strain(&source[site.joint].load(simd), &found[site.joint].load(simd)).to_array());
+    fn squared_errors<S: Simd>(&self, simd: S, source: &[Model], found: &[Model]) -> Vec<[f32; LANES]> {
+        let mut squared_errors = Vec::with_capacity(self.shells.len());
+        for shell in &self.shells {
+            squared_errors.push(
+                shell
+                    .squared_error(&source[shell.joint].load(simd), &found[shell.joint].load(simd))
+                    .to_array(),
+            );
         }
-        strains
+        squared_errors
     }
 
-    /// Tells `visit` each site's [`Site::strain`], for sixteen of the times at once, until it breaks.
+    /// Calls `visit` with each shell's [`Shell::squared_error`], for 16 times at once, until it breaks.
     pub(crate) fn compare(
         &self,
         source: &Motion,
@@ -184,23 +190,24 @@ impl<'a> Gauge<'a> {
     ) -> ControlFlow<()> {
         times.chunks(LANES).try_for_each(|times| {
             let times = std::array::from_fn(|lane| times[lane.min(times.len() - 1)]);
-            let under = self.under(&times);
-            let [source, found] = [source, found].map(|motion| self.models(motion, &under, &times));
-            visit(&times, &dispatch!(Level::new(), simd => self.strains(simd, &source, &found)))
+            let base = self.base_poses(&times);
+            let [source, found] = [source, found].map(|motion| self.models(motion, &base, &times));
+            visit(&times, &dispatch!(Level::new(), simd => self.squared_errors(simd, &source, &found)))
         })
     }
 
-    /// Whether no site strays further than a share of its tolerance at any of the times.
+    /// Whether every shell stays within a share of its tolerance at all of the times.
     pub(crate) fn holds(&self, source: &Motion, found: &Motion, times: &[f64], share: f32) -> bool {
-        let check = |_: &_, strains: &[[f32; LANES]]| {
-            let holds = strains.as_flattened().iter().all(|&strain| strain <= share * share);
+        let check = |_: &_, squared_errors: &[[f32; LANES]]| {
+            let holds =
+                squared_errors.as_flattened().iter().all(|&squared_error| squared_error <= share * share);
             if holds { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         self.compare(source, found, times, check).is_continue()
     }
 }
 
-/// Every key time and frame, and so many times from each to the next. Error is smooth between them.
+/// Every key time and frame, with `probes` sample times from each to the next. Error is smooth between them.
 pub(crate) fn probe_times(key_times: &[f64], grid: Grid, probes: usize) -> Vec<f64> {
     let frames = (0..grid.frames()).map(|frame| grid.time_of(frame as f64));
     let mut corners: Vec<f64> = key_times.iter().copied().chain(frames).collect();

@@ -1,6 +1,6 @@
-//! What a clip carries beside its keys.
+//! A clip's events, sync markers and root motion.
 
-use super::clip::{Clip, Outline};
+use super::clip::{Clip, ClipMetadata};
 use super::label::Label;
 use super::root_track::RootTrack;
 use super::skeleton::Skeleton;
@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Authors write rounded durations, so a time this many seconds past a clip's end is its end.
-const END_SLACK: f64 = 1e-3;
-/// Keys a second, where a spline must become linear keys.
+const END_TOLERANCE: f64 = 1e-3;
+/// The sample rate in Hz at which a spline is converted to linear keys.
 const SPLINE_RATE: f64 = 120.0;
 
 /// Something that happens at a time in a clip.
@@ -36,7 +36,7 @@ impl ClipEvent {
     }
 }
 
-/// A named moment, such as a footfall, by which clips keep in step.
+/// A sync marker: a named time, such as a footfall, by which clips are synchronized.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Marker {
@@ -68,13 +68,13 @@ pub struct ClipNotes {
 }
 
 impl ClipNotes {
-    /// Checked against a clip's duration, and in order.
+    /// Validates the times against a clip's duration, and sorts by them.
     pub(crate) fn checked(mut self, duration: f64) -> Result<Self, String> {
         let place = |what: &str, name: &str, time: &mut f64| {
             if name.is_empty() || name.contains('\0') {
                 return Err(format!("the name of one {what} is empty or holds a NUL"));
             }
-            if !(0.0..=duration + END_SLACK).contains(time) {
+            if !(0.0..=duration + END_TOLERANCE).contains(time) {
                 return Err(format!("{what} '{name}' is at {time} s, but the clip lasts {duration:.3} s"));
             }
             *time = time.min(duration).abs();
@@ -107,7 +107,7 @@ impl Clip {
     /// Its events, markers and root motion.
     #[inline]
     pub fn notes(&self) -> &ClipNotes {
-        &self.outline().notes
+        &self.metadata().notes
     }
 
     /// Whether its keys are deltas, to be added to a pose.
@@ -119,10 +119,10 @@ impl Clip {
     pub fn with_notes(&self, notes: ClipNotes) -> Result<Arc<Self>> {
         let notes = notes.checked(self.duration()).map_err(|reason| self.malformed(reason))?;
         let keeps_kind = notes.is_additive == self.is_additive();
-        let outline = Arc::new(Outline { notes, ..self.outline().clone() });
+        let metadata = Arc::new(ClipMetadata { notes, ..self.metadata().clone() });
         Ok(Arc::new(match keeps_kind {
-            true => self.with_outline(outline),
-            false => self.unbound(outline),
+            true => self.with_metadata(metadata),
+            false => self.unbound(metadata),
         }))
     }
 
@@ -134,7 +134,7 @@ impl Clip {
 
     /// One curve's value at a time within the clip.
     pub(crate) fn curve_value(&self, curve: usize, time: f64) -> f32 {
-        self.outline().curves[curve].value_at(time)
+        self.metadata().curves[curve].value_at(time)
     }
 
     pub(super) fn malformed(&self, reason: impl Into<String>) -> Error {
@@ -155,11 +155,11 @@ impl Clip {
     }
 
     /// A clip of this name with tracks laid out as [`Clip::tracks_on`] gives them.
-    pub(super) fn remade(
+    pub(super) fn rebuilt(
         &self,
         skeleton: &Skeleton,
         tracks: Vec<[Option<Track>; 3]>,
-        outline: Outline,
+        metadata: ClipMetadata,
     ) -> Result<Arc<Self>> {
         let tracks: Vec<Track> = tracks.into_iter().flatten().flatten().collect();
         let is_finite =
@@ -168,12 +168,12 @@ impl Clip {
             let joint = skeleton.joint_path(track.joint).unwrap_or_default();
             return Err(self.malformed(format!("the new keys of joint '{joint}' would not be finite")));
         }
-        let outline = Outline { joints: (*skeleton.paths).clone(), ..outline };
-        Ok(Arc::new(Self::new(self.name(), Arc::new(outline), tracks, None)))
+        let metadata = ClipMetadata { joints: (*skeleton.paths).clone(), ..metadata };
+        Ok(Arc::new(Self::new(self.name(), Arc::new(metadata), tracks, None)))
     }
 }
 
-/// Every time of some lists, in order. Times that differ only by rounding count as one.
+/// Sorts times and removes duplicates. Times that differ only by rounding count as one.
 pub(super) fn merged_times(times: impl Iterator<Item = f64>) -> Arc<[f64]> {
     let mut times: Vec<f64> = times.collect();
     sort::by(&mut times, f64::total_cmp);

@@ -9,8 +9,8 @@ use crate::pose::Pose;
 use glam::{Quat, Vec3};
 use std::f32::consts::FRAC_1_SQRT_2;
 
-const MOST_BITS: u32 = 15;
-const LEAST_BITS: u32 = 6;
+const MAX_BITS: u32 = 15;
+const MIN_BITS: u32 = 6;
 /// A pose starts with its bits per component and a check of its joints.
 const HEADER_BITS: usize = 8 + 16;
 
@@ -20,18 +20,18 @@ fn invalid(what: &'static str, expected: &'static str) -> Error {
 
 /// A rotation of any length but zero in 48 bits, to within 0.009 degrees.
 pub fn encode_rotation(rotation: Quat) -> Result<[u8; 6]> {
-    let [code @ .., _, _] = pack(quat::checked(rotation, "the rotation")?, MOST_BITS).to_le_bytes();
+    let [code @ .., _, _] = pack(quat::checked(rotation, "the rotation")?, MAX_BITS).to_le_bytes();
     Ok(code)
 }
 
 /// The rotation of a code. A code that no rotation gives is refused.
 pub fn decode_rotation(code: [u8; 6]) -> Result<Quat> {
     let [a, b, c, d, e, f] = code;
-    let rotation = unpack(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]), MOST_BITS);
+    let rotation = unpack(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]), MAX_BITS);
     rotation.ok_or(invalid("a rotation's code", "one that encoding gives"))
 }
 
-/// The key of zero. There are as many on either side, so that the identity is exact.
+/// The quantized value of zero. The range is symmetric around it, so that the identity is exact.
 fn middle(bits: u32) -> f32 {
     ((1u32 << (bits - 1)) - 1) as f32
 }
@@ -73,22 +73,22 @@ pub struct PoseEncoding {
 
 impl Default for PoseEncoding {
     fn default() -> Self {
-        Self { component_bits: MOST_BITS, rest_tolerance: 1e-4 }
+        Self { component_bits: MAX_BITS, rest_tolerance: 1e-4 }
     }
 }
 
 impl PoseEncoding {
     /// The most bytes that any pose of a rig takes, in any encoding.
     pub fn most_bytes(rig: &Rig) -> usize {
-        let joint_bits = 3 + rotation_bits(MOST_BITS) as usize + 6 * 32;
+        let joint_bits = 3 + rotation_bits(MAX_BITS) as usize + 6 * 32;
         (HEADER_BITS + rig.skeleton().joint_count() * joint_bits).div_ceil(8)
     }
 
-    /// Tells `put` each value and its bits.
+    /// Calls `put` with each value and its width in bits.
     fn write(&self, pose: &Pose, mut put: impl FnMut(u64, u32)) {
         let (skeleton, bits) = (pose.rig().skeleton(), self.component_bits);
         put(bits.into(), 8);
-        put(fingerprint(skeleton), 16);
+        put(hierarchy_hash(skeleton), 16);
         for (local, rest) in pose.local_transforms().zip(skeleton.rest_pose()) {
             let code = pack(local.rotation, bits);
             let is_turned = code != pack(rest.rotation, bits);
@@ -111,8 +111,8 @@ fn rotation_bits(component_bits: u32) -> u32 {
     2 + 3 * component_bits
 }
 
-/// Of the hierarchy, which is cheap enough to take for each pose.
-fn fingerprint(skeleton: &Skeleton) -> u64 {
+/// A hash of the parent indices, cheap enough to compute for each pose.
+fn hierarchy_hash(skeleton: &Skeleton) -> u64 {
     let mix = |sum: u16, &parent: &u16| sum.wrapping_mul(31).wrapping_add(parent).wrapping_add(1);
     skeleton.parent_slots().iter().fold(0, mix).into()
 }
@@ -120,7 +120,7 @@ fn fingerprint(skeleton: &Skeleton) -> u64 {
 impl Pose {
     /// Writes the local transforms, leaving out what is at rest, and returns the number of bytes.
     pub fn encode(&self, encoding: &PoseEncoding, out: &mut [u8]) -> Result<usize> {
-        let is_offered = (LEAST_BITS..=MOST_BITS).contains(&encoding.component_bits);
+        let is_offered = (MIN_BITS..=MAX_BITS).contains(&encoding.component_bits);
         require(is_offered, "the bits of a component", "from 6 to 15")?;
         require_non_negative(encoding.rest_tolerance.into(), "the tolerance at rest")?;
         let mut length = 0;
@@ -177,8 +177,8 @@ fn read_pose(
 ) -> Result<()> {
     let mut from = Bits { bytes, at: 0 };
     let bits = from.take(8)? as u32;
-    require((LEAST_BITS..=MOST_BITS).contains(&bits), "an encoded pose", "of an encoding that is known")?;
-    if from.take(16)? != fingerprint(skeleton) {
+    require((MIN_BITS..=MAX_BITS).contains(&bits), "an encoded pose", "of an encoding that is known")?;
+    if from.take(16)? != hierarchy_hash(skeleton) {
         return Err(Error::WrongRig { what: "encoded pose" });
     }
     for (joint, rest) in skeleton.rest_pose().iter().enumerate() {

@@ -9,41 +9,20 @@
 
 mod allocator;
 mod animator;
-mod arguments;
-mod attachments;
-mod clip;
+mod asset;
+mod base;
 mod constraints;
 mod cook;
-mod cook_call;
 mod crowd;
-mod derived;
 mod ik;
-mod load;
-mod load_options;
-mod mixer;
+mod import;
 mod package;
-mod playhead;
 mod pose;
 mod retarget;
-mod rig;
-mod sized;
-mod skin;
-mod status;
-mod types;
-mod version;
-mod world;
+mod support;
 
-pub use self::skin::*;
-pub use self::version::*;
-pub use self::{allocator::*, crowd::*};
 pub use self::{
-    attachments::*, clip::*, load::*, load_options::*, playhead::*, pose::*, rig::*, status::*, types::*,
+    allocator::*, animator::*, asset::*, base::*, constraints::*, cook::*, crowd::*, ik::*, import::*,
+    package::*, pose::*, retarget::*,
 };
-pub use self::{constraints::*, ik::*, world::*};
-pub use self::{cook::*, package::*, retarget::*};
-pub use crate::{
-    Attachments as ls_attachments, Clip as ls_clip, Playhead as ls_playhead, Pose as ls_pose, Rig as ls_rig,
-};
-pub use crate::{Curves as ls_curves, Inertializer as ls_inertializer, Mask as ls_mask};
-pub use crate::{Mirror as ls_mirror, Mixer as ls_mixer};
-pub use {animator::*, derived::*, mixer::*};
+use support::{arguments, sized};

@@ -1,6 +1,8 @@
 //! What a package holds beside rig and clips, and poses for a network.
 
-use super::arguments::{array, buffer, choice, give, give_shared, given, optional_text, shared};
+use super::arguments::{
+    array, buffer, enum_from_c, non_null, optional_text, shared, write_out, write_out_shared,
+};
 use super::sized::{self, growable};
 use super::*;
 use crate::{Document, DocumentKind, PoseEncoding};
@@ -46,8 +48,9 @@ pub unsafe extern "C" fn ls_rig_document_text(
     guard(|| {
         // SAFETY: the header's contract.
         let name = unsafe { optional_text(name, "the name") }?;
-        let document = given(rig, "the rig")?.find_document(choice(kind, &KINDS, "the kind")?, name)?;
-        give(out, || Ok(document.text.as_c_str().as_ptr()))
+        let document =
+            non_null(rig, "the rig")?.find_document(enum_from_c(kind, &KINDS, "the kind")?, name)?;
+        write_out(out, || Ok(document.text.as_c_str().as_ptr()))
     })
 }
 
@@ -60,7 +63,9 @@ pub unsafe extern "C" fn ls_rig_graph(
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| give_shared(out, || unsafe { shared(rig, "the rig")?.graph(optional_text(name, "the name")?) }))
+    guard(|| {
+        write_out_shared(out, || unsafe { shared(rig, "the rig")?.graph(optional_text(name, "the name")?) })
+    })
 }
 
 /// Compiles the package's setup with this name, or for NULL its first. Release it with ls_setup_release.
@@ -71,7 +76,9 @@ pub unsafe extern "C" fn ls_rig_setup(
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| give_shared(out, || given(rig, "the rig")?.setup(unsafe { optional_text(name, "the name") }?)))
+    guard(|| {
+        write_out_shared(out, || non_null(rig, "the rig")?.setup(unsafe { optional_text(name, "the name") }?))
+    })
 }
 
 /// A rotation in 48 bits, the same on every platform.
@@ -84,13 +91,13 @@ pub struct ls_quat48 {
 /// Keeps the three smallest components. The rotation that comes back is within 0.009 degrees.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_quat_encode(rotation: ls_quat, out: Option<&mut MaybeUninit<ls_quat48>>) -> ls_status {
-    guard(|| give(out, || Ok(ls_quat48 { bytes: crate::encode_rotation(rotation.into())? })))
+    guard(|| write_out(out, || Ok(ls_quat48 { bytes: crate::encode_rotation(rotation.into())? })))
 }
 
 /// A code that no rotation gives is LS_ERROR_INVALID_ARGUMENT.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_quat_decode(code: ls_quat48, out: Option<&mut MaybeUninit<ls_quat>>) -> ls_status {
-    guard(|| give(out, || Ok(crate::decode_rotation(code.bytes)?.into())))
+    guard(|| write_out(out, || Ok(crate::decode_rotation(code.bytes)?.into())))
 }
 
 #[repr(C)]
@@ -134,7 +141,7 @@ pub unsafe extern "C" fn ls_pose_encode(
         let (ls_pose_encoding { component_bits, rest_tolerance, .. }, bytes) =
             unsafe { (sized::read_options(encoding)?, buffer(bytes, capacity, capacity, "bytes")?) };
         let encoding = PoseEncoding { component_bits, rest_tolerance };
-        give(out_size, || given(pose, "the pose")?.encode(&encoding, bytes))
+        write_out(out_size, || non_null(pose, "the pose")?.encode(&encoding, bytes))
     })
 }
 
@@ -147,5 +154,5 @@ pub unsafe extern "C" fn ls_pose_decode(
     size: usize,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| given(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
+    guard(|| non_null(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
 }

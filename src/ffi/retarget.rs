@@ -1,6 +1,6 @@
 //! Retargeting.
 
-use super::arguments::{choice, give_boxed, give_shared, given, optional_text, shared};
+use super::arguments::{enum_from_c, non_null, optional_text, shared, write_out_boxed, write_out_shared};
 use super::sized::{self, growable};
 use super::*;
 use crate::{BoneLengths, JointMap, Label, RetargetOptions, Retargeter};
@@ -64,9 +64,9 @@ pub unsafe extern "C" fn ls_retargeter_create(
             (shared(source, "the source")?, shared(target, "the target")?, text, options)
         };
         crate::error::require(options.reserved == 0, "reserved", "zero")?;
-        let bone_lengths = choice(options.bone_lengths, &BONE_LENGTHS, "bone_lengths")?;
+        let bone_lengths = enum_from_c(options.bone_lengths, &BONE_LENGTHS, "bone_lengths")?;
         let options = RetargetOptions { bone_lengths, keep_feet: options.keep_feet != 0 };
-        give_boxed(out, || {
+        write_out_boxed(out, || {
             let map = JointMap::parse(&source, &target, text.unwrap_or("guess"))?;
             let inner = Retargeter::new(&source, &target, &map, options)?;
             Ok(ls_retargeter { inner, map: map.to_text(&source, &target).into() })
@@ -107,9 +107,9 @@ pub unsafe extern "C" fn ls_retargeter_pose(
         )?;
         // SAFETY: the header's contract; the two are not one.
         let (source, target) = unsafe { (source.as_ref(), target.as_mut()) };
-        given(retargeter, "the retargeter")?
+        non_null(retargeter, "the retargeter")?
             .inner
-            .pose(given(source, "the source")?, given(target, "the target")?)
+            .pose(non_null(source, "the source")?, non_null(target, "the target")?)
     })
 }
 
@@ -121,5 +121,9 @@ pub extern "C" fn ls_retargeter_clip(
     clip: Option<&ls_clip>,
     out: Option<&mut MaybeUninit<*mut ls_clip>>,
 ) -> ls_status {
-    guard(|| give_shared(out, || given(retargeter, "the retargeter")?.inner.clip(given(clip, "the clip")?)))
+    guard(|| {
+        write_out_shared(out, || {
+            non_null(retargeter, "the retargeter")?.inner.clip(non_null(clip, "the clip")?)
+        })
+    })
 }

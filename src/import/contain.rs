@@ -44,7 +44,7 @@ fn run<T>(stack_bytes: usize, parse: impl FnOnce() -> Result<T>) -> Result<T> {
                     previous(panic);
                 }
             };
-            panic::set_hook(crate::memory::for_good(|| Box::new(quiet)));
+            panic::set_hook(crate::memory::process_lifetime(|| Box::new(quiet)));
         });
     }
     let was_parsing = IS_PARSING.replace(true);

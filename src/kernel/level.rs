@@ -50,7 +50,7 @@ impl SimdLevel {
             Some(name) => (name.to_string_lossy().parse().and_then(Self::required))
                 .map_err(|cause| Error::Unsupported(format!("{VARIABLE}: {cause}"))),
         };
-        CHOICE.get_or_init(|| crate::memory::for_good(choose)).clone()
+        CHOICE.get_or_init(|| crate::memory::process_lifetime(choose)).clone()
     }
 
     /// The name that `LISSOM_SIMD` takes.

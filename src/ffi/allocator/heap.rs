@@ -1,7 +1,7 @@
 //! The global allocator: the host's if it has set one, and otherwise the system's.
 //!
 //! Rust ends the process when an ordinary allocation fails. So a request that is refused is served from the
-//! next source in line, and `memory::within_means` fails the call that made it. A byte after each block
+//! next source in line, and `memory::fail_if_refused` fails the call that made it. A byte after each block
 //! says which source to give it back to.
 
 use super::reserve;
@@ -116,12 +116,12 @@ fn take(layout: Layout, is_zeroed: bool) -> *mut u8 {
     let Some(marked) = with_mark(layout.size(), layout.align()) else { return std::ptr::null_mut() };
     // SAFETY: the size is not zero.
     let ask_system = || unsafe { if is_zeroed { System.alloc_zeroed(marked) } else { System.alloc(marked) } };
-    let is_for_host = HAS_HOST.load(Relaxed) && !memory::is_for_good();
+    let is_for_host = HAS_HOST.load(Relaxed) && !memory::is_process_lifetime();
     let (mut block, mut source) = match if is_for_host { ask_host(marked) } else { None } {
         Some(block) => (block, FROM_HOST),
         None => (ask_system(), FROM_SYSTEM),
     };
-    if block.is_null() && memory::must_overdraw(marked.size()) {
+    if block.is_null() && memory::needs_fallback(marked.size()) {
         if source == FROM_HOST {
             (block, source) = (ask_system(), FROM_SYSTEM);
         }
@@ -159,7 +159,7 @@ unsafe impl GlobalAlloc for Heap {
             count(-(marked.size() as isize), -1);
             match block.add(layout.size()).read() {
                 FROM_SYSTEM => System.dealloc(block, marked),
-                FROM_RESERVE => reserve::give_back(),
+                FROM_RESERVE => reserve::free(),
                 _ => {
                     if let Some(host) = &*HOST.read().unwrap_or_else(PoisonError::into_inner) {
                         (host.deallocate)(host.user, block.cast(), marked.size(), marked.align());

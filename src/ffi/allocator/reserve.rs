@@ -30,7 +30,7 @@ pub(super) fn take(layout: Layout) -> *mut u8 {
     bytes.wrapping_add(start)
 }
 
-pub(super) fn give_back() {
+pub(super) fn free() {
     let mut taken = USE.lock().unwrap_or_else(PoisonError::into_inner);
     *taken = if taken.1 == 1 { (0, 0) } else { (taken.0, taken.1 - 1) };
 }

@@ -8,9 +8,9 @@ use crate::animator::{
     TransitionDesc,
 };
 use crate::error::require;
-use crate::ffi::arguments::{choice, give_boxed, give_shared, given, optional_text, shared, text};
-use crate::ffi::derived::ROOT_MODES;
-use crate::ffi::mixer::LAYER_MODES;
+use crate::ffi::arguments::{
+    enum_from_c, non_null, optional_text, shared, text, write_out_boxed, write_out_shared,
+};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use glam::Vec3;
@@ -35,7 +35,7 @@ pub enum ls_handover {
 }
 
 pub(super) fn handover(kind: u32, seconds: f64) -> Result<Handover> {
-    choice(kind, &[Handover::Fade(seconds), Handover::Inertialize(seconds)], "the handover")
+    enum_from_c(kind, &[Handover::Fade(seconds), Handover::Inertialize(seconds)], "the handover")
 }
 
 /// What the members of a sync group share.
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn ls_transition_desc_init(desc: *mut ls_transition_desc, 
 /// Creates an empty builder. Its calls check their own arguments; ls_graph_builder_build checks the rest.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_builder_create(out: Option<&mut MaybeUninit<*mut ls_graph_builder>>) -> ls_status {
-    guard(|| give_boxed(out, || Ok(GraphBuilder::new())))
+    guard(|| write_out_boxed(out, || Ok(GraphBuilder::new())))
 }
 
 #[unsafe(no_mangle)]
@@ -200,8 +200,8 @@ pub unsafe extern "C" fn ls_graph_builder_build(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        give_shared(out, || {
-            given(builder, "the builder")?.build(&shared(rig, "the rig")?, &graph_options(options)?)
+        write_out_shared(out, || {
+            non_null(builder, "the builder")?.build(&shared(rig, "the rig")?, &graph_options(options)?)
         })
     })
 }
@@ -212,7 +212,7 @@ pub(super) fn add(
     statement: impl FnOnce() -> Result<Statement>,
 ) -> ls_status {
     guard(|| {
-        given(builder, "the builder")?.add(&statement()?);
+        non_null(builder, "the builder")?.add(&statement()?);
         Ok(())
     })
 }
@@ -242,7 +242,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_clip(
         let desc = sized::read(desc)?;
         let name = name(desc.name, "the clip's name")?;
         let other = optional(desc.reference_clip, "reference_clip")?.unwrap_or(name.clone());
-        let additive = match choice(desc.reference, &[0, 1, 2, 3], "the additive reference")? {
+        let additive = match enum_from_c(desc.reference, &[0, 1, 2, 3], "the additive reference")? {
             0 => AdditiveFrom::Rest,
             1 => AdditiveFrom::Frame(other, desc.reference_time),
             2 => AdditiveFrom::Clip(other),
@@ -251,7 +251,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_clip(
         Ok(Statement::Clip(ClipDesc {
             name,
             source: optional(desc.source, "source")?,
-            root_motion: (desc.extracts_root_motion != 0).then_some(choice(
+            root_motion: (desc.extracts_root_motion != 0).then_some(enum_from_c(
                 desc.root_mode,
                 &ROOT_MODES,
                 "root_mode",
@@ -275,11 +275,11 @@ pub unsafe extern "C" fn ls_graph_builder_add_layer(
         let desc = sized::read(desc)?;
         Ok(Statement::Layer(LayerDesc {
             name: name(desc.name, "the layer's name")?,
-            mode: choice(desc.mode, &LAYER_MODES, "the layer mode")?,
+            mode: enum_from_c(desc.mode, &LAYER_MODES, "the layer mode")?,
             weight: desc.weight,
             weight_by: optional(desc.weight_by, "weight_by")?,
             mask: optional(desc.mask, "mask")?,
-            moves_root: choice(desc.moves_root, &[None, Some(true), Some(false)], "moves_root")?,
+            moves_root: enum_from_c(desc.moves_root, &[None, Some(true), Some(false)], "moves_root")?,
         }))
     })
 }
@@ -301,12 +301,12 @@ pub unsafe extern "C" fn ls_graph_builder_add_state(
         let plays = match (optional(desc.blend_x, "blend_x")?, optional(desc.blend_y, "blend_y")?) {
             (None, None) => optional(desc.clip, "clip")?.map_or(Plays::Nothing, Plays::Clip),
             (Some(x), None) => Plays::Blend1d(x),
-            (x, Some(y)) => Plays::Blend2d(given(x, "blend_x")?, y),
+            (x, Some(y)) => Plays::Blend2d(non_null(x, "blend_x")?, y),
         };
         Ok(Statement::State(StateDesc {
             path: name(desc.path, "the state's path")?,
             plays,
-            playback: choice(
+            playback: enum_from_c(
                 desc.playback,
                 &[Playback::Loop, Playback::Once, Playback::PingPong],
                 "playback",

@@ -4,7 +4,7 @@ use super::builder::{handover, phase};
 use super::{ls_animator, ls_graph, with_animator, with_optional_stack};
 use crate::RotationBlend;
 use crate::animator::{Animator, AnimatorOptions, Warp};
-use crate::ffi::arguments::{choice, give_boxed, given, shared};
+use crate::ffi::arguments::{enum_from_c, non_null, shared, write_out_boxed};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
@@ -74,14 +74,14 @@ pub unsafe extern "C" fn ls_animator_create(
         let options = AnimatorOptions {
             event_capacity: options.event_capacity as usize,
             units_per_metre: options.units_per_metre,
-            rotation_blend: choice(
+            rotation_blend: enum_from_c(
                 options.rotation_blend,
                 &[RotationBlend::Nlerp, RotationBlend::Slerp],
                 "rotation_blend",
             )?,
             keeps_poses: options.keeps_poses != 0,
         };
-        give_boxed(out, || Ok(ls_animator { animator: Animator::new(&graph, options)?.into() }))
+        write_out_boxed(out, || Ok(ls_animator { animator: Animator::new(&graph, options)?.into() }))
     })
 }
 
@@ -118,7 +118,7 @@ pub unsafe extern "C" fn ls_animator_evaluate(
     unsafe {
         with_animator(animator, |animator| {
             with_optional_stack(constraints.as_ref(), |stack| {
-                animator.evaluate(given(pose.as_mut(), "the pose")?, stack)
+                animator.evaluate(non_null(pose.as_mut(), "the pose")?, stack)
             })
         })
     }
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn ls_animator_interpolate(
     pose: Option<&mut ls_pose>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    unsafe { with_animator(animator, |animator| animator.interpolate(fraction, given(pose, "the pose")?)) }
+    unsafe { with_animator(animator, |animator| animator.interpolate(fraction, non_null(pose, "the pose")?)) }
 }
 
 /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a group
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn ls_animator_keep_pose(
     pose: Option<&ls_pose>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    unsafe { with_animator(animator, |animator| animator.keep_pose(given(pose, "the pose")?)) }
+    unsafe { with_animator(animator, |animator| animator.keep_pose(non_null(pose, "the pose")?)) }
 }
 
 /// Sets a bool parameter, for the ticks to come. Each setter refuses a parameter of another kind.
@@ -226,7 +226,9 @@ pub unsafe extern "C" fn ls_animator_set_location(
 ) -> ls_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_animator(animator, |animator| animator.set_location(&(*given(location, "the location")?).into()))
+        with_animator(animator, |animator| {
+            animator.set_location(&(*non_null(location, "the location")?).into())
+        })
     }
 }
 
@@ -239,7 +241,9 @@ pub unsafe extern "C" fn ls_animator_accept_root_motion(
 ) -> ls_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_animator(animator, |animator| animator.accept_root_motion(&(*given(step, "the step")?).into()))
+        with_animator(animator, |animator| {
+            animator.accept_root_motion(&(*non_null(step, "the step")?).into())
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::ls_graph;
 use crate::animator::{Graph, GraphOptions, ParameterKind};
 use crate::ffi::arguments::{
-    array, buffer, give, give_shared, given, indexed, rank, release, retain, shared, text,
+    array, buffer, enum_to_c, indexed, non_null, release, retain, shared, text, write_out, write_out_shared,
 };
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn ls_graph_parse(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        give_shared(out, || {
+        write_out_shared(out, || {
             Graph::parse(&shared(rig, "the rig")?, text(graph_text, "the text")?, &graph_options(options)?)
         })
     })
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn ls_graph_load(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        give_shared(out, || {
+        write_out_shared(out, || {
             Graph::load(&shared(rig, "the rig")?, text(path, "the path")?, &graph_options(options)?)
         })
     })
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn ls_graph_load_memory(
     guard(|| unsafe {
         let source =
             Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? };
-        give_shared(out, || Graph::load(&shared(rig, "the rig")?, source, &graph_options(options)?))
+        write_out_shared(out, || Graph::load(&shared(rig, "the rig")?, source, &graph_options(options)?))
     })
 }
 
@@ -113,7 +113,9 @@ pub unsafe extern "C" fn ls_graph_for_rig(
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| give_shared(out, || given(graph, "the graph")?.for_rig(&unsafe { shared(rig, "the rig") }?)))
+    guard(|| {
+        write_out_shared(out, || non_null(graph, "the graph")?.for_rig(&unsafe { shared(rig, "the rig") }?))
+    })
 }
 
 /// Adds a reference, and returns it.
@@ -151,8 +153,8 @@ pub unsafe extern "C" fn ls_graph_dump(
     out_size: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
     guard(|| {
-        give(out_size, || {
-            let dump = format!("{}\0", given(graph, "the graph")?);
+        write_out(out_size, || {
+            let dump = format!("{}\0", non_null(graph, "the graph")?);
             if !out.is_null() {
                 // SAFETY: the header's contract.
                 unsafe { buffer(out.cast::<u8>(), capacity, dump.len(), "bytes") }?
@@ -199,8 +201,8 @@ fn item<Item, T>(
     read: impl FnOnce(&Item) -> T,
 ) -> ls_status {
     guard(|| {
-        let table = table(given(graph, "the graph")?);
-        give(out, || indexed(table.get(index as usize), index, table.len(), what).map(read))
+        let table = table(non_null(graph, "the graph")?);
+        write_out(out, || indexed(table.get(index as usize), index, table.len(), what).map(read))
     })
 }
 
@@ -226,7 +228,7 @@ pub extern "C" fn ls_graph_parameter_kind(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     item(graph, (|graph| &graph.parameters, "parameter"), parameter, out, |parameter| {
-        rank(parameter.kind, &PARAMETER_KINDS)
+        enum_to_c(parameter.kind, &PARAMETER_KINDS)
     })
 }
 
@@ -289,7 +291,9 @@ unsafe fn find(
     find: impl FnOnce(&Graph, &str) -> Result<usize>,
 ) -> ls_status {
     // SAFETY: the caller's promise.
-    guard(|| give(out, || Ok(find(given(graph, "the graph")?, unsafe { text(name, "the name") }?)? as u32)))
+    guard(|| {
+        write_out(out, || Ok(find(non_null(graph, "the graph")?, unsafe { text(name, "the name") }?)? as u32))
+    })
 }
 
 #[unsafe(no_mangle)]

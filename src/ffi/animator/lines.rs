@@ -5,7 +5,7 @@ use super::graph::PARAMETER_KINDS;
 use super::ls_graph_builder;
 use crate::Marker;
 use crate::animator::{Statement, SyncBy};
-use crate::ffi::arguments::{choice, given};
+use crate::ffi::arguments::{enum_from_c, non_null};
 use crate::ffi::sized;
 use crate::ffi::*;
 use std::ffi::c_char;
@@ -23,7 +23,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_parameter(
         let name = unsafe { name(parameter, "the parameter's name") }?;
         Ok(Statement::Parameter {
             name,
-            kind: choice(kind, &PARAMETER_KINDS, "the parameter's kind")?,
+            kind: enum_from_c(kind, &PARAMETER_KINDS, "the parameter's kind")?,
             initial,
         })
     })
@@ -94,7 +94,7 @@ pub extern "C" fn ls_graph_builder_add_mirror_normal(
     builder: Option<&mut ls_graph_builder>,
     normal: Option<&ls_vec3>,
 ) -> ls_status {
-    add(builder, || Ok(Statement::MirrorNormal((*given(normal, "the normal")?).into())))
+    add(builder, || Ok(Statement::MirrorNormal((*non_null(normal, "the normal")?).into())))
 }
 
 /// Adds an event to the clip just added.
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_sync_group(
     blends_pace: ls_bool,
 ) -> ls_status {
     add(builder, || {
-        let by = choice(by, &[SyncBy::Markers, SyncBy::Phase], "what to sync by")?;
+        let by = enum_from_c(by, &[SyncBy::Markers, SyncBy::Phase], "what to sync by")?;
         // SAFETY: the header's contract.
         let name = unsafe { name(group, "the group's name") }?;
         Ok(Statement::Sync { name, by, blends_pace: blends_pace != 0 })

@@ -10,7 +10,7 @@ mod saving;
 pub use self::{builder::*, control::*, graph::*, lines::*, reading::*, saving::*};
 pub use crate::animator::{Graph as ls_graph, GraphBuilder as ls_graph_builder, Replay as ls_replay};
 
-use super::arguments::given;
+use super::arguments::non_null;
 use super::{guard, ls_constraints, ls_status};
 use crate::animator::Animator;
 use crate::constraints::Constraints;
@@ -34,12 +34,12 @@ const BUSY: Error = Error::InvalidArgument {
 /// The body of an export that reads an animator.
 #[inline(always)]
 fn read_animator(animator: Option<&ls_animator>, body: impl FnOnce(&Animator) -> Result<()>) -> ls_status {
-    guard(|| body(&*given(animator, "the animator")?.animator.try_borrow().map_err(|_| BUSY)?))
+    guard(|| body(&*non_null(animator, "the animator")?.animator.try_borrow().map_err(|_| BUSY)?))
 }
 
 /// The body of an export that returns a plain value.
 #[inline(always)]
-fn peek<T>(animator: Option<&ls_animator>, otherwise: T, body: impl FnOnce(&Animator) -> T) -> T {
+fn query_animator<T>(animator: Option<&ls_animator>, otherwise: T, body: impl FnOnce(&Animator) -> T) -> T {
     animator
         .and_then(|animator| animator.animator.try_borrow().ok())
         .map_or(otherwise, |animator| body(&animator))
@@ -57,7 +57,7 @@ unsafe fn with_animator(
 ) -> ls_status {
     // SAFETY: the caller's promise.
     let animator = unsafe { animator.as_ref() };
-    guard(|| body(&mut *given(animator, "the animator")?.animator.try_borrow_mut().map_err(|_| BUSY)?))
+    guard(|| body(&mut *non_null(animator, "the animator")?.animator.try_borrow_mut().map_err(|_| BUSY)?))
 }
 
 /// Lends a stack that may be absent.

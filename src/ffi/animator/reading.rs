@@ -1,9 +1,9 @@
 //! What can be read of an animator without advancing it.
 
 use super::graph::c_text;
-use super::{LS_NO_INDEX, ls_animator, ls_graph, peek, read_animator};
+use super::{LS_NO_INDEX, ls_animator, ls_graph, query_animator, read_animator};
 use crate::animator::{ActiveState, Animator, Event, WarpStatus};
-use crate::ffi::arguments::{fill, give, indexed, rank};
+use crate::ffi::arguments::{copy_out, enum_to_c, indexed, write_out};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::ffi::c_char;
@@ -172,13 +172,13 @@ pub unsafe extern "C" fn ls_active_clip_init(clip: *mut ls_active_clip, size: us
 /// The graph that it runs, borrowed until the animator is swapped or destroyed.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_graph(animator: Option<&ls_animator>) -> *const ls_graph {
-    peek(animator, std::ptr::null(), |animator| Arc::as_ptr(animator.graph()))
+    query_animator(animator, std::ptr::null(), |animator| Arc::as_ptr(animator.graph()))
 }
 
 /// The curves as they were last evaluated or interpolated. Borrowed until the next call that changes it.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_curves(animator: Option<&ls_animator>) -> *const ls_curves {
-    peek(animator, std::ptr::null(), |animator| animator.curves())
+    query_animator(animator, std::ptr::null(), |animator| animator.curves())
 }
 
 /// A parameter's value. A bool or trigger is 0 or 1.
@@ -188,7 +188,7 @@ pub extern "C" fn ls_animator_parameter(
     parameter: u32,
     out: Option<&mut MaybeUninit<f64>>,
 ) -> ls_status {
-    read_animator(animator, |animator| give(out, || animator.parameter(parameter as usize)))
+    read_animator(animator, |animator| write_out(out, || animator.parameter(parameter as usize)))
 }
 
 /// The last tick's step, in the character's own axes before it and in the host's units: the new transform
@@ -198,13 +198,13 @@ pub extern "C" fn ls_animator_root_motion(
     animator: Option<&ls_animator>,
     out: Option<&mut MaybeUninit<ls_root_transform>>,
 ) -> ls_status {
-    read_animator(animator, |animator| give(out, || Ok(animator.root_motion().into())))
+    read_animator(animator, |animator| write_out(out, || Ok(animator.root_motion().into())))
 }
 
 /// The number of the last tick's events.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_event_count(animator: Option<&ls_animator>) -> u32 {
-    peek(animator, 0, |animator| animator.events().len() as u32)
+    query_animator(animator, 0, |animator| animator.events().len() as u32)
 }
 
 /// Writes the last tick's events, in the order in which they happened.
@@ -217,7 +217,7 @@ pub unsafe extern "C" fn ls_animator_events(
     read_animator(animator, |animator| {
         let convert = |event| ls_event::new(animator.graph(), event);
         // SAFETY: the header's contract.
-        unsafe { fill(out, capacity, animator.events().iter().map(convert), "events") }
+        unsafe { copy_out(out, capacity, animator.events().iter().map(convert), "events") }
     })
 }
 
@@ -248,7 +248,7 @@ pub unsafe extern "C" fn ls_animator_get_info(
         Ok(ls_animator_info {
             rate: animator.rate() as f32,
             location: animator.location().into(),
-            warp_status: rank(warp.status, &[Idle, OnCourse, OutOfReach, Reached, Missed, Cancelled]),
+            warp_status: enum_to_c(warp.status, &[Idle, OnCourse, OutOfReach, Reached, Missed, Cancelled]),
             warp_distance: warp.distance as f32,
             warp_angle: warp.angle as f32,
             is_inertializing: animator.plan().is_inertializing().into(),
@@ -294,7 +294,7 @@ pub unsafe extern "C" fn ls_animator_current_state(
 /// The states that are playing or fading out: from one to four in each layer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_active_state_count(animator: Option<&ls_animator>) -> u32 {
-    peek(animator, 0, |animator| animator.active_states().count() as u32)
+    query_animator(animator, 0, |animator| animator.active_states().count() as u32)
 }
 
 /// Reads one of them. They run from the bottom layer up, and in a layer from the oldest to the current one.
@@ -316,7 +316,7 @@ pub unsafe extern "C" fn ls_animator_active_state(
 /// wholly, are not among them.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_active_clip_count(animator: Option<&ls_animator>) -> u32 {
-    peek(animator, 0, |animator| animator.plan().clips().len() as u32)
+    query_animator(animator, 0, |animator| animator.plan().clips().len() as u32)
 }
 
 /// Reads one of them. They run from the bottom layer up.

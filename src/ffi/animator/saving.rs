@@ -2,7 +2,7 @@
 
 use super::{ls_animator, ls_replay, read_animator, with_animator, with_optional_stack};
 use crate::animator::{Animator, Replay};
-use crate::ffi::arguments::{array, buffer, give, give_boxed, given, shared};
+use crate::ffi::arguments::{array, buffer, non_null, shared, write_out, write_out_boxed};
 use crate::ffi::*;
 use crate::{Error, Result};
 use std::ffi::c_void;
@@ -16,7 +16,7 @@ pub extern "C" fn ls_animator_state_size(
     out: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
     read_animator(animator, |animator| {
-        give(out, || with_optional_stack(constraints, |stack| Ok(animator.state_size(stack.as_deref()))))
+        write_out(out, || with_optional_stack(constraints, |stack| Ok(animator.state_size(stack.as_deref()))))
     })
 }
 
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn ls_animator_save_state(
             // SAFETY: the header's contract.
             let out =
                 unsafe { buffer(out.cast(), capacity, animator.state_size(stack.as_deref()), "bytes") }?;
-            give(out_size, || animator.save_state(stack.as_deref(), out))
+            write_out(out_size, || animator.save_state(stack.as_deref(), out))
         })
     })
 }
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn ls_animator_stop_capture(animator: *mut ls_animator) ->
     unsafe { with_animator(animator, stop) }
 }
 
-fn captured(animator: &Animator) -> Result<&[u8]> {
+fn capture_bytes(animator: &Animator) -> Result<&[u8]> {
     let none = Error::InvalidArgument { what: "the animator", expected: "one that has started a capture" };
     Ok(animator.capture().ok_or(none)?.bytes())
 }
@@ -89,7 +89,7 @@ pub extern "C" fn ls_animator_capture_size(
     animator: Option<&ls_animator>,
     out: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
-    read_animator(animator, |animator| give(out, || Ok(captured(animator)?.len())))
+    read_animator(animator, |animator| write_out(out, || Ok(capture_bytes(animator)?.len())))
 }
 
 /// Writes all that has been recorded so far, with the graph's text and the state that it started from.
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn ls_animator_copy_capture(
     capacity: usize,
 ) -> ls_status {
     read_animator(animator, |animator| {
-        let bytes = captured(animator)?;
+        let bytes = capture_bytes(animator)?;
         // SAFETY: the header's contract.
         unsafe { buffer(out.cast(), capacity, bytes.len(), "bytes") }?.copy_from_slice(bytes);
         Ok(())
@@ -117,7 +117,9 @@ pub unsafe extern "C" fn ls_replay_create(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        give_boxed(out, || Replay::new(&shared(rig, "the rig")?, array(data.cast(), size, "the capture")?))
+        write_out_boxed(out, || {
+            Replay::new(&shared(rig, "the rig")?, array(data.cast(), size, "the capture")?)
+        })
     })
 }
 
@@ -133,7 +135,9 @@ pub extern "C" fn ls_replay_start(
     replay: Option<&mut ls_replay>,
     out: Option<&mut MaybeUninit<*mut ls_animator>>,
 ) -> ls_status {
-    guard(|| give_boxed(out, || Ok(ls_animator { animator: given(replay, "the replay")?.start()?.into() })))
+    guard(|| {
+        write_out_boxed(out, || Ok(ls_animator { animator: non_null(replay, "the replay")?.start()?.into() }))
+    })
 }
 
 /// Gives that animator the inputs up to and including the next tick, and says whether there was one. A tick
@@ -145,7 +149,7 @@ pub unsafe extern "C" fn ls_replay_step(
     out_has_ticked: Option<&mut MaybeUninit<ls_bool>>,
 ) -> ls_status {
     let step = |animator: &mut Animator| {
-        give(out_has_ticked, || Ok(given(replay, "the replay")?.step(animator)?.into()))
+        write_out(out_has_ticked, || Ok(non_null(replay, "the replay")?.step(animator)?.into()))
     };
     // SAFETY: the header's contract.
     unsafe { with_animator(animator, step) }

@@ -3,7 +3,7 @@
 use super::name;
 use crate::Result;
 use crate::constraints::{Frame, Framing, Goal, GoalKind, Lens, PoleSpace, Sight, Subject, Target};
-use crate::ffi::arguments::{choice, text};
+use crate::ffi::arguments::{enum_from_c, text};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::ik::Chain;
@@ -236,7 +236,7 @@ impl ls_goal_desc {
             weight: desc.weight,
             max_weight: desc.max_weight,
             pole: pole(desc.pole_kind, desc.pole)?,
-            pole_space: choice(desc.pole_space, &POLE_SPACES, "pole_space")?,
+            pole_space: enum_from_c(desc.pole_space, &POLE_SPACES, "pole_space")?,
             ease_in: desc.ease_in,
             ease_out: desc.ease_out,
             phase: desc.phase,
@@ -254,7 +254,7 @@ impl ls_goal_desc {
         };
         let lenses = [Lens::Perspective(self.lens_size), Lens::Orthographic(self.lens_size)];
         let (lens, screen, dead_zone) =
-            (choice(self.lens, &lenses, "the lens")?, self.screen.into(), self.dead_zone.into());
+            (enum_from_c(self.lens, &lenses, "the lens")?, self.screen.into(), self.dead_zone.into());
         let kinds = [
             GoalKind::Position { region: self.region.into() },
             GoalKind::Orientation { tolerance: self.tolerance },
@@ -262,14 +262,14 @@ impl ls_goal_desc {
             GoalKind::Distance { min: self.min_distance, max: self.max_distance },
             GoalKind::Framing(Framing { lens, aspect: self.aspect, screen, dead_zone }),
         ];
-        choice(self.kind, &kinds, "a goal's kind")
+        enum_from_c(self.kind, &kinds, "a goal's kind")
     }
 
     /// # Safety
     /// The string that the subject uses is as the header says.
     unsafe fn subject(&self) -> Result<Subject> {
         let root = Subject::Root((self.chain.end != LS_NO_JOINT).then_some(self.chain.end as usize));
-        match choice(self.subject, &[Some(Subject::Chain), Some(root), None], "a goal's subject")? {
+        match enum_from_c(self.subject, &[Some(Subject::Chain), Some(root), None], "a goal's subject")? {
             Some(subject) => Ok(subject),
             // SAFETY: the caller's promise.
             None => Ok(Subject::Socket(unsafe { text(self.subject_socket, "subject_socket") }?.into())),
@@ -297,7 +297,7 @@ impl ls_goal_desc {
             let (frame_name, site) =
                 (|| text(self.frame_name, "frame_name"), || text(self.frame_site, "frame_site"));
             let slot = || name(self.frame_name, "frame_name");
-            Ok(match choice(self.frame, &KINDS, "a goal's frame")? {
+            Ok(match enum_from_c(self.frame, &KINDS, "a goal's frame")? {
                 LS_FRAME_WORLD => Frame::World,
                 LS_FRAME_CHARACTER => Frame::Character,
                 LS_FRAME_MODEL => Frame::Model,

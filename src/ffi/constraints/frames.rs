@@ -2,13 +2,13 @@
 
 use super::{ls_constraints, with_stack};
 use crate::Result;
-use crate::ffi::arguments::{given, text};
+use crate::ffi::arguments::{non_null, text};
 use crate::ffi::*;
 use glam::Affine3A;
 use std::ffi::c_char;
 
 fn frame(transform: Option<&ls_mat4>) -> Result<Affine3A> {
-    given(transform, "the frame's transform")?.affine("the frame's transform")
+    non_null(transform, "the frame's transform")?.affine("the frame's transform")
 }
 
 /// Fills a slot with an entity, which is any number that the host knows it by, at its transform in the

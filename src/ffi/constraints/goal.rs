@@ -2,7 +2,7 @@
 
 use super::{change_stack, ls_constraints, read_stack, with_stack};
 use crate::constraints::{GoalId, Target};
-use crate::ffi::arguments::{fill, give, given, text};
+use crate::ffi::arguments::{copy_out, non_null, text, write_out};
 use crate::ffi::*;
 use crate::slots::Handle;
 use std::ffi::c_char;
@@ -25,7 +25,7 @@ pub unsafe extern "C" fn ls_constraints_add_goal(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            give(out, || Ok(stack.add_goal(&ls_goal_desc::read(desc)?)?.0.to_bits()))
+            write_out(out, || Ok(stack.add_goal(&ls_goal_desc::read(desc)?)?.0.to_bits()))
         })
     }
 }
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_weight(
 }
 
 #[inline]
-fn changed(target: Target, position: Option<&ls_vec3>, rotation: Option<&ls_quat>) -> Target {
+fn updated_target(target: Target, position: Option<&ls_vec3>, rotation: Option<&ls_quat>) -> Target {
     Target {
         position: position.map_or(target.position, |&position| position.into()),
         rotation: rotation.map_or(target.rotation, |&rotation| rotation.into()),
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_target(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            stack.set_goal_target(goal, changed(stack.goal(goal)?.target, position, rotation))
+            stack.set_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
         })
     }
 }
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn ls_constraints_glide_goal_target(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            stack.glide_goal_target(goal, changed(stack.goal(goal)?.target, position, rotation))
+            stack.glide_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
         })
     }
 }
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_pole(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            stack.set_goal_pole(goal_id(goal), (*given(pole, "the pole")?).into())
+            stack.set_goal_pole(goal_id(goal), (*non_null(pole, "the pole")?).into())
         })
     }
 }
@@ -153,7 +153,9 @@ pub unsafe extern "C" fn ls_constraints_label_share(
     out: Option<&mut MaybeUninit<f32>>,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    read_stack(constraints, |stack| give(out, || Ok(stack.label_share(unsafe { text(label, "the label") }?))))
+    read_stack(constraints, |stack| {
+        write_out(out, || Ok(stack.label_share(unsafe { text(label, "the label") }?)))
+    })
 }
 
 /// Writes the goals with a label that the host has added and not released, and their number. The stack's
@@ -169,6 +171,6 @@ pub unsafe extern "C" fn ls_constraints_goals_with_label(
     // SAFETY: the header's contract.
     read_stack(constraints, |stack| unsafe {
         let goals = stack.goals_with_label(text(label, "the label")?).map(|goal| goal.0.to_bits());
-        give(out_count, || fill(out, capacity, goals.clone(), "goals").map(|()| goals.count()))
+        write_out(out_count, || copy_out(out, capacity, goals.clone(), "goals").map(|()| goals.count()))
     })
 }

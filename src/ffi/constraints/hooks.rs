@@ -4,7 +4,7 @@ use super::report::{freedom_number, source_numbers, subject_number};
 use super::{change_stack, ls_constraints, with_stack};
 use crate::constraints::{Arbiter, ChainKey, ChainRequest, ChainSolver, Claim, FrameSource, Freedom};
 use crate::constraints::{Modifier, PoseModifier, Stage};
-use crate::ffi::arguments::{choice, given};
+use crate::ffi::arguments::{enum_from_c, non_null};
 use crate::ffi::sized::{self, Growable, growable};
 use crate::ffi::*;
 use crate::ik::Outcome;
@@ -325,9 +325,9 @@ pub unsafe extern "C" fn ls_constraints_set_modifiers(
     count: usize,
 ) -> ls_status {
     let modifier = |table: ls_modifier| {
-        given(table.modify, "a modifier's callback")?;
+        non_null(table.modify, "a modifier's callback")?;
         Ok(Modifier::new(
-            choice(table.stage, &[Stage::BeforeGoals, Stage::AfterGoals], "stage")?,
+            enum_from_c(table.stage, &[Stage::BeforeGoals, Stage::AfterGoals], "stage")?,
             Host(table),
         ))
     };

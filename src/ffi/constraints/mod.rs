@@ -1,17 +1,24 @@
 //! The constraint stack.
 
 mod desc;
+mod feet;
 mod frames;
+mod gizmos;
 mod goal;
 mod hooks;
 mod report;
+mod root;
+mod setup;
 mod stack;
 mod tags;
 
-pub use self::{desc::*, frames::*, goal::*, hooks::*, report::*, stack::*, tags::*};
-pub use crate::constraints::TagTrack as ls_tag_track;
+pub use self::{
+    desc::*, feet::*, frames::*, gizmos::*, goal::*, hooks::*, report::*, root::*, setup::*, stack::*,
+    tags::*,
+};
+pub use crate::constraints::{ContactTrack as ls_contact_track, Setup as ls_setup, TagTrack as ls_tag_track};
 
-use super::arguments::{given, optional_text};
+use super::arguments::{non_null, optional_text};
 use super::{guard, ls_status};
 use crate::constraints::{Constraints, Name};
 use crate::{Error, Result};
@@ -33,7 +40,7 @@ pub(super) fn read_stack(
     constraints: Option<&ls_constraints>,
     body: impl FnOnce(&Constraints) -> Result<()>,
 ) -> ls_status {
-    guard(|| body(&*given(constraints, "the constraint stack")?.stack.try_borrow().map_err(|_| BUSY)?))
+    guard(|| body(&*non_null(constraints, "the constraint stack")?.stack.try_borrow().map_err(|_| BUSY)?))
 }
 
 /// The body of an export that changes a stack. It takes a raw pointer, because a `&mut` would promise that
@@ -55,7 +62,10 @@ pub(in crate::ffi) unsafe fn with_stack(
 #[inline(always)]
 pub(super) unsafe fn borrow_stack<'a>(constraints: *const ls_constraints) -> Result<RefMut<'a, Constraints>> {
     // SAFETY: the caller's promise.
-    given(unsafe { constraints.as_ref() }, "the constraint stack")?.stack.try_borrow_mut().map_err(|_| BUSY)
+    non_null(unsafe { constraints.as_ref() }, "the constraint stack")?
+        .stack
+        .try_borrow_mut()
+        .map_err(|_| BUSY)
 }
 
 impl From<Constraints> for ls_constraints {

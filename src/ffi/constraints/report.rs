@@ -3,7 +3,7 @@
 use super::{goal_id, ls_constraints, read_stack};
 use crate::Result;
 use crate::constraints::{Freedom, GoalReport, GoalSource, Subject};
-use crate::ffi::arguments::{indexed, rank};
+use crate::ffi::arguments::{enum_to_c, indexed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 
@@ -17,7 +17,7 @@ pub enum ls_freedom {
 }
 
 pub(super) fn freedom_number(freedom: Freedom) -> u32 {
-    rank(freedom, &[Freedom::Position, Freedom::Orientation, Freedom::Aim])
+    enum_to_c(freedom, &[Freedom::Position, Freedom::Orientation, Freedom::Aim])
 }
 
 /// Where a goal came from.
@@ -120,7 +120,7 @@ impl From<GoalReport> for ls_goal_report {
             is_resolved: report.is_resolved.into(),
             is_released: report.is_released.into(),
             is_measured: report.solution.is_some().into(),
-            outcome: rank(solution.outcome, &OUTCOMES),
+            outcome: enum_to_c(solution.outcome, &OUTCOMES),
             iterations: solution.iterations,
             position_residual: solution.position_residual,
             orientation_residual: solution.orientation_residual,

@@ -2,7 +2,7 @@
 
 use super::{change_stack, ls_constraints, read_stack, with_stack};
 use crate::constraints::{Constraints, ConstraintsOptions, Service, StackSolveOptions};
-use crate::ffi::arguments::{array, buffer, give, give_boxed, given, rank, shared};
+use crate::ffi::arguments::{array, buffer, enum_to_c, non_null, shared, write_out, write_out_boxed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::ffi::c_void;
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn ls_constraints_create(
     guard(|| {
         // SAFETY: the header's contract.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
-        give_boxed(out, || Constraints::new(&rig, options.into()).map(Into::into))
+        write_out_boxed(out, || Constraints::new(&rig, options.into()).map(Into::into))
     })
 }
 
@@ -147,7 +147,9 @@ pub unsafe extern "C" fn ls_constraints_solve(
     delta_seconds: f64,
 ) -> ls_status {
     // SAFETY: the header's contract.
-    unsafe { with_stack(constraints, |stack| stack.solve(given(pose.as_mut(), "the pose")?, delta_seconds)) }
+    unsafe {
+        with_stack(constraints, |stack| stack.solve(non_null(pose.as_mut(), "the pose")?, delta_seconds))
+    }
 }
 
 /// As ls_constraints_solve, with options.
@@ -161,7 +163,7 @@ pub unsafe extern "C" fn ls_constraints_solve_with(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            let (pose, options) = (given(pose.as_mut(), "the pose")?, sized::read_options(options)?);
+            let (pose, options) = (non_null(pose.as_mut(), "the pose")?, sized::read_options(options)?);
             let lent =
                 || buffer(options.scratch.cast(), options.scratch_capacity, pose.joint_count(), "matrices");
             let scratch = (!options.scratch.is_null()).then(lent).transpose()?;
@@ -197,7 +199,7 @@ pub unsafe extern "C" fn ls_constraints_set_world(
 ) -> ls_status {
     const WHAT: &str = "the world transform";
     // SAFETY: the header's contract.
-    unsafe { with_stack(constraints, |stack| stack.set_world(given(world, WHAT)?.affine(WHAT)?)) }
+    unsafe { with_stack(constraints, |stack| stack.set_world(non_null(world, WHAT)?.affine(WHAT)?)) }
 }
 
 /// Sets the joint limits that goals keep within, or NULL for none.
@@ -268,7 +270,7 @@ pub unsafe extern "C" fn ls_constraints_get_info(
             was_held: stack.was_held().into(),
             posed_shape_count: stack.posed_shape_count() as u32,
             leg_count: stack.leg_count() as u32,
-            service: rank(stack.service(), &[Service::Full, Service::Reduced, Service::Floor]),
+            service: enum_to_c(stack.service(), &[Service::Full, Service::Reduced, Service::Floor]),
             scheduled: stack.is_scheduled().into(),
             owner: std::ptr::with_exposed_provenance_mut(stack.owner().unwrap_or(0)),
             ..Growable::defaults()
@@ -283,7 +285,7 @@ pub extern "C" fn ls_constraints_state_size(
     constraints: Option<&ls_constraints>,
     out: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
-    read_stack(constraints, |stack| give(out, || Ok(stack.state_size())))
+    read_stack(constraints, |stack| write_out(out, || Ok(stack.state_size())))
 }
 
 /// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
@@ -298,7 +300,7 @@ pub unsafe extern "C" fn ls_constraints_save_state(
     read_stack(constraints, |stack| {
         // SAFETY: the header's contract.
         let out = unsafe { buffer(out.cast(), capacity, stack.state_size(), "bytes") }?;
-        give(out_size, || stack.save_state(out))
+        write_out(out_size, || stack.save_state(out))
     })
 }
 

@@ -4,7 +4,7 @@ use super::report::write_report;
 use super::{ls_constraints, ls_tag_track, read_stack, with_stack};
 use crate::Result;
 use crate::constraints::{Tag, TagTrack};
-use crate::ffi::arguments::{give_shared, given, release, retain};
+use crate::ffi::arguments::{non_null, release, retain, write_out_shared};
 use crate::ffi::sized::{self, Growable, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn ls_tag_track_build(
             Ok(Tag { goal: ls_goal_desc::read(goal)?, start, end, ramp_in, ramp_out })
         };
         let tags = sized::read_all(descs, count)?.iter().map(tag).collect::<Result<Vec<_>>>()?;
-        give_shared(out, || TagTrack::new(given(rig, "the rig")?, given(clip, "the clip")?, &tags))
+        write_out_shared(out, || TagTrack::new(non_null(rig, "the rig")?, non_null(clip, "the clip")?, &tags))
     })
 }
 
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn ls_constraints_feed_tags(
     // SAFETY: the header's contract.
     unsafe {
         with_stack(constraints, |stack| {
-            stack.feed_tags(given(track, "the tag track")?, given(playhead, "the playhead")?, weight)
+            stack.feed_tags(non_null(track, "the tag track")?, non_null(playhead, "the playhead")?, weight)
         })
     }
 }
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn ls_constraints_feed_tags_at(
 ) -> ls_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_stack(constraints, |stack| stack.feed_tags_at(given(track, "the tag track")?, time, weight))
+        with_stack(constraints, |stack| stack.feed_tags_at(non_null(track, "the tag track")?, time, weight))
     }
 }
 
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn ls_constraints_tag_report(
     out: *mut ls_goal_report,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        let report = stack.tag_report(given(track, "the tag track")?, index as usize)?;
+        let report = stack.tag_report(non_null(track, "the tag track")?, index as usize)?;
         // SAFETY: the header's contract.
         unsafe { write_report(out, report.map_or_else(Growable::defaults, Into::into)) }
     })

@@ -1,10 +1,9 @@
 //! Creating a batch, and running its frames.
 
-use super::character::Described;
+use super::character::HostCharacter;
 use crate::crowd::{Batch, BatchOptions, Job, Palettes, Sharing, Streaming};
 use crate::error::{require, require_index};
-use crate::ffi::arguments::{buffer, choice, give, give_boxed, given, shared};
-use crate::ffi::pose::SIMD_LEVELS;
+use crate::ffi::arguments::{buffer, enum_from_c, non_null, shared, write_out, write_out_boxed};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::{Error, Result, memory};
@@ -102,14 +101,14 @@ growable!(ls_batch_frame {});
 /// The scratch memory for evaluating many characters at once, and the results of the last frame.
 pub struct ls_batch {
     /// Each is taken by the thread that runs it, and held meanwhile. No call waits for one.
-    jobs: Box<[Mutex<Option<Job<'static, Described>>>]>,
+    jobs: Box<[Mutex<Option<Job<'static, HostCharacter>>>]>,
     /// Touched only by the thread that owns the batch. While a frame is open, the jobs borrow its lists.
     state: UnsafeCell<State>,
 }
 
 pub(super) struct State {
     pub(super) batch: Batch,
-    pub(super) characters: Vec<Described>,
+    pub(super) characters: Vec<HostCharacter>,
     rigs: Vec<Arc<ls_rig>>,
     /// The ranges of the frame that is open.
     open: Option<usize>,
@@ -124,12 +123,12 @@ impl ls_batch {
     /// # Safety
     /// The calling thread owns the batch, and holds no other reference to its state.
     #[expect(clippy::mut_from_ref, reason = "other threads hold the batch, for its jobs alone")]
-    pub(super) unsafe fn at_rest(&self) -> Result<&mut State> {
+    pub(super) unsafe fn idle_state(&self) -> Result<&mut State> {
         // SAFETY: the caller's promise; with no frame open, no job borrows from it.
         unsafe { if (*self.state.get()).open.is_none() { Ok(&mut *self.state.get()) } else { Err(OPEN) } }
     }
 
-    fn job(&self, range: usize) -> Result<MutexGuard<'_, Option<Job<'static, Described>>>> {
+    fn job(&self, range: usize) -> Result<MutexGuard<'_, Option<Job<'static, HostCharacter>>>> {
         require_index(range, self.jobs.len(), "range")?;
         match self.jobs[range].try_lock() {
             Ok(job) => Ok(job),
@@ -142,7 +141,7 @@ impl ls_batch {
     }
 
     /// # Safety
-    /// As for [`ls_batch::at_rest`], and the header's contract until the frame ends.
+    /// As for [`ls_batch::idle_state`], and the header's contract until the frame ends.
     unsafe fn begin(
         &self,
         characters: *const ls_character,
@@ -150,8 +149,8 @@ impl ls_batch {
         frame: &ls_batch_frame,
     ) -> Result<usize> {
         // SAFETY: the caller's promise. `end` and `drop` take the jobs away before what they borrow is touched.
-        let state = unsafe { &mut *std::ptr::from_mut(self.at_rest()?) };
-        let entry = choice(frame.palette_format, &[16, 12], "palette_format")?;
+        let state = unsafe { &mut *std::ptr::from_mut(self.idle_state()?) };
+        let entry = enum_from_c(frame.palette_format, &[16, 12], "palette_format")?;
         require(frame.palette_stride_bytes.is_multiple_of(4), "the stride", "a multiple of 4 bytes")?;
         state.batch.require_room(count)?;
         let (stride, capacity) = (frame.palette_stride_bytes / 4, frame.palette_capacity_bytes / 4);
@@ -168,7 +167,7 @@ impl ls_batch {
                 // SAFETY: the caller's promise.
                 state.rigs.push(unsafe { shared(character.rig, "the rig") }?);
             }
-            state.characters.push(Described(character));
+            state.characters.push(HostCharacter(character));
             Ok(())
         });
         let ranges = if frame.range_count == 0 { self.jobs.len() } else { frame.range_count };
@@ -184,7 +183,7 @@ impl ls_batch {
     }
 
     /// # Safety
-    /// As for [`ls_batch::at_rest`].
+    /// As for [`ls_batch::idle_state`].
     unsafe fn end(&self) -> Result<()> {
         // SAFETY: the caller's promise; no job borrows this field.
         let open = unsafe { &mut (*self.state.get()).open };
@@ -195,7 +194,7 @@ impl ls_batch {
         }
         *open = None;
         // SAFETY: the caller's promise.
-        let state = unsafe { self.at_rest() }?;
+        let state = unsafe { self.idle_state() }?;
         state.rigs.clear();
         state.batch.finish()
     }
@@ -227,15 +226,15 @@ pub unsafe extern "C" fn ls_batch_create(
             joint_capacity: given.joint_capacity as usize,
             range_capacity: given.range_capacity as usize,
             event_capacity: given.event_capacity as usize,
-            sharing: choice(given.sharing, &[Sharing::Off, Sharing::Copy, Sharing::Refer], "sharing")?,
-            streaming: choice(
+            sharing: enum_from_c(given.sharing, &[Sharing::Off, Sharing::Copy, Sharing::Refer], "sharing")?,
+            streaming: enum_from_c(
                 given.streaming,
                 &[Streaming::Auto, Streaming::Always, Streaming::Never],
                 "streaming",
             )?,
-            simd: choice(given.simd_level, &SIMD_LEVELS, "simd_level")?,
+            simd: enum_from_c(given.simd_level, &SIMD_LEVELS, "simd_level")?,
         };
-        give_boxed(out, || {
+        write_out_boxed(out, || {
             let (batch, count) = (Batch::new(options)?, options.character_capacity);
             let state = State {
                 batch,
@@ -276,7 +275,7 @@ pub unsafe extern "C" fn ls_batch_run(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (this, mut frame) = (given(batch.as_ref(), "the batch")?, sized::read(frame)?);
+        let (this, mut frame) = (non_null(batch.as_ref(), "the batch")?, sized::read(frame)?);
         if frame.parallel_for.is_none() && frame.range_count == 0 {
             frame.range_count = 1;
         }
@@ -300,8 +299,8 @@ pub unsafe extern "C" fn ls_batch_begin_frame(
 ) -> ls_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (batch, frame) = (given(batch.as_ref(), "the batch")?, sized::read(frame)?);
-        give(out_range_count, || Ok(batch.begin(characters, count, &frame)? as u32))
+        let (batch, frame) = (non_null(batch.as_ref(), "the batch")?, sized::read(frame)?);
+        write_out(out_range_count, || Ok(batch.begin(characters, count, &frame)? as u32))
     })
 }
 
@@ -311,7 +310,7 @@ pub unsafe extern "C" fn ls_batch_begin_frame(
 pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) -> ls_status {
     guard(|| {
         // SAFETY: the header's contract. Only the jobs are touched, which are made to be shared.
-        let mut job = given(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
+        let mut job = non_null(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
         let spent =
             Error::InvalidArgument { what: "the range", expected: "one of this frame's that has not run" };
         job.take().ok_or(spent).map(Job::run)
@@ -323,5 +322,5 @@ pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) ->
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_end_frame(batch: *mut ls_batch) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| unsafe { given(batch.as_ref(), "the batch")?.end() })
+    guard(|| unsafe { non_null(batch.as_ref(), "the batch")?.end() })
 }

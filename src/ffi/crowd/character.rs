@@ -2,8 +2,8 @@
 
 use crate::crowd::{Actor, Character, Group, Motion, NO_SCHEDULER};
 use crate::error::require;
+use crate::ffi::NOT_NULL;
 use crate::ffi::sized::{self, growable};
-use crate::ffi::status::NOT_NULL;
 use crate::ffi::*;
 use crate::{Error, Result};
 use std::mem::ManuallyDrop;
@@ -48,14 +48,14 @@ pub unsafe extern "C" fn ls_character_init(character: *mut ls_character, size: u
 }
 
 /// A description whose pointers are under the header's contract, and whose rig a batch has retained.
-pub(super) struct Described(pub(super) ls_character);
+pub(super) struct HostCharacter(pub(super) ls_character);
 
 // SAFETY: the header gives a character's objects to one job at a time, and each of them is `Send`.
-unsafe impl Send for Described {}
+unsafe impl Send for HostCharacter {}
 
 const BUSY: Error = Error::InvalidArgument { what: "a character's objects", expected: "in no other use" };
 
-impl Actor for Described {
+impl Actor for HostCharacter {
     #[inline(always)]
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
         let ls_character { weight, rig, from, to, animator, pose, constraints, lod, .. } = self.0;

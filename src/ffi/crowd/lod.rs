@@ -1,9 +1,11 @@
 //! Levels of detail, and reduced joint sets.
 
 use crate::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
-use crate::ffi::arguments::{array, choice, give_boxed, give_shared, given, release, retain, shared};
+use crate::ffi::arguments::{
+    array, enum_from_c, non_null, release, retain, shared, write_out_boxed, write_out_shared,
+};
+use crate::ffi::joint_or_none;
 use crate::ffi::sized::{self, growable};
-use crate::ffi::types::joint_or_none;
 use crate::ffi::*;
 use std::mem::MaybeUninit;
 
@@ -61,11 +63,11 @@ pub unsafe extern "C" fn ls_joint_set_build(
                 ],
             )
         };
-        give_shared(out, || {
+        write_out_shared(out, || {
             let [dropped, pinned] =
                 &lists.map(|list| list.iter().map(|&joint| joint as usize).collect::<Vec<_>>());
             JointSet::new(
-                given(rig, "the rig")?,
+                non_null(rig, "the rig")?,
                 JointSetOptions { dropped, smallest_reach: desc.smallest_reach, pinned },
             )
         })
@@ -103,7 +105,7 @@ pub extern "C" fn ls_lod_create(
     rig: Option<&ls_rig>,
     out: Option<&mut MaybeUninit<*mut ls_lod>>,
 ) -> ls_status {
-    guard(|| give_boxed(out, || Lod::new(given(rig, "the rig")?)))
+    guard(|| write_out_boxed(out, || Lod::new(non_null(rig, "the rig")?)))
 }
 
 #[unsafe(no_mangle)]
@@ -122,8 +124,9 @@ pub extern "C" fn ls_lod_set_rate(
     between: u32,
 ) -> ls_status {
     guard(|| {
-        let between = choice(between, &[Between::Interpolate, Between::Hold, Between::Leave], "between")?;
-        given(lod, "the LOD")?.set_rate(PoseRate { interval, phase, between })
+        let between =
+            enum_from_c(between, &[Between::Interpolate, Between::Hold, Between::Leave], "between")?;
+        non_null(lod, "the LOD")?.set_rate(PoseRate { interval, phase, between })
     })
 }
 
@@ -131,14 +134,14 @@ pub extern "C" fn ls_lod_set_rate(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_lod_set_joints(lod: Option<&mut ls_lod>, set: *const ls_joint_set) -> ls_status {
     // SAFETY: the header's contract.
-    guard(|| given(lod, "the LOD")?.set_joints(unsafe { shared(set, "the joint set") }.ok()))
+    guard(|| non_null(lod, "the LOD")?.set_joints(unsafe { shared(set, "the joint set") }.ok()))
 }
 
 /// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
 /// playhead or an animator does so by itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_reset(lod: Option<&mut ls_lod>) -> ls_status {
-    guard(|| given(lod, "the LOD").map(Lod::reset))
+    guard(|| non_null(lod, "the LOD").map(Lod::reset))
 }
 
 /// Whether the last frame evaluated the character.

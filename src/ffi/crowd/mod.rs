@@ -1,9 +1,11 @@
-//! Batches and levels of detail.
+//! Batches, levels of detail, the scheduler and the governor.
 
 mod batch;
 mod character;
+mod governor;
 mod lod;
 mod results;
+mod scheduler;
 
-pub use self::{batch::*, character::*, lod::*, results::*};
-pub use crate::crowd::{JointSet as ls_joint_set, Lod as ls_lod};
+pub use self::{batch::*, character::*, governor::*, lod::*, results::*, scheduler::*};
+pub use crate::crowd::{Governor as ls_governor, JointSet as ls_joint_set, Lod as ls_lod};

@@ -3,8 +3,7 @@
 use super::batch::State;
 use crate::Result;
 use crate::error::require_index;
-use crate::ffi::arguments::{fill, give, given, rank};
-use crate::ffi::pose::SIMD_LEVELS;
+use crate::ffi::arguments::{copy_out, enum_to_c, non_null, write_out};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
@@ -48,7 +47,7 @@ pub unsafe extern "C" fn ls_batch_info_init(info: *mut ls_batch_info, size: usiz
 
 fn read_batch(batch: Option<&ls_batch>, body: impl FnOnce(&State) -> Result<()>) -> ls_status {
     // SAFETY: the header gives the batch to one thread at a time, but for its ranges.
-    guard(|| body(unsafe { given(batch, "the batch")?.at_rest() }?))
+    guard(|| body(unsafe { non_null(batch, "the batch")?.idle_state() }?))
 }
 
 #[unsafe(no_mangle)]
@@ -57,7 +56,7 @@ pub unsafe extern "C" fn ls_batch_get_info(batch: Option<&ls_batch>, info: *mut 
         let (report, merged) = (batch.report(), batch.events().count());
         // SAFETY: the header's contract.
         unsafe { Report::new(info) }?.write(ls_batch_info {
-            simd_level: rank(Some(batch.simd_level()), &SIMD_LEVELS),
+            simd_level: enum_to_c(Some(batch.simd_level()), &SIMD_LEVELS),
             character_count: batch.character_count() as u32,
             evaluated_count: report.evaluated as u32,
             shared_count: report.shared as u32,
@@ -79,7 +78,7 @@ pub unsafe extern "C" fn ls_batch_failures(
 ) -> ls_status {
     // SAFETY: the header's contract.
     read_batch(batch, |state| unsafe {
-        fill(out, capacity, state.batch.failures().map(|(index, _)| index as u32), "indices")
+        copy_out(out, capacity, state.batch.failures().map(|(index, _)| index as u32), "indices")
     })
 }
 
@@ -107,7 +106,7 @@ pub unsafe extern "C" fn ls_batch_events(
             reserved: 0,
         });
         // SAFETY: the header's contract.
-        unsafe { fill(out, capacity, events, "events") }
+        unsafe { copy_out(out, capacity, events, "events") }
     })
 }
 
@@ -120,6 +119,6 @@ pub extern "C" fn ls_batch_palette_of(
 ) -> ls_status {
     read_batch(batch, |State { batch, .. }| {
         require_index(character as usize, batch.character_count(), "character")?;
-        give(out, || Ok(batch.palette_of(character as usize) as u32))
+        write_out(out, || Ok(batch.palette_of(character as usize) as u32))
     })
 }

@@ -1,7 +1,7 @@
 //! What solvers and goals have in common: chains, poles and outcomes.
 
 use crate::Result;
-use crate::ffi::arguments::{choice, rank};
+use crate::ffi::arguments::{enum_from_c, enum_to_c};
 use crate::ffi::*;
 use crate::ik::{Chain, Method, Outcome, Pole};
 
@@ -52,7 +52,7 @@ impl From<Chain> for ls_chain {
             end: chain.end as u32,
             root: joint_or_none(chain.root),
             mid: joint_or_none(chain.mid),
-            method: rank(chain.method, &METHODS),
+            method: enum_to_c(chain.method, &METHODS),
             max_iterations: chain.max_iterations,
             softness: chain.softness,
             max_stretch: chain.max_stretch,
@@ -74,7 +74,7 @@ impl ls_chain {
             end: self.end as usize,
             root: joint(self.root),
             mid: joint(self.mid),
-            method: choice(self.method, &METHODS, "a chain's method")?,
+            method: enum_from_c(self.method, &METHODS, "a chain's method")?,
             max_iterations: self.max_iterations,
             softness: self.softness,
             max_stretch: self.max_stretch,
@@ -94,7 +94,7 @@ pub enum ls_pole_kind {
 
 #[inline(always)]
 pub(in crate::ffi) fn pole(kind: u32, vector: ls_vec3) -> Result<Option<Pole>> {
-    let is_point = choice(kind, &[None, Some(true), Some(false)], "pole_kind")?;
+    let is_point = enum_from_c(kind, &[None, Some(true), Some(false)], "pole_kind")?;
     Ok(is_point
         .map(|is_point| if is_point { Pole::Point(vector.into()) } else { Pole::Direction(vector.into()) }))
 }

@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::ffi::arguments::{choice, give_shared, given, rank, release, retain};
+use crate::ffi::arguments::{enum_from_c, enum_to_c, non_null, release, retain, write_out_shared};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::ik::{EllipseProjection, JointLimit, LimitShape, Limits};
@@ -58,13 +58,13 @@ impl ls_limit_desc {
     pub(in crate::ffi) fn limit(&self) -> Result<JointLimit> {
         Ok(JointLimit {
             joint: self.joint as usize,
-            shape: choice(self.shape, &SHAPES, "a limit's shape")?,
+            shape: enum_from_c(self.shape, &SHAPES, "a limit's shape")?,
             frame: self.frame.into(),
             twist_min: self.twist_min,
             twist_max: self.twist_max,
             swing: Vec2::from(self.swing),
             swing_centre: Vec2::from(self.swing_centre),
-            projection: choice(self.projection, &PROJECTIONS, "a limit's projection")?,
+            projection: enum_from_c(self.projection, &PROJECTIONS, "a limit's projection")?,
             max_speed: self.max_speed,
         })
     }
@@ -77,7 +77,7 @@ impl ls_limit_desc {
             let (report, limit) = (unsafe { Report::new(desc) }?, make()?.checked()?);
             report.write(Self {
                 joint: limit.joint as u32,
-                shape: rank(limit.shape, &SHAPES),
+                shape: enum_to_c(limit.shape, &SHAPES),
                 frame: limit.frame.into(),
                 twist_min: limit.twist_min,
                 twist_max: limit.twist_max,
@@ -91,7 +91,7 @@ impl ls_limit_desc {
 }
 
 fn vector(vector: Option<&ls_vec3>, what: &'static str) -> Result<Vec3> {
-    given(vector, what).map(|&vector| vector.into())
+    non_null(vector, what).map(|&vector| vector.into())
 }
 
 #[unsafe(no_mangle)]
@@ -167,7 +167,7 @@ pub unsafe extern "C" fn ls_limits_build(
         // SAFETY: the header's contract.
         let descs = unsafe { sized::read_all(descs, count) }?;
         let limits = descs.iter().map(ls_limit_desc::limit).collect::<Result<Vec<_>>>()?;
-        give_shared(out, || Limits::new(given(rig, "the rig")?, &limits))
+        write_out_shared(out, || Limits::new(non_null(rig, "the rig")?, &limits))
     })
 }
 
@@ -196,7 +196,8 @@ pub extern "C" fn ls_limits_apply(
     out_moved_count: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        let moved = given(limits, "the limits")?.apply(given(pose, "the pose")?, state, delta_seconds)?;
+        let moved =
+            non_null(limits, "the limits")?.apply(non_null(pose, "the pose")?, state, delta_seconds)?;
         if let Some(out) = out_moved_count {
             out.write(moved as u32);
         }

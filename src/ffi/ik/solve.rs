@@ -1,7 +1,7 @@
 //! The solvers as calls of their own on a pose.
 
 use super::chain::{OUTCOMES, pole};
-use crate::ffi::arguments::{array, give_boxed, given, rank};
+use crate::ffi::arguments::{array, enum_to_c, non_null, write_out_boxed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::ik::{Aim, Reach, Solution, SolveOptions, SolverState, TOLERANCE};
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usiz
 /// # Safety
 /// `options` and `out`, and all that they point to, are as the header says.
 #[inline(always)]
-unsafe fn surroundings<'a>(
+unsafe fn read_options_and_result<'a>(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> Result<(SolveOptions<'a>, Option<Report<ls_ik_result>>)> {
@@ -153,7 +153,7 @@ unsafe fn surroundings<'a>(
 fn write(report: Option<Report<ls_ik_result>>, solution: Solution) {
     if let Some(report) = report {
         let Solution { outcome, position_residual, orientation_residual, iterations } = solution;
-        let outcome = rank(outcome, &OUTCOMES);
+        let outcome = enum_to_c(outcome, &OUTCOMES);
         report.write(ls_ik_result {
             outcome,
             position_residual,
@@ -176,10 +176,10 @@ pub unsafe extern "C" fn ls_ik_reach(
     // SAFETY: the header's contract.
     guard(|| unsafe {
         let (pose, reach, (mut read, report)) =
-            (given(pose, "the pose")?, read_reach(desc)?, surroundings(options, out)?);
+            (non_null(pose, "the pose")?, read_reach(desc)?, read_options_and_result(options, out)?);
         match reach.solve_plain(pose, &mut read) {
             Some(solution) => write(report, solution),
-            None => reach_in_general(pose, desc, options, out)?,
+            None => reach_general_path(pose, desc, options, out)?,
         }
         Ok(())
     })
@@ -190,14 +190,14 @@ pub unsafe extern "C" fn ls_ik_reach(
 /// # Safety
 /// The pointers are as the header says.
 #[inline(never)]
-unsafe fn reach_in_general(
+unsafe fn reach_general_path(
     pose: &mut Pose,
     desc: *const ls_reach_desc,
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let (reach, (options, report)) = unsafe { (read_reach(desc)?, surroundings(options, out)?) };
+    let (reach, (options, report)) = unsafe { (read_reach(desc)?, read_options_and_result(options, out)?) };
     reach.solve_any(pose, options).map(|solution| write(report, solution))
 }
 
@@ -240,8 +240,8 @@ pub unsafe extern "C" fn ls_ik_aim(
             up: desc.up.into(),
             pole: pole(desc.pole_kind, desc.pole)?,
         };
-        let (options, report) = surroundings(options, out)?;
-        write(report, aim.solve(given(pose, "the pose")?, options)?);
+        let (options, report) = read_options_and_result(options, out)?;
+        write(report, aim.solve(non_null(pose, "the pose")?, options)?);
         Ok(())
     })
 }
@@ -250,7 +250,7 @@ pub unsafe extern "C" fn ls_ik_aim(
 /// same joints builds on it instead of replacing it.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_keep_corrections(pose: Option<&mut ls_pose>) -> ls_status {
-    guard(|| given(pose, "the pose").map(Pose::keep_corrections))
+    guard(|| non_null(pose, "the pose").map(Pose::keep_corrections))
 }
 
 /// Creates one character's solver state, for every rig with the joints of this one. It empties itself
@@ -260,7 +260,7 @@ pub extern "C" fn ls_solver_state_create(
     rig: Option<&ls_rig>,
     out: Option<&mut MaybeUninit<*mut ls_solver_state>>,
 ) -> ls_status {
-    guard(|| give_boxed(out, || Ok(SolverState::new(given(rig, "the rig")?))))
+    guard(|| write_out_boxed(out, || Ok(SolverState::new(non_null(rig, "the rig")?))))
 }
 
 #[unsafe(no_mangle)]
@@ -271,5 +271,5 @@ pub extern "C" fn ls_solver_state_destroy(state: Option<Box<ls_solver_state>>) {
 /// Forgets everything, for a teleport, a cut or a change of LOD.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_solver_state_reset(state: Option<&mut ls_solver_state>) -> ls_status {
-    guard(|| given(state, "the solver state").map(SolverState::reset))
+    guard(|| non_null(state, "the solver state").map(SolverState::reset))
 }

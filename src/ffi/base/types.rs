@@ -1,0 +1,121 @@
+//! Plain values. These never grow.
+
+use crate::error::{require, require_finite};
+use crate::{Result, Transform};
+use glam::{Affine3A, DMat4, Mat4, Quat, Vec3, Vec4};
+
+/// Stands for no joint: the parent of a root, or a choice left to Lissom.
+pub const LS_NO_JOINT: u32 = 0xffff_ffff;
+
+/// Zero is false and all else true. Lissom writes 0 or 1.
+pub type ls_bool = u32;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ls_vec3 {
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
+}
+
+/// A rotation. Of any length but zero when passed in; of unit length when read.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ls_quat {
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
+    pub w: f32,
+}
+
+/// Scale, then rotation, then translation.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ls_transform {
+    pub translation: ls_vec3,
+    pub rotation: ls_quat,
+    /// Per axis. May be negative or zero.
+    pub scale: ls_vec3,
+}
+
+/// Column-major: the translation is in elements 12, 13 and 14. The bottom row is always 0, 0, 0, 1.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ls_mat4 {
+    pub m: [f32; 16],
+}
+
+/// The top three rows of a matrix, row by row as shaders take them: the translation is in elements 3, 7
+/// and 11.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ls_mat3x4 {
+    pub m: [f32; 12],
+}
+
+/// Implements `From` in both directions.
+macro_rules! convert {
+    ($c:ident <=> $rust:ident, |$value:ident| $to_c:expr, $to_rust:expr) => {
+        impl From<$rust> for $c {
+            #[inline]
+            fn from($value: $rust) -> Self {
+                $to_c
+            }
+        }
+
+        impl From<$c> for $rust {
+            #[inline]
+            fn from($value: $c) -> Self {
+                $to_rust
+            }
+        }
+    };
+}
+
+convert!(ls_vec3 <=> Vec3, |v| Self { x: v.x, y: v.y, z: v.z }, Self::new(v.x, v.y, v.z));
+convert!(ls_quat <=> Quat, |q| Self { x: q.x, y: q.y, z: q.z, w: q.w }, Self::from_xyzw(q.x, q.y, q.z, q.w));
+convert!(
+    ls_transform <=> Transform,
+    |t| Self { translation: t.translation.into(), rotation: t.rotation.into(), scale: t.scale.into() },
+    Self { translation: t.translation.into(), rotation: t.rotation.into(), scale: t.scale.into() }
+);
+convert!(
+    ls_mat4 <=> DMat4,
+    |matrix| Self { m: matrix.as_mat4().to_cols_array() },
+    Mat4::from_cols_array(&matrix.m).as_dmat4()
+);
+
+impl From<Affine3A> for ls_mat4 {
+    fn from(matrix: Affine3A) -> Self {
+        // As the kernels do, turn -0 into 0.
+        Self { m: Mat4::from(matrix).to_cols_array().map(|element| element + 0.0) }
+    }
+}
+
+impl ls_mat4 {
+    #[inline]
+    pub(in crate::ffi) fn affine(&self, what: &'static str) -> Result<Affine3A> {
+        let matrix = Mat4::from_cols_array(&self.m);
+        require_finite(matrix.is_finite(), what)?;
+        require(
+            matrix.row(3).abs_diff_eq(Vec4::W, 1e-4),
+            what,
+            "column-major, with a bottom row of 0, 0, 0, 1",
+        )?;
+        Ok(Affine3A::from_mat4(matrix))
+    }
+}
+
+pub(in crate::ffi) fn joint_or_none(joint: Option<usize>) -> u32 {
+    joint.map_or(LS_NO_JOINT, |joint| joint as u32)
+}
+
+/// `LS_NO_JOINT` is `None`.
+pub(in crate::ffi) fn optional_joint(joint: u32) -> Option<usize> {
+    (joint != LS_NO_JOINT).then_some(joint as usize)
+}
+
+/// NULL is the identity.
+pub(in crate::ffi) fn optional_world(world: Option<&ls_mat4>) -> Result<Affine3A> {
+    world.map_or(Ok(Affine3A::IDENTITY), |world| world.affine("the world transform"))
+}

@@ -1,0 +1,161 @@
+//! Goals on the root, of a character or a camera.
+
+use crate::constraints::{Constraints, RootJudge, RootOptions, RootVerdict};
+use crate::error::require;
+use crate::ffi::arguments::{write_out, write_out_boxed};
+use crate::ffi::sized::{self, growable};
+use crate::ffi::*;
+use glam::{Affine3A, BVec3, Vec3};
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+/// The ways in which goals may move a root. Combine them with |.
+#[repr(u32)]
+pub enum ls_root_freedom {
+    LS_ROOT_MOVES_SIDEWAYS = 1,
+    LS_ROOT_MOVES_UP = 2,
+    LS_ROOT_MOVES_FORWARDS = 4,
+    /// About its own X.
+    LS_ROOT_PITCHES = 8,
+    /// About what is up.
+    LS_ROOT_YAWS = 16,
+    /// About its own Z.
+    LS_ROOT_ROLLS = 32,
+}
+
+/// What the host makes of a suggested placement.
+#[repr(u32)]
+pub enum ls_root_verdict {
+    /// The limbs reach from where the character is.
+    LS_ROOT_REFUSE = 0,
+    /// It becomes the stack's world transform, and the host moves its character there for good.
+    LS_ROOT_ACCEPT = 1,
+    /// The limbs reach from it and the host draws the character there, but keeps its own transform.
+    LS_ROOT_ACCEPT_ONCE = 2,
+}
+
+/// Judges a suggested world transform before the limbs are solved, and returns an ls_root_verdict. It may
+/// change the transform that it accepts, as after a collision.
+pub type ls_root_callback = Option<unsafe extern "C" fn(user: *mut c_void, placement: *mut ls_mat4) -> u32>;
+
+/// How goals move a root.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_root_options {
+    pub struct_size: u32,
+    /// Bits of ls_root_freedom. Default: it moves freely and yaws.
+    pub freedoms: u32,
+    /// What is up, in the world. Default: zero, for the character's own Y.
+    pub up: ls_vec3,
+    /// Without one, every suggestion is refused.
+    pub judge: ls_root_callback,
+    pub user: *mut c_void,
+}
+
+growable!(ls_root_options {
+    freedoms: RootOptions::default().moves.bitmask() | RootOptions::default().turns.bitmask() << 3
+});
+
+impl RootJudge for Host<ls_root_options> {
+    fn judge(&mut self, placement: &mut Affine3A) -> RootVerdict {
+        let mut matrix = ls_mat4::from(*placement);
+        // SAFETY: the host's own callback and pointer.
+        let verdict = self.0.judge.map_or(0, |judge| unsafe { judge(self.0.user, &mut matrix) });
+        let Ok(accepted) = matrix.affine("the placement") else { return RootVerdict::Refuse };
+        *placement = accepted;
+        [RootVerdict::Refuse, RootVerdict::Accept, RootVerdict::AcceptOnce]
+            .get(verdict as usize)
+            .copied()
+            .unwrap_or_default()
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_root_options_init(options: *mut ls_root_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+/// Sets how goals move the root, and who judges the result. It allocates, and keeps the user pointer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_root_options(
+    constraints: *mut ls_constraints,
+    options: *const ls_root_options,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| {
+            let options = sized::read_options(options)?;
+            require(options.freedoms < 64, "the freedoms", "bits of ls_root_freedom")?;
+            let [moves, turns] = [0, 3].map(|first| {
+                BVec3::from_array([0, 1, 2].map(|bit| options.freedoms >> (first + bit) & 1 == 1))
+            });
+            stack.set_root_options(RootOptions {
+                moves,
+                turns,
+                up: Some(options.up.into()).filter(|&up| up != Vec3::ZERO),
+            })?;
+            stack.set_root_judge(options.judge.map(|_| Box::new(Host(options)) as _));
+            Ok(())
+        })
+    }
+}
+
+/// The world transform that the goals on the root ask for; the stack's own if none does.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_constraints_root_suggestion(
+    constraints: Option<&ls_constraints>,
+    out: Option<&mut MaybeUninit<ls_mat4>>,
+) -> ls_status {
+    read_stack(constraints, |stack| write_out(out, || Ok(stack.root_suggestion().into())))
+}
+
+/// The world transform that the pose was solved for: the stack's own, or a suggestion accepted once.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_constraints_placement(
+    constraints: Option<&ls_constraints>,
+    out: Option<&mut MaybeUninit<ls_mat4>>,
+) -> ls_status {
+    read_stack(constraints, |stack| write_out(out, || Ok(stack.placement().into())))
+}
+
+/// Makes the suggestion the stack's world transform, as the host moves its character there for good. A goal
+/// at half weight then asks for no more, and one that fades out does not pull the character back.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_accept_root(constraints: *mut ls_constraints) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { change_stack(constraints, Constraints::accept_root) }
+}
+
+/// Creates a stack for a camera that looks along -Z with +Y up. Its goals all have LS_SUBJECT_ROOT. It moves,
+/// yaws about the world's +Y and pitches, until its root options are set. Destroy it as any stack.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_create_camera(
+    options: *const ls_constraints_options,
+    out: Option<&mut MaybeUninit<*mut ls_constraints>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let options = unsafe { sized::read_options(options) }?;
+        write_out_boxed(out, || Constraints::for_camera(options.into()).map(Into::into))
+    })
+}
+
+/// The camera's transform once its goals have moved it from start, or with NULL from where the last call left it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_solve_camera(
+    constraints: *mut ls_constraints,
+    start: *const ls_mat4,
+    delta_seconds: f64,
+    out: *mut ls_mat4,
+) -> ls_status {
+    // SAFETY: the header's contract. The two matrices may be one, so the first is read before the second is held.
+    unsafe {
+        with_stack(constraints, |stack| {
+            let start = start.as_ref().map(|start| start.affine("the camera's transform")).transpose()?;
+            write_out(out.cast::<MaybeUninit<ls_mat4>>().as_mut(), || {
+                Ok(stack.solve_camera(start, delta_seconds)?.into())
+            })
+        })
+    }
+}

@@ -1,0 +1,318 @@
+//! Making a setup, and giving it to a stack.
+
+mod parts;
+mod shapes;
+
+pub use self::{parts::*, shapes::*};
+
+use crate::constraints::{Setup, SetupParts};
+use crate::ffi::arguments::{array, non_null, release, retain, shared, text, write_out, write_out_shared};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use crate::{Error, Result};
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+/// Everything that is authored for one body or prop. Names are unique within each array.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_setup_desc {
+    pub struct_size: u32,
+    /// The finest LOD at which the coarse set of shapes is used. Default: 2.
+    pub coarse_lod: u32,
+    pub limits: *const ls_limit_desc,
+    pub limit_count: usize,
+    pub shapes: *const ls_shape_desc,
+    pub shape_count: usize,
+    pub sockets: *const ls_socket_desc,
+    pub socket_count: usize,
+    pub limbs: *const ls_limb_desc,
+    pub limb_count: usize,
+    pub trajectories: *const ls_trajectory_desc,
+    pub trajectory_count: usize,
+    /// At most 127.
+    pub legs: *const ls_leg_desc,
+    pub leg_count: usize,
+    /// NULL for the base's, or the defaults.
+    pub footing: *const ls_footing_desc,
+    /// At most one for each clip.
+    pub tag_tracks: *const *const ls_tag_track,
+    pub tag_track_count: usize,
+}
+
+growable!(ls_setup_desc { coarse_lod: SetupParts::default().coarse_lod });
+
+/// A socket as it is now.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_socket_report {
+    pub struct_size: u32,
+    /// In the world, with the adjustment in it.
+    pub transform: ls_mat4,
+    /// How far goals have slid it, along its own axes and in its joint's units.
+    pub adjustment: ls_vec3,
+}
+
+growable!(ls_socket_report {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_desc_init(desc: *mut ls_setup_desc, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(desc, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_socket_report_init(report: *mut ls_socket_report, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(report, size) }
+}
+
+/// # Safety
+/// As for [`sized::read_all`], and for `convert` of each element.
+unsafe fn parts<C: Growable, T>(
+    descs: *const C,
+    count: usize,
+    convert: unsafe fn(&C) -> Result<T>,
+) -> Result<Vec<T>> {
+    // SAFETY: the caller's promise.
+    unsafe { sized::read_all(descs, count)?.iter().map(|desc| convert(desc)).collect() }
+}
+
+/// Builds a setup for every rig with the joints of this one; for a prop, the rig may be NULL. With a base, it
+/// has that setup's parts too, but for those whose name, joint or clip it uses itself. Release it with
+/// ls_setup_release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_build(
+    rig: Option<&ls_rig>,
+    base: Option<&ls_setup>,
+    desc: *const ls_setup_desc,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
+    // SAFETY: the header's contract, for the struct and all that it points to.
+    guard(|| unsafe {
+        let desc = sized::read(desc)?;
+        let tracks = array(desc.tag_tracks, desc.tag_track_count, "tag_tracks")?;
+        let parts = SetupParts {
+            limits: parts(desc.limits, desc.limit_count, ls_limit_desc::limit)?,
+            shapes: parts(desc.shapes, desc.shape_count, ls_shape_desc::shape)?,
+            coarse_lod: desc.coarse_lod,
+            sockets: parts(desc.sockets, desc.socket_count, ls_socket_desc::socket)?,
+            limbs: parts(desc.limbs, desc.limb_count, ls_limb_desc::limb)?,
+            trajectories: parts(desc.trajectories, desc.trajectory_count, ls_trajectory_desc::trajectory)?,
+            legs: parts(desc.legs, desc.leg_count, ls_leg_desc::leg)?,
+            footing: match base {
+                Some(base) if desc.footing.is_null() => base.parts().footing,
+                _ => sized::read_options(desc.footing)?.footing()?,
+            },
+            tag_tracks: tracks.iter().map(|&track| shared(track, "a tag track")).collect::<Result<_>>()?,
+        };
+        write_out_shared(out, || Setup::extend(rig, base, parts))
+    })
+}
+
+/// As ls_setup_build, from the text of a setup file. The message of a fault gives its line.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_parse(
+    rig: Option<&ls_rig>,
+    base: Option<&ls_setup>,
+    setup_text: *const c_char,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| write_out_shared(out, || Setup::parse(rig, base, unsafe { text(setup_text, "the text") }?)))
+}
+
+/// As ls_setup_load, from the bytes of a file. The name is for messages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_load_memory(
+    rig: Option<&ls_rig>,
+    base: Option<&ls_setup>,
+    name: *const c_char,
+    data: *const c_void,
+    size: usize,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (name, bytes) = unsafe { (text(name, "the name")?, array(data.cast::<u8>(), size, "the data")?) };
+        write_out_shared(out, || Setup::parse(rig, base, bytes).map_err(|cause| cause.in_file(name)))
+    })
+}
+
+/// As ls_setup_parse, from a file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_load(
+    rig: Option<&ls_rig>,
+    base: Option<&ls_setup>,
+    path: *const c_char,
+    out: Option<&mut MaybeUninit<*mut ls_setup>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| write_out_shared(out, || Setup::load(rig, base, unsafe { text(path, "the path") }?)))
+}
+
+/// Adds a reference, and returns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_retain(setup: *const ls_setup) -> *mut ls_setup {
+    // SAFETY: the header's contract.
+    unsafe { retain(setup) }
+}
+
+/// Gives up a reference.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_release(setup: *mut ls_setup) {
+    // SAFETY: the header's contract.
+    unsafe { release(setup) }
+}
+
+/// Its joint limits, borrowed; NULL if it has none.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_setup_limits(setup: Option<&ls_setup>) -> *const ls_limits {
+    setup.and_then(Setup::limits).map_or(std::ptr::null(), Arc::as_ptr)
+}
+
+/// # Safety
+/// `name` is as the header says.
+unsafe fn find<'a, T, R>(
+    setup: Option<&'a Setup>,
+    (name, what): (*const c_char, &'static str),
+    out: Option<&mut MaybeUninit<R>>,
+    search: impl FnOnce(&'a Setup, &str) -> Option<T>,
+    convert: impl FnOnce(T) -> R,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the caller's promise.
+        let name = unsafe { text(name, "the name") }?;
+        write_out(out, || {
+            search(non_null(setup, "the setup")?, name)
+                .map(convert)
+                .ok_or_else(|| Error::NameNotFound { what, name: name.into() })
+        })
+    })
+}
+
+/// The tags of the clip with this name, borrowed from the setup.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_find_tag_track(
+    setup: Option<&ls_setup>,
+    clip: *const c_char,
+    out: Option<&mut MaybeUninit<*const ls_tag_track>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { find(setup, (clip, "tag track for a clip"), out, Setup::tag_track, Arc::as_ptr) }
+}
+
+/// The index of the leg with this name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_find_leg(
+    setup: Option<&ls_setup>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<u32>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        find(
+            setup,
+            (name, "leg"),
+            out,
+            |setup, name| setup.parts().legs.iter().position(|leg| leg.name == name),
+            |leg| leg as u32,
+        )
+    }
+}
+
+/// Fills the joint, place and slide of the socket with this name: what a goal needs to make it its effector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_find_socket(
+    setup: Option<&ls_setup>,
+    name: *const c_char,
+    out: *mut ls_socket_desc,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let (wanted, out) = (text(name, "the name")?, Report::new(out)?);
+        let socket = non_null(setup, "the setup")?
+            .socket(wanted)
+            .ok_or_else(|| Error::NameNotFound { what: "socket", name: wanted.into() })?;
+        out.write(ls_socket_desc {
+            joint: joint_or_none(socket.joint),
+            position: socket.position.into(),
+            rotation: socket.rotation.into(),
+            slide_min: socket.slide_min.into(),
+            slide_max: socket.slide_max.into(),
+            name,
+            ..Growable::defaults()
+        });
+        Ok(())
+    })
+}
+
+/// The keys that reduction has left of a trajectory: of its offsets, rotations and surface points together.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_setup_trajectory_key_count(
+    setup: Option<&ls_setup>,
+    name: *const c_char,
+    out: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        find(
+            setup,
+            (name, "trajectory"),
+            out,
+            |setup, name| setup.trajectory(name),
+            |found| found.key_counts().iter().sum(),
+        )
+    }
+}
+
+/// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
+/// them away. Feet take two goals a leg and two more; with as many legs as before, they carry on. It allocates.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_setup(
+    constraints: *mut ls_constraints,
+    setup: *const ls_setup,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.set_setup(shared(setup, "the setup").ok())) }
+}
+
+/// Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup at rest. NULL
+/// takes them away. The frame capacity is also the most entities that can have one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_set_entity_setup(
+    constraints: *mut ls_constraints,
+    entity: u64,
+    setup: *const ls_setup,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_stack(constraints, |stack| stack.set_entity_setup(entity, shared(setup, "the setup").ok()))
+    }
+}
+
+/// Reads a socket of the stack's setup on the pose as it is now, so also on a held frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_socket_report(
+    constraints: Option<&ls_constraints>,
+    pose: Option<&ls_pose>,
+    socket: *const c_char,
+    out: *mut ls_socket_report,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    read_stack(constraints, |stack| unsafe {
+        let (name, out) = (text(socket, "the socket")?, Report::new(out)?);
+        stack
+            .setup()
+            .and_then(|setup| setup.socket(name))
+            .ok_or_else(|| Error::NameNotFound { what: "socket", name: name.into() })?;
+        let report = stack.socket_report(non_null(pose, "the pose")?, name)?;
+        out.write(ls_socket_report {
+            transform: report.transform.into(),
+            adjustment: report.adjustment.into(),
+            ..Growable::defaults()
+        });
+        Ok(())
+    })
+}

@@ -1,0 +1,119 @@
+//! A budget of goal-solves, shared among characters.
+
+use crate::crowd::{Governor, GovernorOptions};
+use crate::ffi::arguments::{array, non_null, write_out_boxed};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use std::mem::MaybeUninit;
+
+/// What a governor may take from characters.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_governor_options {
+    pub struct_size: u32,
+    /// The most characters. Default: 1,024.
+    pub capacity: u32,
+    /// Every character is solved at least once in this many frames: a power of two, up to 64. Default: 8.
+    pub max_interval: u32,
+    /// The coarsest LOD that it sets, up to 7. With 0, it leaves LODs to the host. Default: 2.
+    pub max_lod: u32,
+    /// A character keeps what it has until another is this share more important. Default: 0.25.
+    pub hysteresis: f32,
+}
+
+growable!(ls_governor_options {
+    capacity: GovernorOptions::default().capacity as u32,
+    max_interval: GovernorOptions::default().max_interval,
+    max_lod: GovernorOptions::default().max_lod,
+    hysteresis: GovernorOptions::default().hysteresis,
+});
+
+/// How much a governor has given a character.
+#[repr(u32)]
+pub enum ls_service {
+    /// Every frame, at the finest LOD.
+    LS_SERVICE_FULL = 0,
+    LS_SERVICE_REDUCED = 1,
+    /// The least that it may get.
+    LS_SERVICE_FLOOR = 2,
+}
+
+/// One frame's decision. Costs are as the estimated_cost of ls_constraints_info.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_governor_report {
+    pub struct_size: u32,
+    /// These three count the characters at each ls_service.
+    pub full_count: u32,
+    pub reduced_count: u32,
+    pub floor_count: u32,
+    /// Of the solves in this frame.
+    pub cost: u32,
+    /// By how much the budget falls short of the least service, in the costliest of the next max_interval frames.
+    pub shortfall: u32,
+}
+
+growable!(ls_governor_report {});
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_governor_options_init(options: *mut ls_governor_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_governor_report_init(report: *mut ls_governor_report, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(report, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_governor_create(
+    options: *const ls_governor_options,
+    out: Option<&mut MaybeUninit<*mut ls_governor>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let ls_governor_options { capacity, max_interval, max_lod, hysteresis, .. } =
+            unsafe { sized::read_options(options) }?;
+        write_out_boxed(out, || {
+            Governor::new(GovernorOptions { capacity: capacity as usize, max_interval, max_lod, hysteresis })
+        })
+    })
+}
+
+/// The stacks keep their last interval and LOD.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_governor_destroy(governor: Option<Box<ls_governor>>) {
+    drop(governor);
+}
+
+/// Gives each stack an interval and a LOD by its importance, and decides which solve in this frame and which
+/// hold. Call it once a frame, before solving them. The list may change between frames. The report may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_governor_update(
+    governor: Option<&mut ls_governor>,
+    stacks: *const *mut ls_constraints,
+    count: usize,
+    budget: u32,
+    out: *mut ls_governor_report,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let (stacks, out) =
+            (array(stacks, count, "the stacks")?, (!out.is_null()).then(|| Report::new(out)).transpose()?);
+        let done = non_null(governor, "the governor")?
+            .update_by(count, budget, |index, body| body(&mut *borrow_stack(stacks[index])?))?;
+        if let Some(out) = out {
+            out.write(ls_governor_report {
+                full_count: done.full as u32,
+                reduced_count: done.reduced as u32,
+                floor_count: done.at_floor as u32,
+                cost: done.cost,
+                shortfall: done.shortfall,
+                ..Growable::defaults()
+            });
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,278 @@
+//! Characters that read each other's poses.
+
+use crate::constraints::Constraints;
+use crate::crowd::{Cast, Scheduler, SchedulerOptions};
+use crate::ffi::arguments::{array, non_null, text, write_out, write_out_boxed};
+use crate::ffi::sized::{self, Growable, Report, growable};
+use crate::ffi::*;
+use crate::{Error, Pose, Result};
+use std::cell::RefCell;
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+/// Claims stacks, keeps the poses that they publish, and solves them.
+pub struct ls_scheduler {
+    // Its stacks call the host, which must not get at it meanwhile.
+    pub(in crate::ffi) scheduler: RefCell<Scheduler>,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_scheduler_options {
+    pub struct_size: u32,
+    /// The most times that characters who read each other in a cycle are solved in a frame, from 1 to 64.
+    /// Default: 4.
+    pub max_rounds: u32,
+    /// Any pointer, which each claimed stack gives back in its ls_constraints_info.
+    pub owner: *mut c_void,
+}
+
+growable!(ls_scheduler_options { max_rounds: SchedulerOptions::default().max_rounds });
+
+/// A claimed stack, with the pose that it corrects.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_member {
+    pub constraints: *mut ls_constraints,
+    pub pose: *mut ls_pose,
+}
+
+/// What ls_scheduler_solve did.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ls_schedule_report {
+    pub struct_size: u32,
+    /// Sets of characters that bindings link, with lone ones counted too.
+    pub group_count: u32,
+    /// Sets that read each other in a cycle.
+    pub cycle_count: u32,
+    /// Cycles that were still moving when their rounds ran out.
+    pub unsettled_cycle_count: u32,
+    /// Solves of stacks, with the repeats.
+    pub solve_count: u32,
+}
+
+growable!(ls_schedule_report {});
+
+/// Made only of an array that is as the header says.
+struct Members<'a>(&'a [ls_member]);
+
+impl Cast for Members<'_> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn visit<R>(
+        &mut self,
+        member: usize,
+        body: impl FnOnce(&mut Constraints, &mut Pose) -> Result<R>,
+    ) -> Result<R> {
+        let ls_member { constraints, pose } = self.0[member];
+        // SAFETY: the header's contract, and no other member is held meanwhile.
+        unsafe { body(&mut *borrow_stack(constraints)?, non_null(pose.as_mut(), "a member's pose")?) }
+    }
+}
+
+/// # Safety
+/// `scheduler` is NULL or live.
+unsafe fn with_scheduler(
+    scheduler: *const ls_scheduler,
+    body: impl FnOnce(&mut Scheduler) -> Result<()>,
+) -> ls_status {
+    const BUSY: Error =
+        Error::InvalidArgument { what: "a scheduler", expected: "left alone by the callbacks of its stacks" };
+    // SAFETY: the caller's promise.
+    let scheduler = non_null(unsafe { scheduler.as_ref() }, "the scheduler");
+    guard(|| body(&mut *scheduler?.scheduler.try_borrow_mut().map_err(|_| BUSY)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_options_init(options: *mut ls_scheduler_options, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(options, size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_schedule_report_init(report: *mut ls_schedule_report, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { sized::init(report, size) }
+}
+
+/// Creates a scheduler with no members. It and its members are for one thread at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_create(
+    options: *const ls_scheduler_options,
+    out: Option<&mut MaybeUninit<*mut ls_scheduler>>,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let ls_scheduler_options { max_rounds, owner, .. } = unsafe { sized::read_options(options) }?;
+        let options = SchedulerOptions { max_rounds, owner: owner.expose_provenance() };
+        write_out_boxed(out, || Ok(ls_scheduler { scheduler: Scheduler::new(options)?.into() }))
+    })
+}
+
+/// Ends its claims. It does nothing when a callback of one of its solves calls it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_destroy(scheduler: *mut ls_scheduler) {
+    // SAFETY: the header's contract; the host made it with `ls_scheduler_create`, and no call is using it.
+    unsafe {
+        if scheduler.as_ref().is_some_and(|scheduler| scheduler.scheduler.try_borrow_mut().is_ok()) {
+            drop(Box::from_raw(scheduler));
+        }
+    }
+}
+
+/// Makes a stack a member, which the others bind as this entity, until it is released or either is destroyed.
+/// Only the scheduler solves it meanwhile. It allocates, and keeps no pointer to the stack.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_claim(
+    scheduler: *mut ls_scheduler,
+    constraints: *mut ls_constraints,
+    entity: u64,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| scheduler.claim(&mut *borrow_stack(constraints)?, entity))
+    }
+}
+
+/// Gives a stack back to its host. Goals that others have on it fade out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_unclaim(
+    scheduler: *mut ls_scheduler,
+    constraints: *mut ls_constraints,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_scheduler(scheduler, |scheduler| scheduler.release(&mut *borrow_stack(constraints)?)) }
+}
+
+/// Fills a slot with another member of the stack's scheduler. Its sockets, joints, shapes and limbs resolve
+/// while it is published.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_bind_character(
+    constraints: *mut ls_constraints,
+    slot: *const c_char,
+    entity: u64,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_stack(constraints, |stack| stack.bind_character(text(slot, "the slot")?, entity)) }
+}
+
+/// Starts a frame: every published pose expires, and every member may be solved again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_begin_frame(scheduler: *mut ls_scheduler) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            scheduler.begin_frame();
+            Ok(())
+        })
+    }
+}
+
+/// Solves and publishes members, given in any order: each after those that it binds, and a cycle until it
+/// settles or its rounds run out. None may have been solved in this frame. The report may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_solve(
+    scheduler: *mut ls_scheduler,
+    members: *const ls_member,
+    count: usize,
+    delta_seconds: f64,
+    out: *mut ls_schedule_report,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            let out = (!out.is_null()).then(|| Report::new(out)).transpose()?;
+            let done =
+                scheduler.solve_cast(&mut Members(array(members, count, "the members")?), delta_seconds)?;
+            if let Some(out) = out {
+                out.write(ls_schedule_report {
+                    group_count: done.groups as u32,
+                    cycle_count: done.cycles as u32,
+                    unsettled_cycle_count: done.unsettled_cycles as u32,
+                    solve_count: done.solves as u32,
+                    ..Growable::defaults()
+                });
+            }
+            Ok(())
+        })
+    }
+}
+
+/// For a schedule of the host's own: solves one member against the poses published so far. Only its first
+/// solve of a frame lets time pass.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_solve_member(
+    scheduler: *mut ls_scheduler,
+    constraints: *mut ls_constraints,
+    pose: *mut ls_pose,
+    delta_seconds: f64,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            scheduler.solve_member(
+                &mut *borrow_stack(constraints)?,
+                non_null(pose.as_mut(), "the pose")?,
+                delta_seconds,
+            )
+        })
+    }
+}
+
+/// Lets the others read a copy of a member's pose and placement, for this frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_publish(
+    scheduler: *mut ls_scheduler,
+    constraints: *const ls_constraints,
+    pose: Option<&ls_pose>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            scheduler.publish(&*borrow_stack(constraints)?, non_null(pose, "the pose")?)
+        })
+    }
+}
+
+/// Takes an entity's published pose back, if it has one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_unpublish(scheduler: *mut ls_scheduler, entity: u64) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            scheduler.unpublish(entity);
+            Ok(())
+        })
+    }
+}
+
+/// A published entity's socket, or its joint of that name or path, in the world. An entity that is not
+/// published gives LS_ERROR_STALE_HANDLE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_read(
+    scheduler: *const ls_scheduler,
+    entity: u64,
+    socket: *const c_char,
+    out: Option<&mut MaybeUninit<ls_mat4>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_scheduler(scheduler, |scheduler| {
+            write_out(out, || Ok(scheduler.read(entity, text(socket, "the socket")?)?.into()))
+        })
+    }
+}
+
+/// The lowest entity of the group that the last ls_scheduler_solve found a member in.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_scheduler_group_of(
+    scheduler: *const ls_scheduler,
+    entity: u64,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> ls_status {
+    // SAFETY: the header's contract.
+    unsafe { with_scheduler(scheduler, |scheduler| write_out(out, || scheduler.group_of(entity))) }
+}

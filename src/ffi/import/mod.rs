@@ -1,0 +1,6 @@
+//! Loading rigs and clips from files and from memory.
+
+mod load;
+mod options;
+
+pub use self::{load::*, options::*};

@@ -1,0 +1,53 @@
+//! Inertialization.
+
+use crate::Inertializer;
+use crate::ffi::arguments::{non_null, write_out_boxed};
+use crate::ffi::*;
+use std::mem::MaybeUninit;
+
+/// Creates what hides one character's switches from one animation to another.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_create(
+    rig: Option<&ls_rig>,
+    out: Option<&mut MaybeUninit<*mut ls_inertializer>>,
+) -> ls_status {
+    guard(|| write_out_boxed(out, || non_null(rig, "the rig").map(Inertializer::new)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_destroy(inertializer: Option<Box<ls_inertializer>>) {
+    drop(inertializer);
+}
+
+/// Says that the next pose belongs to another animation, which is to be reached in so many seconds. A decay
+/// that is under way is replaced by one from where it has come to.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_start(
+    inertializer: Option<&mut ls_inertializer>,
+    seconds: f64,
+) -> ls_status {
+    guard(|| non_null(inertializer, "the inertializer")?.start(seconds))
+}
+
+/// Adds what is left of the gap to a pose. Call it every frame on the freshly blended pose, before the
+/// constraints.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_apply(
+    inertializer: Option<&mut ls_inertializer>,
+    pose: Option<&mut ls_pose>,
+    delta_seconds: f64,
+) -> ls_status {
+    guard(|| non_null(inertializer, "the inertializer")?.apply(non_null(pose, "the pose")?, delta_seconds))
+}
+
+/// Whether some of a gap is left.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_is_active(inertializer: Option<&ls_inertializer>) -> ls_bool {
+    inertializer.is_some_and(Inertializer::is_active).into()
+}
+
+/// Forgets the gap and the poses that it has seen, for a teleport or a cut.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_inertializer_reset(inertializer: Option<&mut ls_inertializer>) -> ls_status {
+    guard(|| non_null(inertializer, "the inertializer").map(Inertializer::reset))
+}

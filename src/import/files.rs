@@ -17,7 +17,7 @@ pub enum Source<'a> {
     Path(&'a Path),
     /// A file that has been read already.
     Memory {
-        /// Stands for the file's path: it names its only clip, and other layers are found beside it.
+        /// Used as the file's path: it names a single clip, and relative references are resolved against it.
         name: &'a str,
         /// The whole file.
         bytes: &'a [u8],
@@ -74,10 +74,10 @@ impl<F: Fn(&str) -> io::Result<Vec<u8>>> FileReader for F {
     }
 }
 
-/// Hears the name of each file that another refers to, with its bytes if it could be read.
+/// Receives the name of each referenced file, with its bytes if it could be read.
 pub(crate) type ReadObserver = Rc<dyn Fn(&str, Option<&[u8]>)>;
 
-/// The one door through which a load reads.
+/// All file access of a load goes through this.
 #[derive(Clone)]
 pub(super) struct Files {
     reader: Option<Arc<dyn FileReader>>,
@@ -99,14 +99,14 @@ impl Files {
 
     /// Reads a file that the caller names.
     pub(super) fn read(&self, source: Source) -> Result<Vec<u8>> {
-        let most = self.budget.left(Limit::FileBytes);
+        let max_bytes = self.budget.left(Limit::FileBytes);
         let bytes = match (source, &self.reader) {
-            (Source::Memory { bytes, .. }, _) if bytes.len() as u64 > most => {
+            (Source::Memory { bytes, .. }, _) if bytes.len() as u64 > max_bytes => {
                 Err(io::ErrorKind::FileTooLarge.into())
             }
             (Source::Memory { bytes, .. }, _) => Ok(bytes.to_vec()),
             (Source::Path(path), Some(reader)) => reader.read(&path.to_string_lossy()),
-            (Source::Path(path), None) => read_from_disk(path, most),
+            (Source::Path(path), None) => read_from_disk(path, max_bytes),
         };
         if let (Source::Path(path), Some(on_read)) = (source, &self.on_read) {
             on_read(&path.to_string_lossy(), bytes.as_deref().ok());
@@ -139,7 +139,7 @@ impl Files {
     }
 }
 
-fn read_from_disk(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+fn read_from_disk(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         // A device or a pipe might never end.
@@ -149,14 +149,14 @@ fn read_from_disk(path: &Path, most: u64) -> io::Result<Vec<u8>> {
             "it is not a regular file"
         }));
     }
-    let size = usize::try_from(metadata.len()).ok().filter(|_| metadata.len() <= most);
+    let size = usize::try_from(metadata.len()).ok().filter(|_| metadata.len() <= max_bytes);
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size.ok_or(io::ErrorKind::FileTooLarge)?)?;
     fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// A URL, or a Windows share other than the one that `from` is on. A host's own schemes are its business.
+/// A URL, or a Windows share other than the one that `from` is on. Other schemes are left to a host's reader.
 fn is_remote(name: &str, from: &str, has_reader: bool) -> bool {
     let share = |path: &str| {
         let path = path.replace('\\', "/").to_lowercase();
@@ -173,7 +173,7 @@ fn is_remote(name: &str, from: &str, has_reader: bool) -> bool {
     }
 }
 
-/// With links resolved as far as the path exists, so that the answer does not tell whether it does.
+/// Resolves links as far as the path exists, so that the result does not reveal whether the file exists.
 fn real_path(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(Path::new(".").join(path)).ok()?;
     let (known, real) = path.ancestors().find_map(|known| Some((known, known.canonicalize().ok()?)))?;
@@ -181,20 +181,20 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     rest.components().all(|part| matches!(part, Component::Normal(_))).then(|| real.join(rest))
 }
 
-/// For a host's file system, where only the names are known.
+/// Whether `name` is inside `folder`, by their text alone. This is for a host's file system.
 fn is_named_inside(name: &str, folder: &str) -> bool {
     let parts = |path: &str| {
         let is_absolute = path.starts_with(['/', '\\'])
             || path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'));
-        let tidy = beside("", &format!("./{path}"));
-        (is_absolute, Vec::from_iter(tidy.split_terminator('/').map(String::from)))
+        let normalised = beside("", &format!("./{path}"));
+        (is_absolute, Vec::from_iter(normalised.split_terminator('/').map(String::from)))
     };
     let ((is_absolute, name), (folder_is_absolute, folder)) = (parts(name), parts(folder));
     is_absolute == folder_is_absolute
         && name.strip_prefix(&*folder).is_some_and(|rest| rest.iter().all(|part| part != ".."))
 }
 
-/// The name of the file that `from` calls `reference`.
+/// Resolves `reference` relative to the folder of the file `from`.
 pub(crate) fn beside(from: &str, reference: &str) -> String {
     let reference = reference.replace('\\', "/");
     let has_drive_or_scheme = reference.split('/').next().is_some_and(|first| first.ends_with(':'));

@@ -1,4 +1,4 @@
-//! Tells formats apart by their content.
+//! Detects a file's format from its content.
 
 use super::scene::{Request, Scene};
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ pub(super) enum Format {
 pub(super) type Reader = fn(&Request, Vec<u8>, &mut dyn FnMut(Warning)) -> Result<Scene>;
 
 impl Format {
-    /// The format, or what the file is instead.
+    /// The error says what the file is, if that is recognised.
     pub(super) fn of(bytes: &[u8]) -> Result<Self> {
         // Without byte-order marks and the zeros of UTF-16, every text format starts in ASCII.
         let head: Vec<u8> = bytes.iter().copied().take(1024).filter(|byte| (1..128).contains(byte)).collect();
@@ -30,7 +30,7 @@ impl Format {
             _ if text_starts("#usda") => Ok(Self::UsdText),
             _ if bytes.starts_with(b"glTF") || text_starts("{") => Ok(Self::Gltf),
             _ if bytes.starts_with(b"Kaydara FBX Binary") || text_starts("; FBX") => Ok(Self::Fbx),
-            // The comment that opens a text FBX file is free.
+            // A text FBX file may open with any comment.
             _ if text_starts("FBXHeader")
                 || (text_starts(";") && head.windows(3).any(|word| word == b"FBX")) =>
             {
@@ -54,21 +54,17 @@ impl Format {
         let (name, feature) = match self {
             #[cfg(feature = "usd")]
             Self::UsdText | Self::UsdBinary | Self::UsdPackage => {
-                return Ok(|request, bytes, warn| {
-                    super::contain::read(super::usd::read, request, bytes, warn)
-                });
+                return Ok(|request, bytes, warn| super::guard::read(super::usd::read, request, bytes, warn));
             }
             #[cfg(feature = "gltf")]
             Self::Gltf => {
                 return Ok(|request, bytes, warn| {
-                    super::contain::read(super::gltf::read, request, bytes, warn)
+                    super::guard::read(super::gltf::read, request, bytes, warn)
                 });
             }
             #[cfg(feature = "fbx")]
             Self::Fbx => {
-                return Ok(|request, bytes, warn| {
-                    super::contain::read(super::fbx::read, request, bytes, warn)
-                });
+                return Ok(|request, bytes, warn| super::guard::read(super::fbx::read, request, bytes, warn));
             }
             Self::UsdText | Self::UsdBinary | Self::UsdPackage => ("USD", "usd"),
             Self::Gltf => ("glTF", "gltf"),

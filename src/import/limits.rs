@@ -1,4 +1,4 @@
-//! How much a file may ask for, and the count of what it has.
+//! Resource limits for a load, and the usage counted against them.
 
 use crate::error::{Error, Result};
 use std::cell::{Cell, OnceCell};
@@ -14,7 +14,7 @@ pub struct LoadLimits {
     /// The keys of all channels of all clips.
     pub keys: u64,
     /// The depth of USD's prims, dictionaries and packages, up to [`LoadLimits::MAX_NESTING`]. The depth of
-    /// joints is free.
+    /// a skeleton is not limited.
     pub nesting: u32,
     /// The joints of a skeleton. No skeleton has more than 65,535.
     pub joints: u32,
@@ -25,7 +25,7 @@ pub struct LoadLimits {
 }
 
 impl LoadLimits {
-    /// The limits that hold unless an option changes them.
+    /// The limits that apply unless an option changes them.
     pub const DEFAULT: Self = Self {
         file_bytes: 1 << 30,
         unpacked_bytes: 1 << 30,
@@ -63,13 +63,13 @@ pub(super) enum Limit {
 pub(super) struct Budget {
     limits: LoadLimits,
     spent: [Cell<u64>; 8],
-    /// Kept here because readers turn the faults of a layer or a mesh into warnings.
-    overrun: OnceCell<Error>,
+    /// The first limit exceeded. It is kept here because readers turn a layer's or mesh's errors into warnings.
+    exceeded: OnceCell<Error>,
 }
 
 impl Budget {
     pub(super) fn new(limits: LoadLimits) -> Self {
-        Self { limits, spent: Default::default(), overrun: OnceCell::new() }
+        Self { limits, spent: Default::default(), exceeded: OnceCell::new() }
     }
 
     fn describe(&self, limit: Limit) -> (u64, &'static str, &'static str) {
@@ -90,15 +90,15 @@ impl Budget {
         self.describe(limit).0.saturating_sub(self.spent[limit as usize].get())
     }
 
-    /// Records that the file has passed a limit.
+    /// Records that the file has exceeded a limit.
     pub(super) fn exceed(&self, limit: Limit) -> Error {
-        let (most, what, option) = self.describe(limit);
-        self.overrun.get_or_init(|| Error::LimitExceeded { most, what, option }).clone()
+        let (max, what, option) = self.describe(limit);
+        self.exceeded.get_or_init(|| Error::LimitExceeded { most: max, what, option }).clone()
     }
 
-    /// Fails if there is no room for `amount`, or if any limit has been passed.
+    /// Fails if there is no room for `amount`, or if any limit has been exceeded.
     pub(super) fn check(&self, limit: Limit, amount: usize) -> Result<()> {
-        if amount as u64 > self.left(limit) { Err(self.exceed(limit)) } else { self.verdict() }
+        if amount as u64 > self.left(limit) { Err(self.exceed(limit)) } else { self.status() }
     }
 
     pub(super) fn spend(&self, limit: Limit, amount: usize) -> Result<()> {
@@ -107,8 +107,8 @@ impl Budget {
         Ok(())
     }
 
-    /// The first limit that was passed.
-    pub(super) fn verdict(&self) -> Result<()> {
-        self.overrun.get().cloned().map_or(Ok(()), Err)
+    /// Fails with the first limit that was exceeded, if any.
+    pub(super) fn status(&self) -> Result<()> {
+        self.exceeded.get().cloned().map_or(Ok(()), Err)
     }
 }

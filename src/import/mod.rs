@@ -4,8 +4,6 @@
 // Each format uses its own part of what is shared.
 #![cfg_attr(not(all(feature = "usd", feature = "gltf", feature = "fbx")), allow(dead_code))]
 
-#[cfg(any(feature = "usd", feature = "gltf", feature = "fbx"))]
-mod contain;
 mod convert;
 #[cfg(feature = "fbx")]
 mod fbx;
@@ -13,11 +11,13 @@ mod files;
 mod format;
 #[cfg(feature = "gltf")]
 mod gltf;
-mod graph;
+#[cfg(any(feature = "usd", feature = "gltf", feature = "fbx"))]
+mod guard;
 mod limits;
 mod options;
 mod package;
 mod scene;
+mod scene_graph;
 #[cfg(feature = "usd")]
 mod usd;
 
@@ -30,13 +30,13 @@ pub(crate) use {files::beside, package::read_file};
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result, require};
 use crate::warning::{Warning, WarningCode};
-use scene::{Scene, Wanted};
+use scene::{LoadTarget, Scene};
 use std::sync::Arc;
 
 impl Rig {
     /// Loads a file's skeleton, its meshes and every clip, then the clips of [`LoadOptions::clip_files`].
     ///
-    /// Only `source` can fail the load. `warn` hears of every other fault, on the calling thread.
+    /// Only `source` can fail the load. Every other problem is passed to `warn`, on the calling thread.
     pub fn load<'a>(
         source: impl Into<Source<'a>>,
         options: &LoadOptions,
@@ -45,7 +45,9 @@ impl Rig {
         let source = source.into();
         check(options)?;
         let in_file = |error: Error| error.in_file(source);
-        let (rig, mut clips, bound_clip) = match read(source, Wanted::Rig, options, warn).map_err(in_file)? {
+        let (rig, mut clips, bound_clip) = match read(source, LoadTarget::Rig, options, warn)
+            .map_err(in_file)?
+        {
             Content::Package(rig) if options.clip_files.is_empty() => return Ok(rig),
             Content::Package(rig) => (rig, Vec::new(), None),
             Content::Scene(Scene { rig, clips, bound_clip }) => {
@@ -101,7 +103,7 @@ pub(crate) fn load_clips(
     options: &LoadOptions,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Vec<Arc<Clip>>> {
-    read(source, Wanted::ClipsFor(skeleton), options, warn)
+    read(source, LoadTarget::ClipsFor(skeleton), options, warn)
         .map(|content| match content {
             Content::Scene(scene) => scene.clips,
             Content::Package(rig) => {
@@ -120,17 +122,18 @@ enum Content {
 
 fn read(
     source: Source,
-    wanted: Wanted,
+    target: LoadTarget,
     options: &LoadOptions,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Content> {
     let files = files::Files::new(options);
     let bytes = files.read(source)?;
     if package::is_package(&bytes) {
-        return package::read(&bytes, &files, options, matches!(wanted, Wanted::Rig)).map(Content::Package);
+        return package::read(&bytes, &files, options, matches!(target, LoadTarget::Rig))
+            .map(Content::Package);
     }
     let read_format = format::Format::of(&bytes)?.reader()?;
-    let request = scene::Request { source, files, wanted, options };
+    let request = scene::Request { source, files, target, options };
     let mut scene = read_format(&request, bytes, warn)?;
     if let ([only], Some(name)) = (scene.clips.as_mut_slice(), source.stem()) {
         *only = Arc::new(only.renamed(&name));
@@ -139,7 +142,7 @@ fn read(
     Ok(Content::Scene(scene))
 }
 
-/// A parser's error, with the causes that it carries.
+/// Wraps a parser's error, including its chain of causes.
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Unreadable(format!("{cause:#}"))
 }

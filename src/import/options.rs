@@ -1,4 +1,4 @@
-//! What a caller can ask of a load.
+//! The options of a load.
 
 use super::files::{FileReader, ReadObserver, Source};
 use super::limits::LoadLimits;
@@ -13,7 +13,7 @@ pub struct LoadOptions<'a> {
     /// The skeleton to load: a prim's path, or the path or name of a node at or above it. `None` prefers one
     /// that a mesh binds.
     pub skeleton: Option<&'a str>,
-    /// More files to take clips from, of any format. Their faults are only warnings.
+    /// More files to take clips from, of any format. Their errors are reported as warnings.
     pub clip_files: Vec<Source<'a>>,
     /// USD variants to select: `set=variant` on every prim that has them, or `/Prim{set=variant}` on one.
     pub variants: Vec<&'a str>,
@@ -23,13 +23,13 @@ pub struct LoadOptions<'a> {
     pub convert: Option<Convention>,
     /// If set, every file and layer is read through it, and the disk is never touched.
     pub reader: Option<Arc<dyn FileReader>>,
-    /// For the cooker, which depends on all that is read.
+    /// Lets the cooker record every file that is read as a dependency.
     pub(crate) on_read: Option<ReadObserver>,
     /// If set, a file may refer only to files in these folders or below; an empty list allows none.
     pub allowed_folders: Option<Vec<&'a Path>>,
-    /// How much a file may ask for.
+    /// Resource limits for each file.
     pub limits: LoadLimits,
-    /// Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
+    /// Gives each vertex exactly this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
     /// Zero keeps all.
     pub max_influences: usize,
     /// Takes this many linear keys a second from FBX curves, as most engines do, instead of following them

@@ -1,4 +1,4 @@
-//! A package as one more format to load, and how the cooker reads a file.
+//! Loads a cooked package like any other format, and reads files for the cooker.
 
 use super::files::Files;
 use super::limits::Limit;
@@ -9,7 +9,7 @@ use crate::package::{self, ReadOptions};
 use glam::DMat4;
 use std::sync::Arc;
 
-/// Also if its line ends were changed, so that the reader can say so.
+/// Also true if a transfer changed its line ends, so that the package reader can report that.
 pub(super) fn is_package(bytes: &[u8]) -> bool {
     bytes.starts_with(&package::MAGIC[..4])
 }
@@ -23,19 +23,19 @@ pub(super) fn read(bytes: &[u8], files: &Files, options: &LoadOptions, wants_rig
             allow_bytes: &|bytes| files.budget.spend(Limit::UnpackedBytes, bytes),
         },
     )?;
-    if options.convert.is_some_and(|to| !is_in(&rig, to)) {
+    if options.convert.is_some_and(|to| !matches_convention(&rig, to)) {
         let advice =
             "a package cannot be converted as it loads: cook it with that unit, up axis and handedness";
         return Err(Error::Unsupported(advice.into()));
     }
-    let is_cut = |mesh: &Arc<crate::Mesh>| mesh.influences_per_vertex() == options.max_influences;
-    match options.max_influences == 0 || rig.meshes().iter().all(is_cut) {
+    let has_count = |mesh: &Arc<crate::Mesh>| mesh.influences_per_vertex() == options.max_influences;
+    match options.max_influences == 0 || rig.meshes().iter().all(has_count) {
         true => Ok(rig),
         false => rig.with_max_influences(options.max_influences),
     }
 }
 
-/// A whole file. One that a project names is confined as a layer is.
+/// Reads a whole file. One that a project names must be in the allowed folders, as a USD layer must.
 #[cfg(feature = "cook")]
 pub(crate) fn read_file(
     source: super::Source,
@@ -46,7 +46,7 @@ pub(crate) fn read_file(
     named_by.map_or_else(|| files.read(source), |project| files.read_reference(&source.to_string(), project))
 }
 
-fn is_in(rig: &Rig, convention: Convention) -> bool {
+fn matches_convention(rig: &Rig, convention: Convention) -> bool {
     let conversion = rig.skeleton().origin.and_then(|origin| origin.conversion);
     let is_mirrored = conversion.is_some_and(|conversion| conversion.local.element_product() < 0.0);
     (rig.up_axis(), rig.metres_per_unit(), is_mirrored)

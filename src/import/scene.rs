@@ -1,4 +1,4 @@
-//! What a format's reader is asked for and gives back, and the steps that all readers share.
+//! The input and output of a format's reader, and the steps that all readers share.
 
 use super::LoadOptions;
 use super::convert::convert;
@@ -14,7 +14,7 @@ use glam::{DMat4, Mat3, Quat, Vec3};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
-pub(super) enum Wanted<'a> {
+pub(super) enum LoadTarget<'a> {
     /// A skeleton and every clip.
     Rig,
     /// The clips alone, and the skeleton that will play them if that is known.
@@ -25,17 +25,17 @@ pub(super) struct Request<'a> {
     pub(super) source: Source<'a>,
     /// For the other files that this one names.
     pub(super) files: Files,
-    pub(super) wanted: Wanted<'a>,
+    pub(super) target: LoadTarget<'a>,
     pub(super) options: &'a LoadOptions<'a>,
 }
 
 impl Request<'_> {
     pub(super) fn needs_meshes(&self) -> bool {
-        matches!(self.wanted, Wanted::Rig) && !self.options.skip_meshes
+        matches!(self.target, LoadTarget::Rig) && !self.options.skip_meshes
     }
 
-    /// Counts what a mesh holds so far: a file can use the same data for many.
-    pub(super) fn spend_on_mesh(&self, mesh: &MeshBuilder) -> Result<()> {
+    /// Counts a mesh's memory against the limit, since a file can instance the same data many times.
+    pub(super) fn count_mesh_bytes(&self, mesh: &MeshBuilder) -> Result<()> {
         let targets = mesh.blend_shapes.iter().flat_map(|shape| &shape.targets);
         let entries = mesh.points.len()
             + mesh.corners.len()
@@ -45,7 +45,7 @@ impl Request<'_> {
     }
 }
 
-/// A file's content, in no format's terms.
+/// A file's content, independent of its format.
 pub(super) struct Scene {
     pub(super) rig: Option<SourceRig>,
     /// Under the names that they have in the file.
@@ -58,7 +58,7 @@ pub(super) struct Scene {
 pub(super) struct SourceRig {
     pub(super) name: String,
     pub(super) skeleton: Skeleton,
-    pub(super) surroundings: RigOptions,
+    pub(super) rig_options: RigOptions,
     pub(super) usd_frame: UsdFrame,
     pub(super) meshes: Vec<MeshBuilder>,
 }
@@ -66,13 +66,13 @@ pub(super) struct SourceRig {
 impl SourceRig {
     /// The rig, without clips. An invalid mesh is left out.
     pub(super) fn build(mut self, options: &LoadOptions, warn: &mut dyn FnMut(Warning)) -> Result<Arc<Rig>> {
-        let RigOptions { node_transform, up_axis, metres_per_unit, .. } = self.surroundings;
+        let RigOptions { node_transform, up_axis, metres_per_unit, .. } = self.rig_options;
         let placement = frame(up_axis, metres_per_unit) * node_transform;
-        let needs_exact_keys = self.is_dwarfed_by_meshes();
+        let needs_exact_keys = self.is_much_smaller_than_meshes();
         let conversion = options.convert.map(|to| convert(&mut self, to)).transpose()?;
         self.skeleton.origin =
             Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, needs_exact_keys, conversion });
-        let rig = Rig::new(self.skeleton, self.surroundings)
+        let rig = Rig::new(self.skeleton, self.rig_options)
             .map_err(|cause| Error::InvalidSkeleton(format!("'{}': {cause}", self.name)))?;
         let build = |mesh: MeshBuilder| {
             let mesh = MeshBuilder { max_influences: options.max_influences, ..mesh };
@@ -81,7 +81,7 @@ impl SourceRig {
         rig.with_meshes(&self.meshes.into_iter().filter_map(build).collect::<Vec<_>>())
     }
 
-    fn is_dwarfed_by_meshes(&self) -> bool {
+    fn is_much_smaller_than_meshes(&self) -> bool {
         let diagonal = |points: &mut dyn Iterator<Item = Vec3>| {
             let bounds =
                 points.map(|point| (point, point)).reduce(|(low, high), (at, _)| (low.min(at), high.max(at)));
@@ -108,7 +108,7 @@ pub(super) fn skipped_mesh(name: &str, cause: &Error) -> Warning {
     Warning::new(WarningCode::MeshSkipped, name, format!("mesh '{name}' was left out: {cause}"))
 }
 
-/// A skeleton as a file gives it. An empty pose is a missing one.
+/// A skeleton as a file gives it. A pose that the file lacks is empty.
 pub(super) struct SourceSkeleton<'a> {
     pub(super) name: &'a str,
     pub(super) joints: Vec<String>,
@@ -150,12 +150,12 @@ impl SourceSkeleton<'_> {
 /// A mirror negates all three scales, as in Pixar's decomposition.
 pub(super) fn decompose(matrix: &DMat4) -> Transform {
     let matrix = affine::narrow(*matrix);
-    let (axes, turn) = (Mat3::from(matrix.matrix3), Mat3::from(affine::without_scale(&matrix).matrix3));
-    let scale = Vec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(turn.col(axis))));
-    Transform { translation: matrix.translation.into(), rotation: Quat::from_mat3(&turn), scale }
+    let (axes, rotation) = (Mat3::from(matrix.matrix3), Mat3::from(affine::without_scale(&matrix).matrix3));
+    let scale = Vec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(rotation.col(axis))));
+    Transform { translation: matrix.translation.into(), rotation: Quat::from_mat3(&rotation), scale }
 }
 
-/// Says so if a joint's rest transform is not the matrix that its file gives.
+/// Warns if a rest matrix has shear, which translation, rotation and scale cannot represent.
 pub(super) fn warn_of_shear(
     name: &str,
     skeleton: &Skeleton,

@@ -19,7 +19,7 @@ fn each_fault_is_named_with_its_file() {
         (&ARM[..ARM.len() - 3], "line 10: this '{' is never closed"),
         (&arm_with("</Arm/Raise>", "</Arm/Raise"), "line 18: this path"),
         (&arm_with("</Arm/Raise>", "</Arm/Raise}>"), "line 18: this path"),
-        (&arm_with("\"Skin\"", "\"Skin}\""), "no name for a prim"),
+        (&arm_with("\"Skin\"", "\"Skin}\""), "not a valid prim name"),
         (&arm_with(BINDING, "uint[] a = [\n1]\nfloat b = .5\nfloat c = oops"), "line 21"),
         (&arm_with(BINDING, "int[] a = edit [append 1]"), "line 18: array edits"),
         (&arm_with("timeCodesPerSecond = 10", "timeCodesPerSecond = 0"), "timeCodesPerSecond is 0"),

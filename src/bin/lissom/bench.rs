@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 const MANNEQUIN: &[u8] = include_bytes!("../../../assets/mannequin.usda");
 const FRAME: f64 = 1.0 / 60.0;
 /// Work is repeated until it takes this long, so that the clock's own cost vanishes.
-const TURN: Duration = Duration::from_micros(50);
+const MIN_SAMPLE_TIME: Duration = Duration::from_micros(50);
 
 #[derive(clap::Args)]
 #[command(mut_arg("file", |file| {
@@ -64,17 +64,17 @@ struct Case {
     min_ns: f64,
     median_ns: f64,
     p99_ns: f64,
-    /// Beside its palette, with its share of the batch. A build without the feature `allocator` cannot tell.
+    /// Excludes its palette and includes its share of the batch. It needs the feature `allocator`.
     bytes_per_character: Option<usize>,
 }
 
-struct Walker {
+struct BenchCharacter {
     rig: Arc<Rig>,
     playheads: Vec<Playhead>,
     weight: f32,
 }
 
-impl Walker {
+impl BenchCharacter {
     /// Times, and weights from 0.2 to 0.8, are scattered by the index.
     fn new(rig: &Arc<Rig>, clips: &[&Arc<Clip>], index: usize) -> Result<Self> {
         let scattered = |step: f64| ((index + 1) as f64 * step).fract();
@@ -88,7 +88,7 @@ impl Walker {
     }
 }
 
-impl Actor for Walker {
+impl Actor for BenchCharacter {
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
         let motion = match &mut self.playheads[..] {
             [from, to] => Motion::Blend(from, to, self.weight),
@@ -102,11 +102,11 @@ struct Bench<'a> {
     rig: &'a Arc<Rig>,
     clips: &'a [&'a Arc<Clip>],
     simd: SimdLevel,
-    patience: Duration,
+    duration: Duration,
 }
 
 impl Bench<'_> {
-    /// Room for palettes, and where in it the first cache line starts.
+    /// A buffer for palettes, and the index of its first cache-aligned float.
     fn buffer(&self, characters: usize) -> Result<(Vec<f32>, usize)> {
         let (mut floats, length) =
             (Vec::new(), (characters * 16).saturating_mul(self.rig.skeleton().joint_count() + 1));
@@ -122,11 +122,12 @@ impl Bench<'_> {
         let ((mut floats, start), before) = (self.buffer(1)?, Heap::live_bytes());
         let mut options = PoseOptions::default();
         options.simd = Some(self.simd);
-        let (mut walker, mut pose) = (Walker::new(self.rig, self.clips, 0)?, Pose::new(self.rig, options)?);
+        let (mut character, mut pose) =
+            (BenchCharacter::new(self.rig, self.clips, 0)?, Pose::new(self.rig, options)?);
         self.measure(1, 1, Heap::live_bytes() - before, || {
-            walker.playheads.iter_mut().try_for_each(|playhead| playhead.advance(FRAME))?;
-            match &walker.playheads[..] {
-                [from, to] => pose.blend(from, to, walker.weight)?,
+            character.playheads.iter_mut().try_for_each(|playhead| playhead.advance(FRAME))?;
+            match &character.playheads[..] {
+                [from, to] => pose.blend(from, to, character.weight)?,
                 playheads => pose.sample(&playheads[0])?,
             }
             pose.skinning_matrices(black_box(floats[start..].as_chunks_mut().0))
@@ -140,12 +141,12 @@ impl Bench<'_> {
             (characters, joints, threads);
         (options.event_capacity, options.simd) = (0, Some(self.simd));
         let mut batch = Batch::new(options)?;
-        let mut walkers = (0..characters)
-            .map(|index| Walker::new(self.rig, self.clips, index))
+        let mut crowd = (0..characters)
+            .map(|index| BenchCharacter::new(self.rig, self.clips, index))
             .collect::<Result<Vec<_>>>()?;
         self.measure(characters, threads, Heap::live_bytes() - before, || {
             let palettes = Palettes::new(black_box(floats[start..].as_chunks_mut().0), joints);
-            let mut jobs = batch.split(&mut walkers, FRAME, palettes, threads)?;
+            let mut jobs = batch.split(&mut crowd, FRAME, palettes, threads)?;
             std::thread::scope(move |scope| {
                 let own = jobs.next();
                 jobs.for_each(|job| drop(scope.spawn(|| job.run())));
@@ -162,17 +163,17 @@ impl Bench<'_> {
         bytes: usize,
         mut frame: impl FnMut() -> Result<()>,
     ) -> Result<Case> {
-        let mut turn = |frames: u32| {
+        let mut time_frames = |frames: u32| {
             let start = Instant::now();
             (0..frames).try_for_each(|_| frame()).map(|()| start.elapsed())
         };
         let mut frames = 1;
-        while turn(frames)?.min(turn(frames)?) < TURN {
+        while time_frames(frames)?.min(time_frames(frames)?) < MIN_SAMPLE_TIME {
             frames *= 2;
         }
         let (mut times, start) = (Vec::new(), Instant::now());
-        while times.len() < 3 || start.elapsed() < self.patience {
-            times.push(turn(frames)?.as_secs_f64() * 1e9 / (f64::from(frames) * characters as f64));
+        while times.len() < 3 || start.elapsed() < self.duration {
+            times.push(time_frames(frames)?.as_secs_f64() * 1e9 / (f64::from(frames) * characters as f64));
         }
         times.sort_by(f64::total_cmp);
         let [min_ns, median_ns, p99_ns] = [0, 50, 99].map(|percent| times[times.len() * percent / 100]);
@@ -210,7 +211,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     let mut cases = Vec::new();
     for &simd in &if levels.is_empty() { SimdLevel::available().collect() } else { levels.clone() } {
-        let bench = Bench { rig, clips: &clips, simd, patience: Duration::from_millis(arguments.time) };
+        let bench = Bench { rig, clips: &clips, simd, duration: Duration::from_millis(arguments.time) };
         cases.push(bench.one()?);
         for threads in std::iter::once(1).chain(threads.filter(|&threads| threads > 1)) {
             cases.push(bench.crowd(*characters as usize, threads as usize)?);

@@ -17,7 +17,7 @@ pub struct Input {
     /// Select a USD variant, everywhere or as /Prim{SET=VARIANT}; may be repeated
     #[arg(long = "variant", value_name = "SET=VARIANT", value_parser = |text: &str| pair(text).map(|_| text.to_owned()))]
     variants: Vec<String>,
-    /// What to overlook in matching a clip's joints with the rig's
+    /// What to ignore when matching a clip's joints with the rig's
     #[arg(long, value_name = "RULE[,RULE...]", value_delimiter = ',')]
     name_rules: Vec<NameRule>,
     /// Let a clip's joint drive this joint of the rig; may be repeated
@@ -32,7 +32,7 @@ pub struct Input {
     /// Convert to left-handed axes
     #[arg(long)]
     to_left_handed: bool,
-    /// Give each vertex just this many influences
+    /// Give each vertex exactly this many influences
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
     max_influences: Option<u16>,
     /// Take this many linear keys a second from FBX curves, instead of following them exactly
@@ -87,7 +87,7 @@ fn limit(text: &str) -> Result<(String, u64), &'static str> {
         .ok_or("there is no such limit")
 }
 
-/// Says whether there is such a limit.
+/// Returns false if there is no such limit.
 fn set_limit(limits: &mut LoadLimits, name: &str, number: u64) -> bool {
     let narrow = u32::try_from(number).unwrap_or(u32::MAX);
     match name {

@@ -67,9 +67,9 @@ fn main() -> ExitCode {
 }
 
 fn report(level: &str, message: &str) {
-    // There is nowhere left to say that standard error is closed.
+    // A failure to write to standard error cannot be reported.
     let _ = writeln!(io::stderr(), "{level}: {message}");
 }
 
-/// The tool's output, or why there is none.
+/// A command's output text, or its error.
 type Outcome = Result<String, Box<dyn std::error::Error>>;

@@ -1,4 +1,4 @@
-//! Which curves of a take act on which element.
+//! Finds the curves of a take that animate each element.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -24,7 +24,7 @@ pub(super) fn is_scale(property: &AnimProp) -> bool {
 pub(super) struct Curves<'a> {
     /// By element id.
     properties: HashMap<u32, Vec<&'a AnimProp>>,
-    /// Those of the layers' weights, which act on everything.
+    /// The curves of the animation layers' weights, which affect every element.
     weights: Vec<&'a AnimCurve>,
     /// From the first key to the last, within the take's own range.
     pub(super) span: RangeInclusive<f64>,
@@ -81,8 +81,8 @@ impl<'a> Curves<'a> {
     }
 
     /// The take's ends, and the keys in between of those curves that change.
-    pub(super) fn breaks(&self, curves: &[&AnimCurve]) -> Vec<f64> {
-        let keys = curves.iter().filter(|curve| changes(curve)).flat_map(|curve| &curve.keyframes);
+    pub(super) fn key_times(&self, curves: &[&AnimCurve]) -> Vec<f64> {
+        let keys = curves.iter().filter(|curve| is_animated(curve)).flat_map(|curve| &curve.keyframes);
         let mut times: Vec<f64> = keys.map(|key| key.time).filter(|time| self.span.contains(time)).collect();
         times.extend([*self.span.start(), *self.span.end()]);
         times.sort_by(f64::total_cmp);
@@ -101,8 +101,8 @@ fn curves_of(property: &AnimProp) -> impl Iterator<Item = &AnimCurve> {
         .filter(|curve| !curve.keyframes.is_empty())
 }
 
-/// By more than the noise that exporters leave in a still curve.
-pub(super) fn changes(curve: &AnimCurve) -> bool {
+/// Whether a curve changes by more than the noise that exporters leave in a constant one.
+pub(super) fn is_animated(curve: &AnimCurve) -> bool {
     let noise = 3e-7 * curve.max_value.abs().max(1.0);
     let slopes = curve.keyframes.iter().flat_map(|key| [key.left.dy, key.right.dy]);
     curve.max_value - curve.min_value > noise || slopes.map(f64::from).any(|rise| rise.abs() > noise)

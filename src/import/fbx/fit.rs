@@ -1,32 +1,32 @@
-//! Cubic keys that follow any function of time.
+//! Fits cubic keys to a function of time.
 //!
 //! An FBX node's transform comes from Euler curves, pivots and layers, which keys of a quaternion cannot
-//! hold as they are. So each stretch between two of the file's keys gets the cubic through four samples,
-//! and is halved until that is true to samples in between. A spin thereby keeps all its turns.
+//! hold as they are. So each segment between two of the file's keys gets the cubic through four samples,
+//! and is subdivided until the cubic matches samples in between. A spin thereby keeps all its turns.
 
 use crate::asset::Keys;
 use crate::error::Result;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-/// A stretch is halved at most this often, which is enough for a hundred turns between two keys.
-const MOST_HALVINGS: usize = 10;
-/// Where in a stretch the cubic is tested. No whole number of turns looks still at all three.
+/// A segment is halved at most this often, which is enough for a hundred turns between two keys.
+const MAX_SUBDIVISIONS: usize = 10;
+/// Where in a segment the cubic is tested. No whole number of turns aliases to a constant at all three.
 const PROBES: [f64; 3] = [0.127_322, 0.5, 0.872_677_9];
 
 pub(super) trait Signal<const N: usize> {
     fn at(&self, time: f64) -> [f64; N];
 
-    /// How far each component may be off, near this value.
+    /// The allowed error of each component, near this value.
     fn tolerance(&self, value: &[f64; N]) -> [f64; N];
 
-    /// Of the values that mean the same, the one nearest to `previous`.
-    fn continuing(&self, value: [f64; N], _previous: &[f64; N]) -> [f64; N] {
+    /// Of equivalent values, such as a quaternion and its negation, the one nearest to `previous`.
+    fn nearest_equivalent(&self, value: [f64; N], _previous: &[f64; N]) -> [f64; N] {
         value
     }
 
-    /// Is told of each stretch before it is sampled, and may refuse.
-    fn charge(&self) -> Result<()>;
+    /// Counts a segment against the limit on keys, before it is sampled.
+    fn count_keys(&self) -> Result<()>;
 }
 
 struct Key<const N: usize> {
@@ -42,17 +42,17 @@ pub(super) struct Spline<const N: usize> {
 }
 
 impl<const N: usize> Spline<N> {
-    /// `breaks` are the times at which the signal may bend or jump. They rise, and there is at least one.
-    pub(super) fn fit(signal: &impl Signal<N>, breaks: &[f64]) -> Result<Self> {
-        let first = Key { value: signal.at(breaks[0]), tangents: [[0.0; N]; 2] };
+    /// `key_times` are where the signal may have a corner or a step. They increase, and there is at least one.
+    pub(super) fn fit(signal: &impl Signal<N>, key_times: &[f64]) -> Result<Self> {
+        let first = Key { value: signal.at(key_times[0]), tangents: [[0.0; N]; 2] };
         let tolerance = signal.tolerance(&first.value);
-        let mut fitter = Fitter { signal, times: vec![breaks[0]], keys: vec![first] };
-        for &[start, end] in breaks.array_windows() {
-            fitter.jump_to(start, signal.at(start.next_up()));
-            fitter.follow(start, end, 0)?;
+        let mut fitter = Fitter { signal, times: vec![key_times[0]], keys: vec![first] };
+        for &[start, end] in key_times.array_windows() {
+            fitter.add_step(start, signal.at(start.next_up()));
+            fitter.fit_segment(start, end, 0)?;
         }
-        let end = breaks[breaks.len() - 1];
-        fitter.jump_to(end, signal.at(end));
+        let end = key_times[key_times.len() - 1];
+        fitter.add_step(end, signal.at(end));
         Ok(Self { times: fitter.times.into(), keys: fitter.keys, tolerance, is_linear: false })
     }
 
@@ -62,28 +62,28 @@ impl<const N: usize> Spline<N> {
         let intervals = (length * rate).round().max(1.0);
         let (mut times, mut keys, mut value) = (Vec::new(), Vec::new(), signal.at(start));
         for frame in 0..=intervals as u64 {
-            signal.charge()?;
+            signal.count_keys()?;
             let time = (start + length * frame as f64 / intervals).min(*span.end());
-            value = signal.continuing(signal.at(time), &value);
+            value = signal.nearest_equivalent(signal.at(time), &value);
             times.push(time);
             keys.push(Key { value, tangents: [[0.0; N]; 2] });
         }
         Ok(Self { times: times.into(), keys, tolerance: signal.tolerance(&value), is_linear: true })
     }
 
-    /// The keys of some of the components: a constant if they are one.
+    /// The keys of some of the components: a single key if they never change.
     pub(super) fn keys<T>(&self, part: Range<usize>, convert: impl Fn(&[f64]) -> T) -> Keys<T> {
         let first = &self.keys[0].value;
-        let is_still = |(pair, times): (&[Key<N>], &[f64])| {
+        let is_constant = |(pair, times): (&[Key<N>], &[f64])| {
             let (span, rates) = (times[1] - times[0], [&pair[0].tangents[1], &pair[1].tangents[0]]);
             part.clone().all(|at| {
-                let drift = (pair[1].value[at] - first[at]).abs()
+                let deviation = (pair[1].value[at] - first[at]).abs()
                     + (rates[0][at].abs() + rates[1][at].abs()) * span / 4.0;
-                drift <= self.tolerance[at]
+                deviation <= self.tolerance[at]
             })
         };
         let convert = |all: &[f64; N]| convert(&all[part.clone()]);
-        if self.keys.windows(2).zip(self.times.windows(2)).all(is_still) {
+        if self.keys.windows(2).zip(self.times.windows(2)).all(is_constant) {
             return Keys::constant(convert(first));
         }
         let values: Vec<T> = self.keys.iter().map(|key| convert(&key.value)).collect();
@@ -114,21 +114,21 @@ impl<S: Signal<N>, const N: usize> Fitter<'_, S, N> {
     }
 
     /// A second key at one time makes a step.
-    fn jump_to(&mut self, time: f64, value: [f64; N]) {
-        let value = self.signal.continuing(value, &self.last());
+    fn add_step(&mut self, time: f64, value: [f64; N]) {
+        let value = self.signal.nearest_equivalent(value, &self.last());
         if !self.is_close(&value, &self.last()) {
             self.times.push(time);
             self.keys.push(Key { value, tangents: [[0.0; N]; 2] });
         }
     }
 
-    /// Adds keys from the last, which is at `start`, to the value that the signal nears at `end`.
-    fn follow(&mut self, start: f64, end: f64, halvings: usize) -> Result<()> {
-        self.signal.charge()?;
+    /// Adds keys from the last, which is at `start`, to the signal's limit from the left at `end`.
+    fn fit_segment(&mut self, start: f64, end: f64, depth: usize) -> Result<()> {
+        self.signal.count_keys()?;
         let span = end - start;
         let mut samples = [self.last(); 4];
         for (at, time) in [(1, start + span / 3.0), (2, end - span / 3.0), (3, end.next_down())] {
-            samples[at] = self.signal.continuing(self.signal.at(time), &samples[at - 1]);
+            samples[at] = self.signal.nearest_equivalent(self.signal.at(time), &samples[at - 1]);
         }
         let mix = |weights: [f64; 4]| -> [f64; N] {
             std::array::from_fn(|at| (0..4).map(|sample| weights[sample] * samples[sample][at]).sum())
@@ -137,12 +137,12 @@ impl<S: Signal<N>, const N: usize> Fitter<'_, S, N> {
             // Lagrange's polynomials through 0, 1/3, 2/3 and 1.
             let [a, b, c, d] = [0.0, 1.0, 2.0, 3.0].map(|knot| 3.0 * t - knot);
             let cubic = mix([-b * c * d / 6.0, a * c * d / 2.0, -a * b * d / 2.0, a * b * c / 6.0]);
-            self.is_close(&self.signal.continuing(self.signal.at(start + span * t), &cubic), &cubic)
+            self.is_close(&self.signal.nearest_equivalent(self.signal.at(start + span * t), &cubic), &cubic)
         };
-        if halvings < MOST_HALVINGS && !PROBES.iter().all(fits) {
+        if depth < MAX_SUBDIVISIONS && !PROBES.iter().all(fits) {
             let middle = start + span / 2.0;
-            self.follow(start, middle, halvings + 1)?;
-            return self.follow(middle, end, halvings + 1);
+            self.fit_segment(start, middle, depth + 1)?;
+            return self.fit_segment(middle, end, depth + 1);
         }
         let slope = |weights: [f64; 4]| mix(weights).map(|change| change / span);
         let last = self.keys.len() - 1;

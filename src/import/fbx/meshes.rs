@@ -4,10 +4,10 @@ use super::{matrix, nodes, vector};
 use crate::asset::{
     BlendShapeKeys, Influences, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget, SkinningMethod,
 };
-use crate::import::graph::{Joints, Skin};
+use crate::import::scene_graph::{Joints, Skin};
 use glam::{Vec2, Vec3};
 
-/// The clusters that have a node of ours.
+/// The clusters that have a bone, with its node's index.
 fn clusters(deformer: &ufbx::SkinDeformer) -> impl Iterator<Item = (usize, &ufbx::SkinCluster)> {
     (&deformer.clusters)
         .into_iter()
@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
     let mut mesh = match deformer(source) {
         Some(deformer) => {
             let mut mesh = joints.skinned_mesh(&skins[deformer.element.typed_id as usize])?;
-            let (joint, to_joint) = joints.carrier(index, to_node);
+            let (joint, to_joint) = joints.attach_joint(index, to_node);
             let unweighted = MeshJoint { joint, inverse_bind: Some(to_joint * mesh.geometry_bind.inverse()) };
             bind(&mut mesh, deformer, source.vertices.len(), unweighted);
             mesh
@@ -85,19 +85,19 @@ pub(super) fn read<'a>(
     Some(mesh)
 }
 
-/// A point that no cluster holds goes with `unweighted`, which is the mesh's own node.
+/// A point without weights is bound to `unweighted`, which is the mesh's own node.
 fn bind(mesh: &mut MeshBuilder, deformer: &ufbx::SkinDeformer, point_count: usize, unweighted: MeshJoint) {
-    let (mut entries, mut is_held) = (Vec::new(), vec![false; point_count]);
+    let (mut entries, mut is_weighted) = (Vec::new(), vec![false; point_count]);
     for (joint, (_, cluster)) in (0..).zip(clusters(deformer)) {
         for (&point, &weight) in cluster.vertices.iter().zip(&cluster.weights) {
-            if let Some(is_held) = is_held.get_mut(point as usize).filter(|_| weight > 0.0) {
-                *is_held = true;
+            if let Some(is_weighted) = is_weighted.get_mut(point as usize).filter(|_| weight > 0.0) {
+                *is_weighted = true;
                 entries.push((point, joint, weight as f32));
             }
         }
     }
-    if is_held.contains(&false) {
-        let free = (0..).zip(is_held).filter(|(_, is_held)| !is_held);
+    if is_weighted.contains(&false) {
+        let free = (0..).zip(is_weighted).filter(|(_, is_weighted)| !is_weighted);
         entries.extend(free.map(|(point, _)| (point, mesh.joints.len() as u32, 1.0)));
         mesh.joints.push(unweighted);
     }

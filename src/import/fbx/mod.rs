@@ -7,9 +7,9 @@ mod nodes;
 mod takes;
 
 use super::format::decode_lines;
-use super::graph::{Joints, Roles, ShapeSlot, shape_names};
 use super::limits::{Budget, Limit};
-use super::scene::{Request, Scene, Wanted};
+use super::scene::{LoadTarget, Request, Scene};
+use super::scene_graph::{Joints, NodeUsage, ShapeSlot, shape_names};
 use super::unreadable;
 use crate::asset::conversion::frame;
 use crate::asset::{RigOptions, UpAxis};
@@ -34,15 +34,14 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
     let budget = &*request.files.budget;
     let scene = parse(&bytes, request.needs_meshes(), budget)?;
     drop(bytes);
-    for fault in scene.metadata.warnings.iter().filter(|fault| REPAIRS.contains(&fault.type_)).take(8) {
-        let message =
-            format!("'{}' has a fault that was worked round: {}", request.source, fault.description);
+    for repair in scene.metadata.warnings.iter().filter(|repair| REPAIRS.contains(&repair.type_)).take(8) {
+        let message = format!("'{}' has an error that was repaired: {}", request.source, repair.description);
         warn(Warning::new(WarningCode::FileRepaired, request.source.to_string(), message));
     }
     budget.check(Limit::Nodes, scene.nodes.len() - 1)?;
-    let surroundings = surroundings(&scene.settings)?;
-    let player = if let Wanted::ClipsFor(skeleton) = request.wanted { skeleton } else { None };
-    let nodes = Nodes::new(&scene, player, warn)?;
+    let rig_options = rig_options(&scene.settings)?;
+    let target_skeleton = if let LoadTarget::ClipsFor(skeleton) = request.target { skeleton } else { None };
+    let nodes = Nodes::new(&scene, target_skeleton, warn)?;
     let hierarchy = &nodes.hierarchy;
     let own_nodes = || {
         hierarchy.order.iter().filter(|&&node| !nodes.is_helper(node)).map(|&node| (node, nodes.source(node)))
@@ -50,12 +49,12 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
 
     let none = || vec![false; nodes.len()];
     let skins = scene.skin_deformers.iter().map(|deformer| meshes::skin(deformer)).collect();
-    let mut roles = Roles { skins, is_prop: none(), is_bone: none(), has_keys: none(), moves: none() };
+    let mut usage = NodeUsage { skins, is_prop: none(), is_bone: none(), has_keys: none(), moves: none() };
     let (mut slots, mut channels, mut slot_of) = (Vec::new(), Vec::new(), HashMap::new());
     for (node, source) in own_nodes() {
-        roles.is_bone[node] = source.bone.is_some();
+        usage.is_bone[node] = source.bone.is_some();
         if let Some(deformer) = source.mesh.as_deref().and_then(meshes::deformer) {
-            let skin = &mut roles.skins[deformer.element.typed_id as usize];
+            let skin = &mut usage.skins[deformer.element.typed_id as usize];
             skin.mesh.get_or_insert_with(|| hierarchy.nodes[node].name.clone());
         }
         for channel in source.mesh.as_deref().into_iter().flat_map(meshes::channels) {
@@ -68,10 +67,10 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
         }
     }
     for &node in hierarchy.order.iter().rev() {
-        roles.is_prop[node] |=
+        usage.is_prop[node] |=
             nodes.source(node).mesh.as_deref().is_some_and(|mesh| meshes::deformer(mesh).is_none());
         if let Some(parent) = hierarchy.nodes[node].parent {
-            roles.is_prop[parent] |= roles.is_prop[node];
+            usage.is_prop[parent] |= usage.is_prop[node];
         }
     }
     let readers = scene
@@ -79,23 +78,23 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
         .iter()
         .filter_map(|stack| TakeReader::new(&scene, stack, &nodes, request).transpose());
     let readers: Vec<_> = readers.collect::<Result<_>>()?;
-    readers.iter().for_each(|reader| reader.mark(&mut roles));
-    let joints = Joints::choose(hierarchy, &roles, request)?;
+    readers.iter().for_each(|reader| reader.mark(&mut usage));
+    let joints = Joints::choose(hierarchy, &usage, request)?;
     let takes =
         readers.iter().enumerate().map(|(index, reader)| reader.read(index, &joints.nodes, &channels));
     let takes: Vec<_> = takes.collect::<Result<_>>()?;
     let names = shape_names(&slots, &takes, hierarchy);
-    let clips = joints.clips(takes, &names, &surroundings, request)?;
-    if let Wanted::ClipsFor(_) = request.wanted {
+    let clips = joints.clips(takes, &names, &rig_options, request)?;
+    if let LoadTarget::ClipsFor(_) = request.target {
         return Ok(Scene { rig: None, clips, bound_clip: None });
     }
 
-    let mut rig = joints.rig(surroundings, !slots.is_empty(), request.options, warn)?;
+    let mut rig = joints.rig(rig_options, !slots.is_empty(), request.options, warn)?;
     let name_of = |channel: &ufbx::BlendChannel| &*names[slot_of[&channel.element.typed_id]];
     for (node, source) in own_nodes().filter(|_| request.needs_meshes()) {
-        if let Some(mut mesh) = meshes::read(source, &joints, &roles.skins, name_of) {
+        if let Some(mut mesh) = meshes::read(source, &joints, &usage.skins, name_of) {
             mesh.name.clone_from(&hierarchy.nodes[node].name);
-            request.spend_on_mesh(&mesh)?;
+            request.count_mesh_bytes(&mesh)?;
             rig.meshes.push(mesh);
         }
     }
@@ -151,7 +150,7 @@ fn ends_inside_a_block(text: &str) -> bool {
 }
 
 /// Axes other than plain Y-up or Z-up ones go into the node transform.
-fn surroundings(settings: &ufbx::SceneSettings) -> Result<RigOptions> {
+fn rig_options(settings: &ufbx::SceneSettings) -> Result<RigOptions> {
     let metres_per_unit = settings.unit_meters;
     if !(metres_per_unit.is_normal() && metres_per_unit > 0.0) {
         return Err(unreadable(format_args!("its unit is {metres_per_unit} m, but must be positive")));

@@ -1,12 +1,12 @@
-//! FBX's nodes as a plain hierarchy, in which a child simply takes on its parent's transform.
+//! FBX's nodes as a plain hierarchy, in which a child simply inherits its parent's transform.
 //!
-//! A node may instead ignore its parent's scale, or apply it along its own axes. Its own scale can make up for
-//! that if the parent's is the same on all axes. Otherwise it gets a node above it that undoes the scale.
+//! A node may instead ignore its parent's scale, or apply it along its own axes. Its own scale can compensate
+//! if the parent's is uniform. Otherwise it gets a helper node above it that cancels the scale.
 
 use super::{curves, quaternion, vector};
 use crate::asset::Skeleton;
 use crate::error::Result;
-use crate::import::graph::{Hierarchy, Node};
+use crate::import::scene_graph::{Hierarchy, Node};
 use crate::math::Transform;
 use crate::warning::{Warning, WarningCode};
 use glam::{DMat4, DQuat, DVec3};
@@ -62,7 +62,7 @@ impl<'a> Nodes<'a> {
         rig: Option<&Skeleton>,
         warn: &mut dyn FnMut(Warning),
     ) -> Result<Self> {
-        let is_uneven = uneven_scales(scene);
+        let is_non_uniform = non_uniform_scales(scene);
         let rig_names: Option<HashSet<&str>> =
             rig.map(|rig| (0..rig.joint_count()).filter_map(|joint| rig.joint_name(joint)).collect());
         let (mut nodes, mut helpers) = (Vec::new(), Vec::new());
@@ -70,7 +70,7 @@ impl<'a> Nodes<'a> {
             let (name, mut parent) = (node.element.name.to_string(), node.parent.as_deref().and_then(index));
             let helper_name = format!("{name}{HELPER_SUFFIX}");
             let is_needed = node.inherit_mode != InheritMode::Normal
-                && parent.is_some_and(|parent| is_uneven[parent + 1]);
+                && parent.is_some_and(|parent| is_non_uniform[parent + 1]);
             let has_helper = rig_names.as_ref().map_or(is_needed, |names| names.contains(&*helper_name));
             if has_helper {
                 helpers.push((node, Part::Helper, helper_name, parent));
@@ -108,53 +108,62 @@ impl<'a> Nodes<'a> {
         self.parts[node].1 == Part::Helper
     }
 
-    /// A node's transform, from its source's own and from the scale that each ancestor hands down.
-    pub(super) fn local(&self, node: usize, own: Local, handed_down: impl Fn(&ufbx::Node) -> DVec3) -> Local {
-        local(self.parts[node].0, self.parts[node].1, own, handed_down)
+    /// A node's transform, from its source's own and from the scale inherited from each ancestor.
+    pub(super) fn local(
+        &self,
+        node: usize,
+        own: Local,
+        inherited_scale: impl Fn(&ufbx::Node) -> DVec3,
+    ) -> Local {
+        local(self.parts[node].0, self.parts[node].1, own, inherited_scale)
     }
 }
 
-fn local(node: &ufbx::Node, part: Part, own: Local, handed_down: impl Fn(&ufbx::Node) -> DVec3) -> Local {
-    let (mut unwanted, mut wanted) = (DVec3::ONE, DVec3::ONE);
+fn local(node: &ufbx::Node, part: Part, own: Local, inherited_scale: impl Fn(&ufbx::Node) -> DVec3) -> Local {
+    let (mut parent_scale, mut wanted) = (DVec3::ONE, DVec3::ONE);
     if node.inherit_mode != InheritMode::Normal {
-        let scale_of = |above: Option<&ufbx::Node>| above.map_or(DVec3::ONE, &handed_down);
-        (unwanted, wanted) = (scale_of(node.parent.as_deref()), scale_of(node.inherit_scale_node.as_deref()));
+        let scale_of = |above: Option<&ufbx::Node>| above.map_or(DVec3::ONE, &inherited_scale);
+        (parent_scale, wanted) =
+            (scale_of(node.parent.as_deref()), scale_of(node.inherit_scale_node.as_deref()));
     }
     // A scale of zero cannot be undone.
-    let undone =
-        |scale: DVec3| DVec3::select(unwanted.abs().cmpgt(DVec3::splat(1e-12)), scale / unwanted, DVec3::ONE);
+    let compensated = |scale: DVec3| {
+        DVec3::select(parent_scale.abs().cmpgt(DVec3::splat(1e-12)), scale / parent_scale, DVec3::ONE)
+    };
     match part {
-        Part::Helper => Local { rotation: DQuat::IDENTITY, scale: undone(DVec3::ONE), ..own },
+        Part::Helper => Local { rotation: DQuat::IDENTITY, scale: compensated(DVec3::ONE), ..own },
         Part::BelowHelper => Local { translation: DVec3::ZERO, scale: own.scale * wanted, ..own },
         Part::Whole => {
-            // Undoing a mirror on the other side of a turn mirrors the turn.
-            let signs = unwanted.signum();
+            // Moving a negative scale across a rotation mirrors the rotation.
+            let signs = parent_scale.signum();
             let axis = own.rotation.xyz() * signs * signs.element_product();
             let rotation = DQuat::from_vec4(axis.extend(own.rotation.w));
-            Local { rotation, scale: own.scale * undone(wanted), ..own }
+            Local { rotation, scale: own.scale * compensated(wanted), ..own }
         }
     }
 }
 
-/// For each of FBX's nodes, whether the scale that it hands down ever differs in size between axes.
-fn uneven_scales(scene: &ufbx::Scene) -> Vec<bool> {
-    let is_uneven = |scale: DVec3| scale.abs().min_element() < scale.abs().max_element() * (1.0 - 3e-5);
-    let mut uneven: Vec<bool> =
-        scene.nodes.iter().map(|node| is_uneven(vector(node.local_transform.scale))).collect();
+/// For each of FBX's nodes, whether the scale that its children inherit is ever non-uniform.
+fn non_uniform_scales(scene: &ufbx::Scene) -> Vec<bool> {
+    let is_non_uniform = |scale: DVec3| scale.abs().min_element() < scale.abs().max_element() * (1.0 - 3e-5);
+    let mut non_uniform: Vec<bool> =
+        scene.nodes.iter().map(|node| is_non_uniform(vector(node.local_transform.scale))).collect();
     let properties = scene.anim_layers.iter().flat_map(|layer| &layer.anim_props);
     for property in properties.filter(|property| curves::is_scale(property)) {
         let value = &*property.anim_value;
         let mut keys = value.curves.iter().flatten().flat_map(|curve| &curve.keyframes);
-        uneven[property.element.typed_id as usize] |= is_uneven(vector(value.default_value))
+        non_uniform[property.element.typed_id as usize] |= is_non_uniform(vector(value.default_value))
             && value.curves.iter().all(Option::is_none)
-            || keys.any(|key| is_uneven(vector(ufbx::evaluate_anim_value_vec3(value, key.time))));
+            || keys.any(|key| is_non_uniform(vector(ufbx::evaluate_anim_value_vec3(value, key.time))));
     }
     // ufbx lists parents first.
     for (index, node) in
         scene.nodes.iter().enumerate().filter(|(_, node)| node.inherit_mode != InheritMode::Normal)
     {
-        uneven[index] |=
-            node.inherit_scale_node.as_ref().is_some_and(|above| uneven[above.element.typed_id as usize]);
+        non_uniform[index] |= node
+            .inherit_scale_node
+            .as_ref()
+            .is_some_and(|above| non_uniform[above.element.typed_id as usize]);
     }
-    uneven
+    non_uniform
 }

@@ -1,4 +1,4 @@
-//! Numbers from buffers. The gltf crate's own readers trust the file's offsets and types.
+//! Reads accessors with bounds checks. The gltf crate's own readers trust the file's offsets and types.
 
 use super::document::{Document, item};
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 pub(super) struct Accessors<'a> {
     document: &'a Document,
     request: &'a Request<'a>,
-    own_buffer: Option<&'a [u8]>,
+    binary_chunk: Option<&'a [u8]>,
     /// Each is read when it is first needed.
     buffers: Vec<OnceCell<Result<Vec<u8>>>>,
 }
@@ -32,20 +32,20 @@ struct Layout {
 impl<'a> Accessors<'a> {
     pub(super) fn new(
         document: &'a Document,
-        own_buffer: Option<&'a [u8]>,
+        binary_chunk: Option<&'a [u8]>,
         request: &'a Request<'a>,
     ) -> Self {
-        Self { document, request, own_buffer, buffers: vec![OnceCell::new(); document.buffers.len()] }
+        Self { document, request, binary_chunk, buffers: vec![OnceCell::new(); document.buffers.len()] }
     }
 
-    /// Elements of `N` components. Integers count as fractions if the accessor says so.
+    /// Elements of `N` components. Integers are normalized if the accessor says so.
     pub(super) fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
         let is_normalized = item(&self.document.accessors, index.value(), "accessor")?.normalized;
         self.read(index, is_normalized, |value| value as f32)
     }
 
-    /// As [`Self::floats`], where integers can only be fractions.
-    pub(super) fn fractions<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
+    /// As [`Self::floats`], but integers are always normalized.
+    pub(super) fn normalized<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
         self.read(index, true, |value| value as f32)
     }
 
@@ -114,7 +114,7 @@ impl<'a> Accessors<'a> {
 
     fn buffer(&self, index: usize) -> Result<&[u8]> {
         let Some(uri) = &item(&self.document.buffers, index, "buffer")?.uri else {
-            let own = self.own_buffer.filter(|_| index == 0);
+            let own = self.binary_chunk.filter(|_| index == 0);
             return own.ok_or_else(|| unreadable(format_args!("buffer {index} has no data")));
         };
         self.buffers[index].get_or_init(|| self.fetch(uri)).as_deref().map_err(Clone::clone)

@@ -4,8 +4,8 @@ use super::accessors::Accessors;
 use super::document::{Animation, Document, item};
 use crate::asset::{Interpolation, Keys};
 use crate::error::{Error, Result};
-use crate::import::graph::{Hierarchy, Roles, Take};
 use crate::import::limits::{Budget, Limit};
+use crate::import::scene_graph::{Hierarchy, NodeClip, NodeUsage};
 use crate::import::unreadable;
 use glam::{Quat, Vec3, Vec4};
 use gltf::animation::Interpolation as Kind;
@@ -24,11 +24,11 @@ pub(super) struct AnimationReader<'a> {
 }
 
 impl AnimationReader<'_> {
-    /// Marks in `roles` the nodes that have keys, and those that move.
-    pub(super) fn read(&self, document: &Document, roles: &mut Roles) -> Result<Vec<Take>> {
+    /// Marks in `usage` the nodes that have keys, and those that move.
+    pub(super) fn read(&self, document: &Document, usage: &mut NodeUsage) -> Result<Vec<NodeClip>> {
         let read = |(index, animation): (usize, &Animation)| {
-            let mut take = Take::new(animation.name.as_deref().unwrap_or_default(), index);
-            match self.fill(&mut take, animation, roles) {
+            let mut take = NodeClip::new(animation.name.as_deref().unwrap_or_default(), index);
+            match self.fill(&mut take, animation, usage) {
                 Err(Error::MalformedClip { reason, .. }) => {
                     Err(Error::MalformedClip { clip: take.name, reason })
                 }
@@ -38,7 +38,7 @@ impl AnimationReader<'_> {
         document.animations.iter().enumerate().map(read).collect()
     }
 
-    fn fill(&self, take: &mut Take, animation: &Animation, roles: &mut Roles) -> Result<()> {
+    fn fill(&self, take: &mut NodeClip, animation: &Animation, usage: &mut NodeUsage) -> Result<()> {
         let mut shared_times = HashMap::<usize, Arc<[f64]>>::new();
         for channel in &animation.channels {
             let Some((node, path)) = channel.target.resolved() else { continue };
@@ -63,7 +63,7 @@ impl AnimationReader<'_> {
             take.times.extend([times[0], times[times.len() - 1]].into_iter().filter(|time| time.is_finite()));
             let slots = self.slots[node].clone();
             self.budget.spend(Limit::Keys, times.len() * if path == "weights" { slots.len() } else { 1 })?;
-            let sampled = Sampled { times, kind, what: format!("the {path} of node {node}") };
+            let source = Sampler { times, kind, what: format!("the {path} of node {node}") };
             let moves = match path {
                 "translation" | "scale" => {
                     let (tracks, rest) = match path {
@@ -71,7 +71,7 @@ impl AnimationReader<'_> {
                         _ => (&mut take.translations, rest.translation),
                     };
                     let keys =
-                        sampled.keys(&self.accessors.floats(sampler.output)?, 0, 1)?.map(Vec3::from_array);
+                        source.keys(&self.accessors.floats(sampler.output)?, 0, 1)?.map(Vec3::from_array);
                     let margin = 1e-5 * (1.0 + rest.abs().max_element());
                     let moves =
                         keys.is_animated(|value| value.abs_diff_eq(rest, margin), |rate| *rate == Vec3::ZERO);
@@ -80,7 +80,7 @@ impl AnimationReader<'_> {
                 }
                 "rotation" => {
                     let keys =
-                        sampled.keys(&self.accessors.fractions(sampler.output)?, 0, 1)?.map(Quat::from_array);
+                        source.keys(&self.accessors.normalized(sampler.output)?, 0, 1)?.map(Quat::from_array);
                     let is_rest =
                         |value: &Quat| [*value, -*value].iter().any(|q| q.abs_diff_eq(rest.rotation, 1e-5));
                     let moves = keys.is_animated(is_rest, |&rate| Vec4::from(rate) == Vec4::ZERO);
@@ -88,29 +88,29 @@ impl AnimationReader<'_> {
                     moves
                 }
                 "weights" => {
-                    let values = self.accessors.fractions(sampler.output)?;
+                    let values = self.accessors.normalized(sampler.output)?;
                     for slot in slots.clone() {
-                        let keys = sampled.keys(&values, slot - slots.start, slots.len())?;
+                        let keys = source.keys(&values, slot - slots.start, slots.len())?;
                         take.weights.insert(slot, keys.map(|[weight]| weight));
                     }
                     continue;
                 }
                 _ => continue,
             };
-            roles.has_keys[node] = true;
-            roles.moves[node] |= moves;
+            usage.has_keys[node] = true;
+            usage.moves[node] |= moves;
         }
         Ok(())
     }
 }
 
-struct Sampled {
+struct Sampler {
     times: Arc<[f64]>,
     kind: Kind,
     what: String,
 }
 
-impl Sampled {
+impl Sampler {
     /// One of `columns` interleaved channels. A cubic key is a row of tangents in, of values, and of tangents out.
     fn keys<T: Copy>(&self, output: &[T], column: usize, columns: usize) -> Result<Keys<T>> {
         let (times, rows_per_key) = (self.times.clone(), if self.kind == Kind::CubicSpline { 3 } else { 1 });

@@ -1,4 +1,4 @@
-//! The parts of a glTF document that a rig needs. Faults in the rest, such as materials, do no harm.
+//! The parts of a glTF document that a rig needs. The rest, such as materials, is not validated.
 
 use crate::error::{Error, Result};
 use crate::import::format::decode_text;
@@ -61,10 +61,10 @@ impl Target {
     }
 }
 
-/// What must be read first, since it says whether the rest can be.
+/// Parsed first, since the version and required extensions decide whether the rest is supported.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Preamble {
+struct Header {
     asset: Option<Asset>,
     #[serde(default)]
     extensions_required: Vec<String>,
@@ -75,8 +75,8 @@ struct Asset {
     version: String,
 }
 
-/// The starts of the names of extensions that we read, or that concern only how a scene is drawn.
-const HARMLESS_EXTENSIONS: [&str; 10] = [
+/// Prefixes of the names of extensions that we read, or that concern only how a scene is drawn.
+const ACCEPTED_EXTENSIONS: [&str; 10] = [
     "KHR_animation_pointer",
     "KHR_mesh_quantization",
     "KHR_materials_",
@@ -89,9 +89,9 @@ const HARMLESS_EXTENSIONS: [&str; 10] = [
     "MSFT_texture_",
 ];
 
-/// The document, and a GLB's own buffer.
+/// The document, and a GLB's binary chunk.
 pub(super) fn parse(bytes: &[u8], needs_meshes: bool) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
-    let (json, own_buffer) = match bytes.starts_with(b"glTF") {
+    let (json, binary_chunk) = match bytes.starts_with(b"glTF") {
         true => gltf::Glb::from_slice(bytes).map(|glb| (glb.json, glb.bin)).map_err(|cause| match cause {
             gltf::Error::Binary(gltf::binary::Error::Version(version)) => other_version(&version.to_string()),
             _ => unreadable(format_args!("it is a GLB file that is damaged or cut short: {cause}")),
@@ -101,22 +101,22 @@ pub(super) fn parse(bytes: &[u8], needs_meshes: bool) -> Result<(Document, Optio
     let text = decode_text(&json);
     let text = text.trim_end_matches('\0');
     let malformed = |cause| unreadable(format_args!("its JSON is not valid glTF: {cause}"));
-    let Preamble { asset, extensions_required } = serde_json::from_str(text).map_err(malformed)?;
+    let Header { asset, extensions_required } = serde_json::from_str(text).map_err(malformed)?;
     let Asset { version } =
         asset.ok_or_else(|| unreadable("it is JSON, but not glTF: it has no \"asset\""))?;
     if version.split('.').next() != Some("2") {
         return Err(other_version(&version));
     }
-    let is_lacking = |name: &&String| {
-        let is_idle = !needs_meshes && *name == "KHR_draco_mesh_compression";
-        !is_idle && !HARMLESS_EXTENSIONS.iter().any(|start| name.starts_with(start))
+    let is_unsupported = |name: &&String| {
+        let is_unused = !needs_meshes && *name == "KHR_draco_mesh_compression";
+        !is_unused && !ACCEPTED_EXTENSIONS.iter().any(|start| name.starts_with(start))
     };
-    if let Some(name) = extensions_required.iter().find(is_lacking) {
+    if let Some(name) = extensions_required.iter().find(is_unsupported) {
         return Err(Error::Unsupported(format!(
             "it requires the glTF extension {name}, which Lissom lacks: export it without"
         )));
     }
-    Ok((serde_json::from_str(text).map_err(malformed)?, own_buffer))
+    Ok((serde_json::from_str(text).map_err(malformed)?, binary_chunk))
 }
 
 fn other_version(version: &str) -> Error {

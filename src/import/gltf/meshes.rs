@@ -66,7 +66,7 @@ fn vectors(data: &Accessors, index: Index<Accessor>) -> Result<Vec<Vec3>> {
     Ok(data.floats(index)?.into_iter().map(Vec3::from_array).collect())
 }
 
-/// Points and lines have none.
+/// The corners of a primitive's triangles. Points and lines have none.
 fn triangles(indices: Vec<u32>, mode: Checked<Mode>) -> Vec<u32> {
     let windows = indices.array_windows();
     match mode {
@@ -85,7 +85,7 @@ fn influences(
     sets: impl Iterator<Item = (Index<Accessor>, Index<Accessor>)>,
     points: usize,
 ) -> Result<Influences> {
-    let read = |(joints, weights)| Ok((data.integers::<4>(joints)?, data.fractions::<4>(weights)?));
+    let read = |(joints, weights)| Ok((data.integers::<4>(joints)?, data.normalized::<4>(weights)?));
     let sets: Vec<_> = sets.map(read).collect::<Result<_>>()?;
     if sets.is_empty()
         || sets.iter().any(|(joints, weights)| joints.len() != points || weights.len() != points)

@@ -5,9 +5,9 @@ mod animations;
 mod document;
 mod meshes;
 
-use super::graph::{Hierarchy, Joints, Node, Roles, ShapeSlot, Skin, shape_names};
 use super::limits::{Budget, Limit};
-use super::scene::{Request, Scene, Wanted, decompose, skipped_mesh};
+use super::scene::{LoadTarget, Request, Scene, decompose, skipped_mesh};
+use super::scene_graph::{Hierarchy, Joints, Node, NodeUsage, ShapeSlot, Skin, shape_names};
 use super::unreadable;
 use crate::asset::{BlendShapeKeys, MeshBuilder, RigOptions};
 use crate::error::Result;
@@ -22,34 +22,34 @@ use std::ops::Range;
 
 pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
     let budget = &*request.files.budget;
-    let (document, own_buffer) = document::parse(&bytes, request.needs_meshes())?;
+    let (document, binary_chunk) = document::parse(&bytes, request.needs_meshes())?;
     budget.check(Limit::Nodes, document.nodes.len())?;
-    let accessors = Accessors::new(&document, own_buffer.as_deref(), request);
+    let accessors = Accessors::new(&document, binary_chunk.as_deref(), request);
     let hierarchy = Hierarchy::new(nodes(&document)?)?;
     let (slots, node_slots) = shape_slots(&document, budget)?;
     let none = || vec![false; document.nodes.len()];
     let skins = skins(&document, &accessors, &hierarchy)?;
     let is_prop = document.nodes.iter().map(|node| node.camera.is_none() && node.skin.is_none()).collect();
-    let mut roles = Roles { skins, is_prop, is_bone: none(), has_keys: none(), moves: none() };
+    let mut usage = NodeUsage { skins, is_prop, is_bone: none(), has_keys: none(), moves: none() };
     let reader = AnimationReader { accessors: &accessors, hierarchy: &hierarchy, slots: &node_slots, budget };
-    let takes = reader.read(&document, &mut roles)?;
-    let joints = Joints::choose(&hierarchy, &roles, request)?;
+    let takes = reader.read(&document, &mut usage)?;
+    let joints = Joints::choose(&hierarchy, &usage, request)?;
     let names = shape_names(&slots, &takes, &hierarchy);
     // glTF is always in Y-up metres.
-    let surroundings = RigOptions::default();
-    let clips = joints.clips(takes, &names, &surroundings, request)?;
-    if let Wanted::ClipsFor(_) = request.wanted {
+    let rig_options = RigOptions::default();
+    let clips = joints.clips(takes, &names, &rig_options, request)?;
+    if let LoadTarget::ClipsFor(_) = request.target {
         return Ok(Scene { rig: None, clips, bound_clip: None });
     }
 
-    let mut rig = joints.rig(surroundings, !slots.is_empty(), request.options, warn)?;
+    let mut rig = joints.rig(rig_options, !slots.is_empty(), request.options, warn)?;
     for &index in hierarchy.order.iter().filter(|_| request.needs_meshes()) {
         let (node, own_slots) = (&document.nodes[index], node_slots[index].clone());
         let Some(mesh) = node.mesh.filter(|mesh| !document.meshes[mesh.value()].primitives.is_empty()) else {
             continue;
         };
         let placed = match node.skin {
-            Some(skin) => joints.skinned_mesh(&roles.skins[skin.value()]),
+            Some(skin) => joints.skinned_mesh(&usage.skins[skin.value()]),
             None => joints.rigid_mesh(index, DMat4::IDENTITY, !own_slots.is_empty()),
         };
         let Some(mut placed) = placed else { continue };
@@ -63,7 +63,7 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
         for (number, primitive) in primitives.iter().enumerate() {
             let name = if primitives.len() == 1 { name.clone() } else { format!("{name}_{number}") };
             let mut mesh = MeshBuilder { name, ..placed.clone() };
-            request.spend_on_mesh(&mesh)?;
+            request.count_mesh_bytes(&mesh)?;
             match meshes::fill(&mut mesh, primitive, node.skin.is_some(), &accessors) {
                 Ok(()) => rig.meshes.push(mesh),
                 Err(cause) => warn(skipped_mesh(&mesh.name, &cause)),
@@ -75,10 +75,10 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
 
 fn nodes(document: &Document) -> Result<Vec<Node>> {
     let node = |node: &json::Node| {
-        let turn = node.rotation.and_then(|rotation| quat::unit(Quat::from_array(rotation.0)));
+        let rotation = node.rotation.and_then(|rotation| quat::unit(Quat::from_array(rotation.0)));
         let rest = Transform {
             translation: node.translation.map_or(Vec3::ZERO, Vec3::from_array),
-            rotation: turn.unwrap_or_default(),
+            rotation: rotation.unwrap_or_default(),
             scale: node.scale.map_or(Vec3::ONE, Vec3::from_array),
         };
         let matrix = node.matrix.map(|matrix| Mat4::from_cols_array(&matrix).as_dmat4());

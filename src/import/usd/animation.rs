@@ -1,6 +1,6 @@
 //! Turns a SkelAnimation into a clip.
 
-use super::attribute::Timed;
+use super::attribute::TimeVarying;
 use super::stage::Stage;
 use super::value::{Numbers, Shape};
 use crate::asset::{Clip, ClipBuilder, Keys, Skeleton};
@@ -26,19 +26,19 @@ pub(super) struct Animation<'a> {
     joints: Vec<String>,
     blend_shapes: Vec<String>,
     /// In the order of [`ATTRIBUTES`].
-    values: Vec<Timed>,
+    values: Vec<TimeVarying>,
 }
 
 impl<'a> Animation<'a> {
     pub(super) fn read(stage: &'a Stage, path: &Path) -> Result<Self> {
         let prim = stage.prim(path)?;
-        let values = ATTRIBUTES.iter().map(|(name, _)| prim.timed(name)).collect::<Result<_>>()?;
+        let values = ATTRIBUTES.iter().map(|(name, _)| prim.time_varying(name)).collect::<Result<_>>()?;
         let (joints, blend_shapes) = (prim.names("joints")?, prim.names("blendShapes")?);
         Ok(Self { stage, path: path.clone(), joints, blend_shapes, values })
     }
 
     fn time_codes(&self) -> impl Iterator<Item = f64> {
-        self.values.iter().flat_map(Timed::samples).map(|sample| sample.0)
+        self.values.iter().flat_map(TimeVarying::samples).map(|sample| sample.0)
     }
 
     /// The time code of the clip's time 0.
@@ -46,7 +46,7 @@ impl<'a> Animation<'a> {
         self.time_codes().reduce(f64::min).unwrap_or(0.0)
     }
 
-    /// `skeleton` gives the rest pose for stretches in which the values are blocked.
+    /// `skeleton` gives the rest pose for intervals in which the values are blocked.
     pub(super) fn into_clip(self, skeleton: Option<&Skeleton>, options: &LoadOptions) -> Result<Clip> {
         let (first_key, rate) = (self.first_key(), self.stage.time_codes_per_second()?);
         let seconds = |code: f64| (code - first_key) / rate;
@@ -55,9 +55,9 @@ impl<'a> Animation<'a> {
             .values
             .iter()
             .zip(columns)
-            .map(|(timed, count)| timed.samples().len().max(1).saturating_mul(count));
+            .map(|(time_varying, count)| time_varying.samples().len().max(1).saturating_mul(count));
         self.stage.budget.spend(Limit::Keys, keys.fold(0, usize::saturating_add))?;
-        // Binding the clip takes room for every joint of the rig.
+        // Binding the clip allocates for every joint of the rig.
         let paths: usize = self.joints.iter().map(String::len).sum();
         self.stage
             .budget
@@ -87,8 +87,10 @@ impl<'a> Animation<'a> {
         if skeleton.is_none()
             && [translations, rotations, scales].iter().any(|table| table.rows.contains(&None))
         {
-            let message =
-                format!("clip '{}' is blocked at times, when it holds still instead of resting", self.path);
+            let message = format!(
+                "clip '{}' has blocked time samples, which hold the previous value instead of the rest pose",
+                self.path
+            );
             self.stage.warn(WarningCode::ClipNotExact, &self.path, message);
         }
         let weights = table(3, &self.blend_shapes)?;
@@ -123,7 +125,7 @@ impl<'a> Animation<'a> {
             })
         };
         let (mut times, mut rows) = (Vec::new(), Vec::new());
-        if let Timed::Constant(value) = &self.values[attribute] {
+        if let TimeVarying::Constant(value) = &self.values[attribute] {
             rows.push(row(value, None)?);
         }
         for (code, value) in self.values[attribute].samples() {

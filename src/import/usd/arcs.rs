@@ -1,6 +1,6 @@
-//! Looks at a layer's composition arcs before openusd follows them.
+//! Checks a layer's composition arcs before openusd follows them.
 //!
-//! Arcs that part and meet again double the work at each step, and so do variables that name each other. A
+//! Arcs that branch and rejoin double the work at each step, and so do variables that name each other. A
 //! few lines can thus ask for more time or memory than there is, and openusd cannot be stopped midway.
 
 use super::attribute::field;
@@ -76,13 +76,13 @@ fn check_expressions<'a>(
         budget.check(Limit::Nesting, expression.matches(['(', '[']).count())?;
     }
     budget.check(Limit::Nesting, derived().count())?;
-    // No variable can stand for more than this many others.
+    // An upper bound on the substitutions that one variable expands to.
     let uses = derived().map(|expression| expression.matches("${").count().max(1));
     budget.check(Limit::Arcs, uses.fold(1, usize::saturating_mul) / 64)
 }
 
 fn check_inner_arcs(prim: &Path, inner: &HashMap<Path, Vec<Path>>, budget: &Budget) -> Result<()> {
-    let targets = |site: &Path, way: &[Path]| {
+    let targets = |site: &Path, stack: &[Path]| {
         // An ancestor's arc leads to the prim of the same name below its target.
         let of_ancestor = |above: Path| {
             inner
@@ -91,26 +91,26 @@ fn check_inner_arcs(prim: &Path, inner: &HashMap<Path, Vec<Path>>, budget: &Budg
                 .flatten()
                 .filter_map(move |target| site.replace_prefix(&above, target))
         };
-        let is_cycle = |target: &Path| way.iter().any(|earlier| earlier.is_nested_with(target));
+        let is_cycle = |target: &Path| stack.iter().any(|earlier| earlier.is_nested_with(target));
         let all =
             site.ancestors_below_root().take(budget.left(Limit::Nesting) as usize).flat_map(of_ancestor);
         all.filter(|target| !is_cycle(target)).collect()
     };
-    count_ways(prim.clone(), targets, |count| budget.check(Limit::Arcs, count))
+    count_paths(prim.clone(), targets, |count| budget.check(Limit::Arcs, count))
 }
 
-/// Walks every way through a graph, and lets `check` stop that by the number of steps. `next` is given a node
-/// and the way to it, which ends with the node.
-pub(super) fn count_ways<T>(
+/// Walks every path through a graph, and lets `check` limit the number of steps. `next` is given a node
+/// and the path to it, which ends with the node.
+pub(super) fn count_paths<T>(
     start: T,
     mut next: impl FnMut(&T, &[T]) -> Vec<T>,
     check: impl Fn(usize) -> Result<()>,
 ) -> Result<()> {
-    let (mut pending, mut way, mut steps) = (vec![(start, 0)], Vec::new(), 0);
+    let (mut pending, mut stack, mut steps) = (vec![(start, 0)], Vec::new(), 0);
     while let Some((node, depth)) = pending.pop() {
-        way.truncate(depth);
-        way.push(node);
-        let onward = next(&way[depth], &way);
+        stack.truncate(depth);
+        stack.push(node);
+        let onward = next(&stack[depth], &stack);
         steps += onward.len();
         check(steps)?;
         pending.extend(onward.into_iter().map(|node| (node, depth + 1)));

@@ -31,14 +31,14 @@ pub(super) struct Prim<'a> {
 }
 
 /// An attribute's value over time.
-pub(super) enum Timed {
+pub(super) enum TimeVarying {
     /// `None` if it has no value or is blocked.
     Constant(Option<Numbers>),
     /// In the stage's time codes. There is at least one.
     Sampled(Samples),
 }
 
-impl Timed {
+impl TimeVarying {
     pub(super) fn at(&self, time: f64) -> Option<Numbers> {
         match self {
             Self::Constant(value) => value.clone(),
@@ -72,7 +72,7 @@ impl<'a> Prim<'a> {
         Ok(Self { stage, path: path.clone(), sites, clip_sets: OnceCell::new() })
     }
 
-    /// Looks into a site's layer.
+    /// Calls `read` with a site's layer.
     pub(super) fn in_layer<T>(
         &self,
         site: &Site,
@@ -81,7 +81,7 @@ impl<'a> Prim<'a> {
         self.stage.composed.layer(&site.layer).map_or(Ok(None), |layer| read(layer.data()))
     }
 
-    /// The value that holds when no time is given.
+    /// The attribute's default value.
     pub(super) fn default(&self, name: &str) -> Result<Option<Value>> {
         self.metadata(name, "default")
     }
@@ -144,14 +144,14 @@ impl<'a> Prim<'a> {
         Ok(numbers.iter().flat_map(Numbers::matrices).collect())
     }
 
-    pub(super) fn timed(&self, name: &str) -> Result<Timed> {
-        let clip_sets = self.clip_sets.get_or_init(|| ClipSet::all_over(self.stage, &self.path));
+    pub(super) fn time_varying(&self, name: &str) -> Result<TimeVarying> {
+        let clip_sets = self.clip_sets.get_or_init(|| ClipSet::applying_to(self.stage, &self.path));
         let clip_sets = clip_sets.as_ref().map_err(Clone::clone)?;
         for site in &self.sites {
             let path = property(&site.path, name)?;
             let opinion = self.in_layer(site, |data| {
                 if let Some(samples) = samples(data, &path, site.offset)? {
-                    return Ok(Some(Timed::Sampled(samples)));
+                    return Ok(Some(TimeVarying::Sampled(samples)));
                 }
                 if data.has_field(&path, "spline") {
                     let message = format!(
@@ -160,18 +160,18 @@ impl<'a> Prim<'a> {
                     );
                     self.stage.warn(WarningCode::ClipNotExact, &self.path, message);
                 }
-                Ok(field(data, &path, "default")?.map(|value| Timed::Constant(Numbers::of(&value))))
+                Ok(field(data, &path, "default")?.map(|value| TimeVarying::Constant(Numbers::of(&value))))
             })?;
-            if let Some(timed) = opinion {
-                return Ok(timed);
+            if let Some(time_varying) = opinion {
+                return Ok(time_varying);
             }
             for clips in clip_sets.iter().filter(|clips| clips.follows(site)) {
                 if let Some(samples) = clips.samples(self.stage, name)? {
-                    return Ok(Timed::Sampled(samples));
+                    return Ok(TimeVarying::Sampled(samples));
                 }
             }
         }
-        Ok(Timed::Constant(None))
+        Ok(TimeVarying::Constant(None))
     }
 }
 

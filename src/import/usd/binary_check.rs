@@ -1,10 +1,10 @@
 //! Checks a binary layer before openusd reads it.
 //!
 //! openusd allocates whatever a count in the file asks for and follows offsets without end. Neither a
-//! failed allocation nor an overflowed stack can be caught, so every count is held against the file's size
+//! failed allocation nor an overflowed stack can be caught, so every count is checked against the file's size
 //! here, in the order in which openusd will read it.
 
-use super::{is_sound_path, unreadable};
+use super::{is_well_formed_path, unreadable};
 use crate::error::Result;
 use crate::import::limits::{Budget, Limit};
 use openusd::usdc::CrateFile;
@@ -36,7 +36,7 @@ pub(super) fn check(bytes: &[u8], budget: &Budget) -> Result<()> {
     let tables = check_sections(bytes, nesting).map_err(damaged)?;
     budget.spend(Limit::UnpackedBytes, tables)?;
     let file = CrateFile::open(Cursor::new(bytes)).map_err(unreadable)?;
-    if !file.paths.iter().all(|path| is_sound_path(path.as_str().as_bytes())) {
+    if !file.paths.iter().all(|path| is_well_formed_path(path.as_str().as_bytes())) {
         return Err(damaged("a path is malformed"));
     }
     let mut values =
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Gives about the memory that the tables will take.
+/// Estimates the memory that the tables will take.
 fn check_sections(bytes: &[u8], nesting: usize) -> Checked<usize> {
     let mut memory = 0_usize;
     let contents = Reader::at(bytes, 16)?.word()?;
@@ -187,7 +187,7 @@ fn check_paths(mut section: Reader, slots: usize, nesting: usize) -> Checked<()>
 struct Values<'a> {
     bytes: &'a [u8],
     nesting: usize,
-    /// Time samples that have passed, with their `decoded`; fields share them.
+    /// Time samples that have been checked, with their `decoded`; fields share them.
     checked: HashMap<u64, usize>,
     /// The bytes that the arrays of one field come to. Its samples can all be one large array.
     decoded: usize,
@@ -239,7 +239,7 @@ impl<'a> Values<'a> {
         Ok(())
     }
 
-    /// Where an offset that counts from its own position leads.
+    /// Resolves an offset that is relative to its own position.
     fn follow(&self, reader: &mut Reader<'_>) -> Checked<u64> {
         let position = (self.bytes.len() - reader.0.len()) as u64;
         Ok(position.wrapping_add(reader.word()?))

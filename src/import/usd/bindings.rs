@@ -12,12 +12,12 @@ pub(super) struct SkinnedMesh {
     pub(super) skeleton: Path,
     /// `None` if no joint moves it: it has only blend shapes.
     pub(super) geometry_bind: Option<DMat4>,
-    pub(super) owners: Owners,
+    pub(super) sources: PrimvarSources,
 }
 
 /// The prims from which a mesh has its inherited properties: itself or an ancestor.
 #[derive(Clone, Default)]
-pub(super) struct Owners {
+pub(super) struct PrimvarSources {
     pub(super) indices: Option<Path>,
     pub(super) weights: Option<Path>,
     pub(super) joints: Option<Path>,
@@ -58,11 +58,11 @@ fn target(stage: &Stage, path: &Path, name: &str, type_name: &str) -> Result<Opt
     Ok(Some(Some(target)))
 }
 
-/// What a prim under a SkelRoot hands down to its children.
+/// What a prim under a SkelRoot passes on to its children.
 #[derive(Clone, Default)]
 struct Inherited {
     skeleton: Option<Path>,
-    owners: Owners,
+    sources: PrimvarSources,
     has_blend_shapes: bool,
     geometry_bind: DMat4,
 }
@@ -71,21 +71,24 @@ struct Inherited {
 pub(super) fn skinned_meshes(stage: &Stage) -> Result<Vec<SkinnedMesh>> {
     let mut meshes = Vec::new();
     // One entry for each ancestor: `None` where the search does not go.
-    let mut lineage: Vec<Option<Inherited>> = Vec::new();
+    let mut ancestors: Vec<Option<Inherited>> = Vec::new();
     for (path, type_name) in &stage.prims {
-        lineage.truncate(path.prim_element_count().saturating_sub(1));
-        let above =
-            lineage.last().cloned().flatten().or_else(|| (type_name == "SkelRoot").then(Inherited::default));
+        ancestors.truncate(path.prim_element_count().saturating_sub(1));
+        let above = ancestors
+            .last()
+            .cloned()
+            .flatten()
+            .or_else(|| (type_name == "SkelRoot").then(Inherited::default));
         let Some(mut inherited) = above.filter(|_| type_name == "Scope" || xform::has_transform(type_name))
         else {
-            lineage.push(None);
+            ancestors.push(None);
             continue;
         };
         let prim = stage.prim(path)?;
         if let Some(skeleton) = target(stage, path, "skel:skeleton", "Skeleton")? {
             inherited.skeleton = skeleton;
         }
-        let Owners { indices, weights, joints, method } = &mut inherited.owners;
+        let PrimvarSources { indices, weights, joints, method } = &mut inherited.sources;
         for (owner, name) in [
             (indices, "primvars:skel:jointIndices"),
             (weights, "primvars:skel:jointWeights"),
@@ -101,18 +104,18 @@ pub(super) fn skinned_meshes(stage: &Stage) -> Result<Vec<SkinnedMesh>> {
             inherited.geometry_bind = bind;
         }
         if !xform::is_geometry(type_name) {
-            lineage.push(Some(inherited));
+            ancestors.push(Some(inherited));
             continue;
         }
-        let owners = inherited.owners;
+        let sources = inherited.sources;
         let geometry_bind =
-            (owners.indices.is_some() && owners.weights.is_some()).then_some(inherited.geometry_bind);
+            (sources.indices.is_some() && sources.weights.is_some()).then_some(inherited.geometry_bind);
         if let Some(skeleton) =
             inherited.skeleton.filter(|_| geometry_bind.is_some() || inherited.has_blend_shapes)
         {
-            meshes.push(SkinnedMesh { path: path.clone(), skeleton, geometry_bind, owners });
+            meshes.push(SkinnedMesh { path: path.clone(), skeleton, geometry_bind, sources });
         }
-        lineage.push(None);
+        ancestors.push(None);
     }
     Ok(meshes)
 }

@@ -1,7 +1,7 @@
 //! Finds, reads and checks layers for openusd, wherever they are.
 //!
 //! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
-//! only made-up identifiers that end in `.usd`, which make it go by content.
+//! only synthetic identifiers that end in `.usd`, which make it detect the format from the content.
 
 use super::{arcs, binary_check, text, unreadable};
 use crate::error::{Error, Result};
@@ -30,7 +30,7 @@ struct Layer {
     location: Location,
     /// Ready for openusd's parser.
     bytes: Result<Arc<[u8]>>,
-    /// Their asset paths.
+    /// The sublayers' asset paths.
     sublayers: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ impl Layers {
         Self(Rc::new(RefCell::new(Table { files, layers, indices, packages, arcs: None })))
     }
 
-    /// Takes the root layer or its package, and gives its identifier.
+    /// Adds the root layer or its package, and returns its identifier.
     pub(super) fn add_root(&self, name: &str, bytes: Vec<u8>) -> String {
         let mut table = self.0.borrow_mut();
         let root = table.add(vec![name.into()], Ok(bytes));
@@ -66,7 +66,7 @@ impl Layers {
         self.0.borrow_mut().arcs = counts.then_some(0);
     }
 
-    /// Takes a layer of our own making, and gives its identifier.
+    /// Adds a generated session layer, and returns its identifier.
     pub(super) fn add_session(&self, text: String) -> String {
         let layers = &mut self.0.borrow_mut().layers;
         layers.push(Layer {
@@ -160,15 +160,15 @@ impl Table {
         self.add(location, bytes)
     }
 
-    /// Reads a layer's sublayers, and refuses it if they come to too many: one counts for each way to it.
+    /// Reads a layer's sublayers, and refuses it if there are too many: each counts once for every path to it.
     fn check_sublayers(&mut self, root: usize) {
         let budget = self.files.budget.clone();
-        let sublayers = |&layer: &usize, way: &[usize]| {
+        let sublayers = |&layer: &usize, stack: &[usize]| {
             let paths = self.layers[layer].sublayers.clone();
             let found = paths.iter().filter(|path| !path.is_empty() && !path.starts_with('`'));
-            found.map(|path| self.find(path, layer)).filter(|layer| !way.contains(layer)).collect()
+            found.map(|path| self.find(path, layer)).filter(|layer| !stack.contains(layer)).collect()
         };
-        if let Err(cause) = arcs::count_ways(root, sublayers, |count| budget.check(Limit::Layers, count)) {
+        if let Err(cause) = arcs::count_paths(root, sublayers, |count| budget.check(Limit::Layers, count)) {
             self.layers[root].bytes = Err(cause);
         }
     }

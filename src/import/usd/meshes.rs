@@ -59,14 +59,14 @@ impl MeshReader<'_> {
     }
 
     fn numbers(&self, prim: &Prim, name: &str, shape: Shape) -> Result<Vec<f64>> {
-        let timed = prim.timed(name)?;
-        if timed.changes() {
+        let time_varying = prim.time_varying(name)?;
+        if time_varying.changes() {
             let message =
                 format!("'{}.{name}' is animated, but is held at time code {}", prim.path, self.time);
             self.stage.warn(WarningCode::ClipNotExact, &prim.path, message);
         }
         let values =
-            timed.at(self.time).filter(|numbers| numbers.shape == shape).map(|numbers| numbers.values);
+            time_varying.at(self.time).filter(|numbers| numbers.shape == shape).map(|numbers| numbers.values);
         let values = values.unwrap_or_default();
         self.stage.budget.spend(Limit::UnpackedBytes, 4 * values.len())?;
         Ok(values)
@@ -129,7 +129,7 @@ impl MeshReader<'_> {
         const INDICES: &str = "primvars:skel:jointIndices";
         let owner = |owner: &Option<Path>| self.stage.prim(owner.as_ref().unwrap_or(&found.path));
         let [indices, weights, order, method] =
-            [&found.owners.indices, &found.owners.weights, &found.owners.joints, &found.owners.method]
+            [&found.sources.indices, &found.sources.weights, &found.sources.joints, &found.sources.method]
                 .map(owner);
         let (indices, weights) = (indices?, weights?);
         let size = indices.metadata(INDICES, "elementSize")?.and_then(|size| Numbers::of(&size)?.scalar());

@@ -1,7 +1,7 @@
 //! Reads UsdSkel. The openusd crate parses and composes the layers, and is not used outside this module.
 //!
-//! `binary_check`, `sample_order`, `text_filter` and `value_clips` make up for faults of openusd 0.6
-//! that later versions mend.
+//! `binary_check`, `sample_order`, `text_filter` and `value_clips` work around bugs of openusd 0.6
+//! that later versions fix.
 
 mod animation;
 mod arcs;
@@ -20,7 +20,9 @@ mod variants;
 mod xform;
 
 use super::limits::Limit;
-use super::scene::{Request, Scene, SourceRig, SourceSkeleton, Wanted, shared_geometry_bind, skipped_mesh};
+use super::scene::{
+    LoadTarget, Request, Scene, SourceRig, SourceSkeleton, shared_geometry_bind, skipped_mesh,
+};
 use super::{LoadOptions, unreadable};
 use crate::asset::conversion::frame;
 use crate::asset::origin::ClipOrigin;
@@ -40,9 +42,9 @@ use variants::Variants;
 
 pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warning)) -> Result<Scene> {
     let stage = open(request, bytes)?;
-    let scene = match request.wanted {
-        Wanted::Rig => read_rig(&stage, request),
-        Wanted::ClipsFor(skeleton) => read_clips(&stage, skeleton, request.options),
+    let scene = match request.target {
+        LoadTarget::Rig => read_rig(&stage, request),
+        LoadTarget::ClipsFor(skeleton) => read_clips(&stage, skeleton, request.options),
     };
     stage.into_warnings().into_iter().for_each(warn);
     scene
@@ -58,8 +60,8 @@ fn open(request: &Request, bytes: Vec<u8>) -> Result<Stage> {
         let session = variants.session_layer().map(|text| layers.add_session(text));
         let stage = Stage::open(layers.clone(), budget.clone(), &root, session)?;
         if !variants.select(&stage)? {
-            // The choices are for the rig's file. A clip file follows those that it can.
-            return matches!(request.wanted, Wanted::Rig)
+            // The choices are for the rig's file. A clip file need not have the variants.
+            return matches!(request.target, LoadTarget::Rig)
                 .then(|| variants.require_all())
                 .transpose()
                 .map(|_| stage);
@@ -106,7 +108,7 @@ fn read_rig(stage: &Stage, request: &Request) -> Result<Scene> {
     }
     let geometry_binds: Vec<_> =
         found.iter().filter_map(|mesh| Some((mesh.path.to_string(), mesh.geometry_bind?))).collect();
-    let surroundings = RigOptions {
+    let rig_options = RigOptions {
         node_transform: xform::to_world(stage, path, time)?,
         up_axis: stage.up_axis()?,
         metres_per_unit: stage.metres_per_unit()?,
@@ -114,7 +116,7 @@ fn read_rig(stage: &Stage, request: &Request) -> Result<Scene> {
             stage.add_warning(warning)
         })?,
     };
-    let world_to_model = affine::inverse(&surroundings.node_transform).unwrap_or_default();
+    let world_to_model = affine::inverse(&rig_options.node_transform).unwrap_or_default();
     let (reader, mut meshes) = (MeshReader { stage, skeleton: &skeleton, world_to_model, time }, Vec::new());
     for found in found.iter().filter(|_| request.needs_meshes()) {
         // A mesh without a joint map gets the whole skeleton's.
@@ -124,17 +126,18 @@ fn read_rig(stage: &Stage, request: &Request) -> Result<Scene> {
             Err(cause) => stage.add_warning(skipped_mesh(found.path.as_str(), &cause)),
         }
     }
-    let usd_frame = Some((surroundings.up_axis, surroundings.metres_per_unit));
-    let rig = SourceRig { name: path.to_string(), skeleton, surroundings, usd_frame, meshes };
+    let usd_frame = Some((rig_options.up_axis, rig_options.metres_per_unit));
+    let rig = SourceRig { name: path.to_string(), skeleton, rig_options, usd_frame, meshes };
     Ok(Scene { rig: Some(rig), clips, bound_clip })
 }
 
-/// The one asked for; else the first that skins a mesh, that a mesh binds, that has joints, or at all.
+/// The requested skeleton. Otherwise, in order of preference: one that skins a mesh, one that a mesh binds,
+/// one with joints, the first.
 fn choose_skeleton<'a>(stage: &'a Stage, meshes: &[SkinnedMesh], asked: Option<&str>) -> Result<&'a Path> {
     let skeletons: Vec<&Path> = stage.prims_of_type("Skeleton").collect();
     let Some(&first) = skeletons.first() else {
         let has = |type_name| stage.prims_of_type(type_name).next().is_some();
-        let cause = match stage.first_composition_fault() {
+        let cause = match stage.first_composition_error() {
             Some(fault) => format!("none was found, perhaps because {fault}"),
             None if has("SkelAnimation") => "it holds only animation: load it as a clip file".into(),
             None if has("Mesh") => "it has meshes but no Skeleton prim: export it with its skin".into(),
@@ -188,6 +191,6 @@ fn animation_paths(stage: &Stage, bound: Option<&Path>) -> Result<Vec<Path>> {
 }
 
 /// openusd takes a path that closes a variant selection it never opened for its own parent, and recurses.
-fn is_sound_path(path: &[u8]) -> bool {
+fn is_well_formed_path(path: &[u8]) -> bool {
     path.iter().find(|byte| b"{}".contains(byte)) != Some(&b'}')
 }

@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-/// About what openusd keeps for each place that has a say in a prim at this depth, as measured on
+/// About what openusd keeps for each composition node of a prim at this depth, as measured on
 /// chains of references.
 fn bytes_per_site(depth: usize) -> usize {
     4096 + 48 * depth * depth
@@ -49,7 +49,7 @@ impl Stage {
         let (clip_layers, prims, warnings) = Default::default();
         let mut stage = Self { composed, layers, budget, clip_layers, prims, warnings };
         stage.prims = stage.traverse()?;
-        // Faults come to light as prims are composed.
+        // Composition errors appear only as prims are composed.
         for fault in stage.composed.composition_errors() {
             stage.warn_of_composition(&fault);
         }
@@ -76,7 +76,7 @@ impl Stage {
             for name in prim.child_names().map_err(unreadable)?.iter().rev().map(|name| name.as_str()) {
                 if name.is_empty() || name.contains(['/', '.', '{', '}', '[', ']', '\0']) {
                     return Err(unreadable(format_args!(
-                        "'{name}' under '{}' is no name for a prim",
+                        "'{name}' under '{}' is not a valid prim name",
                         prim.path()
                     )));
                 }
@@ -109,7 +109,7 @@ impl Stage {
         Prim::new(self, path)
     }
 
-    /// The same for a prim in every instance of one prototype.
+    /// The path in the prototype for a prim inside an instance; otherwise the path itself.
     pub(super) fn original(&self, path: &Path) -> Result<Path> {
         let shared = self.composed.prim(path.clone()).prim_in_prototype().map_err(unreadable)?;
         Ok(shared.as_ref().map_or(path, usd::Prim::path).clone())
@@ -144,7 +144,7 @@ impl Stage {
         self.add_warning(Warning::new(code, subject, message));
     }
 
-    /// Says that a layer could not be opened, and why.
+    /// Warns that a layer could not be opened, and why.
     pub(super) fn warn_of_layer(&self, identifier: &str, cause: &Error) {
         self.warn(
             WarningCode::Composition,
@@ -169,7 +169,7 @@ impl Stage {
         self.warn(WarningCode::Composition, &subject, format!("part of '{subject}' was left out: {fault}"));
     }
 
-    pub(super) fn first_composition_fault(&self) -> Option<String> {
+    pub(super) fn first_composition_error(&self) -> Option<String> {
         let warnings = self.warnings.borrow();
         warnings
             .iter()
@@ -177,7 +177,7 @@ impl Stage {
             .map(|fault| fault.message.clone())
     }
 
-    /// Each warning once.
+    /// The warnings, without duplicates.
     pub(super) fn into_warnings(self) -> Vec<Warning> {
         let (mut warnings, mut seen) = (self.warnings.into_inner(), HashSet::new());
         warnings.retain(|warning| seen.insert(warning.message.clone()));

@@ -1,6 +1,6 @@
 //! Rewrites a text layer into what openusd's lexer accepts. Every line keeps its number.
 
-use super::{is_sound_path, text_filter};
+use super::{is_well_formed_path, text_filter};
 use crate::error::{Error, Result};
 use crate::import::format::decode_lines;
 use crate::import::limits::{Budget, Limit};
@@ -32,7 +32,7 @@ pub(super) fn normalise(bytes: &[u8], budget: &Budget) -> Result<Vec<u8>> {
                 budget.check(Limit::Nesting, open.len())?;
             }
             Kind::Close => drop(open.pop()),
-            Kind::Quoted if token[0] == b'<' && (token.contains(&b'\n') || !is_sound_path(token)) => {
+            Kind::Quoted if token[0] == b'<' && (token.contains(&b'\n') || !is_well_formed_path(token)) => {
                 return Err(fault(text, start, "this path is malformed or lacks its '>'"));
             }
             _ => {}

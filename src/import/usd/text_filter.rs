@@ -60,7 +60,7 @@ impl Filter<'_> {
         self.text[range].iter_mut().for_each(|byte| *byte = blanked(*byte));
     }
 
-    /// Passes one token, or one bracket with all that is in it.
+    /// Skips one token, or one bracket with all that is in it.
     fn skip(&mut self) -> Result<()> {
         let mut depth = 0;
         while let Some((kind, range)) = self.peek() {
@@ -174,7 +174,7 @@ impl Filter<'_> {
             }
         }
         self.metadata()?;
-        // Older files give a blend shape's indices no sign.
+        // Older files declare a blend shape's indices as `uint[]`.
         if self.text[type_name.clone()] == *b"uint" && self.text[name.clone()] == *b"pointIndices" {
             self.blank(type_name.start..type_name.start + 1);
         } else if !is_listed(&self.text[type_name], PARSED_TYPES) || !self.text[name].is_ascii() {

@@ -101,8 +101,8 @@ impl Numbers {
         self.values.chunks_exact(shape.width()).filter(move |_| self.shape == shape)
     }
 
-    /// Values that differ in shape or length hold, as in Pixar's reader.
-    fn towards(&self, to: &Self, t: f64) -> Self {
+    /// Values that differ in shape or length are held instead, as in Pixar's reader.
+    fn interpolate(&self, to: &Self, t: f64) -> Self {
         let values = if (self.shape, self.values.len()) != (to.shape, to.values.len()) {
             self.values.clone()
         } else if self.shape == Shape::Rotation {
@@ -125,7 +125,7 @@ pub(super) fn value_at(samples: &Samples, time: f64) -> Option<Numbers> {
     let next = samples.partition_point(|sample| sample.0 <= time);
     match (samples.get(next.saturating_sub(1))?, samples.get(next)) {
         ((start, Some(from)), Some((end, Some(to)))) if *start < time => {
-            Some(from.towards(to, (time - start) / (end - start)))
+            Some(from.interpolate(to, (time - start) / (end - start)))
         }
         ((_, held), _) => held.clone(),
     }

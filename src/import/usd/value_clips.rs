@@ -55,7 +55,7 @@ pub(super) struct ClipSet {
 
 impl ClipSet {
     /// The sets on a prim and on its ancestors, strongest first.
-    pub(super) fn all_over(stage: &Stage, path: &Path) -> Result<Vec<Self>> {
+    pub(super) fn applying_to(stage: &Stage, path: &Path) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         // Pixar's reader gives a prim in an instance only the sets that lie below the instance's root.
         let path = stage.original(path)?;
@@ -127,7 +127,7 @@ impl ClipSet {
         let is_finite = |pair: &(f64, f64)| pair.0.is_finite() && pair.1.is_finite();
         if !set.active.iter().all(names_an_asset) || !set.active.iter().chain(&set.times).all(is_finite) {
             return Err(unreadable(format_args!(
-                "the value clips of '{}' have a wrong schedule",
+                "the value clips of '{}' have invalid `active` or `times` metadata",
                 anchor.path
             )));
         }
@@ -143,7 +143,7 @@ impl ClipSet {
 
     /// Fills the schedule from a template such as `walk.###.usd` or `walk.#.##.usd`.
     fn expand(&mut self, template: &str, entries: &Entries) -> Result<()> {
-        let [start, end, stride, lead] =
+        let [start, end, stride, active_offset] =
             ["templateStartTime", "templateEndTime", "templateStride", "templateActiveOffset"]
                 .map(|key| Numbers::of(&entries.get(key)?.0)?.scalar());
         (self.active, self.times) = (Vec::new(), Vec::new());
@@ -155,7 +155,7 @@ impl ClipSet {
         let steps = (end - start) / stride + 1e-9;
         if !(0.0..MAX_TEMPLATE_CLIPS).contains(&steps) {
             return Err(unreadable(format_args!(
-                "the value clip template '{template}' has a wrong or too long range"
+                "the value clip template '{template}' has an invalid or too long range"
             )));
         }
         let width = last + 1 - first;
@@ -166,7 +166,7 @@ impl ClipSet {
         let on_stage = |time: f64| self.anchor.offset.apply(time);
         for time in (0..=steps as usize).map(|step| start + step as f64 * stride) {
             let number = if decimals == 0 { time.trunc() } else { time };
-            self.active.push((on_stage(time + lead.unwrap_or(0.0)), self.assets.len() as f64));
+            self.active.push((on_stage(time + active_offset.unwrap_or(0.0)), self.assets.len() as f64));
             self.assets.push(format!(
                 "{}{number:0width$.decimals$}{}",
                 &template[..first],
@@ -174,13 +174,15 @@ impl ClipSet {
             ));
             self.times.push((on_stage(time), time));
         }
-        if let Some(lead) = lead.map(f64::abs).filter(|&lead| lead > 0.0) {
-            self.times.extend([start - lead, end + lead].map(|time| (on_stage(time), time)));
+        if let Some(active_offset) = active_offset.map(f64::abs).filter(|&active_offset| active_offset > 0.0)
+        {
+            self.times
+                .extend([start - active_offset, end + active_offset].map(|time| (on_stage(time), time)));
         }
         Ok(())
     }
 
-    /// Whether the set's values come right after those of this site.
+    /// Whether the set is the next weaker opinion after this site.
     pub(super) fn follows(&self, site: &Site) -> bool {
         let [path, anchor] = [site, &self.anchor].map(|site| &site.path);
         site.layer == self.anchor.layer && path.as_str().starts_with(anchor.as_str())
@@ -214,10 +216,10 @@ impl ClipSet {
             stage.warn(WarningCode::ClipNotExact, &self.anchor.path, message);
         }
         let mut all = Samples::new();
-        for (turn, &(start, asset)) in active.iter().enumerate() {
+        for (index, &(start, asset)) in active.iter().enumerate() {
             let clip = clips[asset as usize].as_ref();
-            let from = if turn == 0 { f64::NEG_INFINITY } else { start };
-            let until = active.get(turn + 1).map_or(f64::INFINITY, |next| next.0);
+            let from = if index == 0 { f64::NEG_INFINITY } else { start };
+            let until = active.get(index + 1).map_or(f64::INFINITY, |next| next.0);
             for time in self.stage_times(clip.map_or(&[], Vec::as_slice), start, from..until) {
                 all.push((
                     time,
@@ -233,20 +235,20 @@ impl ClipSet {
         Ok(Some(if all.is_empty() { vec![(self.active[0].0, None)] } else { all }))
     }
 
-    /// When a clip has samples during its turn: at its start, at each entry of `times`, and at its own.
+    /// The stage times of a clip's samples while it is active: its start, each entry of `times`, and its own keys.
     fn stage_times(
         &self,
         clip: &[(f64, Option<Numbers>)],
         start: f64,
-        turn: std::ops::Range<f64>,
+        interval: std::ops::Range<f64>,
     ) -> Vec<f64> {
         let own = clip.iter().map(|sample| sample.0);
         let mut times = vec![start];
         if self.times.is_empty() {
             times.extend(own.clone());
         }
-        let before = self.times.partition_point(|entry| entry.0 < turn.start).saturating_sub(1);
-        let after = self.times.partition_point(|entry| entry.0 < turn.end) + 1;
+        let before = self.times.partition_point(|entry| entry.0 < interval.start).saturating_sub(1);
+        let after = self.times.partition_point(|entry| entry.0 < interval.end) + 1;
         let entries = &self.times[before..after.min(self.times.len())];
         times.extend(entries.iter().map(|entry| entry.0));
         for &[(start, from), (end, to)] in entries.array_windows() {
@@ -255,7 +257,7 @@ impl ClipSet {
                 times.extend(inside.map(|time| start + (time - from) / (to - from) * (end - start)));
             }
         }
-        times.retain(|time| turn.contains(time));
+        times.retain(|time| interval.contains(time));
         times.sort_by(f64::total_cmp);
         times.dedup();
         times

@@ -1,4 +1,4 @@
-//! Selects variants, by a session layer that outweighs the file's own selections.
+//! Selects variants, by a session layer that overrides the file's own selections.
 
 use super::attribute::field;
 use super::stage::Stage;

@@ -31,7 +31,7 @@ pub(super) fn to_world(stage: &Stage, path: &Path, time: f64) -> Result<DMat4> {
     })
 }
 
-/// The same for a prim whose faults do not matter.
+/// As [`to_world`], without errors or warnings.
 pub(super) fn to_world_quietly(stage: &Stage, path: &Path, time: f64) -> Option<DMat4> {
     compose(stage, path, time, &|_| {}).ok()
 }
@@ -48,11 +48,11 @@ fn compose(stage: &Stage, path: &Path, time: f64, on_animated: &dyn Fn(&Path)) -
                 return Ok(world);
             }
             let name = operation.trim_start_matches("!invert!");
-            let timed = prim.timed(name)?;
-            if timed.changes() {
+            let time_varying = prim.time_varying(name)?;
+            if time_varying.changes() {
                 on_animated(&path);
             }
-            let Some(value) = timed.at(time) else { continue };
+            let Some(value) = time_varying.at(time) else { continue };
             let matrix = matrix(name.split(':').nth(1).unwrap_or_default(), &value).ok_or_else(|| {
                 unreadable(format_args!("'{path}.{name}' is not a valid transform operation"))
             })?;
@@ -64,7 +64,7 @@ fn compose(stage: &Stage, path: &Path, time: f64, on_animated: &dyn Fn(&Path)) -
 
 fn matrix(kind: &str, value: &Numbers) -> Option<DMat4> {
     let axis = |letter: u8| b"XYZ".iter().position(|&known| known == letter);
-    let (verb, axes) = kind.split_at(kind.find(['X', 'Y', 'Z']).unwrap_or(kind.len()));
+    let (operation, axes) = kind.split_at(kind.find(['X', 'Y', 'Z']).unwrap_or(kind.len()));
     // The one-axis operations take a scalar, and leave the other axes neutral.
     let vector = |neutral: f64| match *axes.as_bytes() {
         [letter] => {
@@ -74,7 +74,7 @@ fn matrix(kind: &str, value: &Numbers) -> Option<DMat4> {
         }
         _ => value.vector(),
     };
-    match verb {
+    match operation {
         "transform" => value.matrices().next(),
         "translate" => vector(0.0).map(DMat4::from_translation),
         "scale" => vector(1.0).map(|scale| DMat4::from_diagonal(scale.extend(1.0))),
@@ -84,15 +84,15 @@ fn matrix(kind: &str, value: &Numbers) -> Option<DMat4> {
         }
         "rotate" => {
             let degrees = vector(0.0)?;
-            axes.bytes()
-                .map(axis)
-                .try_fold(DMat4::IDENTITY, |so_far, axis| Some(turn(axis?, degrees[axis?]) * so_far))
+            axes.bytes().map(axis).try_fold(DMat4::IDENTITY, |product, axis| {
+                Some(axis_rotation(axis?, degrees[axis?]) * product)
+            })
         }
         _ => None,
     }
 }
 
-fn turn(axis: usize, degrees: f64) -> DMat4 {
+fn axis_rotation(axis: usize, degrees: f64) -> DMat4 {
     let (sin, cos) = libm::sincos(degrees.to_radians());
     let (from, to) = ((axis + 1) % 3, (axis + 2) % 3);
     let mut columns = DMat4::IDENTITY.to_cols_array_2d();

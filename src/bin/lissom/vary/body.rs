@@ -9,16 +9,16 @@ use std::sync::Arc;
 pub struct Body {
     pub rig: Arc<Rig>,
     pub setup: Arc<Setup>,
-    /// For each joint, the factor of the bone that leads to it.
-    stretches: Vec<f32>,
+    /// For each joint, the length factor of the bone that leads to it.
+    bone_scales: Vec<f32>,
 }
 
 /// A joint, then its ancestors.
-pub fn lineage(skeleton: &Skeleton, joint: usize) -> impl Iterator<Item = usize> + Clone {
+pub fn ancestors(skeleton: &Skeleton, joint: usize) -> impl Iterator<Item = usize> + Clone {
     std::iter::successors(Some(joint), |&joint| skeleton.parent(joint))
 }
 
-fn stretched(local: Transform, factor: f32) -> Transform {
+fn with_bone_scale(local: Transform, factor: f32) -> Transform {
     Transform { translation: local.translation * factor, ..local }
 }
 
@@ -32,20 +32,20 @@ impl Body {
                 && matches!(goal.kind, GoalKind::Position { .. })
         });
         let named = parts.limbs.iter().map(|limb| Chain::between(limb.root, limb.end));
-        let mut stretches = vec![1.0; skeleton.joint_count()];
+        let mut bone_scales = vec![1.0; skeleton.joint_count()];
         for chain in reaches.map(|goal| goal.chain).chain(named).chain(parts.legs.iter().map(|leg| leg.chain))
         {
             let root = chain.root.or_else(|| skeleton.parent(chain.mid.or(skeleton.parent(chain.end))?));
-            lineage(skeleton, chain.end)
+            ancestors(skeleton, chain.end)
                 .take_while(|&joint| Some(joint) != root)
-                .for_each(|joint| stretches[joint] = limbs);
+                .for_each(|joint| bone_scales[joint] = limbs);
         }
 
         let rest: Vec<_> = skeleton
             .rest_pose()
             .iter()
-            .zip(&stretches)
-            .map(|(&rest, &factor)| stretched(rest, factor))
+            .zip(&bone_scales)
+            .map(|(&rest, &factor)| with_bone_scale(rest, factor))
             .collect();
         let paths: Vec<_> = skeleton.joint_paths().collect();
         let varied = Arc::new(Skeleton::new(
@@ -70,7 +70,7 @@ impl Body {
         let rig = lifted(ankle_height(rig)? - ankle_height(&lifted(0.0)?)?)?;
 
         let bones: Vec<_> = (0..rest.len())
-            .filter(|&joint| stretches[joint] != 1.0)
+            .filter(|&joint| bone_scales[joint] != 1.0)
             .filter_map(|joint| skeleton.parent(joint))
             .collect();
         for shape in &mut parts.shapes {
@@ -78,13 +78,15 @@ impl Body {
             shape.position *=
                 if shape.joint.is_some_and(|joint| bones.contains(&joint)) { limbs } else { 1.0 };
         }
-        Ok(Self { setup: Setup::new(Some(&rig), parts)?, rig, stretches })
+        Ok(Self { setup: Setup::new(Some(&rig), parts)?, rig, bone_scales })
     }
 
-    /// Poses it as the original is posed.
-    pub fn follow(&self, original: &Pose, pose: &mut Pose) -> Result<()> {
-        let locals =
-            original.local_transforms().zip(&self.stretches).map(|(local, &factor)| stretched(local, factor));
+    /// Copies the original's pose, with this body's bone lengths.
+    pub fn copy_pose(&self, original: &Pose, pose: &mut Pose) -> Result<()> {
+        let locals = original
+            .local_transforms()
+            .zip(&self.bone_scales)
+            .map(|(local, &factor)| with_bone_scale(local, factor));
         pose.set_local_transforms(&locals.collect::<Vec<_>>())
     }
 }

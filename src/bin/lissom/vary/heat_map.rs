@@ -1,11 +1,11 @@
-//! Cases by goals, each cell coloured by the figure that comes nearest to its threshold.
+//! A grid of cases and goals, each cell coloured by the metric that comes nearest to its threshold.
 
 use super::report::{CaseReport, Thresholds};
 
 const ROW: usize = 20;
 const TOP: usize = 56;
-/// The width of a letter, near enough.
-const LETTER: usize = 7;
+/// The approximate width of a character, in pixels.
+const CHAR_WIDTH: usize = 7;
 
 fn escaped(text: &str) -> String {
     text.replace(char::is_control, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
@@ -22,9 +22,10 @@ fn colours(share: f64) -> (String, &'static str) {
 
 pub fn svg(cases: &[CaseReport], thresholds: &Thresholds) -> String {
     let goals = cases.first().map_or(&[][..], |case| &case.goals);
-    let left = LETTER * (2 + cases.iter().map(|case| case.case.title().chars().count()).max().unwrap_or(0));
-    let column = LETTER * (2 + goals.iter().map(|goal| goal.name.chars().count()).fold(18, usize::max));
-    let (width, height) = (left + column * goals.len() + LETTER, TOP + ROW * cases.len() + LETTER);
+    let left =
+        CHAR_WIDTH * (2 + cases.iter().map(|case| case.case.title().chars().count()).max().unwrap_or(0));
+    let column = CHAR_WIDTH * (2 + goals.iter().map(|goal| goal.name.chars().count()).fold(18, usize::max));
+    let (width, height) = (left + column * goals.len() + CHAR_WIDTH, TOP + ROW * cases.len() + CHAR_WIDTH);
     let text = |x: usize, y: usize, anchor: &str, fill: &str, words: &str| {
         format!("<text x='{x}' y='{y}' text-anchor='{anchor}' fill='{fill}'>{}</text>\n", escaped(words))
     };
@@ -33,7 +34,7 @@ pub fn svg(cases: &[CaseReport], thresholds: &Thresholds) -> String {
          <rect width='100%' height='100%' fill='#fff'/>\n"
     );
     svg += &text(
-        LETTER,
+        CHAR_WIDTH,
         18,
         "start",
         "#222",
@@ -44,21 +45,21 @@ pub fn svg(cases: &[CaseReport], thresholds: &Thresholds) -> String {
     }
     for (row, CaseReport { case, goals, .. }) in cases.iter().enumerate() {
         let y = TOP + row * ROW;
-        svg += &text(left - LETTER, y + 14, "end", "#222", &case.title());
+        svg += &text(left - CHAR_WIDTH, y + 14, "end", "#222", &case.title());
         for (at, goal) in goals.iter().enumerate() {
-            let ((name, value, share), x) = (thresholds.hottest(goal), left + at * column);
+            let ((name, value, share), x) = (thresholds.closest_to_threshold(goal), left + at * column);
             let (words, share) = if goal.resolved {
                 (format!("{name} {value:.1}"), share)
             } else {
                 ("never resolved".into(), f64::INFINITY)
             };
-            let (fill, ink) = colours(share);
+            let (fill, text_colour) = colours(share);
             svg += &format!(
                 "<rect x='{x}' y='{y}' width='{}' height='{}' fill='{fill}'/>\n",
                 column - 2,
                 ROW - 2
             );
-            svg += &text(x + column / 2, y + 14, "middle", ink, &words);
+            svg += &text(x + column / 2, y + 14, "middle", text_colour, &words);
         }
     }
     svg + "</svg>\n"

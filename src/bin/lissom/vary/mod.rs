@@ -1,4 +1,4 @@
-//! `lissom vary`: plays an interaction across bodies, props and slopes, and reports how each goal fares.
+//! `lissom vary`: plays an interaction across bodies, props and slopes, and reports each goal's errors.
 
 mod body;
 mod heat_map;
@@ -16,7 +16,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-const MOST_CASES: usize = 10_000;
+const MAX_CASES: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,13 +34,13 @@ pub struct Arguments {
     /// Move the props' places with the body's size
     #[arg(long)]
     scale_prop_places: bool,
-    /// Factors of the whole body
+    /// Scale factors of the whole body
     #[arg(long, value_name = "F[,F...]", value_delimiter = ',', value_parser = factor, default_value = "0.7,1,1.4")]
     sizes: Vec<f32>,
-    /// Factors of the length of its limbs, legs and reaching chains
+    /// Scale factors of the length of its limbs, legs and reaching chains
     #[arg(long, value_name = "F[,F...]", value_delimiter = ',', value_parser = factor, default_value = "0.9,1,1.1")]
     limbs: Vec<f32>,
-    /// Factors of the width and depth of its shapes
+    /// Scale factors of the width and depth of its shapes
     #[arg(long, value_name = "F[,F...]", value_delimiter = ',', value_parser = factor, default_value = "1,1.25")]
     widths: Vec<f32>,
     /// Degrees by which the ground rises ahead
@@ -116,10 +116,10 @@ struct Case {
     props: Vec<Prop>,
 }
 
-/// Each case with each choice.
+/// The Cartesian product of the cases and the choices.
 fn varied<T>(cases: Vec<Case>, choices: &[T], set: impl Fn(&mut Case, &T)) -> Result<Vec<Case>, String> {
-    if cases.len() * choices.len() > MOST_CASES {
-        return Err(format!("there are more than {MOST_CASES} cases"));
+    if cases.len() * choices.len() > MAX_CASES {
+        return Err(format!("there are more than {MAX_CASES} cases"));
     }
     let with = |case: &Case, choice| {
         let mut case = case.clone();
@@ -170,7 +170,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
     let play = |case: Case| {
         let mut goals = play::play(&rig, &setup, clip, &case, arguments)?;
-        goals.iter_mut().for_each(|goal| arguments.thresholds.judge(goal));
+        goals.iter_mut().for_each(|goal| arguments.thresholds.check(goal));
         Ok(CaseReport { passed: goals.iter().all(|goal| goal.failures.is_empty()), case, goals })
     };
     let reports = cases(arguments)?.into_iter().map(play).collect::<lissom::Result<Vec<_>>>()?;

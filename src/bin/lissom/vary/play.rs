@@ -1,7 +1,7 @@
-//! Plays one case, and watches its goals.
+//! Plays one case, and measures its goals.
 
-use super::body::{Body, lineage};
-use super::report::GoalFigures;
+use super::body::{Body, ancestors};
+use super::report::GoalMetrics;
 use super::{Arguments, Case};
 use lissom::constraints::*;
 use lissom::glam::{Affine3A, Vec3};
@@ -9,18 +9,18 @@ use lissom::ik::Outcome;
 use lissom::{Clip, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Result, Rig};
 use std::sync::Arc;
 
-/// One goal through the frames.
-struct Watch {
+/// Accumulates one goal's metrics over the frames.
+struct GoalTracker {
     source: GoalSource,
-    figures: GoalFigures,
-    /// Its effector in the last two frames, if it was in play in them.
-    trail: [Option<Vec3>; 2],
+    metrics: GoalMetrics,
+    /// Its effector in the last two frames, if it was active in them.
+    history: [Option<Vec3>; 2],
     worst: f32,
-    has_been_full: bool,
+    reached_full_weight: bool,
 }
 
 /// One solved frame.
-struct Moment<'a> {
+struct SolvedFrame<'a> {
     body: &'a Body,
     pose: &'a Pose,
     world: Affine3A,
@@ -30,7 +30,7 @@ struct Moment<'a> {
     rate: f32,
 }
 
-fn watches(rig: &Rig, setup: &Setup, track: Option<&Arc<TagTrack>>) -> Vec<Watch> {
+fn trackers(rig: &Rig, setup: &Setup, track: Option<&Arc<TagTrack>>) -> Vec<GoalTracker> {
     let tags = track.into_iter().flat_map(|track| {
         track.tags().iter().enumerate().map(move |(index, tag)| (track.id(), index, tag.goal))
     });
@@ -52,61 +52,61 @@ fn watches(rig: &Rig, setup: &Setup, track: Option<&Arc<TagTrack>>) -> Vec<Watch
         .iter()
         .enumerate()
         .map(|(index, leg)| (GoalSource::Foot(index), format!("{} foot", leg.name)));
-    let watch = |(source, name)| Watch {
+    let tracker = |(source, name)| GoalTracker {
         source,
-        figures: GoalFigures { name, ..GoalFigures::default() },
-        trail: [None; 2],
+        metrics: GoalMetrics { name, ..GoalMetrics::default() },
+        history: [None; 2],
         worst: -1.0,
-        has_been_full: false,
+        reached_full_weight: false,
     };
-    tags.chain(feet).map(watch).collect()
+    tags.chain(feet).map(tracker).collect()
 }
 
-impl Watch {
-    fn see(&mut self, report: Option<GoalReport>, moment: &Moment) -> Result<()> {
-        let [before, last] = self.trail;
+impl GoalTracker {
+    fn record(&mut self, report: Option<GoalReport>, solved: &SolvedFrame) -> Result<()> {
+        let [before, last] = self.history;
         let seen = report.and_then(|report| Some((report, report.solution?)));
-        self.trail = [last, seen.map(|(report, _)| report.effector)];
+        self.history = [last, seen.map(|(report, _)| report.effector)];
         let Some((report, solution)) = seen else { return Ok(()) };
-        let figures = &mut self.figures;
-        figures.resolved |= report.is_resolved;
-        figures.frames_limited += u32::from(solution.outcome == Outcome::Limited);
+        let metrics = &mut self.metrics;
+        metrics.resolved |= report.is_resolved;
+        metrics.frames_limited += u32::from(solution.outcome == Outcome::Limited);
         if let (Some(before), Some(last)) = (before, last) {
-            let acceleration = (report.effector - 2.0 * last + before).length() * moment.rate * moment.rate;
-            figures.peak_acceleration = figures.peak_acceleration.max(acceleration);
+            let acceleration = (report.effector - 2.0 * last + before).length() * solved.rate * solved.rate;
+            metrics.peak_acceleration = metrics.peak_acceleration.max(acceleration);
         }
-        // On its way in or out, a goal is short of its target by design. One that never comes to full weight
-        // counts where it is held back.
+        // While it fades, a goal misses its target by design. One that never reaches full weight is measured
+        // in the frames where the solver fails to reach it.
         let is_full = report.weight >= 0.999;
-        if is_full && !std::mem::replace(&mut self.has_been_full, true) {
-            (figures.residual_mm, figures.residual_degrees, figures.reach) = (0.0, 0.0, 0.0);
-            self.worst = self.worst.min(figures.penetration_mm);
+        if is_full && !std::mem::replace(&mut self.reached_full_weight, true) {
+            (metrics.residual_mm, metrics.residual_degrees, metrics.reach) = (0.0, 0.0, 0.0);
+            self.worst = self.worst.min(metrics.penetration_mm);
         }
-        let counts = is_full || !self.has_been_full && solution.outcome != Outcome::Reached;
+        let counts = is_full || !self.reached_full_weight && solution.outcome != Outcome::Reached;
         let (residual, angle) = if counts {
             (solution.position_residual * 1e3, solution.orientation_residual.to_degrees())
         } else {
             (0.0, 0.0)
         };
-        let (penetration, reach) = moment.limb_figures(&report)?;
-        figures.residual_mm = figures.residual_mm.max(residual);
-        figures.residual_degrees = figures.residual_degrees.max(angle);
-        figures.penetration_mm = figures.penetration_mm.max(penetration * 1e3);
-        figures.reach = figures.reach.max(if counts { reach } else { 0.0 });
-        let badness = residual + angle + penetration * 1e3;
-        if badness > self.worst {
+        let (penetration, reach) = solved.limb_metrics(&report)?;
+        metrics.residual_mm = metrics.residual_mm.max(residual);
+        metrics.residual_degrees = metrics.residual_degrees.max(angle);
+        metrics.penetration_mm = metrics.penetration_mm.max(penetration * 1e3);
+        metrics.reach = metrics.reach.max(if counts { reach } else { 0.0 });
+        let total_error = residual + angle + penetration * 1e3;
+        if total_error > self.worst {
             let is_foot = matches!(self.source, GoalSource::Foot(_));
-            (self.worst, figures.worst_phase) =
-                (badness, if is_foot { moment.clip_phase } else { report.phase });
+            (self.worst, metrics.worst_phase) =
+                (total_error, if is_foot { solved.clip_phase } else { report.phase });
         }
         Ok(())
     }
 }
 
-impl Moment<'_> {
+impl SolvedFrame<'_> {
     /// How deep a position goal's effector or a joint of its chain is in a shape or the ground, and the distance
     /// to its target as a share of the chain's length.
-    fn limb_figures(&self, report: &GoalReport) -> Result<(f32, f32)> {
+    fn limb_metrics(&self, report: &GoalReport) -> Result<(f32, f32)> {
         let (chain, skeleton) = (report.chain, self.body.rig.skeleton());
         if chain.freedom() != Freedom::Position
             || chain.subject() != Subject::Chain
@@ -119,12 +119,12 @@ impl Moment<'_> {
                 .translation
                 .into())
         };
-        let joints = lineage(skeleton, chain.end()).take_while(|&joint| joint >= chain.root()).map(place);
+        let joints = ancestors(skeleton, chain.end()).take_while(|&joint| joint >= chain.root()).map(place);
         let points = [Ok(report.effector)].into_iter().chain(joints).collect::<Result<Vec<Vec3>>>()?;
         let (&root, moving) = points.split_last().unwrap_or((&Vec3::ZERO, &[]));
 
-        let is_elsewhere = |shape: &Shape| {
-            shape.joint.is_none_or(|joint| lineage(skeleton, joint).all(|above| above != chain.root()))
+        let is_off_chain = |shape: &Shape| {
+            shape.joint.is_none_or(|joint| ancestors(skeleton, joint).all(|above| above != chain.root()))
         };
         let own = self.body.setup.posed(Some(self.pose), self.world)?;
         let depth = |&point: &Vec3| {
@@ -132,7 +132,7 @@ impl Moment<'_> {
                 .props
                 .iter()
                 .filter_map(|prop| prop.project(point, |_| true))
-                .chain(own.project(point, is_elsewhere));
+                .chain(own.project(point, is_off_chain));
             found.map(|projection| -projection.distance).fold(-point.dot(self.ground), f32::max)
         };
         let length: f32 = points.array_windows().map(|[a, b]| a.distance(*b)).sum();
@@ -149,7 +149,7 @@ pub fn play(
     clip: &Arc<Clip>,
     case: &Case,
     arguments: &Arguments,
-) -> Result<Vec<GoalFigures>> {
+) -> Result<Vec<GoalMetrics>> {
     let (body, track) = (Body::new(rig, setup, case.limbs, case.width)?, setup.tag_track(clip.name()));
     let (mut stack_options, mut playhead_options) =
         (ConstraintsOptions::default(), PlayheadOptions::default());
@@ -172,13 +172,13 @@ pub fn play(
     let (rise, rate) = (libm::tanf(case.slope_degrees.to_radians()), f64::from(arguments.rate));
     let (ground, on_slope) =
         (Vec3::new(0.0, 1.0, -rise).normalize(), |place: Vec3| place + Vec3::Y * (rise * place.z));
-    let mut watches = watches(rig, setup, track);
+    let mut trackers = trackers(rig, setup, track);
     for frame in 0..=(clip.duration() * rate).floor() as u64 {
         let time = frame as f64 / rate;
         let origin = velocity * time as f32;
         playhead.seek(time)?;
         animated.sample(&playhead)?;
-        body.follow(&animated, &mut pose)?;
+        body.copy_pose(&animated, &mut pose)?;
         stack.set_world(
             Affine3A::from_translation(on_slope(origin)) * Affine3A::from_scale(Vec3::splat(case.size)),
         )?;
@@ -196,7 +196,7 @@ pub fn play(
         stack.solve(&mut pose, 1.0 / rate)?;
 
         let clip_phase = (time / clip.duration().max(f64::MIN_POSITIVE)) as f32;
-        let moment = Moment {
+        let solved = SolvedFrame {
             body: &body,
             pose: &pose,
             world: stack.placement(),
@@ -205,10 +205,10 @@ pub fn play(
             clip_phase,
             rate: rate as f32,
         };
-        for watch in &mut watches {
+        for tracker in &mut trackers {
             // A foot's position comes before its orientation.
-            watch.see(stack.resolved_goals().find(|report| report.source == watch.source), &moment)?;
+            tracker.record(stack.resolved_goals().find(|report| report.source == tracker.source), &solved)?;
         }
     }
-    Ok(watches.into_iter().map(|watch| watch.figures).collect())
+    Ok(trackers.into_iter().map(|tracker| tracker.metrics).collect())
 }

@@ -1,4 +1,4 @@
-//! What each goal came to, the thresholds, and the table and JSON.
+//! Each goal's metrics, the thresholds, and the table and JSON.
 
 use super::Case;
 use crate::input::positive;
@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 /// The worst over the frames of a case.
 #[derive(Default, Serialize)]
-pub struct GoalFigures {
+pub struct GoalMetrics {
     pub name: String,
     pub resolved: bool,
     pub residual_mm: f32,
@@ -27,16 +27,16 @@ pub struct CaseReport {
     #[serde(flatten)]
     pub case: Case,
     pub passed: bool,
-    pub goals: Vec<GoalFigures>,
+    pub goals: Vec<GoalMetrics>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Thresholds (with any of them, a failing case makes the exit code 1)")]
 pub struct Thresholds {
-    /// The most by which a goal may miss its place
+    /// The largest allowed position error of a goal
     #[arg(long, value_name = "MM", value_parser = positive)]
     max_residual: Option<f64>,
-    /// The most by which it may miss its orientation or aim
+    /// The largest allowed error of its orientation or aim
     #[arg(long, value_name = "DEG", value_parser = positive)]
     max_angle: Option<f64>,
     /// The deepest that its effector or chain may be in a shape or the ground
@@ -50,16 +50,16 @@ pub struct Thresholds {
     max_reach: Option<f64>,
 }
 
-/// A figure of a goal, with its threshold and what stands in for that in a heat map.
-struct Measure {
+/// One metric of a goal, with its threshold and the default that the heat map uses without one.
+struct Metric {
     name: &'static str,
     value: f32,
-    most: Option<f64>,
-    usual_most: f64,
+    threshold: Option<f64>,
+    default_threshold: f64,
 }
 
 impl Thresholds {
-    fn measures(&self, goal: &GoalFigures) -> [Measure; 5] {
+    fn metrics(&self, goal: &GoalMetrics) -> [Metric; 5] {
         [
             ("residual", goal.residual_mm, self.max_residual, 5.0),
             ("angle", goal.residual_degrees, self.max_angle, 5.0),
@@ -67,30 +67,35 @@ impl Thresholds {
             ("acceleration", goal.peak_acceleration, self.max_acceleration, f64::INFINITY),
             ("reach", goal.reach, self.max_reach, f64::INFINITY),
         ]
-        .map(|(name, value, most, usual_most)| Measure { name, value, most, usual_most })
+        .map(|(name, value, threshold, default_threshold)| Metric {
+            name,
+            value,
+            threshold,
+            default_threshold,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.measures(&GoalFigures::default()).iter().all(|measure| measure.most.is_none())
+        self.metrics(&GoalMetrics::default()).iter().all(|metric| metric.threshold.is_none())
     }
 
-    pub fn judge(&self, goal: &mut GoalFigures) {
+    pub fn check(&self, goal: &mut GoalMetrics) {
         let exceeded = self
-            .measures(goal)
+            .metrics(goal)
             .into_iter()
-            .filter(|measure| measure.most.is_some_and(|most| f64::from(measure.value) > most));
-        goal.failures = exceeded
-            .map(|measure| measure.name)
-            .chain((!goal.resolved).then_some("never resolved"))
-            .collect();
+            .filter(|metric| metric.threshold.is_some_and(|threshold| f64::from(metric.value) > threshold));
+        goal.failures =
+            exceeded.map(|metric| metric.name).chain((!goal.resolved).then_some("never resolved")).collect();
     }
 
-    /// The figure that comes nearest to its threshold: its name, its value, and its share of that threshold.
-    pub fn hottest(&self, goal: &GoalFigures) -> (&'static str, f32, f64) {
-        let shares = self.measures(goal).map(|Measure { name, value, most, usual_most }| {
-            (name, value, f64::from(value) / most.unwrap_or(usual_most))
+    /// The metric that comes nearest to its threshold: its name, its value, and its share of that threshold.
+    pub fn closest_to_threshold(&self, goal: &GoalMetrics) -> (&'static str, f32, f64) {
+        let shares = self.metrics(goal).map(|Metric { name, value, threshold, default_threshold }| {
+            (name, value, f64::from(value) / threshold.unwrap_or(default_threshold))
         });
-        shares.into_iter().fold(shares[0], |hottest, other| if other.2 > hottest.2 { other } else { hottest })
+        shares.into_iter().fold(shares[0], |closest_to_threshold, other| {
+            if other.2 > closest_to_threshold.2 { other } else { closest_to_threshold }
+        })
     }
 }
 
@@ -128,7 +133,7 @@ pub fn table(cases: &[CaseReport]) -> String {
     for CaseReport { case, goals, .. } in cases {
         text += &(case.title() + "\n");
         for goal in goals {
-            let GoalFigures {
+            let GoalMetrics {
                 name,
                 residual_mm,
                 residual_degrees,
@@ -139,7 +144,7 @@ pub fn table(cases: &[CaseReport]) -> String {
                 worst_phase,
                 ..
             } = goal;
-            let verdict = if goal.failures.is_empty() {
+            let failures_text = if goal.failures.is_empty() {
                 String::new()
             } else {
                 format!("  FAILS: {}", goal.failures.join(", "))
@@ -148,7 +153,7 @@ pub fn table(cases: &[CaseReport]) -> String {
             let _ = writeln!(
                 text,
                 "  {name:width$}{residual_mm:9.1}{residual_degrees:10.1}{penetration_mm:10.1}{peak_acceleration:12.1}\
-                 {reach:7.2}{frames_limited:9}{worst_phase:13.2}{verdict}"
+                 {reach:7.2}{frames_limited:9}{worst_phase:13.2}{failures_text}"
             );
         }
     }

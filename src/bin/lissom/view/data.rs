@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 const FRAMES_PER_SECOND: f64 = 60.0;
 /// Beyond this many joint transforms over all frames, the frames are spread more thinly.
-const MOST_TRANSFORMS: f64 = 1e6;
+const MAX_TRANSFORMS: f64 = 1e6;
 
 /// Little-endian values of four bytes, in base64.
 type Packed = String;
@@ -75,7 +75,7 @@ impl<'a> Page<'a> {
     pub fn new(title: &'a str, rig: &'a Arc<Rig>, mut warnings: Vec<String>) -> Result<Self> {
         let skeleton = rig.skeleton();
         let seconds: f64 = rig.clips().iter().map(|clip| clip.duration()).sum();
-        let rate = FRAMES_PER_SECOND.min(MOST_TRANSFORMS / (seconds * skeleton.joint_count() as f64));
+        let rate = FRAMES_PER_SECOND.min(MAX_TRANSFORMS / (seconds * skeleton.joint_count() as f64));
         if rate < FRAMES_PER_SECOND {
             warnings.push(format!("To keep the page small, clips are shown with {rate:.1} keys a second."));
         }

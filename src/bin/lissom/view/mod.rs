@@ -41,11 +41,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Some(rig) => rig,
         None => {
             notes.push("The file has no skeleton, so this one is guessed from its clips' joints.".into());
-            stand_in_rig(&clips)?
+            placeholder_rig(&clips)?
         }
     };
     let json = serde_json::to_string(&data::Page::new(&name.to_string_lossy(), &rig, notes)?)?;
-    // In JSON, < stands only in strings. Without it, no name can end the element that holds the data.
+    // In JSON, < occurs only in strings. Without it, no name can end the element that holds the data.
     let page = include_str!("page.html")
         .replace("/*SCRIPT*/", SCRIPT)
         .replace("/*DATA*/", &json.replace('<', "\\u003c"));
@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 /// A skeleton of the joints that the clips name. Only their keys give it a shape.
-fn stand_in_rig(clips: &[Arc<Clip>]) -> lissom::Result<Arc<Rig>> {
+fn placeholder_rig(clips: &[Arc<Clip>]) -> lissom::Result<Arc<Rig>> {
     // Sorted, each path follows its parent's.
     let paths: BTreeSet<&str> = clips.iter().flat_map(|clip| clip.joint_paths()).collect();
     let paths = if paths.is_empty() { vec!["root"] } else { Vec::from_iter(paths) };

@@ -1,4 +1,4 @@
-//! From the chosen nodes to a skeleton, and the place of each mesh on it.
+//! Builds a skeleton from the chosen nodes, and binds meshes to it.
 
 use super::{Joints, Skin};
 use crate::asset::{Influences, MeshBuilder, MeshJoint, RigOptions, Skeleton};
@@ -10,10 +10,10 @@ use crate::warning::{Warning, WarningCode};
 use glam::DMat4;
 
 impl Joints<'_> {
-    /// The rig, without meshes. `surroundings` says how the scene's own space lies.
+    /// The rig, without meshes. `rig_options` has the scene's unit and axes.
     pub(in crate::import) fn rig(
         &self,
-        surroundings: RigOptions,
+        rig_options: RigOptions,
         has_shapes: bool,
         options: &LoadOptions,
         warn: &mut dyn FnMut(Warning),
@@ -30,9 +30,9 @@ impl Joints<'_> {
         let skeleton = Skeleton::new(&self.paths, &rest, Some(&bind), Default::default())?;
         warn_of_shear(&name, &skeleton, nodes().map(|node| node.matrix), warn);
         let geometry_bind = shared_geometry_bind(&self.geometry_binds(&bind), options, warn)?;
-        let node_transform = surroundings.node_transform * self.base_to_world();
-        let surroundings = RigOptions { node_transform, geometry_bind, ..surroundings };
-        Ok(SourceRig { name, skeleton, surroundings, usd_frame: None, meshes: Vec::new() })
+        let node_transform = rig_options.node_transform * self.base_to_world();
+        let rig_options = RigOptions { node_transform, geometry_bind, ..rig_options };
+        Ok(SourceRig { name, skeleton, rig_options, usd_frame: None, meshes: Vec::new() })
     }
 
     fn base_to_world(&self) -> DMat4 {
@@ -47,9 +47,9 @@ impl Joints<'_> {
         !skin.binds.is_empty() && skin.binds.iter().all(|&(node, _)| self.joints[node].is_some())
     }
 
-    /// Those that a mesh uses come first.
+    /// This character's skins. Those that a mesh uses come first.
     fn own_skins(&self) -> impl Iterator<Item = &Skin> {
-        let skins = |is_used| self.roles.skins.iter().filter(move |skin| skin.mesh.is_some() == is_used);
+        let skins = |is_used| self.usage.skins.iter().filter(move |skin| skin.mesh.is_some() == is_used);
         skins(true).chain(skins(false)).filter(|skin| self.is_own(skin))
     }
 
@@ -58,7 +58,7 @@ impl Joints<'_> {
         in_model.filter(|bind| affine::inverse(bind).is_some()).unwrap_or_default()
     }
 
-    /// A joint's bind comes from the first skin that has it. The others keep their rest pose beside those.
+    /// A joint's bind comes from the first skin that has it. Other joints keep their rest transform.
     fn bind_pose(&self, warn: &mut dyn FnMut(Warning)) -> Vec<DMat4> {
         let usable = |bind: &DMat4| affine::is_affine(bind) && affine::inverse(bind).is_some();
         let (mut bind, mut unusable) = (vec![None; self.nodes.len()], None);
@@ -92,7 +92,8 @@ impl Joints<'_> {
         derived
     }
 
-    /// What the rig's own palette would need for each mesh; twice for one that no single matrix serves.
+    /// The geometry bind transform that each mesh needs in the rig's palette. A mesh whose joints need
+    /// different ones is listed twice.
     fn geometry_binds(&self, bind: &[DMat4]) -> Vec<(String, DMat4)> {
         let largest = |matrix: DMat4| matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
         let margin = 1e-4 * bind.iter().copied().map(largest).fold(1.0, f64::max);
@@ -113,10 +114,10 @@ impl Joints<'_> {
     /// A mesh that is bound to a skin's joints, in their order; `None` if the skin is another character's.
     pub(in crate::import) fn skinned_mesh(&self, skin: &Skin) -> Option<MeshBuilder> {
         let geometry_bind = self.geometry_bind(skin);
-        let back = geometry_bind.inverse();
+        let from_bind_space = geometry_bind.inverse();
         let entry = |&(node, to_node): &(usize, DMat4)| MeshJoint {
             joint: self.joints[node],
-            inverse_bind: Some(to_node * back),
+            inverse_bind: Some(to_node * from_bind_space),
         };
         self.is_own(skin).then(|| MeshBuilder {
             joints: skin.binds.iter().map(entry).collect(),
@@ -126,16 +127,16 @@ impl Joints<'_> {
         })
     }
 
-    /// A mesh that its node carries; `None` if neither a joint nor a blend shape moves it.
+    /// A mesh that is rigidly attached to its node; `None` if neither a joint nor a blend shape moves it.
     pub(in crate::import) fn rigid_mesh(
         &self,
         node: usize,
         to_node: DMat4,
         has_shapes: bool,
     ) -> Option<MeshBuilder> {
-        let (joint, geometry_bind) = self.carrier(node, to_node);
+        let (joint, geometry_bind) = self.attach_joint(node, to_node);
         if joint.is_none() {
-            return (has_shapes && !self.is_foreign[node])
+            return (has_shapes && !self.is_other_character[node])
                 .then(|| MeshBuilder { geometry_bind, ..MeshBuilder::default() });
         }
         Some(MeshBuilder {
@@ -146,10 +147,10 @@ impl Joints<'_> {
         })
     }
 
-    /// The joint that carries a node's mesh, and the transform from the mesh to it, or else to model space.
-    pub(in crate::import) fn carrier(&self, node: usize, to_node: DMat4) -> (Option<usize>, DMat4) {
-        match self.carriers[node] {
-            Some(carrier) => (self.joints[carrier], self.to_carriers[node] * to_node),
+    /// The joint that a node's mesh is attached to, and the transform from the mesh to it, or else to model space.
+    pub(in crate::import) fn attach_joint(&self, node: usize, to_node: DMat4) -> (Option<usize>, DMat4) {
+        match self.attach_joints[node] {
+            Some(attach_joint) => (self.joints[attach_joint], self.to_attach_joints[node] * to_node),
             None => (None, self.world_to_model() * self.hierarchy.world[node] * to_node),
         }
     }

@@ -1,4 +1,4 @@
-//! From keys on nodes to clips.
+//! Builds clips from keys on nodes.
 
 use super::hierarchy::UniqueNames;
 use super::{Hierarchy, Joints};
@@ -7,24 +7,24 @@ use crate::asset::origin::ClipOrigin;
 use crate::asset::{Clip, ClipBuilder, Keys, RigOptions};
 use crate::error::Result;
 use crate::import::limits::Limit;
-use crate::import::scene::{Request, Wanted};
+use crate::import::scene::{LoadTarget, Request};
 use glam::{DMat4, Quat, Vec3};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// A glTF animation or an FBX take. The keys are by node, and the weights by [`ShapeSlot`].
 #[derive(Default)]
-pub(in crate::import) struct Take {
+pub(in crate::import) struct NodeClip {
     pub(in crate::import) name: String,
     pub(in crate::import) translations: BTreeMap<usize, Keys<Vec3>>,
     pub(in crate::import) rotations: BTreeMap<usize, Keys<Quat>>,
     pub(in crate::import) scales: BTreeMap<usize, Keys<Vec3>>,
     pub(in crate::import) weights: BTreeMap<usize, Keys<f32>>,
-    /// Times that the clip must reach, though it may drop their keys.
+    /// Times that the clip's range must include, even if their keys are dropped.
     pub(in crate::import) times: Vec<f64>,
 }
 
-impl Take {
+impl NodeClip {
     pub(in crate::import) fn new(name: &str, index: usize) -> Self {
         let name = if name.is_empty() { format!("clip_{index}") } else { name.replace('\0', "_") };
         Self { name, ..Self::default() }
@@ -42,50 +42,55 @@ pub(in crate::import) struct ShapeSlot {
 /// gets `node.name`.
 pub(in crate::import) fn shape_names(
     slots: &[ShapeSlot],
-    takes: &[Take],
+    takes: &[NodeClip],
     hierarchy: &Hierarchy,
 ) -> Vec<String> {
-    let mut namesakes = HashMap::<&str, Vec<usize>>::new();
-    slots.iter().enumerate().for_each(|(index, slot)| namesakes.entry(&slot.name).or_default().push(index));
+    let mut same_name = HashMap::<&str, Vec<usize>>::new();
+    slots.iter().enumerate().for_each(|(index, slot)| same_name.entry(&slot.name).or_default().push(index));
     let mut driven = vec![Vec::new(); slots.len()];
     for (index, take) in takes.iter().enumerate() {
         take.weights.iter().for_each(|(&slot, keys)| driven[slot].push((index, keys)));
     }
-    namesakes.retain(|_, all| {
+    same_name.retain(|_, all| {
         let weight = |slot: usize| (slots[slot].default_weight, &driven[slot]);
         all[1..].iter().all(|&slot| weight(slot) == weight(all[0]))
     });
     let (mut unique, mut shared) = (UniqueNames::default(), HashMap::new());
-    let mut claim = |name: &str| {
-        unique.claim(None, if name.is_empty() { "shape".into() } else { name.replace('\0', "_") })
+    let mut make_unique = |name: &str| {
+        unique.make_unique(None, if name.is_empty() { "shape".into() } else { name.replace('\0', "_") })
     };
     (slots.iter())
-        .map(|ShapeSlot { node, name, .. }| match namesakes.contains_key(&**name) {
-            true => shared.entry(name).or_insert_with(|| claim(name)).clone(),
-            false => claim(&format!("{}.{name}", hierarchy.nodes[*node].name)),
+        .map(|ShapeSlot { node, name, .. }| match same_name.contains_key(&**name) {
+            true => shared.entry(name).or_insert_with(|| make_unique(name)).clone(),
+            false => make_unique(&format!("{}.{name}", hierarchy.nodes[*node].name)),
         })
         .collect()
 }
 
 impl Joints<'_> {
-    /// `surroundings` says how the scene's own space lies, and `shape_names` names each slot.
+    /// `rig_options` has the scene's unit and axes, and `shape_names` names each slot.
     pub(in crate::import) fn clips(
         &self,
-        takes: Vec<Take>,
+        takes: Vec<NodeClip>,
         shape_names: &[String],
-        surroundings: &RigOptions,
+        rig_options: &RigOptions,
         request: &Request,
     ) -> Result<Vec<Arc<Clip>>> {
-        let placement =
-            frame(surroundings.up_axis, surroundings.metres_per_unit) * surroundings.node_transform;
+        let placement = frame(rig_options.up_axis, rig_options.metres_per_unit) * rig_options.node_transform;
         takes
             .into_iter()
             .map(|take| self.clip(take, shape_names, &placement, request).map(Arc::new))
             .collect()
     }
 
-    fn clip(&self, take: Take, shape_names: &[String], placement: &DMat4, request: &Request) -> Result<Clip> {
-        let Take { name, translations, rotations, scales, weights, times } = take;
+    fn clip(
+        &self,
+        take: NodeClip,
+        shape_names: &[String],
+        placement: &DMat4,
+        request: &Request,
+    ) -> Result<Clip> {
+        let NodeClip { name, translations, rotations, scales, weights, times } = take;
         // With their ancestors listed, the topmost joints of a clip are those of its skeleton.
         let mut listed = BTreeSet::new();
         for node in translations.keys().chain(rotations.keys()).chain(scales.keys()) {
@@ -98,7 +103,7 @@ impl Joints<'_> {
         let (paths, above): (Vec<&str>, _) =
             (listed.iter().map(|&joint| &*self.paths[joint]).collect(), self.hierarchy.path(self.base));
         let bytes = paths.iter().map(|path| path.len() + size_of::<DMat4>()).sum::<usize>() + above.len();
-        // Binding the clip takes room for every joint of the rig.
+        // Binding the clip allocates for every joint of the rig.
         request.files.budget.spend(Limit::UnpackedBytes, bytes + 128 * self.nodes.len())?;
 
         let mut builder = ClipBuilder::new(name, &paths);
@@ -124,9 +129,9 @@ impl Joints<'_> {
             let parent = self.hierarchy.nodes[self.nodes[joint]].parent;
             Some(parent.map_or(*placement, |parent| *placement * self.hierarchy.world[parent]))
         };
-        let origin = match request.wanted {
-            Wanted::Rig => ClipOrigin::default(),
-            Wanted::ClipsFor(_) => {
+        let origin = match request.target {
+            LoadTarget::Rig => ClipOrigin::default(),
+            LoadTarget::ClipsFor(_) => {
                 ClipOrigin { parents: listed.iter().map(parent).collect(), usd_frame: None }
             }
         };

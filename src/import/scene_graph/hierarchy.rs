@@ -12,12 +12,12 @@ pub(in crate::import) struct Node {
     pub(in crate::import) parent: Option<usize>,
     /// As the file has it, since a clip may replace just one channel.
     pub(in crate::import) rest: Transform,
-    /// The same, with whatever `rest` cannot hold.
+    /// The same as a matrix, including any shear.
     pub(in crate::import) matrix: DMat4,
 }
 
 pub(in crate::import) struct Hierarchy {
-    /// Their names are now fit for paths, and unique among siblings.
+    /// Their names are valid in joint paths, and unique among siblings.
     pub(in crate::import) nodes: Vec<Node>,
     /// Depth first, with siblings in the file's order.
     pub(in crate::import) order: Vec<usize>,
@@ -46,19 +46,19 @@ impl Hierarchy {
         for (index, node) in nodes.iter_mut().enumerate() {
             let name = node.name.replace(['/', '\0'], "_");
             node.name =
-                names.claim(node.parent, if name.is_empty() { format!("node_{index}") } else { name });
+                names.make_unique(node.parent, if name.is_empty() { format!("node_{index}") } else { name });
         }
         Ok(Self { nodes, order, world })
     }
 
     /// A node, then its ancestors.
-    pub(super) fn lineage(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
+    pub(super) fn ancestors(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(node, |&node| self.nodes[node].parent)
     }
 
-    /// From the top of the scene; empty for none.
+    /// A node's path from the scene's root; empty for `None`.
     pub(super) fn path(&self, node: Option<usize>) -> String {
-        let mut names: Vec<&str> = self.lineage(node).map(|node| &*self.nodes[node].name).collect();
+        let mut names: Vec<&str> = self.ancestors(node).map(|node| &*self.nodes[node].name).collect();
         names.reverse();
         names.join("/")
     }
@@ -66,7 +66,7 @@ impl Hierarchy {
     /// The node with this path, or else the first with this name.
     pub(super) fn find(&self, path_or_name: &str) -> Option<usize> {
         let is_at_path = |&node: &usize| {
-            let names = self.lineage(Some(node)).map(|node| &*self.nodes[node].name);
+            let names = self.ancestors(Some(node)).map(|node| &*self.nodes[node].name);
             names.eq(path_or_name.trim_start_matches('/').rsplit('/'))
         };
         let nodes = || self.order.iter().copied();
@@ -84,7 +84,7 @@ impl Hierarchy {
     }
 }
 
-/// Hands out names that are unique within a scope, by numbering the repeats.
+/// Generates names that are unique within a scope, by numbering the repeats.
 #[derive(Default)]
 pub(super) struct UniqueNames {
     taken: HashSet<(Option<usize>, String)>,
@@ -92,7 +92,7 @@ pub(super) struct UniqueNames {
 }
 
 impl UniqueNames {
-    pub(super) fn claim(&mut self, scope: Option<usize>, name: String) -> String {
+    pub(super) fn make_unique(&mut self, scope: Option<usize>, name: String) -> String {
         let mut unique = name.clone();
         while !self.taken.insert((scope, unique.clone())) {
             let number = self.last_numbers.entry((scope, name.clone())).or_insert(1);

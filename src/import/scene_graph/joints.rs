@@ -1,9 +1,9 @@
-//! Which nodes are the skeleton.
+//! Chooses the nodes that become the skeleton's joints.
 
 use super::{Hierarchy, Node};
 use crate::error::{Error, Result};
 use crate::import::limits::Limit;
-use crate::import::scene::{Request, Wanted};
+use crate::import::scene::{LoadTarget, Request};
 use glam::DMat4;
 
 /// A glTF skin, or an FBX skin deformer.
@@ -16,33 +16,33 @@ pub(in crate::import) struct Skin {
     pub(in crate::import) mesh_to_world: Option<DMat4>,
 }
 
-/// What a file does with its nodes. The flags are for each node.
-pub(in crate::import) struct Roles {
+/// How a file uses its nodes. Each list of flags is indexed by node.
+pub(in crate::import) struct NodeUsage {
     pub(in crate::import) skins: Vec<Skin>,
     pub(in crate::import) is_bone: Vec<bool>,
-    /// It is part of the character if it moves, wherever it is. Cameras and control rigs are not.
+    /// The node becomes a joint if it moves, wherever it is in the scene. False for cameras and control rigs.
     pub(in crate::import) is_prop: Vec<bool>,
     pub(in crate::import) has_keys: Vec<bool>,
-    /// Some key takes it from its rest transform. Exporters also write keys that do not.
+    /// Some key differs from the rest transform. Exporters also write keys that never do.
     pub(in crate::import) moves: Vec<bool>,
 }
 
 pub(in crate::import) struct Joints<'a> {
     pub(super) hierarchy: &'a Hierarchy,
-    pub(super) roles: &'a Roles,
+    pub(super) usage: &'a NodeUsage,
     /// Each joint's node.
     pub(in crate::import) nodes: Vec<usize>,
     pub(super) paths: Vec<String>,
     /// Each node's joint.
     pub(super) joints: Vec<Option<usize>>,
     /// For each node, the nearest of itself and its ancestors that is a joint.
-    pub(super) carriers: Vec<Option<usize>>,
-    /// For each node, from its space to its carrier's.
-    pub(super) to_carriers: Vec<DMat4>,
-    /// The node that all joints hang from. Its space is model space.
+    pub(super) attach_joints: Vec<Option<usize>>,
+    /// For each node, the transform to its entry in `attach_joints`.
+    pub(super) to_attach_joints: Vec<DMat4>,
+    /// The parent of the root joints. Its space is model space.
     pub(super) base: Option<usize>,
     /// For each node, whether it belongs to some other character.
-    pub(super) is_foreign: Vec<bool>,
+    pub(super) is_other_character: Vec<bool>,
 }
 
 impl<'a> Joints<'a> {
@@ -50,25 +50,25 @@ impl<'a> Joints<'a> {
     /// are above or below those, or are props; then all that lie between.
     pub(in crate::import) fn choose(
         hierarchy: &'a Hierarchy,
-        roles: &'a Roles,
+        usage: &'a NodeUsage,
         request: &Request,
     ) -> Result<Self> {
         let count = hierarchy.nodes.len();
-        let is_foreign = foreign_nodes(hierarchy, roles, request)?;
-        let mut is_joint = roles.is_bone.clone();
-        roles.skins.iter().flat_map(|skin| &skin.binds).for_each(|&(node, _)| is_joint[node] = true);
-        if !(0..count).any(|node| is_joint[node] && !is_foreign[node]) {
-            is_joint.clone_from(&roles.has_keys);
+        let is_other_character = other_character_nodes(hierarchy, usage, request)?;
+        let mut is_joint = usage.is_bone.clone();
+        usage.skins.iter().flat_map(|skin| &skin.binds).for_each(|&(node, _)| is_joint[node] = true);
+        if !(0..count).any(|node| is_joint[node] && !is_other_character[node]) {
+            is_joint.clone_from(&usage.has_keys);
         }
-        (0..count).for_each(|node| is_joint[node] &= !is_foreign[node]);
+        (0..count).for_each(|node| is_joint[node] &= !is_other_character[node]);
 
-        let hangs_from_joint = hierarchy.nearest(|node| is_joint[node]);
-        for node in (0..count).filter(|&node| roles.moves[node] && !is_foreign[node]) {
-            is_joint[node] |= hangs_from_joint[node].is_some() || roles.is_prop[node];
+        let joint_above = hierarchy.nearest(|node| is_joint[node]);
+        for node in (0..count).filter(|&node| usage.moves[node] && !is_other_character[node]) {
+            is_joint[node] |= joint_above[node].is_some() || usage.is_prop[node];
         }
         let lowest = common_ancestor(hierarchy, &is_joint);
-        let highest_mover = hierarchy.lineage(lowest).filter(|&node| roles.moves[node]).last();
-        let base = highest_mover.map_or(lowest, |node| hierarchy.nodes[node].parent);
+        let highest_moving = hierarchy.ancestors(lowest).filter(|&node| usage.moves[node]).last();
+        let base = highest_moving.map_or(lowest, |node| hierarchy.nodes[node].parent);
         for &node in hierarchy.order.iter().rev() {
             if let Some(parent) = hierarchy.nodes[node].parent.filter(|&parent| Some(parent) != base) {
                 is_joint[parent] |= is_joint[node];
@@ -88,13 +88,23 @@ impl<'a> Joints<'a> {
             joints[node] = Some(paths.len());
             paths.push(path);
         }
-        let carriers = hierarchy.nearest(|node| is_joint[node]);
-        let mut to_carriers = vec![DMat4::IDENTITY; count];
+        let attach_joints = hierarchy.nearest(|node| is_joint[node]);
+        let mut to_attach_joints = vec![DMat4::IDENTITY; count];
         for &node in hierarchy.order.iter().filter(|&&node| !is_joint[node]) {
             let Node { parent, matrix, .. } = hierarchy.nodes[node];
-            to_carriers[node] = parent.map_or(matrix, |parent| to_carriers[parent] * matrix);
+            to_attach_joints[node] = parent.map_or(matrix, |parent| to_attach_joints[parent] * matrix);
         }
-        Ok(Self { hierarchy, roles, nodes, paths, joints, carriers, to_carriers, base, is_foreign })
+        Ok(Self {
+            hierarchy,
+            usage,
+            nodes,
+            paths,
+            joints,
+            attach_joints,
+            to_attach_joints,
+            base,
+            is_other_character,
+        })
     }
 
     pub(super) fn parent(&self, joint: usize) -> Option<usize> {
@@ -114,38 +124,39 @@ fn common_ancestor(hierarchy: &Hierarchy, is_marked: &[bool]) -> Option<usize> {
     hierarchy.order.iter().copied().rfind(|&node| all > 0 && below[node] == all)
 }
 
-/// A character is the top-level nodes that skins tie together, or else what lies under the node asked for.
-fn foreign_nodes(hierarchy: &Hierarchy, roles: &Roles, request: &Request) -> Result<Vec<bool>> {
-    let tops: Vec<usize> =
+/// Marks the nodes outside the chosen character. That is the subtree that the options name, or else the
+/// top-level nodes that share skins.
+fn other_character_nodes(hierarchy: &Hierarchy, usage: &NodeUsage, request: &Request) -> Result<Vec<bool>> {
+    let roots: Vec<usize> =
         hierarchy.nearest(|node| hierarchy.nodes[node].parent.is_none()).into_iter().flatten().collect();
-    let skins = || roles.skins.iter().filter(|skin| !skin.binds.is_empty());
+    let skins = || usage.skins.iter().filter(|skin| !skin.binds.is_empty());
     if let Some(asked) = request.options.skeleton {
         if let Some(top) = hierarchy.find(asked) {
             let is_inside = hierarchy.nearest(|node| node == top);
-            let mut is_foreign: Vec<bool> = is_inside.iter().map(Option::is_none).collect();
+            let mut is_other_character: Vec<bool> = is_inside.iter().map(Option::is_none).collect();
             let touching =
                 skins().filter(|skin| skin.binds.iter().any(|&(node, _)| is_inside[node].is_some()));
-            touching.flat_map(|skin| &skin.binds).for_each(|&(node, _)| is_foreign[node] = false);
-            return Ok(is_foreign);
+            touching.flat_map(|skin| &skin.binds).for_each(|&(node, _)| is_other_character[node] = false);
+            return Ok(is_other_character);
         }
-        if matches!(request.wanted, Wanted::Rig) {
+        if matches!(request.target, LoadTarget::Rig) {
             let nodes = hierarchy.nodes.iter().filter(|node| node.parent.is_none());
             let listed = nodes.take(8).map(|node| &*node.name).collect::<Vec<_>>().join("', '");
             return Err(Error::NoSkeleton(format!("there is no node '{asked}'; at the top are '{listed}'")));
         }
     }
-    let mut ties = vec![Vec::new(); tops.len()];
+    let mut links = vec![Vec::new(); roots.len()];
     for skin in skins() {
-        let first = tops[skin.binds[0].0];
+        let first = roots[skin.binds[0].0];
         for &(node, _) in &skin.binds {
-            ties[first].push(tops[node]);
-            ties[tops[node]].push(first);
+            links[first].push(roots[node]);
+            links[roots[node]].push(first);
         }
     }
     let chosen = skins().find(|skin| skin.mesh.is_some()).or_else(|| skins().next());
-    let mut pending = Vec::from_iter(chosen.map(|skin| tops[skin.binds[0].0]));
+    let mut pending = Vec::from_iter(chosen.map(|skin| roots[skin.binds[0].0]));
     while let Some(top) = pending.pop() {
-        pending.append(&mut ties[top]);
+        pending.append(&mut links[top]);
     }
-    Ok(tops.iter().map(|&top| !ties[top].is_empty()).collect())
+    Ok(roots.iter().map(|&top| !links[top].is_empty()).collect())
 }

@@ -1,4 +1,4 @@
-//! Keeps a parser's recursion and panics away from the host.
+//! Protects the host from a parser's deep recursion and panics.
 
 use super::limits::Limit;
 use super::scene::{Request, Scene};
@@ -8,9 +8,9 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-/// Address space, of which a load touches little. Parsing and composition recurse as deep as files nest.
+/// Reserved address space; a load commits little of it. Parsing and composition recurse as deep as files nest.
 const STACK_BYTES_PER_LEVEL: usize = 256 << 10;
-const LEAST_LEVELS: usize = 128;
+const MIN_LEVELS: usize = 128;
 
 thread_local! {
     static IS_PARSING: Cell<bool> = const { Cell::new(false) };
@@ -24,9 +24,9 @@ pub(super) fn read(
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Scene> {
     let (budget, mut warnings) = (&request.files.budget, Vec::new());
-    let stack_bytes = STACK_BYTES_PER_LEVEL * (budget.left(Limit::Nesting) as usize).max(LEAST_LEVELS);
+    let stack_bytes = STACK_BYTES_PER_LEVEL * (budget.left(Limit::Nesting) as usize).max(MIN_LEVELS);
     let scene = run(stack_bytes, || reader(request, bytes, &mut |warning| warnings.push(warning)));
-    budget.verdict()?;
+    budget.status()?;
     warnings.into_iter().for_each(warn);
     scene
 }

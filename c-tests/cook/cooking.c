@@ -1,6 +1,6 @@
 // Cooking from C, and what the package then gives.
 
-#include "kitchen.h"
+#include "temp_project.h"
 
 static ls_cook_options defaults(void) {
     ls_cook_options options;

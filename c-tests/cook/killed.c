@@ -8,7 +8,7 @@ int main(void) {
 
 #define _XOPEN_SOURCE 700
 
-#include "kitchen.h"
+#include "temp_project.h"
 
 #include <glob.h>
 #include <signal.h>
@@ -25,7 +25,7 @@ static uint32_t clips_in(const char *package) {
     return count;
 }
 
-// The system kills a process that writes past its limit, which puts the blow at a known byte.
+// The system kills a process that writes past its limit, so the write stops at a known byte.
 static void cook_until_killed(const char *input, const char *output, rlim_t bytes) {
     const pid_t child = fork();
     if (child == 0) {

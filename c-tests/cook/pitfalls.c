@@ -1,6 +1,6 @@
 // Clips that other codecs have got wrong, through the whole cooker.
 
-#include "kitchen.h"
+#include "temp_project.h"
 
 #include <stdarg.h>
 

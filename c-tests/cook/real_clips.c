@@ -1,6 +1,6 @@
 // Real clips through the whole cooker: their sizes beside ACL's, and their error between keys.
 
-#include "kitchen.h"
+#include "temp_project.h"
 
 // Cooks at the standard profile, and checks each clip of the package against its source.
 static ls_cook_result *cook_and_check(const char *rig_file, const char *clip_file) {

@@ -1,6 +1,6 @@
 // The glTF humanoid's walk on two other rigs: planted feet slide under 1 cm more than in the source.
 
-#include "kitchen.h"
+#include "temp_project.h"
 
 enum { STEPS = 160 };
 

@@ -1,4 +1,4 @@
-//! Keeps each stage's result under a hash of all that it was made from.
+//! A content-addressed cache of each stage's result, keyed by a hash of its inputs.
 //!
 //! A stage's result always passes through its bytes, so a cook gives the same package with the cache or without.
 
@@ -30,12 +30,12 @@ pub(super) fn key(parts: &[&[u8]]) -> Digest {
 pub(super) struct Cache<'a> {
     folder: Option<&'a Path>,
     /// The first failure to write.
-    fault: OnceLock<io::Error>,
+    error: OnceLock<io::Error>,
 }
 
 impl<'a> Cache<'a> {
     pub(super) fn new(folder: Option<&'a Path>) -> Self {
-        Self { folder, fault: OnceLock::new() }
+        Self { folder, error: OnceLock::new() }
     }
 
     fn path(&self, key: Digest) -> Option<PathBuf> {
@@ -61,16 +61,16 @@ impl<'a> Cache<'a> {
                 }
                 replace(&path, &entry, Durability::Lazy)
             });
-        if let Err(fault) = written {
-            _ = self.fault.set(fault);
+        if let Err(error) = written {
+            _ = self.error.set(error);
         }
     }
 
-    /// A cook does without a cache that it cannot write.
+    /// An unwritable cache is a warning, not an error.
     pub(super) fn warning(&self) -> Option<Warning> {
-        let (folder, fault) = (self.folder?.display(), self.fault.get()?);
+        let (folder, error) = (self.folder?.display(), self.error.get()?);
         let message =
-            format!("the cache in {folder} cannot be written, so the next cook starts afresh: {fault}");
+            format!("the cache in {folder} cannot be written, so the next cook starts afresh: {error}");
         Some(Warning::new(WarningCode::CacheUnwritable, folder.to_string(), message))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::cache::{self, Cache};
 use super::parallel::Workers;
-use super::project::{Project, Recipe, Retarget, fits};
-use super::sources::{Bare, File, Sources};
+use super::project::{ClipSettings, Project, Retarget, matches_pattern};
+use super::sources::{BareRig, File, Sources};
 use super::{CookOptions, CookStage};
 use crate::asset::{Clip, Rig};
 use crate::error::{Error, Result};
@@ -17,27 +17,27 @@ pub(super) struct Entry {
     pub(super) name: String,
     /// An index into [`Gathered::clips`].
     pub(super) source: usize,
-    pub(super) recipe: Recipe,
+    pub(super) settings: ClipSettings,
 }
 
-/// A rig whose clips are retargeted.
-struct Donor {
-    bare: Bare,
+/// The source rig of retargeted clips.
+struct RetargetSource {
+    bare: BareRig,
     retargeter: Retargeter,
-    /// The map and the options.
+    /// The joint map and the options as text, for the cache key.
     description: String,
 }
 
 pub(super) struct Gathered {
     /// With the input's meshes.
     pub(super) rig: Arc<Rig>,
-    pub(super) bare: Bare,
-    /// Each with its donor, until it is retargeted.
+    pub(super) bare: BareRig,
+    /// Each with an index into `retarget_sources` until it is retargeted.
     pub(super) clips: Vec<(Arc<Clip>, Option<usize>)>,
-    donors: Vec<Donor>,
+    retarget_sources: Vec<RetargetSource>,
 }
 
-/// What the import stage works with.
+/// The inputs of the import stage.
 pub(super) struct Importer<'a, 'b> {
     pub(super) project: &'a Project,
     pub(super) options: &'a CookOptions<'a>,
@@ -61,7 +61,7 @@ impl Importer<'_, '_> {
         let mut done = 0;
         let mut start = |source: Source| {
             done += 1;
-            workers.tell(CookStage::Import, &source.to_string(), done - 1, total)
+            workers.report(CookStage::Import, &source.to_string(), done - 1, total)
         };
 
         start(input.source)?;
@@ -70,12 +70,12 @@ impl Importer<'_, '_> {
             ..options.load.clone()
         };
         let rig = self.sources.import(input, None, &load, self.warn)?;
-        let (bare, mut more) = (Bare::of(&rig)?, Vec::new());
+        let (bare, mut more) = (BareRig::of(&rig)?, Vec::new());
         for file in clip_files {
             start(file.source)?;
             more.extend_from_slice(self.sources.import(file, Some(&bare), &load, self.warn)?.clips());
         }
-        // Their other faults were told as they were imported.
+        // Their other warnings were reported when they were imported.
         let renames = &mut |warning: Warning| {
             if warning.code == WarningCode::ClipRenamed {
                 (self.warn)(warning);
@@ -83,20 +83,21 @@ impl Importer<'_, '_> {
         };
         let rig = rig.with_clips(&more, renames);
         let clips = rig.clips().iter().map(|clip| (clip.clone(), None)).collect();
-        let mut gathered = Gathered { rig, bare, clips, donors: Vec::new() };
+        let mut gathered = Gathered { rig, bare, clips, retarget_sources: Vec::new() };
 
         for (line, retarget) in &project.retargets {
             let [rig, map] =
                 [&retarget.rig, &retarget.map].map(|name| name.as_ref().map(|name| project.file(name)));
             start((&retarget.file).into())?;
-            let added = self.add_donor(&mut gathered, project.file(&retarget.file), rig, map, retarget);
+            let added =
+                self.add_retarget_source(&mut gathered, project.file(&retarget.file), rig, map, retarget);
             added.map_err(|cause| {
-                if matches!(cause, Error::InFile { .. }) { cause } else { project.fault(*line, cause) }
+                if matches!(cause, Error::InFile { .. }) { cause } else { project.error_at(*line, cause) }
             })?;
         }
         for &file in &options.retarget_files {
             start(file)?;
-            let added = self.add_donor(
+            let added = self.add_retarget_source(
                 &mut gathered,
                 file.into(),
                 None,
@@ -110,7 +111,7 @@ impl Importer<'_, '_> {
         Ok(gathered)
     }
 
-    fn add_donor(
+    fn add_retarget_source(
         &mut self,
         gathered: &mut Gathered,
         file: File,
@@ -118,11 +119,11 @@ impl Importer<'_, '_> {
         map_file: Option<File>,
         retarget: &Retarget,
     ) -> Result<()> {
-        // These choose within the target's file.
+        // The skeleton and variant options apply only to the target's file.
         let (skeleton, variants) = Default::default();
         let load = LoadOptions { skeleton, variants, skip_meshes: true, ..self.options.load.clone() };
         let mut rig = self.sources.import(rig_file.unwrap_or(file), None, &load, self.warn)?;
-        let (bare, target) = (Bare::of(&rig)?, &gathered.bare.rig);
+        let (bare, target) = (BareRig::of(&rig)?, &gathered.bare.rig);
         if rig_file.is_some() {
             rig = self.sources.import(file, Some(&bare), &load, self.warn)?;
         }
@@ -142,7 +143,8 @@ impl Importer<'_, '_> {
         }
 
         let count = gathered.clips.len();
-        let is_wanted = |clip: &&Arc<Clip>| retarget.only.as_ref().is_none_or(|only| fits(only, clip.name()));
+        let is_wanted =
+            |clip: &&Arc<Clip>| retarget.only.as_ref().is_none_or(|only| matches_pattern(only, clip.name()));
         for clip in rig.clips().iter().filter(is_wanted) {
             let name = format!("{}{}", retarget.prefix, clip.name());
             if gathered.find(&name).is_some() {
@@ -150,13 +152,13 @@ impl Importer<'_, '_> {
                     "there already is a clip of that name: give the retargeted clips a prefix".into();
                 return Err(Error::MalformedClip { clip: name, reason });
             }
-            gathered.clips.push((clip.with_name(&name)?, Some(gathered.donors.len())));
+            gathered.clips.push((clip.with_name(&name)?, Some(gathered.retarget_sources.len())));
         }
         if gathered.clips.len() == count {
             let missing = |name: &String| Error::NameNotFound { what: "clip", name: name.clone() };
             return Err(retarget.only.as_ref().map_or(Error::NoAnimation.in_file(file.source), missing));
         }
-        gathered.donors.push(Donor {
+        gathered.retarget_sources.push(RetargetSource {
             bare,
             retargeter,
             description: format!("{map:?} {:?}", retarget.options),
@@ -170,35 +172,39 @@ impl Gathered {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
     }
 
-    /// The validate stage: every name in the project must mean something. Clips that are skipped stay only if
-    /// another needs them.
+    /// The validate stage: every name in the project must resolve. A skipped clip is kept only if another
+    /// clip refers to it.
     pub(super) fn entries(&self, project: &Project, options: &CookOptions) -> Result<Vec<Entry>> {
         let unknown = |line: usize, name: &str| {
-            project.fault(line, Error::NameNotFound { what: "clip", name: name.into() })
+            project.error_at(line, Error::NameNotFound { what: "clip", name: name.into() })
         };
         let mut named: Vec<(&str, usize)> = self.clips.iter().map(|(clip, _)| clip.name()).zip(0..).collect();
         for block in &project.blocks {
             let Some(source) = &block.source else { continue };
             let source = self.find(source).ok_or_else(|| unknown(block.line, source))?;
             if named.iter().any(|&(name, _)| name == block.pattern) {
-                return Err(project.fault(block.line, format!("there already is a clip '{}'", block.pattern)));
+                return Err(
+                    project.error_at(block.line, format!("there already is a clip '{}'", block.pattern))
+                );
             }
             named.push((&block.pattern, source));
         }
-        if let Some(block) =
-            project.blocks.iter().find(|block| !named.iter().any(|(name, _)| fits(&block.pattern, name)))
+        if let Some(block) = project
+            .blocks
+            .iter()
+            .find(|block| !named.iter().any(|(name, _)| matches_pattern(&block.pattern, name)))
         {
             return Err(unknown(block.line, &block.pattern));
         }
-        let recipe = |name| project.recipe(name, options.profile, self.rig.skeleton());
-        recipe(None)?;
+        let settings = |name| project.clip_settings(name, options.profile, self.rig.skeleton());
+        settings(None)?;
         let entry =
-            |&(name, source)| Ok(Entry { recipe: recipe(Some(name))?, name: String::from(name), source });
+            |&(name, source)| Ok(Entry { settings: settings(Some(name))?, name: String::from(name), source });
         let mut entries = named.iter().map(entry).collect::<Result<Vec<_>>>()?;
 
         let mut needed = Vec::new();
-        let kept = || entries.iter().filter(|entry| !entry.recipe.is_skipped);
-        for (line, name) in kept().flat_map(|entry| entry.recipe.references()) {
+        let kept = || entries.iter().filter(|entry| !entry.settings.is_skipped);
+        for (line, name) in kept().flat_map(|entry| entry.settings.references()) {
             needed.push(named.iter().find(|known| known.0 == name).ok_or_else(|| unknown(line, name))?.0);
         }
         if let Some((line, name)) =
@@ -206,11 +212,11 @@ impl Gathered {
         {
             return Err(unknown(*line, name));
         }
-        entries.retain(|entry| !entry.recipe.is_skipped || needed.contains(&&*entry.name));
+        entries.retain(|entry| !entry.settings.is_skipped || needed.contains(&&*entry.name));
         Ok(entries)
     }
 
-    /// The retarget stage. Gives the number of clips that were not in the cache.
+    /// The retarget stage. Returns the number of clips that were not in the cache.
     pub(super) fn retarget(
         &mut self,
         entries: &[Entry],
@@ -218,12 +224,13 @@ impl Gathered {
         workers: &mut Workers,
     ) -> Result<usize> {
         let is_used = |at: usize| entries.iter().any(|entry| entry.source == at);
-        let foreign = |at: usize| Some((at, &self.donors[self.clips[at].1.filter(|_| is_used(at))?]));
-        let jobs: Vec<(usize, &Donor)> = (0..self.clips.len()).filter_map(foreign).collect();
+        let foreign =
+            |at: usize| Some((at, &self.retarget_sources[self.clips[at].1.filter(|_| is_used(at))?]));
+        let jobs: Vec<(usize, &RetargetSource)> = (0..self.clips.len()).filter_map(foreign).collect();
         let names: Vec<&str> = jobs.iter().map(|&(at, _)| self.clips[at].0.name()).collect();
         let target = &self.bare.rig;
         let done = workers.run(CookStage::Retarget, &names, |job| {
-            let (at, Donor { bare, retargeter, description }) = jobs[job];
+            let (at, RetargetSource { bare, retargeter, description }) = jobs[job];
             let clip = &self.clips[at].0;
             let digests = [bare.digest, self.bare.digest];
             let key = cache::key(&[

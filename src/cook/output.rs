@@ -1,11 +1,11 @@
-//! Writes files whole or not at all.
+//! Writes files atomically.
 
 use crate::error::{Error, Result};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, path};
 
-/// Whether the bytes must be on the disk before they take the old file's place.
+/// Whether the bytes must be on the disk before they replace the old file.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Durability {
     Synced,
@@ -31,7 +31,7 @@ pub(super) fn replace(path: &Path, bytes: &[u8], durability: Durability) -> io::
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-/// As [`replace`], for a result. It never takes the place of a file that it was made from.
+/// As [`replace`], for a result. It refuses to overwrite one of the sources.
 pub(super) fn write(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<()> {
     let is_source =
         |real: PathBuf| sources.iter().any(|source| fs::canonicalize(source).is_ok_and(|it| it == real));
@@ -47,7 +47,7 @@ pub(super) fn depfile(target: &Path, sources: &[PathBuf]) -> String {
     let escaped = |path: &Path| {
         let path = path.to_string_lossy().replace(path::MAIN_SEPARATOR, "/");
         let path = path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        // The colon of a Windows drive stands as it is.
+        // The colon of a Windows drive needs no escape.
         if cfg!(windows) { path } else { path.replace(':', "\\:") }
     };
     let sources: Vec<String> = sources.iter().map(|source| escaped(source)).collect();

@@ -2,10 +2,10 @@
 
 use super::cache::{self, Cache};
 use super::prepare::Prepared;
-use super::project::Recipe;
+use super::project::ClipSettings;
 use super::report::{ClipReport, Peak};
-use super::sources::Bare;
-use super::verify::{Findings, Verifier};
+use super::sources::BareRig;
+use super::verify::{Measurements, Verifier};
 use super::{CompressReport, CompressSettings, compress};
 use crate::asset::Clip;
 use crate::constraints::Setup;
@@ -14,24 +14,27 @@ use crate::package::SECTION_OVERHEAD;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Each is made with a tighter tolerance than the last.
+/// Each attempt uses a tighter tolerance than the last.
 const ATTEMPTS: usize = 8;
 
 pub(super) struct Packer<'a> {
-    pub(super) bare: &'a Bare,
+    pub(super) bare: &'a BareRig,
     pub(super) legs: Option<&'a Setup>,
     pub(super) cache: &'a Cache<'a>,
 }
 
 impl Packer<'_> {
-    /// The clip as it is read from its bytes.
+    /// Returns the clip as decoded from its stored bytes.
     pub(super) fn pack(&self, prepared: &Prepared) -> Result<(Arc<Clip>, ClipReport)> {
-        let (rig, Prepared { clip, recipe }) = (&self.bare.rig, prepared);
-        let base = recipe.settings.additive_base.as_ref().map(|base| base.to_bytes(rig)).unwrap_or_default();
-        let settings = CompressSettings { additive_base: None, ..recipe.settings.clone() };
+        let (rig, Prepared { clip, settings }) = (&self.bare.rig, prepared);
+        let base =
+            settings.compress.additive_base.as_ref().map(|base| base.to_bytes(rig)).unwrap_or_default();
+        let without_base = CompressSettings { additive_base: None, ..settings.compress.clone() };
         let legs = self.legs.map(|setup| (&setup.parts().legs, setup.parts().footing));
-        let asked =
-            format!("{:?}", (settings, recipe.max_jitter, recipe.max_slide, recipe.seam.is_some(), legs));
+        let asked = format!(
+            "{:?}",
+            (without_base, settings.max_jitter, settings.max_slide, settings.seam.is_some(), legs)
+        );
         let key = cache::key(&[b"compress", &self.bare.digest, &clip.to_bytes(rig), &base, asked.as_bytes()]);
         let restore = |(report, bytes): (ClipReport, Vec<u8>)| {
             Some((Clip::from_bytes(&bytes, rig).ok()?, ClipReport { is_cached: true, ..report }))
@@ -40,21 +43,21 @@ impl Packer<'_> {
             return Ok(found);
         }
 
-        let verifier = Verifier::new(rig, clip, &recipe.settings, self.legs)?;
-        let (mut settings, mut attempts) = (recipe.settings.clone(), 1..ATTEMPTS);
+        let verifier = Verifier::new(rig, clip, &settings.compress, self.legs)?;
+        let (mut tightened, mut attempts) = (settings.compress.clone(), 1..ATTEMPTS);
         loop {
-            let (packed, made) = compress(clip, rig, &settings)?;
+            let (packed, made) = compress(clip, rig, &tightened)?;
             let bytes = packed.to_bytes(rig);
             let stored = Clip::from_bytes(&bytes, rig)?;
-            let findings = verifier.measure(&stored)?;
-            match first_fault(&findings, recipe) {
+            let measurements = verifier.measure(&stored)?;
+            match first_failed_check(&measurements, settings) {
                 None => {
-                    let report = self.report(prepared, made, findings, bytes.len());
+                    let report = self.report(prepared, made, measurements, bytes.len());
                     self.cache.put(key, &report, &bytes);
                     return Ok((stored, report));
                 }
                 Some((_, peak, allowed)) if attempts.next().is_some() => {
-                    settings.tolerance *= (0.9 * allowed / peak.distance).max(0.1);
+                    tightened.tolerance *= (0.9 * allowed / peak.distance).max(0.1);
                 }
                 Some((check, peak, allowed)) => {
                     let Peak { distance, joint, point, time } = peak.clone();
@@ -72,23 +75,27 @@ impl Packer<'_> {
         &self,
         prepared: &Prepared,
         made: CompressReport,
-        findings: Findings,
+        measurements: Measurements,
         bytes: usize,
     ) -> ClipReport {
-        // The compressor has looked at other times.
+        // The compressor probed other times than the verifier, so report the worse of the two.
         let super::WorstError { distance, joint, point, time } = made.worst;
         let joint = self.bare.rig.skeleton().joint_path(joint).unwrap_or_default().into();
-        let theirs = Peak { distance, joint, point, time };
+        let compressor_peak = Peak { distance, joint, point, time };
         ClipReport {
             name: prepared.clip.name().into(),
             bytes: bytes + SECTION_OVERHEAD,
             duration: prepared.clip.duration(),
-            tolerance: prepared.recipe.settings.tolerance,
-            worst: if theirs.distance > findings.worst.distance { theirs } else { findings.worst },
-            error_curve: findings.curve,
-            jitter: findings.jitter,
-            foot_slide: findings.slide,
-            seam: findings.seam.map(|(peak, _)| peak),
+            tolerance: prepared.settings.compress.tolerance,
+            worst: if compressor_peak.distance > measurements.worst.distance {
+                compressor_peak
+            } else {
+                measurements.worst
+            },
+            error_curve: measurements.curve,
+            jitter: measurements.jitter,
+            foot_slide: measurements.slide,
+            seam: measurements.seam.map(|(peak, _)| peak),
             frames: made.frames,
             frame_rate: made.frame_rate,
             packed_tracks: made.packed_tracks,
@@ -99,14 +106,19 @@ impl Packer<'_> {
     }
 }
 
-/// The name of a check over time, if that is what failed; the peak; and what is allowed.
-fn first_fault<'a>(findings: &'a Findings, recipe: &Recipe) -> Option<(Option<&'static str>, &'a Peak, f32)> {
-    let Findings { tightest, jitter, slide, seam, .. } = findings;
+/// The first check that fails: its name (`None` for the error bound), its peak and its limit.
+fn first_failed_check<'a>(
+    measurements: &'a Measurements,
+    settings: &ClipSettings,
+) -> Option<(Option<&'static str>, &'a Peak, f32)> {
+    let Measurements { tightest, jitter, slide, seam, .. } = measurements;
     let checks = [
         Some((None, &tightest.0, tightest.1)),
-        seam.as_ref().filter(|_| recipe.seam.is_some()).map(|(peak, allowed)| (Some("seam"), peak, *allowed)),
-        recipe.max_jitter.map(|allowed| (Some("jitter"), jitter, allowed)),
-        slide.as_ref().zip(recipe.max_slide).map(|(peak, allowed)| (Some("foot slide"), peak, allowed)),
+        seam.as_ref()
+            .filter(|_| settings.seam.is_some())
+            .map(|(peak, allowed)| (Some("seam"), peak, *allowed)),
+        settings.max_jitter.map(|allowed| (Some("jitter"), jitter, allowed)),
+        slide.as_ref().zip(settings.max_slide).map(|(peak, allowed)| (Some("foot slide"), peak, allowed)),
     ];
     checks.into_iter().flatten().find(|&(_, peak, allowed)| peak.distance > allowed)
 }

@@ -39,7 +39,7 @@ pub struct CookOptions<'a> {
     pub threads: usize,
 }
 
-/// What a cook is busy with.
+/// The stage that a cook is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CookStage {
@@ -61,7 +61,7 @@ pub struct CookProgress<'a> {
     pub subject: &'a str,
     /// The files or clips that are finished.
     pub done: usize,
-    /// All that the stage has.
+    /// The number of files or clips in the stage.
     pub total: usize,
 }
 
@@ -71,7 +71,7 @@ pub struct CookProgress<'a> {
 pub struct Cooked {
     /// The same on every run, whatever the threads and the cache.
     pub package: Vec<u8>,
-    /// What it holds, and how well.
+    /// The size and error of each clip.
     pub report: CookReport,
     /// Every file that was read.
     pub dependencies: Vec<PathBuf>,
@@ -132,7 +132,7 @@ pub fn cook<'a>(
     let retargeted_clips = gathered.retarget(&entries, &cache, &mut workers)?;
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
 
-    // A package that is cooked again keeps its documents, but for those that the project replaces.
+    // A package that is cooked again keeps its documents, except those that the project replaces.
     let is_kept =
         |old: &&Document| documents.iter().all(|new| (new.kind, &new.name) != (old.kind, &old.name));
     let documents =
@@ -150,7 +150,7 @@ pub fn cook<'a>(
     let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();
     let package = rig.with_own_clips(clips, default_clip).to_package()?;
 
-    // What is about to be written must load.
+    // Check that the package loads before it is written.
     let rig = sources::open(&package)?;
     for (clip, report) in rig.clips().iter().zip(&mut reports) {
         report.decode_time = Player::new(&rig, clip, None)?.decode_time()?;
@@ -166,7 +166,7 @@ pub fn cook<'a>(
 }
 
 /// Parses the setups, marks footfalls by their legs, and then parses the graphs, which may need those markers.
-/// Gives the legs.
+/// Returns the setup that has the legs.
 fn check_documents(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> Result<Option<Arc<Setup>>> {
     let with_clips = |prepared: &[Prepared]| {
         Arc::new(rig.with_own_clips(prepared.iter().map(|it| it.clip.clone()).collect(), None))
@@ -181,8 +181,8 @@ fn check_documents(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> R
     let setups = of_kind(DocumentKind::Setup)
         .map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
     let legs = prepare::legs(rig, &setups.collect::<Result<Vec<_>>>()?);
-    for Prepared { clip, recipe } in &mut *prepared {
-        if let Some(line) = recipe.footfalls.filter(|_| !clip.is_additive()) {
+    for Prepared { clip, settings } in &mut *prepared {
+        if let Some(line) = settings.footfalls.filter(|_| !clip.is_additive()) {
             *clip = prepare::with_footfalls(&whole, (line, clip), legs.as_deref(), project)?;
         }
     }

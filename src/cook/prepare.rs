@@ -1,7 +1,7 @@
 //! The prepare stage: the changes that a project asks for, made on exact keys.
 
 use super::gather::{Entry, Gathered};
-use super::project::{Additive, OnLine, Project, Recipe, Root};
+use super::project::{Additive, ClipSettings, OnLine, Project, Root};
 use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, RootTrack};
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
@@ -13,36 +13,36 @@ use std::sync::Arc;
 pub(super) struct Prepared {
     pub(super) clip: Arc<Clip>,
     /// Its settings have the base of an additive clip.
-    pub(super) recipe: Recipe,
+    pub(super) settings: ClipSettings,
 }
 
 /// The clips of the entries that are not skipped.
 pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project) -> Result<Vec<Prepared>> {
     let preparer = Preparer { rig: &gathered.bare.rig, project };
-    let shape = |entry: &Entry| {
+    let edit = |entry: &Entry| {
         let source = gathered.clips[entry.source].0.exact_on(preparer.rig.skeleton())?;
-        preparer.shaped(source.with_name(&entry.name)?, &entry.recipe)
+        preparer.edited(source.with_name(&entry.name)?, &entry.settings)
     };
-    let shaped = entries.iter().map(shape).collect::<Result<Vec<_>>>()?;
+    let edited = entries.iter().map(edit).collect::<Result<Vec<_>>>()?;
     let find = |name: &str| {
-        let found = shaped.iter().find(|clip| clip.name() == name);
+        let found = edited.iter().find(|clip| clip.name() == name);
         found.ok_or_else(|| Error::NameNotFound { what: "clip", name: name.into() })
     };
     let finish = |(entry, clip): (&Entry, &Arc<Clip>)| {
-        let (mut recipe, mut clip, mut base) = (entry.recipe.clone(), clip.clone(), None);
-        if let Some((line, additive)) = &recipe.additive {
-            (clip, base) = preparer.on(*line, preparer.subtracted(&clip, additive, find))?;
+        let (mut settings, mut clip, mut base) = (entry.settings.clone(), clip.clone(), None);
+        if let Some((line, additive)) = &settings.additive {
+            (clip, base) = preparer.at_line(*line, preparer.subtracted(&clip, additive, find))?;
         }
-        if let Some((line, name)) = &recipe.over {
+        if let Some((line, name)) = &settings.over {
             let checked = |base: &Arc<Clip>| {
                 clip.require_kind(true).and(base.require_kind(false)).map(|()| base.clone())
             };
-            base = Some(preparer.on(*line, find(name).and_then(checked))?);
+            base = Some(preparer.at_line(*line, find(name).and_then(checked))?);
         }
-        recipe.settings.additive_base = base;
-        Ok(Prepared { clip: preparer.annotated(clip, &recipe)?, recipe })
+        settings.compress.additive_base = base;
+        Ok(Prepared { clip: preparer.annotated(clip, &settings)?, settings })
     };
-    entries.iter().zip(&shaped).filter(|(entry, _)| !entry.recipe.is_skipped).map(finish).collect()
+    entries.iter().zip(&edited).filter(|(entry, _)| !entry.settings.is_skipped).map(finish).collect()
 }
 
 struct Preparer<'a> {
@@ -51,33 +51,36 @@ struct Preparer<'a> {
 }
 
 /// The time, or for infinity the clip's end.
-fn within(clip: &Clip, time: f64) -> f64 {
+fn resolve_end(clip: &Clip, time: f64) -> f64 {
     if time == f64::INFINITY { clip.duration() } else { time }
 }
 
 impl Preparer<'_> {
-    fn on<T>(&self, line: usize, result: Result<T>) -> Result<T> {
-        result.map_err(|cause| self.project.fault(line, cause))
+    fn at_line<T>(&self, line: usize, result: Result<T>) -> Result<T> {
+        result.map_err(|cause| self.project.error_at(line, cause))
     }
 
-    /// Travel leaves the keys before the seam is closed, which would undo it.
-    fn shaped(&self, mut clip: Arc<Clip>, recipe: &Recipe) -> Result<Arc<Clip>> {
-        if let Some((line, [start, end])) = recipe.trim {
-            clip = self.on(line, clip.trimmed(self.rig, within(&clip, start), within(&clip, end)))?;
+    /// Trims, extracts root motion, then closes the loop. Closing it first would cancel the travel.
+    fn edited(&self, mut clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
+        if let Some((line, [start, end])) = settings.trim {
+            clip = self
+                .at_line(line, clip.trimmed(self.rig, resolve_end(&clip, start), resolve_end(&clip, end)))?;
         }
-        if let Some((line, root)) = recipe.root {
+        if let Some((line, root)) = settings.root {
             let travelling =
                 |track| clip.with_notes(ClipNotes { root_motion: Some(track), ..clip.notes().clone() });
             let moved = match root {
                 Root::Extract(mode, joint) => clip.extract_root_motion(self.rig, joint, mode),
                 Root::Travel(velocity) => RootTrack::steady(velocity, clip.duration()).and_then(travelling),
             };
-            clip = self.on(line, moved)?;
+            clip = self.at_line(line, moved)?;
         }
-        recipe.seam.map_or(Ok(clip.clone()), |(line, seconds)| self.on(line, clip.looped(self.rig, seconds)))
+        settings
+            .seam
+            .map_or(Ok(clip.clone()), |(line, seconds)| self.at_line(line, clip.looped(self.rig, seconds)))
     }
 
-    /// The deltas, and what they were taken from.
+    /// The additive clip, and the base that was subtracted.
     fn subtracted<'a>(
         &self,
         clip: &Clip,
@@ -89,7 +92,7 @@ impl Preparer<'_> {
             Additive::Given => return Ok((clip.to_additive(self.rig, AdditiveReference::Given)?, None)),
             Additive::Clip(name) => find(name)?.clone(),
             Additive::Frame(name, time) => {
-                let (whole, time) = find(name).map(|whole| (whole, within(whole, *time)))?;
+                let (whole, time) = find(name).map(|whole| (whole, resolve_end(whole, *time)))?;
                 let deltas = clip.to_additive(self.rig, AdditiveReference::Frame(whole, time))?;
                 return Ok((deltas, Some(whole.trimmed(self.rig, time, time)?)));
             }
@@ -97,28 +100,28 @@ impl Preparer<'_> {
         Ok((clip.to_additive(self.rig, AdditiveReference::Clip(&base))?, Some(base)))
     }
 
-    fn annotated(&self, clip: Arc<Clip>, recipe: &Recipe) -> Result<Arc<Clip>> {
-        // Each is checked alone first, so that its fault has its own line.
+    fn annotated(&self, clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
+        // Each is checked alone first, so that an error names its line.
         let check = |line: usize, alone: ClipNotes| {
-            let fault = |reason| self.project.fault(line, format!("in clip '{}', {reason}", clip.name()));
-            alone.checked(clip.duration()).map_err(fault)
+            let error = |reason| self.project.error_at(line, format!("in clip '{}', {reason}", clip.name()));
+            alone.checked(clip.duration()).map_err(error)
         };
         let (mut notes, mut last) = (clip.notes().clone(), None);
-        for (line, event) in &recipe.events {
-            let events = vec![ClipEvent { time: within(&clip, event.time), ..event.clone() }];
+        for (line, event) in &settings.events {
+            let events = vec![ClipEvent { time: resolve_end(&clip, event.time), ..event.clone() }];
             notes.events.extend(check(*line, ClipNotes { events, ..ClipNotes::default() })?.events);
             last = Some(*line);
         }
-        for (line, marker) in &recipe.markers {
-            let markers = vec![Marker::new(marker.name.clone(), within(&clip, marker.time))];
+        for (line, marker) in &settings.markers {
+            let markers = vec![Marker::new(marker.name.clone(), resolve_end(&clip, marker.time))];
             notes.markers.extend(check(*line, ClipNotes { markers, ..ClipNotes::default() })?.markers);
             last = Some(*line);
         }
-        last.map_or(Ok(clip.clone()), |line| self.on(line, clip.with_notes(notes)))
+        last.map_or(Ok(clip.clone()), |line| self.at_line(line, clip.with_notes(notes)))
     }
 }
 
-/// The first setup that has legs, or else one with the legs that a human body has by its joints' names.
+/// The first setup that has legs, or else one with the legs guessed from the joints' names.
 pub(super) fn legs(rig: &Rig, setups: &[Arc<Setup>]) -> Option<Arc<Setup>> {
     setups.iter().find(|setup| !setup.parts().legs.is_empty()).cloned().or_else(|| {
         let sides = ["left", "right"].into_iter().zip(Humanoid::find(rig.skeleton()).sides);
@@ -136,7 +139,7 @@ pub(super) fn with_footfalls(
     legs: Option<&Setup>,
     project: &Project,
 ) -> Result<Arc<Clip>> {
-    let legs = legs.ok_or_else(|| project.fault(line, "no legs were found: name them in a setup"))?;
+    let legs = legs.ok_or_else(|| project.error_at(line, "no legs were found: name them in a setup"))?;
     let marked = ContactTrack::detect(rig, clip, legs).and_then(|contacts| {
         let mut notes = clip.notes().clone();
         for span in contacts.spans().iter().filter(|span| span.end - span.start < clip.duration()) {
@@ -148,5 +151,5 @@ pub(super) fn with_footfalls(
         }
         clip.with_notes(notes)
     });
-    marked.map_err(|cause| project.fault(line, cause))
+    marked.map_err(|cause| project.error_at(line, cause))
 }

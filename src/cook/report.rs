@@ -1,4 +1,4 @@
-//! What a cook made, and that as a table.
+//! The cook report, and its display as a table.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -31,13 +31,13 @@ impl Peak {
 pub struct ClipReport {
     /// Its name in the package.
     pub name: String,
-    /// All that the package holds for it.
+    /// Its size in the package.
     pub bytes: usize,
     /// Seconds.
     pub duration: f64,
     /// Its bound in metres, where the importance is 1.
     pub tolerance: f32,
-    /// The furthest that a joint's shell or an important point strays.
+    /// The largest error at a joint's shell or an important point.
     pub worst: Peak,
     /// The same at evenly spaced times from the clip's start to its end.
     pub error_curve: Vec<f32>,
@@ -69,7 +69,7 @@ pub struct CookReport {
     pub clips: Vec<ClipReport>,
     /// The size of the whole package.
     pub bytes: usize,
-    /// The files that had to be imported, for the cache lacked them.
+    /// The files that had to be imported because they were not in the cache.
     pub imported_files: usize,
     /// The same for retargeted clips.
     pub retargeted_clips: usize,

@@ -25,13 +25,13 @@ impl<'a> From<Source<'a>> for File<'a> {
     }
 }
 
-/// A rig without meshes or clips: all that a clip's keys depend on.
-pub(super) struct Bare {
+/// A rig without meshes or clips: only what a clip's keys depend on.
+pub(super) struct BareRig {
     pub(super) rig: Arc<Rig>,
     pub(super) digest: Digest,
 }
 
-impl Bare {
+impl BareRig {
     pub(super) fn of(rig: &Rig) -> Result<Self> {
         let mut rig = rig.with_own_clips(Vec::new(), None).with_documents(Vec::new());
         rig.mesh_list = Arc::default();
@@ -39,10 +39,10 @@ impl Bare {
     }
 }
 
-/// What a cached import has beside its rig.
+/// The metadata of a cached import.
 #[derive(Default, Serialize, Deserialize)]
-struct Note {
-    /// The other files that it asked for, and what each held if it was there.
+struct ImportRecord {
+    /// The other files that it tried to read, each with its digest if it existed.
     references: Vec<(String, Option<Digest>)>,
     warnings: Vec<Warning>,
 }
@@ -82,7 +82,7 @@ impl<'a> Sources<'a> {
     pub(super) fn import(
         &mut self,
         file: File,
-        onto: Option<&Bare>,
+        onto: Option<&BareRig>,
         options: &LoadOptions,
         warn: &mut dyn FnMut(Warning),
     ) -> Result<Arc<Rig>> {
@@ -93,20 +93,23 @@ impl<'a> Sources<'a> {
         let is_unchanged = |(name, old): &(String, Option<Digest>)| {
             import::read_file(name.into(), None, options).ok().map(|bytes| digest(&bytes)) == *old
         };
-        let cached = self.cache.get::<Note>(key).filter(|(note, _)| note.references.iter().all(is_unchanged));
-        let (note, rig) = match cached.and_then(|(note, package)| Some((note, open(&package).ok()?))) {
+        let cached = self
+            .cache
+            .get::<ImportRecord>(key)
+            .filter(|(record, _)| record.references.iter().all(is_unchanged));
+        let (record, rig) = match cached.and_then(|(record, package)| Some((record, open(&package).ok()?))) {
             Some(found) => found,
             None => {
-                let mut note = Note::default();
-                let package = load(Source::Memory { name: &name, bytes: &bytes }, onto, options, &mut note);
-                let package = package.inspect_err(|_| note.warnings.drain(..).for_each(&mut *warn))?;
-                self.cache.put(key, &note, &package);
+                let mut record = ImportRecord::default();
+                let package = load(Source::Memory { name: &name, bytes: &bytes }, onto, options, &mut record);
+                let package = package.inspect_err(|_| record.warnings.drain(..).for_each(&mut *warn))?;
+                self.cache.put(key, &record, &package);
                 self.imported += 1;
-                (note, open(&package).map_err(|cause| cause.in_file(&name))?)
+                (record, open(&package).map_err(|cause| cause.in_file(&name))?)
             }
         };
-        note.warnings.into_iter().for_each(warn);
-        for (name, _) in note.references.into_iter().filter(|(_, content)| content.is_some()) {
+        record.warnings.into_iter().for_each(warn);
+        for (name, _) in record.references.into_iter().filter(|(_, content)| content.is_some()) {
             self.depend_on(name.into());
         }
         Ok(rig)
@@ -121,7 +124,12 @@ pub(super) fn open(package: &[u8]) -> Result<Arc<Rig>> {
     )
 }
 
-fn load(source: Source, onto: Option<&Bare>, options: &LoadOptions, note: &mut Note) -> Result<Vec<u8>> {
+fn load(
+    source: Source,
+    onto: Option<&BareRig>,
+    options: &LoadOptions,
+    record: &mut ImportRecord,
+) -> Result<Vec<u8>> {
     let references = Rc::new(RefCell::new(Vec::new()));
     let log = references.clone();
     let on_read =
@@ -132,10 +140,10 @@ fn load(source: Source, onto: Option<&Bare>, options: &LoadOptions, note: &mut N
         on_read: Some(Rc::new(on_read)),
         ..options.clone()
     };
-    let warn = &mut |warning| note.warnings.push(warning);
+    let warn = &mut |warning| record.warnings.push(warning);
     let rig = match onto {
         None => Rig::load(source, &options, warn)?,
-        Some(Bare { rig, .. }) => {
+        Some(BareRig { rig, .. }) => {
             let rig =
                 rig.with_clips(&import::load_clips(source, Some(rig.skeleton()), &options, warn)?, warn);
             if rig.clips().is_empty() {
@@ -145,11 +153,11 @@ fn load(source: Source, onto: Option<&Bare>, options: &LoadOptions, note: &mut N
             rig
         }
     };
-    note.references = references.take();
+    record.references = references.take();
     rig.to_package()
 }
 
-/// All of the options that change what a load gives.
+/// The options that affect a load's result, as text for the cache key.
 fn describe(options: &LoadOptions) -> String {
     let LoadOptions {
         skeleton,

@@ -23,7 +23,7 @@ const LOOP_GAP: f32 = 0.01;
 
 /// Lengths are in metres after placement.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct Measurements {
     pub(super) worst: Peak,
     /// The shell that is nearest to its own tolerance, or furthest past it, and that tolerance.
     pub(super) tightest: (Peak, f32),
@@ -81,7 +81,7 @@ impl Player {
     }
 }
 
-/// For each joint, how one model transform differs from another, after placement.
+/// For each joint, the difference between two model transforms, after placement.
 type Differences = Vec<TopRows<f32>>;
 
 fn differences(placement: &Mat3, from: &[[f32; 16]], to: &[[f32; 16]]) -> Differences {
@@ -104,12 +104,12 @@ fn distance(shell: &Shell, from: &TopRows<f32>, to: &TopRows<f32>) -> f32 {
 
 const NO_DIFFERENCE: TopRows<f32> = [[0.0; 4]; 3];
 
-/// The shell, its distance and the time, at the worst so far.
+/// The shell, distance and time of the worst error so far.
 #[derive(Clone, Copy, Default)]
-struct Record(usize, f32, f64);
+struct WorstSample(usize, f32, f64);
 
-impl Record {
-    fn note(&mut self, shell: usize, distance: f32, time: f64) {
+impl WorstSample {
+    fn update(&mut self, shell: usize, distance: f32, time: f64) {
         if distance > self.1 {
             *self = Self(shell, distance, time);
         }
@@ -155,7 +155,7 @@ impl<'a> Verifier<'a> {
         Ok(Self { rig, source, settings, shells, key_times, contacts: contacts.transpose()? })
     }
 
-    fn peak(&self, Record(shell, distance, time): Record) -> Peak {
+    fn peak(&self, WorstSample(shell, distance, time): WorstSample) -> Peak {
         let skeleton = self.rig.skeleton();
         let joint =
             self.shells.get(shell).and_then(|shell| skeleton.joint_path(shell.joint)).unwrap_or_default();
@@ -164,16 +164,16 @@ impl<'a> Verifier<'a> {
         Peak { distance, joint: joint.into(), point: point.map(|point| point.name.clone()), time }
     }
 
-    /// Of one record for each shell, that which takes the largest share of its tolerance.
-    fn tightest(&self, records: &[Record]) -> (Peak, f32) {
-        let share = |(record, shell): &(&Record, &Shell)| record.1 / shell.tolerance;
+    /// Given one sample for each shell, the one that uses the largest share of its tolerance.
+    fn tightest(&self, records: &[WorstSample]) -> (Peak, f32) {
+        let share = |(record, shell): &(&WorstSample, &Shell)| record.1 / shell.tolerance;
         let found = records.iter().zip(&self.shells).max_by(|a, b| share(a).total_cmp(&share(b)));
         found.map_or((Peak::default(), self.settings.tolerance), |(&record, shell)| {
             (self.peak(record), shell.tolerance)
         })
     }
 
-    pub(super) fn measure(&self, cooked: &Arc<Clip>) -> Result<Findings> {
+    pub(super) fn measure(&self, cooked: &Arc<Clip>) -> Result<Measurements> {
         let (base, duration) = (self.settings.additive_base.as_ref(), self.source.duration());
         let (mut source, mut found) =
             (Player::new(self.rig, self.source, base)?, Player::new(self.rig, cooked, base)?);
@@ -190,8 +190,9 @@ impl<'a> Verifier<'a> {
         };
 
         let (mut records, mut curve) =
-            (vec![Record::default(); self.shells.len()], vec![0.0; CURVE_POINTS.min(times.len())]);
-        let (mut jitter, mut recent) = (Record::default(), VecDeque::<(Differences, Vec<[f32; 16]>)>::new());
+            (vec![WorstSample::default(); self.shells.len()], vec![0.0; CURVE_POINTS.min(times.len())]);
+        let (mut jitter, mut recent) =
+            (WorstSample::default(), VecDeque::<(Differences, Vec<[f32; 16]>)>::new());
         let mut feet: Vec<(usize, Vec<Vec3>)> =
             self.contacts.iter().flatten().map(|&(joint, _)| (joint, Vec::new())).collect();
         feet.sort_by_key(|foot| foot.0);
@@ -201,14 +202,14 @@ impl<'a> Verifier<'a> {
             let span = (time / duration * (curve.len() - 1) as f64).round() as usize;
             for (at, (shell, record)) in self.shells.iter().zip(&mut records).enumerate() {
                 let distance = distance(shell, &NO_DIFFERENCE, &errors[shell.joint]);
-                record.note(at, distance, time);
+                record.update(at, distance, time);
                 curve[span] = distance.max(curve[span]);
             }
             // Slow motion shows a change of error where the source's own motion is too small to hide it.
             if let Some((old_errors, old_wanted)) = recent.front() {
                 for (joint, (now, then)) in wanted.iter().zip(old_wanted).enumerate() {
                     let motion = placement * (Vec3::from_slice(&now[12..]) - Vec3::from_slice(&then[12..]));
-                    jitter.note(
+                    jitter.update(
                         joint,
                         shift(&errors[joint]).distance(shift(&old_errors[joint])) - motion.length(),
                         time,
@@ -225,10 +226,10 @@ impl<'a> Verifier<'a> {
         let is_loop =
             self.shells.iter().all(|shell| distance(shell, &NO_DIFFERENCE, &gaps[shell.joint]) <= LOOP_GAP);
         let jump = |(at, shell): (usize, &Shell)| {
-            Record(at, distance(shell, &first_errors[shell.joint], &last_errors[shell.joint]), duration)
+            WorstSample(at, distance(shell, &first_errors[shell.joint], &last_errors[shell.joint]), duration)
         };
         let worst = records.iter().copied().reduce(|worst, next| if next.1 > worst.1 { next } else { worst });
-        Ok(Findings {
+        Ok(Measurements {
             worst: self.peak(worst.unwrap_or_default()),
             tightest: self.tightest(&records),
             curve,
@@ -241,14 +242,14 @@ impl<'a> Verifier<'a> {
 
     /// How far the error carries a foot along the ground from where it was planted.
     fn slide(&self, times: &[f64], feet: &[(usize, Vec<Vec3>)]) -> Option<Peak> {
-        let mut slide = Record::default();
+        let mut slide = WorstSample::default();
         for &(joint, span) in self.contacts.as_ref().filter(|contacts| !contacts.is_empty())? {
             let (_, path) = feet.iter().find(|foot| foot.0 == joint)?;
             let first = times.partition_point(|&time| time < span.start);
             let end = times.partition_point(|&time| time <= span.end)
                 + if span.end < span.start { times.len() } else { 0 };
             for at in (first..end).map(|at| at % times.len()) {
-                slide.note(joint, path[at].distance(path[first % times.len()]), times[at]);
+                slide.update(joint, path[at].distance(path[first % times.len()]), times[at]);
             }
         }
         Some(self.peak(slide))

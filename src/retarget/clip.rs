@@ -10,14 +10,14 @@ use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
 use glam::Quat;
 use std::sync::Arc;
 
-/// Frames a second. Between fewer, a planted foot would wander; the source's own count up to the most.
+/// Frames a second. Below this range a planted foot slides between frames; above it the source's rate is not kept.
 const RATES: std::ops::RangeInclusive<f64> = 23.0..=121.0;
 /// For a source whose keys are not evenly spaced.
-const USUAL_RATE: f64 = 60.0;
+const DEFAULT_RATE: f64 = 60.0;
 /// The most that a joint turns from one frame to the next, in radians, so that a spin is not cut short.
-const WIDEST_TURN: f64 = 1.0;
-const FASTEST_RATE: f64 = 2000.0;
-const MOST_KEYS: f64 = 16e6;
+const MAX_STEP_ANGLE: f64 = 1.0;
+const MAX_RATE: f64 = 2000.0;
+const MAX_KEYS: f64 = 16e6;
 
 impl Retargeter {
     /// The clip for the target, with its name, curves, events and markers, and its root motion scaled.
@@ -34,7 +34,7 @@ impl Retargeter {
 
         let linked: Vec<usize> = (0..plan.links.len()).filter(|&joint| plan.links[joint].is_some()).collect();
         let intervals = intervals(&exact.bind(plan.source.skeleton()).motion.raw, clip.duration());
-        let intervals = intervals.min((MOST_KEYS / linked.len() as f64).floor());
+        let intervals = intervals.min((MAX_KEYS / linked.len() as f64).floor());
         let times: Arc<[f64]> = (0..=intervals as usize)
             .map(|frame| clip.duration() * (frame as f64 / intervals.max(1.0)))
             .collect();
@@ -69,12 +69,12 @@ impl Retargeter {
 
     fn root_motion(&self, track: &RootTrack) -> Result<RootTrack> {
         let (yaw, scale) = (self.plan.yaw, self.plan.scale);
-        let carry = |key: &RootKey| RootKey {
+        let convert = |key: &RootKey| RootKey {
             time: key.time,
             shift: quat::rotate(yaw, key.shift) * scale,
             turn: quat::normalize(quat::mul(quat::mul(yaw, key.turn), yaw.conjugate())),
         };
-        RootTrack::new(track.keys().iter().map(carry).collect(), self.plan.carry(track.pivot()))
+        RootTrack::new(track.keys().iter().map(convert).collect(), self.plan.map_point(track.pivot()))
     }
 }
 
@@ -84,8 +84,8 @@ fn intervals(moving: &[Track], duration: f64) -> f64 {
         return f64::from(duration > 0.0);
     }
     let own = grids(moving, &[1.0]).pop().map(|grid| grid.rate).filter(|rate| rate <= RATES.end());
-    let rate = own.unwrap_or(USUAL_RATE);
-    let needed = (fastest_turn(moving) / WIDEST_TURN).clamp(*RATES.start(), FASTEST_RATE);
+    let rate = own.unwrap_or(DEFAULT_RATE);
+    let needed = (fastest_turn(moving) / MAX_STEP_ANGLE).clamp(*RATES.start(), MAX_RATE);
     (duration * rate).round().max(1.0) * (needed / rate).ceil()
 }
 

@@ -13,16 +13,16 @@ impl JointMap {
         let [from, to] = [source, target].map(|rig| Humanoid::find(rig.skeleton()));
         let mut map = Self::default();
         map.add(from.root, to.root, JointRole::Root);
-        // Of two hip joints, the lower has all of the turn, and the higher carries all of the body.
+        // With two hip joints, the source's lower one has the full rotation and the target's upper one moves the body.
         map.add(from.hips.map(|hips| hips[1]), to.hips.map(|hips| hips[0]), JointRole::Hips);
         let has_hips = from.hips.and(to.hips).is_some();
-        map.spread(&from.spine, &to.spine);
-        map.spread(&from.neck, &to.neck);
+        map.map_chain(&from.spine, &to.spine);
+        map.map_chain(&from.neck, &to.neck);
         map.add(from.head, to.head, JointRole::Plain);
         for (from, to) in from.sides.iter().zip(&to.sides) {
             map.add_side(from, to, has_hips);
         }
-        map.add_namesakes(source.skeleton(), target.skeleton());
+        map.add_equal_names(source.skeleton(), target.skeleton());
         sort::by_key(&mut map.pairs, |pair| pair.target);
         if let Some(top) = map.pairs.first_mut().filter(|_| !has_hips) {
             top.role = JointRole::Hips;
@@ -37,7 +37,7 @@ impl JointMap {
     }
 
     /// Each joint of the target's chain follows the one that is as far along the source's.
-    fn spread(&mut self, source: &[usize], target: &[usize]) {
+    fn map_chain(&mut self, source: &[usize], target: &[usize]) {
         for (at, &joint) in target.iter().enumerate() {
             let along = ((2 * at + 1) * source.len()) / (2 * target.len());
             let along = if at + 1 == target.len() { source.len().saturating_sub(1) } else { along };
@@ -61,7 +61,7 @@ impl JointMap {
     }
 
     /// A joint between the thigh and the foot stays out, where it would count as the knee.
-    fn add_namesakes(&mut self, source: &Skeleton, target: &Skeleton) {
+    fn add_equal_names(&mut self, source: &Skeleton, target: &Skeleton) {
         let name =
             |skeleton: &Skeleton, joint| words(skeleton.joint_name(joint).unwrap_or_default()).concat();
         let mut named: HashMap<String, Option<usize>> = HashMap::new();
@@ -80,8 +80,8 @@ impl JointMap {
         }
         for joint in (0..target.joint_count()).filter(|&joint| is_free[joint]) {
             let same_path = target.joint_path(joint).and_then(|path| source.paths.find(path));
-            let namesake = same_path.or_else(|| *named.get(&name(target, joint))?);
-            self.pairs.extend(namesake.map(|source| JointPair::new(source, joint, JointRole::Plain)));
+            let same_name = same_path.or_else(|| *named.get(&name(target, joint))?);
+            self.pairs.extend(same_name.map(|source| JointPair::new(source, joint, JointRole::Plain)));
         }
     }
 }

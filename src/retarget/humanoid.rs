@@ -45,10 +45,10 @@ pub(super) fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     for (at, &letter) in letters.iter().enumerate() {
         let (last, next) = (letters[at.saturating_sub(1)], letters.get(at + 1));
-        let starts_hump =
+        let starts_camel_word =
             letter.is_uppercase() && (last.is_lowercase() || next.is_some_and(|next| next.is_lowercase()));
         let follows_side = matches!(words.last().map(String::as_str), Some("left" | "right"));
-        if starts_hump
+        if starts_camel_word
             || follows_side
             || !letter.is_alphanumeric()
             || letter.is_numeric() != last.is_numeric()
@@ -69,33 +69,33 @@ struct Joints<'a> {
 }
 
 impl Joints<'_> {
-    fn says(&self, joint: usize, any: &[&str]) -> bool {
+    fn has_word(&self, joint: usize, any: &[&str]) -> bool {
         self.words[joint].iter().any(|word| any.contains(&word.as_str()))
     }
 
     fn side(&self, joint: usize) -> Option<usize> {
-        SIDES.iter().position(|side| self.says(joint, side))
+        SIDES.iter().position(|side| self.has_word(joint, side))
     }
 
     /// Those that are no helpers, parents first.
     fn all(&self) -> impl Iterator<Item = usize> {
-        (0..self.words.len()).filter(|&joint| !self.says(joint, &HELPERS))
+        (0..self.words.len()).filter(|&joint| !self.has_word(joint, &HELPERS))
     }
 
     fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
         let is_child = move |&joint: &usize| self.skeleton.parent(joint) == Some(parent);
-        (parent..self.words.len()).filter(is_child).filter(|&joint| !self.says(joint, &HELPERS))
+        (parent..self.words.len()).filter(is_child).filter(|&joint| !self.has_word(joint, &HELPERS))
     }
 
     /// A joint, its first child, and so on.
-    fn onwards(&self, first: usize) -> impl Iterator<Item = usize> {
+    fn first_child_chain(&self, first: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(first), |&joint| self.children(joint).next())
     }
 
     /// A limb's joints from its end up, while they are on its side. A bone in numbered pieces counts once.
-    fn upwards(&self, end: usize) -> Vec<usize> {
+    fn limb_from_end(&self, end: usize) -> Vec<usize> {
         let own = self.skeleton.lineage(end).take_while(|&joint| self.side(joint) == self.side(end));
-        let joints: Vec<_> = own.filter(|&joint| !self.says(joint, &HELPERS)).collect();
+        let joints: Vec<_> = own.filter(|&joint| !self.has_word(joint, &HELPERS)).collect();
         let stem = |joint: usize| self.words[joint].iter().filter(|word| !word.starts_with(char::is_numeric));
         let bones: Vec<_> =
             joints.chunk_by(|&a, &b| stem(a).eq(stem(b))).filter_map(<[_]>::last).copied().collect();
@@ -105,10 +105,13 @@ impl Joints<'_> {
     /// The limb's three joints, and the one above them if that is on its side too.
     fn limb(&self, side: usize, ends: &[&str], whole: &str) -> (Option<[usize; 3]>, Option<usize>) {
         let own = || self.all().filter(move |&joint| self.side(joint) == Some(side));
-        let mut named = own().filter(|&joint| self.says(joint, ends)).map(|end| self.upwards(end));
+        let mut named = own().filter(|&joint| self.has_word(joint, ends)).map(|end| self.limb_from_end(end));
         // Some rigs only number the joints of a limb.
-        let numbered =
-            || Some(self.upwards(self.onwards(own().find(|&joint| self.says(joint, &[whole]))?).nth(2)?));
+        let numbered = || {
+            Some(self.limb_from_end(
+                self.first_child_chain(own().find(|&joint| self.has_word(joint, &[whole]))?).nth(2)?,
+            ))
+        };
         match named.find(|joints| joints.len() >= 3).or_else(numbered).as_deref() {
             Some(&[end, middle, top, ref above @ ..]) => (Some([top, middle, end]), above.first().copied()),
             _ => (None, None),
@@ -121,7 +124,7 @@ impl Joints<'_> {
             let at = self.words[first].iter().position(|word| word == "finger")?;
             Some(self.words[first].get(at + 1)?.chars().next()?.to_digit(5)? as usize)
         };
-        FINGERS.iter().rposition(|names| self.says(first, names)).or_else(numbered)
+        FINGERS.iter().rposition(|names| self.has_word(first, names)).or_else(numbered)
     }
 
     fn side_of_body(&self, side: usize) -> Side {
@@ -129,24 +132,24 @@ impl Joints<'_> {
         let (leg, _) = self.limb(side, &["foot", "ankle"], "leg");
         let mut fingers: [Vec<usize>; 5] = Default::default();
         let is_palm = |&joint: &usize| {
-            self.says(joint, &["palm", "metacarpal", "meta"]) && !self.says(joint, FINGERS[0])
+            self.has_word(joint, &["palm", "metacarpal", "meta"]) && !self.has_word(joint, FINGERS[0])
         };
         let mut starts: Vec<usize> = arm.iter().flat_map(|arm| self.children(arm[2])).collect();
         while let Some(start) = starts.pop() {
             match self.finger(start).filter(|_| !is_palm(&start)) {
-                Some(finger) => fingers[finger] = self.onwards(start).take(3).collect(),
+                Some(finger) => fingers[finger] = self.first_child_chain(start).take(3).collect(),
                 None => starts.extend(self.children(start)),
             }
         }
         let toe = leg.and_then(|[.., foot]| {
-            let named = self.children(foot).find(|&joint| self.says(joint, &["toe", "toes", "ball"]));
+            let named = self.children(foot).find(|&joint| self.has_word(joint, &["toe", "toes", "ball"]));
             named.or_else(|| self.children(foot).next())
         });
         Side { clavicle, arm, fingers, leg, toe }
     }
 
-    /// The lowest joint that is above both.
-    fn fork(&self, [left, right]: [Option<[usize; 3]>; 2]) -> Option<usize> {
+    /// The lowest common ancestor of two limbs.
+    fn common_ancestor(&self, [left, right]: [Option<[usize; 3]>; 2]) -> Option<usize> {
         let above_right: Vec<_> = self.skeleton.lineage(right?[0]).collect();
         self.skeleton.lineage(left?[0]).find(|joint| above_right.contains(joint))
     }
@@ -158,9 +161,10 @@ impl Humanoid {
         let name = |joint| words(skeleton.joint_name(joint).unwrap_or_default());
         let joints = Joints { skeleton, words: (0..skeleton.joint_count()).map(name).collect() };
         let sides = [0, 1].map(|side| joints.side_of_body(side));
-        let legs = joints.fork(sides.each_ref().map(|side| side.leg));
-        let chest = joints.fork(sides.each_ref().map(|side| side.arm));
-        let head = joints.all().find(|&joint| joints.says(joint, &["head"]) && joints.side(joint).is_none());
+        let legs = joints.common_ancestor(sides.each_ref().map(|side| side.leg));
+        let chest = joints.common_ancestor(sides.each_ref().map(|side| side.arm));
+        let head =
+            joints.all().find(|&joint| joints.has_word(joint, &["head"]) && joints.side(joint).is_none());
 
         let above_legs: Vec<usize> = legs.into_iter().flat_map(|fork| skeleton.lineage(fork)).collect();
         let mut trunk: Vec<usize> =
@@ -168,18 +172,18 @@ impl Humanoid {
         // The hips carry the trunk too, which in some rigs hangs beside a pelvis.
         let carriers =
             || above_legs.iter().copied().filter(|joint| trunk.is_empty() || trunk.contains(joint));
-        let is_hips = |&joint: &usize| joints.says(joint, &["hips", "hip", "pelvis"]);
+        let is_hips = |&joint: &usize| joints.has_word(joint, &["hips", "hip", "pelvis"]);
         let highest = carriers().rfind(is_hips).or(carriers().next());
         let hips = highest.map(|highest| [highest, carriers().find(is_hips).unwrap_or(highest)]);
-        let is_root = |&joint: &usize| joints.says(joint, &["root", "reference"]);
+        let is_root = |&joint: &usize| joints.has_word(joint, &["root", "reference"]);
         let root = highest.and_then(|hips| skeleton.lineage(hips).skip(1).find(is_root));
 
         trunk.retain(|joint| {
-            Some(*joint) != head && !above_legs.contains(joint) && !joints.says(*joint, &HELPERS)
+            Some(*joint) != head && !above_legs.contains(joint) && !joints.has_word(*joint, &HELPERS)
         });
         trunk.reverse();
         let is_neck =
-            |&joint: &usize| joints.says(joint, &["neck"]) || chest.is_some_and(|chest| joint > chest);
+            |&joint: &usize| joints.has_word(joint, &["neck"]) || chest.is_some_and(|chest| joint > chest);
         let neck = trunk.split_off(trunk.iter().position(is_neck).unwrap_or(trunk.len()));
         Self { root, hips, spine: trunk, neck, head, sides }
     }

@@ -1,9 +1,9 @@
-//! Keeps the feet where the source's tread.
+//! Leg IK that keeps the target's feet on the source's paths.
 //!
 //! Each foot follows the source's path, scaled by the legs' lengths, at every moment. So a foot that stands
 //! still in the source does so in the target, and no contact need be found, or can be missed.
 
-use super::plan::{Plan, Stance, ratio};
+use super::plan::{AlignedRest, Plan, ratio};
 use super::position;
 use crate::error::Result;
 use crate::ik::{Chain, Reach, SolveOptions};
@@ -12,16 +12,16 @@ use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec3};
 
 /// A leg may straighten to this share of its length, or as far as the source's does. Beyond it a knee snaps.
-const STRAIGHTEST: f32 = 0.995;
+const MAX_EXTENSION: f32 = 0.995;
 /// A human ankle's height as a share of the leg's length, for a rig that does not stand on the ground at rest.
-const USUAL_ANKLE: f32 = 0.09;
+const DEFAULT_ANKLE_HEIGHT: f32 = 0.09;
 
 #[derive(Debug)]
 pub(super) struct Leg {
     /// The hip, knee and ankle of the source, then of the target.
     pub(super) joints: [[usize; 3]; 2],
-    /// Undoes the source foot's rotation at rest.
-    unrest: Quat,
+    /// The inverse of the source foot's rest rotation.
+    inverse_rest: Quat,
     /// From the ankle towards the toes, along the ground. Zero without toes.
     forward: Vec3,
     /// How much further from the ankle the scaled source's heel is than the target's, and its ball.
@@ -39,26 +39,26 @@ impl Leg {
     pub(super) fn all(
         chains: &[[[usize; 3]; 2]],
         toes: &[Option<[usize; 2]>],
-        stances: &[Stance; 2],
+        rests: &[AlignedRest; 2],
     ) -> (f32, f32, Vec<Self>) {
-        let at = |leg: &[[usize; 3]; 2], rig: usize| leg[rig].map(|joint| stances[rig].at(joint));
+        let at = |leg: &[[usize; 3]; 2], rig: usize| leg[rig].map(|joint| rests[rig].at(joint));
         let count = chains.len() as f32;
         let scale = ratio([0, 1].map(|rig| chains.iter().map(|leg| length(at(leg, rig))).sum()));
         let excess = |[source, target]: [Vec3; 2]| source * scale - target;
         let ankle_height = |leg: &[[usize; 3]; 2], rig: usize| {
             let joints = at(leg, rig);
             let stands = (0.0..=0.5 * length(joints)).contains(&joints[2].y);
-            if stands { joints[2].y } else { USUAL_ANKLE * length(joints) }
+            if stands { joints[2].y } else { DEFAULT_ANKLE_HEIGHT * length(joints) }
         };
         let heel = |leg| excess([0, 1].map(|rig| Vec3::NEG_Y * ankle_height(leg, rig)));
         let hip = |leg| excess([0, 1].map(|rig| at(leg, rig)[0]));
         let lift = chains.iter().map(|leg| heel(leg).y).sum::<f32>() / count;
         let centre = chains.iter().map(hip).sum::<Vec3>() / count;
         let leg = |(leg, toe): (_, &Option<[usize; 2]>)| {
-            let to_toe = toe.map(|toe| [0, 1].map(|rig| stances[rig].at(toe[rig]) - at(leg, rig)[2]));
+            let to_toe = toe.map(|toe| [0, 1].map(|rig| rests[rig].at(toe[rig]) - at(leg, rig)[2]));
             Self {
                 joints: *leg,
-                unrest: stances[0].rotation(leg[0][2]).conjugate(),
+                inverse_rest: rests[0].rotation(leg[0][2]).conjugate(),
                 forward: to_toe.map_or(Vec3::ZERO, |[source, _]| source.with_y(0.0).normalize_or_zero()),
                 pivots: [heel(leg), to_toe.map_or(heel(leg), excess)],
                 stance: (centre - hip(leg)).with_y(heel(leg).y - lift),
@@ -70,7 +70,7 @@ impl Leg {
     /// Where the target's ankle goes. Feet of another shape roll about their own heel and ball.
     fn goal(&self, plan: &Plan, source: &[Affine3A]) -> Vec3 {
         let ankle = &source[self.joints[0][2]];
-        let turn = quat::mul(rotation::of_matrix(ankle), self.unrest);
+        let turn = quat::mul(rotation::of_matrix(ankle), self.inverse_rest);
         let on_ball = rotation::smooth_step(0.0, 0.1, -quat::rotate(turn, self.forward).y);
         let pivot = self.pivots[0].lerp(self.pivots[1], on_ball);
         // A foot that is upside down has no heading, and is not on the ground.
@@ -78,20 +78,27 @@ impl Leg {
         let upright = rotation::smooth_step(0.05, 0.3, quat::dot(heading, heading));
         let heading = quat::unit(heading).unwrap_or(Quat::IDENTITY);
         let correction = quat::rotate(turn, pivot) + quat::rotate(heading, self.stance - pivot);
-        plan.carry(position(ankle)) + quat::rotate(plan.yaw, correction * upright)
+        plan.map_point(position(ankle)) + quat::rotate(plan.yaw, correction * upright)
     }
 
     /// How far the hips must follow a foot that they cannot reach after they have moved by `shift`.
-    pub(super) fn pull(&self, plan: &Plan, source: &[Affine3A], target: &[Affine3A], shift: Vec3) -> Vec3 {
-        let theirs = self.joints[0].map(|joint| position(&source[joint]));
+    pub(super) fn pelvis_correction(
+        &self,
+        plan: &Plan,
+        source: &[Affine3A],
+        target: &[Affine3A],
+        shift: Vec3,
+    ) -> Vec3 {
+        let source_joints = self.joints[0].map(|joint| position(&source[joint]));
         let own = self.joints[1].map(|joint| position(&target[joint]));
-        let reach = length(own) * (theirs[0].distance(theirs[2]) / length(theirs)).max(STRAIGHTEST);
+        let reach = length(own)
+            * (source_joints[0].distance(source_joints[2]) / length(source_joints)).max(MAX_EXTENSION);
         let span = self.goal(plan, source) - (own[0] + shift);
         span.normalize_or_zero() * (span.length() - reach).max(0.0)
     }
 
     /// Bends the leg to its goal, and keeps the foot turned as it is in `target`.
-    pub(super) fn plant(
+    pub(super) fn solve(
         &self,
         plan: &Plan,
         source: &[Affine3A],

@@ -1,4 +1,4 @@
-//! Which joint follows which, and the same as text.
+//! The joint map and its text format.
 
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Error, Result};
@@ -41,7 +41,7 @@ pub struct JointPair {
     pub target: usize,
     /// What it does besides turning.
     pub role: JointRole,
-    /// Added to the target joint in its own axes, to mend a difference between the rest poses.
+    /// Added to the target joint in its own axes, to correct a difference between the rest poses.
     pub turn: Quat,
 }
 
@@ -61,7 +61,7 @@ pub struct JointMap {
 }
 
 impl JointMap {
-    /// Reads a map as `docs/retargeting.md` describes it. A fault gives its line.
+    /// Reads a map as `docs/retargeting.md` describes it. An error names its line.
     pub fn parse(source: &Rig, target: &Rig, text: &str) -> Result<Self> {
         let mut map = Self::default();
         for (line, text) in crate::words::lines(text) {

@@ -1,7 +1,7 @@
 //! Plays one rig's motion on another, whose joints differ in name, axes, rest pose and length.
 //!
-//! What is carried over is each joint's turn from rest, seen from outside the body. So neither the joints' own
-//! axes nor the joints that only one rig has matter.
+//! It transfers each joint's model-space rotation from the rest pose, so local joint axes do not matter, nor do
+//! joints that only one rig has.
 
 mod clip;
 mod guess;
@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::Pose;
 use glam::{Affine3A, Vec3};
-use plan::{Link, Plan};
+use plan::{JointLink, Plan};
 use std::sync::Arc;
 
 /// How long the target's bones are while it plays the source's motion.
@@ -39,7 +39,7 @@ pub enum BoneLengths {
 pub struct RetargetOptions {
     /// How long the target's bones are.
     pub bone_lengths: BoneLengths,
-    /// Whether the legs bend so that the feet tread where the source's do. If not, they only copy its angles.
+    /// Whether the legs bend by IK so that the feet follow the source's paths. If not, they only copy its angles.
     pub keep_feet: bool,
 }
 
@@ -82,18 +82,18 @@ impl Retargeter {
         target.require_joints_of(self.plan.target.skeleton(), "retargeter")?;
         place(&self.plan.source, source.local_transforms(), &mut self.source);
         target.set_rest();
-        self.turn_joints(target)?;
+        self.rotate_joints(target)?;
         let (plan, keeps_feet) = (&*self.plan, self.options.keep_feet);
         let Some(hips) = plan.hips else { return Ok(()) };
-        let mut shift = plan.carry(plan.centre(&self.source, 0)) - plan.centre(&self.target, 1);
+        let mut shift = plan.map_point(plan.centre(&self.source, 0)) - plan.centre(&self.target, 1);
         for leg in plan.legs.iter().chain(&plan.legs).filter(|_| keeps_feet) {
-            shift += leg.pull(plan, &self.source, &self.target, shift);
+            shift += leg.pelvis_correction(plan, &self.source, &self.target, shift);
         }
         let mut local = target.local(hips[1]);
         local.translation += into_space(&self.parent(hips[1]), shift);
         set_if_finite(target, hips[1], &local)?;
         for leg in plan.legs.iter().filter(|_| keeps_feet) {
-            leg.plant(plan, &self.source, &self.target, target)?;
+            leg.solve(plan, &self.source, &self.target, target)?;
         }
         target.keep_corrections();
         Ok(())
@@ -104,7 +104,7 @@ impl Retargeter {
         rig.skeleton().parent(joint).map_or(rig.placement(), |parent| self.target[parent])
     }
 
-    fn turn_joints(&mut self, pose: &mut Pose) -> Result<()> {
+    fn rotate_joints(&mut self, pose: &mut Pose) -> Result<()> {
         for joint in 0..self.target.len() {
             let (parent, mut local) = (self.parent(joint), self.plan.target.skeleton().rest_pose()[joint]);
             if let Some(link) = &self.plan.links[joint] {
@@ -112,7 +112,7 @@ impl Retargeter {
                 let facing = quat::mul(self.plan.yaw, rotation::of_matrix(&self.source[link.source]));
                 let turn =
                     quat::mul(quat::mul(facing, link.offset), rotation::of_matrix(&at_rest).conjugate());
-                // A mirroring parent turns the axis round, and so does the frame that this takes from it.
+                // A mirrored parent flips the rotation axis; its extracted rotation flips in the same way.
                 let frame = rotation::of_matrix(&parent);
                 let turn = quat::mul(quat::mul(frame.conjugate(), turn), frame);
                 local.rotation = quat::normalize(quat::mul(turn, local.rotation));
@@ -125,7 +125,7 @@ impl Retargeter {
     }
 
     /// How far a joint moves from the place that its parent gives it.
-    fn shift(&self, link: &Link, place: Vec3) -> Vec3 {
+    fn shift(&self, link: &JointLink, place: Vec3) -> Vec3 {
         let (plan, from) = (&self.plan, position(&self.source[link.source]));
         if link.role == JointRole::Root {
             return link.rest[1] + quat::rotate(plan.yaw, from - link.rest[0]) * plan.scale - place;
@@ -150,7 +150,7 @@ fn set_if_finite(pose: &mut Pose, joint: usize, local: &Transform) -> Result<()>
     if local.checked("").is_ok() { pose.set_local_transform(joint, local) } else { Ok(()) }
 }
 
-/// Nothing can be moved under a parent of no size.
+/// A model-space shift in the parent's space, or zero if the parent is singular.
 fn into_space(parent: &Affine3A, shift: Vec3) -> Vec3 {
     let inverse = (shift != Vec3::ZERO).then(|| affine::invert(parent)).flatten();
     inverse.map_or(Vec3::ZERO, |inverse| affine::vector(&inverse, shift.into()).into())

@@ -1,4 +1,4 @@
-//! What retargeting works out once, from the two rest poses. In each pair, the source's comes first.
+//! Data precomputed from the two rest poses. Two-element arrays hold the source's value, then the target's.
 
 use super::legs::Leg;
 use super::map::{JointMap, JointPair, JointRole};
@@ -10,13 +10,13 @@ use glam::{Affine3A, Quat, Vec3};
 use std::sync::Arc;
 
 /// The cosine of the widest angle from the vertical at which legs count as standing.
-const STANDING: f32 = 0.7;
+const STANDING_COSINE: f32 = 0.7;
 /// The cosine of the widest angle from an axis at which a rig is taken to face along it.
-const ALONG_AN_AXIS: f32 = 0.98;
+const AXIS_SNAP_COSINE: f32 = 0.98;
 
 /// How one joint of the target follows one of the source.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
+pub(super) struct JointLink {
     pub(super) source: usize,
     pub(super) role: JointRole,
     /// From the target joint's axes to the source joint's, with both in the source's rest pose.
@@ -31,31 +31,31 @@ pub(super) struct Plan {
     pub(super) source: Arc<Rig>,
     pub(super) target: Arc<Rig>,
     /// One for each joint of the target.
-    pub(super) links: Vec<Option<Link>>,
+    pub(super) links: Vec<Option<JointLink>>,
     pub(super) hips: Option<[usize; 2]>,
     pub(super) legs: Vec<Leg>,
     /// From the way that the source faces to the way that the target does.
     pub(super) yaw: Quat,
     pub(super) scale: f32,
-    /// Places that stand for each other.
+    /// Corresponding points in the source's and the target's space.
     origins: [Vec3; 2],
 }
 
 /// A rest pose, turned to stand upright and to face as the source does.
-pub(super) struct Stance {
+pub(super) struct AlignedRest {
     placed: Vec<Affine3A>,
     turn: Quat,
 }
 
-impl Stance {
+impl AlignedRest {
     /// `legs` holds each leg's hip, knee and ankle.
     fn new(rig: &Rig, legs: impl Iterator<Item = [usize; 3]>) -> Self {
         let placed = placed_rest(rig);
         let up: Vec3 = legs.map(|[hip, _, ankle]| position(&placed[hip]) - position(&placed[ankle])).sum();
-        let stands = up.y >= STANDING * up.length();
+        let stands = up.y >= STANDING_COSINE * up.length();
         Self {
             placed,
-            turn: if stands { Quat::IDENTITY } else { rotation::arc(squared(up), Vec3::Y, Vec3::X) },
+            turn: if stands { Quat::IDENTITY } else { rotation::arc(snap_to_axis(up), Vec3::Y, Vec3::X) },
         }
     }
 
@@ -69,13 +69,13 @@ impl Stance {
 }
 
 /// The axis that a direction nearly lies along, or else the direction.
-fn squared(direction: Vec3) -> Vec3 {
+fn snap_to_axis(direction: Vec3) -> Vec3 {
     let unit = direction.normalize_or_zero();
-    if unit.abs().max_element() >= ALONG_AN_AXIS { unit.round() } else { unit }
+    if unit.abs().max_element() >= AXIS_SNAP_COSINE { unit.round() } else { unit }
 }
 
 /// The map as a tree over the target's joints.
-struct Tree<'a> {
+struct MapTree<'a> {
     pairs: Vec<Option<&'a JointPair>>,
     /// For each joint, the nearest pair above it.
     above: Vec<Option<&'a JointPair>>,
@@ -83,7 +83,7 @@ struct Tree<'a> {
     below: Vec<Vec<&'a JointPair>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> MapTree<'a> {
     fn new(source: &Rig, target: &Rig, map: &'a JointMap) -> Result<Self> {
         let count = target.skeleton().joint_count();
         let mut tree =
@@ -92,7 +92,7 @@ impl<'a> Tree<'a> {
             require_index(pair.source, source.skeleton().joint_count(), "source joint")?;
             require_index(pair.target, count, "target joint")?;
             if tree.pairs[pair.target].replace(pair).is_some() {
-                return Err(fault(target, pair, "follows two joints"));
+                return Err(map_error(target, pair, "follows two joints"));
             }
         }
         for joint in 0..count {
@@ -117,7 +117,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The turn that points a joint's bones as the source's point at rest, given that of the joints above it.
-    fn aim(&self, pair: &JointPair, [source, target]: &[Stance; 2], above: Quat) -> Quat {
+    fn aim(&self, pair: &JointPair, [source, target]: &[AlignedRest; 2], above: Quat) -> Quat {
         let bone = |end: &&JointPair| {
             [source.at(end.source) - source.at(pair.source), target.at(end.target) - target.at(pair.target)]
         };
@@ -137,9 +137,9 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn fault(target: &Rig, pair: &JointPair, fault: &str) -> Error {
+fn map_error(target: &Rig, pair: &JointPair, reason: &str) -> Error {
     let joint = target.skeleton().joint_path(pair.target).unwrap_or_default();
-    Error::InvalidJointMap(format!("joint '{joint}' {fault}"))
+    Error::InvalidJointMap(format!("joint '{joint}' {reason}"))
 }
 
 impl Plan {
@@ -147,9 +147,9 @@ impl Plan {
         if map.pairs.is_empty() {
             return Err(Error::InvalidJointMap("it pairs no joints".into()));
         }
-        let tree = Tree::new(source, target, map)?;
+        let tree = MapTree::new(source, target, map)?;
         if let Some(second) = tree.with_role(JointRole::Hips).nth(1) {
-            return Err(fault(target, second, "cannot be the hips too"));
+            return Err(map_error(target, second, "cannot be the hips too"));
         }
         let hips = tree.with_role(JointRole::Hips).next().map(|pair| [pair.source, pair.target]);
         let checked_leg = |foot: &JointPair| {
@@ -160,43 +160,42 @@ impl Plan {
             };
             let leg = tree.leg(foot).filter(hangs);
             let leg = leg.ok_or_else(|| {
-                fault(target, foot, "is a foot, so it needs a knee, a thigh and hips above it")
+                map_error(target, foot, "is a foot, so it needs a knee, a thigh and hips above it")
             })?;
             crate::ik::Chain::limb(leg[1][0], leg[1][1], leg[1][2]).span(target.skeleton()).map(|_| leg)
         };
         let chains = tree.with_role(JointRole::Foot).map(checked_leg).collect::<Result<Vec<_>>>()?;
 
         let rigs = [source, target];
-        let mut stances = [0, 1].map(|rig| Stance::new(rigs[rig], chains.iter().map(|leg| leg[rig])));
+        let mut rests = [0, 1].map(|rig| AlignedRest::new(rigs[rig], chains.iter().map(|leg| leg[rig])));
         let mut yaw = Quat::IDENTITY;
         if let [first, second, ..] = chains[..] {
             let across =
-                |rig: usize| (stances[rig].at(first[rig][0]) - stances[rig].at(second[rig][0])).with_y(0.0);
-            yaw = rotation::arc(squared(across(0)), squared(across(1)), Vec3::Y);
+                |rig: usize| (rests[rig].at(first[rig][0]) - rests[rig].at(second[rig][0])).with_y(0.0);
+            yaw = rotation::arc(snap_to_axis(across(0)), snap_to_axis(across(1)), Vec3::Y);
         }
-        stances[1].turn = quat::mul(yaw.conjugate(), stances[1].turn);
+        rests[1].turn = quat::mul(yaw.conjugate(), rests[1].turn);
 
         let toe = |leg: &[[usize; 3]; 2]| tree.below[leg[1][2]].first().map(|toe| [toe.source, toe.target]);
         let (scale, origins, legs) = if chains.is_empty() {
             let origins =
-                [0, 1].map(|rig| hips.map_or(Vec3::ZERO, |hips| position(&stances[rig].placed[hips[rig]])));
+                [0, 1].map(|rig| hips.map_or(Vec3::ZERO, |hips| position(&rests[rig].placed[hips[rig]])));
             (ratio(origins.map(|origin| origin.y)), origins, Vec::new())
         } else {
-            let (scale, lift, legs) =
-                Leg::all(&chains, &chains.iter().map(toe).collect::<Vec<_>>(), &stances);
+            let (scale, lift, legs) = Leg::all(&chains, &chains.iter().map(toe).collect::<Vec<_>>(), &rests);
             let [from, to] = rigs.map(|rig| position(&rig.placement()).with_y(0.0));
             (scale, [from, to.with_y(lift)], legs)
         };
-        let links = links(&tree, &stances)?;
+        let links = links(&tree, &rests)?;
         Ok(Self { source: source.clone(), target: target.clone(), links, hips, legs, yaw, scale, origins })
     }
 
-    /// The place in the target's world for one in the source's.
-    pub(super) fn carry(&self, place: Vec3) -> Vec3 {
+    /// Maps a point from the source's space to the target's.
+    pub(super) fn map_point(&self, place: Vec3) -> Vec3 {
         self.origins[1] + quat::rotate(self.yaw, place - self.origins[0]) * self.scale
     }
 
-    /// The middle of a rig's hip joints. It says more than the hips' own joint, which riggers put anywhere.
+    /// The middle of a rig's hip joints. It is more reliable than the pelvis joint, whose position varies by rig.
     pub(super) fn centre(&self, placed: &[Affine3A], rig: usize) -> Vec3 {
         match (&self.legs[..], self.hips) {
             ([], Some(hips)) => position(&placed[hips[rig]]),
@@ -212,14 +211,14 @@ pub(super) fn ratio([source, target]: [f32; 2]) -> f32 {
     if source > 1e-6 && target > 1e-6 { target / source } else { 1.0 }
 }
 
-fn links(tree: &Tree, stances: &[Stance; 2]) -> Result<Vec<Option<Link>>> {
-    let [source, target] = stances;
+fn links(tree: &MapTree, rests: &[AlignedRest; 2]) -> Result<Vec<Option<JointLink>>> {
+    let [source, target] = rests;
     let (mut links, mut aims) = (vec![None; tree.pairs.len()], vec![Quat::IDENTITY; tree.pairs.len()]);
     for pair in tree.pairs.iter().flatten() {
         let above = tree.above[pair.target];
         let inherited = above.map_or(Quat::IDENTITY, |above| aims[above.target]);
         aims[pair.target] = match pair.role {
-            JointRole::Aim => tree.aim(pair, stances, inherited),
+            JointRole::Aim => tree.aim(pair, rests, inherited),
             JointRole::Plain => inherited,
             // Both lie flat on the ground, however the legs stand.
             JointRole::Foot | JointRole::Hips | JointRole::Root => Quat::IDENTITY,
@@ -228,7 +227,7 @@ fn links(tree: &Tree, stances: &[Stance; 2]) -> Result<Vec<Option<Link>>> {
         let offset = quat::mul(source.rotation(pair.source).conjugate(), quat::mul(aims[pair.target], posed));
         let length = |above: &JointPair| source.at(above.source).distance(source.at(pair.source));
         let bone = above.filter(|above| above.source != pair.source);
-        links[pair.target] = Some(Link {
+        links[pair.target] = Some(JointLink {
             source: pair.source,
             role: pair.role,
             offset: quat::normalize(offset),

@@ -2,7 +2,7 @@
 
 use crate::bodies::PLAIN;
 use crate::synthetic::{rest_pose, rig};
-use crate::{assert_near, assert_says, place};
+use crate::{assert_error_contains, assert_near, place};
 use lissom::glam::Vec3;
 use lissom::*;
 use std::sync::Arc;
@@ -147,6 +147,9 @@ fn a_fault_names_its_line_or_joint() {
         ("map LeftFoot -> LeftFoot foot", "LeftFoot' is a foot, so it needs a knee, a thigh and hips"),
     ] {
         let map = JointMap::parse(&rig, &rig, text);
-        assert_says(map.and_then(|map| Retargeter::new(&rig, &rig, &map, Default::default())), fault);
+        assert_error_contains(
+            map.and_then(|map| Retargeter::new(&rig, &rig, &map, Default::default())),
+            fault,
+        );
     }
 }

@@ -15,11 +15,11 @@ mod version1;
 mod wire;
 
 #[cfg(feature = "cook")]
-mod kitchen;
-#[cfg(feature = "cook")]
 mod preparing;
 #[cfg(feature = "cook")]
 mod quality;
+#[cfg(feature = "cook")]
+mod temp_project;
 #[cfg(all(feature = "cook", feature = "cli", feature = "usd"))]
 mod tool;
 #[cfg(feature = "cook")]
@@ -58,7 +58,7 @@ fn assert_near(actual: Vec3, expected: impl Into<Vec3>, tolerance: f32) {
 }
 
 #[track_caller]
-fn assert_says<T>(result: Result<T>, part: &str) {
+fn assert_error_contains<T>(result: Result<T>, part: &str) {
     let message = result.err().expect("it should fail").to_string();
     assert!(message.contains(part), "{message}");
 }

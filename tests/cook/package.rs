@@ -2,7 +2,7 @@
 
 use crate::meshes::{METHODS, scatter, skin_with, with_mesh};
 use crate::synthetic::{Random, arm, playhead_at, pose_at, swing};
-use crate::{assert_says, open, with_clips};
+use crate::{assert_error_contains, open, with_clips};
 use lissom::glam::Vec3;
 use lissom::*;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ fn character(joints: usize, points: usize) -> Arc<Rig> {
 }
 
 /// Gives changed bytes the length and the CRC-32 that the format's page asks for.
-fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     let length = bytes.len() as u64;
     bytes[16..24].copy_from_slice(&length.to_le_bytes());
     let checksum = crc32fast::hash(&bytes[16..]);
@@ -70,20 +70,20 @@ fn a_mesh_past_65_536_vertices_keeps_its_triangles() {
 fn each_kind_of_damage_is_named() {
     let bytes = arm().to_package().unwrap();
     let changed = |at: usize, byte: u8| [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
-    let with = |section: &[u8]| sealed([&bytes, section].concat());
-    assert_says(
+    let with = |section: &[u8]| with_checksum([&bytes, section].concat());
+    assert_error_contains(
         open(&changed(8, 2)),
         "test.lsr: the package is of version 2, but this Lissom reads only up to version 1",
     );
-    assert_says(open(&changed(40, 0xff)), "damaged: its checksum is wrong");
-    assert_says(
+    assert_error_contains(open(&changed(40, 0xff)), "damaged: its checksum is wrong");
+    assert_error_contains(
         open(&bytes[..100]),
         &format!("cut short: it has 100 bytes, and should have {}", bytes.len()),
     );
-    assert_says(open(&[&bytes[..], b"\n"].concat()), "something follows its end");
-    assert_says(open(&[&bytes[..4], &bytes[5..]].concat()), "its line ends were changed");
-    assert_says(open(&with(b"MESH\xff\xff\xff\xff")), "a section reaches past its end");
-    assert_says(open(&with(b"HAIR\x01\0\0\0x")), "has a section 'HAIR': update Lissom");
+    assert_error_contains(open(&[&bytes[..], b"\n"].concat()), "something follows its end");
+    assert_error_contains(open(&[&bytes[..4], &bytes[5..]].concat()), "its line ends were changed");
+    assert_error_contains(open(&with(b"MESH\xff\xff\xff\xff")), "a section reaches past its end");
+    assert_error_contains(open(&with(b"HAIR\x01\0\0\0x")), "has a section 'HAIR': update Lissom");
     assert_eq!(open(&with(b"hair\x01\0\0\0x")).unwrap().to_package().unwrap(), bytes);
 }
 
@@ -104,7 +104,7 @@ fn damage_under_a_right_checksum_is_refused_or_safe_to_play() {
         let mut changed = bytes.clone();
         changed[at] = [0xff, 0, changed[at].wrapping_add(1)][at % 3];
         // Most of what loads differs only in a float.
-        if let Some(rig) = open(&sealed(changed)).ok().filter(|_| at % 2 == 0) {
+        if let Some(rig) = open(&with_checksum(changed)).ok().filter(|_| at % 2 == 0) {
             loaded += usize::from(!played(&rig).is_empty());
         }
     }
@@ -123,12 +123,12 @@ fn the_options_of_a_load_count() {
     };
     assert!(load(&bytes, &|it| it.skip_meshes = true).unwrap().meshes().is_empty());
     assert_eq!(load(&bytes, &|it| it.max_influences = 1).unwrap().meshes()[0].influences_per_vertex(), 1);
-    assert_says(load(&bytes, &|it| it.limits.joints = 2), "more than 2 joints");
-    assert_says(load(&bytes, &|it| it.limits.unpacked_bytes = 1000), "unpacked_bytes");
+    assert_error_contains(load(&bytes, &|it| it.limits.joints = 2), "more than 2 joints");
+    assert_error_contains(load(&bytes, &|it| it.limits.unpacked_bytes = 1000), "unpacked_bytes");
     let mut to = Convention::default();
     assert!(load(&bytes, &|it| it.convert = Some(to)).is_ok());
     to.is_left_handed = true;
-    assert_says(load(&bytes, &|it| it.convert = Some(to)), "cook it with that unit");
+    assert_error_contains(load(&bytes, &|it| it.convert = Some(to)), "cook it with that unit");
 
     let (bare, clips, mut options) =
         (arm().to_package().unwrap(), more.to_package().unwrap(), LoadOptions::default());

@@ -1,20 +1,20 @@
 //! The project file, and the changes to motion that it asks for.
 
-use crate::kitchen::Kitchen;
 use crate::synthetic::{ARM, arm, playhead_at, swing};
-use crate::{assert_near, assert_says, place, play, with_clips};
+use crate::temp_project::TempProject;
+use crate::{assert_error_contains, assert_near, place, play, with_clips};
 use lissom::glam::Vec3;
 use lissom::*;
 
 /// `swing` turns the arm by 90 degrees a second. `walk` turns it by 10, and carries it 2 m along Z.
-fn kitchen() -> Kitchen {
+fn temp_project() -> TempProject {
     let times: Vec<f64> = (0..=10).map(|key| f64::from(key) / 10.0).collect();
     let turning = |speed: f32| swing(&times, &Vec::from_iter(times.iter().map(|&time| time as f32 * speed)));
     let (mut swing, mut walk) = (turning(90.0), turning(10.0));
     swing.curve("grip", Keys::new([0.0, 1.0], [0.0, 1.0]));
     walk.translations(0, Keys::new([0.0, 1.0], [Vec3::ZERO, Vec3::Z * 2.0]));
     let [swing, walk] = [swing, walk].map(|mut clip| clip.keep_exact_keys(true).build().unwrap());
-    Kitchen::new(&with_clips(&arm(), &[swing, walk.with_name("walk").unwrap()]))
+    TempProject::new(&with_clips(&arm(), &[swing, walk.with_name("walk").unwrap()]))
 }
 
 fn hand_at(degrees: f32) -> Vec3 {
@@ -28,14 +28,14 @@ fn grip(clip: &Clip, time: f64) -> f32 {
 
 #[test]
 fn nothing_changes_unless_it_is_asked_for() {
-    let rig = kitchen().rig("");
+    let rig = temp_project().rig("");
     assert_near(place(&play(&rig, "walk", 1.0), "Hand"), hand_at(10.0) + Vec3::Z * 2.0, 1e-4);
     assert!(rig.clips().iter().all(|clip| *clip.notes() == ClipNotes::default() && clip.duration() == 1.0));
 }
 
 #[test]
 fn a_trim_keeps_the_motion_between_its_times() {
-    let rig = kitchen()
+    let rig = temp_project()
         .rig("skip\nclip part from swing\n trim 0.25 0.75\n event hit end\nclip swing\n keep\n trim 0.5 end");
     let part = rig.find_clip("part").unwrap();
     assert_near(place(&play(&rig, "part", 0.0), "Hand"), hand_at(22.5), 1e-4);
@@ -63,7 +63,8 @@ fn a_trim_cuts_steps_and_notes_too() {
 
 #[test]
 fn a_loop_ends_where_it_starts_and_keeps_its_travel() {
-    let cooked = kitchen().cook("clip walk\n loop 0.4\n root_motion translation\nclip swing\n loop").unwrap();
+    let cooked =
+        temp_project().cook("clip walk\n loop 0.4\n root_motion translation\nclip swing\n loop").unwrap();
     let rig = crate::open(&cooked.package).unwrap();
     // Untouched up to 0.6 s; at 0.8 s half of the 10 degrees is taken back.
     for (time, degrees) in [(0.5, 5.0), (0.8, 3.0), (1.0, 0.0)] {
@@ -77,9 +78,9 @@ fn a_loop_ends_where_it_starts_and_keeps_its_travel() {
 
 #[test]
 fn an_additive_clip_holds_its_bound_over_its_base() {
-    let kitchen = kitchen();
+    let folder = temp_project();
     for (reference, base_time) in [("clip walk", 0.55), ("frame walk 0.2", 0.2)] {
-        let rig = kitchen.rig(&format!("clip swing\n additive {reference}"));
+        let rig = folder.rig(&format!("clip swing\n additive {reference}"));
         let (mut pose, delta) = (play(&rig, "walk", base_time), playhead_at(&rig, &rig.clips()[0], 0.55));
         Mixer::new(&rig)
             .unwrap()
@@ -87,17 +88,17 @@ fn an_additive_clip_holds_its_bound_over_its_base() {
             .unwrap();
         assert_near(place(&pose, "Hand"), hand_at(49.5) + Vec3::Z * 2.0 * base_time as f32, 2e-4);
     }
-    let rig = kitchen.rig("clip *\n skip\nclip sw*g\n keep\n additive given\n over walk");
+    let rig = folder.rig("clip *\n skip\nclip sw*g\n keep\n additive given\n over walk");
     assert!(rig.clips().len() == 1 && rig.clips()[0].is_additive());
 }
 
 #[test]
 fn a_clip_s_own_profile_stands_above_the_caller_s_and_that_above_the_project_s() {
-    let (kitchen, mut options) = (kitchen(), cook::CookOptions::default());
+    let (folder, mut options) = (temp_project(), cook::CookOptions::default());
     let project = "profile hero\ndefault walk\nclip walk\n tolerance 0.5 mm";
     for (profile, shared) in [(None, 1e-5), (Some(cook::Profile::Crowd), 1e-3)] {
         options.profile = profile;
-        let cooked = kitchen.cook_with(project, &options).unwrap();
+        let cooked = folder.cook_with(project, &options).unwrap();
         assert!(cooked.report.clips.iter().map(|clip| clip.tolerance).eq([shared, 5e-4]));
         assert_eq!(crate::open(&cooked.package).unwrap().default_clip().unwrap().name(), "walk");
     }
@@ -105,8 +106,8 @@ fn a_clip_s_own_profile_stands_above_the_caller_s_and_that_above_the_project_s()
 
 #[test]
 fn a_fault_names_its_file_and_line() {
-    let kitchen = kitchen();
-    kitchen
+    let folder = temp_project();
+    folder
         .write("bad.graph", "layer base\n state a clip run")
         .write("bad.setup", "\nshape a sphere 1 on Foot");
     for (project, fault) in [
@@ -136,16 +137,16 @@ fn a_fault_names_its_file_and_line() {
         ("graph bad.graph", "bad.graph: line 2: there is no clip named 'run'"),
         ("setup bad.setup", "line 2: there is no joint named 'Foot'"),
     ] {
-        assert_says(kitchen.cook(project), fault);
+        assert_error_contains(folder.cook(project), fault);
     }
 }
 
 #[test]
 fn a_project_is_read_as_windows_saves_it() {
-    let (kitchen, text) = (kitchen(), "\u{feff}RIG \".\\\\rig.lsr\"\r\nClip walk # é\r\n\tSkip\r\n");
-    kitchen.write("wide.COOK", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let (folder, text) = (temp_project(), "\u{feff}RIG \".\\\\rig.lsr\"\r\nClip walk # é\r\n\tSkip\r\n");
+    folder.write("wide.COOK", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     let proceed = &mut |_: &cook::CookProgress| std::ops::ControlFlow::Continue(());
-    let cooked = cook::cook(&kitchen.path("wide.COOK"), &Default::default(), &mut drop, proceed).unwrap();
+    let cooked = cook::cook(&folder.path("wide.COOK"), &Default::default(), &mut drop, proceed).unwrap();
     assert!(cooked.report.clips.iter().map(|clip| &clip.name).eq(["swing"]));
 }
 
@@ -153,7 +154,7 @@ fn a_project_is_read_as_windows_saves_it() {
 #[test]
 fn footfalls_become_markers() {
     let rig =
-        Kitchen::new(&crate::bodies::mannequin()).rig("profile crowd\nskip\nclip run\n keep\n footfalls");
+        TempProject::new(&crate::bodies::mannequin()).rig("profile crowd\nskip\nclip run\n keep\n footfalls");
     let markers = &rig.clips()[0].notes().markers;
     // The left foot lands at frame 0 of 22, and the right half a loop later.
     let frames_off = |name: &str, frame: f64| {

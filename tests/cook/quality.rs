@@ -1,8 +1,8 @@
 //! The report's figures, against the package as it plays.
 
-use crate::kitchen::Kitchen;
 use crate::synthetic::{Random, arm, pose_at, swing};
-use crate::{assert_says, open, place, placed, play, with_clips};
+use crate::temp_project::TempProject;
+use crate::{assert_error_contains, open, place, placed, play, with_clips};
 use lissom::glam::Vec3;
 use lissom::*;
 use std::sync::Arc;
@@ -13,8 +13,8 @@ fn wobbling() -> Arc<Rig> {
     with_clips(&rig, &[random.motion(&rig, 9, 30.0, 0.7).keep_exact_keys(true).build().unwrap()])
 }
 
-/// The furthest that some points in a joint's space stray, over 100 times.
-fn stray(source: &Arc<Rig>, cooked: &Arc<Rig>, joint: &str, points: &[Vec3]) -> f32 {
+/// The furthest that some points in a joint's space max_error, over 100 times.
+fn max_error(source: &Arc<Rig>, cooked: &Arc<Rig>, joint: &str, points: &[Vec3]) -> f32 {
     let at = |step: u32| {
         let time = source.clips()[0].duration() * f64::from(step) / 99.0;
         let [a, b] = [source, cooked].map(|rig| placed(&pose_at(rig, &rig.clips()[0], time), joint));
@@ -29,14 +29,14 @@ fn stray(source: &Arc<Rig>, cooked: &Arc<Rig>, joint: &str, points: &[Vec3]) -> 
 #[test]
 fn the_report_gives_the_error_and_the_bytes_that_the_package_has() {
     let source = wobbling();
-    let kitchen = Kitchen::new(&source);
-    let (without, mut sizes) = (kitchen.cook("skip").unwrap().package.len(), Vec::new());
+    let folder = TempProject::new(&source);
+    let (without, mut sizes) = (folder.cook("skip").unwrap().package.len(), Vec::new());
     for (profile, bound) in [("hero", 1e-5), ("standard", 1e-4), ("crowd", 1e-3)] {
-        let cooked = kitchen.cook(&format!("profile {profile}")).unwrap();
+        let cooked = folder.cook(&format!("profile {profile}")).unwrap();
         let (rig, report) = (open(&cooked.package).unwrap(), &cooked.report.clips[0]);
         let shell = [Vec3::AXES, Vec3::AXES.map(|axis| -axis)].concat().into_iter().map(|axis| axis * 0.025);
         let (shell, paths) = (Vec::from_iter(shell), source.skeleton().joint_paths());
-        let found = paths.map(|path| stray(&source, &rig, path, &shell)).fold(0.0, f32::max);
+        let found = paths.map(|path| max_error(&source, &rig, path, &shell)).fold(0.0, f32::max);
         let worst = report.worst.distance;
         assert!(worst <= bound && (0.6 * worst..=1.02 * worst).contains(&found), "{found} against {worst}");
         assert_eq!(report.bytes, cooked.package.len() - without);
@@ -48,10 +48,12 @@ fn the_report_gives_the_error_and_the_bytes_that_the_package_has() {
 #[test]
 fn points_and_importance_tighten_the_bound_where_they_are() {
     let source = wobbling();
-    let (kitchen, tip) = (Kitchen::new(&source), [Vec3::X * 3.0]);
-    assert!(stray(&source, &kitchen.rig("profile crowd"), "4", &tip) > 2e-3);
-    assert!(stray(&source, &kitchen.rig("profile crowd\npoint tip 4 3 0 0 importance 2"), "4", &tip) <= 5e-4);
-    assert!(stray(&source, &kitchen.rig("profile crowd\nimportance 4* 50"), "4", &[Vec3::ZERO]) <= 2e-5);
+    let (folder, tip) = (TempProject::new(&source), [Vec3::X * 3.0]);
+    assert!(max_error(&source, &folder.rig("profile crowd"), "4", &tip) > 2e-3);
+    assert!(
+        max_error(&source, &folder.rig("profile crowd\npoint tip 4 3 0 0 importance 2"), "4", &tip) <= 5e-4
+    );
+    assert!(max_error(&source, &folder.rig("profile crowd\nimportance 4* 50"), "4", &[Vec3::ZERO]) <= 2e-5);
 }
 
 /// A slow drift, which coarse keys turn into a stair.
@@ -61,9 +63,9 @@ fn jitter_is_measured_and_held_to_its_limit() {
     let degrees: Vec<f32> =
         (0..40).map(|key| key as f32 * 0.004 + if key == 39 { 5.0 } else { 0.0 }).collect();
     let source = with_clips(&arm(), &[swing(&times, &degrees).keep_exact_keys(true).build().unwrap()]);
-    let kitchen = Kitchen::new(&source);
+    let folder = TempProject::new(&source);
     let [loose, held] = ["profile crowd", "profile crowd\nmax_jitter 0.05"].map(|project| {
-        let cooked = kitchen.cook(project).unwrap();
+        let cooked = folder.cook(project).unwrap();
         let rig = open(&cooked.package).unwrap();
         let shake = |&[from, to]: &[f64; 2]| {
             let [wanted, found] = [&source, &rig]
@@ -82,9 +84,9 @@ fn jitter_is_measured_and_held_to_its_limit() {
 #[test]
 fn foot_slide_is_measured_and_held_to_its_limit() {
     let source = crate::bodies::mannequin();
-    let kitchen = Kitchen::new(&source);
+    let folder = TempProject::new(&source);
     let [loose, held] = ["", "max_slide 0.5"].map(|limit| {
-        let cooked = kitchen.cook(&format!("tolerance 3\nskip\nclip run\nkeep\n{limit}")).unwrap();
+        let cooked = folder.cook(&format!("tolerance 3\nskip\nclip run\nkeep\n{limit}")).unwrap();
         let rig = open(&cooked.package).unwrap();
         let error = |frame: u32| {
             let [wanted, found] =
@@ -102,18 +104,18 @@ fn foot_slide_is_measured_and_held_to_its_limit() {
 #[test]
 fn a_jump_keeps_raw_tracks_or_fails_and_says_where() {
     let clip = swing(&[0.0, 0.33, 0.33, 1.0], &[0.0, 0.0, 40.0, 40.0]).build().unwrap();
-    let kitchen = Kitchen::new(&with_clips(&arm(), &[clip]));
-    assert_eq!(kitchen.cook("").unwrap().report.clips[0].raw_tracks, 1);
-    assert_says(kitchen.cook("raw_tracks forbid"), "joint 'Shoulder/Elbow/Hand' is off by");
+    let folder = TempProject::new(&with_clips(&arm(), &[clip]));
+    assert_eq!(folder.cook("").unwrap().report.clips[0].raw_tracks, 1);
+    assert_error_contains(folder.cook("raw_tracks forbid"), "joint 'Shoulder/Elbow/Hand' is off by");
 }
 
 #[cfg(feature = "fbx")]
 #[test]
 fn five_turns_between_two_euler_keys_survive() {
-    let kitchen = Kitchen::new(&arm());
+    let folder = TempProject::new(&arm());
     // It stands in the place of the package: content tells the format.
-    kitchen.write("rig.lsr", include_str!("../fixtures/arm.fbx").replace("a: 0,180", "a: 0,1800"));
-    let rig = kitchen.rig("");
+    folder.write("rig.lsr", include_str!("../fixtures/arm.fbx").replace("a: 0,180", "a: 0,1800"));
+    let rig = folder.rig("");
     for (time, hand) in [(0.05, [0.0, 3.0, 0.0]), (0.5, [-2.0, 1.0, 0.0]), (0.95, [0.0, -1.0, 0.0])] {
         crate::assert_near(place(&pose_at(&rig, &rig.clips()[0], time), "Hand"), hand, 3e-4);
     }

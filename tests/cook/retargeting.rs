@@ -2,7 +2,7 @@
 
 use crate::bodies::{Body, PLAIN};
 use crate::synthetic::{Random, pose_at, rest_pose};
-use crate::{assert_near, assert_says, place};
+use crate::{assert_error_contains, assert_near, place};
 use lissom::glam::{Quat, Vec3};
 use lissom::*;
 use std::sync::Arc;
@@ -103,7 +103,10 @@ fn travel_is_scaled_to_the_legs_in_the_keys_and_in_the_root_motion() {
     let moved = retargeter.clip(&clip.extract_root_motion(&source, None, RootMode::Planar).unwrap()).unwrap();
     assert_near(moved.notes().root_motion.as_ref().unwrap().at(1.0).translation.as_vec3(), Vec3::X, 1e-5);
     assert_near(place(&pose_at(&target, &moved, 1.0), "Root"), Vec3::ZERO, 1e-4);
-    assert_says(retargeter.clip(&clip.to_additive(&source, AdditiveReference::Rest).unwrap()), "is additive");
+    assert_error_contains(
+        retargeter.clip(&clip.to_additive(&source, AdditiveReference::Rest).unwrap()),
+        "is additive",
+    );
 }
 
 #[test]
@@ -125,8 +128,8 @@ fn a_fast_spin_keeps_its_turns() {
 fn poses_of_other_rigs_are_refused() {
     let (rig, mut other) = (PLAIN.rig(), rest_pose(&crate::synthetic::arm()));
     let mut retargeter = retargeter(&rig, &rig, |_| ());
-    assert_says(retargeter.pose(&other, &mut rest_pose(&rig)), "joints differ");
-    assert_says(retargeter.pose(&rest_pose(&rig), &mut other), "joints differ");
+    assert_error_contains(retargeter.pose(&other, &mut rest_pose(&rig)), "joints differ");
+    assert_error_contains(retargeter.pose(&rest_pose(&rig), &mut other), "joints differ");
 }
 
 /// How far the left toe moves over the ground in frames 4 to 18, when the mannequin's is planted.

@@ -1,82 +1,82 @@
 //! `lissom cook`, run as a user runs it.
 
-use crate::kitchen::Kitchen;
+use crate::temp_project::TempProject;
 use serde_json::Value;
 use std::fs;
 use std::process::Command;
 
-fn kitchen() -> Kitchen {
-    let kitchen = Kitchen::new(&crate::synthetic::arm());
+fn temp_project() -> TempProject {
+    let folder = TempProject::new(&crate::synthetic::arm());
     let arm = include_str!("../fixtures/arm.usda");
-    kitchen.write("arm.usda", arm).write("again.usda", arm).write("a&b.usda", arm);
-    kitchen
+    folder.write("arm.usda", arm).write("again.usda", arm).write("a&b.usda", arm);
+    folder
 }
 
 /// The exit code, and all that it printed.
-fn lissom(kitchen: &Kitchen, arguments: &str) -> (i32, String) {
+fn lissom(folder: &TempProject, arguments: &str) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lissom"));
-    let output = command.current_dir(kitchen.path("")).args(arguments.split(' ')).output().unwrap();
+    let output = command.current_dir(folder.path("")).args(arguments.split(' ')).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn json(kitchen: &Kitchen, arguments: &str) -> Value {
-    let (code, printed) = lissom(kitchen, arguments);
+fn json(folder: &TempProject, arguments: &str) -> Value {
+    let (code, printed) = lissom(folder, arguments);
     assert_eq!(code, 0, "{printed}");
     serde_json::from_str(&printed).unwrap()
 }
 
 #[test]
 fn a_package_is_cooked_reported_and_sampled() {
-    let kitchen = kitchen();
+    let folder = temp_project();
     let cook =
         "cook arm.usda --clips again.usda a&b.usda --profile hero -o out.lsr --depfile out.d --plot out.svg";
-    let report = json(&kitchen, &format!("{cook} --json"));
+    let report = json(&folder, &format!("{cook} --json"));
     let clips = report["clips"].as_array().unwrap();
     assert!(clips.iter().map(|clip| &clip["name"]).eq(["arm", "again", "a&b"].iter()));
     assert!(
         clips.iter().all(|clip| clip["max_error_mm"].as_f64().unwrap() <= 0.01 && clip["bytes"].is_u64())
     );
     assert!(
-        fs::read_to_string(kitchen.path("out.d"))
+        fs::read_to_string(folder.path("out.d"))
             .unwrap()
             .starts_with("out.lsr: arm.usda again.usda a&b.usda\n")
     );
-    assert!(fs::read_to_string(kitchen.path("out.svg")).unwrap().contains(">a&amp;b</text>"));
+    assert!(fs::read_to_string(folder.path("out.svg")).unwrap().contains(">a&amp;b</text>"));
 
     // Without --clip it plays the clip that the source binds.
-    let sampled = json(&kitchen, "sample out.lsr --time 0.5 --json");
+    let sampled = json(&folder, "sample out.lsr --time 0.5 --json");
     assert!((sampled["frames"][0]["model"][1][13].as_f64().unwrap() - 3.0).abs() < 1e-5);
 
-    let (_, table) = lissom(&kitchen, cook);
+    let (_, table) = lissom(&folder, cook);
     assert!(
         table.starts_with("clip ") && table.contains("imports 0, retargeted clips 0, compressed clips 0"),
         "{table}"
     );
-    assert!(lissom(&kitchen, &format!("{cook} --no-cache")).1.contains("imports 3"));
+    assert!(lissom(&folder, &format!("{cook} --no-cache")).1.contains("imports 3"));
 }
 
 #[test]
 fn a_rig_with_no_clips_cooks() {
-    let kitchen = kitchen();
-    assert_eq!(json(&kitchen, "cook rig.lsr -o out.lsr --json"), serde_json::json!({"clips": []}));
-    assert_eq!(json(&kitchen, "sample out.lsr --time 0 --json")["frames"][0]["model"][2][12], 2.0);
+    let folder = temp_project();
+    assert_eq!(json(&folder, "cook rig.lsr -o out.lsr --json"), serde_json::json!({"clips": []}));
+    assert_eq!(json(&folder, "sample out.lsr --time 0 --json")["frames"][0]["model"][2][12], 2.0);
 }
 
 #[test]
 fn a_printed_joint_map_is_read_back() {
-    let kitchen = kitchen();
-    let (_, map) = lissom(&kitchen, "joint-map arm.usda rig.lsr");
+    let folder = temp_project();
+    let (_, map) = lissom(&folder, "joint-map arm.usda rig.lsr");
     assert_eq!(map, "map Shoulder -> Shoulder hips\n# at rest: Elbow\nmap Hand -> Hand\n");
-    kitchen.write("arm.map", map);
-    json(&kitchen, "cook rig.lsr --retarget arm.usda --joint-map arm.map -o out.lsr --json");
-    let sampled = json(&kitchen, "sample out.lsr --clip arm --time 0.5 --json");
+    folder.write("arm.map", map);
+    json(&folder, "cook rig.lsr --retarget arm.usda --joint-map arm.map -o out.lsr --json");
+    let sampled = json(&folder, "sample out.lsr --clip arm --time 0.5 --json");
     assert!((sampled["frames"][0]["model"][2][13].as_f64().unwrap() - 2.0).abs() < 1e-4);
 }
 
 #[test]
 fn a_failed_cook_leaves_the_old_output() {
-    let kitchen = kitchen();
-    kitchen.write("out.lsr", "old").write(
+    let folder = temp_project();
+    folder.write("out.lsr", "old").write(
         "stranger.usda",
         include_str!("../fixtures/arm.usda").replace("Shoulder", "Wing").replace("blendShape", "no"),
     );
@@ -86,8 +86,8 @@ fn a_failed_cook_leaves_the_old_output() {
         ("arm.usda --project arm.usda", 1, "arm.usda: line 2"),
         ("arm.usda --profile best", 2, "hero, standard, crowd"),
     ] {
-        let (found, printed) = lissom(&kitchen, &format!("cook -o out.lsr {arguments}"));
+        let (found, printed) = lissom(&folder, &format!("cook -o out.lsr {arguments}"));
         assert!(found == code && printed.contains(cause), "{printed}");
     }
-    assert_eq!(fs::read(kitchen.path("out.lsr")).unwrap(), b"old");
+    assert_eq!(fs::read(folder.path("out.lsr")).unwrap(), b"old");
 }

@@ -88,8 +88,10 @@ fn write_the_fixture() {
     let project = "setup body.setup\ngraph main.graph\nclip delta from arm\nadditive rest\n\
                    clip arm\nevent hit 0.75 value 2 cosmetic\nmarker top 0.5\ntravel 0 0 3";
     let setup = "limit Hand hinge 0 0 1 -90 90\nshape fist sphere 0.1 on Hand\n";
-    let kitchen =
-        crate::kitchen::Kitchen::new(&crate::with_clips(&crate::meshes::with_mesh(&rig, &mesh), &clips));
-    kitchen.write("body.setup", setup).write("main.graph", "layer base\n  state wave clip arm\n");
-    kitchen.cook(project).unwrap().write(format!("{folder}version1.lsr").as_ref()).unwrap();
+    let temp = crate::temp_project::TempProject::new(&crate::with_clips(
+        &crate::meshes::with_mesh(&rig, &mesh),
+        &clips,
+    ));
+    temp.write("body.setup", setup).write("main.graph", "layer base\n  state wave clip arm\n");
+    temp.cook(project).unwrap().write(format!("{folder}version1.lsr").as_ref()).unwrap();
 }

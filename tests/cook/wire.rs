@@ -1,6 +1,6 @@
 //! Rotations and poses for a network.
 
-use crate::assert_says;
+use crate::assert_error_contains;
 use crate::synthetic::{Random, arm, rest_pose};
 use lissom::glam::{Quat, Vec3};
 use lissom::*;
@@ -43,9 +43,9 @@ fn codes_that_no_rotation_gives_are_refused() {
     for bad in
         [spare_bit, code(3, [32_767, 16_383, 16_383]), code(0, [0; 3]), code(0, [30_000, 30_000, 16_383])]
     {
-        assert_says(decode_rotation(bad), "a rotation's code");
+        assert_error_contains(decode_rotation(bad), "a rotation's code");
     }
-    assert_says(encode_rotation(Quat::NAN), "finite");
+    assert_error_contains(encode_rotation(Quat::NAN), "finite");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_pose_takes_only_the_bits_that_leave_rest() {
     let turned = Transform { rotation: Quat::from_rotation_z(1.0), ..Transform::from_translation(Vec3::X) };
     pose.set_local_transform(1, &turned).unwrap();
     assert_eq!(pose.encode(&PoseEncoding::default(), &mut bytes), Ok(10));
-    assert_says(pose.encode(&PoseEncoding::default(), &mut bytes[..9]), "10 are needed");
+    assert_error_contains(pose.encode(&PoseEncoding::default(), &mut bytes[..9]), "10 are needed");
 }
 
 #[test]
@@ -78,12 +78,12 @@ fn poses_come_back_at_every_precision_and_damage_changes_nothing() {
 
         let before: Vec<_> = received.local_transforms().collect();
         assert!((0..size).step_by(7).all(|size| received.decode(&bytes[..size]).is_err()));
-        assert_says(received.decode(&[&bytes[..], &[0]].concat()), "followed by nothing");
-        assert_says(rest_pose(&arm()).decode(&bytes), "joints differ");
+        assert_error_contains(received.decode(&[&bytes[..], &[0]].concat()), "followed by nothing");
+        assert_error_contains(rest_pose(&arm()).decode(&bytes), "joints differ");
         bytes[3..].fill(0xff);
-        assert_says(received.decode(&bytes), "valid codes");
+        assert_error_contains(received.decode(&bytes), "valid codes");
         assert!(received.local_transforms().eq(before));
     }
     encoding.component_bits = 16;
-    assert_says(sent.encode(&encoding, &mut []), "from 6 to 15");
+    assert_error_contains(sent.encode(&encoding, &mut []), "from 6 to 15");
 }

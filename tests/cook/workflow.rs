@@ -1,8 +1,8 @@
 //! The cache, threads, progress, and the files that a cook reads and writes.
 
 use crate::bodies::{Body, PLAIN};
-use crate::kitchen::Kitchen;
-use crate::{assert_near, assert_says, open, place, play, with_clips};
+use crate::temp_project::TempProject;
+use crate::{assert_error_contains, assert_near, open, place, play, with_clips};
 use lissom::cook::{CookOptions, CookStage, Cooked, Profile, cook};
 use lissom::glam::{Quat, Vec3};
 use lissom::*;
@@ -21,10 +21,10 @@ fn raising(body: Body, degrees: &[f32]) -> Arc<Rig> {
     with_clips(&body.rig(), &Vec::from_iter(degrees.iter().enumerate().map(raise)))
 }
 
-fn kitchen() -> Kitchen {
-    let kitchen = Kitchen::new(&raising(Body { arm_drop: 45.0, ..PLAIN }, &[10.0]));
-    kitchen.write("giant.lsr", raising(Body { leg: 2.0, ..PLAIN }, &[30.0, 20.0]).to_package().unwrap());
-    kitchen
+fn temp_project() -> TempProject {
+    let folder = TempProject::new(&raising(Body { arm_drop: 45.0, ..PLAIN }, &[10.0]));
+    folder.write("giant.lsr", raising(Body { leg: 2.0, ..PLAIN }, &[30.0, 20.0]).to_package().unwrap());
+    folder
 }
 
 /// The files imported, and the clips retargeted and compressed.
@@ -39,9 +39,9 @@ fn work(cooked: &Cooked) -> [usize; 3] {
 
 #[test]
 fn only_what_a_change_touches_is_made_again_and_the_bytes_never_differ() {
-    let (kitchen, mut options) = (kitchen(), CookOptions::default());
+    let (folder, mut options) = (temp_project(), CookOptions::default());
     options.threads = 1;
-    let (cache, alone) = (kitchen.path("cache"), kitchen.cook_with(PROJECT, &options).unwrap());
+    let (cache, alone) = (folder.path("cache"), folder.cook_with(PROJECT, &options).unwrap());
     let pose = play(&open(&alone.package).unwrap(), "giant_raise0", 0.1);
     assert_near(
         place(&pose, "LeftHand") - place(&pose, "LeftArm"),
@@ -51,57 +51,57 @@ fn only_what_a_change_touches_is_made_again_and_the_bytes_never_differ() {
 
     (options.threads, options.cache_folder) = (3, Some(cache.as_path()));
     for expected in [[2, 2, 3], [0, 0, 0]] {
-        let cooked = kitchen.cook_with(PROJECT, &options).unwrap();
+        let cooked = folder.cook_with(PROJECT, &options).unwrap();
         assert!(work(&cooked) == expected && cooked.package == alone.package, "{:?}", work(&cooked));
     }
     options.profile = Some(Profile::Crowd);
-    assert_eq!(work(&kitchen.cook_with(PROJECT, &options).unwrap()), [0, 0, 3]);
-    kitchen.write("giant.lsr", raising(Body { leg: 2.0, ..PLAIN }, &[30.0, 25.0]).to_package().unwrap());
-    assert_eq!(work(&kitchen.cook_with(PROJECT, &options).unwrap()), [1, 1, 1]);
+    assert_eq!(work(&folder.cook_with(PROJECT, &options).unwrap()), [0, 0, 3]);
+    folder.write("giant.lsr", raising(Body { leg: 2.0, ..PLAIN }, &[30.0, 25.0]).to_package().unwrap());
+    assert_eq!(work(&folder.cook_with(PROJECT, &options).unwrap()), [1, 1, 1]);
     assert_eq!(
-        work(&kitchen.cook_with(&format!("{PROJECT}\nclip raise0\nevent a 0"), &options).unwrap()),
+        work(&folder.cook_with(&format!("{PROJECT}\nclip raise0\nevent a 0"), &options).unwrap()),
         [0, 0, 1]
     );
 
-    let whole = kitchen.cook_with(PROJECT, &options).unwrap();
+    let whole = folder.cook_with(PROJECT, &options).unwrap();
     for entry in fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path()) {
         let mut bytes = fs::read(&entry).unwrap();
         let middle = bytes.len() / 2;
         bytes[middle] ^= 1;
         fs::write(entry, bytes).unwrap();
     }
-    let mended = kitchen.cook_with(PROJECT, &options).unwrap();
+    let mended = folder.cook_with(PROJECT, &options).unwrap();
     assert!(work(&mended) == [2, 2, 3] && mended.package == whole.package);
 }
 
 #[cfg(feature = "usd")]
 #[test]
 fn a_layer_that_a_source_refers_to_is_a_dependency() {
-    let (kitchen, mut options) = (kitchen(), CookOptions::default());
-    let (cache, arm) = (kitchen.path("cache"), include_str!("../fixtures/arm.usda"));
+    let (folder, mut options) = (temp_project(), CookOptions::default());
+    let (cache, arm) = (folder.path("cache"), include_str!("../fixtures/arm.usda"));
     options.cache_folder = Some(&cache);
-    kitchen.write("rig.lsr", "#usda 1.0\n(\nmetersPerUnit = 1\nsubLayers = [@my $arm#1.usda@]\n)");
+    folder.write("rig.lsr", "#usda 1.0\n(\nmetersPerUnit = 1\nsubLayers = [@my $arm#1.usda@]\n)");
     for (height, imports) in [(1, 1), (1, 0), (5, 1)] {
-        kitchen.write("my $arm#1.usda", arm.replace("[(0, 1, 0)]", &format!("[(0, {height}, 0)]")));
-        let cooked = kitchen.cook_with("", &options).unwrap();
+        folder.write("my $arm#1.usda", arm.replace("[(0, 1, 0)]", &format!("[(0, {height}, 0)]")));
+        let cooked = folder.cook_with("", &options).unwrap();
         assert_eq!(cooked.report.imported_files, imports);
         assert_near(
             place(&play(&open(&cooked.package).unwrap(), "rig", 0.0), "Shoulder"),
             Vec3::Y * height as f32,
             1e-4,
         );
-        cooked.write_depfile(&kitchen.path("out.d"), "out.lsr".as_ref()).unwrap();
-        let rule = fs::read_to_string(kitchen.path("out.d"))
+        cooked.write_depfile(&folder.path("out.d"), "out.lsr".as_ref()).unwrap();
+        let rule = fs::read_to_string(folder.path("out.d"))
             .unwrap()
-            .replace(&*kitchen.path("").to_string_lossy(), "");
+            .replace(&*folder.path("").to_string_lossy(), "");
         assert_eq!(rule.lines().next(), Some(r"out.lsr: game.cook rig.lsr my\ $$arm\#1.usda"));
     }
 }
 
 #[test]
 fn progress_comes_on_the_calling_thread_and_can_cancel() {
-    let (kitchen, mut options, caller) = (kitchen(), CookOptions::default(), std::thread::current().id());
-    let (input, project) = (kitchen.path("rig.lsr"), kitchen.write("game.cook", PROJECT).path("game.cook"));
+    let (folder, mut options, caller) = (temp_project(), CookOptions::default(), std::thread::current().id());
+    let (input, project) = (folder.path("rig.lsr"), folder.write("game.cook", PROJECT).path("game.cook"));
     (options.project, options.threads) = (Some((&project).into()), 2);
     let mut heard = Vec::new();
     let result = cook(&input, &options, &mut drop, &mut |progress| {
@@ -124,25 +124,28 @@ fn progress_comes_on_the_calling_thread_and_can_cancel() {
 
 #[test]
 fn nothing_but_an_old_output_is_replaced() {
-    let (kitchen, mut options, mut warnings) = (kitchen(), CookOptions::default(), Vec::new());
-    let (input, cache) = (kitchen.path("rig.lsr"), kitchen.path("giant.lsr"));
+    let (folder, mut options, mut warnings) = (temp_project(), CookOptions::default(), Vec::new());
+    let (input, cache) = (folder.path("rig.lsr"), folder.path("giant.lsr"));
     options.cache_folder = Some(&cache);
     let cooked =
         cook(&input, &options, &mut |it| warnings.push(it.code), &mut |_| ControlFlow::Continue(())).unwrap();
     assert_eq!(warnings, [WarningCode::CacheUnwritable]);
-    assert_says(cooked.write(&input), "rig.lsr: cannot be written: it is one of the cook's own sources");
-    assert_says(cooked.write(&kitchen.path("")), "it is not a regular file");
+    assert_error_contains(
+        cooked.write(&input),
+        "rig.lsr: cannot be written: it is one of the cook's own sources",
+    );
+    assert_error_contains(cooked.write(&folder.path("")), "it is not a regular file");
     for _ in 0..2 {
-        cooked.write(&kitchen.path("new/out.lsr")).unwrap();
-        assert_eq!(fs::read(kitchen.path("new/out.lsr")).unwrap(), cooked.package);
-        assert_eq!(fs::read_dir(kitchen.path("new")).unwrap().count(), 1);
+        cooked.write(&folder.path("new/out.lsr")).unwrap();
+        assert_eq!(fs::read(folder.path("new/out.lsr")).unwrap(), cooked.package);
+        assert_eq!(fs::read_dir(folder.path("new")).unwrap().count(), 1);
     }
 }
 
 #[test]
 fn a_project_is_confined_as_a_layer_is() {
-    let (kitchen, mut options) = (kitchen(), CookOptions::default());
-    let inner = kitchen.path("inner");
+    let (folder, mut options) = (temp_project(), CookOptions::default());
+    let inner = folder.path("inner");
     options.load.allowed_folders = Some(vec![&inner]);
-    assert_says(kitchen.cook_with("", &options), "rig.lsr: it is outside the allowed folders");
+    assert_error_contains(folder.cook_with("", &options), "rig.lsr: it is outside the allowed folders");
 }

@@ -1,10 +1,10 @@
 //! Compresses a clip to the fewest bits that keep a bound on its error in model space.
 
-mod levers;
 mod plan;
 mod search;
+mod segment;
+mod sensitivity;
 mod settings;
-mod stretch;
 
 pub use settings::{CompressSettings, Importance, ImportantPoint, Profile};
 
@@ -12,10 +12,10 @@ use crate::asset::error_metric::AdditiveBase;
 use crate::asset::motion::Motion;
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result};
-use plan::{Job, Peak};
+use plan::{Compressor, Peak};
 use std::sync::Arc;
 
-/// Where and when a compressed clip strays furthest from its source.
+/// Where and when a compressed clip has its largest error.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct WorstError {
@@ -29,7 +29,7 @@ pub struct WorstError {
     pub time: f64,
 }
 
-/// What [`compress`] made, as measured by decoding it.
+/// The result of [`compress`], measured by decoding it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CompressReport {
@@ -67,11 +67,11 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
     let mut metric = settings.metric(rig, &posed.packed.base)?;
     metric.additive_base = clip.is_additive().then_some(AdditiveBase { motion: &under, rate });
 
-    let job = Job::new(metric, &source.motion, clip.duration(), settings);
+    let compressor = Compressor::new(metric, &source.motion, clip.duration(), settings);
     let describe = |(index, peak): (usize, &Peak)| {
         let point =
             index.checked_sub(skeleton.joint_count()).map(|point| settings.points[point].name.clone());
-        let shell = &job.metric.shells[index];
+        let shell = &compressor.metric.shells[index];
         WorstError {
             distance: peak.squared_error.sqrt() * shell.tolerance,
             joint: shell.joint,
@@ -79,10 +79,10 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
             time: peak.time,
         }
     };
-    let (motion, peaks) = job.run().map_err(|(index, peak)| {
+    let (motion, peaks) = compressor.run().map_err(|(index, peak)| {
         let WorstError { distance, joint, point, time } = describe((index, &peak));
         let joint = skeleton.joint_path(joint).unwrap_or_default().into();
-        let (point, allowed) = (point.map(Into::into), job.metric.shells[index].tolerance);
+        let (point, allowed) = (point.map(Into::into), compressor.metric.shells[index].tolerance);
         Error::BoundNotMet { clip: clip.name().into(), joint, point, time, distance, allowed }
     })?;
 
@@ -98,7 +98,7 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
 }
 
 /// A joint and its descendants, parents first.
-fn branch(skeleton: &Skeleton, top: usize) -> Vec<usize> {
+fn subtree(skeleton: &Skeleton, top: usize) -> Vec<usize> {
     let mut joints = vec![top];
     for joint in top + 1..skeleton.joint_count() {
         if skeleton.parent(joint).is_some_and(|parent| joints.binary_search(&parent).is_ok()) {

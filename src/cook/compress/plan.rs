@@ -1,8 +1,8 @@
 //! Chooses what is constant, what is packed on which grid, and what stays raw.
 
 use super::CompressSettings;
-use super::levers::Levers;
 use super::search::Search;
+use super::sensitivity::Sensitivity;
 use crate::asset::Interpolation;
 use crate::asset::error_metric::{ErrorMetric, probe_times};
 use crate::asset::motion::Motion;
@@ -15,20 +15,20 @@ use crate::math::{Channel, JointGroup, LANES, quat};
 use glam::Quat;
 use std::ops::ControlFlow;
 
-/// Frames for each of the source's, fewest first. More follow fast turns, splines and uneven keys.
+/// Sample rates to try, as multiples of the source's. The higher ones follow fast rotations, splines and uneven keys.
 const DENSITIES: [f64; 11] =
     [1.0 / 8.0, 1.0 / 6.0, 1.0 / 4.0, 1.0 / 3.0, 1.0 / 2.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
-/// The share of the tolerance that dropping frames may use up. With less left, the keys' bits undo the gain.
+/// The share of the tolerance that dropping frames may use up. Beyond it, wider keys cost more than the frames save.
 const DROPPED_FRAMES_SHARE: f32 = 0.75;
 const PROBES_PER_FRAME: usize = 8;
 /// The share of the tolerance that probes may show; the rest covers the times between them.
 const PROBE_MARGIN: f32 = 0.985;
-/// A difference of fewer tolerances is an exporter's noise.
+/// A difference below this many tolerances is treated as an exporter's noise.
 const NOISE: f32 = 0.01;
-/// Tracks that a grid misses by more tolerances than one of these stay raw, until the bound holds.
-const MISFITS: [f32; 3] = [0.25, 0.05, 0.01];
+/// Tracks whose resampling error, in tolerances, exceeds a threshold stay raw. Each is tried until the bound holds.
+const RAW_THRESHOLDS: [f32; 3] = [0.25, 0.05, 0.01];
 
-/// The worst that a shell shows.
+/// The worst error at one shell.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Peak {
     /// The square of its error, in tolerances.
@@ -36,50 +36,50 @@ pub(super) struct Peak {
     pub(super) time: f64,
 }
 
-pub(super) struct Job<'a> {
-    /// Its tolerances are those that measurement must show.
+pub(super) struct Compressor<'a> {
+    /// Its tolerances are reduced by a margin for the times that are not probed.
     pub(super) metric: ErrorMetric<'a>,
     pub(super) source: &'a Motion,
-    pub(super) levers: Levers,
+    pub(super) sensitivity: Sensitivity,
     compensates: bool,
     allows_raw: bool,
     key_times: Vec<f64>,
-    /// A shell so far from the origin that floats blur it by more than its tolerance, unless no bit changes.
-    blurred: Option<(usize, Peak)>,
+    /// A shell so far from the origin that float rounding alone exceeds its tolerance. Only exact keys meet it.
+    beyond_precision: Option<(usize, Peak)>,
 }
 
-/// How a clip's channels are to be stored, but for the bits of their keys.
+/// How a clip's channels will be stored, except for the bit width of their keys.
 pub(super) struct Plan {
     pub(super) grid: Grid,
     pub(super) tracks: Vec<Resampled>,
     /// The constant channels and the raw ones.
     pub(super) rest: Motion,
-    /// Where the error is measured.
+    /// The times at which the error is measured.
     pub(super) times: Vec<f64>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Compressor<'a> {
     pub(super) fn new(
         mut metric: ErrorMetric<'a>,
         source: &'a Motion,
         duration: f64,
         settings: &CompressSettings,
     ) -> Self {
-        let levers = Levers::new(&metric, source, duration);
-        let mut blurred = None;
+        let sensitivity = Sensitivity::new(&metric, source, duration);
+        let mut beyond_precision = None;
         for (index, shell) in metric.shells.iter_mut().enumerate() {
-            // The hierarchy rounds otherwise at times that are not probed.
-            let (distance, time) = levers.distances[shell.joint];
+            // Rounding in the hierarchy differs at the times that are not probed.
+            let (distance, time) = sensitivity.distances[shell.joint];
             let (asked, rounding) = (shell.tolerance, 2.0 * f32::EPSILON * distance);
             shell.tolerance = (asked * PROBE_MARGIN - rounding).max(asked * 0.25);
             if rounding > asked {
                 let share = rounding / shell.tolerance;
-                blurred.get_or_insert((index, Peak { squared_error: share * share, time }));
+                beyond_precision.get_or_insert((index, Peak { squared_error: share * share, time }));
             }
         }
         let mut key_times = resample::key_times(&source.raw);
         key_times.extend([0.0, duration]);
-        // What leads up to a jump ends just before it.
+        // Also probe just before each discontinuity.
         let jumping: Vec<_> = source.raw.iter().filter(|track| has_jump(track)).cloned().collect();
         key_times.extend(resample::key_times(&jumping).into_iter().map(|time| (time - 1e-6).max(0.0)));
         if let Some(under) = metric.additive_base.as_ref().filter(|under| under.rate > 0.0) {
@@ -90,21 +90,21 @@ impl<'a> Job<'a> {
         Self {
             metric,
             source,
-            levers,
+            sensitivity,
             compensates,
             allows_raw: settings.allow_raw_tracks,
             key_times,
-            blurred,
+            beyond_precision,
         }
     }
 
     /// The motion with each shell's peak, or else the shell that is furthest beyond its bound.
     pub(super) fn run(&self) -> Result<(Motion, Vec<Peak>), (usize, Peak)> {
-        if let Some(blurred) = self.blurred {
+        if let Some(beyond_precision) = self.beyond_precision {
             return if self.allows_raw || self.source.raw.is_empty() {
                 Ok(self.exact())
             } else {
-                Err(blurred)
+                Err(beyond_precision)
             };
         }
         let (pose, moving) = self.classify();
@@ -125,7 +125,7 @@ impl<'a> Job<'a> {
             |tracks: &[Track]| tracks.iter().filter_map(|track| Resampled::new(track, grid)).collect();
         if !self.allows_raw {
             let plan = self.plan(grid, &self.source.packed.base, fitting(&self.source.raw), Vec::new());
-            let (motion, peaks) = self.measured(&plan, plan.finest());
+            let (motion, peaks) = self.measured(&plan, plan.widest());
             let worst = peaks
                 .iter()
                 .copied()
@@ -134,12 +134,13 @@ impl<'a> Job<'a> {
             return worst.filter(|(_, peak)| peak.squared_error > 1.0).map_or(Ok((motion, peaks)), Err);
         }
         let plan = self.plan(grid, &pose, fitting(&smooth), Vec::new());
-        let finest = plan.finest();
-        let misfits: Vec<f32> = smooth.iter().map(|track| self.misfit(track, &finest, &plan.times)).collect();
-        let mixed = MISFITS.into_iter().find_map(|limit| {
+        let widest = plan.widest();
+        let resampling_errors: Vec<f32> =
+            smooth.iter().map(|track| self.resampling_error(track, &widest, &plan.times)).collect();
+        let mixed = RAW_THRESHOLDS.into_iter().find_map(|limit| {
             let (mut packed, mut raw) = (Vec::new(), jumping.clone());
-            for (track, &misfit) in smooth.iter().zip(&misfits) {
-                match Resampled::new(track, grid).filter(|_| misfit <= limit) {
+            for (track, &resampling_error) in smooth.iter().zip(&resampling_errors) {
+                match Resampled::new(track, grid).filter(|_| resampling_error <= limit) {
                     Some(resampled) => packed.push(resampled),
                     None => raw.push(track.clone()),
                 }
@@ -157,23 +158,23 @@ impl<'a> Job<'a> {
         )
     }
 
-    /// The constant channels, and the tracks that move by more than noise. What is nearly the default becomes it.
+    /// The constant channels, and the tracks that move by more than noise. Values near the default snap to it.
     fn classify(&self) -> (Box<[JointGroup]>, Vec<Track>) {
-        let is_still = |track: &Track| {
+        let is_constant = |track: &Track| {
             let values = &track.keys.values;
             track.keys.interpolation != Interpolation::Cubic
-                && values
-                    .iter()
-                    .all(|&value| self.levers.gap(track.joint, track.channel, values[0], value) < NOISE)
+                && values.iter().all(|&value| {
+                    self.sensitivity.estimate_error(track.joint, track.channel, values[0], value) < NOISE
+                })
         };
-        let moving = self.source.raw.iter().filter(|track| !is_still(track)).cloned().collect();
+        let moving = self.source.raw.iter().filter(|track| !is_constant(track)).cloned().collect();
         let mut pose = self.source.packed.base.clone();
         let defaults = default_pose(self.metric.skeleton, self.metric.additive_base.is_some());
         for joint in 0..self.metric.skeleton.joint_count() {
             for channel in Channel::ALL {
                 let [mut value, default] =
                     [&pose, &defaults].map(|pose| pose[joint / LANES].channel(joint % LANES, channel));
-                let mut near = NOISE / 2.0 / self.levers.sensitivity(joint, channel);
+                let mut near = NOISE / 2.0 / self.sensitivity.of(joint, channel);
                 if channel == Channel::Rotation {
                     value = quat::nearest_to(Quat::from_array(value), Quat::from_array(default)).into();
                     // It must keep its unit length.
@@ -194,19 +195,19 @@ impl<'a> Job<'a> {
         Plan { grid, tracks, rest: Motion::exact(pose, &raw), times }
     }
 
-    /// `None` if the plan uses more than a share of the tolerance before any bit is taken from it.
+    /// `None` if the plan uses more than a share of the tolerance even with the widest keys.
     fn attempt(&self, plan: &Plan, share: f32) -> Option<(Motion, Vec<Peak>)> {
-        let finest = plan.finest();
-        if !self.metric.holds(self.source, &finest, &plan.times, share) {
+        let widest = plan.widest();
+        if !self.metric.holds(self.source, &widest, &plan.times, share) {
             return None;
         }
         let search = |compensates| Search::new(self, plan, compensates).run();
-        // No key can make up for a parent that shrinks to nothing.
+        // Compensation fails under a parent of zero scale, so try again without it.
         let found = self.compensates.then(|| search(true)).flatten().or_else(|| search(false));
-        Some(found.unwrap_or_else(|| self.measured(plan, finest)))
+        Some(found.unwrap_or_else(|| self.measured(plan, widest)))
     }
 
-    /// The motion, with what decoding it shows at each shell.
+    /// The motion, with the worst error of each shell after decoding.
     pub(super) fn measured(&self, plan: &Plan, motion: Motion) -> (Motion, Vec<Peak>) {
         let mut peaks = vec![Peak::default(); self.metric.shells.len()];
         let _ = self.metric.compare(self.source, &motion, &plan.times, |times, squared_errors| {
@@ -222,20 +223,20 @@ impl<'a> Job<'a> {
         (motion, peaks)
     }
 
-    /// About how many tolerances a packed motion is off in one track.
-    fn misfit(&self, track: &Track, Motion { packed, .. }: &Motion, times: &[f64]) -> f32 {
+    /// The approximate error, in tolerances, of one track of a packed motion.
+    fn resampling_error(&self, track: &Track, Motion { packed, .. }: &Motion, times: &[f64]) -> f32 {
         let gap = |&time: &f64| {
             let (frame, t) = packed.grid.locate(time);
             let found = packed.value(track.joint, track.channel, frame, &Between::new(t));
-            self.levers.gap(track.joint, track.channel, track.value_at(time), found)
+            self.sensitivity.estimate_error(track.joint, track.channel, track.value_at(time), found)
         };
         times.iter().map(gap).fold(0.0, f32::max)
     }
 }
 
 impl Plan {
-    /// With every bit that a key can have.
-    fn finest(&self) -> Motion {
+    /// The motion packed with the widest keys.
+    fn widest(&self) -> Motion {
         let packed = pack_nearest(self.grid, &self.rest.packed.base, &self.tracks, |_| [MAX_KEY_BITS; 3]);
         Motion { packed, raw: self.rest.raw.clone() }
     }

@@ -1,4 +1,4 @@
-//! What a compressed clip must keep.
+//! The error bounds of compression.
 
 use crate::asset::error_metric::{ErrorMetric, Shell};
 use crate::asset::{Clip, Rig};
@@ -23,7 +23,7 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// Every profile, finest first.
+    /// Every profile, widest first.
     pub const ALL: &[Self] = &[Self::Hero, Self::Standard, Self::Crowd];
 
     /// In metres.
@@ -60,7 +60,7 @@ impl fmt::Display for Profile {
     }
 }
 
-/// Makes the bound tighter or looser for a joint, or for all that hangs from it too.
+/// Makes the bound tighter or looser for a joint, or for its descendants too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Importance {
@@ -117,11 +117,11 @@ pub struct CompressSettings {
     pub importance: Vec<Importance>,
     /// More points to measure.
     pub points: Vec<ImportantPoint>,
-    /// The clip that an additive clip is measured over, stretched to its duration. `None` is the rest pose.
+    /// The clip that an additive clip is measured over, scaled to its duration. `None` is the rest pose.
     pub additive_base: Option<Arc<Clip>>,
     /// Whether tracks that frames cannot follow may keep their source's keys. If not, they are an error.
     pub allow_raw_tracks: bool,
-    /// Whether a joint's keys make up for the error of its parents. That saves bits, but keeps the bound only
+    /// Whether a joint's keys compensate for the error of its parents. That saves bits, but keeps the bound only
     /// under those parents: turn it off for a clip that plays on a part of the body. Additive clips never do.
     pub compensate_parents: bool,
 }
@@ -160,7 +160,7 @@ impl CompressSettings {
         for &Importance { joint, factor, with_descendants } in &self.importance {
             require_index(joint, joints, "joint")?;
             let tolerance = tolerance_at(factor)?;
-            for joint in if with_descendants { super::branch(skeleton, joint) } else { vec![joint] } {
+            for joint in if with_descendants { super::subtree(skeleton, joint) } else { vec![joint] } {
                 metric.shells[joint].tolerance = tolerance;
             }
         }

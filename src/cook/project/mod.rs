@@ -1,8 +1,8 @@
 //! The project file: what goes into a package, and how each clip is treated. `docs/cooking.md` gives its lines.
 
-mod recipe;
+mod clip_settings;
 
-pub(super) use recipe::{Additive, Recipe, Root};
+pub(super) use clip_settings::{Additive, ClipSettings, Root};
 
 use super::Profile;
 use crate::asset::{DocumentKind, Skeleton};
@@ -15,10 +15,10 @@ const STATEMENTS: [&str; 7] = ["rig", "clips", "retarget", "setup", "graph", "de
 const BONES: [(&str, BoneLengths); 3] =
     [("keep", BoneLengths::Keep), ("stretch", BoneLengths::Stretch), ("source", BoneLengths::Source)];
 
-/// Something that a line says, with that line's number.
+/// A value with the number of the line that set it.
 pub(super) type OnLine<T> = (usize, T);
 
-/// Files are named as they are found from the working folder.
+/// File paths are relative to the working folder.
 #[derive(Debug, Default)]
 pub(super) struct Project {
     /// Empty if there is no project file.
@@ -39,7 +39,7 @@ pub(super) struct Project {
 #[derive(Debug, Default)]
 pub(super) struct Retarget {
     pub(super) file: String,
-    /// The file with their skeleton, if theirs lacks it.
+    /// The file with their skeleton, if compressor_peak lacks it.
     pub(super) rig: Option<String>,
     pub(super) map: Option<String>,
     pub(super) only: Option<String>,
@@ -61,12 +61,12 @@ impl Project {
     pub(super) fn parse(name: &str, text: &str) -> Result<Self> {
         let mut project = Self { name: name.into(), ..Self::default() };
         for (line, text) in words::lines(text) {
-            project.read(line, text).map_err(|reason| project.fault(line, reason))?;
+            project.read(line, text).map_err(|reason| project.error_at(line, reason))?;
         }
         Ok(project)
     }
 
-    pub(super) fn fault(&self, line: usize, reason: impl ToString) -> Error {
+    pub(super) fn error_at(&self, line: usize, reason: impl ToString) -> Error {
         Error::InvalidProject { line, reason: reason.to_string() }.in_file(&self.name)
     }
 
@@ -102,7 +102,7 @@ impl Project {
             }
             None if words.is_empty() => {}
             None => {
-                Recipe::default().read(line, words, None, &STATEMENTS)?;
+                ClipSettings::default().read(line, words, None, &STATEMENTS)?;
                 let settings = self.blocks.last_mut().map_or(&mut self.shared, |block| &mut block.settings);
                 settings.push((line, text.into()));
             }
@@ -120,28 +120,30 @@ impl Project {
         Ok(())
     }
 
-    /// What the shared settings, then `profile`, then each block that fits the name ask for.
-    pub(super) fn recipe(
+    /// Applies the shared settings, then `profile`, then each block that matches the name.
+    pub(super) fn clip_settings(
         &self,
         clip: Option<&str>,
         profile: Option<Profile>,
         skeleton: &Skeleton,
-    ) -> Result<Recipe> {
-        let apply = |recipe: &mut Recipe, settings: &[OnLine<String>]| {
-            settings.iter().try_for_each(|&(line, ref text)| {
-                let read =
-                    Words::new(text).and_then(|mut words| recipe.read(line, &mut words, Some(skeleton), &[]));
-                read.map_err(|reason| self.fault(line, reason))
+    ) -> Result<ClipSettings> {
+        let apply = |settings: &mut ClipSettings, lines: &[OnLine<String>]| {
+            lines.iter().try_for_each(|&(line, ref text)| {
+                let read = Words::new(text)
+                    .and_then(|mut words| settings.read(line, &mut words, Some(skeleton), &[]));
+                read.map_err(|reason| self.error_at(line, reason))
             })
         };
-        let mut recipe = Recipe::default();
-        apply(&mut recipe, &self.shared)?;
-        recipe.settings.tolerance = profile.map_or(recipe.settings.tolerance, Profile::tolerance);
-        for block in self.blocks.iter().filter(|block| clip.is_some_and(|clip| fits(&block.pattern, clip))) {
-            recipe.is_skipped &= block.source.is_none();
-            apply(&mut recipe, &block.settings)?;
+        let mut settings = ClipSettings::default();
+        apply(&mut settings, &self.shared)?;
+        settings.compress.tolerance = profile.map_or(settings.compress.tolerance, Profile::tolerance);
+        for block in
+            self.blocks.iter().filter(|block| clip.is_some_and(|clip| matches_pattern(&block.pattern, clip)))
+        {
+            settings.is_skipped &= block.source.is_none();
+            apply(&mut settings, &block.settings)?;
         }
-        Ok(recipe)
+        Ok(settings)
     }
 }
 
@@ -163,8 +165,8 @@ impl Retarget {
     }
 }
 
-/// Whether a name fits a pattern, in which `*` stands for any text.
-pub(super) fn fits(pattern: &str, name: &str) -> bool {
+/// Whether a name matches a pattern, in which `*` stands for any text.
+pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));

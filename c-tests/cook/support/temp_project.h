@@ -1,7 +1,7 @@
 // What the cooker's tests share: a folder to write in, and checks of a package against its source.
 
-#ifndef LISSOM_TESTS_KITCHEN_H
-#define LISSOM_TESTS_KITCHEN_H
+#ifndef LISSOM_TESTS_TEMP_PROJECT_H
+#define LISSOM_TESTS_TEMP_PROJECT_H
 
 #include "harness.h"
 

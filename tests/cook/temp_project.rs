@@ -1,4 +1,4 @@
-//! A folder to cook in.
+//! A temporary folder with a rig and a project file.
 
 use lissom::cook::{CookOptions, Cooked, cook};
 use lissom::{Result, Rig};
@@ -7,17 +7,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub struct Kitchen(PathBuf);
+pub struct TempProject(PathBuf);
 
-impl Kitchen {
+impl TempProject {
     /// With the rig as `rig.lsr`, which keeps exact keys exact.
     pub fn new(rig: &Rig) -> Self {
         static MADE: AtomicU32 = AtomicU32::new(0);
         let name = format!("cook-{}-{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
-        let kitchen = Self(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name));
-        std::fs::create_dir_all(&kitchen.0).unwrap();
-        kitchen.write("rig.lsr", rig.to_package().unwrap());
-        kitchen
+        let folder = Self(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name));
+        std::fs::create_dir_all(&folder.0).unwrap();
+        folder.write("rig.lsr", rig.to_package().unwrap());
+        folder
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -43,7 +43,7 @@ impl Kitchen {
     }
 }
 
-impl Drop for Kitchen {
+impl Drop for TempProject {
     fn drop(&mut self) {
         _ = std::fs::remove_dir_all(&self.0);
     }

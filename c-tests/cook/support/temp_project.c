@@ -1,4 +1,4 @@
-#include "kitchen.h"
+#include "temp_project.h"
 
 #include <stdlib.h>
 

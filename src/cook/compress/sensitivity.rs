@@ -1,28 +1,30 @@
-//! Estimates how much each channel matters, from a few poses. Only measurement decides what is kept.
+//! Estimates from a few poses how sensitive the error metric is to each channel.
+//!
+//! The estimates only guide the search: the result is always checked by measurement.
 
 use crate::asset::error_metric::{ErrorMetric, Model};
 use crate::asset::motion::Motion;
 use crate::math::{Channel, LANES, affine, quat};
 use glam::{Affine3A, Quat, Vec3, Vec4};
 
-/// How much a joint's aim heeds each further generation of descendants.
-const INHERITED: f32 = 0.3;
+/// The weight of each further generation of descendants in a joint's aim point.
+const DESCENDANT_WEIGHT: f32 = 0.3;
 
-pub(super) struct Levers {
-    /// For each joint and [`Channel`], the tolerances by which a change of 1 moves the most sensitive shell.
-    sensitivities: Vec<[f32; 3]>,
-    /// For each joint, the point in its space that its turn should keep in place; zero if there is none.
+pub(super) struct Sensitivity {
+    /// For each joint and [`Channel`], the largest error, in tolerances, that a change of 1 causes at any shell.
+    per_channel: Vec<[f32; 3]>,
+    /// For each joint, the local point that error compensation keeps in place by rotating it; zero if none.
     pub(super) aims: Vec<Vec3>,
     /// For each joint, the furthest that it or an ancestor gets from the origin, and when.
     pub(super) distances: Vec<(f32, f64)>,
 }
 
-impl Levers {
+impl Sensitivity {
     pub(super) fn new(metric: &ErrorMetric, source: &Motion, duration: f64) -> Self {
         let times = std::array::from_fn(|lane| duration * (lane as f64 / (LANES - 1) as f64));
         let models: Vec<_> =
-            metric.models(source, &metric.base_poses(&times), &times).iter().map(moments).collect();
-        let (skeleton, root, joints) = (metric.skeleton, moments(&metric.root), models.len());
+            metric.models(source, &metric.base_poses(&times), &times).iter().map(unpack_lanes).collect();
+        let (skeleton, root, joints) = (metric.skeleton, unpack_lanes(&metric.root), models.len());
         let above = |joint| skeleton.parent(joint).map_or(&root, |parent| &models[parent]);
         let largest_scale =
             |model: &[Affine3A; LANES]| model.iter().map(affine::largest_scale).fold(0.0, f32::max);
@@ -33,23 +35,23 @@ impl Levers {
                 .fold(0.0, f32::max)
         };
 
-        // For each joint, the reach of all that hangs from it, and the least tolerance there.
-        let mut branches = vec![(0f32, f32::MAX); joints];
+        // For each joint, the radius of its subtree and the smallest tolerance in it.
+        let mut subtrees = vec![(0f32, f32::MAX); joints];
         for shell in &metric.shells {
-            let (reach, tolerance) = &mut branches[shell.joint];
+            let (reach, tolerance) = &mut subtrees[shell.joint];
             *reach = reach.max((shell.centre.length() + shell.radius) * largest_scale(&models[shell.joint]));
             *tolerance = tolerance.min(shell.tolerance);
         }
         for (joint, parent) in (0..joints).rev().filter_map(|joint| Some((joint, skeleton.parent(joint)?))) {
-            let ((reach, tolerance), above) = (branches[joint], branches[parent]);
-            branches[parent] =
+            let ((reach, tolerance), above) = (subtrees[joint], subtrees[parent]);
+            subtrees[parent] =
                 (above.0.max(reach + furthest(&models[joint], &models[parent])), above.1.min(tolerance));
         }
         let sensitivity = |(joint, &(reach, tolerance)): (usize, &(f32, f32))| {
             let (outer, inner) = (largest_scale(above(joint)), largest_scale(&models[joint]));
             let scale = if inner > 0.0 { reach * outer / inner } else { f32::MAX };
-            // A quaternion moves half as far as its joint turns.
-            [outer, 2.0 * reach, scale].map(|lever| lever / tolerance)
+            // A quaternion changes by half the angle that its joint rotates.
+            [outer, 2.0 * reach, scale].map(|reach| reach / tolerance)
         };
         let mut distances: Vec<(f32, f64)> = Vec::with_capacity(joints);
         for (joint, model) in models.iter().enumerate() {
@@ -58,33 +60,33 @@ impl Levers {
             distances.push(own.fold(above, |most, at| if at.0 > most.0 { at } else { most }));
         }
         let first_pose: Vec<_> = models.iter().map(|model| model[0]).collect();
-        let sensitivities = branches.iter().enumerate().map(sensitivity).collect();
-        Self { sensitivities, aims: aims(metric, &first_pose), distances }
+        let per_channel = subtrees.iter().enumerate().map(sensitivity).collect();
+        Self { per_channel, aims: aims(metric, &first_pose), distances }
     }
 
-    pub(super) fn sensitivity(&self, joint: usize, channel: Channel) -> f32 {
-        self.sensitivities[joint][channel as usize]
+    pub(super) fn of(&self, joint: usize, channel: Channel) -> f32 {
+        self.per_channel[joint][channel as usize]
     }
 
-    /// About how many tolerances lie between two values of a channel.
-    pub(super) fn gap(&self, joint: usize, channel: Channel, a: [f32; 4], b: [f32; 4]) -> f32 {
+    /// The approximate error, in tolerances, of using one value of a channel for another.
+    pub(super) fn estimate_error(&self, joint: usize, channel: Channel, a: [f32; 4], b: [f32; 4]) -> f32 {
         let (a, b) = (Quat::from_array(a), Quat::from_array(b));
         let change = a - if channel == Channel::Rotation { quat::nearest_to(b, a) } else { b };
         if Vec4::from(change) == Vec4::ZERO {
             0.0
         } else {
-            quat::dot(change, change).sqrt() * self.sensitivity(joint, channel)
+            quat::dot(change, change).sqrt() * self.of(joint, channel)
         }
     }
 }
 
-fn moments(model: &Model) -> [Affine3A; LANES] {
+fn unpack_lanes(model: &Model) -> [Affine3A; LANES] {
     std::array::from_fn(|lane| {
         Affine3A::from_cols_array_2d(&[0, 1, 2, 3].map(|at| model.0.map(|row| row[at][lane])))
     })
 }
 
-/// The aims that least displace each joint's own shells and those of its descendants.
+/// The aim points that least displace each joint's own shells and those of its descendants.
 fn aims(metric: &ErrorMetric, pose: &[Affine3A]) -> Vec<Vec3> {
     // The weight of the shells, and the weighted sums of their offsets from the joint and of those squared.
     let mut sums = vec![(0f32, Vec3::ZERO, 0f32); pose.len()];
@@ -99,9 +101,10 @@ fn aims(metric: &ErrorMetric, pose: &[Affine3A]) -> Vec<Vec3> {
     {
         let bone = Vec3::from(pose[joint].translation - pose[parent].translation);
         let (weight, sum, squares) = sums[joint];
-        sums[parent].0 += INHERITED * weight;
-        sums[parent].1 += INHERITED * (sum + bone * weight);
-        sums[parent].2 += INHERITED * (squares + 2.0 * sum.dot(bone) + bone.length_squared() * weight);
+        sums[parent].0 += DESCENDANT_WEIGHT * weight;
+        sums[parent].1 += DESCENDANT_WEIGHT * (sum + bone * weight);
+        sums[parent].2 +=
+            DESCENDANT_WEIGHT * (squares + 2.0 * sum.dot(bone) + bone.length_squared() * weight);
     }
     let aim = |(&(_, sum, squares), model): (&(f32, Vec3, f32), &Affine3A)| {
         // Least squares turn by (sum x error) / squares, which takes all the error out at this distance.

@@ -1,6 +1,6 @@
-//! Encodes sixteen frames at once, one to a lane, and measures the result through the hierarchy.
+//! Encodes a segment of 16 frames, one per SIMD lane, and measures its error through the hierarchy.
 
-use super::plan::{Job, Plan};
+use super::plan::{Compressor, Plan};
 use crate::asset::error_metric::{Local, Model, TimeLanes};
 use crate::asset::packed::Layout;
 use crate::math::keys::{Between, project};
@@ -9,66 +9,76 @@ use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use glam::Vec3;
 
-/// From one stretch's first frame to the next one's. They share a frame, so each has both ends of its intervals.
+/// Frames from one segment's start to the next. Neighbours share a frame, so each has both ends of its intervals.
 pub(super) const STRIDE: usize = LANES - 1;
 
-/// What the stretches of a clip share.
-pub(super) struct Coder<'a> {
-    pub(super) job: &'a Job<'a>,
+/// The state that all segments of a clip share.
+pub(super) struct Encoder<'a> {
+    pub(super) compressor: &'a Compressor<'a>,
     pub(super) plan: &'a Plan,
     /// One for each of the plan's tracks.
     pub(super) layouts: Vec<Layout>,
-    /// For each shell, the squared error that it may show here.
+    /// For each shell, the squared error that the search allows.
     pub(super) limits: Vec<f32>,
-    /// Whether a joint's keys make up for the error of its parents.
+    /// Whether a joint's keys compensate for the error of its parents.
     pub(super) compensates: bool,
     /// For each joint and [`Channel`], the index of its track.
     tracks: Vec<[Option<usize>; 3]>,
     /// For each joint, the indices of its shells.
     shells: Vec<Vec<usize>>,
-    /// For each track, the coordinates that end a loop as they begin it.
+    /// For each track, the coordinates whose last key must equal the first, so that a loop stays closed.
     closed: Vec<[bool; 3]>,
-    /// For each track, its keys in the first frame. The first stretch sets them, so it must run first.
+    /// For each track, its keys in the first frame. The first segment sets them, so it must run first.
     first_keys: Vec<[f32; 3]>,
 }
 
-impl<'a> Coder<'a> {
-    pub(super) fn new(job: &'a Job, plan: &'a Plan, layouts: Vec<Layout>, compensates: bool) -> Self {
-        let joints = job.metric.skeleton.joint_count();
+impl<'a> Encoder<'a> {
+    pub(super) fn new(
+        compressor: &'a Compressor,
+        plan: &'a Plan,
+        layouts: Vec<Layout>,
+        compensates: bool,
+    ) -> Self {
+        let joints = compressor.metric.skeleton.joint_count();
         let (mut tracks, mut shells) = (vec![[None; 3]; joints], vec![Vec::new(); joints]);
         for (index, track) in plan.tracks.iter().enumerate() {
             tracks[track.joint][track.channel as usize] = Some(index);
         }
-        job.metric.shells.iter().enumerate().for_each(|(index, shell)| shells[shell.joint].push(index));
+        compressor
+            .metric
+            .shells
+            .iter()
+            .enumerate()
+            .for_each(|(index, shell)| shells[shell.joint].push(index));
         let mut closed = Vec::new();
         for track in &plan.tracks {
             let [first, last] = [0, plan.grid.frames() - 1].map(|frame| track.coordinates(frame));
-            let lever = job.levers.sensitivity(track.joint, track.channel);
-            closed.push([0, 1, 2].map(|axis| (first[axis] - last[axis]).abs() * lever < 0.01));
+            let sensitivity = compressor.sensitivity.of(track.joint, track.channel);
+            closed.push([0, 1, 2].map(|axis| (first[axis] - last[axis]).abs() * sensitivity < 0.01));
         }
         let mut rotations =
             plan.tracks.iter().zip(&closed).filter(|(track, _)| track.channel == Channel::Rotation);
         if !rotations.all(|(_, closed)| *closed == [true; 3]) {
             closed.fill([false; 3]);
         }
-        let (limits, first_keys) = (vec![1.0; job.metric.shells.len()], vec![[0.0; 3]; layouts.len()]);
-        Self { job, plan, layouts, limits, compensates, tracks, shells, closed, first_keys }
+        let (limits, first_keys) = (vec![1.0; compressor.metric.shells.len()], vec![[0.0; 3]; layouts.len()]);
+        Self { compressor, plan, layouts, limits, compensates, tracks, shells, closed, first_keys }
     }
 }
 
-/// Each joint at one fraction of the way from each frame to the next.
+/// Every joint, sampled at one fraction `t` of each of the segment's frame intervals.
 struct Phase {
     t: f32,
-    /// 1 in the lanes that stand for a moment of the clip, and 0 in the others.
+    /// 1 in the lanes whose time is inside the clip, and 0 in the others.
     counted: [f32; LANES],
-    /// What is not packed. At the frames themselves, also what is to be.
+    /// The constant and raw channels. At `t` = 0, also the source values of the packed ones.
     locals: Vec<JointGroup>,
     under: Vec<JointGroup>,
     source: Vec<Model>,
     decoded: Vec<Model>,
 }
 
-pub(super) struct Stretch {
+pub(super) struct Segment {
     pub(super) index: usize,
     /// The first is at the frames themselves.
     phases: Vec<Phase>,
@@ -80,9 +90,9 @@ pub(super) struct Stretch {
     pub(super) keys: Vec<[[f32; LANES]; 3]>,
 }
 
-impl Stretch {
-    pub(super) fn new(Coder { job, plan, .. }: &Coder, index: usize, phases: usize) -> Self {
-        let (metric, first, last) = (&job.metric, index * STRIDE, plan.grid.intervals as usize);
+impl Segment {
+    pub(super) fn new(Encoder { compressor, plan, .. }: &Encoder, index: usize, phases: usize) -> Self {
+        let (metric, first, last) = (&compressor.metric, index * STRIDE, plan.grid.intervals as usize);
         let frames: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(last));
         let phase = |phase: usize| {
             let t = phase as f64 / phases as f64;
@@ -91,7 +101,7 @@ impl Stretch {
             let counted = std::array::from_fn(|lane| f32::from(lane + ahead <= STRIDE.min(last - first)));
             let (locals, under) =
                 (plan.rest.at_times(metric.skeleton.joint_count(), &times), metric.base_poses(&times));
-            let source = metric.models(job.source, &under, &times);
+            let source = metric.models(compressor.source, &under, &times);
             Phase { t: t as f32, counted, locals, under, decoded: source.clone(), source }
         };
         let mut phases: Vec<_> = (0..phases).map(phase).collect();
@@ -109,33 +119,33 @@ impl Stretch {
         }
     }
 
-    /// Encodes joints anew, parents first. Gives how much the cost has risen, unless a shell passes its limit.
-    pub(super) fn encode(&mut self, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
-        dispatch!(Level::new(), simd => self.encode_at(simd, coder, joints))
+    /// Re-encodes joints, parents first. Returns the rise in cost, or `None` if a shell exceeds its limit.
+    pub(super) fn encode(&mut self, encoder: &mut Encoder, joints: &[usize]) -> Option<f32> {
+        dispatch!(Level::new(), simd => self.encode_at(simd, encoder, joints))
     }
 
     #[inline(always)]
-    fn encode_at<S: Simd>(&mut self, simd: S, coder: &mut Coder, joints: &[usize]) -> Option<f32> {
-        let (metric, zero) = (&coder.job.metric, f32x16::splat(simd, 0.0));
+    fn encode_at<S: Simd>(&mut self, simd: S, encoder: &mut Encoder, joints: &[usize]) -> Option<f32> {
+        let (metric, zero) = (&encoder.compressor.metric, f32x16::splat(simd, 0.0));
         let (mut rise, mut worst) = (zero, zero);
         for &joint in joints {
-            if coder.tracks[joint] != [None; 3] {
-                self.choose_keys(simd, coder, joint);
+            if encoder.tracks[joint] != [None; 3] {
+                self.choose_keys(simd, encoder, joint);
             }
             let mut cost = zero;
             for phase in &mut self.phases {
                 let mut local = Local::load(simd, &phase.locals[joint]);
-                for &track in coder.tracks[joint].iter().flatten() {
-                    decode(&coder.layouts[track], &self.keys[track], zero + phase.t, &mut local);
+                for &track in encoder.tracks[joint].iter().flatten() {
+                    decode(&encoder.layouts[track], &self.keys[track], zero + phase.t, &mut local);
                 }
                 let parent =
                     metric.skeleton.parent(joint).map_or(&metric.root, |parent| &phase.decoded[parent]);
                 let decoded = product(&parent.load(simd), &local.matrix(phase.under.get(joint)));
                 phase.decoded[joint] = Model::new(&decoded);
-                for &shell in &coder.shells[joint] {
+                for &shell in &encoder.shells[joint] {
                     let squared_error =
                         metric.shells[shell].squared_error(&phase.source[joint].load(simd), &decoded);
-                    let share = (squared_error * (1.0 / coder.limits[shell])).within(0.0, 2.0)
+                    let share = (squared_error * (1.0 / encoder.limits[shell])).within(0.0, 2.0)
                         * f32x16::load_array_ref(simd, &phase.counted);
                     (worst, cost) = (worst.max(share), cost + share * share);
                 }
@@ -146,23 +156,23 @@ impl Stretch {
         (worst.reduce_max() <= 1.0).then(|| rise.to_array().iter().sum())
     }
 
-    /// Takes the keys that bring a joint nearest to its source, under its parent as that decodes.
+    /// Chooses the keys that bring a joint nearest to its source under its decoded parent.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn choose_keys<S: Simd>(&mut self, simd: S, coder: &mut Coder, joint: usize) {
-        let (job, phase) = (coder.job, &self.phases[0]);
+    fn choose_keys<S: Simd>(&mut self, simd: S, encoder: &mut Encoder, joint: usize) {
+        let (compressor, phase) = (encoder.compressor, &self.phases[0]);
         let exact = Local::load(simd, &phase.locals[joint]);
         let (mut shift, mut turn) = ([f32x16::splat(simd, 0.0); 3], [f32x16::splat(simd, 0.0); 3]);
-        if let Some(parent) = job.metric.skeleton.parent(joint).filter(|_| coder.compensates) {
+        if let Some(parent) = compressor.metric.skeleton.parent(joint).filter(|_| encoder.compensates) {
             let (source, decoded) = (phase.source[parent].load(simd), phase.decoded[parent].load(simd));
             (shift, turn) = inherited_error(&source, &decoded, exact.translation);
         }
         let at_end = f32x16::load_array_ref(simd, &self.at_end);
-        for &track in coder.tracks[joint].iter().flatten() {
-            let Layout { channel, pole, fields, .. } = coder.layouts[track];
+        for &track in encoder.tracks[joint].iter().flatten() {
+            let Layout { channel, pole, fields, .. } = encoder.layouts[track];
             let wanted = match channel {
                 Channel::Translation => each!(axis in [0, 1, 2] => exact.translation[axis] - shift[axis]),
-                Channel::Rotation if coder.compensates => {
-                    project(corrected(exact, shift, turn, job.levers.aims[joint]), pole)
+                Channel::Rotation if encoder.compensates => {
+                    project(corrected(exact, shift, turn, compressor.sensitivity.aims[joint]), pole)
                 }
                 Channel::Rotation => project(exact.rotation, pole),
                 Channel::Scale => exact.scale,
@@ -170,10 +180,10 @@ impl Stretch {
             for (axis, field) in fields.into_iter().enumerate() {
                 let mut keys = field.key(wanted[axis]);
                 if self.index == 0 {
-                    coder.first_keys[track][axis] = keys[0];
+                    encoder.first_keys[track][axis] = keys[0];
                 }
-                if coder.closed[track][axis] {
-                    keys = at_end.if_equal(1.0, keys.all(coder.first_keys[track][axis]), keys);
+                if encoder.closed[track][axis] {
+                    keys = at_end.if_equal(1.0, keys.all(encoder.first_keys[track][axis]), keys);
                 }
                 if channel == Channel::Translation {
                     shift[axis] = keys * field.step + field.origin - wanted[axis];
@@ -220,7 +230,7 @@ fn inherited_error<S, L: Lanes<S>>(
     (shift, [(z[1] - y[2]) * 0.5, (x[2] - z[0]) * 0.5, (y[0] - x[1]) * 0.5])
 }
 
-/// The rotation that undoes an inherited turn, and swings the joint's aim against the shift that is left.
+/// The rotation that cancels the parent's rotation error, and swings the aim point against the remaining shift.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn corrected<S: Simd>(
     exact: Local<S>,

@@ -1,6 +1,6 @@
 //! The settings of one clip.
 
-use super::{OnLine, fits};
+use super::{OnLine, matches_pattern};
 use crate::animator::{ROOT_MODES, event};
 use crate::asset::{ClipEvent, Marker, RootMode, Skeleton};
 use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
@@ -48,7 +48,7 @@ pub(in crate::cook) enum Additive {
 
 /// A time of infinity is the clip's end. Lengths are in metres.
 #[derive(Clone, Debug, Default)]
-pub(in crate::cook) struct Recipe {
+pub(in crate::cook) struct ClipSettings {
     pub(in crate::cook) is_skipped: bool,
     pub(in crate::cook) trim: Option<OnLine<[f64; 2]>>,
     pub(in crate::cook) root: Option<OnLine<Root>>,
@@ -59,14 +59,14 @@ pub(in crate::cook) struct Recipe {
     pub(in crate::cook) over: Option<OnLine<String>>,
     pub(in crate::cook) events: Vec<OnLine<ClipEvent>>,
     pub(in crate::cook) markers: Vec<OnLine<Marker>>,
-    /// The line that asks for a marker at each.
+    /// The line that asks for a marker at each footfall.
     pub(in crate::cook) footfalls: Option<usize>,
-    pub(in crate::cook) settings: CompressSettings,
+    pub(in crate::cook) compress: CompressSettings,
     pub(in crate::cook) max_jitter: Option<f32>,
     pub(in crate::cook) max_slide: Option<f32>,
 }
 
-impl Recipe {
+impl ClipSettings {
     /// Applies one line. Without a skeleton, it only checks how the line is written. `others` are the other words
     /// that a line may start with.
     pub(super) fn read(
@@ -77,7 +77,7 @@ impl Recipe {
         others: &[&str],
     ) -> Parsed<()> {
         let keywords: Vec<_> = others.iter().chain(&SETTINGS).map(|&keyword| (keyword, keyword)).collect();
-        let settings = &mut self.settings;
+        let settings = &mut self.compress;
         match words.one_of(&keywords)? {
             "profile" => {
                 let profiles: Vec<_> =
@@ -178,8 +178,9 @@ fn joint(words: &mut Words, skeleton: Option<&Skeleton>) -> Parsed<usize> {
 fn joints(words: &mut Words, skeleton: Option<&Skeleton>) -> Parsed<Vec<usize>> {
     let pattern = words.name("a joint")?;
     let Some(skeleton) = skeleton else { return Ok(Vec::new()) };
-    let is_meant = |&joint: &usize| skeleton.joint_name(joint).is_some_and(|name| fits(&pattern, name));
-    let joints: Vec<_> = (0..skeleton.joint_count()).filter(is_meant).collect();
+    let is_match =
+        |&joint: &usize| skeleton.joint_name(joint).is_some_and(|name| matches_pattern(&pattern, name));
+    let joints: Vec<_> = (0..skeleton.joint_count()).filter(is_match).collect();
     match pattern.contains('*') && !joints.is_empty() {
         true => Ok(joints),
         false => skeleton.find_joint(&pattern).map(|joint| vec![joint]).map_err(|cause| cause.to_string()),

@@ -21,6 +21,7 @@ mod root_track;
 mod skeleton;
 mod skin;
 pub(crate) mod stored;
+mod stored_format;
 pub(crate) mod track;
 pub(crate) mod walk;
 

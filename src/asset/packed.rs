@@ -67,7 +67,7 @@ impl Layout {
 }
 
 /// Evenly spaced frames.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {
     pub(crate) start: f64,
     /// Frames per second.

@@ -1,72 +1,25 @@
-//! A bound clip as bytes. `docs/compression.md` gives the layout, which must never change within a version.
+//! Converts a bound clip to and from the types of `stored_format.rs`, and validates what it reads.
 
 use super::binding::Binding;
 use super::clip::Clip;
 use super::clip_builder::{ClipBuilder, Keys};
-use super::metadata::ClipNotes;
+use super::metadata::{ClipEvent, ClipNotes, Marker};
 use super::motion::Motion;
 use super::packed::{Field, Grid, Layout, MAX_KEY_BITS, MIN_STEP, Packed};
 use super::resample::MAX_COORDINATE;
 use super::rig::Rig;
+use super::root_track::{RootKey, RootTrack};
 use super::skeleton::Skeleton;
+use super::stored_format::{
+    Header, StoredChannel, StoredEvent, StoredField, StoredGrid, StoredKeys, StoredRootTrack, VERSION,
+};
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Error, Result};
 use crate::math::{Channel, JointGroup, LANES, quat};
 use glam::{Quat, Vec4};
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-const VERSION: u8 = 1;
 const INTERPOLATIONS: [Interpolation; 3] = [Interpolation::Linear, Interpolation::Step, Interpolation::Cubic];
-
-/// All but the version before it and the frames after it.
-#[derive(Serialize, Deserialize)]
-struct Header<'a> {
-    name: &'a str,
-    duration: f64,
-    notes: ClipNotes,
-    grid: Grid,
-    /// One for each of the rig's joints.
-    channels: Vec<[StoredChannel; 3]>,
-    /// The components that [`StoredChannel::Constant`] counts, in turn.
-    constants: Vec<f32>,
-    /// The keys of each [`StoredChannel::Raw`], in turn.
-    raw: Vec<StoredKeys<[f32; 4]>>,
-    curves: Vec<(&'a str, StoredKeys<f32>)>,
-    times: Vec<Vec<f64>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum StoredChannel {
-    /// The clip has no keys for it.
-    Absent,
-    /// It holds the default: the rest pose, or in an additive clip the identity.
-    Default,
-    /// A bit for each component that differs from the default.
-    Constant(u8),
-    Packed {
-        pole: u8,
-        fields: [StoredField; 3],
-    },
-    Raw,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct StoredField {
-    origin: f32,
-    /// The high half of a float.
-    step: u16,
-    width: u8,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredKeys<T> {
-    /// An index into [`Header::times`].
-    times: u32,
-    interpolation: u8,
-    values: Vec<T>,
-    tangents: Vec<[T; 2]>,
-}
 
 impl Clip {
     /// The clip as it plays on a rig: its name, keys, curves and notes. Keys of joints that the rig lacks are
@@ -106,8 +59,22 @@ impl Clip {
         let raw = raw.iter().map(|track| StoredKeys::new(&track.keys, &mut times)).collect();
         let curves = self.curve_names().zip(&self.metadata().curves);
         let curves = curves.map(|(name, keys)| (name, StoredKeys::new(keys, &mut times))).collect();
-        let (name, duration, notes, grid) = (self.name(), self.duration(), self.notes().clone(), packed.grid);
-        let header = Header { name, duration, notes, grid, channels, constants, raw, curves, times };
+        let ClipNotes { events, markers, root_motion, is_additive } = self.notes();
+        let Grid { start, rate, intervals } = packed.grid;
+        let header = Header {
+            name: self.name(),
+            duration: self.duration(),
+            events: events.iter().map(StoredEvent::new).collect(),
+            markers: markers.iter().map(|Marker { name, time }| (name.as_str(), *time)).collect(),
+            root_motion: root_motion.as_ref().map(StoredRootTrack::new),
+            is_additive: *is_additive,
+            grid: StoredGrid { start, rate, intervals },
+            channels,
+            constants,
+            raw,
+            curves,
+            times,
+        };
         let mut bytes = postcard::to_extend(&header, vec![VERSION]).expect("every list knows its length");
         bytes.extend_from_slice(packed.frames());
         bytes
@@ -188,7 +155,7 @@ impl Header<'_> {
     }
 
     fn packed(&self, frames: &[u8], skeleton: &Skeleton) -> Result<Packed> {
-        let mut pose = default_pose(skeleton, self.notes.is_additive);
+        let mut pose = default_pose(skeleton, self.is_additive);
         let (mut constants, mut layouts) = (self.constants.iter(), Vec::new());
         for (joint, channel, stored) in self.channels() {
             match stored {
@@ -213,15 +180,16 @@ impl Header<'_> {
             }
         }
         check(constants.next().is_none(), "it has too many constants")?;
-        let Grid { start, rate, intervals } = self.grid;
+        let StoredGrid { start, rate, intervals } = self.grid;
         let ends = start + f64::from(intervals) / rate;
         let is_valid =
             rate > 0.0 && rate.is_finite() && ends.is_finite() && (1..u32::MAX).contains(&intervals);
         check(is_valid, "its frame rate or frame count is invalid")?;
+        let grid = Grid { start, rate, intervals };
         let frame_bytes = layouts.iter().map(Layout::bits).sum::<usize>().div_ceil(8);
-        let expected = frame_bytes.checked_mul(self.grid.frames());
+        let expected = frame_bytes.checked_mul(grid.frames());
         check(expected == Some(frames.len()), "its frames are cut short, or followed by something else")?;
-        let mut packed = Packed::blank(self.grid, &pose, &layouts);
+        let mut packed = Packed::blank(grid, &pose, &layouts);
         packed.frames_mut().copy_from_slice(frames);
         Ok(packed)
     }
@@ -243,12 +211,50 @@ impl Header<'_> {
             };
         }
         check(raw.next().is_none(), "it has too many raw tracks")?;
+        let notes = self.notes()?;
         for (name, keys) in self.curves {
             clip.curve(name, keys.keys(&times)?);
         }
         let clip = clip.include_time(0.0).include_time(self.duration).build().map_err(damaged)?;
         check(clip.duration() == self.duration, "it has keys outside its duration")?;
-        clip.with_notes(self.notes).map_err(damaged)
+        clip.with_notes(notes).map_err(damaged)
+    }
+
+    fn notes(&self) -> Result<ClipNotes> {
+        Ok(ClipNotes {
+            events: self.events.iter().map(StoredEvent::event).collect(),
+            markers: self.markers.iter().map(|&(name, time)| Marker::new(name, time)).collect(),
+            root_motion: self.root_motion.as_ref().map(StoredRootTrack::track).transpose()?,
+            is_additive: self.is_additive,
+        })
+    }
+}
+
+impl<'a> StoredEvent<'a> {
+    fn new(event: &'a ClipEvent) -> Self {
+        let &ClipEvent { ref name, time, value, is_cosmetic } = event;
+        Self { name, time, value, is_cosmetic }
+    }
+
+    fn event(&self) -> ClipEvent {
+        let &Self { name, time, value, is_cosmetic } = self;
+        ClipEvent { name: name.into(), time, value, is_cosmetic }
+    }
+}
+
+impl StoredRootTrack {
+    fn new(track: &RootTrack) -> Self {
+        let keys = track.keys().iter().map(|key| (key.time, key.shift.into(), key.turn.into()));
+        Self { keys: keys.collect(), pivot: track.pivot().into() }
+    }
+
+    fn track(&self) -> Result<RootTrack> {
+        let keys = (self.keys.iter()).map(|&(time, shift, turn)| RootKey {
+            time,
+            shift: shift.into(),
+            turn: Quat::from_array(turn),
+        });
+        RootTrack::new(keys.collect(), self.pivot.into()).map_err(damaged)
     }
 }
 

@@ -56,42 +56,8 @@ fn its_curves_notes_setup_and_graph_are_read() {
     assert_eq!(rig.graph(None).unwrap().states().collect::<Vec<_>>(), [(0, "wave")]);
 }
 
-/// How the file was made. Once version 1 is released, it must never be written again.
-#[cfg(all(feature = "cook", feature = "usd"))]
 #[test]
-#[ignore = "it replaces the fixture"]
-fn write_the_fixture() {
-    let (folder, mut options) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/"), LoadOptions::default());
-    (options.keep_exact_keys, options.convert) = (true, Some(Convention::default()));
-    let rig = Rig::load(&format!("{folder}arm.usda"), &options, &mut drop).unwrap();
-
-    let mut mesh =
-        MeshBuilder::new("flag", [[0.0, 1.0, 0.0], [1.0, 2.0, 0.0], [2.0, 1.0, 0.0]].map(Vec3::from));
-    (mesh.corners, mesh.uvs) =
-        (vec![0, 1, 2], MeshAttribute::PerPoint(vec![glam::Vec2::ZERO, glam::Vec2::X, glam::Vec2::Y]));
-    mesh.influences = Influences::PerPoint { count: 1, joints: vec![0, 0, 1], weights: vec![1.0; 3] };
-    mesh.blend_shapes.push(BlendShapeKeys::new("Bulge", vec![ShapeTarget::new(1.0, [2], [Vec3::Z])]));
-
-    let (paths, hand) = (["Shoulder", "Shoulder/Hand"], Vec3::X * 2.0);
-    let [mut grow, mut jump] = ["grow", "jump"].map(|name| ClipBuilder::new(name, &paths));
-    grow.scales(0, Keys::new([0.0, 1.0], [Vec3::ONE, Vec3::splat(2.0)]));
-    grow.translations(1, Keys::new([0.0, 0.5, 1.0], [hand, hand + Vec3::Y * 0.2, hand]));
-    jump.translations(
-        0,
-        Keys::new([0.0, 0.3], [Vec3::Y, Vec3::Y * 2.0]).with_interpolation(Interpolation::Step),
-    );
-    jump.translations(1, Keys::cubic([0.0, 1.0], [hand, hand + Vec3::Z], [[Vec3::ZERO; 2]; 2]));
-    jump.rotations(1, Keys::constant(Quat::from_rotation_x(1.0)));
-    let clips = [grow, jump].map(|mut clip| clip.keep_exact_keys(true).build().unwrap());
-
-    let project = "setup body.setup\ngraph main.graph\nclip delta from arm\nadditive rest\n\
-                   clip arm\nevent hit 0.75 value 2 cosmetic\nmarker top 0.5\ntravel 0 0 3";
-    let setup = "limit Hand hinge 0 0 1 -90 90\nshape fist sphere 0.1 on Hand\n";
-    let temp = crate::temp_project::TempProject::new(&crate::with_clips(
-        &crate::meshes::with_mesh(&rig, &mesh),
-        &clips,
-    ));
-    temp.write("body.setup", setup).write("main.graph", "layer base\n  state wave clip arm\n");
-    temp.cook(project).unwrap().write(format!("{folder}version1.lsr").as_ref()).unwrap();
+fn writing_it_again_gives_the_same_bytes() {
+    let bytes = include_bytes!("../fixtures/version1.lsr");
+    assert!(open(bytes).unwrap().to_package().unwrap() == bytes);
 }

@@ -1,5 +1,6 @@
 // One hash over a scripted run, whatever the SIMD level, the size of the batches and the number of threads.
-// The run without a batch, by the calls for one character, is the reference. An argument sets the frames.
+// The run without a batch, by the calls for one character, is the reference, and must give the recorded hash.
+// An argument sets another number of frames.
 
 #include "crowd.h"
 
@@ -11,6 +12,10 @@
 #include <vector>
 
 namespace {
+
+// docs/building.md says when and how to record a new one.
+constexpr uint64_t RECORDED_HASH = 0xda0efa34ec20d570;
+constexpr size_t RECORDED_FRAMES = 150;
 
 constexpr const char *GRAPH = R"(
 parameter speed float
@@ -223,7 +228,7 @@ private:
 
 int main(int count, char **arguments) {
     begin_case("one hash");
-    const size_t frames = count > 1 ? std::strtoul(arguments[1], nullptr, 10) : 150;
+    const size_t frames = count > 1 ? std::strtoul(arguments[1], nullptr, 10) : RECORDED_FRAMES;
     ls_rig *rig = nullptr;
     ls_graph *graph = nullptr;
     ls_setup *setup = nullptr;
@@ -246,6 +251,7 @@ int main(int count, char **arguments) {
                way.threads);
         CHECK(hash == reference);
     }
+    CHECK(frames != RECORDED_FRAMES || reference == RECORDED_HASH);
     ls_setup_release(setup);
     ls_graph_release(graph);
     ls_rig_release(rig);

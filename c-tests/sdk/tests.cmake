@@ -48,6 +48,8 @@ endforeach()
 
 lissom_add_check(sdk.api NEEDS python3 COMMAND python3 -B "${PROJECT_SOURCE_DIR}/scripts/api" --check)
 lissom_add_check(sdk.abi_rules NEEDS python3 COMMAND python3 -B "${PROJECT_SOURCE_DIR}/scripts/api/test_abi.py")
+lissom_add_check(sdk.rust_api_rules NEEDS python3 rustdoc
+                 COMMAND python3 -B "${PROJECT_SOURCE_DIR}/scripts/api/test_rust.py")
 
 # assets/README.md says that the mannequin's toe is 0.025 m up while its foot is flat.
 set(pose_report "22 joints.*frame 8: toe_l is 0.025 m up.*there is no clip named 'fly'")

@@ -3,6 +3,9 @@
 # tests.cmake sets the variables in capitals.
 set -euo pipefail
 
+# CI optimises its Debug build. The builds from source here test CMake, and need not wait for that.
+unset CARGO_PROFILE_DEV_OPT_LEVEL CARGO_PROFILE_DEV_DEBUG_ASSERTIONS
+
 sdk="$BUILD/sdk-test/moved sdk"
 mannequin=$SOURCE/assets/mannequin.usda
 work=$(mktemp -d)

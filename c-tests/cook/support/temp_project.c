@@ -116,6 +116,11 @@ int has_time_for(const char *what) {
     (void)what;
     return 1;
 #else
+    // CI optimises the library of a Debug build.
+    const char *level = getenv("CARGO_PROFILE_DEV_OPT_LEVEL");
+    if (level && strcmp(level, "3") == 0) {
+        return 1;
+    }
     printf("skipped %s: it needs a release build\n", what);
     return 0;
 #endif

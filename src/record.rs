@@ -57,7 +57,7 @@ pub(crate) struct Reader<'a> {
 }
 
 /// The most items that a list may have, and what one is called.
-type Room = (usize, &'static str);
+type ListLimit = (usize, &'static str);
 
 impl Reader<'_> {
     pub(crate) const DAMAGED: Error = Error::InvalidArgument {
@@ -71,7 +71,7 @@ impl Reader<'_> {
         if hash(body) != u64::from_le_bytes(*checksum) {
             return Err(Self::DAMAGED);
         }
-        [true, false].into_iter().try_for_each(|is_trial| read(&mut Reader { rest: body }, is_trial))
+        [true, false].into_iter().try_for_each(|is_dry_run| read(&mut Reader { rest: body }, is_dry_run))
     }
 
     pub(crate) fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
@@ -83,7 +83,7 @@ impl Reader<'_> {
     /// Gives `accept` each item of a list, with its place.
     pub(crate) fn take_list<T: DeserializeOwned>(
         &mut self,
-        (capacity, what): Room,
+        (capacity, what): ListLimit,
         mut accept: impl FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
         let count: usize = self.take()?;
@@ -97,18 +97,18 @@ impl Reader<'_> {
     pub(crate) fn take_vec<T: DeserializeOwned>(
         &mut self,
         list: &mut Vec<T>,
-        room: Room,
-        is_trial: bool,
+        limit: ListLimit,
+        is_dry_run: bool,
         is_valid: impl Fn(&T) -> bool,
     ) -> Result<()> {
-        if !is_trial {
+        if !is_dry_run {
             list.clear();
         }
-        self.take_list(room, |_, item| {
+        self.take_list(limit, |_, item| {
             if !is_valid(&item) {
                 return Err(Self::DAMAGED);
             }
-            list.extend((!is_trial).then_some(item));
+            list.extend((!is_dry_run).then_some(item));
             Ok(())
         })
     }

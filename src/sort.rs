@@ -38,7 +38,7 @@ pub(crate) fn by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
 }
 
 /// A stable sort by insertion, which does not allocate. It is for short lists, or those nearly in order.
-pub(crate) fn few_by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
+pub(crate) fn insertion_by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
     for mut at in 1..items.len() {
         while at > 0 && order(&items[at], &items[at - 1]).is_lt() {
             items.swap(at, at - 1);
@@ -58,7 +58,7 @@ mod tests {
             let [mut expected, mut many, mut few] = [(); 3].map(|()| items.clone());
             expected.sort_by_key(|item| item.0);
             by_key(&mut many, |item| item.0);
-            few_by(&mut few, |a, b| a.0.cmp(&b.0));
+            insertion_by(&mut few, |a, b| a.0.cmp(&b.0));
             assert_eq!((&many, &few), (&expected, &expected));
         }
     }

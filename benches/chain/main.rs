@@ -1,12 +1,12 @@
 //! One character-frame, beside the baseline: sample two clips, blend, local to model, and the palette.
 
-#[path = "../crowd/herd.rs"]
-mod herd;
+#[path = "../crowd/batched.rs"]
+mod batched;
 #[path = "../support/mod.rs"]
 mod support;
 
+use batched::BatchedCrowd;
 use criterion::{Criterion, Throughput};
-use herd::Herd;
 use lissom::SimdLevel;
 use std::hint::black_box;
 use std::time::Duration;
@@ -29,8 +29,8 @@ fn lissom(workload: &Workload, count: usize, simd: Option<SimdLevel>) -> Box<dyn
     if count == 1 {
         return Box::new(one_by_one(workload, count, simd));
     }
-    let mut herd = Herd::walking(workload, count, simd, 1);
-    Box::new(move || herd.frame())
+    let mut batched = BatchedCrowd::walking(workload, count, simd, 1);
+    Box::new(move || batched.frame())
 }
 
 fn one_by_one(workload: &Workload, count: usize, simd: Option<SimdLevel>) -> impl FnMut() + use<> {
@@ -44,8 +44,8 @@ fn require_equal_palettes(workload: &Workload) {
     // Between keys, the baseline's nlerp is off from slerp by up to this much.
     const TOLERANCE: f32 = 2e-3;
     let (mut baseline, mut largest) = (workload.baseline(), 0f32);
-    let mut herd = Herd::walking(workload, 20, None, 1);
-    (0..100).for_each(|_| herd.frame());
+    let mut batched = BatchedCrowd::walking(workload, 20, None, 1);
+    (0..100).for_each(|_| batched.frame());
     for (index, start) in workload.starts().take(20).enumerate() {
         let mut theirs = baseline.character(start.times, start.weight);
         let mut ours = Character::new(workload, start, None);
@@ -58,7 +58,10 @@ fn require_equal_palettes(workload: &Workload) {
                 largest = largest.max((ours - theirs).abs());
             }
         }
-        assert!(herd.palette(index).eq(ours.palette.iter().flat_map(|matrix| matrix.m)), "the batch differs");
+        assert!(
+            batched.palette(index).eq(ours.palette.iter().flat_map(|matrix| matrix.m)),
+            "the batch differs"
+        );
     }
     println!("The palettes agree within {largest:.1e}. SIMD level: {}", SimdLevel::automatic().unwrap());
 }

@@ -2,9 +2,9 @@
 //!
 //! An argument picks the comparisons whose titles contain it.
 
+mod batched;
 #[path = "../../tests/support/counting.rs"]
 mod counting;
-mod herd;
 mod layered;
 mod scenes;
 #[path = "../support/mod.rs"]
@@ -13,17 +13,17 @@ mod support;
 mod synthetic;
 mod threads;
 
-use herd::Herd;
+use batched::BatchedCrowd;
 use layered::Layered;
 use lissom::Rig;
 use lissom::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
-use scenes::{Hikers, Scene};
+use scenes::{ConstrainedCrowd, Scene};
 use std::sync::Arc;
 use support::rounds::{self, Contender, Timing};
 use support::workload::{FRAME, Workload};
 
-fn print_costs(timing: Timing, herd: &Herd, allocations: usize) {
-    let bytes = herd.bytes / herd.characters.len();
+fn print_costs(timing: Timing, batched: &BatchedCrowd, allocations: usize) {
+    let bytes = batched.bytes / batched.characters.len();
     println!(
         "  lissom: 99th percentile {:.0} ns, {bytes} bytes a character, {allocations} allocations",
         timing.p99
@@ -33,21 +33,21 @@ fn print_costs(timing: Timing, herd: &Herd, allocations: usize) {
 
 /// A ratio means something only if both do the same job. Where two rotations are half a turn apart, the two
 /// may blend round opposite sides.
-fn require_like_palettes(herd: &Herd, baseline: &Layered) {
-    let ours = herd.palettes.iter().flat_map(|matrix| matrix.0);
+fn require_like_palettes(batched: &BatchedCrowd, baseline: &Layered) {
+    let ours = batched.palettes.iter().flat_map(|matrix| matrix.0);
     let theirs = baseline.palettes.iter().flat_map(|matrix| matrix.to_cols_array());
     let unlike = ours.zip(theirs).filter(|(ours, theirs)| (ours - theirs).abs() > 0.02).count();
-    assert!(unlike * 20 < 16 * herd.palettes.len(), "{unlike} elements of the palettes differ");
+    assert!(unlike * 20 < 16 * batched.palettes.len(), "{unlike} elements of the palettes differ");
 }
 
 fn print_scene(title: &str, scene: &Scene, original: Option<&Workload>) {
-    let (mut herd, mut layered) = (scene.herd(), Layered::new(&scene.rig, &scene.characters));
-    let allocations = counting::allocator_calls(|| (0..10).for_each(|_| herd.frame()));
+    let (mut batched, mut layered) = (scene.batched(), Layered::new(&scene.rig, &scene.characters));
+    let allocations = counting::allocator_calls(|| (0..10).for_each(|_| batched.frame()));
     (0..10).for_each(|_| layered.frame(FRAME));
-    require_like_palettes(&herd, &layered);
+    require_like_palettes(&batched, &layered);
     let mut contenders = vec![
         Contender::new("layered baseline", || layered.frame(FRAME)),
-        Contender::new("lissom", || herd.frame()),
+        Contender::new("lissom", || batched.frame()),
     ];
     if let Some(mut baseline) = original.map(Workload::baseline) {
         let start = |layers: &Vec<layered::Layer>| {
@@ -59,37 +59,44 @@ fn print_scene(title: &str, scene: &Scene, original: Option<&Workload>) {
     }
     let timing = rounds::compare(title, scene.characters.len(), &mut contenders).pop().unwrap();
     drop(contenders);
-    print_costs(timing, &herd, allocations);
+    print_costs(timing, &batched, allocations);
 }
 
-fn set_detail(herd: &mut Herd, rig: &Rig, interval: u32, between: Between, joints: Option<Arc<JointSet>>) {
-    for (phase, character) in (0..).zip(&mut herd.characters) {
+fn set_detail(
+    batched: &mut BatchedCrowd,
+    rig: &Rig,
+    interval: u32,
+    between: Between,
+    joints: Option<Arc<JointSet>>,
+) {
+    for (phase, character) in (0..).zip(&mut batched.characters) {
         let (mut lod, mut rate) = (Lod::new(rig).unwrap(), PoseRate::every(interval, phase));
         rate.between = between;
         lod.set_rate(rate).and_then(|()| lod.set_joints(joints.clone())).unwrap();
         character.lod = Box::into_raw(Box::new(lod));
     }
-    herd.frame();
+    batched.frame();
 }
 
-fn print_hikers(title: &str, workload: &Workload) {
-    let (mut plain, mut hikers) = (Herd::walking(workload, 1000, None, 1), Hikers::new(workload, 1000));
-    let allocations = counting::allocator_calls(|| (0..20).for_each(|_| hikers.frame()));
-    let mut distant = Hikers::new(workload, 1000);
-    set_detail(&mut distant.herd, &workload.rig, 4, Between::Interpolate, None);
+fn print_constrained(title: &str, workload: &Workload) {
+    let (mut plain, mut constrained) =
+        (BatchedCrowd::walking(workload, 1000, None, 1), ConstrainedCrowd::new(workload, 1000));
+    let allocations = counting::allocator_calls(|| (0..20).for_each(|_| constrained.frame()));
+    let mut distant = ConstrainedCrowd::new(workload, 1000);
+    set_detail(&mut distant.batched, &workload.rig, 4, Between::Interpolate, None);
     let contenders = [
         Contender::new("no constraints", || plain.frame()),
-        Contender::new("lissom", || hikers.frame()),
+        Contender::new("lissom", || constrained.frame()),
         Contender::new("1 in 4, interpolated", || distant.frame()),
     ];
     let timing = rounds::compare(title, 1000, &mut { contenders })[1];
-    hikers.require_solved();
-    print_costs(timing, &hikers.herd, allocations);
+    constrained.require_solved();
+    print_costs(timing, &constrained.batched, allocations);
 }
 
 /// Each turn is 100,000 character-frames.
 fn print_sizes(title: &str, workload: &Workload) {
-    let [mut small, mut large] = [1000, 100_000].map(|count| Herd::walking(workload, count, None, 1));
+    let [mut small, mut large] = [1000, 100_000].map(|count| BatchedCrowd::walking(workload, count, None, 1));
     let allocations = counting::allocator_calls(|| large.frame());
     let contenders = [
         Contender::new("1,000", || (0..100).for_each(|_| small.frame())),
@@ -104,9 +111,9 @@ fn print_details(title: &str, workload: &Workload) {
     options.smallest_reach = 0.2;
     let set = JointSet::new(&workload.rig, options).unwrap();
     let contender = |name: String, interval, between, joints: Option<_>| {
-        let mut herd = Herd::walking(workload, 1000, None, 1);
-        set_detail(&mut herd, &workload.rig, interval, between, joints);
-        Contender::new(name, move || herd.frame())
+        let mut batched = BatchedCrowd::walking(workload, 1000, None, 1);
+        set_detail(&mut batched, &workload.rig, interval, between, joints);
+        Contender::new(name, move || batched.frame())
     };
     let mut contenders = [
         contender("full detail".into(), 1, Between::Hold, None),
@@ -134,7 +141,7 @@ fn main() {
         let title = format!("crowd/{count} x {joints} x {layers}");
         run(&title, &|title| print_scene(title, &Scene::made_up(count, joints, layers), None));
     }
-    run("crowd/feet and look-at", &|title| print_hikers(title, workload));
+    run("crowd/feet and look-at", &|title| print_constrained(title, workload));
     run("crowd/size", &|title| print_sizes(title, workload));
     run("crowd/detail", &|title| print_details(title, workload));
     run("crowd/threads", &|_| [1000, 10_000].into_iter().for_each(|count| threads::print(workload, count)));

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
-use crate::herd::{Herd, playhead};
+use crate::batched::{BatchedCrowd, playhead};
 use crate::layered::Layer;
 use crate::support::character::{check, defaults, output};
 use crate::support::corpus::corpus;
@@ -67,7 +67,7 @@ impl Scene {
     }
 
     /// Up to two layers are playheads; more take an animator.
-    pub fn herd(&self) -> Herd {
+    pub fn batched(&self) -> BatchedCrowd {
         let (rig, mut text) = (&self.rig, String::new());
         for (level, layer) in self.characters[0].iter().enumerate() {
             let (weight, clip) = (
@@ -83,7 +83,7 @@ impl Scene {
         }
         let graph = (self.characters[0].len() > 2)
             .then(|| Graph::parse(rig, &text, &GraphOptions::default()).unwrap());
-        Herd::new(rig, self.characters.len(), None, 1, |index, character| {
+        BatchedCrowd::new(rig, self.characters.len(), None, 1, |index, character| {
             let layers = &self.characters[index];
             let Some(graph) = &graph else {
                 for (layer, place) in layers.iter().zip([&mut character.from, &mut character.to]) {
@@ -105,13 +105,13 @@ impl Scene {
 }
 
 /// The chain's crowd on uneven ground, with both feet placed and the head turned to a moving point.
-pub struct Hikers {
-    pub herd: Herd,
+pub struct ConstrainedCrowd {
+    pub batched: BatchedCrowd,
     gazes: Vec<ls_goal_id>,
     time: f32,
 }
 
-impl Hikers {
+impl ConstrainedCrowd {
     pub fn new(workload: &Workload, count: usize) -> Self {
         let (rig, mut gazes) = (&workload.rig, Vec::with_capacity(count));
         let setup = Setup::parse(Some(rig), None, "leg left LeftFoot\nleg right RightFoot").unwrap();
@@ -126,8 +126,8 @@ impl Hikers {
             lends_scratch: 1,
             ..defaults(ls_constraints_options_init)
         };
-        let (mut herd, before) = (Herd::walking(workload, count, None, 1), Heap::live_bytes());
-        for character in &mut herd.characters {
+        let (mut batched, before) = (BatchedCrowd::walking(workload, count, None, 1), Heap::live_bytes());
+        for character in &mut batched.characters {
             character.pose = Box::into_raw(Box::new(Pose::new(rig, PoseOptions::default()).unwrap()));
             // SAFETY: the rig and the setup are shared handles, and the stack has just been made.
             unsafe {
@@ -136,8 +136,8 @@ impl Hikers {
                 gazes.push(output(|out| ls_constraints_add_goal(character.constraints, &gaze, out)));
             }
         }
-        herd.bytes += Heap::live_bytes() - before;
-        Self { herd, gazes, time: 0.0 }
+        batched.bytes += Heap::live_bytes() - before;
+        Self { batched, gazes, time: 0.0 }
     }
 
     /// With all that a host does for it but cast the rays.
@@ -145,10 +145,10 @@ impl Hikers {
         self.time += FRAME as f32;
         let mut hit = defaults(ls_ground_hit_init);
         hit.normal = Vec3::new(0.1, 1.0, 0.05).into();
-        for (index, (character, &gaze)) in self.herd.characters.iter().zip(&self.gazes).enumerate() {
+        for (index, (character, &gaze)) in self.batched.characters.iter().zip(&self.gazes).enumerate() {
             let place = Vec3::new((index % 32) as f32, 0.0, (index / 32) as f32 + self.time % 8.0);
             let world = ls_mat4 { m: Mat4::from_translation(place).to_cols_array() };
-            // SAFETY: the herd owns the stack.
+            // SAFETY: the crowd owns the stack.
             unsafe {
                 check(ls_constraints_set_world(character.constraints, Some(&world)));
                 let point = Vec3::new(16.0, 1.6, 50.0 + self.time % 3.0).into();
@@ -159,14 +159,14 @@ impl Hikers {
                 }
             }
         }
-        self.herd.frame();
+        self.batched.frame();
     }
 
     /// A figure means something only if the feet and the head were at work.
     pub fn require_solved(&self) {
         let mut info = defaults(ls_constraints_info_init);
-        // SAFETY: the herd owns the stack.
-        check(unsafe { ls_constraints_get_info(self.herd.characters[0].constraints.as_ref(), &mut info) });
+        // SAFETY: the crowd owns the stack.
+        check(unsafe { ls_constraints_get_info(self.batched.characters[0].constraints.as_ref(), &mut info) });
         assert!(info.applied_count >= 5, "only {} goals were applied", info.applied_count);
     }
 }

@@ -2,14 +2,14 @@
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
-use crate::herd::Herd;
+use crate::batched::BatchedCrowd;
 use crate::support::character::{check, output};
 use crate::support::workload::Workload;
 use lissom::ffi::*;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIME_BUDGET: Duration = Duration::from_secs(2);
 const IDLE: u32 = 0;
 const WORKING: u32 = 1;
 const ENDED: u32 = 2;
@@ -17,14 +17,14 @@ const ENDED: u32 = 2;
 /// The serial start and end of each frame are counted. The second thread spins, as a job system's does.
 pub fn print(workload: &Workload, count: usize) {
     let (mut alone, paired) =
-        (Herd::walking(workload, count, None, 1), Herd::walking(workload, count, None, 2));
+        (BatchedCrowd::walking(workload, count, None, 1), BatchedCrowd::walking(workload, count, None, 2));
     let (state, batch) = (AtomicU32::new(IDLE), AtomicPtr::new(paired.batch));
     let wait_while = |value| {
         while state.load(SeqCst) == value {
             std::hint::spin_loop();
         }
     };
-    // SAFETY: the herd owns all that its frame points to, and outlives the second thread.
+    // SAFETY: the crowd owns all that its frame points to, and outlives the second thread.
     let run_range = |range| check(unsafe { ls_batch_run_range(batch.load(SeqCst), range) });
     let mut times = [Vec::new(), Vec::new()];
     std::thread::scope(|scope| {
@@ -49,7 +49,7 @@ pub fn print(workload: &Workload, count: usize) {
             check(unsafe { ls_batch_end_frame(paired.batch) });
         };
         let started = Instant::now();
-        while started.elapsed() < PATIENCE {
+        while started.elapsed() < TIME_BUDGET {
             for (work, times) in
                 [&mut (|| alone.frame()) as &mut dyn FnMut(), &mut together].into_iter().zip(&mut times)
             {

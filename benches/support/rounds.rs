@@ -4,7 +4,7 @@ use std::time::Duration;
 
 const ROUNDS: usize = 301;
 /// Slow work gets fewer rounds, once a comparison has taken this long.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIME_BUDGET: Duration = Duration::from_secs(3);
 /// Long enough for the clock's own cost to vanish, and short enough for some turns to run undisturbed.
 const TURN: Duration = Duration::from_micros(50);
 
@@ -45,7 +45,7 @@ pub fn compare(title: &str, items: usize, contenders: &mut [Contender]) -> Vec<T
     let repeats: Vec<u32> = contenders.iter_mut().map(fill_turn).collect();
     let mut times = vec![Vec::with_capacity(ROUNDS); contenders.len()];
     let start = thread_time();
-    for _ in (0..ROUNDS).take_while(|&round| round < 5 || thread_time() - start < PATIENCE) {
+    for _ in (0..ROUNDS).take_while(|&round| round < 5 || thread_time() - start < TIME_BUDGET) {
         for ((contender, &repeats), times) in contenders.iter_mut().zip(&repeats).zip(&mut times) {
             times.push(contender.time(repeats).as_secs_f64() * 1e9 / (f64::from(repeats) * items as f64));
         }

@@ -1,6 +1,6 @@
 // The pose operations, without an animator, against hand calculation.
 
-#include "stage.h"
+#include "actor.h"
 
 static ls_rig *rig;
 static ls_mixer *mixer;
@@ -300,7 +300,7 @@ static void poses_serve_as_inputs_and_bad_inputs_are_refused(void) {
 }
 
 int main(void) {
-    rig = stage_rig();
+    rig = arm_with_clips();
     pose = rest_pose(rig);
     CHECK_OK(ls_mixer_create(rig, NULL, &mixer));
     RUN(a_delta_goes_on_the_right);

@@ -1,11 +1,11 @@
 // Events, root motion and warping.
 
-#include "stage.h"
+#include "actor.h"
 
 #define CUED "clip bend\nevent start 0\nevent middle 0.5 value 7\nevent end end\n"
 
 static void each_crossing_fires_once_in_order_across_any_wraps(void) {
-    const actor actor = cast(CUED "state s clip bend");
+    const actor actor = create_actor(CUED "state s clip bend");
     tick(actor, 2.5);
     CHECK_TEXT(event_names(actor), "middle end start middle end start middle");
     ls_event events[7];
@@ -21,15 +21,15 @@ static void each_crossing_fires_once_in_order_across_any_wraps(void) {
     CHECK_TEXT(event_names(actor), "middle start end middle start end middle");
     CHECK_OK(ls_animator_events(actor.animator, events, 7));
     CHECK_EQUAL(events[0].flags, LS_EVENT_REVERSED);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void a_ping_pong_fires_once_at_each_turn_and_a_one_shot_once_at_its_end(void) {
-    const actor swinging = cast(CUED "state s clip bend ping_pong");
+    const actor swinging = create_actor(CUED "state s clip bend ping_pong");
     tick(swinging, 2.5);
     CHECK_TEXT(event_names(swinging), "middle end middle start middle");
-    dismiss(swinging);
-    const actor once = cast(CUED "state s clip bend once");
+    destroy_actor(swinging);
+    const actor once = create_actor(CUED "state s clip bend once");
     const char *const expected[] = {"", "", "middle", "", "", "end", "", ""};
     for (size_t i = 0; i < COUNT(expected); i++) {
         tick(once, 1.0 / 6);
@@ -37,23 +37,24 @@ static void a_ping_pong_fires_once_at_each_turn_and_a_one_shot_once_at_its_end(v
     }
     tick(once, -5);
     CHECK_TEXT(event_names(once), "middle start");
-    dismiss(once);
+    destroy_actor(once);
 }
 
 static void a_seek_is_silent(void) {
-    const actor actor = cast("clip slide root_motion planar\nevent middle 0.5\nstate s clip slide");
+    const actor actor = create_actor("clip slide root_motion planar\nevent middle 0.5\nstate s clip slide");
     CHECK_OK(ls_animator_seek(actor.animator, 0, 3.5));
     CHECK_NEAR(active_clip(actor, 0).time, 0.5, 1e-9);
     tick(actor, 0.25);
     CHECK_TEXT(event_names(actor), "");
     CHECK_VEC3(info(actor).location.translation, vec3(0.5, 0, 0), 1e-6);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void layers_merge_by_time_and_states_announce_themselves(void) {
-    const actor actor = cast("parameter go trigger\n" CUED "clip slow\nevent early 0.2\nevent late 0.7\n"
-                             "layer low\nstate a clip bend on_exit bye\nstate b clip zero on_enter hello\n"
-                             "transition a -> b fade 2 when go\nlayer high\nstate s clip slow\n");
+    const actor actor =
+        create_actor("parameter go trigger\n" CUED "clip slow\nevent early 0.2\nevent late 0.7\n"
+                     "layer low\nstate a clip bend on_exit bye\nstate b clip zero on_enter hello\n"
+                     "transition a -> b fade 2 when go\nlayer high\nstate s clip slow\n");
     fire(actor, "go");
     tick(actor, 0.8);
     CHECK_TEXT(event_names(actor), "bye hello early middle late");
@@ -63,7 +64,7 @@ static void layers_merge_by_time_and_states_announce_themselves(void) {
     uint32_t id = 0;
     CHECK_OK(ls_graph_find_event(ls_animator_graph(actor.animator), "late", &id));
     CHECK_EQUAL(events[4].id, id);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 // The two clips step at 0.2 and 0.7 of their lengths, and at 0.3 and 0.6.
@@ -80,14 +81,14 @@ static void a_change_of_the_heaviest_clip_neither_loses_nor_doubles_an_event(voi
                  {1, 0.65, "step step", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         const actor actor =
-            cast(BEND_STEPS SLOW_STEPS "state s blend1d x once\npoint bend 0\npoint slow 1 rate 2");
+            create_actor(BEND_STEPS SLOW_STEPS "state s blend1d x once\npoint bend 0\npoint slow 1 rate 2");
         set_float(actor, "x", cases[i].from);
         tick(actor, cases[i].phase);
         CHECK_TEXT(event_names(actor), cases[i].before);
         set_float(actor, "x", 1 - cases[i].from);
         tick(actor, 0.9 - cases[i].phase);
         CHECK_TEXT(event_names(actor), cases[i].after);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
@@ -101,7 +102,7 @@ static void each_loop_has_its_events_however_often_the_lead_changes(void) {
         char text[512];
         (void)snprintf(text, sizeof text, BEND_STEPS "event lap 0\n" SLOW_STEPS "event lap end\n%s",
                        states[i / 2]);
-        const actor actor = cast(text);
+        const actor actor = create_actor(text);
         uint32_t count = 0;
         for (int frame = 0; frame < 1000; frame++) {
             set_float(actor, "x", sin(frame * frame) > 0);
@@ -109,21 +110,21 @@ static void each_loop_has_its_events_however_often_the_lead_changes(void) {
             count += ls_animator_event_count(actor.animator);
         }
         CHECK_EQUAL(count, 20 * 3);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void gameplay_overflow_refuses_the_tick_and_cosmetic_overflow_is_counted(void) {
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_animator_options options;
     ls_animator_options_init(&options, sizeof options);
     options.event_capacity = 3;
     const actor actor =
-        cast_on(rig,
-                "parameter go trigger\nclip slide root_motion planar\n"
-                "event dust 0.1 cosmetic\nevent hit 0.9\nstate a clip slide\nstate b clip slide\n"
-                "transition a -> b inertialize 9 when go",
-                &options);
+        create_actor_on(rig,
+                        "parameter go trigger\nclip slide root_motion planar\n"
+                        "event dust 0.1 cosmetic\nevent hit 0.9\nstate a clip slide\nstate b clip slide\n"
+                        "transition a -> b inertialize 9 when go",
+                        &options);
     tick(actor, 1);
     fire(actor, "go");
     const checkpoint before = save(actor, NULL);
@@ -135,14 +136,14 @@ static void gameplay_overflow_refuses_the_tick_and_cosmetic_overflow_is_counted(
     CHECK_TEXT(current(actor, 0).name, "b");
     CHECK_TEXT(event_names(actor), "dust hit hit");
     CHECK_EQUAL(info(actor).dropped_event_count, 2);
-    dismiss(actor);
+    destroy_actor(actor);
     ls_rig_release(rig);
 }
 
 static void a_one_shot_turn_is_ninety_degrees_at_any_rate(void) {
     const int rates[] = {7, 30, 144};
     for (size_t i = 0; i < COUNT(rates); i++) {
-        const actor actor = cast("clip veer root_motion planar\nstate s clip veer once rate 1.1");
+        const actor actor = create_actor("clip veer root_motion planar\nstate s clip veer once rate 1.1");
         double heading = 0;
         double x = 0;
         double z = 0;
@@ -156,13 +157,13 @@ static void a_one_shot_turn_is_ninety_degrees_at_any_rate(void) {
         }
         CHECK_NEAR(heading * 180 / PI, 90, 1e-3);
         CHECK_VEC3(vec3(x, 0, z), vec3(1, 0, 0), 1e-5);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void steps_compose_across_loops_and_reversal(void) {
     // Each loop goes along one side of a square.
-    const actor actor = cast("clip veer root_motion planar\nstate s clip veer");
+    const actor actor = create_actor("clip veer root_motion planar\nstate s clip veer");
     tick(actor, 2.5);
     CHECK_VEC3(root_motion(actor).translation, vec3(0.5, 0, -1), 1e-5);
     CHECK_QUAT(root_motion(actor).rotation, turn(0, 1, 0, 225), 1e-5);
@@ -173,7 +174,7 @@ static void steps_compose_across_loops_and_reversal(void) {
     ls_root_transform step;
     CHECK_OK(ls_clip_root_motion(clip, 0, 0.5, 2, &step));
     CHECK_VEC3(step.translation, vec3(0.5, 0, -1), 1e-5);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void blends_and_layers_share_the_step(void) {
@@ -196,7 +197,7 @@ static void blends_and_layers_share_the_step(void) {
                        "clip whole from slide root_motion full\nclip zero travel 0 0 4\n"
                        "clip delta from zero travel 0 0 4 additive rest\n%s",
                        cases[i].rest);
-        const actor actor = cast(text);
+        const actor actor = create_actor(text);
         for (int frame = 0; frame < 5; frame++) {
             tick(actor, 0.1);
         }
@@ -204,7 +205,7 @@ static void blends_and_layers_share_the_step(void) {
         if (i < 2) {
             CHECK_VEC3(model_position(posed(actor), ARM_SHOULDER), vec3(0, 1.5 - cases[i].y, 0), 1e-5);
         }
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
@@ -226,7 +227,7 @@ static void an_inertialized_switch_eases_the_roots_speed_and_keeps_its_heading(v
         char text[256];
         (void)snprintf(text, sizeof text, "clip zero travel 0 0 3\nclip veer root_motion planar\n%s",
                        cases[i / 2].rest);
-        const actor actor = cast(text);
+        const actor actor = create_actor(text);
         for (int frame = 0; frame < 3 * rates[i % 2]; frame++) {
             tick(actor, 1.0 / rates[i % 2]);
         }
@@ -234,13 +235,14 @@ static void an_inertialized_switch_eases_the_roots_speed_and_keeps_its_heading(v
             CHECK_VEC3(info(actor).location.translation, vec3(0, 0, cases[i / 2].z), 1e-4);
         }
         CHECK_QUAT(info(actor).location.rotation, turn(0, 1, 0, cases[i / 2].degrees), 1e-5);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void a_warp_foresees_the_speed_that_an_inertialized_switch_leaves(void) {
-    const actor actor = cast("clip zero travel 0 0 3\nclip slide root_motion planar\nstate a clip zero\n"
-                             "state b clip slide once\ntransition a -> b inertialize 0.3 when time >= 1");
+    const actor actor =
+        create_actor("clip zero travel 0 0 3\nclip slide root_motion planar\nstate a clip zero\n"
+                     "state b clip slide once\ntransition a -> b inertialize 0.3 when time >= 1");
     tick(actor, 1);
     tick(actor, 0.01);
     ls_warp_desc warp;
@@ -251,11 +253,11 @@ static void a_warp_foresees_the_speed_that_an_inertialized_switch_leaves(void) {
     CHECK_EQUAL(info(actor).warp_status, LS_WARP_ON_COURSE);
     tick(actor, 1);
     CHECK_EQUAL(info(actor).warp_status, LS_WARP_REACHED);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void a_reported_step_replaces_the_ticks_own_even_without_root_motion(void) {
-    const actor actor = cast("state s clip zero");
+    const actor actor = create_actor("state s clip zero");
     const ls_root_transform step = {vec3(1, 0, 0), turn(0, 1, 0, 90)};
     for (int frame = 0; frame < 2; frame++) {
         tick(actor, 0.1);
@@ -263,16 +265,17 @@ static void a_reported_step_replaces_the_ticks_own_even_without_root_motion(void
         CHECK_OK(ls_animator_accept_root_motion(actor.animator, &step));
     }
     CHECK_VEC3(info(actor).location.translation, vec3(1, 0, -1), 1e-6);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 // In centimetres, from (500, 0, 0): the clip alone ends at (700, 0, 0), without turning.
 static actor warping(ls_vec3 target, double turn_degrees, float max_shift) {
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_animator_options options;
     ls_animator_options_init(&options, sizeof options);
     options.units_per_metre = 100;
-    const actor actor = cast_on(rig, "clip slide root_motion planar\nstate s clip slide once", &options);
+    const actor actor =
+        create_actor_on(rig, "clip slide root_motion planar\nstate s clip slide once", &options);
     ls_rig_release(rig);
     const ls_root_transform start = {vec3(500, 0, 0), no_turn()};
     CHECK_OK(ls_animator_set_location(actor.animator, &start));
@@ -305,12 +308,12 @@ static void a_warp_reaches_its_target_at_any_rate_and_makes_up_for_a_refused_ste
         CHECK_EQUAL(info(actor).warp_status, LS_WARP_REACHED);
         CHECK_VEC3(info(actor).location.translation, vec3(720, 10, -60), 1e-2);
         CHECK_QUAT(info(actor).location.rotation, turn(0, 1, 0, 45), 1e-5);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void in_a_loop_a_warp_takes_the_next_window(void) {
-    const actor actor = cast("clip slide root_motion planar\nstate s clip slide start 0.75");
+    const actor actor = create_actor("clip slide root_motion planar\nstate s clip slide start 0.75");
     ls_warp_desc warp;
     ls_warp_desc_init(&warp, sizeof warp);
     warp.start = 0.25;
@@ -324,7 +327,7 @@ static void in_a_loop_a_warp_takes_the_next_window(void) {
         CHECK_VEC3(info(actor).location.translation, vec3(0.4 * (double)(i + 1), 0, sideways[i]), 1e-5);
     }
     CHECK_EQUAL(info(actor).warp_status, LS_WARP_REACHED);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void a_warp_keeps_to_its_bound_and_says_what_is_missing(void) {
@@ -337,14 +340,14 @@ static void a_warp_keeps_to_its_bound_and_says_what_is_missing(void) {
     }
     CHECK_EQUAL(info(actor).warp_status, LS_WARP_MISSED);
     CHECK_NEAR(info(actor).warp_distance, 70, 1e-3);
-    dismiss(actor);
+    destroy_actor(actor);
 
     const struct actor left = warping(vec3(700, 0, 10), 0, 30);
     CHECK_OK(ls_animator_play(left.animator, 0, LS_HANDOVER_FADE, 0, -1));
     tick(left, 0.5);
     CHECK_EQUAL(info(left).warp_status, LS_WARP_CANCELLED);
     CHECK_VEC3(root_motion(left).translation, vec3(100, 0, 0), 1e-4);
-    dismiss(left);
+    destroy_actor(left);
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 // Building, checking, dumping and swapping graphs, and interpolating between ticks.
 
-#include "stage.h"
+#include "actor.h"
 
 static void add_state(ls_graph_builder *builder, const char *path, const char *clip, const char *blend_x) {
     ls_state_desc state;
@@ -52,11 +52,11 @@ static ls_graph_builder *build_by_calls(void) {
 }
 
 static void calls_build_a_graph_that_is_also_its_text(void) {
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_graph_builder *builder = build_by_calls();
     ls_graph *graph = NULL;
     CHECK_OK(ls_graph_builder_build(builder, rig, NULL, &graph));
-    const actor actor = cast_on(rig, ls_graph_text(graph), NULL);
+    const actor actor = create_actor_on(rig, ls_graph_text(graph), NULL);
     tick(actor, 0.5);
     CHECK_NEAR(elbow(actor), 45, 1e-4);
     CHECK_TEXT(event_names(actor), "step");
@@ -81,7 +81,7 @@ static void calls_build_a_graph_that_is_also_its_text(void) {
     add_state(builder, "lost", "zero", NULL);
     CHECK_FAILS(ls_graph_builder_build(builder, rig, NULL, &graph), LS_ERROR_INVALID_GRAPH,
                 "line 16: state 'lost' is unreachable");
-    dismiss(actor);
+    destroy_actor(actor);
     ls_graph_release(graph);
     ls_graph_builder_destroy(builder);
     ls_rig_release(rig);
@@ -96,7 +96,7 @@ static void faults_are_reported_by_line(void) {
          "line 4: zero-time cycle"},
         {"parameter x float\nstate s blend2d x x\npoint zero 0 0\npoint sixty 1 1\npoint bend 2 2",
          "line 2: degenerate"}};
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_graph *graph = NULL;
     for (size_t i = 0; i < COUNT(faults); i++) {
         CHECK_FAILS(ls_graph_parse(rig, faults[i][0], NULL, &graph), LS_ERROR_INVALID_GRAPH, faults[i][1]);
@@ -110,7 +110,7 @@ static void faults_are_reported_by_line(void) {
 }
 
 static void a_clips_own_events_markers_and_travel_reach_the_animator(void) {
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_cue cue;
     ls_cue_init(&cue, sizeof cue);
     cue.name = "clap";
@@ -124,20 +124,20 @@ static void a_clips_own_events_markers_and_travel_reach_the_animator(void) {
     CHECK_OK(ls_clip_marker(clips[2], 0, &cue));
     CHECK(strcmp(cue.name, "clap") == 0 && cue.time == 0.5 && ls_clip_has_root_motion(clips[2]));
     rig = with_clip(rig, clips[2]);
-    const actor actor = cast_on(rig, "state s clip cued", NULL);
+    const actor actor = create_actor_on(rig, "state s clip cued", NULL);
     tick(actor, 0.5);
     CHECK_TEXT(event_names(actor), "clap");
     CHECK_VEC3(root_motion(actor).translation, vec3(0, 0, 1), 1e-6);
-    dismiss(actor);
+    destroy_actor(actor);
     ls_clip_release(clips[0]);
     ls_clip_release(clips[1]);
     ls_rig_release(rig);
 }
 
 static void a_swap_keeps_what_has_the_same_name_and_hides_the_rest(void) {
-    ls_rig *rig = stage_rig();
-    const actor actor =
-        cast_on(rig, "parameter x float\nstate a clip zero\nstate b clip bend\ntransition a -> b", NULL);
+    ls_rig *rig = arm_with_clips();
+    const actor actor = create_actor_on(
+        rig, "parameter x float\nstate a clip zero\nstate b clip bend\ntransition a -> b", NULL);
     set_float(actor, "x", 3);
     tick(actor, 0.5);
     ls_graph *other =
@@ -152,13 +152,13 @@ static void a_swap_keeps_what_has_the_same_name_and_hides_the_rest(void) {
     CHECK_NEAR(elbow(actor), 45, 0.01);
     tick(actor, 0.25);
     CHECK_NEAR(elbow(actor), 56.25 + 30, 1e-3);
-    dismiss(actor);
+    destroy_actor(actor);
     ls_rig_release(rig);
 }
 
 static void a_swap_eases_the_roots_speed(void) {
-    ls_rig *rig = stage_rig();
-    const actor actor = cast_on(rig, "clip zero travel 0 0 3\nstate s clip zero", NULL);
+    ls_rig *rig = arm_with_clips();
+    const actor actor = create_actor_on(rig, "clip zero travel 0 0 3\nstate s clip zero", NULL);
     tick(actor, 1);
     ls_graph *slower = parse_graph(rig, "clip zero travel 0 0 1\nstate s clip zero");
     CHECK_OK(ls_animator_swap_graph(actor.animator, slower, 0.3));
@@ -166,12 +166,12 @@ static void a_swap_eases_the_roots_speed(void) {
     tick(actor, 1);
     // The gap of 2 m/s adds a third of 0.3 s of it.
     CHECK_VEC3(info(actor).location.translation, vec3(0, 0, 3 + 1 + 0.2), 1e-4);
-    dismiss(actor);
+    destroy_actor(actor);
     ls_rig_release(rig);
 }
 
 static void a_rig_is_swapped_while_running_and_a_failed_swap_changes_nothing(void) {
-    actor actor = cast("state s clip bend");
+    actor actor = create_actor("state s clip bend");
     tick(actor, 0.5);
     const char *const paths[] = {"Shoulder", "Shoulder/Elbow"};
     const ls_transform rest[] = {transform(vec3(0, 0, 0), no_turn()), transform(vec3(3, 0, 0), no_turn())};
@@ -193,15 +193,15 @@ static void a_rig_is_swapped_while_running_and_a_failed_swap_changes_nothing(voi
     ls_rig_release(stump);
     tick(actor, 1);
     CHECK_NEAR(elbow(actor), -60, 1e-3);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void rendering_interpolates_between_the_last_two_ticks(void) {
-    ls_rig *rig = stage_rig();
+    ls_rig *rig = arm_with_clips();
     ls_animator_options options;
     ls_animator_options_init(&options, sizeof options);
     options.keeps_poses = 1;
-    const actor actor = cast_on(rig, "state s clip bend", &options);
+    const actor actor = create_actor_on(rig, "state s clip bend", &options);
     CHECK_FAILS(ls_animator_interpolate(actor.animator, 0, actor.pose), LS_ERROR_INVALID_ARGUMENT,
                 "evaluated");
     uint64_t hashes[3];
@@ -225,7 +225,7 @@ static void rendering_interpolates_between_the_last_two_ticks(void) {
     posed(actor);
     CHECK_OK(ls_animator_interpolate(actor.animator, 0, actor.pose));
     CHECK_NEAR(degrees(actor.pose, ARM_ELBOW), 81, 1e-3);
-    dismiss(actor);
+    destroy_actor(actor);
     ls_rig_release(rig);
 }
 

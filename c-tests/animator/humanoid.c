@@ -1,6 +1,6 @@
 // Sync, root motion and mirroring on a real humanoid.
 
-#include "stage.h"
+#include "actor.h"
 
 enum { JOINTS = 53, JOG_KEYS = 23, PROBES = 200 };
 
@@ -70,7 +70,7 @@ static double stride_at_footfalls(const char *by, double weight) {
         "sync gait %s\nstate move blend1d x sync gait\npoint walk 0\npoint shifted 1",
         weight, plants[0][0], plants[0][1], plants[0][0], plants[0][1], plants[1][0], plants[1][1],
         plants[1][0], plants[1][1], by);
-    const actor actor = cast_on(rig, text, NULL);
+    const actor actor = create_actor_on(rig, text, NULL);
     double shortest = 1;
     int footfalls = 0;
     for (int frame = 0; frame < 960; frame++) {
@@ -90,7 +90,7 @@ static double stride_at_footfalls(const char *by, double weight) {
     }
     // From 6 steps of the walk to 8.7 of the jog.
     CHECK_NEAR(footfalls, 6 + 2.7 * weight, 1.01);
-    dismiss(actor);
+    destroy_actor(actor);
     return shortest;
 }
 
@@ -112,7 +112,7 @@ static double roughness(const char *handover, int period) {
                    "parameter flip bool\nstate a clip walk\nstate b clip sprint start 0.1\n"
                    "transition a -> b %s when flip\ntransition b -> a %s when not flip",
                    handover, handover);
-    const actor actor = cast_on(rig, text, NULL);
+    const actor actor = create_actor_on(rig, text, NULL);
     ls_vec3 past[2] = {{0, 0, 0}, {0, 0, 0}};
     double largest = 0;
     for (int i = 0; i < 600; i++) {
@@ -125,7 +125,7 @@ static double roughness(const char *handover, int period) {
         past[0] = past[1];
         past[1] = hand;
     }
-    dismiss(actor);
+    destroy_actor(actor);
     return largest;
 }
 
@@ -138,8 +138,8 @@ static void interruptions_jolt_a_hand_no_more_than_the_clips_own_keys(void) {
 }
 
 static void a_roll_travels_by_its_root_motion_and_stays_in_place(void) {
-    const actor actor =
-        cast_on(rig, "clip roll_rootmotion root_motion planar\nstate s clip roll_rootmotion once", NULL);
+    const actor actor = create_actor_on(
+        rig, "clip roll_rootmotion root_motion planar\nstate s clip roll_rootmotion once", NULL);
     const uint32_t head = joint_named(rig, "DEF_head");
     for (int frame = 1; frame <= 48; frame++) {
         tick(actor, 1.0 / 30);
@@ -151,7 +151,7 @@ static void a_roll_travels_by_its_root_motion_and_stays_in_place(void) {
     }
     // The last key in the file, as Pixar's library reads it.
     CHECK_VEC3(info(actor).location.translation, vec3(0, 0, 4.99143), 1e-3);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void a_mirrored_pose_is_the_mirror_image(void) {

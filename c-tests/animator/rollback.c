@@ -1,6 +1,6 @@
 // The mannequin under its own graph, with a constraint stack: checkpoints, skipped poses, captures and tags.
 
-#include "stage.h"
+#include "actor.h"
 
 static const double STEP = 1.0 / 60;
 static ls_rig *rig;
@@ -158,7 +158,7 @@ static void a_checkpoint_in_mid_fade_with_goals_easing_gives_the_same_300_ticks(
         const outcome second = run(again, its_stack, 12, 300, 1);
         const checkpoint second_end = save(again, its_stack);
         CHECK(second.control == first.control && second.poses == first.poses && are_equal(&end, &second_end));
-        dismiss(again);
+        destroy_actor(again);
         ls_constraints_destroy(its_stack);
     }
 }
@@ -180,7 +180,7 @@ static void planted_feet_come_back_with_the_checkpoint(void) {
             const uint64_t hash = pose_hash(actor.pose);
             hashes[round] = frame < 64 ? 1 : mix(hashes[round], &hash, sizeof hash);
         }
-        dismiss(actor);
+        destroy_actor(actor);
         ls_constraints_destroy(stack);
     }
     printf("checkpoint with planted feet: %zu bytes\n", saved.size);
@@ -198,7 +198,7 @@ static void control_is_the_same_whether_poses_are_evaluated_each_tick_each_fourt
         CHECK(info(actor).is_inertializing && info(actor).location.translation.z > 5);
         last_poses[i] = pose_hash(posed(actor));
         CHECK(seen[i].events > 8 && seen[i].control == seen[0].control && last_poses[i] == last_poses[0]);
-        dismiss(actor);
+        destroy_actor(actor);
         ls_constraints_destroy(stack);
     }
 }
@@ -228,13 +228,13 @@ static void a_capture_replays_with_nothing_but_the_rig(void) {
     }
     CHECK(seen.control == expected.control && pose_hash(posed(replayed)) == pose_hash(posed(live)));
     ls_replay_destroy(replay);
-    dismiss(replayed);
-    dismiss(live);
+    destroy_actor(replayed);
+    destroy_actor(live);
 }
 
 static void a_replay_on_other_clips_says_where_it_parts(void) {
     unsigned char bytes[1024];
-    const actor live = cast("clip veer root_motion planar\nstate s clip veer");
+    const actor live = create_actor("clip veer root_motion planar\nstate s clip veer");
     CHECK_OK(ls_animator_start_capture(live.animator, sizeof bytes));
     tick(live, 0.1);
     size_t size = 0;
@@ -250,7 +250,7 @@ static void a_replay_on_other_clips_says_where_it_parts(void) {
     ls_animator_destroy(animator);
     ls_replay_destroy(replay);
     ls_rig_release(other);
-    dismiss(live);
+    destroy_actor(live);
 }
 
 static void tags_reach_the_stack_which_is_solved_unless_a_group_has_claimed_it(void) {
@@ -279,7 +279,7 @@ static void tags_reach_the_stack_which_is_solved_unless_a_group_has_claimed_it(v
         CHECK(distance(model_position(posed(actor), hand), vec3(0.25, 1.05, 0.1)) > 0.05);
         ls_scheduler_destroy(scheduler);
         ls_constraints_destroy(member.constraints);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 

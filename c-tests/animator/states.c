@@ -1,6 +1,6 @@
 // State machines, transitions, blend spaces and sync groups.
 
-#include "stage.h"
+#include "actor.h"
 
 static void an_ancestor_wins_then_priority_then_order(void) {
     const char *text = "parameter level int\n"
@@ -13,22 +13,23 @@ static void an_ancestor_wins_then_priority_then_order(void) {
                        "transition any -> dead priority -9 when level >= 4\n";
     const char *const expected[] = {"ground/idle", "ground/a", "ground/c", "air/rise", "dead"};
     for (int level = 0; level < 5; level++) {
-        const actor actor = cast(text);
+        const actor actor = create_actor(text);
         CHECK_OK(ls_animator_set_int(actor.animator, 0, level));
         for (int i = 1; i <= 2; i++) {
             tick(actor, 0.25);
             CHECK_TEXT(current(actor, 0).name, expected[level]);
             CHECK_NEAR(current(actor, 0).time, 0.25 * i, 0);
         }
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void a_tick_takes_one_transition_in_each_layer_and_ends_its_triggers(void) {
-    const actor actor = cast("parameter go trigger\n"
-                             "layer low\nstate a clip zero\nstate b clip zero\nstate c clip zero\n"
-                             "transition a -> b when go\ntransition b -> c\ntransition c -> a when go\n"
-                             "layer high\nstate a empty\nstate b empty\ntransition a -> b when go\n");
+    const actor actor =
+        create_actor("parameter go trigger\n"
+                     "layer low\nstate a clip zero\nstate b clip zero\nstate c clip zero\n"
+                     "transition a -> b when go\ntransition b -> c\ntransition c -> a when go\n"
+                     "layer high\nstate a empty\nstate b empty\ntransition a -> b when go\n");
     CHECK_FAILS(ls_animator_set_float(actor.animator, 0, 1), LS_ERROR_INVALID_ARGUMENT, "trigger");
     CHECK_FAILS(ls_animator_fire(actor.animator, 1), LS_ERROR_BAD_INDEX, "parameter 1");
     fire(actor, "go");
@@ -38,13 +39,13 @@ static void a_tick_takes_one_transition_in_each_layer_and_ends_its_triggers(void
         CHECK_TEXT(current(actor, 0).name, expected[i]);
         CHECK_TEXT(current(actor, 1).name, "b");
     }
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void a_fade_eases_and_may_forbid_interruption(void) {
-    const actor actor = cast("parameter up bool\nstate low clip zero\nstate high clip sixty\n"
-                             "transition low -> high fade 1 uninterruptible when up\n"
-                             "transition high -> low when not up\n");
+    const actor actor = create_actor("parameter up bool\nstate low clip zero\nstate high clip sixty\n"
+                                     "transition low -> high fade 1 uninterruptible when up\n"
+                                     "transition high -> low when not up\n");
     set_bool(actor, "up", 1);
     tick(actor, 0.25);
     set_bool(actor, "up", 0);
@@ -60,7 +61,7 @@ static void a_fade_eases_and_may_forbid_interruption(void) {
     CHECK_NEAR(elbow(actor), 60, 1e-4);
     tick(actor, 0.25);
     CHECK_NEAR(elbow(actor), 0, 0);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void loop_ping_pong_one_shot_pause_rate_and_reverse(void) {
@@ -75,7 +76,7 @@ static void loop_ping_pong_one_shot_pause_rate_and_reverse(void) {
                  {"state s clip bend rate -1", {54, 18, 72}},
                  {"state s clip bend once rate -1", {54, 18, 0}}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const actor actor = cast(cases[i].state);
+        const actor actor = create_actor(cases[i].state);
         for (size_t step = 0; step < 3; step++) {
             tick(actor, 0.4);
             CHECK_NEAR(elbow(actor), cases[i].at[step], 1e-3);
@@ -83,16 +84,16 @@ static void loop_ping_pong_one_shot_pause_rate_and_reverse(void) {
         CHECK_OK(ls_animator_set_rate(actor.animator, 0));
         tick(actor, 0.4);
         CHECK_NEAR(elbow(actor), cases[i].at[2], 1e-3);
-        dismiss(actor);
+        destroy_actor(actor);
     }
 }
 
 static void conditions_see_the_states_own_progress(void) {
     const actor actor =
-        cast("state a clip slow once\nstate b clip slow\nstate c clip slow\nstate d clip slow\n"
-             "state e clip zero by_host\n"
-             "transition a -> b when finished\ntransition b -> c start 0.5 when plays >= 1.5\n"
-             "transition c -> d when phase > 0.7 or time >= 9\n");
+        create_actor("state a clip slow once\nstate b clip slow\nstate c clip slow\nstate d clip slow\n"
+                     "state e clip zero by_host\n"
+                     "transition a -> b when finished\ntransition b -> c start 0.5 when plays >= 1.5\n"
+                     "transition c -> d when phase > 0.7 or time >= 9\n");
     int ticks[4] = {0};
     for (int i = 0; i < 60; i++) {
         tick(actor, 0.1);
@@ -104,12 +105,12 @@ static void conditions_see_the_states_own_progress(void) {
     CHECK_TEXT(current(actor, 0).name, "e");
     CHECK_NEAR(current(actor, 0).weight, 0.5, 1e-6);
     CHECK_NEAR(current(actor, 0).phase, 0.35, 1e-9);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void blend_spaces_weigh_their_neighbours_and_clamp(void) {
     const actor line =
-        cast("parameter x float\nstate s blend1d x\npoint ninety 4\npoint zero 0\npoint sixty 2");
+        create_actor("parameter x float\nstate s blend1d x\npoint ninety 4\npoint zero 0\npoint sixty 2");
     const double cases[][3] = {{-1, 0, 1}, {1, 30, 2}, {2, 60, 1}, {3, 75, 2}, {9, 90, 1}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         set_float(line, "x", cases[i][0]);
@@ -117,10 +118,10 @@ static void blend_spaces_weigh_their_neighbours_and_clamp(void) {
         CHECK_NEAR(elbow(line), cases[i][1], 1e-4);
         CHECK_EQUAL(ls_animator_active_clip_count(line.animator), cases[i][2]);
     }
-    dismiss(line);
+    destroy_actor(line);
 
-    const actor plane = cast("parameter x float 1\nparameter y float 1\nstate s blend2d x y\n"
-                             "point zero 0 0\npoint thirty 2 0\npoint sixty 0 4");
+    const actor plane = create_actor("parameter x float 1\nparameter y float 1\nstate s blend2d x y\n"
+                                     "point zero 0 0\npoint thirty 2 0\npoint sixty 0 4");
     CHECK_VEC3(vec3(active_clip(plane, 0).weight, active_clip(plane, 1).weight, active_clip(plane, 2).weight),
                vec3(0.25, 0.5, 0.25), 1e-6);
     CHECK_NEAR(elbow(plane), 30, 1e-4);
@@ -130,16 +131,16 @@ static void blend_spaces_weigh_their_neighbours_and_clamp(void) {
     CHECK_EQUAL(ls_animator_active_clip_count(plane.animator), 2);
     CHECK_TEXT(ls_clip_name(active_clip(plane, 1).clip), "sixty");
     CHECK_NEAR(active_clip(plane, 1).weight, 0.75, 1e-6);
-    dismiss(plane);
+    destroy_actor(plane);
 }
 
 static void layers_stack_and_those_without_a_say_are_not_sampled(void) {
-    const actor actor =
-        cast("parameter cover float\nmask elbow\njoint Elbow 0.5\nclip more from thirty additive rest\n"
-             "layer base\nstate s clip blink start 0.5\n"
-             "layer cover weight_by cover\nstate s clip thirty\n"
-             "layer half mask elbow\nstate s clip ninety\n"
-             "layer more additive weight 0.5\nstate s clip more\n");
+    const actor actor = create_actor(
+        "parameter cover float\nmask elbow\njoint Elbow 0.5\nclip more from thirty additive rest\n"
+        "layer base\nstate s clip blink start 0.5\n"
+        "layer cover weight_by cover\nstate s clip thirty\n"
+        "layer half mask elbow\nstate s clip ninety\n"
+        "layer more additive weight 0.5\nstate s clip more\n");
     float lid = 0;
     CHECK_NEAR(elbow(actor), 45 + 15, 1e-4);
     CHECK_OK(ls_curves_values(ls_animator_curves(actor.animator), &lid, 1));
@@ -149,7 +150,7 @@ static void layers_stack_and_those_without_a_say_are_not_sampled(void) {
     tick(actor, 0);
     CHECK_NEAR(elbow(actor), 60 + 15, 1e-4);
     CHECK(ls_animator_active_clip_count(actor.animator) == 3 && active_clip(actor, 0).layer == 1);
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static actor in_step(const char *by) {
@@ -160,7 +161,7 @@ static actor in_step(const char *by) {
                    "state fast clip bend sync gait\nstate slow clip slow sync gait\n"
                    "transition fast -> slow fade 0.4 when go\n",
                    by);
-    const actor actor = cast(text);
+    const actor actor = create_actor(text);
     tick(actor, 0.1);
     fire(actor, "go");
     return actor;
@@ -179,33 +180,34 @@ static void a_follower_keeps_the_leaders_place_and_a_new_leader_goes_on_from_it(
             CHECK_NEAR(active_clip(actor, 0).time, cases[i].times[step][0], 1e-9);
             CHECK_NEAR(active_clip(actor, 1).time, cases[i].times[step][1], 1e-9);
         }
-        dismiss(actor);
+        destroy_actor(actor);
     }
     // With equal weights, the mean of 1 and 0.5 loops a second.
     const actor blended = in_step("phase blend_pace");
     tick(blended, 0.4);
     CHECK_NEAR(current(blended, 0).phase, 0.1 + 0.4 * 0.75, 1e-6);
-    dismiss(blended);
+    destroy_actor(blended);
 }
 
 static void a_clip_of_two_strides_follows_one_of_one_in_another_layer(void) {
-    const actor actor = cast("clip bend\nmarker left 0\nmarker right 0.5\nevent step 0.5\n"
-                             "clip slow\nmarker right 0.2\nmarker left 0.6\nmarker right 1\nmarker left 1.8\n"
-                             "sync gait\nlayer legs weight 0.5\nstate a clip bend sync gait\n"
-                             "state b clip bend sync gait\ntransition a -> b fade 9\n"
-                             "layer arms weight 0.9\nstate s clip slow sync gait\n");
+    const actor actor =
+        create_actor("clip bend\nmarker left 0\nmarker right 0.5\nevent step 0.5\n"
+                     "clip slow\nmarker right 0.2\nmarker left 0.6\nmarker right 1\nmarker left 1.8\n"
+                     "sync gait\nlayer legs weight 0.5\nstate a clip bend sync gait\n"
+                     "state b clip bend sync gait\ntransition a -> b fade 9\n"
+                     "layer arms weight 0.9\nstate s clip slow sync gait\n");
     const double midways[] = {0.8, 1.4, 0, 0.4, 0.8};
     for (size_t i = 0; i < COUNT(midways); i++) {
         tick(actor, i ? 0.5 : 0.25);
         CHECK_NEAR(remainder(active_clip(actor, 2).time - midways[i], 2), 0, 1e-9);
         CHECK_TEXT(event_names(actor), i % 2 ? "step" : "");
     }
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 static void curves_are_inertialized_with_the_pose(void) {
-    const actor actor =
-        cast("state a clip blink rate 0 start 0.8\nstate b clip zero\ntransition a -> b inertialize 1");
+    const actor actor = create_actor(
+        "state a clip blink rate 0 start 0.8\nstate b clip zero\ntransition a -> b inertialize 1");
     const double expected[] = {0.4, 0, 0};
     for (size_t i = 0; i < COUNT(expected); i++) {
         float lid = -1;
@@ -214,7 +216,7 @@ static void curves_are_inertialized_with_the_pose(void) {
         CHECK_OK(ls_curves_values(ls_animator_curves(actor.animator), &lid, 1));
         CHECK_NEAR(lid, expected[i], 1e-6);
     }
-    dismiss(actor);
+    destroy_actor(actor);
 }
 
 // The largest change of the elbow's speed and of the root's in one step, with a new transition in every
@@ -226,7 +228,7 @@ static ls_vec3 roughness(const char *handover) {
                    "state a clip slow once start 0.1\nstate b clip bend once rate -1\n"
                    "transition a -> b %s when flip\ntransition b -> a %s when not flip\n",
                    handover, handover);
-    const actor actor = cast(text);
+    const actor actor = create_actor(text);
     const double step = 1.0 / 600;
     double angle = elbow(actor);
     double speed = 45;
@@ -245,7 +247,7 @@ static ls_vec3 roughness(const char *handover) {
         pace = new_pace;
     }
     printf("%s: %.1f degrees/s and %.3f m/s in a step\n", handover, largest.x, largest.y);
-    dismiss(actor);
+    destroy_actor(actor);
     return largest;
 }
 

@@ -42,9 +42,9 @@ enum Parameter : uint8_t { SPEED, STOP, WAVING };
 
 // Eleven blend playheads, which fill most of a register. The others have animators, and all but the first of
 // those have constraints. The last two hold hands.
-constexpr size_t CAST = 17;
+constexpr size_t CHARACTER_COUNT = 17;
 constexpr size_t FIRST_ANIMATED = 11;
-constexpr size_t PAIR = CAST - 2;
+constexpr size_t PAIR = CHARACTER_COUNT - 2;
 constexpr size_t JOINTS = 22;
 
 struct Way {
@@ -78,11 +78,11 @@ public:
         ls_batch_options options = batch_options();
         options.simd_level = way.level;
         batch = create_batch(&options);
-        for (size_t i = 0; i < CAST; ++i) {
+        for (size_t i = 0; i < CHARACTER_COUNT; ++i) {
             const double time = 0.037 * double(i);
-            cast[i] = i < FIRST_ANIMATED ? playing(rig, "walk", "run", time, 0) : animated(graph, time);
+            characters[i] = i < FIRST_ANIMATED ? playing(rig, "walk", "run", time, 0) : animated(graph, time);
             if (i > FIRST_ANIMATED) {
-                CHECK_OK(ls_pose_create(rig, &pose_options, &cast[i].pose));
+                CHECK_OK(ls_pose_create(rig, &pose_options, &characters[i].pose));
                 constrain(rig, setup, i);
             }
         }
@@ -92,7 +92,7 @@ public:
     Run &operator=(const Run &) = delete;
 
     ~Run() {
-        for (ls_character &character : cast) {
+        for (ls_character &character : characters) {
             destroy_character(&character);
         }
         ls_batch_destroy(batch);
@@ -102,14 +102,14 @@ public:
 
     uint64_t hash_of(size_t frames) {
         for (size_t frame = 0; frame < frames; ++frame) {
-            for (size_t i = 0; i < CAST; ++i) {
+            for (size_t i = 0; i < CHARACTER_COUNT; ++i) {
                 direct(i, frame);
             }
             way.batch_size == 0 ? step_singly() : step_in_batches();
             hash.add(palettes);
-            for (size_t i = FIRST_ANIMATED; i < CAST; ++i) {
+            for (size_t i = FIRST_ANIMATED; i < CHARACTER_COUNT; ++i) {
                 ls_root_transform motion;
-                CHECK_OK(ls_animator_root_motion(cast[i].animator, &motion));
+                CHECK_OK(ls_animator_root_motion(characters[i].animator, &motion));
                 hash.add(motion);
             }
         }
@@ -121,9 +121,9 @@ public:
 
 private:
     Way way;
-    std::array<ls_character, CAST> cast{};
-    std::array<ls_goal_id, CAST> gazes{};
-    std::array<ls_mat4, CAST * JOINTS> palettes{};
+    std::array<ls_character, CHARACTER_COUNT> characters{};
+    std::array<ls_goal_id, CHARACTER_COUNT> gazes{};
+    std::array<ls_mat4, CHARACTER_COUNT * JOINTS> palettes{};
     ls_pose *spare = nullptr;
     ls_scheduler *scheduler = nullptr;
     ls_batch *batch = nullptr;
@@ -131,12 +131,12 @@ private:
     size_t event_count = 0;
 
     [[nodiscard]] uint32_t stack_applied(size_t i) const {
-        const figure body{nullptr, cast[i].pose, cast[i].constraints, nullptr};
+        const figure body{nullptr, characters[i].pose, characters[i].constraints, nullptr};
         return stack_info(&body).applied_count;
     }
 
     void constrain(const ls_rig *rig, const ls_setup *setup, size_t i) {
-        ls_constraints *&stack = cast[i].constraints;
+        ls_constraints *&stack = characters[i].constraints;
         CHECK_OK(ls_constraints_create(rig, nullptr, &stack));
         CHECK_OK(ls_constraints_set_setup(stack, setup));
         const ls_mat4 world = translation(0.6 * double(i), 0, 0);
@@ -144,7 +144,7 @@ private:
         ls_goal_desc goal = aim_goal(joint_named(rig, "head"), vec3(0, 0, 1), vec3(0, 0, 9));
         CHECK_OK(ls_constraints_add_goal(stack, &goal, &gazes[i]));
         if (i >= PAIR) {
-            cast[i].scheduler = scheduler;
+            characters[i].scheduler = scheduler;
             CHECK_OK(ls_scheduler_claim(scheduler, stack, i));
             CHECK_OK(ls_constraints_bind_character(stack, "partner", i == PAIR ? i + 1 : i - 1));
             goal = position_goal(joint_named(rig, i == PAIR ? "hand_l" : "hand_r"), vec3(0, 0, 0));
@@ -159,7 +159,7 @@ private:
 
     // The script. Its numbers are exact in binary, so that no compiler can change them.
     void direct(size_t i, size_t frame) {
-        ls_character &character = cast[i];
+        ls_character &character = characters[i];
         const float wave = std::abs(float((frame + 3 * i) % 64) - 32) / 32;
         character.weight = wave;
         if (character.animator) {
@@ -189,32 +189,33 @@ private:
     }
 
     void step_singly() {
-        for (size_t i = 0; i < CAST; ++i) {
-            CHECK_OK(ls_pose_skinning_matrices(pose_singly(&cast[i], spare), &palettes[i * JOINTS], JOINTS));
-            std::vector<ls_event> events(ls_animator_event_count(cast[i].animator));
-            if (cast[i].animator) {
-                CHECK_OK(ls_animator_events(cast[i].animator, events.data(), events.size()));
+        for (size_t i = 0; i < CHARACTER_COUNT; ++i) {
+            CHECK_OK(
+                ls_pose_skinning_matrices(pose_singly(&characters[i], spare), &palettes[i * JOINTS], JOINTS));
+            std::vector<ls_event> events(ls_animator_event_count(characters[i].animator));
+            if (characters[i].animator) {
+                CHECK_OK(ls_animator_events(characters[i].animator, events.data(), events.size()));
             }
             for (const ls_event &event : events) {
                 add_event(i, event);
             }
         }
-        const ls_member pair[] = {{cast[PAIR].constraints, cast[PAIR].pose},
-                                  {cast[PAIR + 1].constraints, cast[PAIR + 1].pose}};
+        const ls_member pair[] = {{characters[PAIR].constraints, characters[PAIR].pose},
+                                  {characters[PAIR + 1].constraints, characters[PAIR + 1].pose}};
         CHECK_OK(ls_scheduler_begin_frame(scheduler));
         CHECK_OK(ls_scheduler_solve(scheduler, pair, 2, FRAME_SECONDS, nullptr));
         for (const size_t i : {PAIR, PAIR + 1}) {
-            CHECK_OK(ls_pose_skinning_matrices(cast[i].pose, &palettes[i * JOINTS], JOINTS));
+            CHECK_OK(ls_pose_skinning_matrices(characters[i].pose, &palettes[i * JOINTS], JOINTS));
         }
     }
 
     void step_in_batches() {
-        for (size_t first = 0, end = 0; first < CAST; first = end) {
-            end = first + way.batch_size > PAIR ? CAST : first + way.batch_size;
+        for (size_t first = 0, end = 0; first < CHARACTER_COUNT; first = end) {
+            end = first + way.batch_size > PAIR ? CHARACTER_COUNT : first + way.batch_size;
             ls_batch_frame frame = frame_into(&palettes[first * JOINTS], JOINTS, end - first);
             frame.parallel_for = way.threads > 1 ? run_on_threads : nullptr;
             frame.range_count = way.threads;
-            CHECK_OK(ls_batch_run(batch, &cast[first], end - first, &frame));
+            CHECK_OK(ls_batch_run(batch, &characters[first], end - first, &frame));
             std::vector<ls_batch_event> events(batch_info(batch).event_count);
             CHECK_OK(ls_batch_events(batch, events.data(), events.size()));
             for (const ls_batch_event &merged : events) {
@@ -237,10 +238,10 @@ int main(int count, char **arguments) {
     CHECK_OK(ls_graph_parse(rig, GRAPH, nullptr, &graph));
     CHECK_OK(ls_setup_parse(rig, nullptr, legs.c_str(), &setup));
 
-    std::vector<Way> ways = {{LS_SIMD_PLAIN, 1, 1}, {LS_SIMD_AUTO, 5, 2}, {LS_SIMD_AUTO, CAST, 8}};
+    std::vector<Way> ways = {{LS_SIMD_PLAIN, 1, 1}, {LS_SIMD_AUTO, 5, 2}, {LS_SIMD_AUTO, CHARACTER_COUNT, 8}};
     for (uint32_t level = LS_SIMD_SSE2; level <= LS_SIMD_WASM; ++level) {
         if (ls_simd_is_available(level)) {
-            ways.push_back({level, CAST, level == LS_SIMD_SSE2 ? 3U : 1U});
+            ways.push_back({level, CHARACTER_COUNT, level == LS_SIMD_SSE2 ? 3U : 1U});
         }
     }
     const uint64_t reference = Run(rig, graph, setup, {LS_SIMD_PLAIN, 0, 1}).hash_of(frames);

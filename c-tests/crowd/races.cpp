@@ -37,11 +37,11 @@ ls_character character(const Shared &shared, size_t index) {
 }
 
 std::vector<ls_mat4> run(const Shared &shared, size_t count, ls_parallel_for parallel_for, bool races) {
-    std::vector<ls_character> cast(count);
+    std::vector<ls_character> characters(count);
     for (size_t i = 0; i < count; ++i) {
-        cast[i] = character(shared, i);
+        characters[i] = character(shared, i);
     }
-    std::vector<ls_character> given = cast;
+    std::vector<ls_character> given = characters;
     if (races) {
         given[count - 1].from = given[15].from;
     }
@@ -56,7 +56,7 @@ std::vector<ls_mat4> run(const Shared &shared, size_t count, ls_parallel_for par
         CHECK_OK(ls_batch_run(batch, given.data(), count, &frame));
     }
     ls_batch_destroy(batch);
-    for (ls_character &self : cast) {
+    for (ls_character &self : characters) {
         destroy_character(&self);
     }
     return palettes;

@@ -27,17 +27,18 @@ int main(void) {
     begin_case("real rigs");
     ls_rig *rigs[] = {load("usd/pab/rig.usdc", "usd/pab/walk.usdc", "usd/pab/jog.usdc"),
                       load("usd/human/rig.usdc", "usd/human/walk.usdc", "usd/human/jog.usdc")};
-    static ls_character cast[MANY];
+    static ls_character characters[MANY];
     static ls_mat4 palettes[MANY * STRIDE];
     for (size_t i = 0; i < MANY; ++i) {
-        cast[i] = playing(rigs[i % 3 / 2], "walk", "jog", 0.017 * (double)i, (float)i / (MANY - 1));
+        characters[i] = playing(rigs[i % 3 / 2], "walk", "jog", 0.017 * (double)i, (float)i / (MANY - 1));
     }
     ls_batch *batch = create_batch(NULL);
     const ls_batch_frame frame = frame_into(palettes, STRIDE, MANY);
-    CHECK_OK(ls_batch_run(batch, cast, MANY, &frame));
+    CHECK_OK(ls_batch_run(batch, characters, MANY, &frame));
     for (size_t i = 0; i < MANY; ++i) {
         const size_t before = live_bytes();
-        ls_character single = playing(cast[i].rig, "walk", "jog", 0.017 * (double)i, cast[i].weight);
+        ls_character single =
+            playing(characters[i].rig, "walk", "jog", 0.017 * (double)i, characters[i].weight);
         single.pose = rest_pose(single.rig);
         CHECK(live_bytes() - before <= 8000);
         ls_mat4 expected[STRIDE];
@@ -46,7 +47,7 @@ int main(void) {
             CHECK_MAT4(palettes[i * STRIDE + joint], expected[joint], 0);
         }
         destroy_character(&single);
-        destroy_character(&cast[i]);
+        destroy_character(&characters[i]);
     }
     ls_batch_destroy(batch);
     ls_rig_release(rigs[0]);

@@ -29,7 +29,7 @@ static double height_of(const figure *body, const char *joint) {
 }
 
 static void the_pelvis_drops_for_the_lower_foot_within_its_bound(void) {
-    figure body = dressed_mannequin(NULL, "footing max-drop 0.25", NULL);
+    figure body = mannequin_with_setup(NULL, "footing max-drop 0.25", NULL);
     const double pelvis = height_of(&body, "pelvis");
     CHECK_EQUAL(stack_info(&body).leg_count, 2);
     stand(&body, -0.2, 0.1, 60);
@@ -39,7 +39,7 @@ static void the_pelvis_drops_for_the_lower_foot_within_its_bound(void) {
     CHECK_EQUAL(foot_report(&body, 0).contact, LS_CONTACT_PLANTED);
 
     // A setup that is loaded again leaves the feet standing.
-    dress(&body, "leg left foot_l heel 0.035\nleg right foot_r heel 0.035\nfooting max-drop 0.25");
+    apply_setup(&body, "leg left foot_l heel 0.035\nleg right foot_r heel 0.035\nfooting max-drop 0.25");
     stand(&body, -0.2, 0.1, 1);
     CHECK_NEAR(height_of(&body, "pelvis"), pelvis - 0.2, EXACT);
 
@@ -52,7 +52,7 @@ static void the_pelvis_drops_for_the_lower_foot_within_its_bound(void) {
 
 static void an_ankle_rolls_to_the_normal_up_to_its_limit(void) {
     for (int degrees = 20; degrees <= 60; degrees += 40) {
-        figure body = dressed_mannequin(NULL, "", NULL);
+        figure body = mannequin_with_setup(NULL, "", NULL);
         ls_ground_hit hit;
         ls_ground_hit_init(&hit, sizeof hit);
         hit.normal = vec3(0, cos(radians(degrees)), -sin(radians(degrees)));
@@ -66,7 +66,7 @@ static void an_ankle_rolls_to_the_normal_up_to_its_limit(void) {
 }
 
 static void a_hit_serves_until_it_is_too_old_and_then_the_foot_fades_back(void) {
-    figure body = dressed_mannequin(NULL, "", NULL);
+    figure body = mannequin_with_setup(NULL, "", NULL);
     const uint64_t animated = pose_hash(body.pose);
     stand(&body, 0.1, 0, 30);
     step(&body, 0.2);
@@ -86,7 +86,7 @@ static void a_hit_serves_until_it_is_too_old_and_then_the_foot_fades_back(void) 
 }
 
 static void a_contact_passes_through_its_states_with_hysteresis(void) {
-    figure body = dressed_mannequin(NULL, "", NULL);
+    figure body = mannequin_with_setup(NULL, "", NULL);
     const struct {
         float weight;
         int frames;
@@ -107,7 +107,7 @@ static void a_contact_passes_through_its_states_with_hysteresis(void) {
 }
 
 static void a_planted_foot_stays_until_the_body_has_left_it_too_far(void) {
-    figure body = dressed_mannequin(NULL, "", NULL);
+    figure body = mannequin_with_setup(NULL, "", NULL);
     const uint32_t foot = joint_named(body.rig, "foot_l");
     stand(&body, 0, 0, 30);
     const ls_vec3 anchor = model_position(body.pose, foot);
@@ -125,7 +125,7 @@ static void a_planted_foot_stays_until_the_body_has_left_it_too_far(void) {
 
 static void contacts_are_detected_in_a_clip_and_carry_a_walk(void) {
     const ls_setup *setup = NULL;
-    walker self = {dressed_mannequin("walk", "leg left foot_l\nleg right foot_r", &setup),
+    walker self = {mannequin_with_setup("walk", "leg left foot_l\nleg right foot_r", &setup),
                    1.3,
                    1,
                    2,
@@ -156,7 +156,7 @@ static void contacts_are_detected_in_a_clip_and_carry_a_walk(void) {
 }
 
 static void a_checkpoint_holds_the_contacts(void) {
-    figure body = dressed_mannequin("walk", "", NULL);
+    figure body = mannequin_with_setup("walk", "", NULL);
     stand(&body, 0.05, -0.1, 5);
     unsigned char saved[2048];
     size_t size = 0;

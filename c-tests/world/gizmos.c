@@ -19,7 +19,8 @@ static ls_gizmos draw(const figure *body, uint32_t kinds, size_t line_capacity) 
 
 static void each_kind_is_drawn_where_it_is(void) {
     figure arm = make_figure(build_arm());
-    dress(&arm, "limit Elbow hinge 0 0 1 0 90\nshape fist box 0.2 0.2 0.2 on Hand\nsocket grip on Hand");
+    apply_setup(&arm,
+                "limit Elbow hinge 0 0 1 0 90\nshape fist box 0.2 0.2 0.2 on Hand\nsocket grip on Hand");
     place_figure(&arm, translation(0, 0, 5));
     const ls_goal_desc desc = position_goal(ARM_HAND, vec3(2.5, 1, 5));
     add_goal(&arm, &desc);

@@ -6,15 +6,15 @@
 
 enum { MOST = 5 };
 
-typedef struct party {
+typedef struct member_group {
     ls_scheduler *scheduler;
     figure figures[MOST];
     ls_member members[MOST];
     size_t count;
-} party;
+} member_group;
 
 // Entity i stands at x = i.
-static void gather(party *self, size_t count) {
+static void create_group(member_group *self, size_t count) {
     ls_scheduler_options options;
     ls_scheduler_options_init(&options, sizeof options);
     options.owner = self;
@@ -29,14 +29,14 @@ static void gather(party *self, size_t count) {
     }
 }
 
-static void disband(party *self) {
+static void destroy_group(member_group *self) {
     for (size_t i = 0; i < self->count; ++i) {
         destroy_figure(&self->figures[i]);
     }
     ls_scheduler_destroy(self->scheduler);
 }
 
-static ls_goal_id follow(party *self, size_t follower, uint64_t leader, double height, double weight) {
+static ls_goal_id follow(member_group *self, size_t follower, uint64_t leader, double height, double weight) {
     ls_goal_desc desc = position_goal(0, vec3(0, height, 0));
     desc.chain.method = LS_METHOD_TRANSLATE;
     desc.frame = LS_FRAME_SLOT;
@@ -47,7 +47,7 @@ static ls_goal_id follow(party *self, size_t follower, uint64_t leader, double h
     return add_goal(&self->figures[follower], &desc);
 }
 
-static ls_schedule_report frame(party *self, double seconds) {
+static ls_schedule_report frame(member_group *self, double seconds) {
     ls_schedule_report report;
     ls_schedule_report_init(&report, sizeof report);
     CHECK_OK(ls_scheduler_begin_frame(self->scheduler));
@@ -55,15 +55,15 @@ static ls_schedule_report frame(party *self, double seconds) {
     return report;
 }
 
-static ls_vec3 published(const party *self, uint64_t entity) {
+static ls_vec3 published(const member_group *self, uint64_t entity) {
     ls_mat4 joint;
     CHECK_OK(ls_scheduler_read(self->scheduler, entity, "joint", &joint));
     return origin_of(joint);
 }
 
 static void each_is_solved_once_and_after_those_that_it_binds(void) {
-    party self;
-    gather(&self, 5);
+    member_group self;
+    create_group(&self, 5);
     follow(&self, 0, 2, 1, 1);
     follow(&self, 2, 3, 1, 1);
     follow(&self, 4, 99, 1, 1);
@@ -80,12 +80,12 @@ static void each_is_solved_once_and_after_those_that_it_binds(void) {
     self.members[1] = self.members[0];
     CHECK_FAILS(ls_scheduler_solve(self.scheduler, self.members, 5, 1, NULL), LS_ERROR_INVALID_ARGUMENT,
                 "listed once");
-    disband(&self);
+    destroy_group(&self);
 }
 
 static void a_cycle_is_iterated_a_bounded_number_of_times_and_fades_advance_once(void) {
-    party self;
-    gather(&self, 2);
+    member_group self;
+    create_group(&self, 2);
     const ls_goal_id goal = follow(&self, 0, 1, 0, 1);
     follow(&self, 1, 0, 0, 1);
     // At half weight each goes halfway to the other: a third and two thirds in the limit, and after four
@@ -97,12 +97,12 @@ static void a_cycle_is_iterated_a_bounded_number_of_times_and_fades_advance_once
     report = frame(&self, 0.075);
     CHECK(report.unsettled_cycle_count == 0 && report.solve_count < 8);
     CHECK_VEC3(published(&self, 0), published(&self, 1), EXACT);
-    disband(&self);
+    destroy_group(&self);
 }
 
 static void a_published_pose_expires_and_the_host_can_keep_its_own_schedule(void) {
-    party self;
-    gather(&self, 2);
+    member_group self;
+    create_group(&self, 2);
     figure *follower = &self.figures[0];
     const ls_goal_id goal = follow(&self, 0, 1, 0, 1);
     frame(&self, 1);
@@ -120,12 +120,12 @@ static void a_published_pose_expires_and_the_host_can_keep_its_own_schedule(void
     CHECK_OK(ls_scheduler_unpublish(self.scheduler, 1));
     CHECK_OK(ls_scheduler_solve_member(self.scheduler, follower->stack, follower->pose, 0));
     CHECK(!goal_report(follower, goal).is_resolved);
-    disband(&self);
+    destroy_group(&self);
 }
 
 static void a_claim_has_an_owner_and_ends_with_either_side(void) {
-    party self;
-    gather(&self, 3);
+    member_group self;
+    create_group(&self, 3);
     figure *first = &self.figures[0];
     CHECK(stack_info(first).scheduled && stack_info(first).owner == &self);
     CHECK_FAILS(ls_constraints_solve(first->stack, first->pose, 0), LS_ERROR_INVALID_ARGUMENT, "scheduler");
@@ -139,7 +139,7 @@ static void a_claim_has_an_owner_and_ends_with_either_side(void) {
     self.scheduler = NULL;
     CHECK(!stack_info(first).scheduled && stack_info(first).owner == NULL);
     step(first, 0);
-    disband(&self);
+    destroy_group(&self);
 }
 
 int main(void) {

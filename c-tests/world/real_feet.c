@@ -14,7 +14,7 @@ static double speed_of(const figure *body, const ls_setup *setup) {
 
 static void check_every_terrain(walker *self, const char *legs) {
     // A little too fast, as a game's speed never quite fits its clip: left alone, a foot would slide 3 cm.
-    self->speed = 1.05 * speed_of(&self->body, dress(&self->body, legs));
+    self->speed = 1.05 * speed_of(&self->body, apply_setup(&self->body, legs));
     for (int ground = 0; ground < TERRAIN_COUNT; ++ground) {
         const double drop = check_walk(self, (terrain)ground);
         CHECK(ground == PLATFORM || drop > 0.02 * self->size);

@@ -112,7 +112,7 @@ static const char LARGE_AND_SMALL[] = "shape palm box 0.1 0.1 0.1 on hand_l\n"
 
 static void the_lod_selects_the_coarse_set(void) {
     figure body = load_figure(mannequin_path(), NULL);
-    const ls_setup *setup = dress(&body, LARGE_AND_SMALL);
+    const ls_setup *setup = apply_setup(&body, LARGE_AND_SMALL);
     CHECK_EQUAL(ls_setup_shape_count(setup, 0), 6);
     CHECK_EQUAL(ls_setup_shape_count(setup, 1), 3);
     ls_shape_desc palm;

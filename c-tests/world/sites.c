@@ -30,7 +30,7 @@ static void a_limb_frame_lies_at_a_fraction_of_the_bones(void) {
                                  transform(vec3(1, 0, 0), turn(0, 0, 1, -90)),
                                  transform(vec3(3, 0, 0), no_turn())};
     figure arm = make_figure(build_rig(paths, rest, 3));
-    dress(&arm, "limb arm a c");
+    apply_setup(&arm, "limb arm a c");
     ls_goal_desc desc = probe_in(LS_FRAME_LIMB, "arm");
     desc.limb_fraction = 0.125F;
     CHECK_VEC3(target_of(&arm, &desc), vec3(0.5, 5, 0), EXACT);
@@ -42,7 +42,7 @@ static void a_limb_frame_lies_at_a_fraction_of_the_bones(void) {
 
 static void a_gap_grows_with_the_body_unless_it_is_metric(void) {
     figure body = single_joint();
-    dress(&body, "shape ball sphere 1 on joint");
+    apply_setup(&body, "shape ball sphere 1 on joint");
     place_figure(&body, from_columns(vec3(3, 0, 0), vec3(0, 3, 0), vec3(0, 0, 3), vec3(0, 0, 0)));
     ls_goal_desc desc = probe_in(LS_FRAME_SURFACE, "ball");
     desc.position = vec3(0, 0, 0.1);
@@ -107,8 +107,9 @@ static void a_trajectory_is_reduced_and_followed_by_phase(void) {
 
 static void u_crosses_the_seam_of_a_round_face_and_the_middle_of_a_flat_one(void) {
     figure body = single_joint();
-    dress(&body,
-          "shape pipe cylinder 1 2\nshape box box 2 2 2\ntrajectory wipe\nkey 0 uv 0.9 0\nkey 1 uv 0.3 1");
+    apply_setup(
+        &body,
+        "shape pipe cylinder 1 2\nshape box box 2 2 2\ntrajectory wipe\nkey 0 uv 0.9 0\nkey 1 uv 0.3 1");
     ls_goal_desc desc = probe_in(LS_FRAME_SURFACE, "pipe");
     desc.trajectory = "wipe";
     desc.phase = 0.25F;
@@ -121,7 +122,7 @@ static void u_crosses_the_seam_of_a_round_face_and_the_middle_of_a_flat_one(void
 
 static void a_tag_whose_phase_skips_glides_along(void) {
     const ls_setup *setup = NULL;
-    figure body = dressed_mannequin(
+    figure body = mannequin_with_setup(
         NULL,
         "trajectory rise\nkey 0 at 0 1 0\nkey 1 at 0 1.4 0\ntag idle 0 end position hand_l trajectory rise",
         &setup);
@@ -142,8 +143,8 @@ static void a_tag_whose_phase_skips_glides_along(void) {
 static void a_socket_slides_its_grip_onto_a_surface_and_reports_on_held_frames(void) {
     figure body = single_joint();
     // The socket's Z is the joint's X, and it slides along that only.
-    dress(&body, "socket rifle on joint at 0 1 0 turn 0 90 0 slide 0 0 -0.3 0 0 0.1\n"
-                 "shape shoulder box 1 1 1 on joint at -1.2 1 0\n");
+    apply_setup(&body, "socket rifle on joint at 0 1 0 turn 0 90 0 slide 0 0 -0.3 0 0 0.1\n"
+                       "shape shoulder box 1 1 1 on joint at -1.2 1 0\n");
     ls_goal_desc butt = probe_in(LS_FRAME_SURFACE, "shoulder");
     butt.face = LS_FACE_LEFT;
     butt.weight = 1;

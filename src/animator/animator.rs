@@ -6,7 +6,7 @@ use super::events::{Event, Events};
 use super::inertia::{Decay, Scratch};
 use super::inputs::Input;
 use super::layer::LayerState;
-use super::plan::{Moment, PosePlan};
+use super::plan::{PlanTime, PosePlan};
 use super::root::Root;
 use super::warp::Warping;
 use super::{Graph, ParameterKind, clock, transitions};
@@ -133,11 +133,11 @@ impl Animator {
             layers: layers(),
             plan: PosePlan::new(graph),
             earlier: layers(),
-            events: Events::new(options.event_capacity, graph.uses.events),
+            events: Events::new(options.event_capacity, graph.features.events),
             root: Root::default(),
-            warping: graph.uses.root_motion.then(Box::default),
+            warping: graph.features.root_motion.then(Box::default),
             curves: graph.curves.clone(),
-            scratch: graph.uses.scratch.then(|| Scratch::new(graph)),
+            scratch: graph.features.scratch.then(|| Scratch::new(graph)),
             history: options.keeps_poses.then(|| History::new(graph)),
             capture: None,
         };
@@ -163,11 +163,11 @@ impl Animator {
     pub fn tick(&mut self, seconds: f64) -> Result<()> {
         require_finite(seconds.is_finite(), "the time step")?;
         require(seconds.abs() <= LONGEST_TICK, "the time step", "at most 1e9 seconds")?;
-        let (step, uses) = (seconds * self.progress.rate, self.graph.uses);
+        let (step, features) = (seconds * self.progress.rate, self.graph.features);
         let switch = transitions::take(self, step);
         self.follow_parameters();
         clock::advance(&self.graph, &mut self.layers, &self.parameters, step);
-        if uses.events
+        if features.events
             && let Err(overflow) =
                 self.events.gather(&self.graph, &mut self.layers, step.abs(), seconds.abs())
         {
@@ -176,7 +176,7 @@ impl Animator {
         }
 
         if let Some(switch) = switch {
-            self.hide_switch(switch, step.abs());
+            self.inertialize_switch(switch, step.abs());
         }
         let progress = &mut self.progress;
         progress.decay.pass(step.abs());
@@ -184,12 +184,12 @@ impl Animator {
         progress.unsolved = Some(progress.unsolved.unwrap_or(0.0) + seconds.abs());
         progress.is_unposed = true;
         let has_stepped = std::mem::take(&mut progress.has_stepped);
-        if uses.root_motion {
+        if features.root_motion {
             self.move_root(step.abs());
         } else if has_stepped {
-            self.root.stand();
+            self.root.skip_step();
         }
-        if uses.triggers {
+        if features.triggers {
             let values = self.parameters.iter_mut().zip(&self.graph.parameters);
             values
                 .filter(|(_, desc)| desc.kind == ParameterKind::Trigger)
@@ -208,15 +208,15 @@ impl Animator {
         for (layer, desc) in self.layers.iter_mut().zip(&self.graph.layers) {
             layer.weight = desc.weight.value(&self.parameters).clamp(0.0, 1.0) as f32;
             for playing in &mut layer.playing {
-                playing.shares = self.graph.state(playing.state).space.shares(&self.parameters);
+                playing.clip_weights = self.graph.state(playing.state).space.clip_weights(&self.parameters);
             }
         }
     }
 
     #[inline]
     pub(super) fn replan(&mut self) {
-        self.plan.rebuild(&self.graph, &self.layers, Moment::NOW);
-        self.plan.is_altered = self.progress.decay.is_active();
+        self.plan.rebuild(&self.graph, &self.layers, PlanTime::NOW);
+        self.plan.is_inertializing = self.progress.decay.is_active();
         self.plan.is_slerped = self.options.rotation_blend != RotationBlend::Nlerp;
     }
 

@@ -28,7 +28,7 @@ struct Header<'a> {
 /// The inputs of an animator since some moment, with its graph's text and its state at that moment.
 #[derive(Debug)]
 pub struct Capture {
-    room: Box<[u8]>,
+    buffer: Box<[u8]>,
     length: usize,
     is_cut_short: bool,
 }
@@ -36,7 +36,7 @@ pub struct Capture {
 impl Capture {
     /// All that has been recorded, for a file or for [`Replay::new`].
     pub fn bytes(&self) -> &[u8] {
-        &self.room[..self.length]
+        &self.buffer[..self.length]
     }
 
     /// Whether it has stopped, because it was full or the graph was swapped. What it holds still replays.
@@ -46,12 +46,12 @@ impl Capture {
 
     /// Adds a value and `extra` bytes after it, and returns those. Once one does not fit, none is added.
     fn add(&mut self, value: &impl Serialize, extra: usize) -> Option<&mut [u8]> {
-        let written = postcard::to_slice(value, &mut self.room[self.length..]).map(|written| written.len());
+        let written = postcard::to_slice(value, &mut self.buffer[self.length..]).map(|written| written.len());
         let end = written.ok().map(|written| self.length + written + extra);
-        let end = end.filter(|&end| end <= self.room.len() && !self.is_cut_short);
+        let end = end.filter(|&end| end <= self.buffer.len() && !self.is_cut_short);
         self.is_cut_short = end.is_none();
         self.length = end?;
-        Some(&mut self.room[self.length - extra..self.length])
+        Some(&mut self.buffer[self.length - extra..self.length])
     }
 
     pub(super) fn cut_short(&mut self) {
@@ -63,14 +63,14 @@ impl Animator {
     /// Starts recording into `capacity` bytes, in place of any earlier capture. A tick takes about 14, and
     /// setting a parameter 6. What is done to a constraint stack is not recorded.
     pub fn start_capture(&mut self, capacity: usize) -> Result<()> {
-        let mut room = Vec::new();
+        let mut buffer = Vec::new();
         require(
-            room.try_reserve_exact(capacity).is_ok(),
+            buffer.try_reserve_exact(capacity).is_ok(),
             "a capture's capacity",
             "no more than memory can hold",
         )?;
-        room.resize(capacity, 0);
-        let mut capture = Box::new(Capture { room: room.into(), length: 0, is_cut_short: false });
+        buffer.resize(capacity, 0);
+        let mut capture = Box::new(Capture { buffer: buffer.into(), length: 0, is_cut_short: false });
         let AnimatorOptions { event_capacity, units_per_metre, rotation_blend, .. } = self.options;
         let is_slerped = rotation_blend == RotationBlend::Slerp;
         capture.add(
@@ -111,9 +111,9 @@ impl Animator {
 
     fn add_state(&self, capture: &mut Capture) {
         let size = self.state_size(None);
-        if let Some(room) = capture.add(&Input::Restore(size), size) {
+        if let Some(buffer) = capture.add(&Input::Restore(size), size) {
             // It has just been measured, so it fits.
-            let _ = Writer::save(room, |writer| self.write_state(writer, None));
+            let _ = Writer::save(buffer, |writer| self.write_state(writer, None));
         }
     }
 

@@ -2,9 +2,9 @@
 
 use super::Animator;
 use super::animator::Progress;
-use super::graph::Change;
+use super::graph::StateChange;
 use super::inertia::Scratch;
-use super::layer::{MOST_PLAYING, Playing};
+use super::layer::{MAX_PLAYING, PlayingState};
 use super::root::Root;
 use super::warp::Warping;
 use crate::constraints::Constraints;
@@ -14,7 +14,7 @@ use crate::record::{Reader, Writer};
 const FORMAT: [u8; 4] = *b"LSA1";
 const SAVED: &str = "the saved state";
 
-fn intact(is_valid: bool) -> Result<()> {
+fn require_valid(is_valid: bool) -> Result<()> {
     if is_valid { Ok(()) } else { Err(Reader::DAMAGED) }
 }
 
@@ -33,7 +33,9 @@ impl Animator {
     /// Returns to a state that this version of Lissom saved from the same graph, with a stack if it was
     /// saved with one. The events are then none, and the poses for interpolation are gone.
     pub fn restore_state(&mut self, mut stack: Option<&mut Constraints>, bytes: &[u8]) -> Result<()> {
-        Reader::restore(bytes, |reader, is_trial| self.read_state(reader, stack.as_deref_mut(), is_trial))?;
+        Reader::restore(bytes, |reader, is_dry_run| {
+            self.read_state(reader, stack.as_deref_mut(), is_dry_run)
+        })?;
         self.events.clear();
         self.forget_poses();
         self.replan();
@@ -50,7 +52,7 @@ impl Animator {
             writer.put_list(layer.playing.iter());
         }
         if let Some(scratch) = self.scratch.as_ref().filter(|_| self.progress.decay.is_active()) {
-            scratch.gap.write(writer);
+            scratch.offset.write(writer);
         }
         if let Some(stack) = stack {
             stack.write_state(writer);
@@ -62,7 +64,7 @@ impl Animator {
         &mut self,
         reader: &mut Reader,
         stack: Option<&mut Constraints>,
-        is_trial: bool,
+        is_dry_run: bool,
     ) -> Result<()> {
         let (format, graph, has_stack): ([u8; 4], u64, bool) = reader.take()?;
         require(format == FORMAT, SAVED, "an animator's, from this version of Lissom")?;
@@ -74,30 +76,30 @@ impl Animator {
         )?;
         let (progress, root, warping): (Progress, Root, Option<Warping>) = reader.take()?;
         let is_time = |seconds: f64| seconds.is_finite() && seconds >= 0.0;
-        intact(
+        require_valid(
             progress.decay.is_valid()
                 && (progress.rate as f32).is_finite()
                 && progress.unsolved.is_none_or(is_time),
         )?;
-        intact(root.is_valid() && warping.is_none_or(|warping| warping.is_valid(self.layers.len())))?;
-        if !is_trial {
+        require_valid(root.is_valid() && warping.is_none_or(|warping| warping.is_valid(self.layers.len())))?;
+        if !is_dry_run {
             (self.progress, self.root) = (progress, root);
             self.warping.iter_mut().for_each(|own| **own = warping.unwrap_or_default());
         }
         for value in &mut self.parameters {
             let saved: f64 = reader.take()?;
-            intact((saved as f32).is_finite())?;
-            *value = if is_trial { *value } else { saved };
+            require_valid((saved as f32).is_finite())?;
+            *value = if is_dry_run { *value } else { saved };
         }
         let is_blending = self.read_layers(reader)?;
-        if !is_trial {
+        if !is_dry_run {
             std::mem::swap(&mut self.layers, &mut self.earlier);
         }
         if is_blending || progress.decay.is_active() {
             let scratch = self.scratch.get_or_insert_with(|| Scratch::new(&self.graph));
-            progress.decay.is_active().then(|| scratch.gap.read(reader, is_trial)).transpose()?;
+            progress.decay.is_active().then(|| scratch.offset.read(reader, is_dry_run)).transpose()?;
         }
-        stack.map_or(Ok(()), |stack| stack.read_state(reader, is_trial))
+        stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))
     }
 
     /// Reads into `earlier`, and says whether any layer is fading or about to.
@@ -105,18 +107,18 @@ impl Animator {
         let graph = &*self.graph;
         for (index, layer) in self.earlier.iter_mut().enumerate() {
             (layer.weight, layer.locked_until, layer.request) = reader.take()?;
-            let is_own = |change: Change| {
+            let is_own = |change: StateChange| {
                 graph.layers[index].states.contains(&change.to.into()) && change.check().is_ok()
             };
-            intact((0.0..=1.0).contains(&layer.weight) && layer.request.is_none_or(is_own))?;
+            require_valid((0.0..=1.0).contains(&layer.weight) && layer.request.is_none_or(is_own))?;
             layer.playing.clear();
-            reader.take_list((MOST_PLAYING, "playing state"), |_, playing: Playing| {
+            reader.take_list((MAX_PLAYING, "playing state"), |_, playing: PlayingState| {
                 layer.playing.push(playing);
-                intact(playing.is_valid(graph, index))
+                require_valid(playing.is_valid(graph, index))
             })?;
-            intact(!layer.playing.is_empty())?;
+            require_valid(!layer.playing.is_empty())?;
         }
-        let will_blend = |change: Change| change.handover.seconds() > 0.0;
+        let will_blend = |change: StateChange| change.handover.seconds() > 0.0;
         Ok(self.earlier.iter().any(|layer| layer.playing.len() > 1 || layer.request.is_some_and(will_blend)))
     }
 }

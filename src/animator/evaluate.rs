@@ -57,12 +57,12 @@ impl Graph {
 
 /// The memory in which any plan of a graph can be evaluated.
 #[derive(Debug)]
-pub(super) struct Poser {
+pub(super) struct PlanEvaluator {
     workspace: Workspace,
     layer: Box<[JointGroup]>,
 }
 
-impl Poser {
+impl PlanEvaluator {
     pub(super) fn new(graph: &Graph) -> Self {
         let has_model_space = graph.layers.iter().any(|layer| layer.mode == LayerMode::ModelSpace);
         let skeleton = graph.rig.skeleton();
@@ -163,9 +163,9 @@ impl Animator {
             }
             (_, None, _) => out.copy_from_slice(&method.skeleton.rest_groups),
             (_, Some(scratch), _) => {
-                scratch.poser.pose(graph, &self.plan, method, out);
+                scratch.evaluator.pose(graph, &self.plan, method, out);
                 if let Some(factors) = self.progress.decay.factors(0.0) {
-                    scratch.gap.add_to_joints(method, factors, out);
+                    scratch.offset.add_to_joints(method, factors, out);
                 }
             }
         }
@@ -177,7 +177,7 @@ impl Animator {
         pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
         let Some(stack) = stack else { return Ok(()) };
         pose.require_joints_of(stack.rig().skeleton(), "constraint stack")?;
-        if self.graph.uses.tags && self.progress.unsolved.is_some() {
+        if self.graph.features.tags && self.progress.unsolved.is_some() {
             self.graph.feed_tags(&self.plan, stack)?;
         }
         Ok(())
@@ -210,7 +210,7 @@ impl Animator {
 
     /// The same for a batch's character that has no pose. `joints` may be empty if it keeps no poses.
     #[inline]
-    pub(crate) fn finish_bare(&mut self, joints: &[JointGroup]) {
+    pub(crate) fn finish_palette_only(&mut self, joints: &[JointGroup]) {
         self.write_curves();
         self.progress.has_cut = false;
         self.note_posed(joints);
@@ -221,7 +221,7 @@ impl Animator {
         if !self.graph.curves.values().is_empty() {
             self.graph.mix_curves(&self.plan, &mut self.curves);
             if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
-                scratch.gap.add_to_curves(factors, &mut self.curves);
+                scratch.offset.add_to_curves(factors, &mut self.curves);
             }
         }
     }
@@ -242,7 +242,7 @@ impl Animator {
     /// Whether its plan alone gives its pose, of which it keeps nothing.
     #[inline]
     pub(crate) fn follows_from_plan(&self) -> bool {
-        !self.plan.is_altered && !self.plan.is_slerped && self.history.is_none()
+        !self.plan.is_inertializing && !self.plan.is_slerped && self.history.is_none()
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a

@@ -1,9 +1,9 @@
 //! Gathers the events that a tick crosses.
 
-use super::clock::beats_moved;
-use super::graph::{Graph, MOST_LAYERS};
-use super::layer::{LayerState, MOST_PLAYING, Playing};
-use super::speaker::{Passage, Speaker};
+use super::clock::segments_moved;
+use super::event_source::{CrossedEvents, EventSource};
+use super::graph::{Graph, MAX_LAYERS};
+use super::layer::{LayerState, MAX_PLAYING, PlayingState};
 use crate::error::{Error, Result};
 use arrayvec::ArrayVec;
 
@@ -41,44 +41,51 @@ pub(super) struct Events {
 }
 
 /// A state that fires, by its layer and its place in that.
-struct Crossing {
+struct FiringState {
     layer: u8,
     place: u8,
     weight: f32,
-    passage: Passage,
+    crossed_events: CrossedEvents,
     /// How many gameplay events fire, and how many cosmetic ones.
     counts: [u64; 2],
 }
 
 /// A state fires the events of its heaviest clip. Of a layer's states that are in step, only the heaviest
 /// fires, or each footfall would come twice.
-fn cross(graph: &Graph, layers: &mut [LayerState], step: f64, mut visit: impl FnMut(Crossing)) {
+fn visit_firing_states(
+    graph: &Graph,
+    layers: &mut [LayerState],
+    step: f64,
+    mut visit: impl FnMut(FiringState),
+) {
     for (index, layer) in (0..).zip(layers) {
         if layer.weight == 0.0 {
-            layer.playing.iter_mut().for_each(|playing| playing.speaker = None);
+            layer.playing.iter_mut().for_each(|playing| playing.event_source = None);
             continue;
         }
-        let weigh = |(playing, weight): (&Playing, f32)| (graph.state(playing.state).group, weight);
-        let members: ArrayVec<_, MOST_PLAYING> = layer.weighted(-0.5 * step).map(weigh).collect();
+        let weigh = |(playing, weight): (&PlayingState, f32)| (graph.state(playing.state).group, weight);
+        let members: ArrayVec<_, MAX_PLAYING> = layer.weighted(-0.5 * step).map(weigh).collect();
         for (place, &(group, weight)) in members.iter().enumerate() {
             let in_step = (0..members.len())
                 .filter(|&other| other == place || group.is_some() && members[other].0 == group);
             if in_step.clone().max_by(|&a, &b| members[a].1.total_cmp(&members[b].1)) != Some(place) {
                 continue;
             }
-            let (passage, speaker) = Speaker::follow(graph, &layer.playing[place]);
-            in_step.for_each(|member| layer.playing[member].speaker = speaker);
+            let (crossed_events, event_source) = EventSource::follow(graph, &layer.playing[place]);
+            in_step.for_each(|member| layer.playing[member].event_source = event_source);
             let playing = &layer.playing[place];
-            if let Some(voice) = playing.leader(graph.state(playing.state)).filter(|_| !passage.is_empty()) {
-                let (weight, counts) = (weight * layer.weight, passage.counts(voice));
-                visit(Crossing { layer: index, place: place as u8, weight, passage, counts });
+            if let Some(synced_clip) =
+                playing.leader(graph.state(playing.state)).filter(|_| !crossed_events.is_empty())
+            {
+                let (weight, counts) = (weight * layer.weight, crossed_events.counts(synced_clip));
+                visit(FiringState { layer: index, place: place as u8, weight, crossed_events, counts });
             }
         }
     }
 }
 
 /// The events of leaving and entering states, in that order.
-fn announcements(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Event> + Clone {
+fn state_events(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Event> + Clone {
     let changes = layers.iter().enumerate().filter_map(|(index, layer)| Some((index, layer, layer.left?)));
     changes.flat_map(|(index, layer, left)| {
         let entered = layer.current().state;
@@ -120,10 +127,10 @@ impl Events {
         step: f64,
         seconds: f64,
     ) -> Result<()> {
-        let mut crossings = ArrayVec::<_, { MOST_LAYERS * MOST_PLAYING }>::new();
-        cross(graph, layers, step, |crossing| crossings.push(crossing));
-        let (mut needed, mut cosmetic) = (announcements(graph, layers).count() as u64, 0u64);
-        for Crossing { counts, .. } in &crossings {
+        let mut firing_states = ArrayVec::<_, { MAX_LAYERS * MAX_PLAYING }>::new();
+        visit_firing_states(graph, layers, step, |firing_state| firing_states.push(firing_state));
+        let (mut needed, mut cosmetic) = (state_events(graph, layers).count() as u64, 0u64);
+        for FiringState { counts, .. } in &firing_states {
             (needed, cosmetic) = (needed.saturating_add(counts[0]), cosmetic.saturating_add(counts[1]));
         }
         let overflow = || Error::EventOverflow { needed, capacity: self.capacity };
@@ -131,9 +138,15 @@ impl Events {
         self.list.clear();
         self.dropped = cosmetic.saturating_sub(spare);
         if needed > 0 || cosmetic > 0 {
-            self.list.extend(announcements(graph, layers));
-            for crossing in &crossings {
-                self.add(graph, &layers[usize::from(crossing.layer)], crossing, &mut spare, [step, seconds]);
+            self.list.extend(state_events(graph, layers));
+            for firing_state in &firing_states {
+                self.add(
+                    graph,
+                    &layers[usize::from(firing_state.layer)],
+                    firing_state,
+                    &mut spare,
+                    [step, seconds],
+                );
             }
         }
         Ok(())
@@ -143,15 +156,15 @@ impl Events {
         &mut self,
         graph: &Graph,
         layer: &LayerState,
-        crossing: &Crossing,
+        firing_state: &FiringState,
         spare: &mut u64,
         [step, seconds]: [f64; 2],
     ) {
-        let Crossing { place, weight, ref passage, counts: [mut gameplay, _], .. } = *crossing;
+        let FiringState { place, weight, ref crossed_events, counts: [mut gameplay, _], .. } = *firing_state;
         let playing = &layer.playing[usize::from(place)];
         let (state, is_fading_out) = (graph.state(playing.state), !std::ptr::eq(playing, layer.current()));
-        let Some(voice) = playing.leader(state) else { return };
-        let (mut numbers, moved) = (passage.firing(), beats_moved(state, playing));
+        let Some(synced_clip) = playing.leader(state) else { return };
+        let (mut numbers, moved) = (crossed_events.firing(), segments_moved(state, playing));
         // A one-shot that ended early moved for only a part of the tick.
         let whole = if state.playback == super::Playback::Once {
             moved.abs().max(playing.pace.abs() * step)
@@ -160,22 +173,22 @@ impl Events {
         };
         while gameplay > 0 || *spare > 0 {
             let Some(number) = numbers.next() else { break };
-            let (cue, periods) = voice.cue(number);
-            let room = if cue.is_cosmetic { &mut *spare } else { &mut gameplay };
+            let (timed_event, periods) = synced_clip.timed_event(number);
+            let room = if timed_event.is_cosmetic { &mut *spare } else { &mut gameplay };
             let Some(left) = room.checked_sub(1) else { continue };
             *room = left;
-            let reached =
-                ((cue.beat - playing.from) + (periods * state.period as i64) as f64) * moved.signum();
+            let reached = ((timed_event.sync_time - playing.from) + (periods * state.period as i64) as f64)
+                * moved.signum();
             let offset = if reached > 0.0 { (reached / whole).min(1.0) * seconds } else { 0.0 };
             let event = Event {
-                name: cue.name as usize,
-                value: cue.value,
+                name: timed_event.name as usize,
+                value: timed_event.value,
                 offset,
                 layer: state.layer,
                 state: playing.state.into(),
-                clip: Some((voice.clip.into(), cue.time)),
+                clip: Some((synced_clip.clip.into(), timed_event.time)),
                 weight,
-                is_cosmetic: cue.is_cosmetic,
+                is_cosmetic: timed_event.is_cosmetic,
                 is_reversed: moved < 0.0,
                 is_fading_out,
             };

@@ -1,8 +1,8 @@
 //! Inertialization, as a part of control: the tick that switches measures the gap from the two plans, so it
 //! is the same whenever poses are evaluated.
 
-use super::evaluate::Poser;
-use super::plan::{Moment, PosePlan};
+use super::evaluate::PlanEvaluator;
+use super::plan::{PlanTime, PosePlan};
 use super::transitions::Switch;
 use super::{Animator, Graph, root};
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::record::{Reader, Writer};
 use serde::{Deserialize, Serialize};
 
 /// The seconds over which velocities are measured.
-const PROBE: f64 = 1.0 / 240.0;
+const VELOCITY_STEP: f64 = 1.0 / 240.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Decay {
@@ -37,7 +37,7 @@ impl Decay {
     #[inline]
     pub(super) fn pass(&mut self, seconds: f64) {
         self.elapsed = (self.elapsed + seconds).min(self.duration);
-        if self.duration - self.elapsed < super::graph::condition::SLACK {
+        if self.duration - self.elapsed < super::graph::condition::TIME_EPSILON {
             self.elapsed = self.duration;
         }
     }
@@ -67,13 +67,13 @@ impl Snapshot {
 
 /// The gap that is decaying.
 #[derive(Debug)]
-pub(super) struct Gap {
+pub(super) struct InertialOffset {
     joints: Offsets,
     /// Each curve's offset and its velocity.
     curves: Box<[[f32; 2]]>,
 }
 
-impl Gap {
+impl InertialOffset {
     pub(super) fn add_to_joints(&self, method: Method, factors: [f32; 2], out: &mut [JointGroup]) {
         self.joints.apply(method, factors, out);
     }
@@ -86,16 +86,16 @@ impl Gap {
 
     pub(super) fn write(&self, writer: &mut Writer) {
         self.joints.write(writer);
-        self.curves
-            .iter()
-            .for_each(|&gap| writer.put(&Some(gap).filter(|gap| gap.map(f32::to_bits) != [0; 2])));
+        self.curves.iter().for_each(|&offset| {
+            writer.put(&Some(offset).filter(|offset| offset.map(f32::to_bits) != [0; 2]))
+        });
     }
 
-    pub(super) fn read(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
-        self.joints.read(reader, is_trial)?;
-        for gap in &mut self.curves {
+    pub(super) fn read(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
+        self.joints.read(reader, is_dry_run)?;
+        for offset in &mut self.curves {
             let saved = reader.take::<Option<[f32; 2]>>()?.unwrap_or_default();
-            *gap = if is_trial { *gap } else { saved };
+            *offset = if is_dry_run { *offset } else { saved };
         }
         Ok(())
     }
@@ -104,8 +104,8 @@ impl Gap {
 /// The memory for plans of more than two clips, and for measuring and holding a gap.
 #[derive(Debug)]
 pub(super) struct Scratch {
-    pub(super) poser: Poser,
-    pub(super) gap: Gap,
+    pub(super) evaluator: PlanEvaluator,
+    pub(super) offset: InertialOffset,
     plan: PosePlan,
     /// What was being shown: now, and a probe later.
     pub(super) shown: [Snapshot; 2],
@@ -116,8 +116,8 @@ impl Scratch {
     pub(super) fn new(graph: &Graph) -> Box<Self> {
         let curves = vec![[0.0; 2]; graph.curves.values().len()].into();
         Box::new(Self {
-            poser: Poser::new(graph),
-            gap: Gap { joints: Offsets::new(graph.rig.skeleton()), curves },
+            evaluator: PlanEvaluator::new(graph),
+            offset: InertialOffset { joints: Offsets::new(graph.rig.skeleton()), curves },
             plan: PosePlan::new(graph),
             shown: [Snapshot::new(graph), Snapshot::new(graph)],
             target: Snapshot::new(graph),
@@ -129,7 +129,7 @@ impl Animator {
     /// A cut ends its own layer's decay and leaves another's. A switch measures the whole gap afresh, so it
     /// takes no less time than another layer's had left.
     #[cold]
-    pub(super) fn hide_switch(&mut self, switch: Switch, step: f64) {
+    pub(super) fn inertialize_switch(&mut self, switch: Switch, step: f64) {
         if let Some(seconds) = switch.root_seconds {
             let from = root::velocity(&self.graph, &self.earlier, None);
             self.root.ease(from, root::velocity(&self.graph, &self.layers, Some(step)), seconds);
@@ -142,7 +142,7 @@ impl Animator {
             return;
         }
         self.observe_shown(true);
-        self.measure_gap(Some(step));
+        self.measure_offset(Some(step));
         let left = decay.duration - decay.elapsed;
         let is_outlasted = decay.layer != Some(switch.layer) && left > switch.seconds;
         self.progress.decay = if is_outlasted {
@@ -160,45 +160,47 @@ impl Animator {
             rotations: self.options.rotation_blend,
             skeleton: graph.rig.skeleton(),
         };
-        let Scratch { poser, gap, plan, shown, .. } =
+        let Scratch { evaluator, offset, plan, shown, .. } =
             &mut **self.scratch.get_or_insert_with(|| Scratch::new(graph));
-        for (shown, later) in shown.iter_mut().zip([0.0, PROBE]) {
-            plan.rebuild(graph, layers, Moment { before_tick: None, later });
-            poser.snapshot(graph, plan, method, shown);
+        for (shown, later) in shown.iter_mut().zip([0.0, VELOCITY_STEP]) {
+            plan.rebuild(graph, layers, PlanTime { before_tick: None, later });
+            evaluator.snapshot(graph, plan, method, shown);
             if let Some(factors) = self.progress.decay.factors(later) {
-                gap.add_to_joints(method, factors, &mut shown.joints);
-                gap.add_to_curves(factors, &mut shown.curves);
+                offset.add_to_joints(method, factors, &mut shown.joints);
+                offset.add_to_curves(factors, &mut shown.curves);
             }
         }
     }
 
     /// Sets the gap to that between the scratch's `shown` and what the layers give.
-    pub(super) fn measure_gap(&mut self, before_tick: Option<f64>) {
+    pub(super) fn measure_offset(&mut self, before_tick: Option<f64>) {
         let graph = &*self.graph;
         let method = Method {
             kernels: self.kernels,
             rotations: self.options.rotation_blend,
             skeleton: graph.rig.skeleton(),
         };
-        let Some(Scratch { poser, gap, plan, shown, target }) = self.scratch.as_deref_mut() else { return };
-        for (shown, later) in shown.iter().zip([0.0, PROBE]) {
-            plan.rebuild(graph, &self.layers, Moment { before_tick, later });
-            poser.snapshot(graph, plan, method, target);
+        let Some(Scratch { evaluator, offset, plan, shown, target }) = self.scratch.as_deref_mut() else {
+            return;
+        };
+        for (shown, later) in shown.iter().zip([0.0, VELOCITY_STEP]) {
+            plan.rebuild(graph, &self.layers, PlanTime { before_tick, later });
+            evaluator.snapshot(graph, plan, method, target);
             if later == 0.0 {
-                gap.joints.capture(&shown.joints, &target.joints);
+                offset.joints.capture(&shown.joints, &target.joints);
             } else {
-                gap.joints.capture_velocity(&shown.joints, &target.joints, later as f32);
+                offset.joints.capture_velocity(&shown.joints, &target.joints, later as f32);
             }
-            for ((gap, shown), target) in
-                gap.curves.iter_mut().zip(shown.curves.values()).zip(target.curves.values())
+            for ((offset, shown), target) in
+                offset.curves.iter_mut().zip(shown.curves.values()).zip(target.curves.values())
             {
-                *gap = if later == 0.0 {
+                *offset = if later == 0.0 {
                     [shown - target, 0.0]
                 } else {
-                    [gap[0], (shown - target - gap[0]) / later as f32]
+                    [offset[0], (shown - target - offset[0]) / later as f32]
                 };
             }
         }
-        gap.joints.round();
+        offset.joints.round();
     }
 }

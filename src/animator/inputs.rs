@@ -1,7 +1,7 @@
 //! All that a host can do to an animator between ticks. It passes through one door, so that a capture
 //! misses nothing.
 
-use super::graph::Change;
+use super::graph::StateChange;
 use super::inertia::Scratch;
 use super::warp::Warp;
 use super::{Animator, Handover, ParameterKind, Playback};
@@ -23,7 +23,7 @@ pub(super) enum Input {
     Float(usize, f32),
     Trigger(usize),
     Rate(f32),
-    Play(Change),
+    Play(StateChange),
     Seek {
         layer: usize,
         seconds: f64,
@@ -65,7 +65,7 @@ impl Animator {
     /// state's own. In a graph of one state that is not marked `by_host`, the first blended call allocates.
     pub fn play(&mut self, state: usize, handover: Handover, start: Option<f64>) -> Result<()> {
         require_index(state, self.graph.states.len(), "state")?;
-        self.submit(Input::Play(Change { to: state as u16, handover, start, is_uninterruptible: false }))
+        self.submit(Input::Play(StateChange { to: state as u16, handover, start, is_uninterruptible: false }))
     }
 
     /// Moves a layer's current state, and all in step with it, to a time in its heaviest clip: wrapped if
@@ -146,7 +146,7 @@ impl Animator {
         Err(Error::InvalidArgument { what: "the parameter", expected })
     }
 
-    fn request(&mut self, change: Change) -> Result<()> {
+    fn request(&mut self, change: StateChange) -> Result<()> {
         require_index(change.to.into(), self.graph.states.len(), "state")?;
         change.check()?;
         if change.handover.seconds() > 0.0 {
@@ -161,7 +161,7 @@ impl Animator {
         require_finite(seconds.is_finite(), "the time")?;
         let (current, newest) = (*self.layers[layer].current(), self.layers[layer].playing.len() - 1);
         let state = self.graph.state(current.state);
-        require(!state.voices.is_empty(), "the state to seek in", "one that plays a clip")?;
+        require(!state.synced_clips.is_empty(), "the state to seek in", "one that plays a clip")?;
         let Some(leader) = current.leader(state).filter(|leader| leader.duration > 0.0) else {
             return Ok(());
         };
@@ -172,13 +172,13 @@ impl Animator {
             }
             _ => (seconds / leader.duration).clamp(0.0, 1.0),
         };
-        let (beat, group) = (leader.beat_at(phase, state.playback), state.group);
+        let (sync_time, group) = (leader.sync_time_at(phase, state.playback), state.group);
         for other in 0..self.layers.len() {
             let mut has_moved = false;
             for (place, playing) in self.layers[other].playing.iter_mut().enumerate() {
                 let is_in_step = group.is_some() && self.graph.state(playing.state).group == group;
                 if is_in_step || (other, place) == (layer, newest) {
-                    (playing.beat, playing.speaker, has_moved) = (beat, None, true);
+                    (playing.sync_time, playing.event_source, has_moved) = (sync_time, None, true);
                 }
             }
             if has_moved {

@@ -1,23 +1,23 @@
 //! What one character's layer is doing: its state, and those that are still fading out.
 
-use super::graph::condition::{SLACK, Subject};
-use super::graph::space::Shares;
-use super::graph::voice::{Position, Voice};
-use super::graph::{Change, Graph, State};
-use super::speaker::Speaker;
+use super::event_source::EventSource;
+use super::graph::condition::{Subject, TIME_EPSILON};
+use super::graph::space::ClipWeights;
+use super::graph::sync::{Position, SyncedClip};
+use super::graph::{Graph, State, StateChange};
 use super::text::Playback;
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
 /// The most states that a layer plays at once. One more pushes out the oldest.
-pub(super) const MOST_PLAYING: usize = 4;
+pub(super) const MAX_PLAYING: usize = 4;
 
 /// A state that is playing.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Playing {
+pub(super) struct PlayingState {
     pub(super) state: u16,
-    pub(super) shares: Shares,
-    pub(super) beat: f64,
+    pub(super) clip_weights: ClipWeights,
+    pub(super) sync_time: f64,
     /// Beats a second as the last tick ended; negative in reverse, and zero once a one-shot stands at its end.
     pub(super) pace: f64,
     pub(super) is_reversed: bool,
@@ -27,7 +27,7 @@ pub(super) struct Playing {
     pub(super) plays: f64,
     /// The age at which it has taken over from those before it.
     pub(super) fade: f64,
-    pub(super) speaker: Option<Speaker>,
+    pub(super) event_source: Option<EventSource>,
     /// The beat at which this tick started, and the periods that it crossed.
     #[serde(skip)]
     pub(super) from: f64,
@@ -35,30 +35,36 @@ pub(super) struct Playing {
     pub(super) periods: i64,
 }
 
-impl Playing {
+impl PlayingState {
     #[inline]
-    pub(super) fn leader<'a>(&self, state: &'a State) -> Option<&'a Voice> {
-        self.shares.leader().map(|voice| &state.voices[voice])
+    pub(super) fn leader<'a>(&self, state: &'a State) -> Option<&'a SyncedClip> {
+        self.clip_weights.leader().map(|synced_clip| &state.synced_clips[synced_clip])
     }
 
     /// Where this tick took it from, and to.
     #[inline]
     pub(super) fn span(&self) -> [Position; 2] {
-        [Position { beat: self.from, periods: 0 }, Position { beat: self.beat, periods: self.periods }]
+        [
+            Position { sync_time: self.from, periods: 0 },
+            Position { sync_time: self.sync_time, periods: self.periods },
+        ]
     }
 
     pub(super) fn phase(&self, state: &State) -> f64 {
-        self.leader(state).map_or(0.0, |voice| voice.phase(self.beat))
+        self.leader(state).map_or(0.0, |synced_clip| synced_clip.phase(self.sync_time))
     }
 
     /// A one-shot stands at the end that it was heading for; any other has played its length once.
     pub(super) fn is_finished(&self, state: &State) -> bool {
-        let has_length =
-            self.shares.list().iter().any(|share| state.voices[usize::from(share.voice)].duration > 0.0);
+        let has_length = self
+            .clip_weights
+            .list()
+            .iter()
+            .any(|share| state.synced_clips[usize::from(share.synced_clip)].duration > 0.0);
         match state.playback {
             _ if !has_length => true,
-            Playback::Once => self.beat == if self.is_reversed { 0.0 } else { 1.0 },
-            _ => self.plays >= 1.0 - SLACK,
+            Playback::Once => self.sync_time == if self.is_reversed { 0.0 } else { 1.0 },
+            _ => self.plays >= 1.0 - TIME_EPSILON,
         }
     }
 
@@ -77,10 +83,10 @@ impl Playing {
         let Some(state) = graph.states.get(usize::from(self.state)) else { return false };
         let end = if state.playback == Playback::Once { 1.0f64.next_up() } else { state.period as f64 };
         let are_times = [self.age, self.plays, self.fade].iter().all(|time| time.is_finite() && *time >= 0.0);
-        let is_placed = (0.0..end).contains(&self.beat) && self.pace.is_finite();
-        let has_voices = self.shares.is_valid(state.voices.len())
-            && self.speaker.is_none_or(|speaker| speaker.is_valid(graph));
-        state.layer == layer && has_voices && is_placed && are_times
+        let is_placed = (0.0..end).contains(&self.sync_time) && self.pace.is_finite();
+        let has_clips = self.clip_weights.is_valid(state.synced_clips.len())
+            && self.event_source.is_none_or(|event_source| event_source.is_valid(graph));
+        state.layer == layer && has_clips && is_placed && are_times
     }
 }
 
@@ -94,22 +100,22 @@ pub(super) struct LayerState {
     /// The current state's age before which it takes no transition.
     pub(super) locked_until: f64,
     /// What the host asked for, to be done by the next tick.
-    pub(super) request: Option<Change>,
+    pub(super) request: Option<StateChange>,
     /// The oldest first. The last is the current state.
-    pub(super) playing: ArrayVec<Playing, MOST_PLAYING>,
+    pub(super) playing: ArrayVec<PlayingState, MAX_PLAYING>,
 }
 
 impl LayerState {
     #[inline]
-    pub(super) fn current(&self) -> &Playing {
+    pub(super) fn current(&self) -> &PlayingState {
         &self.playing[self.playing.len() - 1]
     }
 
     /// Each state with its weight, as it is `later` seconds from now. A fade carries on under the one that
     /// interrupts it, so no weight ever changes its slope at a stroke.
     #[inline]
-    pub(super) fn weighted(&self, later: f64) -> impl Iterator<Item = (&Playing, f32)> + Clone {
-        let (mut weights, mut left) = ([0.0; MOST_PLAYING], 1.0);
+    pub(super) fn weighted(&self, later: f64) -> impl Iterator<Item = (&PlayingState, f32)> + Clone {
+        let (mut weights, mut left) = ([0.0; MAX_PLAYING], 1.0);
         for (index, playing) in self.playing.iter().enumerate().skip(1).rev() {
             let done =
                 if playing.fade > 0.0 { ((playing.age + later) / playing.fade).clamp(0.0, 1.0) } else { 1.0 };
@@ -124,7 +130,8 @@ impl LayerState {
     #[inline]
     pub(super) fn drop_faded(&mut self) {
         if self.playing.len() > 1
-            && let Some(whole) = self.playing.iter().rposition(|playing| playing.age >= playing.fade - SLACK)
+            && let Some(whole) =
+                self.playing.iter().rposition(|playing| playing.age >= playing.fade - TIME_EPSILON)
         {
             self.playing.drain(..whole);
         }

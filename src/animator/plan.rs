@@ -1,7 +1,7 @@
 //! What control leaves for an evaluator: a flat list of clips with their times and weights.
 
 use super::graph::Graph;
-use super::layer::{LayerState, MOST_PLAYING};
+use super::layer::{LayerState, MAX_PLAYING};
 use std::ops::Range;
 
 /// A clip that has a say in the pose.
@@ -49,32 +49,32 @@ pub enum PlanShape<'a> {
 pub struct PosePlan {
     clips: Vec<PlannedClip>,
     layers: Vec<PlannedLayer>,
-    pub(super) is_altered: bool,
+    pub(super) is_inertializing: bool,
     pub(super) is_slerped: bool,
 }
 
 /// When a plan is made for.
 #[derive(Clone, Copy)]
-pub(super) struct Moment {
+pub(super) struct PlanTime {
     /// From the start of the tick under way, which lasts so many seconds, instead of from the present.
     pub(super) before_tick: Option<f64>,
     /// Seconds later, at the present pace. Clips stop at their ends, where a seam would feign a speed.
     pub(super) later: f64,
 }
 
-impl Moment {
+impl PlanTime {
     pub(super) const NOW: Self = Self { before_tick: None, later: 0.0 };
 }
 
 impl PosePlan {
     pub(super) fn new(graph: &Graph) -> Self {
         let widest =
-            |states: &[super::graph::State]| states.iter().map(|state| state.voices.len().min(3)).max();
+            |states: &[super::graph::State]| states.iter().map(|state| state.synced_clips.len().min(3)).max();
         let clips: usize =
             graph.layers.iter().filter_map(|layer| widest(&graph.states[layer.states.clone()])).sum();
         let (clips, layers) =
-            (Vec::with_capacity(clips * MOST_PLAYING), Vec::with_capacity(graph.layers.len()));
-        Self { clips, layers, is_altered: false, is_slerped: false }
+            (Vec::with_capacity(clips * MAX_PLAYING), Vec::with_capacity(graph.layers.len()));
+        Self { clips, layers, is_inertializing: false, is_slerped: false }
     }
 
     /// The clips, layer by layer.
@@ -91,14 +91,14 @@ impl PosePlan {
 
     /// Whether an offset is still decaying over the layers.
     pub fn is_inertializing(&self) -> bool {
-        self.is_altered
+        self.is_inertializing
     }
 
     /// Whether one or two clips are all there is to it.
     #[inline]
     pub fn shape(&self) -> PlanShape<'_> {
         match (&self.layers[..], &self.clips[..]) {
-            _ if self.is_altered => PlanShape::General,
+            _ if self.is_inertializing => PlanShape::General,
             ([layer], [only]) if layer.is_whole => PlanShape::One(only),
             ([layer], [from, to]) if layer.is_whole && !self.is_slerped => PlanShape::Two(from, to),
             _ => PlanShape::General,
@@ -106,23 +106,25 @@ impl PosePlan {
     }
 
     #[inline]
-    pub(super) fn rebuild(&mut self, graph: &Graph, layers: &[LayerState], moment: Moment) {
+    pub(super) fn rebuild(&mut self, graph: &Graph, layers: &[LayerState], plan_time: PlanTime) {
         self.clips.clear();
         self.layers.clear();
         for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| layer.weight > 0.0) {
             let (mut first, mut empty) = (self.clips.len(), 0.0);
-            for (playing, weight) in layer.weighted(moment.later - moment.before_tick.unwrap_or(0.0)) {
+            for (playing, weight) in layer.weighted(plan_time.later - plan_time.before_tick.unwrap_or(0.0)) {
                 let state = graph.state(playing.state);
-                empty += if state.voices.is_empty() { weight } else { 0.0 };
-                for share in playing.shares.list().iter().filter(|share| share.weight * weight > 0.0) {
-                    let voice = &state.voices[usize::from(share.voice)];
-                    let beat = if moment.before_tick.is_some() { playing.from } else { playing.beat };
-                    let mut time = voice.time(beat);
-                    if moment.later != 0.0 {
-                        time = (time + voice.beat(beat).0.length * playing.pace * moment.later)
-                            .clamp(0.0, voice.duration);
+                empty += if state.synced_clips.is_empty() { weight } else { 0.0 };
+                for share in playing.clip_weights.list().iter().filter(|share| share.weight * weight > 0.0) {
+                    let synced_clip = &state.synced_clips[usize::from(share.synced_clip)];
+                    let sync_time =
+                        if plan_time.before_tick.is_some() { playing.from } else { playing.sync_time };
+                    let mut time = synced_clip.time(sync_time);
+                    if plan_time.later != 0.0 {
+                        time = (time
+                            + synced_clip.segment_at(sync_time).0.length * playing.pace * plan_time.later)
+                            .clamp(0.0, synced_clip.duration);
                     }
-                    let (clip, state) = (voice.clip, playing.state);
+                    let (clip, state) = (synced_clip.clip, playing.state);
                     self.clips.push(PlannedClip { time, weight: share.weight * weight, clip, state });
                 }
             }

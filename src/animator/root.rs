@@ -1,9 +1,9 @@
 //! Blends the clips' root motion into one step for each tick.
 
-use super::drift::Drift;
-use super::graph::voice::Position;
+use super::graph::sync::Position;
 use super::graph::{Graph, State};
-use super::layer::{LayerState, Playing};
+use super::layer::{LayerState, PlayingState};
+use super::root_inertia::RootInertia;
 use super::{Animator, Playback};
 use crate::math::RootTransform;
 use crate::pose::LayerMode;
@@ -17,12 +17,12 @@ pub(super) struct Root {
     pub(super) location: RootTransform,
     /// Where that step started.
     start: RootTransform,
-    pub(super) drift: Option<Drift>,
+    pub(super) inertia: Option<RootInertia>,
 }
 
 impl Root {
     #[inline]
-    pub(super) fn stand(&mut self) {
+    pub(super) fn skip_step(&mut self) {
         self.start = self.location;
     }
 
@@ -36,13 +36,14 @@ impl Root {
 
     pub(super) fn is_valid(&self) -> bool {
         [self.motion, self.location, self.start].iter().all(RootTransform::is_valid)
-            && self.drift.is_none_or(|drift| drift.is_valid())
+            && self.inertia.is_none_or(|inertia| inertia.is_valid())
     }
 
     /// Goes from one [`velocity`] to another in so many seconds, instead of at once.
     pub(super) fn ease(&mut self, from: [DVec3; 2], to: [DVec3; 2], seconds: f64) {
-        let gap = [0, 1].map(|part| from[part] - to[part]);
-        self.drift = Some(self.drift.unwrap_or_default().widened(gap, seconds)).filter(Drift::is_valid);
+        let velocity_change = [0, 1].map(|part| from[part] - to[part]);
+        self.inertia = Some(self.inertia.unwrap_or_default().extended(velocity_change, seconds))
+            .filter(RootInertia::is_valid);
     }
 }
 
@@ -66,14 +67,14 @@ impl Mean {
         }
     }
 
-    fn add_state(&mut self, graph: &Graph, playing: &Playing, [from, to]: [Position; 2], weight: f32) {
+    fn add_state(&mut self, graph: &Graph, playing: &PlayingState, [from, to]: [Position; 2], weight: f32) {
         let state = graph.state(playing.state);
-        for share in playing.shares.list() {
-            let voice = &state.voices[usize::from(share.voice)];
-            if let Some(track) = &graph.clips[usize::from(voice.clip)].clip.notes().root_motion {
-                let ((from, first_lap), (to, last_lap)) = (voice.locate(from), voice.locate(to));
+        for share in playing.clip_weights.list() {
+            let synced_clip = &state.synced_clips[usize::from(share.synced_clip)];
+            if let Some(track) = &graph.clips[usize::from(synced_clip.clip)].clip.notes().root_motion {
+                let ((from, first_lap), (to, last_lap)) = (synced_clip.locate(from), synced_clip.locate(to));
                 self.add(
-                    track.between(from, to, last_lap - first_lap, voice.duration),
+                    track.between(from, to, last_lap - first_lap, synced_clip.duration),
                     share.weight * weight,
                 );
             }
@@ -90,24 +91,24 @@ impl Mean {
 }
 
 /// A state's own step, in metres, between two places that are so many beats from where it stands.
-pub(super) fn ahead(graph: &Graph, playing: &Playing, beats: [f64; 2]) -> RootTransform {
+pub(super) fn ahead(graph: &Graph, playing: &PlayingState, segments: [f64; 2]) -> RootTransform {
     let mut mean = Mean::default();
     mean.add_state(
         graph,
         playing,
-        beats.map(|beats| position(graph.state(playing.state), playing.beat + beats)),
+        segments.map(|segments| position(graph.state(playing.state), playing.sync_time + segments)),
         1.0,
     );
     mean.step()
 }
 
-fn position(state: &State, beat: f64) -> Position {
+fn position(state: &State, sync_time: f64) -> Position {
     if state.playback == Playback::Once {
-        return Position { beat: beat.clamp(0.0, 1.0), periods: 0 };
+        return Position { sync_time: sync_time.clamp(0.0, 1.0), periods: 0 };
     }
-    let (period, beat) = (state.period as f64, beat.clamp(-1e9, 1e9));
-    let periods = libm::floor(beat / period);
-    Position { beat: (beat - periods * period).clamp(0.0, period), periods: periods as i64 }
+    let (period, sync_time) = (state.period as f64, sync_time.clamp(-1e9, 1e9));
+    let periods = libm::floor(sync_time / period);
+    Position { sync_time: (sync_time - periods * period).clamp(0.0, period), periods: periods as i64 }
 }
 
 /// The layers' step in metres, with the weights that fades have `later` seconds from now.
@@ -116,7 +117,7 @@ fn blend(
     graph: &Graph,
     layers: &[LayerState],
     later: f64,
-    span: impl Fn(&Playing) -> [Position; 2],
+    span: impl Fn(&PlayingState) -> [Position; 2],
 ) -> RootTransform {
     let mut motion = RootTransform::IDENTITY;
     for (layer, desc) in layers.iter().zip(&graph.layers) {
@@ -125,7 +126,7 @@ fn blend(
         }
         let (mut mean, mut covered) = (Mean::default(), 0.0);
         for (playing, weight) in layer.weighted(later) {
-            if weight > 0.0 && !playing.shares.list().is_empty() {
+            if weight > 0.0 && !playing.clip_weights.list().is_empty() {
                 mean.add_state(graph, playing, span(playing), weight * layer.weight);
                 covered += weight * layer.weight;
             }
@@ -142,24 +143,29 @@ fn blend(
 
 /// The layers' linear and angular velocity: now, or as the tick under way began, which lasts so many seconds.
 pub(super) fn velocity(graph: &Graph, layers: &[LayerState], before_tick: Option<f64>) -> [DVec3; 2] {
-    const PROBE: f64 = 1.0 / 120.0;
+    const VELOCITY_STEP: f64 = 1.0 / 120.0;
     let step = blend(graph, layers, -before_tick.unwrap_or(0.0), |playing| {
         let state = graph.state(playing.state);
-        let (beat, way) = (before_tick.map_or(playing.beat, |_| playing.from), playing.pace * PROBE);
+        let (sync_time, way) =
+            (before_tick.map_or(playing.sync_time, |_| playing.from), playing.pace * VELOCITY_STEP);
         // A one-shot that has just ended still has the speed at which it arrived.
-        let end = if state.playback == Playback::Once { (beat + way).clamp(0.0, 1.0) } else { beat + way };
-        [end - way, end].map(|beat| position(state, beat))
+        let end = if state.playback == Playback::Once {
+            (sync_time + way).clamp(0.0, 1.0)
+        } else {
+            sync_time + way
+        };
+        [end - way, end].map(|sync_time| position(state, sync_time))
     });
-    [step.translation / PROBE, step.turn() / PROBE]
+    [step.translation / VELOCITY_STEP, step.turn() / VELOCITY_STEP]
 }
 
 impl Animator {
     /// Fades count with their weights at the middle of the tick, so the distance hardly depends on its length.
     pub(super) fn move_root(&mut self, seconds: f64) {
-        let mut motion = blend(&self.graph, &self.layers, -0.5 * seconds, Playing::span);
-        if let Some(drift) = self.root.drift {
-            let (step, rest) = drift.after(seconds);
-            (motion, self.root.drift) = (motion.then(&step), rest);
+        let mut motion = blend(&self.graph, &self.layers, -0.5 * seconds, PlayingState::span);
+        if let Some(inertia) = self.root.inertia {
+            let (step, rest) = inertia.after(seconds);
+            (motion, self.root.inertia) = (motion.then(&step), rest);
         }
         motion.translation *= self.options.units_per_metre;
         let motion = self.steered(motion);

@@ -1,8 +1,8 @@
 //! Swaps a running animator's graph or rig. What has the same name carries over.
 
-use super::graph::Change;
+use super::graph::StateChange;
 use super::inertia::{Decay, Scratch};
-use super::layer::Playing;
+use super::layer::PlayingState;
 use super::{Animator, Graph, Handover, Playback, root, transitions};
 use crate::asset::Rig;
 use crate::error::Result;
@@ -25,9 +25,9 @@ impl Animator {
         next.layers.iter_mut().for_each(|layer| layer.playing.clear());
         (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));
         next.follow_parameters();
-        if graph.uses.root_motion {
+        if graph.features.root_motion {
             let from = root::velocity(&self.graph, &self.layers, None);
-            next.root.drift = self.root.drift;
+            next.root.inertia = self.root.inertia;
             next.root.ease(from, root::velocity(graph, &next.layers, None), seconds);
         }
 
@@ -38,7 +38,7 @@ impl Animator {
                 new.joints.copy_from_slice(&old.joints);
                 new.curves.copy_named(&old.curves);
             }
-            next.measure_gap(None);
+            next.measure_offset(None);
             next.progress.decay = Decay::over(seconds, None);
         } else {
             next.note_cut();
@@ -63,7 +63,7 @@ impl Animator {
     /// Gives a layer of `next` the states of its namesake, if its current one is still there.
     fn carry_layer(&self, index: usize, next: &mut Self) {
         let graph = next.graph.clone();
-        let namesake = |state: u16| {
+        let same_named = |state: u16| {
             let path = &self.graph.state(state).path;
             graph.layers[index]
                 .states
@@ -75,39 +75,39 @@ impl Animator {
             transitions::entered(&graph, &next.layers, &next.parameters, 1.0, state, phase)
         };
         let old = self.graph.find_layer(&graph.layers[index].name).ok().map(|old| &self.layers[old]);
-        let Some(old) = old.filter(|old| namesake(old.current().state).is_some()) else {
+        let Some(old) = old.filter(|old| same_named(old.current().state).is_some()) else {
             let first = enter(next, graph.layers[index].states.start as u16, None);
             return next.layers[index].playing.push(first);
         };
         for playing in &old.playing {
-            let Some(state) = namesake(playing.state) else { continue };
+            let Some(state) = same_named(playing.state) else { continue };
             let (before, after) = (self.graph.state(playing.state), graph.state(state));
             let mut new = enter(next, state, Some(playing.phase(before)));
             let is_grouped =
-                |other: &Playing| after.group.is_some() && graph.state(other.state).group == after.group;
+                |other: &PlayingState| after.group.is_some() && graph.state(other.state).group == after.group;
             if !next.layers.iter().flat_map(|layer| &layer.playing).any(is_grouped) {
                 let is_alike = (before.playback, before.period) == (after.playback, after.period);
-                new.beat = if is_alike {
-                    playing.beat
+                new.sync_time = if is_alike {
+                    playing.sync_time
                 } else if after.playback == Playback::Loop {
-                    new.beat
+                    new.sync_time
                 } else {
                     playing.phase(before)
                 };
             }
             let pace = playing.pace * after.period as f64 / before.period as f64;
-            next.layers[index].playing.push(Playing {
+            next.layers[index].playing.push(PlayingState {
                 state,
-                shares: new.shares,
-                beat: new.beat,
+                clip_weights: new.clip_weights,
+                sync_time: new.sync_time,
                 pace,
-                speaker: None,
+                event_source: None,
                 ..*playing
             });
         }
         next.layers[index].locked_until = old.locked_until;
         next.layers[index].request =
-            old.request.and_then(|change| Some(Change { to: namesake(change.to)?, ..change }));
+            old.request.and_then(|change| Some(StateChange { to: same_named(change.to)?, ..change }));
         if old.playing.len() > 1 || old.request.is_some() {
             next.scratch.get_or_insert_with(|| Scratch::new(&graph));
         }

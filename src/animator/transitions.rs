@@ -1,8 +1,8 @@
 //! Takes at most one transition in each layer, as a tick begins.
 
-use super::graph::condition::SLACK;
-use super::graph::{Change, Graph};
-use super::layer::{LayerState, Playing};
+use super::graph::condition::TIME_EPSILON;
+use super::graph::{Graph, StateChange};
+use super::layer::{LayerState, PlayingState};
 use super::{Animator, Handover, Playback};
 
 /// A jump in the pose that this tick's transitions made, to be hidden by inertialization.
@@ -23,7 +23,7 @@ pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
     let (mut is_kept, mut switch) = (false, None::<Switch>);
     for index in 0..layers.len() {
         let change = chosen(graph, &layers[index], parameters);
-        if !is_kept && (change.is_some() || graph.uses.gameplay_events) {
+        if !is_kept && (change.is_some() || graph.features.gameplay_events) {
             earlier.iter_mut().zip(&*layers).for_each(|(earlier, layer)| earlier.copy_from(layer));
             is_kept = true;
         }
@@ -37,7 +37,8 @@ pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
                     (all.layer, all.seconds) = (layer, seconds);
                 }
                 all.cut |= u32::from(is_cut) << index;
-                if graph.uses.root_motion && graph.layers[index].moves_root && layers[index].weight > 0.0 {
+                if graph.features.root_motion && graph.layers[index].moves_root && layers[index].weight > 0.0
+                {
                     all.root_seconds = Some(seconds.max(all.root_seconds.unwrap_or(0.0)));
                 }
             }
@@ -47,9 +48,9 @@ pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
 }
 
 #[inline]
-fn chosen(graph: &Graph, layer: &LayerState, parameters: &[f64]) -> Option<Change> {
+fn chosen(graph: &Graph, layer: &LayerState, parameters: &[f64]) -> Option<StateChange> {
     let current = layer.current();
-    if layer.request.is_some() || current.age < layer.locked_until - SLACK {
+    if layer.request.is_some() || current.age < layer.locked_until - TIME_EPSILON {
         return layer.request;
     }
     let state = graph.state(current.state);
@@ -68,25 +69,30 @@ pub(super) fn entered(
     step: f64,
     index: u16,
     start: Option<f64>,
-) -> Playing {
+) -> PlayingState {
     let state = graph.state(index);
     let is_reversed = state.rate.value(parameters) * 1.0f64.copysign(step) < 0.0;
-    let mut playing =
-        Playing { state: index, shares: state.space.shares(parameters), is_reversed, ..Playing::default() };
+    let mut playing = PlayingState {
+        state: index,
+        clip_weights: state.space.clip_weights(parameters),
+        is_reversed,
+        ..PlayingState::default()
+    };
     let is_in_step =
-        |other: &&Playing| state.group.is_some() && graph.state(other.state).group == state.group;
+        |other: &&PlayingState| state.group.is_some() && graph.state(other.state).group == state.group;
     let phase = start.unwrap_or(state.start);
     let phase = if is_reversed && state.playback == Playback::Once { 1.0 - phase } else { phase };
-    playing.beat = match layers.iter().flat_map(|layer| &layer.playing).find(is_in_step) {
-        Some(member) => member.beat,
-        None => playing.leader(state).map_or(0.0, |leader| leader.beat_at(phase, state.playback)),
+    playing.sync_time = match layers.iter().flat_map(|layer| &layer.playing).find(is_in_step) {
+        Some(member) => member.sync_time,
+        None => playing.leader(state).map_or(0.0, |leader| leader.sync_time_at(phase, state.playback)),
     };
-    playing.speaker = layers[state.layer].playing.iter().find(is_in_step).and_then(|member| member.speaker);
+    playing.event_source =
+        layers[state.layer].playing.iter().find(is_in_step).and_then(|member| member.event_source);
     playing
 }
 
 /// `None` if the layer kept all its states. Otherwise, whether it dropped all, or only the oldest to make room.
-fn enter(layer: &mut LayerState, mut playing: Playing, change: Change) -> Option<bool> {
+fn enter(layer: &mut LayerState, mut playing: PlayingState, change: StateChange) -> Option<bool> {
     let seconds = change.handover.seconds();
     (layer.left, layer.request) = (Some(layer.current().state), None);
     layer.locked_until = if change.is_uninterruptible { seconds } else { 0.0 };

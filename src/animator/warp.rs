@@ -3,11 +3,11 @@
 //! Each tick foresees where the clip would leave the character, and makes up its own share of the error. So
 //! the steering also makes up for fades and for steps that the host refused.
 
-use super::clock::beats_moved;
-use super::drift::Drift;
+use super::clock::segments_moved;
 use super::graph::Graph;
-use super::graph::condition::SLACK;
-use super::layer::Playing;
+use super::graph::condition::TIME_EPSILON;
+use super::layer::PlayingState;
+use super::root_inertia::RootInertia;
 use super::{Animator, Playback, root};
 use crate::error::{Result, require, require_index, require_non_negative};
 use crate::math::RootTransform;
@@ -93,10 +93,10 @@ struct Window {
 
 /// What foreseeing needs to know of the character.
 #[derive(Clone, Copy)]
-struct Course<'a> {
+struct WarpContext<'a> {
     graph: &'a Graph,
-    playing: &'a Playing,
-    drift: Option<Drift>,
+    playing: &'a PlayingState,
+    inertia: Option<RootInertia>,
     units: f64,
 }
 
@@ -126,41 +126,43 @@ fn turned(from: RootTransform, turn: DVec3) -> RootTransform {
 impl Window {
     /// The share of the window that lies ahead.
     fn share_left(&self) -> f64 {
-        if self.left < SLACK { 0.0 } else { (self.left / self.length).min(1.0) }
+        if self.left < TIME_EPSILON { 0.0 } else { (self.left / self.length).min(1.0) }
     }
 
     /// Where the window ends from `here`, if it is steered by `turn` alone.
-    fn foresee(&self, course: Course, here: RootTransform, turn: DVec3) -> RootTransform {
+    fn predict(&self, context: WarpContext, here: RootTransform, turn: DVec3) -> RootTransform {
         let take = |from: RootTransform, step: RootTransform| {
-            from.then(&RootTransform { translation: step.translation * course.units, ..step })
+            from.then(&RootTransform { translation: step.translation * context.units, ..step })
         };
-        let walk = |from, beats| take(from, root::ahead(course.graph, course.playing, beats));
-        let drift = course.drift.filter(|_| self.left > 0.0 && course.playing.pace > 0.0);
-        let here = drift.map_or(here, |drift| take(here, drift.after(self.left / course.playing.pace).0));
+        let walk = |from, segments| take(from, root::ahead(context.graph, context.playing, segments));
+        let inertia = context.inertia.filter(|_| self.left > 0.0 && context.playing.pace > 0.0);
+        let here =
+            inertia.map_or(here, |inertia| take(here, inertia.after(self.left / context.playing.pace).0));
         let (steered, half_turn) = (self.share_left() * self.length, turn / f64::from(2 * PIECES));
-        let beat = |piece: u32| self.left - steered * f64::from(PIECES - piece) / f64::from(PIECES);
-        let piece =
-            |from, piece| turned(walk(turned(from, half_turn), [beat(piece), beat(piece + 1)]), half_turn);
-        (0..PIECES).fold(walk(here, [0.0, beat(0)]), piece)
+        let sync_time = |piece: u32| self.left - steered * f64::from(PIECES - piece) / f64::from(PIECES);
+        let piece = |from, piece| {
+            turned(walk(turned(from, half_turn), [sync_time(piece), sync_time(piece + 1)]), half_turn)
+        };
+        (0..PIECES).fold(walk(here, [0.0, sync_time(0)]), piece)
     }
 
     /// The turn in the world that is missing at the window's end.
-    fn missing_turn(&self, course: Course, here: RootTransform) -> DVec3 {
+    fn missing_turn(&self, context: WarpContext, here: RootTransform) -> DVec3 {
         if self.warp.max_turn == 0.0 {
             return DVec3::ZERO;
         }
         let rotation: DQuat =
-            self.warp.target.rotation * self.foresee(course, here, DVec3::ZERO).rotation.conjugate();
+            self.warp.target.rotation * self.predict(context, here, DVec3::ZERO).rotation.conjugate();
         RootTransform { rotation, ..RootTransform::IDENTITY }.turn()
     }
 
-    fn assess(&self, course: Course, here: RootTransform) -> WarpReport {
+    fn assess(&self, context: WarpContext, here: RootTransform) -> WarpReport {
         let (Warp { target, max_shift, max_turn, .. }, ahead) = (self.warp, self.share_left());
-        let turn = self.missing_turn(course, here);
-        let end = self.foresee(course, here, turn.clamp_length_max(max_turn * ahead));
+        let turn = self.missing_turn(context, here);
+        let end = self.predict(context, here, turn.clamp_length_max(max_turn * ahead));
         let distance = (target.translation.distance(end.translation) - max_shift * ahead).max(0.0);
         let angle = (turn.length() - max_turn * ahead).max(0.0);
-        let status = match (ahead > 0.0, distance <= TOLERANCE * course.units && angle <= TOLERANCE) {
+        let status = match (ahead > 0.0, distance <= TOLERANCE * context.units && angle <= TOLERANCE) {
             (true, true) => WarpStatus::OnCourse,
             (true, false) => WarpStatus::OutOfReach,
             (false, true) => WarpStatus::Reached,
@@ -169,18 +171,18 @@ impl Window {
         WarpReport { status, distance, angle }
     }
 
-    /// Moves on by `beats`, and corrects the place that they led to.
-    fn steer(&mut self, course: Course, here: RootTransform, beats: f64) -> RootTransform {
+    /// Moves on by `segments`, and corrects the place that they led to.
+    fn steer(&mut self, context: WarpContext, here: RootTransform, segments: f64) -> RootTransform {
         let before = self.share_left();
-        self.left -= beats;
+        self.left -= segments;
         let (Warp { target, max_shift, max_turn, .. }, passed) = (self.warp, before - self.share_left());
         if passed <= 0.0 {
             return here;
         }
         let (share, turn) =
-            (passed / before, self.missing_turn(course, here).clamp_length_max(max_turn * before));
+            (passed / before, self.missing_turn(context, here).clamp_length_max(max_turn * before));
         let here = turned(here, turn * share);
-        let missing = target.translation - self.foresee(course, here, turn * (1.0 - share)).translation;
+        let missing = target.translation - self.predict(context, here, turn * (1.0 - share)).translation;
         RootTransform {
             translation: here.translation + missing.clamp_length_max(max_shift * before) * share,
             ..here
@@ -198,11 +200,11 @@ impl Animator {
         self.warping.as_ref()?.window
     }
 
-    fn course(&self, layer: usize) -> Course<'_> {
-        Course {
+    fn context(&self, layer: usize) -> WarpContext<'_> {
+        WarpContext {
             graph: &self.graph,
             playing: self.layers[layer].current(),
-            drift: self.root.drift,
+            inertia: self.root.inertia,
             units: self.options.units_per_metre,
         }
     }
@@ -225,14 +227,14 @@ impl Animator {
         )?;
 
         let [start, end] = [warp.start, warp.end]
-            .map(|time| leader.beat_at((time / leader.duration).min(1.0), state.playback));
-        let (mut left, mut length) = (end - playing.beat, end - start);
+            .map(|time| leader.sync_time_at((time / leader.duration).min(1.0), state.playback));
+        let (mut left, mut length) = (end - playing.sync_time, end - start);
         if state.playback == Playback::Loop {
-            let play = 1.0 / leader.plays_per_beat;
-            [left, length] =
-                [left, length].map(|beats| beats - play * libm::ceil((beats - SLACK) / play - 1.0));
+            let play = 1.0 / leader.plays_per_segment;
+            [left, length] = [left, length]
+                .map(|segments| segments - play * libm::ceil((segments - TIME_EPSILON) / play - 1.0));
         }
-        require(left.min(length) > SLACK, "the end of a warp", "still ahead")?;
+        require(left.min(length) > TIME_EPSILON, "the end of a warp", "still ahead")?;
         let warp = Warp { target: warp.target.checked("the target")?, ..warp };
         if let Some(warping) = &mut self.warping {
             warping.window = Some(Window { warp, left, length: length.min(left) });
@@ -254,7 +256,7 @@ impl Animator {
     #[inline]
     pub(super) fn reassess_warp(&mut self) {
         let report =
-            self.window().map(|window| window.assess(self.course(window.warp.layer), self.root.location));
+            self.window().map(|window| window.assess(self.context(window.warp.layer), self.root.location));
         if let (Some(report), Some(warping)) = (report, &mut self.warping) {
             warping.report = report;
         }
@@ -264,12 +266,12 @@ impl Animator {
     pub(super) fn steered(&mut self, motion: RootTransform) -> RootTransform {
         let Some(mut window) = self.window() else { return motion };
         let (layer, start) = (&self.layers[window.warp.layer], self.root.location);
-        let beats = beats_moved(self.graph.state(layer.current().state), layer.current());
-        if layer.left.is_some() || beats < 0.0 || window.share_left() == 0.0 {
+        let segments = segments_moved(self.graph.state(layer.current().state), layer.current());
+        if layer.left.is_some() || segments < 0.0 || window.share_left() == 0.0 {
             self.interrupt_warp(None);
             return motion;
         }
-        let end = window.steer(self.course(window.warp.layer), start.then(&motion), beats);
+        let end = window.steer(self.context(window.warp.layer), start.then(&motion), segments);
         if let Some(warping) = &mut self.warping {
             warping.window = Some(window);
         }

@@ -127,7 +127,7 @@ impl Packed {
             base[joint / LANES].set_channel(joint % LANES, *channel, value);
         }
         for group in &mut base {
-            (0..LANES).for_each(|lane| group.set(lane, &group.get(lane).without_dust()));
+            (0..LANES).for_each(|lane| group.set(lane, &group.get(lane).flush_tiny_to_zero()));
         }
         // Stored clips do not tell -0 from 0 in a constant.
         base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);

@@ -71,7 +71,7 @@ impl Skeleton {
         require_count(&paths, rest.len(), "rest transforms")?;
         let rest = (paths.iter().zip(rest))
             .map(|(joint, rest)| rest.checked("its rest transform").map_err(|cause| invalid(joint, cause)))
-            .map(|rest| rest.map(Transform::without_dust))
+            .map(|rest| rest.map(Transform::flush_tiny_to_zero))
             .collect::<Result<Box<[_]>>>()?;
         let inverse_binds = inverse_binds(&paths, &parents, &rest)?;
         let rest_groups = JointGroup::from_transforms(&rest);

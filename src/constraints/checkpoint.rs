@@ -2,10 +2,10 @@
 
 use super::entry::{Entry, History, Origin};
 use super::frames::HostFrame;
-use super::held::Change;
+use super::held::JointDelta;
+use super::resolved_target::World;
 use super::root::Suggestion;
 use super::solve::Progress;
-use super::wish::World;
 use super::{Constraints, Goal, Name};
 use crate::error::{Error, Result, require, require_fraction, require_index};
 use crate::ik::state::JointMemory;
@@ -30,7 +30,7 @@ impl Constraints {
     /// Returns to a state that this version of Lissom saved from a stack with the same joints and no more
     /// capacity. Goals come back under their old ids, and later ones are gone.
     pub fn restore_state(&mut self, bytes: &[u8]) -> Result<()> {
-        Reader::restore(bytes, |reader, is_trial| self.read_state(reader, is_trial))
+        Reader::restore(bytes, |reader, is_dry_run| self.read_state(reader, is_dry_run))
     }
 
     /// Makes the pose's next cut count, even in a stack that has just been restored.
@@ -67,7 +67,7 @@ impl Constraints {
     }
 
     /// A trial checks everything and changes nothing.
-    pub(crate) fn read_state(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+    pub(crate) fn read_state(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let (format, joints): ([u8; 4], u64) = reader.take()?;
         require(format == FORMAT, "the saved state", "a constraint stack's, from this version of Lissom")?;
         if joints != self.joints_hash() {
@@ -75,63 +75,63 @@ impl Constraints {
         }
         let (progress, world): (Progress, Affine3A) = reader.take()?;
         let world = World::new(world).filter(|_| progress.interval > 0).ok_or(Reader::DAMAGED)?;
-        if !is_trial {
+        if !is_dry_run {
             (self.progress, self.world) = (progress, world);
             self.entries.clear();
-            self.feet.unseat();
+            self.feet.clear_pelvis_entries();
             self.state.reset();
             // The host will seek its playheads back, which is no cut for the state that belongs there.
             self.state.cuts = None;
         }
-        self.read_entries(reader, is_trial)?;
-        self.feet.read(reader, is_trial)?;
+        self.read_entries(reader, is_dry_run)?;
+        self.feet.read(reader, is_dry_run)?;
         let suggestion: Option<Suggestion> = reader.take()?;
         if suggestion.is_some_and(|suggestion| !suggestion.shift.is_finite()) {
             return Err(Reader::DAMAGED);
         }
         let room = (self.entries.capacity(), "goal");
-        reader.take_vec(&mut self.slides.list, room, is_trial, |(_, slide)| slide.is_finite())?;
+        reader.take_vec(&mut self.slides.list, room, is_dry_run, |(_, slide)| slide.is_finite())?;
         let joints = self.rig.skeleton().joint_count();
         let (frames, labels) = (&mut self.frames, &mut self.labels);
         reader.take_vec(
             &mut frames.list,
             (frames.capacity, "bound or provided frame"),
-            is_trial,
+            is_dry_run,
             |frame: &HostFrame| frame.transform.is_finite(),
         )?;
         reader.take_vec(
             &mut labels.shares,
             (labels.capacity, "suppressed label"),
-            is_trial,
+            is_dry_run,
             |(_, share): &(Name, f32)| (0.0..=1.0).contains(share),
         )?;
         reader.take_vec(
             &mut self.held.changes,
             (joints, "held correction"),
-            is_trial,
-            |change: &Change| {
+            is_dry_run,
+            |change: &JointDelta| {
                 (change.joint as usize) < joints && change.shift.is_finite() && change.turn.is_finite()
             },
         )?;
         reader.take_list((joints, "joint"), |_, (joint, memory): (usize, JointMemory)| {
             require_index(joint, joints, "joint")?;
-            if !is_trial {
+            if !is_dry_run {
                 self.state.joints[joint] = memory;
             }
             Ok(())
         })?;
-        if !is_trial {
+        if !is_dry_run {
             (self.root.suggestion, self.is_idle, self.has_stale_sites) = (suggestion, false, true);
             self.replan();
         }
         Ok(())
     }
 
-    fn read_entries(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+    fn read_entries(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let room = (self.entries.capacity(), "goal");
         let entries = &mut self.entries;
         reader.take_list(room, |index, generation| {
-            if !is_trial {
+            if !is_dry_run {
                 entries.set_generation(Handle { index: index as u32, generation });
             }
             Ok(())
@@ -140,7 +140,7 @@ impl Constraints {
             room,
             |_, (index, goal, origin, history, share): (u32, Option<Goal>, Origin, History, f32)| {
                 let part = if let Origin::Foot { goal, .. } = origin { Some(goal) } else { None };
-                let goal = goal.or_else(|| self.setup.as_ref()?.stance.goal(part?));
+                let goal = goal.or_else(|| self.setup.as_ref()?.leg_setup.goal(part?));
                 let goal = goal.ok_or(Error::InvalidArgument {
                     what: "the saved state",
                     expected: "from a stack with as many legs",
@@ -149,14 +149,14 @@ impl Constraints {
                 require_fraction(share.min(1.0), "a share")?;
                 let entry =
                     Entry { history, share, ..Entry::new(goal.checked(self.rig.skeleton())?, origin) };
-                let is_carried =
-                    entry.carrier().is_none_or(|joint| joint < self.rig.skeleton().joint_count());
-                if !(is_carried && history.fade.is_valid() && history.turn.is_valid()) {
+                let has_target_joint =
+                    entry.target_joint().is_none_or(|joint| joint < self.rig.skeleton().joint_count());
+                if !(has_target_joint && history.fade.is_valid() && history.turn.is_valid()) {
                     return Err(Reader::DAMAGED);
                 }
-                if !is_trial {
+                if !is_dry_run {
                     entries.put_back(index as usize, entry);
-                    part.inspect(|&part| self.feet.seat(part, index as usize));
+                    part.inspect(|&part| self.feet.set_entry(part, index as usize));
                 }
                 Ok(())
             },

@@ -2,11 +2,11 @@
 
 use super::fade::{Fade, Glide};
 use super::feet::FootGoal;
+use super::frame_resolver::FrameResolver;
 use super::plan::ChainKey;
 use super::report::Measure;
-use super::surroundings::Surroundings;
+use super::resolved_target::ResolvedTarget;
 use super::turn::TurnMemory;
-use super::wish::Wish;
 use super::{Frame, Goal, Target};
 use crate::math::{affine, quat};
 use crate::pose::Pose;
@@ -39,7 +39,7 @@ pub(super) struct TagFeed {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Known {
+pub(super) struct KnownTarget {
     pub(super) target: Target,
     /// For a frame that had to be looked up.
     pub(super) anchor: Option<Anchor>,
@@ -65,7 +65,7 @@ pub(super) enum Space {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct History {
     pub(super) fade: Fade,
-    pub(super) known: Option<Known>,
+    pub(super) known: Option<KnownTarget>,
     /// Its target was there in the last solve.
     pub(super) is_resolved: bool,
     pub(super) glide: Glide,
@@ -90,15 +90,23 @@ pub(super) struct Entry {
     pub(super) history: History,
     /// The say that the arbiter last gave it.
     pub(super) share: f32,
-    /// Valid during a solve, as is `right`.
-    pub(super) wish: Wish,
+    /// Valid during a solve, as is `restore_weight`.
+    pub(super) resolved: ResolvedTarget,
     /// How much of a later chain's disturbance it may undo.
-    pub(super) right: f32,
+    pub(super) restore_weight: f32,
 }
 
 impl Entry {
     pub(super) fn new((goal, key): (Goal, ChainKey), origin: Origin) -> Self {
-        Self { goal, key, origin, history: History::new(), share: 0.0, wish: Wish::default(), right: 0.0 }
+        Self {
+            goal,
+            key,
+            origin,
+            history: History::new(),
+            share: 0.0,
+            resolved: ResolvedTarget::default(),
+            restore_weight: 0.0,
+        }
     }
 
     #[inline]
@@ -108,13 +116,13 @@ impl Entry {
 
     /// Whether a solve has anything to do for it, if only to measure.
     #[inline]
-    pub(super) fn is_in_play(&self) -> bool {
+    pub(super) fn is_active(&self) -> bool {
         self.history.is_resolved || self.weight() > 0.0
     }
 
     /// The weight that its owner gives it, or `None` if it has let go.
     #[inline]
-    pub(super) fn backing(&self) -> Option<f32> {
+    pub(super) fn owner_weight(&self) -> Option<f32> {
         match self.origin {
             Origin::Host { is_released } => (!is_released).then_some(1.0),
             Origin::Tag(feed) => feed.weight,
@@ -123,16 +131,16 @@ impl Entry {
     }
 
     #[inline]
-    pub(super) fn is_spent(&self) -> bool {
-        self.weight() == 0.0 && self.backing().is_none() && !matches!(self.origin, Origin::Foot { .. })
+    pub(super) fn is_finished(&self) -> bool {
+        self.weight() == 0.0 && self.owner_weight().is_none() && !matches!(self.origin, Origin::Foot { .. })
     }
 
     /// The joint of its own character that carries its target.
     #[inline]
-    pub(super) fn carrier(&self) -> Option<usize> {
+    pub(super) fn target_joint(&self) -> Option<usize> {
         match (self.goal.frame, &self.history.known) {
             (Frame::Joint(joint), _) => Some(joint),
-            (_, Some(Known { anchor: Some(Anchor { space: Space::Own(joint), .. }), .. })) => {
+            (_, Some(KnownTarget { anchor: Some(Anchor { space: Space::Own(joint), .. }), .. })) => {
                 joint.map(usize::from)
             }
             _ => None,
@@ -140,25 +148,25 @@ impl Entry {
     }
 
     /// Moves a foot's target, which keeps up with the animation even while it fades out.
-    pub(super) fn steer(&mut self, target: Target, is_backed: bool) {
-        (self.goal.target, self.history.known) = (target, Some(Known { target, anchor: None }));
+    pub(super) fn steer(&mut self, target: Target, is_grounded: bool) {
+        (self.goal.target, self.history.known) = (target, Some(KnownTarget { target, anchor: None }));
         self.history.is_resolved = true;
         if let Origin::Foot { has_ground, .. } = &mut self.origin {
-            *has_ground = is_backed;
+            *has_ground = is_grounded;
         }
     }
 
     /// Looks for the target, and moves the fade on.
     #[inline]
-    pub(super) fn follow(&mut self, surroundings: &mut Surroundings, seconds: f32) {
-        let backing = self.backing().filter(|_| self.goal.acts_at(surroundings.lod));
-        let found = if backing.is_some() { surroundings.find(self) } else { None };
+    pub(super) fn follow(&mut self, resolver: &mut FrameResolver, seconds: f32) {
+        let owner_weight = self.owner_weight().filter(|_| self.goal.acts_at(resolver.lod));
+        let found = if owner_weight.is_some() { resolver.find(self) } else { None };
         let (mut wanted, mut ease) = (0.0, [self.goal.ease_in, self.goal.ease_out]);
-        if let (Some(backing), Some(now)) = (backing, found) {
-            self.notice_skip(surroundings, seconds);
-            self.learn(now, surroundings.pose, seconds);
+        if let (Some(owner_weight), Some(now)) = (owner_weight, found) {
+            self.detect_skip(resolver, seconds);
+            self.update_target(now, resolver.pose, seconds);
             let Goal { weight, max_weight, label, .. } = self.goal;
-            wanted = (weight * backing).min(max_weight) * surroundings.labels.share(label);
+            wanted = (weight * owner_weight).min(max_weight) * resolver.labels.share(label);
             if let Origin::Tag(feed) = self.origin {
                 ease = feed.ease;
             }
@@ -172,12 +180,12 @@ impl Entry {
 
     /// Starts a glide if a tag's phase has skipped, by a seek or to another playhead, and so moved its target.
     #[inline]
-    fn notice_skip(&mut self, surroundings: &Surroundings, seconds: f32) {
+    fn detect_skip(&mut self, resolver: &FrameResolver, seconds: f32) {
         let Origin::Tag(feed) = &mut self.origin else { return };
         let step = (std::mem::replace(&mut feed.last_phase, self.goal.phase) - self.goal.phase).abs();
         let is_skip = |step: f32| step * feed.length > FASTEST_PLAY * seconds + 1e-3;
         if is_skip(step) {
-            let moves = match surroundings.setup.and_then(|setup| setup.trajectory(self.goal.trajectory)) {
+            let moves = match resolver.setup.and_then(|setup| setup.trajectory(self.goal.trajectory)) {
                 Some(trajectory) => is_skip(1.0 - step) || !trajectory.is_closed(),
                 None => matches!(self.goal.frame, Frame::Callback(_)),
             };
@@ -187,12 +195,12 @@ impl Entry {
 
     /// Takes the present target; after a gap or a change of entity, by gliding from the last known one.
     #[inline]
-    fn learn(&mut self, mut now: Known, pose: &Pose, seconds: f32) {
+    fn update_target(&mut self, mut now: KnownTarget, pose: &Pose, seconds: f32) {
         let history = &mut self.history;
         match &history.known {
             Some(known) if history.fade.weight > 0.0 => {
                 let identity =
-                    |known: &Known| known.anchor.as_ref().map(|anchor| (anchor.identity, anchor.space));
+                    |known: &KnownTarget| known.anchor.as_ref().map(|anchor| (anchor.identity, anchor.space));
                 if !history.is_resolved || identity(known) != identity(&now) {
                     history.glide = Glide::START;
                 }
@@ -207,7 +215,7 @@ impl Entry {
     }
 }
 
-impl Known {
+impl KnownTarget {
     #[cold]
     fn towards(&self, now: &Self, pose: &Pose, share: f32) -> Self {
         let target = Target {

@@ -86,7 +86,7 @@ pub trait GizmoSink {
     fn label(&mut self, label: GizmoLabel);
 }
 
-struct Pen<'a> {
+struct GizmoWriter<'a> {
     sink: &'a mut dyn GizmoSink,
     pose: &'a Pose,
     world: Affine3A,
@@ -94,7 +94,7 @@ struct Pen<'a> {
     metre: f32,
 }
 
-impl Pen<'_> {
+impl GizmoWriter<'_> {
     fn joint(&self, joint: Option<usize>) -> Affine3A {
         affine::mul(&self.world, &self.pose.in_character(joint))
     }
@@ -218,23 +218,23 @@ impl Constraints {
     /// Draws the last solve's goals, and the stack's limits, shapes and sockets, on the solved pose.
     pub fn draw_gizmos(&self, pose: &Pose, sink: &mut dyn GizmoSink) -> Result<()> {
         self.require_fit(pose)?;
-        let mut pen = Pen { sink, pose, world: self.placement(), metre: self.metre };
-        self.resolved_goals().for_each(|report| pen.goal(&report));
-        if pen.sink.wants(GizmoKind::Limit) {
-            self.limits.iter().flat_map(|limits| limits.joint_limits()).for_each(|limit| pen.limit(limit));
+        let mut writer = GizmoWriter { sink, pose, world: self.placement(), metre: self.metre };
+        self.resolved_goals().for_each(|report| writer.goal(&report));
+        if writer.sink.wants(GizmoKind::Limit) {
+            self.limits.iter().flat_map(|limits| limits.joint_limits()).for_each(|limit| writer.limit(limit));
         }
         let Some(setup) = &self.setup else { return Ok(()) };
-        if pen.sink.wants(GizmoKind::Shape) {
-            setup.shapes(self.lod()).iter().for_each(|shape| pen.shape(shape));
+        if writer.sink.wants(GizmoKind::Shape) {
+            setup.shapes(self.lod()).iter().for_each(|shape| writer.shape(shape));
         }
         for socket in &setup.parts().sockets {
             let frame =
                 affine::with_scale(&self.socket_report(pose, &*socket.name)?.transform, MARK * self.metre);
             let origin = frame.translation;
-            [frame.x_axis, frame.y_axis, frame.z_axis]
-                .into_iter()
-                .for_each(|axis| pen.path(GizmoKind::Socket, 1.0, [origin.into(), (origin + axis).into()]));
-            pen.label(GizmoKind::Socket, origin.into(), format_args!("{}", socket.name));
+            [frame.x_axis, frame.y_axis, frame.z_axis].into_iter().for_each(|axis| {
+                writer.path(GizmoKind::Socket, 1.0, [origin.into(), (origin + axis).into()])
+            });
+            writer.label(GizmoKind::Socket, origin.into(), format_args!("{}", socket.name));
         }
         Ok(())
     }

@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 
 /// In the space of the joint's parent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Change {
+pub(super) struct JointDelta {
     pub(super) joint: u32,
     pub(super) shift: Vec3,
     pub(super) turn: Quat,
 }
 
 #[derive(Debug)]
-pub(super) struct Held {
-    pub(super) changes: Vec<Change>,
+pub(super) struct HeldCorrection {
+    pub(super) changes: Vec<JointDelta>,
 }
 
-impl Held {
+impl HeldCorrection {
     pub(super) fn new(joints: usize) -> Self {
         Self { changes: Vec::with_capacity(joints) }
     }
@@ -29,7 +29,7 @@ impl Held {
         self.changes.clear();
         self.changes.extend(pose.corrections().iter().map(|correction| {
             let local = pose.local(correction.joint());
-            Change { joint: correction.joint() as u32, shift: local.translation, turn: local.rotation }
+            JointDelta { joint: correction.joint() as u32, shift: local.translation, turn: local.rotation }
         }));
     }
 
@@ -48,7 +48,7 @@ impl Held {
             }
             let turn = quat::mul(now.rotation, rotation.conjugate());
             let change =
-                Change { joint: correction.joint() as u32, shift: now.translation - translation, turn };
+                JointDelta { joint: correction.joint() as u32, shift: now.translation - translation, turn };
             match self.changes.get_mut(kept) {
                 Some(place) => *place = change,
                 None => self.changes.push(change),
@@ -58,8 +58,8 @@ impl Held {
         self.changes.truncate(kept);
     }
 
-    pub(super) fn lay_over(&self, pose: &mut Pose) {
-        for &Change { joint, shift, turn } in &self.changes {
+    pub(super) fn apply(&self, pose: &mut Pose) {
+        for &JointDelta { joint, shift, turn } in &self.changes {
             let local = pose.local(joint as usize);
             let rotation = quat::renormalize(quat::mul(turn, local.rotation));
             pose.correct(

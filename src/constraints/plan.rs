@@ -80,7 +80,7 @@ pub(super) struct Plan {
     pub(super) roots: usize,
     pub(super) tasks: Vec<Task>,
     /// Some chain moves the effector or the frame of one that is solved before it.
-    pub(super) is_tangled: bool,
+    pub(super) has_overlaps: bool,
     pub(super) has_tags: bool,
     pub(super) is_stale: bool,
 }
@@ -88,7 +88,7 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(capacity: usize) -> Self {
         let (order, tasks) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-        Self { order, roots: 0, tasks, is_tangled: false, has_tags: false, is_stale: false }
+        Self { order, roots: 0, tasks, has_overlaps: false, has_tags: false, is_stale: false }
     }
 
     #[inline]
@@ -121,36 +121,36 @@ impl Plan {
             self.tasks.push(Task::new(key, start..start + members.len(), rank));
             start += members.len();
         }
-        sort::few_by(&mut self.tasks, |a, b| a.rank.cmp(&b.rank));
+        sort::insertion_by(&mut self.tasks, |a, b| a.rank.cmp(&b.rank));
         self.put_frames_first(entries, skeleton);
         self.link_holds();
         let tasks = || self.tasks.iter().enumerate();
-        self.is_tangled = tasks().any(|(at, earlier)| {
+        self.has_overlaps = tasks().any(|(at, earlier)| {
             tasks().skip(at).any(|(later_at, later)| {
                 later_at > at && later.disturbs(earlier, skeleton)
                     || self.moves_frame(later, earlier, entries, skeleton)
             })
         });
-        self.find_lone_reaches(entries);
+        self.find_fast_paths(entries);
         self.has_tags = entries.iter().any(|(_, entry)| matches!(entry.origin, super::entry::Origin::Tag(_)));
         self.is_stale = false;
     }
 
-    fn find_lone_reaches(&mut self, entries: &Slots<Entry>) {
+    fn find_fast_paths(&mut self, entries: &Slots<Entry>) {
         for at in 0..self.tasks.len() {
             let &[member] = self.members(&self.tasks[at]) else { continue };
             let (goal, is_held) =
                 (&entries[member].goal, self.tasks.iter().any(|task| task.holds == Some(at)));
-            self.tasks[at].is_lone_reach = goal.kind == GoalKind::Position { region: Vec3::ZERO }
+            self.tasks[at].has_fast_path = goal.kind == GoalKind::Position { region: Vec3::ZERO }
                 && self.tasks[at].key.span.method == Method::TwoBone
-                && !(goal.is_additive || self.is_tangled || is_held && goal.offset != Vec3::ZERO);
+                && !(goal.is_additive || self.has_overlaps || is_held && goal.offset != Vec3::ZERO);
         }
     }
 
     fn moves_frame(&self, mover: &Task, task: &Task, entries: &Slots<Entry>, skeleton: &Skeleton) -> bool {
         self.members(task).iter().map(|&at| &entries[at]).any(|entry| match mover.key.subject {
             Subject::Socket(socket) => entry.goal.frame == Frame::Socket(socket),
-            _ => entry.carrier().is_some_and(|joint| skeleton.is_above(mover.moved_root, joint)),
+            _ => entry.target_joint().is_some_and(|joint| skeleton.is_above(mover.moved_root, joint)),
         })
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 /// A scheduler's claim on a stack. Each holds a reference, and the claim ends with either.
 #[derive(Debug)]
-pub(crate) struct Ticket {
+pub(crate) struct SchedulerClaim {
     pub(crate) entity: u64,
     pub(crate) owner: usize,
 }
@@ -90,12 +90,15 @@ impl Constraints {
     /// Whether a scheduler has claimed it, so that only that scheduler solves it.
     #[inline]
     pub fn is_scheduled(&self) -> bool {
-        self.ticket.as_ref().is_some_and(|ticket| Arc::strong_count(ticket) > 1)
+        self.scheduler_claim.as_ref().is_some_and(|scheduler_claim| Arc::strong_count(scheduler_claim) > 1)
     }
 
     /// What the scheduler that has claimed it gave as its owner.
     pub fn owner(&self) -> Option<usize> {
-        self.ticket.as_ref().filter(|_| self.is_scheduled()).map(|ticket| ticket.owner)
+        self.scheduler_claim
+            .as_ref()
+            .filter(|_| self.is_scheduled())
+            .map(|scheduler_claim| scheduler_claim.owner)
     }
 
     /// The entities in its slots that are characters.

@@ -131,7 +131,7 @@ impl Constraints {
             weight: entry.weight(),
             share: entry.share,
             is_resolved: entry.history.is_resolved,
-            is_released: entry.backing().is_none(),
+            is_released: entry.owner_weight().is_none(),
             solution: entry.history.measure.map(|Measure { solution, .. }| Solution {
                 // What has overflowed is infinitely far.
                 position_residual: solution.position_residual.min(f32::INFINITY),

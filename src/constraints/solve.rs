@@ -1,10 +1,10 @@
 //! One call of the stack: a solve, or the last one's correction held.
 
 use super::entry::Origin;
-use super::models::Models;
+use super::frame_resolver::FrameResolver;
+use super::model_cache::ModelCache;
 use super::pass::Pass;
-use super::surroundings::Surroundings;
-use super::wish::World;
+use super::resolved_target::World;
 use super::{Constraints, Neighbours, Stage};
 use crate::error::{Result, require, require_non_negative, room_for};
 use crate::pose::Pose;
@@ -41,9 +41,9 @@ pub(super) struct Progress {
 
 /// What a governor remembers of a stack.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Standing {
+pub(crate) struct GovernorState {
     /// The frame of the governor's cycle in which it is solved, however little it gets.
-    pub(crate) home: Option<u8>,
+    pub(crate) base_frame: Option<u8>,
     /// Its steps above the floor.
     pub(crate) steps: u8,
     pub(crate) service: Service,
@@ -170,7 +170,7 @@ impl Constraints {
         pose.corrected_by_stack(|pose| {
             self.hooks.modify(Stage::BeforeGoals, pose, delta_seconds);
             if self.progress.was_held {
-                self.held.lay_over(pose);
+                self.held.apply(pose);
             } else {
                 self.solve_goals(pose, options.scratch, neighbours);
             }
@@ -222,7 +222,7 @@ impl Constraints {
         let has_faded = self.follow_goals(roots..self.plan.order.len(), pose, neighbours, seconds);
         self.has_stale_sites = false;
         if self.plan.is_stale {
-            self.entries.retain(|entry| !entry.is_spent());
+            self.entries.retain(|entry| !entry.is_finished());
             self.replan();
         }
         if has_faded {
@@ -253,7 +253,7 @@ impl Constraints {
         neighbours: Option<&dyn Neighbours>,
         seconds: f32,
     ) -> bool {
-        let mut surroundings = Surroundings {
+        let mut resolver = FrameResolver {
             lod: self.progress.lod,
             labels: &self.labels,
             frames: &self.frames,
@@ -266,10 +266,10 @@ impl Constraints {
         let mut has_faded = false;
         for &index in &self.plan.order[places] {
             let entry = &mut self.entries[index];
-            let (was_active, carrier) = (entry.weight() > 0.0, entry.carrier());
-            entry.follow(&mut surroundings, seconds);
+            let (was_active, target_joint) = (entry.weight() > 0.0, entry.target_joint());
+            entry.follow(&mut resolver, seconds);
             has_faded |= was_active && entry.weight() == 0.0;
-            self.plan.is_stale |= entry.is_spent() || entry.carrier() != carrier;
+            self.plan.is_stale |= entry.is_finished() || entry.target_joint() != target_joint;
         }
         has_faded
     }
@@ -284,7 +284,7 @@ impl Constraints {
     ) -> Pass<'a> {
         Pass {
             pose,
-            models: Models::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models),
+            models: ModelCache::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models),
             entries: &mut self.entries,
             plan: &mut self.plan,
             claims: &mut self.claims,

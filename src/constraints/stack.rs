@@ -4,16 +4,16 @@ use super::entry::{Entry, History, Origin};
 use super::fade::Glide;
 use super::feet::Feet;
 use super::frames::HostFrames;
-use super::held::Held;
+use super::held::HeldCorrection;
 use super::hooks::Hooks;
 use super::labels::Labels;
-use super::models::Models;
+use super::model_cache::ModelCache;
 use super::plan::Plan;
+use super::resolved_target::World;
 use super::root::Root;
 use super::sockets::Slides;
 use super::solve::Progress;
-use super::wish::World;
-use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, Setup, Target, Ticket};
+use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, SchedulerClaim, Setup, Target};
 use crate::asset::Rig;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_non_negative};
 use crate::ik::{Limits, Pole, SolverState};
@@ -59,7 +59,7 @@ impl Default for ConstraintsOptions {
 #[repr(C)]
 pub struct Constraints {
     pub(super) rig: Arc<Rig>,
-    pub(crate) ticket: Option<Arc<Ticket>>,
+    pub(crate) scheduler_claim: Option<Arc<SchedulerClaim>>,
     pub(super) scratch: Box<[[f32; 16]]>,
     /// It has no goals, modifiers, speed limits or provided frames, and the last solve has tidied up.
     pub(super) is_idle: bool,
@@ -69,7 +69,7 @@ pub struct Constraints {
     pub(super) world: World,
     pub(super) frames: HostFrames,
     pub(super) labels: Labels,
-    pub(super) held: Held,
+    pub(super) held: HeldCorrection,
     pub(super) limits: Option<Arc<Limits>>,
     pub(super) state: SolverState,
     pub(super) hooks: Hooks,
@@ -82,7 +82,7 @@ pub struct Constraints {
     pub(super) slides: Slides,
     pub(super) feet: Feet,
     pub(super) root: Root,
-    pub(crate) service: crate::constraints::solve::Standing,
+    pub(crate) service: crate::constraints::solve::GovernorState,
 }
 
 impl Constraints {
@@ -100,7 +100,7 @@ impl Constraints {
         let joints = rig.skeleton().joint_count();
         Ok(Self {
             rig: rig.clone(),
-            ticket: None,
+            scheduler_claim: None,
             is_idle: false,
             metre,
             setup: None,
@@ -115,13 +115,13 @@ impl Constraints {
             world: World::IDENTITY,
             frames: HostFrames::new(frame_capacity),
             labels: Labels::new(label_capacity),
-            held: Held::new(joints),
+            held: HeldCorrection::new(joints),
             limits: None,
             state: SolverState::new(rig),
             hooks: Hooks::default(),
             claims: Vec::with_capacity(goal_capacity),
             scratch: vec![[0.0; 16]; if lends_scratch { 0 } else { joints }].into(),
-            known_models: vec![0; Models::words(joints)].into(),
+            known_models: vec![0; ModelCache::words(joints)].into(),
         })
     }
 
@@ -246,14 +246,17 @@ impl Constraints {
     pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
         setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
         let checked = |(part, goal): (_, Goal)| Ok((part, goal.checked(self.rig.skeleton())?));
-        let mut goals =
-            setup.iter().flat_map(|setup| setup.stance.goals()).map(checked).collect::<Result<Vec<_>>>()?;
+        let mut goals = setup
+            .iter()
+            .flat_map(|setup| setup.leg_setup.goals())
+            .map(checked)
+            .collect::<Result<Vec<_>>>()?;
         let is_foot = |entry: &Entry| matches!(entry.origin, Origin::Foot { .. });
         self.entries.require_room(
             goals.len().saturating_sub(self.entries.iter().filter(|(_, entry)| is_foot(entry)).count()),
         )?;
         self.set_limits(setup.as_ref().and_then(|setup| setup.limits().cloned()))?;
-        let legs = setup.as_ref().map_or(0, |setup| setup.stance.leg_count());
+        let legs = setup.as_ref().map_or(0, |setup| setup.leg_setup.leg_count());
         (self.setup, self.has_stale_sites) = (setup, true);
         if legs != self.leg_count() {
             self.entries.retain(|entry| !is_foot(entry));
@@ -269,10 +272,10 @@ impl Constraints {
         for (goal, checked) in goals {
             self.insert(Entry::new(checked, Origin::Foot { goal, has_ground: false }))?;
         }
-        self.feet.unseat();
+        self.feet.clear_pelvis_entries();
         for (handle, entry) in self.entries.iter() {
             if let Origin::Foot { goal, .. } = entry.origin {
-                self.feet.seat(goal, handle.index as usize);
+                self.feet.set_entry(goal, handle.index as usize);
             }
         }
         self.replan();

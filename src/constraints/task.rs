@@ -5,9 +5,9 @@ use super::entry::Entry;
 use super::plan::{ChainKey, Freedom};
 use super::{ChainRequest, GoalKind, Sight, Subject};
 use crate::asset::Skeleton;
-use crate::ik::aim::{self, Ray, Turn};
+use crate::ik::aim::{self, AimRequest, Ray};
 use crate::ik::chain::Links;
-use crate::ik::reach::{Move, Span, move_effector, turn_effector};
+use crate::ik::reach::{EffectorMove, Span, move_effector, turn_effector};
 use crate::ik::{Chain, Method, Outcome};
 use crate::math::{affine, quat, rotation};
 use crate::slots::Slots;
@@ -25,11 +25,11 @@ pub(super) struct Task {
     pub(super) moved_root: usize,
     /// The end joint in character space, as the task left it; `None` if no goal was in play.
     pub(super) end: Option<Affine3A>,
-    pub(super) demand: Demand,
+    pub(super) merged: MergedGoal,
     pub(super) outcome: (Outcome, u32),
     /// One absolute point on a limb, of which no other task needs to know: it can skip arbitration.
-    pub(super) is_lone_reach: bool,
-    /// Its goal's residual is known already, and `end` and `demand` are not filled.
+    pub(super) has_fast_path: bool,
+    /// Its goal's residual is known already, and `end` and `merged` are not filled.
     pub(super) is_measured: bool,
     /// It has been solved a second time in this solve.
     pub(super) is_restored: bool,
@@ -37,7 +37,7 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn new(key: ChainKey, members: Range<usize>, rank: i32) -> Self {
-        let (demand, outcome) = (Demand::none(key), (Outcome::Reached, 0));
+        let (merged, outcome) = (MergedGoal::none(key), (Outcome::Reached, 0));
         Self {
             key,
             members,
@@ -45,9 +45,9 @@ impl Task {
             holds: None,
             moved_root: key.root(),
             end: None,
-            demand,
+            merged,
             outcome,
-            is_lone_reach: false,
+            has_fast_path: false,
             is_measured: false,
             is_restored: false,
         }
@@ -66,7 +66,7 @@ impl Task {
 
 /// A chain's goals as one. Vectors are in character space, unless they say otherwise.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Demand {
+pub(super) struct MergedGoal {
     /// What the shares add up to, at most 1.
     pub(super) weight: f32,
     pub(super) tuning: Chain,
@@ -85,12 +85,12 @@ pub(super) struct Demand {
 }
 
 /// The point that an orientation keeps in place.
-pub(super) struct Hold {
+pub(super) struct HeldEffector {
     pub(super) span: Span,
-    pub(super) demand: Demand,
+    pub(super) merged: MergedGoal,
 }
 
-impl Demand {
+impl MergedGoal {
     pub(super) fn none(key: ChainKey) -> Self {
         let (zero, sight) = (Vec3::ZERO, Sight::new(Vec3::Z));
         let (tuning, orientation) = (Chain::new(key.end()), Quat::IDENTITY);
@@ -114,7 +114,7 @@ impl Demand {
         let mut total = 0.0;
         self.pole = Vec3::ZERO;
         for claim in claims.iter().filter(|claim| claim.share > 0.0) {
-            let Entry { goal, wish, .. } = &entries[claim.entry];
+            let Entry { goal, resolved, .. } = &entries[claim.entry];
             total += claim.share;
             let part = if total == claim.share { 1.0 } else { claim.share / total };
             if part == 1.0 {
@@ -126,11 +126,14 @@ impl Demand {
             let mut viewpoint = root;
             if let GoalKind::Aim(sight) = &goal.kind {
                 viewpoint = affine::point(end, goal.offset.into()).into();
-                let distance =
-                    if goal.is_additive { FAR } else { viewpoint.distance(wish.spot(sight, viewpoint)) };
+                let distance = if goal.is_additive {
+                    FAR
+                } else {
+                    viewpoint.distance(resolved.aim_point(sight, viewpoint))
+                };
                 self.merge_sight(sight, distance, claim.is_additive, part);
             }
-            if let Some(pole) = wish.pole {
+            if let Some(pole) = resolved.pole {
                 self.pole += pole.seen_from(viewpoint).normalize_or_zero() * claim.share;
             }
         }
@@ -179,7 +182,7 @@ impl Demand {
     }
 
     /// The same demand with nothing in it that would move a chain whose effector is in place.
-    pub(super) fn bare(&self) -> Self {
+    pub(super) fn neutral(&self) -> Self {
         let tuning = Chain { softness: 0.0, max_stretch: 1.0, ..self.tuning };
         let sight = Sight { max_angle: std::f32::consts::PI, ..self.sight };
         Self { weight: 0.0, pole: Vec3::ZERO, tuning, sight, ..*self }
@@ -195,19 +198,19 @@ impl Demand {
     pub(super) fn solve(
         &self,
         key: ChainKey,
-        hold: Option<&Hold>,
+        hold: Option<&HeldEffector>,
         links: &mut Links,
         skeleton: &Skeleton,
     ) -> (Outcome, u32) {
         let Self { weight, offset, .. } = *self;
         match key.freedom {
             Freedom::Position => {
-                let pole = self.pole_and_weight().map(|(pole, weight)| (links.vector_inside(pole), weight));
-                let target = links.point_inside(self.position);
+                let pole = self.pole_and_weight().map(|(pole, weight)| (links.vector_to_chain(pole), weight));
+                let target = links.point_to_chain(self.position);
                 move_effector(
                     links,
                     skeleton,
-                    &Move {
+                    &EffectorMove {
                         span: key.span,
                         tuning: &self.tuning,
                         offset,
@@ -226,7 +229,7 @@ impl Demand {
                 let Sight { up, max_angle, ref spread, .. } = self.sight;
                 let up = self.pole_and_weight().map(|(pole, weight)| (up, pole, weight));
                 let (ray, turn, distance) = (self.ray(), self.correction, self.distance);
-                (aim::solve(links, &Turn { ray, turn, distance, max_angle, spread, weight, up }), 1)
+                (aim::solve(links, &AimRequest { ray, turn, distance, max_angle, spread, weight, up }), 1)
             }
         }
     }
@@ -252,16 +255,16 @@ impl Demand {
 /// Metres to what an additive aim points at: far enough for the eye's movement not to count.
 const FAR: f32 = 1000.0;
 
-impl Hold {
+impl HeldEffector {
     /// As the position goals fade, the point that is held slides back to the joint itself.
-    fn as_move(&self, links: &Links, turn_weight: f32) -> Move<'_> {
-        let Demand { ref tuning, offset, weight, position, .. } = self.demand;
+    fn as_move(&self, links: &Links, turn_weight: f32) -> EffectorMove<'_> {
+        let MergedGoal { ref tuning, offset, weight, position, .. } = self.merged;
         // Turning may bring a target within reach, unless softness is what keeps the limb from it.
         let share = turn_weight * (1.0 - 100.0 * tuning.softness).max(0.0);
-        let shortfall = (links.point_inside(position) - links.effector(offset)) * share;
+        let shortfall = (links.point_to_chain(position) - links.effector(offset)) * share;
         let target = links.effector(offset * weight) + shortfall;
         let hold_weight = Some(turn_weight * weight);
-        Move {
+        EffectorMove {
             span: self.span,
             tuning,
             offset: offset * weight,

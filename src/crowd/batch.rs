@@ -1,8 +1,8 @@
 //! Many characters in one call, or in jobs for the host's threads.
 
 use super::groups::Groups;
-use super::sharing::Loan;
-use super::trays::Outlet;
+use super::lane_buckets::PaletteSink;
+use super::sharing::SharedPalette;
 use super::worker::{Failure, Worker};
 use super::{Actor, Job, Palettes, Sharing};
 use crate::animator::{Event, Graph};
@@ -98,7 +98,7 @@ pub struct Batch {
     /// How many of the workers the last frame used.
     busy: usize,
     failures: Box<[Option<Failure>]>,
-    loans: Box<[Option<Loan>]>,
+    shared_palettes: Box<[Option<SharedPalette>]>,
     groups: Groups,
 }
 
@@ -120,7 +120,10 @@ impl Batch {
             busy: 0,
             groups: Groups::new(characters)?,
             failures: memory::filled(characters, || None)?,
-            loans: memory::filled(if options.sharing == Sharing::Off { 0 } else { characters }, || None)?,
+            shared_palettes: memory::filled(
+                if options.sharing == Sharing::Off { 0 } else { characters },
+                || None,
+            )?,
         })
     }
 
@@ -176,8 +179,8 @@ impl Batch {
             self.workers[self.busy].open(std::mem::replace(&mut start, end)..end);
             self.busy += 1;
         }
-        let (mut failures, mut loans, mut members) =
-            (&mut *self.failures, &mut *self.loans, &mut *self.groups.members);
+        let (mut failures, mut shared_palettes, mut members) =
+            (&mut *self.failures, &mut *self.shared_palettes, &mut *self.groups.members);
         Ok(self.workers[..self.busy].iter_mut().map(move |worker| {
             let (count, end) = (worker.range.len(), worker.range.end);
             let grouped = members.partition_point(|member| (member.group as usize) < end);
@@ -185,9 +188,9 @@ impl Batch {
                 worker,
                 actors: first(&mut actors, count),
                 failures: first(&mut failures, count),
-                loans: first(&mut loans, count),
+                shared_palettes: first(&mut shared_palettes, count),
                 members: first(&mut members, grouped),
-                outlet: Outlet { palettes: palettes.split_off(count), streams },
+                sink: PaletteSink { palettes: palettes.split_off(count), streams },
                 seconds,
                 sharing,
             }
@@ -255,8 +258,9 @@ impl Batch {
     /// The character whose palette served this one in the last frame: itself, unless the batch shares.
     pub fn palette_of(&self, character: usize) -> usize {
         let worker = self.used().get(self.used().partition_point(|worker| worker.range.end <= character));
-        let lent = worker.zip(self.loans.get(character).copied().flatten());
-        lent.map_or(character, |(worker, loan)| worker.range.start + loan.lender as usize)
+        let shared = worker.zip(self.shared_palettes.get(character).copied().flatten());
+        shared
+            .map_or(character, |(worker, shared_palette)| worker.range.start + shared_palette.source as usize)
     }
 }
 

@@ -62,7 +62,7 @@ pub trait Actor: Sized {
 }
 
 /// One clip, or a blend of two at a weight above 0 and below 1.
-pub(super) struct Playing<'a> {
+pub(super) struct PlayingClips<'a> {
     pub(super) from: &'a Arc<Binding>,
     pub(super) to: Option<&'a Arc<Binding>>,
     pub(super) times: [f64; 2],
@@ -156,13 +156,13 @@ impl<'a> Character<'a> {
 
     /// Whether nothing but its palette is wanted of its pose: the host keeps none, nor does its level of detail.
     #[inline(always)]
-    pub(super) fn is_bare(&self) -> bool {
+    pub(super) fn is_palette_only(&self) -> bool {
         self.pose.is_none() && self.lod.as_ref().is_none_or(|lod| lod.rate().interval == 1)
     }
 
     /// Its clips, if one or two are all that its pose follows from.
     #[inline(always)]
-    pub(super) fn playing(&self) -> Option<Playing<'_>> {
+    pub(super) fn playing(&self) -> Option<PlayingClips<'_>> {
         let (clips, weight) = match &self.motion {
             Motion::Clip(only) => ([(&only.binding, only.time()); 2], 0.0),
             Motion::Blend(from, to, weight) => {
@@ -182,7 +182,7 @@ impl<'a> Character<'a> {
         };
         // At either end there is no blend.
         let (from, to) = (clips[usize::from(weight == 1.0)], clips[1]);
-        Some(Playing {
+        Some(PlayingClips {
             from: from.0,
             to: (weight > 0.0 && weight < 1.0).then_some(to.0),
             times: [from.1, to.1],
@@ -192,13 +192,18 @@ impl<'a> Character<'a> {
 
     /// For a character without a pose: what one would hold.
     #[inline(always)]
-    pub(super) fn evaluate_bare(&mut self, kernels: Kernels, skeleton: &Skeleton, out: &mut [JointGroup]) {
+    pub(super) fn evaluate_palette_only(
+        &mut self,
+        kernels: Kernels,
+        skeleton: &Skeleton,
+        out: &mut [JointGroup],
+    ) {
         let method = Method { kernels, rotations: RotationBlend::Nlerp, skeleton };
         if let Motion::Animator(animator) = &mut self.motion {
             animator.write_joints(method, out);
-            return animator.finish_bare(out);
+            return animator.finish_palette_only(out);
         }
-        let Some(Playing { from, to, times, weight }) = self.playing() else { return };
+        let Some(PlayingClips { from, to, times, weight }) = self.playing() else { return };
         let clips = [(from, times[0]), (to.unwrap_or(from), times[1])].map(|(binding, time)| Sample {
             skeleton,
             binding,
@@ -211,7 +216,7 @@ impl<'a> Character<'a> {
     #[inline(always)]
     pub(super) fn pass_unposed(&mut self, kernels: Kernels) {
         if let Motion::Animator(animator) = &mut self.motion {
-            animator.finish_bare(&[]);
+            animator.finish_palette_only(&[]);
         }
         if let Some(lod) = &mut self.lod {
             lod.keep(kernels, &[]);

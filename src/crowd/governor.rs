@@ -50,7 +50,7 @@ pub struct GovernorReport {
 #[derive(Clone, Copy, Debug)]
 struct Member {
     costs: [u32; COARSEST_LOD + 1],
-    home: Option<u8>,
+    base_frame: Option<u8>,
     steps: u8,
     /// It has been refused a step in this frame.
     is_stopped: bool,
@@ -63,11 +63,11 @@ struct Member {
 pub struct Governor {
     options: GovernorOptions,
     /// Intervals and LODs, from the floor to full service.
-    ladder: Vec<(usize, usize)>,
+    levels: Vec<(usize, usize)>,
     frame: usize,
     members: Vec<Member>,
     /// A character's claim to one step: its strength, the step, and the character.
-    bids: Vec<(f32, u8, u32)>,
+    upgrades: Vec<(f32, u8, u32)>,
 }
 
 impl Governor {
@@ -87,11 +87,11 @@ impl Governor {
             (true, has_detail) if !has_detail || interval <= 1 << lod => Some((2 * interval, lod)),
             (_, has_detail) => has_detail.then_some((interval, lod + 1)),
         };
-        let mut ladder: Vec<_> = std::iter::successors(Some((1, 0)), lower).collect();
-        ladder.reverse();
-        let (members, bids) =
-            (Vec::with_capacity(options.capacity), Vec::with_capacity(options.capacity * (ladder.len() - 1)));
-        Ok(Self { options, ladder, frame: 0, members, bids })
+        let mut levels: Vec<_> = std::iter::successors(Some((1, 0)), lower).collect();
+        levels.reverse();
+        let (members, upgrades) =
+            (Vec::with_capacity(options.capacity), Vec::with_capacity(options.capacity * (levels.len() - 1)));
+        Ok(Self { options, levels, frame: 0, members, upgrades })
     }
 
     /// Decides which stacks solve in this frame, and which hold. Call it once a frame, before solving them.
@@ -112,34 +112,34 @@ impl Governor {
             });
         }
         self.members.clear();
-        self.bids.clear();
+        self.upgrades.clear();
         for index in 0..count {
             visit(index, &mut |stack| {
-                self.enrol(stack);
+                self.add_member(stack);
                 Ok(())
             })?;
         }
-        let mut loads = self.spread_homes();
-        self.hurry(&mut loads, budget);
+        let mut loads = self.spread_base_frames();
+        self.schedule_urgent(&mut loads, budget);
         let shortfall = loads.iter().max().map_or(0, |load| load.saturating_sub(budget));
-        self.grant_bids(&mut loads, budget);
+        self.grant_upgrades(&mut loads, budget);
 
         let mut report = GovernorReport { cost: loads[self.frame], shortfall, ..GovernorReport::default() };
         for (index, member) in self.members.iter().enumerate() {
-            let ((interval, lod), home) =
-                (self.ladder[usize::from(member.steps)], usize::from(member.home.unwrap_or(0)));
+            let ((interval, lod), base_frame) =
+                (self.levels[usize::from(member.steps)], usize::from(member.base_frame.unwrap_or(0)));
             let (service, tally) = match usize::from(member.steps) {
-                steps if steps + 1 == self.ladder.len() => (Service::Full, &mut report.full),
+                steps if steps + 1 == self.levels.len() => (Service::Full, &mut report.full),
                 0 => (Service::Floor, &mut report.at_floor),
                 _ => (Service::Reduced, &mut report.reduced),
             };
             *tally += 1;
             visit(index, &mut |stack| {
-                (stack.service.home, stack.service.steps, stack.service.service) =
-                    (member.home, member.steps, service);
+                (stack.service.base_frame, stack.service.steps, stack.service.service) =
+                    (member.base_frame, member.steps, service);
                 stack.set_lod(if self.options.max_lod > 0 { lod as u32 } else { stack.lod() });
                 stack.set_interval(interval as u32)?;
-                stack.set_frames_until_solve((home.wrapping_sub(self.frame) % interval) as u32);
+                stack.set_frames_until_solve((base_frame.wrapping_sub(self.frame) % interval) as u32);
                 Ok(())
             })?;
         }
@@ -147,23 +147,23 @@ impl Governor {
         Ok(report)
     }
 
-    fn enrol(&mut self, stack: &Constraints) {
+    fn add_member(&mut self, stack: &Constraints) {
         let (mut costs, GovernorOptions { max_lod, max_interval, hysteresis, .. }) =
             ([0; COARSEST_LOD + 1], self.options);
         (0..=max_lod).for_each(|lod| {
             costs[lod as usize] = stack.estimated_cost(if max_lod > 0 { lod } else { stack.lod() })
         });
         // Each step is worth half of the one below it.
-        let bid = |step: u8| {
+        let upgrade = |step: u8| {
             let strength = stack.importance() / f32::from(1u16 << step)
                 * if step <= stack.service.steps { 1.0 + hysteresis } else { 1.0 };
             (strength, step, self.members.len() as u32)
         };
-        self.bids.extend((1..self.ladder.len() as u8).map(bid));
-        let home = stack.service.home.filter(|&home| u32::from(home) < max_interval);
+        self.upgrades.extend((1..self.levels.len() as u8).map(upgrade));
+        let base_frame = stack.service.base_frame.filter(|&base_frame| u32::from(base_frame) < max_interval);
         self.members.push(Member {
             costs,
-            home,
+            base_frame,
             steps: 0,
             is_stopped: false,
             is_urgent: stack.is_settling(),
@@ -171,17 +171,19 @@ impl Governor {
     }
 
     /// Gives newcomers a home and evens out the rest. Returns each frame's cost with all at the floor.
-    fn spread_homes(&mut self) -> ArrayVec<u32, LONGEST_INTERVAL> {
-        let ((cycle, lod), now) = (self.ladder[0], self.frame);
+    fn spread_base_frames(&mut self) -> ArrayVec<u32, LONGEST_INTERVAL> {
+        let ((cycle, lod), now) = (self.levels[0], self.frame);
         let mut loads: ArrayVec<u32, LONGEST_INTERVAL> = (0..cycle).map(|_| 0).collect();
         self.members
             .iter()
-            .filter_map(|member| Some((member.home?, member.costs[lod])))
-            .for_each(|(home, cost)| loads[usize::from(home)] += cost);
+            .filter_map(|member| Some((member.base_frame?, member.costs[lod])))
+            .for_each(|(base_frame, cost)| loads[usize::from(base_frame)] += cost);
         for (index, member) in self.members.iter_mut().enumerate() {
             let cost = member.costs[lod];
             // A home only ever comes sooner, so that nobody waits longer than a cycle.
-            let wait = member.home.map_or(cycle, |home| usize::from(home).wrapping_sub(now) % cycle);
+            let wait = member
+                .base_frame
+                .map_or(cycle, |base_frame| usize::from(base_frame).wrapping_sub(now) % cycle);
             // Those that cost nothing yet are dealt round, for when they do.
             let first = if cost == 0 { index } else { 0 };
             let Some(lightest) = (0..wait)
@@ -190,39 +192,44 @@ impl Governor {
             else {
                 continue;
             };
-            match member.home.map(usize::from) {
-                Some(home) if cost == 0 || loads[lightest] + cost >= loads[home] => continue,
-                Some(home) => loads[home] -= cost,
+            match member.base_frame.map(usize::from) {
+                Some(base_frame) if cost == 0 || loads[lightest] + cost >= loads[base_frame] => continue,
+                Some(base_frame) => loads[base_frame] -= cost,
                 None => {}
             }
-            (member.home, loads[lightest]) = (Some(lightest as u8), loads[lightest] + cost);
+            (member.base_frame, loads[lightest]) = (Some(lightest as u8), loads[lightest] + cost);
         }
         loads
     }
 
     /// Makes this frame the home of those that wait to be settled, as far as the budget goes.
-    fn hurry(&mut self, loads: &mut [u32], budget: u32) {
+    fn schedule_urgent(&mut self, loads: &mut [u32], budget: u32) {
         for member in self.members.iter_mut().filter(|member| member.is_urgent) {
-            let (cost, home) = (member.costs[self.ladder[0].1], usize::from(member.home.unwrap_or(0)));
+            let (cost, base_frame) =
+                (member.costs[self.levels[0].1], usize::from(member.base_frame.unwrap_or(0)));
             if loads[self.frame] + cost <= budget {
-                loads[home] -= cost;
+                loads[base_frame] -= cost;
                 loads[self.frame] += cost;
-                member.home = Some(self.frame as u8);
+                member.base_frame = Some(self.frame as u8);
             }
         }
     }
 
-    fn grant_bids(&mut self, loads: &mut [u32], budget: u32) {
-        self.bids.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-        for &(_, step, index) in &self.bids {
+    fn grant_upgrades(&mut self, loads: &mut [u32], budget: u32) {
+        self.upgrades.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        for &(_, step, index) in &self.upgrades {
             let member = &mut self.members[index as usize];
             let [(old_interval, old_lod), (interval, lod)] =
-                [step - 1, step].map(|step| self.ladder[usize::from(step)]);
-            let home = usize::from(member.home.unwrap_or(0));
-            let frames = (home % interval..loads.len()).step_by(interval);
+                [step - 1, step].map(|step| self.levels[usize::from(step)]);
+            let base_frame = usize::from(member.base_frame.unwrap_or(0));
+            let frames = (base_frame % interval..loads.len()).step_by(interval);
             let after = |frame: usize, load: u32| {
                 load + member.costs[lod]
-                    - if frame % old_interval == home % old_interval { member.costs[old_lod] } else { 0 }
+                    - if frame % old_interval == base_frame % old_interval {
+                        member.costs[old_lod]
+                    } else {
+                        0
+                    }
             };
             member.is_stopped = member.is_stopped
                 || frames.clone().any(|frame| after(frame, loads[frame]) > budget.max(loads[frame]));

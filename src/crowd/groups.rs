@@ -1,6 +1,6 @@
 //! Characters that must stay together, and the ranges that respect them.
 
-use super::{Actor, Cast, Scheduler};
+use super::{Actor, MemberList, Scheduler};
 use crate::constraints::Constraints;
 use crate::error::{Error, Result};
 use crate::memory;
@@ -74,11 +74,11 @@ impl<A: Actor> Group<'_, A> {
     pub fn solve(&mut self, scheduler: &mut Scheduler) -> Result<()> {
         scheduler.begin_frame();
         let seconds = self.seconds.abs();
-        scheduler.solve_cast(self, seconds).map(drop)
+        scheduler.solve_members(self, seconds).map(drop)
     }
 }
 
-impl<A: Actor> Cast for Group<'_, A> {
+impl<A: Actor> MemberList for Group<'_, A> {
     fn count(&self) -> usize {
         self.members.len()
     }

@@ -1,8 +1,8 @@
 //! One range of a batch, which any thread can run.
 
 use super::groups::Member;
-use super::sharing::Loan;
-use super::trays::Outlet;
+use super::lane_buckets::PaletteSink;
+use super::sharing::SharedPalette;
 use super::worker::{Failure, Worker};
 use super::{Actor, Group, Sharing};
 use std::ops::Range;
@@ -18,9 +18,9 @@ pub struct Job<'a, A> {
     pub(super) actors: &'a mut [A],
     pub(super) failures: &'a mut [Option<Failure>],
     /// Empty unless the batch shares.
-    pub(super) loans: &'a mut [Option<Loan>],
+    pub(super) shared_palettes: &'a mut [Option<SharedPalette>],
     pub(super) members: &'a mut [Member],
-    pub(super) outlet: Outlet<'a>,
+    pub(super) sink: PaletteSink<'a>,
     pub(super) seconds: f64,
     pub(super) sharing: Sharing,
 }
@@ -33,11 +33,11 @@ impl<A: Actor> Job<'_, A> {
 
     /// Evaluates its characters. What went wrong with any is for [`Batch::finish`](super::Batch::finish) to say.
     pub fn run(mut self) {
-        self.loans.fill(None);
+        self.shared_palettes.fill(None);
         for group in std::mem::take(&mut self.members).chunk_by_mut(|a, b| a.group == b.group) {
             self.solve_claimed(group);
         }
-        let Self { worker, actors, failures, loans, mut outlet, seconds, sharing, .. } = self;
+        let Self { worker, actors, failures, shared_palettes, mut sink, seconds, sharing, .. } = self;
         for place in 0..actors.len() {
             actors.get(place + LOOKAHEAD).into_iter().for_each(A::prefetch);
             let actor = &mut actors[place];
@@ -54,19 +54,19 @@ impl<A: Actor> Job<'_, A> {
             }
             let is_grouped = actor.group() != 0;
             match actor
-                .lend(|mut character| worker.take(&mut character, place, is_grouped, &mut outlet, seconds))
+                .lend(|mut character| worker.take(&mut character, place, is_grouped, &mut sink, seconds))
             {
                 Ok(None) => {}
-                Ok(loan) => loans[place] = loan,
+                Ok(shared_palette) => shared_palettes[place] = shared_palette,
                 Err(error) => worker.fail(&mut failures[place], Failure { error, has_advanced: false }),
             }
         }
-        worker.close(&mut outlet);
+        worker.close(&mut sink);
         if sharing == Sharing::Copy {
-            let super::Palettes { floats, stride, .. } = outlet.palettes;
-            for (place, loan) in loans.iter().enumerate() {
-                let Some(Loan { lender, length }) = *loan else { continue };
-                let start = lender as usize * stride;
+            let super::Palettes { floats, stride, .. } = sink.palettes;
+            for (place, shared_palette) in shared_palettes.iter().enumerate() {
+                let Some(SharedPalette { source, length }) = *shared_palette else { continue };
+                let start = source as usize * stride;
                 floats.copy_within(start..start + length as usize, place * stride);
             }
         }
@@ -80,7 +80,7 @@ impl<A: Actor> Job<'_, A> {
             let mut has_advanced = false;
             let outcome = self.actors[place].lend(|mut character| {
                 if character.is_scheduled() {
-                    self.worker.start(&mut character, &self.outlet, self.seconds)?;
+                    self.worker.start(&mut character, &self.sink, self.seconds)?;
                     has_advanced = true;
                     self.worker.pose_claimed(&mut character)?;
                 }

@@ -61,7 +61,7 @@ pub struct Lod {
 
 /// What one frame does with a character.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Turn {
+pub(super) enum LodAction {
     /// It is evaluated, for the seconds since its last time.
     Evaluate(f64),
     Show,
@@ -130,7 +130,7 @@ impl Lod {
     }
 
     /// Starts a frame. A character that `must_evaluate` is shown at once.
-    pub(super) fn turn(&mut self, motion: &Motion, seconds: f64, must_evaluate: bool) -> Turn {
+    pub(super) fn start_frame(&mut self, motion: &Motion, seconds: f64, must_evaluate: bool) -> LodAction {
         let jumps = match motion {
             Motion::Clip(playhead) => [playhead.jumps(); 2],
             Motion::Blend(from, to, _) => [from.jumps(), to.jumps()],
@@ -146,9 +146,9 @@ impl Lod {
         self.unposed_seconds += seconds.abs();
         if place != 0 && self.has_poses && self.age + 1 < self.span {
             self.age += 1;
-            return if self.rate.between == Between::Leave { Turn::Leave } else { Turn::Show };
+            return if self.rate.between == Between::Leave { LodAction::Leave } else { LodAction::Show };
         }
-        Turn::Evaluate(std::mem::take(&mut self.unposed_seconds))
+        LodAction::Evaluate(std::mem::take(&mut self.unposed_seconds))
     }
 
     /// Takes a pose that has just been evaluated, and says whether another is to be shown in its place.

@@ -1,7 +1,7 @@
 //! Many characters at once.
 //!
 //! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job takes its characters
-//! through control, level of detail and constraints one by one (`worker`), and collects like ones (`trays`)
+//! through control, level of detail and constraints one by one (`worker`), and collects like ones (`lane_buckets`)
 //! for the kernel that has a character in each lane.
 
 mod batch;
@@ -10,12 +10,12 @@ mod governor;
 mod groups;
 mod job;
 mod joint_set;
+mod lane_buckets;
 mod lod;
 mod order;
 mod palettes;
 mod scheduler;
 mod sharing;
-mod trays;
 mod worker;
 
 pub use batch::{Batch, BatchEvent, BatchOptions, BatchReport, Streaming};
@@ -27,6 +27,6 @@ pub use job::Job;
 pub use joint_set::{JointSet, JointSetOptions};
 pub use lod::{Between, Lod, PoseRate};
 pub use palettes::Palettes;
-pub(crate) use scheduler::Cast;
+pub(crate) use scheduler::MemberList;
 pub use scheduler::{ScheduleReport, Scheduler, SchedulerOptions};
 pub use sharing::Sharing;

@@ -1,7 +1,7 @@
 //! Solves characters that read each other's poses, each once a frame and in the right order.
 
 use super::order::Order;
-use crate::constraints::{Constraints, Name, Neighbours, Published, StackSolveOptions, Ticket};
+use crate::constraints::{Constraints, Name, Neighbours, Published, SchedulerClaim, StackSolveOptions};
 use crate::error::{Error, Result, require, require_non_negative};
 use crate::pose::Pose;
 use glam::Affine3A;
@@ -38,7 +38,7 @@ pub struct ScheduleReport {
 }
 
 /// Stacks with their poses, each borrowed only while it is visited.
-pub(crate) trait Cast {
+pub(crate) trait MemberList {
     fn count(&self) -> usize;
     fn visit<R>(
         &mut self,
@@ -47,7 +47,7 @@ pub(crate) trait Cast {
     ) -> Result<R>;
 }
 
-impl Cast for [(&mut Constraints, &mut Pose)] {
+impl MemberList for [(&mut Constraints, &mut Pose)] {
     fn count(&self) -> usize {
         self.len()
     }
@@ -63,8 +63,8 @@ impl Cast for [(&mut Constraints, &mut Pose)] {
 }
 
 #[derive(Debug)]
-struct Seat {
-    ticket: Arc<Ticket>,
+struct ClaimedStack {
+    scheduler_claim: Arc<SchedulerClaim>,
     published: Published,
     is_published: bool,
     is_solved: bool,
@@ -78,17 +78,19 @@ struct Seat {
 
 /// By entity, so that no result depends on the order in which characters were created.
 #[derive(Debug, Default)]
-struct Seats(Vec<Seat>);
+struct ClaimedStacks(Vec<ClaimedStack>);
 
-impl Seats {
+impl ClaimedStacks {
     fn place(&self, entity: u64) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&entity, |seat| seat.ticket.entity)
+        self.0.binary_search_by_key(&entity, |claimed| claimed.scheduler_claim.entity)
     }
 
     fn of(&self, stack: &Constraints) -> Result<usize> {
-        let ticket = stack.ticket.as_ref();
-        let place = ticket.and_then(|ticket| {
-            self.place(ticket.entity).ok().filter(|&at| Arc::ptr_eq(&self.0[at].ticket, ticket))
+        let scheduler_claim = stack.scheduler_claim.as_ref();
+        let place = scheduler_claim.and_then(|scheduler_claim| {
+            self.place(scheduler_claim.entity)
+                .ok()
+                .filter(|&at| Arc::ptr_eq(&self.0[at].scheduler_claim, scheduler_claim))
         });
         place.ok_or(Error::InvalidArgument {
             what: "the stack",
@@ -97,9 +99,11 @@ impl Seats {
     }
 }
 
-impl Neighbours for Seats {
+impl Neighbours for ClaimedStacks {
     fn published(&self, entity: u64) -> Option<&Published> {
-        Some(&self.0[self.place(entity).ok()?]).filter(|seat| seat.is_published).map(|seat| &seat.published)
+        Some(&self.0[self.place(entity).ok()?])
+            .filter(|claimed| claimed.is_published)
+            .map(|claimed| &claimed.published)
     }
 }
 
@@ -110,7 +114,7 @@ impl Neighbours for Seats {
 #[derive(Debug)]
 pub struct Scheduler {
     options: SchedulerOptions,
-    seats: Seats,
+    claimed_stacks: ClaimedStacks,
     order: Order,
     /// Lent to every member.
     scratch: Vec<[f32; 16]>,
@@ -120,35 +124,59 @@ impl Scheduler {
     /// With no members.
     pub fn new(options: SchedulerOptions) -> Result<Self> {
         require((1..=64).contains(&options.max_rounds), "the number of rounds", "from 1 to 64")?;
-        Ok(Self { options, seats: Seats::default(), order: Order::default(), scratch: Vec::new() })
+        Ok(Self {
+            options,
+            claimed_stacks: ClaimedStacks::default(),
+            order: Order::default(),
+            scratch: Vec::new(),
+        })
     }
 
     /// Makes a stack a member, which the others bind as `entity`, until it is released or either is dropped.
     pub fn claim(&mut self, stack: &mut Constraints, entity: u64) -> Result<()> {
         require(!stack.is_scheduled(), "the stack", "free of any scheduler's claim")?;
-        self.seats.0.retain(|seat| Arc::strong_count(&seat.ticket) > 1);
+        self.claimed_stacks.0.retain(|claimed| Arc::strong_count(&claimed.scheduler_claim) > 1);
         let taken = Error::InvalidArgument { what: "the entity", expected: "one that no other member has" };
-        let (place, published) = (self.seats.place(entity).err().ok_or(taken)?, Published::new(stack)?);
-        let ticket = stack.ticket.insert(Arc::new(Ticket { entity, owner: self.options.owner })).clone();
+        let (place, published) =
+            (self.claimed_stacks.place(entity).err().ok_or(taken)?, Published::new(stack)?);
+        let scheduler_claim = stack
+            .scheduler_claim
+            .insert(Arc::new(SchedulerClaim { entity, owner: self.options.owner }))
+            .clone();
         let (is_published, is_solved, member, slots) = (false, false, None, stack.frame_capacity());
-        self.seats
-            .0
-            .insert(place, Seat { ticket, published, is_published, is_solved, member, group: entity, slots });
-        self.order.reserve(self.seats.0.len(), self.seats.0.iter().map(|seat| seat.slots).sum());
+        self.claimed_stacks.0.insert(
+            place,
+            ClaimedStack {
+                scheduler_claim,
+                published,
+                is_published,
+                is_solved,
+                member,
+                group: entity,
+                slots,
+            },
+        );
+        self.order.reserve(
+            self.claimed_stacks.0.len(),
+            self.claimed_stacks.0.iter().map(|claimed| claimed.slots).sum(),
+        );
         self.scratch.resize(self.scratch.len().max(stack.rig().skeleton().joint_count()), [0.0; 16]);
         Ok(())
     }
 
     /// Gives a stack back to its host. Goals that others have on it fade out.
     pub fn release(&mut self, stack: &mut Constraints) -> Result<()> {
-        self.seats.0.remove(self.seats.of(stack)?);
-        stack.ticket = None;
+        self.claimed_stacks.0.remove(self.claimed_stacks.of(stack)?);
+        stack.scheduler_claim = None;
         Ok(())
     }
 
     /// Starts a frame: every published pose expires, and every member may be solved again.
     pub fn begin_frame(&mut self) {
-        self.seats.0.iter_mut().for_each(|seat| (seat.is_published, seat.is_solved) = (false, false));
+        self.claimed_stacks
+            .0
+            .iter_mut()
+            .for_each(|claimed| (claimed.is_published, claimed.is_solved) = (false, false));
     }
 
     /// Lets the others read a copy of a member's pose and placement, for this frame.
@@ -157,29 +185,31 @@ impl Scheduler {
     }
 
     fn publish_changes(&mut self, stack: &Constraints, pose: &Pose) -> Result<bool> {
-        let place = self.seats.of(stack)?;
-        let seat = &mut self.seats.0[place];
-        let has_moved = seat.published.copy(stack, pose)?;
-        seat.is_published = true;
+        let place = self.claimed_stacks.of(stack)?;
+        let claimed = &mut self.claimed_stacks.0[place];
+        let has_moved = claimed.published.copy(stack, pose)?;
+        claimed.is_published = true;
         Ok(has_moved)
     }
 
     /// Takes an entity's published pose back, if it has one.
     pub fn unpublish(&mut self, entity: u64) {
-        if let Ok(place) = self.seats.place(entity) {
-            self.seats.0[place].is_published = false;
+        if let Ok(place) = self.claimed_stacks.place(entity) {
+            self.claimed_stacks.0[place].is_published = false;
         }
     }
 
     /// Whether an entity's pose can be read now.
     pub fn is_published(&self, entity: u64) -> bool {
-        self.seats.published(entity).is_some()
+        self.claimed_stacks.published(entity).is_some()
     }
 
     /// A published entity's socket, or its joint of that name or path, in the world.
     pub fn read(&self, entity: u64, socket: impl Into<Name>) -> Result<Affine3A> {
-        let published =
-            self.seats.published(entity).ok_or(Error::StaleHandle { what: "entity's published pose" })?;
+        let published = self
+            .claimed_stacks
+            .published(entity)
+            .ok_or(Error::StaleHandle { what: "entity's published pose" })?;
         published
             .socket(socket.into())
             .ok_or(Error::InvalidArgument { what: "the name", expected: "that of a socket or joint" })
@@ -187,9 +217,9 @@ impl Scheduler {
 
     /// The lowest entity of the group that the last [`Scheduler::solve`] found a member in.
     pub fn group_of(&self, entity: u64) -> Result<u64> {
-        self.seats
+        self.claimed_stacks
             .place(entity)
-            .map(|place| self.seats.0[place].group)
+            .map(|place| self.claimed_stacks.0[place].group)
             .map_err(|_| Error::StaleHandle { what: "member" })
     }
 
@@ -200,11 +230,13 @@ impl Scheduler {
         pose: &mut Pose,
         delta_seconds: f64,
     ) -> Result<()> {
-        let place = self.seats.of(stack)?;
-        let options =
-            StackSolveOptions { scratch: Some(&mut self.scratch), is_repeat: self.seats.0[place].is_solved };
-        stack.solve_among(pose, delta_seconds, options, Some(&self.seats))?;
-        self.seats.0[place].is_solved = true;
+        let place = self.claimed_stacks.of(stack)?;
+        let options = StackSolveOptions {
+            scratch: Some(&mut self.scratch),
+            is_repeat: self.claimed_stacks.0[place].is_solved,
+        };
+        stack.solve_among(pose, delta_seconds, options, Some(&self.claimed_stacks))?;
+        self.claimed_stacks.0[place].is_solved = true;
         Ok(())
     }
 
@@ -215,33 +247,33 @@ impl Scheduler {
         members: &mut [(&mut Constraints, &mut Pose)],
         delta_seconds: f64,
     ) -> Result<ScheduleReport> {
-        self.solve_cast(members, delta_seconds)
+        self.solve_members(members, delta_seconds)
     }
 
-    pub(crate) fn solve_cast(
+    pub(crate) fn solve_members(
         &mut self,
-        cast: &mut (impl Cast + ?Sized),
+        members: &mut (impl MemberList + ?Sized),
         delta_seconds: f64,
     ) -> Result<ScheduleReport> {
         require_non_negative(delta_seconds, "the time step")?;
-        let mut report = ScheduleReport { groups: self.schedule(cast)?, ..ScheduleReport::default() };
+        let mut report = ScheduleReport { groups: self.schedule(members)?, ..ScheduleReport::default() };
         let mut start = 0;
         for run in 0..self.order.ends.len() {
             let places = std::mem::replace(&mut start, self.order.ends[run])..start;
             let (count, member) =
-                (places.len(), |this: &Self, at: usize| this.seats.0[this.order.sorted[at]].member);
+                (places.len(), |this: &Self, at: usize| this.claimed_stacks.0[this.order.sorted[at]].member);
             if count > 1 {
                 report.cycles += 1;
                 for at in places.clone() {
                     let Some(member) = member(self, at) else { continue };
-                    cast.visit(member, |stack, pose| self.publish(stack, pose))?;
+                    members.visit(member, |stack, pose| self.publish(stack, pose))?;
                 }
             }
             // It has settled once all the others have been solved after the last that moved.
             let (mut still, most) = (0, count * self.options.max_rounds as usize);
             for (turn, at) in places.cycle().take(most).enumerate() {
                 let Some(member) = member(self, at) else { break };
-                let has_moved = cast.visit(member, |stack, pose| {
+                let has_moved = members.visit(member, |stack, pose| {
                     self.solve_member(stack, pose, delta_seconds)?;
                     self.publish_changes(stack, pose)
                 })?;
@@ -256,34 +288,36 @@ impl Scheduler {
     }
 
     /// Checks the cast and puts it in order. Returns the number of groups.
-    fn schedule(&mut self, cast: &mut (impl Cast + ?Sized)) -> Result<usize> {
-        self.seats.0.iter_mut().for_each(|seat| seat.member = None);
-        for member in 0..cast.count() {
-            let place =
-                cast.visit(member, |stack, pose| stack.require_fit(pose).and(self.seats.of(stack)))?;
-            let seat = &mut self.seats.0[place];
-            require(seat.member.replace(member).is_none(), "each member", "listed once")?;
-            require(!seat.is_solved, "each member", "solved once a frame: begin a new frame first")?;
+    fn schedule(&mut self, members: &mut (impl MemberList + ?Sized)) -> Result<usize> {
+        self.claimed_stacks.0.iter_mut().for_each(|claimed| claimed.member = None);
+        for member in 0..members.count() {
+            let place = members
+                .visit(member, |stack, pose| stack.require_fit(pose).and(self.claimed_stacks.of(stack)))?;
+            let claimed = &mut self.claimed_stacks.0[place];
+            require(claimed.member.replace(member).is_none(), "each member", "listed once")?;
+            require(!claimed.is_solved, "each member", "solved once a frame: begin a new frame first")?;
         }
         self.order.clear();
-        let Self { seats, order, .. } = self;
-        for seat in &seats.0 {
-            let listed = |entity| seats.place(entity).ok().filter(|&place| seats.0[place].member.is_some());
+        let Self { claimed_stacks, order, .. } = self;
+        for claimed in &claimed_stacks.0 {
+            let listed = |entity| {
+                claimed_stacks.place(entity).ok().filter(|&place| claimed_stacks.0[place].member.is_some())
+            };
             let mut add = |stack: &mut Constraints, _: &mut Pose| {
                 order.add(stack.bound_characters().filter_map(listed));
                 Ok(())
             };
-            match seat.member {
-                Some(member) => cast.visit(member, &mut add)?,
+            match claimed.member {
+                Some(member) => members.visit(member, &mut add)?,
                 None => order.add(std::iter::empty()),
             }
         }
         order.sort();
         let mut groups = 0;
-        for place in 0..seats.0.len() {
+        for place in 0..claimed_stacks.0.len() {
             let leader = order.group_of(place);
-            seats.0[place].group = seats.0[leader].ticket.entity;
-            groups += usize::from(leader == place && seats.0[place].member.is_some());
+            claimed_stacks.0[place].group = claimed_stacks.0[leader].scheduler_claim.entity;
+            groups += usize::from(leader == place && claimed_stacks.0[place].member.is_some());
         }
         Ok(groups)
     }

@@ -1,6 +1,6 @@
 //! Finds characters whose inputs are identical, so that one evaluation serves them all.
 
-use super::character::Playing;
+use super::character::PlayingClips;
 use super::{Character, Motion};
 use crate::asset::Rig;
 use crate::error::Result;
@@ -23,15 +23,15 @@ pub enum Sharing {
 
 /// A palette that serves another character too.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Loan {
+pub(super) struct SharedPalette {
     /// Its character's place in the range.
-    pub(super) lender: u32,
+    pub(super) source: u32,
     /// In floats.
     pub(super) length: u32,
 }
 
 /// The most distinct inputs that one range remembers.
-const MOST_ENTRIES: usize = 2048;
+const MAX_ENTRIES: usize = 2048;
 const PROBES: usize = 32;
 
 /// All that a palette follows from, bit for bit. The addresses are those of objects that characters of the
@@ -46,14 +46,14 @@ struct Entry {
 }
 
 #[derive(Debug)]
-pub(super) struct Seen {
+pub(super) struct InputCache {
     entries: Box<[Entry]>,
     run: u64,
 }
 
-impl Seen {
+impl InputCache {
     pub(super) fn new(characters: usize) -> Result<Self> {
-        let entries = (2 * characters).next_power_of_two().clamp(PROBES, MOST_ENTRIES);
+        let entries = (2 * characters).next_power_of_two().clamp(PROBES, MAX_ENTRIES);
         Ok(Self { entries: memory::filled(entries, Entry::default)?, run: 0 })
     }
 
@@ -93,10 +93,10 @@ fn inputs(character: &Character, rig: &Rig) -> Option<Inputs> {
     let joints = character.lod.as_ref().and_then(|lod| lod.joints()).map_or(0, address);
     let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints]);
     match (character.playing(), &character.motion) {
-        (Some(Playing { from, to: None, times, .. }), _) => {
+        (Some(PlayingClips { from, to: None, times, .. }), _) => {
             inputs.extend([address(from), 0, times[0].to_bits()])
         }
-        (Some(Playing { from, to: Some(to), times, weight }), _) => {
+        (Some(PlayingClips { from, to: Some(to), times, weight }), _) => {
             inputs.extend([
                 address(from),
                 address(to),

@@ -1,9 +1,9 @@
 //! Takes one character after another from control to palette, in the scratch memory of one range.
 
 use super::character::NO_SCHEDULER;
-use super::lod::Turn;
-use super::sharing::{Loan, Seen};
-use super::trays::{Outlet, Trays};
+use super::lane_buckets::{LaneBuckets, PaletteSink};
+use super::lod::LodAction;
+use super::sharing::{InputCache, SharedPalette};
 use super::{BatchEvent, BatchOptions, BatchReport, Character, Motion, Sharing};
 use crate::error::{Error, Result};
 use crate::kernel::Kernels;
@@ -24,8 +24,8 @@ pub(super) struct Worker {
     kernels: Kernels,
     joint_capacity: usize,
     event_capacity: usize,
-    trays: Trays,
-    seen: Option<Seen>,
+    buckets: LaneBuckets,
+    input_cache: Option<InputCache>,
     pub(super) events: Vec<BatchEvent>,
     pub(super) report: BatchReport,
     pub(super) range: Range<usize>,
@@ -39,8 +39,10 @@ impl Worker {
             kernels,
             joint_capacity,
             event_capacity,
-            trays: Trays::new(kernels, joint_capacity)?,
-            seen: (sharing != Sharing::Off).then(|| Seen::new(character_capacity)).transpose()?,
+            buckets: LaneBuckets::new(kernels, joint_capacity)?,
+            input_cache: (sharing != Sharing::Off)
+                .then(|| InputCache::new(character_capacity))
+                .transpose()?,
             events: memory::reserved(event_capacity)?,
             report: BatchReport::default(),
             range: 0..0,
@@ -50,14 +52,14 @@ impl Worker {
 
     pub(super) fn open(&mut self, range: Range<usize>) {
         if !self.is_done {
-            self.trays.clear();
+            self.buckets.clear();
         }
-        self.seen.iter_mut().for_each(Seen::clear);
+        self.input_cache.iter_mut().for_each(InputCache::clear);
         (self.report, self.range, self.is_done) = (BatchReport::default(), range, false);
     }
 
-    pub(super) fn close(&mut self, outlet: &mut Outlet) {
-        self.trays.close(outlet);
+    pub(super) fn close(&mut self, sink: &mut PaletteSink) {
+        self.buckets.close(sink);
         self.is_done = true;
     }
 
@@ -68,18 +70,18 @@ impl Worker {
 
     /// Checks a character, and moves its time on.
     #[inline(always)]
-    pub(super) fn start(&self, character: &mut Character, outlet: &Outlet, seconds: f64) -> Result<()> {
+    pub(super) fn start(&self, character: &mut Character, sink: &PaletteSink, seconds: f64) -> Result<()> {
         let skeleton = character.shown_rig()?.skeleton();
         if skeleton.joint_count() > self.joint_capacity {
             return Err(Error::CapacityExceeded { what: "joint", capacity: self.joint_capacity });
         }
-        outlet.palettes.require_stride(skeleton.joint_count())?;
+        sink.palettes.require_stride(skeleton.joint_count())?;
         character.check(skeleton, seconds)?;
         character.advance(seconds)
     }
 
     pub(super) fn pose_claimed(&mut self, character: &mut Character) -> Result<()> {
-        character.evaluate_pose(0.0, &mut self.trays.matrices)
+        character.evaluate_pose(0.0, &mut self.buckets.matrices)
     }
 
     #[inline(always)]
@@ -104,52 +106,59 @@ impl Worker {
         character: &mut Character,
         place: usize,
         is_grouped: bool,
-        outlet: &mut Outlet,
+        sink: &mut PaletteSink,
         seconds: f64,
-    ) -> Result<Option<Loan>> {
+    ) -> Result<Option<SharedPalette>> {
         let is_posed = character.is_scheduled();
         if !is_posed {
-            self.start(character, outlet, seconds)?;
+            self.start(character, sink, seconds)?;
         } else if !is_grouped {
             return Err(NO_SCHEDULER);
         }
         self.take_events(character, place);
         let keeps_full_rate = is_posed || matches!(character.motion, Motion::Posed);
-        let turn = match &mut character.lod {
-            Some(lod) => lod.turn(&character.motion, seconds, keeps_full_rate),
-            None => Turn::Evaluate(seconds.abs()),
+        let action = match &mut character.lod {
+            Some(lod) => lod.start_frame(&character.motion, seconds, keeps_full_rate),
+            None => LodAction::Evaluate(seconds.abs()),
         };
-        if turn == Turn::Leave {
+        if action == LodAction::Leave {
             return Ok(None);
         }
         let (rig, joints) = (character.shown_rig()?, character.lod.as_ref().and_then(|lod| lod.joints()));
-        if character.is_bare() {
-            let lender = self.seen.as_mut().and_then(|seen| seen.find(character, rig, place));
-            let length = (rig.skeleton().joint_count() * outlet.palettes.entry) as u32;
-            let play = |playing| self.trays.play(rig, joints, &playing, place, outlet);
-            if lender.is_some() || character.playing().is_some_and(play) {
+        if character.is_palette_only() {
+            let source =
+                self.input_cache.as_mut().and_then(|input_cache| input_cache.find(character, rig, place));
+            let length = (rig.skeleton().joint_count() * sink.palettes.entry) as u32;
+            let play = |playing| self.buckets.play(rig, joints, &playing, place, sink);
+            if source.is_some() || character.playing().is_some_and(play) {
                 character.pass_unposed(self.kernels);
-                *if lender.is_some() { &mut self.report.shared } else { &mut self.report.evaluated } += 1;
-                return Ok(lender.map(|lender| Loan { lender: lender as u32, length }));
+                *if source.is_some() { &mut self.report.shared } else { &mut self.report.evaluated } += 1;
+                return Ok(source.map(|source| SharedPalette { source: source as u32, length }));
             }
         }
-        let tray = self.trays.find(rig, joints, outlet);
-        self.pose(character, turn, is_posed, tray)?;
-        self.trays.add(tray, place, outlet);
+        let bucket = self.buckets.find(rig, joints, sink);
+        self.pose(character, action, is_posed, bucket)?;
+        self.buckets.add(bucket, place, sink);
         Ok(None)
     }
 
     /// Puts the pose that a character is to show into a tray.
-    fn pose(&mut self, character: &mut Character, turn: Turn, is_posed: bool, tray: usize) -> Result<()> {
-        if let (Turn::Evaluate(seconds), false, Some(_)) = (turn, is_posed, &character.pose) {
-            character.evaluate_pose(seconds, &mut self.trays.matrices)?;
+    fn pose(
+        &mut self,
+        character: &mut Character,
+        action: LodAction,
+        is_posed: bool,
+        bucket: usize,
+    ) -> Result<()> {
+        if let (LodAction::Evaluate(seconds), false, Some(_)) = (action, is_posed, &character.pose) {
+            character.evaluate_pose(seconds, &mut self.buckets.matrices)?;
         }
-        let (rig, local) = self.trays.next(tray);
-        let mut is_shown = turn != Turn::Show;
+        let (rig, local) = self.buckets.next(bucket);
+        let mut is_shown = action != LodAction::Show;
         if is_shown {
             match &character.pose {
                 Some(pose) => local.copy_from_slice(pose.groups()),
-                None => character.evaluate_bare(self.kernels, rig.skeleton(), local),
+                None => character.evaluate_palette_only(self.kernels, rig.skeleton(), local),
             }
             is_shown = !character.lod.as_mut().is_some_and(|lod| lod.keep(self.kernels, local));
             self.report.evaluated += 1;

@@ -35,7 +35,7 @@ impl Ray {
 }
 
 /// An aim. Vectors are in the space of the targets, unless they say otherwise.
-pub(crate) struct Turn<'a> {
+pub(crate) struct AimRequest<'a> {
     /// In the end joint's space.
     pub(crate) ray: Ray,
     /// How the ray should turn, as a rotation vector with the weight already in it.
@@ -61,18 +61,18 @@ pub(crate) fn check(forward: Vec3, up: Option<Vec3>, max_angle: f32, spread: &[f
 }
 
 /// The ray in chain space.
-fn ray_inside(links: &Links, ray: Ray) -> Ray {
+fn ray_in_chain_space(links: &Links, ray: Ray) -> Ray {
     Ray { origin: links.effector(ray.origin), direction: links.end_vector(ray.direction).normalize_or_zero() }
 }
 
 /// The ray in the space of the targets.
-pub(super) fn ray_outside(links: &Links, ray: Ray) -> Ray {
-    let direction = links.vector_outside(links.end_vector(ray.direction)).normalize_or_zero();
-    Ray { origin: links.point_outside(links.effector(ray.origin)), direction }
+pub(super) fn ray_in_target_space(links: &Links, ray: Ray) -> Ray {
+    let direction = links.vector_from_chain(links.end_vector(ray.direction)).normalize_or_zero();
+    Ray { origin: links.point_from_chain(links.effector(ray.origin)), direction }
 }
 
-pub(crate) fn solve(links: &mut Links, aim: &Turn) -> Outcome {
-    let animated = ray_outside(links, aim.ray);
+pub(crate) fn solve(links: &mut Links, aim: &AimRequest) -> Outcome {
+    let animated = ray_in_target_space(links, aim.ray);
     if animated.direction == Vec3::ZERO || !aim.distance.is_normal() {
         return Outcome::Degenerate;
     }
@@ -80,7 +80,7 @@ pub(crate) fn solve(links: &mut Links, aim: &Turn) -> Outcome {
     let turn = if has_limit { aim.turn.clamp_length_max(aim.max_angle) } else { aim.turn };
     let target =
         animated.origin + quat::rotate(rotation::from_vector(turn), animated.direction) * aim.distance;
-    let (target, animated) = (links.point_inside(target), ray_inside(links, aim.ray));
+    let (target, animated) = (links.point_to_chain(target), ray_in_chain_space(links, aim.ray));
 
     let is_even = aim.spread.iter().all(|&share| share <= 0.0);
     let share = |index: usize| if is_even { 1.0 } else { aim.spread.get(index).copied().unwrap_or(0.0) };
@@ -108,7 +108,7 @@ pub(crate) fn solve(links: &mut Links, aim: &Turn) -> Outcome {
     let mut is_limited = turn != aim.turn;
     if has_limit {
         // The origin has moved, so a near target can take more than the turn that was allowed.
-        let total = animated.turn_to(animated.origin + ray_inside(links, aim.ray).direction, turn);
+        let total = animated.turn_to(animated.origin + ray_in_chain_space(links, aim.ray).direction, turn);
         if total.length() > aim.max_angle {
             links.turn(last, rotation::from_vector(total.clamp_length_max(aim.max_angle) - total));
             is_limited |= total.length() > aim.max_angle + ANGULAR_TOLERANCE;
@@ -117,7 +117,7 @@ pub(crate) fn solve(links: &mut Links, aim: &Turn) -> Outcome {
     links.clamp(last);
     links.place_from(last);
 
-    let ray = ray_inside(links, aim.ray);
+    let ray = ray_in_chain_space(links, aim.ray);
     let is_on_target = ray.direction.distance((target - ray.origin).normalize_or_zero()) <= ANGULAR_TOLERANCE;
     match (is_on_target, is_limited) {
         (true, false) => Outcome::Reached,
@@ -127,8 +127,8 @@ pub(crate) fn solve(links: &mut Links, aim: &Turn) -> Outcome {
 }
 
 /// Turns one link so that the ray meets the target, then rolls it about the line to the target.
-fn point_exactly(links: &mut Links, index: usize, aim: &Turn, target: Vec3) {
-    let (pivot, ray) = (links.links[index].position, ray_inside(links, aim.ray));
+fn point_exactly(links: &mut Links, index: usize, aim: &AimRequest, target: Vec3) {
+    let (pivot, ray) = (links.links[index].position, ray_in_chain_space(links, aim.ray));
     let (to_origin, to_target) = (ray.origin - pivot, target - pivot);
     // The point of the ray that is as far from the pivot as the target is.
     let ahead = to_origin.dot(ray.direction);
@@ -136,7 +136,7 @@ fn point_exactly(links: &mut Links, index: usize, aim: &Turn, target: Vec3) {
         (ahead * ahead + to_target.length_squared() - to_origin.length_squared()).max(0.0).sqrt() - ahead;
     let mut turn = rotation::arc(to_origin + ray.direction * along.max(0.0), to_target, Vec3::ZERO);
     if let (Some((axis, up, weight)), Some(line)) = (aim.up, to_target.try_normalize()) {
-        let (axis, up) = (quat::rotate(turn, links.end_vector(axis)), links.vector_inside(up));
+        let (axis, up) = (quat::rotate(turn, links.end_vector(axis)), links.vector_to_chain(up));
         turn = quat::mul(swivel(line, axis, up, weight, &mut links.memory(index).swivel), turn);
     }
     links.turn(index, turn);

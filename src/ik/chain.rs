@@ -7,8 +7,8 @@
 use super::Outcome;
 use super::limit::Range;
 use super::limits::{self, Limits};
-use super::reach::Move;
-use super::state::{JointMemory, SolverState, Trail};
+use super::reach::EffectorMove;
+use super::state::{JointMemory, LastSolve, SolverState};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_index};
 use crate::math::rotation::SwingTwist;
@@ -19,7 +19,7 @@ use glam::{Affine3A, Quat, Vec3};
 use std::f32::consts::PI;
 
 /// The most joints on one chain.
-pub(crate) const MOST_LINKS: usize = 64;
+pub(crate) const MAX_LINKS: usize = 64;
 /// Half-precision scales of one are this uneven.
 const UNEVEN_SCALE: f32 = 1.5e-3;
 
@@ -29,7 +29,7 @@ const FASTEST_CROSSING: f32 = 8.0;
 /// The number of joints from `root` to `end`, if they make a chain.
 pub(crate) fn link_count(skeleton: &Skeleton, root: usize, end: usize) -> Result<usize> {
     require_index(root.max(end), skeleton.joint_count(), "joint")?;
-    let above = skeleton.lineage(end).take(MOST_LINKS).position(|joint| joint == root);
+    let above = skeleton.lineage(end).take(MAX_LINKS).position(|joint| joint == root);
     require(above.is_some(), "a chain's root", "its end, or one of the 63 ancestors above it")?;
     Ok(above.unwrap_or_default() + 1)
 }
@@ -58,7 +58,7 @@ pub(super) struct Link {
 }
 
 /// What a solve has to do with the world outside its chain.
-pub(crate) struct Setting<'a> {
+pub(crate) struct ChainContext<'a> {
     /// From the space of the root's parent to that of the targets.
     pub(crate) space: Affine3A,
     /// In the space of the targets.
@@ -70,20 +70,20 @@ pub(crate) struct Setting<'a> {
 }
 
 pub(crate) struct Links<'a> {
-    pub(super) links: ArrayVec<Link, MOST_LINKS>,
-    setting: Setting<'a>,
+    pub(super) links: ArrayVec<Link, MAX_LINKS>,
+    context: ChainContext<'a>,
     inverse: Affine3A,
     /// Stands in for a joint's memory when there is no state.
-    forgetful: JointMemory,
+    scratch_memory: JointMemory,
     /// A limit has changed a rotation since this was last cleared.
     pub(super) was_limited: bool,
 }
 
 impl<'a> Links<'a> {
     #[inline]
-    pub(crate) fn new(setting: Setting<'a>) -> Self {
+    pub(crate) fn new(context: ChainContext<'a>) -> Self {
         let (links, inverse) = (ArrayVec::new(), Affine3A::IDENTITY);
-        Self { links, setting, inverse, forgetful: JointMemory::default(), was_limited: false }
+        Self { links, context, inverse, scratch_memory: JointMemory::default(), was_limited: false }
     }
 
     /// Reads a chain that [`link_count`] accepts. The error is why it cannot be solved.
@@ -109,7 +109,7 @@ impl<'a> Links<'a> {
                 return Err(Outcome::UnsupportedScale);
             }
         }
-        self.inverse = affine::invert(&self.setting.space).ok_or(Outcome::Degenerate)?;
+        self.inverse = affine::invert(&self.context.space).ok_or(Outcome::Degenerate)?;
         self.place_from(0);
         Ok(())
     }
@@ -146,7 +146,7 @@ impl<'a> Links<'a> {
         let above = self.end().checked_sub(1).map_or(1.0, |parent| self.links[parent].scale);
         let scale = local.scale.abs() * above * local.scale.element_product().signum();
         affine::mul(
-            &self.setting.space,
+            &self.context.space,
             &Transform { translation: position, rotation: frame, scale }.to_affine(),
         )
     }
@@ -234,7 +234,7 @@ impl<'a> Links<'a> {
 
     #[inline]
     pub(super) fn range(&self, index: usize) -> Option<&'a Range> {
-        self.setting.limits?.range(self.links[index].joint)
+        self.context.limits?.range(self.links[index].joint)
     }
 
     /// In chain space.
@@ -247,7 +247,7 @@ impl<'a> Links<'a> {
     /// the limit gives way by what the weight leaves, so that a fading goal ends on the animation.
     #[inline]
     pub(super) fn engage_limits(&mut self, turning: impl Iterator<Item = usize>, weight: f32) {
-        if self.setting.limits.is_none() {
+        if self.context.limits.is_none() {
             return;
         }
         for index in turning {
@@ -284,7 +284,7 @@ impl<'a> Links<'a> {
 
     /// Holds a link back where a limit would flip it: it turns at most twice as far as `free`, its rotation
     /// without that limit, has turned, and some more with time. It and those after it must then be placed.
-    pub(super) fn steady(&mut self, index: usize, free: Quat, step: &Move) {
+    pub(super) fn prevent_flip(&mut self, index: usize, free: Quat, step: &EffectorMove) {
         let (pass, weight) =
             (usize::from(step.hold_weight.is_some()), step.hold_weight.unwrap_or(step.weight));
         if weight == 0.0 {
@@ -292,8 +292,8 @@ impl<'a> Links<'a> {
         }
         let (Link { local, slack, .. }, mut given) = (self.links[index], self.links[index].local.rotation);
         let angle = |from, to| rotation::difference(from, to).length();
-        if let Some(trail) = self.memory(index).trails[pass] {
-            let [last_free, last] = [trail.free, trail.given].map(Quat::from_array);
+        if let Some(last_solve) = self.memory(index).last_solves[pass] {
+            let [last_free, last] = [last_solve.free, last_solve.given].map(Quat::from_array);
             let most = 2.0 * angle(last_free, free) + FASTEST_CROSSING * self.seconds();
             // It has caught up by the time that the goal has faded.
             let behind = |length: f32| (length - most).min(4.0 * PI * weight).max(0.0) / length;
@@ -306,7 +306,8 @@ impl<'a> Links<'a> {
                 };
             }
         }
-        self.memory(index).trails[pass] = Some(Trail { free: free.to_array(), given: given.to_array() });
+        self.memory(index).last_solves[pass] =
+            Some(LastSolve { free: free.to_array(), given: given.to_array() });
         self.links[index].local.rotation = given;
     }
 
@@ -329,47 +330,47 @@ impl<'a> Links<'a> {
 
     #[inline]
     pub(super) fn memory(&mut self, index: usize) -> &mut JointMemory {
-        match &mut self.setting.state {
+        match &mut self.context.state {
             Some(state) => state.joint(self.links[index].joint),
             None => {
-                self.forgetful = JointMemory::default();
-                &mut self.forgetful
+                self.scratch_memory = JointMemory::default();
+                &mut self.scratch_memory
             }
         }
     }
 
     #[inline]
-    pub(crate) fn point_inside(&self, point: Vec3) -> Vec3 {
+    pub(crate) fn point_to_chain(&self, point: Vec3) -> Vec3 {
         affine::point(&self.inverse, point.into()).into()
     }
 
     #[inline]
-    pub(crate) fn vector_inside(&self, vector: Vec3) -> Vec3 {
+    pub(crate) fn vector_to_chain(&self, vector: Vec3) -> Vec3 {
         affine::vector(&self.inverse, vector.into()).into()
     }
 
     #[inline]
-    pub(super) fn point_outside(&self, point: Vec3) -> Vec3 {
-        affine::point(&self.setting.space, point.into()).into()
+    pub(super) fn point_from_chain(&self, point: Vec3) -> Vec3 {
+        affine::point(&self.context.space, point.into()).into()
     }
 
     #[inline]
-    pub(super) fn vector_outside(&self, vector: Vec3) -> Vec3 {
-        affine::vector(&self.setting.space, vector.into()).into()
+    pub(super) fn vector_from_chain(&self, vector: Vec3) -> Vec3 {
+        affine::vector(&self.context.space, vector.into()).into()
     }
 
     pub(super) fn seconds(&self) -> f32 {
-        self.setting.seconds
+        self.context.seconds
     }
 
     pub(super) fn space_rotation(&self) -> Quat {
-        rotation::of_matrix(&self.setting.space)
+        rotation::of_matrix(&self.context.space)
     }
 
     /// Whether two points of chain space are within the tolerance.
     #[inline]
     pub(super) fn is_near(&self, a: Vec3, b: Vec3) -> bool {
-        self.vector_outside(a - b).length_squared() <= self.setting.tolerance * self.setting.tolerance
+        self.vector_from_chain(a - b).length_squared() <= self.context.tolerance * self.context.tolerance
     }
 }
 

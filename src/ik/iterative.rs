@@ -1,8 +1,8 @@
 //! Long chains. Both methods clamp each joint as they turn it, so later joints make up for a limit.
 
 use super::Outcome;
-use super::chain::{Links, MOST_LINKS};
-use super::reach::{Method, Move};
+use super::chain::{Links, MAX_LINKS};
+use super::reach::{EffectorMove, Method};
 use super::swivel::swivel;
 use crate::math::quat;
 use crate::math::rotation::{self, smooth_step};
@@ -11,13 +11,13 @@ use glam::{Mat3, Vec3};
 use std::f32::consts::PI;
 
 /// The joints that turn, then the effector.
-type Points = ArrayVec<Vec3, MOST_LINKS>;
+type Points = ArrayVec<Vec3, MAX_LINKS>;
 
-fn points(links: &Links, step: &Move) -> Points {
+fn points(links: &Links, step: &EffectorMove) -> Points {
     links.links[..links.end()].iter().map(|link| link.position).chain([links.effector(step.offset)]).collect()
 }
 
-pub(super) fn solve(links: &mut Links, step: &Move) -> (Outcome, u32) {
+pub(super) fn solve(links: &mut Links, step: &EffectorMove) -> (Outcome, u32) {
     links.engage_limits(0..links.end(), step.weight);
     let start = points(links, step);
     let bones = start.windows(2).map(|bone| bone[0].distance(bone[1]));
@@ -38,17 +38,17 @@ pub(super) fn solve(links: &mut Links, step: &Move) -> (Outcome, u32) {
         }
         links.was_limited = false;
         match step.span.method {
-            Method::Fabrik => reach_back_and_forth(links, step),
-            _ => descend(links, step),
+            Method::Fabrik => fabrik_pass(links, step),
+            _ => ccd_sweep(links, step),
         }
-        close_gap(links, step);
+        least_squares_step(links, step);
         iterations += 1;
     }
     (Outcome::Reached, iterations)
 }
 
 /// One sweep of CCD.
-fn descend(links: &mut Links, step: &Move) {
+fn ccd_sweep(links: &mut Links, step: &EffectorMove) {
     let mut effector = links.effector(step.offset);
     for index in (0..links.end()).rev() {
         let (pivot, before) = (links.links[index].position, links.links[index].frame);
@@ -60,7 +60,7 @@ fn descend(links: &mut Links, step: &Move) {
 }
 
 /// One round of FABRIK. Its forward pass turns the joints themselves, which keeps lengths and limits.
-fn reach_back_and_forth(links: &mut Links, step: &Move) {
+fn fabrik_pass(links: &mut Links, step: &EffectorMove) {
     let (now, end) = (points(links, step), links.end());
     let mut wanted = now.clone();
     wanted[end] = step.target;
@@ -80,7 +80,7 @@ fn reach_back_and_forth(links: &mut Links, step: &Move) {
 }
 
 /// One step of damped least squares. Both methods crawl as a chain nears its full length, and this does not.
-fn close_gap(links: &mut Links, step: &Move) {
+fn least_squares_step(links: &mut Links, step: &EffectorMove) {
     let effector = links.effector(step.offset);
     let (gap, mut reaches, mut spread) = (step.target - effector, 0.0, Mat3::ZERO);
     let outer = |v: Vec3| Mat3::from_cols(v * v.x, v * v.y, v * v.z);
@@ -114,7 +114,7 @@ fn bulge(points: &Points, along: Vec3) -> Vec3 {
 }
 
 /// Neither method can shorten a straight chain along its own line, so such a chain starts as an arc.
-fn curl_if_straight(links: &mut Links, step: &Move, points: &Points, length: f32) {
+fn curl_if_straight(links: &mut Links, step: &EffectorMove, points: &Points, length: f32) {
     let (end, reach) = (links.end(), points[links.end()] - points[0]);
     let shortening = (reach.length() - step.target.distance(points[0])) / length;
     let straightness = smooth_step(0.99, 0.999, reach.length() / length);
@@ -144,7 +144,7 @@ fn curl_if_straight(links: &mut Links, step: &Move, points: &Points, length: f32
 }
 
 /// Rolls the chain about its own line so that, once swung to the target, it bulges towards the pole.
-fn face_pole(links: &mut Links, step: &Move) {
+fn face_pole(links: &mut Links, step: &EffectorMove) {
     let Some((pole, weight)) = step.pole else { return };
     let points = points(links, step);
     let Some(along) = (points[links.end()] - points[0]).try_normalize() else { return };

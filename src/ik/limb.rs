@@ -6,7 +6,7 @@
 
 use super::reach::{Chain, Method, Pole, Span};
 use super::swivel::CLEAR_OF_AXIS;
-use super::two_bone::{BENT, FAR_ROUND, NO_LENGTH, shortfall, softened};
+use super::two_bone::{BENT, LARGE_SWING_COSINE, NO_LENGTH, shortfall, softened};
 use super::{Limits, Outcome, SolverState};
 use crate::math::affine::{self, dot};
 use crate::math::{Transform, quat};
@@ -14,10 +14,10 @@ use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
 
 /// Scales that differ by this share between axes move an effector by micrometres.
-const EVEN: f32 = 4e-6;
+const UNIFORM_TOLERANCE: f32 = 4e-6;
 
 /// Vectors are in model space, but for the offset.
-pub(crate) struct Job<'a> {
+pub(crate) struct LimbRequest<'a> {
     pub(crate) span: Span,
     pub(crate) tuning: &'a Chain,
     pub(crate) offset: Vec3,
@@ -26,7 +26,7 @@ pub(crate) struct Job<'a> {
     pub(crate) pole: Option<Pole>,
 }
 
-pub(crate) struct Reached {
+pub(crate) struct LimbResult {
     /// From the effector, as the two turns have placed it, to the target. In model space, as is `gap`.
     pub(crate) miss: Vec3A,
     /// From the effector to where the weight asks it to be.
@@ -35,7 +35,7 @@ pub(crate) struct Reached {
     squares: [f32; 3],
 }
 
-impl Reached {
+impl LimbResult {
     /// `measure` leads from model space to that of the tolerance.
     #[inline(always)]
     pub(crate) fn outcome(&self, measure: &Affine3A, tolerance: f32) -> Outcome {
@@ -50,17 +50,17 @@ impl Reached {
 
 /// A transform whose scale is one positive number.
 #[derive(Clone, Copy)]
-struct Even {
+struct UniformTransform {
     translation: Vec3A,
     rotation: Quat,
     scale: f32,
 }
 
-impl Even {
+impl UniformTransform {
     #[inline(always)]
     fn of(Transform { translation, rotation, scale }: Transform) -> Option<Self> {
         let unevenness = (scale.y - scale.x).abs() + (scale.z - scale.x).abs();
-        (unevenness < EVEN * scale.x).then_some(Self {
+        (unevenness < UNIFORM_TOLERANCE * scale.x).then_some(Self {
             translation: translation.into(),
             rotation,
             scale: scale.x,
@@ -93,11 +93,11 @@ impl Even {
 #[inline(always)]
 pub(crate) fn solve(
     pose: &mut Pose,
-    job: &Job,
+    request: &LimbRequest,
     limits: Option<&Limits>,
     state: Option<&mut SolverState>,
-) -> Option<Reached> {
-    let Job { span, tuning, weight, .. } = *job;
+) -> Option<LimbResult> {
+    let LimbRequest { span, tuning, weight, .. } = *request;
     let mid_joint = pose.rig().skeleton().parent(span.end)?;
     let is_limited = match limits {
         Some(limits) => {
@@ -106,15 +106,18 @@ pub(crate) fn solve(
         None => false,
     };
     let is_plain = span.links == 3 && span.method == Method::TwoBone && tuning.max_stretch == 1.0;
-    if !is_plain || is_limited || weight == 0.0 || weight < 1.0 && job.pole.is_some() {
+    if !is_plain || is_limited || weight == 0.0 || weight < 1.0 && request.pole.is_some() {
         return None;
     }
-    let (root, mid, end) =
-        (Even::of(pose.unsolved(span.root))?, Even::of(pose.unsolved(mid_joint))?, pose.unsolved(span.end));
-    let Even { translation: origin, rotation: frame, scale } = root.in_model(pose, span.root)?;
+    let (root, mid, end) = (
+        UniformTransform::of(pose.unsolved(span.root))?,
+        UniformTransform::of(pose.unsolved(mid_joint))?,
+        pose.unsolved(span.end),
+    );
+    let UniformTransform { translation: origin, rotation: frame, scale } = root.in_model(pose, span.root)?;
     let mut tip = Vec3A::from(end.translation);
-    if job.offset != Vec3::ZERO {
-        tip += quat::rotate_wide(end.rotation, (job.offset * end.scale).into());
+    if request.offset != Vec3::ZERO {
+        tip += quat::rotate_wide(end.rotation, (request.offset * end.scale).into());
     }
 
     // From here on, all is in the root's own space as animated.
@@ -122,7 +125,7 @@ pub(crate) fn solve(
     let normal = upper.cross(lower);
     let (upper_squared, lower_squared) = (dot(upper, upper), dot(lower, lower));
     let (product_squared, normal_squared) = (upper_squared * lower_squared, dot(normal, normal));
-    let whole_way = (quat::rotate_wide(frame.conjugate(), job.target) - origin) * (1.0 / scale);
+    let whole_way = (quat::rotate_wide(frame.conjugate(), request.target) - origin) * (1.0 / scale);
     let mut target = whole_way;
     if weight < 1.0 {
         if dot(upper + lower, whole_way) < 0.0 {
@@ -159,10 +162,10 @@ pub(crate) fn solve(
     let mut is_ordinary = (normal_squared > BENT * BENT * product_squared)
         & (product > NO_LENGTH * squares)
         & (reach_squared.min(distance_squared) > 1e-3 * squares)
-        & (half_swing > (1.0 + FAR_ROUND) * lengths);
+        & (half_swing > (1.0 + LARGE_SWING_COSINE) * lengths);
 
     let mut swivel = None;
-    if let Some(pole) = job.pole {
+    if let Some(pole) = request.pole {
         let pole = quat::rotate_wide(frame.conjugate(), pole.vector().into())
             - if matches!(pole, Pole::Point(_)) { origin } else { Vec3A::ZERO };
         let wanted = pole.cross(target);
@@ -193,12 +196,12 @@ pub(crate) fn solve(
     }
     pose.turn(span.root, quat::mul(root.rotation, swing));
     pose.turn(mid_joint, quat::mul(bend, mid.rotation));
-    pose.take_back(span.end);
+    pose.undo_correction(span.end);
 
     let effector = quat::rotate_wide(swing, upper + quat::rotate_wide(bend, lower));
     let miss = quat::rotate_wide(frame, (whole_way - effector) * scale);
     let gap = if weight < 1.0 { quat::rotate_wide(frame, (target - effector) * scale) } else { miss };
-    Some(Reached { miss, gap, squares: [distance_squared, upper_squared, lower_squared] })
+    Some(LimbResult { miss, gap, squares: [distance_squared, upper_squared, lower_squared] })
 }
 
 /// Within `bound` of zero. Unlike `f32::clamp`, it has no branch.

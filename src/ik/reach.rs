@@ -203,7 +203,7 @@ impl Pole {
 
 /// A move of the effector. Vectors are in chain space.
 #[derive(Clone, Copy)]
-pub(crate) struct Move<'a> {
+pub(crate) struct EffectorMove<'a> {
     pub(crate) span: Span,
     pub(crate) tuning: &'a Chain,
     /// In the end joint's space.
@@ -220,7 +220,7 @@ pub(crate) struct Move<'a> {
 
 /// Returns the outcome and the iterations used.
 #[inline]
-pub(crate) fn move_effector(links: &mut Links, skeleton: &Skeleton, step: &Move) -> (Outcome, u32) {
+pub(crate) fn move_effector(links: &mut Links, skeleton: &Skeleton, step: &EffectorMove) -> (Outcome, u32) {
     match step.span.method {
         Method::TwoBone => (two_bone::solve(links, skeleton, step), 1),
         Method::Ccd | Method::Fabrik => iterative::solve(links, step),
@@ -241,7 +241,7 @@ pub(crate) fn turn_effector(
     skeleton: &Skeleton,
     orientation: Quat,
     weight: f32,
-    hold: Option<Move>,
+    hold: Option<EffectorMove>,
 ) -> Outcome {
     let (end, wanted) = (links.end(), quat::mul(links.space_rotation().conjugate(), orientation));
     let turn_end = |links: &mut Links| {
@@ -256,7 +256,8 @@ pub(crate) fn turn_effector(
         // The first pass has done the softening and the stretching.
         let tuning = &Chain { softness: 0.0, max_stretch: 1.0, ..*hold.tuning };
         let target = hold.target - links.end_vector(hold.offset);
-        (outcome, _) = move_effector(links, skeleton, &Move { target, offset: Vec3::ZERO, tuning, ..hold });
+        (outcome, _) =
+            move_effector(links, skeleton, &EffectorMove { target, offset: Vec3::ZERO, tuning, ..hold });
         turn_end(links);
     }
     let is_turned = rotation::difference(links.links[end].frame, wanted).length() <= ANGULAR_TOLERANCE;

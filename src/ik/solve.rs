@@ -1,8 +1,8 @@
 //! The solvers as calls of their own on a pose.
 
-use super::aim::{self, Ray, Turn};
-use super::chain::{Links, Setting};
-use super::reach::{Chain, Move, Pole, Span, move_effector, turn_effector};
+use super::aim::{self, AimRequest, Ray};
+use super::chain::{ChainContext, Links};
+use super::reach::{Chain, EffectorMove, Pole, Span, move_effector, turn_effector};
 use super::{Limits, Outcome, Solution, SolverState, TOLERANCE, limb};
 use crate::error::{Result, require, require_finite, require_fraction, require_non_negative};
 use crate::math::rotation::{self, LONGEST_TURN};
@@ -137,8 +137,8 @@ impl Reach {
                 pole.map(|pole| pole.transformed(&to_model)),
             );
         }
-        let job = limb::Job { span, tuning: chain, offset, target: target.into(), weight, pole };
-        let reached = limb::solve(pose, &job, options.limits, options.state.as_deref_mut())?;
+        let request = limb::LimbRequest { span, tuning: chain, offset, target: target.into(), weight, pole };
+        let reached = limb::solve(pose, &request, options.limits, options.state.as_deref_mut())?;
         let miss = affine::vector(&to_residuals, reached.miss);
         let (outcome, position_residual) =
             (reached.outcome(&to_residuals, tolerance), affine::dot(miss, miss).sqrt());
@@ -167,16 +167,23 @@ impl Reach {
     #[inline]
     fn run(&self, links: &mut Links, pose: &Pose, span: Span, orientation: Option<Quat>) -> (Outcome, u32) {
         let (skeleton, weight) = (pose.rig().skeleton(), self.weight);
-        let mut target = links.point_inside(self.target);
+        let mut target = links.point_to_chain(self.target);
         if weight < 1.0 {
             target = links.effector(self.offset).lerp(target, weight);
         }
         let pole = self.pole.map(|pole| match pole {
-            Pole::Point(point) => (links.point_inside(point) - links.links[0].position, weight),
-            Pole::Direction(direction) => (links.vector_inside(direction), weight),
+            Pole::Point(point) => (links.point_to_chain(point) - links.links[0].position, weight),
+            Pole::Direction(direction) => (links.vector_to_chain(direction), weight),
         });
-        let step =
-            Move { span, tuning: &self.chain, offset: self.offset, target, weight, pole, hold_weight: None };
+        let step = EffectorMove {
+            span,
+            tuning: &self.chain,
+            offset: self.offset,
+            target,
+            weight,
+            pole,
+            hold_weight: None,
+        };
         let (outcome, iterations) = move_effector(links, skeleton, &step);
         let Some(orientation) = orientation.filter(|_| self.orientation_weight > 0.0) else {
             return (outcome, iterations);
@@ -185,7 +192,7 @@ impl Reach {
         let (now, weight) = (links.end_orientation(), weight * self.orientation_weight);
         let turn = remembered(links, rotation::difference(now, orientation));
         let wanted = quat::mul(rotation::from_vector(turn * weight), now);
-        let hold = (self.offset != Vec3::ZERO).then(|| Move {
+        let hold = (self.offset != Vec3::ZERO).then(|| EffectorMove {
             target: links.effector(self.offset).lerp(target, self.orientation_weight),
             pole: pole.map(|(pole, _)| (pole, weight * weight)),
             weight,
@@ -228,9 +235,9 @@ impl Aim<'_> {
         options.prepare(pose)?;
         let ray = Ray { origin: self.origin, direction: self.forward };
         let solve = |links: &mut Links, _: &Pose| {
-            let (now, weight) = (aim::ray_outside(links, ray), self.weight);
-            let up = links.vector_outside(links.end_vector(self.up));
-            let turn = Turn {
+            let (now, weight) = (aim::ray_in_target_space(links, ray), self.weight);
+            let up = links.vector_from_chain(links.end_vector(self.up));
+            let turn = AimRequest {
                 ray,
                 turn: remembered(links, now.turn_to(self.target, up)) * weight,
                 distance: now.origin.distance(self.target),
@@ -280,7 +287,7 @@ fn on_pose(
     };
     // A host that gives no time wants no lag.
     let seconds = if delta_seconds > 0.0 { delta_seconds as f32 } else { f32::INFINITY };
-    let mut links = Links::new(Setting { space, tolerance, limits, state, seconds });
+    let mut links = Links::new(ChainContext { space, tolerance, limits, state, seconds });
     let solved = links.load(pose, span.root, span.end).and_then(|()| {
         let (mut outcome, iterations) = if weight > 0.0 { solve(&mut links, pose) } else { links.rest() };
         if limits.is_some_and(Limits::has_speed_limits) && links.limit_speeds(delta_seconds) {

@@ -18,13 +18,13 @@ pub(crate) struct JointMemory {
     pub(crate) turn: Vec3,
     pub(crate) clamp_side: Option<SwingTwist>,
     /// For a limited chain: in its reach, and in the pass that holds the effector while the end turns.
-    pub(crate) trails: [Option<Trail>; 2],
+    pub(crate) last_solves: [Option<LastSolve>; 2],
     pub(crate) last_rotation: Option<Quat>,
 }
 
 /// How a joint was last solved, so that a limit cannot flip it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Trail {
+pub(crate) struct LastSolve {
     /// A rotation that follows the target smoothly, as the joint's would without limits.
     pub(crate) free: [f32; 4],
     pub(crate) given: [f32; 4],

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::chain::Links;
-use super::reach::Move;
+use super::reach::EffectorMove;
 use super::swivel::swivel;
 use crate::asset::Skeleton;
 use crate::math::quat;
@@ -15,7 +15,7 @@ pub(super) const BENT: f32 = 0.1;
 /// A bone shorter than this share of the limb has no direction.
 pub(super) const NO_LENGTH: f32 = 1e-5;
 /// The cosine of the swing beyond which a limb's plane is steadied, and how fast that may roll, in radians a second.
-pub(super) const FAR_ROUND: f32 = -0.5;
+pub(super) const LARGE_SWING_COSINE: f32 = -0.5;
 const FASTEST_ROLL: f32 = 8.0;
 /// Rounds of swinging and clamping in which a limited root looks for another way to the target.
 const LIMITED_ROUNDS: usize = 8;
@@ -28,14 +28,15 @@ struct Bones {
 
 impl Bones {
     #[inline]
-    fn of(links: &Links, step: &Move) -> Self {
+    fn of(links: &Links, step: &EffectorMove) -> Self {
         let middle = links.links[step.span.mid_link].position;
         Self { upper: middle - links.links[0].position, lower: links.effector(step.offset) - middle }
     }
 }
 
-pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outcome {
-    let (mid, step) = (step.span.mid_link, &Move { target: bowed(links, step), ..*step });
+pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &EffectorMove) -> Outcome {
+    let (mid, step) =
+        (step.span.mid_link, &EffectorMove { target: target_around_root(links, step), ..*step });
     links.engage_limits([0, mid].into_iter(), step.weight);
     let to_target = step.target - links.links[0].position;
     let distance = to_target.length();
@@ -66,7 +67,7 @@ pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &Move) -> Outc
 }
 
 /// The place that the weight leads to. A way that passes near the root bows round it, or the limb would whip.
-fn bowed(links: &Links, step: &Move) -> Vec3 {
+fn target_around_root(links: &Links, step: &EffectorMove) -> Vec3 {
     if !(1e-6..1.0).contains(&step.weight) {
         return step.target;
     }
@@ -104,7 +105,7 @@ pub(super) fn softened(distance: f32, length: f32, softness: f32, weight: f32) -
 }
 
 /// Lengthens the bones, but not the effector's offset, until the limb has this length.
-fn stretched(links: &mut Links, step: &Move, bones: Bones, length: f32) -> Bones {
+fn stretched(links: &mut Links, step: &EffectorMove, bones: Bones, length: f32) -> Bones {
     let offset = links.end_vector(step.offset);
     let (upper, bone) = (bones.upper.length(), bones.lower - offset);
     let mut factor = 1.0;
@@ -120,7 +121,13 @@ fn stretched(links: &mut Links, step: &Move, bones: Bones, length: f32) -> Bones
 
 /// Turns the middle joint until the limb spans `extension`. Returns its axis and the new lower bone.
 #[inline]
-fn bend(links: &mut Links, skeleton: &Skeleton, step: &Move, bones: Bones, extension: f32) -> (Vec3, Vec3) {
+fn bend(
+    links: &mut Links,
+    skeleton: &Skeleton,
+    step: &EffectorMove,
+    bones: Bones,
+    extension: f32,
+) -> (Vec3, Vec3) {
     let mid = step.span.mid_link;
     let (normal, flatten) = match links.hinge_axis(mid) {
         Some(axis) => (hinge_normal(links, mid, bones, axis), None),
@@ -178,7 +185,12 @@ fn hinge_normal(links: &mut Links, mid: usize, bones: Bones, axis: Vec3) -> Vec3
 /// The axis to bend about with no hinge and, if that is not the limb's own, the turn that first lays the
 /// lower bone in its plane.
 #[inline]
-fn free_normal(links: &mut Links, skeleton: &Skeleton, step: &Move, bones: Bones) -> (Vec3, Option<Quat>) {
+fn free_normal(
+    links: &mut Links,
+    skeleton: &Skeleton,
+    step: &EffectorMove,
+    bones: Bones,
+) -> (Vec3, Option<Quat>) {
     let mid = step.span.mid_link;
     let (parent, cross) = (links.parent_frame(mid), bones.upper.cross(bones.lower));
     let sine_squared = cross.length_squared() / (bones.upper.length_squared() * bones.lower.length_squared());
@@ -206,7 +218,7 @@ fn free_normal(links: &mut Links, skeleton: &Skeleton, step: &Move, bones: Bones
 /// What a straight or folded limb bends about when nothing is remembered: the first that has a say of the
 /// caller's axis, the rest pose's bend, its own slight bend, the pole, and a fixed axis of the upper bone.
 #[cold]
-fn first_normal(links: &Links, skeleton: &Skeleton, step: &Move, along: Vec3, own: Vec3) -> Vec3 {
+fn first_normal(links: &Links, skeleton: &Skeleton, step: &EffectorMove, along: Vec3, own: Vec3) -> Vec3 {
     let mid = step.span.mid_link;
     let parent = links.parent_frame(mid);
     let [middle, next] = [mid, mid + 1].map(|link| skeleton.rest_pose()[links.links[link].joint]);
@@ -225,7 +237,7 @@ fn first_normal(links: &Links, skeleton: &Skeleton, step: &Move, along: Vec3, ow
 
 /// Turns the root so that `reach`, from it to the effector, points at the target and the bend at the pole.
 #[inline]
-fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32) {
+fn swing(links: &mut Links, step: &EffectorMove, reach: Vec3, normal: Vec3, length: f32) {
     let (root, shortest) = (links.links[0].position, NO_LENGTH * length);
     let to_target = step.target - root;
     let has_direction = reach.length_squared().min(to_target.length_squared()) > shortest * shortest;
@@ -241,7 +253,7 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
     if step.weight > 0.0 {
         let (axis, has_pole) = (to_target.normalize(), step.pole.is_some_and(|(_, weight)| weight >= 1.0));
         let cosine = if has_pole { 1.0 } else { axis.dot(reach.normalize()) };
-        turn = quat::mul(steadied(links, axis, quat::rotate(turn, normal), cosine), turn);
+        turn = quat::mul(stabilizing_roll(links, axis, quat::rotate(turn, normal), cosine), turn);
     }
     links.turn(0, turn);
     if links.range(0).is_some() {
@@ -252,7 +264,7 @@ fn swing(links: &mut Links, step: &Move, reach: Vec3, normal: Vec3, length: f32)
 }
 
 /// Brings the root within its limit, by the way that gets nearest to the target.
-fn keep_to_limit(links: &mut Links, step: &Move, reach: f32) {
+fn keep_to_limit(links: &mut Links, step: &EffectorMove, reach: f32) {
     let (root, mid) = (links.links[0].position, step.span.mid_link);
     let (to_target, free) = (step.target - root, [0, mid].map(|link| links.links[link].local.rotation));
     if links.clamp(0) {
@@ -262,20 +274,20 @@ fn keep_to_limit(links: &mut Links, step: &Move, reach: f32) {
             links.place_from(1);
         }
     }
-    links.steady(0, free[0], step);
+    links.prevent_flip(0, free[0], step);
     links.place_from(0);
     if links.links[0].local.rotation != free[0] {
         // The middle joint makes up what it can.
         let (middle, aimed) = (links.links[mid].position, root + to_target * (reach / to_target.length()));
         links.turn_towards(mid, links.effector(step.offset) - middle, aimed - middle);
     }
-    links.steady(mid, free[1], step);
+    links.prevent_flip(mid, free[1], step);
     links.place_from(mid);
 }
 
 /// The roll that keeps a limb's plane from spinning as the limb passes opposite its animated direction, where
 /// every swing is as short. `cosine` is that of the swing.
-fn steadied(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) -> Quat {
+fn stabilizing_roll(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) -> Quat {
     let most = FASTEST_ROLL * links.seconds();
     let plane = &mut links.memory(0).plane;
     let behind = plane.map_or(0.0, |last| {
@@ -285,6 +297,6 @@ fn steadied(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) -> Quat {
     // It has caught up by the time that the limb is back near its animation.
     let lag = (behind.abs() - most).max(0.0).min(std::f32::consts::PI * smooth_step(0.9, 0.0, cosine));
     let roll = rotation::from_vector(axis * lag.copysign(behind));
-    *plane = (lag > 0.0 || cosine < FAR_ROUND).then(|| quat::rotate(roll, normal));
+    *plane = (lag > 0.0 || cosine < LARGE_SWING_COSINE).then(|| quat::rotate(roll, normal));
     roll
 }

@@ -29,10 +29,10 @@ impl Weights<'_> {
 
 /// What a blend of any number keeps for a group, beside its weighted sum.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct BlendAccumulator {
     /// The inputs' rotations summed without their weights. Each new one takes the sign that agrees with
     /// it, so no sign flips as the weights change.
-    agreed: [Row; 4],
+    unweighted: [Row; 4],
     weight: Row,
 }
 
@@ -62,15 +62,20 @@ impl Kernels {
         self,
         input: &[JointGroup],
         weights: Weights,
-        tallies: &mut [Tally],
+        accumulators: &mut [BlendAccumulator],
         sum: &mut [JointGroup],
     ) {
-        run!(self, gather(input, weights, tallies, sum))
+        run!(self, gather(input, weights, accumulators, sum))
     }
 
     /// Turns a sum into a pose. Joints that got no weight take `fallback`.
-    pub(crate) fn normalize(self, tallies: &[Tally], fallback: &[JointGroup], sum: &mut [JointGroup]) {
-        run!(self, normalize(tallies, fallback, sum))
+    pub(crate) fn normalize(
+        self,
+        accumulators: &[BlendAccumulator],
+        fallback: &[JointGroup],
+        sum: &mut [JointGroup],
+    ) {
+        run!(self, normalize(accumulators, fallback, sum))
     }
 
     /// Adds `factors` times two offsets, whose rotation rows hold a rotation vector, applied on the left.
@@ -138,23 +143,23 @@ fn gather<L: Rows>(
     lanes: L,
     input: &[JointGroup],
     weights: Weights,
-    tallies: &mut [Tally],
+    accumulators: &mut [BlendAccumulator],
     sum: &mut [JointGroup],
 ) {
-    for (group, ((sum, tally), input)) in sum.iter_mut().zip(tallies).zip(input).enumerate() {
+    for (group, ((sum, accumulator), input)) in sum.iter_mut().zip(accumulators).zip(input).enumerate() {
         for lane in (0..LANES).step_by(L::WIDTH) {
             let (so_far, input, t) =
                 (lanes.read(sum, lane), lanes.read(input, lane), weights.load(lanes, group, lane));
-            let agreed = each!(axis in [0, 1, 2, 3] => lanes.load(&tally.agreed[axis], lane));
+            let unweighted = each!(axis in [0, 1, 2, 3] => lanes.load(&accumulator.unweighted[axis], lane));
             // In a tie the first component that is not zero decides, so a negated input gives the same.
             let [x, y, z, w] = input.rotation;
             let tie = w.if_equal(0.0, x.if_equal(0.0, y.if_equal(0.0, z, y), x), w);
-            let side = dot4(agreed, input.rotation);
+            let side = dot4(unweighted, input.rotation);
             let near = lanes.flipped(input.rotation, side.if_equal(0.0, tie, side));
             each!(axis in [0, 1, 2, 3] => {
-                lanes.store(t.if_equal(0.0, agreed[axis], agreed[axis] + near[axis]), &mut tally.agreed[axis], lane)
+                lanes.store(t.if_equal(0.0, unweighted[axis], unweighted[axis] + near[axis]), &mut accumulator.unweighted[axis], lane)
             });
-            lanes.store(lanes.load(&tally.weight, lane) + t, &mut tally.weight, lane);
+            lanes.store(lanes.load(&accumulator.weight, lane) + t, &mut accumulator.weight, lane);
             let gathered = Joints {
                 translation: each!(axis in [0, 1, 2] => so_far.translation[axis] + input.translation[axis] * t),
                 rotation: each!(axis in [0, 1, 2, 3] => so_far.rotation[axis] + near[axis] * t),
@@ -166,11 +171,16 @@ fn gather<L: Rows>(
 }
 
 #[inline(always)]
-fn normalize<L: Rows>(lanes: L, tallies: &[Tally], fallback: &[JointGroup], sum: &mut [JointGroup]) {
+fn normalize<L: Rows>(
+    lanes: L,
+    accumulators: &[BlendAccumulator],
+    fallback: &[JointGroup],
+    sum: &mut [JointGroup],
+) {
     let zero = lanes.splat(0.0);
-    for ((sum, tally), fallback) in sum.iter_mut().zip(tallies).zip(fallback) {
+    for ((sum, accumulator), fallback) in sum.iter_mut().zip(accumulators).zip(fallback) {
         for lane in (0..LANES).step_by(L::WIDTH) {
-            let (total, weight) = (lanes.read(sum, lane), lanes.load(&tally.weight, lane));
+            let (total, weight) = (lanes.read(sum, lane), lanes.load(&accumulator.weight, lane));
             // Less than this has no reciprocal.
             let weight = weight.if_below(1e-30, zero, weight);
             let share = lanes.splat(1.0) / weight;
@@ -178,7 +188,7 @@ fn normalize<L: Rows>(lanes: L, tallies: &[Tally], fallback: &[JointGroup], sum:
             // Where the weighted rotations cancel, the unweighted ones cannot.
             let size = dot4(mean, mean);
             let rotation = each!(axis in [0, 1, 2, 3] => {
-                size.if_below(1e-8, lanes.load(&tally.agreed[axis], lane), mean[axis])
+                size.if_below(1e-8, lanes.load(&accumulator.unweighted[axis], lane), mean[axis])
             });
             let blended = Joints {
                 translation: each!(axis in [0, 1, 2] => total.translation[axis] * share),
@@ -230,10 +240,12 @@ mod tests {
 
     #[test]
     fn weighted_rotations_that_cancel_give_way_to_the_unweighted_ones() {
-        let tally =
-            Tally { agreed: [[0.0; LANES], [3.0; LANES], [0.0; LANES], [4.0; LANES]], weight: [2.0; LANES] };
+        let accumulator = BlendAccumulator {
+            unweighted: [[0.0; LANES], [3.0; LANES], [0.0; LANES], [4.0; LANES]],
+            weight: [2.0; LANES],
+        };
         let mut sum = [JointGroup { rows: [[0.0; LANES]; 10] }];
-        normalize(Single, &[tally], &[JointGroup::IDENTITY], &mut sum);
+        normalize(Single, &[accumulator], &[JointGroup::IDENTITY], &mut sum);
         assert!(sum[0].get(0).rotation.abs_diff_eq(glam::Quat::from_xyzw(0.0, 0.6, 0.0, 0.8), 1e-6));
     }
 }

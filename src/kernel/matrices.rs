@@ -21,7 +21,7 @@ const STACK_JOINTS: usize = 256;
 /// A 4x4 matrix, or four rows of others.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-struct Line([f32; 16]);
+struct CacheLine([f32; 16]);
 
 /// The lines for the local matrices of so many joints, and those for the identity and their model transforms.
 const fn lines(joints: usize) -> (usize, usize) {
@@ -31,7 +31,7 @@ const fn lines(joints: usize) -> (usize, usize) {
 /// Room for the matrices that do not go on the stack.
 #[derive(Debug)]
 pub(crate) struct MatrixScratch {
-    large: Vec<Line>,
+    large: Vec<CacheLine>,
     pub(super) plain: Vec<Affine3A>,
 }
 
@@ -96,11 +96,11 @@ pub(super) fn write<S: Simd, M: OutputMatrix>(
 ) {
     let steps = skeleton.walk.steps();
     let (joints, (locals, models)) = (steps.len(), lines(steps.len()));
-    let mut stack = [MaybeUninit::<Line>::uninit(); lines(STACK_JOINTS).0 + lines(STACK_JOINTS).1];
+    let mut stack = [MaybeUninit::<CacheLine>::uninit(); lines(STACK_JOINTS).0 + lines(STACK_JOINTS).1];
     let room = if joints <= STACK_JOINTS { &mut stack } else { scratch.large.spare_capacity_mut() };
     let (locals, models) = room[..locals + models].split_at_mut(locals);
     write_locals(simd, joints, local, locals);
-    models[0].write(Line(Mat4::IDENTITY.to_cols_array()));
+    models[0].write(CacheLine(Mat4::IDENTITY.to_cols_array()));
 
     let out = &mut out[..joints];
     let by_rows = M::IS_ROW_MAJOR || Part::<S>::WIDTH == 16;
@@ -126,7 +126,7 @@ pub(super) fn write<S: Simd, M: OutputMatrix>(
         };
         // SAFETY: the joint is below `joints`; `models` is one longer, and the other two are that long.
         unsafe {
-            models.get_unchecked_mut(joint + 1).write(Line(model.to_array()));
+            models.get_unchecked_mut(joint + 1).write(CacheLine(model.to_array()));
             if by_rows {
                 out.get_unchecked_mut(joint).store(match row_binds {
                     Some(binds) => {
@@ -140,14 +140,14 @@ pub(super) fn write<S: Simd, M: OutputMatrix>(
     }
     if !by_rows {
         // SAFETY: every joint has had its step.
-        let models = unsafe { std::slice::from_raw_parts(models[1..].as_ptr().cast::<Line>(), joints) };
+        let models = unsafe { std::slice::from_raw_parts(models[1..].as_ptr().cast::<CacheLine>(), joints) };
         write_columns(simd, models, binds, out);
     }
 }
 
 /// Writes the rows of each joint's local matrix where its [`Step`] looks for them.
 #[inline(always)]
-fn write_locals<S: Simd>(simd: S, joints: usize, local: &[JointGroup], out: &mut [MaybeUninit<Line>]) {
+fn write_locals<S: Simd>(simd: S, joints: usize, local: &[JointGroup], out: &mut [MaybeUninit<CacheLine>]) {
     let (out, _) = out.as_chunks_mut::<12>();
     for part in Part::all(simd, joints) {
         let (group, out) = (&local[part.group], &mut out[part.group]);
@@ -167,7 +167,7 @@ fn write_locals<S: Simd>(simd: S, joints: usize, local: &[JointGroup], out: &mut
 #[inline(always)]
 fn write_columns<S: Simd, M: OutputMatrix>(
     simd: S,
-    models: &[Line],
+    models: &[CacheLine],
     binds: Option<&SkinBinds>,
     out: &mut [M],
 ) {
@@ -229,7 +229,7 @@ fn rows_times<S: Simd>(left: f32x16<S>, right: [f32x4<S>; 3]) -> f32x16<S> {
 /// The same by columns, with the right factor's rows spread. The first three columns have `zero` added:
 /// 0 takes away -0, and -0 costs nothing.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn columns_times<S: Simd>(simd: S, left: &Line, right: [f32x16<S>; 3], zero: f32) -> f32x16<S> {
+fn columns_times<S: Simd>(simd: S, left: &CacheLine, right: [f32x16<S>; 3], zero: f32) -> f32x16<S> {
     let columns = each!(at in [0, 1, 2, 3] => f32x4::from_slice(simd, &left.0[4 * at..][..4]));
     let [x, y, z] = each!(axis in [0, 1, 2] => f32x16::block_splat(columns[axis]) * right[axis]);
     let zero = f32x4::splat(simd, zero);

@@ -30,7 +30,7 @@ mod skin;
 mod wide;
 
 pub use blend::RotationBlend;
-pub(crate) use combine::{Tally, Weights};
+pub(crate) use combine::{BlendAccumulator, Weights};
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use rows::Row;

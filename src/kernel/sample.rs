@@ -25,7 +25,7 @@ pub(super) struct Cursor<'a, S: Simd> {
 }
 
 /// One group of joints of a [`Cursor`].
-pub(super) struct Spread<'a> {
+pub(super) struct DecodedGroup<'a> {
     base: &'a JointGroup,
     slots: &'a [Slot; 3],
     decoded: &'a JointGroup,
@@ -42,7 +42,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
 
     /// Decodes the blocks that a group needs. `decoded` must be as the last call left it.
     #[inline(always)]
-    pub(super) fn enter<'b>(&mut self, simd: S, group: usize, decoded: &'b mut JointGroup) -> Spread<'b>
+    pub(super) fn enter<'b>(&mut self, simd: S, group: usize, decoded: &'b mut JointGroup) -> DecodedGroup<'b>
     where
         'a: 'b,
     {
@@ -54,7 +54,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
                 self.decode(simd, &self.packed.blocks[usize::from(slot.block)], Channel::ALL[at], decoded);
             }
         });
-        Spread { base: &self.packed.base[group], slots, decoded }
+        DecodedGroup { base: &self.packed.base[group], slots, decoded }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -116,7 +116,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
     Wide::<S>::float_from((bytes.bitcast::<S::u32s>() & masks).bitcast::<S::i32s>())
 }
 
-impl Spread<'_> {
+impl DecodedGroup<'_> {
     /// Replaces a channel's values by the decoded ones, in the lanes that move.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn overlay<S: Simd, const ROWS: usize>(
@@ -136,7 +136,7 @@ impl Spread<'_> {
     }
 }
 
-impl<S: Simd> Channels<S> for Spread<'_> {
+impl<S: Simd> Channels<S> for DecodedGroup<'_> {
     #[inline(always)]
     fn vector(&self, part: Part<S>, channel: Channel) -> [Wide<S>; 3] {
         let mut values = part.vector(self.base, channel.rows().start);
@@ -166,7 +166,7 @@ impl<S: Simd> Channels<S> for JointGroup {
 }
 
 #[inline(always)]
-fn copy<S: Simd>(group: &Spread, part: Part<S>, out: &mut JointGroup) {
+fn copy<S: Simd>(group: &DecodedGroup, part: Part<S>, out: &mut JointGroup) {
     part.store(group.vector(part, Channel::Translation), out, TRANSLATION);
     part.store(group.rotation(part), out, ROTATION);
     part.store(group.vector(part, Channel::Scale), out, SCALE);

@@ -39,7 +39,7 @@ impl Channel {
 impl Transform {
     /// With zero for each component of the translation and rotation that is only a decomposition's rounding.
     /// Products of those are subnormal, which makes a whole frame much slower.
-    pub(crate) fn without_dust(self) -> Self {
+    pub(crate) fn flush_tiny_to_zero(self) -> Self {
         let swept = |value: f32| if value.abs() < 1e-12 { 0.0 } else { value };
         let rotation = Quat::from_array(self.rotation.to_array().map(swept));
         Self { translation: self.translation.map(swept), rotation, scale: self.scale }

@@ -15,6 +15,6 @@ impl Playhead {
     /// Which playhead it is, and how often it has jumped.
     #[inline]
     pub(crate) fn jumps(&self) -> (u32, u32) {
-        (self.take.playhead, self.take.cuts)
+        (self.version.playhead, self.version.cuts)
     }
 }

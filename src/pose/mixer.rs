@@ -112,7 +112,7 @@ impl Mixer {
         let shares = inputs.map(|input| (input, (f64::from(input.weight) / total) as f32));
         let shares = shares.filter(|&(_, share)| share > 0.0);
         pose.note_playheads(shares.clone().filter_map(|(input, _)| match input.source {
-            PoseSource::Clip(playhead) => Some(playhead.take),
+            PoseSource::Clip(playhead) => Some(playhead.version),
             PoseSource::Pose(..) => None,
         }));
         let (method, local) = pose.rewrite();

@@ -12,7 +12,7 @@ const NONE: JointGroup = JointGroup { rows: [[0.0; LANES]; 10] };
 /// The first row of each channel. A rotation's offset is a rotation vector.
 const CHANNEL_ROWS: [usize; 3] = [0, 3, 7];
 /// The most steps that a rounded offset has, so that it is saved in two bytes.
-const MOST_STEPS: f32 = 8191.0;
+const MAX_STEPS: f32 = 8191.0;
 /// The finest steps of an offset and of its velocity. Less is rounding noise.
 const FINEST_STEPS: [f32; 2] = [1.0 / 262_144.0, 1.0 / 4096.0];
 
@@ -52,7 +52,7 @@ fn set_vector(groups: &mut [JointGroup], joint: usize, channel: usize, value: Ve
 }
 
 /// What must be added to each channel of `to` to give `from`.
-fn gap(from: &[JointGroup], to: &[JointGroup], joint: usize) -> [Vec3; 3] {
+fn difference(from: &[JointGroup], to: &[JointGroup], joint: usize) -> [Vec3; 3] {
     let [from, to] = [from, to].map(|pose| pose[joint / LANES].get(joint % LANES));
     let turn = if from.rotation == to.rotation {
         Vec3::ZERO
@@ -75,8 +75,8 @@ impl Offsets {
     /// Starts afresh from the gap between the pose that was shown and the one that takes over.
     pub(crate) fn capture(&mut self, shown: &[JointGroup], target: &[JointGroup]) {
         for joint in 0..self.joints {
-            for (channel, gap) in gap(shown, target, joint).into_iter().enumerate() {
-                set_vector(&mut self.parts[0], joint, channel, gap);
+            for (channel, difference) in difference(shown, target, joint).into_iter().enumerate() {
+                set_vector(&mut self.parts[0], joint, channel, difference);
             }
         }
         self.parts[1].fill(NONE);
@@ -85,12 +85,12 @@ impl Offsets {
     /// Completes a capture with both poses as they are `seconds` later, or earlier if that is negative.
     pub(crate) fn capture_velocity(&mut self, shown: &[JointGroup], target: &[JointGroup], seconds: f32) {
         for joint in 0..self.joints {
-            for (channel, mut gap) in gap(shown, target, joint).into_iter().enumerate() {
+            for (channel, mut difference) in difference(shown, target, joint).into_iter().enumerate() {
                 let start = vector(&self.parts[0], joint, channel);
                 if channel == 1 {
-                    gap = rotation::unwrap(gap, start, rotation::LONGEST_TURN);
+                    difference = rotation::unwrap(difference, start, rotation::LONGEST_TURN);
                 }
-                set_vector(&mut self.parts[1], joint, channel, finite((gap - start) / seconds));
+                set_vector(&mut self.parts[1], joint, channel, finite((difference - start) / seconds));
             }
         }
     }
@@ -104,7 +104,7 @@ impl Offsets {
         for ((groups, steps), finest) in self.parts.iter_mut().zip(&mut self.steps).zip(FINEST_STEPS) {
             for (step, first) in steps.iter_mut().zip(CHANNEL_ROWS) {
                 let values = groups.iter().flat_map(|group| group.rows[first..first + 3].as_flattened());
-                *step = (values.fold(0.0, |most: f32, value| most.max(value.abs())) / MOST_STEPS).max(finest);
+                *step = (values.fold(0.0, |most: f32, value| most.max(value.abs())) / MAX_STEPS).max(finest);
                 for value in
                     groups.iter_mut().flat_map(|group| group.rows[first..first + 3].as_flattened_mut())
                 {
@@ -126,14 +126,14 @@ impl Offsets {
         }
     }
 
-    pub(crate) fn read(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+    pub(crate) fn read(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let sizes: [[f32; 3]; 2] = reader.take()?;
         if !sizes.as_flattened().iter().all(|size| size.is_normal()) {
             return Err(Reader::DAMAGED);
         }
         for (joint, channel) in (0..self.joints).flat_map(|joint| [0, 1, 2].map(|channel| (joint, channel))) {
             let steps = reader.take::<Option<[[i16; 3]; 2]>>()?.unwrap_or_default();
-            for part in (0..2).filter(|_| !is_trial) {
+            for part in (0..2).filter(|_| !is_dry_run) {
                 let value = Vec3::from_array(steps[part].map(f32::from)) * sizes[part][channel];
                 set_vector(&mut self.parts[part], joint, channel, value);
                 self.steps = sizes;

@@ -8,11 +8,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// A seek of more seconds than this is a cut. Shorter ones are a host that drives time itself.
 const LONGEST_STEP: f64 = 0.1;
 /// Steps such as 1/3 s are rounded, so a clip played once ends when they bring it within these seconds.
-const END_SLACK: f64 = 1e-9;
+const END_EPSILON: f64 = 1e-9;
 
 /// Tells one playhead from another, and from itself before a cut.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Take {
+pub(super) struct PlayheadVersion {
     pub(super) playhead: u32,
     pub(super) cuts: u32,
 }
@@ -54,11 +54,11 @@ pub struct Playhead {
     duration: f64,
     time: f64,
     /// What rounding has taken from `time`, so that many small steps add up as one large one would.
-    lost: f64,
+    rounding_error: f64,
     rate: f64,
     mode: PlayMode,
     is_additive: bool,
-    pub(super) take: Take,
+    pub(super) version: PlayheadVersion,
 }
 
 const _: () = assert!(size_of::<Playhead>() <= 64);
@@ -67,13 +67,22 @@ impl Playhead {
     /// Plays a clip on any rig with the joints of `rig`. The clip need not be one of the rig's own.
     pub fn new(rig: &Rig, clip: &Arc<Clip>, options: PlayheadOptions) -> Result<Self> {
         static CREATED: AtomicU32 = AtomicU32::new(1);
-        let take = Take { playhead: CREATED.fetch_add(1, Ordering::Relaxed), cuts: 0 };
+        let version = PlayheadVersion { playhead: CREATED.fetch_add(1, Ordering::Relaxed), cuts: 0 };
         let PlayheadOptions { mode, rate, start_time } = options;
         require_finite(rate.is_finite(), "the rate")?;
         let (binding, duration) = (clip.bind(rig.skeleton()), clip.duration());
         let (clip, is_additive) = (clip.clone(), clip.is_additive());
-        let mut playhead =
-            Self { clip, binding, duration, time: 0.0, lost: 0.0, rate, mode, is_additive, take };
+        let mut playhead = Self {
+            clip,
+            binding,
+            duration,
+            time: 0.0,
+            rounding_error: 0.0,
+            rate,
+            mode,
+            is_additive,
+            version,
+        };
         playhead.seek(if mode == PlayMode::Once && rate < 0.0 {
             duration - start_time
         } else {
@@ -86,19 +95,19 @@ impl Playhead {
     #[inline]
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
         let asked = seconds * self.rate;
-        let step = asked + self.lost;
+        let step = asked + self.rounding_error;
         let time = self.time + step;
         require_finite(time.is_finite(), "the time step")?;
         if self.mode == PlayMode::Once && asked != 0.0 {
             let end = if asked < 0.0 { 0.0 } else { self.duration };
-            if (end - time).abs() < END_SLACK {
+            if (end - time).abs() < END_EPSILON {
                 self.move_to(end, 0.0);
                 return Ok(());
             }
         }
         let step_taken = time - self.time;
-        let lost = (self.time - (time - step_taken)) + (step - step_taken);
-        self.move_to(time, lost);
+        let rounding_error = (self.time - (time - step_taken)) + (step - step_taken);
+        self.move_to(time, rounding_error);
         Ok(())
     }
 
@@ -110,30 +119,30 @@ impl Playhead {
         self.move_to(time, 0.0);
         let jump = (self.time - before).abs();
         let jump = if self.mode == PlayMode::Loop { jump.min(self.duration - jump) } else { jump };
-        self.take.cuts = self.take.cuts.wrapping_add(u32::from(jump > LONGEST_STEP));
+        self.version.cuts = self.version.cuts.wrapping_add(u32::from(jump > LONGEST_STEP));
         Ok(())
     }
 
     #[inline]
-    fn move_to(&mut self, time: f64, lost: f64) {
-        (self.time, self.lost) = if (0.0..self.duration).contains(&time) {
-            (time, lost)
+    fn move_to(&mut self, time: f64, rounding_error: f64) {
+        (self.time, self.rounding_error) = if (0.0..self.duration).contains(&time) {
+            (time, rounding_error)
         } else if self.mode == PlayMode::Once || self.duration == 0.0 {
             (time.clamp(0.0, self.duration), 0.0)
         } else {
-            self.wrapped(time, lost)
+            self.wrapped(time, rounding_error)
         };
     }
 
-    fn wrapped(&self, time: f64, lost: f64) -> (f64, f64) {
+    fn wrapped(&self, time: f64, rounding_error: f64) -> (f64, f64) {
         // A step so long that it lost more than a loop has no phase left to keep.
-        let lost = if lost.abs() < self.duration { lost } else { 0.0 };
+        let rounding_error = if rounding_error.abs() < self.duration { rounding_error } else { 0.0 };
         let remainder = libm::fmod(time, self.duration);
         if remainder >= 0.0 {
-            return (remainder.abs(), lost);
+            return (remainder.abs(), rounding_error);
         }
         let wrapped = (remainder + self.duration).min(self.duration.next_down());
-        (wrapped, lost + (remainder - (wrapped - self.duration)))
+        (wrapped, rounding_error + (remainder - (wrapped - self.duration)))
     }
 
     /// Seconds from the clip's start: below its duration when looping, at most that otherwise.
@@ -166,7 +175,7 @@ impl Playhead {
     /// Changes what happens at the ends from now on.
     pub fn set_mode(&mut self, mode: PlayMode) {
         self.mode = mode;
-        self.move_to(self.time, self.lost);
+        self.move_to(self.time, self.rounding_error);
     }
 
     /// The clip that it plays.

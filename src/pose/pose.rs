@@ -1,6 +1,6 @@
 use super::corrections::{Correction, Corrections};
 use super::mask::Mask;
-use super::playhead::{Playhead, Take};
+use super::playhead::{Playhead, PlayheadVersion};
 use super::workspace::Method;
 use crate::asset::Rig;
 use crate::error::{Result, require, require_fraction, require_index, room_for};
@@ -30,7 +30,7 @@ pub struct Pose {
     scratch: MatrixScratch,
     corrections: Corrections,
     /// The playheads that it last played.
-    takes: [Take; 2],
+    versions: [PlayheadVersion; 2],
     cuts: u32,
 }
 
@@ -45,7 +45,7 @@ impl Pose {
             local: skeleton.rest_groups.clone(),
             scratch: MatrixScratch::new(kernels, skeleton.joint_count()),
             corrections: Corrections::new(skeleton.joint_count()),
-            takes: Default::default(),
+            versions: Default::default(),
             cuts: 0,
         })
     }
@@ -101,7 +101,7 @@ impl Pose {
         from.require_fit(self.rig.skeleton())?;
         to.require_fit(self.rig.skeleton())?;
         self.start_posing();
-        self.note_takes([from.take, to.take]);
+        self.note_versions([from.version, to.version]);
         let clips = [from, to].map(|playhead| playhead.sample_for(self.rig.skeleton()));
         if weight == 0.0 || weight == 1.0 {
             self.kernels.sample(clips[weight as usize], &mut self.local);
@@ -158,12 +158,12 @@ impl Pose {
     }
 
     /// Watches any number of playheads for a jump, as one.
-    pub(super) fn note_playheads(&mut self, takes: impl Iterator<Item = Take>) {
-        let join = |all: Take, take: Take| Take {
-            playhead: all.playhead.rotate_left(8) ^ take.playhead,
-            cuts: all.cuts.wrapping_add(take.cuts),
+    pub(super) fn note_playheads(&mut self, versions: impl Iterator<Item = PlayheadVersion>) {
+        let join = |all: PlayheadVersion, version: PlayheadVersion| PlayheadVersion {
+            playhead: all.playhead.rotate_left(8) ^ version.playhead,
+            cuts: all.cuts.wrapping_add(version.cuts),
         };
-        self.note_takes([takes.fold(Take::default(), join); 2]);
+        self.note_versions([versions.fold(PlayheadVersion::default(), join); 2]);
     }
 
     #[inline]
@@ -176,12 +176,13 @@ impl Pose {
     }
 
     #[inline]
-    fn note_takes(&mut self, takes: [Take; 2]) {
-        if takes != self.takes {
-            let is_cut =
-                |take: &Take| self.takes.iter().any(|last| last.playhead == take.playhead && last != take);
-            self.cuts = self.cuts.wrapping_add(takes.iter().any(is_cut).into());
-            self.takes = takes;
+    fn note_versions(&mut self, versions: [PlayheadVersion; 2]) {
+        if versions != self.versions {
+            let is_cut = |version: &PlayheadVersion| {
+                self.versions.iter().any(|last| last.playhead == version.playhead && last != version)
+            };
+            self.cuts = self.cuts.wrapping_add(versions.iter().any(is_cut).into());
+            self.versions = versions;
         }
     }
 
@@ -217,7 +218,7 @@ impl Pose {
 
     /// Takes an earlier solver's correction off a joint.
     #[inline(always)]
-    pub(crate) fn take_back(&mut self, joint: usize) {
+    pub(crate) fn undo_correction(&mut self, joint: usize) {
         if !self.corrections.in_stack
             && let Some(animated) = self.corrections.animated(joint)
         {

@@ -1,7 +1,7 @@
 //! Blends and layers on bare joint groups, for the mixer and the animator alike.
 
 use crate::asset::Skeleton;
-use crate::kernel::{Kernels, RotationBlend, Sample, Tally, Weights};
+use crate::kernel::{BlendAccumulator, Kernels, RotationBlend, Sample, Weights};
 use crate::math::{Channel, JointGroup, LANES, quat};
 use glam::{Quat, Vec3};
 
@@ -66,12 +66,12 @@ impl Method<'_> {
 
 /// A joint's turn in model space, and the signs that the scales above and in it give to its axes.
 #[derive(Clone, Copy, Debug)]
-struct Facing {
+struct ModelRotation {
     turn: Quat,
     signs: Vec3,
 }
 
-impl Facing {
+impl ModelRotation {
     const ROOT: Self = Self { turn: Quat::IDENTITY, signs: Vec3::ONE };
 
     /// A child's rotation as it looks through this joint's signs, or the reverse.
@@ -92,17 +92,21 @@ impl Facing {
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
     sampled: Box<[JointGroup]>,
-    tallies: Box<[Tally]>,
+    accumulators: Box<[BlendAccumulator]>,
     /// For each joint: beneath the layer, in the layer, and in the result.
-    facings: Box<[[Facing; 3]]>,
+    model_rotations: Box<[[ModelRotation; 3]]>,
 }
 
 impl Workspace {
     pub(crate) fn new(skeleton: &Skeleton, has_model_space: bool) -> Self {
         Self {
             sampled: skeleton.rest_groups.clone(),
-            tallies: vec![Tally::default(); skeleton.rest_groups.len()].into(),
-            facings: vec![[Facing::ROOT; 3]; if has_model_space { skeleton.joint_count() } else { 0 }].into(),
+            accumulators: vec![BlendAccumulator::default(); skeleton.rest_groups.len()].into(),
+            model_rotations: vec![
+                [ModelRotation::ROOT; 3];
+                if has_model_space { skeleton.joint_count() } else { 0 }
+            ]
+            .into(),
         }
     }
 
@@ -125,17 +129,17 @@ impl Workspace {
                 method.overlay(to.groups(method, &mut self.sampled), Weights { factor, mask: None }, out);
             }
             _ => {
-                self.tallies.fill(Tally::default());
+                self.accumulators.fill(BlendAccumulator::default());
                 out.fill(JointGroup { rows: [[0.0; LANES]; 10] });
                 for (operand, weights) in inputs {
                     method.kernels.gather(
                         operand.groups(method, &mut self.sampled),
                         weights,
-                        &mut self.tallies,
+                        &mut self.accumulators,
                         out,
                     );
                 }
-                method.kernels.normalize(&self.tallies, &method.skeleton.rest_groups, out);
+                method.kernels.normalize(&self.accumulators, &method.skeleton.rest_groups, out);
             }
         }
     }
@@ -152,7 +156,9 @@ impl Workspace {
         match mode {
             LayerMode::Override => method.overlay(layer, weights, out),
             LayerMode::Additive => method.kernels.add(layer, weights, out),
-            LayerMode::ModelSpace => overlay_in_model_space(method, layer, weights, &mut self.facings, out),
+            LayerMode::ModelSpace => {
+                overlay_in_model_space(method, layer, weights, &mut self.model_rotations, out)
+            }
         }
     }
 }
@@ -183,26 +189,27 @@ fn overlay_in_model_space(
     method: Method,
     layer: &[JointGroup],
     weights: Weights,
-    facings: &mut [[Facing; 3]],
+    model_rotations: &mut [[ModelRotation; 3]],
     out: &mut [JointGroup],
 ) {
     let mix = if method.rotations == RotationBlend::Slerp { quat::slerp } else { quat::nlerp };
-    let above = |facings: &[[Facing; 3]], joint| {
-        method.skeleton.parent(joint).map_or([Facing::ROOT; 3], |parent| facings[parent])
+    let above = |model_rotations: &[[ModelRotation; 3]], joint| {
+        method.skeleton.parent(joint).map_or([ModelRotation::ROOT; 3], |parent| model_rotations[parent])
     };
-    for joint in 0..facings.len() {
-        let ([base, layered, _], group, lane) = (above(facings, joint), joint / LANES, joint % LANES);
-        facings[joint] = [base.child(&out[group], lane), layered.child(&layer[group], lane), Facing::ROOT];
+    for joint in 0..model_rotations.len() {
+        let ([base, layered, _], group, lane) = (above(model_rotations, joint), joint / LANES, joint % LANES);
+        model_rotations[joint] =
+            [base.child(&out[group], lane), layered.child(&layer[group], lane), ModelRotation::ROOT];
     }
     method.kernels.overlay(layer, weights, out);
-    for joint in 0..facings.len() {
-        let ([.., parent], [base, layered, _]) = (above(facings, joint), facings[joint]);
+    for joint in 0..model_rotations.len() {
+        let ([.., parent], [base, layered, _]) = (above(model_rotations, joint), model_rotations[joint]);
         let (group, weight) = (&mut out[joint / LANES], weights.of_joint(joint));
         if weight > 0.0 {
             let local =
                 parent.reflected(quat::mul(parent.turn.conjugate(), mix(base.turn, layered.turn, weight)));
             group.set_channel(joint % LANES, Channel::Rotation, quat::normalize(local).into());
         }
-        facings[joint][2] = parent.child(group, joint % LANES);
+        model_rotations[joint][2] = parent.child(group, joint % LANES);
     }
 }

@@ -1,18 +1,18 @@
-#[path = "../animator/stage.rs"]
-mod stage;
+#[path = "../animator/fixtures.rs"]
+mod fixtures;
 
 use crate::counting::allocator_calls;
 use crate::synthetic::{Random, playhead_at, rest_pose};
+use fixtures::{EVERYTHING, animator, drive, graph, test_rig};
 use lissom::animator::*;
 use lissom::constraints::{Constraints, ConstraintsOptions};
 use lissom::ffi::{self, ls_status};
 use lissom::glam::Vec3;
 use lissom::*;
-use stage::{EVERYTHING, animator, drive, graph, puppet};
 
 #[test]
 fn ticks_poses_checkpoints_and_captures_from_the_first_frame() {
-    let rig = puppet();
+    let rig = test_rig();
     let (mut animator, mut pose, mut random) =
         (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(1));
     let (mut stack, mut bytes) = (Constraints::new(&rig, ConstraintsOptions::default()).unwrap(), [0; 2048]);
@@ -35,7 +35,7 @@ fn ticks_poses_checkpoints_and_captures_from_the_first_frame() {
 
 #[test]
 fn a_graph_without_scratch_memory_and_a_refused_tick() {
-    let rig = puppet();
+    let rig = test_rig();
     let text = "parameter x float 0.4\nclip a\nevent e 0.5\nstate s blend1d x\npoint a 0\npoint b 1";
     let (mut animator, mut pose) = (animator(&graph(&rig, text)), rest_pose(&rig));
     let calls = allocator_calls(|| {
@@ -51,7 +51,7 @@ fn a_graph_without_scratch_memory_and_a_refused_tick() {
 
 #[test]
 fn pose_operations_by_hand() {
-    let rig = puppet();
+    let rig = test_rig();
     let delta = rig.clips()[0].to_additive(&rig, AdditiveReference::Rest).unwrap();
     let [a, b, delta] = [&rig.clips()[0], &rig.clips()[1], &delta].map(|clip| playhead_at(&rig, clip, 0.2));
     let (mut pose, mut other, mut mask) = (rest_pose(&rig), rest_pose(&rig), Mask::new(&rig));

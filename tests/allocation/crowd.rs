@@ -1,5 +1,5 @@
-use crate::cast::*;
 use crate::counting::allocator_calls;
+use crate::crowd_fixtures::*;
 use crate::synthetic::Random;
 use lissom::crowd::*;
 use lissom::ffi::Heap;
@@ -7,21 +7,22 @@ use lissom::*;
 
 #[test]
 fn frames_of_a_batch_allocate_nothing_whatever_is_in_it() {
-    let troupes = [Troupe::new(18, 1), Troupe::new(5, 2)];
+    let test_rigs = [TestRig::new(18, 1), TestRig::new(5, 2)];
     let (mut random, mut options) = (Random(1), JointSetOptions::default());
     options.dropped = &[3];
-    let sets = troupes.each_ref().map(|troupe| JointSet::new(&troupe.rig, options).unwrap());
-    let player = |index: usize| {
-        let player = Player { group: index as u64 / 50, ..troupes[index % 2].anyone(&mut random) };
-        player.with_lod(1 + index as u32 / 40, index as u32, Between::Interpolate, sets.get(index % 6))
+    let sets = test_rigs.each_ref().map(|test_rig| JointSet::new(&test_rig.rig, options).unwrap());
+    let character = |index: usize| {
+        let character =
+            TestCharacter { group: index as u64 / 50, ..test_rigs[index % 2].random_character(&mut random) };
+        character.with_lod(1 + index as u32 / 40, index as u32, Between::Interpolate, sets.get(index % 6))
     };
-    let (mut players, mut palettes) = ((0..60).map(player).collect::<Vec<_>>(), vec![BLANK; 60 * 18]);
-    players[7] = troupes[0].playing(&[0, 1], 0.0, f32::NAN);
+    let (mut characters, mut palettes) = ((0..60).map(character).collect::<Vec<_>>(), vec![BLANK; 60 * 18]);
+    characters[7] = test_rigs[0].playing(&[0, 1], 0.0, f32::NAN);
     for (level, sharing) in SimdLevel::available().zip([Sharing::Off, Sharing::Copy].into_iter().cycle()) {
         let mut batch = batch(|options| (options.simd, options.sharing) = (Some(level), sharing));
         let frame = |ranges| {
             batch
-                .split(&mut players, FRAME, Palettes::new(&mut palettes, 18), ranges)
+                .split(&mut characters, FRAME, Palettes::new(&mut palettes, 18), ranges)
                 .unwrap()
                 .for_each(Job::run);
             assert_eq!(batch.finish(), Err(Error::BadCharacters { first: 7, count: 1 }));

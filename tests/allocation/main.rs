@@ -1,9 +1,9 @@
 //! Per-frame calls allocate nothing.
 
-#[path = "../crowd/cast.rs"]
-mod cast;
 #[path = "../support/counting.rs"]
 mod counting;
+#[path = "../crowd/fixtures.rs"]
+mod crowd_fixtures;
 #[path = "../support/meshes.rs"]
 mod meshes;
 #[path = "../support/synthetic.rs"]

@@ -1,13 +1,13 @@
 //! The text of a graph: its faults by line, and the ways in which editors save it.
 
-use crate::stage::{EVERYTHING, graph, puppet};
+use crate::fixtures::{EVERYTHING, graph, test_rig};
 use crate::synthetic::Random;
 use lissom::animator::*;
 use lissom::*;
 
 #[test]
 fn each_fault_names_its_line_and_its_cause() {
-    let rig = puppet();
+    let rig = test_rig();
     let prelude = "parameter x float\nparameter on bool\nparameter go trigger\n";
     // Lines are parted by semicolons, and the fault is in the one that starts with an exclamation mark.
     let faults = [
@@ -84,7 +84,7 @@ fn each_fault_names_its_line_and_its_cause() {
 
 #[test]
 fn cycles_that_wait_or_exclude_each_other_are_accepted() {
-    let rig = puppet();
+    let rig = test_rig();
     let states =
         "parameter x float\nparameter on bool\nparameter go trigger\nstate s clip a\nstate t clip b\n";
     let pairs = [
@@ -107,7 +107,7 @@ fn cycles_that_wait_or_exclude_each_other_are_accepted() {
 
 #[test]
 fn the_way_that_a_file_is_saved_does_not_matter() {
-    let rig = puppet();
+    let rig = test_rig();
     let wide = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
     let files = [
         format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n")).into_bytes(),
@@ -134,7 +134,7 @@ fn the_way_that_a_file_is_saved_does_not_matter() {
 
 #[test]
 fn shuffled_words_compile_or_are_refused_by_line() {
-    let (rig, mut random) = (puppet(), Random(1));
+    let (rig, mut random) = (test_rig(), Random(1));
     let words: Vec<&str> = EVERYTHING.split_inclusive([' ', '\n']).filter(|word| *word != " ").collect();
     let mut compiled = 0;
     for _ in 0..400 {
@@ -144,7 +144,7 @@ fn shuffled_words_compile_or_are_refused_by_line() {
         match Graph::parse(&rig, &changed.concat(), &GraphOptions::default()) {
             Ok(graph) => {
                 compiled += 1;
-                let mut animator = crate::stage::animator(&graph);
+                let mut animator = crate::fixtures::animator(&graph);
                 animator
                     .tick(0.4)
                     .and(animator.evaluate(&mut crate::synthetic::rest_pose(&rig), None))
@@ -161,7 +161,7 @@ fn a_builder_quotes_the_line_at_fault() {
     let mut builder = GraphBuilder::new();
     builder.add(&Statement::State(StateDesc::new("idle", Plays::Clip("a".into()))));
     builder.add(&Statement::Transition(TransitionDesc::new("idle", "run away", Handover::Fade(0.2), "")));
-    let message = builder.build(&puppet(), &GraphOptions::default()).unwrap_err().to_string();
+    let message = builder.build(&test_rig(), &GraphOptions::default()).unwrap_err().to_string();
     assert_eq!(
         message,
         "line 2: there is no state named 'run away', in `transition idle -> \"run away\" fade 0.2`"

@@ -4,7 +4,7 @@
 mod synthetic;
 
 mod derived_clips;
+mod fixtures;
 mod graph_text;
 mod mixing;
 mod properties;
-mod stage;

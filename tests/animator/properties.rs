@@ -1,6 +1,6 @@
 //! What must hold for any inputs, tried with seeded random ones.
 
-use crate::stage::{EVERYTHING, animator, drive, graph, puppet};
+use crate::fixtures::{EVERYTHING, animator, drive, graph, test_rig};
 use crate::synthetic::{Random, pose_with, rest_pose};
 use lissom::animator::*;
 use lissom::*;
@@ -24,7 +24,7 @@ fn seen(animator: &mut Animator, pose: &mut Pose) -> String {
 
 #[test]
 fn a_checkpoint_taken_at_any_tick_gives_the_same_future() {
-    let rig = puppet();
+    let rig = test_rig();
     let (graph, mut pose, mut random) = (graph(&rig, EVERYTHING), rest_pose(&rig), Random(1));
     let (mut original, mut most_states, mut inertialized) = (animator(&graph), 0, 0);
     for _ in 0..1500 {
@@ -43,7 +43,7 @@ fn a_checkpoint_taken_at_any_tick_gives_the_same_future() {
 
 #[test]
 fn poses_do_not_depend_on_how_often_or_at_which_level_they_are_evaluated() {
-    let rig = puppet();
+    let rig = test_rig();
     let graph = graph(&rig, EVERYTHING);
     let run = |every: u32, level| {
         let (mut animator, mut random) = (animator(&graph), Random(2));
@@ -61,7 +61,7 @@ fn poses_do_not_depend_on_how_often_or_at_which_level_they_are_evaluated() {
 
 #[test]
 fn a_replay_shows_all_that_the_capture_saw() {
-    let rig = puppet();
+    let rig = test_rig();
     let (mut live, mut pose, mut random) = (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(3));
     (0..20).for_each(|_| drive(&mut live, &mut random));
     let earlier = saved(&live);
@@ -84,7 +84,7 @@ fn a_replay_shows_all_that_the_capture_saw() {
 
 #[test]
 fn damaged_checkpoints_and_captures_never_panic() {
-    let rig = puppet();
+    let rig = test_rig();
     let (mut live, mut pose, mut random) = (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(4));
     live.start_capture(4096).unwrap();
     while !(live.plan().is_inertializing() && live.active_states().count() > 4) {
@@ -120,7 +120,7 @@ fn damaged_checkpoints_and_captures_never_panic() {
 
 #[test]
 fn short_steps_fire_and_travel_as_one_long_one() {
-    let (rig, mut random) = (puppet(), Random(5));
+    let (rig, mut random) = (test_rig(), Random(5));
     let clips =
         "parameter x float 0.2\nclip a root_motion planar\nevent start 0\nevent mid 0.5\nevent end end\n";
     let markers = "marker left 0.1\nmarker right 0.7\nsync gait\nstate s clip a sync gait";
@@ -147,7 +147,7 @@ fn short_steps_fire_and_travel_as_one_long_one() {
 
 #[test]
 fn extreme_steps_and_rates_end_at_once_with_a_finite_pose() {
-    let rig = puppet();
+    let rig = test_rig();
     let text: String =
         EVERYTHING.replace("seam end", "seam end cosmetic").replace("hit 0.4", "hit 0.4 cosmetic");
     let (mut animator, mut pose, mut random) = (animator(&graph(&rig, &text)), rest_pose(&rig), Random(6));
@@ -167,7 +167,7 @@ fn extreme_steps_and_rates_end_at_once_with_a_finite_pose() {
 
 #[test]
 fn a_plane_gives_weights_that_rebuild_the_point_or_the_nearest_on_its_edge() {
-    let (rig, mut random) = (puppet(), Random(7));
+    let (rig, mut random) = (test_rig(), Random(7));
     let mut text = String::from("parameter x float\nparameter y float\n");
     let grid = (0..16).map(|point| glam::Vec2::new((point % 4) as f32, (point / 4) as f32) * 0.1);
     let points: Vec<_> = grid.collect();
@@ -188,7 +188,7 @@ fn a_plane_gives_weights_that_rebuild_the_point_or_the_nearest_on_its_edge() {
 
 #[test]
 fn a_plan_of_one_or_two_clips_is_what_the_pose_itself_gives() {
-    let rig = puppet();
+    let rig = test_rig();
     let mut animator = animator(&graph(&rig, "parameter x float\nstate s blend1d x\npoint a 0\npoint b 1"));
     let (mut direct, mut evaluated) = (rest_pose(&rig), rest_pose(&rig));
     for x in [0.0, 0.3, 1.0] {

@@ -1,8 +1,8 @@
 //! Batches, against each character's own calls.
 
 mod bits;
-mod cast;
 mod detail;
+mod fixtures;
 mod ranges;
 mod sharing;
 #[path = "../support/synthetic.rs"]

@@ -1,20 +1,20 @@
-use crate::cast::*;
+use crate::fixtures::*;
 use lissom::crowd::*;
 
 /// Each of the first nine differs from the others in one input; the next nine repeat them.
-fn cast(troupes: &[Troupe; 2]) -> Vec<Player> {
-    let [troupe, other] = troupes;
+fn make_characters(test_rigs: &[TestRig; 2]) -> Vec<TestCharacter> {
+    let [test_rig, other] = test_rigs;
     let nine = || {
         [
-            troupe.playing(&[0, 1], 0.01, 0.5),
-            troupe.playing(&[0, 1], 0.02, 0.5),
-            troupe.playing(&[0, 1], 0.01, 0.6),
-            troupe.playing(&[0, 2], 0.01, 0.5),
-            troupe.playing(&[0], 0.01, 0.0),
+            test_rig.playing(&[0, 1], 0.01, 0.5),
+            test_rig.playing(&[0, 1], 0.02, 0.5),
+            test_rig.playing(&[0, 1], 0.01, 0.6),
+            test_rig.playing(&[0, 2], 0.01, 0.5),
+            test_rig.playing(&[0], 0.01, 0.0),
             other.playing(&[0, 1], 0.01, 0.5),
-            troupe.animated(0.03, 0.5, 0.5),
-            troupe.animated(0.03, 0.5, 0.6),
-            troupe.playing(&[0, 1], 0.01, 0.5).posed(),
+            test_rig.animated(0.03, 0.5, 0.5),
+            test_rig.animated(0.03, 0.5, 0.6),
+            test_rig.playing(&[0, 1], 0.01, 0.5).posed(),
         ]
     };
     nine().into_iter().chain(nine()).collect()
@@ -22,20 +22,23 @@ fn cast(troupes: &[Troupe; 2]) -> Vec<Player> {
 
 #[test]
 fn only_identical_inputs_share_and_a_copy_has_the_same_bits() {
-    let troupes = [Troupe::new(6, 1), Troupe::new(5, 2)];
-    let (mut players, mut singles) = (cast(&troupes), cast(&troupes));
+    let test_rigs = [TestRig::new(6, 1), TestRig::new(5, 2)];
+    let (mut characters, mut singles) = (make_characters(&test_rigs), make_characters(&test_rigs));
     let mut batch = batch(|options| options.sharing = Sharing::Copy);
     for _ in 0..2 {
-        assert!(bits(&run(&mut batch, &mut players, 7)) == bits(&run_singly(&mut singles, 7)));
+        assert!(bits(&run(&mut batch, &mut characters, 7)) == bits(&run_singly(&mut singles, 7)));
         assert_eq!((batch.report().evaluated, batch.report().shared), (10, 8));
     }
 }
 
 #[test]
 fn a_reference_leaves_the_palette_alone_and_names_the_one_to_draw_with() {
-    let troupes = [Troupe::new(6, 1), Troupe::new(5, 2)];
+    let test_rigs = [TestRig::new(6, 1), TestRig::new(5, 2)];
     let mut batch = batch(|options| options.sharing = Sharing::Refer);
-    let (palettes, expected) = (run(&mut batch, &mut cast(&troupes), 6), run_singly(&mut cast(&troupes), 6));
+    let (palettes, expected) = (
+        run(&mut batch, &mut make_characters(&test_rigs), 6),
+        run_singly(&mut make_characters(&test_rigs), 6),
+    );
     for index in 0..18 {
         let owner = batch.palette_of(index);
         assert_eq!(owner, if index == 17 { 17 } else { index % 9 });

@@ -13,11 +13,11 @@ static const ls_setup *wear(figure *self, ls_setup *setup) {
     return borrowed;
 }
 
-const ls_setup *dress(figure *self, const char *text) {
+const ls_setup *apply_setup(figure *self, const char *text) {
     return wear(self, parse_setup(self->rig, NULL, text));
 }
 
-figure dressed_mannequin(const char *clip, const char *more, const ls_setup **setup) {
+figure mannequin_with_setup(const char *clip, const char *more, const ls_setup **setup) {
     figure self = load_figure(mannequin_path(), clip);
     ls_setup *base = NULL;
     CHECK_OK(ls_setup_load(self.rig, NULL, source_path("assets/mannequin.setup"), &base));

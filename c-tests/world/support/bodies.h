@@ -7,9 +7,9 @@
 
 ls_setup *parse_setup(const ls_rig *rig, const ls_setup *base, const char *text);
 // Gives a figure the setup in a text, and returns it, borrowed from the stack.
-const ls_setup *dress(figure *self, const char *text);
+const ls_setup *apply_setup(figure *self, const char *text);
 // With assets/mannequin.setup, and then `more`.
-figure dressed_mannequin(const char *clip, const char *more, const ls_setup **setup);
+figure mannequin_with_setup(const char *clip, const char *more, const ls_setup **setup);
 // The corpus's human, with no setup.
 figure load_human(const char *clip);
 // One joint at the origin.

@@ -7,14 +7,14 @@ use crate::error::Result;
 use crate::sort;
 
 /// The comparisons after which the search for cycles stops, so that no graph takes long to compile.
-const MOST_WORK: usize = 20_000_000;
+const MAX_WORK: usize = 20_000_000;
 
 pub(super) fn check(graph: &Graph) -> Result<()> {
     check_reach(graph)?;
     let tests = |exit: &Transition| 1 + exit.condition.alternatives.iter().map(Vec::len).sum::<usize>();
     let work: usize =
         graph.states.iter().map(|state| 1 + exits(graph, state).map(tests).sum::<usize>()).sum();
-    let probes = probes(graph).into_iter().map(Some).take(MOST_WORK / work);
+    let probes = probes(graph).into_iter().map(Some).take(MAX_WORK / work);
     std::iter::once(None).chain(probes).try_for_each(|probe| check_cycles(graph, probe))
 }
 
@@ -67,7 +67,9 @@ fn check_cycles(graph: &Graph, probe: Option<(u16, f64)>) -> Result<()> {
             (Subject::Parameter(parameter), Some((probed, value))) if parameter == probed => value,
             (Subject::Parameter(_) | Subject::Phase, _) => f64::NAN,
             (Subject::Time | Subject::Plays, _) => 0.0,
-            (Subject::Finished, _) => state.voices.iter().all(|voice| voice.duration == 0.0).into(),
+            (Subject::Finished, _) => {
+                state.synced_clips.iter().all(|synced_clip| synced_clip.duration == 0.0).into()
+            }
         };
         let waits =
             |exit: &&Transition| exit.change.is_uninterruptible && exit.change.handover.seconds() > 0.0;

@@ -2,8 +2,8 @@
 
 use super::clips::Clips;
 use super::condition::is_reserved;
-use super::space::Space;
-use super::voice::{Rhythm, Voice};
+use super::space::BlendSpace;
+use super::sync::{SyncTrack, SyncedClip};
 use super::*;
 use crate::animator::text::{LayerDesc, Plays, StateDesc, Statement, SyncBy};
 use crate::error::require_fraction;
@@ -14,11 +14,11 @@ use std::collections::HashMap;
 pub(super) type Line = (usize, Statement);
 
 /// So that every index fits 16 bits and no check takes long.
-const MOST_STATEMENTS: usize = 10_000;
-const MOST_POINTS: usize = 256;
+const MAX_STATEMENTS: usize = 10_000;
+const MAX_POINTS: usize = 256;
 
 /// A clip that a state plays, before it is laid out.
-struct Part {
+struct PendingClip {
     line: usize,
     clip: u16,
     rate: f64,
@@ -33,7 +33,7 @@ struct Compiler<'a> {
     layer_lines: Vec<usize>,
     states: Vec<State>,
     /// For each state.
-    parts: Vec<Vec<Part>>,
+    parts: Vec<Vec<PendingClip>>,
 }
 
 pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &GraphOptions) -> Result<Graph> {
@@ -66,7 +66,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     for (layer, &line) in compiler.layers.iter().zip(&compiler.layer_lines) {
         ensure(!layer.states.is_empty(), line, || format!("layer '{}' has no state", layer.name))?;
     }
-    compiler.lay_out_voices()?;
+    compiler.build_synced_clips()?;
 
     let (clips, curves) = compiler.clips.bound(options)?;
     let mut graph = Graph {
@@ -82,19 +82,19 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         groups: compiler.groups.into_iter().map(|(group, ..)| group).collect(),
         event_names: compiler.clips.event_names,
         curves,
-        uses: Uses::default(),
+        features: Features::default(),
     };
     machine::connect(&mut graph, &transitions)?;
     checks::check(&graph)?;
-    (graph.uses, graph.id) = (uses(&graph), id(&graph, lines));
+    (graph.features, graph.id) = (features(&graph), id(&graph, lines));
     Ok(graph)
 }
 
 /// Each line that belongs to another must follow it, or its siblings.
 fn check_order(lines: &[Line]) -> Result<()> {
     use Statement::*;
-    if let Some(&(line, _)) = lines.get(MOST_STATEMENTS) {
-        return Err(format!("a graph has at most {MOST_STATEMENTS} statements")).on_line(line);
+    if let Some(&(line, _)) = lines.get(MAX_STATEMENTS) {
+        return Err(format!("a graph has at most {MAX_STATEMENTS} statements")).on_line(line);
     }
     let before = std::iter::once(None).chain(lines.iter().map(|(_, statement)| Some(statement)));
     for (&(line, ref statement), before) in lines.iter().zip(before) {
@@ -178,9 +178,7 @@ impl Compiler<'_> {
     }
 
     fn add_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
-        ensure(self.layers.len() < MOST_LAYERS, line, || {
-            format!("a graph has at most {MOST_LAYERS} layers")
-        })?;
+        ensure(self.layers.len() < MAX_LAYERS, line, || format!("a graph has at most {MAX_LAYERS} layers"))?;
         let is_new = self.layers.iter().all(|other| *other.name != *desc.name);
         ensure(is_new, line, || format!("layer '{}' is declared twice", desc.name))?;
         require_fraction(desc.weight, "a layer's weight").on_line(line)?;
@@ -224,7 +222,7 @@ impl Compiler<'_> {
             start: desc.start.clamp(0.0, 1.0),
             group: group.map(|group| group as u16),
             space,
-            voices: Vec::new(),
+            synced_clips: Vec::new(),
             period: 1,
             exits: Vec::new(),
             on_enter: desc.on_enter.as_deref().map(|name| self.clips.event(name)),
@@ -238,28 +236,39 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn content(&mut self, plays: &Plays, line: usize, after: &[Line]) -> Result<(Space, Vec<Part>)> {
+    fn content(
+        &mut self,
+        plays: &Plays,
+        line: usize,
+        after: &[Line],
+    ) -> Result<(BlendSpace, Vec<PendingClip>)> {
         let is_additive = self.layers.last().is_some_and(|layer| layer.mode == LayerMode::Additive);
         let (mut parts, mut places) = (Vec::new(), Vec::new());
         if let Plays::Clip(clip) = plays {
-            parts.push(Part { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate: 1.0 });
+            parts.push(PendingClip {
+                line,
+                clip: self.clips.play(clip, is_additive).on_line(line)?,
+                rate: 1.0,
+            });
         }
         for &(line, ref statement) in after {
             let &Statement::Point { ref clip, x, y, rate } = statement else { break };
-            ensure(parts.len() < MOST_POINTS, line, || {
-                format!("a blend space has at most {MOST_POINTS} points")
+            ensure(parts.len() < MAX_POINTS, line, || {
+                format!("a blend space has at most {MAX_POINTS} points")
             })?;
             ensure(rate >= 1e-6, line, || "a point's rate must be positive".into())?;
             let fits = y.is_some() == matches!(plays, Plays::Blend2d(..));
             ensure(fits, line, || "a point has one number in a 1D blend space, and two in a 2D one".into())?;
-            parts.push(Part { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate });
+            parts.push(PendingClip { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate });
             places.push(glam::Vec2::new(x, y.unwrap_or(0.0)));
         }
         let space = match plays {
-            Plays::Nothing => Ok(Space::Empty),
-            Plays::Clip(_) => Ok(Space::Single),
-            Plays::Blend1d(x) => Space::line(self.number(x, line)?, &places),
-            Plays::Blend2d(x, y) => Space::plane([self.number(x, line)?, self.number(y, line)?], &places),
+            Plays::Nothing => Ok(BlendSpace::Empty),
+            Plays::Clip(_) => Ok(BlendSpace::Single),
+            Plays::Blend1d(x) => BlendSpace::line(self.number(x, line)?, &places),
+            Plays::Blend2d(x, y) => {
+                BlendSpace::plane([self.number(x, line)?, self.number(y, line)?], &places)
+            }
         };
         let space = space
             .or_else(|(point, reason)| Err(reason).on_line(point.map_or(line, |point| parts[point].line)))?;
@@ -267,58 +276,63 @@ impl Compiler<'_> {
     }
 
     /// Gives each state its voices. The states of a group share one rhythm, and a blend space has its own.
-    fn lay_out_voices(&mut self) -> Result<()> {
+    fn build_synced_clips(&mut self) -> Result<()> {
         let used = self.clips.used.clone();
         let names: Vec<Vec<u32>> = (used.iter())
             .map(|clip| clip.notes().events.iter().map(|event| self.clips.event(&event.name)).collect())
             .collect();
         let clips_of = |state: usize| self.parts[state].iter().map(|part| &*used[usize::from(part.clip)]);
-        let mut rhythms = Vec::new();
+        let mut sync_tracks = Vec::new();
         for (index, &(ref group, by, line)) in (0..).zip(&self.groups) {
             let members = (0..self.states.len()).filter(|&state| self.states[state].group == Some(index));
-            rhythms.push(if by == SyncBy::Phase || members.clone().next().is_none() {
-                Rhythm::by_phase(Playback::Loop)
+            sync_tracks.push(if by == SyncBy::Phase || members.clone().next().is_none() {
+                SyncTrack::by_phase(Playback::Loop)
             } else {
                 let lacking = || {
                     format!("no clip of sync group '{}' has markers: add some, or sync by phase", group.name)
                 };
-                Rhythm::by_markers(members.flat_map(clips_of))
-                    .and_then(|rhythm| rhythm.ok_or_else(lacking))
+                SyncTrack::by_markers(members.flat_map(clips_of))
+                    .and_then(|sync_track| sync_track.ok_or_else(lacking))
                     .on_line(line)?
             });
         }
         for (index, state) in self.states.iter_mut().enumerate() {
             let has_own =
                 state.group.is_none() && state.playback == Playback::Loop && self.parts[index].len() > 1;
-            let own = has_own.then(|| Rhythm::by_markers(clips_of(index))).transpose().on_line(state.line)?;
-            let own = own.flatten().unwrap_or(Rhythm::by_phase(state.playback));
-            let rhythm = state.group.map_or(&own, |group| &rhythms[usize::from(group)]);
-            state.period = rhythm.period;
-            for &Part { line, clip, rate } in &self.parts[index] {
+            let own =
+                has_own.then(|| SyncTrack::by_markers(clips_of(index))).transpose().on_line(state.line)?;
+            let own = own.flatten().unwrap_or(SyncTrack::by_phase(state.playback));
+            let sync_track = state.group.map_or(&own, |group| &sync_tracks[usize::from(group)]);
+            state.period = sync_track.period;
+            for &PendingClip { line, clip, rate } in &self.parts[index] {
                 let (played, names) = (&*used[usize::from(clip)], &names[usize::from(clip)]);
-                state
-                    .voices
-                    .push(Voice::new((clip, played), names, rate, state.playback, rhythm).on_line(line)?);
+                state.synced_clips.push(
+                    SyncedClip::new((clip, played), names, rate, state.playback, sync_track).on_line(line)?,
+                );
             }
         }
         Ok(())
     }
 }
 
-fn uses(graph: &Graph) -> Uses {
-    let mut cues = graph.states.iter().flat_map(|state| &state.voices).flat_map(|voice| &voice.cues);
-    let announces = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
+fn features(graph: &Graph) -> Features {
+    let mut timed_events = graph
+        .states
+        .iter()
+        .flat_map(|state| &state.synced_clips)
+        .flat_map(|synced_clip| &synced_clip.timed_events);
+    let has_state_events = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
     let is_plain = match (&graph.layers[..], &graph.states[..]) {
         ([layer], [state]) => {
             let is_whole = layer.covers() && layer.weight.parameter.is_none() && layer.weight.factor == 1.0;
             let stays = graph.transitions.is_empty() && !state.is_played_by_host;
-            is_whole && stays && !matches!(state.space, Space::Plane { .. })
+            is_whole && stays && !matches!(state.space, BlendSpace::Plane { .. })
         }
         _ => false,
     };
-    Uses {
+    Features {
         events: !graph.event_names.is_empty(),
-        gameplay_events: announces || cues.any(|cue| !cue.is_cosmetic),
+        gameplay_events: has_state_events || timed_events.any(|timed_event| !timed_event.is_cosmetic),
         root_motion: graph.clips().any(|clip| clip.notes().root_motion.is_some()),
         triggers: graph.parameters().any(|(_, kind)| kind == ParameterKind::Trigger),
         tags: graph.clips.iter().any(|clip| !clip.tags.is_empty()),

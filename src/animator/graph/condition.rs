@@ -5,7 +5,7 @@ use crate::animator::text::{ParameterKind, TRUTHS};
 use crate::words::Words;
 
 /// Steps such as 1/60 s are rounded, so time within this of a threshold has reached it.
-pub(crate) const SLACK: f64 = 1e-9;
+pub(crate) const TIME_EPSILON: f64 = 1e-9;
 
 /// What a comparison looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,6 +114,7 @@ fn test(words: &mut Words, parameters: &[Parameter]) -> Result<Test, String> {
         // Rounded as the parameter is, so that 0.1 equals 0.1.
         (_, Some(passes)) => (passes, words.number::<f32>("a number")?.into()),
     };
-    let (passes, slack) = (passes.map(|passes| passes != is_negated), if is_own { SLACK } else { 0.0 });
+    let (passes, slack) =
+        (passes.map(|passes| passes != is_negated), if is_own { TIME_EPSILON } else { 0.0 });
     Ok(Test { subject, threshold, passes, slack })
 }

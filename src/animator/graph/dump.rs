@@ -1,6 +1,6 @@
 //! Shows a compiled graph's tables.
 
-use super::space::Space;
+use super::space::BlendSpace;
 use super::{Graph, Scaled, State};
 use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, keyword};
 use crate::words::Quoted;
@@ -62,22 +62,24 @@ impl Graph {
             write!(out, ", in step with {}", Quoted(&self.groups[usize::from(group)].name))?;
         }
         writeln!(out)?;
-        for (index, voice) in state.voices.iter().enumerate() {
-            let beats: Vec<String> = voice.beats.iter().map(|beat| format!("{:.3}", beat.start)).collect();
-            writeln!(out, "    voice {index}: clip {}, beats at {} s", voice.clip, beats.join(" "))?;
-            for cue in &voice.cues {
+        for (index, synced_clip) in state.synced_clips.iter().enumerate() {
+            let segments: Vec<String> =
+                synced_clip.segments.iter().map(|segment| format!("{:.3}", segment.start)).collect();
+            writeln!(out, "    voice {index}: clip {}, beats at {} s", synced_clip.clip, segments.join(" "))?;
+            for timed_event in &synced_clip.timed_events {
                 writeln!(
                     out,
                     "      beat {:.3}: {}",
-                    cue.beat,
-                    Quoted(&self.event_names[cue.name as usize])
+                    timed_event.sync_time,
+                    Quoted(&self.event_names[timed_event.name as usize])
                 )?;
             }
         }
         match &state.space {
-            Space::Empty | Space::Single => {}
-            Space::Line { parameter, points } => {
-                let points = points.iter().map(|&(at, voice)| format!("voice {voice} at {}", at as f32));
+            BlendSpace::Empty | BlendSpace::Single => {}
+            BlendSpace::Line { parameter, points } => {
+                let points =
+                    points.iter().map(|&(at, synced_clip)| format!("voice {synced_clip} at {}", at as f32));
                 writeln!(
                     out,
                     "    along {}: {}",
@@ -85,7 +87,7 @@ impl Graph {
                     points.collect::<Vec<_>>().join(", ")
                 )?;
             }
-            Space::Plane { parameters, cells, .. } => {
+            BlendSpace::Plane { parameters, cells, .. } => {
                 let [x, y] = parameters.map(|parameter| self.parameter_name(parameter));
                 writeln!(out, "    over {x} and {y}: cells {cells:?}")?;
             }

@@ -1,7 +1,7 @@
 //! Flattens the hierarchy of states: each gets one list of the transitions that can leave it.
 
 use super::condition::Condition;
-use super::{Change, Graph, OnLine, State, Transition, is_within};
+use super::{Graph, OnLine, State, StateChange, Transition, is_within};
 use crate::animator::text::{Handover, TransitionDesc};
 use crate::error::{Result, require, require_non_negative};
 use crate::sort;
@@ -24,7 +24,7 @@ pub(super) fn check_path(path: &str, siblings: &[State]) -> Result<(), String> {
     }
 }
 
-impl Change {
+impl StateChange {
     pub(crate) fn check(&self) -> Result<()> {
         self.handover.check()?;
         require(
@@ -50,7 +50,7 @@ pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &Transiti
         from.map(|from| graph.find_state(layer, from)).transpose().on_line(line)?;
         let to = graph.find_state(layer, &desc.to).on_line(line)? as u16;
         let TransitionDesc { handover, start, is_uninterruptible, .. } = *desc;
-        let change = Change { to, handover, start, is_uninterruptible };
+        let change = StateChange { to, handover, start, is_uninterruptible };
         change.check().on_line(line)?;
         let condition = Condition::parse(&desc.when, &graph.parameters).on_line(line)?;
         graph.transitions.push(Transition { change, condition, line });

@@ -7,7 +7,7 @@ pub(super) mod condition;
 mod dump;
 mod machine;
 pub(super) mod space;
-pub(super) mod voice;
+pub(super) mod sync;
 
 use super::text::{self, Handover, ParameterKind, Playback};
 use crate::asset::{Binding, Clip, Label, Rig};
@@ -16,12 +16,12 @@ use crate::error::{Error, Result};
 use crate::import::Source;
 use crate::pose::{Curves, LayerMode, Mask};
 use condition::Condition;
-use space::Space;
+use space::BlendSpace;
 use std::sync::Arc;
-use voice::Voice;
+use sync::SyncedClip;
 
 /// So that a layer is one bit of a `u32`.
-pub(super) const MOST_LAYERS: usize = 32;
+pub(super) const MAX_LAYERS: usize = 32;
 
 /// What a graph is compiled with, beside its rig.
 #[derive(Clone, Debug, Default)]
@@ -47,12 +47,12 @@ pub struct Graph {
     pub(super) groups: Vec<Group>,
     pub(crate) event_names: Vec<Label>,
     pub(super) curves: Curves,
-    pub(super) uses: Uses,
+    pub(super) features: Features,
 }
 
 /// What a graph has at all, so that a tick can skip the rest.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Uses {
+pub(super) struct Features {
     pub(super) events: bool,
     pub(super) gameplay_events: bool,
     pub(super) root_motion: bool,
@@ -119,8 +119,8 @@ pub(crate) struct State {
     pub(super) rate: Scaled,
     pub(super) start: f64,
     pub(super) group: Option<u16>,
-    pub(super) space: Space,
-    pub(super) voices: Vec<Voice>,
+    pub(super) space: BlendSpace,
+    pub(super) synced_clips: Vec<SyncedClip>,
     /// How many beats it plays before all repeats.
     pub(super) period: usize,
     /// The transitions that can leave it, in the order in which they are tried.
@@ -133,14 +133,14 @@ pub(crate) struct State {
 
 #[derive(Debug)]
 pub(super) struct Transition {
-    pub(super) change: Change,
+    pub(super) change: StateChange,
     pub(super) condition: Condition,
     line: usize,
 }
 
 /// A layer's move to a state.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Change {
+pub(super) struct StateChange {
     pub(super) to: u16,
     pub(super) handover: Handover,
     pub(super) start: Option<f64>,

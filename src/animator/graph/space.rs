@@ -9,53 +9,55 @@ const THINNEST: f64 = 1e-5;
 
 /// One clip's part in a state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Share {
-    pub(crate) voice: u16,
+pub(crate) struct ClipWeight {
+    pub(crate) synced_clip: u16,
     pub(crate) weight: f32,
 }
 
 /// The parts that are above zero, which add up to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Shares {
+pub(crate) struct ClipWeights {
     count: u8,
-    list: [Share; 3],
+    list: [ClipWeight; 3],
 }
 
-impl Shares {
+impl ClipWeights {
     #[inline]
     fn of<const COUNT: usize>(weights: [(u16, f64); COUNT]) -> Self {
-        let mut shares = Self::default();
-        for (voice, weight) in weights {
+        let mut clip_weights = Self::default();
+        for (synced_clip, weight) in weights {
             if weight as f32 > 0.0 {
-                shares.list[usize::from(shares.count)] = Share { voice, weight: weight as f32 };
-                shares.count += 1;
+                clip_weights.list[usize::from(clip_weights.count)] =
+                    ClipWeight { synced_clip, weight: weight as f32 };
+                clip_weights.count += 1;
             }
         }
-        shares
+        clip_weights
     }
 
     #[inline]
-    pub(crate) fn list(&self) -> &[Share] {
+    pub(crate) fn list(&self) -> &[ClipWeight] {
         &self.list[..usize::from(self.count).min(3)]
     }
 
     /// The heaviest voice; of equals, the first.
     #[inline]
     pub(crate) fn leader(&self) -> Option<usize> {
-        let heavier = |a: &'_ Share, b: &'_ Share| b.weight > a.weight;
+        let heavier = |a: &'_ ClipWeight, b: &'_ ClipWeight| b.weight > a.weight;
         let leader = self.list().iter().reduce(|most, next| if heavier(most, next) { next } else { most });
-        leader.map(|share| share.voice.into())
+        leader.map(|share| share.synced_clip.into())
     }
 
-    pub(crate) fn is_valid(&self, voices: usize) -> bool {
-        let fits =
-            |share: &Share| usize::from(share.voice) < voices && share.weight > 0.0 && share.weight <= 1.0;
-        self.list().iter().all(fits) && self.list().is_empty() == (voices == 0)
+    pub(crate) fn is_valid(&self, synced_clips: usize) -> bool {
+        let fits = |share: &ClipWeight| {
+            usize::from(share.synced_clip) < synced_clips && share.weight > 0.0 && share.weight <= 1.0
+        };
+        self.list().iter().all(fits) && self.list().is_empty() == (synced_clips == 0)
     }
 }
 
 #[derive(Debug)]
-pub(crate) enum Space {
+pub(crate) enum BlendSpace {
     Empty,
     Single,
     /// Points with their voices, in rising order.
@@ -72,10 +74,10 @@ pub(crate) enum Space {
 }
 
 /// A sentence, and the point that it is about, if it is about one.
-type Fault = (Option<usize>, String);
+type BlendSpaceError = (Option<usize>, String);
 
-impl Space {
-    pub(super) fn line(parameter: u16, places: &[Vec2]) -> Result<Self, Fault> {
+impl BlendSpace {
+    pub(super) fn line(parameter: u16, places: &[Vec2]) -> Result<Self, BlendSpaceError> {
         distinct(places)?;
         let mut points: Vec<(f64, u16)> = places.iter().map(|place| place.x.into()).zip(0..).collect();
         sort::by(&mut points, |a, b| a.0.total_cmp(&b.0));
@@ -85,7 +87,7 @@ impl Space {
         }
     }
 
-    pub(super) fn plane(parameters: [u16; 2], places: &[Vec2]) -> Result<Self, Fault> {
+    pub(super) fn plane(parameters: [u16; 2], places: &[Vec2]) -> Result<Self, BlendSpaceError> {
         distinct(places)?;
         let points: Vec<DVec2> = places.iter().map(|place| place.as_dvec2()).collect();
         let sites: Vec<_> = points.iter().map(|&DVec2 { x, y }| delaunator::Point { x, y }).collect();
@@ -118,19 +120,19 @@ impl Space {
 
     /// Outside the space, the nearest place on its edge counts.
     #[inline]
-    pub(crate) fn shares(&self, values: &[f64]) -> Shares {
+    pub(crate) fn clip_weights(&self, values: &[f64]) -> ClipWeights {
         match self {
-            Self::Empty => Shares::default(),
-            Self::Single => Shares::of([(0, 1.0)]),
+            Self::Empty => ClipWeights::default(),
+            Self::Single => ClipWeights::of([(0, 1.0)]),
             Self::Line { parameter, points } => {
                 let at = values[usize::from(*parameter)];
                 match points.iter().position(|&(place, _)| place > at) {
-                    Some(0) => Shares::of([(points[0].1, 1.0)]),
-                    None => Shares::of([(points[points.len() - 1].1, 1.0)]),
+                    Some(0) => ClipWeights::of([(points[0].1, 1.0)]),
+                    None => ClipWeights::of([(points[points.len() - 1].1, 1.0)]),
                     Some(next) => {
                         let ((low, from), (high, to)) = (points[next - 1], points[next]);
                         let fraction = (at - low) / (high - low);
-                        Shares::of([(from, 1.0 - fraction), (to, fraction)])
+                        ClipWeights::of([(from, 1.0 - fraction), (to, fraction)])
                     }
                 }
             }
@@ -142,14 +144,14 @@ impl Space {
     }
 }
 
-fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]) -> Shares {
+fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]) -> ClipWeights {
     for &cell in cells {
         let [a, b, c] = cell.map(|corner| points[usize::from(corner)] - at);
         let areas = [b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)];
         let whole = areas[0] + areas[1] + areas[2];
         let weights = areas.map(|area| area / whole);
         if weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {
-            return Shares::of([0, 1, 2].map(|corner| (cell[corner], weights[corner])));
+            return ClipWeights::of([0, 1, 2].map(|corner| (cell[corner], weights[corner])));
         }
     }
     let nearest = |&[from, to]: &[u16; 2]| {
@@ -160,10 +162,10 @@ fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]
         (place.dot(place - at * 2.0), [(from, 1.0 - fraction), (to, fraction)])
     };
     let nearest = border.iter().map(nearest).min_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map_or_else(|| Shares::of([(0, 1.0)]), |(_, weights)| Shares::of(weights))
+    nearest.map_or_else(|| ClipWeights::of([(0, 1.0)]), |(_, weights)| ClipWeights::of(weights))
 }
 
-fn distinct(places: &[Vec2]) -> Result<(), Fault> {
+fn distinct(places: &[Vec2]) -> Result<(), BlendSpaceError> {
     match (0..places.len()).find(|&point| places[..point].contains(&places[point])) {
         Some(point) => {
             Err((Some(point), "degenerate blend cell: an earlier point is at the same place".into()))

@@ -3,10 +3,10 @@
 //! The foot's print is its anchor while it has contact, and otherwise the animated print laid on the ground.
 //! Any change of contact or ground goes into an offset from that, which dies away, so nothing jumps.
 
-use super::stance::{Print, Step};
+use super::leg_setup::{FootPose, Footprint};
 use crate::constraints::Footing;
 use crate::constraints::fade::Glide;
-use crate::constraints::wish::World;
+use crate::constraints::resolved_target::World;
 use crate::math::{affine, quat, rotation};
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -70,14 +70,14 @@ impl Plane {
     }
 
     /// An animated print laid on the plane, with this much of its height.
-    fn lay(&self, print: Print, lift: f32, footing: &Footing) -> Print {
+    fn lay(&self, footprint: Footprint, lift: f32, footing: &Footing) -> Footprint {
         let mut tilt = rotation::arc(Vec3::Y, self.normal, Vec3::X);
         if self.normal.y < libm::cosf(footing.max_tilt.min(std::f32::consts::PI)) {
             tilt = rotation::from_vector(rotation::to_vector(tilt).clamp_length_max(footing.max_tilt));
         }
-        Print {
-            position: self.under(print.position) + Vec3::Y * lift,
-            rotation: quat::mul(tilt, print.rotation),
+        Footprint {
+            position: self.under(footprint.position) + Vec3::Y * lift,
+            rotation: quat::mul(tilt, footprint.rotation),
         }
     }
 }
@@ -87,7 +87,7 @@ pub(super) fn transposed(matrix: &Affine3A, normal: Vec3) -> Vec3 {
     [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| normal.dot(axis.into())).into()
 }
 
-impl Print {
+impl Footprint {
     fn transformed(self, matrix: &Affine3A) -> Self {
         Self {
             position: affine::point(matrix, self.position.into()).into(),
@@ -129,9 +129,9 @@ pub(super) struct Foot {
     pub(super) support: Option<Ground>,
     pub(super) contact: Contact,
     /// Runs while it plants or lets go.
-    passage: Glide,
+    transition: Glide,
     /// In the support's space, as is `last_place`.
-    anchor: Print,
+    anchor: Footprint,
     /// The animated print in the last solve.
     last_place: Vec3,
     shift: Spring,
@@ -146,7 +146,7 @@ impl Foot {
     }
 
     /// In the world, while it has contact.
-    pub(super) fn anchor(&self) -> Option<Print> {
+    pub(super) fn anchor(&self) -> Option<Footprint> {
         Some(self.anchor.transformed(&self.support.filter(|_| self.has_contact())?.transform))
     }
 
@@ -166,7 +166,7 @@ impl Foot {
     }
 
     /// The print before the offset.
-    fn base(&self, plane: &Plane, animated: Print, footing: &Footing) -> Print {
+    fn base(&self, plane: &Plane, animated: Footprint, footing: &Footing) -> Footprint {
         if self.has_contact() {
             self.anchor.transformed(&plane.from_platform)
         } else {
@@ -177,13 +177,13 @@ impl Foot {
     /// The ankle's place and rotation in character space. `weight` is that of its goals.
     pub(super) fn advance(
         &mut self,
-        step: &Step,
+        step: &FootPose,
         world: &World,
         footing: &Footing,
         weight: f32,
         seconds: f32,
     ) -> (Vec3, Quat) {
-        let (animated, hit) = (step.print, self.hit.map(|(ground, _)| ground));
+        let (animated, hit) = (step.footprint, self.hit.map(|(ground, _)| ground));
         // With no say in the pose, it has nothing to be continuous with.
         let Some(support) = self.support.filter(|_| weight > 0.0).or(hit) else {
             *self = Self { fed: self.fed, ..Self::default() };
@@ -207,13 +207,13 @@ impl Foot {
         if had_contact
             && !(wants_contact && below.as_ref().is_some_and(|below| holds(before, animated, below, footing)))
         {
-            (self.contact, self.passage) = (Contact::Releasing, Glide::START);
+            (self.contact, self.transition) = (Contact::Releasing, Glide::START);
         }
         if let Some(below) = below.filter(|_| !self.has_contact()) {
             (self.support, plane) = (hit, below);
             if self.contact == Contact::Free && wants_contact {
                 self.anchor = plane.lay(animated, 0.0, footing).transformed(&plane.to_platform);
-                (self.contact, self.passage) = (Contact::Planting, Glide::START);
+                (self.contact, self.transition) = (Contact::Planting, Glide::START);
             }
         }
         self.last_place = affine::point(&plane.to_platform, animated.position.into()).into();
@@ -229,10 +229,10 @@ impl Foot {
         }
         self.settle(footing, weight, seconds);
         let rotation = quat::mul(rotation::from_vector(self.turn.value), base.rotation);
-        step.on(Print { position: base.position + self.shift.value, rotation })
+        step.on(Footprint { position: base.position + self.shift.value, rotation })
     }
 
-    fn wants_contact(&self, animated: Print, moved: f32, footing: &Footing, seconds: f32) -> bool {
+    fn wants_contact(&self, animated: Footprint, moved: f32, footing: &Footing, seconds: f32) -> bool {
         let holds_on = self.has_contact();
         if let Some(weight) = self.fed[0] {
             return weight > FED_CONTACT[usize::from(holds_on)];
@@ -253,7 +253,7 @@ impl Foot {
         let time =
             if self.contact == Contact::Releasing { footing.release_time } else { footing.follow_time };
         let share = self
-            .passage
+            .transition
             .advance(seconds, if self.has_contact() { footing.plant_time } else { footing.release_time });
         for spring in [&mut self.shift, &mut self.turn] {
             spring.relax(seconds, time);
@@ -272,7 +272,7 @@ impl Foot {
 }
 
 /// Whether an anchor is still on the ground, and near enough to the animation.
-fn holds(anchor: Print, animated: Print, ground: &Plane, footing: &Footing) -> bool {
+fn holds(anchor: Footprint, animated: Footprint, ground: &Plane, footing: &Footing) -> bool {
     (anchor.position - animated.position).with_y(0.0).length() <= footing.max_drift
         && rotation::difference(animated.rotation, anchor.rotation).y.abs() <= footing.max_twist
         && (ground.under(anchor.position).y - anchor.position.y).abs() <= LEVEL

@@ -2,15 +2,15 @@
 //! ones, so that they fade, yield and report as all goals do. This module moves their targets.
 
 mod foot;
+mod leg_setup;
 mod pelvis;
 mod spans;
-mod stance;
 
 pub use foot::Contact;
+pub(super) use leg_setup::{FootGoal, LegSetup};
 pub use spans::{ContactSpan, ContactTrack};
-pub(super) use stance::{FootGoal, Stance};
 
-use super::models::Models;
+use super::model_cache::ModelCache;
 use super::{Constraints, Target};
 use crate::error::{
     Error, Result, require, require_finite, require_fraction, require_index, require_non_negative,
@@ -21,8 +21,8 @@ use crate::record::{Reader, Writer};
 use arrayvec::ArrayVec;
 use foot::{Foot, Ground, transposed};
 use glam::{Affine3A, Vec3};
-use pelvis::{Pelvis, Stride};
-use stance::MOST_LEGS;
+use leg_setup::MAX_LEGS;
+use pelvis::{LegPose, Pelvis};
 
 /// What the host's ray has met under a foot.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,7 +85,7 @@ impl Feet {
     }
 
     /// Tells it where one of its goals is kept.
-    pub(super) fn seat(&mut self, goal: FootGoal, entry: usize) {
+    pub(super) fn set_entry(&mut self, goal: FootGoal, entry: usize) {
         match goal {
             FootGoal::Place(leg) => self.entries[usize::from(leg)][0] = entry,
             FootGoal::Turn(leg) => self.entries[usize::from(leg)][1] = entry,
@@ -94,7 +94,7 @@ impl Feet {
         }
     }
 
-    pub(super) fn unseat(&mut self) {
+    pub(super) fn clear_pelvis_entries(&mut self) {
         self.pelvis_entries = [None; 2];
     }
 
@@ -112,11 +112,11 @@ impl Feet {
         writer.put_list(self.feet.iter());
     }
 
-    pub(super) fn read(&mut self, reader: &mut Reader, is_trial: bool) -> Result<()> {
+    pub(super) fn read(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let (pelvis, mut count): (Pelvis, _) = (reader.take()?, 0);
         reader.take_list((usize::MAX, "leg"), |leg, foot: Foot| {
             count += 1;
-            if let Some(place) = self.feet.get_mut(leg).filter(|_| !is_trial) {
+            if let Some(place) = self.feet.get_mut(leg).filter(|_| !is_dry_run) {
                 (*place, self.pelvis) = (foot, pelvis);
             }
             if foot.is_valid() && pelvis.is_valid() { Ok(()) } else { Err(Reader::DAMAGED) }
@@ -140,15 +140,18 @@ impl Constraints {
     /// the animated one, before the solve.
     pub fn foot_probe(&self, pose: &Pose, leg: usize) -> Result<[Vec3; 2]> {
         self.require_fit(pose)?;
-        let soles = self.setup.as_ref().map_or(&[][..], |setup| &setup.stance.soles);
-        require_index(leg, soles.len(), "leg")?;
-        let (sole, world) = (&soles[leg], self.solved_world());
-        Ok(sole.pivots.map(|pivot| match self.feet.feet[leg].anchor() {
+        let rest_legs = self.setup.as_ref().map_or(&[][..], |setup| &setup.leg_setup.rest_legs);
+        require_index(leg, rest_legs.len(), "leg")?;
+        let (rest_leg, world) = (&rest_legs[leg], self.solved_world());
+        Ok(rest_leg.pivots.map(|pivot| match self.feet.feet[leg].anchor() {
             Some(anchor) => anchor.position + quat::rotate(anchor.rotation, pivot * world.scale),
             None => {
-                let print = sole.step(&pose.in_character(Some(sole.chain.end))).print;
-                affine::point(&world.transform, (print.position + quat::rotate(print.rotation, pivot)).into())
-                    .into()
+                let footprint = rest_leg.step(&pose.in_character(Some(rest_leg.chain.end))).footprint;
+                affine::point(
+                    &world.transform,
+                    (footprint.position + quat::rotate(footprint.rotation, pivot)).into(),
+                )
+                .into()
             }
         }))
     }
@@ -216,15 +219,15 @@ impl Constraints {
     #[inline(never)]
     pub(super) fn place_feet(&mut self, pose: &Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
         let world = self.solved_world();
-        let Some(stance) = self.setup.as_ref().map(|setup| &setup.stance) else { return };
-        let mut models = Models::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models);
-        let (footing, mut legs) = (&stance.footing, ArrayVec::<_, MOST_LEGS>::new());
-        for ((foot, sole), &[place, turn]) in
-            self.feet.feet.iter_mut().zip(&stance.soles).zip(&self.feet.entries)
+        let Some(leg_setup) = self.setup.as_ref().map(|setup| &setup.leg_setup) else { return };
+        let mut models = ModelCache::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models);
+        let (footing, mut legs) = (&leg_setup.footing, ArrayVec::<_, MAX_LEGS>::new());
+        for ((foot, rest_leg), &[place, turn]) in
+            self.feet.feet.iter_mut().zip(&leg_setup.rest_legs).zip(&self.feet.entries)
         {
-            let (ankle, weight) = (models.get(pose, sole.chain.end), self.entries[place].weight());
+            let (ankle, weight) = (models.get(pose, rest_leg.chain.end), self.entries[place].weight());
             foot.hit = foot.hit.filter(|&(_, age)| age <= footing.max_age);
-            let (position, rotation) = foot.advance(&sole.step(&ankle), &world, footing, weight, seconds);
+            let (position, rotation) = foot.advance(&rest_leg.step(&ankle), &world, footing, weight, seconds);
             if let Some((_, age)) = foot.hit.as_mut().filter(|_| seconds.is_finite()) {
                 *age += seconds;
             }
@@ -232,12 +235,17 @@ impl Constraints {
                 self.entries[entry].steer(Target { position, rotation }, foot.hit.is_some());
             }
             let [hip, animated] =
-                [models.get(pose, sole.hip), ankle].map(|joint| Vec3::from(joint.translation));
-            legs.push(Stride { hip, animated, target: animated.lerp(position, weight), length: sole.length });
+                [models.get(pose, rest_leg.hip), ankle].map(|joint| Vec3::from(joint.translation));
+            legs.push(LegPose {
+                hip,
+                animated,
+                target: animated.lerp(position, weight),
+                length: rest_leg.length,
+            });
         }
-        let Some(pelvis) = stance.pelvis else { return };
+        let Some(pelvis) = leg_setup.pelvis else { return };
         let target =
-            self.feet.pelvis.advance(models.get(pose, pelvis).translation.into(), &legs, stance, seconds);
+            self.feet.pelvis.advance(models.get(pose, pelvis).translation.into(), &legs, leg_setup, seconds);
         let has_ground = self.feet.feet.iter().any(|foot| foot.hit.is_some());
         self.feet
             .pelvis_entries

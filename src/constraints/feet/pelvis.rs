@@ -1,7 +1,7 @@
 //! Drops the pelvis so that every leg reaches, and leans a long body to the ground.
 
 use super::foot::Spring;
-use super::stance::Stance;
+use super::leg_setup::LegSetup;
 use crate::constraints::Target;
 use crate::math::{quat, rotation};
 use glam::{Quat, Vec3};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 const STRAIGHTEST: f32 = 0.99;
 
 /// One leg now, in character space.
-pub(super) struct Stride {
+pub(super) struct LegPose {
     pub(super) hip: Vec3,
     /// The ankle, as animated and as it should be.
     pub(super) animated: Vec3,
@@ -21,12 +21,12 @@ pub(super) struct Stride {
 
 /// A number that follows another smoothly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Follower {
+struct SmoothedValue {
     wanted: f32,
     lag: Spring,
 }
 
-impl Follower {
+impl SmoothedValue {
     fn follow(&mut self, wanted: f32, seconds: f32, time: f32) -> f32 {
         self.lag.value.x += std::mem::replace(&mut self.wanted, wanted) - wanted;
         self.lag.relax(seconds, time);
@@ -36,20 +36,26 @@ impl Follower {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pelvis {
-    sag: Follower,
-    lean: Follower,
+    sag: SmoothedValue,
+    lean: SmoothedValue,
     pub(super) drop: f32,
 }
 
 impl Pelvis {
     pub(super) fn is_valid(&self) -> bool {
-        [self.sag, self.lean].iter().all(|follower| (follower.wanted + follower.lag.value.x).is_finite())
+        [self.sag, self.lean].iter().all(|smoothed| (smoothed.wanted + smoothed.lag.value.x).is_finite())
     }
 
     /// Its shift and its turn.
-    pub(super) fn advance(&mut self, place: Vec3, legs: &[Stride], stance: &Stance, seconds: f32) -> Target {
-        let (footing, mut rotation) = (&stance.footing, Quat::IDENTITY);
-        if let Some(length) = &stance.length {
+    pub(super) fn advance(
+        &mut self,
+        place: Vec3,
+        legs: &[LegPose],
+        leg_setup: &LegSetup,
+        seconds: f32,
+    ) -> Target {
+        let (footing, mut rotation) = (&leg_setup.footing, Quat::IDENTITY);
+        if let Some(length) = &leg_setup.length {
             let slope = legs
                 .iter()
                 .zip(&length.factors)
@@ -59,9 +65,9 @@ impl Pelvis {
                 rotation::from_vector(length.axis * self.lean.follow(angle, seconds, footing.follow_time));
         }
         // Leaning downhill about its hind end, a long body has to rise.
-        let least = if stance.length.is_some() { -footing.max_drop } else { 0.0 };
+        let least = if leg_setup.length.is_some() { -footing.max_drop } else { 0.0 };
         let (mut sag, mut needed) = (least, least);
-        for &Stride { hip, animated, target, length } in legs {
+        for &LegPose { hip, animated, target, length } in legs {
             let leaned = place + quat::rotate(rotation, hip - place);
             let (leg, longest) = (leaned - target, hip.distance(animated).max(STRAIGHTEST * length));
             needed =

@@ -9,7 +9,7 @@ use glam::Vec3;
 use std::sync::Arc;
 
 const SAMPLES_A_SECOND: f64 = 120.0;
-const MOST_SAMPLES: f64 = 200_000.0;
+const MAX_SAMPLES: f64 = 200_000.0;
 
 /// A time for which a foot is down.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,25 +46,27 @@ impl ContactTrack {
     /// A foot is down while it is low, and moves with the ground: by the setup's heights and speed.
     pub fn detect(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &Setup) -> Result<Arc<Self>> {
         setup.require_fit(rig.skeleton())?;
-        let (soles, footing) = (&setup.stance.soles, &setup.stance.footing);
-        require(!soles.is_empty(), "the setup", "one with legs")?;
-        let steps = (clip.duration() * SAMPLES_A_SECOND).ceil().clamp(1.0, MOST_SAMPLES);
+        let (rest_legs, footing) = (&setup.leg_setup.rest_legs, &setup.leg_setup.footing);
+        require(!rest_legs.is_empty(), "the setup", "one with legs")?;
+        let steps = (clip.duration() * SAMPLES_A_SECOND).ceil().clamp(1.0, MAX_SAMPLES);
         let time = |sample: usize| clip.duration() * sample as f64 / steps;
         let mut playhead =
             Playhead::new(rig, clip, PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() })?;
-        let (mut pose, mut prints) = (Pose::new(rig, PoseOptions::default())?, vec![Vec::new(); soles.len()]);
+        let (mut pose, mut footprints) =
+            (Pose::new(rig, PoseOptions::default())?, vec![Vec::new(); rest_legs.len()]);
         for sample in 0..=steps as usize {
             playhead.seek(time(sample))?;
             pose.sample(&playhead)?;
-            for (sole, prints) in soles.iter().zip(&mut prints) {
-                prints.push(sole.step(&pose.in_character(Some(sole.chain.end))).print.position);
+            for (rest_leg, footprints) in rest_legs.iter().zip(&mut footprints) {
+                footprints
+                    .push(rest_leg.step(&pose.in_character(Some(rest_leg.chain.end))).footprint.position);
             }
         }
         let rate = if clip.duration() > 0.0 { (steps / clip.duration()) as f32 } else { 0.0 };
         let motion =
             |&[from, to]: &[Vec3; 2]| (from.y.max(to.y) - footing.floor, (to - from).with_y(0.0) * rate);
         let motions: Vec<Vec<_>> =
-            prints.iter().map(|prints| prints.array_windows().map(motion).collect()).collect();
+            footprints.iter().map(|footprints| footprints.array_windows().map(motion).collect()).collect();
 
         // In a clip that plays in place, the ground moves as the low feet mostly do.
         let low = motions.iter().flatten().filter(|(height, _)| *height <= footing.plant_height);
@@ -82,7 +84,7 @@ impl ContactTrack {
                 end: time(end),
             }));
         }
-        Ok(Arc::new(Self { legs: soles.len(), duration: clip.duration(), velocity: -ground, spans }))
+        Ok(Arc::new(Self { legs: rest_legs.len(), duration: clip.duration(), velocity: -ground, spans }))
     }
 
     /// By leg, and then by time.

@@ -3,8 +3,8 @@
 use super::Pass;
 use crate::constraints::entry::Entry;
 use crate::constraints::report::Measure;
-use crate::constraints::task::Demand;
-use crate::constraints::{GoalKind, wish};
+use crate::constraints::task::MergedGoal;
+use crate::constraints::{GoalKind, resolved_target};
 use crate::ik::Solution;
 use crate::math::{affine, rotation};
 use glam::{Affine3A, Vec3};
@@ -19,18 +19,18 @@ impl Pass<'_> {
                 applied += 1;
                 continue;
             }
-            if is_disturbed && self.place_wishes(at) {
+            if is_disturbed && self.resolve_targets(at) {
                 self.plan.tasks[at].end = self.end_of(self.plan.tasks[at].key);
             }
             let task = &self.plan.tasks[at];
             for &index in self.plan.members(task) {
                 let entry = &mut self.entries[index];
-                let Some(end) = task.end.as_ref().filter(|_| entry.is_in_play()) else {
+                let Some(end) = task.end.as_ref().filter(|_| entry.is_active()) else {
                     (entry.history.measure, entry.share) = (None, 0.0);
                     continue;
                 };
                 let effector = Vec3::from(affine::point(end, entry.goal.offset.into()));
-                let (target, distance, orientation_residual) = miss(entry, &task.demand, end, effector);
+                let (target, distance, orientation_residual) = miss(entry, &task.merged, end, effector);
                 let (outcome, iterations) = task.outcome;
                 let position_residual = distance * self.world.scale;
                 let solution = Solution { outcome, position_residual, orientation_residual, iterations };
@@ -46,40 +46,45 @@ impl Pass<'_> {
 /// has no place of its own, and is measured against what the chain's goals come to together.
 #[inline]
 pub(super) fn miss(
-    Entry { goal, wish, .. }: &Entry,
-    demand: &Demand,
+    Entry { goal, resolved, .. }: &Entry,
+    merged: &MergedGoal,
     end: &Affine3A,
     effector: Vec3,
 ) -> (Vec3, f32, f32) {
-    if goal.is_additive && demand.weight == 0.0 {
+    if goal.is_additive && merged.weight == 0.0 {
         return (effector, 0.0, 0.0);
     }
     match &goal.kind {
         GoalKind::Position { .. } | GoalKind::Distance { .. } => {
             let shift = if goal.is_additive {
-                demand.position - demand.effector(end)
+                merged.position - merged.effector(end)
             } else {
-                wish.shift_from(&goal.kind, effector)
+                resolved.shift_from(&goal.kind, effector)
             };
             (effector + shift, shift.length(), 0.0)
         }
         &GoalKind::Orientation { tolerance } => {
-            let wanted = if goal.is_additive { demand.orientation } else { wish.rotation };
+            let wanted = if goal.is_additive { merged.orientation } else { resolved.rotation };
             (
                 effector,
                 0.0,
-                wish::beyond(rotation::difference(rotation::of_matrix(end), wanted), tolerance).length(),
+                resolved_target::beyond_tolerance(
+                    rotation::difference(rotation::of_matrix(end), wanted),
+                    tolerance,
+                )
+                .length(),
             )
         }
         GoalKind::Framing(framing) => {
-            let ray = framing.sight_line(end, effector, wish.position);
-            let (distance, angle) = ray.miss(wish.position);
-            (wish.position, distance, angle)
+            let ray = framing.sight_line(end, effector, resolved.position);
+            let (distance, angle) = ray.miss(resolved.position);
+            (resolved.position, distance, angle)
         }
         GoalKind::Aim(sight) => {
-            let spot = if goal.is_additive { demand.position } else { wish.spot(sight, effector) };
-            let (distance, angle) = wish::sight_line(goal, sight, end).miss(spot);
-            (spot, if goal.is_additive { 0.0 } else { distance }, angle)
+            let aim_point =
+                if goal.is_additive { merged.position } else { resolved.aim_point(sight, effector) };
+            let (distance, angle) = resolved_target::sight_line(goal, sight, end).miss(aim_point);
+            (aim_point, if goal.is_additive { 0.0 } else { distance }, angle)
         }
     }
 }

@@ -3,29 +3,29 @@
 use super::arbiter::{self, Claim, Correction};
 use super::entry::{Anchor, Entry, Space};
 use super::hooks::Hooks;
-use super::models::Models;
+use super::model_cache::ModelCache;
 use super::plan::{ChainKey, Plan};
 use super::report::GoalSource;
+use super::resolved_target::{self, ResolvedTarget, World};
 use super::sockets::Slides;
-use super::task::{Demand, Hold};
-use super::wish::{self, Wish, World};
+use super::task::{HeldEffector, MergedGoal};
 use super::{Frame, GoalKind, Setup, Subject};
-use crate::ik::chain::{Links, Setting};
+use crate::ik::chain::{ChainContext, Links};
 use crate::ik::{Limits, Outcome, SolverState, TOLERANCE};
 use crate::math::{affine, quat, rotation};
 use crate::pose::Pose;
 use crate::slots::Slots;
 use glam::{Affine3A, Vec3};
 
-mod lone;
 mod measure;
 mod restore;
 mod root;
 mod socket;
+mod two_bone_fast_path;
 
 pub(super) struct Pass<'a> {
     pub(super) pose: &'a mut Pose,
-    pub(super) models: Models<'a>,
+    pub(super) models: ModelCache<'a>,
     pub(super) entries: &'a mut Slots<Entry>,
     pub(super) plan: &'a mut Plan,
     pub(super) claims: &'a mut Vec<Claim>,
@@ -44,19 +44,19 @@ impl Pass<'_> {
     /// Returns how many goals had a say.
     #[inline]
     pub(super) fn run(mut self) -> u32 {
-        let (is_own, mut lone) = (self.hooks.arbiter.is_none() && self.hooks.solver.is_none(), 0);
+        let (is_own, mut fast_path_count) = (self.hooks.arbiter.is_none() && self.hooks.solver.is_none(), 0);
         for task in 0..self.plan.tasks.len() {
-            if is_own && self.plan.tasks[task].is_lone_reach && self.solve_lone_reach(task).is_some() {
-                lone += 1;
+            if is_own && self.plan.tasks[task].has_fast_path && self.solve_fast_path(task).is_some() {
+                fast_path_count += 1;
             } else {
                 self.solve_task(task);
             }
         }
-        if lone == self.plan.tasks.len() && !self.limits.is_some_and(Limits::has_speed_limits) {
-            return lone as u32;
+        if fast_path_count == self.plan.tasks.len() && !self.limits.is_some_and(Limits::has_speed_limits) {
+            return fast_path_count as u32;
         }
-        let mut is_disturbed = self.plan.is_tangled || self.hooks.solver.is_some();
-        if self.plan.is_tangled {
+        let mut is_disturbed = self.plan.has_overlaps || self.hooks.solver.is_some();
+        if self.plan.has_overlaps {
             self.restore_higher_priorities();
         }
         if let Some(limits) = self.limits.filter(|limits| limits.has_speed_limits()) {
@@ -69,8 +69,8 @@ impl Pass<'_> {
     fn solve_task(&mut self, at: usize) {
         let task = &mut self.plan.tasks[at];
         task.is_measured = false;
-        (task.end, task.demand.weight, task.outcome) = (None, 0.0, (Outcome::Reached, 0));
-        match (task.key.subject, self.place_wishes(at)) {
+        (task.end, task.merged.weight, task.outcome) = (None, 0.0, (Outcome::Reached, 0));
+        match (task.key.subject, self.resolve_targets(at)) {
             (_, false) => {}
             (Subject::Socket(socket), _) => self.slide(at, socket),
             _ => self.drive(at, Self::arbitrate),
@@ -78,22 +78,22 @@ impl Pass<'_> {
     }
 
     /// Brings the task's targets into character space, and says whether any is in play.
-    fn place_wishes(&mut self, at: usize) -> bool {
-        let mut is_in_play = false;
+    fn resolve_targets(&mut self, at: usize) -> bool {
+        let mut is_active = false;
         for place in self.plan.tasks[at].members.clone() {
             let index = self.plan.order[place];
-            if let Some(wish) = self.wish_of(index) {
-                (self.entries[index].wish, is_in_play) = (wish, true);
+            if let Some(resolved) = self.resolve_target(index) {
+                (self.entries[index].resolved, is_active) = (resolved, true);
             }
         }
-        is_in_play
+        is_active
     }
 
     /// `None` if the goal is not in play.
     #[inline(always)]
-    fn wish_of(&mut self, index: usize) -> Option<Wish> {
+    fn resolve_target(&mut self, index: usize) -> Option<ResolvedTarget> {
         let (entry, placement) = (&self.entries[index], self.pose.rig().placement());
-        let known = entry.history.known.as_ref().filter(|_| entry.is_in_play())?;
+        let known = entry.history.known.as_ref().filter(|_| entry.is_active())?;
         let mut frame = match (entry.goal.frame, &known.anchor) {
             (_, Some(Anchor { transform, space: Space::World, .. })) => {
                 affine::mul(&self.world.inverse, transform)
@@ -112,19 +112,19 @@ impl Pass<'_> {
         if entry.goal.is_metric {
             frame = affine::with_scale(&frame, self.metre / self.world.scale);
         }
-        Some(Wish::new(&entry.goal, known.target, &frame, self.world, &placement))
+        Some(ResolvedTarget::new(&entry.goal, known.target, &frame, self.world, &placement))
     }
 
     /// Loads a task's chain, lets `decide` make its demand, and solves it if `decide` says so.
     #[inline(always)]
-    fn drive(&mut self, at: usize, decide: impl FnOnce(Deciding, Vec3, &Affine3A) -> bool) {
+    fn drive(&mut self, at: usize, decide: impl FnOnce(MergeInputs, Vec3, &Affine3A) -> bool) {
         let (earlier, [task, ..]) = self.plan.tasks.split_at_mut(at) else { return };
         let held = task.holds.map(|held| &earlier[held]).filter(|held| !held.is_measured);
-        let hold = (held.filter(|held| held.demand.weight > 0.0 && held.demand.offset != Vec3::ZERO))
-            .map(|held| Hold { span: held.key.span, demand: held.demand });
+        let hold = (held.filter(|held| held.merged.weight > 0.0 && held.merged.offset != Vec3::ZERO))
+            .map(|held| HeldEffector { span: held.key.span, merged: held.merged });
         let (key, span) = (task.key, hold.as_ref().map_or(task.key.span, |hold| hold.span));
         let space = self.models.parent_of(self.pose, span.root);
-        let mut links = Links::new(Setting {
+        let mut links = Links::new(ChainContext {
             space,
             tolerance: TOLERANCE,
             limits: self.limits,
@@ -136,23 +136,23 @@ impl Pass<'_> {
             if loaded.is_ok() { links.end_transform() } else { self.models.get(self.pose, span.end) };
         let root = affine::point(&space, self.pose.local(span.root).translation.into()).into();
 
-        let deciding = Deciding {
+        let inputs = MergeInputs {
             key,
             members: &self.plan.order[task.members.clone()],
-            demand: &mut task.demand,
+            merged: &mut task.merged,
             entries: self.entries,
             claims: self.claims,
             hooks: self.hooks,
             seconds: self.seconds,
         };
-        if decide(deciding, root, &end) {
-            if let Some(outcome) = solve_by_host(self.hooks, key, &task.demand, self.pose) {
+        if decide(inputs, root, &end) {
+            if let Some(outcome) = solve_by_host(self.hooks, key, &task.merged, self.pose) {
                 self.models.forget_all();
                 (task.outcome, end) = ((outcome, 1), self.models.get(self.pose, span.end));
             } else {
                 let solved = loaded.and_then(|()| {
                     let outcome =
-                        task.demand.solve(key, hold.as_ref(), &mut links, self.pose.rig().skeleton());
+                        task.merged.solve(key, hold.as_ref(), &mut links, self.pose.rig().skeleton());
                     links.store(self.pose)?;
                     self.models.forget_from(self.pose.rig().skeleton(), span.root);
                     end = links.end_transform();
@@ -168,8 +168,8 @@ impl Pass<'_> {
     }
 
     #[inline]
-    fn arbitrate(deciding: Deciding, root: Vec3, end: &Affine3A) -> bool {
-        let Deciding { key, members, demand, entries, claims, hooks, seconds } = deciding;
+    fn arbitrate(inputs: MergeInputs, root: Vec3, end: &Affine3A) -> bool {
+        let MergeInputs { key, members, merged, entries, claims, hooks, seconds } = inputs;
         claims.clear();
         for &index in members {
             let source = GoalSource::of(entries, index);
@@ -210,9 +210,9 @@ impl Pass<'_> {
         };
         members.iter().for_each(|&index| entries[index].share = 0.0);
         claims.iter().for_each(|claim| entries[claim.entry].share = claim.share);
-        demand.merge(claims, entries, root, end);
-        demand.correct(key.freedom, end, correction.whole(key.freedom));
-        demand.weight > 0.0
+        merged.merge(claims, entries, root, end);
+        merged.correct(key.freedom, end, correction.whole(key.freedom));
+        merged.weight > 0.0
     }
 
     /// Says whether any joint was held back.
@@ -220,7 +220,7 @@ impl Pass<'_> {
         let (rig, mut was_slowed) = (self.pose.rig().clone(), false);
         limits.limit_speeds(self.pose, self.state, self.seconds.into(), |joint| {
             was_slowed = true;
-            for task in self.plan.tasks.iter_mut().filter(|task| task.demand.weight > 0.0) {
+            for task in self.plan.tasks.iter_mut().filter(|task| task.merged.weight > 0.0) {
                 if rig.skeleton().is_above(joint, task.key.end()) && task.outcome.0 == Outcome::Reached {
                     task.outcome.0 = Outcome::Limited;
                 }
@@ -232,10 +232,10 @@ impl Pass<'_> {
 }
 
 /// What a task's demand is made from.
-struct Deciding<'a> {
+struct MergeInputs<'a> {
     key: ChainKey,
     members: &'a [usize],
-    demand: &'a mut Demand,
+    merged: &'a mut MergedGoal,
     entries: &'a mut Slots<Entry>,
     claims: &'a mut Vec<Claim>,
     hooks: &'a mut Hooks,
@@ -243,9 +243,9 @@ struct Deciding<'a> {
 }
 
 #[inline]
-fn solve_by_host(hooks: &mut Hooks, key: ChainKey, demand: &Demand, pose: &mut Pose) -> Option<Outcome> {
+fn solve_by_host(hooks: &mut Hooks, key: ChainKey, merged: &MergedGoal, pose: &mut Pose) -> Option<Outcome> {
     let solver = hooks.solver.as_mut()?;
-    let request = demand.request(key, pose.rig().skeleton(), &affine::invert(&pose.rig().placement())?);
+    let request = merged.request(key, pose.rig().skeleton(), &affine::invert(&pose.rig().placement())?);
     solver.solve(&request, pose)
 }
 
@@ -253,22 +253,24 @@ impl Entry {
     /// What the goal would do at full weight to an end joint that has already had the correction `so_far`.
     #[inline]
     fn pull(&mut self, end: &Affine3A, so_far: Vec3, seconds: f32) -> Vec3 {
-        let (goal, wish) = (&self.goal, &self.wish);
+        let (goal, resolved) = (&self.goal, &self.resolved);
         let (shortest, tolerance, can_wrap) = match &goal.kind {
-            _ if goal.is_additive => return wish.position,
+            _ if goal.is_additive => return resolved.position,
             GoalKind::Position { .. } | GoalKind::Distance { .. } => {
-                return wish
+                return resolved
                     .shift_from(&goal.kind, Vec3::from(affine::point(end, goal.offset.into())) + so_far);
             }
             &GoalKind::Orientation { tolerance } => {
                 let now = quat::mul(rotation::from_vector(so_far), rotation::of_matrix(end));
-                (rotation::difference(now, wish.rotation), tolerance, tolerance == 0.0)
+                (rotation::difference(now, resolved.rotation), tolerance, tolerance == 0.0)
             }
             GoalKind::Framing(_) => return Vec3::ZERO,
             GoalKind::Aim(sight) => {
-                let ray = wish::sight_line(goal, sight, end);
-                let turn =
-                    ray.turn_to(wish.spot(sight, ray.origin), affine::vector(end, sight.up.into()).into());
+                let ray = resolved_target::sight_line(goal, sight, end);
+                let turn = ray.turn_to(
+                    resolved.aim_point(sight, ray.origin),
+                    affine::vector(end, sight.up.into()).into(),
+                );
                 (turn, 0.0, self.key.span.links == 1 && sight.max_angle >= std::f32::consts::PI)
             }
         };
@@ -276,6 +278,9 @@ impl Entry {
         if can_wrap && self.share >= 1.0 {
             self.history.turn = Default::default();
         }
-        wish::beyond(self.history.turn.steady(shortest, seconds, goal.ease_in + goal.ease_out), tolerance)
+        resolved_target::beyond_tolerance(
+            self.history.turn.steady(shortest, seconds, goal.ease_in + goal.ease_out),
+            tolerance,
+        )
     }
 }

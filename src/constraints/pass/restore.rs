@@ -1,10 +1,10 @@
 //! The second look at chains that overlap: a higher priority takes back what a lower one moved.
 
-use super::{Deciding, Pass};
+use super::{MergeInputs, Pass};
 use crate::constraints::arbiter::then;
 use crate::constraints::entry::Entry;
-use crate::constraints::task::{Demand, Task};
-use crate::constraints::{Freedom, GoalKind, Subject, wish};
+use crate::constraints::task::{MergedGoal, Task};
+use crate::constraints::{Freedom, GoalKind, Subject, resolved_target};
 use crate::math::{affine, quat, rotation};
 use glam::{Affine3A, Vec3};
 
@@ -16,89 +16,95 @@ impl Pass<'_> {
             let Some(achieved) = self.plan.tasks[at].end else { continue };
             if let Subject::Socket(socket) = self.plan.tasks[at].key.subject {
                 // Sliding moves no joint, so it can always be done again.
-                self.place_wishes(at);
+                self.resolve_targets(at);
                 self.slide(at, socket);
                 continue;
             }
-            let mut has_a_right = false;
+            let mut can_restore = false;
             for place in self.plan.tasks[at].members.clone() {
                 let index = self.plan.order[place];
-                let right =
-                    if self.entries[index].weight() > 0.0 { self.right_to_restore(at, index) } else { 0.0 };
-                self.entries[index].right = right;
-                has_a_right |= right > 0.0;
+                let restore_weight =
+                    if self.entries[index].weight() > 0.0 { self.restore_weight(at, index) } else { 0.0 };
+                self.entries[index].restore_weight = restore_weight;
+                can_restore |= restore_weight > 0.0;
             }
-            if has_a_right {
-                let Task { demand, outcome, .. } = self.plan.tasks[at];
-                self.drive(at, |deciding, _, end| take_back(deciding, &achieved, end));
+            if can_restore {
+                let Task { merged, outcome, .. } = self.plan.tasks[at];
+                self.drive(at, |inputs, _, end| restore_effector(inputs, &achieved, end));
                 let task = &mut self.plan.tasks[at];
-                (task.demand, task.outcome, task.is_restored) = (demand, outcome, true);
+                (task.merged, task.outcome, task.is_restored) = (merged, outcome, true);
             }
         }
     }
 
     /// From 0 to 1: how much of what has moved its effector since its chain was solved a goal may undo.
-    fn right_to_restore(&self, at: usize, entry: usize) -> f32 {
+    fn restore_weight(&self, at: usize, entry: usize) -> f32 {
         let (tasks, skeleton) = (&self.plan.tasks, self.pose.rig().skeleton());
         let (task, priority) = (&tasks[at], self.entries[entry].goal.priority);
-        let (mut rights, mut weights) = (0.0, 0.0);
+        let (mut restorable, mut weights) = (0.0, 0.0);
         for (other_at, other) in tasks.iter().enumerate() {
-            let came_later = if other_at > at { other.demand.weight > 0.0 } else { other.is_restored };
+            let came_later = if other_at > at { other.merged.weight > 0.0 } else { other.is_restored };
             if !came_later || !other.disturbs(task, skeleton) {
                 continue;
             }
             // Where going back cannot hurt the other chain, priorities do not matter.
             let is_harmless = !task.disturbs(other, skeleton);
-            for rival in self.plan.members(other).iter().map(|&index| &self.entries[index]) {
-                weights += rival.share;
-                rights += if is_harmless || rival.goal.priority < priority { rival.share } else { 0.0 };
+            for competing in self.plan.members(other).iter().map(|&index| &self.entries[index]) {
+                weights += competing.share;
+                restorable +=
+                    if is_harmless || competing.goal.priority < priority { competing.share } else { 0.0 };
             }
         }
-        if weights > 0.0 { rights / weights } else { 0.0 }
+        if weights > 0.0 { restorable / weights } else { 0.0 }
     }
 }
 
 /// Asks for the effector to go back to where the first solve left it, as far as the goals have the right.
-fn take_back(deciding: Deciding, achieved: &Affine3A, end: &Affine3A) -> bool {
-    let Deciding { key, members, demand, entries, .. } = deciding;
-    let members = || members.iter().map(|&index| &entries[index]).filter(|entry| entry.right > 0.0);
-    if demand.weight == 0.0 {
+fn restore_effector(inputs: MergeInputs, achieved: &Affine3A, end: &Affine3A) -> bool {
+    let MergeInputs { key, members, merged, entries, .. } = inputs;
+    let members = || members.iter().map(|&index| &entries[index]).filter(|entry| entry.restore_weight > 0.0);
+    if merged.weight == 0.0 {
         // Only satisfied regions are left, which have had no say in the demand.
         let Some(Entry { goal, .. }) = members().next() else { return false };
-        (demand.offset, demand.tuning) = (goal.offset, goal.chain);
+        (merged.offset, merged.tuning) = (goal.offset, goal.chain);
     }
     let points = members().filter(|entry| !entry.goal.is_region());
-    let kept = points.map(|entry| entry.share * entry.right).sum::<f32>().min(1.0);
-    let mut correction = way_back(key.freedom, demand, achieved, end) * kept;
+    let kept = points.map(|entry| entry.share * entry.restore_weight).sum::<f32>().min(1.0);
+    let mut correction = correction_to_restore(key.freedom, merged, achieved, end) * kept;
     for entry in members().filter(|entry| entry.goal.is_region()) {
         let (before, now) = (region_miss(entry, achieved, Vec3::ZERO), region_miss(entry, end, correction));
-        let excess = wish::beyond(now, before.length());
-        correction = then(correction, excess * (entry.weight() * entry.right), key.freedom);
+        let excess = resolved_target::beyond_tolerance(now, before.length());
+        correction = then(correction, excess * (entry.weight() * entry.restore_weight), key.freedom);
     }
-    *demand = demand.bare();
-    demand.correct(key.freedom, end, correction);
+    *merged = merged.neutral();
+    merged.correct(key.freedom, end, correction);
     correction != Vec3::ZERO
 }
 
-fn way_back(freedom: Freedom, demand: &mut Demand, achieved: &Affine3A, end: &Affine3A) -> Vec3 {
+fn correction_to_restore(
+    freedom: Freedom,
+    merged: &mut MergedGoal,
+    achieved: &Affine3A,
+    end: &Affine3A,
+) -> Vec3 {
     match freedom {
-        Freedom::Position => demand.effector(achieved) - demand.effector(end),
+        Freedom::Position => merged.effector(achieved) - merged.effector(end),
         Freedom::Orientation => rotation::difference(rotation::of_matrix(end), rotation::of_matrix(achieved)),
         Freedom::Aim => {
-            let (then, now) = (demand.ray().transformed(achieved), demand.ray().transformed(end));
-            let along = (demand.position - then.origin).length();
-            let spot = then.origin + then.direction * along;
-            demand.distance = now.origin.distance(spot);
-            now.turn_to(spot, Vec3::ZERO)
+            let (then, now) = (merged.ray().transformed(achieved), merged.ray().transformed(end));
+            let along = (merged.position - then.origin).length();
+            let aim_point = then.origin + then.direction * along;
+            merged.distance = now.origin.distance(aim_point);
+            now.turn_to(aim_point, Vec3::ZERO)
         }
     }
 }
 
 fn region_miss(entry: &Entry, end: &Affine3A, so_far: Vec3) -> Vec3 {
-    let Entry { goal, wish, .. } = entry;
+    let Entry { goal, resolved, .. } = entry;
     if let GoalKind::Orientation { tolerance } = goal.kind {
         let now = quat::mul(rotation::from_vector(so_far), rotation::of_matrix(end));
-        return wish::beyond(rotation::difference(now, wish.rotation), tolerance);
+        return resolved_target::beyond_tolerance(rotation::difference(now, resolved.rotation), tolerance);
     }
-    wish.shift_from(&goal.kind, Vec3::from(affine::point(end, goal.offset.into())) + so_far)
+    resolved.shift_from(&goal.kind, Vec3::from(affine::point(end, goal.offset.into())) + so_far)
 }

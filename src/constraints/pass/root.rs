@@ -3,49 +3,49 @@
 use super::Pass;
 use super::measure::miss;
 use crate::constraints::report::Measure;
-use crate::constraints::root::{Axes, Pull, solve_rigidly};
-use crate::constraints::task::Demand;
+use crate::constraints::root::{Axes, RootGoal, solve_rigidly};
+use crate::constraints::task::MergedGoal;
 use crate::ik::{ANGULAR_TOLERANCE, Outcome, Solution, TOLERANCE};
 use crate::math::affine;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
 /// More than these, which are those of the lowest priority, have no say.
-const MOST_GOALS: usize = 16;
+const MAX_GOALS: usize = 16;
 
 impl Pass<'_> {
     /// The rigid motion in character space; `None` if no goal has any weight.
     pub(in crate::constraints) fn solve_root(mut self, axes: &Axes) -> Option<Affine3A> {
-        let mut ends = ArrayVec::<_, MOST_GOALS>::new();
+        let mut ends = ArrayVec::<_, MAX_GOALS>::new();
         for place in 0..self.plan.roots {
             let index = self.plan.order[place];
-            let (wish, end) = (self.wish_of(index), self.end_of(self.entries[index].key));
+            let (resolved, end) = (self.resolve_target(index), self.end_of(self.entries[index].key));
             let entry = &mut self.entries[index];
             (entry.share, entry.history.measure) = (0.0, None);
             entry.history.taken = entry.history.taken.min(entry.weight());
-            if let (Some(wish), Some(end), false) = (wish, end, ends.is_full()) {
-                (entry.wish, entry.share) = (wish, entry.weight());
+            if let (Some(resolved), Some(end), false) = (resolved, end, ends.is_full()) {
+                (entry.resolved, entry.share) = (resolved, entry.weight());
                 ends.push((index, end));
             }
         }
-        let pull = |&(index, end): &(usize, Affine3A)| {
+        let root_goal = |&(index, end): &(usize, Affine3A)| {
             let entry = &self.entries[index];
             // What the host has accepted is in its placement already, and must not be asked for again.
             let (weight, taken) = (entry.weight(), entry.history.taken);
             let left = if entry.goal.is_additive { 1.0 } else { 1.0 - taken };
             let weight = if left > 0.0 { (weight - taken) / left } else { 1.0 };
-            (weight > 0.0).then_some(Pull { goal: &entry.goal, wish: &entry.wish, end, weight })
+            (weight > 0.0).then_some(RootGoal { goal: &entry.goal, resolved: &entry.resolved, end, weight })
         };
-        let mut pulls: ArrayVec<_, MOST_GOALS> = ends.iter().filter_map(pull).collect();
-        let (motion, iterations) = solve_rigidly(&mut pulls, axes);
-        let has_weight = !pulls.is_empty();
-        drop(pulls);
+        let mut root_goals: ArrayVec<_, MAX_GOALS> = ends.iter().filter_map(root_goal).collect();
+        let (motion, iterations) = solve_rigidly(&mut root_goals, axes);
+        let has_weight = !root_goals.is_empty();
+        drop(root_goals);
 
         for (index, end) in ends {
             let (entry, end) = (&mut self.entries[index], affine::mul(&motion, &end));
             let effector = Vec3::from(affine::point(&end, entry.goal.offset.into()));
             let (target, distance, orientation_residual) =
-                miss(entry, &Demand::none(entry.key), &end, effector);
+                miss(entry, &MergedGoal::none(entry.key), &end, effector);
             let is_met = orientation_residual <= ANGULAR_TOLERANCE
                 && (distance <= TOLERANCE || orientation_residual > 0.0);
             let outcome =

@@ -4,10 +4,10 @@ mod camera;
 mod rigid;
 
 pub use camera::{Framing, Lens};
-pub(super) use rigid::{Axes, Pull, solve_rigidly};
+pub(super) use rigid::{Axes, RootGoal, solve_rigidly};
 
 use super::Constraints;
-use super::wish::World;
+use super::resolved_target::World;
 use crate::error::{Result, require};
 use crate::math::affine;
 use crate::pose::Pose;

@@ -5,7 +5,7 @@
 //! goal of little weight cannot take over a freedom that the others leave open.
 
 use super::Lens;
-use crate::constraints::wish::{self, Wish};
+use crate::constraints::resolved_target::{self, ResolvedTarget};
 use crate::constraints::{Goal, GoalKind};
 use crate::ik::aim::Ray;
 use crate::math::{Transform, affine, quat, rotation};
@@ -19,12 +19,12 @@ const LOWER_LEVELS: f32 = 0.02;
 const DAMPING: f64 = 1e-4;
 const LARGEST_TURN: f32 = 0.7;
 const STEEPEST: f32 = 1.55;
-const MOST_ITERATIONS: u32 = 32;
+const MAX_ITERATIONS: u32 = 32;
 
 /// One goal. All is in character space.
-pub(in crate::constraints) struct Pull<'a> {
+pub(in crate::constraints) struct RootGoal<'a> {
     pub(in crate::constraints) goal: &'a Goal,
-    pub(in crate::constraints) wish: &'a Wish,
+    pub(in crate::constraints) resolved: &'a ResolvedTarget,
     /// What carries its effector, before the body moves.
     pub(in crate::constraints) end: Affine3A,
     pub(in crate::constraints) weight: f32,
@@ -88,11 +88,11 @@ impl Motion {
 }
 
 /// What a goal still asks for: a shift of a point or, with no point, a turn.
-struct Miss {
+struct Residual {
     point: Option<Vec3>,
     error: Vec3,
     /// Projects onto the directions that matter to it.
-    cares: Mat3,
+    projection: Mat3,
 }
 
 fn along(vector: Vec3) -> Mat3 {
@@ -100,58 +100,66 @@ fn along(vector: Vec3) -> Mat3 {
     Mat3::from_cols(unit * unit.x, unit * unit.y, unit * unit.z)
 }
 
-impl Pull<'_> {
+impl RootGoal<'_> {
     fn effector(&self, body: &Affine3A) -> Vec3 {
         affine::point(body, affine::point(&self.end, self.goal.offset.into())).into()
     }
 
-    fn miss(&self, body: &Affine3A, axes: &Axes) -> Miss {
-        let (Self { goal, wish, .. }, end, effector) =
+    fn residual(&self, body: &Affine3A, axes: &Axes) -> Residual {
+        let (Self { goal, resolved, .. }, end, effector) =
             (self, affine::mul(body, &self.end), self.effector(body));
-        let cares = |error, is_region: bool| if is_region { along(error) } else { Mat3::IDENTITY };
-        let sight = |ray: Ray, spot: Vec3, has_zone: bool, prefers_turning: bool| {
+        let projection = |error, is_region: bool| if is_region { along(error) } else { Mat3::IDENTITY };
+        let sight = |ray: Ray, aim_point: Vec3, has_zone: bool, prefers_turning: bool| {
             let can_move = axes.moves != [Vec3::ZERO; 3];
             let (point, error) = if axes.turns.any() && (prefers_turning || !can_move) {
-                (None, ray.turn_to(spot, axes.up) * RADIUS)
+                (None, ray.turn_to(aim_point, axes.up) * RADIUS)
             } else {
-                (Some(ray.origin), (spot - ray.origin).reject_from_normalized(ray.direction))
+                (Some(ray.origin), (aim_point - ray.origin).reject_from_normalized(ray.direction))
             };
-            let cares = match () {
+            let projection = match () {
                 () if has_zone && error.length() < 1e-6 => Mat3::ZERO,
                 () => Mat3::IDENTITY - along(ray.direction),
             };
-            Miss { point, error, cares }
+            Residual { point, error, projection }
         };
         match &goal.kind {
             GoalKind::Position { .. } | GoalKind::Distance { .. } => {
-                let error = wish.shift_from(&goal.kind, effector);
+                let error = resolved.shift_from(&goal.kind, effector);
                 // Only the walls that it is outside of hold it.
                 let walls = Vec3::AXES
-                    .map(|axis| quat::rotate(wish.rotation, axis))
+                    .map(|axis| quat::rotate(resolved.rotation, axis))
                     .into_iter()
                     .filter(|axis| axis.dot(error).abs() > 1e-6);
                 let is_box = goal.is_region() && matches!(goal.kind, GoalKind::Position { .. });
-                Miss {
+                Residual {
                     point: Some(effector),
                     error,
-                    cares: if is_box { walls.map(along).sum() } else { cares(error, goal.is_region()) },
+                    projection: if is_box {
+                        walls.map(along).sum()
+                    } else {
+                        projection(error, goal.is_region())
+                    },
                 }
             }
             &GoalKind::Orientation { tolerance } => {
-                let error =
-                    wish::beyond(rotation::difference(rotation::of_matrix(&end), wish.rotation), tolerance)
-                        * RADIUS;
-                Miss { point: None, error, cares: cares(error, goal.is_region()) }
+                let error = resolved_target::beyond_tolerance(
+                    rotation::difference(rotation::of_matrix(&end), resolved.rotation),
+                    tolerance,
+                ) * RADIUS;
+                Residual { point: None, error, projection: projection(error, goal.is_region()) }
             }
-            GoalKind::Aim(aim) => {
-                sight(wish::sight_line(goal, aim, &end), wish.spot(aim, effector), false, true)
-            }
+            GoalKind::Aim(aim) => sight(
+                resolved_target::sight_line(goal, aim, &end),
+                resolved.aim_point(aim, effector),
+                false,
+                true,
+            ),
             GoalKind::Framing(framing) => {
                 let (has_zone, is_perspective) =
                     (framing.dead_zone != glam::Vec2::ZERO, matches!(framing.lens, Lens::Perspective(_)));
                 sight(
-                    framing.sight_line(&end, effector, wish.position),
-                    wish.position,
+                    framing.sight_line(&end, effector, resolved.position),
+                    resolved.position,
                     has_zone,
                     is_perspective,
                 )
@@ -162,25 +170,26 @@ impl Pull<'_> {
 
 /// The normal equations for three shifts and three turns, each row with its right side.
 #[derive(Clone, Copy)]
-struct System([[f64; 7]; 6]);
+struct NormalEquations([[f64; 7]; 6]);
 
-impl System {
-    fn add(&mut self, miss: &Miss, weight: f32, pivot: Vec3, moves: [Vec3; 3], turns: [Vec3; 3]) {
-        let effects: [Vec3; 6] = std::array::from_fn(|at| match (miss.point, at) {
+impl NormalEquations {
+    fn add(&mut self, residual: &Residual, weight: f32, pivot: Vec3, moves: [Vec3; 3], turns: [Vec3; 3]) {
+        let effects: [Vec3; 6] = std::array::from_fn(|at| match (residual.point, at) {
             (Some(_), ..3) => moves[at],
             (None, ..3) => Vec3::ZERO,
             (Some(point), _) => turns[at - 3].cross(point - pivot),
             (None, _) => turns[at - 3] * RADIUS,
         });
         for (at, (row, effect)) in self.0.iter_mut().zip(effects).enumerate() {
-            let felt = miss.cares * effect * weight;
+            let felt = residual.projection * effect * weight;
             row.iter_mut()
-                .zip(effects.iter().chain([&miss.error]))
+                .zip(effects.iter().chain([&residual.error]))
                 .for_each(|(sum, other)| *sum += f64::from(felt.dot(*other)));
             if at >= 3 {
                 // What is still missed resists turning. Without this, goals that cannot be met oscillate.
-                let resistance =
-                    miss.point.map_or(miss.error.length() * RADIUS, |point| miss.error.dot(point - pivot));
+                let resistance = residual
+                    .point
+                    .map_or(residual.error.length() * RADIUS, |point| residual.error.dot(point - pivot));
                 row[at] += f64::from(weight * resistance.max(0.0));
             }
         }
@@ -201,27 +210,46 @@ impl System {
     }
 }
 
-/// The least motion from `start` that meets `pulls`, and keeps the `lower` ones as they were if it can.
-fn fit(start: Motion, pulls: &[Pull], lower: &[Pull], axes: &Axes, iterations: &mut u32) -> Motion {
-    let (mut motion, at_start, heaviest) = (start, start.transform(axes), pulls[0].weight);
+/// The least motion from `start` that meets `root_goals`, and keeps the `lower` ones as they were if it can.
+fn fit(
+    start: Motion,
+    root_goals: &[RootGoal],
+    lower: &[RootGoal],
+    axes: &Axes,
+    iterations: &mut u32,
+) -> Motion {
+    let (mut motion, at_start, heaviest) = (start, start.transform(axes), root_goals[0].weight);
     // Turning about the effectors' middle, a single point is met by a plain shift.
-    let points = pulls.iter().filter(|pull| pull.miss(&at_start, axes).point.is_some());
+    let points = root_goals.iter().filter(|root_goal| root_goal.residual(&at_start, axes).point.is_some());
     let roams = axes.moves[0] != Vec3::ZERO && axes.moves[2] != Vec3::ZERO;
-    let (sum, count) = points.filter(|_| roams).fold((Vec3::ZERO, 0.0), |(sum, count), pull| {
-        (sum + pull.effector(&Affine3A::IDENTITY), count + 1.0)
+    let (sum, count) = points.filter(|_| roams).fold((Vec3::ZERO, 0.0), |(sum, count), root_goal| {
+        (sum + root_goal.effector(&Affine3A::IDENTITY), count + 1.0)
     });
     let middle = if count > 0.0 { sum / count } else { Vec3::ZERO };
     for lower in [lower, &[]].into_iter().skip(lower.is_empty().into()) {
-        for _ in 0..MOST_ITERATIONS {
+        for _ in 0..MAX_ITERATIONS {
             let (body, (rotation, turns)) = (motion.transform(axes), motion.turn(axes));
-            let (pivot, mut system) = (affine::point(&body, middle.into()).into(), System([[0.0; 7]; 6]));
-            pulls.iter().for_each(|pull| {
-                system.add(&pull.miss(&body, axes), pull.weight / heaviest, pivot, axes.moves, turns)
+            let (pivot, mut system) =
+                (affine::point(&body, middle.into()).into(), NormalEquations([[0.0; 7]; 6]));
+            root_goals.iter().for_each(|root_goal| {
+                system.add(
+                    &root_goal.residual(&body, axes),
+                    root_goal.weight / heaviest,
+                    pivot,
+                    axes.moves,
+                    turns,
+                )
             });
-            for pull in lower.iter().filter(|pull| !pull.goal.is_additive) {
-                let mut miss = pull.miss(&body, axes);
-                miss.error -= pull.miss(&at_start, axes).error;
-                system.add(&miss, LOWER_LEVELS * pull.weight * pull.weight, pivot, axes.moves, turns);
+            for root_goal in lower.iter().filter(|root_goal| !root_goal.goal.is_additive) {
+                let mut residual = root_goal.residual(&body, axes);
+                residual.error -= root_goal.residual(&at_start, axes).error;
+                system.add(
+                    &residual,
+                    LOWER_LEVELS * root_goal.weight * root_goal.weight,
+                    pivot,
+                    axes.moves,
+                    turns,
+                );
             }
             let mut step = system.solve();
             if step[3] != 0.0 && axes.upright(motion.angles.x + step[3]) == motion.angles.x {
@@ -246,10 +274,11 @@ fn fit(start: Motion, pulls: &[Pull], lower: &[Pull], axes: &Axes, iterations: &
 }
 
 /// The motion of the body, and the iterations that it took.
-pub(in crate::constraints) fn solve_rigidly(pulls: &mut [Pull], axes: &Axes) -> (Affine3A, u32) {
-    let order = |pull: &Pull| (pull.goal.is_additive, pull.goal.priority);
-    sort::few_by(pulls, |a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
-    let (absolute, additive) = pulls.split_at(pulls.partition_point(|pull| !pull.goal.is_additive));
+pub(in crate::constraints) fn solve_rigidly(root_goals: &mut [RootGoal], axes: &Axes) -> (Affine3A, u32) {
+    let order = |root_goal: &RootGoal| (root_goal.goal.is_additive, root_goal.goal.priority);
+    sort::insertion_by(root_goals, |a, b| order(a).cmp(&order(b)).then(b.weight.total_cmp(&a.weight)));
+    let (absolute, additive) =
+        root_goals.split_at(root_goals.partition_point(|root_goal| !root_goal.goal.is_additive));
     let (mut motion, mut iterations, mut done) = (Motion::default(), 0, 0);
     for level in absolute.chunk_by(|a, b| a.goal.priority == b.goal.priority) {
         let start = motion;
@@ -264,10 +293,10 @@ pub(in crate::constraints) fn solve_rigidly(pulls: &mut [Pull], axes: &Axes) -> 
         done += level.len();
     }
     let mut rotation = motion.turn(axes).0;
-    for Pull { goal, wish, weight, .. } in additive {
+    for RootGoal { goal, resolved, weight, .. } in additive {
         match goal.kind {
-            GoalKind::Position { .. } => motion.shift += wish.position * weight,
-            _ => rotation = quat::mul(rotation::from_vector(wish.position * weight), rotation),
+            GoalKind::Position { .. } => motion.shift += resolved.position * weight,
+            _ => rotation = quat::mul(rotation::from_vector(resolved.position * weight), rotation),
         }
     }
     (Transform { translation: motion.shift, rotation, scale: Vec3::ONE }.to_affine(), iterations)

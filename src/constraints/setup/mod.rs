@@ -18,7 +18,7 @@ pub use solid::{Face, Solid};
 pub use surface::{PosedShapes, Projection};
 pub use trajectory::{Trajectory, TrajectoryKeys};
 
-use super::feet::Stance;
+use super::feet::LegSetup;
 use super::{Name, TagTrack};
 use crate::asset::{Rig, RigOptions, Skeleton, SkeletonOptions};
 use crate::error::{Error, Result, require_finite, require_index};
@@ -40,7 +40,7 @@ pub struct Setup {
     rest: RestPose,
     coarse: CoarseSet,
     bones: Box<[Box<[Bone]>]>,
-    pub(super) stance: Stance,
+    pub(super) leg_setup: LegSetup,
     shapes: Index,
     /// The fine shapes' names, for C.
     c_names: Box<[CString]>,
@@ -116,7 +116,7 @@ impl Setup {
             limits: (!parts.limits.is_empty()).then(|| Limits::new(rig, &parts.limits)).transpose()?,
             coarse: CoarseSet::new(&parts.shapes, &skeleton, |joint| rest.of(joint)),
             bones: parts.limbs.iter().map(|limb| limb.bones(&skeleton, &rest)).collect::<Result<_>>()?,
-            stance: Stance::new(&parts.legs, &parts.footing, &skeleton, &rest)?,
+            leg_setup: LegSetup::new(&parts.legs, &parts.footing, &skeleton, &rest)?,
             shapes: Index::of("shape", parts.shapes.iter().map(|shape| &*shape.name))?.with_aliases(tags),
             sockets: Index::of("socket", parts.sockets.iter().map(|socket| &*socket.name))?,
             limbs: Index::of("limb", parts.limbs.iter().map(|limb| &*limb.name))?,

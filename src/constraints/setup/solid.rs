@@ -239,8 +239,8 @@ impl Solid {
             && (is_cone || is_size(top.min_element()))
             && (is_sphere || is_size(half));
         require(has_size, "a shape's size", "positive")?;
-        let is_swallowed = self.has_round_ends() && !is_sphere && (bottom.x - top.x).abs() >= 2.0 * half;
-        require(!is_swallowed, "a tapered capsule", "longer than its radii differ")
+        let is_degenerate = self.has_round_ends() && !is_sphere && (bottom.x - top.x).abs() >= 2.0 * half;
+        require(!is_degenerate, "a tapered capsule", "longer than its radii differ")
     }
 
     fn trapezium(&self, face: Face) -> Trapezium {

@@ -73,7 +73,7 @@ fn sample<T: Keyed>(keys: &[(f32, T)], phase: f32) -> Option<T> {
 /// Splits each span at its worst key until all are within the tolerance.
 fn reduced<T: Keyed>(keys: &[(f32, T)], tolerance: f32) -> Result<Box<[(f32, T)]>> {
     require_non_negative(tolerance.into(), "a trajectory's tolerance")?;
-    require(keys.len() <= Trajectory::MOST_KEYS, "a trajectory", "of at most 10,000 keys in each channel")?;
+    require(keys.len() <= Trajectory::MAX_KEYS, "a trajectory", "of at most 10,000 keys in each channel")?;
     keys.iter().try_for_each(|key| require_fraction(key.0, "a key's phase"))?;
     require(keys.is_sorted_by(|a, b| a.0 < b.0), "a trajectory's phases", "rising")?;
     let (mut kept, mut ends) =
@@ -104,7 +104,7 @@ pub struct Trajectory {
 }
 
 impl Trajectory {
-    const MOST_KEYS: usize = 10_000;
+    const MAX_KEYS: usize = 10_000;
 
     /// Checks and reduces the keys.
     pub fn new(name: impl Into<String>, keys: &TrajectoryKeys) -> Result<Arc<Self>> {

@@ -1,7 +1,7 @@
 //! Characters that read each other's poses.
 
 use crate::constraints::Constraints;
-use crate::crowd::{Cast, Scheduler, SchedulerOptions};
+use crate::crowd::{MemberList, Scheduler, SchedulerOptions};
 use crate::ffi::arguments::{array, non_null, text, write_out, write_out_boxed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
@@ -57,7 +57,7 @@ growable!(ls_schedule_report {});
 /// Made only of an array that is as the header says.
 struct Members<'a>(&'a [ls_member]);
 
-impl Cast for Members<'_> {
+impl MemberList for Members<'_> {
     fn count(&self) -> usize {
         self.0.len()
     }
@@ -185,8 +185,8 @@ pub unsafe extern "C" fn ls_scheduler_solve(
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             let out = (!out.is_null()).then(|| Report::new(out)).transpose()?;
-            let done =
-                scheduler.solve_cast(&mut Members(array(members, count, "the members")?), delta_seconds)?;
+            let done = scheduler
+                .solve_members(&mut Members(array(members, count, "the members")?), delta_seconds)?;
             if let Some(out) = out {
                 out.write(ls_schedule_report {
                     group_count: done.groups as u32,

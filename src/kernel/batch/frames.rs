@@ -4,7 +4,7 @@
 //! the same word in every lane, and no lane is spent on a channel that does not move.
 
 use super::square::transposed;
-use super::{Across, WIDEST, each_lane};
+use super::{LaneValues, WIDEST, each_lane};
 use crate::asset::blocks::Block;
 use crate::asset::packed::Packed;
 use crate::kernel::wide::{Part, Wide, each};
@@ -13,7 +13,7 @@ use crate::math::keys::Between;
 use fearless_simd::prelude::*;
 
 /// Four bytes of each character's frame, and the same four of its next.
-pub(super) type Words = [Across; 2];
+pub(super) type Words = [LaneValues; 2];
 
 /// The words that hold a frame of so many bytes and the three that may be read past it.
 pub(super) const fn words_for(frame_bytes: usize) -> usize {
@@ -32,7 +32,7 @@ impl<'a, S: Simd> Frames<'a, S> {
     pub(super) fn new(simd: S, packed: &'a Packed, times: &[f64; WIDEST], words: &'a mut [Words]) -> Self {
         let (width, bytes) = (Part::<S>::WIDTH, packed.frame_bytes);
         let words = &mut words[..(bytes + 3).div_ceil(4).next_multiple_of(width)];
-        let (mut fractions, mut frames) = (Across::default(), [&[][..]; WIDEST]);
+        let (mut fractions, mut frames) = (LaneValues::default(), [&[][..]; WIDEST]);
         for lane in 0..width {
             let (frame, t) = packed.grid.locate(times[lane]);
             (frames[lane], fractions.0[lane]) = (packed.keys_from(frame), t);
@@ -58,7 +58,7 @@ impl<'a, S: Simd> Frames<'a, S> {
         block: &Block,
         lane: usize,
         channel: Channel,
-        out: &mut [Across; 10],
+        out: &mut [LaneValues; 10],
     ) {
         let keys =
             each!(axis in [0, 1, 2] => self.keys(simd, block.byte(axis, lane), block.rows[axis].masks[lane]));

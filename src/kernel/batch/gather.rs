@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 /// For each [`Channel`], a bit for each of a part's joints in which the characters may differ. A channel
 /// with any bit has its rows filled for all joints that are kept.
-pub(super) type Differing = [u16; 3];
+pub(super) type VaryingJoints = [u16; 3];
 
 /// Transposes the channels in which the characters differ. Most channels of a real rig never move, and finding
 /// that out costs less than transposing them.
@@ -18,7 +18,7 @@ pub(super) fn gather<S: Simd>(
     groups: [&JointGroup; WIDEST],
     kept: u16,
     rows: &mut Rows,
-) -> Differing {
+) -> VaryingJoints {
     let first =
         each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => part.load(&groups[0].rows[row]).bitcast::<S::u32s>());
     let mut changes = [S::u32s::splat(part.simd, 0); 3];

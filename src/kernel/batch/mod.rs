@@ -33,9 +33,9 @@ use each_lane;
 /// One number of each character.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
-struct Across([f32; WIDEST]);
+struct LaneValues([f32; WIDEST]);
 
-impl Across {
+impl LaneValues {
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> S::f32s {
         S::f32s::from_slice(simd, &self.0[..S::f32s::LEN])
@@ -48,7 +48,7 @@ impl Across {
 }
 
 /// The rows of a [`JointGroup`], for each of its joints.
-type Rows = [[Across; 10]; LANES];
+type Rows = [[LaneValues; 10]; LANES];
 
 /// What the walk does at one joint.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,7 +60,7 @@ struct Step {
 }
 
 const ROOT_SLOT: u16 = 0;
-const PASSING_SLOT: u16 = 1;
+const TEMPORARY_SLOT: u16 = 1;
 
 /// The scratch memory of [`Kernels::palettes`].
 #[derive(Debug)]
@@ -69,7 +69,7 @@ pub(crate) struct LaneScratch {
     /// The hierarchy that the steps are for.
     parent_slots: Vec<u16>,
     /// The top rows of a model transform in each slot.
-    models: Box<[[[Across; 4]; 3]]>,
+    models: Box<[[[LaneValues; 4]; 3]]>,
     /// Those of either clip. It is in a list because that can be allocated without aborting.
     locals: Box<[[Rows; 2]]>,
     frames: Box<[frames::Words]>,
@@ -92,14 +92,14 @@ impl LaneScratch {
         }
         parent_slots.clone_into(&mut self.parent_slots);
         let steps = &mut self.steps[..parent_slots.len()];
-        steps.fill(Step { parent: ROOT_SLOT, slot: PASSING_SLOT });
-        let mut last_slot = PASSING_SLOT;
+        steps.fill(Step { parent: ROOT_SLOT, slot: TEMPORARY_SLOT });
+        let mut last_slot = TEMPORARY_SLOT;
         for (joint, &parent) in parent_slots.iter().enumerate() {
             let Some(parent) = usize::from(parent).checked_sub(1) else { continue };
-            if parent + 1 != joint && steps[parent].slot == PASSING_SLOT {
+            if parent + 1 != joint && steps[parent].slot == TEMPORARY_SLOT {
                 last_slot += 1;
                 steps[parent].slot = last_slot;
-                if steps[parent + 1].parent == PASSING_SLOT {
+                if steps[parent + 1].parent == TEMPORARY_SLOT {
                     steps[parent + 1].parent = last_slot;
                 }
             }
@@ -127,7 +127,7 @@ pub(crate) enum Poses<'a> {
 }
 
 /// Characters of one rig, no more than [`Kernels::width`], and where their palettes go.
-pub(crate) struct Abreast<'a, 'b> {
+pub(crate) struct LaneBatch<'a, 'b> {
     pub(crate) rig: &'a Rig,
     pub(crate) reduction: Option<&'a Reduction>,
     pub(crate) poses: Poses<'a>,
@@ -149,7 +149,7 @@ impl Kernels {
     }
 
     /// Writes the palettes with the bits that [`Kernels::matrices`] gives. The level is not the plain one.
-    pub(crate) fn palettes(self, characters: Abreast, scratch: &mut LaneScratch) {
+    pub(crate) fn palettes(self, characters: LaneBatch, scratch: &mut LaneScratch) {
         let level = self.token.expect("the plain level has no lanes");
         scratch.plan(characters.rig.skeleton().parent_slots());
         dispatch!(level, simd => walk::walk(simd, characters, scratch));

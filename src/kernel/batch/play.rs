@@ -1,7 +1,7 @@
 //! Samples and blends characters that all play the same clips, with characters in the lanes throughout.
 
 use super::frames::{Frames, Words, words_for};
-use super::gather::Differing;
+use super::gather::VaryingJoints;
 use super::{Rows, WIDEST};
 use crate::asset::Binding;
 use crate::asset::packed;
@@ -29,12 +29,12 @@ pub(super) fn frame_room(joints: usize) -> Result<Box<[Words]>> {
     memory::filled(2 * words_for(9 * joints * usize::from(packed::MAX_KEY_BITS) / 8), Words::default)
 }
 
-pub(super) struct Player<'a, S: Simd> {
+pub(super) struct ClipSampler<'a, S: Simd> {
     clips: ArrayVec<Frames<'a, S>, 2>,
     weight: Wide<S>,
 }
 
-impl<'a, S: Simd> Player<'a, S> {
+impl<'a, S: Simd> ClipSampler<'a, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(simd: S, played: Played<'a>, room: &'a mut [Words]) -> Self {
         let Played { from, to, times, weights } = played;
@@ -49,7 +49,12 @@ impl<'a, S: Simd> Player<'a, S> {
     /// Fills the first rows with the channels in which characters differ. Gives those, and a group that has
     /// the others.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn play(&self, part: Part<S>, kept: u16, rows: &mut [Rows; 2]) -> (Differing, &'a JointGroup) {
+    pub(super) fn play(
+        &self,
+        part: Part<S>,
+        kept: u16,
+        rows: &mut [Rows; 2],
+    ) -> (VaryingJoints, &'a JointGroup) {
         for (clip, rows) in self.clips.iter().zip(&mut *rows) {
             each!(at in [1, 0, 2] => {
                 let slot = &clip.packed.slots[part.group][at];

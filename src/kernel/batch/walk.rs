@@ -1,9 +1,9 @@
 //! The walk down the hierarchy.
 
 use super::gather::gather;
-use super::play::Player;
+use super::play::ClipSampler;
 use super::scatter::Scatter;
-use super::{Abreast, Across, LaneScratch, Poses, ROOT_SLOT, WIDEST, each_lane};
+use super::{LaneBatch, LaneScratch, LaneValues, Poses, ROOT_SLOT, WIDEST, each_lane};
 use crate::kernel::wide::{Part, each};
 use crate::math::lanes::{local_matrix, product};
 use crate::math::{JointGroup, LANES};
@@ -18,22 +18,22 @@ macro_rules! each_element {
 /// [`Poses`], made ready.
 enum Source<'a, S: Simd> {
     Posed(&'a [&'a [JointGroup]; WIDEST]),
-    Played(Player<'a, S>),
+    Played(ClipSampler<'a, S>),
 }
 
 #[inline(always)]
-pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScratch) {
-    let Abreast { rig, reduction, poses, palettes, floats, streams } = characters;
+pub(super) fn walk<S: Simd>(simd: S, characters: LaneBatch, scratch: &mut LaneScratch) {
+    let LaneBatch { rig, reduction, poses, palettes, floats, streams } = characters;
     let (width, joints) = (Part::<S>::WIDTH, rig.skeleton().joint_count());
     let (steps, binds, models) =
         (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], &mut *scratch.models);
     let rows = &mut scratch.locals[0];
     let source = match poses {
-        Poses::Played(played) => Source::Played(Player::new(simd, played, &mut scratch.frames)),
+        Poses::Played(played) => Source::Played(ClipSampler::new(simd, played, &mut scratch.frames)),
         Poses::Posed(poses) => Source::Posed(poses),
     };
     let mut scatter = Scatter::new(palettes, joints, floats, streams);
-    models[usize::from(ROOT_SLOT)] = each_element!(row, at => Across([f32::from(row == at); WIDEST]));
+    models[usize::from(ROOT_SLOT)] = each_element!(row, at => LaneValues([f32::from(row == at); WIDEST]));
     for part in Part::all(simd, joints) {
         let first = part.group * LANES + part.lane;
         let present = u16::MAX >> (LANES - width.min(joints - first));
@@ -42,7 +42,7 @@ pub(super) fn walk<S: Simd>(simd: S, characters: Abreast, scratch: &mut LaneScra
             continue;
         }
         let ([translations, rotations, scales], common) = match &source {
-            Source::Played(player) => player.play(part, kept, rows),
+            Source::Played(sampler) => sampler.play(part, kept, rows),
             Source::Posed(poses) => {
                 let groups = each_lane!(lane => &poses[lane % width][part.group]);
                 (gather(part, groups, kept, &mut rows[0]), groups[0])

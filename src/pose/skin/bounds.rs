@@ -51,14 +51,15 @@ fn dual(extent: &Extent, splits: &[Split], shift: Bounds, rounding: f32) -> Boun
         let pivot = &splits[usize::from(overlaps[0].pivot)];
         let others = || overlaps.iter().map(|overlap| (overlap, &splits[usize::from(overlap.joint)]));
         // How far a blend of these joints' stretches can take a place from where the pivot's does.
-        let stretched =
-            |bounds: Bounds, doubt: Vec3| grown(transformed(&pivot.stretch, bounds, rounding), doubt);
-        let doubt = others().fold(Vec3::ZERO, |doubt, (overlap, other)| {
-            doubt.max(farthest(&pivot.stretch, &other.stretch, sum(overlap.bounds, shift)))
+        let stretched = |bounds: Bounds, uncertainty: Vec3| {
+            grown(transformed(&pivot.stretch, bounds, rounding), uncertainty)
+        };
+        let uncertainty = others().fold(Vec3::ZERO, |uncertainty, (overlap, other)| {
+            uncertainty.max(farthest(&pivot.stretch, &other.stretch, sum(overlap.bounds, shift)))
         });
         let (mut own, mut swing) = (Bounds::EMPTY, 0.0);
         for (overlap, other) in others() {
-            let bounds = stretched(sum(overlap.bounds, shift), doubt);
+            let bounds = stretched(sum(overlap.bounds, shift), uncertainty);
             own = own.union(bounds);
             swing += overlap.share * farthest(&pivot.motion, &other.motion, bounds).length();
         }

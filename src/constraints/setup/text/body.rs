@@ -1,7 +1,7 @@
 //! The statements that describe a body: all but tags.
 
-use super::{Parser, angle, at_line, length, sentence, turn};
-use crate::constraints::feet::Stance;
+use super::{Parser, angle, at_line, error_text, length, turn};
+use crate::constraints::feet::LegSetup;
 use crate::constraints::{Leg, Limb, Shape, Socket, Solid, Trajectory, TrajectoryKeys};
 use crate::error::{Result, require_fraction};
 use crate::ik::{Chain, EllipseProjection, JointLimit};
@@ -45,7 +45,7 @@ impl Parser<'_> {
             "socket" => self.socket(words)?,
             "limb" => {
                 let limb = Limb::new(self.define("limb", words)?, self.joint(words)?, self.joint(words)?);
-                limb.bones(self.rig.skeleton(), &self.rest).map_err(sentence)?;
+                limb.bones(self.rig.skeleton(), &self.rest).map_err(error_text)?;
                 self.parts.limbs.push(limb);
             }
             "leg" => self.leg(words)?,
@@ -64,7 +64,7 @@ impl Parser<'_> {
             _ => {
                 let twist_axis = words.one_of(&[("x", 0), ("y", 1), ("z", 2)])?;
                 let [min, max] = [vector(words)?, vector(words)?].map(|degrees| degrees.map(f32::to_radians));
-                JointLimit::from_euler_ranges(joint, min, max, twist_axis).map_err(sentence)?
+                JointLimit::from_euler_ranges(joint, min, max, twist_axis).map_err(error_text)?
             }
         };
         options(words, &["twist", "ellipse", "centre", "frame", "nearest", "speed"], |option, words| {
@@ -78,8 +78,9 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        let in_degrees =
-            |error| sentence(error).replace("±π radians", "±180 degrees").replace("π radians", "180 degrees");
+        let in_degrees = |error| {
+            error_text(error).replace("±π radians", "±180 degrees").replace("π radians", "180 degrees")
+        };
         self.parts.limits.push(limit.checked().map_err(in_degrees)?);
         Ok(())
     }
@@ -99,7 +100,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        shape.check(self.rig.skeleton()).map_err(sentence)?;
+        shape.check(self.rig.skeleton()).map_err(error_text)?;
         self.parts.shapes.push(shape);
         Ok(())
     }
@@ -115,7 +116,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        socket.check(self.rig.skeleton()).map_err(sentence)?;
+        socket.check(self.rig.skeleton()).map_err(error_text)?;
         self.parts.sockets.push(socket);
         Ok(())
     }
@@ -132,7 +133,7 @@ impl Parser<'_> {
             Ok(())
         })?;
         self.parts.legs.push(leg);
-        self.check_stance()
+        self.check_legs()
     }
 
     fn footing(&mut self, words: &mut Words) -> Parsed<()> {
@@ -179,13 +180,13 @@ impl Parser<'_> {
             Ok(())
         })?;
         self.parts.footing = footing;
-        self.check_stance()
+        self.check_legs()
     }
 
-    fn check_stance(&self) -> Parsed<()> {
-        Stance::new(&self.parts.legs, &self.parts.footing, self.rig.skeleton(), &self.rest)
+    fn check_legs(&self) -> Parsed<()> {
+        LegSetup::new(&self.parts.legs, &self.parts.footing, self.rig.skeleton(), &self.rest)
             .map(drop)
-            .map_err(sentence)
+            .map_err(error_text)
     }
 
     fn trajectory(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
@@ -200,7 +201,7 @@ impl Parser<'_> {
     pub(super) fn key(&mut self, words: &mut Words) -> Parsed<()> {
         let (_, keys, _) = self.keyed.as_mut().ok_or("a key belongs under a trajectory")?;
         let phase = words.number("a phase from 0 to 1")?;
-        require_fraction(phase, "a key's phase").map_err(sentence)?;
+        require_fraction(phase, "a key's phase").map_err(error_text)?;
         fn push<T>(keys: &mut Vec<(f32, T)>, phase: f32, value: T) -> Parsed<()> {
             if keys.last().is_some_and(|last| last.0 >= phase) {
                 return Err("a key's phase must be greater than the last one's".into());
@@ -219,7 +220,7 @@ impl Parser<'_> {
         if let Some((name, keys, line)) = self.keyed.take() {
             self.parts
                 .trajectories
-                .push(Trajectory::new(name, &keys).map_err(sentence).map_err(at_line(line))?);
+                .push(Trajectory::new(name, &keys).map_err(error_text).map_err(at_line(line))?);
         }
         Ok(())
     }

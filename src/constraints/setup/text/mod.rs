@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Far above any setup that a person has written or a tool has exported.
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 struct Parser<'a> {
     rig: &'a Rig,
@@ -29,7 +29,7 @@ fn at_line(line: usize) -> impl Fn(String) -> Error {
     move |reason| Error::InvalidSetup(format!("line {line}: {reason}"))
 }
 
-fn sentence(error: Error) -> String {
+fn error_text(error: Error) -> String {
     error.to_string()
 }
 
@@ -50,7 +50,7 @@ fn turn(words: &mut Words) -> Parsed<Quat> {
 
 impl Parser<'_> {
     fn joint(&self, words: &mut Words) -> Parsed<usize> {
-        self.rig.skeleton().find_joint(&words.name("a joint")?).map_err(sentence)
+        self.rig.skeleton().find_joint(&words.name("a joint")?).map_err(error_text)
     }
 
     fn define(&mut self, kind: &'static str, words: &mut Words) -> Parsed<String> {
@@ -108,7 +108,7 @@ impl Setup {
                 _ => Error::Unreadable(cause.to_string()),
             };
             let file = std::fs::metadata(path).map_err(unreadable)?;
-            if !file.is_file() || file.len() > MOST_BYTES {
+            if !file.is_file() || file.len() > MAX_BYTES {
                 return Err(Error::Unreadable("a setup is a text file of at most 16 MB".into()));
             }
             Self::parse(rig, base, std::fs::read(path).map_err(unreadable)?)

@@ -1,6 +1,6 @@
 //! The statement that puts a goal over a span of a clip.
 
-use super::{Parser, angle, at_line, length, sentence, turn};
+use super::{Parser, angle, at_line, error_text, length, turn};
 use crate::asset::Clip;
 use crate::constraints::{Face, Frame, Goal, GoalKind, Name, Sight, Subject, SurfacePoint, Tag, TagTrack};
 use crate::error::Result;
@@ -90,7 +90,7 @@ impl Parser<'_> {
     }
 
     fn tags(&self, words: &mut Words) -> Parsed<(&Clip, Vec<Tag>)> {
-        let clip = self.rig.find_clip(&words.name("a clip")?).map_err(sentence)?;
+        let clip = self.rig.find_clip(&words.name("a clip")?).map_err(error_text)?;
         let [start, end] =
             [time(words)?, time(words)?].map(|time| if time.is_finite() { time } else { clip.duration() });
         let (kind, reaches, own_options) = words.one_of(&KINDS)?;
@@ -123,7 +123,7 @@ impl Parser<'_> {
                 goal.target.rotation = quat::mul(goal.target.rotation, mount.conjugate());
             }
             let checked = tag.check_span(clip.duration()).and(goal.checked(self.rig.skeleton()));
-            checked.map(|_| Tag { goal, ..tag }).map_err(sentence)
+            checked.map(|_| Tag { goal, ..tag }).map_err(error_text)
         };
         Ok((clip, kinds.into_iter().map(finish).collect::<Parsed<_>>()?))
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub struct Matrix(pub [f32; 16]);
 
 /// It owns what its characters point to.
-pub struct Herd {
+pub struct BatchedCrowd {
     pub characters: Vec<ls_character>,
     pub batch: *mut ls_batch,
     pub frame: ls_batch_frame,
@@ -31,7 +31,7 @@ pub fn playhead(rig: &Rig, clip: &Arc<Clip>, time: f64) -> *mut ls_playhead {
     Box::into_raw(Box::new(Playhead::new(rig, clip, options).unwrap()))
 }
 
-impl Herd {
+impl BatchedCrowd {
     /// `describe` fills in each character, by its index.
     pub fn new(
         rig: &Arc<Rig>,
@@ -81,7 +81,7 @@ impl Herd {
     #[inline]
     pub fn frame(&mut self) {
         let run = black_box(ls_batch_run as unsafe extern "C" fn(_, _, _, _) -> _);
-        // SAFETY: the herd owns all that the characters and the frame point to.
+        // SAFETY: the crowd owns all that the characters and the frame point to.
         check(unsafe {
             run(self.batch, self.characters.as_ptr(), self.characters.len(), &raw const self.frame)
         });
@@ -93,7 +93,7 @@ impl Herd {
     }
 }
 
-impl Drop for Herd {
+impl Drop for BatchedCrowd {
     fn drop(&mut self) {
         /// # Safety
         /// It is NULL, or an object that nothing else has.
@@ -101,7 +101,7 @@ impl Drop for Herd {
             // SAFETY: the caller's promise.
             drop((!object.is_null()).then(|| unsafe { Box::from_raw(object) }));
         }
-        // SAFETY: the herd is their only owner.
+        // SAFETY: the crowd is their only owner.
         unsafe {
             ls_batch_destroy(self.batch);
             for character in &self.characters {

@@ -1,6 +1,6 @@
 //! Looks for a goal's frame: among the host's, on the character's own body, or on another's.
 
-use super::entry::{Anchor, Entry, Known, Space};
+use super::entry::{Anchor, Entry, KnownTarget, Space};
 use super::frames::HostFrames;
 use super::hooks::FrameSource;
 use super::labels::Labels;
@@ -11,7 +11,7 @@ use crate::math::affine;
 use crate::pose::Pose;
 use glam::Affine3A;
 
-pub(super) struct Surroundings<'a> {
+pub(super) struct FrameResolver<'a> {
     pub(super) lod: u32,
     pub(super) labels: &'a Labels,
     pub(super) frames: &'a HostFrames,
@@ -26,21 +26,21 @@ fn in_world(transform: Affine3A, identity: (u64, bool)) -> Option<Anchor> {
     transform.is_finite().then_some(Anchor { transform, space: Space::World, identity })
 }
 
-impl Surroundings<'_> {
+impl FrameResolver<'_> {
     /// A goal's target as it is now; `None` if its frame, trajectory or socket is not there.
     #[inline]
-    pub(super) fn find(&mut self, entry: &Entry) -> Option<Known> {
+    pub(super) fn find(&mut self, entry: &Entry) -> Option<KnownTarget> {
         let goal = &entry.goal;
-        let is_at_hand =
+        let needs_no_lookup =
             matches!(goal.frame, Frame::World | Frame::Character | Frame::Model | Frame::Joint(_));
-        if is_at_hand && goal.trajectory == Name::NONE && goal.subject == Subject::Chain {
-            return Some(Known { target: goal.target, anchor: None });
+        if needs_no_lookup && goal.trajectory == Name::NONE && goal.subject == Subject::Chain {
+            return Some(KnownTarget { target: goal.target, anchor: None });
         }
         self.look_up(entry)
     }
 
     #[inline(never)]
-    fn look_up(&mut self, Entry { goal, history, .. }: &Entry) -> Option<Known> {
+    fn look_up(&mut self, Entry { goal, history, .. }: &Entry) -> Option<KnownTarget> {
         if matches!(goal.subject, Subject::Socket(_)) {
             sliding_joint(self.setup, goal)?;
         }
@@ -52,20 +52,20 @@ impl Surroundings<'_> {
             motion.map_or(goal.target, |(trajectory, phase)| trajectory.target_at(phase, goal.target));
         let (slot, site) = match goal.frame {
             Frame::World | Frame::Character | Frame::Model | Frame::Joint(_) => {
-                return Some(Known { target, anchor: None });
+                return Some(KnownTarget { target, anchor: None });
             }
             Frame::Provided(name) => {
-                return Some(Known {
+                return Some(KnownTarget {
                     target,
                     anchor: Some(in_world(self.frames.provided(name)?, (0, false))?),
                 });
             }
             Frame::Callback(key) => {
                 let transform = self.source.as_mut()?.frame(key, goal.phase)?;
-                return Some(Known { target, anchor: Some(in_world(transform, (0, false))?) });
+                return Some(KnownTarget { target, anchor: Some(in_world(transform, (0, false))?) });
             }
             Frame::Slot { slot, socket } => {
-                return Some(Known { target, anchor: Some(self.bound(slot, Site::Socket(socket))?) });
+                return Some(KnownTarget { target, anchor: Some(self.bound(slot, Site::Socket(socket))?) });
             }
             Frame::Socket(socket) => (Name::NONE, Site::Socket(socket)),
             Frame::Surface { slot, point } => (slot, Site::Surface(point, motion)),
@@ -82,7 +82,7 @@ impl Surroundings<'_> {
                 Anchor { transform: place.transform, space, identity: (0, place.is_stand_in) }
             }
         };
-        Some(Known { target, anchor: Some(anchor) })
+        Some(KnownTarget { target, anchor: Some(anchor) })
     }
 
     fn bound(&self, slot: Name, site: Site) -> Option<Anchor> {

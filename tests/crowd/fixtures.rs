@@ -32,12 +32,12 @@ layer over weight_by over
 ";
 
 /// A rig with two packed clips, one in which nearly nothing moves, and one with exact keys.
-pub struct Troupe {
+pub struct TestRig {
     pub rig: Arc<Rig>,
     pub graph: Arc<Graph>,
 }
 
-impl Troupe {
+impl TestRig {
     pub fn new(joints: usize, seed: u64) -> Self {
         let mut random = Random(seed);
         let rig = random.rig(joints);
@@ -53,41 +53,41 @@ impl Troupe {
     }
 
     /// It blends two clips, or plays one.
-    pub fn playing(&self, clips: &[usize], time: f64, weight: f32) -> Player {
+    pub fn playing(&self, clips: &[usize], time: f64, weight: f32) -> TestCharacter {
         let playhead = |(order, &clip): (usize, &usize)| {
             let mut options = PlayheadOptions::default();
             options.start_time = time * (order + 1) as f64;
             Playhead::new(&self.rig, &self.rig.clips()[clip], options).unwrap()
         };
         let (playheads, rig) = (clips.iter().enumerate().map(playhead).collect(), self.rig.clone());
-        Player { rig, playheads, weight, animator: None, pose: None, stack: None, lod: None, group: 0 }
+        TestCharacter { rig, playheads, weight, animator: None, pose: None, stack: None, lod: None, group: 0 }
     }
 
-    pub fn animated(&self, time: f64, mix: f32, over: f32) -> Player {
+    pub fn animated(&self, time: f64, mix: f32, over: f32) -> TestCharacter {
         let mut animator = Animator::new(&self.graph, AnimatorOptions::default()).unwrap();
         animator.set_float(0, mix).and(animator.set_float(1, over)).and(animator.seek(0, time)).unwrap();
-        Player { animator: Some(animator), ..self.playing(&[], 0.0, 0.0) }
+        TestCharacter { animator: Some(animator), ..self.playing(&[], 0.0, 0.0) }
     }
 
     /// One of every kind, at random.
-    pub fn anyone(&self, random: &mut Random) -> Player {
+    pub fn random_character(&self, random: &mut Random) -> TestCharacter {
         let (time, weight) = (random.between(0.0, 0.16).into(), random.between(-0.2, 1.2).clamp(0.0, 1.0));
         let clips = [(); 2].map(|()| random.between(0.0, 4.0) as usize);
-        let player = match random.between(0.0, 4.0) as u32 {
+        let character = match random.between(0.0, 4.0) as u32 {
             0 => self.playing(&clips[..1], time, 0.0),
             1 => self.playing(&clips, time, weight),
             2 => self.animated(time, weight, 0.0),
             _ => self.animated(time, weight, 0.4),
         };
         match random.between(0.0, 4.0) as u32 {
-            0 => player.posed(),
-            1 => player.looking(random.vector(2.0)),
-            _ => player,
+            0 => character.posed(),
+            1 => character.looking(random.vector(2.0)),
+            _ => character,
         }
     }
 }
 
-pub struct Player {
+pub struct TestCharacter {
     pub rig: Arc<Rig>,
     pub playheads: Vec<Playhead>,
     pub weight: f32,
@@ -98,7 +98,7 @@ pub struct Player {
     pub group: u64,
 }
 
-impl Actor for Player {
+impl Actor for TestCharacter {
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
         let motion = match (&mut self.playheads[..], &mut self.animator) {
             ([only], _) => Motion::Clip(only),
@@ -117,7 +117,7 @@ impl Actor for Player {
     }
 }
 
-impl Player {
+impl TestCharacter {
     pub fn posed(self) -> Self {
         Self { pose: Some(rest_pose(&self.rig)), ..self }
     }
@@ -182,13 +182,13 @@ pub fn batch(change: impl FnOnce(&mut BatchOptions)) -> Batch {
 }
 
 /// One frame into a blank buffer.
-pub fn run(batch: &mut Batch, players: &mut [Player], stride: usize) -> Vec<[f32; 16]> {
-    let mut palettes = vec![BLANK; players.len() * stride];
-    batch.run(players, FRAME, Palettes::new(&mut palettes, stride)).unwrap();
+pub fn run(batch: &mut Batch, characters: &mut [TestCharacter], stride: usize) -> Vec<[f32; 16]> {
+    let mut palettes = vec![BLANK; characters.len() * stride];
+    batch.run(characters, FRAME, Palettes::new(&mut palettes, stride)).unwrap();
     palettes
 }
 
 /// The same frame by each one's own calls.
-pub fn run_singly(players: &mut [Player], stride: usize) -> Vec<[f32; 16]> {
-    players.iter_mut().flat_map(|player| palette(player.frame(), stride)).collect()
+pub fn run_singly(characters: &mut [TestCharacter], stride: usize) -> Vec<[f32; 16]> {
+    characters.iter_mut().flat_map(|character| palette(character.frame(), stride)).collect()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What is added to the clips' root motion until the old velocity has died away. Travel only slows, since a
 /// character that slid back would show it. A turn is given back, so the heading ends as the clips have it.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Drift {
+pub(super) struct RootInertia {
     /// Linear, then angular.
     velocity: [DVec3; 2],
     /// The turn that has yet to be given back.
@@ -15,10 +15,14 @@ pub(super) struct Drift {
     seconds_left: f64,
 }
 
-impl Drift {
+impl RootInertia {
     /// With a further gap in velocity, and so many seconds from now to close all of it.
-    pub(super) fn widened(self, gap: [DVec3; 2], seconds: f64) -> Self {
-        Self { velocity: [0, 1].map(|part| self.velocity[part] + gap[part]), seconds_left: seconds, ..self }
+    pub(super) fn extended(self, velocity_change: [DVec3; 2], seconds: f64) -> Self {
+        Self {
+            velocity: [0, 1].map(|part| self.velocity[part] + velocity_change[part]),
+            seconds_left: seconds,
+            ..self
+        }
     }
 
     /// The step that it adds in so many seconds, and what is then left of it.

@@ -3,11 +3,11 @@
 //! A tray holds characters of one rig and joint set: either their poses, or, where all play the same clips,
 //! only their times, from which the kernel does everything with characters in the lanes.
 
-use super::character::Playing;
+use super::character::PlayingClips;
 use super::{JointSet, Palettes};
 use crate::asset::{Binding, Rig};
 use crate::error::Result;
-use crate::kernel::batch::{Abreast, LaneScratch, Played, Poses, WIDEST};
+use crate::kernel::batch::{LaneBatch, LaneScratch, Played, Poses, WIDEST};
 use crate::kernel::{Kernels, MatrixScratch, RotationBlend, Sample};
 use crate::math::{JointGroup, LANES};
 use crate::memory;
@@ -16,18 +16,18 @@ use arrayvec::ArrayVec;
 use std::sync::Arc;
 
 /// So many kinds of character may take turns in a batch and still share registers.
-const TRAYS: usize = 6;
+const BUCKETS: usize = 6;
 /// Registers' worth of poses that can wait.
 const WAITING: usize = 3;
 
 /// What characters must have in common to share a register.
 #[derive(Clone, Debug)]
-struct Kind {
+struct BucketKey {
     rig: Arc<Rig>,
     joints: Option<Arc<JointSet>>,
 }
 
-impl Kind {
+impl BucketKey {
     #[inline(always)]
     fn is(&self, rig: &Rig, joints: Option<&Arc<JointSet>>) -> bool {
         Arc::ptr_eq(&self.rig.skin_binds, &rig.skin_binds)
@@ -36,15 +36,15 @@ impl Kind {
 }
 
 #[derive(Debug, Default)]
-struct PoseTray {
-    kind: Option<Kind>,
+struct PoseBucket {
+    kind: Option<BucketKey>,
     /// Each character's place in the range, and the slot of its pose.
     waiting: ArrayVec<(u32, u8), WIDEST>,
 }
 
 #[derive(Debug, Default)]
-struct ClipTray {
-    kind: Option<(Kind, Arc<Binding>, Option<Arc<Binding>>)>,
+struct ClipBucket {
+    kind: Option<(BucketKey, Arc<Binding>, Option<Arc<Binding>>)>,
     places: ArrayVec<u32, WIDEST>,
     times: [[f64; WIDEST]; 2],
     weights: [f32; WIDEST],
@@ -52,17 +52,17 @@ struct ClipTray {
 
 /// Where and how a range's palettes are written.
 #[derive(Debug)]
-pub(super) struct Outlet<'a> {
+pub(super) struct PaletteSink<'a> {
     pub(super) palettes: Palettes<'a>,
     pub(super) streams: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Trays {
+pub(super) struct LaneBuckets {
     kernels: Kernels,
     width: usize,
-    posed: [PoseTray; TRAYS],
-    played: [ClipTray; TRAYS],
+    posed: [PoseBucket; BUCKETS],
+    played: [ClipBucket; BUCKETS],
     /// The clips of the last character that found no tray for them, by address.
     last_refused: [usize; 2],
     /// The last is used next, so that the same few stay in cache.
@@ -75,7 +75,7 @@ pub(super) struct Trays {
     pub(super) matrices: Box<[[f32; 16]]>,
 }
 
-impl Trays {
+impl LaneBuckets {
     pub(super) fn new(kernels: Kernels, joints: usize) -> Result<Self> {
         // An odd number keeps the slots from meeting in the same sets of the cache.
         let (groups_in_slot, width) = (joints.div_ceil(LANES) | 1, kernels.width());
@@ -105,26 +105,26 @@ impl Trays {
         &mut self,
         rig: &Arc<Rig>,
         joints: Option<&Arc<JointSet>>,
-        playing: &Playing,
+        playing: &PlayingClips,
         place: usize,
-        outlet: &mut Outlet,
+        sink: &mut PaletteSink,
     ) -> bool {
-        let is_like = |(kind, from, to): &(Kind, _, Option<_>)| {
+        let is_like = |(kind, from, to): &(BucketKey, _, Option<_>)| {
             Arc::ptr_eq(from, playing.from)
                 && to.as_ref().map(Arc::as_ptr) == playing.to.map(Arc::as_ptr)
                 && kind.is(rig, joints)
         };
-        let found = self.played.iter().position(|tray| tray.kind.as_ref().is_some_and(is_like));
-        let Some(index) = found.or_else(|| self.open_played(rig, joints, playing, outlet)) else {
+        let found = self.played.iter().position(|bucket| bucket.kind.as_ref().is_some_and(is_like));
+        let Some(index) = found.or_else(|| self.open_played(rig, joints, playing, sink)) else {
             return false;
         };
-        let tray = &mut self.played[index];
-        let lane = tray.places.len();
-        (tray.times[0][lane], tray.times[1][lane], tray.weights[lane]) =
+        let bucket = &mut self.played[index];
+        let lane = bucket.places.len();
+        (bucket.times[0][lane], bucket.times[1][lane], bucket.weights[lane]) =
             (playing.times[0], playing.times[1], playing.weight);
-        tray.places.push(place as u32);
-        if tray.places.len() == self.width {
-            self.empty_played(index, outlet);
+        bucket.places.push(place as u32);
+        if bucket.places.len() == self.width {
+            self.flush_played(index, sink);
         }
         true
     }
@@ -134,27 +134,28 @@ impl Trays {
         &mut self,
         rig: &Arc<Rig>,
         joints: Option<&Arc<JointSet>>,
-        playing: &Playing,
-        outlet: &mut Outlet,
+        playing: &PlayingClips,
+        sink: &mut PaletteSink,
     ) -> Option<usize> {
-        let need = |&tray: &usize| (self.played[tray].places.len(), self.played[tray].kind.is_some());
-        let tray = (0..TRAYS).min_by_key(need).filter(|_| self.width > 1)?;
+        let need = |&bucket: &usize| (self.played[bucket].places.len(), self.played[bucket].kind.is_some());
+        let bucket = (0..BUCKETS).min_by_key(need).filter(|_| self.width > 1)?;
         let clips = [playing.from, playing.to.unwrap_or(playing.from)];
         let addresses = clips.map(|clip| Arc::as_ptr(clip).addr());
         let is_repeat = std::mem::replace(&mut self.last_refused, addresses) == addresses;
-        let has_room = is_repeat || self.played[tray].places.is_empty();
+        let has_room = is_repeat || self.played[bucket].places.is_empty();
         if !has_room || !clips.iter().all(|clip| clip.is_packed() && clip.was_made_for(rig.skeleton())) {
             return None;
         }
-        self.empty_played(tray, outlet);
-        let kind = Kind { rig: rig.clone(), joints: joints.cloned() };
-        self.played[tray].kind = Some((kind, playing.from.clone(), playing.to.cloned()));
-        Some(tray)
+        self.flush_played(bucket, sink);
+        let kind = BucketKey { rig: rig.clone(), joints: joints.cloned() };
+        self.played[bucket].kind = Some((kind, playing.from.clone(), playing.to.cloned()));
+        Some(bucket)
     }
 
-    fn empty_played(&mut self, tray: usize, outlet: &mut Outlet) {
-        let is_worth_lanes = self.is_worth_lanes(self.played[tray].places.len());
-        let ClipTray { kind: Some((kind, from, to)), places, times, weights } = &mut self.played[tray] else {
+    fn flush_played(&mut self, bucket: usize, sink: &mut PaletteSink) {
+        let is_worth_lanes = self.is_worth_lanes(self.played[bucket].places.len());
+        let ClipBucket { kind: Some((kind, from, to)), places, times, weights } = &mut self.played[bucket]
+        else {
             return;
         };
         if is_worth_lanes {
@@ -162,12 +163,12 @@ impl Trays {
                 (times[0][spare], times[1][spare], weights[spare]) = (times[0][0], times[1][0], weights[0]);
             }
             let poses = Poses::Played(Played { from, to: to.as_deref(), times, weights });
-            return write_abreast(self.kernels, kind, poses, places.drain(..), outlet, &mut self.lanes);
+            return write_lane_batch(self.kernels, kind, poses, places.drain(..), sink, &mut self.lanes);
         }
-        let ClipTray { kind, places, times, weights } = std::mem::take(&mut self.played[tray]);
-        let Some((Kind { rig, joints }, from, to)) = kind else { return };
+        let ClipBucket { kind, places, times, weights } = std::mem::take(&mut self.played[bucket]);
+        let Some((BucketKey { rig, joints }, from, to)) = kind else { return };
         for (lane, &place) in places.iter().enumerate() {
-            let (tray, kernels) = (self.find(&rig, joints.as_ref(), outlet), self.kernels);
+            let (bucket, kernels) = (self.find(&rig, joints.as_ref(), sink), self.kernels);
             let sample =
                 |binding, clip: usize| Sample { skeleton: rig.skeleton(), binding, time: times[clip][lane] };
             match &to {
@@ -175,11 +176,11 @@ impl Trays {
                     [sample(&from, 0), sample(to, 1)],
                     weights[lane],
                     RotationBlend::Nlerp,
-                    self.next(tray).1,
+                    self.next(bucket).1,
                 ),
-                None => kernels.sample(sample(&from, 0), self.next(tray).1),
+                None => kernels.sample(sample(&from, 0), self.next(bucket).1),
             }
-            self.add(tray, place as usize, outlet);
+            self.add(bucket, place as usize, sink);
         }
     }
 
@@ -189,58 +190,61 @@ impl Trays {
         &mut self,
         rig: &Arc<Rig>,
         joints: Option<&Arc<JointSet>>,
-        outlet: &mut Outlet,
+        sink: &mut PaletteSink,
     ) -> usize {
         if self.free_slots.is_empty() {
-            let fullest = (0..TRAYS).max_by_key(|&tray| self.posed[tray].waiting.len());
-            self.empty_posed(fullest.unwrap_or(0), outlet);
+            let fullest = (0..BUCKETS).max_by_key(|&bucket| self.posed[bucket].waiting.len());
+            self.flush_posed(fullest.unwrap_or(0), sink);
         }
-        let found =
-            self.posed.iter().position(|tray| tray.kind.as_ref().is_some_and(|kind| kind.is(rig, joints)));
-        found.unwrap_or_else(|| self.open_posed(Kind { rig: rig.clone(), joints: joints.cloned() }, outlet))
+        let found = self
+            .posed
+            .iter()
+            .position(|bucket| bucket.kind.as_ref().is_some_and(|kind| kind.is(rig, joints)));
+        found
+            .unwrap_or_else(|| self.open_posed(BucketKey { rig: rig.clone(), joints: joints.cloned() }, sink))
     }
 
     #[cold]
-    fn open_posed(&mut self, kind: Kind, outlet: &mut Outlet) -> usize {
-        let need = |&tray: &usize| (self.posed[tray].waiting.len(), self.posed[tray].kind.is_some());
-        let tray = (0..TRAYS).min_by_key(need).unwrap_or(0);
-        self.empty_posed(tray, outlet);
-        self.posed[tray].kind = Some(kind);
-        tray
+    fn open_posed(&mut self, kind: BucketKey, sink: &mut PaletteSink) -> usize {
+        let need = |&bucket: &usize| (self.posed[bucket].waiting.len(), self.posed[bucket].kind.is_some());
+        let bucket = (0..BUCKETS).min_by_key(need).unwrap_or(0);
+        self.flush_posed(bucket, sink);
+        self.posed[bucket].kind = Some(kind);
+        bucket
     }
 
     /// The tray's rig, and where the pose of its next character goes.
     #[inline(always)]
-    pub(super) fn next(&mut self, tray: usize) -> (&Rig, &mut [JointGroup]) {
-        let rig = &self.posed[tray].kind.as_ref().expect("the tray was found").rig;
+    pub(super) fn next(&mut self, bucket: usize) -> (&Rig, &mut [JointGroup]) {
+        let rig = &self.posed[bucket].kind.as_ref().expect("the tray was found").rig;
         let slot = usize::from(*self.free_slots.last().expect("finding a tray frees a slot"));
         (rig, &mut self.poses[slot * self.groups_in_slot..][..rig.skeleton().rest_groups.len()])
     }
 
-    /// Adds the character whose pose was put where [`Trays::next`] said.
+    /// Adds the character whose pose was put where [`LaneBuckets::next`] said.
     #[inline(always)]
-    pub(super) fn add(&mut self, tray: usize, place: usize, outlet: &mut Outlet) {
-        let waiting = &mut self.posed[tray].waiting;
+    pub(super) fn add(&mut self, bucket: usize, place: usize, sink: &mut PaletteSink) {
+        let waiting = &mut self.posed[bucket].waiting;
         waiting.extend(self.free_slots.pop().map(|slot| (place as u32, slot)));
         if waiting.len() == self.width {
-            self.empty_posed(tray, outlet);
+            self.flush_posed(bucket, sink);
         }
     }
 
-    fn empty_posed(&mut self, tray: usize, outlet: &mut Outlet) {
-        let is_worth_lanes = self.is_worth_lanes(self.posed[tray].waiting.len());
-        let PoseTray { kind: Some(kind), waiting } = &mut self.posed[tray] else { return };
-        let (skeleton, entry) = (kind.rig.skeleton(), outlet.palettes.entry);
+    fn flush_posed(&mut self, bucket: usize, sink: &mut PaletteSink) {
+        let is_worth_lanes = self.is_worth_lanes(self.posed[bucket].waiting.len());
+        let PoseBucket { kind: Some(kind), waiting } = &mut self.posed[bucket] else { return };
+        let (skeleton, entry) = (kind.rig.skeleton(), sink.palettes.entry);
         let pose =
             |slot: u8| &self.poses[usize::from(slot) * self.groups_in_slot..][..skeleton.rest_groups.len()];
-        sort::few_by(waiting, Ord::cmp);
+        sort::insertion_by(waiting, Ord::cmp);
         if is_worth_lanes {
             let poses = std::array::from_fn(|lane| pose(waiting.get(lane).unwrap_or(&waiting[0]).1));
             let places = waiting.iter().map(|&(place, _)| place);
-            write_abreast(self.kernels, kind, Poses::Posed(&poses), places, outlet, &mut self.lanes);
+            write_lane_batch(self.kernels, kind, Poses::Posed(&poses), places, sink, &mut self.lanes);
         } else {
             for &(place, slot) in waiting.iter() {
-                let palette = outlet.palettes.of(place as usize, skeleton.joint_count());
+                let palette = sink.palettes.of(place as usize, skeleton.joint_count());
                 let whole = &mut self.matrices.as_flattened_mut()[..palette.len()];
                 let out = if kind.joints.is_some() { &mut *whole } else { &mut *palette };
                 let (binds, scratch) = (Some(&*kind.rig.skin_binds), &mut self.single);
@@ -270,14 +274,14 @@ impl Trays {
     }
 
     /// Writes the palettes that are still owed, and lets go of all rigs and clips.
-    pub(super) fn close(&mut self, outlet: &mut Outlet) {
-        for tray in 0..TRAYS {
-            self.empty_played(tray, outlet);
-            self.played[tray].kind = None;
+    pub(super) fn close(&mut self, sink: &mut PaletteSink) {
+        for bucket in 0..BUCKETS {
+            self.flush_played(bucket, sink);
+            self.played[bucket].kind = None;
         }
-        for tray in 0..TRAYS {
-            self.empty_posed(tray, outlet);
-            self.posed[tray].kind = None;
+        for bucket in 0..BUCKETS {
+            self.flush_posed(bucket, sink);
+            self.posed[bucket].kind = None;
         }
     }
 
@@ -289,16 +293,16 @@ impl Trays {
 }
 
 /// `places` rise.
-fn write_abreast(
+fn write_lane_batch(
     kernels: Kernels,
-    kind: &Kind,
+    kind: &BucketKey,
     poses: Poses,
     places: impl Iterator<Item = u32>,
-    outlet: &mut Outlet,
+    sink: &mut PaletteSink,
     scratch: &mut LaneScratch,
 ) {
-    let (floats, streams) = (outlet.palettes.entry, outlet.streams);
-    let mut palettes: ArrayVec<_, WIDEST> = outlet.palettes.of_each(places).collect();
+    let (floats, streams) = (sink.palettes.entry, sink.streams);
+    let mut palettes: ArrayVec<_, WIDEST> = sink.palettes.of_each(places).collect();
     let (rig, reduction) = (&*kind.rig, kind.joints.as_ref().map(|set| &set.reduction));
-    kernels.palettes(Abreast { rig, reduction, poses, palettes: &mut palettes, floats, streams }, scratch);
+    kernels.palettes(LaneBatch { rig, reduction, poses, palettes: &mut palettes, floats, streams }, scratch);
 }

@@ -28,7 +28,7 @@ impl World {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Wish {
+pub(super) struct ResolvedTarget {
     /// The place; for an additive goal, the shift or the rotation vector.
     pub(super) position: Vec3,
     /// The orientation, or the axes of the region.
@@ -38,7 +38,7 @@ pub(super) struct Wish {
     pub(super) pole: Option<Pole>,
 }
 
-impl Wish {
+impl ResolvedTarget {
     /// `frame` and `placement` lead to character space.
     #[inline(always)]
     pub(super) fn new(
@@ -54,9 +54,9 @@ impl Wish {
             PoleSpace::Model => pole.transformed(placement),
             PoleSpace::Target => pole.transformed(frame),
         });
-        let mut wish = Self { pole, ..Self::default() };
+        let mut resolved = Self { pole, ..Self::default() };
         let oriented = || quat::mul(rotation::of_matrix(frame), target.rotation);
-        wish.position = match (goal.is_additive, goal.kind) {
+        resolved.position = match (goal.is_additive, goal.kind) {
             (true, GoalKind::Position { .. }) => affine::vector(frame, target.position.into()).into(),
             (true, _) => quat::rotate(rotation::of_matrix(frame), rotation::to_vector(target.rotation)),
             (false, _) => affine::point(frame, target.position.into()).into(),
@@ -67,12 +67,12 @@ impl Wish {
                     frame,
                     &Transform { rotation: target.rotation, ..Transform::IDENTITY }.to_affine(),
                 );
-                (wish.rotation, wish.region) = (oriented(), region * affine::scales(&axes));
+                (resolved.rotation, resolved.region) = (oriented(), region * affine::scales(&axes));
             }
-            GoalKind::Orientation { .. } if !goal.is_additive => wish.rotation = oriented(),
+            GoalKind::Orientation { .. } if !goal.is_additive => resolved.rotation = oriented(),
             _ => {}
         }
-        wish
+        resolved
     }
 
     /// From an effector to the nearest place that satisfies a position or distance goal.
@@ -94,7 +94,7 @@ impl Wish {
 
     /// The spot that an aim from `eye` should hit.
     #[inline]
-    pub(super) fn spot(&self, sight: &Sight, eye: Vec3) -> Vec3 {
+    pub(super) fn aim_point(&self, sight: &Sight, eye: Vec3) -> Vec3 {
         if sight.deviation == Vec2::ZERO {
             return self.position;
         }
@@ -109,7 +109,7 @@ impl Wish {
 
 /// What is left of a turn once an angular tolerance is taken off it.
 #[inline]
-pub(super) fn beyond(turn: Vec3, tolerance: f32) -> Vec3 {
+pub(super) fn beyond_tolerance(turn: Vec3, tolerance: f32) -> Vec3 {
     if tolerance == 0.0 { turn } else { turn - turn.clamp_length_max(tolerance) }
 }
 

@@ -1,4 +1,4 @@
-#include "stage.h"
+#include "actor.h"
 
 ls_clip *arm_clip(const char *name, const ls_track_desc *tracks, size_t track_count) {
     static const char *const paths[] = {"Shoulder", "Shoulder/Elbow", "Shoulder/Elbow/Hand"};
@@ -31,7 +31,7 @@ ls_rig *with_clip(ls_rig *rig, ls_clip *clip) {
     return larger;
 }
 
-ls_rig *stage_rig(void) {
+ls_rig *arm_with_clips(void) {
     static const struct {
         const char *name;
         double from, to, seconds;
@@ -63,7 +63,7 @@ ls_graph *parse_graph(const ls_rig *rig, const char *text) {
     return graph;
 }
 
-actor cast_on(const ls_rig *rig, const char *text, const ls_animator_options *options) {
+actor create_actor_on(const ls_rig *rig, const char *text, const ls_animator_options *options) {
     ls_graph *graph = parse_graph(rig, text);
     actor made = {NULL, rest_pose(rig)};
     CHECK_OK(ls_animator_create(graph, options, &made.animator));
@@ -71,14 +71,14 @@ actor cast_on(const ls_rig *rig, const char *text, const ls_animator_options *op
     return made;
 }
 
-actor cast(const char *text) {
-    ls_rig *rig = stage_rig();
-    const actor made = cast_on(rig, text, NULL);
+actor create_actor(const char *text) {
+    ls_rig *rig = arm_with_clips();
+    const actor made = create_actor_on(rig, text, NULL);
     ls_rig_release(rig);
     return made;
 }
 
-void dismiss(actor actor) {
+void destroy_actor(actor actor) {
     ls_animator_destroy(actor.animator);
     ls_pose_destroy(actor.pose);
 }

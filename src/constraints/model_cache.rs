@@ -5,13 +5,13 @@ use crate::math::affine;
 use crate::pose::Pose;
 use glam::{Affine3A, Mat4};
 
-pub(super) struct Models<'a> {
+pub(super) struct ModelCache<'a> {
     matrices: &'a mut [[f32; 16]],
     /// A bit for each joint. Where it is set, so are those of all the joint's ancestors.
     known: &'a mut [u64],
 }
 
-impl<'a> Models<'a> {
+impl<'a> ModelCache<'a> {
     pub(super) fn words(joints: usize) -> usize {
         joints.div_ceil(64)
     }

@@ -4,7 +4,7 @@
 //! the next, or without markers the whole clip; a ping-pong has a beat out and a beat back. Each clip's time
 //! follows from the beat alone, so a follower needs no state and a change of leader moves nothing.
 
-use super::condition::SLACK;
+use super::condition::TIME_EPSILON;
 use crate::animator::text::Playback;
 use crate::asset::{Clip, ClipEvent, Marker};
 use crate::sort;
@@ -13,7 +13,7 @@ use crate::sort;
 const LONGEST_PERIOD: usize = 240;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Beat {
+pub(crate) struct SyncSegment {
     /// The clip's time when it starts.
     pub(super) start: f64,
     /// Clip seconds; negative on the way back.
@@ -26,8 +26,8 @@ pub(crate) struct Beat {
 
 /// An event, at one of its places in the period.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cue {
-    pub(crate) beat: f64,
+pub(crate) struct TimedEvent {
+    pub(crate) sync_time: f64,
     pub(crate) name: u32,
     pub(crate) value: f32,
     pub(crate) time: f64,
@@ -40,28 +40,28 @@ pub(crate) struct Cue {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Position {
     /// Within the period.
-    pub(crate) beat: f64,
+    pub(crate) sync_time: f64,
     /// Whole periods from the place that it is reckoned from.
     pub(crate) periods: i64,
 }
 
 #[derive(Debug)]
-pub(crate) struct Voice {
+pub(crate) struct SyncedClip {
     pub(crate) clip: u16,
     pub(crate) duration: f64,
-    pub(crate) beats: Vec<Beat>,
+    pub(crate) segments: Vec<SyncSegment>,
     /// How often the clip wraps in a period.
     laps: i64,
     /// How much of the clip a beat is, on average.
-    pub(crate) plays_per_beat: f64,
+    pub(crate) plays_per_segment: f64,
     /// In the order of their beats.
-    pub(crate) cues: Vec<Cue>,
-    gameplay_cues: i64,
+    pub(crate) timed_events: Vec<TimedEvent>,
+    gameplay_count: i64,
 }
 
 /// The order of markers that clips in step have in common.
 #[derive(Debug)]
-pub(super) struct Rhythm<'a> {
+pub(super) struct SyncTrack<'a> {
     /// The shortest run of names that each clip repeats. Empty if they go by phase.
     pattern: &'a [Marker],
     /// The clip that the pattern is from.
@@ -69,7 +69,7 @@ pub(super) struct Rhythm<'a> {
     pub(super) period: usize,
 }
 
-impl<'a> Rhythm<'a> {
+impl<'a> SyncTrack<'a> {
     pub(super) fn by_phase(playback: Playback) -> Self {
         Self { pattern: &[], model: "", period: if playback == Playback::PingPong { 2 } else { 1 } }
     }
@@ -93,7 +93,7 @@ impl<'a> Rhythm<'a> {
     fn starts(&self, clip: &Clip) -> Result<Vec<f64>, String> {
         let (markers, count) = (&clip.notes().markers, self.pattern.len().max(1));
         if self.pattern.is_empty() || markers.is_empty() || clip.duration() == 0.0 {
-            return Ok((0..count).map(|beat| clip.duration() * beat as f64 / count as f64).collect());
+            return Ok((0..count).map(|segment| clip.duration() * segment as f64 / count as f64).collect());
         }
         let first = first_match(markers, self.pattern).ok_or_else(|| {
             let names = |markers: &[Marker]| {
@@ -125,40 +125,49 @@ fn ahead(from: f64, to: f64, duration: f64) -> f64 {
     if to < from { (to - from) + duration } else { to - from }
 }
 
-impl Voice {
+impl SyncedClip {
     /// `names` has the index of each of the clip's events' names.
     pub(super) fn new(
         (index, clip): (u16, &Clip),
         names: &[u32],
         rate: f64,
         playback: Playback,
-        rhythm: &Rhythm,
+        sync_track: &SyncTrack,
     ) -> Result<Self, String> {
-        let (duration, starts) = (clip.duration(), rhythm.starts(clip)?);
-        let (mut beats, mut laps) = (Vec::new(), 0);
-        for beat in 0..rhythm.period {
-            let (start, next) = (starts[beat % starts.len()], starts[(beat + 1) % starts.len()]);
+        let (duration, starts) = (clip.duration(), sync_track.starts(clip)?);
+        let (mut segments, mut laps) = (Vec::new(), 0);
+        for segment in 0..sync_track.period {
+            let (start, next) = (starts[segment % starts.len()], starts[(segment + 1) % starts.len()]);
             let length = if starts.len() == 1 { duration } else { ahead(start, next, duration) };
-            let pace = if length > SLACK { rate / length } else { 0.0 };
-            beats.push(match playback {
-                Playback::PingPong if beat == 1 => Beat { start: duration, length: -length, pace, lap: 0 },
-                _ => Beat { start, length, pace, lap: laps },
+            let pace = if length > TIME_EPSILON { rate / length } else { 0.0 };
+            segments.push(match playback {
+                Playback::PingPong if segment == 1 => {
+                    SyncSegment { start: duration, length: -length, pace, lap: 0 }
+                }
+                _ => SyncSegment { start, length, pace, lap: laps },
             });
             laps += i64::from(playback == Playback::Loop && next <= start);
         }
-        let plays_per_beat = 1.0 / starts.len() as f64;
-        let mut voice =
-            Self { clip: index, duration, beats, laps, plays_per_beat, cues: Vec::new(), gameplay_cues: 0 };
-        if duration > SLACK {
-            voice.place_cues(&clip.notes().events, names, playback);
+        let plays_per_segment = 1.0 / starts.len() as f64;
+        let mut synced_clip = Self {
+            clip: index,
+            duration,
+            segments,
+            laps,
+            plays_per_segment,
+            timed_events: Vec::new(),
+            gameplay_count: 0,
+        };
+        if duration > TIME_EPSILON {
+            synced_clip.place_events(&clip.notes().events, names, playback);
         }
-        Ok(voice)
+        Ok(synced_clip)
     }
 
-    fn place_cues(&mut self, events: &[ClipEvent], names: &[u32], playback: Playback) {
-        let cue = |(event, &name): (&ClipEvent, &u32), beat: f64| {
+    fn place_events(&mut self, events: &[ClipEvent], names: &[u32], playback: Playback) {
+        let timed_event = |(event, &name): (&ClipEvent, &u32), sync_time: f64| {
             let ClipEvent { time, value, is_cosmetic, .. } = *event;
-            Cue { beat, name, value, time, is_cosmetic, gameplay_before: 0 }
+            TimedEvent { sync_time, name, value, time, is_cosmetic, gameplay_before: 0 }
         };
         let (events, duration) = (events.iter().zip(names), self.duration);
         if playback == Playback::Loop {
@@ -166,51 +175,55 @@ impl Voice {
             let ends = events.clone().filter(|(event, _)| event.time == duration);
             for event in ends.chain(events.filter(|(event, _)| event.time < duration)) {
                 let time = if event.0.time == duration { 0.0 } else { event.0.time };
-                self.cues.extend(beats_at(&self.beats, time, duration).map(|beat| cue(event, beat)));
+                self.timed_events.extend(
+                    sync_times_at(&self.segments, time, duration)
+                        .map(|sync_time| timed_event(event, sync_time)),
+                );
             }
-            sort::by(&mut self.cues, |a, b| a.beat.total_cmp(&b.beat));
+            sort::by(&mut self.timed_events, |a, b| a.sync_time.total_cmp(&b.sync_time));
         } else {
-            self.cues.extend(events.clone().map(|event| cue(event, event.0.time / duration)));
+            self.timed_events.extend(events.clone().map(|event| timed_event(event, event.0.time / duration)));
             let is_passed_again = |time: f64| playback == Playback::PingPong && time > 0.0 && time < duration;
             let back = events.rev().filter(|(event, _)| is_passed_again(event.time));
-            self.cues.extend(back.map(|event| cue(event, 2.0 - event.0.time / duration)));
+            self.timed_events.extend(back.map(|event| timed_event(event, 2.0 - event.0.time / duration)));
         }
-        for cue in &mut self.cues {
-            cue.gameplay_before = self.gameplay_cues;
-            self.gameplay_cues += i64::from(!cue.is_cosmetic);
+        for timed_event in &mut self.timed_events {
+            timed_event.gameplay_before = self.gameplay_count;
+            self.gameplay_count += i64::from(!timed_event.is_cosmetic);
         }
     }
 
     #[inline]
-    pub(crate) fn beat(&self, beat: f64) -> (&Beat, f64) {
-        let index = (beat as u32 as usize).min(self.beats.len() - 1);
-        (&self.beats[index], beat - index as u32 as f64)
+    pub(crate) fn segment_at(&self, sync_time: f64) -> (&SyncSegment, f64) {
+        let index = (sync_time as u32 as usize).min(self.segments.len() - 1);
+        (&self.segments[index], sync_time - index as u32 as f64)
     }
 
     /// The clip's time, and how often it has wrapped.
     #[inline]
     pub(crate) fn locate(&self, position: Position) -> (f64, i64) {
-        let (beat, fraction) = self.beat(position.beat);
-        let (time, lap) = (beat.start + fraction * beat.length, beat.lap + position.periods * self.laps);
+        let (segment, fraction) = self.segment_at(position.sync_time);
+        let (time, lap) =
+            (segment.start + fraction * segment.length, segment.lap + position.periods * self.laps);
         if time > self.duration { (time - self.duration, lap + 1) } else { (time, lap) }
     }
 
     #[inline]
-    pub(crate) fn time(&self, beat: f64) -> f64 {
-        self.locate(Position { beat, periods: 0 }).0
+    pub(crate) fn time(&self, sync_time: f64) -> f64 {
+        self.locate(Position { sync_time, periods: 0 }).0
     }
 
     /// The share of the clip that lies before a beat.
-    pub(crate) fn phase(&self, beat: f64) -> f64 {
-        if self.duration > 0.0 { self.time(beat) / self.duration } else { 0.0 }
+    pub(crate) fn phase(&self, sync_time: f64) -> f64 {
+        if self.duration > 0.0 { self.time(sync_time) / self.duration } else { 0.0 }
     }
 
     /// The first beat at which the clip is at a phase from 0 to 1.
-    pub(crate) fn beat_at(&self, phase: f64, playback: Playback) -> f64 {
+    pub(crate) fn sync_time_at(&self, phase: f64, playback: Playback) -> f64 {
         match playback {
             Playback::Loop => {
                 let time = if phase < 1.0 { phase * self.duration } else { 0.0 };
-                beats_at(&self.beats, time, self.duration).next().unwrap_or(0.0)
+                sync_times_at(&self.segments, time, self.duration).next().unwrap_or(0.0)
             }
             _ => phase,
         }
@@ -219,38 +232,46 @@ impl Voice {
     /// The numbers of the cues that a move crosses, which go on counting from period to period: forwards
     /// those in (from, to], and backwards those in [to, from).
     pub(crate) fn crossed(&self, from: Position, to: Position, playback: Playback) -> std::ops::Range<i64> {
-        let is_forward = (to.periods, to.beat) >= (from.periods, from.beat);
-        let (period, count) = (self.beats.len() as f64, self.cues.len() as i64);
-        let cues_before = |Position { beat, mut periods }| {
-            let mut beat = if is_forward { beat + SLACK } else { beat - SLACK };
-            if playback != Playback::Once && !(0.0..period).contains(&beat) {
-                (beat, periods) =
-                    if beat < 0.0 { (beat + period, periods - 1) } else { (beat - period, periods + 1) };
+        let is_forward = (to.periods, to.sync_time) >= (from.periods, from.sync_time);
+        let (period, count) = (self.segments.len() as f64, self.timed_events.len() as i64);
+        let events_before = |Position { sync_time, mut periods }| {
+            let mut sync_time = if is_forward { sync_time + TIME_EPSILON } else { sync_time - TIME_EPSILON };
+            if playback != Playback::Once && !(0.0..period).contains(&sync_time) {
+                (sync_time, periods) = if sync_time < 0.0 {
+                    (sync_time + period, periods - 1)
+                } else {
+                    (sync_time - period, periods + 1)
+                };
             }
-            periods * count + self.cues.partition_point(|cue| cue.beat <= beat) as i64
+            periods * count
+                + self.timed_events.partition_point(|timed_event| timed_event.sync_time <= sync_time) as i64
         };
-        if is_forward { cues_before(from)..cues_before(to) } else { cues_before(to)..cues_before(from) }
+        if is_forward {
+            events_before(from)..events_before(to)
+        } else {
+            events_before(to)..events_before(from)
+        }
     }
 
     /// The cue with a number, and the period that it is in.
-    pub(crate) fn cue(&self, number: i64) -> (&Cue, i64) {
-        let count = self.cues.len() as i64;
-        (&self.cues[number.rem_euclid(count) as usize], number.div_euclid(count))
+    pub(crate) fn timed_event(&self, number: i64) -> (&TimedEvent, i64) {
+        let count = self.timed_events.len() as i64;
+        (&self.timed_events[number.rem_euclid(count) as usize], number.div_euclid(count))
     }
 
     pub(crate) fn gameplay_among(&self, numbers: &std::ops::Range<i64>) -> u64 {
         let before = |number| {
-            let (cue, periods) = self.cue(number);
-            periods * self.gameplay_cues + cue.gameplay_before
+            let (timed_event, periods) = self.timed_event(number);
+            periods * self.gameplay_count + timed_event.gameplay_before
         };
         (before(numbers.end) - before(numbers.start)) as u64
     }
 }
 
 /// Each beat of the period at which a looping clip is at a time before its end.
-fn beats_at(beats: &[Beat], time: f64, duration: f64) -> impl Iterator<Item = f64> {
-    (0..).zip(beats).filter_map(move |(index, beat): (u32, _)| {
-        let (since, index) = (ahead(beat.start, time, duration), f64::from(index));
-        (since < beat.length).then(|| (index + since / beat.length).min((index + 1.0).next_down()))
+fn sync_times_at(segments: &[SyncSegment], time: f64, duration: f64) -> impl Iterator<Item = f64> {
+    (0..).zip(segments).filter_map(move |(index, segment): (u32, _)| {
+        let (since, index) = (ahead(segment.start, time, duration), f64::from(index));
+        (since < segment.length).then(|| (index + since / segment.length).min((index + 1.0).next_down()))
     })
 }

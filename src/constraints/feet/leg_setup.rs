@@ -10,7 +10,7 @@ use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// Their goals then fit the largest stack.
-pub(super) const MOST_LEGS: usize = 127;
+pub(super) const MAX_LEGS: usize = 127;
 
 /// Which of the goals of foot placement an entry is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub(in crate::constraints) enum FootGoal {
 
 /// A place on the ground, and how a flat foot there is turned from rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Print {
+pub(super) struct Footprint {
     /// Under the flat foot's ankle.
     pub(super) position: Vec3,
     pub(super) rotation: Quat,
@@ -31,24 +31,27 @@ pub(super) struct Print {
 
 /// An animated foot, as a print and a roll from it over the heel or the ball.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(super) struct FootPose {
     /// Its height is that of the lower of heel and ball, and it is turned only about Y.
-    pub(super) print: Print,
+    pub(super) footprint: Footprint,
     /// In the print's space, as is the rotation.
     ankle: Vec3,
     rotation: Quat,
 }
 
-impl Step {
+impl FootPose {
     /// The ankle's position and rotation, with the same roll from another print.
-    pub(super) fn on(&self, print: Print) -> (Vec3, Quat) {
-        (print.position + quat::rotate(print.rotation, self.ankle), quat::mul(print.rotation, self.rotation))
+    pub(super) fn on(&self, footprint: Footprint) -> (Vec3, Quat) {
+        (
+            footprint.position + quat::rotate(footprint.rotation, self.ankle),
+            quat::mul(footprint.rotation, self.rotation),
+        )
     }
 }
 
 /// In character space at rest.
 #[derive(Debug)]
-pub(super) struct Sole {
+pub(super) struct RestLeg {
     pub(super) chain: Chain,
     pub(super) hip: usize,
     /// Of all the leg's bones.
@@ -60,7 +63,7 @@ pub(super) struct Sole {
     pub(super) pivots: [Vec3; 2],
 }
 
-impl Sole {
+impl RestLeg {
     fn new(leg: &Leg, floor: f32, skeleton: &Skeleton, rest: &RestPose) -> Result<Self> {
         let span = leg.chain.span(skeleton)?;
         require(span.method != Method::Translate, "a leg", "of two bones or more")?;
@@ -83,55 +86,57 @@ impl Sole {
     }
 
     /// `ankle` is in character space.
-    pub(super) fn step(&self, ankle: &Affine3A) -> Step {
+    pub(super) fn step(&self, ankle: &Affine3A) -> FootPose {
         let rotation = rotation::of_matrix(ankle);
         let turn = quat::mul(rotation, self.flat.conjugate());
         let yaw = quat::unit(Quat::from_xyzw(0.0, turn.y, 0.0, turn.w)).unwrap_or(Quat::IDENTITY);
         let roll = quat::mul(yaw.conjugate(), turn);
         let [heel, ball] = self.pivots.map(|pivot| pivot + quat::rotate(roll, self.ankle - pivot));
         let rolled = if heel.y >= ball.y { heel } else { ball };
-        let print =
-            Print { position: Vec3::from(ankle.translation) - quat::rotate(yaw, rolled), rotation: yaw };
-        Step { print, ankle: rolled, rotation: quat::mul(yaw.conjugate(), rotation) }
+        let footprint =
+            Footprint { position: Vec3::from(ankle.translation) - quat::rotate(yaw, rolled), rotation: yaw };
+        FootPose { footprint, ankle: rolled, rotation: quat::mul(yaw.conjugate(), rotation) }
     }
 }
 
 #[derive(Debug, Default)]
-pub(in crate::constraints) struct Stance {
-    pub(super) soles: Box<[Sole]>,
+pub(in crate::constraints) struct LegSetup {
+    pub(super) rest_legs: Box<[RestLeg]>,
     pub(super) footing: Footing,
     pub(super) pelvis: Option<usize>,
     /// For a body that is long, such as a dog's.
-    pub(super) length: Option<Length>,
+    pub(super) length: Option<BodyAxis>,
 }
 
 /// The line along which the hips are spread at rest.
 #[derive(Debug)]
-pub(super) struct Length {
+pub(super) struct BodyAxis {
     /// A turn about this raises the far end.
     pub(super) axis: Vec3,
     /// Each foot's rise times its factor sums to the slope of the line that fits them best.
     pub(super) factors: Box<[f32]>,
 }
 
-impl Length {
-    fn of(soles: &[Sole], rest: &RestPose) -> Option<Self> {
-        let hips = soles.iter().map(|sole| Vec3::from(rest.of(Some(sole.hip)).translation).with_y(0.0));
-        let middle = hips.clone().sum::<Vec3>() / soles.len() as f32;
+impl BodyAxis {
+    fn of(rest_legs: &[RestLeg], rest: &RestPose) -> Option<Self> {
+        let hips =
+            rest_legs.iter().map(|rest_leg| Vec3::from(rest.of(Some(rest_leg.hip)).translation).with_y(0.0));
+        let middle = hips.clone().sum::<Vec3>() / rest_legs.len() as f32;
         let spread = |along: Vec3| {
             hips.clone()
                 .map(|hip| (hip - middle).project_onto_normalized(along).length_squared())
                 .sum::<f32>()
         };
         let along = if spread(Vec3::X) > spread(Vec3::Z) { Vec3::X } else { Vec3::Z };
-        let is_long = soles.len() > 2
-            && spread(along) > soles.iter().map(|sole| sole.length * sole.length / 16.0).sum();
+        let is_long = rest_legs.len() > 2
+            && spread(along)
+                > rest_legs.iter().map(|rest_leg| rest_leg.length * rest_leg.length / 16.0).sum();
         let factors = hips.clone().map(|hip| (hip - middle).dot(along) / spread(along));
         is_long.then(|| Self { axis: along.cross(Vec3::Y), factors: factors.collect() })
     }
 }
 
-impl Stance {
+impl LegSetup {
     pub(in crate::constraints) fn new(
         legs: &[Leg],
         footing: &Footing,
@@ -139,33 +144,35 @@ impl Stance {
         rest: &RestPose,
     ) -> Result<Self> {
         footing.check()?;
-        require(legs.len() <= MOST_LEGS, "the number of legs", "at most 127")?;
-        let sole = |leg: &Leg| {
-            Sole::new(leg, footing.floor, skeleton, rest)
+        require(legs.len() <= MAX_LEGS, "the number of legs", "at most 127")?;
+        let rest_leg = |leg: &Leg| {
+            RestLeg::new(leg, footing.floor, skeleton, rest)
                 .map_err(|cause| Error::InvalidSetup(format!("leg '{}': {cause}", leg.name)))
         };
-        let soles: Box<[Sole]> = legs.iter().map(sole).collect::<Result<_>>()?;
-        let carries_all =
-            |&joint: &usize| soles.iter().all(|sole| joint != sole.hip && skeleton.is_above(joint, sole.hip));
+        let rest_legs: Box<[RestLeg]> = legs.iter().map(rest_leg).collect::<Result<_>>()?;
+        let carries_all = |&joint: &usize| {
+            rest_legs.iter().all(|rest_leg| joint != rest_leg.hip && skeleton.is_above(joint, rest_leg.hip))
+        };
         require(footing.pelvis.as_ref().is_none_or(carries_all), "the pelvis", "a joint above every leg")?;
-        let pelvis = soles
+        let pelvis = rest_legs
             .first()
-            .and_then(|sole| footing.pelvis.or_else(|| skeleton.lineage(sole.hip).find(carries_all)));
-        let length = Length::of(&soles, rest).filter(|_| pelvis.is_some() && footing.max_lean > 0.0);
-        Ok(Self { soles, footing: *footing, pelvis, length })
+            .and_then(|rest_leg| footing.pelvis.or_else(|| skeleton.lineage(rest_leg.hip).find(carries_all)));
+        let length = BodyAxis::of(&rest_legs, rest).filter(|_| pelvis.is_some() && footing.max_lean > 0.0);
+        Ok(Self { rest_legs, footing: *footing, pelvis, length })
     }
 
     pub(in crate::constraints) fn leg_count(&self) -> usize {
-        self.soles.len()
+        self.rest_legs.len()
     }
 
     pub(in crate::constraints) fn goals(&self) -> impl Iterator<Item = (FootGoal, Goal)> + Clone {
-        let legs = (0..self.soles.len() as u16).flat_map(|leg| [FootGoal::Place(leg), FootGoal::Turn(leg)]);
+        let legs =
+            (0..self.rest_legs.len() as u16).flat_map(|leg| [FootGoal::Place(leg), FootGoal::Turn(leg)]);
         legs.chain([FootGoal::Drop, FootGoal::Lean]).filter_map(|part| Some((part, self.goal(part)?)))
     }
 
     pub(in crate::constraints) fn goal(&self, part: FootGoal) -> Option<Goal> {
-        let chain = |leg: u16| self.soles.get(usize::from(leg)).map(|sole| sole.chain);
+        let chain = |leg: u16| self.rest_legs.get(usize::from(leg)).map(|rest_leg| rest_leg.chain);
         let goal = match part {
             FootGoal::Place(leg) => Goal::position(chain(leg)?, Frame::Character, Vec3::ZERO),
             FootGoal::Turn(leg) => Goal::orientation(chain(leg)?.end, Frame::Character, Quat::IDENTITY),

@@ -1,7 +1,7 @@
 // What the animator's tests share: an arm with clips that can be worked out by hand, and short calls.
 
-#ifndef LISSOM_TESTS_STAGE_H
-#define LISSOM_TESTS_STAGE_H
+#ifndef LISSOM_TESTS_ACTOR_H
+#define LISSOM_TESTS_ACTOR_H
 
 #include "harness.h"
 
@@ -16,7 +16,7 @@ ls_clip *arm_turn(const char *name, uint32_t joint, ls_quat from, ls_quat to, do
 //   slide                         the shoulder 2 m along X and 1 m up, in 1 s
 //   veer                          the shoulder 1 m along X while it turns 90 degrees about Y, in 1 s
 //   blink                         the curve "lid" from 0 to 1, in 1 s
-ls_rig *stage_rig(void);
+ls_rig *arm_with_clips(void);
 // A rig with one clip more. Both arguments are released.
 ls_rig *with_clip(ls_rig *rig, ls_clip *clip);
 
@@ -26,10 +26,10 @@ typedef struct actor {
 } actor;
 
 ls_graph *parse_graph(const ls_rig *rig, const char *text);
-actor cast_on(const ls_rig *rig, const char *text, const ls_animator_options *options);
+actor create_actor_on(const ls_rig *rig, const char *text, const ls_animator_options *options);
 // On the stage's rig.
-actor cast(const char *text);
-void dismiss(actor actor);
+actor create_actor(const char *text);
+void destroy_actor(actor actor);
 
 uint32_t parameter(actor actor, const char *name);
 void set_float(actor actor, const char *name, double value);

@@ -12,7 +12,7 @@ const JOINTS: [&str; 6] =
     ["hips", "hips/chest", "hips/chest/arm_l", "hips/chest/arm_r", "hips/leg_l", "hips/leg_r"];
 
 /// Its clips `a`, `b`, `c` and `d` last 1, 0.5, 0.8 and 0.3 s, and `a` has the curve `blink`.
-pub fn puppet() -> Arc<Rig> {
+pub fn test_rig() -> Arc<Rig> {
     let places = [Vec3::Y, Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::X, Vec3::NEG_X];
     let (rig, mut random) =
         (rig(&JOINTS, &places.map(|place| Transform::from_translation(place * 0.3))), Random(4));

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import classes
 import reference
-from header import parse
+from header import parse, sections
 
 import abi
 
@@ -23,12 +23,13 @@ def main() -> int:
     mode.add_argument("--break-abi", action="store_true", help="drop from the baseline what the header lacks")
     arguments = parser.parse_args()
 
-    header = parse((ROOT / "include/lissom.h").read_text("utf-8"))
+    source = (ROOT / "include/lissom.h").read_text("utf-8")
+    header = parse(source)
     broken = [] if arguments.break_abi else abi.broken(BASELINE.read_text("utf-8"), header)
     faults = [f"The header breaks the ABI. It no longer has: {fact}" for fact in broken]
     files = {
         ROOT / "abi/exports.txt": abi.exports(header),
-        ROOT / "docs/reference.md": reference.page(header),
+        ROOT / "docs/reference.md": reference.page(sections(source)),
         ROOT / "include/lissom_classes.hpp": classes.source(header),
     }
     if not arguments.check and not broken:

@@ -76,6 +76,13 @@ class Header:
         return next((struct for struct in self.structs if function.name == struct.name + "_init"), None)
 
 
+@dataclass
+class Section:
+    title: str
+    summary: str
+    declarations: Header
+
+
 def join(type_: str, name: str) -> str:
     return type_ + name if type_.endswith("*") else f"{type_} {name}"
 
@@ -141,3 +148,9 @@ def parse(text: str) -> Header:
         else:
             raise ValueError(f"cannot read the declaration '{flat}'")
     return header
+
+
+def sections(text: str) -> list[Section]:
+    """Splits the header at its section banners."""
+    parts = re.split(r"^// =+\n// \d+\. (.+)\n// (.+)\n// =+\n", text, flags=re.M)
+    return [Section(parts[at], parts[at + 1], parse(parts[at + 2])) for at in range(1, len(parts), 3)]

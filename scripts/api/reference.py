@@ -1,10 +1,10 @@
-"""docs/reference.md: the header's comments, by object."""
+"""docs/reference.md: the header's comments, in the header's sections."""
 
 from __future__ import annotations
 
 import re
 
-from header import Function, Header, join
+from header import Function, Header, Section, join
 
 INTRODUCTION = """# C reference
 
@@ -43,37 +43,34 @@ def describe(function: Function) -> str:
     return entry(function.name, function.doc, declaration(join(function.result, function.name), function))
 
 
-def sections(header: Header) -> dict[str, list[str]]:
-    found = {name: [prose(doc) + "\n"] if doc else [] for name, doc in sorted(header.handles.items())}
-    found["Other functions"] = []
-    for function in header.functions:
-        if not header.initialised_by(function):
-            found[header.owner(function) or "Other functions"].append(describe(function))
+def entries(header: Header) -> list[str]:
+    """One section's functions, then its types."""
+    found = [describe(function) for function in header.functions if not header.initialised_by(function)]
+    if header.handles:
+        rows = [[f"`{name}`", prose(doc)] for name, doc in header.handles.items()]
+        found.append(table(["Handle", "Meaning"], rows))
 
     inits = {function.name: function for function in header.functions}
-    found["Structs"] = []
-    for struct in sorted(header.structs, key=lambda struct: struct.name):
+    for struct in header.structs:
         init = inits.get(struct.name + "_init")
         doc = struct.doc + ([f"Fill it with {init.name}(&value, sizeof value).", *init.doc] if init else [])
         rows = [[f"`{field}`", prose(field.doc)] for field in struct.fields]
-        found["Structs"].append(entry(struct.name, doc, table(["Field", "Meaning"], rows)))
+        found.append(entry(struct.name, doc, table(["Field", "Meaning"], rows)))
 
-    found["Enums"] = []
-    for enum in sorted(header.enums, key=lambda enum: enum.name):
+    for enum in header.enums:
         rows = [[f"`{value.name}`", value.value, prose(value.doc)] for value in enum.values]
-        found["Enums"].append(entry(enum.name, enum.doc, table(["Name", "Value", "Meaning"], rows)))
+        found.append(entry(enum.name, enum.doc, table(["Name", "Value", "Meaning"], rows)))
 
-    found["Callbacks"] = [
+    found += [
         entry(c.name, c.doc, declaration("typedef " + join(c.result, f"(*{c.name})"), c))
         for c in header.callbacks
     ]
-    rows = [[f"`{v.name}`", f"`{v.value}`", prose(v.doc)] for v in header.constants + header.aliases]
-    found["Constants and types"] = [table(["Name", "Definition", "Meaning"], rows)]
+    if rows := [[f"`{v.name}`", f"`{v.value}`", prose(v.doc)] for v in header.constants + header.aliases]:
+        found.append(entry("Constants and aliases", [], table(["Name", "Definition", "Meaning"], rows)))
     return found
 
 
-def page(header: Header) -> str:
-    found = sections(header)
-    contents = " · ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in found) + "\n"
-    bodies = ["\n".join([f"## {title}\n", *entries]) for title, entries in found.items()]
-    return "\n".join([INTRODUCTION, contents, *bodies])
+def page(sections: list[Section]) -> str:
+    rows = [[f"[{s.title}](#{s.title.lower().replace(' ', '-')})", s.summary] for s in sections]
+    bodies = ["\n".join([f"## {s.title}\n", s.summary + "\n", *entries(s.declarations)]) for s in sections]
+    return "\n".join([INTRODUCTION, table(["Section", "Covers"], rows), *bodies])

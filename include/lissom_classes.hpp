@@ -196,12 +196,92 @@ template <> struct Traits<ls_scheduler> {
     static void destroy(ls_scheduler *handle) noexcept { ls_scheduler_destroy(handle); }
 };
 
-inline void init(ls_allocator &value) noexcept {
-    ls_allocator_init(&value, sizeof value);
+inline void init(ls_load_options &value) noexcept {
+    ls_load_options_init(&value, sizeof value);
 }
 
-inline void init(ls_memory_info &value) noexcept {
-    ls_memory_info_init(&value, sizeof value);
+inline void init(ls_rig_desc &value) noexcept {
+    ls_rig_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_rig_info &value) noexcept {
+    ls_rig_info_init(&value, sizeof value);
+}
+
+inline void init(ls_track_desc &value) noexcept {
+    ls_track_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_clip_desc &value) noexcept {
+    ls_clip_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_binding_info &value) noexcept {
+    ls_binding_info_init(&value, sizeof value);
+}
+
+inline void init(ls_playhead_options &value) noexcept {
+    ls_playhead_options_init(&value, sizeof value);
+}
+
+inline void init(ls_pose_options &value) noexcept {
+    ls_pose_options_init(&value, sizeof value);
+}
+
+inline void init(ls_mixer_options &value) noexcept {
+    ls_mixer_options_init(&value, sizeof value);
+}
+
+inline void init(ls_blend_input &value) noexcept {
+    ls_blend_input_init(&value, sizeof value);
+}
+
+inline void init(ls_additive_options &value) noexcept {
+    ls_additive_options_init(&value, sizeof value);
+}
+
+inline void init(ls_cue &value) noexcept {
+    ls_cue_init(&value, sizeof value);
+}
+
+inline void init(ls_mirror_desc &value) noexcept {
+    ls_mirror_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_mesh_info &value) noexcept {
+    ls_mesh_info_init(&value, sizeof value);
+}
+
+inline void init(ls_shape_target_info &value) noexcept {
+    ls_shape_target_info_init(&value, sizeof value);
+}
+
+inline void init(ls_shape_target_desc &value) noexcept {
+    ls_shape_target_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_blend_shape_desc &value) noexcept {
+    ls_blend_shape_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_mesh_desc &value) noexcept {
+    ls_mesh_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_skin_options &value) noexcept {
+    ls_skin_options_init(&value, sizeof value);
+}
+
+inline void init(ls_attachments_options &value) noexcept {
+    ls_attachments_options_init(&value, sizeof value);
+}
+
+inline void init(ls_attachment_desc &value) noexcept {
+    ls_attachment_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_graph_options &value) noexcept {
+    ls_graph_options_init(&value, sizeof value);
 }
 
 inline void init(ls_graph_clip_desc &value) noexcept {
@@ -228,10 +308,6 @@ inline void init(ls_warp_desc &value) noexcept {
     ls_warp_desc_init(&value, sizeof value);
 }
 
-inline void init(ls_graph_options &value) noexcept {
-    ls_graph_options_init(&value, sizeof value);
-}
-
 inline void init(ls_animator_info &value) noexcept {
     ls_animator_info_init(&value, sizeof value);
 }
@@ -242,106 +318,6 @@ inline void init(ls_active_state &value) noexcept {
 
 inline void init(ls_active_clip &value) noexcept {
     ls_active_clip_init(&value, sizeof value);
-}
-
-inline void init(ls_attachments_options &value) noexcept {
-    ls_attachments_options_init(&value, sizeof value);
-}
-
-inline void init(ls_attachment_desc &value) noexcept {
-    ls_attachment_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_track_desc &value) noexcept {
-    ls_track_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_clip_desc &value) noexcept {
-    ls_clip_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_binding_info &value) noexcept {
-    ls_binding_info_init(&value, sizeof value);
-}
-
-inline void init(ls_goal_desc &value) noexcept {
-    ls_goal_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_arbiter &value) noexcept {
-    ls_arbiter_init(&value, sizeof value);
-}
-
-inline void init(ls_chain_solver &value) noexcept {
-    ls_chain_solver_init(&value, sizeof value);
-}
-
-inline void init(ls_modifier &value) noexcept {
-    ls_modifier_init(&value, sizeof value);
-}
-
-inline void init(ls_goal_report &value) noexcept {
-    ls_goal_report_init(&value, sizeof value);
-}
-
-inline void init(ls_constraints_options &value) noexcept {
-    ls_constraints_options_init(&value, sizeof value);
-}
-
-inline void init(ls_solve_options &value) noexcept {
-    ls_solve_options_init(&value, sizeof value);
-}
-
-inline void init(ls_constraints_info &value) noexcept {
-    ls_constraints_info_init(&value, sizeof value);
-}
-
-inline void init(ls_tag_desc &value) noexcept {
-    ls_tag_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_cook_options &value) noexcept {
-    ls_cook_options_init(&value, sizeof value);
-}
-
-inline void init(ls_cooked_clip &value) noexcept {
-    ls_cooked_clip_init(&value, sizeof value);
-}
-
-inline void init(ls_batch_options &value) noexcept {
-    ls_batch_options_init(&value, sizeof value);
-}
-
-inline void init(ls_batch_frame &value) noexcept {
-    ls_batch_frame_init(&value, sizeof value);
-}
-
-inline void init(ls_character &value) noexcept {
-    ls_character_init(&value, sizeof value);
-}
-
-inline void init(ls_joint_set_desc &value) noexcept {
-    ls_joint_set_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_batch_info &value) noexcept {
-    ls_batch_info_init(&value, sizeof value);
-}
-
-inline void init(ls_additive_options &value) noexcept {
-    ls_additive_options_init(&value, sizeof value);
-}
-
-inline void init(ls_mirror_desc &value) noexcept {
-    ls_mirror_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_cue &value) noexcept {
-    ls_cue_init(&value, sizeof value);
-}
-
-inline void init(ls_limit_desc &value) noexcept {
-    ls_limit_desc_init(&value, sizeof value);
 }
 
 inline void init(ls_ik_options &value) noexcept {
@@ -360,64 +336,52 @@ inline void init(ls_ik_result &value) noexcept {
     ls_ik_result_init(&value, sizeof value);
 }
 
-inline void init(ls_load_options &value) noexcept {
-    ls_load_options_init(&value, sizeof value);
+inline void init(ls_limit_desc &value) noexcept {
+    ls_limit_desc_init(&value, sizeof value);
 }
 
-inline void init(ls_mixer_options &value) noexcept {
-    ls_mixer_options_init(&value, sizeof value);
+inline void init(ls_constraints_options &value) noexcept {
+    ls_constraints_options_init(&value, sizeof value);
 }
 
-inline void init(ls_blend_input &value) noexcept {
-    ls_blend_input_init(&value, sizeof value);
+inline void init(ls_solve_options &value) noexcept {
+    ls_solve_options_init(&value, sizeof value);
 }
 
-inline void init(ls_pose_encoding &value) noexcept {
-    ls_pose_encoding_init(&value, sizeof value);
+inline void init(ls_constraints_info &value) noexcept {
+    ls_constraints_info_init(&value, sizeof value);
 }
 
-inline void init(ls_playhead_options &value) noexcept {
-    ls_playhead_options_init(&value, sizeof value);
+inline void init(ls_goal_desc &value) noexcept {
+    ls_goal_desc_init(&value, sizeof value);
 }
 
-inline void init(ls_pose_options &value) noexcept {
-    ls_pose_options_init(&value, sizeof value);
+inline void init(ls_goal_report &value) noexcept {
+    ls_goal_report_init(&value, sizeof value);
 }
 
-inline void init(ls_retarget_options &value) noexcept {
-    ls_retarget_options_init(&value, sizeof value);
+inline void init(ls_tag_desc &value) noexcept {
+    ls_tag_desc_init(&value, sizeof value);
 }
 
-inline void init(ls_rig_desc &value) noexcept {
-    ls_rig_desc_init(&value, sizeof value);
+inline void init(ls_root_options &value) noexcept {
+    ls_root_options_init(&value, sizeof value);
 }
 
-inline void init(ls_rig_info &value) noexcept {
-    ls_rig_info_init(&value, sizeof value);
+inline void init(ls_gizmos &value) noexcept {
+    ls_gizmos_init(&value, sizeof value);
 }
 
-inline void init(ls_shape_target_desc &value) noexcept {
-    ls_shape_target_desc_init(&value, sizeof value);
+inline void init(ls_arbiter &value) noexcept {
+    ls_arbiter_init(&value, sizeof value);
 }
 
-inline void init(ls_blend_shape_desc &value) noexcept {
-    ls_blend_shape_desc_init(&value, sizeof value);
+inline void init(ls_chain_solver &value) noexcept {
+    ls_chain_solver_init(&value, sizeof value);
 }
 
-inline void init(ls_mesh_desc &value) noexcept {
-    ls_mesh_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_mesh_info &value) noexcept {
-    ls_mesh_info_init(&value, sizeof value);
-}
-
-inline void init(ls_shape_target_info &value) noexcept {
-    ls_shape_target_info_init(&value, sizeof value);
-}
-
-inline void init(ls_skin_options &value) noexcept {
-    ls_skin_options_init(&value, sizeof value);
+inline void init(ls_modifier &value) noexcept {
+    ls_modifier_init(&value, sizeof value);
 }
 
 inline void init(ls_leg_desc &value) noexcept {
@@ -440,18 +404,6 @@ inline void init(ls_contact_span &value) noexcept {
     ls_contact_span_init(&value, sizeof value);
 }
 
-inline void init(ls_gizmos &value) noexcept {
-    ls_gizmos_init(&value, sizeof value);
-}
-
-inline void init(ls_governor_options &value) noexcept {
-    ls_governor_options_init(&value, sizeof value);
-}
-
-inline void init(ls_governor_report &value) noexcept {
-    ls_governor_report_init(&value, sizeof value);
-}
-
 inline void init(ls_socket_desc &value) noexcept {
     ls_socket_desc_init(&value, sizeof value);
 }
@@ -464,26 +416,6 @@ inline void init(ls_trajectory_desc &value) noexcept {
     ls_trajectory_desc_init(&value, sizeof value);
 }
 
-inline void init(ls_root_options &value) noexcept {
-    ls_root_options_init(&value, sizeof value);
-}
-
-inline void init(ls_scheduler_options &value) noexcept {
-    ls_scheduler_options_init(&value, sizeof value);
-}
-
-inline void init(ls_schedule_report &value) noexcept {
-    ls_schedule_report_init(&value, sizeof value);
-}
-
-inline void init(ls_setup_desc &value) noexcept {
-    ls_setup_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_socket_report &value) noexcept {
-    ls_socket_report_init(&value, sizeof value);
-}
-
 inline void init(ls_shape_desc &value) noexcept {
     ls_shape_desc_init(&value, sizeof value);
 }
@@ -494,6 +426,74 @@ inline void init(ls_projection_result &value) noexcept {
 
 inline void init(ls_audit_options &value) noexcept {
     ls_audit_options_init(&value, sizeof value);
+}
+
+inline void init(ls_setup_desc &value) noexcept {
+    ls_setup_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_socket_report &value) noexcept {
+    ls_socket_report_init(&value, sizeof value);
+}
+
+inline void init(ls_character &value) noexcept {
+    ls_character_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_options &value) noexcept {
+    ls_batch_options_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_frame &value) noexcept {
+    ls_batch_frame_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_info &value) noexcept {
+    ls_batch_info_init(&value, sizeof value);
+}
+
+inline void init(ls_joint_set_desc &value) noexcept {
+    ls_joint_set_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_governor_options &value) noexcept {
+    ls_governor_options_init(&value, sizeof value);
+}
+
+inline void init(ls_governor_report &value) noexcept {
+    ls_governor_report_init(&value, sizeof value);
+}
+
+inline void init(ls_scheduler_options &value) noexcept {
+    ls_scheduler_options_init(&value, sizeof value);
+}
+
+inline void init(ls_schedule_report &value) noexcept {
+    ls_schedule_report_init(&value, sizeof value);
+}
+
+inline void init(ls_retarget_options &value) noexcept {
+    ls_retarget_options_init(&value, sizeof value);
+}
+
+inline void init(ls_cook_options &value) noexcept {
+    ls_cook_options_init(&value, sizeof value);
+}
+
+inline void init(ls_cooked_clip &value) noexcept {
+    ls_cooked_clip_init(&value, sizeof value);
+}
+
+inline void init(ls_pose_encoding &value) noexcept {
+    ls_pose_encoding_init(&value, sizeof value);
+}
+
+inline void init(ls_allocator &value) noexcept {
+    ls_allocator_init(&value, sizeof value);
+}
+
+inline void init(ls_memory_info &value) noexcept {
+    ls_memory_info_init(&value, sizeof value);
 }
 
 } // namespace detail
@@ -517,12 +517,6 @@ public:
     Result<Rig> with_clips(
         Span<const ls_clip *const> clips,
         In<ls_load_options> options = nullptr) const noexcept;
-    uint32_t document_count(uint32_t kind) const noexcept;
-    const char *document_name(uint32_t kind, uint32_t index) const noexcept;
-    Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
-    Result<Graph> graph(const char *name) const noexcept;
-    Result<Setup> setup(const char *name) const noexcept;
-    size_t encoded_pose_capacity() const noexcept;
     static Result<Rig> build(In<ls_rig_desc> desc) noexcept;
     Result<ls_rig_info> get_info() const noexcept;
     uint32_t joint_count() const noexcept;
@@ -536,8 +530,6 @@ public:
     Result<Clip> clip(uint32_t index) const noexcept;
     Result<Clip> find_clip(const char *name) const noexcept;
     Clip default_clip() const noexcept;
-    Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
-    Result<Rig> with_max_influences(uint32_t count) const noexcept;
     uint32_t mesh_count() const noexcept;
     Result<Mesh> mesh(uint32_t index) const noexcept;
     Result<uint32_t> find_mesh(const char *name) const noexcept;
@@ -552,11 +544,20 @@ public:
         const ls_playhead *to,
         float weight,
         Span<float> out) const noexcept;
+    Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
+    Result<Rig> with_max_influences(uint32_t count) const noexcept;
+    uint32_t document_count(uint32_t kind) const noexcept;
+    const char *document_name(uint32_t kind, uint32_t index) const noexcept;
+    Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
+    Result<Graph> graph(const char *name) const noexcept;
+    Result<Setup> setup(const char *name) const noexcept;
+    size_t encoded_pose_capacity() const noexcept;
 };
 
-// Keys for joints that it names by path, and named float curves. Shared.
+// An animation clip: keyframes for joints, which it names by path, and named float curves. Shared.
 class Clip : public detail::Shared<ls_clip> {
 public:
+    Result<uint32_t> suggest_name_rules(const ls_rig *rig) const noexcept;
     static Result<Clip> build(In<ls_clip_desc> desc) noexcept;
     const char *name() const noexcept;
     double duration() const noexcept;
@@ -582,18 +583,17 @@ public:
     Result<ls_cue> event(uint32_t index) const noexcept;
     Result<ls_cue> marker(uint32_t index) const noexcept;
     Result<Clip> make_mirrored(const ls_mirror *mirror) const noexcept;
-    Result<uint32_t> suggest_name_rules(const ls_rig *rig) const noexcept;
 };
 
-// Triangles, with the joints and blend shapes that move them. Shared.
+// A skinned triangle mesh, with its blend shapes. Shared.
 class Mesh : public detail::Shared<ls_mesh> {
 public:
-    static Result<Mesh> build(const ls_rig *rig, In<ls_mesh_desc> desc) noexcept;
     Result<ls_mesh_info> get_info() const noexcept;
     Status inverse_binds(Span<ls_mat4> out) const noexcept;
+    static Result<Mesh> build(const ls_rig *rig, In<ls_mesh_desc> desc) noexcept;
 };
 
-// One character's meshes, posed: in this frame and the last.
+// One character's skinning state, for the current and the previous frame.
 class Skin : public detail::Unique<ls_skin> {
 public:
     static Result<Skin> create(const ls_rig *rig, In<ls_skin_options> options = nullptr) noexcept;
@@ -617,7 +617,7 @@ public:
         size_t capacity) noexcept;
 };
 
-// A time in a clip.
+// A playback position in a clip.
 class Playhead : public detail::Unique<ls_playhead> {
 public:
     static Result<Playhead> create(
@@ -638,12 +638,6 @@ public:
 // One character's local transforms.
 class Pose : public detail::Unique<ls_pose> {
 public:
-    Status mirror(const ls_mirror *mirror) noexcept;
-    Status keep_corrections() noexcept;
-    Status copy(const ls_pose *other) noexcept;
-    Status interpolate(const ls_pose *from, const ls_pose *to, float fraction) noexcept;
-    Result<size_t> encode(In<ls_pose_encoding> encoding, Span<uint8_t> bytes) const noexcept;
-    Status decode(const uint8_t *bytes, size_t size) noexcept;
     static Result<Pose> create(const ls_rig *rig, In<ls_pose_options> options = nullptr) noexcept;
     Rig rig() const noexcept;
     uint32_t simd_level() const noexcept;
@@ -659,9 +653,15 @@ public:
     Status model_transforms(Span<ls_mat4> out) noexcept;
     Status skinning_matrices(Span<ls_mat4> out) noexcept;
     Status skinning_matrices_3x4(Span<ls_mat3x4> out) noexcept;
+    Status copy(const ls_pose *other) noexcept;
+    Status interpolate(const ls_pose *from, const ls_pose *to, float fraction) noexcept;
+    Status mirror(const ls_mirror *mirror) noexcept;
+    Status keep_corrections() noexcept;
+    Result<size_t> encode(In<ls_pose_encoding> encoding, Span<uint8_t> bytes) const noexcept;
+    Status decode(const uint8_t *bytes, size_t size) noexcept;
 };
 
-// A weight for each joint.
+// A blend mask: a weight for each joint.
 class Mask : public detail::Unique<ls_mask> {
 public:
     static Result<Mask> create(const ls_rig *rig) noexcept;
@@ -671,7 +671,7 @@ public:
     Status weights(Span<float> out) const noexcept;
 };
 
-// The scratch memory of blends and layers, and the curves of the pose that it is building.
+// Blends poses and applies layers. It holds their scratch memory and the blended curves.
 class Mixer : public detail::Unique<ls_mixer> {
 public:
     static Result<Mixer> create(const ls_rig *rig, In<ls_mixer_options> options = nullptr) noexcept;
@@ -689,14 +689,14 @@ public:
     Status values(Span<float> out) const noexcept;
 };
 
-// Which joint mirrors which. Shared.
+// A mirror table: the pairs of left and right joints. Shared.
 class Mirror : public detail::Shared<ls_mirror> {
 public:
     static Result<Mirror> build(const ls_rig *rig, In<ls_mirror_desc> desc) noexcept;
     uint32_t partner(uint32_t joint) const noexcept;
 };
 
-// What is left of one character's last switch of animation.
+// One character's inertialization state, which smooths a cut between two animations.
 class Inertializer : public detail::Unique<ls_inertializer> {
 public:
     static Result<Inertializer> create(const ls_rig *rig) noexcept;
@@ -706,7 +706,7 @@ public:
     Status reset() noexcept;
 };
 
-// Layers of state machines, compiled for a rig. Shared.
+// An animation graph: layers of state machines, compiled for a rig. Shared.
 class Graph : public detail::Shared<ls_graph> {
 public:
     static Result<Graph> parse(
@@ -745,7 +745,7 @@ public:
     Result<uint32_t> find_event(const char *name) const noexcept;
 };
 
-// The text of a graph that is being built by calls.
+// Builds a graph's text through calls.
 class GraphBuilder : public detail::Unique<ls_graph_builder> {
 public:
     static Result<GraphBuilder> create() noexcept;
@@ -768,7 +768,7 @@ public:
     Status add_point_2d(const char *clip, float x, float y, double rate) noexcept;
 };
 
-// A capture of an animator's inputs, being played again.
+// Plays back a capture of an animator's inputs.
 class Replay : public detail::Unique<ls_replay> {
 public:
     static Result<Replay> create(const ls_rig *rig, const void *data, size_t size) noexcept;
@@ -776,7 +776,7 @@ public:
     Result<ls_bool> step(ls_animator *animator) noexcept;
 };
 
-// One character's props.
+// The props attached to one character.
 class Attachments : public detail::Unique<ls_attachments> {
 public:
     static Result<Attachments> create(
@@ -798,14 +798,14 @@ public:
     Result<uint32_t> apply(ls_pose *pose, ls_solver_state *state, double delta_seconds) const noexcept;
 };
 
-// What keeps one character's bend sides, twists and clamp sides from flipping between frames.
+// One character's IK history, which keeps bend directions, twists and limit clamps from flipping.
 class SolverState : public detail::Unique<ls_solver_state> {
 public:
     static Result<SolverState> create(const ls_rig *rig) noexcept;
     Status reset() noexcept;
 };
 
-// The goals that one clip has over spans of its time. Shared.
+// A clip's constraint tags: IK goals that are active over time ranges. Shared.
 class TagTrack : public detail::Shared<ls_tag_track> {
 public:
     static Result<TagTrack> build(
@@ -816,23 +816,9 @@ public:
     uint32_t count() const noexcept;
 };
 
-// What is authored for one body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
+// Constraint data for a body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
 class Setup : public detail::Shared<ls_setup> {
 public:
-    static Result<Setup> build(const ls_rig *rig, const ls_setup *base, In<ls_setup_desc> desc) noexcept;
-    static Result<Setup> parse(const ls_rig *rig, const ls_setup *base, const char *setup_text) noexcept;
-    static Result<Setup> load_memory(
-        const ls_rig *rig,
-        const ls_setup *base,
-        const char *name,
-        const void *data,
-        size_t size) noexcept;
-    static Result<Setup> load(const ls_rig *rig, const ls_setup *base, const char *path) noexcept;
-    Limits limits() const noexcept;
-    Result<TagTrack> find_tag_track(const char *clip) const noexcept;
-    Result<uint32_t> find_leg(const char *name) const noexcept;
-    Result<ls_socket_desc> find_socket(const char *name) const noexcept;
-    Result<size_t> trajectory_key_count(const char *name) const noexcept;
     uint32_t shape_count(uint32_t lod) const noexcept;
     Result<ls_shape_desc> shape(uint32_t lod, uint32_t shape) const noexcept;
     Result<ls_mat4> shape_transform(
@@ -854,9 +840,23 @@ public:
         In<ls_vec3> point) const noexcept;
     template <typename Callback>
     Status audit(In<ls_audit_options> options, Callback &callback) const noexcept;
+    static Result<Setup> build(const ls_rig *rig, const ls_setup *base, In<ls_setup_desc> desc) noexcept;
+    static Result<Setup> parse(const ls_rig *rig, const ls_setup *base, const char *setup_text) noexcept;
+    static Result<Setup> load_memory(
+        const ls_rig *rig,
+        const ls_setup *base,
+        const char *name,
+        const void *data,
+        size_t size) noexcept;
+    static Result<Setup> load(const ls_rig *rig, const ls_setup *base, const char *path) noexcept;
+    Limits limits() const noexcept;
+    Result<TagTrack> find_tag_track(const char *clip) const noexcept;
+    Result<uint32_t> find_leg(const char *name) const noexcept;
+    Result<ls_socket_desc> find_socket(const char *name) const noexcept;
+    Result<size_t> trajectory_key_count(const char *name) const noexcept;
 };
 
-// When in one clip each foot is down. Shared.
+// A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
 class ContactTrack : public detail::Shared<ls_contact_track> {
 public:
     static Result<ContactTrack> detect(
@@ -868,7 +868,7 @@ public:
     Result<ls_vec3> velocity() const noexcept;
 };
 
-// The joints that a distant character keeps. Shared.
+// A skeletal LOD: the joints that a distant character keeps. Shared.
 class JointSet : public detail::Shared<ls_joint_set> {
 public:
     static Result<JointSet> build(const ls_rig *rig, In<ls_joint_set_desc> desc) noexcept;
@@ -886,14 +886,14 @@ public:
     bool was_evaluated() const noexcept;
 };
 
-// Shares a budget of goal-solves among characters.
+// Divides a per-frame IK budget among characters.
 class Governor : public detail::Unique<ls_governor> {
 public:
     static Result<Governor> create(In<ls_governor_options> options = nullptr) noexcept;
     Result<ls_governor_report> update(Span<ls_constraints *const> stacks, uint32_t budget) noexcept;
 };
 
-// One character's place in a graph.
+// One character's running instance of an animation graph.
 class Animator : public detail::Unique<ls_animator> {
 public:
     static Result<Animator> create(const ls_graph *graph, In<ls_animator_options> options = nullptr) noexcept;
@@ -963,31 +963,9 @@ public:
     const ls_clip *const *clips() const noexcept;
 };
 
-// One character's goals.
+// A constraint stack: one character's IK goals.
 class Constraints : public detail::Unique<ls_constraints> {
 public:
-    Status bind(const char *slot, uint64_t entity, In<ls_mat4> transform) noexcept;
-    Status bind_socket(const char *slot, const char *socket, In<ls_mat4> transform) noexcept;
-    Status unbind(const char *slot) noexcept;
-    Status provide_frame(const char *name, In<ls_mat4> transform) noexcept;
-    Result<ls_goal_id> add_goal(In<ls_goal_desc> desc) noexcept;
-    Status release_goal(ls_goal_id goal) noexcept;
-    Status set_goal_weight(ls_goal_id goal, float weight) noexcept;
-    Status set_goal_target(ls_goal_id goal, In<ls_vec3> position, In<ls_quat> rotation) noexcept;
-    Status glide_goal_target(ls_goal_id goal, In<ls_vec3> position, In<ls_quat> rotation) noexcept;
-    Status set_goal_pole(ls_goal_id goal, In<ls_vec3> pole) noexcept;
-    Status set_goal_phase(ls_goal_id goal, float phase) noexcept;
-    Status suppress_label(const char *label, float surviving_share) noexcept;
-    Status release_label(const char *label) noexcept;
-    Result<float> label_share(const char *label) const noexcept;
-    Result<size_t> goals_with_label(const char *label, Span<ls_goal_id> out) const noexcept;
-    template <typename Callback>
-    Status set_frame_callback(Callback &callback) noexcept;
-    Status set_arbiter(In<ls_arbiter> arbiter) noexcept;
-    Status set_chain_solver(In<ls_chain_solver> solver) noexcept;
-    Status set_modifiers(Span<const ls_modifier> modifiers) noexcept;
-    Result<ls_goal_report> goal_report(ls_goal_id goal) const noexcept;
-    Result<ls_goal_report> resolved_goal(uint32_t index) const noexcept;
     static Result<Constraints> create(
         const ls_rig *rig,
         In<ls_constraints_options> options = nullptr) noexcept;
@@ -1005,9 +983,38 @@ public:
     Result<size_t> state_size() const noexcept;
     Result<size_t> save_state(void *out, size_t capacity) const noexcept;
     Status restore_state(const void *data, size_t size) noexcept;
+    Result<ls_goal_id> add_goal(In<ls_goal_desc> desc) noexcept;
+    Status release_goal(ls_goal_id goal) noexcept;
+    Status set_goal_weight(ls_goal_id goal, float weight) noexcept;
+    Status set_goal_target(ls_goal_id goal, In<ls_vec3> position, In<ls_quat> rotation) noexcept;
+    Status glide_goal_target(ls_goal_id goal, In<ls_vec3> position, In<ls_quat> rotation) noexcept;
+    Status set_goal_pole(ls_goal_id goal, In<ls_vec3> pole) noexcept;
+    Status set_goal_phase(ls_goal_id goal, float phase) noexcept;
+    Status suppress_label(const char *label, float surviving_share) noexcept;
+    Status release_label(const char *label) noexcept;
+    Result<float> label_share(const char *label) const noexcept;
+    Result<size_t> goals_with_label(const char *label, Span<ls_goal_id> out) const noexcept;
+    Status bind(const char *slot, uint64_t entity, In<ls_mat4> transform) noexcept;
+    Status bind_socket(const char *slot, const char *socket, In<ls_mat4> transform) noexcept;
+    Status unbind(const char *slot) noexcept;
+    Status provide_frame(const char *name, In<ls_mat4> transform) noexcept;
+    Result<ls_goal_report> goal_report(ls_goal_id goal) const noexcept;
+    Result<ls_goal_report> resolved_goal(uint32_t index) const noexcept;
     Status feed_tags(const ls_tag_track *track, const ls_playhead *playhead, float weight) noexcept;
     Status feed_tags_at(const ls_tag_track *track, double time, float weight) noexcept;
     Result<ls_goal_report> tag_report(const ls_tag_track *track, uint32_t index) const noexcept;
+    Status set_root_options(In<ls_root_options> options = nullptr) noexcept;
+    Result<ls_mat4> root_suggestion() const noexcept;
+    Result<ls_mat4> placement() const noexcept;
+    Status accept_root() noexcept;
+    static Result<Constraints> create_camera(In<ls_constraints_options> options = nullptr) noexcept;
+    Result<ls_mat4> solve_camera(In<ls_mat4> start, double delta_seconds) noexcept;
+    Status draw_gizmos(const ls_pose *pose, ls_gizmos *gizmos) const noexcept;
+    template <typename Callback>
+    Status set_frame_callback(Callback &callback) noexcept;
+    Status set_arbiter(In<ls_arbiter> arbiter) noexcept;
+    Status set_chain_solver(In<ls_chain_solver> solver) noexcept;
+    Status set_modifiers(Span<const ls_modifier> modifiers) noexcept;
     Status foot_probe(const ls_pose *pose, uint32_t leg, ls_vec3 *out_heel, ls_vec3 *out_ball) const noexcept;
     Status set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept;
     Status move_platform(uint64_t platform, In<ls_mat4> transform) noexcept;
@@ -1015,17 +1022,10 @@ public:
     Status feed_contacts(const ls_contact_track *track, const ls_playhead *playhead, float weight) noexcept;
     Status feed_contacts_at(const ls_contact_track *track, double time, float weight) noexcept;
     Result<ls_foot_report> foot_report(uint32_t leg) const noexcept;
-    Status draw_gizmos(const ls_pose *pose, ls_gizmos *gizmos) const noexcept;
-    Status set_root_options(In<ls_root_options> options = nullptr) noexcept;
-    Result<ls_mat4> root_suggestion() const noexcept;
-    Result<ls_mat4> placement() const noexcept;
-    Status accept_root() noexcept;
-    static Result<Constraints> create_camera(In<ls_constraints_options> options = nullptr) noexcept;
-    Result<ls_mat4> solve_camera(In<ls_mat4> start, double delta_seconds) noexcept;
-    Status bind_character(const char *slot, uint64_t entity) noexcept;
     Status set_setup(const ls_setup *setup) noexcept;
     Status set_entity_setup(uint64_t entity, const ls_setup *setup) noexcept;
     Result<ls_socket_report> socket_report(const ls_pose *pose, const char *socket) const noexcept;
+    Status bind_character(const char *slot, uint64_t entity) noexcept;
 };
 
 // A package, and the report on it.
@@ -1044,7 +1044,7 @@ public:
     Status write(const void *data, size_t size) noexcept;
 };
 
-// Turns poses and clips of one rig into those of another.
+// Retargets poses and clips from one rig to another.
 class Retargeter : public detail::Unique<ls_retargeter> {
 public:
     static Result<Retargeter> create(
@@ -1057,7 +1057,8 @@ public:
     Result<Clip> clip(const ls_clip *clip) noexcept;
 };
 
-// Claims stacks, keeps the poses that they publish, and solves them.
+// Solves the constraint stacks of interacting characters in dependency order, and holds their published
+// poses.
 class Scheduler : public detail::Unique<ls_scheduler> {
 public:
     static Result<Scheduler> create(In<ls_scheduler_options> options = nullptr) noexcept;
@@ -1072,12 +1073,19 @@ public:
     Result<uint64_t> group_of(uint64_t entity) const noexcept;
 };
 
-inline Status set_allocator(In<ls_allocator> allocator) noexcept;
-inline Status memory_get_info(ls_memory_info *info) noexcept;
-inline Result<CookResult> cook(
-    const char *input,
-    const char *output,
-    In<ls_cook_options> options = nullptr) noexcept;
+inline const char *last_error_message() noexcept;
+inline uint32_t version() noexcept;
+inline const char *version_string() noexcept;
+inline bool version_is_compatible(uint32_t header_version) noexcept;
+inline bool simd_is_available(uint32_t level) noexcept;
+inline Result<ls_ik_result> ik_reach(
+    ls_pose *pose,
+    In<ls_reach_desc> desc,
+    In<ls_ik_options> options = nullptr) noexcept;
+inline Result<ls_ik_result> ik_aim(
+    ls_pose *pose,
+    In<ls_aim_desc> desc,
+    In<ls_ik_options> options = nullptr) noexcept;
 inline Result<ls_limit_desc> limit_desc_hinge(
     uint32_t joint,
     In<ls_vec3> axis,
@@ -1094,21 +1102,14 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     In<ls_vec3> min,
     In<ls_vec3> max,
     uint32_t twist_axis) noexcept;
-inline Result<ls_ik_result> ik_reach(
-    ls_pose *pose,
-    In<ls_reach_desc> desc,
-    In<ls_ik_options> options = nullptr) noexcept;
-inline Result<ls_ik_result> ik_aim(
-    ls_pose *pose,
-    In<ls_aim_desc> desc,
-    In<ls_ik_options> options = nullptr) noexcept;
+inline Result<CookResult> cook(
+    const char *input,
+    const char *output,
+    In<ls_cook_options> options = nullptr) noexcept;
 inline Result<ls_quat48> quat_encode(ls_quat rotation) noexcept;
 inline Result<ls_quat> quat_decode(ls_quat48 code) noexcept;
-inline bool simd_is_available(uint32_t level) noexcept;
-inline const char *last_error_message() noexcept;
-inline uint32_t version() noexcept;
-inline const char *version_string() noexcept;
-inline bool version_is_compatible(uint32_t header_version) noexcept;
+inline Status set_allocator(In<ls_allocator> allocator) noexcept;
+inline Status memory_get_info(ls_memory_info *info) noexcept;
 
 inline Result<Rig> Rig::load(const char *path, In<ls_load_options> options) noexcept {
     ls_rig *out{};
@@ -1132,36 +1133,6 @@ inline Result<Rig> Rig::with_clips(
     ls_rig *out{};
     const ls_status outcome_ = ls_rig_with_clips(get(), clips.data(), clips.size(), options, &out);
     return {outcome_, adopt<Rig>(out)};
-}
-
-inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
-    return ls_rig_document_count(get(), kind);
-}
-
-inline const char *Rig::document_name(uint32_t kind, uint32_t index) const noexcept {
-    return ls_rig_document_name(get(), kind, index);
-}
-
-inline Result<const char *> Rig::document_text(uint32_t kind, const char *name) const noexcept {
-    const char *out{};
-    const ls_status outcome_ = ls_rig_document_text(get(), kind, name, &out);
-    return {outcome_, out};
-}
-
-inline Result<Graph> Rig::graph(const char *name) const noexcept {
-    ls_graph *out{};
-    const ls_status outcome_ = ls_rig_graph(get(), name, &out);
-    return {outcome_, adopt<Graph>(out)};
-}
-
-inline Result<Setup> Rig::setup(const char *name) const noexcept {
-    ls_setup *out{};
-    const ls_status outcome_ = ls_rig_setup(get(), name, &out);
-    return {outcome_, adopt<Setup>(out)};
-}
-
-inline size_t Rig::encoded_pose_capacity() const noexcept {
-    return ls_rig_encoded_pose_capacity(get());
 }
 
 inline Result<Rig> Rig::build(In<ls_rig_desc> desc) noexcept {
@@ -1232,18 +1203,6 @@ inline Clip Rig::default_clip() const noexcept {
     return share<Clip>(ls_rig_default_clip(get()));
 }
 
-inline Result<Rig> Rig::with_meshes(Span<const ls_mesh *const> meshes) const noexcept {
-    ls_rig *out{};
-    const ls_status outcome_ = ls_rig_with_meshes(get(), meshes.data(), meshes.size(), &out);
-    return {outcome_, adopt<Rig>(out)};
-}
-
-inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
-    ls_rig *out{};
-    const ls_status outcome_ = ls_rig_with_max_influences(get(), count, &out);
-    return {outcome_, adopt<Rig>(out)};
-}
-
 inline uint32_t Rig::mesh_count() const noexcept {
     return ls_rig_mesh_count(get());
 }
@@ -1296,6 +1255,54 @@ inline Status Rig::mix_blend_shapes(
     float weight,
     Span<float> out) const noexcept {
     return Status(ls_rig_mix_blend_shapes(get(), from, to, weight, out.data(), out.size()));
+}
+
+inline Result<Rig> Rig::with_meshes(Span<const ls_mesh *const> meshes) const noexcept {
+    ls_rig *out{};
+    const ls_status outcome_ = ls_rig_with_meshes(get(), meshes.data(), meshes.size(), &out);
+    return {outcome_, adopt<Rig>(out)};
+}
+
+inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
+    ls_rig *out{};
+    const ls_status outcome_ = ls_rig_with_max_influences(get(), count, &out);
+    return {outcome_, adopt<Rig>(out)};
+}
+
+inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
+    return ls_rig_document_count(get(), kind);
+}
+
+inline const char *Rig::document_name(uint32_t kind, uint32_t index) const noexcept {
+    return ls_rig_document_name(get(), kind, index);
+}
+
+inline Result<const char *> Rig::document_text(uint32_t kind, const char *name) const noexcept {
+    const char *out{};
+    const ls_status outcome_ = ls_rig_document_text(get(), kind, name, &out);
+    return {outcome_, out};
+}
+
+inline Result<Graph> Rig::graph(const char *name) const noexcept {
+    ls_graph *out{};
+    const ls_status outcome_ = ls_rig_graph(get(), name, &out);
+    return {outcome_, adopt<Graph>(out)};
+}
+
+inline Result<Setup> Rig::setup(const char *name) const noexcept {
+    ls_setup *out{};
+    const ls_status outcome_ = ls_rig_setup(get(), name, &out);
+    return {outcome_, adopt<Setup>(out)};
+}
+
+inline size_t Rig::encoded_pose_capacity() const noexcept {
+    return ls_rig_encoded_pose_capacity(get());
+}
+
+inline Result<uint32_t> Clip::suggest_name_rules(const ls_rig *rig) const noexcept {
+    uint32_t out{};
+    const ls_status outcome_ = ls_clip_suggest_name_rules(get(), rig, &out);
+    return {outcome_, out};
 }
 
 inline Result<Clip> Clip::build(In<ls_clip_desc> desc) noexcept {
@@ -1437,18 +1444,6 @@ inline Result<Clip> Clip::make_mirrored(const ls_mirror *mirror) const noexcept 
     return {outcome_, adopt<Clip>(out)};
 }
 
-inline Result<uint32_t> Clip::suggest_name_rules(const ls_rig *rig) const noexcept {
-    uint32_t out{};
-    const ls_status outcome_ = ls_clip_suggest_name_rules(get(), rig, &out);
-    return {outcome_, out};
-}
-
-inline Result<Mesh> Mesh::build(const ls_rig *rig, In<ls_mesh_desc> desc) noexcept {
-    ls_mesh *out{};
-    const ls_status outcome_ = ls_mesh_build(rig, desc, &out);
-    return {outcome_, adopt<Mesh>(out)};
-}
-
 inline Result<ls_mesh_info> Mesh::get_info() const noexcept {
     ls_mesh_info out = defaults<ls_mesh_info>();
     const ls_status outcome_ = ls_mesh_get_info(get(), &out);
@@ -1457,6 +1452,12 @@ inline Result<ls_mesh_info> Mesh::get_info() const noexcept {
 
 inline Status Mesh::inverse_binds(Span<ls_mat4> out) const noexcept {
     return Status(ls_mesh_inverse_binds(get(), out.data(), out.size()));
+}
+
+inline Result<Mesh> Mesh::build(const ls_rig *rig, In<ls_mesh_desc> desc) noexcept {
+    ls_mesh *out{};
+    const ls_status outcome_ = ls_mesh_build(rig, desc, &out);
+    return {outcome_, adopt<Mesh>(out)};
 }
 
 inline Result<Skin> Skin::create(const ls_rig *rig, In<ls_skin_options> options) noexcept {
@@ -1556,32 +1557,6 @@ inline Clip Playhead::clip() const noexcept {
     return share<Clip>(ls_playhead_clip(get()));
 }
 
-inline Status Pose::mirror(const ls_mirror *mirror) noexcept {
-    return Status(ls_pose_mirror(get(), mirror));
-}
-
-inline Status Pose::keep_corrections() noexcept {
-    return Status(ls_pose_keep_corrections(get()));
-}
-
-inline Status Pose::copy(const ls_pose *other) noexcept {
-    return Status(ls_pose_copy(get(), other));
-}
-
-inline Status Pose::interpolate(const ls_pose *from, const ls_pose *to, float fraction) noexcept {
-    return Status(ls_pose_interpolate(get(), from, to, fraction));
-}
-
-inline Result<size_t> Pose::encode(In<ls_pose_encoding> encoding, Span<uint8_t> bytes) const noexcept {
-    size_t out_size{};
-    const ls_status outcome_ = ls_pose_encode(get(), encoding, bytes.data(), bytes.size(), &out_size);
-    return {outcome_, out_size};
-}
-
-inline Status Pose::decode(const uint8_t *bytes, size_t size) noexcept {
-    return Status(ls_pose_decode(get(), bytes, size));
-}
-
 inline Result<Pose> Pose::create(const ls_rig *rig, In<ls_pose_options> options) noexcept {
     ls_pose *out{};
     const ls_status outcome_ = ls_pose_create(rig, options, &out);
@@ -1646,6 +1621,32 @@ inline Status Pose::skinning_matrices(Span<ls_mat4> out) noexcept {
 
 inline Status Pose::skinning_matrices_3x4(Span<ls_mat3x4> out) noexcept {
     return Status(ls_pose_skinning_matrices_3x4(get(), out.data(), out.size()));
+}
+
+inline Status Pose::copy(const ls_pose *other) noexcept {
+    return Status(ls_pose_copy(get(), other));
+}
+
+inline Status Pose::interpolate(const ls_pose *from, const ls_pose *to, float fraction) noexcept {
+    return Status(ls_pose_interpolate(get(), from, to, fraction));
+}
+
+inline Status Pose::mirror(const ls_mirror *mirror) noexcept {
+    return Status(ls_pose_mirror(get(), mirror));
+}
+
+inline Status Pose::keep_corrections() noexcept {
+    return Status(ls_pose_keep_corrections(get()));
+}
+
+inline Result<size_t> Pose::encode(In<ls_pose_encoding> encoding, Span<uint8_t> bytes) const noexcept {
+    size_t out_size{};
+    const ls_status outcome_ = ls_pose_encode(get(), encoding, bytes.data(), bytes.size(), &out_size);
+    return {outcome_, out_size};
+}
+
+inline Status Pose::decode(const uint8_t *bytes, size_t size) noexcept {
+    return Status(ls_pose_decode(get(), bytes, size));
 }
 
 inline Result<Mask> Mask::create(const ls_rig *rig) noexcept {
@@ -2039,6 +2040,57 @@ inline uint32_t TagTrack::count() const noexcept {
     return ls_tag_track_count(get());
 }
 
+inline uint32_t Setup::shape_count(uint32_t lod) const noexcept {
+    return ls_setup_shape_count(get(), lod);
+}
+
+inline Result<ls_shape_desc> Setup::shape(uint32_t lod, uint32_t shape) const noexcept {
+    ls_shape_desc out = defaults<ls_shape_desc>();
+    const ls_status outcome_ = ls_setup_shape(get(), lod, shape, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_mat4> Setup::shape_transform(
+    const ls_pose *pose,
+    In<ls_mat4> world,
+    uint32_t lod,
+    uint32_t shape) const noexcept {
+    ls_mat4 out{};
+    const ls_status outcome_ = ls_setup_shape_transform(get(), pose, world, lod, shape, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_mat4> Setup::surface_frame(
+    const ls_pose *pose,
+    In<ls_mat4> world,
+    const char *shape,
+    uint32_t face,
+    float u,
+    float v) const noexcept {
+    ls_mat4 out{};
+    const ls_status outcome_ = ls_setup_surface_frame(get(), pose, world, shape, face, u, v, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_projection_result> Setup::project(
+    const ls_pose *pose,
+    In<ls_mat4> world,
+    const char *shape,
+    In<ls_vec3> point) const noexcept {
+    ls_projection_result out = defaults<ls_projection_result>();
+    const ls_status outcome_ = ls_setup_project(get(), pose, world, shape, point, &out);
+    return {outcome_, out};
+}
+
+template <typename Callback>
+inline Status Setup::audit(In<ls_audit_options> options, Callback &callback) const noexcept {
+    return Status(ls_setup_audit(
+        get(),
+        options,
+        lissom::callback<ls_finding_callback>(callback),
+        lissom::user(callback)));
+}
+
 inline Result<Setup> Setup::build(const ls_rig *rig, const ls_setup *base, In<ls_setup_desc> desc) noexcept {
     ls_setup *out{};
     const ls_status outcome_ = ls_setup_build(rig, base, desc, &out);
@@ -2094,57 +2146,6 @@ inline Result<size_t> Setup::trajectory_key_count(const char *name) const noexce
     size_t out{};
     const ls_status outcome_ = ls_setup_trajectory_key_count(get(), name, &out);
     return {outcome_, out};
-}
-
-inline uint32_t Setup::shape_count(uint32_t lod) const noexcept {
-    return ls_setup_shape_count(get(), lod);
-}
-
-inline Result<ls_shape_desc> Setup::shape(uint32_t lod, uint32_t shape) const noexcept {
-    ls_shape_desc out = defaults<ls_shape_desc>();
-    const ls_status outcome_ = ls_setup_shape(get(), lod, shape, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_mat4> Setup::shape_transform(
-    const ls_pose *pose,
-    In<ls_mat4> world,
-    uint32_t lod,
-    uint32_t shape) const noexcept {
-    ls_mat4 out{};
-    const ls_status outcome_ = ls_setup_shape_transform(get(), pose, world, lod, shape, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_mat4> Setup::surface_frame(
-    const ls_pose *pose,
-    In<ls_mat4> world,
-    const char *shape,
-    uint32_t face,
-    float u,
-    float v) const noexcept {
-    ls_mat4 out{};
-    const ls_status outcome_ = ls_setup_surface_frame(get(), pose, world, shape, face, u, v, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_projection_result> Setup::project(
-    const ls_pose *pose,
-    In<ls_mat4> world,
-    const char *shape,
-    In<ls_vec3> point) const noexcept {
-    ls_projection_result out = defaults<ls_projection_result>();
-    const ls_status outcome_ = ls_setup_project(get(), pose, world, shape, point, &out);
-    return {outcome_, out};
-}
-
-template <typename Callback>
-inline Status Setup::audit(In<ls_audit_options> options, Callback &callback) const noexcept {
-    return Status(ls_setup_audit(
-        get(),
-        options,
-        lissom::callback<ls_finding_callback>(callback),
-        lissom::user(callback)));
 }
 
 inline Result<ContactTrack> ContactTrack::detect(
@@ -2470,115 +2471,6 @@ inline const ls_clip *const *ClipList::clips() const noexcept {
     return ls_clip_list_clips(get());
 }
 
-inline Status Constraints::bind(const char *slot, uint64_t entity, In<ls_mat4> transform) noexcept {
-    return Status(ls_constraints_bind(get(), slot, entity, transform));
-}
-
-inline Status Constraints::bind_socket(const char *slot, const char *socket, In<ls_mat4> transform) noexcept {
-    return Status(ls_constraints_bind_socket(get(), slot, socket, transform));
-}
-
-inline Status Constraints::unbind(const char *slot) noexcept {
-    return Status(ls_constraints_unbind(get(), slot));
-}
-
-inline Status Constraints::provide_frame(const char *name, In<ls_mat4> transform) noexcept {
-    return Status(ls_constraints_provide_frame(get(), name, transform));
-}
-
-inline Result<ls_goal_id> Constraints::add_goal(In<ls_goal_desc> desc) noexcept {
-    ls_goal_id out{};
-    const ls_status outcome_ = ls_constraints_add_goal(get(), desc, &out);
-    return {outcome_, out};
-}
-
-inline Status Constraints::release_goal(ls_goal_id goal) noexcept {
-    return Status(ls_constraints_release_goal(get(), goal));
-}
-
-inline Status Constraints::set_goal_weight(ls_goal_id goal, float weight) noexcept {
-    return Status(ls_constraints_set_goal_weight(get(), goal, weight));
-}
-
-inline Status Constraints::set_goal_target(
-    ls_goal_id goal,
-    In<ls_vec3> position,
-    In<ls_quat> rotation) noexcept {
-    return Status(ls_constraints_set_goal_target(get(), goal, position, rotation));
-}
-
-inline Status Constraints::glide_goal_target(
-    ls_goal_id goal,
-    In<ls_vec3> position,
-    In<ls_quat> rotation) noexcept {
-    return Status(ls_constraints_glide_goal_target(get(), goal, position, rotation));
-}
-
-inline Status Constraints::set_goal_pole(ls_goal_id goal, In<ls_vec3> pole) noexcept {
-    return Status(ls_constraints_set_goal_pole(get(), goal, pole));
-}
-
-inline Status Constraints::set_goal_phase(ls_goal_id goal, float phase) noexcept {
-    return Status(ls_constraints_set_goal_phase(get(), goal, phase));
-}
-
-inline Status Constraints::suppress_label(const char *label, float surviving_share) noexcept {
-    return Status(ls_constraints_suppress_label(get(), label, surviving_share));
-}
-
-inline Status Constraints::release_label(const char *label) noexcept {
-    return Status(ls_constraints_release_label(get(), label));
-}
-
-inline Result<float> Constraints::label_share(const char *label) const noexcept {
-    float out{};
-    const ls_status outcome_ = ls_constraints_label_share(get(), label, &out);
-    return {outcome_, out};
-}
-
-inline Result<size_t> Constraints::goals_with_label(const char *label, Span<ls_goal_id> out) const noexcept {
-    size_t out_count{};
-    const ls_status outcome_ = ls_constraints_goals_with_label(
-        get(),
-        label,
-        out.data(),
-        out.size(),
-        &out_count);
-    return {outcome_, out_count};
-}
-
-template <typename Callback>
-inline Status Constraints::set_frame_callback(Callback &callback) noexcept {
-    return Status(ls_constraints_set_frame_callback(
-        get(),
-        lissom::callback<ls_frame_callback>(callback),
-        lissom::user(callback)));
-}
-
-inline Status Constraints::set_arbiter(In<ls_arbiter> arbiter) noexcept {
-    return Status(ls_constraints_set_arbiter(get(), arbiter));
-}
-
-inline Status Constraints::set_chain_solver(In<ls_chain_solver> solver) noexcept {
-    return Status(ls_constraints_set_chain_solver(get(), solver));
-}
-
-inline Status Constraints::set_modifiers(Span<const ls_modifier> modifiers) noexcept {
-    return Status(ls_constraints_set_modifiers(get(), modifiers.data(), modifiers.size()));
-}
-
-inline Result<ls_goal_report> Constraints::goal_report(ls_goal_id goal) const noexcept {
-    ls_goal_report out = defaults<ls_goal_report>();
-    const ls_status outcome_ = ls_constraints_goal_report(get(), goal, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_goal_report> Constraints::resolved_goal(uint32_t index) const noexcept {
-    ls_goal_report out = defaults<ls_goal_report>();
-    const ls_status outcome_ = ls_constraints_resolved_goal(get(), index, &out);
-    return {outcome_, out};
-}
-
 inline Result<Constraints> Constraints::create(
     const ls_rig *rig,
     In<ls_constraints_options> options) noexcept {
@@ -2652,6 +2544,95 @@ inline Status Constraints::restore_state(const void *data, size_t size) noexcept
     return Status(ls_constraints_restore_state(get(), data, size));
 }
 
+inline Result<ls_goal_id> Constraints::add_goal(In<ls_goal_desc> desc) noexcept {
+    ls_goal_id out{};
+    const ls_status outcome_ = ls_constraints_add_goal(get(), desc, &out);
+    return {outcome_, out};
+}
+
+inline Status Constraints::release_goal(ls_goal_id goal) noexcept {
+    return Status(ls_constraints_release_goal(get(), goal));
+}
+
+inline Status Constraints::set_goal_weight(ls_goal_id goal, float weight) noexcept {
+    return Status(ls_constraints_set_goal_weight(get(), goal, weight));
+}
+
+inline Status Constraints::set_goal_target(
+    ls_goal_id goal,
+    In<ls_vec3> position,
+    In<ls_quat> rotation) noexcept {
+    return Status(ls_constraints_set_goal_target(get(), goal, position, rotation));
+}
+
+inline Status Constraints::glide_goal_target(
+    ls_goal_id goal,
+    In<ls_vec3> position,
+    In<ls_quat> rotation) noexcept {
+    return Status(ls_constraints_glide_goal_target(get(), goal, position, rotation));
+}
+
+inline Status Constraints::set_goal_pole(ls_goal_id goal, In<ls_vec3> pole) noexcept {
+    return Status(ls_constraints_set_goal_pole(get(), goal, pole));
+}
+
+inline Status Constraints::set_goal_phase(ls_goal_id goal, float phase) noexcept {
+    return Status(ls_constraints_set_goal_phase(get(), goal, phase));
+}
+
+inline Status Constraints::suppress_label(const char *label, float surviving_share) noexcept {
+    return Status(ls_constraints_suppress_label(get(), label, surviving_share));
+}
+
+inline Status Constraints::release_label(const char *label) noexcept {
+    return Status(ls_constraints_release_label(get(), label));
+}
+
+inline Result<float> Constraints::label_share(const char *label) const noexcept {
+    float out{};
+    const ls_status outcome_ = ls_constraints_label_share(get(), label, &out);
+    return {outcome_, out};
+}
+
+inline Result<size_t> Constraints::goals_with_label(const char *label, Span<ls_goal_id> out) const noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_constraints_goals_with_label(
+        get(),
+        label,
+        out.data(),
+        out.size(),
+        &out_count);
+    return {outcome_, out_count};
+}
+
+inline Status Constraints::bind(const char *slot, uint64_t entity, In<ls_mat4> transform) noexcept {
+    return Status(ls_constraints_bind(get(), slot, entity, transform));
+}
+
+inline Status Constraints::bind_socket(const char *slot, const char *socket, In<ls_mat4> transform) noexcept {
+    return Status(ls_constraints_bind_socket(get(), slot, socket, transform));
+}
+
+inline Status Constraints::unbind(const char *slot) noexcept {
+    return Status(ls_constraints_unbind(get(), slot));
+}
+
+inline Status Constraints::provide_frame(const char *name, In<ls_mat4> transform) noexcept {
+    return Status(ls_constraints_provide_frame(get(), name, transform));
+}
+
+inline Result<ls_goal_report> Constraints::goal_report(ls_goal_id goal) const noexcept {
+    ls_goal_report out = defaults<ls_goal_report>();
+    const ls_status outcome_ = ls_constraints_goal_report(get(), goal, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_goal_report> Constraints::resolved_goal(uint32_t index) const noexcept {
+    ls_goal_report out = defaults<ls_goal_report>();
+    const ls_status outcome_ = ls_constraints_resolved_goal(get(), index, &out);
+    return {outcome_, out};
+}
+
 inline Status Constraints::feed_tags(
     const ls_tag_track *track,
     const ls_playhead *playhead,
@@ -2669,6 +2650,62 @@ inline Result<ls_goal_report> Constraints::tag_report(
     ls_goal_report out = defaults<ls_goal_report>();
     const ls_status outcome_ = ls_constraints_tag_report(get(), track, index, &out);
     return {outcome_, out};
+}
+
+inline Status Constraints::set_root_options(In<ls_root_options> options) noexcept {
+    return Status(ls_constraints_set_root_options(get(), options));
+}
+
+inline Result<ls_mat4> Constraints::root_suggestion() const noexcept {
+    ls_mat4 out{};
+    const ls_status outcome_ = ls_constraints_root_suggestion(get(), &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_mat4> Constraints::placement() const noexcept {
+    ls_mat4 out{};
+    const ls_status outcome_ = ls_constraints_placement(get(), &out);
+    return {outcome_, out};
+}
+
+inline Status Constraints::accept_root() noexcept {
+    return Status(ls_constraints_accept_root(get()));
+}
+
+inline Result<Constraints> Constraints::create_camera(In<ls_constraints_options> options) noexcept {
+    ls_constraints *out{};
+    const ls_status outcome_ = ls_constraints_create_camera(options, &out);
+    return {outcome_, adopt<Constraints>(out)};
+}
+
+inline Result<ls_mat4> Constraints::solve_camera(In<ls_mat4> start, double delta_seconds) noexcept {
+    ls_mat4 out{};
+    const ls_status outcome_ = ls_constraints_solve_camera(get(), start, delta_seconds, &out);
+    return {outcome_, out};
+}
+
+inline Status Constraints::draw_gizmos(const ls_pose *pose, ls_gizmos *gizmos) const noexcept {
+    return Status(ls_constraints_draw_gizmos(get(), pose, gizmos));
+}
+
+template <typename Callback>
+inline Status Constraints::set_frame_callback(Callback &callback) noexcept {
+    return Status(ls_constraints_set_frame_callback(
+        get(),
+        lissom::callback<ls_frame_callback>(callback),
+        lissom::user(callback)));
+}
+
+inline Status Constraints::set_arbiter(In<ls_arbiter> arbiter) noexcept {
+    return Status(ls_constraints_set_arbiter(get(), arbiter));
+}
+
+inline Status Constraints::set_chain_solver(In<ls_chain_solver> solver) noexcept {
+    return Status(ls_constraints_set_chain_solver(get(), solver));
+}
+
+inline Status Constraints::set_modifiers(Span<const ls_modifier> modifiers) noexcept {
+    return Status(ls_constraints_set_modifiers(get(), modifiers.data(), modifiers.size()));
 }
 
 inline Status Constraints::foot_probe(
@@ -2711,46 +2748,6 @@ inline Result<ls_foot_report> Constraints::foot_report(uint32_t leg) const noexc
     return {outcome_, out};
 }
 
-inline Status Constraints::draw_gizmos(const ls_pose *pose, ls_gizmos *gizmos) const noexcept {
-    return Status(ls_constraints_draw_gizmos(get(), pose, gizmos));
-}
-
-inline Status Constraints::set_root_options(In<ls_root_options> options) noexcept {
-    return Status(ls_constraints_set_root_options(get(), options));
-}
-
-inline Result<ls_mat4> Constraints::root_suggestion() const noexcept {
-    ls_mat4 out{};
-    const ls_status outcome_ = ls_constraints_root_suggestion(get(), &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_mat4> Constraints::placement() const noexcept {
-    ls_mat4 out{};
-    const ls_status outcome_ = ls_constraints_placement(get(), &out);
-    return {outcome_, out};
-}
-
-inline Status Constraints::accept_root() noexcept {
-    return Status(ls_constraints_accept_root(get()));
-}
-
-inline Result<Constraints> Constraints::create_camera(In<ls_constraints_options> options) noexcept {
-    ls_constraints *out{};
-    const ls_status outcome_ = ls_constraints_create_camera(options, &out);
-    return {outcome_, adopt<Constraints>(out)};
-}
-
-inline Result<ls_mat4> Constraints::solve_camera(In<ls_mat4> start, double delta_seconds) noexcept {
-    ls_mat4 out{};
-    const ls_status outcome_ = ls_constraints_solve_camera(get(), start, delta_seconds, &out);
-    return {outcome_, out};
-}
-
-inline Status Constraints::bind_character(const char *slot, uint64_t entity) noexcept {
-    return Status(ls_constraints_bind_character(get(), slot, entity));
-}
-
 inline Status Constraints::set_setup(const ls_setup *setup) noexcept {
     return Status(ls_constraints_set_setup(get(), setup));
 }
@@ -2765,6 +2762,10 @@ inline Result<ls_socket_report> Constraints::socket_report(
     ls_socket_report out = defaults<ls_socket_report>();
     const ls_status outcome_ = ls_constraints_socket_report(get(), pose, socket, &out);
     return {outcome_, out};
+}
+
+inline Status Constraints::bind_character(const char *slot, uint64_t entity) noexcept {
+    return Status(ls_constraints_bind_character(get(), slot, entity));
 }
 
 inline const uint8_t *CookResult::package() const noexcept {
@@ -2873,18 +2874,39 @@ inline Result<uint64_t> Scheduler::group_of(uint64_t entity) const noexcept {
     return {outcome_, out};
 }
 
-inline Status set_allocator(In<ls_allocator> allocator) noexcept {
-    return Status(ls_set_allocator(allocator));
+inline const char *last_error_message() noexcept {
+    return ls_last_error_message();
 }
 
-inline Status memory_get_info(ls_memory_info *info) noexcept {
-    return Status(ls_memory_get_info(info));
+inline uint32_t version() noexcept {
+    return ls_version();
 }
 
-inline Result<CookResult> cook(const char *input, const char *output, In<ls_cook_options> options) noexcept {
-    ls_cook_result *out{};
-    const ls_status outcome_ = ls_cook(input, output, options, &out);
-    return {outcome_, adopt<CookResult>(out)};
+inline const char *version_string() noexcept {
+    return ls_version_string();
+}
+
+inline bool version_is_compatible(uint32_t header_version) noexcept {
+    return bool(ls_version_is_compatible(header_version));
+}
+
+inline bool simd_is_available(uint32_t level) noexcept {
+    return bool(ls_simd_is_available(level));
+}
+
+inline Result<ls_ik_result> ik_reach(
+    ls_pose *pose,
+    In<ls_reach_desc> desc,
+    In<ls_ik_options> options) noexcept {
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_reach(pose, desc, options, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_ik_result> ik_aim(ls_pose *pose, In<ls_aim_desc> desc, In<ls_ik_options> options) noexcept {
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_aim(pose, desc, options, &out);
+    return {outcome_, out};
 }
 
 inline Result<ls_limit_desc> limit_desc_hinge(
@@ -2918,19 +2940,10 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     return {outcome_, out};
 }
 
-inline Result<ls_ik_result> ik_reach(
-    ls_pose *pose,
-    In<ls_reach_desc> desc,
-    In<ls_ik_options> options) noexcept {
-    ls_ik_result out = defaults<ls_ik_result>();
-    const ls_status outcome_ = ls_ik_reach(pose, desc, options, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_ik_result> ik_aim(ls_pose *pose, In<ls_aim_desc> desc, In<ls_ik_options> options) noexcept {
-    ls_ik_result out = defaults<ls_ik_result>();
-    const ls_status outcome_ = ls_ik_aim(pose, desc, options, &out);
-    return {outcome_, out};
+inline Result<CookResult> cook(const char *input, const char *output, In<ls_cook_options> options) noexcept {
+    ls_cook_result *out{};
+    const ls_status outcome_ = ls_cook(input, output, options, &out);
+    return {outcome_, adopt<CookResult>(out)};
 }
 
 inline Result<ls_quat48> quat_encode(ls_quat rotation) noexcept {
@@ -2945,24 +2958,12 @@ inline Result<ls_quat> quat_decode(ls_quat48 code) noexcept {
     return {outcome_, out};
 }
 
-inline bool simd_is_available(uint32_t level) noexcept {
-    return bool(ls_simd_is_available(level));
+inline Status set_allocator(In<ls_allocator> allocator) noexcept {
+    return Status(ls_set_allocator(allocator));
 }
 
-inline const char *last_error_message() noexcept {
-    return ls_last_error_message();
-}
-
-inline uint32_t version() noexcept {
-    return ls_version();
-}
-
-inline const char *version_string() noexcept {
-    return ls_version_string();
-}
-
-inline bool version_is_compatible(uint32_t header_version) noexcept {
-    return bool(ls_version_is_compatible(header_version));
+inline Status memory_get_info(ls_memory_info *info) noexcept {
+    return Status(ls_memory_get_info(info));
 }
 
 } // namespace lissom

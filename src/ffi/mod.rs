@@ -1,11 +1,11 @@
 //! The C ABI: it checks arguments, calls the safe core, and holds no logic.
 //!
 //! Doc comments here become the header's. A pointer to one object arrives as an `Option` of a reference,
-//! which is null-checked and needs no `unsafe`. Every other pointer is covered by **the header's
-//! contract**: it is NULL, or valid for what its comment says.
+//! which is null-checked and needs no `unsafe`. The host must make every other pointer
+//! NULL or valid for what its comment says; each `SAFETY` comment names the conditions that its block uses.
 
 #![allow(unsafe_code, non_camel_case_types, missing_docs)]
-#![allow(clippy::missing_safety_doc, reason = "one contract covers all, and stands above")]
+#![allow(clippy::missing_safety_doc, reason = "the header states the rules for all exports")]
 
 mod allocator;
 mod animator;

@@ -11,7 +11,7 @@ use std::mem::MaybeUninit;
 
 const KINDS: [DocumentKind; 2] = [DocumentKind::Graph, DocumentKind::Setup];
 
-/// What a text in a package describes.
+/// The kind of a text document stored in a package.
 #[repr(u32)]
 pub enum ls_document_kind {
     LS_DOCUMENT_GRAPH = 0,
@@ -30,14 +30,14 @@ pub extern "C" fn ls_rig_document_count(rig: Option<&ls_rig>, kind: u32) -> u32 
     documents(rig, kind).count() as u32
 }
 
-/// The name of one of them, borrowed from the rig; NULL if there is no such index.
+/// A document's name, borrowed from the rig; NULL if there is no such index.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_rig_document_name(rig: Option<&ls_rig>, kind: u32, index: u32) -> *const c_char {
     let document = documents(rig, kind).nth(index as usize);
     document.map_or(std::ptr::null(), |document| document.name.as_c_str().as_ptr())
 }
 
-/// The text of the one with this name, or for NULL of the first. It is borrowed from the rig.
+/// The text of the document with this name, or of the first for NULL. It is borrowed from the rig.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_document_text(
     rig: Option<&ls_rig>,
@@ -46,7 +46,7 @@ pub unsafe extern "C" fn ls_rig_document_text(
     out: Option<&mut MaybeUninit<*const c_char>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { optional_text(name, "the name") }?;
         let document =
             non_null(rig, "the rig")?.find_document(enum_from_c(kind, &KINDS, "the kind")?, name)?;
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn ls_rig_graph(
     name: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle; `name` is NULL or a C string.
     guard(|| {
         write_out_shared(out, || unsafe { shared(rig, "the rig")?.graph(optional_text(name, "the name")?) })
     })
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn ls_rig_setup(
     name: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     guard(|| {
         write_out_shared(out, || non_null(rig, "the rig")?.setup(unsafe { optional_text(name, "the name") }?))
     })
@@ -88,13 +88,13 @@ pub struct ls_quat48 {
     pub bytes: [u8; 6],
 }
 
-/// Keeps the three smallest components. The rotation that comes back is within 0.009 degrees.
+/// Quantises a rotation with the smallest-three encoding. The decoded rotation is within 0.009 degrees.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_quat_encode(rotation: ls_quat, out: Option<&mut MaybeUninit<ls_quat48>>) -> ls_status {
     guard(|| write_out(out, || Ok(ls_quat48 { bytes: crate::encode_rotation(rotation.into())? })))
 }
 
-/// A code that no rotation gives is LS_ERROR_INVALID_ARGUMENT.
+/// Decodes a rotation. A code that ls_quat_encode cannot produce gives LS_ERROR_INVALID_ARGUMENT.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_quat_decode(code: ls_quat48, out: Option<&mut MaybeUninit<ls_quat>>) -> ls_status {
     guard(|| write_out(out, || Ok(crate::decode_rotation(code.bytes)?.into())))
@@ -117,7 +117,7 @@ growable!(ls_pose_encoding {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_encoding_init(encoding: *mut ls_pose_encoding, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `encoding` is NULL or writable for `size` bytes.
     unsafe { sized::init(encoding, size) }
 }
 
@@ -127,7 +127,8 @@ pub extern "C" fn ls_rig_encoded_pose_capacity(rig: Option<&ls_rig>) -> usize {
     rig.map_or(0, PoseEncoding::most_bytes)
 }
 
-/// Packs the local transforms for a network, leaving out what is at rest, and gives the number of bytes.
+/// Quantises the local transforms for network replication, omitting those at rest, and gives the number of
+/// bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_encode(
     pose: Option<&ls_pose>,
@@ -137,7 +138,8 @@ pub unsafe extern "C" fn ls_pose_encode(
     out_size: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `encoding` is NULL or readable for its `struct_size`; `bytes` is writable for `capacity`
+        // elements.
         let (ls_pose_encoding { component_bits, rest_tolerance, .. }, bytes) =
             unsafe { (sized::read_options(encoding)?, buffer(bytes, capacity, capacity, "bytes")?) };
         let encoding = PoseEncoding { component_bits, rest_tolerance };
@@ -145,14 +147,14 @@ pub unsafe extern "C" fn ls_pose_encode(
     })
 }
 
-/// Takes the pose that ls_pose_encode wrote for the same rig, with its exact size. Any bytes are safe: those
-/// that it cannot have written are refused.
+/// Decodes a pose that ls_pose_encode wrote for the same rig; pass its exact size. Untrusted bytes are safe:
+/// anything that the encoder cannot have written is rejected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_decode(
     pose: Option<&mut ls_pose>,
     bytes: *const u8,
     size: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `bytes` is readable for `size` elements.
     guard(|| non_null(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
 }

@@ -14,13 +14,13 @@ const BONE_LENGTHS: [BoneLengths; 3] = [BoneLengths::Keep, BoneLengths::Stretch,
 pub enum ls_bone_lengths {
     /// As they are at rest.
     LS_BONES_KEEP = 0,
-    /// They stretch and shrink by the share that the source's do.
+    /// They stretch and shrink by the same ratio as the source's.
     LS_BONES_STRETCH = 1,
     /// In the source's proportions, at the target's size.
     LS_BONES_SOURCE = 2,
 }
 
-/// Turns poses and clips of one rig into those of another.
+/// Retargets poses and clips from one rig to another.
 pub struct ls_retargeter {
     inner: Retargeter,
     map: Label,
@@ -34,7 +34,7 @@ pub struct ls_retarget_options {
     pub bone_lengths: u32,
     /// The text of a joint map. NULL guesses one from the joints' names.
     pub joint_map: *const c_char,
-    /// Bend the legs so that the feet tread where the source's do. Default: true.
+    /// Use leg IK so that the feet land where the source's do. Default: true.
     pub keep_feet: ls_bool,
     /// Zero.
     pub reserved: u32,
@@ -44,11 +44,12 @@ growable!(ls_retarget_options { keep_feet: 1 });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_retarget_options_init(options: *mut ls_retarget_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
-/// Both rigs are taken to stand on the ground at rest, in any pose of the arms and legs.
+/// Creates a retargeter. Both rigs must stand on the ground in their rest poses, with the arms and legs in
+/// any pose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_retargeter_create(
     source: *const ls_rig,
@@ -57,7 +58,8 @@ pub unsafe extern "C" fn ls_retargeter_create(
     out: Option<&mut MaybeUninit<*mut ls_retargeter>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`; `options.joint_map` is NULL or a C
+        // string; `source` and `target` are NULL or live handles.
         let (source, target, text, options) = unsafe {
             let options = sized::read_options(options)?;
             let text = optional_text(options.joint_map, "joint_map")?;
@@ -85,14 +87,14 @@ pub extern "C" fn ls_retargeter_joint_map(retargeter: Option<&ls_retargeter>) ->
     retargeter.map_or(std::ptr::null(), |retargeter| retargeter.map.as_c_str().as_ptr())
 }
 
-/// The length of the target's legs over the source's, by which all travel is multiplied.
+/// The ratio of the target's leg length to the source's, which scales all travel.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_retargeter_scale(retargeter: Option<&ls_retargeter>) -> f32 {
     retargeter.map_or(0.0, |retargeter| retargeter.inner.scale())
 }
 
-/// Poses the target as the source is posed. They are two poses. It allocates nothing and keeps nothing, so one
-/// retargeter serves any number of characters in turn.
+/// Retargets one pose. `source` and `target` must be different poses. It allocates nothing and keeps no
+/// state, so one retargeter serves any number of characters in turn.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_retargeter_pose(
     retargeter: Option<&mut ls_retargeter>,
@@ -103,9 +105,9 @@ pub unsafe extern "C" fn ls_retargeter_pose(
         crate::error::require(
             source.is_null() || source != target,
             "the source",
-            "another pose than the target",
+            "a different pose from the target",
         )?;
-        // SAFETY: the header's contract; the two are not one.
+        // SAFETY: `source` and `target` are NULL or live, and were checked to differ.
         let (source, target) = unsafe { (source.as_ref(), target.as_mut()) };
         non_null(retargeter, "the retargeter")?
             .inner
@@ -113,7 +115,7 @@ pub unsafe extern "C" fn ls_retargeter_pose(
     })
 }
 
-/// Makes a clip for the target, with the name, curves, events and markers of the source's, and its root motion
+/// Retargets a clip. The result has the source's name, curves, events and markers, and its root motion
 /// scaled. Release it with ls_clip_release.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_retargeter_clip(

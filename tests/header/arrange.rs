@@ -20,7 +20,7 @@ impl<'a> Declaration<'a> {
     fn new(text: &'a str) -> Self {
         let code: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
         let uses = code.iter().flat_map(|line| api_names(line)).collect();
-        let first = code[0];
+        let first = code[usize::from(code[0] == "LS_API")];
         let name = match first.split_once('(') {
             _ if first.starts_with("#define") => api_names(first).next(),
             Some((_, callback)) if first.starts_with("typedef") => api_names(callback).next(),

@@ -46,7 +46,7 @@ pub(super) fn set_host(host: Option<Host>) -> Result<()> {
     require(
         HOST_BLOCKS.load(Relaxed) == 0,
         "the allocator",
-        "left as it is while any of its blocks is live",
+        "changed only after all of its blocks have been freed",
     )?;
     *current = host;
     HAS_HOST.store(host.is_some(), Relaxed);
@@ -100,7 +100,7 @@ fn count(bytes: isize, blocks: isize) {
 fn ask_host(layout: Layout) -> Option<*mut u8> {
     let host = HOST.read().unwrap_or_else(PoisonError::into_inner);
     let Host { allocate, deallocate, user } = (*host)?;
-    // SAFETY: the header's contract.
+    // SAFETY: the host set this callback to be called with `user`, from any thread.
     let block = unsafe { allocate(user, layout.size(), layout.align()) };
     if !block.addr().is_multiple_of(layout.align()) {
         // SAFETY: the host has just given it. A misaligned block would crash the kernels, so it is a refusal.

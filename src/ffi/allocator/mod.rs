@@ -15,17 +15,16 @@ use std::ffi::c_void;
 #[global_allocator]
 static HEAP: Heap = Heap;
 
-/// Returns a block of `size` bytes, never zero, at a multiple of `alignment`, a power of two. It returns NULL
-/// to refuse.
+/// Allocates `size` bytes, never zero, aligned to `alignment`, a power of two. Returns NULL on failure.
 pub type ls_allocate_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, size: usize, alignment: usize) -> *mut c_void>;
 
-/// Takes a block back, with the size and alignment that it was asked for with.
+/// Frees a block. It gets the size and alignment that the block was allocated with.
 pub type ls_deallocate_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, block: *mut c_void, size: usize, alignment: usize)>;
 
-/// Where Lissom gets its memory. Both functions may be called from any thread that calls Lissom, and must
-/// not call Lissom themselves.
+/// A custom allocator. Both functions may be called from any thread that calls Lissom, and must not call
+/// Lissom themselves.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_allocator {
@@ -42,10 +41,10 @@ growable!(ls_allocator {});
 #[derive(Clone, Copy)]
 pub struct ls_memory_info {
     pub struct_size: u32,
-    /// As they were asked of the allocator.
+    /// The sum of the sizes requested from the allocator.
     pub live_bytes: usize,
     pub live_blocks: usize,
-    /// The most live bytes so far.
+    /// The highest value of live_bytes so far.
     pub peak_bytes: usize,
     /// How often the calling thread has allocated or freed. It wraps round.
     pub thread_calls: usize,
@@ -55,13 +54,13 @@ growable!(ls_memory_info {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_allocator_init(allocator: *mut ls_allocator, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `allocator` is NULL or writable for `size` bytes.
     unsafe { sized::init(allocator, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_memory_info_init(info: *mut ls_memory_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
@@ -70,19 +69,23 @@ fn require_heap() -> Result<()> {
     cfg!(feature = "allocator").then_some(()).ok_or_else(lacking)
 }
 
-/// Takes all memory from this allocator from now on; NULL goes back to the system's. The functions and the
-/// user pointer are kept. It fails while a block of the host's last allocator is live.
+/// Installs an allocator for all later allocations; NULL restores the system's. The functions and the user
+/// pointer are kept. It fails while any block from the previous custom allocator is live.
 ///
-/// When the allocator refuses, the call that is creating or loading gives LS_ERROR_OUT_OF_MEMORY. Until
-/// that call returns it may borrow from the system.
+/// If an allocation fails, the call that is creating or loading returns LS_ERROR_OUT_OF_MEMORY. Until that
+/// call returns it may fall back on the system allocator.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_set_allocator(allocator: *const ls_allocator) -> ls_status {
     guard(|| {
         require_heap()?;
-        // SAFETY: the header's contract.
+        // SAFETY: `allocator` is NULL or readable for its `struct_size`.
         let given = unsafe { sized::read_options(allocator) }?;
         let host = given.allocate.zip(given.deallocate);
-        require(host.is_some() || allocator.is_null(), "an allocator", "given both of its functions")?;
+        require(
+            host.is_some() || allocator.is_null(),
+            "an allocator",
+            "given both an allocate and a deallocate function",
+        )?;
         heap::set_host(host.map(|(allocate, deallocate)| heap::Host {
             allocate,
             deallocate,
@@ -91,12 +94,12 @@ pub unsafe extern "C" fn ls_set_allocator(allocator: *const ls_allocator) -> ls_
     })
 }
 
-/// Reads the counts. They leave out what the FBX parser, which is C, holds during a load.
+/// Reads the memory statistics. They exclude what the FBX parser, a C library, allocates during a load.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_memory_get_info(info: *mut ls_memory_info) -> ls_status {
     guard(|| {
         require_heap()?;
-        // SAFETY: the header's contract.
+        // SAFETY: `info` is NULL or writable for its `struct_size`.
         unsafe { Report::new(info) }?.write(ls_memory_info {
             live_bytes: Heap::live_bytes(),
             live_blocks: Heap::live_blocks(),

@@ -25,12 +25,12 @@ pub enum ls_playback {
     LS_PLAYBACK_PING_PONG = 2,
 }
 
-/// How one state takes over from another. Over zero seconds both are a cut.
+/// How a transition blends between states. With a duration of zero, both kinds are a cut.
 #[repr(u32)]
 pub enum ls_handover {
-    /// Both play, while the weight eases from one to the other.
+    /// Cross-fade: both states play while the weight eases from one to the other.
     LS_HANDOVER_FADE = 0,
-    /// The new state alone plays, and the gap from the old one decays.
+    /// Inertialization: only the new state plays, and its offset from the old pose decays.
     LS_HANDOVER_INERTIALIZE = 1,
 }
 
@@ -38,16 +38,16 @@ pub(super) fn handover(kind: u32, seconds: f64) -> Result<Handover> {
     enum_from_c(kind, &[Handover::Fade(seconds), Handover::Inertialize(seconds)], "the handover")
 }
 
-/// What the members of a sync group share.
+/// How the members of a sync group are kept in step.
 #[repr(u32)]
 pub enum ls_sync_by {
-    /// The fraction of the way from one named marker to the next.
+    /// By sync markers: the fraction of the way from one named marker to the next.
     LS_SYNC_BY_MARKERS = 0,
-    /// The fraction of the whole clip.
+    /// By normalised time: the fraction of the whole clip.
     LS_SYNC_BY_PHASE = 1,
 }
 
-/// A setting that has a default of its own.
+/// An on or off setting that can also be left at its default.
 #[repr(u32)]
 pub enum ls_switch {
     LS_SWITCH_DEFAULT = 0,
@@ -55,12 +55,12 @@ pub enum ls_switch {
     LS_SWITCH_OFF = 2,
 }
 
-/// How a graph prepares one of the rig's clips, in the order of the fields.
+/// How a graph preprocesses one of the rig's clips. The steps apply in the order of the fields.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_graph_clip_desc {
     pub struct_size: u32,
-    /// What states call it.
+    /// The name by which states refer to it.
     pub name: *const c_char,
     /// The rig's clip that it is made from. NULL means the one of the same name.
     pub source: *const c_char,
@@ -90,7 +90,8 @@ pub struct ls_layer_desc {
     pub mode: u32,
     /// From 0 to 1. Default: 1.
     pub weight: f32,
-    /// An ls_switch: whether its root motion counts. By default it does unless it is additive or masked.
+    /// An ls_switch: whether the layer contributes root motion. By default it does unless it is additive or
+    /// masked.
     pub moves_root: u32,
     pub name: *const c_char,
     /// A parameter that multiplies the weight, or NULL.
@@ -101,14 +102,14 @@ pub struct ls_layer_desc {
 
 growable!(ls_layer_desc { weight: 1.0 });
 
-/// A state plays a clip, or a blend space over one or two parameters, or with all three NULL nothing.
+/// A state plays a clip, or a 1D or 2D blend space. With clip, blend_x and blend_y all NULL it is empty.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_state_desc {
     pub struct_size: u32,
     /// An ls_playback.
     pub playback: u32,
-    /// The host plays it, so no transition need lead to it.
+    /// The host enters it with ls_animator_play, so it needs no incoming transition.
     pub is_played_by_host: ls_bool,
     /// Such as "air/jump", which is within the group "air".
     pub path: *const c_char,
@@ -124,7 +125,7 @@ pub struct ls_state_desc {
     pub on_exit: *const c_char,
     /// Negative plays in reverse; zero pauses. Default: 1.
     pub rate: f64,
-    /// The phase that it starts at, from 0 to 1.
+    /// The phase (normalised time) that it starts at, from 0 to 1.
     pub start: f64,
 }
 
@@ -138,7 +139,7 @@ pub struct ls_transition_desc {
     pub handover: u32,
     /// Among the transitions from one state or group, the larger wins.
     pub priority: i32,
-    /// It is taken from a group even while the layer is already where it leads.
+    /// Allows a transition from a group to be taken even when the layer is already in its destination.
     pub restarts: ls_bool,
     /// The layer takes no other transition until this one is over.
     pub is_uninterruptible: ls_bool,
@@ -146,7 +147,7 @@ pub struct ls_transition_desc {
     pub from: *const c_char,
     /// A state, or a group, which is entered at its first state.
     pub to: *const c_char,
-    /// Such as "grounded and speed > 0.1 or jump". NULL always holds.
+    /// The condition, such as "grounded and speed > 0.1 or jump". NULL is always true.
     pub when: *const c_char,
     pub seconds: f64,
     /// The phase to start at. Default: negative, which means the state's own.
@@ -157,29 +158,30 @@ growable!(ls_transition_desc { start: -1.0 });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_clip_desc_init(desc: *mut ls_graph_clip_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_layer_desc_init(desc: *mut ls_layer_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_state_desc_init(desc: *mut ls_state_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_transition_desc_init(desc: *mut ls_transition_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
-/// Creates an empty builder. Its calls check their own arguments; ls_graph_builder_build checks the rest.
+/// Creates an empty graph builder. Its calls check their own arguments; ls_graph_builder_build checks the
+/// rest.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_builder_create(out: Option<&mut MaybeUninit<*mut ls_graph_builder>>) -> ls_status {
     guard(|| write_out_boxed(out, || Ok(GraphBuilder::new())))
@@ -190,7 +192,8 @@ pub extern "C" fn ls_graph_builder_destroy(builder: Option<Box<ls_graph_builder>
     drop(builder);
 }
 
-/// As ls_graph_parse. An error quotes the line at fault: the first call made line 1.
+/// Compiles the graph, as ls_graph_parse does. Each builder call adds one line of text, counted from 1, and
+/// an error quotes the line.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_build(
     builder: Option<&ls_graph_builder>,
@@ -198,7 +201,7 @@ pub unsafe extern "C" fn ls_graph_builder_build(
     options: *const ls_graph_options,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle; `options` is NULL or initialised, with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
             non_null(builder, "the builder")?.build(&shared(rig, "the rig")?, &graph_options(options)?)
@@ -220,24 +223,25 @@ pub(super) fn add(
 /// # Safety
 /// As for [`text`].
 pub(super) unsafe fn name(name: *const c_char, what: &'static str) -> Result<String> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `name` is NULL or a C string.
     unsafe { text(name, what) }.map(Into::into)
 }
 
 /// # Safety
 /// As for [`text`].
 unsafe fn optional(name: *const c_char, what: &'static str) -> Result<Option<String>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `name` is NULL or a C string.
     Ok(unsafe { optional_text(name, what) }?.map(Into::into))
 }
 
-/// Adds a clip of the rig, to prepare it or to give it events and markers. Others need not be added.
+/// Declares a clip of the rig, to preprocess it or to give it events and markers. Other clips need no
+/// declaration.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_clip(
     builder: Option<&mut ls_graph_builder>,
     desc: *const ls_graph_clip_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or initialised, and its names are NULL or C strings.
     add(builder, || unsafe {
         let desc = sized::read(desc)?;
         let name = name(desc.name, "the clip's name")?;
@@ -264,13 +268,13 @@ pub unsafe extern "C" fn ls_graph_builder_add_clip(
     })
 }
 
-/// Adds a layer over those before it.
+/// Adds a layer on top of the earlier ones.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_layer(
     builder: Option<&mut ls_graph_builder>,
     desc: *const ls_layer_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or initialised, and its names are NULL or C strings.
     add(builder, || unsafe {
         let desc = sized::read(desc)?;
         Ok(Statement::Layer(LayerDesc {
@@ -284,13 +288,13 @@ pub unsafe extern "C" fn ls_graph_builder_add_layer(
     })
 }
 
-/// Adds a state to the last layer. The first is where the layer starts.
+/// Adds a state to the last layer. A layer's first state is its entry state.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_state(
     builder: Option<&mut ls_graph_builder>,
     desc: *const ls_state_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or initialised, and its names are NULL or C strings.
     add(builder, || unsafe {
         let desc = sized::read(desc)?;
         require(
@@ -328,7 +332,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_transition(
     builder: Option<&mut ls_graph_builder>,
     desc: *const ls_transition_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or initialised, and its names are NULL or C strings.
     add(builder, || unsafe {
         let desc = sized::read(desc)?;
         Ok(Statement::Transition(TransitionDesc {

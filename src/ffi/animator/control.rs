@@ -15,7 +15,7 @@ pub struct ls_animator_options {
     pub struct_size: u32,
     /// The most events in one tick, up to 4096. Default: 32.
     pub event_capacity: u32,
-    /// An ls_rotation_blend, for two clips and for layers. The pose's own setting does not count.
+    /// An ls_rotation_blend, for two-clip blends and for layers. The pose's own setting is ignored.
     pub rotation_blend: u32,
     /// Keep the last two poses, for ls_animator_interpolate.
     pub keeps_poses: ls_bool,
@@ -28,20 +28,21 @@ growable!(ls_animator_options {
     units_per_metre: 1.0
 });
 
-/// Where a window of a layer's current state should leave the character.
+/// Motion warping: where the character should be at the end of a time window in a layer's current state.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_warp_desc {
     pub struct_size: u32,
-    /// A layer that moves the root. Its state must play forwards, and not ping-pong.
+    /// A layer that contributes root motion. Its state must play forwards, and not ping-pong.
     pub layer: u32,
     /// In the host's world, as the animator's location is.
     pub target: ls_root_transform,
-    /// The most distance that steering may add over the window, in the host's units. It is spread evenly.
+    /// The largest translation that warping may add, in the host's units. It is spread evenly over the
+    /// window.
     pub max_shift: f32,
-    /// The most radians that it may add. At zero the target's rotation is ignored.
+    /// The largest rotation that it may add, in radians. At zero the target's rotation is ignored.
     pub max_turn: f32,
-    /// When steering starts, in seconds of the state's heaviest clip.
+    /// When warping starts, in seconds of the state's highest-weighted clip.
     pub start: f64,
     /// When the character should be at the target. In a loop it is the next such time.
     pub end: f64,
@@ -51,13 +52,13 @@ growable!(ls_warp_desc { target: crate::RootTransform::IDENTITY.into() });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_options_init(options: *mut ls_animator_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_warp_desc_init(desc: *mut ls_warp_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
@@ -69,7 +70,7 @@ pub unsafe extern "C" fn ls_animator_create(
     out: Option<&mut MaybeUninit<*mut ls_animator>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `graph` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (graph, options) = unsafe { (shared(graph, "the graph")?, sized::read_options(options)?) };
         let options = AnimatorOptions {
             event_capacity: options.event_capacity as usize,
@@ -85,10 +86,10 @@ pub unsafe extern "C" fn ls_animator_create(
     })
 }
 
-/// Not to be called from a callback of the stack that it is running.
+/// Must not be called from a callback of the constraint stack that the animator is solving.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_destroy(animator: *mut ls_animator) {
-    // SAFETY: the header's contract; the host made it with `ls_animator_create`, and no call is using it.
+    // SAFETY: `animator` is NULL or from `ls_animator_create`, and is freed only if no call is using it.
     unsafe {
         if animator.as_ref().is_some_and(|handle| handle.animator.try_borrow_mut().is_ok()) {
             drop(Box::from_raw(animator));
@@ -96,25 +97,27 @@ pub unsafe extern "C" fn ls_animator_destroy(animator: *mut ls_animator) {
     }
 }
 
-/// Advances control by seconds times the rate: transitions, time, events and root motion. Negative seconds
-/// play the clips backwards, while fades go on. LS_ERROR_EVENT_OVERFLOW changes nothing: tick in shorter steps.
+/// Advances the state machines by seconds times the rate: transitions, time, events and root motion. Negative
+/// seconds play the clips backwards, while fades still go forwards. LS_ERROR_EVENT_OVERFLOW changes nothing:
+/// tick in shorter steps.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_tick(animator: *mut ls_animator, seconds: f64) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.tick(seconds)) }
 }
 
-/// Sets a pose, and the curves, to what the last tick left. Nothing in control depends on this call.
+/// Samples and blends the pose and the curves for the last tick. Ticking does not depend on this call.
 ///
-/// The stack may be NULL. If not, it is fed the clips' tags and, unless a group has claimed it, solved for
-/// the time ticked since the last evaluation with a stack.
+/// The constraint stack may be NULL. If given, it is fed the clips' tags and, unless a scheduler has claimed
+/// it, is solved for the time ticked since the last evaluation with a stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_evaluate(
     animator: *mut ls_animator,
     pose: *mut ls_pose,
     constraints: *mut ls_constraints,
 ) -> ls_status {
-    // SAFETY: the header's contract. The pose is borrowed only once the call is known not to be nested.
+    // SAFETY: `animator`, `constraints` and `pose` are NULL or live handles. The pose is borrowed only once
+    // the call is known not to be nested.
     unsafe {
         with_animator(animator, |animator| {
             with_optional_stack(constraints.as_ref(), |stack| {
@@ -124,37 +127,37 @@ pub unsafe extern "C" fn ls_animator_evaluate(
     }
 }
 
-/// Sets a pose, and the curves, between the last two ticks that were evaluated, constraints included:
-/// exactly the earlier at 0, and exactly the later at 1. It needs keeps_poses.
+/// Interpolates the pose and the curves between the last two evaluated ticks, constraints included, to render
+/// between fixed time steps. 0 gives exactly the earlier, and 1 exactly the later. It needs keeps_poses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_interpolate(
     animator: *mut ls_animator,
     fraction: f32,
     pose: Option<&mut ls_pose>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.interpolate(fraction, non_null(pose, "the pose")?)) }
 }
 
-/// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a group
-/// has corrected since.
+/// Replaces the last evaluated pose that ls_animator_interpolate uses. Call it if the host or a scheduler has
+/// modified the pose since.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_keep_pose(
     animator: *mut ls_animator,
     pose: Option<&ls_pose>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.keep_pose(non_null(pose, "the pose")?)) }
 }
 
-/// Sets a bool parameter, for the ticks to come. Each setter refuses a parameter of another kind.
+/// Sets a bool parameter for later ticks. Each setter fails on a parameter of another kind.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_bool(
     animator: *mut ls_animator,
     parameter: u32,
     value: ls_bool,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.set_bool(parameter as usize, value != 0)) }
 }
 
@@ -164,7 +167,7 @@ pub unsafe extern "C" fn ls_animator_set_int(
     parameter: u32,
     value: i32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.set_int(parameter as usize, value)) }
 }
 
@@ -174,26 +177,27 @@ pub unsafe extern "C" fn ls_animator_set_float(
     parameter: u32,
     value: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.set_float(parameter as usize, value)) }
 }
 
-/// Sets a trigger. Every layer sees it in the next tick, and then it is gone, used or not.
+/// Sets a trigger parameter. Every layer sees it in the next tick, and then it is reset, whether used or not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_fire(animator: *mut ls_animator, parameter: u32) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.fire(parameter as usize)) }
 }
 
-/// Multiplies each tick's seconds. Zero pauses clips and fades; negative plays the clips backwards.
+/// Sets the playback rate, which multiplies each tick's seconds. Zero pauses clips and fades; negative plays
+/// the clips backwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_rate(animator: *mut ls_animator, rate: f32) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.set_rate(rate)) }
 }
 
-/// Makes the next tick enter a state by an ls_handover, in place of any transition of its layer. It starts
-/// at a phase from 0 to 1, or if that is negative at the state's own.
+/// Forces a transition to a state in the next tick, overriding any transition of its layer. `how` is an
+/// ls_handover. The state starts at a phase from 0 to 1, or at its own start phase if that is negative.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_play(
     animator: *mut ls_animator,
@@ -202,7 +206,7 @@ pub unsafe extern "C" fn ls_animator_play(
     seconds: f64,
     start: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe {
         with_animator(animator, |animator| {
             animator.play(state as usize, handover(how, seconds)?, phase(start))
@@ -210,21 +214,21 @@ pub unsafe extern "C" fn ls_animator_play(
     }
 }
 
-/// Moves a layer's current state, and all in step with it, to a time in its heaviest clip: wrapped if it
-/// loops, and clamped otherwise. No event fires and the root does not move.
+/// Seeks a layer's current state, and all states synced with it, to a time in its highest-weighted clip:
+/// wrapped if it loops, and clamped otherwise. No event fires and there is no root motion.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_seek(animator: *mut ls_animator, layer: u32, seconds: f64) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.seek(layer as usize, seconds)) }
 }
 
-/// Says where the character stands in the host's world. Only warping depends on it.
+/// Sets the character's position and rotation in the host's world. Only motion warping uses it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_location(
     animator: *mut ls_animator,
     location: Option<&ls_root_transform>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe {
         with_animator(animator, |animator| {
             animator.set_location(&(*non_null(location, "the location")?).into())
@@ -232,14 +236,14 @@ pub unsafe extern "C" fn ls_animator_set_location(
     }
 }
 
-/// Says which step the character really took in place of the last tick's, after collisions. Without this
-/// call it took the whole.
+/// Reports how far the character really moved after collisions, in place of the last tick's root motion.
+/// Without this call, the full root motion is assumed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_accept_root_motion(
     animator: *mut ls_animator,
     step: Option<&ls_root_transform>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe {
         with_animator(animator, |animator| {
             animator.accept_root_motion(&(*non_null(step, "the step")?).into())
@@ -247,14 +251,14 @@ pub unsafe extern "C" fn ls_animator_accept_root_motion(
     }
 }
 
-/// Steers root motion to a target, in place of any earlier warp. ls_animator_get_info says at once whether
-/// the target can be reached.
+/// Starts motion warping, which steers root motion to a target. It replaces any earlier warp.
+/// ls_animator_get_info says at once whether the target can be reached.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_start_warp(
     animator: *mut ls_animator,
     desc: *const ls_warp_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle; `desc` is NULL or readable for its `struct_size`.
     unsafe {
         with_animator(animator, |animator| {
             let ls_warp_desc { layer, target, max_shift, max_turn, start, end, .. } = sized::read(desc)?;
@@ -270,20 +274,20 @@ pub unsafe extern "C" fn ls_animator_cancel_warp(animator: *mut ls_animator) -> 
         animator.cancel_warp();
         Ok(())
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, cancel) }
 }
 
-/// Goes on in another graph, which may be for another rig. Parameters keep their values, and layers their
+/// Hot-swaps the graph, possibly to one for another rig. Parameters keep their values, and layers their
 /// states and phases, where the names still exist; look indices up again. If the joints are the same, any
-/// jump in the pose is inertialized over seconds. It allocates, and on failure keeps the old graph.
+/// jump in the pose is inertialized over `seconds`. It allocates, and on failure keeps the old graph.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_swap_graph(
     animator: *mut ls_animator,
     graph: *const ls_graph,
     seconds: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` and `graph` are NULL or live handles.
     unsafe { with_animator(animator, |animator| animator.swap_graph(&shared(graph, "the graph")?, seconds)) }
 }
 
@@ -295,6 +299,6 @@ pub unsafe extern "C" fn ls_animator_swap_rig(
     rig: *const ls_rig,
     seconds: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` and `rig` are NULL or live handles.
     unsafe { with_animator(animator, |animator| animator.swap_rig(&shared(rig, "the rig")?, seconds)) }
 }

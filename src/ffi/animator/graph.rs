@@ -29,7 +29,7 @@ pub(super) const PARAMETER_KINDS: [ParameterKind; 4] =
 #[derive(Clone, Copy)]
 pub struct ls_graph_options {
     pub struct_size: u32,
-    /// Each is fed to the constraint stack while the clip that it was made for plays. The graph keeps them.
+    /// Each is fed to the constraint stack while its clip plays. The graph retains them.
     pub tag_tracks: *const *const ls_tag_track,
     pub tag_track_count: usize,
 }
@@ -37,9 +37,9 @@ pub struct ls_graph_options {
 growable!(ls_graph_options {});
 
 /// # Safety
-/// The header's contract.
+/// `options` is NULL or initialised, and its array holds live tag tracks.
 pub(super) unsafe fn graph_options(options: *const ls_graph_options) -> Result<GraphOptions> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe {
         let options = sized::read_options(options)?;
         let tracks = array(options.tag_tracks, options.tag_track_count, "tag_tracks")?;
@@ -50,12 +50,12 @@ pub(super) unsafe fn graph_options(options: *const ls_graph_options) -> Result<G
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_options_init(options: *mut ls_graph_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
-/// Checks and compiles a graph's text. A fault gives LS_ERROR_INVALID_GRAPH, and a message that starts with
-/// its line. Release the graph with ls_graph_release.
+/// Compiles an animation graph from text. An error returns LS_ERROR_INVALID_GRAPH, with a message that starts
+/// with the line number. Release the graph with ls_graph_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_parse(
     rig: *const ls_rig,
@@ -63,7 +63,8 @@ pub unsafe extern "C" fn ls_graph_parse(
     options: *const ls_graph_options,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle; `graph_text` is NULL or a C string; `options` is NULL or
+    // initialised, with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
             Graph::parse(&shared(rig, "the rig")?, text(graph_text, "the text")?, &graph_options(options)?)
@@ -79,7 +80,8 @@ pub unsafe extern "C" fn ls_graph_load(
     options: *const ls_graph_options,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle; `path` is NULL or a C string; `options` is NULL or initialised,
+    // with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
             Graph::load(&shared(rig, "the rig")?, text(path, "the path")?, &graph_options(options)?)
@@ -97,7 +99,8 @@ pub unsafe extern "C" fn ls_graph_load_memory(
     options: *const ls_graph_options,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string; `data` is readable for `size` elements; `rig` is NULL or a live
+    // handle; `options` is NULL or initialised, with valid pointers.
     guard(|| unsafe {
         let source =
             Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? };
@@ -112,22 +115,22 @@ pub unsafe extern "C" fn ls_graph_for_rig(
     rig: *const ls_rig,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle.
     guard(|| {
         write_out_shared(out, || non_null(graph, "the graph")?.for_rig(&unsafe { shared(rig, "the rig") }?))
     })
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_retain(graph: *const ls_graph) -> *mut ls_graph {
-    // SAFETY: the header's contract.
+    // SAFETY: `graph` is NULL or a live handle.
     unsafe { retain(graph) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_release(graph: *mut ls_graph) {
-    // SAFETY: the header's contract.
+    // SAFETY: `graph` is NULL or a reference that the host owns and gives up.
     unsafe { release(graph) }
 }
 
@@ -143,7 +146,7 @@ pub extern "C" fn ls_graph_text(graph: Option<&ls_graph>) -> *const c_char {
     graph.map_or(std::ptr::null(), |graph| graph.text.as_c_str().as_ptr())
 }
 
-/// Writes the compiled plan as text for people to read, and its size with the final NUL. With a NULL buffer
+/// Writes a readable listing of the compiled graph, and its size including the final NUL. With a NULL buffer
 /// it gives only the size. It allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_dump(
@@ -156,7 +159,7 @@ pub unsafe extern "C" fn ls_graph_dump(
         write_out(out_size, || {
             let dump = format!("{}\0", non_null(graph, "the graph")?);
             if !out.is_null() {
-                // SAFETY: the header's contract.
+                // SAFETY: `out` is writable for `capacity` elements.
                 unsafe { buffer(out.cast::<u8>(), capacity, dump.len(), "bytes") }?
                     .copy_from_slice(dump.as_bytes());
             }
@@ -175,7 +178,7 @@ pub extern "C" fn ls_graph_layer_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.layers.len() as u32)
 }
 
-/// The states of all layers together. Their indices run through the layers.
+/// The number of states in all layers. State indices are numbered across the layers.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_state_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.states.len() as u32)
@@ -186,7 +189,7 @@ pub extern "C" fn ls_graph_clip_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.clips.len() as u32)
 }
 
-/// The distinct names that its events have.
+/// The number of distinct event names.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_event_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.event_names.len() as u32)
@@ -270,7 +273,7 @@ pub extern "C" fn ls_graph_event_name(
     item(graph, (|graph| &graph.event_names, "event"), event, out, c_text)
 }
 
-/// A clip as the graph plays it, borrowed from the graph.
+/// A clip after the graph's preprocessing, borrowed from the graph.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_clip(
     graph: Option<&ls_graph>,
@@ -290,7 +293,7 @@ unsafe fn find(
     out: Option<&mut MaybeUninit<u32>>,
     find: impl FnOnce(&Graph, &str) -> Result<usize>,
 ) -> ls_status {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `name` is NULL or a C string.
     guard(|| {
         write_out(out, || Ok(find(non_null(graph, "the graph")?, unsafe { text(name, "the name") }?)? as u32))
     })
@@ -302,7 +305,7 @@ pub unsafe extern "C" fn ls_graph_find_parameter(
     name: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     unsafe { find(graph, name, out, Graph::find_parameter) }
 }
 
@@ -312,11 +315,11 @@ pub unsafe extern "C" fn ls_graph_find_layer(
     name: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     unsafe { find(graph, name, out, Graph::find_layer) }
 }
 
-/// A layer's state with this path, or the first within the group with this path.
+/// Finds a layer's state by its path. A group's path finds the first state in the group.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_find_state(
     graph: Option<&ls_graph>,
@@ -324,17 +327,17 @@ pub unsafe extern "C" fn ls_graph_find_state(
     path: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `path` is NULL or a C string.
     unsafe { find(graph, path, out, |graph, path| graph.find_state(layer as usize, path)) }
 }
 
-/// The id that events with this name have.
+/// Finds the id of the events with this name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_find_event(
     graph: Option<&ls_graph>,
     name: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     unsafe { find(graph, name, out, Graph::find_event) }
 }

@@ -19,7 +19,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_parameter(
     initial: f64,
 ) -> ls_status {
     add(builder, || {
-        // SAFETY: the header's contract.
+        // SAFETY: `parameter` is NULL or a C string.
         let name = unsafe { name(parameter, "the parameter's name") }?;
         Ok(Statement::Parameter {
             name,
@@ -35,11 +35,11 @@ pub unsafe extern "C" fn ls_graph_builder_add_mask(
     builder: Option<&mut ls_graph_builder>,
     mask: *const c_char,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `mask` is NULL or a C string.
     add(builder, || Ok(Statement::Mask { name: unsafe { name(mask, "the mask's name") }? }))
 }
 
-/// In the mask just added, as ls_mask_set_subtree.
+/// Sets a subtree's weight in the mask just added, as ls_mask_set_subtree does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_mask_subtree(
     builder: Option<&mut ls_graph_builder>,
@@ -47,29 +47,29 @@ pub unsafe extern "C" fn ls_graph_builder_add_mask_subtree(
     weight: f32,
     feather: u32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `joint` is NULL or a C string.
     add(builder, || Ok(Statement::Subtree { joint: unsafe { name(joint, "the joint") }?, weight, feather }))
 }
 
-/// In the mask just added, one joint's weight.
+/// Sets one joint's weight in the mask just added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_mask_joint(
     builder: Option<&mut ls_graph_builder>,
     joint: *const c_char,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `joint` is NULL or a C string.
     add(builder, || Ok(Statement::Joint { joint: unsafe { name(joint, "the joint") }?, weight }))
 }
 
-/// For mirrored clips: joints whose names differ only in having one of these are pairs.
+/// For mirrored clips: pairs the joints whose names differ only by `left` and `right`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_mirror_sides(
     builder: Option<&mut ls_graph_builder>,
     left: *const c_char,
     right: *const c_char,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `left` and `right` are NULL or C strings.
     add(builder, || unsafe {
         Ok(Statement::MirrorSides { left: name(left, "left")?, right: name(right, "right")? })
     })
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_mirror_pair(
     left: *const c_char,
     right: *const c_char,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `left` and `right` are NULL or C strings.
     add(builder, || unsafe {
         Ok(Statement::MirrorPair { left: name(left, "left")?, right: name(right, "right")? })
     })
@@ -103,23 +103,23 @@ pub unsafe extern "C" fn ls_graph_builder_add_event(
     builder: Option<&mut ls_graph_builder>,
     event: *const ls_cue,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `event` is NULL or initialised, and its name is NULL or a C string.
     add(builder, || unsafe { sized::read(event)?.event().map(Statement::Event) })
 }
 
-/// Adds a marker to the clip just added.
+/// Adds a sync marker to the clip just added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_marker(
     builder: Option<&mut ls_graph_builder>,
     marker: *const c_char,
     time: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `marker` is NULL or a C string.
     add(builder, || Ok(Statement::Marker(Marker::new(unsafe { name(marker, "the marker's name") }?, time))))
 }
 
-/// Adds a sync group, by an ls_sync_by. With blends_pace, states that cross-fade also blend their speeds;
-/// otherwise the leader alone sets it.
+/// Adds a sync group; `by` is an ls_sync_by. With blends_pace, states that cross-fade also blend their
+/// speeds; otherwise the leader sets the speed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_sync_group(
     builder: Option<&mut ls_graph_builder>,
@@ -128,8 +128,8 @@ pub unsafe extern "C" fn ls_graph_builder_add_sync_group(
     blends_pace: ls_bool,
 ) -> ls_status {
     add(builder, || {
-        let by = enum_from_c(by, &[SyncBy::Markers, SyncBy::Phase], "what to sync by")?;
-        // SAFETY: the header's contract.
+        let by = enum_from_c(by, &[SyncBy::Markers, SyncBy::Phase], "the sync mode")?;
+        // SAFETY: `group` is NULL or a C string.
         let name = unsafe { name(group, "the group's name") }?;
         Ok(Statement::Sync { name, by, blends_pace: blends_pace != 0 })
     })
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_point_1d(
     x: f32,
     rate: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or a C string.
     add(builder, || Ok(Statement::Point { clip: unsafe { name(clip, "the clip") }?, x, y: None, rate }))
 }
 
@@ -156,6 +156,6 @@ pub unsafe extern "C" fn ls_graph_builder_add_point_2d(
     y: f32,
     rate: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or a C string.
     add(builder, || Ok(Statement::Point { clip: unsafe { name(clip, "the clip") }?, x, y: Some(y), rate }))
 }

@@ -17,10 +17,10 @@ use crate::constraints::Constraints;
 use crate::{Error, Result};
 use std::cell::RefCell;
 
-/// Stands for no state, clip or other item.
+/// An index that means no state, clip or other item.
 pub const LS_NO_INDEX: u32 = 0xffff_ffff;
 
-/// One character's place in a graph.
+/// One character's running instance of an animation graph.
 pub struct ls_animator {
     // It runs a constraint stack, whose callbacks must not get at it meanwhile.
     pub(super) animator: RefCell<Animator>,
@@ -28,7 +28,7 @@ pub struct ls_animator {
 
 const BUSY: Error = Error::InvalidArgument {
     what: "an animator and its constraint stack",
-    expected: "left alone by the stack's callbacks",
+    expected: "called only from outside the stack's callbacks",
 };
 
 /// The body of an export that reads an animator.
@@ -55,12 +55,12 @@ unsafe fn with_animator(
     animator: *mut ls_animator,
     body: impl FnOnce(&mut Animator) -> Result<()>,
 ) -> ls_status {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let animator = unsafe { animator.as_ref() };
     guard(|| body(&mut *non_null(animator, "the animator")?.animator.try_borrow_mut().map_err(|_| BUSY)?))
 }
 
-/// Lends a stack that may be absent.
+/// Borrows an optional constraint stack for `body`.
 #[inline(always)]
 fn with_optional_stack<T>(
     constraints: Option<&ls_constraints>,

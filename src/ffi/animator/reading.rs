@@ -10,7 +10,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// Something that happened in a tick.
+/// An animation event (a notify) that fired in a tick.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct ls_event {
@@ -22,7 +22,7 @@ pub struct ls_event {
     pub name: *const c_char,
     /// What ls_graph_find_event gives for the name.
     pub id: u32,
-    /// The number that its clip gives it.
+    /// The payload that the clip gives the event.
     pub value: f32,
     pub layer: u32,
     pub state: u32,
@@ -56,21 +56,21 @@ impl ls_event {
     }
 }
 
-/// It could have been dropped.
+/// The event is cosmetic, so it may be dropped when the event buffer is full.
 pub const LS_EVENT_COSMETIC: u32 = 1;
 /// It was crossed backwards.
 pub const LS_EVENT_REVERSED: u32 = 2;
 /// Its state has been left, and is fading out.
 pub const LS_EVENT_FADING_OUT: u32 = 4;
 
-/// How a warp stands.
+/// The status of motion warping.
 #[repr(u32)]
 pub enum ls_warp_status {
     /// None has been started.
     LS_WARP_IDLE = 0,
     /// The target can be reached within the bounds.
     LS_WARP_ON_COURSE = 1,
-    /// It cannot. Steering goes on as far as the bounds allow.
+    /// The target cannot be reached. Warping goes on as far as the bounds allow.
     LS_WARP_OUT_OF_REACH = 2,
     /// The window has ended at the target.
     LS_WARP_REACHED = 3,
@@ -80,22 +80,22 @@ pub enum ls_warp_status {
     LS_WARP_CANCELLED = 5,
 }
 
-/// How an animator stands after its last tick.
+/// An animator's status after its last tick.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_animator_info {
     pub struct_size: u32,
     pub rate: f32,
-    /// The last location that was set, then every step that was accepted.
+    /// The last location that was set, plus all root motion accepted since.
     pub location: ls_root_transform,
     /// An ls_warp_status.
     pub warp_status: u32,
     /// How far from its target the warp will end or has ended, in the host's units and in radians.
     pub warp_distance: f32,
     pub warp_angle: f32,
-    /// An offset is still decaying.
+    /// An inertialization offset is still decaying.
     pub is_inertializing: ls_bool,
-    /// A capture is under way and has not been cut short.
+    /// A capture is recording and has not been truncated.
     pub is_capturing: ls_bool,
     pub tick_count: u64,
     /// The cosmetic events for which the last tick had no room.
@@ -111,33 +111,33 @@ pub struct ls_active_state {
     pub struct_size: u32,
     pub layer: u32,
     pub state: u32,
-    /// Its share of the layer.
+    /// Its blend weight within the layer.
     pub weight: f32,
     pub layer_weight: f32,
     /// It is the layer's state, and not one that is fading out.
     pub is_current: ls_bool,
-    /// A one-shot has reached its end; any other has played its length once.
+    /// A one-shot state has reached its end; any other has played through once.
     pub is_finished: ls_bool,
     /// Its path, borrowed from the graph.
     pub name: *const c_char,
     /// Seconds since it was entered.
     pub time: f64,
-    /// The share of its heaviest clip that lies behind it.
+    /// The normalised time of its highest-weighted clip.
     pub phase: f64,
-    /// How many times its length it has played since it was entered.
+    /// How many times it has played through since it was entered.
     pub plays: f64,
 }
 
 growable!(ls_active_state {});
 
-/// A clip that has a say in the pose.
+/// A clip that contributes to the pose.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_active_clip {
     pub struct_size: u32,
     pub layer: u32,
     pub state: u32,
-    /// Its share of its layer.
+    /// Its blend weight within its layer.
     pub weight: f32,
     /// The layer's weight, less the share of any empty state.
     pub layer_weight: f32,
@@ -153,23 +153,23 @@ growable!(ls_active_clip {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_info_init(info: *mut ls_animator_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_active_state_init(state: *mut ls_active_state, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `state` is NULL or writable for `size` bytes.
     unsafe { sized::init(state, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_active_clip_init(clip: *mut ls_active_clip, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or writable for `size` bytes.
     unsafe { sized::init(clip, size) }
 }
 
-/// The graph that it runs, borrowed until the animator is swapped or destroyed.
+/// The graph that it runs, borrowed until the graph is swapped or the animator destroyed.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_graph(animator: Option<&ls_animator>) -> *const ls_graph {
     query_animator(animator, std::ptr::null(), |animator| Arc::as_ptr(animator.graph()))
@@ -191,8 +191,8 @@ pub extern "C" fn ls_animator_parameter(
     read_animator(animator, |animator| write_out(out, || animator.parameter(parameter as usize)))
 }
 
-/// The last tick's step, in the character's own axes before it and in the host's units: the new transform
-/// is the old one times this.
+/// The last tick's root motion delta, in the host's units and the character's local axes before the tick: new
+/// transform = old transform * delta.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_root_motion(
     animator: Option<&ls_animator>,
@@ -216,7 +216,7 @@ pub unsafe extern "C" fn ls_animator_events(
 ) -> ls_status {
     read_animator(animator, |animator| {
         let convert = |event| ls_event::new(animator.graph(), event);
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, animator.events().iter().map(convert), "events") }
     })
 }
@@ -231,7 +231,7 @@ unsafe fn report<T: Growable>(
     make: impl FnOnce(&Animator) -> crate::Result<T>,
 ) -> ls_status {
     read_animator(animator, |animator| {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(make(animator)?);
         Ok(())
     })
@@ -258,7 +258,7 @@ pub unsafe extern "C" fn ls_animator_get_info(
             ..Growable::defaults()
         })
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe { report(animator, out, info) }
 }
 
@@ -285,19 +285,20 @@ pub unsafe extern "C" fn ls_animator_current_state(
     layer: u32,
     out: *mut ls_active_state,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe {
         report(animator, out, |animator| Ok(describe(animator, animator.current_state(layer as usize)?)))
     }
 }
 
-/// The states that are playing or fading out: from one to four in each layer.
+/// The number of states that are playing or fading out: from one to four in each layer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_active_state_count(animator: Option<&ls_animator>) -> u32 {
     query_animator(animator, 0, |animator| animator.active_states().count() as u32)
 }
 
-/// Reads one of them. They run from the bottom layer up, and in a layer from the oldest to the current one.
+/// Reads an active state. They are ordered from the bottom layer up, and in a layer from the oldest to the
+/// current one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_active_state(
     animator: Option<&ls_animator>,
@@ -308,18 +309,18 @@ pub unsafe extern "C" fn ls_animator_active_state(
         let (state, count) = (animator.active_states().nth(index as usize), animator.active_states().count());
         Ok(describe(animator, indexed(state, index, count, "active state")?))
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe { report(animator, out, state) }
 }
 
-/// The clips that an evaluation would sample. Those without weight, or beneath a layer that hides them
-/// wholly, are not among them.
+/// The number of clips that an evaluation would sample. Clips with zero weight, or fully overridden by a
+/// higher layer, are excluded.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_active_clip_count(animator: Option<&ls_animator>) -> u32 {
     query_animator(animator, 0, |animator| animator.plan().clips().len() as u32)
 }
 
-/// Reads one of them. They run from the bottom layer up.
+/// Reads an active clip. They are ordered from the bottom layer up.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_active_clip(
     animator: Option<&ls_animator>,
@@ -342,6 +343,6 @@ pub unsafe extern "C" fn ls_animator_active_clip(
             ..Growable::defaults()
         })
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe { report(animator, out, clip) }
 }

@@ -20,8 +20,9 @@ pub extern "C" fn ls_animator_state_size(
     })
 }
 
-/// Writes all that is temporal: parameters, states, fades, offsets, root motion and warp, and with a stack
-/// all of its own state too. The stack may be NULL. The bytes need no alignment.
+/// Saves the runtime state, for rollback or a saved game: parameters, states, fades, inertialization offsets,
+/// root motion and warp. If a constraint stack is given, its state is saved too; it may be NULL. The buffer
+/// needs no alignment.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_save_state(
     animator: Option<&ls_animator>,
@@ -32,7 +33,7 @@ pub unsafe extern "C" fn ls_animator_save_state(
 ) -> ls_status {
     read_animator(animator, |animator| {
         with_optional_stack(constraints, |stack| {
-            // SAFETY: the header's contract.
+            // SAFETY: `out` is writable for `capacity` elements.
             let out =
                 unsafe { buffer(out.cast(), capacity, animator.state_size(stack.as_deref()), "bytes") }?;
             write_out(out_size, || animator.save_state(stack.as_deref(), out))
@@ -40,8 +41,8 @@ pub unsafe extern "C" fn ls_animator_save_state(
     })
 }
 
-/// Returns to a state that this version of Lissom saved from the same graph, with a stack if it was saved
-/// with one. The events are then none, and the poses for interpolation are gone.
+/// Restores a state that this version of Lissom saved from the same graph. Pass a constraint stack if it was
+/// saved with one. The event list and the poses kept for interpolation are cleared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_restore_state(
     animator: *mut ls_animator,
@@ -49,7 +50,7 @@ pub unsafe extern "C" fn ls_animator_restore_state(
     data: *const c_void,
     size: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` and `constraints` are NULL or live handles; `data` is readable for `size` elements.
     unsafe {
         with_animator(animator, |animator| {
             let bytes = array(data.cast(), size, "the saved state")?;
@@ -58,12 +59,12 @@ pub unsafe extern "C" fn ls_animator_restore_state(
     }
 }
 
-/// Starts recording the animator's inputs into so many bytes, which it allocates, in place of any earlier
-/// capture. A tick takes about 14, and setting a parameter 6. The capture is cut short when it is full or the
-/// graph is swapped. What is done to a constraint stack is not recorded.
+/// Starts recording the animator's inputs for replay, into a buffer of the given size that it allocates. It
+/// replaces any earlier capture. A tick takes about 14 bytes, and setting a parameter 6. Recording stops when
+/// the buffer is full or the graph is swapped. Calls on a constraint stack are not recorded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_start_capture(animator: *mut ls_animator, capacity: usize) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.start_capture(capacity)) }
 }
 
@@ -74,12 +75,15 @@ pub unsafe extern "C" fn ls_animator_stop_capture(animator: *mut ls_animator) ->
         animator.stop_capture();
         Ok(())
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, stop) }
 }
 
 fn capture_bytes(animator: &Animator) -> Result<&[u8]> {
-    let none = Error::InvalidArgument { what: "the animator", expected: "one that has started a capture" };
+    let none = Error::InvalidArgument {
+        what: "the animator",
+        expected: "capturing: call ls_animator_start_capture first",
+    };
     Ok(animator.capture().ok_or(none)?.bytes())
 }
 
@@ -101,7 +105,7 @@ pub unsafe extern "C" fn ls_animator_copy_capture(
 ) -> ls_status {
     read_animator(animator, |animator| {
         let bytes = capture_bytes(animator)?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { buffer(out.cast(), capacity, bytes.len(), "bytes") }?.copy_from_slice(bytes);
         Ok(())
     })
@@ -115,7 +119,7 @@ pub unsafe extern "C" fn ls_replay_create(
     size: usize,
     out: Option<&mut MaybeUninit<*mut ls_replay>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle; `data` is readable for `size` elements.
     guard(|| unsafe {
         write_out_boxed(out, || {
             Replay::new(&shared(rig, "the rig")?, array(data.cast(), size, "the capture")?)
@@ -128,7 +132,7 @@ pub extern "C" fn ls_replay_destroy(replay: Option<Box<ls_replay>>) {
     drop(replay);
 }
 
-/// Goes back to the beginning, and creates an animator as the captured one was there. Destroy it with
+/// Rewinds the replay, and creates an animator in the capture's initial state. Destroy it with
 /// ls_animator_destroy.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_replay_start(
@@ -140,8 +144,9 @@ pub extern "C" fn ls_replay_start(
     })
 }
 
-/// Gives that animator the inputs up to and including the next tick, and says whether there was one. A tick
-/// that gives other events, root motion or clips than it did is LS_ERROR_REPLAY_DIVERGED, and stands.
+/// Applies the recorded inputs to that animator up to and including the next tick, and reports whether there
+/// was one. If the tick's events, root motion or clips differ from the recording, it returns
+/// LS_ERROR_REPLAY_DIVERGED and the tick is not undone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_replay_step(
     replay: Option<&mut ls_replay>,
@@ -151,6 +156,6 @@ pub unsafe extern "C" fn ls_replay_step(
     let step = |animator: &mut Animator| {
         write_out(out_has_ticked, || Ok(non_null(replay, "the replay")?.step(animator)?.into()))
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, step) }
 }

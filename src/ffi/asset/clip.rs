@@ -12,7 +12,7 @@ use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// What a track's keys are for.
+/// The property that a track animates.
 #[repr(u32)]
 #[derive(Clone, Copy)]
 pub enum ls_channel {
@@ -26,7 +26,7 @@ pub enum ls_channel {
     LS_CHANNEL_CURVE = 3,
 }
 
-/// How values pass from one key to the next.
+/// How values are interpolated between keys.
 #[repr(u32)]
 pub enum ls_interpolation {
     /// Linearly; rotations by slerp along the short arc.
@@ -48,7 +48,8 @@ pub struct ls_track_desc {
     pub interpolation: u32,
     /// A curve's name. Unused by the other channels.
     pub curve_name: *const c_char,
-    /// Seconds from any origin, never falling. With none, the track has one key that holds for all time.
+    /// Key times in seconds from any origin, never decreasing. With none, the track is constant and has one
+    /// key.
     pub times: *const f64,
     pub time_count: usize,
     /// The keys' floats, key after key.
@@ -76,7 +77,7 @@ pub struct ls_clip_desc {
 
 growable!(ls_clip_desc {});
 
-/// How a clip fits a rig.
+/// How a clip's joints bind to a rig's.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_binding_info {
@@ -97,30 +98,30 @@ growable!(ls_binding_info {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_track_desc_init(desc: *mut ls_track_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_desc_init(desc: *mut ls_clip_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_binding_info_init(info: *mut ls_binding_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
 /// # Safety
-/// The track's arrays are as the header says.
+/// The track's arrays are readable for their counts.
 unsafe fn keys<const WIDTH: usize, T>(
     track: &ls_track_desc,
     clip: &str,
     key: fn([f32; WIDTH]) -> T,
 ) -> Result<Keys<T>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let (times, floats) = unsafe {
         (array(track.times, track.time_count, "times")?, array(track.values, track.value_count, "values")?)
     };
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn ls_clip_build(
     use ls_channel::*;
     const CHANNELS: [ls_channel; 4] =
         [LS_CHANNEL_TRANSLATION, LS_CHANNEL_ROTATION, LS_CHANNEL_SCALE, LS_CHANNEL_CURVE];
-    // SAFETY: the header's contract, for the struct and all that it points to.
+    // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
     let build = || unsafe {
         let desc = sized::read(desc)?;
         let name = text(desc.name, "the clip's name")?;
@@ -168,14 +169,14 @@ pub unsafe extern "C" fn ls_clip_build(
 /// Adds a reference, also to a borrowed clip, and returns it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_retain(clip: *const ls_clip) -> *mut ls_clip {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or a live handle.
     unsafe { retain(clip) }
 }
 
-/// Gives up a reference. Not for a clip that is only borrowed.
+/// Releases a reference. Do not call it on a borrowed clip.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_release(clip: *mut ls_clip) {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or a reference that the host owns and gives up.
     unsafe { release(clip) }
 }
 
@@ -239,7 +240,7 @@ pub unsafe extern "C" fn ls_clip_find_curve(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { text(name, "the curve's name") }?;
         write_out(out, || Ok(non_null(clip, "the clip")?.find_curve(name)? as u32))
     })
@@ -255,7 +256,7 @@ pub unsafe extern "C" fn ls_clip_sample_curves(
 ) -> ls_status {
     guard(|| {
         let clip = non_null(clip, "the clip")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         clip.sample_curves(time, unsafe { buffer(out, capacity, clip.curve_names().len(), "curve values") }?)
     })
 }
@@ -264,7 +265,7 @@ fn binding(clip: Option<&Clip>, rig: Option<&Rig>) -> Result<Arc<Binding>> {
     Ok(non_null(clip, "the clip")?.bind(non_null(rig, "the rig")?.skeleton()))
 }
 
-/// Tells how a clip fits a rig. A clip binds to a rig once, in the first call that needs it.
+/// Reports how a clip's joints bind to a rig's. A clip binds to a rig once, in the first call that needs it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_binding_info(
     clip: Option<&ls_clip>,
@@ -273,7 +274,7 @@ pub unsafe extern "C" fn ls_clip_binding_info(
 ) -> ls_status {
     guard(|| {
         let binding = binding(clip, rig)?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_binding_info {
             unmatched_joint_count: binding.unmatched_clip_joints().count() as u32,
             undriven_joint_count: binding.undriven_rig_joints().count() as u32,
@@ -294,7 +295,7 @@ pub unsafe extern "C" fn ls_clip_unmatched_joints(
     out: *mut u32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     guard(|| unsafe {
         copy_out(
             out,
@@ -314,7 +315,7 @@ pub unsafe extern "C" fn ls_clip_undriven_joints(
     out: *mut u32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     guard(|| unsafe {
         copy_out(out, capacity, binding(clip, rig)?.undriven_rig_joints().map(|joint| joint as u32), "joints")
     })

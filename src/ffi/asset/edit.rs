@@ -10,7 +10,8 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// A rotation, then a translation: where a character stands, or a step in its own axes before the step.
+/// A rigid transform (rotation, then translation): a character's location, or a root motion delta in its
+/// local axes before the move.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ls_root_transform {
@@ -33,7 +34,7 @@ impl From<ls_root_transform> for RootTransform {
     }
 }
 
-/// What an additive clip is the difference from.
+/// The reference pose that is subtracted to make an additive clip.
 #[repr(u32)]
 pub enum ls_additive_reference {
     /// The rig's rest pose.
@@ -46,12 +47,12 @@ pub enum ls_additive_reference {
     LS_ADDITIVE_AS_GIVEN = 3,
 }
 
-/// Which of a joint's motion becomes the character's.
+/// Which part of a joint's motion is extracted as root motion.
 #[repr(u32)]
 pub enum ls_root_mode {
-    /// Travel over the ground, and turning about the vertical.
+    /// Horizontal translation, and yaw.
     LS_ROOT_PLANAR = 0,
-    /// Travel over the ground alone: for hips that sway or tumble.
+    /// Horizontal translation only: for hips that sway or tumble.
     LS_ROOT_PLANAR_TRANSLATION = 1,
     /// All translation and rotation.
     LS_ROOT_FULL = 2,
@@ -74,7 +75,7 @@ pub struct ls_additive_options {
 
 growable!(ls_additive_options {});
 
-/// An event or a marker of a clip.
+/// An animation event or a sync marker of a clip.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_cue {
@@ -93,9 +94,9 @@ growable!(ls_cue {});
 
 impl ls_cue {
     /// # Safety
-    /// The header's contract.
+    /// `name` is NULL or a C string.
     pub(in crate::ffi) unsafe fn event(&self) -> Result<ClipEvent> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `self.name` is NULL or a C string.
         let name = unsafe { text(self.name, "the name of an event or marker") }?;
         Ok(ClipEvent {
             value: self.value,
@@ -107,13 +108,13 @@ impl ls_cue {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_additive_options_init(options: *mut ls_additive_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cue_init(cue: *mut ls_cue, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `cue` is NULL or writable for `size` bytes.
     unsafe { sized::init(cue, size) }
 }
 
@@ -126,19 +127,19 @@ pub(in crate::ffi) fn make_clip(
     guard(|| write_out_shared(out, || make(non_null(clip, "the clip")?)))
 }
 
-/// The same clip under another name. Release each clip that an ls_clip_make call gives.
+/// Makes a copy of a clip with another name. Release each clip that an ls_clip_make call returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_make_renamed(
     clip: Option<&ls_clip>,
     name: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_clip>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     make_clip(clip, out, |clip| clip.with_name(unsafe { text(name, "the clip's name") }?))
 }
 
-/// The difference of a clip from a reference: the translation minus the reference's, the reference's inverse
-/// rotation times the rotation, and the ratio of the scales. Channels without keys are the identity.
+/// Makes an additive clip by subtracting a reference: the translation minus the reference's, the reference's
+/// inverse rotation times the rotation, and the ratio of the scales. Channels without keys are the identity.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_make_additive(
     clip: Option<&ls_clip>,
@@ -147,7 +148,8 @@ pub unsafe extern "C" fn ls_clip_make_additive(
     out: Option<&mut MaybeUninit<*mut ls_clip>>,
 ) -> ls_status {
     make_clip(clip, out, |clip| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`; `options.reference_clip` is NULL or a
+        // live handle.
         let (options, other) = unsafe {
             let options = sized::read_options(options)?;
             (options, options.reference_clip.as_ref().unwrap_or(clip))
@@ -167,8 +169,9 @@ pub extern "C" fn ls_clip_is_additive(clip: Option<&ls_clip>) -> ls_bool {
     clip.is_some_and(Clip::is_additive).into()
 }
 
-/// The clip with a joint's motion, by an ls_root_mode, taken out of its keys and kept as its root motion.
-/// LS_NO_JOINT takes the first joint. A clip that has root motion is refused.
+/// Extracts root motion: makes a clip in which a joint's motion is moved from its keys to a root motion
+/// track. `mode` is an ls_root_mode. LS_NO_JOINT selects the first joint. It fails if the clip already has
+/// root motion.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_make_with_root_motion(
     clip: Option<&ls_clip>,
@@ -187,7 +190,7 @@ pub extern "C" fn ls_clip_make_with_root_motion(
     })
 }
 
-/// A clip that plays in place, with root motion at a steady velocity in Y-up metres a second.
+/// Makes a copy of an in-place clip with root motion at a constant velocity, in Y-up metres a second.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_make_with_travel(
     clip: Option<&ls_clip>,
@@ -208,8 +211,8 @@ pub extern "C" fn ls_clip_has_root_motion(clip: Option<&ls_clip>) -> ls_bool {
     clip.is_some_and(|clip| clip.notes().root_motion.is_some()).into()
 }
 
-/// The character's step, in Y-up metres, from one time in a clip to another. `wraps` counts the passes from
-/// the clip's end to its start between them, and is negative in reverse. Without root motion it is none.
+/// The root motion delta, in Y-up metres, from one time in a clip to another. `wraps` counts the loops
+/// between them, and is negative in reverse. A clip without root motion gives the identity.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_root_motion(
     clip: Option<&ls_clip>,
@@ -230,7 +233,7 @@ pub extern "C" fn ls_clip_root_motion(
     })
 }
 
-/// The same keys, with these events and markers in place of the clip's own.
+/// Makes a copy of a clip with its events and sync markers replaced by these.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_make_with_cues(
     clip: Option<&ls_clip>,
@@ -240,7 +243,7 @@ pub unsafe extern "C" fn ls_clip_make_with_cues(
     marker_count: usize,
     out: Option<&mut MaybeUninit<*mut ls_clip>>,
 ) -> ls_status {
-    // SAFETY: the header's contract, for the arrays and all that they point to.
+    // SAFETY: both arrays hold their counts of initialised cues, whose names are NULL or C strings.
     make_clip(clip, out, |clip| unsafe {
         let read = |cues, count| sized::read_each::<ls_cue>(cues, count).map(|cue| cue?.event());
         let marker = |cue: Result<ClipEvent>| cue.map(|cue| Marker::new(cue.name, cue.time));
@@ -269,7 +272,7 @@ pub unsafe extern "C" fn ls_clip_event(clip: Option<&ls_clip>, index: u32, out: 
         let event = indexed(events.get(index as usize), index, events.len(), "event")?;
         let (name, is_cosmetic) = (event.name.as_c_str().as_ptr(), event.is_cosmetic.into());
         let cue = ls_cue { name, is_cosmetic, value: event.value, time: event.time, ..Growable::defaults() };
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }.map(|report| report.write(cue))
     })
 }
@@ -281,7 +284,7 @@ pub unsafe extern "C" fn ls_clip_marker(clip: Option<&ls_clip>, index: u32, out:
         let markers = &non_null(clip, "the clip")?.notes().markers;
         let marker = indexed(markers.get(index as usize), index, markers.len(), "marker")?;
         let cue = ls_cue { name: marker.name.as_c_str().as_ptr(), time: marker.time, ..Growable::defaults() };
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }.map(|report| report.write(cue))
     })
 }

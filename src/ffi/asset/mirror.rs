@@ -9,17 +9,18 @@ use glam::Vec3;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// Which joint mirrors which. A joint in no pair mirrors itself, or stays as it is if it hangs from one side.
+/// Describes a mirror table. An unpaired joint mirrors itself, or is unchanged if it descends from a joint on
+/// one side.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_mirror_desc {
     pub struct_size: u32,
-    /// From one side of the character to the other, after the rig's placement. Default: +X.
+    /// The mirror plane's normal, after the rig's placement. Default: +X.
     pub normal: ls_vec3,
     /// Two joints for each pair.
     pub pairs: *const u32,
     pub pair_count: usize,
-    /// If set, joints whose names differ only in having one of these, such as "_l" and "_r", are pairs too.
+    /// If set, also pairs the joints whose names differ only by these strings, such as "_l" and "_r".
     pub left: *const c_char,
     pub right: *const c_char,
 }
@@ -28,7 +29,7 @@ growable!(ls_mirror_desc { normal: Vec3::X.into() });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mirror_desc_init(desc: *mut ls_mirror_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
@@ -39,7 +40,7 @@ pub unsafe extern "C" fn ls_mirror_build(
     desc: *const ls_mirror_desc,
     out: Option<&mut MaybeUninit<*mut ls_mirror>>,
 ) -> ls_status {
-    // SAFETY: the header's contract, for the descriptor and all that it points to.
+    // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
     guard(|| unsafe {
         let (rig, desc) = (non_null(rig, "the rig")?, sized::read(desc)?);
         let listed = array(desc.pairs.cast::<[u32; 2]>(), desc.pair_count, "pairs")?;
@@ -51,16 +52,16 @@ pub unsafe extern "C" fn ls_mirror_build(
     })
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mirror_retain(mirror: *const ls_mirror) -> *mut ls_mirror {
-    // SAFETY: the header's contract.
+    // SAFETY: `mirror` is NULL or a live handle.
     unsafe { retain(mirror) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mirror_release(mirror: *mut ls_mirror) {
-    // SAFETY: the header's contract.
+    // SAFETY: `mirror` is NULL or a reference that the host owns and gives up.
     unsafe { release(mirror) }
 }
 
@@ -76,7 +77,7 @@ pub extern "C" fn ls_pose_mirror(pose: Option<&mut ls_pose>, mirror: Option<&ls_
     guard(|| non_null(pose, "the pose")?.mirror(non_null(mirror, "the mirror")?))
 }
 
-/// The clip in a mirror, with its root motion. Its curves, events and markers keep their names.
+/// Makes a mirrored copy of a clip, root motion included. Its curves, events and markers keep their names.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_make_mirrored(
     clip: Option<&ls_clip>,

@@ -26,7 +26,7 @@ pub(in crate::ffi) const UP_AXES: [UpAxis; 2] = [UpAxis::Y, UpAxis::Z];
 #[derive(Clone, Copy)]
 pub struct ls_rig_desc {
     pub struct_size: u32,
-    /// Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
+    /// Reject a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
     pub strict_parents: ls_bool,
     /// Paths such as "Hips/Spine", which give the hierarchy. Parents come first. At most 65,535.
     pub joint_paths: *const *const c_char,
@@ -53,7 +53,7 @@ growable!(ls_rig_desc {
     metres_per_unit: 1.0,
 });
 
-/// What a file says about a skeleton's surroundings.
+/// The units, axes and transforms that the file gives a skeleton.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_rig_info {
@@ -73,13 +73,13 @@ growable!(ls_rig_info {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_desc_init(desc: *mut ls_rig_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_info_init(info: *mut ls_rig_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn ls_rig_build(
     out: Option<&mut MaybeUninit<*mut ls_rig>>,
 ) -> ls_status {
     let build = || {
-        // SAFETY: the header's contract, for the struct and the arrays that it points to.
+        // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
         let (desc, paths, rest, bind) = unsafe {
             let desc = sized::read(desc)?;
             let paths = texts(desc.joint_paths, desc.joint_count, "joint_paths")?;
@@ -116,26 +116,26 @@ pub unsafe extern "C" fn ls_rig_build(
     guard(|| write_out_shared(out, build))
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_retain(rig: *const ls_rig) -> *mut ls_rig {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a live handle.
     unsafe { retain(rig) }
 }
 
-/// Gives up a reference.
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_release(rig: *mut ls_rig) {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` is NULL or a reference that the host owns and gives up.
     unsafe { release(rig) }
 }
 
-/// Reads the rig's placement and what it is made of.
+/// Reads the rig's placement, and the up axis, unit and node transform that it is computed from.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_get_info(rig: Option<&ls_rig>, out: *mut ls_rig_info) -> ls_status {
     guard(|| {
         let rig = non_null(rig, "the rig")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_rig_info {
             up_axis: enum_to_c(rig.up_axis(), &UP_AXES),
             metres_per_unit: rig.metres_per_unit(),
@@ -162,7 +162,7 @@ pub unsafe extern "C" fn ls_rig_find_joint(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `path_or_name` is NULL or a C string.
         let name = unsafe { text(path_or_name, "the joint's name") }?;
         write_out(out, || Ok(non_null(rig, "the rig")?.skeleton().find_joint(name)? as u32))
     })
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn ls_rig_rest_pose(
 ) -> ls_status {
     guard(|| {
         let rest = non_null(rig, "the rig")?.skeleton().rest_pose().iter().map(|&rest| rest.into());
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, rest, "transforms") }
     })
 }
@@ -233,7 +233,7 @@ pub unsafe extern "C" fn ls_rig_inverse_binds(
 ) -> ls_status {
     guard(|| {
         let binds = non_null(rig, "the rig")?.skeleton().inverse_binds().iter().map(|&bind| bind.into());
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, binds, "matrices") }
     })
 }
@@ -265,7 +265,7 @@ pub unsafe extern "C" fn ls_rig_find_clip(
     out: Option<&mut MaybeUninit<*const ls_clip>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { text(name, "the clip's name") }?;
         write_out(out, || non_null(rig, "the rig")?.find_clip(name).map(Arc::as_ptr))
     })

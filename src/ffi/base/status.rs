@@ -25,7 +25,7 @@ pub enum ls_status {
     LS_ERROR_BUFFER_TOO_SMALL = 5,
     /// The capacity given at creation is used up.
     LS_ERROR_CAPACITY_EXCEEDED = 6,
-    /// What an id or handle named no longer exists.
+    /// The id or handle refers to something that no longer exists.
     LS_ERROR_STALE_HANDLE = 7,
     /// Two objects belong to rigs with different joints.
     LS_ERROR_WRONG_RIG = 8,
@@ -33,11 +33,11 @@ pub enum ls_status {
     LS_ERROR_NAME_NOT_FOUND = 9,
     /// Several joints have that name.
     LS_ERROR_AMBIGUOUS_NAME = 10,
-    /// This build or machine lacks what was asked for.
+    /// This build or machine does not support the request.
     LS_ERROR_UNSUPPORTED = 11,
-    /// A fault in Lissom itself, caught before it reached the host.
+    /// A bug in Lissom itself, caught before it reached the host.
     LS_ERROR_INTERNAL = 12,
-    /// The allocator refused memory. Nothing was created.
+    /// An allocation failed. Nothing was created.
     LS_ERROR_OUT_OF_MEMORY = 800,
     /// Some characters of a batch failed. All the others were evaluated.
     LS_ERROR_BAD_CHARACTERS = 801,
@@ -49,16 +49,16 @@ pub enum ls_status {
     LS_ERROR_NO_SKELETON = 102,
     /// A file loaded for its clips has none.
     LS_ERROR_NO_ANIMATION = 103,
-    /// Keys of the wrong shape, values that are not finite, or times that fall.
+    /// Keys of the wrong size, values that are not finite, or times that decrease.
     LS_ERROR_MALFORMED_CLIP = 104,
     /// Under strict_geometry_bind, the meshes' geometry bind transforms differ.
     LS_ERROR_GEOMETRY_BINDS_DIFFER = 105,
-    /// The file passes one of the limits of ls_load_options.
+    /// The file exceeds one of the limits of ls_load_options.
     LS_ERROR_LIMIT_EXCEEDED = 120,
-    /// The file needs another that lies on a network, or outside the allowed folders.
+    /// The file refers to another on a network path, or outside the allowed folders.
     LS_ERROR_FORBIDDEN_PATH = 121,
 
-    /// A fault of a skeleton other than the five that follow.
+    /// The skeleton is invalid, in a way that the next five codes do not cover.
     LS_ERROR_INVALID_SKELETON = 200,
     /// A joint is listed before its parent.
     LS_ERROR_PARENT_AFTER_CHILD = 201,
@@ -71,22 +71,22 @@ pub enum ls_status {
     /// A bind transform cannot be inverted.
     LS_ERROR_SINGULAR_BIND = 205,
 
-    /// A compressed clip would stray further from its source than its settings allow.
+    /// A compressed clip would exceed the error tolerance of its settings.
     LS_ERROR_BOUND_NOT_MET = 700,
-    /// A project file has a fault. The message gives its line.
+    /// A project file has an error. The message gives its line.
     LS_ERROR_INVALID_PROJECT = 701,
-    /// A joint map has a fault, or does not fit its rigs.
+    /// A joint map has an error, or does not fit its rigs.
     LS_ERROR_INVALID_JOINT_MAP = 702,
-    /// A file cannot be written. What was there is as it was.
+    /// A file cannot be written. Any existing file is unchanged.
     LS_ERROR_UNWRITABLE_FILE = 703,
     /// The progress callback returned false.
     LS_ERROR_CANCELLED = 704,
-    /// A setup has a fault. The message names the part, and for a text gives the line.
+    /// A setup has an error. The message names the part, and for a text gives the line.
     LS_ERROR_INVALID_SETUP = 400,
 
     /// An ordinary clip was used as a delta, or an additive clip as a pose.
     LS_ERROR_WRONG_CLIP_KIND = 500,
-    /// A graph has a fault. The message gives its line.
+    /// A graph has an error. The message gives its line.
     LS_ERROR_INVALID_GRAPH = 501,
     /// A tick would fire more gameplay events than there is room for.
     LS_ERROR_EVENT_OVERFLOW = 502,
@@ -189,7 +189,7 @@ fn report_error(error: Error) -> ls_status {
 #[inline(never)]
 fn report_panic(panic: Box<dyn Any + Send>) -> ls_status {
     let cause = crate::error::panic_text(&*panic);
-    fail(ls_status::LS_ERROR_INTERNAL, format_args!("a fault inside Lissom: {cause}"))
+    fail(ls_status::LS_ERROR_INTERNAL, format_args!("an internal error in Lissom: {cause}"))
 }
 
 /// Runs the body of an export, and turns an error or a panic into a status and a message.
@@ -199,8 +199,8 @@ pub(in crate::ffi) fn guard(body: impl FnOnce() -> Result<()>) -> ls_status {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(report_panic)
 }
 
-/// Why this thread's last failed call failed; empty if none has. Never NULL. The next failure on this
-/// thread overwrites the text.
+/// The message of this thread's last failed call; empty if none has failed. Never NULL. The next failure on
+/// this thread overwrites the text.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_last_error_message() -> *const c_char {
     MESSAGE.with(|message| message.as_ptr().cast())
@@ -218,7 +218,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status() {
         assert_eq!(guard(|| panic!("joint {}", 3)), ls_status::LS_ERROR_INTERNAL);
-        assert_eq!(message(), "a fault inside Lissom: joint 3");
+        assert_eq!(message(), "an internal error in Lissom: joint 3");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use crate::error::{require, require_finite};
 use crate::{Result, Transform};
 use glam::{Affine3A, DMat4, Mat4, Quat, Vec3, Vec4};
 
-/// Stands for no joint: the parent of a root, or a choice left to Lissom.
+/// A joint index that means none: the parent of a root, or a request for the default joint.
 pub const LS_NO_JOINT: u32 = 0xffff_ffff;
 
 /// Zero is false and all else true. Lissom writes 0 or 1.

@@ -22,8 +22,8 @@ pub extern "C" fn ls_version_string() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Pass LS_VERSION: whether the library has all that this header declares. The ABI only grows, and a patch
-/// release adds nothing to it.
+/// Pass LS_VERSION to check that the library has everything that this header declares. The ABI only grows,
+/// and a patch release adds nothing to it.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_version_is_compatible(header_version: u32) -> ls_bool {
     (header_version / 1000 <= LS_VERSION / 1000).into()

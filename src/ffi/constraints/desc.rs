@@ -10,18 +10,19 @@ use crate::ik::Chain;
 use glam::{Quat, Vec3};
 use std::ffi::c_char;
 
-/// What a goal asks of its effector.
+/// The kind of constraint that a goal puts on its effector.
 #[repr(u32)]
 pub enum ls_goal_kind {
-    /// To be at the target, or anywhere in the region round it.
+    /// Position: reach the target, or any point in the region around it.
     LS_GOAL_POSITION = 0,
-    /// To be turned as the target is, within the tolerance. Only the chain's end counts.
+    /// Orientation: match the target's rotation, within the tolerance. Only the chain's end joint is used.
     LS_GOAL_ORIENTATION = 1,
-    /// To point at the target.
+    /// Aim (look-at): point an axis at the target.
     LS_GOAL_AIM = 2,
-    /// To keep a distance from the target. With LS_FRAME_JOINT, that is a distance between two joints.
+    /// Distance: stay within a range of distances from the target. With LS_FRAME_JOINT, that is between two
+    /// joints.
     LS_GOAL_DISTANCE = 3,
-    /// To see the target at a point of the screen. For the root of a camera.
+    /// Framing: keep the target at a screen position. For the root of a camera.
     LS_GOAL_FRAMING = 4,
 }
 
@@ -30,8 +31,8 @@ pub enum ls_goal_kind {
 pub enum ls_subject {
     /// The joints of its chain.
     LS_SUBJECT_CHAIN = 0,
-    /// The whole character, as a rigid body, in a placement that is suggested to the host. The effector is on
-    /// the chain's end or, if that is not set, on the host's transform itself.
+    /// The whole character as a rigid body, through a world transform that is suggested to the host. The
+    /// effector is on the chain's end or, if that is not set, on the host's transform itself.
     LS_SUBJECT_ROOT = 1,
     /// The socket subject_socket, which slides. The effector is the prop's grip, in the socket's space.
     LS_SUBJECT_SOCKET = 2,
@@ -46,7 +47,8 @@ pub enum ls_lens {
     LS_LENS_ORTHOGRAPHIC = 1,
 }
 
-/// The space in which a target is given. One that does not resolve is routine: the goal fades back.
+/// The reference frame in which a target is given. A frame that cannot be resolved is no error: the goal
+/// fades out.
 #[repr(u32)]
 #[derive(Clone, Copy)]
 pub enum ls_frame_kind {
@@ -56,15 +58,15 @@ pub enum ls_frame_kind {
     LS_FRAME_CHARACTER = 1,
     /// The rig's model space, in the file's units and axes.
     LS_FRAME_MODEL = 2,
-    /// The joint frame_joint, as the goals on other chains leave it.
+    /// The joint frame_joint, after the goals on other chains are solved.
     LS_FRAME_JOINT = 3,
     /// The entity bound to the slot frame_name, or its socket frame_site. A character's joints serve as sockets.
     LS_FRAME_SLOT = 4,
-    /// The frame frame_name, provided anew for each solve.
+    /// The frame frame_name, which the host sets before each solve with ls_constraints_provide_frame.
     LS_FRAME_PROVIDED = 5,
     /// What the stack's frame callback gives for frame_key.
     LS_FRAME_CALLBACK = 6,
-    /// The socket frame_site of the stack's setup, as goals have slid it.
+    /// The socket frame_site of the stack's setup, including any slide that goals gave it.
     LS_FRAME_SOCKET = 7,
     /// The point face and uv on the shape or tag frame_site: on what is bound to the slot frame_name, or with
     /// NULL on this character. X runs along u, Y along v, and Z out of the shape.
@@ -84,7 +86,7 @@ pub enum ls_pole_space {
     LS_POLE_SPACE_TARGET = 3,
 }
 
-/// One demand on one chain. Fields for other kinds and frames than the goal's own are ignored.
+/// An IK goal: one constraint on one joint chain. Fields that belong to other kinds and frames are ignored.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_goal_desc {
@@ -94,10 +96,10 @@ pub struct ls_goal_desc {
     pub chain: ls_chain,
     /// The effector, or an aim's eye, in the end joint's space.
     pub offset: ls_vec3,
-    /// In the frame. For an additive position, the shift.
+    /// The target position, in the frame. For an additive position goal, the offset to add.
     pub position: ls_vec3,
-    /// In the frame: the orientation, or the axes of the region. For an additive orientation or aim, the
-    /// turn. Default: the identity.
+    /// In the frame: the target orientation, or the axes of the region. For an additive orientation or aim,
+    /// the rotation to add. Default: the identity.
     pub rotation: ls_quat,
     /// An ls_frame_kind. Default: the world.
     pub frame: u32,
@@ -120,51 +122,51 @@ pub struct ls_goal_desc {
     pub min_lod: u32,
     /// The coarsest LOD at which it acts. Default: all.
     pub max_lod: u32,
-    /// From 0 to 1: the share of the way from the animation to the target. Default: 1.
+    /// From 0 to 1: blends from the animated pose to the target. Default: 1.
     pub weight: f32,
-    /// From 0 to 1: caps the weight, and what it adds up to with the other goals of its priority. Default: 1.
+    /// From 0 to 1: caps the weight, and its sum with the other goals of the same priority. Default: 1.
     pub max_weight: f32,
     /// Seconds from no weight to full weight. Default: 0.15.
     pub ease_in: f32,
     /// Seconds from full weight to none. Default: 0.25.
     pub ease_out: f32,
-    /// From 0 to 1: how far an interaction has come.
+    /// From 0 to 1: the progress of an interaction.
     pub phase: f32,
     /// An ls_pole_kind. Default: none.
     pub pole_kind: u32,
     /// An ls_pole_space. Default: the character's.
     pub pole_space: u32,
     pub pole: ls_vec3,
-    /// Position: half of the box's size along the target's axes, in the frame's units. Zero for a point.
+    /// Position: the half extents of a box along the target's axes, in the frame's units. Zero for a point.
     pub region: ls_vec3,
-    /// Orientation: the angle by which it may differ.
+    /// Orientation: the allowed angular error.
     pub tolerance: f32,
-    /// Distance: the least, in metres after placement.
+    /// Distance: the minimum, in metres after placement.
     pub min_distance: f32,
-    /// Distance: the greatest.
+    /// Distance: the maximum.
     pub max_distance: f32,
-    /// Aim: the axis that points, in the end joint's space. Default: +Z.
+    /// Aim: the aim axis, in the end joint's space. Default: +Z.
     pub forward: ls_vec3,
-    /// Aim: the axis, in the end joint's space, that leans to the pole. Default: +Y.
+    /// Aim: the up axis, in the end joint's space, which is turned towards the pole. Default: +Y.
     pub up: ls_vec3,
     /// Aim: the most that the axis may turn from its animated direction. Default: pi, no limit.
     pub max_angle: f32,
     /// Aim: each joint's share of the turn, from the chain's root. Default: all zero, for equal shares.
     pub spread: [f32; 8],
-    /// Aim: angles to the left of and above the target, as seen from deviation_distance. The spot that they
-    /// hit there is hit from any distance.
+    /// Aim: an offset, as angles to the left of and above the target when seen from deviation_distance. The
+    /// same offset point is aimed at from any distance.
     pub deviation: [f32; 2],
     /// Aim: in metres after placement. Default: 1.
     pub deviation_distance: f32,
     /// Framing: an ls_lens. Default: perspective.
     pub lens: u32,
-    /// Framing. Default: 1.
+    /// Framing: the vertical field of view or the view's height; see ls_lens. Default: 1.
     pub lens_size: f32,
     /// Framing: the screen's width over its height. Default: 1.
     pub aspect: f32,
     /// Framing: where the target should be. The screen runs from -1 to 1, rightwards and upwards.
     pub screen: [f32; 2],
-    /// Framing: half of the size of a rectangle round that, within which it moves freely.
+    /// Framing: the half extents of a rectangle around that point, within which the target moves freely.
     pub dead_zone: [f32; 2],
     /// A slot, or a provided frame.
     pub frame_name: *const c_char,
@@ -173,7 +175,7 @@ pub struct ls_goal_desc {
     pub subject_socket: *const c_char,
     /// A trajectory of the stack's setup, which moves the target with the phase. May be NULL.
     pub trajectory: *const c_char,
-    /// Lets the host suppress and list it. May be NULL.
+    /// A name by which the host can suppress and list goals. May be NULL.
     pub label: *const c_char,
     pub frame_key: u64,
 }
@@ -204,11 +206,11 @@ growable!(ls_goal_desc {
 
 impl ls_goal_desc {
     /// # Safety
-    /// `desc` and its strings are as the header says.
+    /// `desc` is NULL or initialised, and its names are NULL or C strings.
     pub(in crate::ffi) unsafe fn read(desc: *const Self) -> Result<Goal> {
         const POLE_SPACES: [PoleSpace; 4] =
             [PoleSpace::Character, PoleSpace::World, PoleSpace::Model, PoleSpace::Target];
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (desc, frame, subject, label, trajectory) = unsafe {
             let desc = sized::read(desc)?;
             (
@@ -266,18 +268,18 @@ impl ls_goal_desc {
     }
 
     /// # Safety
-    /// The string that the subject uses is as the header says.
+    /// The string that the subject uses is NULL or a C string.
     unsafe fn subject(&self) -> Result<Subject> {
         let root = Subject::Root((self.chain.end != LS_NO_JOINT).then_some(self.chain.end as usize));
         match enum_from_c(self.subject, &[Some(Subject::Chain), Some(root), None], "a goal's subject")? {
             Some(subject) => Ok(subject),
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller guarantees that `self.subject_socket` is NULL or a C string.
             None => Ok(Subject::Socket(unsafe { text(self.subject_socket, "subject_socket") }?.into())),
         }
     }
 
     /// # Safety
-    /// The strings that the frame uses are as the header says.
+    /// The strings that the frame uses are NULL or NUL-terminated.
     unsafe fn frame(&self) -> Result<Frame> {
         use ls_frame_kind::*;
         const KINDS: [ls_frame_kind; 10] = [
@@ -292,7 +294,7 @@ impl ls_goal_desc {
             LS_FRAME_SURFACE,
             LS_FRAME_LIMB,
         ];
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         unsafe {
             let (frame_name, site) =
                 (|| text(self.frame_name, "frame_name"), || text(self.frame_site, "frame_site"));
@@ -319,6 +321,6 @@ impl ls_goal_desc {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_goal_desc_init(desc: *mut ls_goal_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }

@@ -20,7 +20,8 @@ pub struct ls_leg_desc {
     pub chain: ls_chain,
     /// How far behind the ankle the heel touches the ground.
     pub heel: f32,
-    /// How far ahead the ball of the foot does. Default: -1, under the ankle's first child.
+    /// How far ahead of the ankle the ball of the foot touches it. Default: -1, under the ankle's first
+    /// child.
     pub ball: f32,
     pub name: *const c_char,
 }
@@ -29,9 +30,9 @@ growable!(ls_leg_desc { chain: ls_chain::unset(), ball: -1.0 });
 
 impl ls_leg_desc {
     /// # Safety
-    /// Its name is as the header says.
+    /// Its name is NULL or a C string.
     pub(super) unsafe fn leg(&self) -> Result<Leg> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `self.name` is NULL or a C string.
         let name = unsafe { text(self.name, "a leg's name") }?.into();
         Ok(Leg {
             name,
@@ -42,44 +43,44 @@ impl ls_leg_desc {
     }
 }
 
-/// How feet are placed. Lengths are in metres after placement.
+/// Foot IK and foot locking settings. Lengths are in metres after placement.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_footing_desc {
     pub struct_size: u32,
-    /// The joint that drops so that the legs reach. Default: the lowest one above all legs.
+    /// The joint that is lowered so that the legs reach. Default: the lowest common ancestor of the legs.
     pub pelvis: u32,
-    /// The furthest that it drops. Default: 0.4.
+    /// The furthest that the pelvis is lowered. Default: 0.4.
     pub max_drop: f32,
-    /// The steepest slope that a long body on three legs or more leans to. Default: 35 degrees.
+    /// The steepest slope that a long body on three legs or more aligns to. Default: 35 degrees.
     pub max_lean: f32,
-    /// The steepest slope that an ankle rolls to. Default: 40 degrees.
+    /// The steepest slope that a foot aligns to. Default: 40 degrees.
     pub max_tilt: f32,
     /// The height of the floor that the clips and the rest pose stand on.
     pub floor: f32,
     /// An animated foot plants when it is lower than this, and slower than plant_speed. Default: 0.03.
     pub plant_height: f32,
-    /// It lets go when it is higher than this, or faster than twice plant_speed. Default: 0.05.
+    /// A foot is released when it is higher than this, or faster than twice plant_speed. Default: 0.05.
     pub release_height: f32,
-    /// Over its platform, in metres a second. Default: 0.5.
+    /// Relative to the foot's platform, in metres a second. Default: 0.5.
     pub plant_speed: f32,
-    /// A planted foot lets go when the animated one is this far from it. Default: 0.2.
+    /// A planted foot is released when the animated foot is this far from it. Default: 0.2.
     pub max_drift: f32,
-    /// Or when that has turned this far from it. Default: 45 degrees.
+    /// A planted foot is released when the animated foot has turned this far from it. Default: 45 degrees.
     pub max_twist: f32,
-    /// From touching down to standing still. Default: 0.08.
+    /// Seconds from touching down to being locked. Default: 0.08.
     pub plant_time: f32,
-    /// From letting go to following the animation. Default: 0.2.
+    /// Seconds from release to following the animation. Default: 0.2.
     pub release_time: f32,
-    /// In which a foot in the air, and the pelvis, follow a step in the ground. Default: 0.15.
+    /// Seconds in which an airborne foot, and the pelvis, adapt to a change in ground height. Default: 0.15.
     pub follow_time: f32,
     /// A ground hit older than this is dropped. Default: 0.25.
     pub max_age: f32,
-    /// That of the goals that place the feet.
+    /// The priority of the foot goals.
     pub priority: i32,
-    /// The coarsest LOD at which they act. Default: all.
+    /// The coarsest LOD at which the foot goals act. Default: all.
     pub max_lod: u32,
-    /// Their label. NULL is "feet".
+    /// The label of the foot goals. NULL is "feet".
     pub label: *const c_char,
 }
 
@@ -90,9 +91,9 @@ macro_rules! footing_fields {
 
         impl ls_footing_desc {
             /// # Safety
-            /// Its label is as the header says.
+            /// Its label is NULL or a C string.
             pub(super) unsafe fn footing(&self) -> Result<Footing> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller guarantees that `self.label` is NULL or a C string.
                 let label = unsafe { optional_text(self.label, "the label") }?.map_or(Footing::default().label, Into::into);
                 Ok(Footing { pelvis: optional_joint(self.pelvis), label, $($field: self.$field),* })
             }
@@ -105,7 +106,7 @@ footing_fields! {
     release_time, follow_time, max_age, priority, max_lod
 }
 
-/// What the host's ray has met under a foot.
+/// The result of the host's ground ray cast under a foot.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_ground_hit {
@@ -118,26 +119,26 @@ pub struct ls_ground_hit {
     pub normal: ls_vec3,
     /// The platform in the world, when the ray was cast. Default: the identity.
     pub platform_transform: ls_mat4,
-    /// Any number that the host knows the ground by. Zero for the world itself.
+    /// The host's id for the platform that was hit. Zero for the static world.
     pub platform: u64,
 }
 
 growable!(ls_ground_hit { normal: Vec3::Y.into(), platform_transform: Affine3A::IDENTITY.into() });
 
-/// Where a foot is in its step.
+/// A foot's locking state.
 #[repr(u32)]
 pub enum ls_contact {
     /// It follows the animation, over the ground.
     LS_CONTACT_FREE = 0,
-    /// It is on its way to its anchor.
+    /// It is blending to its locked position.
     LS_CONTACT_PLANTING = 1,
-    /// It stands still on its platform, and rolls over its heel or ball as animated.
+    /// It is locked to its platform, and rolls over its heel or ball as animated.
     LS_CONTACT_PLANTED = 2,
-    /// It is on its way back to the animation.
+    /// It is blending back to the animation.
     LS_CONTACT_RELEASING = 3,
 }
 
-/// A foot as the last solve left it.
+/// A foot's state after the last solve.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_foot_report {
@@ -146,7 +147,7 @@ pub struct ls_foot_report {
     pub contact: u32,
     /// It has a hit that is not too old.
     pub has_ground: ls_bool,
-    /// That of its goals.
+    /// The weight of its goals.
     pub weight: f32,
     /// By how much the leg falls short of where the foot should be, in world units.
     pub residual: f32,
@@ -158,7 +159,7 @@ pub struct ls_foot_report {
 
 growable!(ls_foot_report {});
 
-/// A time for which a foot is down.
+/// A time range in which a foot is on the ground.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_contact_span {
@@ -166,7 +167,7 @@ pub struct ls_contact_span {
     pub leg: u32,
     /// Seconds from the clip's start.
     pub start: f64,
-    /// The same. If it is before start, the span crosses the loop's seam.
+    /// Seconds from the clip's start. If it is before start, the span wraps round the end of the loop.
     pub end: f64,
 }
 
@@ -174,36 +175,36 @@ growable!(ls_contact_span {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_leg_desc_init(desc: *mut ls_leg_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_footing_desc_init(desc: *mut ls_footing_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ground_hit_init(hit: *mut ls_ground_hit, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `hit` is NULL or writable for `size` bytes.
     unsafe { sized::init(hit, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_foot_report_init(report: *mut ls_foot_report, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `report` is NULL or writable for `size` bytes.
     unsafe { sized::init(report, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_contact_span_init(span: *mut ls_contact_span, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `span` is NULL or writable for `size` bytes.
     unsafe { sized::init(span, size) }
 }
 
-/// The heel and the ball of a foot in the world, as if it stood flat: where to look for ground. Call it with
-/// the animated pose, after setting the world transform and moving the platforms.
+/// Gives the points to cast ground rays at: the heel and the ball of a foot in the world, as if it stood
+/// flat. Call it with the animated pose, after setting the world transform and moving the platforms.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_constraints_foot_probe(
     constraints: Option<&ls_constraints>,
@@ -220,7 +221,8 @@ pub extern "C" fn ls_constraints_foot_probe(
     })
 }
 
-/// Gives a foot the ground under it, which serves until it is too old. With NULL, the foot fades back.
+/// Sets the ground hit under a foot, which is used until it is older than max_age. With NULL, the foot fades
+/// back to the animation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_ground(
     constraints: *mut ls_constraints,
@@ -231,7 +233,7 @@ pub unsafe extern "C" fn ls_constraints_set_ground(
         let platform_transform = platform_transform.affine("a platform's transform")?;
         Ok(GroundHit { position: position.into(), normal: normal.into(), age, platform, platform_transform })
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `hit` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {
             let hit = (!hit.is_null()).then(|| sized::read(hit).and_then(convert)).transpose()?;
@@ -240,7 +242,8 @@ pub unsafe extern "C" fn ls_constraints_set_ground(
     }
 }
 
-/// Says where a platform is now, and so carries the feet that stand on it. A fresh hit does the same.
+/// Updates a moving platform's transform, so that the feet planted on it move with it. A new ground hit does
+/// the same.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_move_platform(
     constraints: *mut ls_constraints,
@@ -248,7 +251,7 @@ pub unsafe extern "C" fn ls_constraints_move_platform(
     transform: Option<&ls_mat4>,
 ) -> ls_status {
     const WHAT: &str = "a platform's transform";
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.move_platform(platform, non_null(transform, WHAT)?.affine(WHAT)?)
@@ -256,19 +259,20 @@ pub unsafe extern "C" fn ls_constraints_move_platform(
     }
 }
 
-/// Adds from 0 to 1 to a foot's contact weight for the next solve, which then decides in place of the foot's
-/// height and speed: it plants above 0.6, and lets go below 0.4.
+/// Adds from 0 to 1 to a foot's contact weight for the next solve. That weight then controls foot locking,
+/// instead of the foot's height and speed: it plants above 0.6, and is released below 0.4.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_feed_contact(
     constraints: *mut ls_constraints,
     leg: u32,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.feed_contact(leg as usize, weight)) }
 }
 
-/// Feeds every foot its contact at a playhead's time. The weight, from 0 to 1, is the clip's in the blend.
+/// Adds every foot's contact weight from a contact track, at a playhead's time. `weight`, from 0 to 1, is the
+/// clip's blend weight.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_feed_contacts(
     constraints: *mut ls_constraints,
@@ -276,7 +280,7 @@ pub unsafe extern "C" fn ls_constraints_feed_contacts(
     playhead: Option<&ls_playhead>,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.feed_contacts(
@@ -296,7 +300,7 @@ pub unsafe extern "C" fn ls_constraints_feed_contacts_at(
     time: f64,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.feed_contacts_at(non_null(track, "the contact track")?, time, weight)
@@ -304,7 +308,7 @@ pub unsafe extern "C" fn ls_constraints_feed_contacts_at(
     }
 }
 
-/// Reads a foot as the last solve left it.
+/// Reads a foot's state after the last solve.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_foot_report(
     constraints: Option<&ls_constraints>,
@@ -312,7 +316,7 @@ pub unsafe extern "C" fn ls_constraints_foot_report(
     out: *mut ls_foot_report,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         let (out, foot) = (unsafe { Report::new(out) }?, stack.foot_report(leg as usize)?);
         out.write(ls_foot_report {
             contact: enum_to_c(
@@ -330,8 +334,8 @@ pub unsafe extern "C" fn ls_constraints_foot_report(
     })
 }
 
-/// Finds when in a clip each of a setup's legs is down: while its foot is low, and moves with the ground.
-/// Release the track with ls_contact_track_release.
+/// Detects foot contacts in a clip for each of a setup's legs: the times when the foot is low and moves with
+/// the ground. Release the track with ls_contact_track_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_contact_track_detect(
     rig: *const ls_rig,
@@ -339,7 +343,7 @@ pub unsafe extern "C" fn ls_contact_track_detect(
     setup: Option<&ls_setup>,
     out: Option<&mut MaybeUninit<*mut ls_contact_track>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `rig` and `clip` are NULL or live handles.
     guard(|| unsafe {
         write_out_shared(out, || {
             ContactTrack::detect(
@@ -351,17 +355,17 @@ pub unsafe extern "C" fn ls_contact_track_detect(
     })
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_contact_track_retain(track: *const ls_contact_track) -> *mut ls_contact_track {
-    // SAFETY: the header's contract.
+    // SAFETY: `track` is NULL or a live handle.
     unsafe { retain(track) }
 }
 
-/// Gives up a reference.
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_contact_track_release(track: *mut ls_contact_track) {
-    // SAFETY: the header's contract.
+    // SAFETY: `track` is NULL or a reference that the host owns and gives up.
     unsafe { release(track) }
 }
 
@@ -387,12 +391,13 @@ pub unsafe extern "C" fn ls_contact_track_span(
             end: span.end,
             ..Growable::defaults()
         };
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }.map(|out| out.write(span))
     })
 }
 
-/// The velocity in character space at which the clip's feet stand still: zero if it travels by itself.
+/// The velocity, in character space, at which the character must move for the clip's feet not to slide. Zero
+/// if the clip is not in place.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_contact_track_velocity(
     track: Option<&ls_contact_track>,

@@ -11,8 +11,8 @@ fn frame(transform: Option<&ls_mat4>) -> Result<Affine3A> {
     non_null(transform, "the frame's transform")?.affine("the frame's transform")
 }
 
-/// Fills a slot with an entity, which is any number that the host knows it by, at its transform in the
-/// world. Call it again as the entity moves. With another entity, goals glide over to it, and the slot's
+/// Binds an entity (any id of the host's) and its world transform to a named slot that goals can target. Call
+/// it again as the entity moves. If the entity changes, goals blend over to the new one, and the slot's
 /// sockets are cleared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_bind(
@@ -21,7 +21,7 @@ pub unsafe extern "C" fn ls_constraints_bind(
     entity: u64,
     transform: Option<&ls_mat4>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `slot` is NULL or a C string.
     unsafe { with_stack(constraints, |stack| stack.bind(text(slot, "the slot")?, entity, frame(transform)?)) }
 }
 
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn ls_constraints_bind_socket(
     socket: *const c_char,
     transform: Option<&ls_mat4>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `slot` and `socket` are NULL or C strings.
     unsafe {
         with_stack(constraints, |stack| {
             stack.bind_socket(text(slot, "the slot")?, text(socket, "the socket")?, frame(transform)?)
@@ -41,24 +41,24 @@ pub unsafe extern "C" fn ls_constraints_bind_socket(
     }
 }
 
-/// Empties a slot, if it is filled. Its goals fade back from where it last was.
+/// Unbinds a slot, if it is bound. Its goals fade out from its last transform.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_unbind(
     constraints: *mut ls_constraints,
     slot: *const c_char,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `slot` is NULL or a C string.
     unsafe { with_stack(constraints, |stack| text(slot, "the slot").map(|slot| stack.unbind(slot))) }
 }
 
-/// Gives a frame its transform in the world, for the next solve only.
+/// Sets the world transform of a named LS_FRAME_PROVIDED frame, for the next solve only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_provide_frame(
     constraints: *mut ls_constraints,
     name: *const c_char,
     transform: Option<&ls_mat4>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `name` is NULL or a C string.
     unsafe {
         with_stack(constraints, |stack| {
             stack.provide_frame(text(name, "the frame's name")?, frame(transform)?)

@@ -29,7 +29,7 @@ fn bit(kind: GizmoKind) -> u32 {
     1 << enum_to_c(kind, &[Chain, Target, Limit, Shape, Miss, Socket])
 }
 
-/// In the world.
+/// A debug line, in the world.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_gizmo_line {
@@ -47,11 +47,11 @@ pub struct ls_gizmo_label {
     pub position: ls_vec3,
     pub colour: [u8; 4],
     pub kind: u32,
-    /// Ends in a NUL. A longer text is cut.
+    /// NUL-terminated. Longer text is truncated.
     pub text: [c_char; 60],
 }
 
-/// The host's arrays for gizmos, and what a call put in them.
+/// The host's arrays for debug drawing, and how much of them is filled.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_gizmos {
@@ -65,7 +65,7 @@ pub struct ls_gizmos {
     /// The elements in use. A call adds to them, so that one array can take many characters.
     pub line_count: usize,
     pub label_count: usize,
-    /// A call adds those that found no room.
+    /// Each call adds the number that did not fit.
     pub dropped_line_count: usize,
     pub dropped_label_count: usize,
 }
@@ -114,18 +114,19 @@ impl GizmoSink for Arrays<'_> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_gizmos_init(gizmos: *mut ls_gizmos, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `gizmos` is NULL or writable for `size` bytes.
     unsafe { sized::init(gizmos, size) }
 }
 
-/// Adds the last solve's goals, and the stack's limits, shapes and sockets, as they are on the solved pose.
+/// Appends debug lines and labels for the last solve's goals, and for the stack's limits, shapes and sockets
+/// on the solved pose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_draw_gizmos(
     constraints: Option<&ls_constraints>,
     pose: Option<&ls_pose>,
     gizmos: *mut ls_gizmos,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `gizmos` is NULL or initialised and writable, as are its arrays for their capacities.
     read_stack(constraints, |stack| unsafe {
         let (out, gizmos) = (Report::new(gizmos)?, sized::read(gizmos)?);
         let is_within =

@@ -8,7 +8,7 @@ use crate::slots::Handle;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// Names a goal until it has been released and has faded. Never zero.
+/// Identifies a goal until it has been released and has faded out. Never zero.
 pub type ls_goal_id = u64;
 
 pub(in crate::ffi) fn goal_id(bits: ls_goal_id) -> GoalId {
@@ -22,7 +22,7 @@ pub unsafe extern "C" fn ls_constraints_add_goal(
     desc: *const ls_goal_desc,
     out: Option<&mut MaybeUninit<ls_goal_id>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `desc` is NULL or initialised, with valid strings.
     unsafe {
         with_stack(constraints, |stack| {
             write_out(out, || Ok(stack.add_goal(&ls_goal_desc::read(desc)?)?.0.to_bits()))
@@ -30,13 +30,13 @@ pub unsafe extern "C" fn ls_constraints_add_goal(
     }
 }
 
-/// Lets a goal fade out and go. Releasing one twice, or one that has gone, does nothing.
+/// Fades a goal out and then removes it. Releasing one twice, or one that has been removed, does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_release_goal(
     constraints: *mut ls_constraints,
     goal: ls_goal_id,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, |stack| stack.release_goal(goal_id(goal))) }
 }
 
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_weight(
     goal: ls_goal_id,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.set_goal_weight(goal_id(goal), weight)) }
 }
 
@@ -59,8 +59,8 @@ fn updated_target(target: Target, position: Option<&ls_vec3>, rotation: Option<&
     }
 }
 
-/// Moves the target in its frame. The effector follows at once, as it must for a target that is tracked.
-/// NULL keeps the position or the rotation.
+/// Moves the target in its frame, without smoothing, as tracking a moving target needs. NULL keeps the
+/// position or the rotation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_goal_target(
     constraints: *mut ls_constraints,
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_target(
     rotation: Option<&ls_quat>,
 ) -> ls_status {
     let goal = goal_id(goal);
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.set_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_target(
     }
 }
 
-/// As ls_constraints_set_goal_target, but passes over to the new target in the time to ease in.
+/// As ls_constraints_set_goal_target, but blends to the new target over the goal's ease_in time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_glide_goal_target(
     constraints: *mut ls_constraints,
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn ls_constraints_glide_goal_target(
     rotation: Option<&ls_quat>,
 ) -> ls_status {
     let goal = goal_id(goal);
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.glide_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn ls_constraints_set_goal_pole(
     goal: ls_goal_id,
     pole: Option<&ls_vec3>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.set_goal_pole(goal_id(goal), (*non_null(pole, "the pole")?).into())
@@ -109,25 +109,25 @@ pub unsafe extern "C" fn ls_constraints_set_goal_pole(
     }
 }
 
-/// Sets how far the goal's interaction has come, from 0 to 1.
+/// Sets the progress of the goal's interaction, from 0 to 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_goal_phase(
     constraints: *mut ls_constraints,
     goal: ls_goal_id,
     phase: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.set_goal_phase(goal_id(goal), phase)) }
 }
 
-/// Eases the goals with a label to a share of their weight, from 0 to 1.
+/// Eases the goals with a label to a fraction of their weight, from 0 to 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_suppress_label(
     constraints: *mut ls_constraints,
     label: *const c_char,
     surviving_share: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `label` is NULL or a C string.
     unsafe {
         with_stack(constraints, |stack| stack.suppress_label(text(label, "the label")?, surviving_share))
     }
@@ -139,27 +139,27 @@ pub unsafe extern "C" fn ls_constraints_release_label(
     constraints: *mut ls_constraints,
     label: *const c_char,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `label` is NULL or a C string.
     unsafe {
         with_stack(constraints, |stack| text(label, "the label").map(|label| stack.release_label(label)))
     }
 }
 
-/// The share of their weight that a label's goals keep; 1 if it is not suppressed.
+/// The weight multiplier of a label's goals; 1 if it is not suppressed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_label_share(
     constraints: Option<&ls_constraints>,
     label: *const c_char,
     out: Option<&mut MaybeUninit<f32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `label` is NULL or a C string.
     read_stack(constraints, |stack| {
         write_out(out, || Ok(stack.label_share(unsafe { text(label, "the label") }?)))
     })
 }
 
-/// Writes the goals with a label that the host has added and not released, and their number. The stack's
-/// goal capacity is always room enough.
+/// Writes the ids and the number of the goals with a label that the host has added and not released. A buffer
+/// of the stack's goal capacity is always large enough.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_goals_with_label(
     constraints: Option<&ls_constraints>,
@@ -168,7 +168,7 @@ pub unsafe extern "C" fn ls_constraints_goals_with_label(
     capacity: usize,
     out_count: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `label` is NULL or a C string; `out` is writable for `capacity` elements.
     read_stack(constraints, |stack| unsafe {
         let goals = stack.goals_with_label(text(label, "the label")?).map(|goal| goal.0.to_bits());
         write_out(out_count, || copy_out(out, capacity, goals.clone(), "goals").map(|()| goals.count()))

@@ -17,7 +17,7 @@ use std::ffi::c_void;
 pub type ls_frame_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, key: u64, phase: f32, out: *mut ls_mat4) -> ls_bool>;
 
-/// What one goal asks of its chain.
+/// One goal's input to arbitration, which merges the goals that compete for a chain.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_claim {
@@ -30,20 +30,21 @@ pub struct ls_claim {
     pub subject: u32,
     pub priority: i32,
     pub is_additive: ls_bool,
-    /// Many places satisfy it. Its pull is zero while the effector is in one of them.
+    /// The target is a region. The pull is zero while the effector is inside it.
     pub is_region: ls_bool,
     /// After fades, tags and suppression.
     pub weight: f32,
     pub max_weight: f32,
-    /// What it would do alone at full weight, in character space: a shift in metres, or an axis times an angle.
+    /// The correction that it would apply alone at full weight, in character space: a translation in metres,
+    /// or an axis times an angle.
     pub pull: ls_vec3,
 }
 
 growable!(ls_claim {});
 
-/// Writes a share for each claim and returns true, or returns false and leaves the chain to the stack's
-/// own rule. The chain's correction is the sum of each share times its pull. Claims come highest priority
-/// first, and the shares start at zero. freedom is an ls_freedom.
+/// Custom arbitration. Writes a share (a blend weight) for each claim and returns true, or returns false to
+/// use the built-in rule for this chain. The chain's correction is the sum of each share times its pull.
+/// Claims come highest priority first, and the shares start at zero. freedom is an ls_freedom.
 pub type ls_arbitrate_callback = Option<
     unsafe extern "C" fn(
         user: *mut c_void,
@@ -56,12 +57,12 @@ pub type ls_arbitrate_callback = Option<
     ) -> ls_bool,
 >;
 
-/// Chains of a lower rank are solved first; those of one rank in the stack's own order. It is asked only
-/// when goals come or go.
+/// Returns a chain's solve order. Lower ranks are solved first, and equal ranks in the built-in order. It is
+/// called only when goals are added or removed.
 pub type ls_rank_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, root: u32, end: u32, freedom: u32) -> i32>;
 
-/// Decides between goals in place of the stack. Either callback may be NULL.
+/// Overrides how the stack merges competing goals and orders chains. Either callback may be NULL.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_arbiter {
@@ -78,7 +79,7 @@ growable!(ls_arbiter {});
 #[derive(Clone, Copy)]
 pub struct ls_chain_request {
     pub struct_size: u32,
-    /// With its defaults settled.
+    /// With its defaults filled in.
     pub chain: ls_chain,
     /// The effector or eye, in the end joint's space.
     pub offset: ls_vec3,
@@ -86,18 +87,18 @@ pub struct ls_chain_request {
     pub position: ls_vec3,
     /// The orientation that the end joint should have. The weights are already in it.
     pub orientation: ls_quat,
-    /// The axis that points, in the end joint's space.
+    /// The aim axis, in the end joint's space.
     pub forward: ls_vec3,
     /// The direction that the bend should face, or that is up. Its length is its weight.
     pub pole: ls_vec3,
-    /// From 0 to 1: what the goals' shares add up to.
+    /// From 0 to 1: the sum of the goals' shares.
     pub weight: f32,
 }
 
 growable!(ls_chain_request {});
 
-/// Writes the chain's local transforms through the pose given, sets an ls_outcome and returns true; or
-/// returns false and leaves the chain to the stack's own solver.
+/// A custom IK solver. Writes the chain's local transforms to the given pose, sets an ls_outcome and returns
+/// true; or returns false to use the built-in solver.
 pub type ls_chain_callback = Option<
     unsafe extern "C" fn(
         user: *mut c_void,
@@ -107,7 +108,7 @@ pub type ls_chain_callback = Option<
     ) -> ls_bool,
 >;
 
-/// Solves chains in place of the stack. Any callback may be NULL.
+/// Overrides the stack's IK solvers. Any callback may be NULL.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_chain_solver {
@@ -128,8 +129,8 @@ pub enum ls_stage {
     LS_STAGE_AFTER_GOALS = 1,
 }
 
-/// Changes a pose through the pointer given, in every call of the stack, held frames too. The next call
-/// undoes what it wrote.
+/// A pose modifier: edits the given pose in every solve call, including held frames. The next call undoes its
+/// edits.
 pub type ls_modify_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, pose: *mut ls_pose, delta_seconds: f64)>;
 
@@ -252,43 +253,44 @@ impl PoseModifier for Host<ls_modifier> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_arbiter_init(arbiter: *mut ls_arbiter, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `arbiter` is NULL or writable for `size` bytes.
     unsafe { sized::init(arbiter, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_chain_solver_init(solver: *mut ls_chain_solver, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `solver` is NULL or writable for `size` bytes.
     unsafe { sized::init(solver, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_modifier_init(modifier: *mut ls_modifier, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `modifier` is NULL or writable for `size` bytes.
     unsafe { sized::init(modifier, size) }
 }
 
-/// Sets what resolves LS_FRAME_CALLBACK, or NULL. Like the three calls below, it allocates and keeps the
-/// user pointer, and its callbacks run on whichever thread solves the stack and must not call that stack.
+/// Sets the callback that resolves LS_FRAME_CALLBACK, or NULL. Like the three calls below, it allocates and
+/// keeps the user pointer. The callbacks run on whichever thread solves the stack, and must not call that
+/// stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_frame_callback(
     constraints: *mut ls_constraints,
     callback: ls_frame_callback,
     user: *mut c_void,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         change_stack(constraints, |stack| stack.set_frame_source(Some(Box::new(Host((callback, user))))))
     }
 }
 
-/// Replaces the arbiter. NULL brings back the stack's own.
+/// Replaces the arbiter. NULL restores the built-in one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_arbiter(
     constraints: *mut ls_constraints,
     arbiter: *const ls_arbiter,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `arbiter` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {
             let (table, room) = (sized::read_options(arbiter)?, stack.goal_capacity());
@@ -301,13 +303,13 @@ pub unsafe extern "C" fn ls_constraints_set_arbiter(
     }
 }
 
-/// Replaces the chain solver. NULL brings back the stack's own.
+/// Replaces the chain solver. NULL restores the built-in one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_chain_solver(
     constraints: *mut ls_constraints,
     solver: *const ls_chain_solver,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `solver` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {
             let table = Host(sized::read_options(solver)?);
@@ -331,7 +333,7 @@ pub unsafe extern "C" fn ls_constraints_set_modifiers(
             Host(table),
         ))
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `modifiers` holds `count` initialised structs.
     unsafe {
         with_stack(constraints, |stack| {
             let modifiers = sized::read_all(modifiers, count)?.into_iter().map(modifier);

@@ -25,14 +25,16 @@ use crate::{Error, Result};
 use std::cell::{RefCell, RefMut};
 use std::ffi::c_char;
 
-/// One character's goals.
+/// A constraint stack: one character's IK goals.
 pub struct ls_constraints {
     // The stack calls the host, which must not get at it meanwhile.
     pub(super) stack: RefCell<Constraints>,
 }
 
-const BUSY: Error =
-    Error::InvalidArgument { what: "a constraint stack", expected: "left alone by its own callbacks" };
+const BUSY: Error = Error::InvalidArgument {
+    what: "a constraint stack",
+    expected: "called only from outside its own callbacks",
+};
 
 /// The body of an export that reads a stack.
 #[inline(always)]
@@ -53,7 +55,7 @@ pub(in crate::ffi) unsafe fn with_stack(
     constraints: *mut ls_constraints,
     body: impl FnOnce(&mut Constraints) -> Result<()>,
 ) -> ls_status {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     guard(|| body(&mut *unsafe { borrow_stack(constraints) }?))
 }
 
@@ -61,7 +63,7 @@ pub(in crate::ffi) unsafe fn with_stack(
 /// `constraints` is NULL or a stack that lives throughout `'a`.
 #[inline(always)]
 pub(super) unsafe fn borrow_stack<'a>(constraints: *const ls_constraints) -> Result<RefMut<'a, Constraints>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     non_null(unsafe { constraints.as_ref() }, "the constraint stack")?
         .stack
         .try_borrow_mut()
@@ -82,7 +84,7 @@ pub(super) unsafe fn change_stack(
     constraints: *mut ls_constraints,
     change: impl FnOnce(&mut Constraints),
 ) -> ls_status {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe {
         with_stack(constraints, |stack| {
             change(stack);
@@ -96,6 +98,6 @@ pub(super) unsafe fn change_stack(
 /// # Safety
 /// As for [`optional_text`].
 pub(super) unsafe fn name(text: *const c_char, what: &'static str) -> Result<Name> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `text` is NULL or a C string.
     Ok(unsafe { optional_text(text, what) }?.map_or(Name::NONE, Name::new))
 }

@@ -7,10 +7,10 @@ use crate::ffi::arguments::{enum_to_c, indexed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 
-/// What of an effector the goals of a chain control.
+/// Which degrees of freedom of an effector a chain's goals control.
 #[repr(u32)]
 pub enum ls_freedom {
-    /// Where it is: position and distance goals.
+    /// Its position: position and distance goals.
     LS_FREEDOM_POSITION = 0,
     LS_FREEDOM_ORIENTATION = 1,
     LS_FREEDOM_AIM = 2,
@@ -39,7 +39,7 @@ pub(super) fn subject_number(subject: Subject) -> u32 {
     }) as u32
 }
 
-/// A goal as the last solve left it.
+/// A goal's state after the last solve.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_goal_report {
@@ -64,11 +64,11 @@ pub struct ls_goal_report {
     pub phase: f32,
     /// After fades, tags and suppression.
     pub weight: f32,
-    /// The say that the arbiter gave it.
+    /// The blend weight that arbitration gave it.
     pub share: f32,
-    /// Its target was there. If not, it is fading back or has done so.
+    /// Its target's frame was resolved. If not, it is fading out or has faded out.
     pub is_resolved: ls_bool,
-    /// Its owner has let go of it.
+    /// Its owner has released it.
     pub is_released: ls_bool,
     /// It was resolved or fading, so the fields below are filled.
     pub is_measured: ls_bool,
@@ -78,7 +78,7 @@ pub struct ls_goal_report {
     /// From the effector to the nearest place that satisfies the goal, whatever the weight, in world units.
     /// For an aim, by how much its ray misses.
     pub position_residual: f32,
-    /// The angle still to turn.
+    /// The remaining angular error.
     pub orientation_residual: f32,
     /// In the world.
     pub effector: ls_vec3,
@@ -132,15 +132,15 @@ impl From<GoalReport> for ls_goal_report {
 }
 
 /// # Safety
-/// `out` is as the header says.
+/// `out` is NULL or writable for its `struct_size`.
 pub(super) unsafe fn write_report(out: *mut ls_goal_report, report: ls_goal_report) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `out` is NULL or writable for its `struct_size`.
     unsafe { Report::new(out) }.map(|out| out.write(report))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_goal_report_init(report: *mut ls_goal_report, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `report` is NULL or writable for `size` bytes.
     unsafe { sized::init(report, size) }
 }
 
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn ls_constraints_goal_report(
     goal: ls_goal_id,
     out: *mut ls_goal_report,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     read_stack(constraints, |stack| unsafe { write_report(out, stack.goal_report(goal_id(goal))?.into()) })
 }
 
@@ -166,7 +166,7 @@ pub unsafe extern "C" fn ls_constraints_resolved_goal(
     read_stack(constraints, |stack| {
         let goals = stack.resolved_goals();
         let report = indexed(goals.clone().nth(index as usize), index, goals.count(), "resolved goal")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { write_report(out, report.into()) }
     })
 }

@@ -9,7 +9,7 @@ use glam::{Affine3A, BVec3, Vec3};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-/// The ways in which goals may move a root. Combine them with |.
+/// The degrees of freedom in which goals may move a root. Combine them with |.
 #[repr(u32)]
 pub enum ls_root_freedom {
     LS_ROOT_MOVES_SIDEWAYS = 1,
@@ -17,25 +17,26 @@ pub enum ls_root_freedom {
     LS_ROOT_MOVES_FORWARDS = 4,
     /// About its own X.
     LS_ROOT_PITCHES = 8,
-    /// About what is up.
+    /// About the up axis.
     LS_ROOT_YAWS = 16,
     /// About its own Z.
     LS_ROOT_ROLLS = 32,
 }
 
-/// What the host makes of a suggested placement.
+/// The host's response to a suggested world transform.
 #[repr(u32)]
 pub enum ls_root_verdict {
-    /// The limbs reach from where the character is.
+    /// Rejected: the limbs are solved from the character's current transform.
     LS_ROOT_REFUSE = 0,
-    /// It becomes the stack's world transform, and the host moves its character there for good.
+    /// It becomes the stack's world transform, and the host moves its character there permanently.
     LS_ROOT_ACCEPT = 1,
-    /// The limbs reach from it and the host draws the character there, but keeps its own transform.
+    /// For this frame only: the limbs are solved from it and the host draws the character there, but keeps
+    /// its own transform.
     LS_ROOT_ACCEPT_ONCE = 2,
 }
 
-/// Judges a suggested world transform before the limbs are solved, and returns an ls_root_verdict. It may
-/// change the transform that it accepts, as after a collision.
+/// Accepts or rejects a suggested world transform before the limbs are solved, by returning an
+/// ls_root_verdict. It may adjust the transform that it accepts, for example after a collision.
 pub type ls_root_callback = Option<unsafe extern "C" fn(user: *mut c_void, placement: *mut ls_mat4) -> u32>;
 
 /// How goals move a root.
@@ -45,9 +46,9 @@ pub struct ls_root_options {
     pub struct_size: u32,
     /// Bits of ls_root_freedom. Default: it moves freely and yaws.
     pub freedoms: u32,
-    /// What is up, in the world. Default: zero, for the character's own Y.
+    /// The up direction, in the world. Default: zero, for the character's own Y.
     pub up: ls_vec3,
-    /// Without one, every suggestion is refused.
+    /// If NULL, every suggestion is rejected.
     pub judge: ls_root_callback,
     pub user: *mut c_void,
 }
@@ -72,17 +73,18 @@ impl RootJudge for Host<ls_root_options> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_root_options_init(options: *mut ls_root_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
-/// Sets how goals move the root, and who judges the result. It allocates, and keeps the user pointer.
+/// Sets how goals move the root, and the callback that accepts the result. It allocates, and keeps the user
+/// pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_root_options(
     constraints: *mut ls_constraints,
     options: *const ls_root_options,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {
             let options = sized::read_options(options)?;
@@ -101,7 +103,7 @@ pub unsafe extern "C" fn ls_constraints_set_root_options(
     }
 }
 
-/// The world transform that the goals on the root ask for; the stack's own if none does.
+/// The world transform that the root goals suggest; the stack's current one if there are none.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_constraints_root_suggestion(
     constraints: Option<&ls_constraints>,
@@ -119,29 +121,31 @@ pub extern "C" fn ls_constraints_placement(
     read_stack(constraints, |stack| write_out(out, || Ok(stack.placement().into())))
 }
 
-/// Makes the suggestion the stack's world transform, as the host moves its character there for good. A goal
-/// at half weight then asks for no more, and one that fades out does not pull the character back.
+/// Makes the suggestion the stack's world transform, when the host moves its character there permanently. A
+/// goal at half weight then moves it no further, and one that fades out does not pull the character back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_accept_root(constraints: *mut ls_constraints) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, Constraints::accept_root) }
 }
 
-/// Creates a stack for a camera that looks along -Z with +Y up. Its goals all have LS_SUBJECT_ROOT. It moves,
-/// yaws about the world's +Y and pitches, until its root options are set. Destroy it as any stack.
+/// Creates a constraint stack for a camera that looks along -Z with +Y up. Its goals all have
+/// LS_SUBJECT_ROOT. By default it may translate, yaw about the world's +Y and pitch; root options change
+/// that. Destroy it with ls_constraints_destroy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_create_camera(
     options: *const ls_constraints_options,
     out: Option<&mut MaybeUninit<*mut ls_constraints>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`.
         let options = unsafe { sized::read_options(options) }?;
         write_out_boxed(out, || Constraints::for_camera(options.into()).map(Into::into))
     })
 }
 
-/// The camera's transform once its goals have moved it from start, or with NULL from where the last call left it.
+/// Solves a camera's goals and writes its transform. It starts from `start` or, if that is NULL, from the
+/// last call's result.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_solve_camera(
     constraints: *mut ls_constraints,
@@ -149,7 +153,8 @@ pub unsafe extern "C" fn ls_constraints_solve_camera(
     delta_seconds: f64,
     out: *mut ls_mat4,
 ) -> ls_status {
-    // SAFETY: the header's contract. The two matrices may be one, so the first is read before the second is held.
+    // SAFETY: `constraints` is NULL or a live handle, and each matrix is NULL or valid. The two may alias, so
+    // `start` is read before `out` is borrowed.
     unsafe {
         with_stack(constraints, |stack| {
             let start = start.as_ref().map(|start| start.affine("the camera's transform")).transpose()?;

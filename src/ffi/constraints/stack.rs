@@ -8,18 +8,19 @@ use crate::ffi::*;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-/// The room that a stack reserves. Each capacity is at most 256.
+/// The capacities of a constraint stack. Each is at most 256.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_constraints_options {
     pub struct_size: u32,
-    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and two more. Default: 16.
+    /// Simultaneous goals, counting tags, goals that are fading out, and for feet two a leg plus two.
+    /// Default: 16.
     pub goal_capacity: u32,
     /// Bound slots, their sockets and provided frames together. Default: 8.
     pub frame_capacity: u32,
     /// Labels suppressed at one time. Default: 8.
     pub label_capacity: u32,
-    /// Reserve no scratch memory, because every solve will be lent some.
+    /// Reserve no scratch memory, because the host passes some to every solve.
     pub lends_scratch: ls_bool,
     /// The host's world units in a metre, for goals that are metric. Default: 1.
     pub world_units_per_metre: f32,
@@ -44,13 +45,13 @@ impl From<ls_constraints_options> for ConstraintsOptions {
     }
 }
 
-/// What one solve may be given.
+/// Options for one solve.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_solve_options {
     pub struct_size: u32,
-    /// Solves the last call's frame again: no time passes, its tags and provided frames still count, and a
-    /// held frame stays held.
+    /// Solves the previous call's frame again: no time passes, its tags and provided frames still apply, and
+    /// a held frame stays held.
     pub is_repeat: ls_bool,
     /// Room for a matrix for each joint, in place of the stack's own, or NULL. What it holds afterwards is
     /// unspecified.
@@ -67,21 +68,22 @@ pub struct ls_constraints_info {
     pub struct_size: u32,
     pub lod: u32,
     pub interval: u32,
-    /// The calls that will be held before the next solve.
+    /// The number of held frames before the next solve; see ls_constraints_set_interval.
     pub frames_until_solve: u32,
     pub importance: f32,
     /// With tags and those that are fading out.
     pub goal_count: u32,
     /// The goals that the last solve resolved or faded. See ls_constraints_resolved_goal.
     pub resolved_count: u32,
-    /// The goals that had a say in the last solve.
+    /// The goals that affected the last solve.
     pub applied_count: u32,
     /// The most that a solve can cost now, in two-bone solves: one for each goal that acts at this LOD or
     /// is still fading, and for CCD and FABRIK one for each joint.
     pub estimated_cost: u32,
-    /// The last call laid the held correction over the animation instead of solving.
+    /// The last call was a held frame: it reapplied the previous correction to the animation instead of
+    /// solving.
     pub was_held: ls_bool,
-    /// The shapes that the last solve posed: those that goals asked for, each once.
+    /// The shapes whose transforms the last solve computed: those that goals refer to, each once.
     pub posed_shape_count: u32,
     /// The legs of its setup.
     pub leg_count: u32,
@@ -97,23 +99,23 @@ growable!(ls_constraints_info {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_options_init(options: *mut ls_constraints_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_solve_options_init(options: *mut ls_solve_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_info_init(info: *mut ls_constraints_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
-/// Creates an empty stack, for every rig with the joints of this one.
+/// Creates an empty constraint stack, for any rig with the same joints as this one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_create(
     rig: *const ls_rig,
@@ -121,7 +123,7 @@ pub unsafe extern "C" fn ls_constraints_create(
     out: Option<&mut MaybeUninit<*mut ls_constraints>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `rig` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
         write_out_boxed(out, || Constraints::new(&rig, options.into()).map(Into::into))
     })
@@ -130,7 +132,8 @@ pub unsafe extern "C" fn ls_constraints_create(
 /// It does nothing when one of the stack's own callbacks calls it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_destroy(constraints: *mut ls_constraints) {
-    // SAFETY: the header's contract; the host made it with `ls_constraints_create`, and no call is using it.
+    // SAFETY: `constraints` is NULL or from `ls_constraints_create`, and is freed only if no call is using
+    // it.
     unsafe {
         if constraints.as_ref().is_some_and(|constraints| constraints.stack.try_borrow_mut().is_ok()) {
             drop(Box::from_raw(constraints));
@@ -138,15 +141,16 @@ pub unsafe extern "C" fn ls_constraints_destroy(constraints: *mut ls_constraints
     }
 }
 
-/// Corrects a pose, after blending and before skinning. It first takes off what a stack last did to the
-/// pose, so solving twice never compounds. delta_seconds, zero or more, moves the fades on.
+/// Solves the goals and applies them to a pose. Call it after blending and before skinning. It first undoes a
+/// stack's previous correction of the pose, so solving twice never compounds. delta_seconds, zero or more,
+/// advances the fades.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_solve(
     constraints: *mut ls_constraints,
     pose: *mut ls_pose,
     delta_seconds: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` and `pose` are NULL or live handles.
     unsafe {
         with_stack(constraints, |stack| stack.solve(non_null(pose.as_mut(), "the pose")?, delta_seconds))
     }
@@ -160,7 +164,8 @@ pub unsafe extern "C" fn ls_constraints_solve_with(
     delta_seconds: f64,
     options: *const ls_solve_options,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` and `pose` are NULL or live handles; `options` is NULL or readable for its
+    // `struct_size`; `options.scratch` is writable for `options.scratch_capacity` elements.
     unsafe {
         with_stack(constraints, |stack| {
             let (pose, options) = (non_null(pose.as_mut(), "the pose")?, sized::read_options(options)?);
@@ -176,18 +181,18 @@ pub unsafe extern "C" fn ls_constraints_solve_with(
     }
 }
 
-/// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
-/// state. Released goals go, and the others start as if they had just been added.
+/// Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver state.
+/// Released goals are removed, and the others restart as if they had just been added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_reset(constraints: *mut ls_constraints) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, Constraints::reset) }
 }
 
-/// Makes the next call a solve in which every fade and glide finishes, as after a cut.
+/// Forces the next call to solve, and to finish every fade and target blend at once, as after a cut.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_settle(constraints: *mut ls_constraints) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, Constraints::settle) }
 }
 
@@ -198,7 +203,7 @@ pub unsafe extern "C" fn ls_constraints_set_world(
     world: Option<&ls_mat4>,
 ) -> ls_status {
     const WHAT: &str = "the world transform";
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.set_world(non_null(world, WHAT)?.affine(WHAT)?)) }
 }
 
@@ -208,45 +213,45 @@ pub unsafe extern "C" fn ls_constraints_set_limits(
     constraints: *mut ls_constraints,
     limits: *const ls_limits,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` and `limits` are NULL or live handles.
     unsafe { with_stack(constraints, |stack| stack.set_limits(shared(limits, "the limits").ok())) }
 }
 
 /// Sets the level of detail; 0 is the finest. Goals fade out of and into their ranges.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_lod(constraints: *mut ls_constraints, lod: u32) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, |stack| stack.set_lod(lod)) }
 }
 
-/// Solves in one call of this many, from 1, and in the others lays the last correction over the live
-/// animation. Skipped time still counts for fades.
+/// Sets the update rate: one call in this many, from 1, solves. The others are held frames, which reapply the
+/// last correction to the current animation. Skipped time still counts for fades.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_interval(
     constraints: *mut ls_constraints,
     frames: u32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.set_interval(frames)) }
 }
 
-/// Holds this many calls before the next solve, so that characters with one interval can take turns.
+/// Sets the number of held frames before the next solve, to stagger characters that have the same interval.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_frames_until_solve(
     constraints: *mut ls_constraints,
     frames: u32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, |stack| stack.set_frames_until_solve(frames)) }
 }
 
-/// Sets how much the character matters to whatever shares out a budget: zero or more, and 1 at first.
+/// Sets the character's importance for a governor's budget: zero or more. It starts at 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_importance(
     constraints: *mut ls_constraints,
     importance: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe { with_stack(constraints, |stack| stack.set_importance(importance)) }
 }
 
@@ -257,7 +262,7 @@ pub unsafe extern "C" fn ls_constraints_get_info(
     out: *mut ls_constraints_info,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_constraints_info {
             lod: stack.lod(),
             interval: stack.interval(),
@@ -288,8 +293,8 @@ pub extern "C" fn ls_constraints_state_size(
     read_stack(constraints, |stack| write_out(out, || Ok(stack.state_size())))
 }
 
-/// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
-/// limits or callbacks. The bytes need no alignment.
+/// Saves the runtime state: goals, fades, bindings, labels, held corrections and solver state; not limits or
+/// callbacks. The buffer needs no alignment.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_save_state(
     constraints: Option<&ls_constraints>,
@@ -298,21 +303,21 @@ pub unsafe extern "C" fn ls_constraints_save_state(
     out_size: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         let out = unsafe { buffer(out.cast(), capacity, stack.state_size(), "bytes") }?;
         write_out(out_size, || stack.save_state(out))
     })
 }
 
-/// Returns to a state that this version of Lissom saved from a stack with the same joints. Goals come back
-/// under their old ids, and later ones are gone.
+/// Restores a state that this version of Lissom saved from a stack with the same joints. Goals get their old
+/// ids back, and goals added since are removed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_restore_state(
     constraints: *mut ls_constraints,
     data: *const c_void,
     size: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `data` is readable for `size` elements.
     unsafe {
         with_stack(constraints, |stack| stack.restore_state(array(data.cast(), size, "the saved state")?))
     }

@@ -9,7 +9,8 @@ use crate::ffi::sized::{self, Growable, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
 
-/// A goal over a span of a clip's time. Its phase runs from 0 to 1 over the span.
+/// A constraint tag: a goal that is active over a time range of a clip. Its phase runs from 0 to 1 over the
+/// range.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_tag_desc {
@@ -21,7 +22,7 @@ pub struct ls_tag_desc {
     pub goal: *const ls_goal_desc,
     /// Seconds from the clip's start.
     pub start: f64,
-    /// Seconds from the clip's start. If it is before start, the span crosses the loop's seam.
+    /// Seconds from the clip's start. If it is before start, the range wraps round the end of the loop.
     pub end: f64,
 }
 
@@ -29,11 +30,11 @@ growable!(ls_tag_desc {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_tag_desc_init(desc: *mut ls_tag_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
-/// Builds the tags of one clip, for every rig with the joints of this one. Release the track with
+/// Builds the tags of one clip, for any rig with the same joints as this one. Release the track with
 /// ls_tag_track_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_tag_track_build(
@@ -43,7 +44,7 @@ pub unsafe extern "C" fn ls_tag_track_build(
     count: usize,
     out: Option<&mut MaybeUninit<*mut ls_tag_track>>,
 ) -> ls_status {
-    // SAFETY: the header's contract, for the array and all that it points to.
+    // SAFETY: `descs` holds `count` initialised tags, each with a valid goal descriptor.
     guard(|| unsafe {
         let tag = |&ls_tag_desc { ramp_in, ramp_out, goal, start, end, .. }| {
             Ok(Tag { goal: ls_goal_desc::read(goal)?, start, end, ramp_in, ramp_out })
@@ -53,21 +54,21 @@ pub unsafe extern "C" fn ls_tag_track_build(
     })
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_tag_track_retain(track: *const ls_tag_track) -> *mut ls_tag_track {
-    // SAFETY: the header's contract.
+    // SAFETY: `track` is NULL or a live handle.
     unsafe { retain(track) }
 }
 
-/// Gives up a reference. Tags that are still fading carry on.
+/// Releases a reference. Tags that are still fading out are unaffected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_tag_track_release(track: *mut ls_tag_track) {
-    // SAFETY: the header's contract.
+    // SAFETY: `track` is NULL or a reference that the host owns and gives up.
     unsafe { release(track) }
 }
 
-/// Names the track in reports. It follows from the content, and is never zero.
+/// The track's id in reports. It is derived from the content, and is never zero.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_tag_track_id(track: Option<&ls_tag_track>) -> u64 {
     track.map_or(0, TagTrack::id)
@@ -79,8 +80,8 @@ pub extern "C" fn ls_tag_track_count(track: Option<&ls_tag_track>) -> u32 {
     track.map_or(0, |track| track.tags().len() as u32)
 }
 
-/// Puts the tags at a playhead's time into the stack's tag buffer, for its next solve. The weight, from 0
-/// to 1, is the clip's in the blend. A tag that is no longer fed fades out.
+/// Activates a track's tags at a playhead's time, for the stack's next solve. `weight`, from 0 to 1, is the
+/// clip's blend weight. A tag that is no longer fed fades out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_feed_tags(
     constraints: *mut ls_constraints,
@@ -88,7 +89,7 @@ pub unsafe extern "C" fn ls_constraints_feed_tags(
     playhead: Option<&ls_playhead>,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| {
             stack.feed_tags(non_null(track, "the tag track")?, non_null(playhead, "the playhead")?, weight)
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn ls_constraints_feed_tags_at(
     time: f64,
     weight: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle.
     unsafe {
         with_stack(constraints, |stack| stack.feed_tags_at(non_null(track, "the tag track")?, time, weight))
     }
@@ -120,7 +121,7 @@ pub unsafe extern "C" fn ls_constraints_tag_report(
 ) -> ls_status {
     read_stack(constraints, |stack| {
         let report = stack.tag_report(non_null(track, "the tag track")?, index as usize)?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { write_report(out, report.map_or_else(Growable::defaults, Into::into)) }
     })
 }

@@ -8,7 +8,7 @@ use crate::ffi::*;
 use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 
-/// A bound on how far a clip strays from its source.
+/// A compression preset: the largest error allowed against the source clip.
 #[repr(u32)]
 pub enum ls_cook_profile {
     /// What the project file says, or else standard.
@@ -21,7 +21,7 @@ pub enum ls_cook_profile {
     LS_COOK_PROFILE_CROWD = 3,
 }
 
-/// What a cook is busy with. Later versions may add more.
+/// The stage that a cook is in. Later versions may add more.
 #[repr(u32)]
 pub enum ls_cook_stage {
     LS_COOK_STAGE_IMPORT = 0,
@@ -30,8 +30,8 @@ pub enum ls_cook_stage {
     LS_COOK_STAGE_COMPRESS = 2,
 }
 
-/// Hears that so many of an ls_cook_stage's files or clips are done; the subject lasts until it returns.
-/// Returning false ends the cook with LS_ERROR_CANCELLED.
+/// Reports how many files or clips of an ls_cook_stage are done. The subject string is valid during the call.
+/// Returning false cancels the cook with LS_ERROR_CANCELLED.
 pub type ls_cook_progress_callback = Option<
     unsafe extern "C" fn(
         user: *mut c_void,
@@ -75,35 +75,35 @@ pub struct ls_cook_options {
 
 growable!(ls_cook_options {});
 
-/// One clip of a package, measured by playing it beside its source. Lengths are in metres after placement, and
-/// the strings are borrowed from the result.
+/// The compression report for one clip, measured by playing it against its source. Lengths are in metres
+/// after placement, and the strings are borrowed from the result.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_cooked_clip {
     pub struct_size: u32,
     /// Whether it came from the cache.
     pub is_cached: ls_bool,
-    /// All that the package holds for it.
+    /// Its total size in the package.
     pub bytes: u64,
-    /// For one pose, on this machine.
+    /// The time to decode one pose, on this machine.
     pub decode_seconds: f64,
     /// When the error is worst, in seconds from the clip's start.
     pub max_error_time: f64,
     pub name: *const c_char,
-    /// The path of the joint where it is.
+    /// The path of the joint with the worst error.
     pub max_error_joint: *const c_char,
     /// The important point on that joint, or an empty string for the joint's shell.
     pub max_error_point: *const c_char,
     /// The channels that kept their source's keys.
     pub raw_tracks: usize,
     pub max_error: f32,
-    /// Its bound, where the importance is 1.
+    /// Its error tolerance, where the importance is 1.
     pub tolerance: f32,
     /// The most that the error moves a joint within a frame, beyond how far the source moves it.
     pub jitter: f32,
     /// The furthest that the error moves a planted foot along the ground; negative if none is found planted.
     pub foot_slide: f32,
-    /// The jump that the error adds between the clip's end and its start; negative if it is no loop.
+    /// The jump that the error adds between the clip's end and its start; negative if it does not loop.
     pub seam: f32,
     /// The frames of packed keys.
     pub frames: u32,
@@ -121,18 +121,19 @@ pub struct ls_cook_result {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook_options_init(options: *mut ls_cook_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cooked_clip_init(clip: *mut ls_cooked_clip, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or writable for `size` bytes.
     unsafe { sized::init(clip, size) }
 }
 
-/// Makes a package from a rig's file, or from a project file whose name ends in .cook. `output` is replaced
-/// whole or not at all; with NULL the package is only in the result. `out` may be NULL too.
+/// Cooks (imports and compresses) a package from a rig's file, or from a project file whose name ends in
+/// .cook. `output` is replaced atomically; with NULL the package is only in the result. `out` may be NULL
+/// too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook(
     input: *const c_char,
@@ -141,7 +142,7 @@ pub unsafe extern "C" fn ls_cook(
     out: Option<&mut MaybeUninit<*mut ls_cook_result>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: the paths are NULL or C strings; `options` is NULL or initialised, with valid pointers.
         let result = unsafe { run::run(input, output, &sized::read_options(options)?) }?;
         if let Some(out) = out {
             out.write(Box::into_raw(Box::new(result)));
@@ -161,7 +162,7 @@ pub extern "C" fn ls_cook_result_package(result: Option<&ls_cook_result>) -> *co
     result.map_or(std::ptr::null(), |result| result.package.as_ptr())
 }
 
-/// How many those are.
+/// The package's size in bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_cook_result_package_size(result: Option<&ls_cook_result>) -> usize {
     result.map_or(0, |result| result.package.len())
@@ -179,7 +180,7 @@ pub extern "C" fn ls_cook_result_clip_count(result: Option<&ls_cook_result>) -> 
     result.map_or(0, |result| result.clips.len() as u32)
 }
 
-/// The report on one of them.
+/// Reads the compression report for one clip.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook_result_clip(
     result: Option<&ls_cook_result>,
@@ -187,7 +188,7 @@ pub unsafe extern "C" fn ls_cook_result_clip(
     out: *mut ls_cooked_clip,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         let (clips, out) = (&non_null(result, "the result")?.clips, unsafe { Report::new(out) }?);
         out.write(indexed(clips.get(index as usize), index, clips.len(), "clip")?.0);
         Ok(())

@@ -10,7 +10,7 @@ pub(super) unsafe fn run(_: *const c_char, _: *const c_char, _: &ls_cook_options
 }
 
 /// # Safety
-/// All pointers are as the header says.
+/// Strings are NULL or NUL-terminated, and arrays and structs are readable for their sizes.
 #[cfg(feature = "cook")]
 pub(super) unsafe fn run(
     input: *const c_char,
@@ -27,9 +27,9 @@ pub(super) unsafe fn run(
     const STAGES: [CookStage; 3] = [CookStage::Import, CookStage::Retarget, CookStage::Compress];
 
     crate::error::require(host.reserved == 0, "reserved", "zero")?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `path` is NULL or a C string.
     let path = |path, what| unsafe { optional_text(path, what) }.map(|path| path.map(Path::new));
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let (input, retarget_files, load, checked_load) = unsafe {
         let load = crate::ffi::sized::read_options(host.load)?;
         let files = texts(host.retarget_files, host.retarget_file_count, "retarget_files")?;

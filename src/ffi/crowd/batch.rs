@@ -12,19 +12,20 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
-/// What becomes of a character whose inputs equal those of an earlier one in its range. Only characters
-/// without a pose, at the full rate, share.
+/// Pose sharing: how a character is handled when its inputs equal those of an earlier one in its range. Only
+/// characters without a pose, at the full update rate, share.
 #[repr(u32)]
 pub enum ls_sharing {
     /// It is evaluated like any other.
     LS_SHARE_OFF = 0,
     /// It gets a copy of the earlier one's palette. This reads the buffer.
     LS_SHARE_COPY = 1,
-    /// Its palette is left alone, and ls_batch_palette_of names the earlier one.
+    /// Its palette is not written, and ls_batch_palette_of gives the earlier character.
     LS_SHARE_REFER = 2,
 }
 
-/// Whether palettes are written past the processor's caches. That takes 4x4 matrices at multiples of 64 bytes.
+/// Whether palettes are written with non-temporal stores, which bypass the CPU caches. That needs 4x4
+/// matrices aligned to 64 bytes.
 #[repr(u32)]
 pub enum ls_streaming {
     /// When a frame's palettes take more than 1 MiB.
@@ -69,7 +70,8 @@ growable!(ls_batch_options {
     event_capacity: BatchOptions::default().event_capacity as u32,
 });
 
-/// Runs ls_batch_run_range for each range below range_count, on any threads, and returns when all have ended.
+/// The host's parallel-for. It calls ls_batch_run_range for each range below range_count, on any threads, and
+/// returns when all have finished.
 pub type ls_parallel_for =
     Option<unsafe extern "C" fn(user: *mut c_void, batch: *mut ls_batch, range_count: u32)>;
 
@@ -80,7 +82,7 @@ pub struct ls_batch_frame {
     pub struct_size: u32,
     /// An ls_palette_format. Default: 4x4.
     pub palette_format: u32,
-    /// How far every playhead and animator moves on.
+    /// The time step of every playhead and animator.
     pub delta_seconds: f64,
     /// Character i's palette starts at i times the stride; what lies between palettes is left alone. The
     /// buffer is kept until the frame ends, and is not read unless palettes are shared by copying.
@@ -124,7 +126,7 @@ impl ls_batch {
     /// The calling thread owns the batch, and holds no other reference to its state.
     #[expect(clippy::mut_from_ref, reason = "other threads hold the batch, for its jobs alone")]
     pub(super) unsafe fn idle_state(&self) -> Result<&mut State> {
-        // SAFETY: the caller's promise; with no frame open, no job borrows from it.
+        // SAFETY: the caller has sole use of the state; with no frame open, no job borrows from it.
         unsafe { if (*self.state.get()).open.is_none() { Ok(&mut *self.state.get()) } else { Err(OPEN) } }
     }
 
@@ -135,36 +137,37 @@ impl ls_batch {
             Err(TryLockError::Poisoned(job)) => Ok(job.into_inner()),
             Err(TryLockError::WouldBlock) => Err(Error::InvalidArgument {
                 what: "a range",
-                expected: "left to the thread that is running it",
+                expected: "finished first: another thread is still running it",
             }),
         }
     }
 
     /// # Safety
-    /// As for [`ls_batch::idle_state`], and the header's contract until the frame ends.
+    /// As for [`ls_batch::idle_state`]. The characters' objects and the palettes stay valid, and are not
+    /// used elsewhere, until the frame ends.
     unsafe fn begin(
         &self,
         characters: *const ls_character,
         count: usize,
         frame: &ls_batch_frame,
     ) -> Result<usize> {
-        // SAFETY: the caller's promise. `end` and `drop` take the jobs away before what they borrow is touched.
+        // SAFETY: `end` and `drop` remove the jobs before the state that they borrow is touched again.
         let state = unsafe { &mut *std::ptr::from_mut(self.idle_state()?) };
         let entry = enum_from_c(frame.palette_format, &[16, 12], "palette_format")?;
         require(frame.palette_stride_bytes.is_multiple_of(4), "the stride", "a multiple of 4 bytes")?;
         state.batch.require_room(count)?;
         let (stride, capacity) = (frame.palette_stride_bytes / 4, frame.palette_capacity_bytes / 4);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `frame.palettes` is writable for `capacity` elements.
         let floats = unsafe {
             buffer(frame.palettes.cast(), capacity, capacity.min(stride.saturating_mul(count)), "floats")
         }?;
         state.characters.clear();
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `characters` holds `count` initialised structs.
         let copied = unsafe { sized::read_each(characters, count) }.try_for_each(|character| {
             let character = character?;
             let is_retained = state.rigs.iter().rev().take(4).any(|rig| Arc::as_ptr(rig) == character.rig);
             if !is_retained && !character.rig.is_null() {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller meets this function's `# Safety` conditions.
                 state.rigs.push(unsafe { shared(character.rig, "the rig") }?);
             }
             state.characters.push(HostCharacter(character));
@@ -185,15 +188,17 @@ impl ls_batch {
     /// # Safety
     /// As for [`ls_batch::idle_state`].
     unsafe fn end(&self) -> Result<()> {
-        // SAFETY: the caller's promise; no job borrows this field.
+        // SAFETY: other threads touch only the jobs, and no job borrows this field.
         let open = unsafe { &mut (*self.state.get()).open };
-        let ranges =
-            open.ok_or(Error::InvalidArgument { what: "a frame", expected: "begun before it is ended" })?;
+        let ranges = open.ok_or(Error::InvalidArgument {
+            what: "a frame",
+            expected: "begun with ls_batch_begin_frame before it is ended",
+        })?;
         for range in 0..ranges {
             self.job(range)?.take().into_iter().for_each(Job::run);
         }
         *open = None;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let state = unsafe { self.idle_state() }?;
         state.rigs.clear();
         state.batch.finish()
@@ -202,13 +207,13 @@ impl ls_batch {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_options_init(options: *mut ls_batch_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_frame_init(frame: *mut ls_batch_frame, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `frame` is NULL or writable for `size` bytes.
     unsafe { sized::init(frame, size) }
 }
 
@@ -219,7 +224,7 @@ pub unsafe extern "C" fn ls_batch_create(
     out: Option<&mut MaybeUninit<*mut ls_batch>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`.
         let given = unsafe { sized::read_options(options) }?;
         let options = BatchOptions {
             character_capacity: given.character_capacity as usize,
@@ -253,7 +258,7 @@ pub unsafe extern "C" fn ls_batch_create(
 /// Ranges that have not run are dropped. It does nothing while one is running.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_destroy(batch: *mut ls_batch) {
-    // SAFETY: the header's contract; the host made it with `ls_batch_create`, and no job is using it.
+    // SAFETY: `batch` is NULL or from `ls_batch_create`, and is freed only if no call is using it.
     unsafe {
         if batch.as_ref().is_some_and(|batch| (0..batch.jobs.len()).all(|range| batch.job(range).is_ok())) {
             drop(Box::from_raw(batch));
@@ -261,11 +266,11 @@ pub unsafe extern "C" fn ls_batch_destroy(batch: *mut ls_batch) {
     }
 }
 
-/// One whole frame: advances and poses every character, solves its stack and writes its palette, with the
-/// bits that the calls for one character give.
+/// Runs a whole frame: advances and poses every character, solves its constraints and writes its palette. The
+/// results are bit-identical to those of the single-character calls.
 ///
-/// LS_ERROR_BAD_CHARACTERS says that ls_batch_failures lists some. Those were left as they were, with their
-/// palettes, and all others were evaluated. After any other error nothing has changed.
+/// LS_ERROR_BAD_CHARACTERS means that some characters failed; ls_batch_failures lists them. They and their
+/// palettes are unchanged, and all others were evaluated. After any other error nothing has changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_run(
     batch: *mut ls_batch,
@@ -273,7 +278,8 @@ pub unsafe extern "C" fn ls_batch_run(
     count: usize,
     frame: *const ls_batch_frame,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `batch` is NULL or live; `frame` is NULL or initialised; `characters` holds `count` structs.
+    // The host leaves their objects and the palette buffer untouched until the frame ends.
     guard(|| unsafe {
         let (this, mut frame) = (non_null(batch.as_ref(), "the batch")?, sized::read(frame)?);
         if frame.parallel_for.is_none() && frame.range_count == 0 {
@@ -287,8 +293,8 @@ pub unsafe extern "C" fn ls_batch_run(
     })
 }
 
-/// Starts a frame whose ranges the host runs by hand, and gives their number. Groups, or too few
-/// characters, make them fewer than were asked for. The descriptions are copied and their rigs retained.
+/// Begins a frame whose ranges the host schedules itself, and gives their number. Groups, or too few
+/// characters, can make it lower than requested. The character structs are copied and their rigs retained.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_begin_frame(
     batch: *mut ls_batch,
@@ -297,7 +303,8 @@ pub unsafe extern "C" fn ls_batch_begin_frame(
     frame: *const ls_batch_frame,
     out_range_count: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `batch` is NULL or live; `frame` is NULL or initialised; `characters` holds `count` structs.
+    // The host leaves their objects and the palette buffer untouched until the frame ends.
     guard(|| unsafe {
         let (batch, frame) = (non_null(batch.as_ref(), "the batch")?, sized::read(frame)?);
         write_out(out_range_count, || Ok(batch.begin(characters, count, &frame)? as u32))
@@ -309,10 +316,13 @@ pub unsafe extern "C" fn ls_batch_begin_frame(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract. Only the jobs are touched, which are made to be shared.
+        // SAFETY: `batch` is NULL or live. Only its jobs are touched, which are safe to share between
+        // threads.
         let mut job = non_null(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
-        let spent =
-            Error::InvalidArgument { what: "the range", expected: "one of this frame's that has not run" };
+        let spent = Error::InvalidArgument {
+            what: "the range",
+            expected: "part of the current frame, and not yet run",
+        };
         job.take().ok_or(spent).map(Job::run)
     })
 }
@@ -321,6 +331,6 @@ pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) ->
 /// While one is still running it fails, and may be called again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_end_frame(batch: *mut ls_batch) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `batch` is NULL or live, and other threads use it only to run ranges.
     guard(|| unsafe { non_null(batch.as_ref(), "the batch")?.end() })
 }

@@ -15,16 +15,16 @@ use std::sync::Arc;
 #[derive(Clone, Copy)]
 pub struct ls_character {
     pub struct_size: u32,
-    /// The share of `to` in the blend, from 0 to 1.
+    /// The blend weight of `to`, from 0 to 1.
     pub weight: f32,
-    /// Whose palette it gets. A pose's rig goes before it; NULL takes the animator's. The batch keeps it
-    /// alive until the frame ends.
+    /// The rig that the palette is for. A pose's rig takes precedence; NULL uses the animator's. The batch
+    /// retains it until the frame ends.
     pub rig: *const ls_rig,
     /// A playhead, which is advanced and sampled.
     pub from: *mut ls_playhead,
     /// A second one, which is advanced and blended in, or NULL.
     pub to: *mut ls_playhead,
-    /// In place of playheads: it is ticked and evaluated. With neither, the pose is taken as it is.
+    /// An alternative to playheads: it is ticked and evaluated. With neither, the pose is used as it is.
     pub animator: *mut ls_animator,
     /// Keeps the result for the host to read. NULL saves its memory and some time.
     pub pose: *mut ls_pose,
@@ -32,10 +32,10 @@ pub struct ls_character {
     pub constraints: *mut ls_constraints,
     /// NULL is full detail.
     pub lod: *mut ls_lod,
-    /// The scheduler that has claimed the stack, if one has. Its members stay in one range, where the batch
-    /// begins its frame and has it solve them.
+    /// The scheduler that has claimed the stack, if any. Its members are kept in one range, in which the
+    /// batch begins the scheduler's frame and solves them through it.
     pub scheduler: *mut ls_scheduler,
-    /// Without a scheduler: characters with one number other than zero stay in one range, in their order.
+    /// Without a scheduler: characters with the same non-zero group are kept in one range, in order.
     pub group: usize,
 }
 
@@ -43,23 +43,27 @@ growable!(ls_character {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_character_init(character: *mut ls_character, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `character` is NULL or writable for `size` bytes.
     unsafe { sized::init(character, size) }
 }
 
-/// A description whose pointers are under the header's contract, and whose rig a batch has retained.
+/// A description whose handles stay live until the frame ends, and whose rig a batch has retained.
 pub(super) struct HostCharacter(pub(super) ls_character);
 
 // SAFETY: the header gives a character's objects to one job at a time, and each of them is `Send`.
 unsafe impl Send for HostCharacter {}
 
-const BUSY: Error = Error::InvalidArgument { what: "a character's objects", expected: "in no other use" };
+const BUSY: Error = Error::InvalidArgument {
+    what: "a character's objects",
+    expected: "idle: another call or character is using one",
+};
 
 impl Actor for HostCharacter {
     #[inline(always)]
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
         let ls_character { weight, rig, from, to, animator, pose, constraints, lod, .. } = self.0;
-        // SAFETY: the header's contract. One playhead given twice is borrowed once.
+        // SAFETY: the character's handles are NULL or live, and no one else uses them during the frame. A
+        // playhead given twice is borrowed once.
         unsafe {
             let mut animator =
                 animator.as_ref().map(|it| it.animator.try_borrow_mut()).transpose().map_err(|_| BUSY)?;
@@ -67,7 +71,11 @@ impl Actor for HostCharacter {
                 constraints.as_ref().map(|it| it.stack.try_borrow_mut()).transpose().map_err(|_| BUSY)?;
             let rig = (!rig.is_null()).then(|| ManuallyDrop::new(Arc::from_raw(rig)));
             let is_twice = to == from && !to.is_null();
-            require(!is_twice || weight == 0.0 || weight == 1.0, "a blend", "of two different playheads")?;
+            require(
+                !is_twice || weight == 0.0 || weight == 1.0,
+                "a blend",
+                "between two different playheads",
+            )?;
             let to = if is_twice { None } else { to.as_mut() };
             require(
                 from.is_null() || animator.is_none(),
@@ -121,7 +129,7 @@ impl Actor for HostCharacter {
     }
 
     fn solve_group(group: &mut Group<Self>) -> Result<()> {
-        // SAFETY: the header's contract.
+        // SAFETY: the character's scheduler is NULL or live until the frame ends.
         let scheduler = unsafe { group.first().0.scheduler.as_ref() }.ok_or(NO_SCHEDULER)?;
         group.solve(&mut *scheduler.scheduler.try_borrow_mut().map_err(|_| BUSY)?)
     }

@@ -6,7 +6,7 @@ use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
 
-/// What a governor may take from characters.
+/// How far a governor may lower the characters' IK update rate and LOD.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_governor_options {
@@ -17,7 +17,7 @@ pub struct ls_governor_options {
     pub max_interval: u32,
     /// The coarsest LOD that it sets, up to 7. With 0, it leaves LODs to the host. Default: 2.
     pub max_lod: u32,
-    /// A character keeps what it has until another is this share more important. Default: 0.25.
+    /// A character keeps its service level until another is more important by this fraction. Default: 0.25.
     pub hysteresis: f32,
 }
 
@@ -28,13 +28,13 @@ growable!(ls_governor_options {
     hysteresis: GovernorOptions::default().hysteresis,
 });
 
-/// How much a governor has given a character.
+/// The IK service level that a governor has given a character.
 #[repr(u32)]
 pub enum ls_service {
     /// Every frame, at the finest LOD.
     LS_SERVICE_FULL = 0,
     LS_SERVICE_REDUCED = 1,
-    /// The least that it may get.
+    /// The lowest level allowed.
     LS_SERVICE_FLOOR = 2,
 }
 
@@ -47,9 +47,10 @@ pub struct ls_governor_report {
     pub full_count: u32,
     pub reduced_count: u32,
     pub floor_count: u32,
-    /// Of the solves in this frame.
+    /// The cost of this frame's solves.
     pub cost: u32,
-    /// By how much the budget falls short of the least service, in the costliest of the next max_interval frames.
+    /// By how much the lowest service level exceeds the budget, in the costliest of the next max_interval
+    /// frames.
     pub shortfall: u32,
 }
 
@@ -57,13 +58,13 @@ growable!(ls_governor_report {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_governor_options_init(options: *mut ls_governor_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_governor_report_init(report: *mut ls_governor_report, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `report` is NULL or writable for `size` bytes.
     unsafe { sized::init(report, size) }
 }
 
@@ -73,7 +74,7 @@ pub unsafe extern "C" fn ls_governor_create(
     out: Option<&mut MaybeUninit<*mut ls_governor>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`.
         let ls_governor_options { capacity, max_interval, max_lod, hysteresis, .. } =
             unsafe { sized::read_options(options) }?;
         write_out_boxed(out, || {
@@ -88,8 +89,9 @@ pub extern "C" fn ls_governor_destroy(governor: Option<Box<ls_governor>>) {
     drop(governor);
 }
 
-/// Gives each stack an interval and a LOD by its importance, and decides which solve in this frame and which
-/// hold. Call it once a frame, before solving them. The list may change between frames. The report may be NULL.
+/// Fits the stacks to a budget: gives each an update interval and a LOD by its importance, and decides which
+/// solve in this frame and which hold. Call it once a frame, before solving them. The list may change between
+/// frames. The report may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_governor_update(
     governor: Option<&mut ls_governor>,
@@ -98,7 +100,8 @@ pub unsafe extern "C" fn ls_governor_update(
     budget: u32,
     out: *mut ls_governor_report,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `stacks` holds `count` handles, each NULL or live; `out` is NULL or writable for its
+    // `struct_size`.
     guard(|| unsafe {
         let (stacks, out) =
             (array(stacks, count, "the stacks")?, (!out.is_null()).then(|| Report::new(out)).transpose()?);

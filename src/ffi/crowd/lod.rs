@@ -12,7 +12,7 @@ use std::mem::MaybeUninit;
 /// What a character shows in the frames in which it is not evaluated.
 #[repr(u32)]
 pub enum ls_between {
-    /// It moves evenly towards its last evaluated pose, and so lags by one frame less than the interval.
+    /// It interpolates linearly towards its last evaluated pose, and so lags by the interval minus one frame.
     LS_BETWEEN_INTERPOLATE = 0,
     /// Its last evaluated pose is written again.
     LS_BETWEEN_HOLD = 1,
@@ -20,17 +20,17 @@ pub enum ls_between {
     LS_BETWEEN_LEAVE = 2,
 }
 
-/// Which joints a set drops.
+/// Which joints a skeletal LOD drops.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_joint_set_desc {
     pub struct_size: u32,
-    /// Drops each joint that, with all below it, stays within this many metres of its parent at rest.
+    /// Drops each joint that, with its descendants, stays within this many metres of its parent at rest.
     pub smallest_reach: f32,
-    /// Each of these is dropped, with all below it.
+    /// Each of these is dropped, with its descendants.
     pub dropped: *const u32,
     pub dropped_count: usize,
-    /// Joints that gameplay or a constraint uses. They and their ancestors are kept, whatever else says.
+    /// Joints that gameplay or a constraint uses. They and their ancestors are always kept.
     pub pinned: *const u32,
     pub pinned_count: usize,
 }
@@ -39,12 +39,12 @@ growable!(ls_joint_set_desc {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_desc_init(desc: *mut ls_joint_set_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
-/// Builds a reduced set of joints, for every rig with the joints of this one. A dropped joint gets the
-/// palette entry of its nearest ancestor that is kept; what a pose holds for it is unspecified.
+/// Builds a skeletal LOD (a reduced set of joints), for any rig with the same joints as this one. A dropped
+/// joint gets the palette entry of its nearest kept ancestor; its transform in a pose is unspecified.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_build(
     rig: Option<&ls_rig>,
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn ls_joint_set_build(
     out: Option<&mut MaybeUninit<*mut ls_joint_set>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
         let (desc, lists) = unsafe {
             let desc = sized::read(desc)?;
             (
@@ -76,13 +76,13 @@ pub unsafe extern "C" fn ls_joint_set_build(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_retain(set: *const ls_joint_set) -> *mut ls_joint_set {
-    // SAFETY: the header's contract.
+    // SAFETY: `set` is NULL or a live handle.
     unsafe { retain(set) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_release(set: *mut ls_joint_set) {
-    // SAFETY: the header's contract.
+    // SAFETY: `set` is NULL or a reference that the host owns and gives up.
     unsafe { release(set) }
 }
 
@@ -113,9 +113,9 @@ pub extern "C" fn ls_lod_destroy(lod: Option<Box<ls_lod>>) {
     drop(lod);
 }
 
-/// Has the character evaluated, constraints included, in one frame of `interval`, from 1 to 65,535.
-/// Characters whose phases count up take turns. `between` is an ls_between. A scheduler's members, and
-/// characters that the host poses, keep the full rate.
+/// Sets the update rate: the character is evaluated, constraints included, once every `interval` frames, from
+/// 1 to 65,535. Give characters consecutive phases to stagger them. `between` is an ls_between. A scheduler's
+/// members, and characters that the host poses, keep the full rate.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_set_rate(
     lod: Option<&mut ls_lod>,
@@ -133,12 +133,12 @@ pub extern "C" fn ls_lod_set_rate(
 /// Sets the joints that the character keeps; NULL for all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_lod_set_joints(lod: Option<&mut ls_lod>, set: *const ls_joint_set) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `set` is NULL or a live handle.
     guard(|| non_null(lod, "the LOD")?.set_joints(unsafe { shared(set, "the joint set") }.ok()))
 }
 
-/// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
-/// playhead or an animator does so by itself.
+/// Forces the next frame to evaluate the character and show the result at once, as after a cut. Seeking a
+/// playhead or an animator does this automatically.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_reset(lod: Option<&mut ls_lod>) -> ls_status {
     guard(|| non_null(lod, "the LOD").map(Lod::reset))

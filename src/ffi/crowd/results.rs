@@ -18,12 +18,12 @@ pub struct ls_batch_info {
     pub character_count: u32,
     /// The characters whose clips were sampled, or whose own pose was taken.
     pub evaluated_count: u32,
-    /// Those that another's palette served.
+    /// The characters that shared another's palette.
     pub shared_count: u32,
     pub failed_count: u32,
-    /// What ls_batch_events writes.
+    /// The number of events that ls_batch_events writes.
     pub event_count: u32,
-    /// The events after those, for which the batch had no room. Their animators still have them.
+    /// Further events that did not fit in the batch. They can still be read from their animators.
     pub unmerged_event_count: u32,
 }
 
@@ -41,7 +41,7 @@ pub struct ls_batch_event {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_info_init(info: *mut ls_batch_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
@@ -54,7 +54,7 @@ fn read_batch(batch: Option<&ls_batch>, body: impl FnOnce(&State) -> Result<()>)
 pub unsafe extern "C" fn ls_batch_get_info(batch: Option<&ls_batch>, info: *mut ls_batch_info) -> ls_status {
     read_batch(batch, |State { batch, .. }| {
         let (report, merged) = (batch.report(), batch.events().count());
-        // SAFETY: the header's contract.
+        // SAFETY: `info` is NULL or writable for its `struct_size`.
         unsafe { Report::new(info) }?.write(ls_batch_info {
             simd_level: enum_to_c(Some(batch.simd_level()), &SIMD_LEVELS),
             character_count: batch.character_count() as u32,
@@ -76,13 +76,13 @@ pub unsafe extern "C" fn ls_batch_failures(
     out: *mut u32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     read_batch(batch, |state| unsafe {
         copy_out(out, capacity, state.batch.failures().map(|(index, _)| index as u32), "indices")
     })
 }
 
-/// The status that a character had in the last frame, with its sentence in ls_last_error_message.
+/// A character's status in the last frame. Its message goes to ls_last_error_message.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_batch_character_status(batch: Option<&ls_batch>, character: u32) -> ls_status {
     read_batch(batch, |State { batch, .. }| {
@@ -91,8 +91,8 @@ pub extern "C" fn ls_batch_character_status(batch: Option<&ls_batch>, character:
     })
 }
 
-/// Writes the last frame's events, by character and then by time, however it was split: event_count of
-/// them. Their names last until the next frame begins.
+/// Writes the last frame's event_count events, sorted by character and then by time, however the frame was
+/// split. Their names are valid until the next frame begins.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_events(
     batch: Option<&ls_batch>,
@@ -105,12 +105,12 @@ pub unsafe extern "C" fn ls_batch_events(
             character: merged.character as u32,
             reserved: 0,
         });
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, events, "events") }
     })
 }
 
-/// The character whose palette served this one in the last frame: itself, unless the batch shares.
+/// The index of the character whose palette this one used in the last frame: its own, unless sharing is on.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_batch_palette_of(
     batch: Option<&ls_batch>,

@@ -10,7 +10,8 @@ use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-/// Claims stacks, keeps the poses that they publish, and solves them.
+/// Solves the constraint stacks of interacting characters in dependency order, and holds their published
+/// poses.
 pub struct ls_scheduler {
     // Its stacks call the host, which must not get at it meanwhile.
     pub(in crate::ffi) scheduler: RefCell<Scheduler>,
@@ -20,10 +21,10 @@ pub struct ls_scheduler {
 #[derive(Clone, Copy)]
 pub struct ls_scheduler_options {
     pub struct_size: u32,
-    /// The most times that characters who read each other in a cycle are solved in a frame, from 1 to 64.
+    /// The most iterations in a frame for characters that depend on each other in a cycle, from 1 to 64.
     /// Default: 4.
     pub max_rounds: u32,
-    /// Any pointer, which each claimed stack gives back in its ls_constraints_info.
+    /// A user pointer, which each claimed stack returns in its ls_constraints_info.
     pub owner: *mut c_void,
 }
 
@@ -42,11 +43,11 @@ pub struct ls_member {
 #[derive(Clone, Copy)]
 pub struct ls_schedule_report {
     pub struct_size: u32,
-    /// Sets of characters that bindings link, with lone ones counted too.
+    /// Groups of characters linked by bindings. An unlinked character counts as one.
     pub group_count: u32,
-    /// Sets that read each other in a cycle.
+    /// Dependency cycles.
     pub cycle_count: u32,
-    /// Cycles that were still moving when their rounds ran out.
+    /// Cycles that had not converged after max_rounds.
     pub unsettled_cycle_count: u32,
     /// Solves of stacks, with the repeats.
     pub solve_count: u32,
@@ -54,7 +55,7 @@ pub struct ls_schedule_report {
 
 growable!(ls_schedule_report {});
 
-/// Made only of an array that is as the header says.
+/// Every member's stack and pose is NULL or live.
 struct Members<'a>(&'a [ls_member]);
 
 impl MemberList for Members<'_> {
@@ -68,7 +69,7 @@ impl MemberList for Members<'_> {
         body: impl FnOnce(&mut Constraints, &mut Pose) -> Result<R>,
     ) -> Result<R> {
         let ls_member { constraints, pose } = self.0[member];
-        // SAFETY: the header's contract, and no other member is held meanwhile.
+        // SAFETY: the member's stack and pose are NULL or live, and no other member is borrowed meanwhile.
         unsafe { body(&mut *borrow_stack(constraints)?, non_null(pose.as_mut(), "a member's pose")?) }
     }
 }
@@ -79,22 +80,24 @@ unsafe fn with_scheduler(
     scheduler: *const ls_scheduler,
     body: impl FnOnce(&mut Scheduler) -> Result<()>,
 ) -> ls_status {
-    const BUSY: Error =
-        Error::InvalidArgument { what: "a scheduler", expected: "left alone by the callbacks of its stacks" };
-    // SAFETY: the caller's promise.
+    const BUSY: Error = Error::InvalidArgument {
+        what: "a scheduler",
+        expected: "called only from outside its stacks' callbacks",
+    };
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let scheduler = non_null(unsafe { scheduler.as_ref() }, "the scheduler");
     guard(|| body(&mut *scheduler?.scheduler.try_borrow_mut().map_err(|_| BUSY)?))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_options_init(options: *mut ls_scheduler_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_schedule_report_init(report: *mut ls_schedule_report, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `report` is NULL or writable for `size` bytes.
     unsafe { sized::init(report, size) }
 }
 
@@ -105,17 +108,17 @@ pub unsafe extern "C" fn ls_scheduler_create(
     out: Option<&mut MaybeUninit<*mut ls_scheduler>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `options` is NULL or readable for its `struct_size`.
         let ls_scheduler_options { max_rounds, owner, .. } = unsafe { sized::read_options(options) }?;
         let options = SchedulerOptions { max_rounds, owner: owner.expose_provenance() };
         write_out_boxed(out, || Ok(ls_scheduler { scheduler: Scheduler::new(options)?.into() }))
     })
 }
 
-/// Ends its claims. It does nothing when a callback of one of its solves calls it.
+/// Unclaims all members. It does nothing when called from a callback of one of its solves.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_destroy(scheduler: *mut ls_scheduler) {
-    // SAFETY: the header's contract; the host made it with `ls_scheduler_create`, and no call is using it.
+    // SAFETY: `scheduler` is NULL or from `ls_scheduler_create`, and is freed only if no call is using it.
     unsafe {
         if scheduler.as_ref().is_some_and(|scheduler| scheduler.scheduler.try_borrow_mut().is_ok()) {
             drop(Box::from_raw(scheduler));
@@ -123,46 +126,47 @@ pub unsafe extern "C" fn ls_scheduler_destroy(scheduler: *mut ls_scheduler) {
     }
 }
 
-/// Makes a stack a member, which the others bind as this entity, until it is released or either is destroyed.
-/// Only the scheduler solves it meanwhile. It allocates, and keeps no pointer to the stack.
+/// Registers a stack as a member under an entity id, by which other members bind it, until it is unclaimed or
+/// either is destroyed. Only the scheduler solves it meanwhile. It allocates, and keeps no pointer to the
+/// stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_claim(
     scheduler: *mut ls_scheduler,
     constraints: *mut ls_constraints,
     entity: u64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` and `constraints` are NULL or live handles.
     unsafe {
         with_scheduler(scheduler, |scheduler| scheduler.claim(&mut *borrow_stack(constraints)?, entity))
     }
 }
 
-/// Gives a stack back to its host. Goals that others have on it fade out.
+/// Removes a stack from the scheduler. Other members' goals that target it fade out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_unclaim(
     scheduler: *mut ls_scheduler,
     constraints: *mut ls_constraints,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` and `constraints` are NULL or live handles.
     unsafe { with_scheduler(scheduler, |scheduler| scheduler.release(&mut *borrow_stack(constraints)?)) }
 }
 
-/// Fills a slot with another member of the stack's scheduler. Its sockets, joints, shapes and limbs resolve
-/// while it is published.
+/// Binds a slot to another member of the stack's scheduler. That member's sockets, joints, shapes and limbs
+/// resolve while its pose is published.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_bind_character(
     constraints: *mut ls_constraints,
     slot: *const c_char,
     entity: u64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` is NULL or a live handle; `slot` is NULL or a C string.
     unsafe { with_stack(constraints, |stack| stack.bind_character(text(slot, "the slot")?, entity)) }
 }
 
 /// Starts a frame: every published pose expires, and every member may be solved again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_begin_frame(scheduler: *mut ls_scheduler) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` is NULL or a live handle.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             scheduler.begin_frame();
@@ -171,8 +175,9 @@ pub unsafe extern "C" fn ls_scheduler_begin_frame(scheduler: *mut ls_scheduler) 
     }
 }
 
-/// Solves and publishes members, given in any order: each after those that it binds, and a cycle until it
-/// settles or its rounds run out. None may have been solved in this frame. The report may be NULL.
+/// Solves and publishes members, given in any order. Each is solved after those that it binds, and a cycle is
+/// iterated until it converges or reaches max_rounds. None may have been solved in this frame. The report may
+/// be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_solve(
     scheduler: *mut ls_scheduler,
@@ -181,7 +186,8 @@ pub unsafe extern "C" fn ls_scheduler_solve(
     delta_seconds: f64,
     out: *mut ls_schedule_report,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` is NULL or a live handle; `out` is NULL or writable for its `struct_size`;
+    // `members` is readable for `count` elements.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             let out = (!out.is_null()).then(|| Report::new(out)).transpose()?;
@@ -201,8 +207,8 @@ pub unsafe extern "C" fn ls_scheduler_solve(
     }
 }
 
-/// For a schedule of the host's own: solves one member against the poses published so far. Only its first
-/// solve of a frame lets time pass.
+/// Solves one member against the poses published so far, for a host that chooses the order itself. Only the
+/// member's first solve in a frame advances time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_solve_member(
     scheduler: *mut ls_scheduler,
@@ -210,7 +216,7 @@ pub unsafe extern "C" fn ls_scheduler_solve_member(
     pose: *mut ls_pose,
     delta_seconds: f64,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler`, `constraints` and `pose` are NULL or live handles.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             scheduler.solve_member(
@@ -229,7 +235,7 @@ pub unsafe extern "C" fn ls_scheduler_publish(
     constraints: *const ls_constraints,
     pose: Option<&ls_pose>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` and `constraints` are NULL or live handles.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             scheduler.publish(&*borrow_stack(constraints)?, non_null(pose, "the pose")?)
@@ -237,10 +243,10 @@ pub unsafe extern "C" fn ls_scheduler_publish(
     }
 }
 
-/// Takes an entity's published pose back, if it has one.
+/// Withdraws an entity's published pose, if it has one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_unpublish(scheduler: *mut ls_scheduler, entity: u64) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` is NULL or a live handle.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             scheduler.unpublish(entity);
@@ -258,7 +264,7 @@ pub unsafe extern "C" fn ls_scheduler_read(
     socket: *const c_char,
     out: Option<&mut MaybeUninit<ls_mat4>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` is NULL or a live handle; `socket` is NULL or a C string.
     unsafe {
         with_scheduler(scheduler, |scheduler| {
             write_out(out, || Ok(scheduler.read(entity, text(socket, "the socket")?)?.into()))
@@ -266,13 +272,13 @@ pub unsafe extern "C" fn ls_scheduler_read(
     }
 }
 
-/// The lowest entity of the group that the last ls_scheduler_solve found a member in.
+/// Identifies a member's group in the last ls_scheduler_solve, by the lowest entity id in it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_group_of(
     scheduler: *const ls_scheduler,
     entity: u64,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `scheduler` is NULL or a live handle.
     unsafe { with_scheduler(scheduler, |scheduler| write_out(out, || scheduler.group_of(entity))) }
 }

@@ -5,7 +5,7 @@ use crate::ffi::arguments::{enum_from_c, enum_to_c};
 use crate::ffi::*;
 use crate::ik::{Chain, Method, Outcome, Pole};
 
-/// How a chain moves its end to a position.
+/// The IK algorithm that moves a chain's end to a position.
 #[repr(u32)]
 pub enum ls_method {
     /// Translate for one joint, two-bone for three or with a middle joint given, otherwise FABRIK.
@@ -16,13 +16,14 @@ pub enum ls_method {
     LS_METHOD_TWO_BONE = 2,
     /// Cyclic coordinate descent.
     LS_METHOD_CCD = 3,
-    /// Forward and backward reaching.
+    /// Forward and backward reaching inverse kinematics.
     LS_METHOD_FABRIK = 4,
 }
 
 const METHODS: [Method; 5] = [Method::Auto, Method::Translate, Method::TwoBone, Method::Ccd, Method::Fabrik];
 
-/// The joints that a solve may move, and how; at most 64. The struct that holds it sets its defaults.
+/// An IK chain of at most 64 joints, and its solver settings. The _init function of the enclosing struct sets
+/// its defaults.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_chain {
@@ -37,9 +38,10 @@ pub struct ls_chain {
     pub method: u32,
     /// The most iterations of CCD or FABRIK, from 1 to 1,000. Default: 16.
     pub max_iterations: u32,
-    /// Two-bone: the share of its length, from 0 to 1, over which a limb slows down as it straightens.
+    /// Two-bone: soft IK. The fraction of its length, from 0 to 1, over which a limb slows down as it
+    /// straightens.
     pub softness: f32,
-    /// Two-bone: how many times its length a limb may stretch to. Default: 1, not at all.
+    /// Two-bone: the largest stretch, as a multiple of the limb's length. Default: 1, no stretch.
     pub max_stretch: f32,
     /// Two-bone: the axis in the middle joint's space about which a positive turn bends a straight limb.
     /// Zero takes it from the rest pose. A hinge limit overrides it.
@@ -83,7 +85,8 @@ impl ls_chain {
     }
 }
 
-/// What a pole's vector is. An elbow or knee points at the pole; for an aim it is what is up.
+/// How a pole vector is interpreted. An elbow or knee points at the pole; for an aim it gives the up
+/// direction.
 #[repr(u32)]
 pub enum ls_pole_kind {
     /// A bent limb keeps its plane, and an aim does not roll.
@@ -102,7 +105,7 @@ pub(in crate::ffi) fn pole(kind: u32, vector: ls_vec3) -> Result<Option<Pole>> {
 /// How a solve ended.
 #[repr(u32)]
 pub enum ls_outcome {
-    /// The effector is within the tolerance of where the target, at its weight, asks it to be.
+    /// The effector is within the tolerance of the weighted target.
     LS_OUTCOME_REACHED = 0,
     /// A joint limit, a speed limit, an aim's limit or soft extension held it back.
     LS_OUTCOME_LIMITED = 1,
@@ -112,7 +115,7 @@ pub enum ls_outcome {
     LS_OUTCOME_BUDGET_EXHAUSTED = 3,
     /// A bone or direction has no length, or the chain's parent is scaled flat.
     LS_OUTCOME_DEGENERATE = 4,
-    /// A joint on the chain is scaled unevenly. The pose was left alone.
+    /// A joint on the chain has non-uniform scale. The pose is unchanged.
     LS_OUTCOME_UNSUPPORTED_SCALE = 5,
 }
 

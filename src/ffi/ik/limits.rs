@@ -6,7 +6,7 @@ use crate::ik::{EllipseProjection, JointLimit, LimitShape, Limits};
 use glam::{Quat, Vec2, Vec3};
 use std::mem::MaybeUninit;
 
-/// The freedom that a limit leaves.
+/// The kind of joint limit.
 #[repr(u32)]
 pub enum ls_limit_shape {
     /// It turns about the frame's X axis only, within the twist range.
@@ -17,7 +17,7 @@ pub enum ls_limit_shape {
 
 const SHAPES: [LimitShape; 2] = [LimitShape::Hinge, LimitShape::SwingTwist];
 
-/// How a swing outside its ellipse is brought back. They agree on a cone.
+/// How a swing outside its ellipse is clamped. Both give the same result for a cone.
 #[repr(u32)]
 pub enum ls_projection {
     /// Towards the centre, which keeps the swing's direction.
@@ -28,7 +28,7 @@ pub enum ls_projection {
 
 const PROJECTIONS: [EllipseProjection; 2] = [EllipseProjection::Radial, EllipseProjection::Nearest];
 
-/// The rotations that one joint may take, relative to its rest.
+/// A joint limit: the rotations allowed for one joint, relative to its rest pose.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_limit_desc {
@@ -38,9 +38,9 @@ pub struct ls_limit_desc {
     pub shape: u32,
     /// The limit's axes in the joint's own space at rest. Default: the joint's own axes.
     pub frame: ls_quat,
-    /// The least angle about X, from -pi.
+    /// The minimum angle about X, from -pi.
     pub twist_min: f32,
-    /// The greatest angle about X, up to pi.
+    /// The maximum angle about X, up to pi.
     pub twist_max: f32,
     /// The ellipse's half angles about Y and about Z, from 0 to pi. Equal ones make a cone.
     pub swing: [f32; 2],
@@ -70,10 +70,10 @@ impl ls_limit_desc {
     }
 
     /// # Safety
-    /// `desc` is as the header says.
+    /// `desc` is NULL or valid for its `struct_size`.
     unsafe fn set(desc: *mut Self, make: impl FnOnce() -> Result<JointLimit>) -> ls_status {
         guard(|| {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller guarantees that `desc` is NULL or writable for its `struct_size`.
             let (report, limit) = (unsafe { Report::new(desc) }?, make()?.checked()?);
             report.write(Self {
                 joint: limit.joint as u32,
@@ -96,7 +96,7 @@ fn vector(vector: Option<&ls_vec3>, what: &'static str) -> Result<Vec3> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_init(desc: *mut ls_limit_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn ls_limit_desc_hinge(
     max: f32,
     out: *mut ls_limit_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe {
         ls_limit_desc::set(out, || Ok(JointLimit::hinge(joint as usize, vector(axis, "the axis")?, min, max)))
     }
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn ls_limit_desc_cone(
 ) -> ls_status {
     let cone =
         || Ok(JointLimit::cone(joint as usize, vector(axis, "the axis")?, half_angle, twist_min, twist_max));
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe { ls_limit_desc::set(out, cone) }
 }
 
@@ -150,12 +150,12 @@ pub unsafe extern "C" fn ls_limit_desc_from_euler(
             twist_axis as usize,
         )
     };
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is NULL or writable for its `struct_size`.
     unsafe { ls_limit_desc::set(out, limit) }
 }
 
-/// Builds the limits of every rig with the joints of this one, at most one for each joint. Release them
-/// with ls_limits_release.
+/// Builds joint limits, at most one a joint, for any rig with the same joints as this one. Release them with
+/// ls_limits_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limits_build(
     rig: Option<&ls_rig>,
@@ -164,29 +164,30 @@ pub unsafe extern "C" fn ls_limits_build(
     out: Option<&mut MaybeUninit<*mut ls_limits>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `descs` holds `count` initialised structs.
         let descs = unsafe { sized::read_all(descs, count) }?;
         let limits = descs.iter().map(ls_limit_desc::limit).collect::<Result<Vec<_>>>()?;
         write_out_shared(out, || Limits::new(non_null(rig, "the rig")?, &limits))
     })
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limits_retain(limits: *const ls_limits) -> *mut ls_limits {
-    // SAFETY: the header's contract.
+    // SAFETY: `limits` is NULL or a live handle.
     unsafe { retain(limits) }
 }
 
-/// Gives up a reference.
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limits_release(limits: *mut ls_limits) {
-    // SAFETY: the header's contract.
+    // SAFETY: `limits` is NULL or a reference that the host owns and gives up.
     unsafe { release(limits) }
 }
 
-/// Brings a pose within the limits, with no IK. Speed limits, and holding to one bound, need a state and
-/// the seconds since its last use. The state, and the count of joints that moved, may be NULL.
+/// Clamps a pose to the joint limits, with no IK. Speed limits, and staying at the same bound between frames,
+/// need a solver state and the seconds since its last use. The state, and the count of joints that moved, may
+/// be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_limits_apply(
     limits: Option<&ls_limits>,

@@ -9,7 +9,7 @@ use crate::{Pose, Result};
 use glam::{Quat, Vec3};
 use std::mem::MaybeUninit;
 
-/// What a solve works with besides its target.
+/// Options for an IK solve.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_ik_options {
@@ -29,7 +29,7 @@ pub struct ls_ik_options {
 
 growable!(ls_ik_options { tolerance: TOLERANCE });
 
-/// Moves an effector to a position.
+/// A position IK problem: moves an effector to a target.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_reach_desc {
@@ -39,7 +39,7 @@ pub struct ls_reach_desc {
     pub target: ls_vec3,
     /// The effector, in the end joint's space.
     pub offset: ls_vec3,
-    /// From 0 to 1: the share of the way from the animated effector to the target. Default: 1.
+    /// From 0 to 1: blends from the animated effector position to the target. Default: 1.
     pub weight: f32,
     /// An ls_pole_kind. Default: none.
     pub pole_kind: u32,
@@ -52,18 +52,18 @@ pub struct ls_reach_desc {
 
 growable!(ls_reach_desc { chain: ls_chain::unset(), weight: 1.0, orientation: Quat::IDENTITY.into() });
 
-/// Points an axis of a joint at a place.
+/// An aim (look-at) IK problem: points an axis of a joint at a target.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_aim_desc {
     pub struct_size: u32,
     /// The joint that aims.
     pub end: u32,
-    /// The highest joint that helps. Default: end.
+    /// The highest joint that rotates. Default: end.
     pub root: u32,
     /// The place to point at.
     pub target: ls_vec3,
-    /// The axis that points, in the end joint's space. Default: +Z.
+    /// The aim axis, in the end joint's space. Default: +Z.
     pub forward: ls_vec3,
     /// The eye, in the end joint's space.
     pub origin: ls_vec3,
@@ -71,7 +71,7 @@ pub struct ls_aim_desc {
     pub weight: f32,
     /// The most that the axis may turn from its animated direction. Default: pi, no limit.
     pub max_angle: f32,
-    /// The axis, in the end joint's space, that leans to the pole. Default: +Y.
+    /// The up axis, in the end joint's space, which is turned towards the pole. Default: +Y.
     pub up: ls_vec3,
     /// An ls_pole_kind. Default: none.
     pub pole_kind: u32,
@@ -99,7 +99,7 @@ pub struct ls_ik_result {
     pub outcome: u32,
     /// From the effector to the target itself, whatever the weight. For an aim, by how much its ray misses.
     pub position_residual: f32,
-    /// The angle still to turn.
+    /// The remaining angular error.
     pub orientation_residual: f32,
     /// 1 for an analytic solve.
     pub iterations: u32,
@@ -109,36 +109,36 @@ growable!(ls_ik_result {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ik_options_init(options: *mut ls_ik_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_reach_desc_init(desc: *mut ls_reach_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_aim_desc_init(desc: *mut ls_aim_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `result` is NULL or writable for `size` bytes.
     unsafe { sized::init(result, size) }
 }
 
 /// # Safety
-/// `options` and `out`, and all that they point to, are as the header says.
+/// `options` and `out` are NULL or initialised, and the pointers in `options` are NULL or valid.
 #[inline(always)]
 unsafe fn read_options_and_result<'a>(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> Result<(SolveOptions<'a>, Option<Report<ls_ik_result>>)> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe {
         let ls_ik_options { tolerance, delta_seconds, world, limits, state, .. } =
             sized::read_options(options)?;
@@ -173,7 +173,7 @@ pub unsafe extern "C" fn ls_ik_reach(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc`, `options` and `out` are NULL or initialised, and the handles in `options` are live.
     guard(|| unsafe {
         let (pose, reach, (mut read, report)) =
             (non_null(pose, "the pose")?, read_reach(desc)?, read_options_and_result(options, out)?);
@@ -188,7 +188,7 @@ pub unsafe extern "C" fn ls_ik_reach(
 /// It reads the arguments anew, so that the short path can keep them in registers.
 ///
 /// # Safety
-/// The pointers are as the header says.
+/// `desc`, `options` and `out` are NULL or initialised, and the pointers in `options` are NULL or valid.
 #[inline(never)]
 unsafe fn reach_general_path(
     pose: &mut Pose,
@@ -196,16 +196,16 @@ unsafe fn reach_general_path(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let (reach, (options, report)) = unsafe { (read_reach(desc)?, read_options_and_result(options, out)?) };
     reach.solve_any(pose, options).map(|solution| write(report, solution))
 }
 
 /// # Safety
-/// `desc` is as the header says.
+/// `desc` is NULL or valid for its `struct_size`.
 #[inline(always)]
 unsafe fn read_reach(desc: *const ls_reach_desc) -> Result<Reach> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `desc` is NULL or readable for its `struct_size`.
     let desc = unsafe { sized::read(desc) }?;
     Ok(Reach {
         chain: desc.chain.chain()?,
@@ -218,7 +218,7 @@ unsafe fn read_reach(desc: *const ls_reach_desc) -> Result<Reach> {
     })
 }
 
-/// Aims a joint, with the turn spread over a chain. Otherwise as ls_ik_reach.
+/// Solves aim (look-at) IK, with the rotation spread over a chain. Otherwise as ls_ik_reach.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ik_aim(
     pose: Option<&mut ls_pose>,
@@ -226,7 +226,9 @@ pub unsafe extern "C" fn ls_ik_aim(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or readable for its `struct_size`; `desc.spread` is readable for
+    // `desc.spread_count` elements; `options` is NULL or initialised, with valid pointers; `out` is NULL or
+    // writable for its `struct_size`.
     guard(|| unsafe {
         let desc = sized::read(desc)?;
         let aim = Aim {
@@ -246,15 +248,15 @@ pub unsafe extern "C" fn ls_ik_aim(
     })
 }
 
-/// Makes what solvers and stacks have done so far part of the animated pose, so that the next solve of the
-/// same joints builds on it instead of replacing it.
+/// Bakes the corrections of solvers and stacks into the animated pose, so that the next solve of the same
+/// joints builds on them instead of replacing them.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_keep_corrections(pose: Option<&mut ls_pose>) -> ls_status {
     guard(|| non_null(pose, "the pose").map(Pose::keep_corrections))
 }
 
-/// Creates one character's solver state, for every rig with the joints of this one. It empties itself
-/// when a playhead of the pose seeks by more than 0.1 s.
+/// Creates one character's solver state, for any rig with the same joints as this one. It resets itself when
+/// a playhead of the pose seeks by more than 0.1 s.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_solver_state_create(
     rig: Option<&ls_rig>,
@@ -268,7 +270,7 @@ pub extern "C" fn ls_solver_state_destroy(state: Option<Box<ls_solver_state>>) {
     drop(state);
 }
 
-/// Forgets everything, for a teleport, a cut or a change of LOD.
+/// Clears the history, for a teleport, a cut or a change of LOD.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_solver_state_reset(state: Option<&mut ls_solver_state>) -> ls_status {
     guard(|| non_null(state, "the solver state").map(SolverState::reset))

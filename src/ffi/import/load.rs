@@ -24,14 +24,14 @@ const CLIPS: Loader<ls_clip_list> = |source, options, warn| {
 /// Loads the file `name`, or `memory` under that name.
 ///
 /// # Safety
-/// All pointers are as the header says.
+/// Strings are NULL or NUL-terminated, and arrays and structs are readable for their sizes.
 unsafe fn load<T>(
     loader: Loader<T>,
     name: *const c_char,
     memory: Option<(*const c_void, usize)>,
     options: *const ls_load_options,
 ) -> Result<T> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let (source, host, options) = unsafe {
         let source = match memory {
             None => text(name, "the path")?.into(),
@@ -45,20 +45,20 @@ unsafe fn load<T>(
     loader(source, &options, &mut |warning| host.warn(warning))
 }
 
-/// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file, told by its content.
-/// Release the rig with ls_rig_release.
+/// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file. The format is
+/// detected from the content. Release the rig with ls_rig_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_load(
     path: *const c_char,
     options: *const ls_load_options,
     out: Option<&mut MaybeUninit<*mut ls_rig>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `path` is NULL or a C string; `options` is NULL or initialised, with valid pointers.
     guard(|| write_out_shared(out, || unsafe { load(RIG, path, None, options) }))
 }
 
-/// As ls_rig_load, from a file's bytes. The name stands for its path: it names its only clip, and other
-/// layers are found relative to it, through the read callback or else on disk.
+/// As ls_rig_load, from a file's bytes. `name` acts as its path: a file's only clip is named after it, and
+/// other layers are found relative to it, through the read callback or else on disk.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_load_memory(
     name: *const c_char,
@@ -67,13 +67,14 @@ pub unsafe extern "C" fn ls_rig_load_memory(
     options: *const ls_load_options,
     out: Option<&mut MaybeUninit<*mut ls_rig>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string; `data` is readable for `size` bytes; `options` is NULL or
+    // initialised, with valid pointers.
     guard(|| write_out_shared(out, || unsafe { load(RIG, name, Some((data, size)), options) }))
 }
 
-/// Makes a new rig that has these clips too; the old rig and its characters carry on. A clip whose name is
-/// taken is renamed, and one that drives nothing is dropped. Of the options, only the warning callback and
-/// the name rules and map count; if those are set, they replace the ones that the clips were loaded under.
+/// Makes a new rig with these clips added. The old rig and its characters are unaffected. A clip whose name
+/// is taken is renamed, and one that drives nothing is dropped. Only the warning callback, name rules and
+/// name map of the options are used; rules and a map, if set, replace those that the clips were loaded with.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_with_clips(
     rig: Option<&ls_rig>,
@@ -83,7 +84,8 @@ pub unsafe extern "C" fn ls_rig_with_clips(
     out: Option<&mut MaybeUninit<*mut ls_rig>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `clips` holds `count` handles, each NULL or live; `options` is NULL or initialised, with
+        // valid pointers.
         let (host, rules, mut clips) = unsafe {
             let clips = array(clips, count, "the clips")?.iter().map(|&clip| shared(clip, "a clip"));
             let host = sized::read_options(options)?;
@@ -106,7 +108,7 @@ pub unsafe extern "C" fn ls_clip_list_load(
     options: *const ls_load_options,
     out: Option<&mut MaybeUninit<*mut ls_clip_list>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `path` is NULL or a C string; `options` is NULL or initialised, with valid pointers.
     guard(|| write_out_boxed(out, || unsafe { load(CLIPS, path, None, options) }))
 }
 
@@ -119,7 +121,8 @@ pub unsafe extern "C" fn ls_clip_list_load_memory(
     options: *const ls_load_options,
     out: Option<&mut MaybeUninit<*mut ls_clip_list>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string; `data` is readable for `size` bytes; `options` is NULL or
+    // initialised, with valid pointers.
     guard(|| write_out_boxed(out, || unsafe { load(CLIPS, name, Some((data, size)), options) }))
 }
 
@@ -140,8 +143,8 @@ pub extern "C" fn ls_clip_list_clips(list: Option<&ls_clip_list>) -> *const *con
     list.map_or(std::ptr::null(), |list| list.pointers.as_ptr())
 }
 
-/// Gives the fewest ls_name_rule values under which more of a clip's joints would match the rig's, with
-/// those that the clip was loaded under; zero if no rule would help.
+/// Suggests the fewest ls_name_rule flags that would match more of a clip's joints to the rig's, together
+/// with those that the clip was loaded with; zero if no rule would help.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_suggest_name_rules(
     clip: Option<&ls_clip>,

@@ -11,7 +11,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A fault that did not stop a load. Later versions may add more.
+/// A problem that did not stop a load. Later versions may add more.
 #[repr(u32)]
 pub enum ls_warning_code {
     /// An extra clip file could not be read, or a clip in it is malformed.
@@ -38,11 +38,11 @@ pub enum ls_warning_code {
     LS_WARNING_CACHE_UNWRITABLE = 70,
     /// A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
-    /// The file has a fault that its parser worked round, so some of its data may be wrong.
+    /// The file has an error that its parser worked round, so some of its data may be wrong.
     LS_WARNING_FILE_REPAIRED = 12,
 }
 
-/// What to overlook when a clip's joint has no equal path in the rig. Combine them with |.
+/// How to relax name matching when a clip's joint has no identical path in the rig. Combine them with |.
 #[repr(u32)]
 pub enum ls_name_rule {
     /// "rig:Hips" and "rig|Hips" are "Hips".
@@ -69,8 +69,8 @@ pub struct ls_file_sink {
     fault: Option<io::Error>,
 }
 
-/// Hears of a fault: an ls_warning_code, the file, clip or joint concerned, and a sentence. The strings
-/// last until it returns.
+/// Receives a warning: an ls_warning_code, the file, clip or joint concerned, and a message. The strings are
+/// valid during the call.
 pub type ls_warning_callback = Option<
     unsafe extern "C" fn(user: *mut c_void, code: u32, subject: *const c_char, message: *const c_char),
 >;
@@ -85,7 +85,7 @@ pub type ls_read_callback =
 #[derive(Clone, Copy)]
 pub struct ls_load_options {
     pub struct_size: u32,
-    /// Refuse a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
+    /// Reject a joint whose direct parent is not listed, instead of using its nearest listed ancestor.
     pub strict_parents: ls_bool,
     /// Fail, instead of warning, if the meshes' geometry bind transforms differ.
     pub strict_geometry_bind: ls_bool,
@@ -94,7 +94,7 @@ pub struct ls_load_options {
     /// The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers one that
     /// a mesh binds.
     pub skeleton_path: *const c_char,
-    /// More files to take clips from, of any format. Their faults are only warnings.
+    /// More files to load clips from, of any format. Errors in them are reported as warnings.
     pub clip_files: *const *const c_char,
     pub clip_file_count: usize,
     /// NULL drops the warnings.
@@ -109,15 +109,15 @@ pub struct ls_load_options {
     /// Unless NULL, a file may refer only to files in these folders or below; a count of zero allows none.
     pub allowed_folders: *const *const c_char,
     pub allowed_folder_count: usize,
-    /// Joints that are matched first, whatever their names.
+    /// Explicit joint pairs, which take precedence over name matching.
     pub name_map: *const ls_name_pair,
     pub name_map_count: usize,
     /// Any ls_name_rule values. A name that fits several joints matches none.
     pub name_rules: u32,
     /// Read no meshes.
     pub skip_meshes: ls_bool,
-    /// Gives each vertex just this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
-    /// Zero keeps all.
+    /// Gives each vertex exactly this many influences, such as 4 or 8: the strongest, renormalised. At most
+    /// 256. Zero keeps all.
     pub max_influences: u32,
     /// Convert the rig, its meshes and every clip that is bound to it to the three fields that follow.
     pub convert: ls_bool,
@@ -130,7 +130,7 @@ pub struct ls_load_options {
     /// Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
     /// them between their keys. Such clips pack smaller and play faster.
     pub fbx_sample_rate: f64,
-    /// Each limit is for one file with all that it refers to. The bytes that are read. Default: 1 GiB.
+    /// The most bytes read. Each limit is for one file with all that it refers to. Default: 1 GiB.
     pub limit_file_bytes: u64,
     /// The bytes that are unzipped or decoded. Default: 1 GiB.
     pub limit_unpacked_bytes: u64,
@@ -159,9 +159,9 @@ growable!(ls_load_options {
 
 impl ls_load_options {
     /// # Safety
-    /// All pointers are as the header says, throughout `'a`.
+    /// Strings are NULL or NUL-terminated, and arrays and structs are readable for their sizes, throughout `'a`.
     pub(in crate::ffi) unsafe fn checked<'a>(&self) -> Result<LoadOptions<'a>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (skeleton, clip_files, variants, folders, name_rules) = unsafe {
             (
                 optional_text(self.skeleton_path, "skeleton_path")?,
@@ -209,11 +209,11 @@ impl ls_load_options {
     }
 
     /// # Safety
-    /// The name map is as the header says.
+    /// The name map is readable for its count, and holds C strings.
     pub(in crate::ffi) unsafe fn checked_name_rules(&self) -> Result<NameRules> {
         let rules = NameRules::from_bits(self.name_rules);
         crate::error::require(rules.bits() == self.name_rules, "name_rules", "made of ls_name_rule values")?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let map = unsafe {
             let pair = |pair: &ls_name_pair| {
                 Ok((text(pair.clip_joint, "clip_joint")?.into(), text(pair.rig_joint, "rig_joint")?.into()))
@@ -271,7 +271,7 @@ impl FileReader for HostReader {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_load_options_init(options: *mut ls_load_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
@@ -288,14 +288,14 @@ pub unsafe extern "C" fn ls_file_sink_write(
             sink.fault = Some(io::ErrorKind::FileTooLarge.into());
             return Err(Error::LimitExceeded { most: sink.most_bytes, what: "bytes", option: "file_bytes" });
         }
-        // SAFETY: the header's contract.
+        // SAFETY: `data` is readable for `size` elements.
         let written = unsafe { array(data.cast::<u8>(), size, "the data") }.and_then(|bytes| {
             sink.bytes.try_reserve(size).map_err(|cause| Error::Unreadable(cause.to_string()))?;
             sink.bytes.extend_from_slice(bytes);
             Ok(())
         });
         if written.is_err() {
-            sink.fault = Some(io::Error::other("not all of the read callback's bytes could be taken"));
+            sink.fault = Some(io::Error::other("ls_file_sink_write failed in the read callback"));
         }
         written
     })

@@ -6,10 +6,10 @@ use crate::{Anchor, Attachment, AttachmentId, Attachments, Result, Transform};
 use glam::Affine3A;
 use std::mem::MaybeUninit;
 
-/// Names a prop until it is removed. Never zero.
+/// Identifies a prop until it is removed. Never zero.
 pub type ls_attachment_id = u64;
 
-/// What a prop hangs from.
+/// What a prop is attached to.
 #[repr(u32)]
 pub enum ls_anchor {
     /// The host's world: the character's movement does not move the prop.
@@ -29,7 +29,7 @@ pub struct ls_attachments_options {
 
 growable!(ls_attachments_options { capacity: 16 });
 
-/// Where a prop hangs.
+/// Where a prop is attached.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_attachment_desc {
@@ -42,8 +42,8 @@ pub struct ls_attachment_desc {
     pub joint: u32,
     /// The prop's transform in the anchor's space. Default: the identity.
     pub offset: ls_transform,
-    /// Whether the anchor's scale, shear and mirroring reach the prop. If not, the prop follows only the
-    /// anchor's place and turn in the world, and its offset and size are in world units. Default: true.
+    /// Whether the prop inherits the anchor's scale, shear and mirroring. If not, it follows only the
+    /// anchor's world position and rotation, and its offset and size are in world units. Default: true.
     pub inherit_scale: ls_bool,
 }
 
@@ -61,17 +61,17 @@ fn attachment(desc: ls_attachment_desc) -> Result<Attachment> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachments_options_init(options: *mut ls_attachments_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachment_desc_init(desc: *mut ls_attachment_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
-/// Creates an empty set of props, for every rig with the joints of this one.
+/// Creates an empty set of props, for any rig with the same joints as this one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachments_create(
     rig: *const ls_rig,
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn ls_attachments_create(
     out: Option<&mut MaybeUninit<*mut ls_attachments>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `rig` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
         write_out_boxed(out, || Attachments::new(&rig, options.capacity as usize))
     })
@@ -90,7 +90,7 @@ pub extern "C" fn ls_attachments_destroy(attachments: Option<Box<ls_attachments>
     drop(attachments);
 }
 
-/// Hangs a prop.
+/// Attaches a prop.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachments_add(
     attachments: Option<&mut ls_attachments>,
@@ -98,13 +98,13 @@ pub unsafe extern "C" fn ls_attachments_add(
     out: Option<&mut MaybeUninit<ls_attachment_id>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `desc` is NULL or readable for its `struct_size`.
         let attachment = attachment(unsafe { sized::read(desc) }?)?;
         write_out(out, || Ok(non_null(attachments, "the attachments")?.add(&attachment)?.0.to_bits()))
     })
 }
 
-/// Moves a prop, with all that hangs from it, to another anchor or offset.
+/// Moves a prop, with all that is attached to it, to another anchor or offset.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachments_set(
     attachments: Option<&mut ls_attachments>,
@@ -112,13 +112,13 @@ pub unsafe extern "C" fn ls_attachments_set(
     desc: *const ls_attachment_desc,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `desc` is NULL or readable for its `struct_size`.
         let desc = unsafe { sized::read(desc) }?;
         non_null(attachments, "the attachments")?.set(id(prop), &attachment(desc)?)
     })
 }
 
-/// Removes a prop. One from which others hang is refused.
+/// Removes a prop. It fails if other props are attached to it.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_attachments_remove(
     attachments: Option<&mut ls_attachments>,

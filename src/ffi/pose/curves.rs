@@ -11,7 +11,7 @@ pub extern "C" fn ls_curves_count(curves: Option<&ls_curves>) -> u32 {
     curves.map_or(0, |curves| curves.values().len() as u32)
 }
 
-/// One curve's name, borrowed as the curves are.
+/// One curve's name, valid for as long as the curves are.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_curves_name(
     curves: Option<&ls_curves>,
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn ls_curves_find(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { text(name, "the curve's name") }?;
         write_out(out, || Ok(non_null(curves, "the curves")?.find(name)? as u32))
     })
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn ls_curves_values(
     out: *mut f32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     guard(|| unsafe {
         copy_out(out, capacity, non_null(curves, "the curves")?.values().iter().copied(), "curve values")
     })

@@ -5,7 +5,7 @@ use crate::ffi::arguments::{non_null, write_out_boxed};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
 
-/// Creates what hides one character's switches from one animation to another.
+/// Creates an inertializer, which smooths a cut between two animations for one character.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_create(
     rig: Option<&ls_rig>,
@@ -19,8 +19,9 @@ pub extern "C" fn ls_inertializer_destroy(inertializer: Option<Box<ls_inertializ
     drop(inertializer);
 }
 
-/// Says that the next pose belongs to another animation, which is to be reached in so many seconds. A decay
-/// that is under way is replaced by one from where it has come to.
+/// Starts an inertialized transition: the next pose comes from another animation, and its offset from the old
+/// one decays over `seconds`. A transition in progress is replaced by one that starts from its current
+/// result.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_start(
     inertializer: Option<&mut ls_inertializer>,
@@ -29,7 +30,7 @@ pub extern "C" fn ls_inertializer_start(
     guard(|| non_null(inertializer, "the inertializer")?.start(seconds))
 }
 
-/// Adds what is left of the gap to a pose. Call it every frame on the freshly blended pose, before the
+/// Adds the remaining offset to a pose. Call it every frame on the freshly blended pose, before the
 /// constraints.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_apply(
@@ -40,13 +41,13 @@ pub extern "C" fn ls_inertializer_apply(
     guard(|| non_null(inertializer, "the inertializer")?.apply(non_null(pose, "the pose")?, delta_seconds))
 }
 
-/// Whether some of a gap is left.
+/// Whether an offset is still decaying.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_is_active(inertializer: Option<&ls_inertializer>) -> ls_bool {
     inertializer.is_some_and(Inertializer::is_active).into()
 }
 
-/// Forgets the gap and the poses that it has seen, for a teleport or a cut.
+/// Clears the offset and the pose history, for a teleport or a cut.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_reset(inertializer: Option<&mut ls_inertializer>) -> ls_status {
     guard(|| non_null(inertializer, "the inertializer").map(Inertializer::reset))

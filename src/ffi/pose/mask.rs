@@ -25,8 +25,8 @@ pub extern "C" fn ls_mask_set_joint(mask: Option<&mut ls_mask>, joint: u32, weig
     guard(|| non_null(mask, "the mask")?.set_joint(joint as usize, weight).map(drop))
 }
 
-/// Sets the weight of a joint and all below it. The first `feather` joints down each branch go only part of
-/// the way from their old weight, in even steps: with 2, a third and then two thirds.
+/// Sets the weight of a joint and its descendants. The first `feather` joints down each branch go only part
+/// of the way from their old weight, in even steps: with 2, a third and then two thirds.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mask_set_subtree(
     mask: Option<&mut ls_mask>,
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn ls_mask_set_weights(
     weights: *const f32,
     count: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `weights` is readable for `count` elements.
     guard(|| {
         non_null(mask, "the mask")?.set_weights(unsafe { array(weights, count, "the weights") }?).map(drop)
     })
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn ls_mask_weights(
     out: *mut f32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     guard(|| unsafe {
         copy_out(out, capacity, non_null(mask, "the mask")?.weights().iter().copied(), "weights")
     })

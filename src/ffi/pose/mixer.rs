@@ -11,11 +11,11 @@ use std::mem::MaybeUninit;
 /// How a layer acts on the pose beneath it.
 #[repr(u32)]
 pub enum ls_layer_mode {
-    /// Each joint moves towards the layer's local transform.
+    /// Blends each joint towards the layer's local transform.
     LS_LAYER_OVERRIDE = 0,
-    /// The same, but each joint turns towards the way that the layer's faces in model space.
+    /// As override, but rotations are blended in model space (mesh space).
     LS_LAYER_MODEL_SPACE = 1,
-    /// The layer is an additive clip, and a share of its delta is applied.
+    /// The layer is an additive clip, whose delta is scaled by the weight and added.
     LS_LAYER_ADDITIVE = 2,
 }
 
@@ -41,7 +41,7 @@ pub struct ls_blend_input {
     /// Zero or more in a blend; from 0 to 1 for a layer. At 0 the input is not sampled. Default: 1.
     pub weight: f32,
     pub playhead: *const ls_playhead,
-    /// Not the pose that is being set.
+    /// Must not be the output pose.
     pub pose: *const ls_pose,
     /// Multiplies the weight, joint by joint. May be NULL.
     pub mask: *const ls_mask,
@@ -52,14 +52,14 @@ pub struct ls_blend_input {
 
 growable!(ls_blend_input { weight: 1.0 });
 
-const NOT_THE_OUTPUT: &str = "another pose than the one that is being set";
+const NOT_THE_OUTPUT: &str = "a different pose from the output";
 
 impl ls_blend_input {
     /// # Safety
-    /// The header's contract, for all that it points to, throughout `'a`.
+    /// Its handles are NULL or live, and `curve_values` is readable for its count, throughout `'a`.
     unsafe fn input<'a>(&self, output: *const ls_pose) -> Result<BlendInput<'a>> {
         require(self.pose.is_null() || self.pose != output, "an input pose", NOT_THE_OUTPUT)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (playhead, pose, mask, curves) = unsafe {
             let curves = array(self.curve_values, self.curve_count, "curve_values")?;
             (self.playhead.as_ref(), self.pose.as_ref(), self.mask.as_ref(), curves)
@@ -80,24 +80,26 @@ impl ls_blend_input {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mixer_options_init(options: *mut ls_mixer_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_blend_input_init(input: *mut ls_blend_input, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `input` is NULL or writable for `size` bytes.
     unsafe { sized::init(input, size) }
 }
 
-/// Creates the scratch memory of blends and layers. One mixer can serve any number of characters in turn.
+/// Creates a mixer, which blends poses and applies layers. One mixer can serve any number of characters in
+/// turn.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mixer_create(
     rig: Option<&ls_rig>,
     options: *const ls_mixer_options,
     out: Option<&mut MaybeUninit<*mut ls_mixer>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or readable for its `struct_size`; `options.curve_names` holds
+    // `options.curve_count` C strings.
     guard(|| unsafe {
         let options = sized::read_options(options)?;
         let names = texts(options.curve_names, options.curve_count, "curve_names")?;
@@ -110,9 +112,9 @@ pub extern "C" fn ls_mixer_destroy(mixer: Option<Box<ls_mixer>>) {
     drop(mixer);
 }
 
-/// Sets a pose to the inputs' mean, with the weights normalised for each joint. A joint that gets no weight
-/// is at rest. The mixer's curves become the inputs' mean too; one that an input lacks is 0 there, or its blend
-/// shape's default weight.
+/// N-way blend: sets a pose to the weighted average of the inputs, with the weights normalised for each
+/// joint. A joint with no weight takes the rest pose. The mixer's curves are blended too; a curve that an
+/// input lacks counts as 0, or as its blend shape's default weight.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mixer_blend(
     mixer: Option<&mut ls_mixer>,
@@ -120,7 +122,8 @@ pub unsafe extern "C" fn ls_mixer_blend(
     inputs: *const ls_blend_input,
     count: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract. The pose is borrowed only once no input is known to be it.
+    // SAFETY: `inputs` holds `count` initialised structs with valid pointers. `pose` is NULL or live, and is
+    // borrowed only after the check that it is not an input.
     guard(|| unsafe {
         let inputs = sized::read_each(inputs, count).map(|input| input?.input(pose));
         inputs.clone().try_for_each(|input| input.map(drop))?;
@@ -128,8 +131,8 @@ pub unsafe extern "C" fn ls_mixer_blend(
     })
 }
 
-/// Lays one input over a pose and over the mixer's curves, by an ls_layer_mode. Layers act in the order of
-/// the calls.
+/// Applies one input as a layer over a pose and over the mixer's curves. `mode` is an ls_layer_mode. Layers
+/// apply in the order of the calls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mixer_layer(
     mixer: Option<&mut ls_mixer>,
@@ -137,7 +140,8 @@ pub unsafe extern "C" fn ls_mixer_layer(
     input: *const ls_blend_input,
     mode: u32,
 ) -> ls_status {
-    // SAFETY: the header's contract. The pose is borrowed only once the input is known not to be it.
+    // SAFETY: `input` is NULL or initialised, with valid pointers. `pose` is NULL or live, and is borrowed
+    // only after the check that it is not the input.
     guard(|| unsafe {
         let (input, mode) =
             (sized::read(input)?.input(pose)?, enum_from_c(mode, &LAYER_MODES, "the layer mode")?);
@@ -145,20 +149,20 @@ pub unsafe extern "C" fn ls_mixer_layer(
     })
 }
 
-/// The curves of the last blend, with the layers since. Borrowed from the mixer.
+/// The curves of the last blend and the layers applied since. Borrowed from the mixer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mixer_curves(mixer: Option<&ls_mixer>) -> *const ls_curves {
     mixer.map_or(std::ptr::null(), |mixer| mixer.curves())
 }
 
-/// Takes another pose's transforms.
+/// Copies another pose's transforms.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_copy(pose: *mut ls_pose, other: *const ls_pose) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `pose` and `other` are NULL or live handles.
     unsafe { ls_pose_interpolate(pose, other, other, 0.0) }
 }
 
-/// Takes the pose between two others: exactly `from` at 0, and exactly `to` at 1.
+/// Interpolates between two other poses: exactly `from` at 0, and exactly `to` at 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_interpolate(
     pose: *mut ls_pose,
@@ -166,7 +170,8 @@ pub unsafe extern "C" fn ls_pose_interpolate(
     to: *const ls_pose,
     fraction: f32,
 ) -> ls_status {
-    // SAFETY: the header's contract. The poses are borrowed only once they are known to differ.
+    // SAFETY: `from`, `to` and `pose` are NULL or live handles. The poses are borrowed only once they are
+    // known to differ.
     guard(|| unsafe {
         require(pose.is_null() || ![from, to].contains(&pose.cast_const()), "an input pose", NOT_THE_OUTPUT)?;
         let (from, to) =

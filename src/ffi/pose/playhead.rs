@@ -32,11 +32,12 @@ growable!(ls_playhead_options { rate: 1.0 });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_playhead_options_init(options: *mut ls_playhead_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
-/// Creates a playhead that fits every rig with the joints of this one. The clip need not be the rig's own.
+/// Creates a playhead, a playback position in a clip, for any rig with the same joints as this one. The clip
+/// need not be the rig's own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_playhead_create(
     rig: Option<&ls_rig>,
@@ -45,7 +46,7 @@ pub unsafe extern "C" fn ls_playhead_create(
     out: Option<&mut MaybeUninit<*mut ls_playhead>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `clip` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (clip, options) = unsafe { (shared(clip, "the clip")?, sized::read_options(options)?) };
         let mode = enum_from_c(options.mode, &PLAY_MODES, "the play mode")?;
         let options = PlayheadOptions { mode, rate: options.rate, start_time: options.start_time };
@@ -58,13 +59,13 @@ pub extern "C" fn ls_playhead_destroy(playhead: Option<Box<ls_playhead>>) {
     drop(playhead);
 }
 
-/// Moves on by seconds times the rate. Negative seconds move back.
+/// Advances by seconds times the rate. Negative seconds move back.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_advance(playhead: Option<&mut ls_playhead>, seconds: f64) -> ls_status {
     guard(|| non_null(playhead, "the playhead")?.advance(seconds))
 }
 
-/// Jumps to a time in seconds, wrapped or clamped as the mode says. It costs what advancing costs.
+/// Jumps to a time in seconds, wrapped or clamped as the mode says. It is as fast as advancing.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_seek(playhead: Option<&mut ls_playhead>, time: f64) -> ls_status {
     guard(|| non_null(playhead, "the playhead")?.seek(time))
@@ -97,14 +98,14 @@ pub extern "C" fn ls_playhead_rate(playhead: Option<&ls_playhead>) -> f64 {
     playhead.map_or(0.0, Playhead::rate)
 }
 
-/// Whether it plays once and stands at the end that its rate leads to.
+/// Whether it is in LS_PLAY_ONCE mode and has reached the end in its direction of play.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_is_finished(playhead: Option<&ls_playhead>) -> ls_bool {
     playhead.is_some_and(Playhead::is_finished).into()
 }
 
-/// One joint of the clip at this time, relative to its parent, as a pose of the rig would have it.
-/// No other joint is decoded.
+/// Samples one joint's local transform at the playhead's time, as a pose of the rig would have it. No other
+/// joint is decoded.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_local_transform(
     playhead: Option<&ls_playhead>,

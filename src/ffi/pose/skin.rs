@@ -6,7 +6,7 @@ use crate::ffi::*;
 use crate::{Palette, Result, Skin, SkinFrame, SkinOptions};
 use std::mem::MaybeUninit;
 
-/// In place of a mesh's index, asks for the rig's palette: that of ls_pose_skinning_matrices.
+/// Pass it as a mesh index to get the rig's palette, which is that of ls_pose_skinning_matrices.
 pub const LS_RIG_PALETTE: u32 = 0xffff_ffff;
 
 /// Which of a skin's two frames to read.
@@ -18,7 +18,7 @@ pub enum ls_skin_frame {
     LS_SKIN_PREVIOUS = 1,
 }
 
-/// A rotation, then a translation t.
+/// A dual quaternion: a rotation, then a translation t.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ls_dual_quat {
@@ -28,7 +28,7 @@ pub struct ls_dual_quat {
     pub dual: ls_quat,
 }
 
-/// A box along the axes.
+/// An axis-aligned bounding box.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ls_bounds {
@@ -50,7 +50,7 @@ growable!(ls_skin_options {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_options_init(options: *mut ls_skin_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
@@ -69,7 +69,7 @@ unsafe fn optional_buffer<'a, T>(
     needed: usize,
     what: &'static str,
 ) -> Result<Option<&'a mut [T]>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `data` is writable for `capacity` elements.
     (!data.is_null()).then(|| unsafe { buffer(data, capacity, needed, what) }).transpose()
 }
 
@@ -81,7 +81,7 @@ fn require_apart<A, B>(first: *mut A, second: *mut B, count: usize) -> Result<()
     crate::error::require(is_apart, "the two buffers", "apart")
 }
 
-/// Creates a skin for the rig's meshes, at rest. All that it gives is in model space.
+/// Creates a skin for the rig's meshes, in the rest pose. All its outputs are in model space.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_create(
     rig: *const ls_rig,
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn ls_skin_create(
     out: Option<&mut MaybeUninit<*mut ls_skin>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `rig` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
         let simd = enum_from_c(options.simd_level, &SIMD_LEVELS, "simd_level")?;
         let method = enum_from_c(options.method, &SKINNING_METHODS, "a skin's method")?;
@@ -102,8 +102,8 @@ pub extern "C" fn ls_skin_destroy(skin: Option<Box<ls_skin>>) {
     drop(skin);
 }
 
-/// Starts a frame: the current one becomes the previous one. Call it once, after the last correction to the
-/// pose. There is a weight for each of the rig's blend shapes, or none for their defaults.
+/// Updates the skin from a pose; the current frame becomes the previous one. Call it once a frame, after the
+/// last change to the pose. Pass a weight for each of the rig's blend shapes, or none for their defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_update(
     skin: Option<&mut ls_skin>,
@@ -112,13 +112,13 @@ pub unsafe extern "C" fn ls_skin_update(
     weight_count: usize,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `weights` is readable for `weight_count` elements.
         let weights = unsafe { array(weights, weight_count, "the weights") }?;
         non_null(skin, "the skin")?.update(non_null(pose, "the pose")?, weights)
     })
 }
 
-/// Makes the next update set both frames, as the first does, so that a cut shows no motion.
+/// Makes the next update set both frames, as the first does, so that a cut produces no motion vectors.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_skin_cut(skin: Option<&mut ls_skin>) -> ls_status {
     guard(|| non_null(skin, "the skin").map(Skin::cut))
@@ -136,13 +136,13 @@ pub unsafe extern "C" fn ls_skin_matrices(
 ) -> ls_status {
     guard(|| {
         let skin = non_null(skin, "the skin")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         let out = unsafe { buffer(out.cast(), capacity, skin.palette_size(palette(mesh))?, "matrices") }?;
         skin.matrices(palette(mesh), skin_frame(frame)?, out)
     })
 }
 
-/// As ls_skin_matrices, in three quarters of the space.
+/// As ls_skin_matrices, as 3x4 matrices.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_matrices_3x4(
     skin: Option<&ls_skin>,
@@ -153,15 +153,15 @@ pub unsafe extern "C" fn ls_skin_matrices_3x4(
 ) -> ls_status {
     guard(|| {
         let skin = non_null(skin, "the skin")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         let out = unsafe { buffer(out.cast(), capacity, skin.palette_size(palette(mesh))?, "matrices") }?;
         skin.matrices_3x4(palette(mesh), skin_frame(frame)?, out)
     })
 }
 
-/// As ls_skin_matrices, as unit dual quaternions. They cannot hold scale, shear or a mirror: that goes to
-/// the stretches, which apply first and may be NULL. They are the identity where joints and geometry bind
-/// only turn and move. The capacity is that of each buffer.
+/// As ls_skin_matrices, as unit dual quaternions. Those cannot hold scale, shear or mirroring, which go to
+/// the stretch matrices instead. The stretches apply first and may be NULL; they are the identity where the
+/// joints and the geometry bind are rigid. The capacity is that of each buffer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_dual_quaternions(
     skin: Option<&ls_skin>,
@@ -175,7 +175,8 @@ pub unsafe extern "C" fn ls_skin_dual_quaternions(
         let skin = non_null(skin, "the skin")?;
         let needed = skin.palette_size(palette(mesh))?;
         require_apart(out, out_stretches, needed.min(capacity))?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements; `out_stretches` is writable for `capacity`
+        // elements.
         let (out, stretches) = unsafe {
             let out = buffer(out.cast(), capacity, needed, "dual quaternions")?;
             (out, optional_buffer(out_stretches.cast(), capacity, needed, "stretches")?)
@@ -184,8 +185,8 @@ pub unsafe extern "C" fn ls_skin_dual_quaternions(
     })
 }
 
-/// Writes the share of each of a mesh's shape targets, with in-betweens resolved: a GPU adds each target's
-/// offsets times its share, and then skins.
+/// Writes the weight of each of a mesh's morph targets, with in-betweens resolved: a GPU adds each target's
+/// offsets times its weight, and then skins.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_target_weights(
     skin: Option<&ls_skin>,
@@ -197,13 +198,14 @@ pub unsafe extern "C" fn ls_skin_target_weights(
     guard(|| {
         let skin = non_null(skin, "the skin")?;
         let needed = skin.rig().mesh(mesh as usize)?.shape_targets().len();
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         let out = unsafe { buffer(out, capacity, needed, "weights") }?;
         skin.target_weights(mesh as usize, skin_frame(frame)?, out)
     })
 }
 
-/// A box that holds every vertex that ls_skin_vertices would give. It visits no vertex.
+/// A conservative bounding box of the vertices that ls_skin_vertices would give, computed without visiting
+/// them.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_skin_bounds(
     skin: Option<&mut ls_skin>,
@@ -236,7 +238,8 @@ pub unsafe extern "C" fn ls_skin_vertices(
         let needed = skin.rig().mesh(mesh as usize)?.positions().len();
         non_null((!out_positions.is_null() || !out_normals.is_null()).then_some(()), "one of the buffers")?;
         require_apart(out_positions, out_normals, needed.min(capacity))?;
-        // SAFETY: the header's contract. The buffers are apart, and `Vec3` is laid out as `ls_vec3` is.
+        // SAFETY: both buffers are NULL or writable for `capacity` elements, and do not overlap. `Vec3` has
+        // the layout of `ls_vec3`.
         let (positions, normals) = unsafe {
             let positions = optional_buffer(out_positions.cast(), capacity, needed, "positions")?;
             (positions, optional_buffer(out_normals.cast(), capacity, needed, "normals")?)

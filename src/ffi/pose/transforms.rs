@@ -7,7 +7,7 @@ use crate::{Pose, PoseOptions, Result, RotationBlend, SimdLevel};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// An instruction set for the kernels. All give the same bits.
+/// A SIMD instruction set. All give bit-identical results.
 #[repr(u32)]
 pub enum ls_simd_level {
     /// The level that the environment variable LISSOM_SIMD names, or else the machine's fastest.
@@ -27,12 +27,12 @@ pub(in crate::ffi) const SIMD_LEVELS: [Option<SimdLevel>; 8] = {
     [None, Some(Plain), Some(Sse2), Some(Sse42), Some(Avx2), Some(Avx512), Some(Neon), Some(Wasm)]
 };
 
-/// How a blend passes from one rotation to another. Both take the short arc.
+/// How a blend interpolates rotations. Both take the shortest arc.
 #[repr(u32)]
 pub enum ls_rotation_blend {
     /// Normalised linear interpolation, in SIMD.
     LS_BLEND_NLERP = 0,
-    /// At a constant angular speed in the weight. Several times slower.
+    /// Spherical linear interpolation, at constant angular speed. Several times slower.
     LS_BLEND_SLERP = 1,
 }
 
@@ -50,7 +50,7 @@ growable!(ls_pose_options {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_options_init(options: *mut ls_pose_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn ls_pose_create(
 ) -> ls_status {
     const BLENDS: [RotationBlend; 2] = [RotationBlend::Nlerp, RotationBlend::Slerp];
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `rig` is NULL or a live handle; `options` is NULL or readable for its `struct_size`.
         let (rig, options) = unsafe { (shared(rig, "the rig")?, sized::read_options(options)?) };
         let simd = enum_from_c(options.simd_level, &SIMD_LEVELS, "simd_level")?;
         let rotation_blend = enum_from_c(options.rotation_blend, &BLENDS, "rotation_blend")?;
@@ -94,13 +94,13 @@ pub extern "C" fn ls_pose_simd_level(pose: Option<&ls_pose>) -> u32 {
     enum_to_c(pose.map(Pose::simd_level), &SIMD_LEVELS)
 }
 
-/// Returns to the rest pose.
+/// Resets it to the rest pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_rest(pose: Option<&mut ls_pose>) -> ls_status {
     guard(|| non_null(pose, "the pose").map(Pose::set_rest))
 }
 
-/// Takes the pose of a clip at its playhead's time.
+/// Samples a clip into the pose, at its playhead's time.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_sample(
     pose: Option<&mut ls_pose>,
@@ -109,7 +109,8 @@ pub extern "C" fn ls_pose_set_sample(
     guard(|| non_null(pose, "the pose")?.sample(non_null(playhead, "the playhead")?))
 }
 
-/// Takes from a clip the joints whose weight in the mask is above zero, whole, and leaves the others.
+/// Samples only the joints whose weight in the mask is above zero, at full weight, and leaves the others
+/// unchanged.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_sample_masked(
     pose: Option<&mut ls_pose>,
@@ -147,7 +148,7 @@ pub unsafe extern "C" fn ls_pose_set_local_transforms(
     count: usize,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `transforms` is readable for `count` elements.
         let transforms = unsafe { array(transforms, count, "the transforms") }?;
         non_null(pose, "the pose")?.set_locals(transforms.iter().map(|&transform| transform.into()))
     })
@@ -173,7 +174,7 @@ pub unsafe extern "C" fn ls_pose_local_transforms(
     out: *mut ls_transform,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     guard(|| unsafe {
         copy_out(out, capacity, non_null(pose, "the pose")?.local_transforms().map(Into::into), "transforms")
     })
@@ -210,7 +211,7 @@ unsafe fn write_matrices<const FLOATS: usize>(
 ) -> ls_status {
     guard(|| {
         let pose = non_null(pose, "the pose")?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `out` is writable for `capacity` elements.
         write(pose, unsafe { buffer(out, capacity, pose.joint_count(), "matrices") }?)
     })
 }
@@ -222,29 +223,29 @@ pub unsafe extern "C" fn ls_pose_model_transforms(
     out: *mut ls_mat4,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     unsafe { write_matrices(pose, out.cast(), capacity, Pose::model_matrices) }
 }
 
-/// Writes the palette, in model space: for each joint its model transform, times its inverse bind, times
-/// the geometry bind. The buffer is never read, so it may be memory that a GPU maps.
+/// Writes the skinning matrix palette, in model space: for each joint its model transform, times its inverse
+/// bind, times the geometry bind. The buffer is never read, so it may be mapped GPU memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_skinning_matrices(
     pose: Option<&mut ls_pose>,
     out: *mut ls_mat4,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     unsafe { write_matrices(pose, out.cast(), capacity, Pose::skinning_matrices) }
 }
 
-/// As ls_pose_skinning_matrices, in three quarters of the space.
+/// As ls_pose_skinning_matrices, as 3x4 matrices.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_skinning_matrices_3x4(
     pose: Option<&mut ls_pose>,
     out: *mut ls_mat3x4,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     unsafe { write_matrices(pose, out.cast(), capacity, Pose::skinning_matrices_3x4) }
 }

@@ -13,7 +13,7 @@ pub(in crate::ffi) fn non_null<T>(argument: Option<T>, what: &'static str) -> Re
     argument.ok_or_else(|| Error::InvalidArgument { what, expected: NOT_NULL })
 }
 
-/// Writes what `compute` gives. It runs only if there is somewhere to write, so failure changes nothing.
+/// Writes the result of `compute` to `out`. It runs only if `out` is not NULL, so failure changes nothing.
 #[inline]
 pub(in crate::ffi) fn write_out<T>(
     out: Option<&mut MaybeUninit<T>>,
@@ -23,7 +23,7 @@ pub(in crate::ffi) fn write_out<T>(
     Ok(())
 }
 
-/// Hands a new object to the host, which gives it back to a `_destroy` function.
+/// Writes a new boxed object to `out`. The host frees it with a `_destroy` function.
 pub(in crate::ffi) fn write_out_boxed<T>(
     out: Option<&mut MaybeUninit<*mut T>>,
     create: impl FnOnce() -> Result<T>,
@@ -31,7 +31,7 @@ pub(in crate::ffi) fn write_out_boxed<T>(
     write_out(out, || fail_if_refused(|| create().map(Box::new)).map(Box::into_raw))
 }
 
-/// Hands a reference to the host, which gives it back to [`release`].
+/// Writes a new counted reference to `out`. The host drops it with [`release`].
 pub(in crate::ffi) fn write_out_shared<T>(
     out: Option<&mut MaybeUninit<*mut T>>,
     create: impl FnOnce() -> Result<Arc<T>>,
@@ -55,7 +55,7 @@ pub(in crate::ffi) unsafe fn shared<T>(handle: *const T, what: &'static str) -> 
 /// # Safety
 /// As for [`shared`].
 pub(in crate::ffi) unsafe fn retain<T>(handle: *const T) -> *mut T {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe { shared(handle, "") }.map_or(std::ptr::null_mut(), |handle| Arc::into_raw(handle).cast_mut())
 }
 
@@ -71,8 +71,8 @@ pub(in crate::ffi) unsafe fn release<T>(handle: *const T) {
 #[inline]
 fn check_array<T>(data: *const T, count: usize, what: &'static str) -> Result<()> {
     non_null((!data.is_null()).then_some(()), what)?;
-    require(data.is_aligned(), what, "aligned as its elements are")?;
-    require(count <= isize::MAX as usize / size_of::<T>(), what, "of a size that memory can hold")
+    require(data.is_aligned(), what, "aligned for its element type")?;
+    require(count <= isize::MAX as usize / size_of::<T>(), what, "small enough for the address space")
 }
 
 /// An array that may be NULL if it is empty.
@@ -89,7 +89,7 @@ pub(in crate::ffi) unsafe fn array<'a, T>(
         return Ok(&[]);
     }
     check_array(data, count, what)?;
-    // SAFETY: checked above, or the caller's promise.
+    // SAFETY: null, alignment and size are checked above; the caller guarantees that the memory is valid.
     Ok(unsafe { std::slice::from_raw_parts(data, count) })
 }
 
@@ -111,7 +111,7 @@ pub(in crate::ffi) unsafe fn buffer<'a, T>(
     if capacity < needed {
         return Err(Error::BufferTooSmall { what, needed, capacity });
     }
-    // SAFETY: checked above, or the caller's promise.
+    // SAFETY: null, alignment and size are checked above; the caller guarantees that the memory is valid.
     Ok(unsafe { std::slice::from_raw_parts_mut(data, needed) })
 }
 
@@ -125,7 +125,7 @@ pub(in crate::ffi) unsafe fn copy_out<T>(
     items: impl Iterator<Item = T> + Clone,
     what: &'static str,
 ) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let out = unsafe { buffer(data.cast::<MaybeUninit<T>>(), capacity, items.clone().count(), what) }?;
     out.iter_mut().zip(items).for_each(|(out, item)| *out = MaybeUninit::new(item));
     Ok(())
@@ -137,7 +137,7 @@ pub(in crate::ffi) unsafe fn optional_text<'a>(
     text: *const c_char,
     what: &'static str,
 ) -> Result<Option<&'a str>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str());
     text.transpose().map_err(|_| Error::InvalidArgument { what, expected: "UTF-8" })
 }
@@ -145,7 +145,7 @@ pub(in crate::ffi) unsafe fn optional_text<'a>(
 /// # Safety
 /// As for [`optional_text`].
 pub(in crate::ffi) unsafe fn text<'a>(text: *const c_char, what: &'static str) -> Result<&'a str> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     non_null(unsafe { optional_text(text, what) }?, what)
 }
 
@@ -156,11 +156,11 @@ pub(in crate::ffi) unsafe fn texts<'a>(
     count: usize,
     what: &'static str,
 ) -> Result<Vec<&'a str>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe { array(list, count, what)?.iter().map(|&item| text(item, what)).collect() }
 }
 
-/// The member of `choices` that a C enum's value counts to.
+/// Converts a C enum value, which is an index into `choices`.
 #[inline]
 pub(in crate::ffi) fn enum_from_c<T: Copy>(value: u32, choices: &[T], what: &'static str) -> Result<T> {
     let chosen = choices.get(value as usize).copied();

@@ -49,7 +49,7 @@ fn checked_size<T: Growable>(size: usize) -> Result<usize> {
 #[inline]
 unsafe fn size_at<T: Growable>(target: *const T) -> Result<usize> {
     non_null((!target.is_null()).then_some(()), T::NAME)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     checked_size::<T>(unsafe { target.cast::<u32>().read_unaligned() } as usize)
 }
 
@@ -77,7 +77,7 @@ pub(in crate::ffi) unsafe fn init<T: Growable>(target: *mut T, size: usize) {
     if target.is_null() || size < size_of::<u32>() {
         return;
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe {
         match checked_size::<T>(size) {
             Ok(size) => store(target, size, &T::defaults()),
@@ -116,7 +116,7 @@ pub(in crate::ffi) unsafe fn read<T: Growable>(source: *const T) -> Result<T> {
 /// As for [`read`].
 #[inline]
 pub(in crate::ffi) unsafe fn read_options<T: Growable>(source: *const T) -> Result<T> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     if source.is_null() { Ok(T::defaults()) } else { unsafe { read(source) } }
 }
 
@@ -125,7 +125,7 @@ pub(in crate::ffi) unsafe fn read_options<T: Growable>(source: *const T) -> Resu
 /// # Safety
 /// `first` is NULL or readable for `count` times the size that it starts with.
 pub(in crate::ffi) unsafe fn read_all<T: Growable>(first: *const T, count: usize) -> Result<Vec<T>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe { read_each(first, count) }.collect()
 }
 
@@ -141,7 +141,11 @@ pub(in crate::ffi) unsafe fn read_each<T: Growable>(
     let element = move |index: usize| unsafe {
         let stride = size_at(first)?;
         let element = first.byte_add(index * stride);
-        require(size_at(element)? == stride, T::NAME, "of one struct_size throughout an array")?;
+        require(
+            size_at(element)? == stride,
+            T::NAME,
+            "given the same struct_size in every element of an array",
+        )?;
         read(element)
     };
     (0..count).map(element)
@@ -158,14 +162,14 @@ impl<T: Growable> Report<T> {
     /// `target` is NULL or, while the report lasts, writable for the size that it starts with.
     #[inline]
     pub(in crate::ffi) unsafe fn new(target: *mut T) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         Ok(Self { target, size: unsafe { size_at(target) }? })
     }
 
     /// Fills as much as the host's version has.
     #[inline]
     pub(in crate::ffi) fn write(self, value: T) {
-        // SAFETY: promised to `new`.
+        // SAFETY: the caller of `new` guaranteed that `target` is writable for `size` bytes.
         unsafe { store(self.target, self.size, &value) }
     }
 }

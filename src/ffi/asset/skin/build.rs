@@ -8,7 +8,7 @@ use glam::{DMat4, Vec2, Vec3};
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// What there is one normal, or one pair of texture coordinates, for.
+/// Which mesh elements the normals or texture coordinates are given for.
 #[repr(u32)]
 pub enum ls_attribute_rate {
     LS_PER_POINT = 0,
@@ -16,12 +16,12 @@ pub enum ls_attribute_rate {
     LS_PER_FACE = 2,
 }
 
-/// The offsets that a blend shape gives at one weight: the full shape, or an in-between.
+/// A morph target: the offsets of a blend shape at one weight, either the full shape or an in-between.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_shape_target_desc {
     pub struct_size: u32,
-    /// The shape's weight at which just these offsets apply. Not zero. Default: 1.
+    /// The blend shape weight at which exactly these offsets apply. Not zero. Default: 1.
     pub weight: f32,
     /// The point that each offset moves, or NULL for an offset for every point.
     pub points: *const u32,
@@ -38,7 +38,7 @@ growable!(ls_shape_target_desc { weight: 1.0 });
 #[derive(Clone, Copy)]
 pub struct ls_blend_shape_desc {
     pub struct_size: u32,
-    /// Its weight while nothing drives it.
+    /// Its weight when no curve drives it.
     pub default_weight: f32,
     /// The clip curve that drives it. Shapes with one name share a weight, across all of a rig's meshes.
     pub name: *const c_char,
@@ -49,26 +49,27 @@ pub struct ls_blend_shape_desc {
 
 growable!(ls_blend_shape_desc {});
 
-/// A mesh as polygons over points. Only the points are needed.
+/// A polygon mesh as arrays. Only the points are required.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_mesh_desc {
     pub struct_size: u32,
     /// An ls_skinning_method.
     pub method: u32,
-    /// Seen from their front, the faces run clockwise. They are turned round.
+    /// Front faces are wound clockwise. The winding is reversed on building.
     pub is_clockwise: ls_bool,
     /// The ls_attribute_rate of the normals. Default: per point.
     pub normal_rate: u32,
     /// The ls_attribute_rate of the uvs. Default: per point.
     pub uv_rate: u32,
-    /// How many joint indices and weights each point has. Zero, the default, binds the mesh rigidly: all
-    /// that are given count for every point.
+    /// How many joint indices and weights each point has. Zero, the default, binds the mesh rigidly: the
+    /// given influences apply to every point.
     pub influences_per_point: u32,
-    /// Gives each vertex just this many influences: the strongest, renormalised. At most 256. Zero keeps all.
+    /// Gives each vertex exactly this many influences: the strongest, renormalised. At most 256. Zero keeps
+    /// all.
     pub max_influences: u32,
-    /// Scales each point's weights to sum to 1, and leaves a point without weight standing in model space.
-    /// Otherwise weights count as they are, and such a point falls to the origin.
+    /// Scales each point's weights to sum to 1, and leaves an unweighted point fixed in model space.
+    /// Otherwise weights are used as given, and such a point collapses to the origin.
     pub normalize_weights: ls_bool,
     /// From the mesh's space to that of the bind pose; without influences, to model space. The rig's own
     /// geometry bind is not applied to meshes. Default: the identity.
@@ -84,19 +85,19 @@ pub struct ls_mesh_desc {
     /// The corners of each face; with none, all are triangles. A face of fewer than three is left out.
     pub face_sizes: *const u32,
     pub face_count: usize,
-    /// Of any length. Smooth ones stand in for those that are missing or zero.
+    /// Of any length. Smooth normals are computed for those that are missing or zero.
     pub normals: *const ls_vec3,
     pub normal_count: usize,
     /// With the origin at the bottom left of the texture.
     pub uvs: *const ls_vec2,
     pub uv_count: usize,
-    /// The rig's joint, or LS_NO_JOINT to stand still, for each joint index. With none, the indices count
-    /// the rig's joints.
+    /// Maps each joint index to a joint of the rig, or to LS_NO_JOINT for no motion. With none, the indices
+    /// are the rig's.
     pub joint_map: *const u32,
     /// One for each entry of joint_map, or NULL for the rig's.
     pub inverse_binds: *const ls_mat4,
     pub joint_count: usize,
-    /// Point after point. With none, the mesh stands in model space.
+    /// Point after point. With none, the mesh is static in model space.
     pub joint_indices: *const u32,
     /// One for each joint index. An influence of weight zero is ignored.
     pub joint_weights: *const f32,
@@ -109,26 +110,26 @@ growable!(ls_mesh_desc { geometry_bind: DMat4::IDENTITY.into() });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_shape_target_desc_init(desc: *mut ls_shape_target_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_blend_shape_desc_init(desc: *mut ls_blend_shape_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_desc_init(desc: *mut ls_mesh_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 /// # Safety
 /// As for [`array`].
 unsafe fn copied<C: Copy + Into<T>, T>(data: *const C, count: usize, what: &'static str) -> Result<Vec<T>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `data` is readable for `count` elements.
     Ok(unsafe { array(data, count, what) }?.iter().map(|&item| item.into()).collect())
 }
 
@@ -138,7 +139,7 @@ unsafe fn copied_if_given<C: Copy + Into<T>, T>(
     count: usize,
     what: &'static str,
 ) -> Result<Vec<T>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe { copied(data, if data.is_null() { 0 } else { count }, what) }
 }
 
@@ -156,9 +157,9 @@ fn attribute<T>(values: Vec<T>, rate: u32, what: &'static str) -> Result<MeshAtt
 
 impl ls_blend_shape_desc {
     /// # Safety
-    /// Its pointers, and those of its targets, are as the header says.
+    /// Its name is NULL or a C string; its arrays, and those of its targets, are readable for their counts.
     unsafe fn keys(&self) -> Result<BlendShapeKeys> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let target = |desc: &ls_shape_target_desc| unsafe {
             Ok(ShapeTarget {
                 weight: desc.weight,
@@ -167,7 +168,7 @@ impl ls_blend_shape_desc {
                 normal_offsets: copied_if_given(desc.normal_offsets, desc.offset_count, "normal_offsets")?,
             })
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (name, targets) = unsafe {
             (text(self.name, "a blend shape's name")?, sized::read_all(self.targets, self.target_count)?)
         };
@@ -178,9 +179,9 @@ impl ls_blend_shape_desc {
 
 impl ls_mesh_desc {
     /// # Safety
-    /// Its pointers are as the header says.
+    /// Its name is NULL or a C string, and its arrays are readable for their counts.
     unsafe fn builder(&self) -> Result<MeshBuilder> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         unsafe {
             let map = array(self.joint_map, self.joint_count, "joint_map")?;
             let binds: Vec<DMat4> = copied_if_given(self.inverse_binds, self.joint_count, "inverse_binds")?;
@@ -223,20 +224,20 @@ impl ls_mesh_desc {
     }
 }
 
-/// Builds a mesh for every rig with the joints of this one. It cuts the polygons into triangles, and splits
-/// each point whose corners differ in normal or texture coordinates. Release it with ls_mesh_release.
+/// Builds a mesh for any rig with the same joints as this one. It triangulates the polygons, and splits each
+/// point whose corners differ in normal or texture coordinates. Release it with ls_mesh_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_build(
     rig: Option<&ls_rig>,
     desc: *const ls_mesh_desc,
     out: Option<&mut MaybeUninit<*mut ls_mesh>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
     let builder = || unsafe { sized::read(desc)?.builder() };
     guard(|| write_out_shared(out, || builder()?.build(non_null(rig, "the rig")?.skeleton())))
 }
 
-/// Makes a new rig that has these meshes too; the old rig and its characters carry on.
+/// Makes a new rig with these meshes added. The old rig and its characters are unaffected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_with_meshes(
     rig: Option<&ls_rig>,
@@ -245,7 +246,7 @@ pub unsafe extern "C" fn ls_rig_with_meshes(
     out: Option<&mut MaybeUninit<*mut ls_rig>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `meshes` holds `count` handles, each NULL or live.
         let meshes =
             unsafe { array(meshes, count, "the meshes")?.iter().map(|&mesh| shared(mesh, "a mesh")) };
         let meshes = meshes.collect::<Result<Vec<_>>>()?;
@@ -253,8 +254,8 @@ pub unsafe extern "C" fn ls_rig_with_meshes(
     })
 }
 
-/// Makes a new rig whose meshes have just `count` influences on each vertex, such as 4 or 8: the strongest,
-/// renormalised, then padding. The count is from 1 to 256.
+/// Makes a new rig whose meshes have exactly `count` influences on each vertex, such as 4 or 8: the
+/// strongest, renormalised, then padding. The count is from 1 to 256.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_rig_with_max_influences(
     rig: Option<&ls_rig>,

@@ -8,7 +8,7 @@ use crate::ffi::*;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// A mesh as a GPU takes it. The arrays are borrowed from the mesh.
+/// A mesh's vertex and index data, ready for a GPU. The arrays are borrowed from the mesh.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_mesh_info {
@@ -34,11 +34,12 @@ pub struct ls_mesh_info {
     pub normals: *const ls_vec3,
     /// One for each vertex, with the origin at the bottom left; NULL if it has none.
     pub uvs: *const ls_vec2,
-    /// The file's point behind each vertex. The points come first, in order, then their copies along seams.
+    /// Each vertex's source point in the file. The points come first, in order, then their duplicates along
+    /// seams.
     pub source_points: *const u32,
     /// Three vertices for each triangle, anticlockwise from the front.
     pub triangles: *const u32,
-    /// The rig's joint for each entry of the palette. LS_NO_JOINT stands still in model space.
+    /// The rig's joint for each entry of the palette. LS_NO_JOINT is static in model space.
     pub joint_map: *const u32,
     /// Entries of the palette: influences_per_vertex for each vertex.
     pub joint_indices: *const u16,
@@ -48,17 +49,17 @@ pub struct ls_mesh_info {
 
 growable!(ls_mesh_info {});
 
-/// A blend shape's full shape, or an in-between. The arrays are borrowed from the mesh.
+/// A morph target: a blend shape's full shape, or an in-between. The arrays are borrowed from the mesh.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_shape_target_info {
     pub struct_size: u32,
     /// The rig's blend shape whose weight drives it.
     pub blend_shape: u32,
-    /// The shape's weight at which just these offsets apply.
+    /// The blend shape weight at which exactly these offsets apply.
     pub weight: f32,
     pub offset_count: u32,
-    /// The vertex that each offset moves. They rise.
+    /// The vertex that each offset moves, in ascending order.
     pub vertices: *const u32,
     /// In the mesh's space.
     pub offsets: *const ls_vec3,
@@ -70,13 +71,13 @@ growable!(ls_shape_target_info {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_info_init(info: *mut ls_mesh_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_shape_target_info_init(info: *mut ls_shape_target_info, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `info` is NULL or writable for `size` bytes.
     unsafe { sized::init(info, size) }
 }
 
@@ -86,17 +87,17 @@ fn array_ptr<T, C>(items: &[T]) -> *const C {
     if items.is_empty() { std::ptr::null() } else { items.as_ptr().cast() }
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_retain(mesh: *const ls_mesh) -> *mut ls_mesh {
-    // SAFETY: the header's contract.
+    // SAFETY: `mesh` is NULL or a live handle.
     unsafe { retain(mesh) }
 }
 
-/// Gives up a reference.
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_release(mesh: *mut ls_mesh) {
-    // SAFETY: the header's contract.
+    // SAFETY: `mesh` is NULL or a reference that the host owns and gives up.
     unsafe { release(mesh) }
 }
 
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn ls_mesh_release(mesh: *mut ls_mesh) {
 pub unsafe extern "C" fn ls_mesh_get_info(mesh: Option<&ls_mesh>, out: *mut ls_mesh_info) -> ls_status {
     guard(|| {
         let mesh = non_null(mesh, "the mesh")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_mesh_info {
             vertex_count: mesh.positions().len() as u32,
             triangle_count: mesh.triangles().len() as u32,
@@ -138,7 +139,7 @@ pub unsafe extern "C" fn ls_mesh_inverse_binds(
 ) -> ls_status {
     guard(|| {
         let binds = non_null(mesh, "the mesh")?.inverse_binds().iter().map(|&bind| bind.into());
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, binds, "matrices") }
     })
 }
@@ -172,7 +173,7 @@ pub unsafe extern "C" fn ls_rig_find_mesh(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { text(name, "the mesh's name") }?;
         write_out(out, || Ok(non_null(rig, "the rig")?.find_mesh(name)? as u32))
     })
@@ -190,7 +191,7 @@ pub unsafe extern "C" fn ls_rig_shape_target(
         let rig = non_null(rig, "the rig")?;
         let targets = rig.mesh(mesh as usize)?.shape_targets();
         let own = indexed(targets.get(target as usize), target, targets.len(), "shape target")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_shape_target_info {
             blend_shape: rig.blend_shape_of_target(mesh as usize, target as usize) as u32,
             weight: own.weight,
@@ -230,13 +231,13 @@ pub unsafe extern "C" fn ls_rig_find_blend_shape(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string.
         let name = unsafe { text(name, "the blend shape's name") }?;
         write_out(out, || Ok(non_null(rig, "the rig")?.find_blend_shape(name)? as u32))
     })
 }
 
-/// Writes each blend shape's weight while nothing drives it.
+/// Writes each blend shape's default weight, which applies when no curve drives it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_default_blend_shape_weights(
     rig: Option<&ls_rig>,
@@ -245,7 +246,7 @@ pub unsafe extern "C" fn ls_rig_default_blend_shape_weights(
 ) -> ls_status {
     guard(|| {
         let weights = non_null(rig, "the rig")?.default_blend_shape_weights().iter().copied();
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, weights, "weights") }
     })
 }
@@ -258,7 +259,7 @@ pub unsafe extern "C" fn ls_rig_sample_blend_shapes(
     out: *mut f32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `out` is writable for `capacity` elements.
     unsafe { ls_rig_mix_blend_shapes(rig, playhead, playhead, 0.0, out, capacity) }
 }
 
@@ -274,7 +275,7 @@ pub unsafe extern "C" fn ls_rig_mix_blend_shapes(
 ) -> ls_status {
     guard(|| {
         let rig = non_null(rig, "the rig")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is writable for `capacity` elements.
         let out = unsafe { buffer(out, capacity, rig.blend_shape_names().len(), "weights") }?;
         rig.mix_blend_shapes(non_null(from, "a playhead")?, non_null(to, "a playhead")?, weight, out)
     })

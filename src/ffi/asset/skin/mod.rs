@@ -7,14 +7,14 @@ pub use self::{build::*, mesh::*};
 
 use crate::SkinningMethod;
 
-/// How a vertex follows several joints.
+/// The skinning algorithm.
 #[repr(u32)]
 pub enum ls_skinning_method {
     /// For a skin, each mesh's own method. For a mesh, linear.
     LS_SKINNING_DEFAULT = 0,
-    /// By the weighted sum of their matrices.
+    /// Linear blend skinning: the weighted sum of the joints' matrices.
     LS_SKINNING_LINEAR = 1,
-    /// By the weighted sum of their dual quaternions, which keeps a twisted limb's volume.
+    /// Dual quaternion skinning, which preserves the volume of a twisted limb.
     LS_SKINNING_DUAL_QUATERNION = 2,
 }
 

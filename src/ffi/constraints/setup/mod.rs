@@ -14,7 +14,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// Everything that is authored for one body or prop. Names are unique within each array.
+/// The authored constraint data of one body or prop. Names are unique within each array.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_setup_desc {
@@ -43,7 +43,7 @@ pub struct ls_setup_desc {
 
 growable!(ls_setup_desc { coarse_lod: SetupParts::default().coarse_lod });
 
-/// A socket as it is now.
+/// A socket's current state.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_socket_report {
@@ -58,13 +58,13 @@ growable!(ls_socket_report {});
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_desc_init(desc: *mut ls_setup_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_socket_report_init(report: *mut ls_socket_report, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `report` is NULL or writable for `size` bytes.
     unsafe { sized::init(report, size) }
 }
 
@@ -75,13 +75,13 @@ unsafe fn parts<C: Growable, T>(
     count: usize,
     convert: unsafe fn(&C) -> Result<T>,
 ) -> Result<Vec<T>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `descs` holds `count` initialised structs.
     unsafe { sized::read_all(descs, count)?.iter().map(|desc| convert(desc)).collect() }
 }
 
-/// Builds a setup for every rig with the joints of this one; for a prop, the rig may be NULL. With a base, it
-/// has that setup's parts too, but for those whose name, joint or clip it uses itself. Release it with
-/// ls_setup_release.
+/// Builds a setup for any rig with the same joints as this one; for a prop, the rig may be NULL. With a base
+/// setup, it inherits that setup's parts, except those that it overrides by name, joint or clip. Release it
+/// with ls_setup_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_build(
     rig: Option<&ls_rig>,
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn ls_setup_build(
     desc: *const ls_setup_desc,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
-    // SAFETY: the header's contract, for the struct and all that it points to.
+    // SAFETY: `desc` is NULL or initialised, and its strings and arrays are valid for their counts.
     guard(|| unsafe {
         let desc = sized::read(desc)?;
         let tracks = array(desc.tag_tracks, desc.tag_track_count, "tag_tracks")?;
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn ls_setup_build(
     })
 }
 
-/// As ls_setup_build, from the text of a setup file. The message of a fault gives its line.
+/// As ls_setup_build, from the text of a setup file. An error's message gives its line.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_parse(
     rig: Option<&ls_rig>,
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn ls_setup_parse(
     setup_text: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `setup_text` is NULL or a C string.
     guard(|| write_out_shared(out, || Setup::parse(rig, base, unsafe { text(setup_text, "the text") }?)))
 }
 
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn ls_setup_load_memory(
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `name` is NULL or a C string; `data` is readable for `size` elements.
         let (name, bytes) = unsafe { (text(name, "the name")?, array(data.cast::<u8>(), size, "the data")?) };
         write_out_shared(out, || Setup::parse(rig, base, bytes).map_err(|cause| cause.in_file(name)))
     })
@@ -148,21 +148,21 @@ pub unsafe extern "C" fn ls_setup_load(
     path: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `path` is NULL or a C string.
     guard(|| write_out_shared(out, || Setup::load(rig, base, unsafe { text(path, "the path") }?)))
 }
 
-/// Adds a reference, and returns it.
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_retain(setup: *const ls_setup) -> *mut ls_setup {
-    // SAFETY: the header's contract.
+    // SAFETY: `setup` is NULL or a live handle.
     unsafe { retain(setup) }
 }
 
-/// Gives up a reference.
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_release(setup: *mut ls_setup) {
-    // SAFETY: the header's contract.
+    // SAFETY: `setup` is NULL or a reference that the host owns and gives up.
     unsafe { release(setup) }
 }
 
@@ -173,7 +173,7 @@ pub extern "C" fn ls_setup_limits(setup: Option<&ls_setup>) -> *const ls_limits 
 }
 
 /// # Safety
-/// `name` is as the header says.
+/// `name` is NULL or a C string.
 unsafe fn find<'a, T, R>(
     setup: Option<&'a Setup>,
     (name, what): (*const c_char, &'static str),
@@ -182,7 +182,7 @@ unsafe fn find<'a, T, R>(
     convert: impl FnOnce(T) -> R,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `name` is NULL or a C string.
         let name = unsafe { text(name, "the name") }?;
         write_out(out, || {
             search(non_null(setup, "the setup")?, name)
@@ -199,7 +199,7 @@ pub unsafe extern "C" fn ls_setup_find_tag_track(
     clip: *const c_char,
     out: Option<&mut MaybeUninit<*const ls_tag_track>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `clip` is NULL or a C string.
     unsafe { find(setup, (clip, "tag track for a clip"), out, Setup::tag_track, Arc::as_ptr) }
 }
 
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn ls_setup_find_leg(
     name: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     unsafe {
         find(
             setup,
@@ -222,14 +222,15 @@ pub unsafe extern "C" fn ls_setup_find_leg(
     }
 }
 
-/// Fills the joint, place and slide of the socket with this name: what a goal needs to make it its effector.
+/// Finds a socket by name, and writes its joint, transform and slide range, which a goal needs to use it as
+/// its effector.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_find_socket(
     setup: Option<&ls_setup>,
     name: *const c_char,
     out: *mut ls_socket_desc,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string; `out` is NULL or writable for its `struct_size`.
     guard(|| unsafe {
         let (wanted, out) = (text(name, "the name")?, Report::new(out)?);
         let socket = non_null(setup, "the setup")?
@@ -248,14 +249,14 @@ pub unsafe extern "C" fn ls_setup_find_socket(
     })
 }
 
-/// The keys that reduction has left of a trajectory: of its offsets, rotations and surface points together.
+/// The number of keys in a trajectory after key reduction: offsets, rotations and surface points together.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_trajectory_key_count(
     setup: Option<&ls_setup>,
     name: *const c_char,
     out: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `name` is NULL or a C string.
     unsafe {
         find(
             setup,
@@ -267,32 +268,33 @@ pub unsafe extern "C" fn ls_setup_trajectory_key_count(
     }
 }
 
-/// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits; NULL takes
-/// them away. Feet take two goals a leg and two more; with as many legs as before, they carry on. It allocates.
+/// Applies a setup's shapes, sockets, limbs, trajectories and legs to the character, and replaces its joint
+/// limits; NULL removes them. Foot placement uses two goals a leg plus two, and keeps its state if the number
+/// of legs is unchanged. It allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_setup(
     constraints: *mut ls_constraints,
     setup: *const ls_setup,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` and `setup` are NULL or live handles.
     unsafe { with_stack(constraints, |stack| stack.set_setup(shared(setup, "the setup").ok())) }
 }
 
-/// Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup at rest. NULL
-/// takes them away. The frame capacity is also the most entities that can have one.
+/// Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup in its rest
+/// pose. NULL removes them. At most frame_capacity entities can have a setup.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_entity_setup(
     constraints: *mut ls_constraints,
     entity: u64,
     setup: *const ls_setup,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `constraints` and `setup` are NULL or live handles.
     unsafe {
         with_stack(constraints, |stack| stack.set_entity_setup(entity, shared(setup, "the setup").ok()))
     }
 }
 
-/// Reads a socket of the stack's setup on the pose as it is now, so also on a held frame.
+/// Reads a socket of the stack's setup on the current pose, so it is also up to date on a held frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_socket_report(
     constraints: Option<&ls_constraints>,
@@ -300,7 +302,7 @@ pub unsafe extern "C" fn ls_constraints_socket_report(
     socket: *const c_char,
     out: *mut ls_socket_report,
 ) -> ls_status {
-    // SAFETY: the header's contract.
+    // SAFETY: `socket` is NULL or a C string; `out` is NULL or writable for its `struct_size`.
     read_stack(constraints, |stack| unsafe {
         let (name, out) = (text(socket, "the socket")?, Report::new(out)?);
         stack

@@ -18,16 +18,16 @@ pub struct ls_socket_desc {
     pub joint: u32,
     pub position: ls_vec3,
     pub rotation: ls_quat,
-    /// How far goals can slide it against its own axes: zero or less. Only a socket on a joint slides.
+    /// How far goals can slide it along its negative axes: zero or less. Only a socket on a joint slides.
     pub slide_min: ls_vec3,
-    /// How far along them: zero or more.
+    /// How far goals can slide it along its positive axes: zero or more.
     pub slide_max: ls_vec3,
     pub name: *const c_char,
 }
 
 growable!(ls_socket_desc { joint: LS_NO_JOINT, rotation: Quat::IDENTITY.into() });
 
-/// The bones from one joint down to another, along which a frame can lie.
+/// A named run of bones from one joint down to another, for LS_FRAME_LIMB targets.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_limb_desc {
@@ -46,14 +46,15 @@ growable!(ls_limb_desc { root: LS_NO_JOINT, end: LS_NO_JOINT });
 #[derive(Clone, Copy)]
 pub struct ls_trajectory_desc {
     pub struct_size: u32,
-    /// Keys that the others give within this are dropped. In the frame's units. Default: 0.001.
+    /// Key reduction drops keys that interpolation reproduces within this. In the frame's units. Default:
+    /// 0.001.
     pub offset_tolerance: f32,
     /// Default: half a degree.
     pub angle_tolerance: f32,
     /// As a share of the face. Default: 0.001.
     pub surface_tolerance: f32,
     pub name: *const c_char,
-    /// Rising, from 0 to 1.
+    /// Ascending, from 0 to 1.
     pub phases: *const f32,
     /// Added to the target's position, in its frame.
     pub offsets: *const ls_vec3,
@@ -73,10 +74,10 @@ growable!(ls_trajectory_desc {
 
 impl ls_socket_desc {
     /// # Safety
-    /// Its name is as the header says.
+    /// Its name is NULL or a C string.
     pub(super) unsafe fn socket(&self) -> Result<Socket> {
         Ok(Socket {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller guarantees that `self.name` is NULL or a C string.
             name: unsafe { text(self.name, "a socket's name") }?.into(),
             joint: optional_joint(self.joint),
             position: self.position.into(),
@@ -89,18 +90,18 @@ impl ls_socket_desc {
 
 impl ls_limb_desc {
     /// # Safety
-    /// Its name is as the header says.
+    /// Its name is NULL or a C string.
     pub(super) unsafe fn limb(&self) -> Result<Limb> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `self.name` is NULL or a C string.
         Ok(Limb::new(unsafe { text(self.name, "a limb's name") }?, self.root as usize, self.end as usize))
     }
 }
 
 impl ls_trajectory_desc {
     /// # Safety
-    /// Its name and arrays are as the header says.
+    /// Its name is NULL or a C string, and its arrays are NULL or readable for `key_count` keys.
     pub(super) unsafe fn trajectory(&self) -> Result<Arc<Trajectory>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         unsafe {
             let keys = TrajectoryKeys {
                 offsets: self.keys(self.offsets)?,
@@ -118,7 +119,7 @@ impl ls_trajectory_desc {
     /// `values` is one of its arrays.
     unsafe fn keys<C: Copy + Into<T>, T>(&self, values: *const C) -> Result<Vec<(f32, T)>> {
         let count = if values.is_null() { 0 } else { self.key_count };
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (phases, values) =
             unsafe { (array(self.phases, count, "phases")?, array(values, count, "a trajectory's keys")?) };
         Ok(phases.iter().zip(values).map(|(&phase, &value)| (phase, value.into())).collect())
@@ -127,18 +128,18 @@ impl ls_trajectory_desc {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_socket_desc_init(desc: *mut ls_socket_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limb_desc_init(desc: *mut ls_limb_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_trajectory_desc_init(desc: *mut ls_trajectory_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }

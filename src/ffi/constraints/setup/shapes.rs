@@ -11,7 +11,7 @@ use glam::{Quat, Vec2, Vec3};
 use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 
-/// Each is centred on its origin, and stands along Y.
+/// The kinds of proxy shape. Each is centred on its origin, with its axis along Y.
 #[repr(u32)]
 pub enum ls_shape_kind {
     LS_SHAPE_BOX = 0,
@@ -49,7 +49,8 @@ pub(in crate::ffi) fn surface_point(shape: &str, face: u32, uv: [f32; 2]) -> Res
     Ok(SurfacePoint { shape: shape.into(), face: enum_from_c(face, &FACES, "the face")?, uv: uv.into() })
 }
 
-/// A simple solid that stands for a part of a body or a prop. Sizes of other kinds than its own are ignored.
+/// A proxy shape: a primitive that approximates part of a body or a prop. Sizes that belong to other kinds
+/// are ignored.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_shape_desc {
@@ -71,7 +72,7 @@ pub struct ls_shape_desc {
     /// Round kinds but the sphere. A capsule's is between the centres of its caps.
     pub length: f32,
     pub name: *const c_char,
-    /// Other names that find it, unless a shape has that name or an earlier one has that tag.
+    /// Aliases. A lookup prefers a shape with that name, and then the first shape with that tag.
     pub tags: *const *const c_char,
     pub tag_count: usize,
 }
@@ -94,9 +95,9 @@ impl ls_shape_desc {
     }
 
     /// # Safety
-    /// Its strings are as the header says.
+    /// Its strings are NULL or NUL-terminated.
     pub(super) unsafe fn shape(&self) -> Result<Shape> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller meets this function's `# Safety` conditions.
         let (name, tags) = unsafe {
             (text(self.name, "a shape's name")?, texts(self.tags, self.tag_count, "a shape's tags")?)
         };
@@ -142,7 +143,7 @@ impl ls_shape_desc {
     }
 }
 
-/// The point of a surface that is nearest to another.
+/// The closest point on a surface to a query point.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_projection_result {
@@ -179,7 +180,8 @@ pub enum ls_finding_kind {
     LS_FINDING_FACES_DIFFER = 4,
 }
 
-/// Gets an ls_finding_kind, the name that it is about, and a sentence. The strings last for the call.
+/// Receives an ls_finding_kind, the name that it concerns, and a message. The strings are valid during the
+/// call.
 pub type ls_finding_callback = Option<
     unsafe extern "C" fn(user: *mut c_void, kind: u32, subject: *const c_char, message: *const c_char),
 >;
@@ -203,23 +205,24 @@ growable!(ls_audit_options { tolerance: AuditOptions::default().tolerance });
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_shape_desc_init(desc: *mut ls_shape_desc, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `desc` is NULL or writable for `size` bytes.
     unsafe { sized::init(desc, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_projection_result_init(result: *mut ls_projection_result, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `result` is NULL or writable for `size` bytes.
     unsafe { sized::init(result, size) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_audit_options_init(options: *mut ls_audit_options, size: usize) {
-    // SAFETY: the header's contract.
+    // SAFETY: `options` is NULL or writable for `size` bytes.
     unsafe { sized::init(options, size) }
 }
 
-/// The number of shapes that a LOD selects: the fine set, or from the setup's coarse_lod on the coarse one.
+/// The number of shapes that a LOD selects: the fine set below the setup's coarse_lod, and otherwise the
+/// coarse set.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_setup_shape_count(setup: Option<&ls_setup>, lod: u32) -> u32 {
     setup.map_or(0, |setup| setup.shapes(lod).len() as u32)
@@ -236,14 +239,14 @@ pub unsafe extern "C" fn ls_setup_shape(
     guard(|| {
         let (setup, shapes) = non_null(setup.map(|setup| (setup, setup.shapes(lod))), "the setup")?;
         let shape = indexed(shapes.get(shape as usize), shape, shapes.len(), "shape")?;
-        // SAFETY: the header's contract.
+        // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }
             .map(|out| out.write(ls_shape_desc::of(shape, setup.c_name(shape).as_ptr())))
     })
 }
 
-/// Poses one of the shapes that a LOD selects. Here and in the two calls below, a NULL pose is the rest pose,
-/// and a NULL world the identity.
+/// The world transform of one of the shapes that a LOD selects. Here and in the two calls below, a NULL pose
+/// is the rest pose, and a NULL world the identity.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_setup_shape_transform(
     setup: Option<&ls_setup>,
@@ -281,7 +284,7 @@ pub unsafe extern "C" fn ls_setup_surface_frame(
     out: Option<&mut MaybeUninit<ls_mat4>>,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `shape` is NULL or a C string.
         let (setup, shape) = (non_null(setup, "the setup")?, unsafe { text(shape, "the shape") }?);
         setup.find_shape(shape).ok_or_else(|| no_such_shape(shape))?;
         write_out(out, || {
@@ -293,8 +296,8 @@ pub unsafe extern "C" fn ls_setup_surface_frame(
     })
 }
 
-/// Finds the surface point nearest to a point of the world, or the deepest if that is inside a shape. It looks
-/// at the fine shapes with this name or tag, or with NULL at all.
+/// Finds the closest surface point to a world position, or the deepest if that is inside a shape. It searches
+/// the fine shapes with this name or tag, or all of them for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_project(
     setup: Option<&ls_setup>,
@@ -305,7 +308,7 @@ pub unsafe extern "C" fn ls_setup_project(
     out: *mut ls_projection_result,
 ) -> ls_status {
     guard(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: `shape` is NULL or a C string; `out` is NULL or writable for its `struct_size`.
         let (name, out) = unsafe { (optional_text(shape, "the shape")?, Report::new(out)?) };
         let (setup, point) = (non_null(setup, "the setup")?, Vec3::from(*non_null(point, "the point")?));
         crate::error::require_finite(point.is_finite(), "the point")?;
@@ -328,8 +331,8 @@ pub unsafe extern "C" fn ls_setup_project(
     })
 }
 
-/// Tells the callback of overlapping shapes, motionless ones, and names that only one of two bodies has. It
-/// allocates.
+/// Validates a setup: reports overlapping shapes, shapes that no clip moves, and names that only one of two
+/// bodies has. It allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_audit(
     setup: Option<&ls_setup>,
@@ -338,7 +341,7 @@ pub unsafe extern "C" fn ls_setup_audit(
     user: *mut c_void,
 ) -> ls_status {
     use FindingKind::*;
-    // SAFETY: the header's contract, and the host's own callback and pointer.
+    // SAFETY: `options` is NULL or initialised, with live handles; `callback` accepts `user`.
     guard(|| unsafe {
         let (callback, ls_audit_options { tolerance, includes_neighbours, rig, other, .. }) =
             (non_null(callback, "the callback")?, sized::read_options(options)?);

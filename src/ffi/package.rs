@@ -62,8 +62,8 @@ pub unsafe extern "C" fn ls_rig_graph(
     name: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: `rig` is NULL or a live handle; `name` is NULL or a C string.
     guard(|| {
+        // SAFETY: `rig` is NULL or a live handle; `name` is NULL or a C string.
         write_out_shared(out, || unsafe { shared(rig, "the rig")?.graph(optional_text(name, "the name")?) })
     })
 }
@@ -75,8 +75,8 @@ pub unsafe extern "C" fn ls_rig_setup(
     name: *const c_char,
     out: Option<&mut MaybeUninit<*mut ls_setup>>,
 ) -> ls_status {
-    // SAFETY: `name` is NULL or a C string.
     guard(|| {
+        // SAFETY: `name` is NULL or a C string.
         write_out_shared(out, || non_null(rig, "the rig")?.setup(unsafe { optional_text(name, "the name") }?))
     })
 }

@@ -81,7 +81,7 @@ impl Heap {
 }
 
 #[inline(always)]
-fn with_mark(size: usize, align: usize) -> Option<Layout> {
+fn with_source_byte(size: usize, align: usize) -> Option<Layout> {
     Layout::from_size_align(size + 1, align).ok()
 }
 
@@ -97,7 +97,7 @@ fn count(bytes: isize, blocks: isize) {
 }
 
 /// `None` if there is no host.
-fn ask_host(layout: Layout) -> Option<*mut u8> {
+fn allocate_from_host(layout: Layout) -> Option<*mut u8> {
     let host = HOST.read().unwrap_or_else(PoisonError::into_inner);
     let Host { allocate, deallocate, user } = (*host)?;
     // SAFETY: the host set this callback to be called with `user`, from any thread.
@@ -112,21 +112,22 @@ fn ask_host(layout: Layout) -> Option<*mut u8> {
 }
 
 #[inline(always)]
-fn take(layout: Layout, is_zeroed: bool) -> *mut u8 {
-    let Some(marked) = with_mark(layout.size(), layout.align()) else { return std::ptr::null_mut() };
+fn allocate(layout: Layout, is_zeroed: bool) -> *mut u8 {
+    let Some(marked) = with_source_byte(layout.size(), layout.align()) else { return std::ptr::null_mut() };
     // SAFETY: the size is not zero.
-    let ask_system = || unsafe { if is_zeroed { System.alloc_zeroed(marked) } else { System.alloc(marked) } };
+    let from_system =
+        || unsafe { if is_zeroed { System.alloc_zeroed(marked) } else { System.alloc(marked) } };
     let is_for_host = HAS_HOST.load(Relaxed) && !memory::is_process_lifetime();
-    let (mut block, mut source) = match if is_for_host { ask_host(marked) } else { None } {
+    let (mut block, mut source) = match if is_for_host { allocate_from_host(marked) } else { None } {
         Some(block) => (block, FROM_HOST),
-        None => (ask_system(), FROM_SYSTEM),
+        None => (from_system(), FROM_SYSTEM),
     };
     if block.is_null() && memory::needs_fallback(marked.size()) {
         if source == FROM_HOST {
-            (block, source) = (ask_system(), FROM_SYSTEM);
+            (block, source) = (from_system(), FROM_SYSTEM);
         }
         if block.is_null() {
-            (block, source) = (reserve::take(marked), FROM_RESERVE);
+            (block, source) = (reserve::allocate(marked), FROM_RESERVE);
         }
     }
     if !block.is_null() {
@@ -142,18 +143,18 @@ fn take(layout: Layout, is_zeroed: bool) -> *mut u8 {
     block
 }
 
-// SAFETY: each block comes from one source with room for its mark, and goes back to that source.
+// SAFETY: each block comes from one source with room for its source byte, and goes back to that source.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        take(layout, false)
+        allocate(layout, false)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        take(layout, true)
+        allocate(layout, true)
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: `take` gave the block, with this layout and a mark.
+        // SAFETY: `allocate` returned the block, with this layout and a source byte.
         unsafe {
             let marked = Layout::from_size_align_unchecked(layout.size() + 1, layout.align());
             count(-(marked.size() as isize), -1);
@@ -174,7 +175,7 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: as in `dealloc`; the caller promises that the new size is valid with this alignment.
         unsafe {
             let stays = !HAS_HOST.load(Relaxed) && block.add(layout.size()).read() == FROM_SYSTEM;
-            if stays && with_mark(size, layout.align()).is_some() {
+            if stays && with_source_byte(size, layout.align()).is_some() {
                 let marked = Layout::from_size_align_unchecked(layout.size() + 1, layout.align());
                 let resized = System.realloc(block, marked, size + 1);
                 if !resized.is_null() {
@@ -183,7 +184,7 @@ unsafe impl GlobalAlloc for Heap {
                     return resized;
                 }
             }
-            let moved = take(Layout::from_size_align_unchecked(size, layout.align()), false);
+            let moved = allocate(Layout::from_size_align_unchecked(size, layout.align()), false);
             if !moved.is_null() {
                 moved.copy_from_nonoverlapping(block, size.min(layout.size()));
                 self.dealloc(block, layout);

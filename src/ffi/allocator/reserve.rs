@@ -1,4 +1,4 @@
-//! The last source of memory: enough for a call to reach its end when the system has no more.
+//! An emergency reserve: enough memory for a call to finish when the system allocator fails.
 //!
 //! Until then its pages are never touched, and cost address space only.
 
@@ -19,7 +19,7 @@ static RESERVE: Reserve = Reserve(UnsafeCell::new(MaybeUninit::uninit()));
 /// The bytes given out, and the blocks among them that are live. It starts afresh when none is.
 static USE: Mutex<(usize, usize)> = Mutex::new((0, 0));
 
-pub(super) fn take(layout: Layout) -> *mut u8 {
+pub(super) fn allocate(layout: Layout) -> *mut u8 {
     let (bytes, mut taken) =
         (RESERVE.0.get().cast::<u8>(), USE.lock().unwrap_or_else(PoisonError::into_inner));
     let start = taken.0.saturating_add(bytes.wrapping_add(taken.0).align_offset(layout.align()));

@@ -115,8 +115,8 @@ pub unsafe extern "C" fn ls_graph_for_rig(
     rig: *const ls_rig,
     out: Option<&mut MaybeUninit<*mut ls_graph>>,
 ) -> ls_status {
-    // SAFETY: `rig` is NULL or a live handle.
     guard(|| {
+        // SAFETY: `rig` is NULL or a live handle.
         write_out_shared(out, || non_null(graph, "the graph")?.for_rig(&unsafe { shared(rig, "the rig") }?))
     })
 }
@@ -293,8 +293,8 @@ unsafe fn find(
     out: Option<&mut MaybeUninit<u32>>,
     find: impl FnOnce(&Graph, &str) -> Result<usize>,
 ) -> ls_status {
-    // SAFETY: the caller guarantees that `name` is NULL or a C string.
     guard(|| {
+        // SAFETY: the caller guarantees that `name` is NULL or a C string.
         write_out(out, || Ok(find(non_null(graph, "the graph")?, unsafe { text(name, "the name") }?)? as u32))
     })
 }

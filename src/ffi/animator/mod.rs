@@ -22,7 +22,7 @@ pub const LS_NO_INDEX: u32 = 0xffff_ffff;
 
 /// One character's running instance of an animation graph.
 pub struct ls_animator {
-    // It runs a constraint stack, whose callbacks must not get at it meanwhile.
+    // The `RefCell` turns a re-entrant call from a constraint callback into an error.
     pub(super) animator: RefCell<Animator>,
 }
 

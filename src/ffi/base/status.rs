@@ -173,7 +173,7 @@ impl Write for Truncating {
 #[cold]
 fn fail(status: ls_status, message: fmt::Arguments) -> ls_status {
     let mut text = Truncating { bytes: [0; MESSAGE_BYTES], length: 0 };
-    // The only failure is a message too long, whose start is still of use.
+    // The only failure is truncation, and a truncated message is still useful.
     let _ = text.write_fmt(message);
     MESSAGE.set(text.bytes);
     status

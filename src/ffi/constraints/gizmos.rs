@@ -1,4 +1,4 @@
-//! The last solve as arrays of lines and labels.
+//! Debug drawing: the last solve as arrays of lines and labels.
 
 use crate::constraints::{GizmoKind, GizmoLabel, GizmoLine, GizmoSink};
 use crate::error::require;
@@ -104,7 +104,7 @@ impl GizmoSink for Arrays<'_> {
 
     fn label(&mut self, GizmoLabel { kind, position, colour, text }: GizmoLabel) {
         let mut cut = TruncatedLabel(ArrayString::new());
-        // The only failure is a text too long, whose start is still of use.
+        // The only failure is truncation, and a truncated text is still useful.
         let _ = cut.write_fmt(text);
         let text = std::array::from_fn(|at| cut.0.as_bytes().get(at).map_or(0, |&byte| byte as c_char));
         let label = ls_gizmo_label { position: position.into(), colour, kind: bit(kind), text };

@@ -152,8 +152,8 @@ pub unsafe extern "C" fn ls_constraints_label_share(
     label: *const c_char,
     out: Option<&mut MaybeUninit<f32>>,
 ) -> ls_status {
-    // SAFETY: `label` is NULL or a C string.
     read_stack(constraints, |stack| {
+        // SAFETY: `label` is NULL or a C string.
         write_out(out, || Ok(stack.label_share(unsafe { text(label, "the label") }?)))
     })
 }

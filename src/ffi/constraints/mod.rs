@@ -27,7 +27,7 @@ use std::ffi::c_char;
 
 /// A constraint stack: one character's IK goals.
 pub struct ls_constraints {
-    // The stack calls the host, which must not get at it meanwhile.
+    // The `RefCell` turns a re-entrant call from a callback into an error.
     pub(super) stack: RefCell<Constraints>,
 }
 

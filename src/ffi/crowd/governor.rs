@@ -1,4 +1,4 @@
-//! A budget of goal-solves, shared among characters.
+//! The governor, which divides a per-frame IK budget among characters.
 
 use crate::crowd::{Governor, GovernorOptions};
 use crate::ffi::arguments::{array, non_null, write_out_boxed};

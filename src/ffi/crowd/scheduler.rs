@@ -1,4 +1,4 @@
-//! Characters that read each other's poses.
+//! The scheduler, which solves interacting characters in dependency order.
 
 use crate::constraints::Constraints;
 use crate::crowd::{MemberList, Scheduler, SchedulerOptions};
@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 /// Solves the constraint stacks of interacting characters in dependency order, and holds their published
 /// poses.
 pub struct ls_scheduler {
-    // Its stacks call the host, which must not get at it meanwhile.
+    // The `RefCell` turns a re-entrant call from a callback into an error.
     pub(in crate::ffi) scheduler: RefCell<Scheduler>,
 }
 

@@ -44,8 +44,8 @@ pub unsafe extern "C" fn ls_mask_set_weights(
     weights: *const f32,
     count: usize,
 ) -> ls_status {
-    // SAFETY: `weights` is readable for `count` elements.
     guard(|| {
+        // SAFETY: `weights` is readable for `count` elements.
         non_null(mask, "the mask")?.set_weights(unsafe { array(weights, count, "the weights") }?).map(drop)
     })
 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat4, Vec2, Vec3};
 
-/// A fault in stored bytes, as the end of a sentence.
+/// A result whose error describes invalid stored bytes, worded to end a longer message.
 pub(crate) type Checked<T> = Result<T, String>;
 
 pub(crate) fn ensure(holds: bool, fault: &str) -> Checked<()> {
@@ -81,7 +81,7 @@ impl Writer {
         self
     }
 
-    /// A count that does not fit makes its section too long, which is refused.
+    /// A count that overflows `u32` also makes its section too long, which is rejected.
     pub(crate) fn count(&mut self, count: usize) -> &mut Self {
         self.put(count as u32)
     }
@@ -117,10 +117,10 @@ impl<'a> Reader<'a> {
         self.choice(&[false, true])
     }
 
-    /// The member of `choices` that the next byte counts to.
+    /// The member of `choices` that the next byte indexes.
     pub(crate) fn choice<T: Copy>(&mut self, choices: &[T]) -> Checked<T> {
         let byte = self.take::<u8>()?;
-        choices.get(usize::from(byte)).copied().ok_or_else(|| format!("{byte} is none of an enum's values"))
+        choices.get(usize::from(byte)).copied().ok_or_else(|| format!("{byte} is not a valid enum value"))
     }
 
     /// Nothing is allocated until the bytes are known to be there.
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
         Ok(self.values()?.collect())
     }
 
-    /// A count, then so many records. Each must take some bytes, so that a false count soon fails.
+    /// Reads a count, then that many records. Each must take some bytes, so that a corrupt count soon fails.
     pub(crate) fn records<T>(&mut self, mut read: impl FnMut(&mut Self) -> Checked<T>) -> Checked<Vec<T>> {
         (0..self.count()?).map(|_| read(self)).collect()
     }

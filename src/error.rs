@@ -34,7 +34,7 @@ pub enum Error {
     AmbiguousJoint { name: String, first: String, second: String },
     #[error("{0}")]
     Unsupported(String),
-    #[error("out of memory: {bytes} bytes were refused")]
+    #[error("out of memory: an allocation of {bytes} bytes failed")]
     OutOfMemory { bytes: usize },
     /// The others were evaluated: this is the one error after which something has changed.
     #[error("{count} of the batch's characters failed, of which the first is character {first}")]
@@ -46,7 +46,7 @@ pub enum Error {
     MissingParent { joint: String, parent: String },
     #[error("joint '{joint}' is listed twice")]
     DuplicateJoint { joint: String },
-    #[error("there are {joints} joints but {found} {what}: the lists part at joint '{joint}'")]
+    #[error("there are {joints} joints but {found} {what}: the first mismatch is at joint '{joint}'")]
     CountMismatch { what: &'static str, joints: usize, found: usize, joint: String },
     #[error("the bind transform of joint '{joint}' cannot be inverted")]
     SingularBind { joint: String },
@@ -58,7 +58,7 @@ pub enum Error {
     MalformedClip { clip: String, reason: String },
     /// Lengths are in metres. `allowed` is the tolerance, less a margin for what is not measured.
     #[error(
-        "clip '{clip}' cannot keep its bound: at {time:.4} s, {}joint '{joint}' is off by {:.4} mm, and {:.4} mm is allowed",
+        "clip '{clip}' cannot meet its error bound: at {time:.4} s, {}joint '{joint}' is off by {:.4} mm, and {:.4} mm is allowed",
         .point.as_ref().map_or_else(String::new, |point| format!("point '{point}' of ")), .distance * 1e3, .allowed * 1e3
     )]
     BoundNotMet {
@@ -71,7 +71,7 @@ pub enum Error {
     },
     /// `check` is "jitter", "foot slide" or "seam". Lengths are in metres.
     #[error(
-        "clip '{clip}' cannot keep its limit on {check}: at {time:.4} s, joint '{joint}' has {:.4} mm, and {:.4} mm is allowed",
+        "clip '{clip}' cannot meet its limit on {check}: at {time:.4} s, joint '{joint}' has {:.4} mm, and {:.4} mm is allowed",
         .distance * 1e3, .allowed * 1e3
     )]
     CheckNotMet { clip: String, check: &'static str, joint: String, time: f64, distance: f32, allowed: f32 },
@@ -98,7 +98,9 @@ pub enum Error {
     InvalidGraph { line: usize, reason: String },
     #[error("the tick would fire {needed} gameplay events, but there is room for {capacity}")]
     EventOverflow { needed: u64, capacity: usize },
-    #[error("the replay parts from the capture at tick {tick}: the clips differ from those that were played")]
+    #[error(
+        "the replay diverges from the capture at tick {tick}: the clips differ from those that were played"
+    )]
     ReplayDiverged { tick: u64 },
 
     #[error("file not found")]
@@ -136,7 +138,7 @@ impl Error {
     }
 }
 
-/// What a caught panic said.
+/// The message of a caught panic.
 pub(crate) fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")

@@ -9,7 +9,7 @@ use std::hash::Hasher;
 
 const CHECKSUM: usize = size_of::<u64>();
 
-/// The same on every platform and in every run.
+/// A hash that is the same on every platform and in every run.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(bytes);
@@ -56,16 +56,16 @@ pub(crate) struct Reader<'a> {
     rest: &'a [u8],
 }
 
-/// The most items that a list may have, and what one is called.
+/// The most items that a list may have, and the name of an item for error messages.
 type ListLimit = (usize, &'static str);
 
 impl Reader<'_> {
     pub(crate) const DAMAGED: Error = Error::InvalidArgument {
         what: "the saved state",
-        expected: "whole and undamaged, with its exact size",
+        expected: "complete and undamaged, with its exact size",
     };
 
-    /// Runs `read` as a trial and, if that finds no fault, again in earnest.
+    /// Calls `read` as a dry run and, if that succeeds, again to apply the state.
     pub(crate) fn restore(bytes: &[u8], mut read: impl FnMut(&mut Reader, bool) -> Result<()>) -> Result<()> {
         let (body, checksum) = bytes.split_last_chunk::<CHECKSUM>().ok_or(Self::DAMAGED)?;
         if hash(body) != u64::from_le_bytes(*checksum) {
@@ -80,7 +80,7 @@ impl Reader<'_> {
         Ok(value)
     }
 
-    /// Gives `accept` each item of a list, with its place.
+    /// Calls `accept` with the index and value of each item of a list.
     pub(crate) fn take_list<T: DeserializeOwned>(
         &mut self,
         (capacity, what): ListLimit,
@@ -93,7 +93,7 @@ impl Reader<'_> {
         (0..count).try_for_each(|place| accept(place, self.take()?))
     }
 
-    /// Replaces what `list` holds, unless this is the trial.
+    /// Replaces the contents of `list`, unless this is the dry run.
     pub(crate) fn take_vec<T: DeserializeOwned>(
         &mut self,
         list: &mut Vec<T>,

@@ -1,10 +1,10 @@
-//! A fixed number of places, named by handles that cannot be confused with earlier ones.
+//! A fixed-capacity slot map with generational handles.
 //!
 //! The slotmap crate grows when full and hides its order; the stack must save and restore both.
 
 use crate::error::{Error, Result, require};
 
-/// A place and how many times it has been filled. No valid handle has the bits of zero.
+/// A slot's index and generation. No valid handle has the bits of zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Handle {
     pub(crate) index: u32,
@@ -79,12 +79,12 @@ impl<T> Slots<T> {
         self.places.iter_mut().for_each(|(_, place)| drop(place.take_if(|value| !keep(value))));
     }
 
-    /// How often each place has been filled, up to the last that ever was.
+    /// The generation of each slot, up to the last slot that was ever used.
     pub(crate) fn generations(&self) -> impl Iterator<Item = u32> + Clone {
         self.places.iter().map(|&(generation, _)| generation).take_while(|&generation| generation > 0)
     }
 
-    /// Empties every place and forgets its count, for a checkpoint to fill.
+    /// Empties every slot and resets its generation, before a checkpoint is restored.
     pub(crate) fn clear(&mut self) {
         self.places.fill_with(|| (0, None));
     }
@@ -104,19 +104,19 @@ impl<T> Slots<T> {
     }
 }
 
-/// By the index of a place that is filled.
+/// Indexes a slot, which must be occupied.
 impl<T> std::ops::Index<usize> for Slots<T> {
     type Output = T;
 
     #[inline]
     fn index(&self, index: usize) -> &T {
-        self.places[index].1.as_ref().expect("the place is filled")
+        self.places[index].1.as_ref().expect("the slot is occupied")
     }
 }
 
 impl<T> std::ops::IndexMut<usize> for Slots<T> {
     #[inline]
     fn index_mut(&mut self, index: usize) -> &mut T {
-        self.places[index].1.as_mut().expect("the place is filled")
+        self.places[index].1.as_mut().expect("the slot is occupied")
     }
 }

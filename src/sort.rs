@@ -1,4 +1,5 @@
-//! Sorting in little code. The standard sorts compile to some 4 KB for each type and order that they are given.
+//! Sorting with a small code size. The standard sorts compile to about 4 KB for each type and comparison that
+//! they are given.
 
 use std::cmp::Ordering;
 
@@ -37,7 +38,7 @@ pub(crate) fn by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     by(items, |a, b| key(a).cmp(&key(b)));
 }
 
-/// A stable sort by insertion, which does not allocate. It is for short lists, or those nearly in order.
+/// A stable insertion sort, which does not allocate. It is for short or nearly sorted lists.
 pub(crate) fn insertion_by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
     for mut at in 1..items.len() {
         while at > 0 && order(&items[at], &items[at - 1]).is_lt() {

@@ -1,4 +1,4 @@
-//! Faults that do not stop a load.
+//! Problems that do not stop a load.
 
 /// The kind of a [`Warning`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -28,15 +28,15 @@ pub enum WarningCode {
     Composition,
     /// A mesh is invalid, and was left out.
     MeshSkipped,
-    /// The file has a fault that its parser worked round, so some of its data may be wrong.
+    /// The file has an error that its parser worked around, so some of its data may be wrong.
     FileRepaired,
 }
 
-/// A fault that did not stop the call.
+/// A problem that did not stop the call.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
-    /// What kind of fault it is.
+    /// The kind of problem.
     pub code: WarningCode,
     /// The file, clip, joint or prim concerned.
     pub subject: String,

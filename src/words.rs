@@ -1,19 +1,19 @@
-//! Splits a line into words.
+//! The lexer of all text formats: splits a line into words.
 
 use glam::Vec3;
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-/// A fault is a sentence, to which the caller adds the line.
+/// A result whose error is a message, to which the caller adds the line number.
 pub(crate) type Parsed<T> = Result<T, String>;
 
-/// Each is a word even with no space round it. The longer come first.
+/// Operators, which are words even with no space around them. Longer ones come first.
 const SIGNS: [&str; 9] = ["->", ">=", "<=", "==", "!=", ">", "<", "=", "!"];
-/// Editors put curly quotes for straight ones.
+/// Some editors replace straight quotes with curly ones.
 const QUOTES: [char; 3] = ['"', '\u{201c}', '\u{201d}'];
 
-/// UTF-8, or UTF-16 as Windows saves it. What is neither is a fault only outside a comment.
+/// Decodes UTF-8, or UTF-16 as Windows saves it. Invalid bytes are an error only outside comments.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let wide = |unit: fn([u8; 2]) -> u16| {
         Cow::Owned(String::from_utf16_lossy(
@@ -40,7 +40,7 @@ fn bare_length(text: &str) -> usize {
     text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
 }
 
-/// The words of a line, taken from the front. A fault is a sentence.
+/// The words of a line, consumed from the front. Errors are messages.
 pub(crate) struct Words {
     reversed: Vec<String>,
 }
@@ -101,7 +101,7 @@ impl Words {
 
     pub(crate) fn number<T: FromStr>(&mut self, what: &str) -> Result<T, String> {
         let word = self.reversed.last().map_or(String::new(), |word| word.replace('\u{2212}', "-"));
-        // Within what a float holds, so that no later product overflows a double.
+        // Limited to the range of `f32`, so that no later product overflows an `f64`.
         let is_finite = word.parse::<f32>().is_ok_and(f32::is_finite);
         let Some(number) = word.parse().ok().filter(|_| is_finite) else {
             let hint = if word.contains(',') { ": write numbers like 1.5, with no comma" } else { "" };

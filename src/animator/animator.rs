@@ -1,4 +1,4 @@
-//! One character's animator: its data, its tick, and what can be read of it.
+//! One character's animator: its data, its tick and its queries.
 
 use super::capture::Capture;
 use super::evaluate::History;
@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// The longest tick, in seconds.
 const LONGEST_TICK: f64 = 1e9;
 
-/// What an animator reserves room for, and how it computes.
+/// An animator's capacities and settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AnimatorOptions {
@@ -28,7 +28,7 @@ pub struct AnimatorOptions {
     pub event_capacity: usize,
     /// The host's world units in a metre, for root motion and warping.
     pub units_per_metre: f64,
-    /// How two clips, and layers, mix rotations. The pose's own setting does not count.
+    /// How rotations are blended between two clips and between layers. The pose's own setting is ignored.
     pub rotation_blend: RotationBlend,
     /// Keep the last two poses, for [`Animator::interpolate`].
     pub keeps_poses: bool,
@@ -53,23 +53,23 @@ pub struct ActiveState {
     pub layer: usize,
     /// The state's index in the graph.
     pub state: usize,
-    /// Its share of the layer.
+    /// Its blend weight within the layer.
     pub weight: f32,
     /// The layer's own weight.
     pub layer_weight: f32,
     /// Seconds since it was entered.
     pub time: f64,
-    /// The share of its heaviest clip that lies behind it.
+    /// The normalised time of its highest-weighted clip, from 0 to 1.
     pub phase: f64,
     /// How many times its length it has played since it was entered.
     pub plays: f64,
-    /// It is the layer's state, and not one that is fading out.
+    /// Whether it is the layer's current state, as opposed to one that is fading out.
     pub is_current: bool,
-    /// A one-shot has reached its end; any other has played its length once.
+    /// Whether a one-shot has reached its end, or any other state has played its length once.
     pub is_finished: bool,
 }
 
-/// What is temporal in an animator, beside its parameters, layers, root and offsets.
+/// An animator's runtime state, apart from its parameters, layers, root and inertial offsets.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Progress {
     pub(super) ticks: u64,
@@ -80,14 +80,14 @@ pub(super) struct Progress {
     pub(super) is_unposed: bool,
     /// The pose has jumped since the last evaluation.
     pub(super) has_cut: bool,
-    /// The host has reported a step since the last tick.
+    /// The host has reported a root motion step since the last tick.
     pub(super) has_stepped: bool,
     pub(super) decay: Decay,
 }
 
-/// One character's place in a [`Graph`]. It allocates nothing once made.
+/// One character's instance of a [`Graph`]. It does not allocate after creation.
 #[derive(Debug)]
-// In a crowd a tick costs mostly cache misses, so what every frame reads comes first.
+// In a crowd a tick's cost is mostly cache misses, so the fields that every frame reads come first.
 #[repr(C)]
 pub struct Animator {
     pub(super) graph: Arc<Graph>,
@@ -95,7 +95,7 @@ pub struct Animator {
     pub(super) layers: Box<[LayerState]>,
     pub(super) progress: Progress,
     pub(super) plan: PosePlan,
-    /// A graph of one state and two clips at a time needs none.
+    /// `None` for a graph with one state that plays at most two clips at a time.
     pub(super) scratch: Option<Box<Scratch>>,
     pub(super) history: Option<Box<History>>,
     pub(super) capture: Option<Box<Capture>>,
@@ -105,7 +105,7 @@ pub struct Animator {
     pub(super) warping: Option<Box<Warping>>,
     pub(super) root: Root,
     pub(super) curves: Curves,
-    /// The layers as this tick found them, if it needed to keep that.
+    /// The layers as they were before this tick, if the tick needed to save them.
     pub(super) earlier: Box<[LayerState]>,
     pub(super) kernels: Kernels,
 }
@@ -157,8 +157,8 @@ impl Animator {
         Ok(animator)
     }
 
-    /// Advances control by `seconds` times the rate. Negative seconds play the clips backwards, while fades
-    /// go on. If the gameplay events would not fit, it fails and changes nothing.
+    /// Advances the state machines by `seconds` times the rate. Negative seconds play the clips backwards,
+    /// while fades still run forwards. If the gameplay events would not fit, it fails and changes nothing.
     #[inline]
     pub fn tick(&mut self, seconds: f64) -> Result<()> {
         require_finite(seconds.is_finite(), "the time step")?;
@@ -226,12 +226,12 @@ impl Animator {
         &self.graph
     }
 
-    /// The ticks so far.
+    /// The number of ticks so far.
     pub fn tick_count(&self) -> u64 {
         self.progress.ticks
     }
 
-    /// What multiplies each tick's seconds.
+    /// The playback rate, which multiplies each tick's seconds.
     pub fn rate(&self) -> f64 {
         self.progress.rate
     }
@@ -247,22 +247,22 @@ impl Animator {
         &self.events.list
     }
 
-    /// The cosmetic events for which the last tick had no room.
+    /// The number of cosmetic events that did not fit in the last tick.
     pub fn dropped_events(&self) -> u64 {
         self.events.dropped
     }
 
-    /// The last tick's step, in the character's own axes before it and in the host's units.
+    /// The last tick's root motion, in the character's axes at the start of the tick and in the host's units.
     pub fn root_motion(&self) -> RootTransform {
         self.root.motion
     }
 
-    /// Where the character stands: the last location that was set, then every step that was accepted.
+    /// The character's location: the last one that was set, plus all root motion accepted since.
     pub fn location(&self) -> RootTransform {
         self.root.location
     }
 
-    /// What the pose is made of now: the clips that have a say, with their times and weights.
+    /// The clips that contribute to the current pose, with their times and weights.
     #[inline]
     pub fn plan(&self) -> &PosePlan {
         &self.plan

@@ -1,4 +1,4 @@
-//! Records an animator's inputs, and plays them again without the engine that gave them.
+//! Records an animator's inputs, and replays them without the engine.
 //!
 //! A capture is a [`Header`], then [`Input`]s, all as postcard values. The first input is a checkpoint.
 
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 const FORMAT: [u8; 4] = *b"LSI1";
 const DAMAGED: Error =
-    Error::InvalidArgument { what: "the capture", expected: "whole, and from this version of Lissom" };
+    Error::InvalidArgument { what: "the capture", expected: "complete, and from this version of Lissom" };
 
 #[derive(Serialize, Deserialize)]
 struct Header<'a> {
@@ -25,7 +25,7 @@ struct Header<'a> {
     is_slerped: bool,
 }
 
-/// The inputs of an animator since some moment, with its graph's text and its state at that moment.
+/// A recording of an animator's inputs, with its graph's text and its state when recording started.
 #[derive(Debug)]
 pub struct Capture {
     buffer: Box<[u8]>,
@@ -34,17 +34,19 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// All that has been recorded, for a file or for [`Replay::new`].
+    /// The recorded bytes, for a file or for [`Replay::new`].
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]
     }
 
-    /// Whether it has stopped, because it was full or the graph was swapped. What it holds still replays.
+    /// Whether recording stopped early, because the buffer was full or the graph was swapped. The recorded
+    /// part still replays.
     pub fn is_cut_short(&self) -> bool {
         self.is_cut_short
     }
 
-    /// Adds a value and `extra` bytes after it, and returns those. Once one does not fit, none is added.
+    /// Appends a value, reserves `extra` bytes after it and returns those bytes. After one value has not
+    /// fitted, nothing more is appended.
     fn add(&mut self, value: &impl Serialize, extra: usize) -> Option<&mut [u8]> {
         let written = postcard::to_slice(value, &mut self.buffer[self.length..]).map(|written| written.len());
         let end = written.ok().map(|written| self.length + written + extra);
@@ -60,8 +62,8 @@ impl Capture {
 }
 
 impl Animator {
-    /// Starts recording into `capacity` bytes, in place of any earlier capture. A tick takes about 14, and
-    /// setting a parameter 6. What is done to a constraint stack is not recorded.
+    /// Starts recording into a buffer of `capacity` bytes, replacing any earlier capture. A tick takes about
+    /// 14 bytes, and setting a parameter 6. Calls on a constraint stack are not recorded.
     pub fn start_capture(&mut self, capacity: usize) -> Result<()> {
         let mut buffer = Vec::new();
         require(
@@ -92,7 +94,7 @@ impl Animator {
         self.capture.as_deref()
     }
 
-    /// Stops recording, and gives what was recorded.
+    /// Stops recording and returns the capture.
     pub fn stop_capture(&mut self) -> Option<Capture> {
         self.capture.take().map(|capture| *capture)
     }
@@ -112,7 +114,7 @@ impl Animator {
     fn add_state(&self, capture: &mut Capture) {
         let size = self.state_size(None);
         if let Some(buffer) = capture.add(&Input::Restore(size), size) {
-            // It has just been measured, so it fits.
+            // The size was just measured, so the state fits.
             let _ = Writer::save(buffer, |writer| self.write_state(writer, None));
         }
     }
@@ -129,7 +131,7 @@ impl Animator {
     }
 }
 
-/// Plays a [`Capture`] again. It needs nothing but the rig.
+/// Replays a [`Capture`]. It needs only the rig.
 #[derive(Debug)]
 pub struct Replay {
     graph: Arc<Graph>,
@@ -155,7 +157,7 @@ impl Replay {
         })
     }
 
-    /// Goes back to the beginning, and gives an animator as the captured one was there.
+    /// Rewinds to the beginning, and returns an animator in the state that the capture started from.
     pub fn start(&mut self) -> Result<Animator> {
         let mut animator = Animator::new(&self.graph, self.options)?;
         let (Input::Restore(size), rest) = postcard::take_from_bytes(&self.inputs).map_err(|_| DAMAGED)?
@@ -167,8 +169,9 @@ impl Replay {
         Ok(animator)
     }
 
-    /// Gives that animator the inputs up to and including the next tick; false if there is no tick left. A
-    /// tick that gives other events, root motion or clips than it did is [`Error::ReplayDiverged`], and stands.
+    /// Applies the inputs up to and including the next tick to the animator from [`Replay::start`]. Returns
+    /// false if no tick is left. If the tick's events, root motion or clips differ from the recording, the
+    /// tick stays applied and the result is [`Error::ReplayDiverged`].
     pub fn step(&mut self, animator: &mut Animator) -> Result<bool> {
         require(
             Arc::ptr_eq(&animator.graph, &self.graph),

@@ -1,4 +1,4 @@
-//! Saves and restores all that is temporal in an animator, and in its constraint stack with it.
+//! Saves and restores the runtime state of an animator, together with that of its constraint stack.
 
 use super::Animator;
 use super::animator::Progress;
@@ -24,14 +24,14 @@ impl Animator {
         Writer::size(|writer| self.write_state(writer, stack))
     }
 
-    /// Writes all that is temporal: parameters, states, fades, offsets, root motion and warp, and with a
-    /// stack all of its own state too. Returns the bytes written.
+    /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the
+    /// stack's state if one is given. Returns the number of bytes written.
     pub fn save_state(&self, stack: Option<&Constraints>, out: &mut [u8]) -> Result<usize> {
         Writer::save(out, |writer| self.write_state(writer, stack))
     }
 
-    /// Returns to a state that this version of Lissom saved from the same graph, with a stack if it was
-    /// saved with one. The events are then none, and the poses for interpolation are gone.
+    /// Restores a state that this version of Lissom saved from the same graph. Pass a stack if the state was
+    /// saved with one. It clears the events and the poses kept for interpolation.
     pub fn restore_state(&mut self, mut stack: Option<&mut Constraints>, bytes: &[u8]) -> Result<()> {
         Reader::restore(bytes, |reader, is_dry_run| {
             self.read_state(reader, stack.as_deref_mut(), is_dry_run)
@@ -59,7 +59,7 @@ impl Animator {
         }
     }
 
-    /// A trial checks everything and changes nothing.
+    /// A dry run checks everything and changes nothing.
     fn read_state(
         &mut self,
         reader: &mut Reader,
@@ -102,7 +102,7 @@ impl Animator {
         stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))
     }
 
-    /// Reads into `earlier`, and says whether any layer is fading or about to.
+    /// Reads the layers into `earlier`, and returns whether any layer is fading or about to.
     fn read_layers(&mut self, reader: &mut Reader) -> Result<bool> {
         let graph = &*self.graph;
         for (index, layer) in self.earlier.iter_mut().enumerate() {

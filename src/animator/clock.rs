@@ -1,4 +1,4 @@
-//! Moves every playing state's beat on.
+//! Advances the sync time of every playing state.
 
 use super::Playback;
 use super::graph::condition::TIME_EPSILON;
@@ -6,7 +6,7 @@ use super::graph::sync::Position;
 use super::graph::{Graph, State};
 use super::layer::{LayerState, PlayingState};
 
-/// The most periods in one tick. It keeps every count within an integer.
+/// The most periods in one tick. The cap keeps event and loop counts from overflowing.
 const MAX_PERIODS: f64 = 1e9;
 
 #[inline]
@@ -27,7 +27,7 @@ pub(super) fn advance(graph: &Graph, layers: &mut [LayerState], parameters: &[f6
     }
 }
 
-/// Marks a member whose group has yet to move.
+/// Marks a state whose sync group has not been advanced yet.
 const UNMOVED: i64 = i64::MIN;
 
 fn advance_groups(graph: &Graph, layers: &mut [LayerState], parameters: &[f64], step: f64) {
@@ -44,7 +44,8 @@ fn advance_groups(graph: &Graph, layers: &mut [LayerState], parameters: &[f64], 
     }
 }
 
-/// Moves the group of `member` by its leader: the heaviest member of its lowest layer that has any weight.
+/// Advances the sync group of `member` by its leader, which is the highest-weighted member in the group's
+/// lowest layer that has any weight.
 fn group_moved(
     graph: &Graph,
     layers: &[LayerState],
@@ -75,7 +76,7 @@ fn group_moved(
     moved(state, leader, rate, step)
 }
 
-/// Beats a second at the rate 1: the weighted mean of those clips that have a length.
+/// Segments per second at a rate of 1: the weighted mean over the clips with a non-zero length.
 #[inline]
 fn pace(state: &State, playing: &PlayingState, segment: usize) -> f64 {
     let (mut sum, mut total) = (0.0, 0.0);
@@ -89,7 +90,7 @@ fn pace(state: &State, playing: &PlayingState, segment: usize) -> f64 {
     if total > 0.0 { sum / total } else { 0.0 }
 }
 
-/// Where a state comes to, and its beats a second there.
+/// A state's position after the step, and its segments per second at that position.
 #[inline]
 fn moved(state: &State, playing: &PlayingState, rate: f64, step: f64) -> (Position, f64) {
     let index = (playing.sync_time as u32 as usize).min(state.period - 1);
@@ -107,7 +108,8 @@ fn moved(state: &State, playing: &PlayingState, rate: f64, step: f64) -> (Positi
     (position, pace * signed_rate)
 }
 
-/// Each beat has its own pace. Whole periods are skipped, so this visits each at most twice.
+/// Advances across segment boundaries, since each segment has its own pace. Whole periods are skipped, so
+/// each segment is visited at most twice.
 fn across_segments(state: &State, playing: &PlayingState, mut index: usize, seconds: f64) -> (Position, f64) {
     let (period, is_forward) = (state.period, seconds > 0.0);
     let pace_at = |index| pace(state, playing, index).max(1e-30);
@@ -141,7 +143,7 @@ fn arrive(state: &State, playing: &mut PlayingState, (position, pace): (Position
     }
 }
 
-/// How far this tick moved a state; negative in reverse.
+/// How many segments this tick advanced a state; negative in reverse.
 #[inline]
 pub(super) fn segments_moved(state: &State, playing: &PlayingState) -> f64 {
     (playing.sync_time - playing.from) + (playing.periods * state.period as i64) as f64

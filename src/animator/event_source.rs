@@ -1,7 +1,8 @@
-//! Passes a state's events from one clip to another without losing or doubling any.
+//! Hands a state's events over from one clip to another without losing or doubling any.
 //!
-//! Clips in step seldom have an event at quite the same beat. Two cues of one name, each the other's
-//! nearest, are one event. If the speaker changes between them, the new clip's is skipped or fired late.
+//! Synchronised clips seldom have an event at exactly the same sync time. Two events with the same name, each
+//! the other's nearest, are treated as one. If the source clip changes between them, the new clip's event is
+//! skipped or fired late.
 
 use super::clock::segments_moved;
 use super::graph::Graph;
@@ -11,7 +12,7 @@ use super::layer::PlayingState;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// How many cues on either side of the present are paired.
+/// How many events on either side of the current time are paired.
 const REACH: i64 = u32::BITS as i64;
 
 /// The clip that last fired a state's events. In a sync group it may be another state's.
@@ -20,15 +21,15 @@ pub(super) struct EventSource {
     state: u16,
     synced_clip: u16,
     is_reversed: bool,
-    /// A bit for each of the cues ahead that an earlier speaker has already fired.
+    /// One bit for each upcoming event that an earlier source has already fired.
     early: u32,
 }
 
-/// The cues of a state's heaviest clip that a tick has to fire.
+/// The events of a state's highest-weighted clip that a tick has to fire.
 #[derive(Clone, Default)]
 pub(super) struct CrossedEvents {
     numbers: Range<i64>,
-    /// A bit for each of those that is not to fire, in the order in which they are crossed.
+    /// One bit for each event to skip, in the order in which they are crossed.
     skipped: u64,
     is_reversed: bool,
 }
@@ -38,7 +39,7 @@ impl CrossedEvents {
         self.numbers.is_empty()
     }
 
-    /// The numbers of the cues, in the order in which they are crossed, and whether each is skipped.
+    /// The numbers of the events, in the order in which they are crossed, and whether each is skipped.
     fn walk(&self) -> impl Iterator<Item = (i64, bool)> {
         let Range { start, end } = self.numbers;
         (0..end - start).map(move |at| {
@@ -46,12 +47,12 @@ impl CrossedEvents {
         })
     }
 
-    /// The numbers of the cues that fire, in order.
+    /// The numbers of the events that fire, in order.
     pub(super) fn firing(&self) -> impl Iterator<Item = i64> {
         self.walk().filter_map(|(number, is_skipped)| (!is_skipped).then_some(number))
     }
 
-    /// How many gameplay events fire, and how many cosmetic ones. The cost does not grow with the step.
+    /// The numbers of gameplay and of cosmetic events that fire. The cost does not grow with the time step.
     pub(super) fn counts(&self, synced_clip: &SyncedClip) -> [u64; 2] {
         let gameplay = synced_clip.gameplay_among(&self.numbers);
         let mut counts = [gameplay, (self.numbers.end - self.numbers.start) as u64 - gameplay];
@@ -68,7 +69,7 @@ impl EventSource {
         state.is_some_and(|state| usize::from(self.synced_clip) < state.synced_clips.len())
     }
 
-    /// What a state that has just moved fires, and its speaker from now on.
+    /// Returns the events that a state crossed in its last move, and its new event source.
     #[inline]
     pub(super) fn follow(graph: &Graph, playing: &PlayingState) -> (CrossedEvents, Option<Self>) {
         let state = graph.state(playing.state);
@@ -95,11 +96,12 @@ impl EventSource {
         (CrossedEvents { numbers, skipped, is_reversed }, Some(next))
     }
 
-    /// The bits of the cues behind that have yet to fire, the nearest highest, and of those ahead that have.
+    /// Returns two bit masks: the passed events that have not fired yet, with the nearest in the highest bit,
+    /// and the upcoming events that have already fired.
     #[cold]
     fn take_over(&self, last: &Self, graph: &Graph, playing: &PlayingState) -> (u32, u32) {
         let (new, old) = (NearbyEvents::new(self, graph, playing), NearbyEvents::new(last, graph, playing));
-        // Whichever of the two takes over, a tie must go to the same pair.
+        // A tie must give the same pair whichever of the two clips takes over.
         let prefers_later = (self.state, self.synced_clip) < (last.state, last.synced_clip);
         let (mut late, mut early) = (0, 0);
         for (place, timed_event, sync_time) in new.near() {
@@ -123,10 +125,11 @@ impl EventSource {
     }
 }
 
-/// A clip's cues round the beat at which a tick began. The first ahead is at place 0, and the first behind at -1.
+/// A clip's events around the sync time at which a tick began. The next event is at place 0, and the previous
+/// one at -1.
 struct NearbyEvents<'a> {
     synced_clip: &'a SyncedClip,
-    /// The number of the cue at place 0, and what each place adds to it.
+    /// The number of the event at place 0, and the change in number from one place to the next.
     first: i64,
     stride: i64,
     repeats: bool,
@@ -142,7 +145,7 @@ impl<'a> NearbyEvents<'a> {
         Self { synced_clip, first, stride, repeats: state.playback != super::Playback::Once }
     }
 
-    /// Each cue within a period, with its place and its beat.
+    /// Each event within one period, with its place and its sync time.
     fn near(&self) -> impl Iterator<Item = (i64, &'a TimedEvent, f64)> {
         let reach = REACH.min(self.synced_clip.timed_events.len() as i64);
         (-reach..reach).filter_map(|place| {
@@ -152,7 +155,7 @@ impl<'a> NearbyEvents<'a> {
         })
     }
 
-    /// The place and beat of the nearest cue with the name of `like`.
+    /// The place and sync time of the nearest event with the same name as `like`.
     fn nearest(&self, like: &TimedEvent, sync_time: f64, prefers_later: bool) -> Option<(i64, f64)> {
         let lean = if prefers_later { TIME_EPSILON } else { -TIME_EPSILON };
         let same_named = self.near().filter(|(_, timed_event, _)| timed_event.name == like.name);

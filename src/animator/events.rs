@@ -7,13 +7,13 @@ use super::layer::{LayerState, MAX_PLAYING, PlayingState};
 use crate::error::{Error, Result};
 use arrayvec::ArrayVec;
 
-/// Something that happened in a tick.
+/// An event that fired during a tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
     /// The index of its name in [`Graph::event_names`].
     pub name: usize,
-    /// The number that its clip gives it.
+    /// The value that the clip attaches to the event.
     pub value: f32,
     /// Seconds from the tick's start.
     pub offset: f64,
@@ -25,11 +25,11 @@ pub struct Event {
     pub clip: Option<(usize, f64)>,
     /// The state's weight, times its layer's.
     pub weight: f32,
-    /// It could have been dropped.
+    /// Whether it is a cosmetic event, which is dropped when the list is full.
     pub is_cosmetic: bool,
-    /// It was crossed backwards.
+    /// Whether it was crossed while playing backwards.
     pub is_reversed: bool,
-    /// Its state has been left, and is fading out.
+    /// Whether its state has been exited and is fading out.
     pub is_fading_out: bool,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Events {
     capacity: usize,
 }
 
-/// A state that fires, by its layer and its place in that.
+/// A state that fires events in this tick, identified by its layer and its index in that layer.
 struct FiringState {
     layer: u8,
     place: u8,
@@ -50,8 +50,8 @@ struct FiringState {
     counts: [u64; 2],
 }
 
-/// A state fires the events of its heaviest clip. Of a layer's states that are in step, only the heaviest
-/// fires, or each footfall would come twice.
+/// A state fires the events of its highest-weighted clip. Among a layer's states in one sync group, only the
+/// highest-weighted one fires, so that a footstep does not fire twice.
 fn visit_firing_states(
     graph: &Graph,
     layers: &mut [LayerState],
@@ -84,7 +84,7 @@ fn visit_firing_states(
     }
 }
 
-/// The events of leaving and entering states, in that order.
+/// The exit and enter events of states, in that order.
 fn state_events(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Event> + Clone {
     let changes = layers.iter().enumerate().filter_map(|(index, layer)| Some((index, layer, layer.left?)));
     changes.flat_map(|(index, layer, left)| {
@@ -118,8 +118,8 @@ impl Events {
         self.dropped = 0;
     }
 
-    /// Replaces the list, unless the gameplay events would not fit. They are counted without being listed,
-    /// so the cost does not grow with the step.
+    /// Replaces the event list, or fails if the gameplay events would not fit. Events are counted without
+    /// being enumerated, so the cost does not grow with the time step.
     pub(super) fn gather(
         &mut self,
         graph: &Graph,

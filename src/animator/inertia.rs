@@ -1,5 +1,5 @@
-//! Inertialization, as a part of control: the tick that switches measures the gap from the two plans, so it
-//! is the same whenever poses are evaluated.
+//! Inertialization. The tick that changes state measures the offset from the old and new pose plans, so the
+//! result does not depend on when poses are evaluated.
 
 use super::evaluate::PlanEvaluator;
 use super::plan::{PlanTime, PosePlan};
@@ -13,14 +13,14 @@ use crate::pose::workspace::Method;
 use crate::record::{Reader, Writer};
 use serde::{Deserialize, Serialize};
 
-/// The seconds over which velocities are measured.
+/// The finite-difference step for velocities, in seconds.
 const VELOCITY_STEP: f64 = 1.0 / 240.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Decay {
     elapsed: f64,
     duration: f64,
-    /// The layer whose switch set the duration.
+    /// The layer whose transition set the duration.
     layer: Option<u8>,
 }
 
@@ -46,7 +46,7 @@ impl Decay {
         self.duration.is_finite() && self.layer < Some(32) && (0.0..=self.duration).contains(&self.elapsed)
     }
 
-    /// What is left of the offset and of its velocity, `later` seconds from now.
+    /// The factors for the offset and for its velocity, `later` seconds from now.
     pub(super) fn factors(&self, later: f64) -> Option<[f32; 2]> {
         self.is_active().then(|| decay(self.elapsed + later, self.duration))
     }
@@ -65,7 +65,7 @@ impl Snapshot {
     }
 }
 
-/// The gap that is decaying.
+/// The decaying offset between the old pose and the new one.
 #[derive(Debug)]
 pub(super) struct InertialOffset {
     joints: Offsets,
@@ -101,13 +101,13 @@ impl InertialOffset {
     }
 }
 
-/// The memory for plans of more than two clips, and for measuring and holding a gap.
+/// Scratch memory for plans of more than two clips, and for measuring and storing the inertial offset.
 #[derive(Debug)]
 pub(super) struct Scratch {
     pub(super) evaluator: PlanEvaluator,
     pub(super) offset: InertialOffset,
     plan: PosePlan,
-    /// What was being shown: now, and a probe later.
+    /// The outgoing pose, now and one `VELOCITY_STEP` later.
     pub(super) shown: [Snapshot; 2],
     target: Snapshot,
 }
@@ -126,8 +126,9 @@ impl Scratch {
 }
 
 impl Animator {
-    /// A cut ends its own layer's decay and leaves another's. A switch measures the whole gap afresh, so it
-    /// takes no less time than another layer's had left.
+    /// A cut ends a decay that its own layer started, and leaves another layer's running. An inertialized
+    /// transition measures the whole offset again, so it lasts at least as long as another layer's decay had
+    /// left.
     #[cold]
     pub(super) fn inertialize_switch(&mut self, switch: Switch, step: f64) {
         if let Some(seconds) = switch.root_seconds {
@@ -152,7 +153,8 @@ impl Animator {
         };
     }
 
-    /// Fills the scratch's `shown` from the layers, or from those that this tick found.
+    /// Evaluates the outgoing pose into `Scratch::shown`, from the current layers or, during a tick, from the
+    /// layers as they were before it.
     pub(super) fn observe_shown(&mut self, is_in_tick: bool) {
         let (graph, layers) = (&*self.graph, if is_in_tick { &self.earlier } else { &self.layers });
         let method = Method {
@@ -172,7 +174,8 @@ impl Animator {
         }
     }
 
-    /// Sets the gap to that between the scratch's `shown` and what the layers give.
+    /// Sets the inertial offset to the difference between `Scratch::shown` and the pose of the current
+    /// layers.
     pub(super) fn measure_offset(&mut self, before_tick: Option<f64>) {
         let graph = &*self.graph;
         let method = Method {

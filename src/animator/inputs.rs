@@ -1,5 +1,5 @@
-//! All that a host can do to an animator between ticks. It passes through one door, so that a capture
-//! misses nothing.
+//! Everything that a host can do to an animator between ticks. All of it goes through `Animator::submit`, so
+//! that a capture misses nothing.
 
 use super::graph::StateChange;
 use super::inertia::Scratch;
@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) enum Input {
-    /// `outcome` is a hash of what the tick gave.
+    /// `outcome` is a hash of the tick's results.
     Tick {
         seconds: f64,
         outcome: u32,
     },
-    /// A checkpoint of so many bytes follows.
+    /// A checkpoint of this many bytes follows.
     Restore(usize),
     Bool(usize, bool),
     Int(usize, i32),
@@ -35,23 +35,24 @@ pub(super) enum Input {
 }
 
 impl Animator {
-    /// Sets a bool parameter, for the ticks to come.
+    /// Sets a bool parameter. It takes effect in the next tick.
     pub fn set_bool(&mut self, parameter: usize, value: bool) -> Result<()> {
         self.submit(Input::Bool(parameter, value))
     }
 
-    /// Sets an int parameter, for the ticks to come.
+    /// Sets an int parameter. It takes effect in the next tick.
     pub fn set_int(&mut self, parameter: usize, value: i32) -> Result<()> {
         self.submit(Input::Int(parameter, value))
     }
 
-    /// Sets a float parameter, for the ticks to come.
+    /// Sets a float parameter. It takes effect in the next tick.
     #[inline]
     pub fn set_float(&mut self, parameter: usize, value: f32) -> Result<()> {
         self.submit(Input::Float(parameter, value))
     }
 
-    /// Sets a trigger. Every layer sees it in the next tick, and then it is gone, used or not.
+    /// Sets a trigger. Every layer sees it in the next tick, after which it is cleared whether or not it was
+    /// used.
     pub fn fire(&mut self, parameter: usize) -> Result<()> {
         self.submit(Input::Trigger(parameter))
     }
@@ -61,37 +62,38 @@ impl Animator {
         self.submit(Input::Rate(rate))
     }
 
-    /// Makes the next tick enter a state, in place of any transition of its layer, at a phase or else at the
-    /// state's own. In a graph of one state that is not marked `by_host`, the first blended call allocates.
+    /// Makes the next tick enter a state, overriding any transition in its layer. `start` overrides the
+    /// state's own start phase. In a graph of one state that is not marked `by_host`, the first call that
+    /// blends allocates.
     pub fn play(&mut self, state: usize, handover: Handover, start: Option<f64>) -> Result<()> {
         require_index(state, self.graph.states.len(), "state")?;
         self.submit(Input::Play(StateChange { to: state as u16, handover, start, is_uninterruptible: false }))
     }
 
-    /// Moves a layer's current state, and all in step with it, to a time in its heaviest clip: wrapped if
-    /// it loops, and clamped otherwise. No event fires and the root does not move.
+    /// Moves a layer's current state, and its sync group, to a time in its highest-weighted clip. The time
+    /// wraps if the state loops, and is clamped otherwise. No event fires and the root does not move.
     pub fn seek(&mut self, layer: usize, seconds: f64) -> Result<()> {
         self.submit(Input::Seek { layer, seconds })
     }
 
-    /// Says where the character stands in the host's world. Only warping depends on it.
+    /// Sets the character's location in the host's world. Only warping depends on it.
     pub fn set_location(&mut self, location: &RootTransform) -> Result<()> {
         self.submit(Input::Location(*location))
     }
 
-    /// Says which step the character really took in place of the last tick's, after collisions. Without
-    /// this call it took the whole.
+    /// Reports the motion that the character really made after collisions, in place of the last tick's root
+    /// motion. Without this call, all of the root motion counts as applied.
     pub fn accept_root_motion(&mut self, step: &RootTransform) -> Result<()> {
         self.submit(Input::Accept(*step))
     }
 
-    /// Steers root motion to a target, in place of any earlier warp. [`Animator::warp_report`] says at once
-    /// whether the target can be reached.
+    /// Warps root motion towards a target, replacing any earlier warp. [`Animator::warp_report`] immediately
+    /// tells whether the target can be reached.
     pub fn start_warp(&mut self, warp: &Warp) -> Result<()> {
         self.submit(Input::Warp(*warp))
     }
 
-    /// Stops steering.
+    /// Cancels the warp.
     pub fn cancel_warp(&mut self) {
         self.interrupt_warp(None);
         self.record(Input::CancelWarp);
@@ -138,10 +140,10 @@ impl Animator {
                 self.parameters[parameter] = value;
                 return Ok(());
             }
-            ParameterKind::Bool => "set as the bool that it is",
-            ParameterKind::Int => "set as the int that it is",
-            ParameterKind::Float => "set as the float that it is",
-            ParameterKind::Trigger => "fired as the trigger that it is",
+            ParameterKind::Bool => "set as a bool, which is its type",
+            ParameterKind::Int => "set as an int, which is its type",
+            ParameterKind::Float => "set as a float, which is its type",
+            ParameterKind::Trigger => "fired, because it is a trigger",
         };
         Err(Error::InvalidArgument { what: "the parameter", expected })
     }

@@ -1,4 +1,4 @@
-//! What one character's layer is doing: its state, and those that are still fading out.
+//! The runtime state of one layer: its current state, and the states that are still fading out.
 
 use super::event_source::EventSource;
 use super::graph::condition::{Subject, TIME_EPSILON};
@@ -9,7 +9,7 @@ use super::text::Playback;
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-/// The most states that a layer plays at once. One more pushes out the oldest.
+/// The most states that a layer plays at once. Entering another drops the oldest.
 pub(super) const MAX_PLAYING: usize = 4;
 
 /// A state that is playing.
@@ -18,17 +18,18 @@ pub(super) struct PlayingState {
     pub(super) state: u16,
     pub(super) clip_weights: ClipWeights,
     pub(super) sync_time: f64,
-    /// Beats a second as the last tick ended; negative in reverse, and zero once a one-shot stands at its end.
+    /// Segments per second at the end of the last tick; negative in reverse, and zero once a one-shot has
+    /// ended.
     pub(super) pace: f64,
     pub(super) is_reversed: bool,
     /// Seconds since it was entered.
     pub(super) age: f64,
     /// How many times its length it has played since then.
     pub(super) plays: f64,
-    /// The age at which it has taken over from those before it.
+    /// The fade-in duration: the age at which it has fully replaced the earlier states.
     pub(super) fade: f64,
     pub(super) event_source: Option<EventSource>,
-    /// The beat at which this tick started, and the periods that it crossed.
+    /// The sync time at the start of this tick, and the number of periods that the tick crossed.
     #[serde(skip)]
     pub(super) from: f64,
     #[serde(skip)]
@@ -41,7 +42,7 @@ impl PlayingState {
         self.clip_weights.leader().map(|synced_clip| &state.synced_clips[synced_clip])
     }
 
-    /// Where this tick took it from, and to.
+    /// Its positions at the start and at the end of this tick.
     #[inline]
     pub(super) fn span(&self) -> [Position; 2] {
         [
@@ -54,7 +55,8 @@ impl PlayingState {
         self.leader(state).map_or(0.0, |synced_clip| synced_clip.phase(self.sync_time))
     }
 
-    /// A one-shot stands at the end that it was heading for; any other has played its length once.
+    /// Whether a one-shot has reached the end that it was playing towards, or any other state has played its
+    /// length once.
     pub(super) fn is_finished(&self, state: &State) -> bool {
         let has_length = self
             .clip_weights
@@ -91,15 +93,15 @@ impl PlayingState {
 }
 
 #[derive(Clone, Debug, Default)]
-// The list comes last, so that its spare room stays out of the cache.
+// The list is the last field, so that its unused capacity stays out of the cache.
 #[repr(C)]
 pub(super) struct LayerState {
     pub(super) weight: f32,
-    /// The state that this tick left.
+    /// The state that this tick exited.
     pub(super) left: Option<u16>,
-    /// The current state's age before which it takes no transition.
+    /// The layer takes no transition until the current state has reached this age.
     pub(super) locked_until: f64,
-    /// What the host asked for, to be done by the next tick.
+    /// A state change that the host requested, which the next tick makes.
     pub(super) request: Option<StateChange>,
     /// The oldest first. The last is the current state.
     pub(super) playing: ArrayVec<PlayingState, MAX_PLAYING>,
@@ -111,8 +113,8 @@ impl LayerState {
         &self.playing[self.playing.len() - 1]
     }
 
-    /// Each state with its weight, as it is `later` seconds from now. A fade carries on under the one that
-    /// interrupts it, so no weight ever changes its slope at a stroke.
+    /// Each state with its weight `later` seconds from now. An interrupted fade keeps running under the new
+    /// one, so that weights have no kinks.
     #[inline]
     pub(super) fn weighted(&self, later: f64) -> impl Iterator<Item = (&PlayingState, f32)> + Clone {
         let (mut weights, mut left) = ([0.0; MAX_PLAYING], 1.0);
@@ -126,7 +128,7 @@ impl LayerState {
         self.playing.iter().enumerate().map(move |(index, playing)| (playing, weights[index]))
     }
 
-    /// Drops the states that another has wholly taken over from.
+    /// Drops the states that a newer state has fully replaced.
     #[inline]
     pub(super) fn drop_faded(&mut self) {
         if self.playing.len() > 1
@@ -137,7 +139,7 @@ impl LayerState {
         }
     }
 
-    /// As `clone_from`, which would copy the spare room too.
+    /// Like `clone_from`, but without copying the list's unused capacity.
     #[inline]
     pub(super) fn copy_from(&mut self, other: &Self) {
         self.playing.clone_from(&other.playing);

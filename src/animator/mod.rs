@@ -1,8 +1,8 @@
-//! Layers of state machines that drive a character.
+//! Layered state machines that drive a character.
 //!
-//! [`Animator::tick`] is control: it takes transitions (`transitions`), moves time on (`clock`), gathers
-//! events and root motion, and leaves a [`PosePlan`]. [`Animator::evaluate`] turns that plan into a pose. The
-//! pose follows from control alone, so it may be evaluated at any rate, or never.
+//! [`Animator::tick`] is the control step: it takes transitions (`transitions`), advances time (`clock`),
+//! gathers events and root motion, and produces a [`PosePlan`]. [`Animator::evaluate`] turns that plan into a
+//! pose. The pose depends only on the control state, so it may be evaluated at any rate, or never.
 
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod animator;

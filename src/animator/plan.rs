@@ -1,16 +1,16 @@
-//! What control leaves for an evaluator: a flat list of clips with their times and weights.
+//! The output of a tick: a flat list of clips with their times and weights.
 
 use super::graph::Graph;
 use super::layer::{LayerState, MAX_PLAYING};
 use std::ops::Range;
 
-/// A clip that has a say in the pose.
+/// A clip that contributes to the pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PlannedClip {
     /// Seconds from the clip's start.
     pub time: f64,
-    /// Its share of its layer: above zero, and 1 together with the layer's other clips.
+    /// Its weight within its layer. It is above zero, and the weights of a layer's clips add up to 1.
     pub weight: f32,
     /// The index in [`Graph::clips`].
     pub clip: u16,
@@ -18,7 +18,7 @@ pub struct PlannedClip {
     pub state: u16,
 }
 
-/// A layer that has a say in the pose.
+/// A layer that contributes to the pose.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PlannedLayer {
@@ -26,25 +26,27 @@ pub struct PlannedLayer {
     pub layer: usize,
     /// Above zero. An empty state that fades in or out lowers it.
     pub weight: f32,
-    /// Its part of [`PosePlan::clips`].
+    /// Its range in [`PosePlan::clips`].
     pub clips: Range<usize>,
-    /// Nothing beneath it shows, not even the rest pose. Only the first can be whole.
+    /// Whether it completely overrides everything beneath it, including the rest pose. Only the first layer
+    /// can.
     pub is_whole: bool,
 }
 
-/// The cases of a plan that need no more than a pose's own calls.
+/// Tells apart the simple plans, which one call on a pose can evaluate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum PlanShape<'a> {
-    /// The pose is this clip's, as from [`Pose::sample`](crate::Pose::sample).
+    /// One clip, as [`Pose::sample`](crate::Pose::sample) evaluates it.
     One(&'a PlannedClip),
-    /// The pose is their nlerp, as from [`Pose::blend`](crate::Pose::blend) at the second's weight.
+    /// The nlerp of two clips, as [`Pose::blend`](crate::Pose::blend) evaluates it with the second's weight.
     Two(&'a PlannedClip, &'a PlannedClip),
     /// Anything else: layers, more clips, slerp or inertialization.
     General,
 }
 
-/// What a pose is made of. What has no weight, or lies beneath a whole layer, is not in it.
+/// The clips and layers that make up a pose. Those with zero weight, or beneath a layer that completely
+/// overrides them, are left out.
 #[derive(Debug)]
 pub struct PosePlan {
     clips: Vec<PlannedClip>,
@@ -53,12 +55,14 @@ pub struct PosePlan {
     pub(super) is_slerped: bool,
 }
 
-/// When a plan is made for.
+/// The time for which a plan is built.
 #[derive(Clone, Copy)]
 pub(super) struct PlanTime {
-    /// From the start of the tick under way, which lasts so many seconds, instead of from the present.
+    /// If set, the plan is for the start of the current tick instead of the present. The value is the tick's
+    /// length in seconds.
     pub(super) before_tick: Option<f64>,
-    /// Seconds later, at the present pace. Clips stop at their ends, where a seam would feign a speed.
+    /// Extrapolates by this many seconds at the current pace. Clips are clamped at their ends, because
+    /// wrapping would give a false velocity.
     pub(super) later: f64,
 }
 
@@ -89,12 +93,12 @@ impl PosePlan {
         &self.layers
     }
 
-    /// Whether an offset is still decaying over the layers.
+    /// Whether an inertial offset is still being applied on top of the layers.
     pub fn is_inertializing(&self) -> bool {
         self.is_inertializing
     }
 
-    /// Whether one or two clips are all there is to it.
+    /// Whether the plan is just one clip, a blend of two, or something more.
     #[inline]
     pub fn shape(&self) -> PlanShape<'_> {
         match (&self.layers[..], &self.clips[..]) {

@@ -1,4 +1,4 @@
-//! Blends the clips' root motion into one step for each tick.
+//! Blends the clips' root motion into one delta transform for each tick.
 
 use super::graph::sync::Position;
 use super::graph::{Graph, State};
@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Root {
-    /// The last tick's step.
+    /// The last tick's root motion.
     pub(super) motion: RootTransform,
     pub(super) location: RootTransform,
-    /// Where that step started.
+    /// The location before that motion.
     start: RootTransform,
     pub(super) inertia: Option<RootInertia>,
 }
@@ -39,7 +39,7 @@ impl Root {
             && self.inertia.is_none_or(|inertia| inertia.is_valid())
     }
 
-    /// Goes from one [`velocity`] to another in so many seconds, instead of at once.
+    /// Eases from one [`velocity`] to another over `seconds`.
     pub(super) fn ease(&mut self, from: [DVec3; 2], to: [DVec3; 2], seconds: f64) {
         let velocity_change = [0, 1].map(|part| from[part] - to[part]);
         self.inertia = Some(self.inertia.unwrap_or_default().extended(velocity_change, seconds))
@@ -47,7 +47,7 @@ impl Root {
     }
 }
 
-/// A weighted sum of steps. One that has all the weight is kept exactly, however far it turns.
+/// A weighted sum of root motion deltas. A delta with full weight is kept exactly, however far it turns.
 #[derive(Default)]
 struct Mean {
     translation: DVec3,
@@ -90,7 +90,7 @@ impl Mean {
     }
 }
 
-/// A state's own step, in metres, between two places that are so many beats from where it stands.
+/// A state's root motion, in metres, between two positions given in segments from its current one.
 pub(super) fn ahead(graph: &Graph, playing: &PlayingState, segments: [f64; 2]) -> RootTransform {
     let mut mean = Mean::default();
     mean.add_state(
@@ -111,7 +111,7 @@ fn position(state: &State, sync_time: f64) -> Position {
     Position { sync_time: (sync_time - periods * period).clamp(0.0, period), periods: periods as i64 }
 }
 
-/// The layers' step in metres, with the weights that fades have `later` seconds from now.
+/// The layers' blended root motion in metres, with the fade weights of `later` seconds from now.
 #[inline]
 fn blend(
     graph: &Graph,
@@ -141,7 +141,8 @@ fn blend(
     motion
 }
 
-/// The layers' linear and angular velocity: now, or as the tick under way began, which lasts so many seconds.
+/// The layers' linear and angular velocity now or, if `before_tick` gives the current tick's length, at its
+/// start.
 pub(super) fn velocity(graph: &Graph, layers: &[LayerState], before_tick: Option<f64>) -> [DVec3; 2] {
     const VELOCITY_STEP: f64 = 1.0 / 120.0;
     let step = blend(graph, layers, -before_tick.unwrap_or(0.0), |playing| {
@@ -160,7 +161,7 @@ pub(super) fn velocity(graph: &Graph, layers: &[LayerState], before_tick: Option
 }
 
 impl Animator {
-    /// Fades count with their weights at the middle of the tick, so the distance hardly depends on its length.
+    /// Fade weights are taken at the middle of the tick, so the distance hardly depends on the tick's length.
     pub(super) fn move_root(&mut self, seconds: f64) {
         let mut motion = blend(&self.graph, &self.layers, -0.5 * seconds, PlayingState::span);
         if let Some(inertia) = self.root.inertia {

@@ -1,22 +1,23 @@
-//! Keeps the root's velocity through a switch, as the decaying gap does the pose's.
+//! Inertializes root motion: keeps the root's velocity continuous when the state changes.
 
 use crate::math::RootTransform;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-/// What is added to the clips' root motion until the old velocity has died away. Travel only slows, since a
-/// character that slid back would show it. A turn is given back, so the heading ends as the clips have it.
+/// The motion added to the clips' root motion until the old velocity has decayed. The extra translation only
+/// slows down, because sliding back would be visible. The extra rotation is undone, so that the final heading
+/// matches the clips'.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct RootInertia {
     /// Linear, then angular.
     velocity: [DVec3; 2],
-    /// The turn that has yet to be given back.
+    /// The extra rotation that has yet to be undone.
     turn: DVec3,
     seconds_left: f64,
 }
 
 impl RootInertia {
-    /// With a further gap in velocity, and so many seconds from now to close all of it.
+    /// Adds another velocity difference, and restarts the decay of the total over `seconds`.
     pub(super) fn extended(self, velocity_change: [DVec3; 2], seconds: f64) -> Self {
         Self {
             velocity: [0, 1].map(|part| self.velocity[part] + velocity_change[part]),
@@ -25,7 +26,7 @@ impl RootInertia {
         }
     }
 
-    /// The step that it adds in so many seconds, and what is then left of it.
+    /// Returns the root motion that it adds in `seconds`, and the inertia that remains.
     pub(super) fn after(self, seconds: f64) -> (RootTransform, Option<Self>) {
         let Self { velocity: [speed, spin], turn, seconds_left: whole } = self;
         let done = (seconds / whole).min(1.0);

@@ -1,4 +1,4 @@
-//! Swaps a running animator's graph or rig. What has the same name carries over.
+//! Swaps a running animator's graph or rig. State is carried over by name.
 
 use super::graph::StateChange;
 use super::inertia::{Decay, Scratch};
@@ -9,9 +9,9 @@ use crate::error::Result;
 use std::sync::Arc;
 
 impl Animator {
-    /// Goes on in another graph, which may be for another rig. Parameters keep their values, and layers their
-    /// states and phases, where the names still exist; the rest start afresh. If the joints are the same, any
-    /// jump in the pose is inertialized over `seconds`. It allocates, and on failure changes nothing.
+    /// Continues in another graph, which may be for another rig. Parameters keep their values, and layers
+    /// their states and phases, where the names still exist; the rest are reset. If the joints are the same,
+    /// any jump in the pose is inertialized over `seconds`. It allocates, and on failure changes nothing.
     pub fn swap_graph(&mut self, graph: &Arc<Graph>, seconds: f64) -> Result<()> {
         Handover::Inertialize(seconds).check()?;
         let mut next = Self::new(graph, self.options)?;
@@ -60,7 +60,8 @@ impl Animator {
         self.swap_graph(&self.graph.for_rig(rig)?, seconds)
     }
 
-    /// Gives a layer of `next` the states of its namesake, if its current one is still there.
+    /// Copies the states of the layer with the same name into a layer of `next`, if the current state still
+    /// exists there.
     fn carry_layer(&self, index: usize, next: &mut Self) {
         let graph = next.graph.clone();
         let same_named = |state: u16| {

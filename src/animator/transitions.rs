@@ -5,18 +5,18 @@ use super::graph::{Graph, StateChange};
 use super::layer::{LayerState, PlayingState};
 use super::{Animator, Handover, Playback};
 
-/// A jump in the pose that this tick's transitions made, to be hidden by inertialization.
+/// A jump in the pose caused by this tick's transitions, which inertialization will smooth.
 #[derive(Clone, Copy)]
 pub(super) struct Switch {
     pub(super) layer: u8,
     pub(super) seconds: f64,
-    /// The longest of the switches in layers that move the root.
+    /// The longest transition duration among the layers that move the root.
     pub(super) root_seconds: Option<f64>,
     /// A bit for each layer that dropped all its states.
     pub(super) cut: u32,
 }
 
-/// Keeps the layers in `earlier` first, if the tick may be refused or changes state.
+/// Takes the transitions. It first saves the layers in `earlier` if the tick changes state or may fail.
 #[inline]
 pub(super) fn take(animator: &mut Animator, step: f64) -> Option<Switch> {
     let Animator { graph, layers, earlier, parameters, .. } = animator;
@@ -60,8 +60,8 @@ fn chosen(graph: &Graph, layer: &LayerState, parameters: &[f64]) -> Option<State
         .map(|exit| exit.change)
 }
 
-/// A state as it starts: in step with its group if that is playing, and otherwise at its phase. A one-shot
-/// in reverse counts that from its end.
+/// Creates a state's playback data. It starts in sync with its group if that is playing, and otherwise at its
+/// start phase. A one-shot in reverse measures that phase from its end.
 pub(super) fn entered(
     graph: &Graph,
     layers: &[LayerState],
@@ -91,7 +91,8 @@ pub(super) fn entered(
     playing
 }
 
-/// `None` if the layer kept all its states. Otherwise, whether it dropped all, or only the oldest to make room.
+/// Returns `None` if the layer kept all its states, `Some(true)` if it dropped all of them, and `Some(false)`
+/// if it dropped only the oldest to make room.
 fn enter(layer: &mut LayerState, mut playing: PlayingState, change: StateChange) -> Option<bool> {
     let seconds = change.handover.seconds();
     (layer.left, layer.request) = (Some(layer.current().state), None);

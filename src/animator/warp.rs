@@ -1,7 +1,7 @@
-//! Steers a window of root motion to a target, within bounds.
+//! Motion warping: steers a window of root motion to a target, within bounds.
 //!
-//! Each tick foresees where the clip would leave the character, and makes up its own share of the error. So
-//! the steering also makes up for fades and for steps that the host refused.
+//! Each tick predicts where the clip would leave the character, and corrects its proportion of the error.
+//! This also compensates for fades and for motion that the host rejected.
 
 use super::clock::segments_moved;
 use super::graph::Graph;
@@ -14,60 +14,60 @@ use crate::math::RootTransform;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
-/// A target is met within this many metres, and as many radians.
+/// The tolerance for reaching a target, in metres and in radians.
 const TOLERANCE: f64 = 1e-3;
-/// Turning bends the path, so it is foreseen in pieces.
+/// Turning bends the path, so it is predicted in this many pieces.
 const PIECES: u32 = 8;
 
-/// Where a window of a layer's current state should leave the character.
+/// A motion warp: where the character should be at the end of a time window in a layer's current state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warp {
     /// A layer that moves the root. Its state must play forwards, and not ping-pong.
     pub layer: usize,
-    /// When steering starts, in seconds of the state's heaviest clip.
+    /// When warping starts, in seconds of the state's highest-weighted clip.
     pub start: f64,
     /// When the character should be at the target. In a loop it is the next such time.
     pub end: f64,
     /// In the host's world, as [`Animator::location`] is.
     pub target: RootTransform,
-    /// The most distance that steering may add over the window, in the host's units. It is spread evenly.
+    /// The maximum distance that warping may add over the window, in the host's units. It is spread evenly.
     pub max_shift: f64,
-    /// The most radians that it may add. At zero the target's rotation is ignored.
+    /// The maximum rotation that warping may add, in radians. At zero the target's rotation is ignored.
     pub max_turn: f64,
 }
 
 impl Warp {
-    /// A warp of the first layer, to the target's position alone.
+    /// A warp of the first layer that matches only the target's position.
     pub fn new(start: f64, end: f64, target: RootTransform, max_shift: f64) -> Self {
         Self { layer: 0, start, end, target, max_shift, max_turn: 0.0 }
     }
 }
 
-/// How a warp stands.
+/// The status of a warp.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum WarpStatus {
-    /// None has been started.
+    /// No warp has been started.
     #[default]
     Idle,
     /// The target can be reached within the bounds.
     OnCourse,
-    /// It cannot. Steering goes on as far as the bounds allow.
+    /// The target cannot be reached. Warping continues as far as the bounds allow.
     OutOfReach,
     /// The window has ended at the target.
     Reached,
     /// The window has ended elsewhere.
     Missed,
-    /// The host cancelled it, or its state was left, moved by a seek or played backwards.
+    /// The host cancelled it, or its state was exited, moved by a seek or played backwards.
     Cancelled,
 }
 
-/// How a warp stands, and by how much it falls short.
+/// A warp's status and remaining error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WarpReport {
-    /// How it stands.
+    /// The status.
     pub status: WarpStatus,
     /// How far from the target the window will end or has ended, in the host's units.
     pub distance: f64,
@@ -77,7 +77,8 @@ pub struct WarpReport {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Warping {
-    /// It stays until the tick after its window, because the host may yet refuse the last step.
+    /// It is kept until the tick after the window ends, because the host may still reject the last root
+    /// motion.
     window: Option<Window>,
     report: WarpReport,
 }
@@ -85,13 +86,13 @@ pub(super) struct Warping {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Window {
     warp: Warp,
-    /// Beats to its end; negative once past.
+    /// The segments left until its end; negative once past it.
     left: f64,
-    /// Its beats, or those that were left when it was started.
+    /// Its length in segments, or what was left of that when the warp started.
     length: f64,
 }
 
-/// What foreseeing needs to know of the character.
+/// The character's data that prediction needs.
 #[derive(Clone, Copy)]
 struct WarpContext<'a> {
     graph: &'a Graph,
@@ -113,8 +114,8 @@ impl Warp {
         require_index(self.layer, layers, "layer")?;
         require_non_negative(self.start, "the start of a warp")?;
         require(self.end > self.start, "the end of a warp", "after its start")?;
-        require_non_negative(self.max_shift, "the most shift")?;
-        require_non_negative(self.max_turn, "the most turn")?;
+        require_non_negative(self.max_shift, "a warp's maximum shift")?;
+        require_non_negative(self.max_turn, "a warp's maximum turn")?;
         self.target.checked("the target").map(drop)
     }
 }
@@ -124,12 +125,12 @@ fn turned(from: RootTransform, turn: DVec3) -> RootTransform {
 }
 
 impl Window {
-    /// The share of the window that lies ahead.
+    /// The fraction of the window that lies ahead.
     fn share_left(&self) -> f64 {
         if self.left < TIME_EPSILON { 0.0 } else { (self.left / self.length).min(1.0) }
     }
 
-    /// Where the window ends from `here`, if it is steered by `turn` alone.
+    /// Predicts the location at the window's end, starting from `here` and adding only the rotation `turn`.
     fn predict(&self, context: WarpContext, here: RootTransform, turn: DVec3) -> RootTransform {
         let take = |from: RootTransform, step: RootTransform| {
             from.then(&RootTransform { translation: step.translation * context.units, ..step })
@@ -146,7 +147,7 @@ impl Window {
         (0..PIECES).fold(walk(here, [0.0, sync_time(0)]), piece)
     }
 
-    /// The turn in the world that is missing at the window's end.
+    /// The world-space rotation still needed at the window's end.
     fn missing_turn(&self, context: WarpContext, here: RootTransform) -> DVec3 {
         if self.warp.max_turn == 0.0 {
             return DVec3::ZERO;
@@ -171,7 +172,7 @@ impl Window {
         WarpReport { status, distance, angle }
     }
 
-    /// Moves on by `segments`, and corrects the place that they led to.
+    /// Advances the window by `segments`, and returns the corrected location.
     fn steer(&mut self, context: WarpContext, here: RootTransform, segments: f64) -> RootTransform {
         let before = self.share_left();
         self.left -= segments;
@@ -191,7 +192,7 @@ impl Window {
 }
 
 impl Animator {
-    /// How the last warp stands.
+    /// The status and error of the last warp.
     pub fn warp_report(&self) -> WarpReport {
         self.warping.as_ref().map(|warping| warping.report).unwrap_or_default()
     }
@@ -243,7 +244,7 @@ impl Animator {
         Ok(())
     }
 
-    /// Cancels a warp of this layer, or of any.
+    /// Cancels the warp if it is on this layer or, with `None`, on any layer.
     pub(super) fn interrupt_warp(&mut self, layer: Option<usize>) {
         let is_meant = |window: &mut Window| layer.is_none_or(|layer| layer == window.warp.layer);
         if let Some(warping) = &mut self.warping
@@ -262,7 +263,7 @@ impl Animator {
         }
     }
 
-    /// This tick's step, with its share of the steering.
+    /// This tick's root motion, with its part of the warp applied.
     pub(super) fn steered(&mut self, motion: RootTransform) -> RootTransform {
         let Some(mut window) = self.window() else { return motion };
         let (layer, start) = (&self.layers[window.warp.layer], self.root.location);

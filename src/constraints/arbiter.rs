@@ -1,16 +1,18 @@
 //! Merges the goals of one chain into one correction.
 //!
-//! Each priority level, from the lowest up, draws the result its way by as much as its weights cover. So a
-//! level keeps only the weight that all higher ones leave, and a region sees where the lower ones lead.
+//! Priority levels are applied from the lowest up, each blending the result towards its own targets by its
+//! total weight. So a level keeps only the weight that the higher ones leave, and a region goal is tested
+//! against the result of the lower ones.
 
 use super::{Freedom, GoalSource, Name};
 use crate::math::{quat, rotation};
 use glam::Vec3;
 
-/// A region that is missed by this many metres or radians has its full say in the pole and the tuning.
+/// A region that is missed by this many metres or radians has full influence on the pole and the chain
+/// settings.
 const FULL_MISS: f32 = 0.1;
 
-/// What one goal asks of its chain.
+/// One goal's input to the arbitration of its chain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Claim {
@@ -20,22 +22,23 @@ pub struct Claim {
     pub label: Name,
     /// Its priority.
     pub priority: i32,
-    /// Whether it adds on top.
+    /// Whether the goal is additive.
     pub is_additive: bool,
-    /// Whether many places satisfy it. Its pull is then zero while the effector is in one of them.
+    /// Whether the target is a region. If so, `pull` is zero while the effector is inside it.
     pub is_region: bool,
     /// Its weight now, after fades, tags and suppression.
     pub weight: f32,
     /// Its maximum weight.
     pub max_weight: f32,
-    /// What it would do alone at full weight, in character space: a shift in metres, or a rotation vector.
+    /// The correction that it would make alone at full weight, in character space: a translation in metres,
+    /// or a rotation vector.
     pub pull: Vec3,
-    /// The say that it gets.
+    /// The weight that arbitration gives it.
     pub share: f32,
     pub(super) entry: usize,
 }
 
-/// A shift, or a rotation as two rotation vectors.
+/// A correction's absolute and additive parts, both translations or both rotation vectors.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Correction {
     pub(super) absolute: Vec3,
@@ -48,7 +51,7 @@ impl Correction {
         then(self.absolute, self.on_top, freedom)
     }
 
-    /// From the shares that a host's arbiter gave, of which it mends those that make no sense.
+    /// Sums the claims by the shares that a host's arbiter set. Negative or non-finite shares become zero.
     pub(super) fn of_shares(claims: &mut [Claim]) -> Self {
         let mut correction = Self::default();
         for claim in claims {
@@ -60,7 +63,7 @@ impl Correction {
     }
 }
 
-/// One correction after another.
+/// Composes two corrections.
 #[inline]
 pub(super) fn then(first: Vec3, second: Vec3, freedom: Freedom) -> Vec3 {
     if freedom == Freedom::Position || first == Vec3::ZERO || second == Vec3::ZERO {
@@ -70,7 +73,7 @@ pub(super) fn then(first: Vec3, second: Vec3, freedom: Freedom) -> Vec3 {
     rotation::unwrap(both, first + second, std::f32::consts::TAU)
 }
 
-/// `claims` come highest priority first. `region_pull` gives a region's pull after a correction.
+/// `claims` are sorted by descending priority. `region_pull` gives a region's pull after a correction.
 #[inline]
 pub(super) fn arbitrate(
     claims: &mut [Claim],
@@ -100,7 +103,7 @@ pub(super) fn arbitrate(
     correction
 }
 
-/// Returns the weight of the level's points.
+/// Blends in the level's point goals, and returns their total weight.
 #[inline]
 fn draw_to_points(level: &mut [Claim], lower: &mut [Claim], correction: &mut Correction) -> f32 {
     let is_point = |claim: &Claim| !claim.is_additive && !claim.is_region;
@@ -125,7 +128,7 @@ fn draw_to_points(level: &mut [Claim], lower: &mut [Claim], correction: &mut Cor
     total
 }
 
-/// Averages the regions with each other and with the points, each counting by how far it is missed.
+/// Averages the regions with each other and with the points, weighting each by how far it is missed.
 fn draw_into_regions(level: &mut [Claim], points: f32) -> Vec3 {
     let (mut misses, mut squares, mut caps) = (0.0, 0.0, 0.0);
     for claim in level.iter().filter(|claim| claim.is_region) {

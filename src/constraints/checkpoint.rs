@@ -1,4 +1,4 @@
-//! Saves and restores all that is temporal in a stack.
+//! Saves and restores the runtime state of a stack.
 
 use super::entry::{Entry, History, Origin};
 use super::frames::HostFrame;
@@ -21,19 +21,19 @@ impl Constraints {
         Writer::size(|writer| self.write_state(writer))
     }
 
-    /// Writes all that is temporal: goals, fades, bindings, labels, held corrections and solver state; not
-    /// limits or callbacks. Returns the bytes written.
+    /// Saves the runtime state: goals, fades, bindings, labels, held corrections and solver state, but not
+    /// limits or callbacks. Returns the number of bytes written.
     pub fn save_state(&self, out: &mut [u8]) -> Result<usize> {
         Writer::save(out, |writer| self.write_state(writer))
     }
 
-    /// Returns to a state that this version of Lissom saved from a stack with the same joints and no more
-    /// capacity. Goals come back under their old ids, and later ones are gone.
+    /// Restores a state that this version of Lissom saved from a stack with the same joints and no larger
+    /// capacities. Goals get their old ids back, and goals added since are removed.
     pub fn restore_state(&mut self, bytes: &[u8]) -> Result<()> {
         Reader::restore(bytes, |reader, is_dry_run| self.read_state(reader, is_dry_run))
     }
 
-    /// Makes the pose's next cut count, even in a stack that has just been restored.
+    /// Makes sure that the pose's next cut is detected, even in a stack that has just been restored.
     pub(crate) fn watch_for_cuts(&mut self, pose: &crate::Pose) {
         self.state.cuts.get_or_insert(pose.cuts());
     }
@@ -49,7 +49,7 @@ impl Constraints {
         writer.put(&(FORMAT, self.joints_hash(), self.progress, self.world.transform));
         writer.put_list(self.entries.generations());
         let entries = self.entries.iter();
-        // The setup knows the goals of the feet.
+        // Foot goals are not saved, because they are rebuilt from the setup.
         let goal = |entry: &Entry| (!matches!(entry.origin, Origin::Foot { .. })).then_some(entry.goal);
         writer
             .put_list(entries.map(|(handle, entry)| {
@@ -66,7 +66,7 @@ impl Constraints {
         );
     }
 
-    /// A trial checks everything and changes nothing.
+    /// A dry run checks everything and changes nothing.
     pub(crate) fn read_state(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let (format, joints): ([u8; 4], u64) = reader.take()?;
         require(format == FORMAT, "the saved state", "a constraint stack's, from this version of Lissom")?;
@@ -80,7 +80,8 @@ impl Constraints {
             self.entries.clear();
             self.feet.clear_pelvis_entries();
             self.state.reset();
-            // The host will seek its playheads back, which is no cut for the state that belongs there.
+            // The host will seek its playheads back. That seek must not count as a cut and reset the restored
+            // state.
             self.state.cuts = None;
         }
         self.read_entries(reader, is_dry_run)?;
@@ -143,7 +144,7 @@ impl Constraints {
                 let goal = goal.or_else(|| self.setup.as_ref()?.leg_setup.goal(part?));
                 let goal = goal.ok_or(Error::InvalidArgument {
                     what: "the saved state",
-                    expected: "from a stack with as many legs",
+                    expected: "from a stack with the same number of legs",
                 })?;
                 require_index(index as usize, room.0, "goal")?;
                 require_fraction(share.min(1.0), "a share")?;

@@ -1,4 +1,4 @@
-//! A goal inside the stack: its fade, and the last that was known of its target.
+//! A goal's state inside the stack: its fade and its last known target.
 
 use super::fade::{Fade, Glide};
 use super::feet::FootGoal;
@@ -13,7 +13,7 @@ use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
-/// A clip that moves on at more than this rate has skipped.
+/// A clip that advances faster than this rate is taken to have jumped.
 const FASTEST_PLAY: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,30 +27,31 @@ pub(super) enum Origin {
 pub(super) struct TagFeed {
     pub(super) track: u64,
     pub(super) index: u32,
-    /// The tag's ramps, where they are quicker than the goal's ease times.
+    /// The ease-in and ease-out times: the tag's ramps where those are shorter, and otherwise the goal's.
     pub(super) ease: [f32; 2],
-    /// The seconds of its span, and its phase in the last solve.
+    /// The tag's length in seconds, and its phase in the last solve.
     pub(super) length: f32,
     pub(super) last_phase: f32,
-    /// The sum of what playheads have fed since the stack was last called.
+    /// The total weight that playheads have fed since the stack was last called.
     pub(super) pending: Option<f32>,
-    /// The same, for this call.
+    /// The total weight for the current call.
     pub(super) weight: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct KnownTarget {
     pub(super) target: Target,
-    /// For a frame that had to be looked up.
+    /// Set for a frame that had to be looked up.
     pub(super) anchor: Option<Anchor>,
 }
 
-/// Where a frame was found.
+/// A resolved frame.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Anchor {
     pub(super) transform: Affine3A,
     pub(super) space: Space,
-    /// The entity, and whether a coarse shape stands in. With another, the goal glides over.
+    /// The entity, and whether a coarse shape replaces the fine one. When this changes, the goal glides to
+    /// the new target.
     pub(super) identity: (u64, bool),
 }
 
@@ -61,17 +62,17 @@ pub(super) enum Space {
     Own(Option<u16>),
 }
 
-/// What a reset forgets.
+/// The state that a reset clears.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct History {
     pub(super) fade: Fade,
     pub(super) known: Option<KnownTarget>,
-    /// Its target was there in the last solve.
+    /// Whether its target was resolved in the last solve.
     pub(super) is_resolved: bool,
     pub(super) glide: Glide,
     pub(super) turn: TurnMemory,
     pub(super) measure: Option<Measure>,
-    /// For a goal on the root: how much of its weight the host has accepted for good.
+    /// For a goal on the root: how much of its weight the host has permanently accepted.
     pub(super) taken: f32,
 }
 
@@ -88,11 +89,11 @@ pub(super) struct Entry {
     pub(super) key: ChainKey,
     pub(super) origin: Origin,
     pub(super) history: History,
-    /// The say that the arbiter last gave it.
+    /// The weight that the arbiter last gave it.
     pub(super) share: f32,
-    /// Valid during a solve, as is `restore_weight`.
+    /// Valid only during a solve, as is `restore_weight`.
     pub(super) resolved: ResolvedTarget,
-    /// How much of a later chain's disturbance it may undo.
+    /// The fraction of a later chain's disturbance that it may undo.
     pub(super) restore_weight: f32,
 }
 
@@ -114,13 +115,13 @@ impl Entry {
         self.history.fade.weight
     }
 
-    /// Whether a solve has anything to do for it, if only to measure.
+    /// Whether a solve has to process it, even if only to measure its residual.
     #[inline]
     pub(super) fn is_active(&self) -> bool {
         self.history.is_resolved || self.weight() > 0.0
     }
 
-    /// The weight that its owner gives it, or `None` if it has let go.
+    /// The weight that its owner gives it, or `None` if the owner has released it.
     #[inline]
     pub(super) fn owner_weight(&self) -> Option<f32> {
         match self.origin {
@@ -135,7 +136,7 @@ impl Entry {
         self.weight() == 0.0 && self.owner_weight().is_none() && !matches!(self.origin, Origin::Foot { .. })
     }
 
-    /// The joint of its own character that carries its target.
+    /// The joint of its own character that its target is attached to.
     #[inline]
     pub(super) fn target_joint(&self) -> Option<usize> {
         match (self.goal.frame, &self.history.known) {
@@ -147,7 +148,7 @@ impl Entry {
         }
     }
 
-    /// Moves a foot's target, which keeps up with the animation even while it fades out.
+    /// Sets a foot's target, which follows the animation even while the goal fades out.
     pub(super) fn steer(&mut self, target: Target, is_grounded: bool) {
         (self.goal.target, self.history.known) = (target, Some(KnownTarget { target, anchor: None }));
         self.history.is_resolved = true;
@@ -156,7 +157,7 @@ impl Entry {
         }
     }
 
-    /// Looks for the target, and moves the fade on.
+    /// Resolves the target and advances the fade.
     #[inline]
     pub(super) fn follow(&mut self, resolver: &mut FrameResolver, seconds: f32) {
         let owner_weight = self.owner_weight().filter(|_| self.goal.acts_at(resolver.lod));
@@ -178,7 +179,8 @@ impl Entry {
         }
     }
 
-    /// Starts a glide if a tag's phase has skipped, by a seek or to another playhead, and so moved its target.
+    /// Starts a glide if a tag's phase has jumped, through a seek or a change of playhead, and that moved its
+    /// target.
     #[inline]
     fn detect_skip(&mut self, resolver: &FrameResolver, seconds: f32) {
         let Origin::Tag(feed) = &mut self.origin else { return };
@@ -193,7 +195,8 @@ impl Entry {
         }
     }
 
-    /// Takes the present target; after a gap or a change of entity, by gliding from the last known one.
+    /// Stores the current target. If the target was lost or its entity changed, it glides from the last known
+    /// one.
     #[inline]
     fn update_target(&mut self, mut now: KnownTarget, pose: &Pose, seconds: f32) {
         let history = &mut self.history;

@@ -1,12 +1,12 @@
-//! A weight that follows what is asked of it no faster than its ease times allow.
+//! A weight that moves towards a target value no faster than its ease times allow.
 
 use serde::{Deserialize, Serialize};
 
-/// Lets steps that add up to an ease time finish it in spite of rounding.
+/// A tolerance, so that steps that add up to the ease time finish the fade despite rounding.
 const ROUNDING: f32 = 1e-5;
 
-/// `progress` moves at a constant speed, and `weight` is its smooth step: it changes by at most 1.5 in an
-/// ease time, whatever the cause.
+/// `progress` moves at a constant speed, and `weight` is its smoothstep. So whatever the cause of a change,
+/// the weight's rate is at most 1.5 per ease time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Fade {
     progress: f32,
@@ -34,7 +34,7 @@ impl Fade {
     }
 }
 
-/// The share of an ease time that has passed. No time at all passes at once.
+/// The fraction of the ease time that `seconds` covers. An ease time of zero finishes immediately.
 #[inline]
 pub(super) fn steps(seconds: f32, ease: f32) -> f32 {
     if ease > 0.0 { seconds / ease } else { f32::INFINITY }
@@ -52,10 +52,10 @@ fn uneased(weight: f32) -> f32 {
     (0.5 - libm::sinf(libm::asinf(1.0 - 2.0 * weight) / 3.0)).clamp(0.0, 1.0)
 }
 
-/// The passage from a stale target to the present one.
+/// An eased transition from an old target to the current one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Glide {
-    /// The share of its time still to run.
+    /// The fraction of its duration that remains.
     left: f32,
 }
 
@@ -66,7 +66,7 @@ impl Glide {
         self.left <= 0.0
     }
 
-    /// The share of the remaining way to go now; 1 once the glide is over.
+    /// Returns the fraction of the remaining distance to cover now; 1 once the glide is over.
     #[inline]
     pub(super) fn advance(&mut self, seconds: f32, ease: f32) -> f32 {
         if self.is_over() {

@@ -1,4 +1,4 @@
-//! Looks for a goal's frame: among the host's, on the character's own body, or on another's.
+//! Resolves a goal's frame: among the host's frames, on the character's own body, or on another character's.
 
 use super::entry::{Anchor, Entry, KnownTarget, Space};
 use super::frames::HostFrames;
@@ -27,7 +27,7 @@ fn in_world(transform: Affine3A, identity: (u64, bool)) -> Option<Anchor> {
 }
 
 impl FrameResolver<'_> {
-    /// A goal's target as it is now; `None` if its frame, trajectory or socket is not there.
+    /// A goal's current target; `None` if its frame, trajectory or socket cannot be resolved.
     #[inline]
     pub(super) fn find(&mut self, entry: &Entry) -> Option<KnownTarget> {
         let goal = &entry.goal;

@@ -1,4 +1,4 @@
-//! The frames that the host fills in: slots, their sockets, and frames provided for one solve.
+//! The frames that the host supplies: slots, their sockets, and frames provided for one solve.
 
 use super::{Name, Setup};
 use crate::error::{Error, Result, require, require_finite};
@@ -10,7 +10,7 @@ use std::sync::Arc;
 enum Role {
     /// In the world.
     Entity(u64),
-    /// An entity that is wherever it has published itself.
+    /// An entity whose transform comes from its published pose.
     Character(u64),
     /// Relative to its slot's entity.
     Socket(Name),
@@ -44,7 +44,7 @@ impl HostFrames {
         Self { list: Vec::with_capacity(capacity), capacity, setups: Vec::with_capacity(capacity) }
     }
 
-    /// Another entity in a slot takes the sockets of the last one out of it.
+    /// Binds an entity to a slot. If it replaces another entity, that one's sockets are removed.
     pub(super) fn bind(&mut self, slot: Name, entity: u64, transform: Option<Affine3A>) -> Result<()> {
         let is_other = self.entity(slot).is_some_and(|(bound, _)| bound != entity);
         let role = if transform.is_some() { Role::Entity(entity) } else { Role::Character(entity) };
@@ -69,7 +69,7 @@ impl HostFrames {
         self.put(HostFrame { name, role: Role::Provided { is_used: false }, transform })
     }
 
-    /// Drops the provided frames that have had their solve, and gives the rest this one.
+    /// Drops the provided frames that a solve has already used, and marks the rest as used.
     #[inline]
     pub(super) fn start_frame(&mut self) {
         self.list.retain_mut(|frame| match &mut frame.role {

@@ -10,7 +10,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 use std::fmt;
 
 const SEGMENTS: usize = 16;
-/// Sizes, and the least miss that is drawn, in metres.
+/// The sizes of markers and limits, and the smallest error that is drawn, in metres.
 const MARK: f32 = 0.04;
 const LIMIT: f32 = 0.1;
 const MISS: f32 = 1e-3;
@@ -74,15 +74,15 @@ pub struct GizmoLabel<'a> {
     pub text: fmt::Arguments<'a>,
 }
 
-/// Takes gizmos as they are drawn.
+/// Receives gizmos as they are drawn.
 pub trait GizmoSink {
-    /// Whether to draw these at all. Shapes are posed only if they are wanted.
+    /// Whether to draw this kind. Shapes are posed only if they are wanted.
     fn wants(&self, _kind: GizmoKind) -> bool {
         true
     }
-    /// Takes a line.
+    /// Receives a line.
     fn line(&mut self, line: GizmoLine);
-    /// Takes a label.
+    /// Receives a label.
     fn label(&mut self, label: GizmoLabel);
 }
 
@@ -209,7 +209,7 @@ impl GizmoWriter<'_> {
     }
 }
 
-/// From 0 to 1.
+/// Evenly spaced fractions from 0 to 1.
 fn shares() -> impl Iterator<Item = f32> {
     (0..=SEGMENTS).map(|step| step as f32 / SEGMENTS as f32)
 }

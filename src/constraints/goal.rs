@@ -1,4 +1,4 @@
-//! What a host asks of the stack.
+//! Goals, their targets and their frames.
 
 use super::plan::{ChainKey, Freedom};
 use super::{Framing, Name, SurfacePoint};
@@ -18,11 +18,12 @@ pub enum Frame {
     /// The host's world.
     #[default]
     World,
-    /// The host's transform of the character: Y-up metres, whatever the file's units and axes.
+    /// Character space, which the host's transform places in the world: Y-up metres, whatever the file's
+    /// units and axes.
     Character,
     /// The rig's model space, in the file's units and axes.
     Model,
-    /// One of the character's joints, as the goals on other chains leave it.
+    /// One of the character's joints, after the goals on other chains have been solved.
     Joint(usize),
     /// What the host has bound to a slot.
     Slot {
@@ -31,11 +32,11 @@ pub enum Frame {
         /// A socket of the entity; [`Name::NONE`] for the entity itself.
         socket: Name,
     },
-    /// A frame that the host provides anew for each solve.
+    /// A frame that the host provides again for each solve.
     Provided(Name),
     /// What the stack's [`FrameSource`](super::FrameSource) gives for this key.
     Callback(u64),
-    /// A socket of the character's own [`Setup`](super::Setup), as goals have slid it.
+    /// A socket of the character's own [`Setup`](super::Setup), including any sliding by goals.
     Socket(Name),
     /// A point on a shape: X runs along `u`, Y along `v`, and Z out of the shape.
     Surface {
@@ -50,7 +51,7 @@ pub enum Frame {
         slot: Name,
         /// The limb's name.
         limb: Name,
-        /// From 0 to 1: the share of its length.
+        /// The position along the limb, as a fraction of its length from 0 to 1.
         fraction: f32,
     },
 }
@@ -62,10 +63,11 @@ pub enum Subject {
     /// The joints of its chain.
     #[default]
     Chain,
-    /// The whole character, as a rigid body, in a placement that is suggested to the host. The effector is on
-    /// this joint, or with `None` on the host's transform itself. The goal's chain does not count.
+    /// The whole character as a rigid body; the result is a placement that is suggested to the host. The
+    /// effector is on this joint or, with `None`, on the host's transform itself. The goal's chain is
+    /// ignored.
     Root(Option<usize>),
-    /// A socket, which slides. The effector is the prop's grip, in the socket's space. The chain does not count.
+    /// A socket, which slides. The effector is the prop's grip, in the socket's space. The chain is ignored.
     Socket(Name),
 }
 
@@ -81,7 +83,8 @@ impl Frame {
     }
 }
 
-/// A place and an orientation in a [`Frame`]; for an additive goal, a shift and a turn along its axes.
+/// A position and an orientation in a [`Frame`]; for an additive goal, a translation and a rotation in its
+/// axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     /// For position, distance and absolute aim goals.
@@ -110,20 +113,20 @@ impl Target {
     }
 }
 
-/// How an aim goal points.
+/// The settings of an aim goal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sight {
     /// The axis that points, in the end joint's space.
     pub forward: Vec3,
-    /// The axis, in the end joint's space, that leans to the goal's pole.
+    /// The axis, in the end joint's space, that is rolled towards the goal's pole.
     pub up: Vec3,
     /// The most that the axis may turn from its animated direction, in radians; π or more for no limit.
     pub max_angle: f32,
     /// Each joint's share of the turn, from the chain's root. All zero for equal shares.
     pub spread: [f32; Self::MOST_SHARES],
-    /// Radians to the left of and above the target, as seen from `deviation_distance`. The spot that they
-    /// hit there is hit from any distance.
+    /// An angular offset in radians, to the left of and above the target, as seen from `deviation_distance`.
+    /// It defines a point beside the target, which is aimed at from any distance.
     pub deviation: Vec2,
     /// In metres after placement.
     pub deviation_distance: f32,
@@ -153,12 +156,12 @@ impl Sight {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum GoalKind {
-    /// To be at the target, or anywhere in a box round it.
+    /// To be at the target, or anywhere in a box around it.
     Position {
         /// Half of the box's size along the target's axes, in the frame's units. Zero for a point.
         region: Vec3,
     },
-    /// To be turned as the target is. Only the chain's end joint counts.
+    /// To match the target's orientation. Only the chain's end joint is used.
     Orientation {
         /// The angle by which it may differ, in radians.
         tolerance: f32,
@@ -167,9 +170,9 @@ pub enum GoalKind {
     Aim(Sight),
     /// To keep a distance from the target, in metres after placement.
     Distance {
-        /// The least.
+        /// The minimum distance.
         min: f32,
-        /// The greatest.
+        /// The maximum distance.
         max: f32,
     },
     /// To see the target at a point of the screen. For the root of a camera.
@@ -191,7 +194,7 @@ pub enum PoleSpace {
     Target,
 }
 
-/// One demand on one chain.
+/// One constraint on one chain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Goal {
@@ -207,13 +210,13 @@ pub struct Goal {
     pub frame: Frame,
     /// What to reach, or with `is_additive` what to add.
     pub target: Target,
-    /// Takes the scale out of the frame, so that the target is in metres on a body of any size.
+    /// Removes the frame's scale, so that the target is in metres on a body of any size.
     pub is_metric: bool,
     /// A trajectory of the stack's setup, which moves the target with the phase.
     pub trajectory: Name,
     /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
     pub is_additive: bool,
-    /// A larger one wins.
+    /// The goal with the larger priority wins.
     pub priority: i32,
     /// Lets the host suppress and list it.
     pub label: Name,
@@ -221,11 +224,11 @@ pub struct Goal {
     pub min_lod: u32,
     /// The coarsest LOD at which it acts.
     pub max_lod: u32,
-    /// From 0 to 1: the share of the way from the animation to the target.
+    /// From 0 to 1: the blend from the animation to the target.
     pub weight: f32,
-    /// From 0 to 1: caps the weight, and what it adds up to with the other goals of its priority.
+    /// From 0 to 1: caps its weight, and also its total with the other goals of the same priority.
     pub max_weight: f32,
-    /// What the bend should face, or what is up for an aim.
+    /// The pole that the bend should face, or the up reference for an aim.
     pub pole: Option<Pole>,
     /// The space of the pole.
     pub pole_space: PoleSpace,
@@ -233,7 +236,7 @@ pub struct Goal {
     pub ease_in: f32,
     /// Seconds from full weight to none.
     pub ease_out: f32,
-    /// From 0 to 1: how far an interaction has come.
+    /// From 0 to 1: the progress of an interaction.
     pub phase: f32,
 }
 
@@ -289,7 +292,7 @@ impl Goal {
         Self { subject: Subject::Root(None), ..Self::new(kind, Chain::new(0), frame, target) }
     }
 
-    /// Whether many places satisfy it, so that it pulls only from outside them.
+    /// Whether the target is a region, so that the goal acts only while the effector is outside it.
     #[inline]
     pub(super) fn is_region(&self) -> bool {
         match self.kind {
@@ -305,7 +308,7 @@ impl Goal {
         (self.min_lod..=self.max_lod).contains(&lod)
     }
 
-    /// The goal with its rotation at unit length, and the chain that it is solved on.
+    /// Checks the goal. Returns it with its rotation normalised, and the chain that it is solved on.
     pub(super) fn checked(&self, skeleton: &Skeleton) -> Result<(Self, ChainKey)> {
         let key = self.chain_key(skeleton)?;
         self.check_kind(key.span.links)?;
@@ -361,9 +364,9 @@ impl Goal {
                 framing.check()
             }
             GoalKind::Distance { min, max } => {
-                require_non_negative(min.into(), "the least distance")?;
-                require_finite(max.is_finite(), "the greatest distance")?;
-                require(min <= max, "the greatest distance", "no less than the least")
+                require_non_negative(min.into(), "the minimum distance")?;
+                require_finite(max.is_finite(), "the maximum distance")?;
+                require(min <= max, "the maximum distance", "at least the minimum distance")
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The last solve's correction, to be laid over the live animation until the next.
+//! The last solve's correction, which is applied on top of the live animation until the next solve.
 
 use crate::math::{Transform, quat};
 use crate::pose::Pose;
@@ -23,7 +23,8 @@ impl HeldCorrection {
         Self { changes: Vec::with_capacity(joints) }
     }
 
-    /// Notes where modifiers and solvers have already put joints, so that only the goals' part is held.
+    /// Records where modifiers and solvers have already put joints, so that only the goals' correction is
+    /// held.
     #[inline]
     pub(super) fn start(&mut self, pose: &Pose) {
         self.changes.clear();

@@ -1,4 +1,4 @@
-//! What a host can put into the stack.
+//! The callbacks that a host can install in the stack.
 
 use super::{ChainKey, Claim};
 use crate::ik::{Chain, Outcome};
@@ -19,12 +19,13 @@ impl<F: FnMut(u64, f32) -> Option<Affine3A> + Send> FrameSource for F {
 
 /// Decides between the goals of one chain, in place of the stack's own rule.
 pub trait Arbiter: Send {
-    /// Sets each claim's `share`, which starts at zero, and returns true; or leaves it to the stack. The
-    /// chain's correction is the sum of each share times its pull. Claims come highest priority first.
+    /// Sets each claim's `share`, which starts at zero, and returns true; or returns false to let the stack
+    /// decide. The chain's correction is the sum of each share times its pull. Claims are sorted by
+    /// descending priority.
     fn arbitrate(&mut self, chain: ChainKey, claims: &mut [Claim]) -> bool;
 
-    /// Chains of a lower rank are solved first; those of one rank in the stack's own order. It is asked
-    /// only when goals come or go.
+    /// Chains of a lower rank are solved first, and chains of equal rank in the stack's own order. It is
+    /// called only when goals are added or removed.
     fn rank(&mut self, _chain: ChainKey) -> i32 {
         0
     }
@@ -36,7 +37,7 @@ pub trait Arbiter: Send {
 pub struct ChainRequest {
     /// The joints that may move, and what is asked of them.
     pub key: ChainKey,
-    /// The goals' tuning.
+    /// The chain with the goals' merged settings.
     pub chain: Chain,
     /// The effector or eye, in the end joint's space.
     pub offset: Vec3,
@@ -58,7 +59,7 @@ pub trait ChainSolver: Send {
     fn solve(&mut self, request: &ChainRequest, pose: &mut Pose) -> Option<Outcome>;
 }
 
-/// Changes the pose in every call of the stack, held frames too. The next call undoes what it wrote.
+/// Changes the pose in every call of the stack, including held frames. The next call undoes what it wrote.
 pub trait PoseModifier: Send {
     /// `delta_seconds` is what the stack was given.
     fn modify(&mut self, pose: &mut Pose, delta_seconds: f64);
@@ -74,10 +75,10 @@ impl<F: FnMut(&mut Pose, f64) + Send> PoseModifier for F {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// The goals start from what it leaves.
+    /// Before the goals, which start from its result.
     #[default]
     BeforeGoals,
-    /// It has the last word.
+    /// After the goals, so its result is final.
     AfterGoals,
 }
 

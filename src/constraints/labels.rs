@@ -1,7 +1,7 @@
 use super::Name;
 use crate::error::{Error, Result, require, require_fraction};
 
-/// The labels that are suppressed, each with the share of its goals' weight that survives.
+/// The suppressed labels, each with the fraction of their weight that its goals keep.
 #[derive(Debug)]
 pub(super) struct Labels {
     pub(super) shares: Vec<(Name, f32)>,

@@ -1,6 +1,6 @@
-//! The stateful stack that corrects a pose between blending and skinning.
+//! The stateful constraint stack, which corrects a pose between blending and skinning.
 //!
-//! A solve follows each goal's frame and fade (`entry`), groups the goals by chain and orders the chains
+//! A solve updates each goal's frame and fade (`entry`), groups the goals by chain and orders the chains
 //! (`plan`), merges each chain's goals into one correction (`arbiter`) and solves it (`task`).
 
 mod arbiter;

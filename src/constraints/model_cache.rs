@@ -1,4 +1,4 @@
-//! Joint transforms in character space, computed when asked for and kept until a goal moves them.
+//! A cache of joint transforms in character space, computed on demand and kept until a goal moves them.
 
 use crate::asset::Skeleton;
 use crate::math::affine;
@@ -40,7 +40,7 @@ impl<'a> ModelCache<'a> {
         if self.is_known(joint) {
             return load(&self.matrices[joint]);
         }
-        // On the way up, each unknown joint's place notes the child to come back down to.
+        // On the way up, each uncached joint's slot temporarily stores the child to come back down to.
         let mut top = joint;
         let mut model = loop {
             match pose.rig().skeleton().parent(top) {
@@ -61,7 +61,7 @@ impl<'a> ModelCache<'a> {
         }
     }
 
-    /// Forgets a joint that has moved, and all below it.
+    /// Invalidates a joint that has moved, and its descendants.
     #[inline]
     pub(super) fn forget_from(&mut self, skeleton: &Skeleton, moved: usize) {
         if !self.is_known(moved) {
@@ -83,7 +83,8 @@ impl<'a> ModelCache<'a> {
     #[inline]
     pub(super) fn forget_all(&mut self) {
         match self.known {
-            // Most rigs; a call of `memset` would cost more than the rest of this.
+            // Most rigs need one or two words, for which a call to `memset` would cost more than the rest of
+            // this.
             [first, second] => (*first, *second) = (0, 0),
             [only] => *only = 0,
             _ => self.known.fill(0),

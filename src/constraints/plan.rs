@@ -1,7 +1,7 @@
 //! Groups goals by chain, and puts the chains in order.
 //!
-//! The order follows from the hierarchy, never from weights or priorities, so that a goal which comes or
-//! goes cannot reorder the others and make the pose jump.
+//! The order depends on the hierarchy, never on weights or priorities, so that adding or removing a goal
+//! cannot reorder the others and make the pose jump.
 
 use super::entry::Entry;
 use super::hooks::Arbiter;
@@ -15,7 +15,7 @@ use crate::sort;
 use glam::Vec3;
 use std::cmp::Reverse;
 
-/// What of an effector a goal controls.
+/// The degrees of freedom of an effector that a goal controls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Freedom {
@@ -23,7 +23,7 @@ pub enum Freedom {
     Aim,
     /// Where it is: position and distance goals.
     Position,
-    /// How it is turned.
+    /// Its orientation.
     Orientation,
 }
 
@@ -60,12 +60,13 @@ impl ChainKey {
         matches!(self.subject, Subject::Root(_))
     }
 
-    /// In two-bone solves.
+    /// The estimated cost, in two-bone solves.
     pub(super) fn cost(&self) -> u32 {
         if matches!(self.span.method, Method::Ccd | Method::Fabrik) { self.span.links as u32 } else { 1 }
     }
 
-    /// The root's goals, then parents first; on one joint a shift, an aim, a reach, a turn and its sockets.
+    /// The sort key: root goals first, then parents before children. On one joint the order is translation,
+    /// aim, IK position, orientation, sockets.
     fn place(&self) -> impl Ord + use<> {
         let Self { span, freedom, subject } = *self;
         (!self.is_root()).then_some((span.root, subject, span.method != Method::Translate, freedom, span))
@@ -74,9 +75,9 @@ impl ChainKey {
 
 #[derive(Debug)]
 pub(super) struct Plan {
-    /// Entries by chain, and on a chain by falling priority.
+    /// Entry indices, sorted by chain and then by descending priority.
     pub(super) order: Vec<usize>,
-    /// How many of them, at its start, are goals on the root.
+    /// The number of root goals, which are at the start of `order`.
     pub(super) roots: usize,
     pub(super) tasks: Vec<Task>,
     /// Some chain moves the effector or the frame of one that is solved before it.
@@ -154,7 +155,7 @@ impl Plan {
         })
     }
 
-    /// Holds a chain back until those that carry its targets are solved. A cycle keeps its order.
+    /// Moves a chain after the chains that its targets are attached to. A cycle keeps its order.
     fn put_frames_first(&mut self, entries: &Slots<Entry>, skeleton: &Skeleton) {
         for next in 0..self.tasks.len() {
             let waiting = &self.tasks[next..];
@@ -173,7 +174,8 @@ impl Plan {
         }
     }
 
-    /// A joint that turns holds the effector of the last position chain that ends on it.
+    /// Links each orientation task to the last position chain that ends on its joint, whose effector it keeps
+    /// in place.
     fn link_holds(&mut self) {
         for at in 0..self.tasks.len() {
             let (earlier, [task, ..]) = self.tasks.split_at_mut(at) else { return };

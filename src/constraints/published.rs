@@ -1,4 +1,4 @@
-//! What characters see of each other, and how a scheduler holds on to a stack.
+//! The poses that characters publish to each other, and a scheduler's claim on a stack.
 
 use super::setup::{Index, Site};
 use super::sockets::Slides;
@@ -9,7 +9,7 @@ use crate::pose::{Pose, PoseOptions};
 use glam::Affine3A;
 use std::sync::Arc;
 
-/// A scheduler's claim on a stack. Each holds a reference, and the claim ends with either.
+/// A scheduler's claim on a stack. Both hold a reference, and the claim ends when either drops it.
 #[derive(Debug)]
 pub(crate) struct SchedulerClaim {
     pub(crate) entity: u64,
@@ -20,7 +20,7 @@ pub(crate) trait Neighbours {
     fn published(&self, entity: u64) -> Option<&Published>;
 }
 
-/// A copy of a character as it stands, so that nobody keeps a pointer to the host's objects.
+/// A snapshot of a character, so that no pointer to the host's objects has to be kept.
 #[derive(Debug)]
 pub(crate) struct Published {
     pub(crate) world: Affine3A,
@@ -47,7 +47,7 @@ impl Published {
         })
     }
 
-    /// Says whether the character has moved by more than rounding since the last copy.
+    /// Updates the snapshot, and returns whether the character has moved by more than rounding error.
     pub(crate) fn copy(&mut self, stack: &Constraints, pose: &Pose) -> Result<bool> {
         let world = stack.placement();
         let [old, new] =
@@ -64,7 +64,8 @@ impl Published {
         Ok(has_moved)
     }
 
-    /// In character space, and whether a coarse shape stands in. A joint serves as a socket of its name.
+    /// A site's transform in character space, and whether it is on a coarse shape. A joint also serves as a
+    /// socket of the same name.
     pub(super) fn locate(&self, site: Site) -> Option<(Affine3A, bool)> {
         let joint = |joint: Option<usize>| {
             joint.map_or(Affine3A::IDENTITY, |joint| affine::mul(&self.placement, &self.pose.model(joint)))
@@ -93,7 +94,7 @@ impl Constraints {
         self.scheduler_claim.as_ref().is_some_and(|scheduler_claim| Arc::strong_count(scheduler_claim) > 1)
     }
 
-    /// What the scheduler that has claimed it gave as its owner.
+    /// The owner value of the scheduler that has claimed it.
     pub fn owner(&self) -> Option<usize> {
         self.scheduler_claim
             .as_ref()

@@ -1,4 +1,4 @@
-//! What a host can read of a goal.
+//! The reports that a host can read about goals.
 
 use super::entry::{Entry, Origin};
 use super::feet::FootGoal;
@@ -41,7 +41,7 @@ impl GoalSource {
     }
 }
 
-/// Places are in character space, but for a goal on the root, whose places are in the world.
+/// Positions are in character space, except for root goals, whose positions are in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Measure {
     pub(super) solution: Solution,
@@ -65,11 +65,11 @@ pub struct GoalReport {
     pub phase: f32,
     /// Its weight after fades, tags and suppression.
     pub weight: f32,
-    /// The say that the arbiter gave it.
+    /// The weight that the arbiter gave it.
     pub share: f32,
-    /// Whether its target was there. If not, it is fading back or has done so.
+    /// Whether its target was resolved. If not, the goal is fading out or has faded out.
     pub is_resolved: bool,
-    /// Whether its owner has let go of it.
+    /// Whether its owner has released it.
     pub is_released: bool,
     /// The chain's outcome, and the goal's own residuals, after all goals and limits. `None` if it was
     /// neither resolved nor fading.
@@ -109,7 +109,7 @@ impl Constraints {
     }
 
     /// The goals that the last solve resolved or faded, in the order of arbitration: chain by chain as they
-    /// were solved, and on a chain by falling priority.
+    /// were solved, and on a chain by descending priority.
     pub fn resolved_goals(&self) -> impl Iterator<Item = GoalReport> + Clone {
         let measured = self.plan.entries().filter(|&index| self.entries[index].history.measure.is_some());
         measured.map(|index| self.report_of(index))
@@ -133,7 +133,7 @@ impl Constraints {
             is_resolved: entry.history.is_resolved,
             is_released: entry.owner_weight().is_none(),
             solution: entry.history.measure.map(|Measure { solution, .. }| Solution {
-                // What has overflowed is infinitely far.
+                // A residual that overflowed to NaN is reported as infinite.
                 position_residual: solution.position_residual.min(f32::INFINITY),
                 orientation_residual: solution.orientation_residual.min(std::f32::consts::TAU),
                 ..solution

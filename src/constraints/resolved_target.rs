@@ -19,7 +19,7 @@ impl World {
     pub(super) const IDENTITY: Self =
         Self { transform: Affine3A::IDENTITY, inverse: Affine3A::IDENTITY, scale: 1.0 };
 
-    /// `None` if it is flat or not finite.
+    /// `None` if the transform is singular or not finite.
     #[inline]
     pub(super) fn new(transform: Affine3A) -> Option<Self> {
         let inverse = affine::invert(&transform).filter(Affine3A::is_finite)?;
@@ -29,7 +29,7 @@ impl World {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ResolvedTarget {
-    /// The place; for an additive goal, the shift or the rotation vector.
+    /// The target position; for an additive goal, the translation or the rotation vector.
     pub(super) position: Vec3,
     /// The orientation, or the axes of the region.
     pub(super) rotation: Quat,
@@ -39,7 +39,7 @@ pub(super) struct ResolvedTarget {
 }
 
 impl ResolvedTarget {
-    /// `frame` and `placement` lead to character space.
+    /// `frame` and `placement` are transforms into character space.
     #[inline(always)]
     pub(super) fn new(
         goal: &Goal,
@@ -75,7 +75,7 @@ impl ResolvedTarget {
         resolved
     }
 
-    /// From an effector to the nearest place that satisfies a position or distance goal.
+    /// The vector from an effector to the nearest point that satisfies a position or distance goal.
     #[inline]
     pub(super) fn shift_from(&self, kind: &GoalKind, effector: Vec3) -> Vec3 {
         let to_target = self.position - effector;
@@ -92,14 +92,14 @@ impl ResolvedTarget {
         }
     }
 
-    /// The spot that an aim from `eye` should hit.
+    /// The point that an aim from `eye` should hit.
     #[inline]
     pub(super) fn aim_point(&self, sight: &Sight, eye: Vec3) -> Vec3 {
         if sight.deviation == Vec2::ZERO {
             return self.position;
         }
         let line = (self.position - eye).normalize_or_zero();
-        // Straight up or down there is no left, so the deviation shrinks away there.
+        // Left is undefined when looking straight up or down, so the deviation fades out there.
         let left = Vec3::Y.cross(line);
         let left = left / left.length().max(0.1);
         let beside = sight.deviation.map(libm::tanf) * sight.deviation_distance;
@@ -107,7 +107,7 @@ impl ResolvedTarget {
     }
 }
 
-/// What is left of a turn once an angular tolerance is taken off it.
+/// The part of a rotation vector that exceeds an angular tolerance.
 #[inline]
 pub(super) fn beyond_tolerance(turn: Vec3, tolerance: f32) -> Vec3 {
     if tolerance == 0.0 { turn } else { turn - turn.clamp_length_max(tolerance) }

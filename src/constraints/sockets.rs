@@ -1,4 +1,4 @@
-//! Where goals have slid a character's sockets.
+//! The offsets by which goals have slid a character's sockets.
 
 use super::setup::Site;
 use super::{Constraints, Goal, Name, Setup, Subject};

@@ -21,21 +21,22 @@ use crate::slots::{Handle, Slots};
 use glam::Affine3A;
 use std::sync::Arc;
 
-/// Names a goal until it has been released and has faded.
+/// Identifies a goal until it has been released and has faded out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GoalId(pub(crate) Handle);
 
-/// The room that a stack reserves. Each capacity is at most 256.
+/// A stack's capacities and settings. Each capacity is at most 256.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConstraintsOptions {
-    /// Goals at one time, with tags, those that are fading out, and for feet two a leg and two more.
+    /// The most goals at one time. It includes tags, goals that are fading out and, for foot placement, two
+    /// per leg plus two.
     pub goal_capacity: usize,
     /// Bound slots, their sockets and provided frames together.
     pub frame_capacity: usize,
     /// Labels suppressed at one time.
     pub label_capacity: usize,
-    /// Reserve no scratch memory, because every solve will be lent some.
+    /// Reserves no scratch memory, because the host passes some to every solve.
     pub lends_scratch: bool,
     /// The host's world units in a metre, for goals that are metric.
     pub world_units_per_metre: f32,
@@ -53,15 +54,16 @@ impl Default for ConstraintsOptions {
     }
 }
 
-/// One character's goals, solved between blending and skinning. It allocates nothing once made.
+/// One character's goals, solved between blending and skinning. It does not allocate after creation.
 #[derive(Debug)]
-// In this order, so that an empty stack's solve touches few cache lines.
+// The fields are ordered so that an empty stack's solve touches few cache lines.
 #[repr(C)]
 pub struct Constraints {
     pub(super) rig: Arc<Rig>,
     pub(crate) scheduler_claim: Option<Arc<SchedulerClaim>>,
     pub(super) scratch: Box<[[f32; 16]]>,
-    /// It has no goals, modifiers, speed limits or provided frames, and the last solve has tidied up.
+    /// It has no goals, modifiers, speed limits or provided frames, and the last solve has cleared any
+    /// leftover state.
     pub(super) is_idle: bool,
     pub(super) progress: Progress,
     pub(super) plan: Plan,
@@ -139,14 +141,15 @@ impl Constraints {
         self.insert(entry).map(GoalId)
     }
 
-    /// Lets a goal fade out and go. Releasing one twice, or one that has gone, does nothing.
+    /// Fades a goal out and then removes it. Releasing a goal twice, or one that no longer exists, does
+    /// nothing.
     pub fn release_goal(&mut self, goal: GoalId) {
         if let Ok(index) = self.host_entry(goal) {
             self.entries[index].origin = Origin::Host { is_released: true };
         }
     }
 
-    /// A goal as it was added and has been changed since.
+    /// A goal's current description.
     pub fn goal(&self, goal: GoalId) -> Result<&Goal> {
         Ok(&self.entries[self.host_entry(goal)?].goal)
     }
@@ -187,7 +190,7 @@ impl Constraints {
         Ok(())
     }
 
-    /// Sets how far the goal's interaction has come, from 0 to 1.
+    /// Sets the progress of the goal's interaction, from 0 to 1.
     pub fn set_goal_phase(&mut self, goal: GoalId, phase: f32) -> Result<()> {
         require_fraction(phase, "the phase")?;
         self.host_entry_mut(goal)?.goal.phase = phase;
@@ -219,14 +222,14 @@ impl Constraints {
         Ok(())
     }
 
-    /// Fills a slot with an entity, at its transform in the world. Call it again as the entity moves. With
-    /// another `entity`, goals glide over to it, and the slot's sockets are cleared.
+    /// Binds an entity to a slot, at its transform in the world. Call it again as the entity moves. If
+    /// `entity` changes, goals glide to the new one and the slot's sockets are cleared.
     pub fn bind(&mut self, slot: impl Into<Name>, entity: u64, transform: Affine3A) -> Result<()> {
         self.frames.bind(slot.into(), entity, Some(transform))
     }
 
-    /// Fills a slot with another member of the stack's [`Scheduler`](crate::crowd::Scheduler). Its sockets,
-    /// joints, shapes and limbs resolve while it is published.
+    /// Binds another member of the stack's [`Scheduler`](crate::crowd::Scheduler) to a slot. Its sockets,
+    /// joints, shapes and limbs resolve while its pose is published.
     pub fn bind_character(&mut self, slot: impl Into<Name>, entity: u64) -> Result<()> {
         self.frames.bind(slot.into(), entity, None)
     }
@@ -241,8 +244,8 @@ impl Constraints {
         self.setup.as_ref()
     }
 
-    /// Gives the character its shapes, sockets, limbs, trajectories and legs, and replaces its limits. With
-    /// as many legs as before, the feet carry on. It allocates.
+    /// Sets the character's shapes, sockets, limbs, trajectories and legs, and replaces its limits. If the
+    /// number of legs is unchanged, the feet keep their state. It allocates.
     pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
         setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
         let checked = |(part, goal): (_, Goal)| Ok((part, goal.checked(self.rig.skeleton())?));
@@ -262,7 +265,7 @@ impl Constraints {
             self.entries.retain(|entry| !is_foot(entry));
             self.feet = Feet::new(legs);
         }
-        // Goals that there already are keep their fades, so that a reload does not pop the pose.
+        // Existing goals keep their fades, so that a reload does not pop the pose.
         self.entries.retain(|entry| {
             let Origin::Foot { goal: part, .. } = entry.origin else { return true };
             let Some(at) = goals.iter().position(|&(other, _)| other == part) else { return false };
@@ -292,7 +295,7 @@ impl Constraints {
         self.frames.bind_socket(slot.into(), socket.into(), transform)
     }
 
-    /// Empties a slot, if it is filled. Its goals fade back.
+    /// Unbinds a slot, if it is bound. Its goals fade out.
     pub fn unbind(&mut self, slot: impl Into<Name>) {
         self.frames.unbind(slot.into());
     }
@@ -303,7 +306,7 @@ impl Constraints {
         self.frames.provide(name.into(), transform)
     }
 
-    /// Eases the goals with a label to a share of their weight, from 0 to 1.
+    /// Eases the goals with a label to a fraction of their weight, from 0 to 1.
     pub fn suppress_label(&mut self, label: impl Into<Name>, surviving_share: f32) -> Result<()> {
         self.labels.suppress(label.into(), surviving_share)
     }
@@ -313,7 +316,7 @@ impl Constraints {
         self.labels.release(label.into());
     }
 
-    /// The share of their weight that a label's goals keep; 1 if it is not suppressed.
+    /// The fraction of their weight that a label's goals keep; 1 if it is not suppressed.
     pub fn label_share(&self, label: impl Into<Name>) -> f32 {
         self.labels.share(label.into())
     }
@@ -335,12 +338,12 @@ impl Constraints {
         Ok(())
     }
 
-    /// How much the character matters, for whatever shares out a budget.
+    /// The character's importance, which a governor uses to divide its budget.
     pub fn importance(&self) -> f32 {
         self.progress.importance
     }
 
-    /// Zero or more; 1 at first.
+    /// Sets the importance, which is zero or more. The default is 1.
     pub fn set_importance(&mut self, importance: f32) -> Result<()> {
         require_non_negative(importance.into(), "the importance")?;
         self.progress.importance = importance;
@@ -376,8 +379,8 @@ impl Constraints {
         (self.hooks.modifiers, self.is_idle) = (modifiers, false);
     }
 
-    /// Forgets all history, for a teleport or a cut: fades, last known targets, held corrections and solver
-    /// state. Released goals go, and the others start as if they had just been added.
+    /// Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver
+    /// state. Released goals are removed, and the others start as if they had just been added.
     pub fn reset(&mut self) {
         self.entries.retain(|entry| {
             (entry.history, entry.share) = (History::new(), 0.0);

@@ -16,7 +16,7 @@ pub struct Tag {
     pub goal: Goal,
     /// Seconds from the clip's start.
     pub start: f64,
-    /// Seconds from the clip's start. If it is before `start`, the span crosses the loop's seam.
+    /// Seconds from the clip's start. If it is before `start`, the span wraps around the end of the loop.
     pub end: f64,
     /// Seconds after `start` over which the weight rises.
     pub ramp_in: f32,
@@ -78,7 +78,7 @@ impl TagTrack {
         Ok(Arc::new(Self { id, clip_name, duration, skeleton, tags: tags.into(), keys: keys.into() }))
     }
 
-    /// Names the track in reports and checkpoints. It follows from the content, and is never zero.
+    /// Identifies the track in reports and checkpoints. It is a hash of the content, and is never zero.
     pub fn id(&self) -> u64 {
         self.id
     }
@@ -129,7 +129,7 @@ impl Constraints {
             };
             let Entry { origin: Origin::Tag(feed), goal, .. } = &mut self.entries[entry] else { continue };
             let (before, fed) = (feed.pending.unwrap_or(0.0), ramp * weight);
-            // Of two playheads in one tag, the heavier sets the phase.
+            // If two playheads feed one tag, the one with the higher weight sets the phase.
             if fed >= before {
                 goal.phase = phase;
             }

@@ -1,4 +1,4 @@
-//! One chain's work in a solve: what its goals come to, and the solver call that does it.
+//! One chain's work in a solve: merging its goals, and calling the solver.
 
 use super::arbiter::Claim;
 use super::entry::Entry;
@@ -23,13 +23,14 @@ pub(super) struct Task {
     /// For an orientation, the position task whose effector it keeps in place.
     pub(super) holds: Option<usize>,
     pub(super) moved_root: usize,
-    /// The end joint in character space, as the task left it; `None` if no goal was in play.
+    /// The end joint in character space after the task; `None` if no goal was active.
     pub(super) end: Option<Affine3A>,
     pub(super) merged: MergedGoal,
     pub(super) outcome: (Outcome, u32),
-    /// One absolute point on a limb, of which no other task needs to know: it can skip arbitration.
+    /// Whether it is a single absolute position goal on a limb that no other task depends on, and so can skip
+    /// arbitration.
     pub(super) has_fast_path: bool,
-    /// Its goal's residual is known already, and `end` and `merged` are not filled.
+    /// Whether its goal's residual is already known, in which case `end` and `merged` are not filled.
     pub(super) is_measured: bool,
     /// It has been solved a second time in this solve.
     pub(super) is_restored: bool,
@@ -64,23 +65,23 @@ impl Task {
     }
 }
 
-/// A chain's goals as one. Vectors are in character space, unless they say otherwise.
+/// A chain's goals merged into one. Vectors are in character space, unless stated otherwise.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct MergedGoal {
-    /// What the shares add up to, at most 1.
+    /// The sum of the goals' shares, at most 1.
     pub(super) weight: f32,
     pub(super) tuning: Chain,
     /// In the end joint's space.
     pub(super) offset: Vec3,
     /// Its length is its weight.
     pub(super) pole: Vec3,
-    /// The shift or the rotation vector.
+    /// The translation or the rotation vector.
     pub(super) correction: Vec3,
     /// Where the effector should be, or what it should point at.
     pub(super) position: Vec3,
     pub(super) orientation: Quat,
     pub(super) sight: Sight,
-    /// From the eye to what it should point at.
+    /// The distance from the eye to the aim point.
     pub(super) distance: f32,
 }
 
@@ -107,8 +108,8 @@ impl MergedGoal {
         }
     }
 
-    /// Averages all that the goals have besides their pulls by their shares, so that none of it jumps.
-    /// Poles are seen from `root`.
+    /// Blends the goals' settings by their shares, so that none of them jumps. The pulls are merged
+    /// elsewhere. Pole directions are measured from `root`.
     #[inline]
     pub(super) fn merge(&mut self, claims: &[Claim], entries: &Slots<Entry>, root: Vec3, end: &Affine3A) {
         let mut total = 0.0;
@@ -150,12 +151,13 @@ impl MergedGoal {
         merged.forward = merged.forward.lerp(sight.forward.normalize(), part);
         merged.up = merged.up.lerp(sight.up.normalize_or_zero(), part);
         merged.max_angle = mix(merged.max_angle, sight.max_angle.min(std::f32::consts::PI));
-        // Nearness is what the eye's own movement acts through, and a recoil has none.
+        // Blend the inverse distance, since parallax from the eye's own movement scales with it. An additive
+        // aim, such as recoil, has no parallax.
         let nearness = if is_additive { 1.0 / FAR } else { 1.0 / distance.max(1e-4) };
         self.distance = 1.0 / mix(1.0 / self.distance, nearness);
     }
 
-    /// Sets what the effector should come to, from where its joint is now.
+    /// Sets the effector's target from the end joint's current transform and a correction.
     #[inline]
     pub(super) fn correct(&mut self, freedom: Freedom, end: &Affine3A, correction: Vec3) {
         self.correction = correction;
@@ -181,7 +183,7 @@ impl MergedGoal {
         Ray { origin: self.offset, direction: self.sight.forward }
     }
 
-    /// The same demand with nothing in it that would move a chain whose effector is in place.
+    /// A copy without the settings that would move a chain whose effector is already on target.
     pub(super) fn neutral(&self) -> Self {
         let tuning = Chain { softness: 0.0, max_stretch: 1.0, ..self.tuning };
         let sight = Sight { max_angle: std::f32::consts::PI, ..self.sight };
@@ -252,7 +254,7 @@ impl MergedGoal {
     }
 }
 
-/// Metres to what an additive aim points at: far enough for the eye's movement not to count.
+/// The distance in metres to an additive aim's target: far enough for the eye's movement to be negligible.
 const FAR: f32 = 1000.0;
 
 impl HeldEffector {

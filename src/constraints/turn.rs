@@ -1,4 +1,4 @@
-//! Keeps a partial turn from jumping as its target passes behind.
+//! Keeps a partially weighted rotation from jumping when its target passes behind the joint.
 
 use super::fade;
 use crate::math::rotation;
@@ -6,19 +6,20 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::TAU;
 
-/// Beyond this angle, a small move of the target can swing the axis of the shortest turn a long way.
+/// Beyond this angle, a small move of the target can swing the axis of the shortest rotation a long way.
 const UNSTEADY: f32 = 2.1;
-/// A target is followed this far round before it is taken from the other side.
+/// A target is followed up to this angle before the rotation switches to the other side.
 const CHANGE_OF_SIDE: f32 = 3.5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct TurnMemory {
-    /// What the goal asked for, and what it was given.
+    /// The last requested and the last applied rotation vector.
     last: Option<(Vec3, Vec3)>,
 }
 
 impl TurnMemory {
-    /// The rotation vector to use for the shortest one. It swings across in no less than `swing_time`.
+    /// Returns the rotation vector to apply, given the shortest one. A switch of sides takes at least
+    /// `swing_time`.
     #[inline]
     pub(super) fn steady(&mut self, shortest: Vec3, seconds: f32, swing_time: f32) -> Vec3 {
         let (mut asked, mut given) = (shortest, shortest);

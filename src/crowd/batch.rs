@@ -12,10 +12,12 @@ use crate::kernel::{Kernels, SimdLevel};
 use crate::memory;
 use std::sync::Arc;
 
-/// Palettes of more bytes than this have left the core's own caches before anything reads them.
+/// Palettes larger than this many bytes are evicted from the core's private caches before anything reads
+/// them.
 const STREAMING_BYTES: usize = 1 << 20;
 
-/// Whether palettes are written past the processor's caches. That takes 4x4 matrices at multiples of 64 bytes.
+/// Whether palettes are written with non-temporal stores, which bypass the caches. That requires 4x4 matrices
+/// aligned to 64 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Streaming {
@@ -28,7 +30,7 @@ pub enum Streaming {
     Never,
 }
 
-/// What a batch reserves room for, and how it computes.
+/// A batch's capacities and settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BatchOptions {
@@ -42,7 +44,7 @@ pub struct BatchOptions {
     pub event_capacity: usize,
     /// Whether characters with identical inputs share one evaluation.
     pub sharing: Sharing,
-    /// Whether palettes are written past the caches.
+    /// Whether palettes are written with non-temporal stores.
     pub streaming: Streaming,
     /// Forces a SIMD level. `None` takes [`SimdLevel::automatic`]. A character's own pose keeps its level.
     pub simd: Option<SimdLevel>,
@@ -68,28 +70,29 @@ impl Default for BatchOptions {
 pub struct BatchEvent {
     /// The character's index.
     pub character: usize,
-    /// As its animator lists it.
+    /// The event, as its animator reports it.
     pub event: Event,
-    /// The graph that its indices count in.
+    /// The graph that the event's indices refer to.
     pub graph: Arc<Graph>,
 }
 
-/// What the last frame did.
+/// Statistics of the last frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BatchReport {
     /// The characters whose clips were sampled, or whose own pose was taken.
     pub evaluated: usize,
-    /// Those that another's palette served.
+    /// The characters that shared another's palette.
     pub shared: usize,
-    /// Those that failed.
+    /// The characters that failed.
     pub failed: usize,
-    /// All events, with those for which the batch had no room.
+    /// The number of events, including those that did not fit in the batch.
     pub events: usize,
 }
 
-/// Advances and poses many characters, and writes their palettes into one buffer, with the bits that each
-/// one's own calls would give. It allocates nothing once made, and keeps nothing of a character.
+/// Advances and poses many characters, and writes their palettes into one buffer. The results are
+/// bit-identical to those of the calls for one character. It does not allocate after creation, and keeps no
+/// per-character state.
 #[derive(Debug)]
 pub struct Batch {
     options: BatchOptions,
@@ -103,7 +106,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Reserves all that it will need.
+    /// Creates a batch, and allocates all the memory that it will need.
     pub fn new(options: BatchOptions) -> Result<Self> {
         let BatchOptions { character_capacity: characters, joint_capacity, range_capacity, .. } = options;
         require(characters <= 1 << 30, "the character capacity", "at most 2^30")?;
@@ -127,7 +130,7 @@ impl Batch {
         })
     }
 
-    /// What it was created with.
+    /// The options that it was created with.
     pub fn options(&self) -> &BatchOptions {
         &self.options
     }
@@ -143,8 +146,9 @@ impl Batch {
         self.finish()
     }
 
-    /// Starts a frame that moves every character on by `seconds`, as at most `ranges` jobs. Groups, or too
-    /// few characters, make them fewer. No result depends on how a frame is split, except who shares with whom.
+    /// Starts a frame that advances every character by `seconds`, split into at most `ranges` jobs. There may
+    /// be fewer because of groups or a small crowd. No result depends on the split, except which characters
+    /// share palettes.
     pub fn split<'a, A: Actor>(
         &'a mut self,
         mut actors: &'a mut [A],
@@ -162,7 +166,7 @@ impl Batch {
         self.require_room(actors.len())?;
         palettes.require_room(actors.len())?;
         let is_large = 4 * actors.len() * palettes.stride > STREAMING_BYTES;
-        // A copy reads the palette that it shares.
+        // Copying a shared palette reads it back, so it should stay in cache.
         let streams = streaming == Streaming::Always
             || streaming == Streaming::Auto && is_large && sharing != Sharing::Copy;
 
@@ -206,8 +210,8 @@ impl Batch {
         }
     }
 
-    /// Ends a frame whose jobs have all run. [`Error::BadCharacters`] says that [`Batch::failures`] lists some:
-    /// those were left as they were, with their palettes, and all others were evaluated.
+    /// Ends a frame whose jobs have all run. [`Error::BadCharacters`] means that [`Batch::failures`] lists
+    /// some characters: those and their palettes were left unchanged, and all others were evaluated.
     pub fn finish(&self) -> Result<()> {
         require(
             self.used().iter().all(|worker| worker.is_done),
@@ -229,7 +233,7 @@ impl Batch {
         self.used().last().map_or(0, |worker| worker.range.end)
     }
 
-    /// What the last frame did.
+    /// Statistics of the last frame.
     pub fn report(&self) -> BatchReport {
         self.used().iter().fold(BatchReport::default(), |sum, Worker { report, .. }| BatchReport {
             evaluated: sum.evaluated + report.evaluated,
@@ -239,7 +243,7 @@ impl Batch {
         })
     }
 
-    /// The last frame's bad characters, by index, and what is wrong with each.
+    /// The characters that failed in the last frame, by index, each with its error.
     pub fn failures(&self) -> impl Iterator<Item = (usize, &Error)> + Clone {
         let ranges = self.used().iter().filter(|worker| worker.report.failed > 0);
         ranges.flat_map(|worker| worker.range.clone()).filter_map(|index| Some((index, self.failure(index)?)))
@@ -255,7 +259,7 @@ impl Batch {
         self.used().iter().flat_map(|worker| &worker.events).take(self.options.event_capacity)
     }
 
-    /// The character whose palette served this one in the last frame: itself, unless the batch shares.
+    /// The character whose palette this one used in the last frame: itself, unless sharing is on.
     pub fn palette_of(&self, character: usize) -> usize {
         let worker = self.used().get(self.used().partition_point(|worker| worker.range.end <= character));
         let shared = worker.zip(self.shared_palettes.get(character).copied().flatten());

@@ -31,9 +31,9 @@ pub enum Motion<'a> {
 pub struct Character<'a> {
     /// What moves it.
     pub motion: Motion<'a>,
-    /// Whose palette it gets, unless it has a pose. `None` takes the animator's.
+    /// The rig for its palette, unless it has a pose. `None` uses the animator's.
     pub rig: Option<&'a Arc<Rig>>,
-    /// Keeps the result for the host to read. Without one, the batch's scratch memory serves.
+    /// Keeps the result for the host to read. Without a pose, the batch's scratch memory is used.
     pub pose: Option<&'a mut Pose>,
     /// Solved before the palette is written. It needs a pose.
     pub constraints: Option<&'a mut Constraints>,
@@ -43,10 +43,10 @@ pub struct Character<'a> {
 
 /// The host's own type for a character.
 pub trait Actor: Sized {
-    /// Calls `body` with the character's objects. An error marks the character as bad.
+    /// Calls `body` with the character's objects. An error marks the character as failed.
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R>;
 
-    /// Characters with one number other than zero stay in one range, and are evaluated in their order.
+    /// Characters with the same non-zero group number stay in one range, and are evaluated in order.
     fn group(&self) -> u64 {
         0
     }
@@ -54,8 +54,8 @@ pub trait Actor: Sized {
     /// Called a little before [`Actor::lend`], to start fetching objects that lie elsewhere in memory.
     fn prefetch(&self) {}
 
-    /// Called once those members of a group whose stacks a scheduler has claimed are posed. It finds that
-    /// scheduler, and gives it to [`Group::solve`].
+    /// Called after posing the members of a group whose stacks a scheduler has claimed. It must find that
+    /// scheduler and pass it to [`Group::solve`].
     fn solve_group(_: &mut Group<Self>) -> Result<()> {
         Err(NO_SCHEDULER)
     }
@@ -86,7 +86,7 @@ impl<'a> Character<'a> {
         Self { motion, rig: None, pose: Some(pose), constraints: None, lod: None }
     }
 
-    /// The rig whose palette it gets.
+    /// The rig for its palette.
     #[inline(always)]
     pub(super) fn shown_rig(&self) -> Result<&Arc<Rig>> {
         match (&self.pose, self.rig, &self.motion) {
@@ -102,7 +102,7 @@ impl<'a> Character<'a> {
         self.constraints.as_ref().is_some_and(|stack| stack.is_scheduled())
     }
 
-    /// Finds what would fail halfway, so that a bad character is left as it was.
+    /// Checks up front for anything that would fail halfway, so that an invalid character is left unchanged.
     #[inline(always)]
     pub(super) fn check(&self, skeleton: &Skeleton, seconds: f64) -> Result<()> {
         let fits = |other: &Skeleton, what| match other.has_same_joints(skeleton) {
@@ -128,7 +128,7 @@ impl<'a> Character<'a> {
         self.lod.as_ref().map_or(Ok(()), |lod| fits(lod.skeleton(), "LOD"))
     }
 
-    /// Control, which no level of detail touches.
+    /// Advances playback, which no level of detail affects.
     #[inline(always)]
     pub(super) fn advance(&mut self, seconds: f64) -> Result<()> {
         match &mut self.motion {
@@ -139,8 +139,8 @@ impl<'a> Character<'a> {
         }
     }
 
-    /// Sets its own pose and solves its stack, by the calls that a host would make. `seconds` have passed
-    /// since the last time.
+    /// Sets its own pose and solves its stack, through the calls that a host would make. `seconds` is the
+    /// time since the last evaluation.
     pub(super) fn evaluate_pose(&mut self, seconds: f64, scratch: &mut [[f32; 16]]) -> Result<()> {
         let Some(pose) = self.pose.as_deref_mut() else { return Ok(()) };
         let stack = self.constraints.as_deref_mut();
@@ -154,13 +154,13 @@ impl<'a> Character<'a> {
         stack.solve_with(pose, seconds, StackSolveOptions { scratch: Some(scratch), ..Default::default() })
     }
 
-    /// Whether nothing but its palette is wanted of its pose: the host keeps none, nor does its level of detail.
+    /// Whether only its palette is needed, because neither the host nor its level of detail keeps a pose.
     #[inline(always)]
     pub(super) fn is_palette_only(&self) -> bool {
         self.pose.is_none() && self.lod.as_ref().is_none_or(|lod| lod.rate().interval == 1)
     }
 
-    /// Its clips, if one or two are all that its pose follows from.
+    /// Its clips, if its pose depends on only one or two.
     #[inline(always)]
     pub(super) fn playing(&self) -> Option<PlayingClips<'_>> {
         let (clips, weight) = match &self.motion {
@@ -190,7 +190,7 @@ impl<'a> Character<'a> {
         })
     }
 
-    /// For a character without a pose: what one would hold.
+    /// Evaluates the local transforms of a character that has no pose of its own.
     #[inline(always)]
     pub(super) fn evaluate_palette_only(
         &mut self,

@@ -1,8 +1,9 @@
-//! Shares a budget of goal-solves among characters.
+//! Divides a budget of goal solves among characters.
 //!
-//! Time is a cycle of `max_interval` frames. Each character has a home frame in it, in which it is always
-//! solved; a shorter interval, being a power of two, only adds frames to that one. So the least rate holds
-//! whatever changes, and the cost of every frame of the cycle is known before anything is promised.
+//! Time is a cycle of `max_interval` frames. Each character has a base frame in the cycle, in which it is
+//! always solved. A shorter interval is a power of two, so it only adds frames to that one. This guarantees
+//! the minimum rate whatever changes, and the cost of every frame of the cycle is known before any upgrade is
+//! granted.
 
 use crate::constraints::{Constraints, Service};
 use crate::error::{Error, Result, require, require_non_negative};
@@ -11,7 +12,7 @@ use arrayvec::ArrayVec;
 const LONGEST_INTERVAL: usize = 64;
 const COARSEST_LOD: usize = 7;
 
-/// What a governor may take from characters.
+/// How far a governor may reduce a character's update rate and LOD.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GovernorOptions {
@@ -21,7 +22,7 @@ pub struct GovernorOptions {
     pub max_interval: u32,
     /// The coarsest LOD that it sets, up to 7. With 0, it leaves LODs to the host.
     pub max_lod: u32,
-    /// A character keeps what it has until another is this share more important.
+    /// A character keeps its level of service until another is more important by this fraction.
     pub hysteresis: f32,
 }
 
@@ -37,13 +38,13 @@ impl Default for GovernorOptions {
 pub struct GovernorReport {
     /// Characters solved in every frame, at the finest LOD.
     pub full: usize,
-    /// Those that get less, but more than the least.
+    /// Characters between full and minimum service.
     pub reduced: usize,
-    /// Those that get the least.
+    /// Characters at minimum service.
     pub at_floor: usize,
-    /// Of the solves in this frame.
+    /// The cost of this frame's solves.
     pub cost: u32,
-    /// By how much the budget falls short of the least service, in the costliest frame of the cycle.
+    /// By how much the budget falls short of minimum service, in the costliest frame of the cycle.
     pub shortfall: u32,
 }
 
@@ -52,21 +53,21 @@ struct Member {
     costs: [u32; COARSEST_LOD + 1],
     base_frame: Option<u8>,
     steps: u8,
-    /// It has been refused a step in this frame.
+    /// Whether it has been refused an upgrade in this frame.
     is_stopped: bool,
-    /// It waits to be settled.
+    /// Whether its stack is waiting for a settling solve.
     is_urgent: bool,
 }
 
-/// Gives each character an interval and a LOD. It allocates nothing once made.
+/// Gives each character a solve interval and a LOD. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Governor {
     options: GovernorOptions,
-    /// Intervals and LODs, from the floor to full service.
+    /// The service levels as intervals and LODs, from the minimum to full service.
     levels: Vec<(usize, usize)>,
     frame: usize,
     members: Vec<Member>,
-    /// A character's claim to one step: its strength, the step, and the character.
+    /// Candidate upgrades by one level: the score, the new level, and the character.
     upgrades: Vec<(f32, u8, u32)>,
 }
 
@@ -82,7 +83,7 @@ impl Governor {
         require(coarsest <= COARSEST_LOD, "the coarsest LOD", "at most 7")?;
         require(options.capacity <= 1 << 20, "a governor's capacity", "at most 1,048,576")?;
         require_non_negative(options.hysteresis.into(), "the hysteresis")?;
-        // It takes from the rate and from the detail in turn.
+        // Successive levels reduce the rate and the detail in turn.
         let lower = |&(interval, lod): &(usize, usize)| match (interval < longest, lod < coarsest) {
             (true, has_detail) if !has_detail || interval <= 1 << lod => Some((2 * interval, lod)),
             (_, has_detail) => has_detail.then_some((interval, lod + 1)),
@@ -153,7 +154,7 @@ impl Governor {
         (0..=max_lod).for_each(|lod| {
             costs[lod as usize] = stack.estimated_cost(if max_lod > 0 { lod } else { stack.lod() })
         });
-        // Each step is worth half of the one below it.
+        // Each upgrade scores half as much as the one below it.
         let upgrade = |step: u8| {
             let strength = stack.importance() / f32::from(1u16 << step)
                 * if step <= stack.service.steps { 1.0 + hysteresis } else { 1.0 };
@@ -170,7 +171,8 @@ impl Governor {
         });
     }
 
-    /// Gives newcomers a home and evens out the rest. Returns each frame's cost with all at the floor.
+    /// Gives new characters a base frame and rebalances the others. Returns each frame's cost with all at
+    /// minimum service.
     fn spread_base_frames(&mut self) -> ArrayVec<u32, LONGEST_INTERVAL> {
         let ((cycle, lod), now) = (self.levels[0], self.frame);
         let mut loads: ArrayVec<u32, LONGEST_INTERVAL> = (0..cycle).map(|_| 0).collect();
@@ -180,11 +182,11 @@ impl Governor {
             .for_each(|(base_frame, cost)| loads[usize::from(base_frame)] += cost);
         for (index, member) in self.members.iter_mut().enumerate() {
             let cost = member.costs[lod];
-            // A home only ever comes sooner, so that nobody waits longer than a cycle.
+            // A base frame only ever moves earlier, so that no character waits longer than a cycle.
             let wait = member
                 .base_frame
                 .map_or(cycle, |base_frame| usize::from(base_frame).wrapping_sub(now) % cycle);
-            // Those that cost nothing yet are dealt round, for when they do.
+            // Characters that cost nothing yet are spread round-robin, in case they gain goals.
             let first = if cost == 0 { index } else { 0 };
             let Some(lightest) = (0..wait)
                 .map(|ahead| (now + (first + ahead) % wait) % cycle)
@@ -202,7 +204,7 @@ impl Governor {
         loads
     }
 
-    /// Makes this frame the home of those that wait to be settled, as far as the budget goes.
+    /// Makes this the base frame of the characters that are waiting to settle, as far as the budget allows.
     fn schedule_urgent(&mut self, loads: &mut [u32], budget: u32) {
         for member in self.members.iter_mut().filter(|member| member.is_urgent) {
             let (cost, base_frame) =

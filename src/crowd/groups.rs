@@ -11,7 +11,7 @@ use crate::pose::Pose;
 pub(super) struct Member {
     /// At first the host's number, and then the index of the group's first character.
     pub(super) group: u64,
-    /// In the batch, and in a [`Group`] in the range.
+    /// The character's index in the batch or, inside a [`Group`], in the range.
     pub(super) index: u32,
 }
 
@@ -38,8 +38,8 @@ impl Groups {
         self.members.sort_unstable();
     }
 
-    /// Where each range ends: no more than `ranges` of them, near equal, of whole registers where that leaves
-    /// enough of them, and with no group across an end.
+    /// The end of each range. There are at most `ranges` of them, nearly equal in size, and none splits a
+    /// group. They are multiples of the SIMD width if that leaves enough ranges.
     pub(super) fn ends(&self, characters: usize, ranges: usize, width: usize) -> impl Iterator<Item = usize> {
         let unit = if characters >= ranges * width { width } else { 1 };
         let (mut members, mut end) = (self.members.iter().peekable(), 0);

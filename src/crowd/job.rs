@@ -7,7 +7,8 @@ use super::worker::{Failure, Worker};
 use super::{Actor, Group, Sharing};
 use std::ops::Range;
 
-/// A register of characters, so that the next ones arrive while the kernel works on these.
+/// The prefetch distance: one SIMD vector of characters, so that the next ones load while the kernel works on
+/// these.
 const LOOKAHEAD: usize = crate::kernel::batch::WIDEST;
 
 /// A part of a batch that can run at the same time as the others.
@@ -17,7 +18,7 @@ pub struct Job<'a, A> {
     pub(super) worker: &'a mut Worker,
     pub(super) actors: &'a mut [A],
     pub(super) failures: &'a mut [Option<Failure>],
-    /// Empty unless the batch shares.
+    /// Empty unless sharing is on.
     pub(super) shared_palettes: &'a mut [Option<SharedPalette>],
     pub(super) members: &'a mut [Member],
     pub(super) sink: PaletteSink<'a>,
@@ -31,7 +32,7 @@ impl<A: Actor> Job<'_, A> {
         self.worker.range.clone()
     }
 
-    /// Evaluates its characters. What went wrong with any is for [`Batch::finish`](super::Batch::finish) to say.
+    /// Evaluates its characters. [`Batch::finish`](super::Batch::finish) reports any failures.
     pub fn run(mut self) {
         self.shared_palettes.fill(None);
         for group in std::mem::take(&mut self.members).chunk_by_mut(|a, b| a.group == b.group) {

@@ -11,16 +11,17 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct JointSetOptions<'a> {
-    /// Each of these is dropped, with all below it.
+    /// Each of these joints is dropped, with its descendants.
     pub dropped: &'a [usize],
-    /// Drops each joint that, with all below it, stays within this many metres of its parent at rest.
+    /// Drops each joint whose whole subtree stays within this many metres of its parent at rest.
     pub smallest_reach: f32,
-    /// Joints that gameplay reads. They and their ancestors are kept, whatever else says.
+    /// Joints that gameplay reads. They and their ancestors are always kept.
     pub pinned: &'a [usize],
 }
 
-/// A reduced set of joints. A dropped joint gets the palette entry of its nearest ancestor that is kept, so
-/// its skin moves rigidly with that one; what a pose holds for it is unspecified. Kept joints have the bits that they have in the whole skeleton. Roots are always kept.
+/// A reduced set of joints. A dropped joint gets the palette entry of its nearest kept ancestor, so its skin
+/// moves rigidly with that one; its transform in a pose is unspecified. Kept joints are bit-identical to
+/// those of the whole skeleton. Roots are always kept.
 #[derive(Debug)]
 pub struct JointSet {
     pub(super) skeleton: Arc<Skeleton>,

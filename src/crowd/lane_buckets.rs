@@ -1,6 +1,6 @@
 //! Collects like characters until they fill a register, and then writes their palettes.
 //!
-//! A tray holds characters of one rig and joint set: either their poses, or, where all play the same clips,
+//! A bucket holds characters of one rig and joint set: either their poses, or, where all play the same clips,
 //! only their times, from which the kernel does everything with characters in the lanes.
 
 use super::character::PlayingClips;
@@ -63,7 +63,7 @@ pub(super) struct LaneBuckets {
     width: usize,
     posed: [PoseBucket; BUCKETS],
     played: [ClipBucket; BUCKETS],
-    /// The clips of the last character that found no tray for them, by address.
+    /// The clips of the last character that found no bucket for them, by address.
     last_refused: [usize; 2],
     /// The last is used next, so that the same few stay in cache.
     free_slots: ArrayVec<u8, { WAITING * WIDEST }>,
@@ -129,7 +129,7 @@ impl LaneBuckets {
         true
     }
 
-    /// Clips get a tray that is empty, or another's when they come twice in a row.
+    /// Clips get a bucket that is empty, or another's when they come twice in a row.
     fn open_played(
         &mut self,
         rig: &Arc<Rig>,
@@ -184,7 +184,7 @@ impl LaneBuckets {
         }
     }
 
-    /// The tray for a kind of pose, with room for one more.
+    /// The bucket for a kind of pose, with room for one more.
     #[inline(always)]
     pub(super) fn find(
         &mut self,
@@ -213,11 +213,11 @@ impl LaneBuckets {
         bucket
     }
 
-    /// The tray's rig, and where the pose of its next character goes.
+    /// The bucket's rig, and where the pose of its next character goes.
     #[inline(always)]
     pub(super) fn next(&mut self, bucket: usize) -> (&Rig, &mut [JointGroup]) {
-        let rig = &self.posed[bucket].kind.as_ref().expect("the tray was found").rig;
-        let slot = usize::from(*self.free_slots.last().expect("finding a tray frees a slot"));
+        let rig = &self.posed[bucket].kind.as_ref().expect("the bucket was found").rig;
+        let slot = usize::from(*self.free_slots.last().expect("finding a bucket frees a slot"));
         (rig, &mut self.poses[slot * self.groups_in_slot..][..rig.skeleton().rest_groups.len()])
     }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Between {
-    /// It moves evenly towards its last evaluated pose, and so lags by one frame less than the interval.
+    /// It interpolates towards its last evaluated pose, and so lags by one frame less than the interval.
     #[default]
     Interpolate,
     /// Its last evaluated pose is written again.
@@ -27,7 +27,8 @@ pub enum Between {
 pub struct PoseRate {
     /// One frame in this many, from 1 to 65,535.
     pub interval: u32,
-    /// Any number. Characters whose phases count up take turns, so that every frame has the same load.
+    /// Any number. Giving characters consecutive phases staggers their updates, so that every frame has the
+    /// same load.
     pub phase: u32,
     /// What the other frames show.
     pub between: Between,
@@ -40,14 +41,14 @@ impl PoseRate {
     }
 }
 
-/// One character's level of detail, and the two poses that it interpolates. It changes only what is shown:
-/// playheads and animators advance in every frame. It allocates nothing once made.
+/// One character's level of detail, and the two poses that it interpolates. It affects only the output:
+/// playheads and animators advance in every frame. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Lod {
     skeleton: Arc<Skeleton>,
     rate: PoseRate,
     joints: Option<Arc<JointSet>>,
-    /// What was shown before the last evaluation, then what that gave.
+    /// The pose shown before the last evaluation, followed by that evaluation's result.
     poses: Box<[JointGroup]>,
     has_poses: bool,
     /// Frames since it was created, which the phase counts from.
@@ -62,7 +63,7 @@ pub struct Lod {
 /// What one frame does with a character.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum LodAction {
-    /// It is evaluated, for the seconds since its last time.
+    /// Evaluate it. The value is the seconds since its last evaluation.
     Evaluate(f64),
     Show,
     Leave,
@@ -90,7 +91,7 @@ impl Lod {
         self.rate
     }
 
-    /// It may be called in any frame: interpolation goes on from what was last shown.
+    /// Sets the rate. It may be called in any frame: interpolation continues from the pose last shown.
     pub fn set_rate(&mut self, rate: PoseRate) -> Result<()> {
         require((1..=65_535).contains(&rate.interval), "the pose interval", "from 1 to 65,535")?;
         self.has_poses &= rate.between == self.rate.between;
@@ -113,8 +114,8 @@ impl Lod {
         Ok(())
     }
 
-    /// Has the next frame evaluate the character and show the result at once, as after a cut. A seek of a
-    /// playhead or an animator does so by itself.
+    /// Makes the next frame evaluate the character and show the result without interpolation, as after a cut.
+    /// Seeking a playhead or an animator does this automatically.
     pub fn reset(&mut self) {
         self.has_poses = false;
     }
@@ -129,7 +130,7 @@ impl Lod {
         &self.skeleton
     }
 
-    /// Starts a frame. A character that `must_evaluate` is shown at once.
+    /// Starts a frame. With `must_evaluate`, the character is evaluated and shown without interpolation.
     pub(super) fn start_frame(&mut self, motion: &Motion, seconds: f64, must_evaluate: bool) -> LodAction {
         let jumps = match motion {
             Motion::Clip(playhead) => [playhead.jumps(); 2],
@@ -151,7 +152,7 @@ impl Lod {
         LodAction::Evaluate(std::mem::take(&mut self.unposed_seconds))
     }
 
-    /// Takes a pose that has just been evaluated, and says whether another is to be shown in its place.
+    /// Stores a newly evaluated pose, and returns whether an interpolated pose should be shown instead.
     pub(super) fn keep(&mut self, kernels: Kernels, pose: &[JointGroup]) -> bool {
         let interval = u64::from(self.rate.interval);
         let span = (interval - (self.frame - 1 + u64::from(self.rate.phase)) % interval) as u32;

@@ -1,8 +1,8 @@
-//! Many characters at once.
+//! Evaluates many characters at once.
 //!
-//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job takes its characters
-//! through control, level of detail and constraints one by one (`worker`), and collects like ones (`lane_buckets`)
-//! for the kernel that has a character in each lane.
+//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job runs its characters
+//! through control, level of detail and constraints one by one (`worker`), and collects compatible ones
+//! (`lane_buckets`) for the kernel that has one character per SIMD lane.
 
 mod batch;
 mod character;

@@ -8,11 +8,11 @@ const UNSEEN: usize = usize::MAX;
 struct Node {
     /// Those of its edges that the search has yet to follow.
     edges: Range<usize>,
-    /// When the search found it, and the earliest open node that it leads to.
+    /// Tarjan's discovery index and low-link.
     found: usize,
     lowest: usize,
     is_open: bool,
-    /// A node of its group, nearer to the one that names the group.
+    /// The union-find parent: a node of the same group, nearer to the group's representative.
     leader: usize,
 }
 
@@ -22,7 +22,7 @@ pub(super) struct Order {
     edges: Vec<usize>,
     path: Vec<usize>,
     open: Vec<usize>,
-    /// The nodes in order. Those that read each other in a cycle stand together, lowest first.
+    /// The nodes in order. Those that read each other in a cycle are adjacent, lowest first.
     pub(super) sorted: Vec<usize>,
     /// Where each such run ends in `sorted`.
     pub(super) ends: Vec<usize>,

@@ -2,7 +2,8 @@
 
 use crate::error::{Error, Result};
 
-/// Where a batch writes: character `i` from `i` times the stride on. What lies between palettes is left alone.
+/// A batch's output buffer. Character `i` starts at `i` times the stride. Padding between palettes is not
+/// written.
 #[derive(Debug)]
 pub struct Palettes<'a> {
     pub(super) floats: &'a mut [f32],
@@ -53,7 +54,7 @@ impl<'a> Palettes<'a> {
         &mut self.floats[character * self.stride..][..joints * self.entry]
     }
 
-    /// The whole strides of some characters, which rise.
+    /// The whole stride of each of `characters`, which must be in ascending order.
     pub(super) fn of_each(
         &mut self,
         characters: impl Iterator<Item = u32>,
@@ -67,7 +68,7 @@ impl<'a> Palettes<'a> {
         })
     }
 
-    /// Takes the palettes of the first characters away.
+    /// Splits off the palettes of the first `characters`.
     pub(super) fn split_off(&mut self, characters: usize) -> Self {
         let (first, rest) = std::mem::take(&mut self.floats).split_at_mut(characters * self.stride);
         self.floats = rest;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub struct SchedulerOptions {
     /// The most times that characters who read each other in a cycle are solved in a frame, from 1 to 64.
     pub max_rounds: u32,
-    /// Any number, which each claimed stack gives back as its owner.
+    /// Any number, which [`Constraints::owner`] returns for each claimed stack.
     pub owner: usize,
 }
 
@@ -27,13 +27,13 @@ impl Default for SchedulerOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ScheduleReport {
-    /// Sets of characters that bindings link, with lone ones counted too.
+    /// The number of sets of characters linked by bindings. An unlinked character counts as a set.
     pub groups: usize,
     /// Sets that read each other in a cycle.
     pub cycles: usize,
     /// Cycles that were still moving when their rounds ran out.
     pub unsettled_cycles: usize,
-    /// Solves of stacks, with the repeats.
+    /// The number of stack solves, including repeats.
     pub solves: usize,
 }
 
@@ -68,7 +68,7 @@ struct ClaimedStack {
     published: Published,
     is_published: bool,
     is_solved: bool,
-    /// Its place in the list that is being solved.
+    /// Its index in the list that is being solved.
     member: Option<usize>,
     /// The lowest entity of its group in the last schedule.
     group: u64,
@@ -76,7 +76,7 @@ struct ClaimedStack {
     slots: usize,
 }
 
-/// By entity, so that no result depends on the order in which characters were created.
+/// Sorted by entity, so that no result depends on the order in which characters were created.
 #[derive(Debug, Default)]
 struct ClaimedStacks(Vec<ClaimedStack>);
 
@@ -116,12 +116,12 @@ pub struct Scheduler {
     options: SchedulerOptions,
     claimed_stacks: ClaimedStacks,
     order: Order,
-    /// Lent to every member.
+    /// Scratch memory that all members share.
     scratch: Vec<[f32; 16]>,
 }
 
 impl Scheduler {
-    /// With no members.
+    /// Creates a scheduler with no members.
     pub fn new(options: SchedulerOptions) -> Result<Self> {
         require((1..=64).contains(&options.max_rounds), "the number of rounds", "from 1 to 64")?;
         Ok(Self {
@@ -164,7 +164,7 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Gives a stack back to its host. Goals that others have on it fade out.
+    /// Releases the claim on a stack. Other characters' goals that target it fade out.
     pub fn release(&mut self, stack: &mut Constraints) -> Result<()> {
         self.claimed_stacks.0.remove(self.claimed_stacks.of(stack)?);
         stack.scheduler_claim = None;
@@ -192,7 +192,7 @@ impl Scheduler {
         Ok(has_moved)
     }
 
-    /// Takes an entity's published pose back, if it has one.
+    /// Withdraws an entity's published pose, if it has one.
     pub fn unpublish(&mut self, entity: u64) {
         if let Ok(place) = self.claimed_stacks.place(entity) {
             self.claimed_stacks.0[place].is_published = false;
@@ -223,7 +223,8 @@ impl Scheduler {
             .map_err(|_| Error::StaleHandle { what: "member" })
     }
 
-    /// Solves one member against the poses published so far. Only its first solve of a frame lets time pass.
+    /// Solves one member against the poses published so far. Time advances only in its first solve of a
+    /// frame.
     pub fn solve_member(
         &mut self,
         stack: &mut Constraints,
@@ -269,7 +270,7 @@ impl Scheduler {
                     members.visit(member, |stack, pose| self.publish(stack, pose))?;
                 }
             }
-            // It has settled once all the others have been solved after the last that moved.
+            // A cycle has converged once every other member has been solved after the last one that moved.
             let (mut still, most) = (0, count * self.options.max_rounds as usize);
             for (turn, at) in places.cycle().take(most).enumerate() {
                 let Some(member) = member(self, at) else { break };
@@ -287,7 +288,7 @@ impl Scheduler {
         Ok(report)
     }
 
-    /// Checks the cast and puts it in order. Returns the number of groups.
+    /// Checks the members and sorts them by dependency. Returns the number of groups.
     fn schedule(&mut self, members: &mut (impl MemberList + ?Sized)) -> Result<usize> {
         self.claimed_stacks.0.iter_mut().for_each(|claimed| claimed.member = None);
         for member in 0..members.count() {

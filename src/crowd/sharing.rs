@@ -24,7 +24,7 @@ pub enum Sharing {
 /// A palette that serves another character too.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SharedPalette {
-    /// Its character's place in the range.
+    /// The index in the range of the character that owns the palette.
     pub(super) source: u32,
     /// In floats.
     pub(super) length: u32,
@@ -34,8 +34,8 @@ pub(super) struct SharedPalette {
 const MAX_ENTRIES: usize = 2048;
 const PROBES: usize = 32;
 
-/// All that a palette follows from, bit for bit. The addresses are those of objects that characters of the
-/// range keep alive while it runs.
+/// The exact bits of everything that a palette depends on. The addresses are those of objects that the
+/// range's characters keep alive while it runs.
 type Inputs = ArrayVec<u64, 24>;
 
 #[derive(Debug, Default)]
@@ -64,7 +64,7 @@ impl InputCache {
     /// The earlier character with the same inputs. If there is none, later ones may find this one.
     pub(super) fn find(&mut self, character: &Character, rig: &Rig, index: usize) -> Option<usize> {
         let inputs = inputs(character, rig)?;
-        // Addresses take no part in the hash, or they would decide who shares when the table is full.
+        // Addresses are not hashed, or they would decide which characters share when the table is full.
         let mix = |hash: u64, word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let home = (inputs[ADDRESSES..].iter().fold(0, mix) >> 40) as usize;
         for probe in 0..PROBES {
@@ -81,14 +81,14 @@ impl InputCache {
     }
 }
 
-/// So many of the inputs are addresses: binds, joint set, and two clips or a graph.
+/// The number of leading inputs that are addresses: binds, joint set, and two clips or a graph.
 const ADDRESSES: usize = 4;
 
 fn address<T>(object: &Arc<T>) -> u64 {
     Arc::as_ptr(object).addr() as u64
 }
 
-/// `None` for a character that has more state than a few numbers tell. It is bare.
+/// The inputs of a palette-only character; `None` if its state does not fit in a few numbers.
 fn inputs(character: &Character, rig: &Rig) -> Option<Inputs> {
     let joints = character.lod.as_ref().and_then(|lod| lod.joints()).map_or(0, address);
     let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints]);

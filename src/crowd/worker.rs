@@ -142,7 +142,7 @@ impl Worker {
         Ok(None)
     }
 
-    /// Puts the pose that a character is to show into a tray.
+    /// Puts the pose that a character is to show into a bucket.
     fn pose(
         &mut self,
         character: &mut Character,

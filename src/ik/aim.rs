@@ -1,4 +1,4 @@
-//! Pointing an axis of the end joint at a place, with the turn shared along the chain.
+//! Aim IK: points an axis of the end joint at a target, with the rotation distributed along the chain.
 
 use super::chain::Links;
 use super::swivel::swivel;
@@ -26,7 +26,7 @@ impl Ray {
         rotation::to_vector(rotation::arc(self.direction, target - self.origin, tie))
     }
 
-    /// By how far, and by what angle, it misses a place.
+    /// The distance and the angle by which it misses a point.
     pub(crate) fn miss(self, target: Vec3) -> (f32, f32) {
         let to_target = target - self.origin;
         let beside = to_target - self.direction * self.direction.dot(to_target).max(0.0);
@@ -34,28 +34,28 @@ impl Ray {
     }
 }
 
-/// An aim. Vectors are in the space of the targets, unless they say otherwise.
+/// An aim to solve. Vectors are in target space, unless stated otherwise.
 pub(crate) struct AimRequest<'a> {
     /// In the end joint's space.
     pub(crate) ray: Ray,
     /// How the ray should turn, as a rotation vector with the weight already in it.
     pub(crate) turn: Vec3,
-    /// To the place that the turned ray should meet.
+    /// The distance to the point that the rotated ray should hit.
     pub(crate) distance: f32,
     pub(crate) max_angle: f32,
     /// Each link's share of the turn, from the root. Equal shares if none is positive.
     pub(crate) spread: &'a [f32],
     pub(crate) weight: f32,
-    /// An axis of the end joint, the direction that it should lean to, and the weight of that.
+    /// An axis of the end joint, the direction to roll it towards, and the weight of that roll.
     pub(crate) up: Option<(Vec3, Vec3, f32)>,
 }
 
 /// Checks a caller's aim. `up` is given only if it is used.
 pub(crate) fn check(forward: Vec3, up: Option<Vec3>, max_angle: f32, spread: &[f32]) -> Result<()> {
     require_finite(forward.is_finite() && up.is_none_or(Vec3::is_finite), "an aim's axes")?;
-    require(forward.try_normalize().is_some(), "an aim's forward axis", "of some length")?;
+    require(forward.try_normalize().is_some(), "an aim's forward axis", "of non-zero length")?;
     let is_across = |up: Vec3| up.normalize_or_zero().cross(forward.normalize()).length() > 1e-3;
-    require(up.is_none_or(is_across), "an aim's up axis", "across its forward axis")?;
+    require(up.is_none_or(is_across), "an aim's up axis", "at an angle to its forward axis")?;
     require_non_negative(max_angle.into(), "an aim's limit")?;
     spread.iter().try_for_each(|&share| require_non_negative(share.into(), "a share of an aim"))
 }

@@ -20,7 +20,7 @@ use std::f32::consts::PI;
 
 /// The most joints on one chain.
 pub(crate) const MAX_LINKS: usize = 64;
-/// Half-precision scales of one are this uneven.
+/// A unit scale stored in half precision can be this non-uniform.
 const UNEVEN_SCALE: f32 = 1.5e-3;
 
 /// How fast a joint crosses to another side of its limit, in radians a second.
@@ -50,14 +50,14 @@ pub(super) struct Link {
     pub(super) position: Vec3,
     pub(super) frame: Quat,
     scale: f32,
-    /// The part of the animation's excess over the joint's limit that is still tolerated.
+    /// The part of the animation's violation of the joint's limit that is still tolerated.
     slack: Quat,
-    /// The angles last asked of it in this solve. Only the first are remembered for the next solve, which
-    /// would otherwise start from where this one's rounds ended, and could flicker.
+    /// The angles last requested in this solve. Only the first request is kept for the next solve, which
+    /// would otherwise start from this one's last iteration and could flicker.
     side: Option<SwingTwist>,
 }
 
-/// What a solve has to do with the world outside its chain.
+/// The inputs of a solve that come from outside its chain.
 pub(crate) struct ChainContext<'a> {
     /// From the space of the root's parent to that of the targets.
     pub(crate) space: Affine3A,
@@ -65,7 +65,7 @@ pub(crate) struct ChainContext<'a> {
     pub(crate) tolerance: f32,
     pub(crate) limits: Option<&'a Limits>,
     pub(crate) state: Option<&'a mut SolverState>,
-    /// Since the state was last used.
+    /// The time since the state was last used.
     pub(crate) seconds: f32,
 }
 
@@ -73,7 +73,7 @@ pub(crate) struct Links<'a> {
     pub(super) links: ArrayVec<Link, MAX_LINKS>,
     context: ChainContext<'a>,
     inverse: Affine3A,
-    /// Stands in for a joint's memory when there is no state.
+    /// Used as a joint's memory when there is no solver state.
     scratch_memory: JointMemory,
     /// A limit has changed a rotation since this was last cleared.
     pub(super) was_limited: bool,
@@ -128,12 +128,12 @@ impl<'a> Links<'a> {
         Ok(())
     }
 
-    /// Takes an earlier solve's correction off the chain.
+    /// Undoes an earlier solve's correction of the chain.
     pub(super) fn restore(&self, pose: &mut Pose) {
         self.links.iter().for_each(|link| pose.correct(link.joint, &pose.unsolved(link.joint)));
     }
 
-    /// The solve of no weight: it moves nothing, and leaves no sides for the next to keep.
+    /// The solve at zero weight: it moves nothing, and clears the remembered bend and clamp sides.
     pub(super) fn rest(&mut self) -> (Outcome, u32) {
         (0..self.links.len()).for_each(|index| self.memory(index).forget_sides());
         (Outcome::Reached, 0)
@@ -207,7 +207,7 @@ impl<'a> Links<'a> {
         quat::mul(self.space_rotation(), self.links[self.end()].frame)
     }
 
-    /// Turns a link by a rotation given in chain space. It and those after it must then be placed.
+    /// Rotates a link by a rotation given in chain space. Call `place_from` afterwards.
     #[inline]
     pub(super) fn turn(&mut self, index: usize, turn: Quat) {
         let axis = if index == 0 {
@@ -243,8 +243,9 @@ impl<'a> Links<'a> {
         Some(quat::rotate(self.parent_frame(index), self.range(index)?.hinge_axis()?))
     }
 
-    /// Starts limiting the links that the solve may turn. Where the animation itself is outside a limit,
-    /// the limit gives way by what the weight leaves, so that a fading goal ends on the animation.
+    /// Applies the limits to the links that the solve may rotate. Where the animation itself violates a
+    /// limit, the fraction `1 - weight` of the violation is tolerated, so that a fading goal ends on the
+    /// animation.
     #[inline]
     pub(super) fn engage_limits(&mut self, turning: impl Iterator<Item = usize>, weight: f32) {
         if self.context.limits.is_none() {
@@ -282,8 +283,8 @@ impl<'a> Links<'a> {
         true
     }
 
-    /// Holds a link back where a limit would flip it: it turns at most twice as far as `free`, its rotation
-    /// without that limit, has turned, and some more with time. It and those after it must then be placed.
+    /// Slows a link down where a limit would flip it. It rotates at most twice as far as `free`, its
+    /// unlimited rotation, has moved, plus an allowance that grows with time. Call `place_from` afterwards.
     pub(super) fn prevent_flip(&mut self, index: usize, free: Quat, step: &EffectorMove) {
         let (pass, weight) =
             (usize::from(step.hold_weight.is_some()), step.hold_weight.unwrap_or(step.weight));
@@ -295,7 +296,7 @@ impl<'a> Links<'a> {
         if let Some(last_solve) = self.memory(index).last_solves[pass] {
             let [last_free, last] = [last_solve.free, last_solve.given].map(Quat::from_array);
             let most = 2.0 * angle(last_free, free) + FASTEST_CROSSING * self.seconds();
-            // It has caught up by the time that the goal has faded.
+            // The lag shrinks with the weight, so it is gone when the goal has faded out.
             let behind = |length: f32| (length - most).min(4.0 * PI * weight).max(0.0) / length;
             let direct = angle(last, local.rotation);
             if direct > most + 1e-4 {
@@ -374,7 +375,8 @@ impl<'a> Links<'a> {
     }
 }
 
-/// Moves the signs of a scale into the rotation, but for a mirror's, which goes to all three axes.
+/// Moves the signs of a scale into the rotation. For a mirroring scale, one negative sign remains and applies
+/// to all three axes.
 #[cold]
 fn unmirror(rotation: Quat, scale: Vec3) -> (Quat, f32) {
     let signs = Vec3::select(scale.cmplt(Vec3::ZERO), Vec3::NEG_ONE, Vec3::ONE);

@@ -1,4 +1,5 @@
-//! Long chains. Both methods clamp each joint as they turn it, so later joints make up for a limit.
+//! CCD and FABRIK, for long chains. Both clamp each joint as they rotate it, so later joints compensate for a
+//! limit.
 
 use super::Outcome;
 use super::chain::{Links, MAX_LINKS};
@@ -79,7 +80,8 @@ fn fabrik_pass(links: &mut Links, step: &EffectorMove) {
     }
 }
 
-/// One step of damped least squares. Both methods crawl as a chain nears its full length, and this does not.
+/// One step of damped least squares. CCD and FABRIK converge slowly as a chain nears its full length, and
+/// this does not.
 fn least_squares_step(links: &mut Links, step: &EffectorMove) {
     let effector = links.effector(step.offset);
     let (gap, mut reaches, mut spread) = (step.target - effector, 0.0, Mat3::ZERO);
@@ -107,7 +109,7 @@ fn least_squares_step(links: &mut Links, step: &EffectorMove) {
     links.place_from(0);
 }
 
-/// How the joints lie off the line from the root to the effector, on average.
+/// The joints' mean offset from the line between the root and the effector.
 fn bulge(points: &Points, along: Vec3) -> Vec3 {
     points.iter().map(|&point| (point - points[0]).reject_from_normalized(along)).sum::<Vec3>()
         / points.len() as f32

@@ -1,8 +1,8 @@
-//! The two-bone solve for the limb that nearly every call has, at a third of the cost.
+//! A fast two-bone solver for the common limb, at a third of the general solver's cost.
 //!
-//! It takes three joints in a row, bent, evenly scaled, without limits and not swung far round, and declines all else to
-//! `two_bone`, whose results it shares up to rounding. No angle is ever formed, and each quaternion is
-//! normalised once, so few steps wait for a square root.
+//! It handles three consecutive joints that are bent, uniformly scaled, without limits and not swung through
+//! a large angle. Everything else falls back to `two_bone`, which gives the same results up to rounding. It
+//! computes no angles and normalises each quaternion once, so few steps wait for a square root.
 
 use super::reach::{Chain, Method, Pole, Span};
 use super::swivel::CLEAR_OF_AXIS;
@@ -13,10 +13,10 @@ use crate::math::{Transform, quat};
 use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
 
-/// Scales that differ by this share between axes move an effector by micrometres.
+/// Scales that differ by this fraction between axes move an effector by micrometres.
 const UNIFORM_TOLERANCE: f32 = 4e-6;
 
-/// Vectors are in model space, but for the offset.
+/// Vectors are in model space, except for the offset.
 pub(crate) struct LimbRequest<'a> {
     pub(crate) span: Span,
     pub(crate) tuning: &'a Chain,
@@ -27,16 +27,16 @@ pub(crate) struct LimbRequest<'a> {
 }
 
 pub(crate) struct LimbResult {
-    /// From the effector, as the two turns have placed it, to the target. In model space, as is `gap`.
+    /// From the solved effector to the target. In model space, as is `gap`.
     pub(crate) miss: Vec3A,
-    /// From the effector to where the weight asks it to be.
+    /// From the solved effector to the weighted target.
     gap: Vec3A,
-    /// Of the distance to that place, and of the two bones.
+    /// The squares of the distance to the weighted target and of the two bone lengths.
     squares: [f32; 3],
 }
 
 impl LimbResult {
-    /// `measure` leads from model space to that of the tolerance.
+    /// `measure` transforms from model space to the space of the tolerance.
     #[inline(always)]
     pub(crate) fn outcome(&self, measure: &Affine3A, tolerance: f32) -> Outcome {
         let gap = affine::vector(measure, self.gap);
@@ -72,8 +72,9 @@ impl UniformTransform {
         quat::rotate_wide(self.rotation, vector * self.scale)
     }
 
-    /// This, a joint's local transform, in model space; but its translation is along its own axes. That way
-    /// one ancestor waits for the next only for a product of quaternions.
+    /// Converts this local transform of a joint to model space, except that the translation is expressed in
+    /// the joint's own axes. That way the dependency from one ancestor to the next is only a quaternion
+    /// product.
     #[inline(always)]
     fn in_model(self, pose: &Pose, mut joint: usize) -> Option<Self> {
         let Self { mut rotation, mut scale, .. } = self;
@@ -89,7 +90,7 @@ impl UniformTransform {
     }
 }
 
-/// `None` if it declines, and then it has changed nothing.
+/// Returns `None`, with nothing changed, if the limb needs the general solver.
 #[inline(always)]
 pub(crate) fn solve(
     pose: &mut Pose,
@@ -120,7 +121,7 @@ pub(crate) fn solve(
         tip += quat::rotate_wide(end.rotation, (request.offset * end.scale).into());
     }
 
-    // From here on, all is in the root's own space as animated.
+    // From here on, everything is in the root's own animated space.
     let (upper, lower) = (mid.translation, mid.vector(tip));
     let normal = upper.cross(lower);
     let (upper_squared, lower_squared) = (dot(upper, upper), dot(lower, lower));
@@ -158,7 +159,7 @@ pub(crate) fn solve(
     let lengths = reach_squared.sqrt() * distance;
     let half_swing = lengths + dot(reach, target);
     let mut swing = turn(reach.cross(target), 1.0 / lengths, half_swing / lengths);
-    // Written so that NaN declines too. A limb folded tightly has lost the digits of its direction.
+    // Written so that NaN falls back too. A tightly folded limb has too little precision in its direction.
     let mut is_ordinary = (normal_squared > BENT * BENT * product_squared)
         & (product > NO_LENGTH * squares)
         & (reach_squared.min(distance_squared) > 1e-3 * squares)
@@ -171,7 +172,7 @@ pub(crate) fn solve(
         let wanted = pole.cross(target);
         let wanted_squared = dot(wanted, wanted);
         is_ordinary &= wanted_squared > CLEAR_OF_AXIS * dot(pole, pole) * distance_squared;
-        // The normal after the swing, but for a part along the target.
+        // The normal after the swing, ignoring its component along the target.
         let swung = normal - reach * (dot(normal, target) / half_swing);
         let (axis, unit) = (target * (1.0 / distance), 1.0 / (sine * wanted_squared.sqrt()));
         let (sine, cosine) = (dot(swung, wanted.cross(axis)) * unit, dot(swung, wanted) * unit);
@@ -204,14 +205,14 @@ pub(crate) fn solve(
     Some(LimbResult { miss, gap, squares: [distance_squared, upper_squared, lower_squared] })
 }
 
-/// Within `bound` of zero. Unlike `f32::clamp`, it has no branch.
+/// Clamps to ±`bound`. Unlike `f32::clamp`, it has no branch.
 #[inline(always)]
 fn clamp(value: f32, bound: f32) -> f32 {
     let below = if value < bound { value } else { bound };
     if below > -bound { below } else { -bound }
 }
 
-/// A quaternion of any length.
+/// Builds a quaternion that is not normalised.
 #[inline(always)]
 fn turn(axis: Vec3A, factor: f32, w: f32) -> Quat {
     Quat::from_vec4((axis * factor).extend(w))

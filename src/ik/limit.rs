@@ -6,7 +6,7 @@ use crate::math::rotation::{self, SwingTwist};
 use glam::{Quat, Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
 
-/// The freedom that a limit leaves.
+/// The kind of joint limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LimitShape {
@@ -17,7 +17,7 @@ pub enum LimitShape {
     SwingTwist,
 }
 
-/// How a swing outside its ellipse is brought back. They agree on a cone.
+/// How a swing outside its ellipse is projected back onto it. Both give the same result for a cone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EllipseProjection {
@@ -38,9 +38,9 @@ pub struct JointLimit {
     pub shape: LimitShape,
     /// The limit's axes in the joint's own space at rest.
     pub frame: Quat,
-    /// The least angle about X, from -π.
+    /// The minimum angle about X, from -π.
     pub twist_min: f32,
-    /// The greatest angle about X, up to π.
+    /// The maximum angle about X, up to π.
     pub twist_max: f32,
     /// The ellipse's half angles about Y and about Z, from 0 to π. Equal ones make a cone.
     pub swing: Vec2,
@@ -106,7 +106,7 @@ impl JointLimit {
         let is_finite =
             twist_min.is_finite() && twist_max.is_finite() && swing.is_finite() && swing_centre.is_finite();
         require_finite(is_finite, "a limit's angles")?;
-        // Half a turn, however the caller rounded it.
+        // Half a turn, with a margin for the caller's rounding.
         let most = PI + 1e-4;
         let is_ordered = -most <= twist_min && twist_min <= twist_max && twist_max <= most;
         require(
@@ -147,7 +147,8 @@ impl JointLimit {
 /// An ellipse thinner than this is a line.
 const FLAT: f32 = 1e-4;
 
-/// For a point outside. Newton's method on the Lagrange multiplier, which it approaches from below.
+/// The nearest point on the ellipse to a point outside it. Newton's method on the Lagrange multiplier, which
+/// it approaches from below.
 fn nearest_on_ellipse(point: Vec2, radii: Vec2) -> Vec2 {
     let squares = radii * radii;
     let mut multiplier = (radii * point.abs() - squares).max_element().max(0.0);
@@ -180,10 +181,10 @@ impl Range {
         SwingTwist::of(quat::mul(self.at_rest.conjugate(), quat::mul(rotation, self.limit.frame)), tie)
     }
 
-    /// The allowed rotation for one that is not; `None` for one that is.
+    /// Returns the clamped rotation, or `None` if the rotation is already allowed.
     ///
-    /// `side` holds the angles last asked for. An angle that has left by one bound stays at that bound
-    /// even when the other comes nearer.
+    /// `side` holds the angles last requested. An angle that has crossed one bound stays at that bound even
+    /// when the other becomes nearer.
     pub(super) fn clamp(&self, rotation: Quat, side: &mut Option<SwingTwist>) -> Option<Quat> {
         let JointLimit { twist_min, twist_max, swing_centre, .. } = self.limit;
         let last = side.unwrap_or(SwingTwist { swing: swing_centre, twist: 0.5 * (twist_min + twist_max) });
@@ -209,8 +210,8 @@ impl Range {
         quat::normalize(quat::mul(self.at_rest, quat::mul(angles.rotation(), self.limit.frame.conjugate())))
     }
 
-    /// The length of the way between two allowed rotations that stays within the limit, and the rotation at
-    /// any share of it.
+    /// The length of a path between two allowed rotations that stays within the limit, and a function that
+    /// gives the rotation at any fraction of it.
     pub(super) fn way(&self, from: Quat, to: Quat) -> (f32, impl Fn(f32) -> Quat) {
         let [from, to] = [from, to].map(|rotation| {
             let SwingTwist { swing, twist } = self.angles(rotation, 0.0);
@@ -223,7 +224,8 @@ impl Range {
         (from.distance(to), at)
     }
 
-    /// The rotation as far as the joint can get from `last` in the time, if that falls short.
+    /// The rotation that the joint can reach from `last` at its maximum speed, if that falls short of
+    /// `rotation`.
     pub(super) fn slow(&self, rotation: Quat, last: Quat, seconds: f32) -> Option<Quat> {
         let (angle, most) = (rotation::difference(last, rotation).length(), self.limit.max_speed * seconds);
         (angle > most).then(|| quat::slerp(last, rotation, most / angle))

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub struct Limits {
     skeleton: Arc<Skeleton>,
     ranges: Box<[Range]>,
-    /// For each joint, its place in `ranges`.
+    /// For each joint, its index in `ranges`.
     places: Box<[Option<u16>]>,
     has_speed_limits: bool,
 }
@@ -35,9 +35,10 @@ impl Limits {
         Ok(Arc::new(Self { skeleton, ranges: ranges.into(), places: places.into(), has_speed_limits }))
     }
 
-    /// Brings a pose within the limits, with no IK, and returns how many joints that moved.
+    /// Clamps a pose to the limits, with no IK, and returns how many joints that moved.
     ///
-    /// Speed limits, and holding to one bound, need `state` and the seconds since its last use.
+    /// Speed limits, and staying at the same bound between frames, need `state` and the seconds since its
+    /// last use.
     pub fn apply(
         &self,
         pose: &mut Pose,
@@ -66,7 +67,7 @@ impl Limits {
         Ok(moved)
     }
 
-    /// Applies the speed limits alone, and tells `on_slowed` of each joint that they hold back.
+    /// Applies only the speed limits, and calls `on_slowed` for each joint that they slow down.
     pub(crate) fn limit_speeds(
         &self,
         pose: &mut Pose,
@@ -108,7 +109,7 @@ impl Limits {
     }
 }
 
-/// The rotation that a speed limit allows instead, if any. It remembers what the joint ends up with.
+/// The speed-limited rotation, if the limit applies. It stores the joint's final rotation in `last`.
 pub(super) fn slow(range: &Range, rotation: Quat, last: &mut Option<Quat>, seconds: f64) -> Option<Quat> {
     if range.limit.max_speed == 0.0 {
         return None;

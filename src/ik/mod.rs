@@ -25,7 +25,7 @@ pub use state::SolverState;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The effector is within the tolerance of where the target, at its weight, asks it to be.
+    /// The effector is within the tolerance of the weighted target.
     #[default]
     Reached,
     /// A joint limit, a speed limit, an aim's limit or soft extension held it back.
@@ -34,9 +34,9 @@ pub enum Outcome {
     Unreachable,
     /// The iterations ran out first.
     BudgetExhausted,
-    /// A bone or direction has no length, or the chain's parent is scaled flat.
+    /// A bone or direction has zero length, or the chain's parent has zero scale on an axis.
     Degenerate,
-    /// A joint on the chain is scaled unevenly. The pose was left alone.
+    /// A joint on the chain has a non-uniform scale. The pose was left unchanged.
     UnsupportedScale,
 }
 
@@ -46,8 +46,8 @@ pub enum Outcome {
 pub struct Solution {
     /// How it ended.
     pub outcome: Outcome,
-    /// From the effector to the target itself, whatever the weight, in world units. For an aim, by how
-    /// much its ray misses.
+    /// The distance from the effector to the target itself, whatever the weight, in world units. For an aim,
+    /// the distance by which its ray misses.
     pub position_residual: f32,
     /// The angle still to turn, in radians.
     pub orientation_residual: f32,

@@ -40,7 +40,7 @@ pub struct Chain {
     pub method: Method,
     /// The most iterations of CCD or FABRIK, from 1 to 1,000.
     pub max_iterations: u32,
-    /// Two-bone: the share of its length, from 0 to 1, over which a limb slows down as it straightens.
+    /// Two-bone: the fraction of its length, from 0 to 1, over which a limb slows down as it straightens.
     pub softness: f32,
     /// Two-bone: how many times its length a limb may stretch to; 1 for not at all.
     pub max_stretch: f32,
@@ -89,7 +89,7 @@ impl Chain {
         })
     }
 
-    /// Checks the chain for a position target, and settles its defaults.
+    /// Checks the chain for a position target, and resolves its defaults.
     pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
         self.check_tuning()?;
         require_index(self.end.max(self.mid.unwrap_or(0)), skeleton.joint_count(), "joint")?;
@@ -128,7 +128,7 @@ impl Chain {
         Ok(Span { root, end: self.end, mid_link: 0, links, method: Method::Auto })
     }
 
-    /// The same joints, tuned part of the way to another chain's tuning.
+    /// The same joints, with settings blended towards another chain's.
     pub(crate) fn mixed(&self, other: &Self, part: f32) -> Self {
         Self {
             max_iterations: self.max_iterations.max(other.max_iterations),
@@ -147,7 +147,7 @@ impl Chain {
             self.max_stretch.is_finite() && self.bend_axis.is_finite(),
             "the stretch and bend axis",
         )?;
-        require(self.max_stretch >= 1.0, "the most stretch", "1 or more")
+        require(self.max_stretch >= 1.0, "the maximum stretch", "1 or more")
     }
 }
 
@@ -210,11 +210,11 @@ pub(crate) struct EffectorMove<'a> {
     pub(crate) offset: Vec3,
     /// Where the effector should be, with the weight already in it.
     pub(crate) target: Vec3,
-    /// Fades in all that would change the pose even with the target at the effector.
+    /// Fades in every effect that changes the pose even when the effector is already on target.
     pub(crate) weight: f32,
     /// A direction from the root, and its weight.
     pub(crate) pole: Option<(Vec3, f32)>,
-    /// If it only holds the effector while the end turns, the weight of that.
+    /// Set if the move only keeps the effector in place while the end joint rotates: the weight of that hold.
     pub(crate) hold_weight: Option<f32>,
 }
 

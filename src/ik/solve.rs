@@ -1,4 +1,4 @@
-//! The solvers as calls of their own on a pose.
+//! The solvers as standalone calls on a pose.
 
 use super::aim::{self, AimRequest, Ray};
 use super::chain::{ChainContext, Links};
@@ -11,7 +11,7 @@ use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec3};
 use std::f32::consts::PI;
 
-/// What a solve works with besides its target.
+/// The inputs of a solve besides its target.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct SolveOptions<'a> {
@@ -35,7 +35,7 @@ impl Default for SolveOptions<'_> {
 }
 
 impl SolveOptions<'_> {
-    /// Checks the options, and lets the state notice a jump of the pose.
+    /// Checks the options, and resets the state if the pose has jumped.
     #[inline(always)]
     fn prepare(&mut self, pose: &Pose) -> Result<()> {
         require_non_negative(self.delta_seconds, "the time step")?;
@@ -60,7 +60,7 @@ pub struct Reach {
     pub target: Vec3,
     /// The effector, in the end joint's space.
     pub offset: Vec3,
-    /// From 0 to 1: the share of the way from the animated effector to the target.
+    /// From 0 to 1: the blend from the animated effector to the target.
     pub weight: f32,
     /// What the bend should face. Without one, a bent limb keeps its plane.
     pub pole: Option<Pole>,
@@ -74,7 +74,8 @@ pub struct Reach {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Aim<'a> {
-    /// The joint that aims, and the highest that helps. Its method and tuning do not count.
+    /// The joint that aims, and the highest joint that shares the rotation. The chain's method and other
+    /// settings are ignored.
     pub chain: Chain,
     /// The place to point at.
     pub target: Vec3,
@@ -82,15 +83,15 @@ pub struct Aim<'a> {
     pub forward: Vec3,
     /// The eye, in the end joint's space.
     pub origin: Vec3,
-    /// From 0 to 1: the share of the angle.
+    /// From 0 to 1: the fraction of the angle to apply.
     pub weight: f32,
     /// The most that the axis may turn from its animated direction, in radians; π or more for no limit.
     pub max_angle: f32,
     /// Each joint's share of the turn, from the root to the end. Empty for equal shares.
     pub spread: &'a [f32],
-    /// The axis, in the end joint's space, that leans to `pole`.
+    /// The axis, in the end joint's space, that is rolled towards `pole`.
     pub up: Vec3,
-    /// What is up. Without it, the joint does not roll.
+    /// The up reference. Without it, the joint does not roll.
     pub pole: Option<Pole>,
 }
 
@@ -113,8 +114,8 @@ impl Reach {
         self.solve_plain(pose, &mut options).map_or_else(|| self.solve_any(pose, options), Ok)
     }
 
-    /// `None`, with the pose unchanged, unless it is valid and fits the short path. That declines what is not
-    /// finite by itself.
+    /// The fast path. Returns `None`, with the pose unchanged, if the input is invalid or needs the general
+    /// solver. The limb solver rejects non-finite input by itself.
     #[inline(always)]
     pub(crate) fn solve_plain(&self, pose: &mut Pose, options: &mut SolveOptions) -> Option<Solution> {
         let Self { ref chain, mut target, offset, weight, mut pole, .. } = *self;
@@ -256,7 +257,7 @@ impl Aim<'_> {
     }
 }
 
-/// The end joint's turn, the way round that it went last time.
+/// Unwraps the end joint's rotation vector, so that it goes the same way round as in the last solve.
 fn remembered(links: &mut Links, turn: Vec3) -> Vec3 {
     let last = &mut links.memory(links.end()).turn;
     *last = rotation::unwrap(turn, *last, LONGEST_TURN);
@@ -285,7 +286,7 @@ fn on_pose(
         }
         None => (parent, placement, tolerance / affine::largest_scale(&placement)),
     };
-    // A host that gives no time wants no lag.
+    // If the host gives no time step, there is no smoothing over time.
     let seconds = if delta_seconds > 0.0 { delta_seconds as f32 } else { f32::INFINITY };
     let mut links = Links::new(ChainContext { space, tolerance, limits, state, seconds });
     let solved = links.load(pose, span.root, span.end).and_then(|()| {

@@ -12,12 +12,14 @@ pub(crate) struct JointMemory {
     pub(crate) bend_axis: Option<Vec3>,
     /// The sine and cosine of half of the turn to a pole or an up direction.
     pub(crate) swivel: Option<Vec2>,
-    /// For the root of a limb that has swung far round: the normal of its bend, in its parent's space.
+    /// For the root of a limb that has swung through a large angle: the normal of its bend plane, in its
+    /// parent's space.
     pub(crate) plane: Option<Vec3>,
     /// The whole turn that an aim or orientation asked for.
     pub(crate) turn: Vec3,
     pub(crate) clamp_side: Option<SwingTwist>,
-    /// For a limited chain: in its reach, and in the pass that holds the effector while the end turns.
+    /// For a limited chain: one for the position pass, and one for the pass that holds the effector while the
+    /// end rotates.
     pub(crate) last_solves: [Option<LastSolve>; 2],
     pub(crate) last_rotation: Option<Quat>,
 }
@@ -31,14 +33,14 @@ pub(crate) struct LastSolve {
 }
 
 impl JointMemory {
-    /// For a joint that no goal holds any more.
+    /// Clears everything but the last rotation, for a joint that no goal moves any more.
     pub(crate) fn forget_sides(&mut self) {
         *self = Self { last_rotation: self.last_rotation, ..Self::default() };
     }
 }
 
-/// Keeps one character's bend sides, twists and clamp sides from flipping between frames, and feeds speed
-/// limits. It empties itself when a playhead of the pose jumps.
+/// Keeps one character's bend sides, twists and clamp sides from flipping between frames, and stores the
+/// history that speed limits need. It resets itself when a playhead of the pose jumps.
 #[derive(Clone, Debug)]
 pub struct SolverState {
     skeleton: Arc<Skeleton>,

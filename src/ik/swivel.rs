@@ -1,13 +1,13 @@
 use crate::math::rotation::{self, LONGEST_TURN, smooth_step};
 use glam::{Quat, Vec2, Vec3};
 
-/// The squared sine of the angle from the axis at which a direction has its full say.
+/// The squared sine of the angle from the axis beyond which a direction has full influence.
 pub(super) const CLEAR_OF_AXIS: f32 = 1e-2;
 
-/// The turn about a unit `axis` that makes `side` face `towards`, at a weight.
+/// The weighted rotation about a unit `axis` that makes `side` face `towards`.
 ///
-/// It fades out within 6 degrees of the axis, where `towards` no longer picks a side. `last` keeps a
-/// partial turn from jumping as the whole one passes 180 degrees.
+/// It fades out within 6 degrees of the axis, where `towards` no longer defines a side. `last` keeps a
+/// partial rotation from jumping as the full one passes 180 degrees.
 #[inline]
 pub(super) fn swivel(axis: Vec3, side: Vec3, towards: Vec3, weight: f32, last: &mut Option<Vec2>) -> Quat {
     let across = towards.reject_from_normalized(axis);

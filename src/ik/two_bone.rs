@@ -1,4 +1,5 @@
-//! The analytic limb: bend the middle joint to the target's distance, then swing the root to its direction.
+//! Analytic two-bone IK: bend the middle joint to the target's distance, then swing the root to its
+//! direction.
 
 use super::Outcome;
 use super::chain::Links;
@@ -9,12 +10,14 @@ use crate::math::quat;
 use crate::math::rotation::{self, smooth_step};
 use glam::{Quat, Vec2, Vec3};
 
-/// Below this sine of its bend, the plane of a limb is noise; above the next, it is the animator's.
+/// Sines of the bend angle. Below `STRAIGHT` a limb's plane is noise, and above `BENT` the animated plane is
+/// trusted.
 const STRAIGHT: f32 = 0.02;
 pub(super) const BENT: f32 = 0.1;
-/// A bone shorter than this share of the limb has no direction.
+/// A bone shorter than this fraction of the limb has no usable direction.
 pub(super) const NO_LENGTH: f32 = 1e-5;
-/// The cosine of the swing beyond which a limb's plane is steadied, and how fast that may roll, in radians a second.
+/// The cosine of the swing beyond which a limb's plane is stabilised, and how fast that plane may roll, in
+/// radians per second.
 pub(super) const LARGE_SWING_COSINE: f32 = -0.5;
 const FASTEST_ROLL: f32 = 8.0;
 /// Rounds of swinging and clamping in which a limited root looks for another way to the target.
@@ -66,7 +69,7 @@ pub(super) fn solve(links: &mut Links, skeleton: &Skeleton, step: &EffectorMove)
     }
 }
 
-/// The place that the weight leads to. A way that passes near the root bows round it, or the limb would whip.
+/// The weighted target. A path that passes near the root is curved around it, or the limb would whip round.
 fn target_around_root(links: &Links, step: &EffectorMove) -> Vec3 {
     if !(1e-6..1.0).contains(&step.weight) {
         return step.target;
@@ -79,7 +82,7 @@ fn target_around_root(links: &Links, step: &EffectorMove) -> Vec3 {
         return step.target;
     }
     let from_nearest = (step.weight - share) / if step.weight < share { share } else { 1.0 - share };
-    // Straight through the root, rounding would pick the side.
+    // On a path straight through the root, rounding would choose the side, so add a bias.
     let Bones { upper, lower } = Bones::of(links, step);
     let bias = rotation::perpendicular(way.normalize(), upper.cross(lower)) * (1e-3 * clearance);
     let outwards = rotation::perpendicular(way.normalize(), nearest + bias);
@@ -146,7 +149,7 @@ fn bend(
     if !wanted.is_finite() {
         wanted = now;
     } else if now.min_element() < 0.0 {
-        // The animation bends the other way; as the weight falls, so does the result.
+        // The animation bends the other way, so the result approaches that bend as the weight falls.
         wanted = (wanted + (now - now.abs()) * (1.0 - step.weight)).normalize_or(now);
     }
     let turn = rotation::about(normal, Vec2::new(wanted.perp_dot(now), wanted.dot(now)));
@@ -171,7 +174,7 @@ fn hinge_normal(links: &mut Links, mid: usize, bones: Bones, axis: Vec3) -> Vec3
     }
     let memory = &mut links.memory(mid).bend_axis;
     let side = match *memory {
-        // A knee that may overstretch a little still bends one way.
+        // A knee that may hyperextend a little still bends one way.
         _ if most.min(-least) < 0.25 * most.max(-least) => most + least,
         Some(last) => quat::rotate(parent, last).dot(axis),
         None if bend.abs() > STRAIGHT => bend,
@@ -182,8 +185,8 @@ fn hinge_normal(links: &mut Links, mid: usize, bones: Bones, axis: Vec3) -> Vec3
     normal
 }
 
-/// The axis to bend about with no hinge and, if that is not the limb's own, the turn that first lays the
-/// lower bone in its plane.
+/// The bend axis of a limb with no hinge. If that is not the limb's current axis, it also returns the
+/// rotation that first brings the lower bone into the bend plane.
 #[inline]
 fn free_normal(
     links: &mut Links,
@@ -215,8 +218,8 @@ fn free_normal(
     (normal, Some(quat::nlerp(Quat::IDENTITY, flatten, step.weight)))
 }
 
-/// What a straight or folded limb bends about when nothing is remembered: the first that has a say of the
-/// caller's axis, the rest pose's bend, its own slight bend, the pole, and a fixed axis of the upper bone.
+/// The bend axis of a straight or folded limb with no history. It is the first usable one of: the caller's
+/// axis, the rest pose's bend, the limb's own slight bend, the pole, and a fixed axis of the upper bone.
 #[cold]
 fn first_normal(links: &Links, skeleton: &Skeleton, step: &EffectorMove, along: Vec3, own: Vec3) -> Vec3 {
     let mid = step.span.mid_link;
@@ -263,7 +266,7 @@ fn swing(links: &mut Links, step: &EffectorMove, reach: Vec3, normal: Vec3, leng
     }
 }
 
-/// Brings the root within its limit, by the way that gets nearest to the target.
+/// Clamps the root to its limit, getting as near to the target as it can.
 fn keep_to_limit(links: &mut Links, step: &EffectorMove, reach: f32) {
     let (root, mid) = (links.links[0].position, step.span.mid_link);
     let (to_target, free) = (step.target - root, [0, mid].map(|link| links.links[link].local.rotation));
@@ -277,7 +280,7 @@ fn keep_to_limit(links: &mut Links, step: &EffectorMove, reach: f32) {
     links.prevent_flip(0, free[0], step);
     links.place_from(0);
     if links.links[0].local.rotation != free[0] {
-        // The middle joint makes up what it can.
+        // The middle joint compensates as far as it can.
         let (middle, aimed) = (links.links[mid].position, root + to_target * (reach / to_target.length()));
         links.turn_towards(mid, links.effector(step.offset) - middle, aimed - middle);
     }
@@ -286,7 +289,7 @@ fn keep_to_limit(links: &mut Links, step: &EffectorMove, reach: f32) {
 }
 
 /// The roll that keeps a limb's plane from spinning as the limb passes opposite its animated direction, where
-/// every swing is as short. `cosine` is that of the swing.
+/// all swings are equally short. `cosine` is the cosine of the swing.
 fn stabilizing_roll(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) -> Quat {
     let most = FASTEST_ROLL * links.seconds();
     let plane = &mut links.memory(0).plane;
@@ -294,7 +297,7 @@ fn stabilizing_roll(links: &mut Links, axis: Vec3, normal: Vec3, cosine: f32) ->
         let last = last.reject_from_normalized(axis);
         libm::atan2f(axis.dot(normal.cross(last)), normal.dot(last))
     });
-    // It has caught up by the time that the limb is back near its animation.
+    // The lag is gone by the time that the limb is back near its animated direction.
     let lag = (behind.abs() - most).max(0.0).min(std::f32::consts::PI * smooth_step(0.9, 0.0, cosine));
     let roll = rotation::from_vector(axis * lag.copysign(behind));
     *plane = (lag > 0.0 || cosine < LARGE_SWING_COSINE).then(|| quat::rotate(roll, normal));

@@ -27,11 +27,11 @@ impl Weights<'_> {
     }
 }
 
-/// What a blend of any number keeps for a group, beside its weighted sum.
+/// What an N-way blend accumulates for a joint group, besides its weighted sum.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct BlendAccumulator {
-    /// The inputs' rotations summed without their weights. Each new one takes the sign that agrees with
-    /// it, so no sign flips as the weights change.
+    /// The unweighted sum of the inputs' rotations. Each new rotation takes the sign that agrees with this
+    /// sum, so no sign flips as the weights change.
     unweighted: [Row; 4],
     weight: Row,
 }
@@ -47,17 +47,18 @@ macro_rules! run {
 }
 
 impl Kernels {
-    /// Moves `out` towards `layer`. A weight of 0 keeps its bits, and 1 takes the layer's.
+    /// Blends `out` towards `layer`. A weight of 0 gives exactly `out`, and 1 exactly `layer`.
     pub(crate) fn overlay(self, layer: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
         run!(self, overlay(layer, weights, out))
     }
 
-    /// Applies a share of each delta, its rotation on the right. The identity keeps a joint's bits.
+    /// Applies each delta at its weight, multiplying rotations on the right. An identity delta leaves a joint
+    /// bit-identical.
     pub(crate) fn add(self, deltas: &[JointGroup], weights: Weights, out: &mut [JointGroup]) {
         run!(self, add(deltas, weights, out))
     }
 
-    /// Adds one input to a blend. The tallies and the sum start at zero.
+    /// Adds one input to a blend. The accumulators and the sum start at zero.
     pub(crate) fn gather(
         self,
         input: &[JointGroup],
@@ -131,7 +132,7 @@ fn shifted<S, L: Lanes<S>>(base: [L; 3], shift: [L; 3]) -> [L; 3] {
     each!(axis in [0, 1, 2] => shift[axis].if_equal(0.0, base[axis], base[axis] + shift[axis]))
 }
 
-/// `product` at unit length, or `base` where the turn is none.
+/// `product` normalised, or `base` where the rotation vector is zero.
 #[inline(always)]
 fn turned<S, L: Lanes<S>>(base: [L; 4], turn: [L; 3], product: [L; 4]) -> [L; 4] {
     let (size, unit) = (dot3(turn, turn), math::normalize(product));
@@ -151,7 +152,7 @@ fn gather<L: Rows>(
             let (so_far, input, t) =
                 (lanes.read(sum, lane), lanes.read(input, lane), weights.load(lanes, group, lane));
             let unweighted = each!(axis in [0, 1, 2, 3] => lanes.load(&accumulator.unweighted[axis], lane));
-            // In a tie the first component that is not zero decides, so a negated input gives the same.
+            // In a tie the first non-zero component decides, so a negated input gives the same result.
             let [x, y, z, w] = input.rotation;
             let tie = w.if_equal(0.0, x.if_equal(0.0, y.if_equal(0.0, z, y), x), w);
             let side = dot4(unweighted, input.rotation);
@@ -181,7 +182,7 @@ fn normalize<L: Rows>(
     for ((sum, accumulator), fallback) in sum.iter_mut().zip(accumulators).zip(fallback) {
         for lane in (0..LANES).step_by(L::WIDTH) {
             let (total, weight) = (lanes.read(sum, lane), lanes.load(&accumulator.weight, lane));
-            // Less than this has no reciprocal.
+            // The reciprocal of a smaller weight could overflow.
             let weight = weight.if_below(1e-30, zero, weight);
             let share = lanes.splat(1.0) / weight;
             let mean = each!(axis in [0, 1, 2, 3] => total.rotation[axis] * share);

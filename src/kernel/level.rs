@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-/// An instruction set for the kernels. All give the same bits.
+/// An instruction set for the kernels. All give bit-identical results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SimdLevel {
@@ -70,7 +70,7 @@ impl SimdLevel {
         if self.is_available() { Ok(self) } else { Err(not_here(self.name())) }
     }
 
-    /// Proof that the machine has the level; `None` for the plain one.
+    /// The token that proves that the machine has the level; `None` for the plain one.
     pub(super) fn token(self) -> Option<Level> {
         match self {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -98,7 +98,7 @@ fn not_here(name: &str) -> Error {
 impl FromStr for SimdLevel {
     type Err = Error;
 
-    /// Ignores case and punctuation, so that `AVX-512` and `sse4_2` do too.
+    /// Ignores case and punctuation, so that `AVX-512` and `sse4_2` are accepted too.
     fn from_str(name: &str) -> Result<Self> {
         let bare = |name: &str| name.replace(['.', '-', '_', ' '], "").to_ascii_lowercase();
         Self::SLOWEST_FIRST

@@ -23,7 +23,8 @@ const STACK_JOINTS: usize = 256;
 #[repr(C, align(64))]
 struct CacheLine([f32; 16]);
 
-/// The lines for the local matrices of so many joints, and those for the identity and their model transforms.
+/// The number of cache lines for the local matrices of `joints` joints, and the number for the identity and
+/// their model transforms.
 const fn lines(joints: usize) -> (usize, usize) {
     (joints.div_ceil(LANES) * 12, 1 + joints)
 }
@@ -199,7 +200,7 @@ const fn picking(elements: [u8; 4]) -> [u8; 64] {
 #[inline(always)]
 fn spread_elements<S: Simd>(matrix: f32x16<S>, index: usize) -> f32x16<S> {
     const SHUFFLES: [[u8; 64]; 3] = [picking([0; 4]), picking([1; 4]), picking([2; 4])];
-    // The two are equal. Each is what compiles to the quickest shuffle at its levels.
+    // Both branches give the same result. Each compiles to the fastest shuffle at its SIMD levels.
     if Part::<S>::WIDTH == 16 {
         let [a, b, c, d] = each!(block in [0, 1, 2, 3] => matrix[4 * block + index]);
         f32x16::load_array(matrix.simd, [a, a, a, a, b, b, b, b, c, c, c, c, d, d, d, d])
@@ -212,7 +213,7 @@ fn spread_elements<S: Simd>(matrix: f32x16<S>, index: usize) -> f32x16<S> {
 #[inline(always)]
 fn row_spreader<S: Simd>(simd: S) -> u8x64<S> {
     let bytes = const { &picking([0, 1, 2, 3]) };
-    // For AVX2, a compiler that sees the bytes makes two shuffles of one.
+    // On AVX2, the compiler splits this shuffle into two if it can see the bytes, so hide them.
     u8x64::load_array_ref(simd, if Part::<S>::WIDTH == 8 { std::hint::black_box(bytes) } else { bytes })
 }
 
@@ -226,8 +227,8 @@ fn rows_times<S: Simd>(left: f32x16<S>, right: [f32x4<S>; 3]) -> f32x16<S> {
     ((x + y) + z) + f32x16::from_bits(left.to_bits() & u32x16::load_array(left.simd, LAST_COLUMN))
 }
 
-/// The same by columns, with the right factor's rows spread. The first three columns have `zero` added:
-/// 0 takes away -0, and -0 costs nothing.
+/// The same product by columns, with the right factor's rows broadcast. `zero` is added to the first three
+/// columns: pass 0 to turn -0 into 0, or -0 to make the addition free.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn columns_times<S: Simd>(simd: S, left: &CacheLine, right: [f32x16<S>; 3], zero: f32) -> f32x16<S> {
     let columns = each!(at in [0, 1, 2, 3] => f32x4::from_slice(simd, &left.0[4 * at..][..4]));

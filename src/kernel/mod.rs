@@ -42,7 +42,7 @@ use crate::math::{Channel, JointGroup, LANES, Transform};
 use fearless_simd::{Level, dispatch};
 use glam::{Quat, Vec4};
 
-/// A clip at a time, for a skeleton that its binding fits.
+/// A clip to sample at a given time, for a skeleton that its binding fits.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample<'a> {
     pub(crate) skeleton: &'a Skeleton,
@@ -57,7 +57,7 @@ impl Sample<'_> {
         self.binding.is_packed() && self.binding.is_whole_on(self.skeleton)
     }
 
-    /// One joint, with the bits that a whole pose has for it.
+    /// Samples one joint. The result is bit-identical to that joint in a whole sampled pose.
     pub(crate) fn joint(&self, joint: usize) -> Transform {
         let Self { skeleton, binding, time } = *self;
         let mut values = binding.motion.channels(joint, time);

@@ -1,4 +1,4 @@
-//! Each kernel written plainly, one joint at a time.
+//! The scalar reference version of each kernel, which handles one joint at a time.
 
 use super::{MatrixScratch, OutputMatrix, RotationBlend, Sample};
 use crate::asset::Skeleton;

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 /// A number for each joint of a group.
 pub(crate) type Row = [f32; LANES];
 
-/// So many joints side by side.
+/// Access to `WIDTH` joints at a time, one per lane.
 pub(super) trait Rows: Copy {
     type Level;
     type Value: Lanes<Self::Level>;
@@ -65,8 +65,8 @@ pub(super) trait Rows: Copy {
         sum
     }
 
-    /// The rotation whose half angle and axis are `half`: exact to a float up to half a turn, and of any
-    /// length but zero beyond.
+    /// The quaternion exponential of `half`, the axis times half the angle. It is accurate to `f32` precision
+    /// up to half a turn. Beyond that the result is non-zero but of any length.
     #[inline(always)]
     fn exponential(self, half: [Self::Value; 3]) -> [Self::Value; 4] {
         const SINE: [f32; 7] =
@@ -78,8 +78,8 @@ pub(super) trait Rows: Copy {
         [half[0] * sine, half[1] * sine, half[2] * sine, self.polynomial(square, COSINE)]
     }
 
-    /// The inverse of [`Rows::exponential`], along the short arc. Halving the angle twice brings its
-    /// tangent to where a short series serves.
+    /// The inverse of [`Rows::exponential`], along the short arc. Halving the angle twice makes its tangent
+    /// small enough for a short series.
     #[inline(always)]
     fn logarithm(self, q: [Self::Value; 4]) -> [Self::Value; 3] {
         const ARCTANGENT: [f32; 8] =

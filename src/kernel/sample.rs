@@ -1,5 +1,5 @@
-//! Decodes the format of `asset/packed.rs`: a register of moving channels at a time, which then spread to the
-//! lanes of their joints.
+//! Decodes the format of `asset/packed.rs`: one SIMD vector of animated channels at a time, which are then
+//! permuted to the lanes of their joints.
 
 use super::Sample;
 use super::wide::{Part, ROTATION, SCALE, TRANSLATION, Wide, each, permute};
@@ -61,7 +61,7 @@ impl<'a, S: Simd> Cursor<'a, S> {
     fn decode(&self, simd: S, block: &Block, channel: Channel, out: &mut JointGroup) {
         let windows: [[&[u8; WINDOW]; 3]; 2] = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
             let start = block.starts[axis].offset as usize;
-            self.frames[next][start..start + WINDOW].try_into().expect("it is that long")
+            self.frames[next][start..start + WINDOW].try_into().expect("the slice has the window's length")
         }));
         for part in Part::in_group(simd, block.used.into()) {
             let keys = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
@@ -87,7 +87,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
     let wanted = S::u8s::from_slice(simd, places);
     let mut bytes = S::u8s::splat(simd, 0);
     match simd.level() {
-        // It shuffles bytes across a whole register.
+        // AVX-512 can shuffle bytes across a whole register.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         fearless_simd::Level::Avx512(_) => {
             const QUAD_OF_BYTE: [[u8; 16]; 4] = [[0; 16], [1; 16], [2; 16], [3; 16]];
@@ -96,7 +96,7 @@ fn keys<S: Simd>(part: Part<S>, row: &Row, quads: &[u8; 4], window: &[u8; WINDOW
                 .swizzle_dyn_within_blocks(S::u8s::from_slice(simd, &QUAD_OF_BYTE.as_flattened()[..length]));
             bytes = S::u8s::from_slice(simd, &window[..length]).swizzle_dyn(wanted + starts);
         }
-        // It has no byte shuffle.
+        // SSE2 has no byte shuffle.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         fearless_simd::Level::Sse2(_) => {
             each!(at in [0, 4, 8, 12] => {

@@ -25,7 +25,8 @@ pub(crate) enum Weighting {
 }
 
 impl Weighting {
-    /// Weights fall, then padding follows, so the first that does not count ends a vertex's list.
+    /// Weights are sorted in descending order with padding last, so the first one that does not count ends a
+    /// vertex's list.
     #[inline(always)]
     fn counts(self, weight: f32) -> bool {
         weight > 0.0 || self == Self::AsGiven && weight != 0.0
@@ -47,8 +48,8 @@ impl Kernels {
         }
     }
 
-    /// Moves what [`Weighting::Positive`] has stretched by the weighted sum of the joints' dual quaternions.
-    /// Either list may be empty.
+    /// Applies the weighted sum of the joints' dual quaternions to vertices that the [`Weighting::Positive`]
+    /// pass has already stretched. Either list may be empty.
     pub(crate) fn skin_dual(
         self,
         mesh: &Mesh,

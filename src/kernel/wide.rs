@@ -22,14 +22,14 @@ pub(super) struct Part<S: Simd> {
 impl<S: Simd> Part<S> {
     pub(super) const WIDTH: usize = Wide::<S>::LEN;
 
-    /// The parts that cover so many joints.
+    /// The parts that cover `joints` joints.
     #[inline(always)]
     pub(super) fn all(simd: S, joints: usize) -> impl Iterator<Item = Self> {
         let firsts = (0..joints.div_ceil(Self::WIDTH)).map(|part| part * Self::WIDTH);
         firsts.map(move |joint| Self { simd, group: joint / LANES, lane: joint % LANES })
     }
 
-    /// The parts of one group that cover so many joints, or all of it.
+    /// The parts of one group that cover `joints` joints, or the whole group if it has fewer.
     #[inline(always)]
     pub(super) fn in_group(simd: S, joints: usize) -> impl Iterator<Item = Self> {
         let lanes = (0..LANES / Self::WIDTH).map(|part| part * Self::WIDTH);

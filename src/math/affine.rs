@@ -43,17 +43,18 @@ pub(crate) fn is_affine(matrix: &DMat4) -> bool {
     matrix.row(3).abs_diff_eq(DVec4::W, 1e-4)
 }
 
-/// The inverse, unless the axes are flat or it would not fit a float. Small uniform scale is fine.
+/// The inverse, unless the matrix is singular or the result would overflow `f32`. A small uniform scale is
+/// fine.
 pub(crate) fn inverse(matrix: &DMat4) -> Option<DMat4> {
     let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
     let has_volume = x.cross(y).dot(z).abs() > 1e-9 * x.length() * y.length() * z.length();
     has_volume.then(|| matrix.inverse()).filter(|inverse| inverse.as_mat4().is_finite())
 }
 
-/// The same place and turn, with scale, shear and mirroring taken out.
+/// The same translation and rotation, with scale, shear and mirroring removed.
 ///
-/// X keeps its direction and Y its side of X; under a mirror all three axes turn round, as when a scale
-/// of -1 is divided out. Where scale has flattened an axis, the others decide.
+/// X keeps its direction, and Y stays on the same side of X. Under a mirror all three axes are negated, as
+/// when a scale of -1 is divided out. An axis with zero scale is rebuilt from the others.
 pub(crate) fn without_scale(matrix: &Affine3A) -> Affine3A {
     let [x, y, z] =
         [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| Vec3::from(axis).normalize_or_zero());
@@ -67,7 +68,7 @@ pub(crate) fn without_scale(matrix: &Affine3A) -> Affine3A {
     Affine3A::from_cols(x.into(), y.into(), x.cross(y).into(), matrix.translation)
 }
 
-/// The inverse for per-frame use; `None` if the matrix is flat.
+/// The inverse for per-frame use; `None` if the matrix is singular.
 #[inline]
 pub(crate) fn invert(matrix: &Affine3A) -> Option<Affine3A> {
     let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
@@ -97,7 +98,7 @@ pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
     x.max(y).max(z).sqrt()
 }
 
-/// Part of the way from one transform to another, turning along the short arc.
+/// Interpolates between two transforms, rotating along the short arc.
 pub(crate) fn mix(from: &Affine3A, to: &Affine3A, share: f32) -> Affine3A {
     let turned = |rotation: Quat, matrix: &Affine3A| {
         mul(&Transform { rotation, ..Transform::IDENTITY }.to_affine(), matrix)

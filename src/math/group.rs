@@ -1,4 +1,4 @@
-//! Local transforms as the SIMD kernels want them: one joint to a lane.
+//! Local transforms in structure-of-arrays layout for the SIMD kernels: one joint per lane.
 
 use super::Transform;
 use glam::{Quat, Vec3};
@@ -37,8 +37,8 @@ impl Channel {
 }
 
 impl Transform {
-    /// With zero for each component of the translation and rotation that is only a decomposition's rounding.
-    /// Products of those are subnormal, which makes a whole frame much slower.
+    /// Zeroes the translation and rotation components that are only rounding noise from a decomposition.
+    /// Their products are subnormal, which makes a whole frame much slower.
     pub(crate) fn flush_tiny_to_zero(self) -> Self {
         let swept = |value: f32| if value.abs() < 1e-12 { 0.0 } else { value };
         let rotation = Quat::from_array(self.rotation.to_array().map(swept));
@@ -46,7 +46,7 @@ impl Transform {
     }
 }
 
-/// The local transforms of sixteen joints in a row, a component to a row. Spare lanes hold the identity.
+/// The local transforms of 16 consecutive joints, one row per component. Spare lanes hold the identity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, align(64))]
 pub(crate) struct JointGroup {

@@ -1,8 +1,8 @@
-//! From the keys of a packed clip to values, in any [`Lanes`].
+//! Decodes the keys of a packed clip to values, in any [`Lanes`].
 //!
-//! A rotation is stored as the three coordinates of its stereographic projection, `xyz / (1 + w)`, after
-//! one component, the pole, has changed places with `w`. Unlike dropping a component, that covers whole
-//! turns, is as precise in one direction as in another, and is undone without a square root.
+//! A rotation is stored as the three coordinates of its stereographic projection, `xyz / (1 + w)`, after one
+//! component, the pole, has been swapped with `w`. Unlike dropping a component, this covers whole turns, is
+//! equally precise in all directions, and is inverted without a square root.
 
 use super::lanes::{Lanes, dot3, each, lerp};
 
@@ -17,7 +17,7 @@ pub(crate) fn project<S, L: Lanes<S>>(mut rotation: [L; 4], pole: usize) -> [L; 
     each!(axis in [0, 1, 2] => rotation[axis] / (rotation[3] + 1.0))
 }
 
-/// A moment between two frames.
+/// The interpolation weights for a time between two frames.
 #[derive(Clone, Copy)]
 pub(crate) struct Between<L> {
     t: L,

@@ -1,6 +1,7 @@
-//! The arithmetic of one lane, written once for plain floats and for registers of any width.
+//! Per-lane arithmetic, written once for plain floats and for SIMD vectors of any width.
 //!
-//! A lane may be a joint, a character or a moment in time. Whoever calls these functions gets the same bits.
+//! A lane may be a joint, a character or a sample time. All callers of these functions get bit-identical
+//! results.
 
 use fearless_simd::prelude::*;
 use std::ops::{Add, Div, Mul, Sub};

@@ -15,13 +15,13 @@ pub(crate) fn normalize(q: Quat) -> Quat {
     q * (1.0 / dot(q, q).sqrt())
 }
 
-/// Takes the rounding out of a product of unit quaternions, without a square root.
+/// Removes the rounding error from a product of unit quaternions, without a square root.
 #[inline]
 pub(crate) fn renormalize(q: Quat) -> Quat {
     q * (1.5 - 0.5 * dot(q, q))
 }
 
-/// `q` at unit length, with its bits kept if it already is. `None` if it is zero or not finite.
+/// `q` normalised, or unchanged if it already has unit length. `None` if it is zero or not finite.
 pub(crate) fn unit(q: Quat) -> Option<Quat> {
     if (dot(q, q) - 1.0).abs() <= 4.0 * f32::EPSILON {
         return Some(q);

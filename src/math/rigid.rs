@@ -3,13 +3,13 @@ use crate::error::{Error, Result, require_finite};
 use glam::{DQuat, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A rotation, then a translation: where a character stands, or a step that it takes. It has double
-/// precision, so that a long run of steps adds up.
+/// A rotation, then a translation: a character's location, or a root motion delta. It has double precision,
+/// so that many deltas accumulate accurately.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RootTransform {
-    /// For a step, in the character's own axes before it.
+    /// For a delta, in the character's axes before the delta is applied.
     pub translation: DVec3,
-    /// Of any length but zero when passed in; of unit length when read.
+    /// Any non-zero length is accepted as input. It has unit length when read.
     pub rotation: DQuat,
 }
 
@@ -22,18 +22,18 @@ impl RootTransform {
         Self { translation, ..Self::IDENTITY }
     }
 
-    /// Where `step` leads from here.
+    /// Applies the delta `step` to this transform.
     #[inline]
     pub fn then(&self, step: &Self) -> Self {
         let rotation = self.rotation * step.rotation;
         Self {
             translation: self.translation + self.rotation * step.translation,
-            // Takes the rounding out without a square root.
+            // Renormalises without a square root.
             rotation: rotation * (1.5 - 0.5 * rotation.length_squared()),
         }
     }
 
-    /// The step that leads from here to `other`.
+    /// The delta from this transform to `other`.
     #[inline]
     pub fn to(&self, other: &Self) -> Self {
         let back = self.rotation.conjugate();
@@ -45,7 +45,7 @@ impl RootTransform {
         self.to(&Self::IDENTITY)
     }
 
-    /// This step taken so many times, or undone if that is negative.
+    /// This delta applied `times` times; a negative count applies its inverse.
     pub(crate) fn repeated(&self, times: i64) -> Self {
         let mut power = if times < 0 { self.inverse() } else { *self };
         let (mut whole, mut left) = (Self::IDENTITY, times.unsigned_abs());

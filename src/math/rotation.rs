@@ -15,7 +15,7 @@ pub(crate) fn arc(from: Vec3, to: Vec3, tie: Vec3) -> Quat {
     }
     let mut w = lengths + cosine;
     if cosine < 0.0 {
-        // Both the sum and the cross product lose their digits towards half a turn.
+        // Both the sum and the cross product lose precision near half a turn.
         axis = axis.reject_from(from);
         w = axis.length_squared() / (lengths - cosine);
         if w < 1e-12 * lengths {
@@ -79,8 +79,8 @@ pub(crate) fn angle_between(a: Vec3, b: Vec3) -> f32 {
     libm::atan2f(a.cross(b).length(), a.dot(b))
 }
 
-/// The same rotation the long way round, if that is nearer to `previous` and under `longest` radians.
-/// A share of a rotation would otherwise jump as the whole passes half a turn.
+/// The same rotation the long way round, if that is nearer to `previous` and under `longest` radians. A
+/// fraction of a rotation would otherwise jump as the full rotation passes half a turn.
 #[inline]
 pub(crate) fn unwrap(vector: Vec3, previous: Vec3, longest: f32) -> Vec3 {
     if vector.dot(previous) >= 0.0 {
@@ -92,7 +92,7 @@ pub(crate) fn unwrap(vector: Vec3, previous: Vec3, longest: f32) -> Vec3 {
     if is_nearer && TAU - angle < longest { long } else { vector }
 }
 
-/// How far past half a turn a goal is followed before it is taken from the other side.
+/// A goal is followed past half a turn up to this angle, before the rotation switches to the other side.
 pub(crate) const LONGEST_TURN: f32 = 1.5 * PI;
 
 /// The rotation of a matrix, as [`affine::without_scale`] defines it.

@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 pub struct Transform {
     /// In the parent's space and units.
     pub translation: Vec3,
-    /// Of any length but zero when passed in; of unit length when read.
+    /// Any non-zero length is accepted as input. It has unit length when read.
     pub rotation: Quat,
     /// Per axis. May be negative or zero.
     pub scale: Vec3,

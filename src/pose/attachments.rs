@@ -1,4 +1,4 @@
-//! Props that hang from joints, from each other or from the world.
+//! Props attached to joints, to each other or to the world.
 
 use super::Pose;
 use crate::asset::Rig;
@@ -8,11 +8,11 @@ use crate::slots::{Handle, Slots};
 use glam::Affine3A;
 use std::sync::Arc;
 
-/// Names an attachment until it is removed.
+/// Identifies an attachment until it is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AttachmentId(pub(crate) Handle);
 
-/// What a prop hangs from.
+/// What a prop is attached to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Anchor {
@@ -24,16 +24,16 @@ pub enum Anchor {
     Attachment(AttachmentId),
 }
 
-/// Where a prop hangs.
+/// Where a prop is attached.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Attachment {
-    /// What it hangs from.
+    /// What it is attached to.
     pub anchor: Anchor,
     /// Its transform in the anchor's space.
     pub offset: Transform,
-    /// Whether the anchor's scale, shear and mirroring reach the prop. If not, the prop follows only the
-    /// anchor's place and turn in the world, and its offset and size are in world units.
+    /// Whether the prop inherits the anchor's scale, shear and mirroring. If not, it follows only the
+    /// anchor's world position and rotation, and its offset and size are in world units.
     pub inherit_scale: bool,
 }
 
@@ -44,7 +44,7 @@ impl Attachment {
     }
 }
 
-/// One character's props. It allocates nothing once made.
+/// One character's props. It does not allocate after creation.
 #[derive(Clone, Debug)]
 pub struct Attachments {
     rig: Arc<Rig>,
@@ -52,7 +52,7 @@ pub struct Attachments {
 }
 
 impl Attachments {
-    /// The longest chain of props that hang from each other.
+    /// The longest chain of props that are attached to each other.
     pub const MAX_DEPTH: usize = 32;
 
     /// Room for `capacity` props on any rig with the joints of `rig`.
@@ -60,24 +60,24 @@ impl Attachments {
         Ok(Self { rig: rig.clone(), props: Slots::new(capacity, "attachment")? })
     }
 
-    /// Hangs a prop.
+    /// Attaches a prop.
     pub fn add(&mut self, attachment: &Attachment) -> Result<AttachmentId> {
         let attachment = self.checked(attachment, None)?;
         self.props.insert(attachment).map(AttachmentId)
     }
 
-    /// Moves a prop, with all that hangs from it, to another anchor or offset.
+    /// Moves a prop, with everything attached to it, to another anchor or offset.
     pub fn set(&mut self, id: AttachmentId, attachment: &Attachment) -> Result<()> {
         *self.props.get_mut(id.0)? = self.checked(attachment, Some(id))?;
         Ok(())
     }
 
-    /// Where a prop hangs.
+    /// Where a prop is attached.
     pub fn get(&self, id: AttachmentId) -> Result<Attachment> {
         self.props.get(id.0).copied()
     }
 
-    /// Removes a prop from which nothing hangs.
+    /// Removes a prop that has nothing attached to it.
     pub fn remove(&mut self, id: AttachmentId) -> Result<()> {
         self.props.get(id.0)?;
         let is_bare = self.props.iter().all(|(_, prop)| prop.anchor != Anchor::Attachment(id));
@@ -108,7 +108,7 @@ impl Attachments {
         Ok(affine::mul(&anchor, &prop.offset.to_affine()))
     }
 
-    /// A prop, then the props that it hangs from.
+    /// A prop, followed by its ancestors.
     fn lineage(&self, id: AttachmentId) -> impl Iterator<Item = AttachmentId> {
         std::iter::successors(Some(id), |id| match self.props.get(id.0).ok()?.anchor {
             Anchor::Attachment(parent) => Some(parent),
@@ -123,7 +123,7 @@ impl Attachments {
             Anchor::Attachment(parent) => {
                 self.props.get(parent.0)?;
                 let is_loop = self.lineage(parent).any(|above| Some(above) == moved);
-                require(!is_loop, "an attachment's anchor", "a prop that does not hang from it")?;
+                require(!is_loop, "an attachment's anchor", "a prop that is not attached to it")?;
                 let below =
                     |(handle, _)| self.lineage(AttachmentId(handle)).position(|above| Some(above) == moved);
                 let depth =

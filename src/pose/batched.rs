@@ -5,7 +5,7 @@ use crate::asset::Skeleton;
 use crate::error::{Result, require_finite};
 
 impl Playhead {
-    /// Fails if advancing, or sampling for the skeleton, would.
+    /// Fails if advancing the playhead, or sampling it for the skeleton, would fail.
     #[inline(always)]
     pub(crate) fn require_step(&self, skeleton: &Skeleton, seconds: f64) -> Result<()> {
         require_finite((seconds * self.rate() + self.time()).is_finite(), "the time step")?;

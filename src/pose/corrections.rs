@@ -38,7 +38,7 @@ impl Correction {
 pub(super) struct Corrections {
     /// In the order in which the joints were first corrected.
     list: Vec<Correction>,
-    /// For each joint, its place in `list` plus one, or zero.
+    /// For each joint, its index in `list` plus one, or zero.
     places: Box<[u16]>,
     /// A constraint stack is solving, so every write to the pose is its correction.
     pub(super) in_stack: bool,
@@ -58,7 +58,7 @@ impl Corrections {
     #[inline(always)]
     pub(super) fn note(&mut self, joint: usize, local: &[JointGroup]) {
         match usize::from(self.places[joint]).checked_sub(1) {
-            // To a stack, what a solver has done before it is part of the animation.
+            // A stack treats an earlier standalone solver's correction as part of the animation.
             Some(place) if self.in_stack && !self.list[place].by_stack => {
                 self.list[place] = Correction::new(joint, local, true);
             }

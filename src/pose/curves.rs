@@ -11,10 +11,10 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Curves {
     names: Arc<Names>,
-    /// What a curve is in a clip that lacks it: its blend shape's default weight, or zero.
+    /// A curve's value in a clip that lacks it: its blend shape's default weight, or zero.
     defaults: Arc<[f32]>,
     values: Box<[f32]>,
-    /// What the inputs of the present layer take the place of.
+    /// The values that the current layer's inputs replace.
     displaced: Box<[f32]>,
 }
 
@@ -71,8 +71,9 @@ impl Curves {
         self.displaced.copy_from_slice(&self.defaults);
     }
 
-    /// Makes way for inputs whose weights add up to `weight`. A masked layer speaks for a part of the
-    /// character, so it leaves the curves that it lacks; any other fades them to their defaults.
+    /// Prepares for a layer whose input weights add up to `weight`. A masked layer covers only part of the
+    /// character, so it leaves the curves that it lacks unchanged; any other override layer fades them to
+    /// their defaults.
     pub(crate) fn start_layer(&mut self, mode: LayerMode, is_masked: bool, weight: f32) {
         if mode == LayerMode::Additive {
             self.displaced.fill(0.0);

@@ -7,13 +7,13 @@ use crate::error::{Result, require_non_negative};
 use crate::math::JointGroup;
 use std::sync::Arc;
 
-/// Hides a switch from one animation to another without playing both: the gap between them, and its
-/// velocity, decay to nothing. It allocates nothing once made.
+/// An inertializer, which smooths a cut between two animations without playing both: the offset between them,
+/// and its velocity, decay to zero. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Inertializer {
     skeleton: Arc<Skeleton>,
     offsets: Offsets,
-    /// The last pose that it gave, and the one before.
+    /// The last output pose, and the one before it.
     shown: [Box<[JointGroup]>; 2],
     /// The seconds between those two: zero if there is only one, and `None` if there is none.
     last_step: Option<f64>,
@@ -42,15 +42,15 @@ impl Inertializer {
         }
     }
 
-    /// Says that the next pose belongs to another animation, which is to be reached in so many seconds. A
-    /// decay that is under way is replaced by one from where it has come to.
+    /// Marks the next pose as the start of another animation, which is reached over `seconds`. A decay in
+    /// progress is replaced by one that starts from its current result.
     pub fn start(&mut self, seconds: f64) -> Result<()> {
         require_non_negative(seconds, "the duration")?;
         self.requested = Some(seconds);
         Ok(())
     }
 
-    /// Adds what is left of the gap to a pose. Call it every frame on the freshly blended pose, before the
+    /// Adds the remaining offset to a pose. Call it every frame on the freshly blended pose, before the
     /// constraints.
     pub fn apply(&mut self, pose: &mut Pose, delta_seconds: f64) -> Result<()> {
         require_non_negative(delta_seconds, "the time step")?;
@@ -89,12 +89,12 @@ impl Inertializer {
         Ok(())
     }
 
-    /// Whether some of a gap is left.
+    /// Whether an offset is still decaying.
     pub fn is_active(&self) -> bool {
         self.elapsed < self.duration
     }
 
-    /// Forgets the gap and the poses that it has seen, for a teleport or a cut.
+    /// Clears the offset and the pose history, for a teleport or a cut.
     pub fn reset(&mut self) {
         (self.last_step, self.requested, self.elapsed, self.duration) = (None, None, 0.0, 0.0);
     }

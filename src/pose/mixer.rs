@@ -1,4 +1,4 @@
-//! Blends of any number, layers and additive clips, driven by hand.
+//! N-way blends, layers and additive clips, driven directly by the host.
 
 use super::curves::Curves;
 use super::workspace::{LayerMode, Operand, Workspace};
@@ -62,8 +62,8 @@ impl<'a> BlendInput<'a> {
     }
 }
 
-/// Builds poses from blends and layers, and holds the curves of the one that it is building. One mixer
-/// can serve any number of characters in turn. It allocates nothing once made.
+/// Builds poses from blends and layers, and holds the curves of the pose that it is building. One mixer can
+/// serve any number of characters in turn. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Mixer {
     skeleton: Arc<Skeleton>,
@@ -123,7 +123,8 @@ impl Mixer {
         Ok(())
     }
 
-    /// Lays one input over a pose, at its weight times its mask. Layers act in the order of the calls.
+    /// Applies one input as a layer over a pose, at its weight times its mask. Layers act in the order of the
+    /// calls.
     pub fn layer(&mut self, pose: &mut Pose, input: BlendInput, mode: LayerMode) -> Result<()> {
         self.require_pose(pose)?;
         require_fraction(input.weight, "a layer's weight")?;
@@ -177,12 +178,12 @@ impl Mixer {
 }
 
 impl Pose {
-    /// Takes another pose's transforms.
+    /// Copies another pose's transforms.
     pub fn copy_from(&mut self, other: &Pose) -> Result<()> {
         self.interpolate(other, other, 0.0)
     }
 
-    /// Takes the pose between two others: exactly `from` at 0, and exactly `to` at 1.
+    /// Interpolates between two poses: exactly `from` at 0, and exactly `to` at 1.
     pub fn interpolate(&mut self, from: &Pose, to: &Pose, fraction: f32) -> Result<()> {
         require_fraction(fraction, "the fraction")?;
         [from, to].iter().try_for_each(|pose| pose.require_joints_of(self.rig().skeleton(), "input pose"))?;

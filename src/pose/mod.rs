@@ -1,4 +1,4 @@
-//! What each character has of its own: playheads, a pose and attachments.
+//! Per-character objects: playheads, a pose and attachments.
 
 mod attachments;
 mod batched;

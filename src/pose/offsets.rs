@@ -1,5 +1,5 @@
-//! The gap between two motions, closed in a finite time along a cubic that starts at the gap's own velocity
-//! and ends at rest.
+//! Inertialization offsets between two motions. They decay in a finite time along a cubic that starts at the
+//! offset's own velocity and ends at rest.
 
 use super::workspace::Method;
 use crate::asset::Skeleton;
@@ -11,16 +11,16 @@ use glam::Vec3;
 const NONE: JointGroup = JointGroup { rows: [[0.0; LANES]; 10] };
 /// The first row of each channel. A rotation's offset is a rotation vector.
 const CHANNEL_ROWS: [usize; 3] = [0, 3, 7];
-/// The most steps that a rounded offset has, so that it is saved in two bytes.
+/// The largest quantised offset, in steps, so that one is saved in two bytes.
 const MAX_STEPS: f32 = 8191.0;
-/// The finest steps of an offset and of its velocity. Less is rounding noise.
+/// The smallest quantisation steps of an offset and of its velocity. Anything smaller is rounding noise.
 const FINEST_STEPS: [f32; 2] = [1.0 / 262_144.0, 1.0 / 4096.0];
 
 #[derive(Debug, Default)]
 pub(crate) struct Offsets {
     /// The offsets at the capture, and their velocities.
     parts: [Box<[JointGroup]>; 2],
-    /// For each part and channel, the step that [`Offsets::round`] made them whole multiples of.
+    /// For each part and channel, the quantisation step that [`Offsets::round`] used.
     steps: [[f32; 3]; 2],
     joints: usize,
 }
@@ -72,7 +72,7 @@ impl Offsets {
         Self { parts: [none(), none()], steps: [[1.0; 3]; 2], joints: skeleton.joint_count() }
     }
 
-    /// Starts afresh from the gap between the pose that was shown and the one that takes over.
+    /// Captures the offset between the outgoing pose and the incoming one, replacing any earlier offset.
     pub(crate) fn capture(&mut self, shown: &[JointGroup], target: &[JointGroup]) {
         for joint in 0..self.joints {
             for (channel, difference) in difference(shown, target, joint).into_iter().enumerate() {

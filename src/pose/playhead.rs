@@ -5,12 +5,12 @@ use crate::math::Transform;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// A seek of more seconds than this is a cut. Shorter ones are a host that drives time itself.
+/// A seek of more seconds than this is a cut. Shorter seeks come from a host that drives time itself.
 const LONGEST_STEP: f64 = 0.1;
 /// Steps such as 1/3 s are rounded, so a clip played once ends when they bring it within these seconds.
 const END_EPSILON: f64 = 1e-9;
 
-/// Tells one playhead from another, and from itself before a cut.
+/// Identifies a playhead and counts its cuts, so that a pose can detect a jump.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct PlayheadVersion {
     pub(super) playhead: u32,
@@ -53,7 +53,7 @@ pub struct Playhead {
     pub(crate) binding: Arc<Binding>,
     duration: f64,
     time: f64,
-    /// What rounding has taken from `time`, so that many small steps add up as one large one would.
+    /// The rounding error of `time`, carried forward so that many small steps add up as one large one would.
     rounding_error: f64,
     rate: f64,
     mode: PlayMode,
@@ -135,7 +135,8 @@ impl Playhead {
     }
 
     fn wrapped(&self, time: f64, rounding_error: f64) -> (f64, f64) {
-        // A step so long that it lost more than a loop has no phase left to keep.
+        // If a step is so long that its rounding error exceeds a loop, the phase is meaningless and the error
+        // is dropped.
         let rounding_error = if rounding_error.abs() < self.duration { rounding_error } else { 0.0 };
         let remainder = libm::fmod(time, self.duration);
         if remainder >= 0.0 {

@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use glam::Affine3A;
 use std::sync::Arc;
 
-/// How a pose computes.
+/// A pose's settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PoseOptions {
@@ -20,7 +20,7 @@ pub struct PoseOptions {
     pub rotation_blend: RotationBlend,
 }
 
-/// One character's local transforms. It starts at rest, and allocates nothing once made.
+/// One character's local transforms. It starts at the rest pose, and does not allocate after creation.
 #[derive(Debug)]
 pub struct Pose {
     rig: Arc<Rig>,
@@ -73,13 +73,13 @@ impl Pose {
         self.local.copy_from_slice(&self.rig.skeleton().rest_groups);
     }
 
-    /// Takes the pose of a clip at its playhead's time.
+    /// Samples a clip at its playhead's time.
     pub fn sample(&mut self, playhead: &Playhead) -> Result<()> {
         self.blend(playhead, playhead, 0.0)
     }
 
-    /// Takes from a clip the joints whose weight in the mask is above zero, whole, and leaves the others.
-    /// Runs of joints outside the mask are not decoded.
+    /// Samples a clip into the joints whose mask weight is above zero, replacing them fully, and leaves the
+    /// others unchanged. Runs of joints outside the mask are not decoded.
     pub fn sample_masked(&mut self, playhead: &Playhead, mask: &Mask) -> Result<()> {
         playhead.require_fit(self.rig.skeleton())?;
         mask.require_fit(self.rig.skeleton())?;
@@ -144,7 +144,7 @@ impl Pose {
         }
     }
 
-    /// Its transforms, to be set anew, and what to set them with.
+    /// Starts overwriting the pose. Returns the settings to compute with, and the transforms to write.
     #[inline]
     pub(crate) fn rewrite(&mut self) -> (Method<'_>, &mut [JointGroup]) {
         self.start_posing();
@@ -157,7 +157,7 @@ impl Pose {
         &self.local
     }
 
-    /// Watches any number of playheads for a jump, as one.
+    /// Detects a jump in any of these playheads, by combining their versions into one.
     pub(super) fn note_playheads(&mut self, versions: impl Iterator<Item = PlayheadVersion>) {
         let join = |all: PlayheadVersion, version: PlayheadVersion| PlayheadVersion {
             playhead: all.playhead.rotate_left(8) ^ version.playhead,
@@ -186,7 +186,7 @@ impl Pose {
         }
     }
 
-    /// Tells solvers that what it plays has jumped.
+    /// Tells solvers that the animation has jumped.
     pub(crate) fn note_cut(&mut self) {
         self.cuts = self.cuts.wrapping_add(1);
     }
@@ -204,7 +204,7 @@ impl Pose {
         self.local[joint / LANES].set(joint % LANES, transform);
     }
 
-    /// As [`Pose::correct`], for a joint that only turns from what a solver starts from.
+    /// As [`Pose::correct`], for a joint of which the solver changes only the rotation.
     #[inline(always)]
     pub(crate) fn turn(&mut self, joint: usize, rotation: glam::Quat) {
         if !self.corrections.in_stack
@@ -216,7 +216,7 @@ impl Pose {
         self.local[joint / LANES].set_channel(joint % LANES, crate::math::Channel::Rotation, rotation.into());
     }
 
-    /// Takes an earlier solver's correction off a joint.
+    /// Undoes an earlier solver's correction of a joint.
     #[inline(always)]
     pub(crate) fn undo_correction(&mut self, joint: usize) {
         if !self.corrections.in_stack
@@ -305,7 +305,7 @@ impl Pose {
         self.local[joint / LANES].get(joint % LANES)
     }
 
-    /// Multiplies from the root down, as the kernels do, and so gives their bits.
+    /// Multiplies from the root down, as the kernels do, so the result is bit-identical to theirs.
     pub(crate) fn model(&self, joint: usize) -> Affine3A {
         let skeleton = self.rig.skeleton();
         let mut model = Affine3A::IDENTITY;

@@ -12,14 +12,14 @@ pub enum LayerMode {
     /// Each joint moves towards the layer's local transform.
     #[default]
     Override,
-    /// As `Override`, but each joint turns towards the way that the layer's faces in model space, whatever
-    /// its parents do: a chest that aims straight over swaying hips.
+    /// As `Override`, but rotations are blended in model space, whatever the parents do. Use it for a chest
+    /// that aims straight over swaying hips.
     ModelSpace,
-    /// The layer is an additive clip, and a share of its delta is applied.
+    /// The layer is an additive clip, whose delta is applied at the layer's weight.
     Additive,
 }
 
-/// What computes a pose, and how.
+/// The kernels and settings with which a pose is computed.
 #[derive(Clone, Copy)]
 pub(crate) struct Method<'a> {
     pub(crate) kernels: Kernels,
@@ -64,7 +64,7 @@ impl Method<'_> {
     }
 }
 
-/// A joint's turn in model space, and the signs that the scales above and in it give to its axes.
+/// A joint's rotation in model space, and the signs that its own and its ancestors' scales give to its axes.
 #[derive(Clone, Copy, Debug)]
 struct ModelRotation {
     turn: Quat,
@@ -74,7 +74,7 @@ struct ModelRotation {
 impl ModelRotation {
     const ROOT: Self = Self { turn: Quat::IDENTITY, signs: Vec3::ONE };
 
-    /// A child's rotation as it looks through this joint's signs, or the reverse.
+    /// Reflects a child's rotation by this joint's signs. Applying it twice undoes it.
     fn reflected(self, rotation: Quat) -> Quat {
         Quat::from_vec4((rotation.xyz() * self.signs * self.signs.element_product()).extend(rotation.w))
     }
@@ -110,8 +110,8 @@ impl Workspace {
         }
     }
 
-    /// The inputs' mean, by each joint's own weights; rest where those are all zero. The factors are above
-    /// zero and add up to 1.
+    /// The weighted mean of the inputs, using each joint's own weights, or the rest pose where those are all
+    /// zero. The factors are above zero and add up to 1.
     pub(crate) fn blend<'a>(
         &mut self,
         method: Method,

@@ -47,7 +47,7 @@ fn each_fault_names_its_line_and_its_cause() {
             "state s clip a;state t clip b;transition s -> t when x > 1;!transition t -> s when x < 2",
             "while 'x' is 1.0000001",
         ),
-        ("state s clip a;!transition s -> s when on", "s -> s never rests while 'on' is true"),
+        ("state s clip a;!transition s -> s when on", "s -> s loops forever while 'on' is true"),
         ("!parameter time float;state s clip a", "choose another name"),
         ("!parameter x int;state s clip a", "declared twice"),
         ("mask m;!subtree tail;state s clip a", "no joint named 'tail'"),

@@ -6,7 +6,7 @@ use ::lissom::{LoadOptions, Rig};
 fn graph_prints_the_plan_or_the_line_at_fault() {
     let run = lissom("graph ../../assets/mannequin.usda ../../assets/mannequin.graph");
     assert_eq!(run.code, 0, "{}", run.stderr);
-    assert!(run.stdout.contains("along speed: voice 0 at 1.3, voice 1 at 3.5"), "{}", run.stdout);
+    assert!(run.stdout.contains("along speed: synced clip 0 at 1.3, synced clip 1 at 3.5"), "{}", run.stdout);
     assert_fails(
         "graph arm.usda ../../assets/mannequin.graph",
         1,
@@ -29,5 +29,5 @@ fn replay_prints_each_tick_of_a_capture() {
         std::process::Command::new(env!("CARGO_BIN_EXE_lissom")).args(["replay", path, capture]).output();
     let printed = String::from_utf8(output.unwrap().stdout).unwrap();
     assert_eq!(printed.lines().nth(2), Some("tick 2 at 0.000 0.000 2.000: go 1.00; !step"), "{printed}");
-    assert_fails("replay arm.usda README.md", 1, "README.md: the capture must be whole");
+    assert_fails("replay arm.usda README.md", 1, "README.md: the capture must be complete");
 }

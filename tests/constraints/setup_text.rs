@@ -102,7 +102,7 @@ fn each_fault_names_its_line_and_cause() {
         ("socket a slide -1 0 0 1 0 0", "on a joint"),
         ("limb a Hand Shoulder", "limb 'a'"),
         ("leg a Elbow", "leg 'a'"),
-        ("footing plant-height 1", "no less than"),
+        ("footing plant-height 1", "at least the plant height"),
         ("key 0 at 0 0 0", "under a trajectory"),
         ("tag run 0 1 position Hand", "no clip named 'run'"),
         ("tag swing 0 9 position Hand", "within its clip"),

@@ -27,7 +27,7 @@ typedef struct actor {
 
 ls_graph *parse_graph(const ls_rig *rig, const char *text);
 actor create_actor_on(const ls_rig *rig, const char *text, const ls_animator_options *options);
-// On the stage's rig.
+// On the rig that arm_with_clips returns.
 actor create_actor(const char *text);
 void destroy_actor(actor actor);
 

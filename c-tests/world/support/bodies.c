@@ -6,7 +6,7 @@ ls_setup *parse_setup(const ls_rig *rig, const ls_setup *base, const char *text)
     return setup;
 }
 
-static const ls_setup *wear(figure *self, ls_setup *setup) {
+static const ls_setup *attach_setup(figure *self, ls_setup *setup) {
     const ls_setup *borrowed = setup;
     CHECK_OK(ls_constraints_set_setup(self->stack, setup));
     ls_setup_release(setup);
@@ -14,16 +14,16 @@ static const ls_setup *wear(figure *self, ls_setup *setup) {
 }
 
 const ls_setup *apply_setup(figure *self, const char *text) {
-    return wear(self, parse_setup(self->rig, NULL, text));
+    return attach_setup(self, parse_setup(self->rig, NULL, text));
 }
 
 figure mannequin_with_setup(const char *clip, const char *more, const ls_setup **setup) {
     figure self = load_figure(mannequin_path(), clip);
     ls_setup *base = NULL;
     CHECK_OK(ls_setup_load(self.rig, NULL, source_path("assets/mannequin.setup"), &base));
-    const ls_setup *worn = wear(&self, parse_setup(self.rig, base, more));
+    const ls_setup *attached = attach_setup(&self, parse_setup(self.rig, base, more));
     if (setup) {
-        *setup = worn;
+        *setup = attached;
     }
     ls_setup_release(base);
     return self;

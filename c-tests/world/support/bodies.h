@@ -1,4 +1,4 @@
-// Setups, and the bodies that wear them.
+// Setups, and figures that use them.
 
 #ifndef LISSOM_TESTS_BODIES_H
 #define LISSOM_TESTS_BODIES_H

@@ -1,4 +1,4 @@
-//! Faults of a graph as a whole: states that nothing leads to, and cycles that take no time.
+//! Checks on a whole graph: unreachable states, and transition cycles that take no time.
 
 use super::condition::Subject;
 use super::{Graph, OnLine, State, Transition};
@@ -6,7 +6,7 @@ use crate::animator::text::ParameterKind;
 use crate::error::Result;
 use crate::sort;
 
-/// The comparisons after which the search for cycles stops, so that no graph takes long to compile.
+/// The search for cycles stops after this many comparisons, which bounds compile time.
 const MAX_WORK: usize = 20_000_000;
 
 pub(super) fn check(graph: &Graph) -> Result<()> {
@@ -40,7 +40,8 @@ fn check_reach(graph: &Graph) -> Result<()> {
         .on_line(state.line)
 }
 
-/// For each parameter that stays set, a value at, below and above each threshold that it is compared with.
+/// Test values for each parameter that is not a trigger: at, below and above each threshold that it is
+/// compared with.
 fn probes(graph: &Graph) -> Vec<(u16, f64)> {
     let mut probes = Vec::new();
     for test in graph.transitions.iter().flat_map(|exit| &exit.condition.alternatives).flatten() {
@@ -58,8 +59,8 @@ fn probes(graph: &Graph) -> Vec<(u16, f64)> {
     probes
 }
 
-/// Follows the transitions that would be taken at once, knowing nothing but one parameter's value. Whether
-/// two parameters can hold values together is for the host to know.
+/// Follows the transitions that would be taken immediately, given the value of one parameter only.
+/// Combinations are not checked, because only the host knows which values can occur together.
 fn check_cycles(graph: &Graph, probe: Option<(u16, f64)>) -> Result<()> {
     let taken = |state: usize| {
         let state = &graph.states[state];
@@ -88,7 +89,7 @@ fn check_cycles(graph: &Graph, probe: Option<(u16, f64)>) -> Result<()> {
             {
                 let cycle = path[start..].iter().chain([&state]).map(|&state| &*graph.states[state].path);
                 let cycle = cycle.collect::<Vec<_>>().join(" -> ");
-                return Err(format!("zero-time cycle: {cycle} never rests{}", describe(graph, probe)))
+                return Err(format!("zero-time cycle: {cycle} loops forever{}", describe(graph, probe)))
                     .on_line(exit.line);
             }
         }

@@ -10,10 +10,11 @@ use glam::Vec3;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// The graph's own clips, which stand before the rig's of the same name, and those in use so far.
+/// The clips that the graph declares, which shadow the rig's clips of the same name, and the clips used so
+/// far.
 pub(super) struct Clips<'a> {
     rig: &'a Rig,
-    /// Each with the name that its tags were made for, unless they no longer fit.
+    /// Each clip with the clip name that its tag tracks refer to, or `None` if mirroring invalidated them.
     declared: HashMap<&'a str, (Arc<Clip>, Option<&'a str>)>,
     pub(super) used: Vec<Arc<Clip>>,
     pub(super) event_names: Vec<Label>,
@@ -78,7 +79,7 @@ impl<'a> Clips<'a> {
         if clip.name() == desc.name { Ok(clip) } else { clip.with_name(&desc.name) }
     }
 
-    /// The clip's index among those in use.
+    /// Marks a clip as used, and returns its index among the used clips.
     pub(super) fn play(&mut self, name: &str, is_additive: bool) -> Result<u16> {
         let clip = self.find(name)?.clone();
         clip.require_kind(is_additive)?;
@@ -115,8 +116,8 @@ impl<'a> Clips<'a> {
     }
 }
 
-/// The clip with the events and markers at the start of `lines`. Any events replace all of the clip's own,
-/// and so do any markers.
+/// Returns the clip with the events and markers at the start of `lines`. If there are any events, they
+/// replace all of the clip's own; the same goes for markers.
 fn annotated(clip: Arc<Clip>, lines: &[Line]) -> Result<Arc<Clip>> {
     let (mut events, mut markers, mut last) = (Vec::new(), Vec::new(), None);
     let timed = |time: f64| if time == f64::INFINITY { clip.duration() } else { time };

@@ -13,11 +13,11 @@ use std::collections::HashMap;
 /// A statement, and the number of its line.
 pub(super) type Line = (usize, Statement);
 
-/// So that every index fits 16 bits and no check takes long.
+/// This limit keeps every index within 16 bits and the checks quick.
 const MAX_STATEMENTS: usize = 10_000;
 const MAX_POINTS: usize = 256;
 
-/// A clip that a state plays, before it is laid out.
+/// A clip that a state plays, before it is mapped to a sync track.
 struct PendingClip {
     line: usize,
     clip: u16,
@@ -32,7 +32,7 @@ struct Compiler<'a> {
     layers: Vec<Layer>,
     layer_lines: Vec<usize>,
     states: Vec<State>,
-    /// For each state.
+    /// The clips of each state.
     parts: Vec<Vec<PendingClip>>,
 }
 
@@ -90,7 +90,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     Ok(graph)
 }
 
-/// Each line that belongs to another must follow it, or its siblings.
+/// Checks that each child statement follows its parent statement or a sibling.
 fn check_order(lines: &[Line]) -> Result<()> {
     use Statement::*;
     if let Some(&(line, _)) = lines.get(MAX_STATEMENTS) {
@@ -120,7 +120,7 @@ fn parameters(lines: &[Line]) -> Result<Vec<Parameter>> {
     for &(line, ref statement) in lines {
         let &Statement::Parameter { ref name, kind, initial } = statement else { continue };
         ensure(!is_reserved(name), line, || {
-            format!("'{name}' has a meaning in conditions: choose another name")
+            format!("'{name}' is a reserved word in conditions: choose another name")
         })?;
         let is_new = parameters.iter().all(|other| *other.name != **name);
         ensure(is_new, line, || format!("parameter '{name}' is declared twice"))?;
@@ -275,7 +275,8 @@ impl Compiler<'_> {
         Ok((space, parts))
     }
 
-    /// Gives each state its voices. The states of a group share one rhythm, and a blend space has its own.
+    /// Builds each state's synced clips. The states of a sync group share one sync track, and any other blend
+    /// space has its own.
     fn build_synced_clips(&mut self) -> Result<()> {
         let used = self.clips.used.clone();
         let names: Vec<Vec<u32>> = (used.iter())
@@ -340,7 +341,7 @@ fn features(graph: &Graph) -> Features {
     }
 }
 
-/// Comments, layout and line endings do not count.
+/// A hash of the graph that ignores comments, layout and line endings.
 fn id(graph: &Graph, lines: &[Line]) -> u64 {
     let statements: Vec<String> = lines.iter().map(|(_, statement)| statement.to_string()).collect();
     let joints: Vec<&str> = graph.rig.skeleton().joint_paths().collect();

@@ -4,10 +4,10 @@ use super::Parameter;
 use crate::animator::text::{ParameterKind, TRUTHS};
 use crate::words::Words;
 
-/// Steps such as 1/60 s are rounded, so time within this of a threshold has reached it.
+/// Steps such as 1/60 s are rounded, so a time within this tolerance of a threshold counts as equal to it.
 pub(crate) const TIME_EPSILON: f64 = 1e-9;
 
-/// What a comparison looks at.
+/// The value that a comparison tests.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Subject {
     Parameter(u16),
@@ -24,7 +24,7 @@ const OWN_SUBJECTS: [(&str, Subject); 4] = [
     ("finished", Subject::Finished),
 ];
 
-/// Which of less, equal and greater pass.
+/// Whether the comparison passes for less, equal and greater.
 type Passes = [bool; 3];
 const EQUAL: Passes = [false, true, false];
 const UNEQUAL: Passes = [true, false, true];
@@ -46,7 +46,7 @@ pub(super) struct Test {
     slack: f64,
 }
 
-/// Holds if all the tests of any one alternative pass.
+/// True if all the tests of any one alternative pass.
 #[derive(Debug)]
 pub(crate) struct Condition {
     pub(super) alternatives: Vec<Vec<Test>>,
@@ -111,7 +111,7 @@ fn test(words: &mut Words, parameters: &[Parameter]) -> Result<Test, String> {
         (_, None) => return Err(format!("'{name}' is a number: compare it, as in `{name} > 0`")),
         (ParameterKind::Int, Some(passes)) => (passes, words.number::<i32>("a whole number")?.into()),
         (_, Some(passes)) if is_own => (passes, words.number("a number")?),
-        // Rounded as the parameter is, so that 0.1 equals 0.1.
+        // Rounded to `f32` like the parameter, so that 0.1 equals 0.1.
         (_, Some(passes)) => (passes, words.number::<f32>("a number")?.into()),
     };
     let (passes, slack) =

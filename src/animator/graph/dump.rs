@@ -6,12 +6,12 @@ use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, keyword};
 use crate::words::Quoted;
 use std::fmt::{self, Display, Formatter};
 
-/// The flat plan, for people to read: its layout may change.
+/// The compiled tables, for people to read. The layout may change.
 impl Display for Graph {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         for (index, parameter) in self.parameters.iter().enumerate() {
             let (name, kind) = (Quoted(&parameter.name), keyword(&PARAMETER_KINDS, parameter.kind));
-            writeln!(out, "parameter {index} {name}: {kind}, at first {}", parameter.initial as f32)?;
+            writeln!(out, "parameter {index} {name}: {kind}, initially {}", parameter.initial as f32)?;
         }
         for (index, played) in self.clips.iter().enumerate() {
             let (clip, notes) = (&played.clip, played.clip.notes());
@@ -59,17 +59,22 @@ impl Graph {
             state.start
         )?;
         if let Some(group) = state.group {
-            write!(out, ", in step with {}", Quoted(&self.groups[usize::from(group)].name))?;
+            write!(out, ", sync group {}", Quoted(&self.groups[usize::from(group)].name))?;
         }
         writeln!(out)?;
         for (index, synced_clip) in state.synced_clips.iter().enumerate() {
             let segments: Vec<String> =
                 synced_clip.segments.iter().map(|segment| format!("{:.3}", segment.start)).collect();
-            writeln!(out, "    voice {index}: clip {}, beats at {} s", synced_clip.clip, segments.join(" "))?;
+            writeln!(
+                out,
+                "    synced clip {index}: clip {}, segments at {} s",
+                synced_clip.clip,
+                segments.join(" ")
+            )?;
             for timed_event in &synced_clip.timed_events {
                 writeln!(
                     out,
-                    "      beat {:.3}: {}",
+                    "      sync time {:.3}: {}",
                     timed_event.sync_time,
                     Quoted(&self.event_names[timed_event.name as usize])
                 )?;
@@ -78,8 +83,9 @@ impl Graph {
         match &state.space {
             BlendSpace::Empty | BlendSpace::Single => {}
             BlendSpace::Line { parameter, points } => {
-                let points =
-                    points.iter().map(|&(at, synced_clip)| format!("voice {synced_clip} at {}", at as f32));
+                let points = points
+                    .iter()
+                    .map(|&(at, synced_clip)| format!("synced clip {synced_clip} at {}", at as f32));
                 writeln!(
                     out,
                     "    along {}: {}",

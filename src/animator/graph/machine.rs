@@ -1,4 +1,4 @@
-//! Flattens the hierarchy of states: each gets one list of the transitions that can leave it.
+//! Flattens the state hierarchy, so that each state has one list of its outgoing transitions.
 
 use super::condition::Condition;
 use super::{Graph, OnLine, State, StateChange, Transition, is_within};
@@ -13,7 +13,9 @@ pub(super) fn check_path(path: &str, siblings: &[State]) -> Result<(), String> {
     if path.split('/').any(str::is_empty)
         || path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(ANY))
     {
-        return Err(format!("'{path}' cannot name a state: no part may be empty, nor the first 'any'"));
+        return Err(format!(
+            "'{path}' cannot name a state: no part may be empty, and the first must not be 'any'"
+        ));
     }
     match siblings.iter().find(|other| is_within(&other.path, path) || is_within(path, &other.path)) {
         Some(other) if other.path == path => Err(format!("state '{path}' is declared twice")),
@@ -42,7 +44,7 @@ impl Handover {
     }
 }
 
-/// Each transition comes with its line and its layer.
+/// `transitions` holds each transition with its line number and layer index.
 pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &TransitionDesc)]) -> Result<()> {
     let mut ranks = Vec::new();
     for (index, &(line, layer, desc)) in (0..).zip(transitions) {

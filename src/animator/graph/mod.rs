@@ -20,14 +20,14 @@ use space::BlendSpace;
 use std::sync::Arc;
 use sync::SyncedClip;
 
-/// So that a layer is one bit of a `u32`.
+/// The limit lets a `u32` hold one bit per layer.
 pub(super) const MAX_LAYERS: usize = 32;
 
-/// What a graph is compiled with, beside its rig.
+/// Options for compiling a graph.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GraphOptions {
-    /// Each is fed to the constraint stack while the clip that it was made for plays.
+    /// Each track is fed to the constraint stack while its clip plays.
     pub tag_tracks: Vec<Arc<TagTrack>>,
 }
 
@@ -37,7 +37,7 @@ pub struct Graph {
     pub(super) rig: Arc<Rig>,
     pub(crate) text: Label,
     pub(super) options: GraphOptions,
-    /// Follows from all that a checkpoint depends on.
+    /// A hash of everything that a checkpoint depends on.
     pub(super) id: u64,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) clips: Vec<GraphClip>,
@@ -50,7 +50,7 @@ pub struct Graph {
     pub(super) features: Features,
 }
 
-/// What a graph has at all, so that a tick can skip the rest.
+/// The features that a graph uses, so that a tick can skip the others.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Features {
     pub(super) events: bool,
@@ -58,7 +58,7 @@ pub(super) struct Features {
     pub(super) root_motion: bool,
     pub(super) triggers: bool,
     pub(super) tags: bool,
-    /// It can play more than two clips, or less than a whole pose.
+    /// The graph needs scratch memory, because it can play more than two clips or a partial pose.
     pub(super) scratch: bool,
 }
 
@@ -85,12 +85,12 @@ pub(crate) struct Layer {
     pub(crate) mask: Option<Mask>,
     pub(super) weight: Scaled,
     pub(super) moves_root: bool,
-    /// The first is where it starts.
+    /// The first is the initial state.
     pub(super) states: std::ops::Range<usize>,
 }
 
 impl Layer {
-    /// Whether at full weight nothing beneath it shows.
+    /// Whether it completely overrides the layers beneath it at full weight.
     #[inline]
     pub(super) fn covers(&self) -> bool {
         self.mask.is_none() && self.mode != LayerMode::Additive
@@ -121,9 +121,9 @@ pub(crate) struct State {
     pub(super) group: Option<u16>,
     pub(super) space: BlendSpace,
     pub(super) synced_clips: Vec<SyncedClip>,
-    /// How many beats it plays before all repeats.
+    /// The number of sync segments after which playback repeats.
     pub(super) period: usize,
-    /// The transitions that can leave it, in the order in which they are tried.
+    /// The outgoing transitions, in the order in which they are tried.
     pub(super) exits: Vec<u16>,
     pub(super) on_enter: Option<u32>,
     pub(super) on_exit: Option<u32>,
@@ -138,7 +138,7 @@ pub(super) struct Transition {
     line: usize,
 }
 
-/// A layer's move to a state.
+/// A layer's change to another state.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct StateChange {
     pub(super) to: u16,
@@ -154,7 +154,8 @@ pub(super) struct Group {
 }
 
 impl Graph {
-    /// Checks and compiles a graph's text. A fault is an [`Error::InvalidGraph`] with its line.
+    /// Checks and compiles a graph's text. A mistake in it gives [`Error::InvalidGraph`] with the line
+    /// number.
     pub fn parse(rig: &Arc<Rig>, text: &str, options: &GraphOptions) -> Result<Arc<Self>> {
         compile::compile(rig, text, &text::parse(text)?, options).map(Arc::new)
     }
@@ -170,7 +171,7 @@ impl Graph {
         source.bytes().and_then(parse).map_err(|error| error.in_file(source))
     }
 
-    /// The same graph for another rig, with those of its tag tracks that fit it.
+    /// Compiles the same graph for another rig, keeping the tag tracks only if they fit that rig.
     pub fn for_rig(&self, rig: &Arc<Rig>) -> Result<Arc<Self>> {
         let mut options = self.options.clone();
         if !rig.skeleton().has_same_joints(self.rig.skeleton()) {
@@ -205,12 +206,12 @@ impl Graph {
         self.states.iter().map(|state| (state.layer, &*state.path))
     }
 
-    /// The clips as it plays them, by index.
+    /// The prepared clips that it plays, by index.
     pub fn clips(&self) -> impl ExactSizeIterator<Item = &Arc<Clip>> {
         self.clips.iter().map(|clip| &clip.clip)
     }
 
-    /// Each distinct name that its events have, by index.
+    /// The distinct event names, by index.
     pub fn event_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.event_names.iter().map(Label::as_str)
     }
@@ -253,7 +254,7 @@ fn is_within(path: &str, group: &str) -> bool {
     path.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Turns a fault into one of a graph's line.
+/// Turns an error into an [`Error::InvalidGraph`] at a line.
 trait OnLine<T> {
     fn on_line(self, line: usize) -> Result<T>;
 }

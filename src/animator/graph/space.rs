@@ -4,17 +4,17 @@ use crate::sort;
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-/// A cell thinner than this share of its longest side has no area to speak of.
+/// A triangle thinner than this fraction of its longest side is degenerate.
 const THINNEST: f64 = 1e-5;
 
-/// One clip's part in a state.
+/// One clip's blend weight within a state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClipWeight {
     pub(crate) synced_clip: u16,
     pub(crate) weight: f32,
 }
 
-/// The parts that are above zero, which add up to 1.
+/// A state's non-zero clip weights, which add up to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClipWeights {
     count: u8,
@@ -40,7 +40,7 @@ impl ClipWeights {
         &self.list[..usize::from(self.count).min(3)]
     }
 
-    /// The heaviest voice; of equals, the first.
+    /// The index of the highest-weighted clip; the first one in a tie.
     #[inline]
     pub(crate) fn leader(&self) -> Option<usize> {
         let heavier = |a: &'_ ClipWeight, b: &'_ ClipWeight| b.weight > a.weight;
@@ -60,7 +60,7 @@ impl ClipWeights {
 pub(crate) enum BlendSpace {
     Empty,
     Single,
-    /// Points with their voices, in rising order.
+    /// Positions with the index of their synced clip, in ascending order.
     Line {
         parameter: u16,
         points: Vec<(f64, u16)>,
@@ -73,7 +73,7 @@ pub(crate) enum BlendSpace {
     },
 }
 
-/// A sentence, and the point that it is about, if it is about one.
+/// The index of the point at fault, if any, and the error message.
 type BlendSpaceError = (Option<usize>, String);
 
 impl BlendSpace {
@@ -92,7 +92,7 @@ impl BlendSpace {
         let points: Vec<DVec2> = places.iter().map(|place| place.as_dvec2()).collect();
         let sites: Vec<_> = points.iter().map(|&DVec2 { x, y }| delaunator::Point { x, y }).collect();
         let triangles = delaunator::triangulate(&sites).triangles;
-        // Points along a straight border are never quite in line, which leaves slivers there.
+        // Points along a straight border are never exactly collinear, which leaves sliver triangles there.
         let has_area = |cell: &&[usize; 3]| {
             let [a, b, c] = cell.map(|corner| points[corner]);
             let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
@@ -118,7 +118,7 @@ impl BlendSpace {
         Ok(Self::Plane { parameters, points, cells, border })
     }
 
-    /// Outside the space, the nearest place on its edge counts.
+    /// A position outside the blend space uses the nearest point on its edge.
     #[inline]
     pub(crate) fn clip_weights(&self, values: &[f64]) -> ClipWeights {
         match self {
@@ -158,7 +158,8 @@ fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]
         let (start, along) = (points[usize::from(from)], points[usize::from(to)] - points[usize::from(from)]);
         let fraction = ((at - start).dot(along) / along.length_squared()).clamp(0.0, 1.0);
         let place = start + along * fraction;
-        // The squared distance, less that of `at` from the origin, which would drown the rest when far.
+        // The squared distance minus the constant |at|², which would swamp the other terms when `at` is far
+        // away.
         (place.dot(place - at * 2.0), [(from, 1.0 - fraction), (to, fraction)])
     };
     let nearest = border.iter().map(nearest).min_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,30 +1,31 @@
-//! A clip laid out over beats.
+//! Sync tracks, and clips mapped to them.
 //!
-//! All clips that play in step share one number, the beat. A whole beat is the stretch from one marker to
-//! the next, or without markers the whole clip; a ping-pong has a beat out and a beat back. Each clip's time
-//! follows from the beat alone, so a follower needs no state and a change of leader moves nothing.
+//! All synchronised clips share one number, the sync time, which counts segments. A segment runs from one
+//! marker to the next, or covers the whole clip if there are no markers. A ping-pong has one segment forwards
+//! and one backwards. Each clip's time depends only on the sync time, so followers need no state and a change
+//! of leader causes no jump.
 
 use super::condition::TIME_EPSILON;
 use crate::animator::text::Playback;
 use crate::asset::{Clip, ClipEvent, Marker};
 use crate::sort;
 
-/// The most beats before a group's clips are all back where they started.
+/// The most segments before all of a group's clips are back at their start.
 const LONGEST_PERIOD: usize = 240;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SyncSegment {
-    /// The clip's time when it starts.
+    /// The clip time at which the segment starts.
     pub(super) start: f64,
-    /// Clip seconds; negative on the way back.
+    /// In clip seconds; negative for the return of a ping-pong.
     pub(crate) length: f64,
-    /// Beats a second; zero for a clip of no length, which has no say in the speed.
+    /// Segments per second. Zero for a zero-length clip, which does not affect the blended speed.
     pub(crate) pace: f64,
-    /// How often the clip has wrapped since the period's first beat.
+    /// How many times the clip has looped since the period's first segment.
     lap: i64,
 }
 
-/// An event, at one of its places in the period.
+/// One occurrence of a clip's event within the period.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TimedEvent {
     pub(crate) sync_time: f64,
@@ -32,16 +33,16 @@ pub(crate) struct TimedEvent {
     pub(crate) value: f32,
     pub(crate) time: f64,
     pub(crate) is_cosmetic: bool,
-    /// How many of the cues before it are gameplay events.
+    /// The number of gameplay events before this one.
     gameplay_before: i64,
 }
 
-/// A place on a state's timeline.
+/// A position on a state's timeline.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Position {
-    /// Within the period.
+    /// In segments, within the period.
     pub(crate) sync_time: f64,
-    /// Whole periods from the place that it is reckoned from.
+    /// Whole periods since the reference position.
     pub(crate) periods: i64,
 }
 
@@ -50,19 +51,19 @@ pub(crate) struct SyncedClip {
     pub(crate) clip: u16,
     pub(crate) duration: f64,
     pub(crate) segments: Vec<SyncSegment>,
-    /// How often the clip wraps in a period.
+    /// How many times the clip loops in one period.
     laps: i64,
-    /// How much of the clip a beat is, on average.
+    /// The average fraction of the clip that one segment covers.
     pub(crate) plays_per_segment: f64,
-    /// In the order of their beats.
+    /// Sorted by sync time.
     pub(crate) timed_events: Vec<TimedEvent>,
     gameplay_count: i64,
 }
 
-/// The order of markers that clips in step have in common.
+/// The sequence of markers that synchronised clips have in common.
 #[derive(Debug)]
 pub(super) struct SyncTrack<'a> {
-    /// The shortest run of names that each clip repeats. Empty if they go by phase.
+    /// The shortest sequence of marker names that each clip repeats. Empty when syncing by phase.
     pattern: &'a [Marker],
     /// The clip that the pattern is from.
     model: &'a str,
@@ -84,12 +85,13 @@ impl<'a> SyncTrack<'a> {
         let fits_all =
             |period: &usize| marked.clone().all(|clip| period.is_multiple_of(clip.notes().markers.len()));
         let period = (1..=LONGEST_PERIOD).find(fits_all).ok_or_else(|| {
-            format!("the clips' markers would take more than {LONGEST_PERIOD} to line up again")
+            format!("the clips' markers would take more than {LONGEST_PERIOD} segments to line up again")
         })?;
         Ok(Some(Self { pattern, model: model.name(), period }))
     }
 
-    /// The clip's time at each beat of one play. One without markers spreads the pattern evenly.
+    /// The clip time at the start of each segment of one loop. A clip without markers gets evenly spaced
+    /// segments.
     fn starts(&self, clip: &Clip) -> Result<Vec<f64>, String> {
         let (markers, count) = (&clip.notes().markers, self.pattern.len().max(1));
         if self.pattern.is_empty() || markers.is_empty() || clip.duration() == 0.0 {
@@ -100,7 +102,7 @@ impl<'a> SyncTrack<'a> {
                 markers.iter().map(|marker| &*marker.name).collect::<Vec<_>>().join(", ")
             };
             format!(
-                "the markers of clip '{}' ({}) do not repeat those of '{}' ({}): mend them, or sync by phase",
+                "the markers of clip '{}' ({}) do not repeat those of '{}' ({}): fix them, or sync by phase",
                 clip.name(),
                 names(markers),
                 self.model,
@@ -111,7 +113,7 @@ impl<'a> SyncTrack<'a> {
     }
 }
 
-/// The first marker from which a clip's markers, round the loop, are the pattern over and over.
+/// The first marker from which a clip's markers, wrapping at the end, are repetitions of the pattern.
 fn first_match(markers: &[Marker], pattern: &[Marker]) -> Option<usize> {
     let matches = |&first: &usize| {
         let around = markers[first..].iter().chain(&markers[..first]);
@@ -120,13 +122,13 @@ fn first_match(markers: &[Marker], pattern: &[Marker]) -> Option<usize> {
     markers.len().is_multiple_of(pattern.len()).then(|| (0..markers.len()).find(matches)).flatten()
 }
 
-/// Seconds forwards round a loop.
+/// The seconds from `from` forwards to `to`, wrapping at the end of the loop.
 fn ahead(from: f64, to: f64, duration: f64) -> f64 {
     if to < from { (to - from) + duration } else { to - from }
 }
 
 impl SyncedClip {
-    /// `names` has the index of each of the clip's events' names.
+    /// `names` holds the name index of each of the clip's events.
     pub(super) fn new(
         (index, clip): (u16, &Clip),
         names: &[u32],
@@ -171,7 +173,8 @@ impl SyncedClip {
         };
         let (events, duration) = (events.iter().zip(names), self.duration);
         if playback == Playback::Loop {
-            // At the seam the end comes before the start, and the sort keeps that.
+            // At the loop point, events at the end fire before those at the start. The stable sort keeps that
+            // order.
             let ends = events.clone().filter(|(event, _)| event.time == duration);
             for event in ends.chain(events.filter(|(event, _)| event.time < duration)) {
                 let time = if event.0.time == duration { 0.0 } else { event.0.time };
@@ -199,7 +202,7 @@ impl SyncedClip {
         (&self.segments[index], sync_time - index as u32 as f64)
     }
 
-    /// The clip's time, and how often it has wrapped.
+    /// The clip time at a position, and how many times the clip has looped.
     #[inline]
     pub(crate) fn locate(&self, position: Position) -> (f64, i64) {
         let (segment, fraction) = self.segment_at(position.sync_time);
@@ -213,12 +216,12 @@ impl SyncedClip {
         self.locate(Position { sync_time, periods: 0 }).0
     }
 
-    /// The share of the clip that lies before a beat.
+    /// The clip's normalised time at a sync time.
     pub(crate) fn phase(&self, sync_time: f64) -> f64 {
         if self.duration > 0.0 { self.time(sync_time) / self.duration } else { 0.0 }
     }
 
-    /// The first beat at which the clip is at a phase from 0 to 1.
+    /// The first sync time at which the clip is at `phase`, from 0 to 1.
     pub(crate) fn sync_time_at(&self, phase: f64, playback: Playback) -> f64 {
         match playback {
             Playback::Loop => {
@@ -229,8 +232,8 @@ impl SyncedClip {
         }
     }
 
-    /// The numbers of the cues that a move crosses, which go on counting from period to period: forwards
-    /// those in (from, to], and backwards those in [to, from).
+    /// The numbers of the events that a move crosses: those in (from, to] forwards, and those in [to, from)
+    /// backwards. The numbering continues across periods.
     pub(crate) fn crossed(&self, from: Position, to: Position, playback: Playback) -> std::ops::Range<i64> {
         let is_forward = (to.periods, to.sync_time) >= (from.periods, from.sync_time);
         let (period, count) = (self.segments.len() as f64, self.timed_events.len() as i64);
@@ -253,7 +256,7 @@ impl SyncedClip {
         }
     }
 
-    /// The cue with a number, and the period that it is in.
+    /// The event with this number, and the period that it is in.
     pub(crate) fn timed_event(&self, number: i64) -> (&TimedEvent, i64) {
         let count = self.timed_events.len() as i64;
         (&self.timed_events[number.rem_euclid(count) as usize], number.div_euclid(count))
@@ -268,7 +271,7 @@ impl SyncedClip {
     }
 }
 
-/// Each beat of the period at which a looping clip is at a time before its end.
+/// Every sync time in the period at which a looping clip is at `time`, which is before the clip's end.
 fn sync_times_at(segments: &[SyncSegment], time: f64, duration: f64) -> impl Iterator<Item = f64> {
     (0..).zip(segments).filter_map(move |(index, segment): (u32, _)| {
         let (since, index) = (ahead(segment.start, time, duration), f64::from(index));

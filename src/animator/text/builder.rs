@@ -9,7 +9,8 @@ use glam::Vec3;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-/// Builds a graph by calls. It writes the graph's text, so what it builds can be saved and read as any other.
+/// Builds a graph from code. It generates the graph's text, so the result can be saved and loaded like any
+/// other graph.
 #[derive(Clone, Debug, Default)]
 pub struct GraphBuilder {
     text: String,
@@ -21,7 +22,7 @@ impl GraphBuilder {
         Self::default()
     }
 
-    /// Adds a line. [`GraphBuilder::build`] reports any fault in it.
+    /// Adds a line. [`GraphBuilder::build`] reports any error in it.
     pub fn add(&mut self, statement: &Statement) -> &mut Self {
         self.text += &format!("{statement}\n");
         self
@@ -32,7 +33,8 @@ impl GraphBuilder {
         &self.text
     }
 
-    /// Checks and compiles the graph. An error quotes the line at fault: the first call made line 1.
+    /// Checks and compiles the graph. An error quotes the offending line; the first statement added is line
+    /// 1.
     pub fn build(&self, rig: &Arc<Rig>, options: &GraphOptions) -> Result<Arc<Graph>> {
         Graph::parse(rig, &self.text, options).map_err(|error| match error {
             Error::InvalidGraph { line, reason } => {

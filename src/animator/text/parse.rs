@@ -1,4 +1,4 @@
-//! Reads statements from text. What their names refer to is the compiler's business.
+//! Parses statements from text. The compiler resolves the names in them.
 
 use super::statement::*;
 use crate::asset::{ClipEvent, Marker};

@@ -1,4 +1,4 @@
-//! What one line of a graph says. `docs/graphs.md` gives the text of each.
+//! The statements of a graph, one per line. `docs/graphs.md` gives the syntax of each.
 
 use crate::asset::{ClipEvent, Marker, RootMode};
 use crate::pose::LayerMode;
@@ -26,20 +26,20 @@ pub enum Statement {
     MirrorNormal(Vec3),
     /// A clip of the rig, prepared or annotated.
     Clip(ClipDesc),
-    /// Of the last clip. An infinite time is the clip's end.
+    /// An event of the last clip. An infinite time is the clip's end.
     Event(ClipEvent),
-    /// Of the last clip.
+    /// A sync marker of the last clip.
     Marker(Marker),
-    /// A group of states that keep in step. With `blends_pace`, states that cross-fade also blend their
-    /// speeds; otherwise the leader alone sets it.
+    /// A sync group. With `blends_pace`, states that cross-fade also blend their speeds; otherwise the leader
+    /// alone sets the speed.
     Sync { name: String, by: SyncBy, blends_pace: bool },
-    /// A state machine, over those before it.
+    /// A layer with its own state machine, applied on top of the earlier layers.
     Layer(LayerDesc),
-    /// Of the last layer. The first is where the layer starts.
+    /// A state of the last layer. The first one is the layer's initial state.
     State(StateDesc),
     /// A clip in the last state's blend space, at a positive rate. Only a 2D space has `y`.
     Point { clip: String, x: f32, y: Option<f32>, rate: f64 },
-    /// Of the last layer.
+    /// A transition of the last layer.
     Transition(TransitionDesc),
 }
 
@@ -68,7 +68,7 @@ pub enum SyncBy {
     Phase,
 }
 
-/// What an additive clip is the difference from; see [`AdditiveReference`](crate::AdditiveReference).
+/// The reference pose of an additive clip; see [`AdditiveReference`](crate::AdditiveReference).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum AdditiveFrom {
@@ -78,15 +78,15 @@ pub enum AdditiveFrom {
     Frame(String, f64),
     /// The named clip.
     Clip(String),
-    /// Nothing: the keys already are deltas.
+    /// No reference: the keys are already deltas.
     Given,
 }
 
-/// How a clip is prepared, in the order of the fields.
+/// How a clip is prepared. The steps are applied in the order of the fields.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ClipDesc {
-    /// What states call it.
+    /// The name by which states refer to it.
     pub name: String,
     /// The rig's clip that it is made from, if that has another name.
     pub source: Option<String>,
@@ -98,7 +98,7 @@ pub struct ClipDesc {
     pub travel: Option<Vec3>,
     /// Swaps left and right.
     pub is_mirrored: bool,
-    /// Turns it into deltas.
+    /// Makes it an additive clip.
     pub additive: Option<AdditiveFrom>,
 }
 
@@ -123,7 +123,7 @@ pub struct LayerDesc {
     pub weight_by: Option<String>,
     /// The name of a mask.
     pub mask: Option<String>,
-    /// Whether its root motion counts. By default it does unless the layer is additive or masked.
+    /// Whether it contributes root motion. By default it does unless the layer is additive or masked.
     pub moves_root: Option<bool>,
 }
 
@@ -139,13 +139,13 @@ impl LayerDesc {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Plays {
-    /// Nothing: the layers beneath show.
+    /// Nothing: the layers beneath show through.
     Nothing,
     /// The named clip.
     Clip(String),
-    /// The points that follow, along the named parameter.
+    /// A 1D blend space of the points that follow, along the named parameter.
     Blend1d(String),
-    /// The points that follow, triangulated over the two named parameters.
+    /// A 2D blend space of the points that follow, triangulated over the two named parameters.
     Blend2d(String, String),
 }
 
@@ -153,12 +153,12 @@ pub enum Plays {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Playback {
-    /// It wraps round.
+    /// It loops.
     #[default]
     Loop,
     /// It stops.
     Once,
-    /// It turns back.
+    /// It reverses direction.
     PingPong,
 }
 
@@ -166,7 +166,7 @@ pub enum Playback {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StateDesc {
-    /// Such as `air/jump`, which is within `air`.
+    /// The state's path, such as `air/jump` for a state in the group `air`.
     pub path: String,
     /// What it plays.
     pub plays: Plays,
@@ -182,9 +182,9 @@ pub struct StateDesc {
     pub sync: Option<String>,
     /// A gameplay event that fires when it is entered.
     pub on_enter: Option<String>,
-    /// A gameplay event that fires when it is left.
+    /// A gameplay event that fires when it is exited.
     pub on_exit: Option<String>,
-    /// The host plays it, so no transition need lead to it.
+    /// Whether the host starts it with a call, so that no transition has to lead to it.
     pub is_played_by_host: bool,
 }
 
@@ -206,21 +206,21 @@ impl StateDesc {
     }
 }
 
-/// How one state takes over from another.
+/// How a transition blends from one state to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Handover {
-    /// At once.
+    /// Switches immediately.
     #[default]
     Cut,
-    /// Both play for so many seconds, while the weight eases from one to the other.
+    /// Cross-fades: both states play for this many seconds, while the weight eases from one to the other.
     Fade(f64),
-    /// The new state alone plays, and the gap from the old one decays over so many seconds.
+    /// Only the new state plays, and its offset from the old pose decays over this many seconds.
     Inertialize(f64),
 }
 
 impl Handover {
-    /// How long it takes.
+    /// The duration in seconds.
     pub fn seconds(self) -> f64 {
         match self {
             Self::Cut => 0.0,
@@ -237,17 +237,17 @@ pub struct TransitionDesc {
     pub from: String,
     /// A state, or a group, which is entered at its first state.
     pub to: String,
-    /// How the new state takes over.
+    /// How it blends to the new state.
     pub handover: Handover,
     /// Among the transitions from one state or group, the larger wins.
     pub priority: i32,
     /// The phase to start at, in place of the state's own.
     pub start: Option<f64>,
-    /// It is taken from a group even while the layer is already where it leads.
+    /// Whether a transition from a group is taken even when the layer is already in the target state.
     pub restarts: bool,
     /// The layer takes no other transition until this one is over.
     pub is_uninterruptible: bool,
-    /// Such as `grounded and speed > 0.1 or jump`. Empty always holds.
+    /// The condition, such as `grounded and speed > 0.1 or jump`. An empty one is always true.
     pub when: String,
 }
 

@@ -9,10 +9,10 @@ use crate::math::{quat, rotation};
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// Their goals then fit the largest stack.
+/// This limit lets all the legs' goals fit in the largest stack.
 pub(super) const MAX_LEGS: usize = 127;
 
-/// Which of the goals of foot placement an entry is.
+/// Identifies one of the goals of foot placement.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::constraints) enum FootGoal {
     Place(u16),
@@ -21,7 +21,7 @@ pub(in crate::constraints) enum FootGoal {
     Lean,
 }
 
-/// A place on the ground, and how a flat foot there is turned from rest.
+/// A position on the ground, and the rotation from rest of a flat foot there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Footprint {
     /// Under the flat foot's ankle.
@@ -29,18 +29,18 @@ pub(super) struct Footprint {
     pub(super) rotation: Quat,
 }
 
-/// An animated foot, as a print and a roll from it over the heel or the ball.
+/// An animated foot, split into a footprint and a roll over the heel or the ball.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct FootPose {
     /// Its height is that of the lower of heel and ball, and it is turned only about Y.
     pub(super) footprint: Footprint,
-    /// In the print's space, as is the rotation.
+    /// In the footprint's space, as is the rotation.
     ankle: Vec3,
     rotation: Quat,
 }
 
 impl FootPose {
-    /// The ankle's position and rotation, with the same roll from another print.
+    /// The ankle's position and rotation when the same roll is applied to another footprint.
     pub(super) fn on(&self, footprint: Footprint) -> (Vec3, Quat) {
         (
             footprint.position + quat::rotate(footprint.rotation, self.ankle),
@@ -49,17 +49,17 @@ impl FootPose {
     }
 }
 
-/// In character space at rest.
+/// A leg's measurements in the rest pose, in character space.
 #[derive(Debug)]
 pub(super) struct RestLeg {
     pub(super) chain: Chain,
     pub(super) hip: usize,
-    /// Of all the leg's bones.
+    /// The total length of the leg's bones.
     pub(super) length: f32,
     flat: Quat,
-    /// From the print.
+    /// Relative to the footprint.
     ankle: Vec3,
-    /// The heel and the ball, from the print.
+    /// The heel and the ball, relative to the footprint.
     pub(super) pivots: [Vec3; 2],
 }
 
@@ -104,16 +104,16 @@ pub(in crate::constraints) struct LegSetup {
     pub(super) rest_legs: Box<[RestLeg]>,
     pub(super) footing: Footing,
     pub(super) pelvis: Option<usize>,
-    /// For a body that is long, such as a dog's.
+    /// Set for a long body, such as a dog's.
     pub(super) length: Option<BodyAxis>,
 }
 
 /// The line along which the hips are spread at rest.
 #[derive(Debug)]
 pub(super) struct BodyAxis {
-    /// A turn about this raises the far end.
+    /// A rotation about this axis raises the far end.
     pub(super) axis: Vec3,
-    /// Each foot's rise times its factor sums to the slope of the line that fits them best.
+    /// Least-squares weights: the sum of each foot's rise times its factor is the slope of the best-fit line.
     pub(super) factors: Box<[f32]>,
 }
 

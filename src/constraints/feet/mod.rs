@@ -1,5 +1,6 @@
-//! Foot placement. Each leg has a position and an orientation goal in the stack, and the pelvis additive
-//! ones, so that they fade, yield and report as all goals do. This module moves their targets.
+//! Foot placement. Each leg has a position goal and an orientation goal in the stack, and the pelvis has
+//! additive ones, so they fade, respect priorities and report like any other goal. This module moves their
+//! targets.
 
 mod foot;
 mod leg_setup;
@@ -24,17 +25,17 @@ use glam::{Affine3A, Vec3};
 use leg_setup::MAX_LEGS;
 use pelvis::{LegPose, Pelvis};
 
-/// What the host's ray has met under a foot.
+/// The result of the host's ray cast under a foot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GroundHit {
-    /// In the world.
+    /// The hit point, in world space.
     pub position: Vec3,
-    /// In the world.
+    /// The ground's normal, in world space.
     pub normal: Vec3,
     /// Seconds since the ray was cast.
     pub age: f32,
-    /// Any number that the host knows the ground by. Zero for the world itself.
+    /// Any id that the host uses for the object that was hit. Zero for the static world.
     pub platform: u64,
     /// The platform in the world, when the ray was cast.
     pub platform_transform: Affine3A,
@@ -51,13 +52,13 @@ impl GroundHit {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FootReport {
-    /// Where it is in its step.
+    /// Its contact state.
     pub contact: Contact,
     /// Whether it has a hit that is not too old.
     pub has_ground: bool,
     /// The platform that it stands on or follows.
     pub platform: u64,
-    /// That of its goals.
+    /// The weight of its goals.
     pub weight: f32,
     /// By how much the leg falls short of where the foot should be, in world units.
     pub residual: f32,
@@ -69,7 +70,8 @@ pub struct FootReport {
 pub(super) struct Feet {
     feet: Vec<Foot>,
     pelvis: Pelvis,
-    /// The entries of each foot's place and turn, and of the pelvis's drop and lean.
+    /// The entry indices of each foot's position and orientation goals, and of the pelvis's drop and lean
+    /// goals.
     entries: Vec<[usize; 2]>,
     pelvis_entries: [Option<usize>; 2],
 }
@@ -84,7 +86,7 @@ impl Feet {
         self.feet.is_empty()
     }
 
-    /// Tells it where one of its goals is kept.
+    /// Records the entry index of one of the foot goals.
     pub(super) fn set_entry(&mut self, goal: FootGoal, entry: usize) {
         match goal {
             FootGoal::Place(leg) => self.entries[usize::from(leg)][0] = entry,
@@ -121,12 +123,12 @@ impl Feet {
             }
             if foot.is_valid() && pelvis.is_valid() { Ok(()) } else { Err(Reader::DAMAGED) }
         })?;
-        require(count == self.feet.len(), "the saved state", "from a stack with as many legs")
+        require(count == self.feet.len(), "the saved state", "from a stack with the same number of legs")
     }
 }
 
 impl Constraints {
-    /// The legs of its setup.
+    /// The number of legs in its setup.
     pub fn leg_count(&self) -> usize {
         self.feet.feet.len()
     }
@@ -156,16 +158,17 @@ impl Constraints {
         }))
     }
 
-    /// Gives a foot the ground under it, which serves until it is too old. With `None`, the foot fades back.
+    /// Sets the ground under a foot. The hit is used until it is too old. With `None`, the foot fades back to
+    /// the animation.
     pub fn set_ground(&mut self, leg: usize, hit: Option<&GroundHit>) -> Result<()> {
         let Some(&GroundHit { position, normal, age, platform, platform_transform }) = hit else {
             return self.foot_mut(leg).map(|foot| foot.hit = None);
         };
         require_finite(position.is_finite() && normal.is_finite(), "a ground hit")?;
-        require(normal.try_normalize().is_some(), "the ground's normal", "of some length")?;
+        require(normal.try_normalize().is_some(), "the ground's normal", "of non-zero length")?;
         require_non_negative(age.into(), "the age of a hit")?;
         let point = affine::point(&checked_platform(&platform_transform)?, position.into()).into();
-        // An old hit knows less of where its platform is now than the feet may.
+        // The feet may have a more recent transform for the platform than an old hit has.
         let known = self
             .grounds()
             .find(|ground| age > 0.0 && ground.platform == platform)
@@ -176,7 +179,7 @@ impl Constraints {
         self.move_platform(platform, transform)
     }
 
-    /// Says where a platform is now, and so carries the feet that stand on it. A fresh hit does the same.
+    /// Updates a platform's transform, which carries the feet that stand on it. A fresh hit does the same.
     pub fn move_platform(&mut self, platform: u64, transform: Affine3A) -> Result<()> {
         checked_platform(&transform)?;
         self.grounds()
@@ -192,8 +195,8 @@ impl Constraints {
             .flat_map(|foot| foot.support.iter_mut().chain(foot.hit.as_mut().map(|(ground, _)| ground)))
     }
 
-    /// Adds to a foot's contact weight for the next call, which then decides in place of the foot's height and
-    /// speed: it plants above 0.6, and lets go below 0.4.
+    /// Adds to a foot's contact weight for the next call. The weight then decides contact instead of the
+    /// foot's height and speed: the foot plants above 0.6, and releases below 0.4.
     pub fn feed_contact(&mut self, leg: usize, weight: f32) -> Result<()> {
         require_fraction(weight, "the contact's weight")?;
         *self.foot_mut(leg)?.fed[1].get_or_insert(0.0) += weight;
@@ -255,7 +258,7 @@ impl Constraints {
     }
 }
 
-/// Returns the inverse.
+/// Checks a platform's transform and returns its inverse.
 fn checked_platform(transform: &Affine3A) -> Result<Affine3A> {
     require_finite(transform.is_finite(), "a platform's transform")?;
     let flat =

@@ -11,7 +11,7 @@ use std::sync::Arc;
 const SAMPLES_A_SECOND: f64 = 120.0;
 const MAX_SAMPLES: f64 = 200_000.0;
 
-/// A time for which a foot is down.
+/// A time span in which a foot is on the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ContactSpan {
@@ -19,7 +19,7 @@ pub struct ContactSpan {
     pub leg: usize,
     /// Seconds from the clip's start.
     pub start: f64,
-    /// The same. If it is before `start`, the span crosses the loop's seam.
+    /// Seconds from the clip's start. If it is before `start`, the span wraps around the end of the loop.
     pub end: f64,
 }
 
@@ -43,7 +43,8 @@ pub struct ContactTrack {
 }
 
 impl ContactTrack {
-    /// A foot is down while it is low, and moves with the ground: by the setup's heights and speed.
+    /// Detects contacts. A foot is down while it is low and moves with the ground, judged by the setup's
+    /// height and speed thresholds.
     pub fn detect(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &Setup) -> Result<Arc<Self>> {
         setup.require_fit(rig.skeleton())?;
         let (rest_legs, footing) = (&setup.leg_setup.rest_legs, &setup.leg_setup.footing);
@@ -68,7 +69,7 @@ impl ContactTrack {
         let motions: Vec<Vec<_>> =
             footprints.iter().map(|footprints| footprints.array_windows().map(motion).collect()).collect();
 
-        // In a clip that plays in place, the ground moves as the low feet mostly do.
+        // In a clip that plays in place, the ground's velocity is the median velocity of the low feet.
         let low = motions.iter().flatten().filter(|(height, _)| *height <= footing.plant_height);
         let median = |axis: usize| {
             let mut speeds: Vec<f32> = low.clone().map(|(_, velocity)| velocity[axis]).collect();
@@ -87,12 +88,13 @@ impl ContactTrack {
         Ok(Arc::new(Self { legs: rest_legs.len(), duration: clip.duration(), velocity: -ground, spans }))
     }
 
-    /// By leg, and then by time.
+    /// The contacts, sorted by leg and then by time.
     pub fn spans(&self) -> &[ContactSpan] {
         &self.spans
     }
 
-    /// The velocity in character space at which the clip's feet stand still: zero if it travels by itself.
+    /// The character-space velocity at which the clip's planted feet do not slide. It is zero if the clip
+    /// itself travels.
     pub fn velocity(&self) -> Vec3 {
         self.velocity
     }
@@ -105,7 +107,7 @@ fn down_runs(motions: &[(f32, Vec3)], ground: Vec3, footing: &Footing) -> Vec<[u
         is_down = footing.keeps_down(is_down, height, velocity.distance(ground));
         is_down
     };
-    // The first time round only tells how the loop arrives at its start.
+    // The first pass only finds the contact state at the start of the loop.
     let states: Vec<bool> = motions.iter().chain(motions).map(&mut follow).skip(motions.len()).collect();
     let (mut runs, mut start) = (Vec::new(), 0);
     for run in states.chunk_by(|a, b| a == b) {
@@ -122,7 +124,8 @@ fn down_runs(motions: &[(f32, Vec3)], ground: Vec3, footing: &Footing) -> Vec<[u
 }
 
 impl Footing {
-    /// Whether an animated foot at this height and speed is down. It takes more to lift than to land.
+    /// Whether an animated foot at this height and speed is down. There is hysteresis: the thresholds for
+    /// lifting are higher than those for landing.
     pub(super) fn keeps_down(&self, is_down: bool, height: f32, speed: f32) -> bool {
         if is_down {
             height <= self.release_height && speed <= 2.0 * self.plant_speed
@@ -142,7 +145,11 @@ impl Constraints {
 
     /// As [`Constraints::feed_contacts`], at a time in seconds.
     pub fn feed_contacts_at(&mut self, track: &ContactTrack, time: f64, weight: f32) -> Result<()> {
-        require(track.legs == self.leg_count(), "a contact track", "made for a setup with as many legs")?;
+        require(
+            track.legs == self.leg_count(),
+            "a contact track",
+            "made for a setup with the same number of legs",
+        )?;
         require_finite(time.is_finite(), "the time")?;
         require_fraction(weight, "the clip's weight")?;
         let time = time.clamp(0.0, track.duration);

@@ -10,7 +10,8 @@ use crate::math::{affine, rotation};
 use glam::{Affine3A, Vec3};
 
 impl Pass<'_> {
-    /// Returns how many goals had a say. `is_disturbed` says that chains may have moved since their solves.
+    /// Returns how many goals were applied. `is_disturbed` means that chains may have moved since they were
+    /// solved.
     #[inline(never)]
     pub(super) fn measure(&mut self, is_disturbed: bool) -> u32 {
         let mut applied = 0;
@@ -42,8 +43,8 @@ impl Pass<'_> {
     }
 }
 
-/// The place that the goal asks for, and the metres and radians by which it is missed. An additive goal
-/// has no place of its own, and is measured against what the chain's goals come to together.
+/// The goal's target position, and its error in metres and radians. An additive goal has no target of its
+/// own, so it is measured against the chain's merged goal.
 #[inline]
 pub(super) fn miss(
     Entry { goal, resolved, .. }: &Entry,

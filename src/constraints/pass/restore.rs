@@ -1,4 +1,5 @@
-//! The second look at chains that overlap: a higher priority takes back what a lower one moved.
+//! A second pass over overlapping chains, in which a higher priority undoes the movement that a lower one
+//! caused.
 
 use super::{MergeInputs, Pass};
 use crate::constraints::arbiter::then;
@@ -9,7 +10,8 @@ use crate::math::{affine, quat, rotation};
 use glam::{Affine3A, Vec3};
 
 impl Pass<'_> {
-    /// Every amount here shrinks to nothing with the weight of the goal that disturbs, so nothing jumps.
+    /// Every correction here goes to zero with the weight of the disturbing goal, so the pose stays
+    /// continuous.
     pub(super) fn restore_higher_priorities(&mut self) {
         self.plan.tasks.iter_mut().for_each(|task| task.is_restored = false);
         for at in 0..self.plan.tasks.len() {
@@ -37,7 +39,7 @@ impl Pass<'_> {
         }
     }
 
-    /// From 0 to 1: how much of what has moved its effector since its chain was solved a goal may undo.
+    /// From 0 to 1: how much a goal may undo of its effector's movement since its chain was solved.
     fn restore_weight(&self, at: usize, entry: usize) -> f32 {
         let (tasks, skeleton) = (&self.plan.tasks, self.pose.rig().skeleton());
         let (task, priority) = (&tasks[at], self.entries[entry].goal.priority);
@@ -47,7 +49,7 @@ impl Pass<'_> {
             if !came_later || !other.disturbs(task, skeleton) {
                 continue;
             }
-            // Where going back cannot hurt the other chain, priorities do not matter.
+            // Where restoring cannot disturb the other chain, priorities do not matter.
             let is_harmless = !task.disturbs(other, skeleton);
             for competing in self.plan.members(other).iter().map(|&index| &self.entries[index]) {
                 weights += competing.share;
@@ -59,12 +61,12 @@ impl Pass<'_> {
     }
 }
 
-/// Asks for the effector to go back to where the first solve left it, as far as the goals have the right.
+/// Targets the effector's position after the first solve, scaled by each goal's restore weight.
 fn restore_effector(inputs: MergeInputs, achieved: &Affine3A, end: &Affine3A) -> bool {
     let MergeInputs { key, members, merged, entries, .. } = inputs;
     let members = || members.iter().map(|&index| &entries[index]).filter(|entry| entry.restore_weight > 0.0);
     if merged.weight == 0.0 {
-        // Only satisfied regions are left, which have had no say in the demand.
+        // Only satisfied regions are left, and they did not contribute to the merged goal.
         let Some(Entry { goal, .. }) = members().next() else { return false };
         (merged.offset, merged.tuning) = (goal.offset, goal.chain);
     }

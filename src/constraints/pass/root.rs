@@ -10,7 +10,7 @@ use crate::math::affine;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
-/// More than these, which are those of the lowest priority, have no say.
+/// Goals beyond this count are ignored, lowest priority first.
 const MAX_GOALS: usize = 16;
 
 impl Pass<'_> {
@@ -30,7 +30,8 @@ impl Pass<'_> {
         }
         let root_goal = |&(index, end): &(usize, Affine3A)| {
             let entry = &self.entries[index];
-            // What the host has accepted is in its placement already, and must not be asked for again.
+            // The part that the host has accepted is already in its placement, and must not be requested
+            // again.
             let (weight, taken) = (entry.weight(), entry.history.taken);
             let left = if entry.goal.is_additive { 1.0 } else { 1.0 - taken };
             let weight = if left > 0.0 { (weight - taken) / left } else { 1.0 };

@@ -14,7 +14,7 @@ impl Pass<'_> {
         Some(affine::mul(&self.models.get(self.pose, place.joint?), &place.transform))
     }
 
-    /// What carries a task's effector, in character space.
+    /// The transform that a task's effector is attached to, in character space.
     pub(super) fn end_of(&mut self, key: ChainKey) -> Option<Affine3A> {
         match key.subject {
             Subject::Socket(socket) => {

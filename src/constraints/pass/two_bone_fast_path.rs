@@ -1,4 +1,5 @@
-//! The commonest task, one point on one limb, solved and measured without arbitration.
+//! The fast path for the commonest task: one position goal on one two-bone limb, solved and measured without
+//! arbitration.
 
 use super::Pass;
 use crate::constraints::report::Measure;

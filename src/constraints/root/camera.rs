@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Lens {
-    /// With this angle from the bottom of the screen to its top, in radians.
+    /// A perspective projection with this vertical field of view, in radians.
     Perspective(f32),
-    /// With this height, in the camera's units.
+    /// An orthographic projection with this view height, in the camera's units.
     Orthographic(f32),
 }
 
@@ -28,9 +28,9 @@ pub struct Framing {
     pub lens: Lens,
     /// The screen's width over its height.
     pub aspect: f32,
-    /// The place.
+    /// The screen position.
     pub screen: Vec2,
-    /// Half of the size of a rectangle round it, within which the subject moves freely.
+    /// The half size of a rectangle around that position, within which the subject moves freely.
     pub dead_zone: Vec2,
 }
 

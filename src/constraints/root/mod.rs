@@ -33,20 +33,21 @@ impl Default for RootOptions {
     }
 }
 
-/// What the host makes of a suggested placement.
+/// The host's decision on a suggested placement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RootVerdict {
-    /// The limbs reach from where the character is.
+    /// Rejects it. The limbs are solved from where the character is.
     #[default]
     Refuse,
-    /// It becomes the stack's world transform, and the host moves its character there for good.
+    /// It becomes the stack's world transform, and the host moves its character there permanently.
     Accept,
-    /// The limbs reach from it and the host draws the character there, but keeps its own transform.
+    /// The limbs are solved from it and the host draws the character there, but the host keeps its own
+    /// transform.
     AcceptOnce,
 }
 
-/// Judges a suggested placement before the limbs are solved.
+/// Accepts or rejects a suggested placement before the limbs are solved.
 pub trait RootJudge: Send {
     /// It may change the placement that it accepts, as after a collision.
     fn judge(&mut self, placement: &mut Affine3A) -> RootVerdict;
@@ -85,13 +86,13 @@ impl Constraints {
         require(
             options.up.is_none_or(|up| up.try_normalize().is_some()),
             "the up direction",
-            "finite and of some length",
+            "finite and of non-zero length",
         )?;
         self.root.options = options;
         Ok(())
     }
 
-    /// Sets what judges each suggestion. Without one, all are refused.
+    /// Sets the callback that accepts or rejects each suggestion. Without one, all are rejected.
     pub fn set_root_judge(&mut self, judge: Option<Box<dyn RootJudge>>) {
         self.hooks.judge = judge;
     }
@@ -112,8 +113,9 @@ impl Constraints {
         }
     }
 
-    /// Makes the suggestion the stack's world transform, as the host moves its character there for good. A
-    /// goal at half weight then asks for no more, and one that fades out does not pull the character back.
+    /// Makes the suggestion the stack's world transform, for when the host moves its character there
+    /// permanently. A goal at half weight then asks for no more motion, and one that fades out does not pull
+    /// the character back.
     pub fn accept_root(&mut self) {
         self.world = World::new(self.root_suggestion()).unwrap_or(self.world);
         self.root.suggestion = None;

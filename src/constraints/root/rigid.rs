@@ -1,8 +1,8 @@
 //! Moves one rigid body to meet several goals, by damped least squares.
 //!
-//! Priority levels are solved from the lowest up, each keeping the lower ones as they stand where that costs
-//! it nothing. Within a level, a goal's weight is its share in a mix of solves with and without it, so that a
-//! goal of little weight cannot take over a freedom that the others leave open.
+//! Priority levels are solved from the lowest up, and each preserves the lower levels' results where that
+//! does not worsen its own. Within a level, a goal's weight blends between solves with and without it, so
+//! that a goal of low weight cannot take over a degree of freedom that the others leave free.
 
 use super::Lens;
 use crate::constraints::resolved_target::{self, ResolvedTarget};
@@ -14,25 +14,25 @@ use glam::{Affine3A, BVec3, Mat3, Quat, Vec3};
 
 /// A radian counts as this many metres.
 const RADIUS: f32 = 0.5;
-/// What keeping a lower level counts for, beside meeting this one.
+/// The weight of preserving a lower level, relative to meeting the current one.
 const LOWER_LEVELS: f32 = 0.02;
 const DAMPING: f64 = 1e-4;
 const LARGEST_TURN: f32 = 0.7;
 const STEEPEST: f32 = 1.55;
 const MAX_ITERATIONS: u32 = 32;
 
-/// One goal. All is in character space.
+/// One root goal, in character space.
 pub(in crate::constraints) struct RootGoal<'a> {
     pub(in crate::constraints) goal: &'a Goal,
     pub(in crate::constraints) resolved: &'a ResolvedTarget,
-    /// What carries its effector, before the body moves.
+    /// The transform that its effector is attached to, before the body moves.
     pub(in crate::constraints) end: Affine3A,
     pub(in crate::constraints) weight: f32,
 }
 
-/// The freedoms of the body.
+/// The body's degrees of freedom.
 pub(in crate::constraints) struct Axes {
-    /// Each is zero where it may not move.
+    /// The translation axes. A locked axis is zero.
     moves: [Vec3; 3],
     turns: BVec3,
     up: Vec3,
@@ -49,7 +49,7 @@ impl Axes {
         }
     }
 
-    /// A pitch that does not turn over a body which may not roll.
+    /// Clamps the pitch, so that a body that may not roll cannot turn upside down.
     fn upright(&self, pitch: f32) -> f32 {
         let level = libm::atan2f(self.up.z, self.up.y);
         if self.turns.z {
@@ -59,13 +59,14 @@ impl Axes {
         }
     }
 
-    /// The part of a shift that it may make.
+    /// Projects a translation onto the free axes.
     fn allowed(&self, shift: Vec3) -> Vec3 {
         self.moves.iter().map(|axis| axis * axis.dot(shift)).sum()
     }
 }
 
-/// Roll, pitch and yaw, in that order, and then a shift. Unlike matrices, these mix without leaving the freedoms.
+/// Roll, pitch and yaw, in that order, and then a translation. Unlike matrices, these can be blended without
+/// leaving the allowed degrees of freedom.
 #[derive(Clone, Copy, Default)]
 struct Motion {
     shift: Vec3,
@@ -87,11 +88,11 @@ impl Motion {
     }
 }
 
-/// What a goal still asks for: a shift of a point or, with no point, a turn.
+/// A goal's remaining error: a translation of a point or, with no point, a rotation.
 struct Residual {
     point: Option<Vec3>,
     error: Vec3,
-    /// Projects onto the directions that matter to it.
+    /// Projects onto the directions that the goal constrains.
     projection: Mat3,
 }
 
@@ -125,7 +126,7 @@ impl RootGoal<'_> {
         match &goal.kind {
             GoalKind::Position { .. } | GoalKind::Distance { .. } => {
                 let error = resolved.shift_from(&goal.kind, effector);
-                // Only the walls that it is outside of hold it.
+                // Only the faces of the box that the effector is outside of constrain it.
                 let walls = Vec3::AXES
                     .map(|axis| quat::rotate(resolved.rotation, axis))
                     .into_iter()
@@ -168,7 +169,7 @@ impl RootGoal<'_> {
     }
 }
 
-/// The normal equations for three shifts and three turns, each row with its right side.
+/// The normal equations for three translations and three rotations. Each row ends with its right-hand side.
 #[derive(Clone, Copy)]
 struct NormalEquations([[f64; 7]; 6]);
 
@@ -186,7 +187,7 @@ impl NormalEquations {
                 .zip(effects.iter().chain([&residual.error]))
                 .for_each(|(sum, other)| *sum += f64::from(felt.dot(*other)));
             if at >= 3 {
-                // What is still missed resists turning. Without this, goals that cannot be met oscillate.
+                // The remaining error damps rotation. Without this, unreachable goals oscillate.
                 let resistance = residual
                     .point
                     .map_or(residual.error.length() * RADIUS, |point| residual.error.dot(point - pivot));
@@ -210,7 +211,8 @@ impl NormalEquations {
     }
 }
 
-/// The least motion from `start` that meets `root_goals`, and keeps the `lower` ones as they were if it can.
+/// The smallest motion from `start` that meets `root_goals`, and preserves the `lower` goals' results if it
+/// can.
 fn fit(
     start: Motion,
     root_goals: &[RootGoal],
@@ -219,7 +221,7 @@ fn fit(
     iterations: &mut u32,
 ) -> Motion {
     let (mut motion, at_start, heaviest) = (start, start.transform(axes), root_goals[0].weight);
-    // Turning about the effectors' middle, a single point is met by a plain shift.
+    // Rotating about the effectors' centroid means that a single point is met by translation alone.
     let points = root_goals.iter().filter(|root_goal| root_goal.residual(&at_start, axes).point.is_some());
     let roams = axes.moves[0] != Vec3::ZERO && axes.moves[2] != Vec3::ZERO;
     let (sum, count) = points.filter(|_| roams).fold((Vec3::ZERO, 0.0), |(sum, count), root_goal| {
@@ -253,7 +255,7 @@ fn fit(
             }
             let mut step = system.solve();
             if step[3] != 0.0 && axes.upright(motion.angles.x + step[3]) == motion.angles.x {
-                // At its bound, pitch leaves the goals to the other freedoms.
+                // The pitch is at its limit, so lock it and solve with the other degrees of freedom.
                 system.0[3][3] = f64::from(f32::MAX);
                 step = system.solve();
             }

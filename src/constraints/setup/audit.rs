@@ -8,7 +8,7 @@ use crate::pose::{Playhead, PlayheadOptions, Pose, PoseOptions};
 use glam::{Affine3A, Vec3};
 use std::sync::Arc;
 
-/// Times at which each clip is looked at. A prime, so that no cycle hides between them.
+/// The number of times at which each clip is sampled. It is prime, so that periodic motion cannot alias.
 const SAMPLES: u32 = 29;
 
 /// What an audit looks at.
@@ -19,7 +19,7 @@ pub struct AuditOptions<'a> {
     pub rig: Option<&'a Arc<Rig>>,
     /// A body on which the same interactions should work.
     pub other: Option<&'a Setup>,
-    /// Overlaps and motions under this many metres do not count.
+    /// Overlaps and motions under this many metres are ignored.
     pub tolerance: f32,
     /// Reports overlaps across a single joint too, which nearly every body has.
     pub includes_neighbours: bool,
@@ -43,7 +43,7 @@ pub enum FindingKind {
     MissingHere,
     /// This body has one that the other lacks.
     MissingThere,
-    /// A name finds a round shape on one body and a box on the other, whose faces differ.
+    /// A name refers to a round shape on one body and a box on the other, so their faces differ.
     FacesDiffer,
 }
 
@@ -55,9 +55,9 @@ pub struct Finding {
     pub kind: FindingKind,
     /// The name that it is about.
     pub subject: String,
-    /// For an overlap, the metres by which the shapes would have to part.
+    /// For an overlap, the penetration depth in metres.
     pub depth: f32,
-    /// A sentence.
+    /// A description for the user.
     pub message: String,
 }
 
@@ -67,8 +67,8 @@ impl Finding {
     }
 }
 
-/// The least that two convex shapes must part by; negative if there is a gap. It searches the directions on
-/// a grid, then closes in on the best.
+/// The penetration depth of two convex shapes; negative if there is a gap. It searches a grid of directions,
+/// then refines the best one.
 fn overlap(a: (&Shape, Affine3A), b: (&Shape, Affine3A)) -> f32 {
     let depth = |along: Vec3| a.0.extent(&a.1, along) + b.0.extent(&b.1, -along);
     let grid = |reach: i32| {
@@ -153,7 +153,7 @@ impl Setup {
             (Pose::new(rig, PoseOptions::default())?, Pose::new(rig, PoseOptions::default())?);
         for clip in rig.clips() {
             let mut playhead = Playhead::new(rig, clip, PlayheadOptions::default())?;
-            // An additive clip is no pose.
+            // An additive clip cannot be sampled as a pose.
             if first.sample(&playhead).is_err() {
                 continue;
             }

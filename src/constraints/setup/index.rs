@@ -2,12 +2,12 @@ use crate::constraints::Name;
 use crate::error::{Error, Result};
 use crate::sort;
 
-/// Finds the place in a list of what has a name.
+/// Maps names to indices in a list.
 #[derive(Debug, Default)]
 pub(crate) struct Index(Vec<(Name, u32)>);
 
 impl Index {
-    /// Refuses a name that is empty, repeated, or of no use to C.
+    /// Rejects a name that is empty, repeated, or contains a NUL.
     pub(super) fn of<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Result<Self> {
         let mut named: Vec<_> = names.zip(0..).map(|(name, at)| (Name::new(name), at, name)).collect();
         sort::by(&mut named, Ord::cmp);
@@ -20,7 +20,7 @@ impl Index {
         Ok(Self(named.into_iter().map(|(name, at, _)| (name, at)).collect()))
     }
 
-    /// Of equal names, the one that was there first wins.
+    /// Adds aliases. Among equal names, the earliest wins.
     pub(crate) fn with_aliases<'a>(mut self, aliases: impl Iterator<Item = (&'a str, u32)>) -> Self {
         self.0.extend(aliases.map(|(alias, at)| (Name::new(alias), at)));
         sort::by_key(&mut self.0, |&(name, _)| name);

@@ -1,4 +1,4 @@
-//! What is authored for one body or prop: limits, shapes, sockets, limbs, trajectories, legs and tag tracks.
+//! The authored data of one body or prop: limits, shapes, sockets, limbs, trajectories, legs and tag tracks.
 
 mod audit;
 mod index;
@@ -31,7 +31,8 @@ use site::Bone;
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
-/// Immutable, and shared by all characters with the joints of its rig.
+/// The checked setup of a body or prop. It is immutable, and shared by all characters with the joints of its
+/// rig.
 #[derive(Debug)]
 pub struct Setup {
     skeleton: Arc<Skeleton>,
@@ -68,12 +69,12 @@ impl RestPose {
     }
 }
 
-/// What a prop or a camera has in place of a rig.
+/// The empty rig that props and cameras use.
 pub(super) fn jointless_rig() -> Result<Arc<Rig>> {
     Rig::new(Skeleton::new(&[""; 0], &[], None, SkeletonOptions::default())?, RigOptions::default())
 }
 
-/// Names the part in which a fault lies.
+/// Prefixes an error with the part that it is about.
 fn in_part<'a>(kind: &'a str, name: &'a str) -> impl Fn(Error) -> Error + 'a {
     move |cause| Error::InvalidSetup(format!("{kind} '{name}': {cause}"))
 }
@@ -148,7 +149,7 @@ impl Setup {
         self.find_shape(&*shape.name).map_or(c"", |at| &self.c_names[at])
     }
 
-    /// What it was made of.
+    /// The parts that it was made from.
     pub fn parts(&self) -> &SetupParts {
         &self.parts
     }

@@ -17,15 +17,15 @@ pub struct SetupParts {
     pub shapes: Vec<Shape>,
     /// The finest LOD at which the coarse set of shapes is used.
     pub coarse_lod: u32,
-    /// Places for props, and for other characters to reach.
+    /// Attachment points for props, and targets for other characters.
     pub sockets: Vec<Socket>,
-    /// Runs of bones that frames can lie along.
+    /// Chains of bones along which frames can be placed.
     pub limbs: Vec<Limb>,
     /// Motions that goals can follow.
     pub trajectories: Vec<Arc<Trajectory>>,
     /// The legs that foot placement moves.
     pub legs: Vec<Leg>,
-    /// How it moves them.
+    /// The foot placement settings.
     pub footing: Footing,
     /// At most one for each clip.
     pub tag_tracks: Vec<Arc<TagTrack>>,
@@ -39,8 +39,8 @@ impl Default for SetupParts {
 }
 
 impl SetupParts {
-    /// Puts `base` under these. Its parts come first, but those that share a name, joint or clip with one of
-    /// these are replaced. The footing and the coarse LOD stay.
+    /// Merges `base` into these parts. Its parts come first, but each is replaced by one of these with the
+    /// same name, joint or clip. The footing and the coarse LOD are not inherited.
     pub fn inherit(&mut self, base: &Self) {
         fn merge<T: Clone>(own: &mut Vec<T>, base: &[T], is_same: impl Fn(&T, &T) -> bool) {
             let pick = |old: &T| {
@@ -71,9 +71,9 @@ pub struct Socket {
     pub position: Vec3,
     /// Its axes.
     pub rotation: Quat,
-    /// How far goals can slide it against its own axes: zero or less. Only a socket on a joint slides.
+    /// The lower bound of sliding along its own axes: zero or less. Only a socket on a joint slides.
     pub slide_min: Vec3,
-    /// How far along them: zero or more.
+    /// The upper bound of sliding: zero or more.
     pub slide_max: Vec3,
 }
 
@@ -121,11 +121,12 @@ impl Limb {
 pub struct Leg {
     /// Its name.
     pub name: String,
-    /// It ends at the ankle.
+    /// The leg's chain, which ends at the ankle.
     pub chain: Chain,
     /// How far behind the ankle the heel touches the ground.
     pub heel: f32,
-    /// How far ahead the ball of the foot does. By default it is under the ankle's first child.
+    /// How far ahead of the ankle the ball of the foot touches the ground. By default it is under the ankle's
+    /// first child.
     pub ball: Option<f32>,
 }
 
@@ -142,7 +143,7 @@ impl Leg {
 pub struct Footing {
     /// The joint that drops so that the legs reach. By default the lowest one above all legs.
     pub pelvis: Option<usize>,
-    /// The furthest that it drops.
+    /// The maximum pelvis drop.
     pub max_drop: f32,
     /// The steepest slope that a long body on three legs or more leans to.
     pub max_lean: f32,
@@ -152,27 +153,27 @@ pub struct Footing {
     pub floor: f32,
     /// An animated foot plants when it is lower than this, and slower than `plant_speed`.
     pub plant_height: f32,
-    /// It lets go when it is higher than this, or faster than twice `plant_speed`.
+    /// A foot releases when it is higher than this, or faster than twice `plant_speed`.
     pub release_height: f32,
-    /// Over its platform, in metres a second.
+    /// The speed below which a foot plants, relative to its platform, in metres per second.
     pub plant_speed: f32,
-    /// A planted foot lets go when the animated one is this far from it.
+    /// A planted foot releases when the animated foot is this far from it.
     pub max_drift: f32,
-    /// Or when that has turned this far from it.
+    /// A planted foot also releases when the animated foot has turned this far from it.
     pub max_twist: f32,
-    /// From touching down to standing still.
+    /// The time from touching down to standing still.
     pub plant_time: f32,
-    /// From letting go to following the animation.
+    /// The time from release to following the animation.
     pub release_time: f32,
-    /// In which a foot in the air, and the pelvis, follow a step in the ground.
+    /// The time in which a foot in the air, and the pelvis, adapt to a step in the ground.
     pub follow_time: f32,
     /// A ground hit older than this is dropped.
     pub max_age: f32,
-    /// That of the goals that place the feet.
+    /// The priority of the foot goals.
     pub priority: i32,
-    /// The coarsest LOD at which they act.
+    /// The coarsest LOD at which the foot goals act.
     pub max_lod: u32,
-    /// Their label.
+    /// The label of the foot goals.
     pub label: Name,
 }
 
@@ -217,7 +218,7 @@ impl Footing {
         ];
         let values = bounds.into_iter().chain([self.plant_time, self.release_time, self.follow_time]);
         { values }
-            .try_for_each(|value| require_non_negative(value.into(), "a bound or time of the footing"))?;
-        require(plant_height <= self.release_height, "the height of release", "no less than that of planting")
+            .try_for_each(|value| require_non_negative(value.into(), "each limit and time of the footing"))?;
+        require(plant_height <= self.release_height, "the release height", "at least the plant height")
     }
 }

@@ -1,4 +1,4 @@
-//! Proxy shapes on joints, and the coarse set that stands in for them at a distance.
+//! Proxy shapes on joints, and the coarse set that replaces them at a distance.
 
 use super::solid::{Face, Solid};
 use crate::asset::Skeleton;
@@ -8,7 +8,7 @@ use crate::sort;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A shape smaller than this share of the body's largest has no coarse twin of its own.
+/// A shape smaller than this fraction of the body's largest gets no coarse shape of its own.
 const SMALL: f32 = 0.2;
 
 /// A simple solid that stands for a part of a body or a prop.
@@ -17,7 +17,7 @@ const SMALL: f32 = 0.2;
 pub struct Shape {
     /// Unique among the shapes.
     pub name: String,
-    /// Other names that find it, unless a shape has that name or an earlier one has that tag.
+    /// Other names by which it can be found, unless a shape has that name or an earlier shape has that tag.
     pub tags: Vec<String>,
     /// The joint that carries it, whose space and units it is in. `None` is the host's transform.
     pub joint: Option<usize>,
@@ -69,11 +69,13 @@ pub struct SurfacePoint {
     pub uv: Vec2,
 }
 
-/// Fewer shapes: one for each joint that has a large one, round all that it and the small ones below it cover.
+/// The coarse shapes: one for each joint that has a large shape, enclosing that shape and the small ones
+/// below it.
 #[derive(Debug, Default)]
 pub(super) struct CoarseSet {
     pub(super) shapes: Vec<Shape>,
-    /// For each fine shape, its coarse one and, unless they are the same, the way into that one's space.
+    /// For each fine shape, the index of its coarse shape and, unless they are the same, the transform into
+    /// that one's space.
     pub(super) stand_ins: Vec<(usize, Option<Affine3A>)>,
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Place {
     /// `None` is character space.
     pub(crate) joint: Option<usize>,
     pub(crate) transform: Affine3A,
-    /// It lies on a coarse shape that stands in for the one asked for.
+    /// Whether it lies on a coarse shape that replaces the requested one.
     pub(crate) is_stand_in: bool,
 }
 
@@ -51,7 +51,7 @@ impl Limb {
             let tip = Affine3A::from_cols(y.cross(z).into(), y.into(), z.into(), tip.into());
             bones.push(Bone { joint, span: [start, length], tip });
         }
-        require(length > 0.0, "its bones", "of some length").map_err(in_part("limb", &self.name))?;
+        require(length > 0.0, "its bones", "of non-zero length").map_err(in_part("limb", &self.name))?;
         Ok(bones.into_iter().map(|bone| Bone { span: bone.span.map(|at| at / length), ..bone }).collect())
     }
 }
@@ -83,7 +83,8 @@ impl Setup {
                     .then(|| shape.solid.patch(face, moved.unwrap_or(uv)))?;
                 let to_coarse = to_coarse.as_ref().filter(|_| self.is_coarse(lod));
                 if let Some(to_coarse) = to_coarse {
-                    // The place moves to the stand-in's surface, and the axes stay, so that a hand does not turn.
+                    // The position moves to the coarse shape's surface, but the axes are kept, so that a hand
+                    // does not turn.
                     shape = &self.coarse.shapes[*coarse];
                     patch = patch.transformed(to_coarse);
                     patch.position = shape.solid.project(patch.position).2.position;

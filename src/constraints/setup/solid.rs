@@ -71,7 +71,7 @@ pub enum Face {
 pub(crate) struct Patch {
     pub(crate) position: Vec3,
     pub(crate) normal: Vec3,
-    /// The way that `u` grows.
+    /// The direction in which `u` increases.
     tangent: Vec3,
 }
 
@@ -240,7 +240,7 @@ impl Solid {
             && (is_sphere || is_size(half));
         require(has_size, "a shape's size", "positive")?;
         let is_degenerate = self.has_round_ends() && !is_sphere && (bottom.x - top.x).abs() >= 2.0 * half;
-        require(!is_degenerate, "a tapered capsule", "longer than its radii differ")
+        require(!is_degenerate, "a tapered capsule", "longer than the difference of its radii")
     }
 
     fn trapezium(&self, face: Face) -> Trapezium {
@@ -285,7 +285,8 @@ impl Solid {
         }
     }
 
-    /// For a face that it has. A round face's `u` wraps, and all else is clamped.
+    /// The surface point at `uv`. The solid must have this face. A round face's `u` wraps, and all other
+    /// coordinates are clamped.
     pub(crate) fn patch(&self, face: Face, uv: Vec2) -> Patch {
         let within = uv.clamp(Vec2::ZERO, Vec2::ONE);
         if self.is_round() {
@@ -311,7 +312,7 @@ impl Solid {
             let is_nearer =
                 other.2.position.distance_squared(point) < best.2.position.distance_squared(point);
             let (face, uv, patch, _) = if is_nearer { other } else { best };
-            // It is convex, so a point outside is in front of one face at least.
+            // The solid is convex, so a point outside it is in front of at least one face.
             (face, uv, patch, best.3 && other.3)
         })
     }

@@ -16,11 +16,11 @@ pub struct TrajectoryKeys {
     pub rotations: Vec<(f32, Quat)>,
     /// In place of a surface frame's `u` and `v`. On a round face, `u` goes the short way round.
     pub surface_points: Vec<(f32, Vec2)>,
-    /// Keys that the others give within this are dropped. In the frame's units.
+    /// Offset keys that interpolation reproduces within this distance are dropped. In the frame's units.
     pub offset_tolerance: f32,
-    /// The same, in radians.
+    /// The tolerance for rotation keys, in radians.
     pub angle_tolerance: f32,
-    /// The same, as a share of the face.
+    /// The tolerance for surface points, as a fraction of the face.
     pub surface_tolerance: f32,
 }
 
@@ -75,7 +75,7 @@ fn reduced<T: Keyed>(keys: &[(f32, T)], tolerance: f32) -> Result<Box<[(f32, T)]
     require_non_negative(tolerance.into(), "a trajectory's tolerance")?;
     require(keys.len() <= Trajectory::MAX_KEYS, "a trajectory", "of at most 10,000 keys in each channel")?;
     keys.iter().try_for_each(|key| require_fraction(key.0, "a key's phase"))?;
-    require(keys.is_sorted_by(|a, b| a.0 < b.0), "a trajectory's phases", "rising")?;
+    require(keys.is_sorted_by(|a, b| a.0 < b.0), "a trajectory's phases", "in ascending order")?;
     let (mut kept, mut ends) =
         (Vec::from_iter(keys.first().copied()), Vec::from_iter(keys.len().checked_sub(1)));
     let mut start = 0;
@@ -99,7 +99,8 @@ pub struct Trajectory {
     name: String,
     offsets: Box<[(f32, Vec3)]>,
     rotations: Box<[(f32, Quat)]>,
-    /// For flat faces, and with `u` unwrapped for round ones: a tag may find a shape of either kind.
+    /// One list for flat faces, and one with `u` unwrapped for round faces, because a shape tag may match
+    /// either kind.
     surface_points: [Box<[(f32, Vec3)]>; 2],
 }
 
@@ -127,12 +128,12 @@ impl Trajectory {
         }))
     }
 
-    /// What goals call it.
+    /// The name by which goals refer to it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The keys that are left of its offsets, its rotations, and its surface points on a round face.
+    /// The number of keys left after reduction: offsets, rotations, and surface points on a round face.
     pub fn key_counts(&self) -> [usize; 3] {
         [self.offsets.len(), self.rotations.len(), self.surface_points[1].len()]
     }

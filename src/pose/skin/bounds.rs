@@ -1,4 +1,4 @@
-//! A box that surely holds a posed mesh, from boxes round its parts and without visiting a vertex.
+//! Conservative bounds of a posed mesh, computed from per-joint boxes without visiting any vertex.
 
 use super::dual::{self, Split};
 use super::{Skin, SkinFrame};
@@ -29,12 +29,13 @@ impl Skin {
                 dual(&mesh.extent, &self.splits, shift, 4.0 * rounding)
             }
         };
-        // Which of two zeros is the least differs between platforms.
+        // Adding zero turns -0 into 0, because `min` and `max` choose between them differently on different
+        // platforms.
         Ok(Bounds { min: bounds.min + 0.0, max: bounds.max + 0.0 })
     }
 }
 
-/// A vertex is a weighted sum of places, each within its joint's box.
+/// A skinned vertex is a weighted sum of positions, each within its joint's box.
 fn linear(extent: &Extent, matrix: impl Fn(u16) -> Affine3A, shift: Bounds, rounding: f32) -> Bounds {
     let place = |&(joint, bounds): &(u16, Bounds)| transformed(&matrix(joint), sum(bounds, shift), rounding);
     let all = extent.joints.iter().map(place).reduce(Bounds::union).unwrap_or(Bounds::ORIGIN);
@@ -50,7 +51,8 @@ fn dual(extent: &Extent, splits: &[Split], shift: Bounds, rounding: f32) -> Boun
     for overlaps in extent.overlaps.chunk_by(|a, b| a.pivot == b.pivot) {
         let pivot = &splits[usize::from(overlaps[0].pivot)];
         let others = || overlaps.iter().map(|overlap| (overlap, &splits[usize::from(overlap.joint)]));
-        // How far a blend of these joints' stretches can take a place from where the pivot's does.
+        // `uncertainty` bounds how far a blend of these joints' stretches can move a point from where the
+        // pivot's stretch puts it.
         let stretched = |bounds: Bounds, uncertainty: Vec3| {
             grown(transformed(&pivot.stretch, bounds, rounding), uncertainty)
         };
@@ -82,7 +84,7 @@ fn grown(bounds: Bounds, by: Vec3) -> Bounds {
     Bounds { min: bounds.min - by, max: bounds.max + by }
 }
 
-/// The box round a transformed box, grown by a share of the terms that were added.
+/// The bounds of a transformed box, with a margin for rounding that is proportional to the terms summed.
 fn transformed(matrix: &Affine3A, bounds: Bounds, rounding: f32) -> Bounds {
     let [min, max] = [bounds.min, bounds.max].map(Vec3A::from);
     let sizes = Affine3A { matrix3: matrix.matrix3.abs(), translation: matrix.translation.abs() };

@@ -13,8 +13,8 @@ pub(super) struct Split {
     pub(super) dual_quaternion: [f32; 8],
 }
 
-/// The joint and the geometry bind are split apart, so that a blend gives what it would if the bind were
-/// applied to the vertex first, as in UsdSkel.
+/// The joint and the geometry bind are decomposed separately, so that a blend gives what it would if the bind
+/// were applied to the vertex first, as in UsdSkel.
 pub(super) fn split<'a>(
     entries: impl Iterator<Item = Entry<'a>>,
     geometry_bind: DMat4,
@@ -73,7 +73,7 @@ fn orthonormal(matrix: &Affine3A) -> Mat3 {
         let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
         let [own, other] = [axes, cofactors].map(|axes| axes * (3.0 / size_squared(&axes)).sqrt());
         axes = (own + other) * 0.5;
-        // What is left is about the square of the step.
+        // The remaining error is about the square of the step.
         if size_squared(&(own - other)) < 1e-7 {
             break;
         }

@@ -14,7 +14,7 @@ use dual::Split;
 use glam::{Affine3A, Mat4};
 use std::sync::Arc;
 
-/// How a skin computes.
+/// A skin's settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct SkinOptions {
@@ -27,9 +27,9 @@ pub struct SkinOptions {
 /// Which of a skin's two frames to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SkinFrame {
-    /// That of the last update.
+    /// The frame of the last update.
     Current,
-    /// That of the update before, for motion vectors.
+    /// The frame of the update before that, for motion vectors.
     Previous,
 }
 
@@ -55,7 +55,7 @@ impl Frame {
         })
     }
 
-    /// The entries of a mesh's palette, or without one of the rig's.
+    /// The entries of a mesh's palette, or of the rig's if there is no mesh.
     fn entries<'a>(
         &'a self,
         rig: &'a Rig,
@@ -87,8 +87,9 @@ struct Entry<'a> {
     matrix: Affine3A,
 }
 
-/// A character's pose and blend shape weights in this frame and the last, from which it gives what a
-/// renderer needs. All results are in model space. It starts at rest, and allocates nothing once made.
+/// A character's pose and blend shape weights in this frame and the last, from which it computes what a
+/// renderer needs. All results are in model space. It starts at the rest pose, and does not allocate after
+/// creation.
 #[derive(Debug)]
 pub struct Skin {
     rig: Arc<Rig>,

@@ -75,7 +75,7 @@ fn add_offsets(vertices: &[u32], offsets: &[Vec3], share: f32, out: &mut [Vec3])
     }
 }
 
-/// The inverse transpose, without translation. A flat matrix has none, and adds nothing to a normal.
+/// The inverse transpose, without translation. A singular matrix has none, and adds nothing to a normal.
 fn for_normals(matrix: &Affine3A) -> Affine3A {
     let inverse = affine::invert(matrix).unwrap_or(Affine3A::ZERO);
     Affine3A { matrix3: inverse.matrix3.transpose(), ..Affine3A::ZERO }

@@ -1,4 +1,4 @@
-//! From clip curves to blend shape weights, and from those to the shares of targets.
+//! From clip curves to blend shape weights, and from those to the weights of shape targets.
 
 use super::{Frame, Skin, SkinFrame};
 use crate::asset::Rig;
@@ -34,7 +34,7 @@ impl Rig {
 }
 
 impl Frame {
-    /// The shape targets of a mesh that are in use, each with its share.
+    /// The shape targets of a mesh that are in use, each with its weight.
     pub(super) fn shares<'a>(&'a self, rig: &'a Rig, mesh: usize) -> impl Iterator<Item = (usize, f32)> {
         let shapes = &rig.meshes()[mesh].shapes;
         let own = shapes.shapes.iter().zip(&rig.mesh_list.weight_indices[mesh]);
@@ -43,8 +43,8 @@ impl Frame {
 }
 
 impl Skin {
-    /// Writes the share of each of [`Mesh::shape_targets`](crate::Mesh::shape_targets), with in-betweens
-    /// resolved: a GPU adds each target's offsets times its share.
+    /// Writes the weight of each of [`Mesh::shape_targets`](crate::Mesh::shape_targets), with in-betweens
+    /// resolved: a GPU adds each target's offsets times its weight.
     pub fn target_weights(&self, mesh: usize, frame: SkinFrame, out: &mut [f32]) -> Result<()> {
         let out = room_for(out, self.rig.mesh(mesh)?.shape_targets().len(), "weights")?;
         out.fill(0.0);

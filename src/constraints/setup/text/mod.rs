@@ -12,7 +12,7 @@ use glam::{Quat, Vec3};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Far above any setup that a person has written or a tool has exported.
+/// Far larger than any authored or exported setup.
 const MAX_BYTES: u64 = 16 << 20;
 
 struct Parser<'a> {
@@ -68,7 +68,8 @@ impl Parser<'_> {
 }
 
 impl Setup {
-    /// Reads a setup from text, on top of `base` as [`SetupParts::inherit`] says. A fault gives its line.
+    /// Parses a setup from text, on top of `base` as [`SetupParts::inherit`] describes. An error gives the
+    /// line number.
     pub fn parse(rig: Option<&Rig>, base: Option<&Self>, text: impl AsRef<[u8]>) -> Result<Arc<Self>> {
         let (jointless, text) = (jointless_rig()?, words::decode(text.as_ref()));
         let (rig, empty) = (rig.unwrap_or(&jointless), SetupParts::default());
@@ -78,7 +79,7 @@ impl Setup {
             SetupParts { footing: base.footing, coarse_lod: base.coarse_lod, ..SetupParts::default() };
         let mut parser =
             Parser { rig, rest: RestPose::new(rig), parts, keyed: None, defined: Default::default() };
-        // Tags name the other parts, and so wait for them.
+        // Tags refer to the other parts, so they are parsed last.
         let mut tags = Vec::new();
         for (line, text) in words::lines(&text) {
             let mut words = Words::new(text).map_err(at_line(line))?;

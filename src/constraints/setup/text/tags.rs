@@ -64,10 +64,10 @@ const KINDS: [(&str, Kind); 5] = [
 /// A tag's line as it is being read.
 struct Draft {
     tag: Tag,
-    /// The effector's socket, and how it is turned from its joint.
+    /// The effector's socket, and its rotation relative to its joint.
     socket: Option<String>,
     mount: Quat,
-    /// The name in the frame, and the slot that has it.
+    /// The name that the frame refers to, and the slot to look it up in.
     site: String,
     slot: Name,
     region: Vec3,
@@ -240,7 +240,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Moves the frame to its slot, or checks that this body has it.
+    /// Attaches the frame to its slot or, without a slot, checks that this body has the named part.
     fn settle_frame(
         &self,
         Draft { tag: Tag { goal, .. }, site, slot: of, mount, socket, .. }: &mut Draft,

@@ -4,12 +4,15 @@
 //! trigonometry calls the system's. What feeds a result goes through [`quat`] and [`affine`] instead.
 
 pub(crate) mod affine;
+pub(crate) mod fields;
 mod group;
 pub(crate) mod keys;
 pub(crate) mod lanes;
 pub(crate) mod quat;
+pub(crate) mod real;
 mod rigid;
 pub(crate) mod rotation;
+pub(crate) mod spatial;
 mod transform;
 
 pub(crate) use group::{Channel, JointGroup, LANES};

@@ -80,6 +80,8 @@ pub(super) struct Progress {
     pub(super) is_unposed: bool,
     /// The pose has jumped since the last evaluation.
     pub(super) has_cut: bool,
+    /// The pose has jumped since the last evaluation with a stack.
+    pub(super) has_unsolved_cut: bool,
     /// The host has reported a root motion step since the last tick.
     pub(super) has_stepped: bool,
     pub(super) decay: Decay,
@@ -126,6 +128,7 @@ impl Animator {
                 unsolved: Some(0.0),
                 is_unposed: true,
                 has_cut: false,
+                has_unsolved_cut: false,
                 has_stepped: false,
                 decay: Decay::default(),
             },
@@ -215,8 +218,7 @@ impl Animator {
 
     #[inline]
     pub(super) fn replan(&mut self) {
-        self.plan.rebuild(&self.graph, &self.layers, PlanTime::NOW);
-        self.plan.is_inertializing = self.progress.decay.is_active();
+        self.plan.rebuild(&self.graph, &self.layers, PlanTime::NOW, self.progress.decay.factors(0.0));
         self.plan.is_slerped = self.options.rotation_blend != RotationBlend::Nlerp;
     }
 

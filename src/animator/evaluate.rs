@@ -1,57 +1,46 @@
-//! Turns the plan into a pose, and runs the character's constraint stack on it.
+//! Evaluation, in stages that a driver can run apart.
+//!
+//! 1. [`Animator::prepare`] refuses the call or feeds the stack. Nothing fails after it.
+//! 2. [`Animator::write_joints`], or any other executor of [`Animator::op_list`], computes the pose.
+//! 3. [`Animator::end_pose_stage`] mixes the curves.
+//! 4. With a stack, [`Animator::begin_solve_stage`] gives the time for which the driver solves it.
+//! 5. [`Animator::finish`] keeps the result for interpolation.
 
 use super::inertia::Snapshot;
-use super::plan::{PlanShape, PlannedClip, PosePlan};
+use super::plan::PosePlan;
 use super::{Animator, Graph};
-use crate::asset::Skeleton;
 use crate::constraints::{Constraints, StackSolveOptions};
 use crate::error::{Error, Result, require_fraction};
-use crate::kernel::{Sample, Weights};
+use crate::kernel::{RotationBlend, Sample, Weights};
 use crate::math::JointGroup;
-use crate::pose::workspace::{Method, Operand, Workspace};
-use crate::pose::{Curves, LayerMode, Mask, Pose};
+use crate::pose::ops::{Op, OpList};
+use crate::pose::workspace::{Method, Workspace};
+use crate::pose::{Curves, LayerMode, Pose};
 
 impl Graph {
-    /// A planned clip as the kernels take it, for a skeleton with this graph's joints.
-    #[inline]
-    pub(crate) fn sample<'a>(&'a self, planned: &PlannedClip, skeleton: &'a Skeleton) -> Sample<'a> {
-        Sample { skeleton, binding: &self.clips[usize::from(planned.clip)].binding, time: planned.time }
-    }
-
-    fn mix_curves(&self, plan: &PosePlan, out: &mut Curves) {
+    fn mix_curves(&self, list: OpList, out: &mut Curves) {
         out.start_blend();
-        for layer in plan.layers() {
-            let desc = &self.layers[layer.layer];
-            out.start_layer(desc.mode, desc.mask.is_some(), layer.weight);
-            for planned in &plan.clips()[layer.clips.clone()] {
-                let played = &self.clips[usize::from(planned.clip)];
+        for (samples, layer) in list.inputs() {
+            out.start_layer(layer.mode, layer.mask.is_some(), layer.weight);
+            for (clip, time, share) in samples.iter().filter_map(Op::as_sample) {
+                let played = &self.clips[clip];
                 for (curve, &place) in played.curves.iter().enumerate() {
-                    out.mix(
-                        place,
-                        played.clip.curve_value(curve, planned.time),
-                        planned.weight * layer.weight,
-                    );
+                    out.mix(place, played.clip.curve_value(curve, time), share * layer.weight);
                 }
             }
         }
     }
 
-    /// A clip's tags count with its weight in the pose. Only a layer without a mask lessens those beneath.
-    fn feed_tags(&self, plan: &PosePlan, stack: &mut Constraints) -> Result<()> {
-        let mut showing = 1.0;
-        for layer in plan.layers().iter().rev() {
-            for planned in &plan.clips()[layer.clips.clone()] {
-                for track in &self.clips[usize::from(planned.clip)].tags {
-                    stack.feed_tags_at(
-                        track,
-                        planned.time,
-                        (planned.weight * layer.weight * showing).min(1.0),
-                    )?;
-                }
-            }
-            showing *= if self.layers[layer.layer].covers() { 1.0 - layer.weight } else { 1.0 };
-        }
-        Ok(())
+    /// A tag counts with its clip's weight, less what the layers above hide of its joint.
+    fn feed_tags(&self, list: OpList, stack: &mut Constraints) -> Result<()> {
+        stack.feed_tag_tracks(list.contributions().flat_map(|part| {
+            self.clips[part.clip].tags.iter().map(move |track| {
+                let (part, time) = (part.clone(), part.time);
+                (&**track, time, move |joint| {
+                    (part.share * part.layer.weight * part.visibility_at(joint)).min(1.0)
+                })
+            })
+        }))
     }
 }
 
@@ -69,31 +58,9 @@ impl PlanEvaluator {
         Self { workspace: Workspace::new(skeleton, has_model_space), layer: skeleton.rest_groups.clone() }
     }
 
-    fn pose(&mut self, graph: &Graph, plan: &PosePlan, method: Method, out: &mut [JointGroup]) {
-        if !plan.layers().first().is_some_and(|first| first.is_whole) {
-            out.copy_from_slice(&method.skeleton.rest_groups);
-        }
-        for layer in plan.layers() {
-            let inputs = plan.clips()[layer.clips.clone()].iter().map(|planned| {
-                (
-                    Operand::Clip(graph.sample(planned, method.skeleton)),
-                    Weights { factor: planned.weight, mask: None },
-                )
-            });
-            if layer.is_whole {
-                self.workspace.blend(method, inputs, out);
-            } else {
-                let desc = &graph.layers[layer.layer];
-                let weights = Weights { factor: layer.weight, mask: desc.mask.as_ref().map(Mask::rows) };
-                self.workspace.blend(method, inputs, &mut self.layer);
-                self.workspace.layer(method, desc.mode, Operand::Posed(&self.layer), weights, out);
-            }
-        }
-    }
-
     pub(super) fn snapshot(&mut self, graph: &Graph, plan: &PosePlan, method: Method, out: &mut Snapshot) {
-        self.pose(graph, plan, method, &mut out.joints);
-        graph.mix_curves(plan, &mut out.curves);
+        self.workspace.run(method, plan.op_list(graph, None), &mut self.layer, &mut out.joints);
+        graph.mix_curves(plan.op_list(graph, None), &mut out.curves);
     }
 }
 
@@ -146,88 +113,108 @@ impl Animator {
         mut stack: Option<&mut Constraints>,
         scratch: Option<&mut [[f32; 16]]>,
     ) -> Result<()> {
-        self.prepare(pose, stack.as_deref_mut())?;
+        pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
+        if let Some(stack) = stack.as_deref_mut() {
+            stack.require_fit(pose)?;
+            if !stack.is_scheduled() {
+                stack.require_scratch(scratch.as_deref().map(<[_]>::len))?;
+            }
+            self.prepare(stack)?;
+        }
         let (method, out) = pose.rewrite();
         self.write_joints(method, out);
-        self.finish(pose, stack, scratch)
-    }
-
-    #[inline]
-    pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
-        let (graph, method) = (&*self.graph, Method { rotations: self.options.rotation_blend, ..method });
-        let sample = |planned| graph.sample(planned, method.skeleton);
-        match (self.plan.shape(), self.scratch.as_deref_mut(), self.plan.clips()) {
-            (PlanShape::One(only), ..) => method.kernels.sample(sample(only), out),
-            (PlanShape::Two(from, to), ..) | (_, None, [from, to]) => {
-                method.blend_pair([sample(from), sample(to)], to.weight, out)
-            }
-            (_, None, _) => out.copy_from_slice(&method.skeleton.rest_groups),
-            (_, Some(scratch), _) => {
-                scratch.evaluator.pose(graph, &self.plan, method, out);
-                if let Some(factors) = self.progress.decay.factors(0.0) {
-                    scratch.offset.add_to_joints(method, factors, out);
-                }
-            }
-        }
-    }
-
-    /// What [`Animator::evaluate`] does before it sets the pose: all that can refuse the call.
-    #[inline]
-    pub(crate) fn prepare(&self, pose: &Pose, stack: Option<&mut Constraints>) -> Result<()> {
-        pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
-        let Some(stack) = stack else { return Ok(()) };
-        pose.require_joints_of(stack.rig().skeleton(), "constraint stack")?;
-        if self.graph.features.tags && self.progress.unsolved.is_some() {
-            self.graph.feed_tags(&self.plan, stack)?;
-        }
-        Ok(())
-    }
-
-    /// What [`Animator::evaluate`] does once the pose is set.
-    #[inline]
-    fn finish(
-        &mut self,
-        pose: &mut Pose,
-        mut stack: Option<&mut Constraints>,
-        scratch: Option<&mut [[f32; 16]]>,
-    ) -> Result<()> {
-        self.write_curves();
-        if std::mem::take(&mut self.progress.has_cut) {
-            stack.iter_mut().for_each(|stack| stack.watch_for_cuts(pose));
-            pose.note_cut();
-        }
+        self.end_pose_stage(Some(pose));
         if let Some(stack) = stack {
-            let seconds = self.progress.unsolved;
+            let seconds = self.begin_solve_stage(stack);
             if !stack.is_scheduled() {
                 let options = StackSolveOptions { is_repeat: seconds.is_none(), scratch };
                 stack.solve_with(pose, seconds.unwrap_or(0.0), options)?;
             }
-            self.progress.unsolved = None;
         }
-        self.note_posed(pose.groups());
+        self.finish(pose.groups());
         Ok(())
     }
 
-    /// The same for a batch's character that has no pose. `joints` may be empty if it keeps no poses.
+    /// The operations that give the pose.
     #[inline]
-    pub(crate) fn finish_palette_only(&mut self, joints: &[JointGroup]) {
+    pub(crate) fn op_list(&self) -> OpList<'_> {
+        self.plan.op_list(&self.graph, self.scratch.as_ref().map(|scratch| &scratch.offset.joints))
+    }
+
+    /// How the operations blend rotations.
+    #[inline]
+    pub(crate) fn rotation_blend(&self) -> RotationBlend {
+        self.options.rotation_blend
+    }
+
+    /// Feeds a stack what the playing clips give it, once for each tick. On failure nothing is fed.
+    #[inline]
+    pub(crate) fn prepare(&self, stack: &mut Constraints) -> Result<()> {
+        if self.graph.features.tags && self.progress.unsolved.is_some() {
+            self.graph.feed_tags(self.op_list(), stack)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
+        let method = Method { rotations: self.rotation_blend(), ..method };
+        let list = self.plan.op_list(&self.graph, None);
+        let sample = |clip: u16, time| Sample {
+            skeleton: method.skeleton,
+            binding: &list.clips[usize::from(clip)],
+            time,
+        };
+        match (list.ops, self.scratch.as_deref_mut()) {
+            (&[Op::Sample { clip, time, .. }], _) => method.kernels.sample(sample(clip, time), out),
+            (
+                &[
+                    Op::Sample { clip, time, .. },
+                    Op::Sample { clip: to, time: to_time, weight },
+                    Op::Blend { .. },
+                ],
+                _,
+            ) => method.blend_pair([sample(clip, time), sample(to, to_time)], weight, out),
+            (_, None) => out.copy_from_slice(&method.skeleton.rest_groups),
+            (_, Some(scratch)) => {
+                let list = OpList { offsets: Some(&scratch.offset.joints), ..list };
+                scratch.evaluator.workspace.run(method, list, &mut scratch.evaluator.layer, out);
+            }
+        }
+    }
+
+    /// Mixes the curves, and tells the character's pose, if it has one, of a jump.
+    #[inline]
+    pub(crate) fn end_pose_stage(&mut self, pose: Option<&mut Pose>) {
         self.write_curves();
-        self.progress.has_cut = false;
-        self.note_posed(joints);
+        if std::mem::take(&mut self.progress.has_cut) {
+            pose.into_iter().for_each(Pose::note_cut);
+        }
+    }
+
+    /// Tells the stack of a jump, and returns the seconds to solve it for. `None` means that no tick has
+    /// passed, so that the last solve is to be repeated.
+    #[inline]
+    pub(crate) fn begin_solve_stage(&mut self, stack: &mut Constraints) -> Option<f64> {
+        if std::mem::take(&mut self.progress.has_unsolved_cut) {
+            stack.note_cut();
+        }
+        self.progress.unsolved.take()
     }
 
     #[inline]
     fn write_curves(&mut self) {
         if !self.graph.curves.values().is_empty() {
-            self.graph.mix_curves(&self.plan, &mut self.curves);
+            self.graph.mix_curves(self.plan.op_list(&self.graph, None), &mut self.curves);
             if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
                 scratch.offset.add_to_curves(factors, &mut self.curves);
             }
         }
     }
 
+    /// Keeps the final pose for interpolation. `joints` may be empty if the animator keeps no poses.
     #[inline]
-    fn note_posed(&mut self, joints: &[JointGroup]) {
+    pub(crate) fn finish(&mut self, joints: &[JointGroup]) {
         let is_new = std::mem::take(&mut self.progress.is_unposed);
         if let Some(history) = &mut self.history {
             history.keep(joints, &self.curves, is_new);
@@ -242,7 +229,7 @@ impl Animator {
     /// Whether its plan alone gives its pose, of which it keeps nothing.
     #[inline]
     pub(crate) fn follows_from_plan(&self) -> bool {
-        !self.plan.is_inertializing && !self.plan.is_slerped && self.history.is_none()
+        !self.plan.is_inertializing() && !self.plan.is_slerped && self.history.is_none()
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a
@@ -276,7 +263,7 @@ impl Animator {
 
     /// The pose has jumped: solvers should forget their state, and nothing be interpolated across it.
     pub(super) fn note_cut(&mut self) {
-        self.progress.has_cut = true;
+        (self.progress.has_cut, self.progress.has_unsolved_cut) = (true, true);
         self.progress.unsolved.get_or_insert(0.0);
         self.forget_poses();
     }

@@ -68,7 +68,7 @@ impl Snapshot {
 /// The decaying offset between the old pose and the new one.
 #[derive(Debug)]
 pub(super) struct InertialOffset {
-    joints: Offsets,
+    pub(super) joints: Offsets,
     /// Each curve's offset and its velocity.
     curves: Box<[[f32; 2]]>,
 }
@@ -165,7 +165,7 @@ impl Animator {
         let Scratch { evaluator, offset, plan, shown, .. } =
             &mut **self.scratch.get_or_insert_with(|| Scratch::new(graph));
         for (shown, later) in shown.iter_mut().zip([0.0, VELOCITY_STEP]) {
-            plan.rebuild(graph, layers, PlanTime { before_tick: None, later });
+            plan.rebuild(graph, layers, PlanTime { before_tick: None, later }, None);
             evaluator.snapshot(graph, plan, method, shown);
             if let Some(factors) = self.progress.decay.factors(later) {
                 offset.add_to_joints(method, factors, &mut shown.joints);
@@ -187,7 +187,7 @@ impl Animator {
             return;
         };
         for (shown, later) in shown.iter().zip([0.0, VELOCITY_STEP]) {
-            plan.rebuild(graph, &self.layers, PlanTime { before_tick, later });
+            plan.rebuild(graph, &self.layers, PlanTime { before_tick, later }, None);
             evaluator.snapshot(graph, plan, method, target);
             if later == 0.0 {
                 offset.joints.capture(&shown.joints, &target.joints);

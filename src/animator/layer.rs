@@ -37,6 +37,12 @@ pub(super) struct PlayingState {
 }
 
 impl PlayingState {
+    /// Whether it plays no clip.
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.clip_weights.list().is_empty()
+    }
+
     #[inline]
     pub(super) fn leader<'a>(&self, state: &'a State) -> Option<&'a SyncedClip> {
         self.clip_weights.leader().map(|synced_clip| &state.synced_clips[synced_clip])
@@ -107,6 +113,14 @@ pub(super) struct LayerState {
     pub(super) playing: ArrayVec<PlayingState, MAX_PLAYING>,
 }
 
+/// An empty state has no share of its layer. It lowers the layer's weight instead.
+#[derive(Clone, Copy)]
+pub(super) struct LayerWeights {
+    pub(super) layer: f32,
+    /// For each playing state. They add up to 1, unless the layer's weight is zero.
+    pub(super) states: [f32; MAX_PLAYING],
+}
+
 impl LayerState {
     #[inline]
     pub(super) fn current(&self) -> &PlayingState {
@@ -126,6 +140,24 @@ impl LayerState {
         }
         weights[0] = left;
         self.playing.iter().enumerate().map(move |(index, playing)| (playing, weights[index]))
+    }
+
+    /// The weights with which the layer and its states' clips count, `later` seconds from now.
+    #[inline(always)]
+    pub(super) fn weights(&self, later: f64) -> LayerWeights {
+        let mut states = [0.0; MAX_PLAYING];
+        if let [only] = &self.playing[..] {
+            states[0] = 1.0;
+            return LayerWeights { layer: if only.is_empty() { 0.0 } else { self.weight }, states };
+        }
+        let mut has_empty = false;
+        for (share, (playing, weight)) in states.iter_mut().zip(self.weighted(later)) {
+            has_empty |= playing.is_empty() && weight > 0.0;
+            *share = if playing.is_empty() { 0.0 } else { weight };
+        }
+        let filled = if has_empty { states.iter().sum::<f32>().min(1.0) } else { 1.0 };
+        let states = states.map(|share| if share > 0.0 { share / filled } else { 0.0 });
+        LayerWeights { layer: self.weight * filled, states }
     }
 
     /// Drops the states that a newer state has fully replaced.

@@ -1,7 +1,9 @@
-//! The output of a tick: a flat list of clips with their times and weights.
+//! The output of a tick: the list of pose operations, and a public view of its clips and layers.
 
 use super::graph::Graph;
 use super::layer::{LayerState, MAX_PLAYING};
+use crate::pose::offsets::Offsets;
+use crate::pose::ops::{Op, OpList};
 use std::ops::Range;
 
 /// A clip that contributes to the pose.
@@ -49,9 +51,9 @@ pub enum PlanShape<'a> {
 /// overrides them, are left out.
 #[derive(Debug)]
 pub struct PosePlan {
+    ops: Vec<Op>,
     clips: Vec<PlannedClip>,
     layers: Vec<PlannedLayer>,
-    pub(super) is_inertializing: bool,
     pub(super) is_slerped: bool,
 }
 
@@ -76,9 +78,11 @@ impl PosePlan {
             |states: &[super::graph::State]| states.iter().map(|state| state.synced_clips.len().min(3)).max();
         let clips: usize =
             graph.layers.iter().filter_map(|layer| widest(&graph.states[layer.states.clone()])).sum();
-        let (clips, layers) =
+        let (clips, layers): (Vec<_>, _) =
             (Vec::with_capacity(clips * MAX_PLAYING), Vec::with_capacity(graph.layers.len()));
-        Self { clips, layers, is_inertializing: false, is_slerped: false }
+        // Each layer may add a blend and be applied, between the rest pose and the inertial offsets.
+        let ops = Vec::with_capacity(clips.capacity() + 2 * graph.layers.len() + 2);
+        Self { ops, clips, layers, is_slerped: false }
     }
 
     /// The clips, layer by layer.
@@ -95,14 +99,14 @@ impl PosePlan {
 
     /// Whether an inertial offset is still being applied on top of the layers.
     pub fn is_inertializing(&self) -> bool {
-        self.is_inertializing
+        matches!(self.ops.last(), Some(Op::Inertialize { .. }))
     }
 
     /// Whether the plan is just one clip, a blend of two, or something more.
     #[inline]
     pub fn shape(&self) -> PlanShape<'_> {
         match (&self.layers[..], &self.clips[..]) {
-            _ if self.is_inertializing => PlanShape::General,
+            _ if self.is_inertializing() => PlanShape::General,
             ([layer], [only]) if layer.is_whole => PlanShape::One(only),
             ([layer], [from, to]) if layer.is_whole && !self.is_slerped => PlanShape::Two(from, to),
             _ => PlanShape::General,
@@ -110,15 +114,35 @@ impl PosePlan {
     }
 
     #[inline]
-    pub(super) fn rebuild(&mut self, graph: &Graph, layers: &[LayerState], plan_time: PlanTime) {
-        self.clips.clear();
-        self.layers.clear();
-        for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| layer.weight > 0.0) {
-            let (mut first, mut empty) = (self.clips.len(), 0.0);
-            for (playing, weight) in layer.weighted(plan_time.later - plan_time.before_tick.unwrap_or(0.0)) {
+    pub(super) fn op_list<'a>(&'a self, graph: &'a Graph, offsets: Option<&'a Offsets>) -> OpList<'a> {
+        OpList { ops: &self.ops, clips: &graph.bindings, masks: &graph.masks, offsets }
+    }
+
+    #[inline]
+    pub(super) fn rebuild(
+        &mut self,
+        graph: &Graph,
+        layers: &[LayerState],
+        plan_time: PlanTime,
+        factors: Option<[f32; 2]>,
+    ) {
+        self.clear();
+        self.ops.push(Op::Rest);
+        for (index, layer) in layers.iter().enumerate() {
+            let weights = layer.weights(plan_time.later - plan_time.before_tick.unwrap_or(0.0));
+            if weights.layer <= 0.0 {
+                continue;
+            }
+            let is_whole = graph.layer_blend(index, weights.layer).is_whole();
+            if is_whole {
+                self.clear();
+            }
+            let first = self.clips.len();
+            for (playing, state_weight) in layer.playing.iter().zip(weights.states) {
                 let state = graph.state(playing.state);
-                empty += if state.synced_clips.is_empty() { weight } else { 0.0 };
-                for share in playing.clip_weights.list().iter().filter(|share| share.weight * weight > 0.0) {
+                for share in
+                    playing.clip_weights.list().iter().filter(|share| share.weight * state_weight > 0.0)
+                {
                     let synced_clip = &state.synced_clips[usize::from(share.synced_clip)];
                     let sync_time =
                         if plan_time.before_tick.is_some() { playing.from } else { playing.sync_time };
@@ -128,26 +152,27 @@ impl PosePlan {
                             + synced_clip.segment_at(sync_time).0.length * playing.pace * plan_time.later)
                             .clamp(0.0, synced_clip.duration);
                     }
-                    let (clip, state) = (synced_clip.clip, playing.state);
-                    self.clips.push(PlannedClip { time, weight: share.weight * weight, clip, state });
+                    let (clip, weight) = (synced_clip.clip, share.weight * state_weight);
+                    self.ops.push(Op::Sample { clip, time, weight });
+                    self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
                 }
             }
-            let mut weight = layer.weight;
-            if empty > 0.0 {
-                let filled: f32 = self.clips[first..].iter().map(|clip| clip.weight).sum();
-                self.clips[first..].iter_mut().for_each(|clip| clip.weight /= filled);
-                weight *= filled.min(1.0);
+            let (clips, weight, desc) = (first..self.clips.len(), weights.layer, &graph.layers[index]);
+            if clips.len() > 1 {
+                self.ops.push(Op::Blend { count: clips.len() as u16 });
             }
-            if weight <= 0.0 {
-                self.clips.truncate(first);
-                continue;
+            if !is_whole {
+                self.ops.push(Op::Layer { mode: desc.mode, mask: desc.mask, weight });
             }
-            let is_whole = weight == 1.0 && graph.layers[index].covers();
-            if is_whole && first > 0 {
-                self.clips.drain(..std::mem::take(&mut first));
-                self.layers.clear();
-            }
-            self.layers.push(PlannedLayer { layer: index, weight, clips: first..self.clips.len(), is_whole });
+            self.layers.push(PlannedLayer { layer: index, weight, clips, is_whole });
         }
+        self.ops.extend(factors.map(|factors| Op::Inertialize { factors }));
+    }
+
+    #[inline]
+    fn clear(&mut self) {
+        self.ops.clear();
+        self.clips.clear();
+        self.layers.clear();
     }
 }

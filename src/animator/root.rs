@@ -121,20 +121,19 @@ fn blend(
 ) -> RootTransform {
     let mut motion = RootTransform::IDENTITY;
     for (layer, desc) in layers.iter().zip(&graph.layers) {
-        if !desc.moves_root || layer.weight == 0.0 {
+        let weights = layer.weights(later);
+        if !desc.moves_root || weights.layer == 0.0 {
             continue;
         }
-        let (mut mean, mut covered) = (Mean::default(), 0.0);
-        for (playing, weight) in layer.weighted(later) {
-            if weight > 0.0 && !playing.clip_weights.list().is_empty() {
-                mean.add_state(graph, playing, span(playing), weight * layer.weight);
-                covered += weight * layer.weight;
-            }
+        let mut mean = Mean::default();
+        for (playing, weight) in layer.playing.iter().zip(weights.states).filter(|&(_, weight)| weight > 0.0)
+        {
+            mean.add_state(graph, playing, span(playing), weight * weights.layer);
         }
         motion = if desc.mode == LayerMode::Additive {
             motion.then(&mean.step())
         } else {
-            mean.add(motion, (1.0 - covered).max(0.0));
+            mean.add(motion, 1.0 - weights.layer);
             mean.step()
         };
     }

@@ -33,11 +33,6 @@ impl Constraints {
         Reader::restore(bytes, |reader, is_dry_run| self.read_state(reader, is_dry_run))
     }
 
-    /// Makes sure that the pose's next cut is detected, even in a stack that has just been restored.
-    pub(crate) fn watch_for_cuts(&mut self, pose: &crate::Pose) {
-        self.state.cuts.get_or_insert(pose.cuts());
-    }
-
     fn joints_hash(&self) -> u64 {
         self.rig
             .skeleton()

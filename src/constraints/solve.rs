@@ -6,7 +6,7 @@ use super::model_cache::ModelCache;
 use super::pass::Pass;
 use super::resolved_target::World;
 use super::{Constraints, Neighbours, Stage};
-use crate::error::{Result, require, require_non_negative, room_for};
+use crate::error::{Error, Result, require, require_non_negative};
 use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
@@ -123,6 +123,37 @@ impl Constraints {
         self.solve_among(pose, delta_seconds, options, None)
     }
 
+    /// Fails unless a solve has scratch memory: the stack's own, or as many matrices as are lent to it.
+    #[inline]
+    pub(crate) fn require_scratch(&self, lent: Option<usize>) -> Result<()> {
+        let needed = self.rig.skeleton().joint_count();
+        match lent {
+            Some(capacity) if capacity < needed => {
+                Err(Error::BufferTooSmall { what: "matrices", needed, capacity })
+            }
+            _ => require(
+                lent.is_some() || self.scratch.len() == needed,
+                "a stack that was created to be lent scratch memory",
+                "given some in every solve",
+            ),
+        }
+    }
+
+    /// Forgets the solvers' history after a jump in the pose. It does so at once, not in the next solve, so that
+    /// a checkpoint taken on a held frame includes it.
+    pub(crate) fn note_cut(&mut self) {
+        self.state.reset();
+        self.state.cuts = None;
+        self.forget_turns();
+    }
+
+    fn forget_turns(&mut self) {
+        self.entries.retain(|entry| {
+            entry.history.turn = Default::default();
+            true
+        });
+    }
+
     #[inline(always)]
     pub(crate) fn solve_among(
         &mut self,
@@ -134,13 +165,8 @@ impl Constraints {
         require_non_negative(delta_seconds, "the time step")?;
         self.require_fit(pose)?;
         let StackSolveOptions { scratch, is_repeat } = options;
-        let scratch = scratch.map(|scratch| room_for(scratch, pose.joint_count(), "matrices")).transpose()?;
-        let has_scratch = scratch.is_some() || self.scratch.len() == pose.joint_count();
-        require(
-            has_scratch,
-            "a stack that was created to be lent scratch memory",
-            "given some in every solve",
-        )?;
+        self.require_scratch(scratch.as_deref().map(<[_]>::len))?;
+        let scratch = scratch.map(|scratch| &mut scratch[..pose.joint_count()]);
 
         let delta_seconds = if is_repeat { 0.0 } else { delta_seconds };
         if !is_repeat {
@@ -164,6 +190,9 @@ impl Constraints {
         options: StackSolveOptions,
         neighbours: Option<&dyn Neighbours>,
     ) {
+        if self.state.follow(pose) {
+            self.forget_turns();
+        }
         if !options.is_repeat {
             self.take_feeds();
         }
@@ -200,12 +229,7 @@ impl Constraints {
         neighbours: Option<&dyn Neighbours>,
     ) {
         let seconds = self.progress.take_seconds();
-        if self.state.follow(pose) {
-            self.entries.retain(|entry| {
-                entry.history.turn = Default::default();
-                true
-            });
-        }
+
         if self.plan.is_stale {
             self.replan();
         }

@@ -115,20 +115,35 @@ impl Constraints {
     pub fn feed_tags_at(&mut self, track: &TagTrack, time: f64, weight: f32) -> Result<()> {
         require_fraction(weight, "the clip's weight")?;
         require_finite(time.is_finite(), "the time")?;
-        track.require_fit(self.rig.skeleton())?;
-        let time = time.clamp(0.0, track.duration);
-        let active = (track.tags.iter().enumerate().filter(|_| weight > 0.0))
-            .filter_map(|(index, tag)| Some((index, tag, tag.at(time, track.duration)?)));
-        self.entries.require_room(
-            active.clone().filter(|&(index, ..)| self.tag_entry(track, index).is_none()).count(),
-        )?;
-        for (index, tag, (ramp, phase)) in active {
+        self.feed_tag_tracks(std::iter::once((track, time, |_| weight)))
+    }
+
+    /// Feeds several tracks, or on failure none. Each comes with a time and with its weight in a joint.
+    pub(crate) fn feed_tag_tracks<'a>(
+        &mut self,
+        feeds: impl Iterator<Item = (&'a TagTrack, f64, impl Fn(usize) -> f32 + Clone)> + Clone,
+    ) -> Result<()> {
+        feeds.clone().try_for_each(|(track, ..)| track.require_fit(self.rig.skeleton()))?;
+        let active = feeds.flat_map(|(track, time, weight_at)| {
+            track.tags.iter().enumerate().filter_map(move |(index, tag)| {
+                let (ramp, phase) = tag.at(time.clamp(0.0, track.duration), track.duration)?;
+                let weight = weight_at(tag.goal.chain.end);
+                (weight > 0.0).then_some((track, index, ramp * weight, phase))
+            })
+        });
+        let missing = (active.clone().filter(|&(track, index, ..)| self.tag_entry(track, index).is_none()))
+            .map(|(track, index, ..)| (track.id, index));
+        // A clip that plays twice needs one entry for each tag.
+        let is_first =
+            |&(place, tag): &(usize, _)| !missing.clone().take(place).any(|earlier| earlier == tag);
+        self.entries.require_room(missing.clone().enumerate().filter(is_first).count())?;
+        for (track, index, fed, phase) in active {
             let entry = match self.tag_entry(track, index) {
                 Some(entry) => entry,
-                None => self.insert(new_entry(track, index, tag))?.index as usize,
+                None => self.insert(new_entry(track, index, &track.tags[index]))?.index as usize,
             };
             let Entry { origin: Origin::Tag(feed), goal, .. } = &mut self.entries[entry] else { continue };
-            let (before, fed) = (feed.pending.unwrap_or(0.0), ramp * weight);
+            let before = feed.pending.unwrap_or(0.0);
             // If two playheads feed one tag, the one with the higher weight sets the phase.
             if fed >= before {
                 goal.phase = phase;

@@ -170,7 +170,7 @@ impl<'a> Character<'a> {
             }
             Motion::Animator(animator) if animator.follows_from_plan() => {
                 let clip = |planned: &PlannedClip| {
-                    (&animator.graph().clips[usize::from(planned.clip)].binding, planned.time)
+                    (&animator.graph().bindings[usize::from(planned.clip)], planned.time)
                 };
                 match animator.plan().shape() {
                     PlanShape::One(only) => ([clip(only); 2], 0.0),
@@ -201,7 +201,8 @@ impl<'a> Character<'a> {
         let method = Method { kernels, rotations: RotationBlend::Nlerp, skeleton };
         if let Motion::Animator(animator) = &mut self.motion {
             animator.write_joints(method, out);
-            return animator.finish_palette_only(out);
+            animator.end_pose_stage(None);
+            return animator.finish(out);
         }
         let Some(PlayingClips { from, to, times, weight }) = self.playing() else { return };
         let clips = [(from, times[0]), (to.unwrap_or(from), times[1])].map(|(binding, time)| Sample {
@@ -216,7 +217,8 @@ impl<'a> Character<'a> {
     #[inline(always)]
     pub(super) fn pass_unposed(&mut self, kernels: Kernels) {
         if let Motion::Animator(animator) = &mut self.motion {
-            animator.finish_palette_only(&[]);
+            animator.end_pose_stage(None);
+            animator.finish(&[]);
         }
         if let Some(lod) = &mut self.lod {
             lod.keep(kernels, &[]);

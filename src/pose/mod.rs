@@ -8,6 +8,7 @@ mod inertializer;
 mod mask;
 mod mixer;
 pub(crate) mod offsets;
+pub(crate) mod ops;
 mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;

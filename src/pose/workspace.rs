@@ -1,5 +1,7 @@
 //! Blends and layers on bare joint groups, for the mixer and the animator alike.
 
+use super::Mask;
+use super::ops::{Op, OpList};
 use crate::asset::Skeleton;
 use crate::kernel::{BlendAccumulator, Kernels, RotationBlend, Sample, Weights};
 use crate::math::{Channel, JointGroup, LANES, quat};
@@ -211,5 +213,37 @@ fn overlay_in_model_space(
             group.set_channel(joint % LANES, Channel::Rotation, quat::normalize(local).into());
         }
         model_rotations[joint][2] = parent.child(group, joint % LANES);
+    }
+}
+
+impl Workspace {
+    /// Evaluates an operation list. `layer` is scratch memory for one pose.
+    pub(crate) fn run(
+        &mut self,
+        method: Method,
+        list: OpList,
+        layer: &mut [JointGroup],
+        out: &mut [JointGroup],
+    ) {
+        let has_rest = list.ops.first() == Some(&Op::Rest);
+        if has_rest {
+            out.copy_from_slice(&method.skeleton.rest_groups);
+        }
+        for (index, (samples, blend)) in list.inputs().enumerate() {
+            let inputs = samples.iter().filter_map(Op::as_sample).map(|(clip, time, factor)| {
+                let sample = Sample { skeleton: method.skeleton, binding: &list.clips[clip], time };
+                (Operand::Clip(sample), Weights { factor, mask: None })
+            });
+            if index == 0 && !has_rest {
+                self.blend(method, inputs, out);
+            } else {
+                let weights = Weights { factor: blend.weight, mask: blend.mask.map(Mask::rows) };
+                self.blend(method, inputs, layer);
+                self.layer(method, blend.mode, Operand::Posed(layer), weights, out);
+            }
+        }
+        if let (Some(factors), Some(offsets)) = (list.inertial_factors(), list.offsets) {
+            offsets.apply(method, factors, out);
+        }
     }
 }

@@ -107,7 +107,7 @@ impl<'a> Clips<'a> {
                 .filter(|track| [Some(clip.name()), source].contains(&Some(track.clip_name())));
             GraphClip {
                 clip: clip.clone(),
-                binding: clip.bind(self.rig.skeleton()),
+
                 curves: clip.curve_names().filter_map(|name| curves.place(name)).collect(),
                 tags: tags.cloned().collect(),
             }

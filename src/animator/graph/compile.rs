@@ -27,6 +27,8 @@ struct PendingClip {
 struct Compiler<'a> {
     parameters: Vec<Parameter>,
     masks: HashMap<&'a str, Mask>,
+    /// The masks that layers use, with their names.
+    used_masks: Vec<(&'a str, Mask)>,
     groups: Vec<(Group, SyncBy, usize)>,
     clips: Clips<'a>,
     layers: Vec<Layer>,
@@ -41,6 +43,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     let mut compiler = Compiler {
         parameters: parameters(lines)?,
         masks: masks(rig, lines)?,
+        used_masks: Vec::new(),
         groups: groups(lines)?,
         clips: Clips::new(rig, lines)?,
         layers: Vec::new(),
@@ -75,7 +78,9 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         options: options.clone(),
         id: 0,
         parameters: compiler.parameters,
+        bindings: clips.iter().map(|played| played.clip.bind(rig.skeleton())).collect(),
         clips,
+        masks: compiler.used_masks.into_iter().map(|(_, mask)| mask).collect(),
         layers: compiler.layers,
         states: compiler.states,
         transitions: Vec::new(),
@@ -177,26 +182,26 @@ impl Compiler<'_> {
         Ok(Scaled { factor, parameter: parameter.map(|name| self.number(name, line)).transpose()? })
     }
 
+    /// The mask's index among those in use.
+    fn use_mask(&mut self, name: &str) -> Result<u8> {
+        self.used_masks.extend(self.masks.remove_entry(name));
+        Ok(position(self.used_masks.iter().map(|&(name, _)| name), name, "mask")? as u8)
+    }
+
     fn add_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
         ensure(self.layers.len() < MAX_LAYERS, line, || format!("a graph has at most {MAX_LAYERS} layers"))?;
         let is_new = self.layers.iter().all(|other| *other.name != *desc.name);
         ensure(is_new, line, || format!("layer '{}' is declared twice", desc.name))?;
         require_fraction(desc.weight, "a layer's weight").on_line(line)?;
-        let find_mask = |name: &str| {
-            self.masks
-                .get(name)
-                .cloned()
-                .ok_or_else(|| Error::NameNotFound { what: "mask", name: name.into() })
-        };
-        let mut layer = Layer {
+        let mask = desc.mask.as_deref().map(|name| self.use_mask(name)).transpose().on_line(line)?;
+        let layer = Layer {
             name: desc.name.as_str().into(),
             mode: desc.mode,
-            mask: desc.mask.as_deref().map(find_mask).transpose().on_line(line)?,
+            mask,
             weight: self.scaled(desc.weight.into(), desc.weight_by.as_deref(), line)?,
-            moves_root: false,
+            moves_root: desc.moves_root.unwrap_or(mask.is_none() && desc.mode != LayerMode::Additive),
             states: self.states.len()..self.states.len(),
         };
-        layer.moves_root = desc.moves_root.unwrap_or(layer.covers());
         self.layers.push(layer);
         self.layer_lines.push(line);
         Ok(())
@@ -325,7 +330,8 @@ fn features(graph: &Graph) -> Features {
     let has_state_events = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
     let is_plain = match (&graph.layers[..], &graph.states[..]) {
         ([layer], [state]) => {
-            let is_whole = layer.covers() && layer.weight.parameter.is_none() && layer.weight.factor == 1.0;
+            let is_whole = layer.weight.parameter.is_none()
+                && graph.layer_blend(0, layer.weight.factor as f32).is_whole();
             let stays = graph.transitions.is_empty() && !state.is_played_by_host;
             is_whole && stays && !matches!(state.space, BlendSpace::Plane { .. })
         }

@@ -30,7 +30,7 @@ impl Display for Graph {
         for (index, layer) in self.layers.iter().enumerate() {
             let (name, mode) = (Quoted(&layer.name), keyword(&LAYER_MODES, layer.mode));
             write!(out, "layer {index} {name}: {mode}, weight {}", self.scaled(layer.weight))?;
-            if let Some(mask) = &layer.mask {
+            if let Some(mask) = self.layer_blend(index, 1.0).mask {
                 write!(out, ", {} joints", mask.weights().iter().filter(|&&weight| weight > 0.0).count())?;
             }
             writeln!(out, "{}", if layer.moves_root { ", moves the root" } else { "" })?;

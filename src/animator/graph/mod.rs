@@ -14,6 +14,7 @@ use crate::asset::{Binding, Clip, Label, Rig};
 use crate::constraints::TagTrack;
 use crate::error::{Error, Result};
 use crate::import::Source;
+use crate::pose::ops::LayerBlend;
 use crate::pose::{Curves, LayerMode, Mask};
 use condition::Condition;
 use space::BlendSpace;
@@ -41,6 +42,9 @@ pub struct Graph {
     pub(super) id: u64,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) clips: Vec<GraphClip>,
+    /// For each clip.
+    pub(crate) bindings: Vec<Arc<Binding>>,
+    pub(super) masks: Vec<Mask>,
     pub(crate) layers: Vec<Layer>,
     pub(crate) states: Vec<State>,
     pub(super) transitions: Vec<Transition>,
@@ -72,7 +76,7 @@ pub(crate) struct Parameter {
 #[derive(Debug)]
 pub(crate) struct GraphClip {
     pub(crate) clip: Arc<Clip>,
-    pub(crate) binding: Arc<Binding>,
+
     /// For each of its curves, the index among the graph's.
     pub(super) curves: Vec<usize>,
     pub(super) tags: Vec<Arc<TagTrack>>,
@@ -82,19 +86,12 @@ pub(crate) struct GraphClip {
 pub(crate) struct Layer {
     pub(crate) name: Label,
     pub(crate) mode: LayerMode,
-    pub(crate) mask: Option<Mask>,
+    /// The index in the graph's masks. Layers with the same mask share one.
+    pub(super) mask: Option<u8>,
     pub(super) weight: Scaled,
     pub(super) moves_root: bool,
     /// The first is the initial state.
     pub(super) states: std::ops::Range<usize>,
-}
-
-impl Layer {
-    /// Whether it completely overrides the layers beneath it at full weight.
-    #[inline]
-    pub(super) fn covers(&self) -> bool {
-        self.mask.is_none() && self.mode != LayerMode::Additive
-    }
 }
 
 /// A number, times a parameter if there is one.
@@ -237,6 +234,13 @@ impl Graph {
     /// The index of an event's name.
     pub fn find_event(&self, name: &str) -> Result<usize> {
         position(self.event_names(), name, "event")
+    }
+
+    /// How a layer is applied at a weight.
+    #[inline]
+    pub(super) fn layer_blend(&self, layer: usize, weight: f32) -> LayerBlend<'_> {
+        let Layer { mode, mask, .. } = self.layers[layer];
+        LayerBlend { mode, mask: mask.map(|mask| &self.masks[usize::from(mask)]), weight }
     }
 
     #[inline]

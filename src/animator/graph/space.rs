@@ -52,7 +52,9 @@ impl ClipWeights {
         let fits = |share: &ClipWeight| {
             usize::from(share.synced_clip) < synced_clips && share.weight > 0.0 && share.weight <= 1.0
         };
-        self.list().iter().all(fits) && self.list().is_empty() == (synced_clips == 0)
+        let (total, expected) =
+            (self.list().iter().map(|share| share.weight).sum::<f32>(), f32::from(synced_clips > 0));
+        self.list().iter().all(fits) && (total - expected).abs() < 1e-3
     }
 }
 

@@ -11,7 +11,7 @@ use super::plan::PosePlan;
 use super::{Animator, Graph};
 use crate::constraints::{Constraints, StackSolveOptions};
 use crate::error::{Error, Result, require_fraction};
-use crate::kernel::{RotationBlend, Sample, Weights};
+use crate::kernel::{RotationBlend, Weights, prefetch};
 use crate::math::JointGroup;
 use crate::pose::ops::{Op, OpList};
 use crate::pose::workspace::{Method, Workspace};
@@ -48,18 +48,17 @@ impl Graph {
 #[derive(Debug)]
 pub(super) struct PlanEvaluator {
     workspace: Workspace,
-    layer: Box<[JointGroup]>,
 }
 
 impl PlanEvaluator {
     pub(super) fn new(graph: &Graph) -> Self {
         let has_model_space = graph.layers.iter().any(|layer| layer.mode == LayerMode::ModelSpace);
         let skeleton = graph.rig.skeleton();
-        Self { workspace: Workspace::new(skeleton, has_model_space), layer: skeleton.rest_groups.clone() }
+        Self { workspace: Workspace::new(skeleton, has_model_space) }
     }
 
     pub(super) fn snapshot(&mut self, graph: &Graph, plan: &PosePlan, method: Method, out: &mut Snapshot) {
-        self.workspace.run(method, plan.op_list(graph, None), &mut self.layer, &mut out.joints);
+        self.workspace.run(method, plan.op_list(graph, None), &mut out.joints);
         graph.mix_curves(plan.op_list(graph, None), &mut out.curves);
     }
 }
@@ -102,14 +101,16 @@ impl Animator {
     /// ticked since it was last given one. With no tick between them, two evaluations give the same pose.
     #[inline]
     pub fn evaluate(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
-        self.evaluate_with(pose, stack, None)
+        self.evaluate_with(pose, None, stack, None)
     }
 
-    /// As [`Animator::evaluate`], with scratch memory to lend to the stack.
+    /// As [`Animator::evaluate`], with scratch memory to lend to the stack. `write` gives the pose, where a
+    /// batch has already computed it.
     #[inline]
     pub(crate) fn evaluate_with(
         &mut self,
         pose: &mut Pose,
+        write: Option<&dyn Fn(&mut [JointGroup])>,
         mut stack: Option<&mut Constraints>,
         scratch: Option<&mut [[f32; 16]]>,
     ) -> Result<()> {
@@ -122,7 +123,10 @@ impl Animator {
             self.prepare(stack)?;
         }
         let (method, out) = pose.rewrite();
-        self.write_joints(method, out);
+        match write {
+            Some(write) => write(out),
+            None => self.write_joints(method, out),
+        }
         self.end_pose_stage(Some(pose));
         if let Some(stack) = stack {
             let seconds = self.begin_solve_stage(stack);
@@ -160,26 +164,12 @@ impl Animator {
     pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
         let method = Method { rotations: self.rotation_blend(), ..method };
         let list = self.plan.op_list(&self.graph, None);
-        let sample = |clip: u16, time| Sample {
-            skeleton: method.skeleton,
-            binding: &list.clips[usize::from(clip)],
-            time,
-        };
-        match (list.ops, self.scratch.as_deref_mut()) {
-            (&[Op::Sample { clip, time, .. }], _) => method.kernels.sample(sample(clip, time), out),
-            (
-                &[
-                    Op::Sample { clip, time, .. },
-                    Op::Sample { clip: to, time: to_time, weight },
-                    Op::Blend { .. },
-                ],
-                _,
-            ) => method.blend_pair([sample(clip, time), sample(to, to_time)], weight, out),
-            (_, None) => out.copy_from_slice(&method.skeleton.rest_groups),
-            (_, Some(scratch)) => {
+        match self.scratch.as_deref_mut() {
+            Some(scratch) => {
                 let list = OpList { offsets: Some(&scratch.offset.joints), ..list };
-                scratch.evaluator.workspace.run(method, list, &mut scratch.evaluator.layer, out);
+                scratch.evaluator.workspace.run(method, list, out);
             }
+            None => Workspace::default().run(method, list, out),
         }
     }
 
@@ -226,10 +216,20 @@ impl Animator {
         self.progress.has_cut
     }
 
-    /// Whether its plan alone gives its pose, of which it keeps nothing.
     #[inline]
-    pub(crate) fn follows_from_plan(&self) -> bool {
-        !self.plan.is_inertializing() && !self.plan.is_slerped && self.history.is_none()
+    pub(crate) fn keeps_poses(&self) -> bool {
+        self.history.is_some()
+    }
+
+    /// Starts fetching the memory outside the animator itself that a tick touches.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(&*self.parameters);
+        prefetch(&*self.layers);
+        prefetch(self.op_list().ops);
+        prefetch(self.plan.clips());
+        prefetch(self.plan.layers());
+        self.warping.as_deref().into_iter().for_each(prefetch);
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a

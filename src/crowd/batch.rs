@@ -1,7 +1,7 @@
 //! Many characters in one call, or in jobs for the host's threads.
 
 use super::groups::Groups;
-use super::lane_buckets::PaletteSink;
+use super::palettes::PaletteSink;
 use super::sharing::SharedPalette;
 use super::worker::{Failure, Worker};
 use super::{Actor, Job, Palettes, Sharing};
@@ -36,7 +36,7 @@ pub enum Streaming {
 pub struct BatchOptions {
     /// The most characters in a frame.
     pub character_capacity: usize,
-    /// The most joints in a rig. Each range has scratch memory of about 4 KB a joint.
+    /// The most joints in a rig. Each range has scratch memory of about 6 KB a joint.
     pub joint_capacity: usize,
     /// The most jobs that a frame is split into, from 1 to 1024.
     pub range_capacity: usize,

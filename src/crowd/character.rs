@@ -1,11 +1,11 @@
 //! What a batch is given for each character.
 
 use super::{Group, Lod};
-use crate::animator::{Animator, PlanShape, PlannedClip};
-use crate::asset::{Binding, Rig, Skeleton};
+use crate::animator::Animator;
+use crate::asset::{Rig, Skeleton};
 use crate::constraints::{Constraints, StackSolveOptions};
 use crate::error::{Error, Result, require, require_fraction};
-use crate::kernel::{Kernels, RotationBlend, Sample};
+use crate::kernel::{Kernels, RotationBlend};
 use crate::math::JointGroup;
 use crate::pose::workspace::Method;
 use crate::pose::{Playhead, Pose};
@@ -43,7 +43,8 @@ pub struct Character<'a> {
 
 /// The host's own type for a character.
 pub trait Actor: Sized {
-    /// Calls `body` with the character's objects. An error marks the character as failed.
+    /// Calls `body` with the character's objects. An error marks the character as bad. It is called for each
+    /// stage that needs them, so several times in a frame.
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R>;
 
     /// Characters with the same non-zero group number stay in one range, and are evaluated in order.
@@ -59,14 +60,6 @@ pub trait Actor: Sized {
     fn solve_group(_: &mut Group<Self>) -> Result<()> {
         Err(NO_SCHEDULER)
     }
-}
-
-/// One clip, or a blend of two at a weight above 0 and below 1.
-pub(super) struct PlayingClips<'a> {
-    pub(super) from: &'a Arc<Binding>,
-    pub(super) to: Option<&'a Arc<Binding>>,
-    pub(super) times: [f64; 2],
-    pub(super) weight: f32,
 }
 
 pub(crate) const NO_SCHEDULER: Error =
@@ -139,89 +132,89 @@ impl<'a> Character<'a> {
         }
     }
 
-    /// Sets its own pose and solves its stack, through the calls that a host would make. `seconds` is the
-    /// time since the last evaluation.
-    pub(super) fn evaluate_pose(&mut self, seconds: f64, scratch: &mut [[f32; 16]]) -> Result<()> {
+    /// Starts fetching the memory that its objects point to.
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        if let Motion::Animator(animator) = &self.motion {
+            animator.prefetch();
+        }
+    }
+
+    /// What the stacks of a lane group must have in common to be solved together. It is zero for a character
+    /// that has no part in the solve stage.
+    #[inline(always)]
+    pub(super) fn solve_shape(&self) -> u64 {
+        self.pose.is_some().into()
+    }
+
+    /// Whether it may be posed and solved later than its tick, when its lane group is full.
+    #[inline(always)]
+    pub(super) fn can_wait(&self, is_grouped: bool) -> bool {
+        let is_full_rate = self.lod.as_ref().is_none_or(|lod| lod.rate().interval == 1);
+        is_full_rate
+            && match (&self.pose, &self.motion) {
+                (_, Motion::Posed) => false,
+                (None, Motion::Animator(animator)) => !animator.keeps_poses(),
+                (None, _) => true,
+                // A later member of its group may read its pose.
+                (Some(_), _) if is_grouped => false,
+                (Some(_), Motion::Animator(_)) => true,
+                (Some(pose), _) => pose.rotation_blend() == RotationBlend::Nlerp,
+            }
+    }
+
+    /// The pose stage for this character alone, with joints in the lanes. It changes none of its objects.
+    #[inline(always)]
+    pub(super) fn write_joints(&mut self, kernels: Kernels, skeleton: &Skeleton, out: &mut [JointGroup]) {
+        let (from, to, weight) = match &mut self.motion {
+            Motion::Clip(only) => (&**only, &**only, 0.0),
+            Motion::Blend(from, to, weight) => (&**from, &**to, *weight),
+            Motion::Animator(animator) => {
+                return animator
+                    .write_joints(Method { kernels, rotations: RotationBlend::Nlerp, skeleton }, out);
+            }
+            Motion::Posed => return,
+        };
+        kernels.blend(
+            [from.sample_for(skeleton), to.sample_for(skeleton)],
+            weight,
+            RotationBlend::Nlerp,
+            0,
+            out,
+        );
+    }
+
+    /// Sets its own pose and solves its stack, as the calls for one character do. The pose is what `write` gives,
+    /// or without that is computed here. `seconds` have passed since the last time.
+    pub(super) fn evaluate_pose(
+        &mut self,
+        write: Option<&dyn Fn(&mut [JointGroup])>,
+        seconds: f64,
+        scratch: &mut [[f32; 16]],
+    ) -> Result<()> {
         let Some(pose) = self.pose.as_deref_mut() else { return Ok(()) };
         let stack = self.constraints.as_deref_mut();
-        match &mut self.motion {
-            Motion::Clip(playhead) => pose.sample(playhead)?,
-            Motion::Blend(from, to, weight) => pose.blend(from, to, *weight)?,
-            Motion::Animator(animator) => return animator.evaluate_with(pose, stack, Some(scratch)),
-            Motion::Posed => {}
+        let playheads = match &mut self.motion {
+            Motion::Clip(only) => Some((&**only, &**only, 0.0)),
+            Motion::Blend(from, to, weight) => Some((&**from, &**to, *weight)),
+            Motion::Animator(animator) => return animator.evaluate_with(pose, write, stack, Some(scratch)),
+            Motion::Posed => None,
+        };
+        match (playheads, write) {
+            (Some((from, to, _)), Some(write)) => write(pose.rewrite_from(from, to).1),
+            (Some((from, to, weight)), None) => pose.blend(from, to, weight)?,
+            (None, _) => {}
         }
         let Some(stack) = stack.filter(|stack| !stack.is_scheduled()) else { return Ok(()) };
         stack.solve_with(pose, seconds, StackSolveOptions { scratch: Some(scratch), ..Default::default() })
     }
 
-    /// Whether only its palette is needed, because neither the host nor its level of detail keeps a pose.
+    /// Ends the frame of an animator that has no pose. `joints` may be empty if it keeps no poses.
     #[inline(always)]
-    pub(super) fn is_palette_only(&self) -> bool {
-        self.pose.is_none() && self.lod.as_ref().is_none_or(|lod| lod.rate().interval == 1)
-    }
-
-    /// Its clips, if its pose depends on only one or two.
-    #[inline(always)]
-    pub(super) fn playing(&self) -> Option<PlayingClips<'_>> {
-        let (clips, weight) = match &self.motion {
-            Motion::Clip(only) => ([(&only.binding, only.time()); 2], 0.0),
-            Motion::Blend(from, to, weight) => {
-                ([(&from.binding, from.time()), (&to.binding, to.time())], *weight)
-            }
-            Motion::Animator(animator) if animator.follows_from_plan() => {
-                let clip = |planned: &PlannedClip| {
-                    (&animator.graph().bindings[usize::from(planned.clip)], planned.time)
-                };
-                match animator.plan().shape() {
-                    PlanShape::One(only) => ([clip(only); 2], 0.0),
-                    PlanShape::Two(from, to) => ([clip(from), clip(to)], to.weight),
-                    PlanShape::General => return None,
-                }
-            }
-            _ => return None,
-        };
-        // At either end there is no blend.
-        let (from, to) = (clips[usize::from(weight == 1.0)], clips[1]);
-        Some(PlayingClips {
-            from: from.0,
-            to: (weight > 0.0 && weight < 1.0).then_some(to.0),
-            times: [from.1, to.1],
-            weight,
-        })
-    }
-
-    /// Evaluates the local transforms of a character that has no pose of its own.
-    #[inline(always)]
-    pub(super) fn evaluate_palette_only(
-        &mut self,
-        kernels: Kernels,
-        skeleton: &Skeleton,
-        out: &mut [JointGroup],
-    ) {
-        let method = Method { kernels, rotations: RotationBlend::Nlerp, skeleton };
-        if let Motion::Animator(animator) = &mut self.motion {
-            animator.write_joints(method, out);
+    pub(super) fn finish_without_pose(&mut self, joints: &[JointGroup]) {
+        if let (Motion::Animator(animator), None) = (&mut self.motion, &self.pose) {
             animator.end_pose_stage(None);
-            return animator.finish(out);
-        }
-        let Some(PlayingClips { from, to, times, weight }) = self.playing() else { return };
-        let clips = [(from, times[0]), (to.unwrap_or(from), times[1])].map(|(binding, time)| Sample {
-            skeleton,
-            binding,
-            time,
-        });
-        method.blend_pair(clips, if to.is_some() { weight } else { 0.0 }, out);
-    }
-
-    /// Ends the frame of a character whose pose is computed elsewhere.
-    #[inline(always)]
-    pub(super) fn pass_unposed(&mut self, kernels: Kernels) {
-        if let Motion::Animator(animator) = &mut self.motion {
-            animator.end_pose_stage(None);
-            animator.finish(&[]);
-        }
-        if let Some(lod) = &mut self.lod {
-            lod.keep(kernels, &[]);
+            animator.finish(joints);
         }
     }
 }

@@ -1,15 +1,14 @@
 //! One range of a batch, which any thread can run.
 
 use super::groups::Member;
-use super::lane_buckets::PaletteSink;
+use super::palettes::PaletteSink;
 use super::sharing::SharedPalette;
 use super::worker::{Failure, Worker};
 use super::{Actor, Group, Sharing};
 use std::ops::Range;
 
-/// The prefetch distance: one SIMD vector of characters, so that the next ones load while the kernel works on
-/// these.
-const LOOKAHEAD: usize = crate::kernel::batch::WIDEST;
+/// How many characters ahead objects are prefetched.
+const LOOKAHEAD: usize = 16;
 
 /// A part of a batch that can run at the same time as the others.
 #[derive(Debug)]
@@ -38,31 +37,14 @@ impl<A: Actor> Job<'_, A> {
         for group in std::mem::take(&mut self.members).chunk_by_mut(|a, b| a.group == b.group) {
             self.solve_claimed(group);
         }
-        let Self { worker, actors, failures, shared_palettes, mut sink, seconds, sharing, .. } = self;
-        for place in 0..actors.len() {
-            actors.get(place + LOOKAHEAD).into_iter().for_each(A::prefetch);
-            let actor = &mut actors[place];
-            if worker.report.failed > 0
-                && let Some(failure) = &failures[place]
-            {
-                if failure.has_advanced {
-                    let _ = actor.lend(|character| {
-                        worker.take_events(&character, place);
-                        Ok(())
-                    });
-                }
-                continue;
-            }
-            let is_grouped = actor.group() != 0;
-            match actor
-                .lend(|mut character| worker.take(&mut character, place, is_grouped, &mut sink, seconds))
-            {
-                Ok(None) => {}
-                Ok(shared_palette) => shared_palettes[place] = shared_palette,
-                Err(error) => worker.fail(&mut failures[place], Failure { error, has_advanced: false }),
-            }
+        for place in 0..self.actors.len() {
+            self.prefetch(place);
+            self.tick(place);
+            self.run_due_groups();
         }
-        worker.close(&mut sink);
+        self.run_remaining_groups();
+        self.worker.close();
+        let Self { shared_palettes, sink, sharing, .. } = self;
         if sharing == Sharing::Copy {
             let super::Palettes { floats, stride, .. } = sink.palettes;
             for (place, shared_palette) in shared_palettes.iter().enumerate() {
@@ -70,6 +52,45 @@ impl<A: Actor> Job<'_, A> {
                 let start = source as usize * stride;
                 floats.copy_within(start..start + length as usize, place * stride);
             }
+        }
+    }
+
+    /// A crowd's state comes from the last-level cache. Objects are fetched first, and later what they point to.
+    #[inline(always)]
+    fn prefetch(&mut self, place: usize) {
+        self.actors.get(place + LOOKAHEAD).into_iter().for_each(A::prefetch);
+        if self.worker.last_had_animator
+            && let Some(actor) = self.actors.get_mut(place + LOOKAHEAD / 2)
+        {
+            // Its tick reports any error.
+            let _ = actor.lend(|character| {
+                character.prefetch();
+                Ok(())
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, place: usize) {
+        let (worker, actor) = (&mut *self.worker, &mut self.actors[place]);
+        if worker.report.failed > 0
+            && let Some(failure) = &self.failures[place]
+        {
+            if failure.has_advanced {
+                let _ = actor.lend(|character| {
+                    worker.take_events(&character, place);
+                    Ok(())
+                });
+            }
+            return;
+        }
+        let is_grouped = actor.group() != 0;
+        match actor
+            .lend(|mut character| worker.tick(&mut character, place, is_grouped, &self.sink, self.seconds))
+        {
+            Ok(None) => {}
+            Ok(shared_palette) => self.shared_palettes[place] = shared_palette,
+            Err(error) => worker.fail(&mut self.failures[place], Failure { error, has_advanced: false }),
         }
     }
 

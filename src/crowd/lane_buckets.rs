@@ -1,308 +1,310 @@
-//! Collects like characters until they fill a register, and then writes their palettes.
+//! Sorts ticked characters into lane groups.
 //!
-//! A bucket holds characters of one rig and joint set: either their poses, or, where all play the same clips,
-//! only their times, from which the kernel does everything with characters in the lanes.
+//! A bucket collects characters of one rig, joint set and kind of stack until they fill a register. Where they
+//! also have the same operations on the same clips, it keeps only their times and weights, and the pose stage
+//! runs with characters in the lanes. Any other character is posed alone, and its pose waits in a slot.
 
-use super::character::PlayingClips;
-use super::{JointSet, Palettes};
-use crate::asset::{Binding, Rig};
+use super::pose_inputs::{PoseInputs, Tables, op_code};
+use super::{Character, JointSet};
+use crate::asset::Rig;
 use crate::error::Result;
-use crate::kernel::batch::{LaneBatch, LaneScratch, Played, Poses, WIDEST};
-use crate::kernel::{Kernels, MatrixScratch, RotationBlend, Sample};
+use crate::kernel::Kernels;
+use crate::kernel::batch::WIDEST;
 use crate::math::{JointGroup, LANES};
 use crate::memory;
-use crate::sort;
+use crate::pose::ops::Op;
 use arrayvec::ArrayVec;
 use std::sync::Arc;
 
-/// So many kinds of character may take turns in a batch and still share registers.
-const BUCKETS: usize = 6;
+/// One is always empty when a character arrives, because running a group needs the other characters' objects.
+const BUCKETS: usize = u16::BITS as usize;
 /// Registers' worth of poses that can wait.
 const WAITING: usize = 3;
+/// A character with a longer list is posed alone.
+pub(super) const MOST_OPS: usize = 24;
+/// How many lists that found no bucket are remembered.
+const MISSES: usize = 32;
 
-/// What characters must have in common to share a register.
-#[derive(Clone, Debug)]
-struct BucketKey {
-    rig: Arc<Rig>,
-    joints: Option<Arc<JointSet>>,
+/// What the characters of a lane group have in common, whatever they play.
+#[derive(Clone, Copy)]
+pub(super) struct LaneTraits<'a> {
+    pub(super) rig: &'a Arc<Rig>,
+    pub(super) joints: Option<&'a Arc<JointSet>>,
+    /// From [`Character::solve_shape`], or zero if they skip the solve stage.
+    pub(super) solve_shape: u64,
 }
 
-impl BucketKey {
+impl<'a> LaneTraits<'a> {
     #[inline(always)]
-    fn is(&self, rig: &Rig, joints: Option<&Arc<JointSet>>) -> bool {
-        Arc::ptr_eq(&self.rig.skin_binds, &rig.skin_binds)
-            && self.joints.as_ref().map(Arc::as_ptr) == joints.map(Arc::as_ptr)
+    pub(super) fn of(character: &'a Character, solve_shape: u64) -> Result<Self> {
+        let joints = character.lod.as_ref().and_then(|lod| lod.joints());
+        Ok(Self { rig: character.shown_rig()?, joints, solve_shape })
+    }
+
+    #[inline(always)]
+    fn identity(self, tables: [usize; 2]) -> Identity {
+        let (binds, joints) =
+            (Arc::as_ptr(&self.rig.skin_binds), self.joints.map_or(0, |set| Arc::as_ptr(set).addr()));
+        [binds.addr() as u64, joints as u64, self.solve_shape, tables[0] as u64, tables[1] as u64]
+    }
+}
+
+/// The traits and the list's tables, by address. The bucket keeps those objects alive.
+type Identity = [u64; 5];
+
+#[derive(Debug)]
+pub(super) struct BucketKey {
+    identity: Identity,
+    /// The [`op_code`]s of the list.
+    codes: ArrayVec<u32, MOST_OPS>,
+    pub(super) rig: Arc<Rig>,
+    pub(super) joints: Option<Arc<JointSet>>,
+    pub(super) solve_shape: u64,
+    /// The first member's list, or `None` if the members are already posed.
+    pub(super) list: Option<(ArrayVec<Op, MOST_OPS>, Tables)>,
+}
+
+/// A character that waits for its lane group.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member {
+    /// In the range.
+    pub(super) place: u32,
+    /// Holds its pose, or in a bucket with a list its inertialization offsets.
+    pub(super) slot: Option<u8>,
+    /// Since its last evaluation.
+    pub(super) seconds: f64,
+}
+
+impl Member {
+    #[inline(always)]
+    pub(super) fn new(place: usize, seconds: f64) -> Self {
+        Self { place: place as u32, slot: None, seconds }
     }
 }
 
 #[derive(Debug, Default)]
-struct PoseBucket {
-    kind: Option<BucketKey>,
-    /// Each character's place in the range, and the slot of its pose.
-    waiting: ArrayVec<(u32, u8), WIDEST>,
+pub(super) struct Bucket {
+    pub(super) key: Option<BucketKey>,
+    /// By lane.
+    pub(super) members: ArrayVec<Member, WIDEST>,
+    /// For each operation of the list, by lane.
+    pub(super) times: [[f64; WIDEST]; MOST_OPS],
+    pub(super) weights: [[f32; WIDEST]; MOST_OPS],
+    /// The place of the last character that joined.
+    last_place: u32,
 }
 
-#[derive(Debug, Default)]
-struct ClipBucket {
-    kind: Option<(BucketKey, Arc<Binding>, Option<Arc<Binding>>)>,
-    places: ArrayVec<u32, WIDEST>,
-    times: [[f64; WIDEST]; 2],
-    weights: [f32; WIDEST],
+impl Bucket {
+    #[inline(always)]
+    fn has_key(&self, identity: &Identity, ops: &[Op]) -> bool {
+        self.key.as_ref().is_some_and(|key| {
+            key.identity.iter().zip(identity).all(|(ours, theirs)| ours == theirs)
+                && key.codes.len() == ops.len()
+                && key.codes.iter().zip(ops).all(|(&code, op)| code == op_code(op))
+        })
+    }
 }
 
-/// Where and how a range's palettes are written.
+/// The poses that wait.
 #[derive(Debug)]
-pub(super) struct PaletteSink<'a> {
-    pub(super) palettes: Palettes<'a>,
-    pub(super) streams: bool,
+pub(super) struct Slots {
+    poses: Box<[JointGroup]>,
+    groups_in_slot: usize,
+    /// The last is used next, so that the same few stay in cache.
+    free: ArrayVec<u8, { WAITING * WIDEST }>,
+}
+
+impl Slots {
+    #[inline(always)]
+    pub(super) fn get(&self, slot: u8, rig: &Rig) -> &[JointGroup] {
+        &self.poses[usize::from(slot) * self.groups_in_slot..][..rig.skeleton().rest_groups.len()]
+    }
+
+    #[inline(always)]
+    fn next(&mut self, rig: &Rig) -> &mut [JointGroup] {
+        let slot = usize::from(*self.free.last().expect("a slot is free when a character arrives"));
+        &mut self.poses[slot * self.groups_in_slot..][..rig.skeleton().rest_groups.len()]
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct LaneBuckets {
     kernels: Kernels,
-    width: usize,
-    posed: [PoseBucket; BUCKETS],
-    played: [ClipBucket; BUCKETS],
-    /// The clips of the last character that found no bucket for them, by address.
-    last_refused: [usize; 2],
-    /// The last is used next, so that the same few stay in cache.
-    free_slots: ArrayVec<u8, { WAITING * WIDEST }>,
-    poses: Box<[JointGroup]>,
-    groups_in_slot: usize,
-    lanes: LaneScratch,
-    single: MatrixScratch,
-    /// A matrix for each joint, which constraint stacks borrow too.
-    pub(super) matrices: Box<[[f32; 16]]>,
+    pub(super) width: usize,
+    pub(super) buckets: Box<[Bucket]>,
+    pub(super) slots: Slots,
+    /// Of each bucket's key. Addresses go into them, so they decide only speed and never a result.
+    hashes: [u32; BUCKETS],
+    misses: [u32; MISSES],
+    /// The last bucket without a list that was found, and the last with one.
+    recent: [usize; 2],
+    /// A bit for each bucket that has members, and for each that is full.
+    occupied: u16,
+    full: u16,
 }
 
 impl LaneBuckets {
     pub(super) fn new(kernels: Kernels, joints: usize) -> Result<Self> {
         // An odd number keeps the slots from meeting in the same sets of the cache.
         let (groups_in_slot, width) = (joints.div_ceil(LANES) | 1, kernels.width());
-        Ok(Self {
+        let poses = memory::filled(WAITING * width * groups_in_slot, || JointGroup::IDENTITY)?;
+        let mut buckets = Self {
             kernels,
             width,
-            posed: Default::default(),
-            played: Default::default(),
-            last_refused: [0; 2],
-            free_slots: (0..(WAITING * width) as u8).rev().collect(),
-            poses: memory::filled(WAITING * width * groups_in_slot, || JointGroup::IDENTITY)?,
-            groups_in_slot,
-            lanes: LaneScratch::new(joints)?,
-            single: MatrixScratch::new(kernels, joints),
-            matrices: memory::filled(joints, || [0.0; 16])?,
-        })
+            buckets: memory::filled(BUCKETS, Bucket::default)?,
+            slots: Slots { poses, groups_in_slot, free: ArrayVec::new() },
+            hashes: [0; BUCKETS],
+            misses: [0; MISSES],
+            recent: [0; 2],
+            occupied: 0,
+            full: 0,
+        };
+        buckets.clear();
+        Ok(buckets)
     }
 
-    /// A register costs the same however full it is, and this is where that equals taking characters singly.
-    fn is_worth_lanes(&self, characters: usize) -> bool {
-        self.width > 1 && 2 * characters > self.width
+    /// Lets go of all rigs and clips, and of any characters that a panic has left.
+    pub(super) fn clear(&mut self) {
+        for bucket in &mut self.buckets {
+            bucket.key = None;
+            bucket.members.clear();
+        }
+        self.slots.free = (0..(WAITING * self.width) as u8).rev().collect();
+        (self.occupied, self.full) = (0, 0);
     }
 
-    /// Takes a character by its clips and times, unless it is better posed first.
+    /// The bucket that has a key, or else the key's hash.
     #[inline(always)]
-    pub(super) fn play(
-        &mut self,
-        rig: &Arc<Rig>,
-        joints: Option<&Arc<JointSet>>,
-        playing: &PlayingClips,
-        place: usize,
-        sink: &mut PaletteSink,
-    ) -> bool {
-        let is_like = |(kind, from, to): &(BucketKey, _, Option<_>)| {
-            Arc::ptr_eq(from, playing.from)
-                && to.as_ref().map(Arc::as_ptr) == playing.to.map(Arc::as_ptr)
-                && kind.is(rig, joints)
-        };
-        let found = self.played.iter().position(|bucket| bucket.kind.as_ref().is_some_and(is_like));
-        let Some(index) = found.or_else(|| self.open_played(rig, joints, playing, sink)) else {
-            return false;
-        };
-        let bucket = &mut self.played[index];
-        let lane = bucket.places.len();
-        (bucket.times[0][lane], bucket.times[1][lane], bucket.weights[lane]) =
-            (playing.times[0], playing.times[1], playing.weight);
-        bucket.places.push(place as u32);
-        if bucket.places.len() == self.width {
-            self.flush_played(index, sink);
+    fn find(&mut self, identity: &Identity, ops: &[Op]) -> Result<usize, u32> {
+        let recent = &mut self.recent[usize::from(!ops.is_empty())];
+        if !self.buckets[*recent].has_key(identity, ops) {
+            let words = identity.iter().copied().chain(ops.iter().map(|op| op_code(op).into()));
+            let mixed = words.fold(0, |hash: u64, word| hash.rotate_left(11).wrapping_add(word));
+            let hash = (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+            let matches = (0..BUCKETS).fold(0, |bits, at| bits | u16::from(self.hashes[at] == hash) << at);
+            *recent =
+                JointGroup::lanes(matches).find(|&at| self.buckets[at].has_key(identity, ops)).ok_or(hash)?;
         }
-        true
-    }
-
-    /// Clips get a bucket that is empty, or another's when they come twice in a row.
-    fn open_played(
-        &mut self,
-        rig: &Arc<Rig>,
-        joints: Option<&Arc<JointSet>>,
-        playing: &PlayingClips,
-        sink: &mut PaletteSink,
-    ) -> Option<usize> {
-        let need = |&bucket: &usize| (self.played[bucket].places.len(), self.played[bucket].kind.is_some());
-        let bucket = (0..BUCKETS).min_by_key(need).filter(|_| self.width > 1)?;
-        let clips = [playing.from, playing.to.unwrap_or(playing.from)];
-        let addresses = clips.map(|clip| Arc::as_ptr(clip).addr());
-        let is_repeat = std::mem::replace(&mut self.last_refused, addresses) == addresses;
-        let has_room = is_repeat || self.played[bucket].places.is_empty();
-        if !has_room || !clips.iter().all(|clip| clip.is_packed() && clip.was_made_for(rig.skeleton())) {
-            return None;
-        }
-        self.flush_played(bucket, sink);
-        let kind = BucketKey { rig: rig.clone(), joints: joints.cloned() };
-        self.played[bucket].kind = Some((kind, playing.from.clone(), playing.to.cloned()));
-        Some(bucket)
-    }
-
-    fn flush_played(&mut self, bucket: usize, sink: &mut PaletteSink) {
-        let is_worth_lanes = self.is_worth_lanes(self.played[bucket].places.len());
-        let ClipBucket { kind: Some((kind, from, to)), places, times, weights } = &mut self.played[bucket]
-        else {
-            return;
-        };
-        if is_worth_lanes {
-            for spare in places.len()..self.width {
-                (times[0][spare], times[1][spare], weights[spare]) = (times[0][0], times[1][0], weights[0]);
-            }
-            let poses = Poses::Played(Played { from, to: to.as_deref(), times, weights });
-            return write_lane_batch(self.kernels, kind, poses, places.drain(..), sink, &mut self.lanes);
-        }
-        let ClipBucket { kind, places, times, weights } = std::mem::take(&mut self.played[bucket]);
-        let Some((BucketKey { rig, joints }, from, to)) = kind else { return };
-        for (lane, &place) in places.iter().enumerate() {
-            let (bucket, kernels) = (self.find(&rig, joints.as_ref(), sink), self.kernels);
-            let sample =
-                |binding, clip: usize| Sample { skeleton: rig.skeleton(), binding, time: times[clip][lane] };
-            match &to {
-                Some(to) => kernels.blend(
-                    [sample(&from, 0), sample(to, 1)],
-                    weights[lane],
-                    RotationBlend::Nlerp,
-                    self.next(bucket).1,
-                ),
-                None => kernels.sample(sample(&from, 0), self.next(bucket).1),
-            }
-            self.add(bucket, place as usize, sink);
-        }
-    }
-
-    /// The bucket for a kind of pose, with room for one more.
-    #[inline(always)]
-    pub(super) fn find(
-        &mut self,
-        rig: &Arc<Rig>,
-        joints: Option<&Arc<JointSet>>,
-        sink: &mut PaletteSink,
-    ) -> usize {
-        if self.free_slots.is_empty() {
-            let fullest = (0..BUCKETS).max_by_key(|&bucket| self.posed[bucket].waiting.len());
-            self.flush_posed(fullest.unwrap_or(0), sink);
-        }
-        let found = self
-            .posed
-            .iter()
-            .position(|bucket| bucket.kind.as_ref().is_some_and(|kind| kind.is(rig, joints)));
-        found
-            .unwrap_or_else(|| self.open_posed(BucketKey { rig: rig.clone(), joints: joints.cloned() }, sink))
+        Ok(*recent)
     }
 
     #[cold]
-    fn open_posed(&mut self, kind: BucketKey, sink: &mut PaletteSink) -> usize {
-        let need = |&bucket: &usize| (self.posed[bucket].waiting.len(), self.posed[bucket].kind.is_some());
-        let bucket = (0..BUCKETS).min_by_key(need).unwrap_or(0);
-        self.flush_posed(bucket, sink);
-        self.posed[bucket].kind = Some(kind);
-        bucket
+    fn open(&mut self, traits: LaneTraits, inputs: Option<&PoseInputs>, hash: u32) -> usize {
+        let age = |&at: &usize| (self.buckets[at].key.is_some(), self.buckets[at].last_place);
+        let at = JointGroup::lanes(!self.occupied)
+            .min_by_key(age)
+            .expect("a bucket is empty when a character arrives");
+        self.hashes[at] = hash;
+        self.buckets[at].key = Some(BucketKey {
+            identity: traits.identity(inputs.map_or([0; 2], PoseInputs::tables)),
+            codes: inputs.iter().flat_map(|inputs| inputs.ops).map(op_code).collect(),
+            rig: traits.rig.clone(),
+            joints: traits.joints.cloned(),
+            solve_shape: traits.solve_shape,
+            list: inputs.map(|inputs| (inputs.ops.iter().copied().collect(), inputs.retain_tables())),
+        });
+        at
     }
 
-    /// The bucket's rig, and where the pose of its next character goes.
     #[inline(always)]
-    pub(super) fn next(&mut self, bucket: usize) -> (&Rig, &mut [JointGroup]) {
-        let rig = &self.posed[bucket].kind.as_ref().expect("the bucket was found").rig;
-        let slot = usize::from(*self.free_slots.last().expect("finding a bucket frees a slot"));
-        (rig, &mut self.poses[slot * self.groups_in_slot..][..rig.skeleton().rest_groups.len()])
+    fn add(&mut self, at: usize, member: Member) {
+        let bucket = &mut self.buckets[at];
+        bucket.members.push(member);
+        bucket.last_place = member.place;
+        self.occupied |= 1 << at;
+        self.full |= u16::from(bucket.members.len() == self.width) << at;
     }
 
-    /// Adds the character whose pose was put where [`LaneBuckets::next`] said.
+    /// Takes a character by its times and weights, and returns false if it is better posed alone.
     #[inline(always)]
-    pub(super) fn add(&mut self, bucket: usize, place: usize, sink: &mut PaletteSink) {
-        let waiting = &mut self.posed[bucket].waiting;
-        waiting.extend(self.free_slots.pop().map(|slot| (place as u32, slot)));
-        if waiting.len() == self.width {
-            self.flush_posed(bucket, sink);
-        }
-    }
-
-    fn flush_posed(&mut self, bucket: usize, sink: &mut PaletteSink) {
-        let is_worth_lanes = self.is_worth_lanes(self.posed[bucket].waiting.len());
-        let PoseBucket { kind: Some(kind), waiting } = &mut self.posed[bucket] else { return };
-        let (skeleton, entry) = (kind.rig.skeleton(), sink.palettes.entry);
-        let pose =
-            |slot: u8| &self.poses[usize::from(slot) * self.groups_in_slot..][..skeleton.rest_groups.len()];
-        sort::insertion_by(waiting, Ord::cmp);
-        if is_worth_lanes {
-            let poses = std::array::from_fn(|lane| pose(waiting.get(lane).unwrap_or(&waiting[0]).1));
-            let places = waiting.iter().map(|&(place, _)| place);
-            write_lane_batch(self.kernels, kind, Poses::Posed(&poses), places, sink, &mut self.lanes);
-        } else {
-            for &(place, slot) in waiting.iter() {
-                let palette = sink.palettes.of(place as usize, skeleton.joint_count());
-                let whole = &mut self.matrices.as_flattened_mut()[..palette.len()];
-                let out = if kind.joints.is_some() { &mut *whole } else { &mut *palette };
-                let (binds, scratch) = (Some(&*kind.rig.skin_binds), &mut self.single);
-                match entry {
-                    16 => self.kernels.matrices(
-                        skeleton,
-                        pose(slot),
-                        binds,
-                        scratch,
-                        out.as_chunks_mut::<16>().0,
-                    ),
-                    _ => self.kernels.matrices(
-                        skeleton,
-                        pose(slot),
-                        binds,
-                        scratch,
-                        out.as_chunks_mut::<12>().0,
-                    ),
+    pub(super) fn add_by_list(
+        &mut self,
+        traits: LaneTraits,
+        inputs: &PoseInputs,
+        mut member: Member,
+    ) -> bool {
+        let at = match self.find(&traits.identity(inputs.tables()), inputs.ops) {
+            Ok(at) => at,
+            Err(hash) => {
+                // A list displaces another only if it has come before.
+                let is_repeat = std::mem::replace(&mut self.misses[hash as usize % MISSES], hash) == hash;
+                let is_welcome = self.width > 1 && (is_repeat || self.occupied.count_zeros() > 2);
+                if !is_welcome || inputs.ops.len() > MOST_OPS || !inputs.runs_in_lanes(traits.rig.skeleton())
+                {
+                    return false;
                 }
-                let stand_ins = kind.joints.iter().flat_map(|set| &set.reduction.stand_ins);
-                for (&stand_in, out) in stand_ins.zip(palette.chunks_mut(entry)) {
-                    out.copy_from_slice(&whole[usize::from(stand_in) * entry..][..entry]);
+                self.open(traits, Some(inputs), hash)
+            }
+        };
+        let Bucket { members, times, weights, .. } = &mut self.buckets[at];
+        let lane = members.len() % WIDEST;
+        for ((op, times), weights) in inputs.ops.iter().zip(times).zip(weights) {
+            match *op {
+                Op::Sample { time, weight, .. } => (times[lane], weights[lane]) = (time, weight),
+                Op::Layer { weight, .. } => weights[lane] = weight,
+                Op::Inertialize { factors } => {
+                    let offsets = inputs.offsets().expect("a list that inertializes has offsets");
+                    offsets.write_sum(self.kernels, factors, self.slots.next(traits.rig));
+                    member.slot = self.slots.free.pop();
                 }
+                Op::Rest | Op::Blend { .. } => {}
             }
         }
-        self.free_slots.extend(waiting.drain(..).rev().map(|(_, slot)| slot));
+        self.add(at, member);
+        true
     }
 
-    /// Writes the palettes that are still owed, and lets go of all rigs and clips.
-    pub(super) fn close(&mut self, sink: &mut PaletteSink) {
-        for bucket in 0..BUCKETS {
-            self.flush_played(bucket, sink);
-            self.played[bucket].kind = None;
+    /// The bucket for characters that are posed alone.
+    #[inline(always)]
+    pub(super) fn find_posed(&mut self, traits: LaneTraits) -> usize {
+        self.find(&traits.identity([0; 2]), &[]).unwrap_or_else(|hash| self.open(traits, None, hash))
+    }
+
+    /// A bucket's rig, and where the pose of its next character goes.
+    #[inline(always)]
+    pub(super) fn next_pose(&mut self, at: usize) -> (&Rig, &mut [JointGroup]) {
+        let rig = &self.buckets[at].key.as_ref().expect("the bucket was found").rig;
+        (rig, self.slots.next(rig))
+    }
+
+    /// Adds the character whose pose was put where [`LaneBuckets::next_pose`] said.
+    #[inline(always)]
+    pub(super) fn add_posed(&mut self, at: usize, member: Member) {
+        let slot = self.slots.free.pop();
+        self.add(at, Member { slot, ..member });
+    }
+
+    /// A bucket that must run before another character arrives.
+    #[inline(always)]
+    pub(super) fn due(&self) -> Option<usize> {
+        if self.full != 0 {
+            return Some(self.full.trailing_zeros() as usize);
         }
-        for bucket in 0..BUCKETS {
-            self.flush_posed(bucket, sink);
-            self.posed[bucket].kind = None;
+        (self.occupied == u16::MAX || self.slots.free.is_empty()).then(|| self.best_to_evict()).flatten()
+    }
+
+    #[cold]
+    fn best_to_evict(&self) -> Option<usize> {
+        let occupied = JointGroup::lanes(self.occupied);
+        if self.slots.free.is_empty() {
+            occupied
+                .max_by_key(|&at| self.buckets[at].members.iter().filter_map(|member| member.slot).count())
+        } else {
+            occupied.min_by_key(|&at| self.buckets[at].last_place)
         }
     }
 
-    /// Forgets what a range that panicked has left.
-    pub(super) fn clear(&mut self) {
-        (self.posed, self.played) = Default::default();
-        self.free_slots = (0..(WAITING * self.width) as u8).rev().collect();
+    /// Any bucket with members. Those with a list come first, because their members may join the others.
+    pub(super) fn remaining(&self) -> Option<usize> {
+        let is_posed = |&at: &usize| self.buckets[at].key.as_ref().is_some_and(|key| key.list.is_none());
+        JointGroup::lanes(self.occupied).min_by_key(is_posed)
     }
-}
 
-/// `places` rise.
-fn write_lane_batch(
-    kernels: Kernels,
-    kind: &BucketKey,
-    poses: Poses,
-    places: impl Iterator<Item = u32>,
-    sink: &mut PaletteSink,
-    scratch: &mut LaneScratch,
-) {
-    let (floats, streams) = (sink.palettes.entry, sink.streams);
-    let mut palettes: ArrayVec<_, WIDEST> = sink.palettes.of_each(places).collect();
-    let (rig, reduction) = (&*kind.rig, kind.joints.as_ref().map(|set| &set.reduction));
-    kernels.palettes(LaneBatch { rig, reduction, poses, palettes: &mut palettes, floats, streams }, scratch);
+    /// Empties a bucket and frees its slots. It keeps its key.
+    #[inline(always)]
+    pub(super) fn release(&mut self, at: usize) {
+        self.slots.free.extend(self.buckets[at].members.drain(..).rev().filter_map(|member| member.slot));
+        self.occupied &= !(1 << at);
+        self.full &= !(1 << at);
+    }
 }

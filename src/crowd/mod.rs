@@ -1,8 +1,8 @@
 //! Evaluates many characters at once.
 //!
-//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job runs its characters
-//! through control, level of detail and constraints one by one (`worker`), and collects compatible ones
-//! (`lane_buckets`) for the kernel that has one character per SIMD lane.
+//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job ticks its characters in
+//! order (`worker`) and sorts them into lane groups (`lane_buckets`). Each lane group, once it is full, goes
+//! through the pose, solve and palette stages with a character in each SIMD lane (`stages`).
 
 mod batch;
 mod character;
@@ -14,8 +14,10 @@ mod lane_buckets;
 mod lod;
 mod order;
 mod palettes;
+mod pose_inputs;
 mod scheduler;
 mod sharing;
+mod stages;
 mod worker;
 
 pub use batch::{Batch, BatchEvent, BatchOptions, BatchReport, Streaming};

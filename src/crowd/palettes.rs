@@ -75,3 +75,10 @@ impl<'a> Palettes<'a> {
         Self { floats: first, ..*self }
     }
 }
+
+/// Where and how a range's palettes are written.
+#[derive(Debug)]
+pub(super) struct PaletteSink<'a> {
+    pub(super) palettes: Palettes<'a>,
+    pub(super) streams: bool,
+}

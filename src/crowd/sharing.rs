@@ -1,10 +1,11 @@
 //! Finds characters whose inputs are identical, so that one evaluation serves them all.
 
-use super::character::PlayingClips;
-use super::{Character, Motion};
+use super::JointSet;
+use super::pose_inputs::{PoseInputs, op_code};
 use crate::asset::Rig;
 use crate::error::Result;
 use crate::memory;
+use crate::pose::ops::Op;
 use arrayvec::ArrayVec;
 use std::sync::Arc;
 
@@ -62,9 +63,15 @@ impl InputCache {
     }
 
     /// The earlier character with the same inputs. If there is none, later ones may find this one.
-    pub(super) fn find(&mut self, character: &Character, rig: &Rig, index: usize) -> Option<usize> {
-        let inputs = inputs(character, rig)?;
-        // Addresses are not hashed, or they would decide which characters share when the table is full.
+    pub(super) fn find(
+        &mut self,
+        list: &PoseInputs,
+        rig: &Rig,
+        joints: Option<&Arc<JointSet>>,
+        index: usize,
+    ) -> Option<usize> {
+        let inputs = inputs(list, rig, joints)?;
+        // Addresses take no part in the hash, or they would decide who shares when the table is full.
         let mix = |hash: u64, word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let home = (inputs[ADDRESSES..].iter().fold(0, mix) >> 40) as usize;
         for probe in 0..PROBES {
@@ -88,36 +95,34 @@ fn address<T>(object: &Arc<T>) -> u64 {
     Arc::as_ptr(object).addr() as u64
 }
 
-/// The inputs of a palette-only character; `None` if its state does not fit in a few numbers.
-fn inputs(character: &Character, rig: &Rig) -> Option<Inputs> {
-    let joints = character.lod.as_ref().and_then(|lod| lod.joints()).map_or(0, address);
-    let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints]);
-    match (character.playing(), &character.motion) {
-        (Some(PlayingClips { from, to: None, times, .. }), _) => {
-            inputs.extend([address(from), 0, times[0].to_bits()])
+/// `None` for a list that is too long, or whose pose depends on inertialization offsets.
+fn inputs(list: &PoseInputs, rig: &Rig, joints: Option<&Arc<JointSet>>) -> Option<Inputs> {
+    let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints.map_or(0, address)]);
+    let clip = |index| address(list.clip(index));
+    // Playheads and animators of any graph can share a plain clip or blend.
+    match *list.ops {
+        [Op::Sample { clip: only, time, .. }] => inputs.extend([clip(only), 0, time.to_bits()]),
+        [
+            Op::Sample { clip: from, time: a, .. },
+            Op::Sample { clip: to, time: b, weight },
+            Op::Blend { .. },
+        ] => {
+            inputs.extend([clip(from), clip(to), a.to_bits(), b.to_bits(), weight.to_bits().into()]);
         }
-        (Some(PlayingClips { from, to: Some(to), times, weight }), _) => {
-            inputs.extend([
-                address(from),
-                address(to),
-                times[0].to_bits(),
-                times[1].to_bits(),
-                weight.to_bits().into(),
-            ]);
-        }
-        (None, Motion::Animator(animator)) if animator.follows_from_plan() => {
-            let plan = animator.plan();
-            inputs.extend([0, address(animator.graph())]);
-            for layer in plan.layers() {
-                let shape = (layer.layer as u64) << 16 | layer.clips.len() as u64;
-                inputs.try_push(shape << 32 | u64::from(layer.weight.to_bits())).ok()?;
-                for planned in &plan.clips()[layer.clips.clone()] {
-                    let share = u64::from(planned.clip) << 32 | u64::from(planned.weight.to_bits());
-                    inputs.try_extend_from_slice(&[share, planned.time.to_bits()]).ok()?;
+        _ => {
+            inputs.extend([0, list.tables()[0] as u64]);
+            for op in list.ops {
+                let with_weight = |weight: f32| u64::from(op_code(op)) << 32 | u64::from(weight.to_bits());
+                match *op {
+                    Op::Sample { time, weight, .. } => {
+                        inputs.try_extend_from_slice(&[with_weight(weight), time.to_bits()]).ok()?;
+                    }
+                    Op::Layer { weight, .. } => inputs.try_push(with_weight(weight)).ok()?,
+                    Op::Rest | Op::Blend { .. } => inputs.try_push(with_weight(0.0)).ok()?,
+                    Op::Inertialize { .. } => return None,
                 }
             }
         }
-        _ => return None,
     }
     Some(inputs)
 }

@@ -1,13 +1,17 @@
-//! Takes one character after another from control to palette, in the scratch memory of one range.
+//! The tick stage, and the scratch memory of one range.
 
 use super::character::NO_SCHEDULER;
-use super::lane_buckets::{LaneBuckets, PaletteSink};
+use super::lane_buckets::{LaneBuckets, LaneTraits, Member};
 use super::lod::LodAction;
+use super::palettes::PaletteSink;
+use super::pose_inputs::PoseInputs;
 use super::sharing::{InputCache, SharedPalette};
+use super::stages::StageScratch;
 use super::{BatchEvent, BatchOptions, BatchReport, Character, Motion, Sharing};
 use crate::error::{Error, Result};
 use crate::kernel::Kernels;
 use crate::memory;
+use crate::pose::ops::Op;
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -24,12 +28,15 @@ pub(super) struct Worker {
     kernels: Kernels,
     joint_capacity: usize,
     event_capacity: usize,
-    buckets: LaneBuckets,
+    pub(super) buckets: LaneBuckets,
+    pub(super) scratch: StageScratch,
     input_cache: Option<InputCache>,
     pub(super) events: Vec<BatchEvent>,
     pub(super) report: BatchReport,
     pub(super) range: Range<usize>,
     pub(super) is_done: bool,
+    /// Neighbours tend to be alike, so this says whether looking ahead for animators is worth its cost.
+    pub(super) last_had_animator: bool,
 }
 
 impl Worker {
@@ -40,6 +47,7 @@ impl Worker {
             joint_capacity,
             event_capacity,
             buckets: LaneBuckets::new(kernels, joint_capacity)?,
+            scratch: StageScratch::new(kernels, joint_capacity)?,
             input_cache: (sharing != Sharing::Off)
                 .then(|| InputCache::new(character_capacity))
                 .transpose()?,
@@ -47,6 +55,7 @@ impl Worker {
             report: BatchReport::default(),
             range: 0..0,
             is_done: true,
+            last_had_animator: false,
         })
     }
 
@@ -58,8 +67,8 @@ impl Worker {
         (self.report, self.range, self.is_done) = (BatchReport::default(), range, false);
     }
 
-    pub(super) fn close(&mut self, sink: &mut PaletteSink) {
-        self.buckets.close(sink);
+    pub(super) fn close(&mut self) {
+        self.buckets.clear();
         self.is_done = true;
     }
 
@@ -81,7 +90,7 @@ impl Worker {
     }
 
     pub(super) fn pose_claimed(&mut self, character: &mut Character) -> Result<()> {
-        character.evaluate_pose(0.0, &mut self.buckets.matrices)
+        character.evaluate_pose(None, 0.0, &mut self.scratch.matrices)
     }
 
     #[inline(always)]
@@ -99,14 +108,14 @@ impl Worker {
         }
     }
 
-    /// Does all that is left to do for a character, unless another's palette can serve it.
+    /// The tick stage. It leaves the character in a bucket, unless another's palette can serve it.
     #[inline(always)]
-    pub(super) fn take(
+    pub(super) fn tick(
         &mut self,
         character: &mut Character,
         place: usize,
         is_grouped: bool,
-        sink: &mut PaletteSink,
+        sink: &PaletteSink,
         seconds: f64,
     ) -> Result<Option<SharedPalette>> {
         let is_posed = character.is_scheduled();
@@ -115,51 +124,81 @@ impl Worker {
         } else if !is_grouped {
             return Err(NO_SCHEDULER);
         }
+        self.last_had_animator = matches!(character.motion, Motion::Animator(_));
         self.take_events(character, place);
         let keeps_full_rate = is_posed || matches!(character.motion, Motion::Posed);
         let action = match &mut character.lod {
             Some(lod) => lod.start_frame(&character.motion, seconds, keeps_full_rate),
             None => LodAction::Evaluate(seconds.abs()),
         };
-        if action == LodAction::Leave {
-            return Ok(None);
-        }
-        let (rig, joints) = (character.shown_rig()?, character.lod.as_ref().and_then(|lod| lod.joints()));
-        if character.is_palette_only() {
-            let source =
-                self.input_cache.as_mut().and_then(|input_cache| input_cache.find(character, rig, place));
-            let length = (rig.skeleton().joint_count() * sink.palettes.entry) as u32;
-            let play = |playing| self.buckets.play(rig, joints, &playing, place, sink);
-            if source.is_some() || character.playing().is_some_and(play) {
-                character.pass_unposed(self.kernels);
-                *if source.is_some() { &mut self.report.shared } else { &mut self.report.evaluated } += 1;
-                return Ok(source.map(|source| SharedPalette { source: source as u32, length }));
+        match action {
+            LodAction::Leave => Ok(None),
+            LodAction::Evaluate(seconds) if character.can_wait(is_grouped) => {
+                self.enqueue(character, Member::new(place, seconds), sink)
             }
+            _ => self.evaluate_now(character, action, is_posed, place).map(|()| None),
         }
-        let bucket = self.buckets.find(rig, joints, sink);
-        self.pose(character, action, is_posed, bucket)?;
-        self.buckets.add(bucket, place, sink);
-        Ok(None)
     }
 
-    /// Puts the pose that a character is to show into a bucket.
-    fn pose(
+    /// Leaves the other stages to the character's lane group.
+    #[inline(always)]
+    fn enqueue(
+        &mut self,
+        character: &mut Character,
+        member: Member,
+        sink: &PaletteSink,
+    ) -> Result<Option<SharedPalette>> {
+        let (traits, mut ops) = (LaneTraits::of(character, character.solve_shape())?, [Op::Rest; 3]);
+        let (mut shared, mut is_queued) = (None, false);
+        if let Some(inputs) = PoseInputs::of(character, &mut ops) {
+            if let (Some(cache), 0) = (&mut self.input_cache, traits.solve_shape) {
+                let length = (traits.rig.skeleton().joint_count() * sink.palettes.entry) as u32;
+                let source = cache.find(&inputs, traits.rig, traits.joints, member.place as usize);
+                shared = source.map(|source| SharedPalette { source: source as u32, length });
+            }
+            is_queued = shared.is_some() || self.buckets.add_by_list(traits, &inputs, member);
+        }
+        if !is_queued {
+            self.pose_alone(character, member)?;
+        }
+        character.finish_without_pose(&[]);
+        if let Some(lod) = &mut character.lod {
+            lod.keep(self.kernels, &[]);
+        }
+        *if shared.is_some() { &mut self.report.shared } else { &mut self.report.evaluated } += 1;
+        Ok(shared)
+    }
+
+    /// The pose stage of a character that shares its clips with too few others. It joins a lane group after it.
+    #[inline(always)]
+    pub(super) fn pose_alone(&mut self, character: &mut Character, member: Member) -> Result<()> {
+        let bucket = self.buckets.find_posed(LaneTraits::of(character, character.solve_shape())?);
+        let (rig, local) = self.buckets.next_pose(bucket);
+        character.write_joints(self.kernels, rig.skeleton(), local);
+        self.buckets.add_posed(bucket, member);
+        Ok(())
+    }
+
+    /// Poses and solves a character that cannot wait. It joins a lane group only for its palette.
+    fn evaluate_now(
         &mut self,
         character: &mut Character,
         action: LodAction,
         is_posed: bool,
-        bucket: usize,
+        place: usize,
     ) -> Result<()> {
-        if let (LodAction::Evaluate(seconds), false, Some(_)) = (action, is_posed, &character.pose) {
-            character.evaluate_pose(seconds, &mut self.buckets.matrices)?;
+        if let (LodAction::Evaluate(seconds), false) = (action, is_posed) {
+            character.evaluate_pose(None, seconds, &mut self.scratch.matrices)?;
         }
-        let (rig, local) = self.buckets.next(bucket);
+        let bucket = self.buckets.find_posed(LaneTraits::of(character, 0)?);
+        let (rig, local) = self.buckets.next_pose(bucket);
         let mut is_shown = action != LodAction::Show;
         if is_shown {
             match &character.pose {
                 Some(pose) => local.copy_from_slice(pose.groups()),
-                None => character.evaluate_palette_only(self.kernels, rig.skeleton(), local),
+                None => character.write_joints(self.kernels, rig.skeleton(), local),
             }
+            character.finish_without_pose(local);
             is_shown = !character.lod.as_mut().is_some_and(|lod| lod.keep(self.kernels, local));
             self.report.evaluated += 1;
         }
@@ -167,6 +206,7 @@ impl Worker {
             lod.show(self.kernels, local);
             character.pose.iter_mut().for_each(|pose| pose.rewrite().1.copy_from_slice(local));
         }
+        self.buckets.add_posed(bucket, Member::new(place, 0.0));
         Ok(())
     }
 }

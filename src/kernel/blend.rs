@@ -24,6 +24,7 @@ pub(super) fn blend_packed<S: Simd>(
     simd: S,
     clips: &[Sample; 2],
     weight: f32,
+    first_group: usize,
     out: &mut [JointGroup],
 ) -> Option<()> {
     let skeleton = clips[0].skeleton;
@@ -34,7 +35,7 @@ pub(super) fn blend_packed<S: Simd>(
         (each!(clip in [0, 1] => Cursor::new(simd, clips[clip])), [JointGroup::ZERO; 2]);
     let [first, second] = &mut decoded;
     let is_unscaled = clips.iter().all(|clip| clip.binding.motion.packed.is_unscaled);
-    for (index, out) in out.iter_mut().enumerate() {
+    for (index, out) in (first_group..).zip(out) {
         let (from, to) = (cursors[0].enter(simd, index, first), cursors[1].enter(simd, index, second));
         for part in Part::in_group(simd, skeleton.joint_count() - index * LANES) {
             mix(part, &from, &to, weight, is_unscaled, out);

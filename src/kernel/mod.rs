@@ -23,6 +23,8 @@ mod blend;
 mod combine;
 mod level;
 mod matrices;
+mod operators;
+mod prefetch;
 mod reference;
 mod rows;
 mod sample;
@@ -33,6 +35,7 @@ pub use blend::RotationBlend;
 pub(crate) use combine::{BlendAccumulator, Weights};
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
+pub(crate) use prefetch::{prefetch, prefetch_object};
 pub(crate) use rows::Row;
 pub(crate) use skin::{SkinMatrix, Weighting};
 
@@ -93,12 +96,8 @@ impl Kernels {
         self.level
     }
 
-    pub(crate) fn sample(self, clip: Sample, out: &mut [JointGroup]) {
-        self.sample_from(clip, 0, out);
-    }
-
     /// Samples the groups from `first` on, as many as `out` holds.
-    fn sample_from(self, clip: Sample, first: usize, out: &mut [JointGroup]) {
+    pub(crate) fn sample_from(self, clip: Sample, first: usize, out: &mut [JointGroup]) {
         match self.token {
             Some(level) => dispatch!(level, simd => sample::sample(simd, clip, first, out)),
             None => reference::sample(clip, first, out),
@@ -126,21 +125,26 @@ impl Kernels {
         }
     }
 
-    /// Samples two clips and blends them, with `weight` going to the second.
+    /// Samples two clips and blends them, with `weight` going to the second, in the groups from `first` on. At a
+    /// weight of 0 or 1 it samples only one.
     #[inline]
     pub(crate) fn blend(
         self,
         clips: [Sample; 2],
         weight: f32,
         rotations: RotationBlend,
+        first: usize,
         out: &mut [JointGroup],
     ) {
+        if weight == 0.0 || weight == 1.0 {
+            return self.sample_from(clips[weight as usize], first, out);
+        }
         let token = self.token.filter(|_| rotations == RotationBlend::Nlerp);
         if token
-            .and_then(|level| dispatch!(level, simd => blend::blend_packed(simd, &clips, weight, out)))
+            .and_then(|level| dispatch!(level, simd => blend::blend_packed(simd, &clips, weight, first, out)))
             .is_none()
         {
-            self.blend_by_groups(clips, weight, rotations, out);
+            self.blend_by_groups(clips, weight, rotations, first, out);
         }
     }
 
@@ -150,10 +154,11 @@ impl Kernels {
         clips: [Sample; 2],
         weight: f32,
         rotations: RotationBlend,
+        first: usize,
         out: &mut [JointGroup],
     ) {
         let mut sampled = [JointGroup::IDENTITY; 2];
-        for (group, out) in out.iter_mut().enumerate() {
+        for (group, out) in (first..).zip(out) {
             for (&clip, sampled) in clips.iter().zip(sampled.chunks_mut(1)) {
                 self.sample_from(clip, group, sampled);
             }

@@ -16,6 +16,9 @@ pub(super) trait Rows: Copy {
     fn splat(self, value: f32) -> Self::Value;
     fn load(self, row: &Row, lane: usize) -> Self::Value;
     fn store(self, value: Self::Value, row: &mut Row, lane: usize);
+    /// Only for skipping work that would change no lane.
+    fn any_below(self, value: Self::Value, bound: f32) -> bool;
+    fn any_above_zero(self, value: Self::Value) -> bool;
 
     #[inline(always)]
     fn read(self, group: &JointGroup, lane: usize) -> Joints<Self::Value> {
@@ -121,6 +124,14 @@ impl Rows for Single {
     fn store(self, value: f32, row: &mut Row, lane: usize) {
         row[lane] = value;
     }
+
+    fn any_below(self, value: f32, bound: f32) -> bool {
+        value < bound
+    }
+
+    fn any_above_zero(self, value: f32) -> bool {
+        value > 0.0
+    }
 }
 
 /// As many joints as a level's register holds.
@@ -145,5 +156,15 @@ impl<S: Simd> Rows for Register<S> {
     #[inline(always)]
     fn store(self, value: S::f32s, row: &mut Row, lane: usize) {
         value.store_slice(&mut row[lane..][..Self::WIDTH]);
+    }
+
+    #[inline(always)]
+    fn any_below(self, value: S::f32s, bound: f32) -> bool {
+        value.simd_lt(bound).any_true()
+    }
+
+    #[inline(always)]
+    fn any_above_zero(self, value: S::f32s) -> bool {
+        value.simd_gt(0.0).any_true()
     }
 }

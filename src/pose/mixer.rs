@@ -117,7 +117,7 @@ impl Mixer {
         }));
         let (method, local) = pose.rewrite();
         let operands = shares.clone().map(|(input, share)| input.operand(method.skeleton, share));
-        self.workspace.blend(method, operands, local);
+        method.blend(operands, 0, local);
         self.curves.start_blend();
         shares.for_each(|(input, share)| self.mix_curves(input.source, share));
         Ok(())
@@ -134,7 +134,8 @@ impl Mixer {
         }
         let (method, local) = pose.rewrite();
         let (operand, weights) = input.operand(method.skeleton, input.weight);
-        self.workspace.layer(method, mode, operand, weights, local);
+        let whole = std::iter::once((operand, Weights { factor: 1.0, mask: None }));
+        self.workspace.layer(method, mode, whole, weights, local);
         self.curves.start_layer(mode, input.mask.is_some(), input.weight);
         self.mix_curves(input.source, input.weight);
         Ok(())

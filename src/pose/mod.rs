@@ -7,6 +7,7 @@ mod curves;
 mod inertializer;
 mod mask;
 mod mixer;
+mod model_space;
 pub(crate) mod offsets;
 pub(crate) mod ops;
 mod playhead;

@@ -4,6 +4,7 @@
 use super::workspace::Method;
 use crate::asset::Skeleton;
 use crate::error::Result;
+use crate::kernel::Kernels;
 use crate::math::{JointGroup, LANES, rotation};
 use crate::record::{Reader, Writer};
 use glam::Vec3;
@@ -97,6 +98,11 @@ impl Offsets {
 
     pub(crate) fn apply(&self, method: Method, factors: [f32; 2], pose: &mut [JointGroup]) {
         method.kernels.offset([&self.parts[0], &self.parts[1]], factors, pose);
+    }
+
+    /// Writes what [`Offsets::apply`] would add, for a lane group to add.
+    pub(crate) fn write_sum(&self, kernels: Kernels, factors: [f32; 2], out: &mut [JointGroup]) {
+        kernels.sum_offsets([&self.parts[0], &self.parts[1]], factors, out);
     }
 
     /// Rounds each channel to about 14 bits of its largest value, so that a checkpoint is small and exact.

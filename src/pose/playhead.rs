@@ -209,7 +209,7 @@ impl Playhead {
     }
 
     #[inline]
-    pub(super) fn sample_for<'a>(&'a self, skeleton: &'a Skeleton) -> Sample<'a> {
+    pub(crate) fn sample_for<'a>(&'a self, skeleton: &'a Skeleton) -> Sample<'a> {
         Sample { skeleton, binding: &self.binding, time: self.time }
     }
 }

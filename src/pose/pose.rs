@@ -103,11 +103,7 @@ impl Pose {
         self.start_posing();
         self.note_versions([from.version, to.version]);
         let clips = [from, to].map(|playhead| playhead.sample_for(self.rig.skeleton()));
-        if weight == 0.0 || weight == 1.0 {
-            self.kernels.sample(clips[weight as usize], &mut self.local);
-        } else {
-            self.kernels.blend(clips, weight, self.rotation_blend, &mut self.local);
-        }
+        self.kernels.blend(clips, weight, self.rotation_blend, 0, &mut self.local);
         Ok(())
     }
 
@@ -150,6 +146,18 @@ impl Pose {
         self.start_posing();
         let (kernels, rotations) = (self.kernels, self.rotation_blend);
         (Method { kernels, rotations, skeleton: self.rig.skeleton() }, &mut self.local)
+    }
+
+    /// As [`Pose::rewrite`], for a caller that writes the blend of two playheads itself.
+    #[inline]
+    pub(crate) fn rewrite_from(&mut self, from: &Playhead, to: &Playhead) -> (Method<'_>, &mut [JointGroup]) {
+        self.note_versions([from.version, to.version]);
+        self.rewrite()
+    }
+
+    #[inline]
+    pub(crate) fn rotation_blend(&self) -> RotationBlend {
+        self.rotation_blend
     }
 
     #[inline]

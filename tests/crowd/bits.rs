@@ -6,7 +6,7 @@ use lissom::*;
 
 /// Each level's batch gives the bits of the calls for one character, in frame after frame.
 #[track_caller]
-fn assert_equal_to_single_calls(
+pub fn assert_equal_to_single_calls(
     stride: usize,
     frames: usize,
     make_characters: impl Fn() -> Vec<TestCharacter>,
@@ -14,7 +14,10 @@ fn assert_equal_to_single_calls(
     let mut singles = make_characters();
     let expected: Vec<_> = (0..frames).map(|_| bits(&run_singly(&mut singles, stride))).collect();
     for level in SimdLevel::available() {
-        let (mut batch, mut characters) = (batch(|options| options.simd = Some(level)), make_characters());
+        let (mut batch, mut characters) = (
+            batch(|options| (options.simd, options.joint_capacity) = (Some(level), stride)),
+            make_characters(),
+        );
         for (frame, expected) in expected.iter().enumerate() {
             assert!(bits(&run(&mut batch, &mut characters, stride)) == *expected, "frame {frame} at {level}");
         }

@@ -3,6 +3,7 @@
 mod bits;
 mod detail;
 mod fixtures;
+mod lanes;
 mod ranges;
 mod sharing;
 #[path = "../support/synthetic.rs"]

@@ -44,7 +44,7 @@ pub struct Graph {
     pub(crate) clips: Vec<GraphClip>,
     /// For each clip.
     pub(crate) bindings: Vec<Arc<Binding>>,
-    pub(super) masks: Vec<Mask>,
+    pub(crate) masks: Vec<Mask>,
     pub(crate) layers: Vec<Layer>,
     pub(crate) states: Vec<State>,
     pub(super) transitions: Vec<Transition>,

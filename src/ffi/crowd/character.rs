@@ -5,6 +5,7 @@ use crate::error::require;
 use crate::ffi::NOT_NULL;
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
+use crate::kernel::prefetch_object;
 use crate::{Error, Result};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -111,21 +112,14 @@ impl Actor for HostCharacter {
         }
     }
 
-    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     fn prefetch(&self) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let ls_character { from, to, animator, lod, .. } = self.0;
-        for object in [from.cast::<i8>(), to.cast(), animator.cast(), lod.cast()] {
-            if !object.is_null() {
-                // SAFETY: x86-64 has SSE, and a prefetch never faults. A playhead lies on up to two lines.
-                unsafe {
-                    [object, object.wrapping_add(63)]
-                        .into_iter()
-                        .for_each(|line| _mm_prefetch::<_MM_HINT_T0>(line))
-                };
-            }
-        }
+        let ls_character { from, to, animator, pose, lod, .. } = self.0;
+        prefetch_object(from);
+        prefetch_object(to);
+        prefetch_object(animator);
+        prefetch_object(pose);
+        prefetch_object(lod);
     }
 
     fn solve_group(group: &mut Group<Self>) -> Result<()> {

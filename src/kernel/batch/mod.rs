@@ -1,23 +1,29 @@
-//! Local transforms to palettes, with one character to a lane.
+//! The pose and palette stages for a lane group: characters of one rig, one to a SIMD lane.
 //!
-//! The hierarchy is then plain arithmetic on whole registers, with no shuffle and no wait for a parent. What
-//! it costs is two transpositions: of the poses on the way in, and of the matrices on the way out.
+//! Sampling, blending and the hierarchy are then plain arithmetic on whole registers, with no shuffle and no
+//! wait for a parent. What it costs is two transpositions: of keys or poses on the way in, and of the matrices on
+//! the way out.
 
+mod combine;
 mod frames;
 mod gather;
-mod play;
+mod pose;
+mod registers;
 mod scatter;
 mod square;
 mod walk;
 
-pub(crate) use play::Played;
+pub(crate) use pose::LanePose;
 
-use super::Kernels;
-use crate::asset::Rig;
+use super::{Kernels, Row};
+use crate::asset::{Binding, Rig, Skeleton};
 use crate::error::Result;
 use crate::math::{JointGroup, LANES};
 use crate::memory;
-use fearless_simd::{dispatch, prelude::*};
+use combine::BlendInput;
+use fearless_simd::{Level, dispatch, prelude::*};
+use registers::Registers;
+use walk::WalkScratch;
 
 /// The most characters that any level holds in a register.
 pub(crate) const WIDEST: usize = LANES;
@@ -30,85 +36,7 @@ macro_rules! each_lane {
 }
 use each_lane;
 
-/// One number of each character.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
-struct LaneValues([f32; WIDEST]);
-
-impl LaneValues {
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> S::f32s {
-        S::f32s::from_slice(simd, &self.0[..S::f32s::LEN])
-    }
-
-    #[inline(always)]
-    fn store<S: Simd>(&mut self, value: S::f32s) {
-        value.store_slice(&mut self.0[..S::f32s::LEN]);
-    }
-}
-
-/// The rows of a [`JointGroup`], for each of its joints.
-type Rows = [[LaneValues; 10]; LANES];
-
-/// What the walk does at one joint.
-#[derive(Clone, Copy, Debug, Default)]
-struct Step {
-    /// The slot that holds its parent's model transform.
-    parent: u16,
-    /// The slot for its own. Most joints share one, which keeps the walk in the first-level cache.
-    slot: u16,
-}
-
-const ROOT_SLOT: u16 = 0;
-const TEMPORARY_SLOT: u16 = 1;
-
-/// The scratch memory of [`Kernels::palettes`].
-#[derive(Debug)]
-pub(crate) struct LaneScratch {
-    steps: Box<[Step]>,
-    /// The hierarchy that the steps are for.
-    parent_slots: Vec<u16>,
-    /// The top rows of a model transform in each slot.
-    models: Box<[[[LaneValues; 4]; 3]]>,
-    /// Those of either clip. It is in a list because that can be allocated without aborting.
-    locals: Box<[[Rows; 2]]>,
-    frames: Box<[frames::Words]>,
-}
-
-impl LaneScratch {
-    pub(crate) fn new(joints: usize) -> Result<Self> {
-        Ok(Self {
-            parent_slots: memory::reserved(joints)?,
-            steps: memory::filled(joints, Step::default)?,
-            models: memory::filled(joints + 2, Default::default)?,
-            locals: memory::filled(1, Default::default)?,
-            frames: play::frame_room(joints)?,
-        })
-    }
-
-    fn plan(&mut self, parent_slots: &[u16]) {
-        if self.parent_slots == parent_slots {
-            return;
-        }
-        parent_slots.clone_into(&mut self.parent_slots);
-        let steps = &mut self.steps[..parent_slots.len()];
-        steps.fill(Step { parent: ROOT_SLOT, slot: TEMPORARY_SLOT });
-        let mut last_slot = TEMPORARY_SLOT;
-        for (joint, &parent) in parent_slots.iter().enumerate() {
-            let Some(parent) = usize::from(parent).checked_sub(1) else { continue };
-            if parent + 1 != joint && steps[parent].slot == TEMPORARY_SLOT {
-                last_slot += 1;
-                steps[parent].slot = last_slot;
-                if steps[parent + 1].parent == TEMPORARY_SLOT {
-                    steps[parent + 1].parent = last_slot;
-                }
-            }
-            steps[joint].parent = steps[parent].slot;
-        }
-    }
-}
-
-/// Which joints the walk leaves out, and whose entries they take.
+/// Which joints a level of detail leaves out, and whose palette entries they take.
 #[derive(Debug)]
 pub(crate) struct Reduction {
     /// For each joint, itself if it is kept, and otherwise its nearest ancestor that is.
@@ -119,23 +47,60 @@ pub(crate) struct Reduction {
     pub(crate) followers: Box<[u16]>,
 }
 
-/// Where the characters' local transforms come from. Lanes without a palette must repeat the first.
-#[derive(Clone, Copy)]
-pub(crate) enum Poses<'a> {
-    Posed(&'a [&'a [JointGroup]; WIDEST]),
-    Played(Played<'a>),
+impl Reduction {
+    /// A bit for each joint of a group that exists and is kept.
+    #[inline(always)]
+    fn kept_in(reduction: Option<&Self>, joints: usize, group: usize) -> u16 {
+        reduction
+            .map_or_else(|| u16::MAX >> (LANES - LANES.min(joints - group * LANES)), |set| set.kept[group])
+    }
 }
 
-/// Characters of one rig, no more than [`Kernels::width`], and where their palettes go.
-pub(crate) struct LaneBatch<'a, 'b> {
-    pub(crate) rig: &'a Rig,
-    pub(crate) reduction: Option<&'a Reduction>,
-    pub(crate) poses: Poses<'a>,
-    pub(crate) palettes: &'a mut [&'b mut [f32]],
+/// A clip that every character plays. It is packed, and complete for their skeleton.
+#[derive(Clone, Copy)]
+pub(crate) struct LaneClip<'a> {
+    pub(crate) binding: &'a Binding,
+    pub(crate) times: &'a [f64; WIDEST],
+    /// Its share of its blend.
+    pub(crate) weights: &'a [f32; WIDEST],
+}
+
+/// A factor for each character, times a mask that they all have.
+#[derive(Clone, Copy)]
+pub(crate) struct LaneWeights<'a> {
+    pub(crate) factors: &'a [f32; WIDEST],
+    pub(crate) mask: Option<&'a [Row]>,
+}
+
+/// Where a lane group's palettes go.
+pub(crate) struct LanePalettes<'a> {
+    /// By lane.
+    pub(crate) palettes: [Option<&'a mut [f32]>; WIDEST],
     /// 16 for column-major 4x4, or 12 for row-major 3x4.
     pub(crate) floats: usize,
     /// Whether to write past the caches, where the palettes are made of whole cache lines.
     pub(crate) streams: bool,
+}
+
+/// The pose of one lane group, and the scratch memory that makes it and its palettes. Every call gives each
+/// character the bits that the kernels for one character give.
+#[derive(Debug)]
+pub(crate) struct LaneGroup {
+    pub(crate) pose: LanePose,
+    layer: LanePose,
+    sampler: Sampler,
+    /// For each group, a bit for each joint that is posed, and for each of those that the current layer touches.
+    kept: Vec<u16>,
+    masked: Vec<u16>,
+    walk: WalkScratch,
+}
+
+#[derive(Debug)]
+struct Sampler {
+    level: Level,
+    input: LanePose,
+    words: Registers,
+    sums: Registers,
 }
 
 impl Kernels {
@@ -147,11 +112,118 @@ impl Kernels {
         }
         self.token.map_or(1, |level| dispatch!(level, simd => of(simd)))
     }
+}
 
-    /// Writes the palettes with the bits that [`Kernels::matrices`] gives. The level is not the plain one.
-    pub(crate) fn palettes(self, characters: LaneBatch, scratch: &mut LaneScratch) {
-        let level = self.token.expect("the plain level has no lanes");
-        scratch.plan(characters.rig.skeleton().parent_slots());
-        dispatch!(level, simd => walk::walk(simd, characters, scratch));
+impl LaneGroup {
+    /// For rigs of up to so many joints. `None` at the plain level, which has no lanes.
+    pub(crate) fn new(kernels: Kernels, joints: usize) -> Result<Option<Self>> {
+        let (Some(level), width) = (kernels.token, kernels.width()) else { return Ok(None) };
+        Ok(Some(Self {
+            pose: LanePose::new(joints, width)?,
+            layer: LanePose::new(joints, width)?,
+            sampler: Sampler {
+                level,
+                input: LanePose::new(joints, width)?,
+                words: frames::word_scratch(joints, width)?,
+                sums: Registers::new(joints * combine::SUM_ROWS, width)?,
+            },
+            kept: memory::reserved(joints.div_ceil(LANES))?,
+            masked: memory::reserved(joints.div_ceil(LANES))?,
+            walk: WalkScratch::new(joints, width)?,
+        }))
     }
+
+    /// The characters that it holds.
+    pub(crate) fn width(&self) -> usize {
+        self.pose.width
+    }
+
+    /// Starts a pose. The joints that `reduction` drops get values that are valid, but mean nothing.
+    pub(crate) fn begin(&mut self, skeleton: &Skeleton, reduction: Option<&Reduction>) {
+        let joints = skeleton.joint_count();
+        self.kept.clear();
+        self.kept
+            .extend((0..joints.div_ceil(LANES)).map(|group| Reduction::kept_in(reduction, joints, group)));
+    }
+
+    /// Sets the pose to one that all characters share.
+    pub(crate) fn set_uniform(&mut self, pose: &[JointGroup]) {
+        self.pose.fill(pose);
+    }
+
+    /// Sets the pose to each character's own.
+    pub(crate) fn set_each(&mut self, poses: &[&[JointGroup]; WIDEST]) {
+        gather(self.sampler.level, poses, &self.kept, &mut self.pose);
+    }
+
+    /// Sets the pose to a blend of one or more clips.
+    pub(crate) fn set_blend(&mut self, clips: &[LaneClip]) {
+        self.sampler.blend(clips, &self.kept, &mut self.pose);
+    }
+
+    /// Lays a blend of clips over the pose. Joints outside the mask are neither sampled nor changed.
+    pub(crate) fn layer(&mut self, clips: &[LaneClip], weights: LaneWeights, is_additive: bool) {
+        self.masked.clone_from(&self.kept);
+        for (joints, row) in self.masked.iter_mut().zip(weights.mask.unwrap_or_default()) {
+            *joints &= (0..LANES).fold(0, |bits, lane| bits | u16::from(row[lane] > 0.0) << lane);
+        }
+        self.sampler.blend(clips, &self.masked, &mut self.layer);
+        let (level, layer, wanted, out) = (self.sampler.level, &self.layer, &self.masked, &mut self.pose);
+        match is_additive {
+            true => dispatch!(level, simd => combine::add(simd, layer, weights, wanted, out)),
+            false => overlay(level, layer, weights, wanted, out),
+        }
+    }
+
+    /// Adds each character's inertialization offsets, as [`Kernels::sum_offsets`] wrote them.
+    pub(crate) fn add_offsets(&mut self, offsets: &[&[JointGroup]; WIDEST]) {
+        let level = self.sampler.level;
+        gather(level, offsets, &self.kept, &mut self.layer);
+        dispatch!(level, simd => combine::add_offsets(simd, &self.layer, &self.kept, &mut self.pose));
+    }
+
+    /// Writes the pose's palettes.
+    pub(crate) fn write_palettes(
+        &mut self,
+        rig: &Rig,
+        reduction: Option<&Reduction>,
+        out: &mut LanePalettes,
+    ) {
+        self.walk.plan(rig.skeleton().parent_slots());
+        dispatch!(self.sampler.level, simd => walk::walk(simd, rig, reduction, &self.pose, out, &mut self.walk));
+    }
+}
+
+impl Sampler {
+    fn blend(&mut self, clips: &[LaneClip], wanted: &[u16], out: &mut LanePose) {
+        let Self { level, input, words, sums } = self;
+        if let [first] | [first, _] = *clips {
+            sample(*level, first, wanted, words, out);
+            if let Some(&second) = clips.get(1) {
+                sample(*level, second, wanted, words, input);
+                overlay(*level, input, LaneWeights { factors: second.weights, mask: None }, wanted, out);
+            }
+            return;
+        }
+        for (index, &clip) in clips.iter().enumerate() {
+            sample(*level, clip, wanted, words, input);
+            let (is_first, is_last) = (index == 0, index + 1 == clips.len());
+            let input = BlendInput { pose: input, weights: clip.weights, is_first, is_last };
+            dispatch!(*level, simd => combine::accumulate(simd, input, wanted, sums.floats_mut(), out));
+        }
+    }
+}
+
+// Each `dispatch!` compiles its kernel anew, so those with several callers are dispatched once, here.
+
+fn sample(level: Level, clip: LaneClip, wanted: &[u16], words: &mut Registers, out: &mut LanePose) {
+    dispatch!(level, simd => frames::sample(simd, clip, wanted, words.floats_mut(), out));
+}
+
+fn overlay(level: Level, layer: &LanePose, weights: LaneWeights, wanted: &[u16], out: &mut LanePose) {
+    dispatch!(level, simd => combine::overlay(simd, layer, weights, wanted, out));
+}
+
+fn gather(level: Level, poses: &[&[JointGroup]; WIDEST], wanted: &[u16], out: &mut LanePose) {
+    dispatch!(level, simd => gather::gather(simd, poses, wanted, out));
 }

@@ -6,7 +6,7 @@
 )]
 
 use super::square::{Squares, transposed};
-use super::{WIDEST, each_lane};
+use super::{LanePalettes, WIDEST, each_lane};
 use crate::kernel::wide::{Wide, each};
 use crate::math::lanes::TopRows;
 use fearless_simd::prelude::*;
@@ -21,7 +21,7 @@ const CACHE_LINE: usize = 64;
 
 /// The palettes, checked once so that no store needs to be.
 pub(super) struct Scatter<'a> {
-    /// A spare lane writes to the first palette again, which costs less than a test in every store.
+    /// A lane without a palette writes to scratch memory, which costs less than a test in every store.
     starts: [*mut f32; WIDEST],
     joints: usize,
     floats: usize,
@@ -31,15 +31,13 @@ pub(super) struct Scatter<'a> {
 
 impl<'a> Scatter<'a> {
     #[inline(always)]
-    pub(super) fn new(palettes: &'a mut [&mut [f32]], joints: usize, floats: usize, streams: bool) -> Self {
-        assert!((floats == 12 || floats == 16) && !palettes.is_empty());
-        let mut starts = [std::ptr::null_mut(); WIDEST];
-        let count = palettes.len();
-        for (start, palette) in starts.iter_mut().zip(palettes) {
-            *start = palette[..joints * floats].as_mut_ptr();
+    pub(super) fn new(targets: &'a mut LanePalettes, spare: &'a mut [f32], joints: usize) -> Self {
+        let (floats, streams) = (targets.floats, targets.streams);
+        assert!(floats == 12 || floats == 16);
+        let mut starts = [spare[..joints * floats].as_mut_ptr(); WIDEST];
+        for (start, palette) in starts.iter_mut().zip(&mut targets.palettes) {
+            *start = palette.as_mut().map_or(*start, |palette| palette[..joints * floats].as_mut_ptr());
         }
-        let first = starts[0];
-        starts[count..].fill(first);
         // Sixteen palettes of partly written lines would overflow the processor's write-combining buffers.
         let has_whole_lines =
             floats == 16 && starts.iter().all(|start| start.addr().is_multiple_of(CACHE_LINE));

@@ -10,15 +10,30 @@ pub(super) type Squares<S> = [Wide<S>; 16];
 /// Transposes each square. What the caller leaves unused is optimised away.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn transposed<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
-    let mut fours =
+    swap_blocks(simd, within_blocks(simd, rows))
+}
+
+/// As [`transposed`], in the order that lets loads from memory do a part of the shuffling.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn transposed_on_load<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
+    within_blocks(simd, swap_blocks(simd, rows))
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn within_blocks<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
+    let fours =
         each!(four in [0, 1, 2, 3] => transpose(simd, each!(at in [0, 1, 2, 3] => rows[4 * four + at])));
-    if Wide::<S>::LEN > 4 {
-        each!(at in [0, 1, 2, 3] => {
-            let blocks = across_blocks(simd, each!(four in [0, 1, 2, 3] => fours[four][at]));
-            each!(four in [0, 1, 2, 3] => fours[four][at] = blocks[four]);
-        });
-    }
     each_lane!(row => fours[row / 4][row % 4])
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn swap_blocks<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
+    if Wide::<S>::LEN == 4 {
+        return rows;
+    }
+    let blocks =
+        each!(at in [0, 1, 2, 3] => across_blocks(simd, each!(four in [0, 1, 2, 3] => rows[4 * four + at])));
+    each_lane!(row => blocks[row % 4][row / 4])
 }
 
 /// Transposes squares whose elements are blocks of four lanes.

@@ -1,78 +1,115 @@
-//! The walk down the hierarchy.
+//! From a lane group's local transforms down the hierarchy to its palettes.
 
-use super::gather::gather;
-use super::play::ClipSampler;
+use super::combine::equal_joints;
+use super::pose::LanePose;
+use super::registers::{Registers, load, store};
 use super::scatter::Scatter;
-use super::{LaneBatch, LaneScratch, LaneValues, Poses, ROOT_SLOT, WIDEST, each_lane};
-use crate::kernel::wide::{Part, each};
+use super::{LanePalettes, Reduction, WIDEST};
+use crate::asset::Rig;
+use crate::error::Result;
+use crate::kernel::wide::{Wide, each};
 use crate::math::lanes::{local_matrix, product};
-use crate::math::{JointGroup, LANES};
-use fearless_simd::prelude::*;
+use crate::math::{Channel, JointGroup, LANES};
+use crate::memory;
+use fearless_simd::{f32x16, prelude::*};
 
-macro_rules! each_element {
-    ($row:ident, $at:ident => $body:expr) => {
-        each!($row in [0, 1, 2] => each!($at in [0, 1, 2, 3] => $body))
-    };
+/// What the walk does at one joint.
+#[derive(Clone, Copy, Debug, Default)]
+struct Step {
+    /// The slot that holds its parent's model transform.
+    parent: u16,
+    /// The slot for its own. Most joints share one, which keeps the walk in the first-level cache.
+    slot: u16,
 }
 
-/// [`Poses`], made ready.
-enum Source<'a, S: Simd> {
-    Posed(&'a [&'a [JointGroup]; WIDEST]),
-    Played(ClipSampler<'a, S>),
+const ROOT_SLOT: u16 = 0;
+const TEMPORARY_SLOT: u16 = 1;
+
+/// The scratch memory of [`walk`].
+#[derive(Debug)]
+pub(super) struct WalkScratch {
+    steps: Box<[Step]>,
+    /// The hierarchy that the steps are for.
+    parent_slots: Vec<u16>,
+    /// The top rows of a model transform in each slot.
+    models: Registers,
+    /// The palette of the lanes that hold no character.
+    spare_palette: Registers,
+}
+
+impl WalkScratch {
+    pub(super) fn new(joints: usize, width: usize) -> Result<Self> {
+        let mut models = Registers::new(12 * (joints + 2), width)?;
+        for diagonal in [0, 5, 10] {
+            models.floats_mut()[diagonal * width..][..width].fill(1.0);
+        }
+        Ok(Self {
+            parent_slots: memory::reserved(joints)?,
+            steps: memory::filled(joints, Step::default)?,
+            models,
+            spare_palette: Registers::new(joints, WIDEST)?,
+        })
+    }
+
+    pub(super) fn plan(&mut self, parent_slots: &[u16]) {
+        if self.parent_slots == parent_slots {
+            return;
+        }
+        parent_slots.clone_into(&mut self.parent_slots);
+        let steps = &mut self.steps[..parent_slots.len()];
+        steps.fill(Step { parent: ROOT_SLOT, slot: TEMPORARY_SLOT });
+        let mut last_slot = TEMPORARY_SLOT;
+        for (joint, &parent) in parent_slots.iter().enumerate() {
+            let Some(parent) = usize::from(parent).checked_sub(1) else { continue };
+            if parent + 1 != joint && steps[parent].slot == TEMPORARY_SLOT {
+                last_slot += 1;
+                steps[parent].slot = last_slot;
+                if steps[parent + 1].parent == TEMPORARY_SLOT {
+                    steps[parent + 1].parent = last_slot;
+                }
+            }
+            steps[joint].parent = steps[parent].slot;
+        }
+    }
 }
 
 #[inline(always)]
-pub(super) fn walk<S: Simd>(simd: S, characters: LaneBatch, scratch: &mut LaneScratch) {
-    let LaneBatch { rig, reduction, poses, palettes, floats, streams } = characters;
-    let (width, joints) = (Part::<S>::WIDTH, rig.skeleton().joint_count());
+pub(super) fn walk<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    reduction: Option<&Reduction>,
+    pose: &LanePose,
+    palettes: &mut LanePalettes,
+    scratch: &mut WalkScratch,
+) {
+    let joints = rig.skeleton().joint_count();
     let (steps, binds, models) =
-        (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], &mut *scratch.models);
-    let rows = &mut scratch.locals[0];
-    let source = match poses {
-        Poses::Played(played) => Source::Played(ClipSampler::new(simd, played, &mut scratch.frames)),
-        Poses::Posed(poses) => Source::Posed(poses),
-    };
-    let mut scatter = Scatter::new(palettes, joints, floats, streams);
-    models[usize::from(ROOT_SLOT)] = each_element!(row, at => LaneValues([f32::from(row == at); WIDEST]));
-    for part in Part::all(simd, joints) {
-        let first = part.group * LANES + part.lane;
-        let present = u16::MAX >> (LANES - width.min(joints - first));
-        let kept = reduction.map_or(present, |set| set.kept[part.group] >> part.lane & present);
-        if kept == 0 {
-            continue;
-        }
-        let ([translations, rotations, scales], common) = match &source {
-            Source::Played(sampler) => sampler.play(part, kept, rows),
-            Source::Posed(poses) => {
-                let groups = each_lane!(lane => &poses[lane % width][part.group]);
-                (gather(part, groups, kept, &mut rows[0]), groups[0])
+        (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], scratch.models.floats_mut());
+    let mut scatter = Scatter::new(palettes, scratch.spare_palette.floats_mut(), joints);
+    for group in 0..joints.div_ceil(LANES) {
+        let locals = pose.group(simd, group);
+        let unscaled = equal_joints!(simd, locals.header.uniform, JointGroup::IDENTITY, [7, 8, 9])
+            & !locals.header.varying[Channel::Scale as usize];
+        for lane in JointGroup::lanes(Reduction::kept_in(reduction, joints, group)) {
+            let (joint, step) = (group * LANES + lane, steps[group * LANES + lane]);
+            let (translation, rotation) =
+                (locals.read(lane, Channel::Translation), locals.read(lane, Channel::Rotation));
+            // The compiler removes the products with 1.
+            let mut local = local_matrix(translation, rotation, [Wide::<S>::splat(simd, 1.0); 3]);
+            if unscaled >> lane & 1 == 0 {
+                let scale = locals.read::<3>(lane, Channel::Scale);
+                each!(row in [0, 1, 2] => each!(at in [0, 1, 2] => local[row][at] *= scale[at]));
             }
-        };
-        for lane in JointGroup::lanes(kept) {
-            macro_rules! channel {
-                ($differing:ident, $rows:tt) => {
-                    match $differing {
-                        0 => each!(row in $rows => part.splat(common.rows[row][(part.lane + lane) % LANES])),
-                        _ => each!(row in $rows => rows[0][lane % LANES][row].load(simd)),
-                    }
-                };
-            }
-            let (joint, step) = (first + lane, steps[first + lane]);
-            let local = local_matrix(
-                channel!(translations, [0, 1, 2]),
-                channel!(rotations, [3, 4, 5, 6]),
-                channel!(scales, [7, 8, 9]),
-            );
-            let parent = &models[usize::from(step.parent)];
-            let model = product(&each_element!(row, at => parent[row][at].load(simd)), &local);
-            let slot = &mut models[usize::from(step.slot)];
-            each_element!(row, at => slot[row][at].store::<S>(model[row][at]));
-            let entry = product(&model, &each_element!(row, at => part.splat(binds[joint][row][at])));
-            let (matrices, mut taker) = (scatter.matrices(simd, entry), joint);
+            let parent =
+                each!(row in [0, 1, 2] => load(simd, models, 12 * usize::from(step.parent) + 4 * row));
+            let model = product(&parent, &local);
+            each!(row in [0, 1, 2] => store::<S, 4>(model[row], models, 12 * usize::from(step.slot) + 4 * row));
+            let bind = each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => Wide::<S>::splat(simd, binds[joint][row][at])));
+            let (matrices, mut target) = (scatter.matrices(simd, product(&model, &bind)), joint);
             loop {
-                scatter.write(simd, taker, &matrices);
-                taker = reduction.map_or(0, |set| set.followers[taker].into());
-                if taker == 0 {
+                scatter.write(simd, target, &matrices);
+                target = reduction.map_or(0, |set| set.followers[target].into());
+                if target == 0 {
                     break;
                 }
             }

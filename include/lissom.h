@@ -3784,6 +3784,11 @@ typedef struct ls_ground_hit {
     struct ls_mat4 platform_transform;
     // The host's id for the platform that was hit. Zero for the static world.
     uint64_t platform;
+    // The point that a second ray hit, in the world. Cast it at the third point of
+    // ls_constraints_foot_probe_ahead.
+    struct ls_vec3 ahead;
+    // Whether ahead is set.
+    ls_bool has_ahead;
 } ls_ground_hit;
 
 LS_API void ls_ground_hit_init(struct ls_ground_hit *hit, size_t size);
@@ -3843,13 +3848,24 @@ typedef struct ls_contact_span {
 LS_API void ls_contact_span_init(struct ls_contact_span *span, size_t size);
 
 // Gives the points to cast ground rays at: the heel and the ball of a foot in the world, as if it stood
-// flat. Call it with the animated pose, after setting the world transform and moving the platforms.
+// flat. Call it after setting the world transform and moving the platforms. It reads the animated pose,
+// even after a solve.
 LS_API
 ls_status ls_constraints_foot_probe(const struct ls_constraints *constraints,
                                     const ls_pose *pose,
                                     uint32_t leg,
                                     struct ls_vec3 *out_heel,
                                     struct ls_vec3 *out_ball);
+
+// As ls_constraints_foot_probe, with a third point that runs ahead of the foot as far as its predicted
+// landing. With the ground there in ls_ground_hit.ahead, a swinging foot clears steps.
+LS_API
+ls_status ls_constraints_foot_probe_ahead(const struct ls_constraints *constraints,
+                                          const ls_pose *pose,
+                                          uint32_t leg,
+                                          struct ls_vec3 *out_heel,
+                                          struct ls_vec3 *out_ball,
+                                          struct ls_vec3 *out_ahead);
 
 // Sets the ground hit under a foot, which is used until it is older than max_age. With NULL, the foot fades
 // back to the animation.

@@ -1016,6 +1016,12 @@ public:
     Status set_chain_solver(In<ls_chain_solver> solver) noexcept;
     Status set_modifiers(Span<const ls_modifier> modifiers) noexcept;
     Status foot_probe(const ls_pose *pose, uint32_t leg, ls_vec3 *out_heel, ls_vec3 *out_ball) const noexcept;
+    Status foot_probe_ahead(
+        const ls_pose *pose,
+        uint32_t leg,
+        ls_vec3 *out_heel,
+        ls_vec3 *out_ball,
+        ls_vec3 *out_ahead) const noexcept;
     Status set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept;
     Status move_platform(uint64_t platform, In<ls_mat4> transform) noexcept;
     Status feed_contact(uint32_t leg, float weight) noexcept;
@@ -2714,6 +2720,15 @@ inline Status Constraints::foot_probe(
     ls_vec3 *out_heel,
     ls_vec3 *out_ball) const noexcept {
     return Status(ls_constraints_foot_probe(get(), pose, leg, out_heel, out_ball));
+}
+
+inline Status Constraints::foot_probe_ahead(
+    const ls_pose *pose,
+    uint32_t leg,
+    ls_vec3 *out_heel,
+    ls_vec3 *out_ball,
+    ls_vec3 *out_ahead) const noexcept {
+    return Status(ls_constraints_foot_probe_ahead(get(), pose, leg, out_heel, out_ball, out_ahead));
 }
 
 inline Status Constraints::set_ground(uint32_t leg, In<ls_ground_hit> hit) noexcept {

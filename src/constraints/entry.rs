@@ -20,7 +20,7 @@ const FASTEST_PLAY: f32 = 4.0;
 pub(super) enum Origin {
     Host { is_released: bool },
     Tag(TagFeed),
-    Foot { goal: FootGoal, has_ground: bool },
+    Foot { goal: FootGoal, backing: f32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,7 +127,7 @@ impl Entry {
         match self.origin {
             Origin::Host { is_released } => (!is_released).then_some(1.0),
             Origin::Tag(feed) => feed.weight,
-            Origin::Foot { has_ground, .. } => has_ground.then_some(1.0),
+            Origin::Foot { backing, .. } => (backing > 0.0).then_some(backing),
         }
     }
 
@@ -149,11 +149,11 @@ impl Entry {
     }
 
     /// Sets a foot's target, which follows the animation even while the goal fades out.
-    pub(super) fn steer(&mut self, target: Target, is_grounded: bool) {
+    pub(super) fn steer(&mut self, target: Target, new_backing: f32) {
         (self.goal.target, self.history.known) = (target, Some(KnownTarget { target, anchor: None }));
         self.history.is_resolved = true;
-        if let Origin::Foot { has_ground, .. } = &mut self.origin {
-            *has_ground = is_grounded;
+        if let Origin::Foot { backing, .. } = &mut self.origin {
+            *backing = new_backing;
         }
     }
 

@@ -273,7 +273,7 @@ impl Constraints {
             true
         });
         for (goal, checked) in goals {
-            self.insert(Entry::new(checked, Origin::Foot { goal, has_ground: false }))?;
+            self.insert(Entry::new(checked, Origin::Foot { goal, backing: 0.0 }))?;
         }
         self.feet.clear_pelvis_entries();
         for (handle, entry) in self.entries.iter() {

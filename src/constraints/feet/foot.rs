@@ -1,279 +1,362 @@
-//! One foot: the ground under it, its contact, and where it should be.
+//! One foot's frame: the ground under it, its contact, and where it should be.
 //!
-//! The foot's print is its anchor while it has contact, and otherwise the animated print laid on the ground.
-//! Any change of contact or ground goes into an offset from that, which dies away, so nothing jumps.
+//! The footprint that is shown is fixed to the ground while the foot is down, and otherwise is the animated one laid
+//! on the ground. Any change of contact or ground goes into offsets that ease out, so nothing jumps.
 
-use super::leg_setup::{FootPose, Footprint};
-use crate::constraints::Footing;
-use crate::constraints::fade::Glide;
-use crate::constraints::resolved_target::World;
-use crate::math::{affine, quat, rotation};
-use glam::{Affine3A, Quat, Vec3};
-use serde::{Deserialize, Serialize};
+use super::clearance::{self, AheadHit, LEVEL};
+use super::contact::{self, FootMotion, NEARLY_DONE};
+use super::easing::{Eased, Easing};
+use super::footprint::Footprint;
+use super::leg_setup::RestLeg;
+use super::planar::Planar;
+use super::state::{Offset, Support};
+use super::{FootState, FootTarget, LegPose, LegSetup, SolveContext};
+use crate::math::fields::Fields;
+use crate::math::real::{Choose, Mask, Real};
+use crate::math::spatial::{Affine, Quaternion, Vector};
 
-/// A fed contact weight plants a foot above the first, and lets it go below the second.
-const FED_CONTACT: [f32; 2] = [0.6, 0.4];
-/// The metres by which the ground under a planted foot may differ from its anchor.
-const LEVEL: f32 = 0.02;
+/// Ground that moves faster than this, in leg lengths a second, means a teleport or a shift of the origin.
+const FASTEST_GROUND: f32 = 40.0;
+/// The height of a step on the spot, in leg lengths.
+const STEP_HEIGHT: f32 = 0.06;
+/// How far the pelvis may drop to keep a drifting foot planted, in leg lengths: while the animated foot stands
+/// still, and while it moves.
+const DRIFT_DROP: [f32; 2] = [0.045, 0.012];
+/// For this many seconds after it lands, a foot backs away from a riser, at this many leg lengths a second.
+const BACK_OFF: [f32; 2] = [0.15, 1.2];
 
-/// Where a foot is in its step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Contact {
-    /// It follows the animation, over the ground.
-    #[default]
-    Free,
-    /// It is on its way to its anchor.
-    Planting,
-    /// It stands still on its platform, and rolls over its heel or ball as animated.
-    Planted,
-    /// It is on its way back to the animation.
-    Releasing,
+/// What all of a character's feet share in one solve.
+pub(super) struct Step<'a, L: Real> {
+    pub(super) setup: &'a LegSetup,
+    pub(super) context: &'a SolveContext<L>,
+    /// Finite, and its reciprocal, which is zero if no time has passed.
+    pub(super) seconds: L,
+    pub(super) rate: L,
+    pub(super) settles: L::Mask,
+    pub(super) has_history: L::Mask,
+    /// How far a point that is fixed in the world has moved in character space.
+    pub(super) displacement: Affine<L>,
+    /// The speed that rounding of the world transform can add.
+    pub(super) rounding: L,
+    pub(super) follow: Easing<L>,
+    /// From the last solve.
+    pub(super) ground_velocity: Vector<L>,
+    pub(super) is_airborne: L::Mask,
 }
 
-/// A plane on a platform.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Ground {
-    pub(super) platform: u64,
-    /// The platform in the world.
-    pub(super) transform: Affine3A,
-    /// In the platform's space, as is the normal.
-    pub(super) point: Vec3,
-    pub(super) normal: Vec3,
+/// What the body learns from a foot.
+pub(super) struct GroundMotion<L> {
+    pub(super) velocity: Vector<L>,
+    /// The speed at which the body rises from the plane.
+    pub(super) rise: L,
 }
 
-/// A ground in character space.
-struct Plane {
-    from_platform: Affine3A,
-    to_platform: Affine3A,
-    point: Vec3,
-    normal: Vec3,
+impl<L: Real> Offset<L> {
+    #[inline(always)]
+    pub(super) fn shift(&self) -> Planar<L> {
+        Planar { x: self.x.value, z: self.z.value }
+    }
 }
 
-impl Plane {
-    fn of(ground: &Ground, world: &World) -> Self {
-        let from_platform = affine::mul(&world.inverse, &ground.transform);
-        let to_platform = affine::invert(&from_platform).unwrap_or_default();
-        let normal = transposed(&to_platform, ground.normal).normalize_or(Vec3::Y);
-        // A wall has no height to stand at.
-        let normal = normal.with_y(normal.y.max(0.1)).normalize();
+impl<L: Real> Support<L> {
+    #[inline(always)]
+    pub(super) fn height_at(&self, place: Planar<L>) -> L {
+        self.point.y + self.slope.dot(place - Planar::of(self.point))
+    }
+
+    /// After a rigid motion, given as the displacement of each point.
+    #[inline(always)]
+    pub(super) fn displaced(&self, displacement: &Affine<L>) -> Self {
+        let (slope, heading) = (self.slope, self.heading);
+        let normal = Vector::new(-slope.x, slope.x.all(1.0), -slope.z);
+        let normal = normal + (displacement.y - (displacement.x * slope.x + displacement.z * slope.z));
+        let heading =
+            heading + (Planar::of(displacement.x) * heading.x + Planar::of(displacement.z) * heading.z);
         Self {
-            from_platform,
-            to_platform,
-            point: affine::point(&from_platform, ground.point.into()).into(),
-            normal,
-        }
-    }
-
-    fn under(&self, place: Vec3) -> Vec3 {
-        place.with_y(place.y - (place - self.point).dot(self.normal) / self.normal.y)
-    }
-
-    /// An animated print laid on the plane, with this much of its height.
-    fn lay(&self, footprint: Footprint, lift: f32, footing: &Footing) -> Footprint {
-        let mut tilt = rotation::arc(Vec3::Y, self.normal, Vec3::X);
-        if self.normal.y < libm::cosf(footing.max_tilt.min(std::f32::consts::PI)) {
-            tilt = rotation::from_vector(rotation::to_vector(tilt).clamp_length_max(footing.max_tilt));
-        }
-        Footprint {
-            position: self.under(footprint.position) + Vec3::Y * lift,
-            rotation: quat::mul(tilt, footprint.rotation),
+            point: self.point + displacement.point(self.point),
+            slope: Planar::slope_of(normal),
+            heading: heading * heading.length_squared().at_least(1e-12).root().reciprocal(),
         }
     }
 }
 
-/// What takes a normal the other way than `matrix` takes points.
-pub(super) fn transposed(matrix: &Affine3A, normal: Vec3) -> Vec3 {
-    [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| normal.dot(axis.into())).into()
-}
-
-impl Footprint {
-    fn transformed(self, matrix: &Affine3A) -> Self {
-        Self {
-            position: affine::point(matrix, self.position.into()).into(),
-            rotation: quat::mul(rotation::of_matrix(matrix), self.rotation),
-        }
-    }
-}
-
-/// A value that returns to zero without overshooting from rest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Spring {
-    pub(super) value: Vec3,
-    velocity: Vec3,
-}
-
-impl Spring {
-    /// After `time`, 2% of a step is left.
-    pub(super) fn relax(&mut self, seconds: f32, time: f32) {
-        let (rate, steps) = (6.0 / time, 6.0 * seconds / time);
-        if steps < 20.0 && self.value.abs().max(self.velocity.abs()).max_element() > 1e-7 {
-            let (push, left) = ((self.velocity + self.value * rate) * seconds, libm::expf(-steps));
-            *self =
-                Self { value: (self.value + push) * left, velocity: (self.velocity - push * rate) * left };
-        } else {
-            *self = Self::default();
-        }
-    }
-
-    fn scale(&mut self, factor: f32) {
-        (self.value, self.velocity) = (self.value * factor, self.velocity * factor);
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Foot {
-    /// The host's latest hit, and its age.
-    pub(super) hit: Option<(Ground, f32)>,
-    /// What it stands on, or last followed.
-    pub(super) support: Option<Ground>,
-    pub(super) contact: Contact,
-    /// Runs while it plants or lets go.
-    transition: Glide,
-    /// In the support's space, as is `last_place`.
-    anchor: Footprint,
-    /// The animated print in the last solve.
-    last_place: Vec3,
-    shift: Spring,
-    turn: Spring,
-    /// The contact weight that has been fed for this call, and for the next.
-    pub(super) fed: [Option<f32>; 2],
-}
-
-impl Foot {
-    pub(super) fn has_contact(&self) -> bool {
-        matches!(self.contact, Contact::Planting | Contact::Planted)
-    }
-
-    /// In the world, while it has contact.
-    pub(super) fn anchor(&self) -> Option<Footprint> {
-        Some(self.anchor.transformed(&self.support.filter(|_| self.has_contact())?.transform))
-    }
-
-    pub(super) fn is_valid(&self) -> bool {
-        let mut grounds = self.support.iter().chain(self.hit.iter().map(|(ground, _)| ground));
-        let vectors = [
-            self.anchor.position,
-            self.last_place,
-            self.shift.value,
-            self.shift.velocity,
-            self.turn.value,
-            self.turn.velocity,
-        ];
-        grounds.all(|ground| ground.transform.is_finite() && (ground.point + ground.normal).is_finite())
-            && vectors.iter().all(|vector| vector.is_finite())
-            && self.anchor.rotation.is_finite()
-    }
-
-    /// The print before the offset.
-    fn base(&self, plane: &Plane, animated: Footprint, footing: &Footing) -> Footprint {
-        if self.has_contact() {
-            self.anchor.transformed(&plane.from_platform)
-        } else {
-            plane.lay(animated, animated.position.y - footing.floor, footing)
-        }
-    }
-
-    /// The ankle's place and rotation in character space. `weight` is that of its goals.
+impl<L: Real> FootState<L> {
+    /// Sets the target's position and rotation, before any limit of reach. `may_step` is whether enough of the other
+    /// feet stand for this one to take a step on the spot.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn advance(
         &mut self,
-        step: &FootPose,
-        world: &World,
-        footing: &Footing,
-        weight: f32,
-        seconds: f32,
-    ) -> (Vec3, Quat) {
-        let (animated, hit) = (step.footprint, self.hit.map(|(ground, _)| ground));
-        // With no say in the pose, it has nothing to be continuous with.
-        let Some(support) = self.support.filter(|_| weight > 0.0).or(hit) else {
-            *self = Self { fed: self.fed, ..Self::default() };
-            return step.on(animated);
+        step: &Step<L>,
+        (rest, leg): (&RestLeg, &LegPose<L>),
+        may_step: L::Mask,
+        target: &mut FootTarget<L>,
+    ) -> GroundMotion<L> {
+        let (footing, seconds, zero) = (&step.setup.footing, step.seconds, step.seconds.all(0.0));
+        let animated = Footprint::of(rest, &leg.ankle);
+        // With no say in the pose, the foot has nothing to be continuous with.
+        let is_unused = !(leg.weight.is_set() & step.has_history);
+        let last_place = Planar::of(self.footprint) + self.offset.shift();
+        let velocity = self.follow_ground(step, rest, last_place);
+        let ground_velocity = Planar::of(velocity);
+        let rise = self.support.slope.dot(ground_velocity) - velocity.y;
+        let hit = self.take_hit(step, rest, animated.place);
+
+        let own_velocity = (animated.place - Planar::of(self.footprint)) * step.rate;
+        let (foot_velocity, body_speed) = (own_velocity - ground_velocity, ground_velocity.length());
+        let motion = FootMotion {
+            lift: (animated.height - footing.floor).at_least(0.0),
+            slip: foot_velocity.length() - step.rounding,
+            body_speed,
+            gait: contact::gait(body_speed, rest.length),
         };
-        let mut plane = Plane::of(&support, world);
-        let last_place = affine::point(&plane.from_platform, self.last_place.into());
-        let moved = if self.support == Some(support) {
-            (animated.position - Vec3::from(last_place)).with_y(0.0).length()
-        } else {
-            f32::INFINITY
-        };
-        if weight == 0.0 {
-            *self = Self { hit: self.hit, fed: self.fed, ..Self::default() };
+        if is_unused.any() {
+            self.forget(is_unused, footing.floor);
         }
-        let before = self.base(&plane, animated, footing);
-        let below = hit.map(|hit| Plane::of(&hit, world));
-        let had_contact = self.has_contact();
-        let wants_contact = self.wants_contact(animated, moved, footing, seconds);
-        self.support = Some(support);
-        if had_contact
-            && !(wants_contact && below.as_ref().is_some_and(|below| holds(before, animated, below, footing)))
-        {
-            (self.contact, self.transition) = (Contact::Releasing, Glide::START);
-        }
-        if let Some(below) = below.filter(|_| !self.has_contact()) {
-            (self.support, plane) = (hit, below);
-            if self.contact == Contact::Free && wants_contact {
-                self.anchor = plane.lay(animated, 0.0, footing).transformed(&plane.to_platform);
-                (self.contact, self.transition) = (Contact::Planting, Glide::START);
+        let was_down = self.contact.is_down.is_set();
+        self.update_contact(step, (rest, leg), &animated, (&motion, own_velocity), (may_step, &hit));
+        let is_down = self.contact.is_down.is_set();
+        let stays_down = was_down & is_down;
+
+        // A planted foot keeps its plane, unless the ground under it has changed.
+        let mut place = animated.place + self.offset.shift();
+        let is_level =
+            (hit.plane.height_at(place) - self.support.height_at(place)).abs().le(LEVEL * rest.length);
+        let adopts = hit.is_usable & !(stays_down & is_level);
+        self.contact.left = zero.all(1.0).when(adopts & stays_down, self.contact.left);
+
+        let duration = self.contact.duration(footing, motion.gait);
+        let mut easing = step.follow;
+        let is_timed = is_down | self.contact.left.is_set();
+        if is_timed.any() {
+            let arrival = Easing::arrival(seconds, self.contact.left * duration);
+            easing = arrival.when(is_down, easing);
+            let releases = is_timed & !is_down;
+            if releases.any() {
+                let Offset { x, z, twist } = self.offset;
+                let eased = Offset { x: arrival.apply(x), z: arrival.apply(z), twist: arrival.apply(twist) };
+                self.offset = eased.when(releases, self.offset);
             }
         }
-        self.last_place = affine::point(&plane.to_platform, animated.position.into()).into();
+        self.contact.advance(seconds, duration);
+        self.offset = self.offset.when(is_down | self.contact.left.is_set(), Offset::filled(zero));
+        easing = Easing::filled(zero).when(is_unused, easing);
+        place = animated.place + self.offset.shift();
 
-        let base =
-            if had_contact && self.has_contact() { before } else { self.base(&plane, animated, footing) };
-        if base != before {
-            self.shift.value += before.position - base.position;
-            self.turn.value = rotation::difference(
-                base.rotation,
-                quat::mul(rotation::from_vector(self.turn.value), before.rotation),
-            );
+        let range = rest.length + footing.max_drop;
+        let old_ground = self.support.height_at(place).clamped(footing.floor - range, footing.floor + range);
+        let ground = hit.plane.height_at(place).when(adopts, old_ground);
+        let slope = hit.plane.slope.when(adopts, self.support.slope);
+        let moved = (place - Planar::of(self.support.point)).length();
+        self.clearance.change_plane(ground - old_ground, slope - self.support.slope);
+        let heading =
+            self.support.heading.when(stays_down, animated.heading.twisted(self.offset.twist.value));
+        self.support = Support { point: place.at_height(ground), slope, heading };
+        if hit.has_ahead.any() {
+            self.clearance.take_hit(rest, &self.ahead_hit(&hit), moved);
         }
-        self.settle(footing, weight, seconds);
-        let rotation = quat::mul(rotation::from_vector(self.turn.value), base.rotation);
-        step.on(Footprint { position: base.position + self.shift.value, rotation })
+        self.clearance.advance(moved, is_down);
+        self.clearance.height = zero.when(is_unused, self.clearance.height);
+
+        // In the air the height is eased in character space, where it is steady while the body climbs stairs.
+        let followed = ground + self.clearance.height.at_least(0.0);
+        let is_carried = step.is_airborne & followed.lt(footing.floor);
+        let followed = zero.all(footing.floor).when(is_carried, followed);
+        let in_air = self.height.value + zero.when(is_carried, slope.dot(place - last_place));
+        let on_ground = self.height.value + (old_ground - self.footprint.y);
+        let mut error = Eased { value: on_ground.when(was_down, in_air) - followed, ..self.height };
+        let (plants, lets_go) = (is_down & !was_down, was_down & !is_down);
+        if (plants | lets_go).any() {
+            // The lift stops or starts to count, so the error takes it over.
+            let landing = error.value + motion.lift;
+            let lifted = motion.lift.at_most(motion.height_limit(footing, was_down));
+            error = Eased { value: landing, velocity: landing * -1.5 / duration }
+                .when(plants, Eased { value: error.value - lifted, velocity: -rise }.when(lets_go, error));
+        }
+        let error = easing.apply(error);
+        let lift = zero.when(is_down, motion.lift) + self.step_lift(rest);
+        let height = (followed + error.value).at_least(ground + self.clearance.height - lift);
+        self.height = Eased { value: height, ..error };
+        self.clearance.height = self.clearance.height.at_least((height + lift - ground).at_most(0.0));
+
+        let turn = self.turn(step.setup, &easing);
+        let ankle = leg.ankle.translation - animated.place.at_height(animated.height);
+        target.position = place.at_height(height + lift) + turn.rotate(ankle);
+        target.rotation = turn * leg.ankle.rotation;
+        target.ground = followed - footing.floor;
+
+        let lead = clearance::lead(
+            rest,
+            &self.contact,
+            (animated.place, heading),
+            foot_velocity,
+            ground_velocity,
+            seconds,
+        );
+        self.clearance.lead = lead.when(seconds.is_set(), self.clearance.lead);
+        self.footprint = animated.place.at_height(ground);
+        // It is not planted while its goals fade in, or while it may still have to back away from a riser.
+        let is_unsettled = leg.weight.lt(1.0) | (plants & self.clearance.top.gt(2.0 * LEVEL * rest.length));
+        self.contact.left =
+            self.contact.left.at_least(NEARLY_DONE).when(is_down & is_unsettled, self.contact.left);
+        GroundMotion { velocity, rise }
     }
 
-    fn wants_contact(&self, animated: Footprint, moved: f32, footing: &Footing, seconds: f32) -> bool {
-        let holds_on = self.has_contact();
-        if let Some(weight) = self.fed[0] {
-            return weight > FED_CONTACT[usize::from(holds_on)];
+    /// Moves the support to this solve's character space, and returns its velocity there.
+    #[inline(always)]
+    fn follow_ground(&mut self, step: &Step<L>, rest: &RestLeg, last_place: Planar<L>) -> Vector<L> {
+        let last_point = last_place.at_height(self.footprint.y);
+        let mut support = self.support.displaced(&step.displacement);
+        let limit = (step.seconds * FASTEST_GROUND + 0.5).at_most(100.0) * rest.length;
+        let has_jumped = !(support.point - last_point).length_squared().le(limit * limit)
+            | !(support.slope.length_squared() + support.heading.length_squared()).finite();
+        if has_jumped.any() {
+            let point = last_point + step.ground_velocity * step.seconds.at_most(0.1);
+            support = Support { point, ..self.support }.when(has_jumped, support);
         }
-        // With no time passed there is no speed to tell, and the foot stays as it is.
-        let speed = if seconds > 0.0 {
-            moved / seconds
-        } else if holds_on {
-            0.0
-        } else {
-            f32::INFINITY
+        self.support = support;
+        (support.point - last_point) * step.rate
+    }
+
+    /// Takes the host's new hit to character space, and ages the old one.
+    #[inline(always)]
+    fn take_hit(&mut self, step: &Step<L>, rest: &RestLeg, place: Planar<L>) -> Hit<L> {
+        let (SolveContext { world, inverse, .. }, footing) = (step.context, &step.setup.footing);
+        let is_new = !self.hit.normal.is_zero();
+        let plane = Support {
+            point: inverse.vector(self.hit.point - world.translation),
+            slope: Planar::slope_of(world.transposed(self.hit.normal)),
+            ..self.support
         };
-        footing.keeps_down(holds_on, animated.position.y - footing.floor, speed)
+        // Ground far beyond the leg's reach is as good as none.
+        let is_near = (plane.height_at(place) - footing.floor).abs().le(rest.length + footing.max_drop);
+        let is_recent = self.hit_age.le(footing.max_age);
+        let is_usable = is_new & is_near & is_recent;
+        self.has_ground = place.x.flag(is_usable | (!is_new & is_recent & self.has_ground.is_set()));
+        self.hit_age = self.hit_age.when(step.settles, self.hit_age + step.seconds);
+        self.hit.normal = Vector::zero(place.x);
+
+        let has_ahead = is_usable & self.hit.ahead.y.lt(super::state::NO_POINT.y);
+        let mut ahead = plane.point;
+        if has_ahead.any() {
+            ahead = inverse.vector(self.hit.ahead - world.translation);
+        }
+        Hit { plane, is_usable, ahead, has_ahead }
     }
 
-    /// Lets the offset die away.
-    fn settle(&mut self, footing: &Footing, weight: f32, seconds: f32) {
-        let time =
-            if self.contact == Contact::Releasing { footing.release_time } else { footing.follow_time };
-        let share = self
-            .transition
-            .advance(seconds, if self.has_contact() { footing.plant_time } else { footing.release_time });
-        for spring in [&mut self.shift, &mut self.turn] {
-            spring.relax(seconds, time);
-            if matches!(self.contact, Contact::Planting | Contact::Planted) {
-                spring.scale(1.0 - share);
-            }
+    #[inline(always)]
+    fn ahead_hit(&self, hit: &Hit<L>) -> AheadHit<L> {
+        let place = Planar::of(hit.ahead);
+        AheadHit {
+            is_given: hit.has_ahead,
+            height: hit.ahead.y - self.support.height_at(place),
+            distance: (place - Planar::of(self.support.point)).length(),
         }
-        if share == 1.0 {
-            self.contact = match self.contact {
-                Contact::Planting | Contact::Planted if weight < 1.0 => Contact::Planting,
-                Contact::Planting | Contact::Planted => Contact::Planted,
-                Contact::Free | Contact::Releasing => Contact::Free,
+    }
+
+    /// Lets go of the ground at once. A foot that has none stands on the clips' floor.
+    #[inline(always)]
+    fn forget(&mut self, mask: L::Mask, floor: f32) {
+        let zero = self.has_ground.all(0.0);
+        let blank = Self::filled(zero);
+        self.contact =
+            contact::ContactState { fed: self.contact.fed, ..blank.contact }.when(mask, self.contact);
+        self.offset = blank.offset.when(mask, self.offset);
+        self.clearance = blank.clearance.when(mask, self.clearance);
+        let has_none = mask & !self.has_ground.is_set();
+        self.support.point.y = zero.all(floor).when(has_none, self.support.point.y);
+        self.support.slope = blank.support.slope.when(has_none, self.support.slope);
+    }
+
+    /// Plants or lets go, and sets the offset that keeps a planted foot where it is.
+    #[inline(always)]
+    fn update_contact(
+        &mut self,
+        step: &Step<L>,
+        (rest, leg): (&RestLeg, &LegPose<L>),
+        animated: &Footprint<L>,
+        (motion, own_velocity): (&FootMotion<L>, Planar<L>),
+        (may_step, hit): (L::Mask, &Hit<L>),
+    ) {
+        let (footing, was_down) = (&step.setup.footing, self.contact.is_down.is_set());
+        let has_velocities = step.has_history & step.seconds.is_set();
+        let is_wanted = self.contact.is_wanted(footing, motion, own_velocity, has_velocities)
+            & self.has_ground.is_set()
+            & !step.is_airborne;
+        let (mut is_down, holds) = (is_wanted & !self.contact.is_stepping.is_set(), was_down & is_wanted);
+        if holds.any() {
+            let mut shift = Planar::of(self.support.point) - animated.place;
+            let may_back_off = holds & hit.has_ahead & self.contact.elapsed.lt(BACK_OFF[0]);
+            if may_back_off.any() {
+                let ahead = self.ahead_hit(hit);
+                let backs_off = may_back_off & ahead.is_at_toes(rest);
+                let distance = (step.seconds * motion.gait * (BACK_OFF[1] * rest.length)).at_most(rest.toes);
+                let towards = Planar::of(hit.ahead - self.support.point);
+                shift = (shift - towards * (distance / ahead.distance.at_least(rest.toes)))
+                    .when(backs_off, shift);
+                self.contact.left = self
+                    .contact
+                    .left
+                    .at_least(step.seconds / self.contact.duration(footing, motion.gait) + 2e-4)
+                    .when(backs_off, self.contact.left);
+            }
+            let twist = animated.heading.twist_to(self.support.heading);
+
+            let (drift, bones) = (shift.length_squared(), leg.hip - leg.ankle.translation);
+            let stands = own_velocity.length_squared().le(footing.plant_speed * footing.plant_speed);
+            let drop = L::select(stands, twist.all(DRIFT_DROP[0]), twist.all(DRIFT_DROP[1])) * rest.length;
+            let stretched = (Planar::of(bones) - shift).at_height(bones.y - drop).length_squared();
+            let is_short = stretched.gt(leg.reach_squared())
+                & self.support.point.y.lt(drop + footing.floor + 0.1 * rest.length);
+            let most = footing.max_drift * footing.max_drift;
+            let [most_twist, twist_limit] = step.setup.twist_limits;
+            // While other feet take their steps it waits for its turn, but not without bounds.
+            let is_strained = drift.gt(most) | twist.abs().gt(most_twist) | is_short;
+            let cannot_wait = drift.gt(2.25 * most) | twist.abs().gt(twist_limit);
+            is_down = is_down & !(holds & has_velocities & ((is_strained & may_step) | cannot_wait));
+
+            let Offset { x, z, twist: old_twist } = self.offset;
+            let locked = Offset {
+                x: moved_to(x, shift.x, step),
+                z: moved_to(z, shift.z, step),
+                twist: moved_to(old_twist, twist, step),
             };
+            self.offset = locked.when(holds & is_down, self.offset);
         }
+        if ((is_down & !was_down) | (was_down & !is_down)).any() {
+            self.contact.change(is_down, is_wanted, animated.place);
+        }
+    }
+
+    /// The arc of a step on the spot, which starts and ends at rest.
+    #[inline(always)]
+    fn step_lift(&self, rest: &RestLeg) -> L {
+        let arc = self.contact.left * (-self.contact.left + 1.0) * self.contact.is_stepping;
+        arc * arc.root() * (8.0 * STEP_HEIGHT * rest.length)
+    }
+
+    /// Eases the tilt to the slope, and returns the whole turn from the animated foot.
+    #[inline(always)]
+    fn turn(&mut self, setup: &LegSetup, easing: &Easing<L>) -> Quaternion<L> {
+        let (slope, twist) = (self.support.slope, self.offset.twist.value);
+        let steepness = slope.length_squared();
+        let divisor = ((steepness + 1.0).root() + 1.0).at_least(steepness.root() * setup.inverse_max_tilt);
+        let tilt = slope * divisor.reciprocal();
+        (self.tilt_x, self.tilt_z) =
+            (easing.towards(self.tilt_x, -tilt.z), easing.towards(self.tilt_z, tilt.x));
+        let (x, z) = (self.tilt_x.value, self.tilt_z.value);
+        Quaternion::new(Vector::new(x - z * twist, twist, z + x * twist), twist.all(1.0)).normalized()
     }
 }
 
-/// Whether an anchor is still on the ground, and near enough to the animation.
-fn holds(anchor: Footprint, animated: Footprint, ground: &Plane, footing: &Footing) -> bool {
-    (anchor.position - animated.position).with_y(0.0).length() <= footing.max_drift
-        && rotation::difference(animated.rotation, anchor.rotation).y.abs() <= footing.max_twist
-        && (ground.under(anchor.position).y - anchor.position.y).abs() <= LEVEL
+/// The host's new hit, in character space.
+struct Hit<L: Real> {
+    plane: Support<L>,
+    is_usable: L::Mask,
+    ahead: Vector<L>,
+    has_ahead: L::Mask,
+}
+
+#[inline(always)]
+fn moved_to<L: Real>(old: Eased<L>, value: L, step: &Step<L>) -> Eased<L> {
+    Eased { value, velocity: ((value - old.value) * step.rate).when(step.seconds.is_set(), old.velocity) }
 }

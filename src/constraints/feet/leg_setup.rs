@@ -5,12 +5,18 @@ use crate::constraints::setup::RestPose;
 use crate::constraints::{Footing, Frame, Goal, Leg};
 use crate::error::{Error, Result, require, require_non_negative};
 use crate::ik::{Chain, Method};
-use crate::math::{quat, rotation};
+use crate::math::spatial::Similarity;
+use crate::math::{affine, quat, rotation};
+use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// This limit lets all the legs' goals fit in the largest stack.
 pub(super) const MAX_LEGS: usize = 127;
+/// The length of the toes as a share of the leg's. Few skeletons have a joint at their tip.
+const TOES: f32 = 0.08;
+/// In metres. It keeps a leg with no length from dividing by zero.
+const SHORTEST_LEG: f32 = 1e-4;
 
 /// Identifies one of the goals of foot placement.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,46 +27,28 @@ pub(in crate::constraints) enum FootGoal {
     Lean,
 }
 
-/// A position on the ground, and the rotation from rest of a flat foot there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Footprint {
-    /// Under the flat foot's ankle.
-    pub(super) position: Vec3,
-    pub(super) rotation: Quat,
-}
-
-/// An animated foot, split into a footprint and a roll over the heel or the ball.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FootPose {
-    /// Its height is that of the lower of heel and ball, and it is turned only about Y.
-    pub(super) footprint: Footprint,
-    /// In the footprint's space, as is the rotation.
-    ankle: Vec3,
-    rotation: Quat,
-}
-
-impl FootPose {
-    /// The ankle's position and rotation when the same roll is applied to another footprint.
-    pub(super) fn on(&self, footprint: Footprint) -> (Vec3, Quat) {
-        (
-            footprint.position + quat::rotate(footprint.rotation, self.ankle),
-            quat::mul(footprint.rotation, self.rotation),
-        )
-    }
-}
-
-/// A leg's measurements in the rest pose, in character space.
+/// A leg in character space at rest.
 #[derive(Debug)]
-pub(super) struct RestLeg {
+pub(in crate::constraints) struct RestLeg {
     pub(super) chain: Chain,
     pub(super) hip: usize,
-    /// The total length of the leg's bones.
+    /// The ankle and all its ancestors, from the ankle up. The hip is at `bones`.
+    pub(super) lineage: Box<[usize]>,
+    pub(super) bones: usize,
+    /// Of all the leg's bones.
     pub(super) length: f32,
-    flat: Quat,
-    /// Relative to the footprint.
-    ankle: Vec3,
-    /// The heel and the ball, relative to the footprint.
-    pub(super) pivots: [Vec3; 2],
+    pub(super) inverse_hip_height: f32,
+    /// In the ankle's space, the axes of the sole: Y is up, and Z runs from heel to ball.
+    pub(super) sole_axes: Quat,
+    /// Of the ankle's scale.
+    pub(super) inverse_scale: f32,
+    pub(super) ankle_height: f32,
+    /// How far the heel is behind the ankle, the ball ahead of it, and the tip of the toes ahead of the ball.
+    pub(super) heel: f32,
+    pub(super) ball: f32,
+    pub(super) toes: f32,
+    /// The rig's placement, if it is a similarity, in both forms.
+    placement: Option<(Affine3A, Similarity)>,
 }
 
 impl RestLeg {
@@ -74,38 +62,65 @@ impl RestLeg {
         let toe = (span.end..skeleton.joint_count()).find(|&joint| skeleton.parent(joint) == Some(span.end));
         let to_toe = toe.map_or(Vec3::ZERO, |toe| (place(toe) - place(span.end)).with_y(0.0));
         let forward = if to_toe.length() > 1e-3 { to_toe.normalize() } else { Vec3::Z };
-        let joints: Vec<_> = skeleton.lineage(span.end).take(span.links).map(place).collect();
+        let lineage: Box<[usize]> = skeleton.lineage(span.end).collect();
+        let bones = lineage[..span.links].array_windows().map(|&[a, b]| place(a).distance(place(b)));
+        let length = bones.sum::<f32>().max(SHORTEST_LEG);
+        let ankle = Similarity::nearest_to(&rest.of(Some(span.end)));
         Ok(Self {
             chain: leg.chain,
             hip: span.root,
-            length: joints.array_windows().map(|[a, b]| a.distance(*b)).sum(),
-            flat: rotation::of_matrix(&rest.of(Some(span.end))),
-            ankle: Vec3::Y * (place(span.end).y - floor),
-            pivots: [-leg.heel, leg.ball.unwrap_or(to_toe.length())].map(|ahead| forward * ahead),
+            lineage,
+            bones: span.links - 1,
+            length,
+            inverse_hip_height: 1.0 / (place(span.root).y - floor).max(SHORTEST_LEG),
+            sole_axes: quat::mul(
+                Quat::from(ankle.rotation).conjugate(),
+                rotation::arc(Vec3::Z, forward, Vec3::Y),
+            ),
+            inverse_scale: if ankle.scale.is_normal() { 1.0 / ankle.scale } else { 0.0 },
+            ankle_height: place(span.end).y - floor,
+            heel: leg.heel,
+            ball: leg.ball.unwrap_or(to_toe.length()),
+            toes: TOES * length,
+            placement: Similarity::of_matrix(&rest.placement).map(|parts| (rest.placement, parts)),
         })
     }
 
-    /// `ankle` is in character space.
-    pub(super) fn step(&self, ankle: &Affine3A) -> FootPose {
-        let rotation = rotation::of_matrix(ankle);
-        let turn = quat::mul(rotation, self.flat.conjugate());
-        let yaw = quat::unit(Quat::from_xyzw(0.0, turn.y, 0.0, turn.w)).unwrap_or(Quat::IDENTITY);
-        let roll = quat::mul(yaw.conjugate(), turn);
-        let [heel, ball] = self.pivots.map(|pivot| pivot + quat::rotate(roll, self.ankle - pivot));
-        let rolled = if heel.y >= ball.y { heel } else { ball };
-        let footprint =
-            Footprint { position: Vec3::from(ankle.translation) - quat::rotate(yaw, rolled), rotation: yaw };
-        FootPose { footprint, ankle: rolled, rotation: quat::mul(yaw.conjugate(), rotation) }
+    /// The ankle in character space, without what solvers have done to the pose.
+    #[inline]
+    pub(super) fn animated_ankle(&self, pose: &Pose) -> Similarity {
+        let (&ankle, ancestors) = self.lineage.split_first().unwrap_or((&self.chain.end, &[]));
+        let on_quaternions = || {
+            let mut below = Similarity::of_transform(pose.unsolved(ankle))?;
+            for &joint in ancestors {
+                below = Similarity::of_transform(pose.unsolved(joint))?.child(&below);
+            }
+            Some(below)
+        };
+        let placement = pose.rig().placement();
+        match (on_quaternions(), &self.placement) {
+            (Some(model), Some((matrix, parts))) if *matrix == placement => parts.child(&model),
+            _ => {
+                let locals = self.lineage.iter().rev().map(|&joint| pose.unsolved(joint).to_affine());
+                Similarity::nearest_to(&locals.fold(placement, |parent, local| affine::mul(&parent, &local)))
+            }
+        }
     }
 }
 
 #[derive(Debug, Default)]
 pub(in crate::constraints) struct LegSetup {
-    pub(super) rest_legs: Box<[RestLeg]>,
+    pub(in crate::constraints) rest_legs: Box<[RestLeg]>,
     pub(super) footing: Footing,
     pub(super) pelvis: Option<usize>,
-    /// Set for a long body, such as a dog's.
-    pub(super) length: Option<BodyAxis>,
+    /// For a body that is long, such as a dog's.
+    pub(super) body_axis: Option<BodyAxis>,
+    /// The mean of the legs' lengths.
+    pub(super) leg_length: f32,
+    /// The reciprocal of the tangent of half of `max_tilt`.
+    pub(super) inverse_max_tilt: f32,
+    /// The tangents of half of `max_twist`, and of half the twist beyond which a foot does not wait to step.
+    pub(super) twist_limits: [f32; 2],
 }
 
 /// The line along which the hips are spread at rest.
@@ -115,10 +130,17 @@ pub(super) struct BodyAxis {
     pub(super) axis: Vec3,
     /// Least-squares weights: the sum of each foot's rise times its factor is the slope of the best-fit line.
     pub(super) factors: Box<[f32]>,
+    /// The tangent of half of `max_lean`.
+    pub(super) max_lean: f32,
+}
+
+/// The tangent of half an angle, which counts as 140 degrees if it is larger.
+fn half_tangent(angle: f32) -> f32 {
+    libm::tanf(0.5 * angle.min(140f32.to_radians()))
 }
 
 impl BodyAxis {
-    fn of(rest_legs: &[RestLeg], rest: &RestPose) -> Option<Self> {
+    fn of(rest_legs: &[RestLeg], rest: &RestPose, max_lean: f32) -> Option<Self> {
         let hips =
             rest_legs.iter().map(|rest_leg| Vec3::from(rest.of(Some(rest_leg.hip)).translation).with_y(0.0));
         let middle = hips.clone().sum::<Vec3>() / rest_legs.len() as f32;
@@ -132,7 +154,11 @@ impl BodyAxis {
             && spread(along)
                 > rest_legs.iter().map(|rest_leg| rest_leg.length * rest_leg.length / 16.0).sum();
         let factors = hips.clone().map(|hip| (hip - middle).dot(along) / spread(along));
-        is_long.then(|| Self { axis: along.cross(Vec3::Y), factors: factors.collect() })
+        is_long.then(|| Self {
+            axis: along.cross(Vec3::Y),
+            factors: factors.collect(),
+            max_lean: half_tangent(max_lean),
+        })
     }
 }
 
@@ -157,8 +183,23 @@ impl LegSetup {
         let pelvis = rest_legs
             .first()
             .and_then(|rest_leg| footing.pelvis.or_else(|| skeleton.lineage(rest_leg.hip).find(carries_all)));
-        let length = BodyAxis::of(&rest_legs, rest).filter(|_| pelvis.is_some() && footing.max_lean > 0.0);
-        Ok(Self { rest_legs, footing: *footing, pelvis, length })
+        let body_axis = BodyAxis::of(&rest_legs, rest, footing.max_lean)
+            .filter(|_| pelvis.is_some() && footing.max_lean > 0.0);
+        Ok(Self {
+            leg_length: rest_legs.iter().map(|leg| leg.length / legs.len() as f32).sum(),
+            rest_legs,
+            footing: *footing,
+            pelvis,
+            body_axis,
+            inverse_max_tilt: 1.0 / half_tangent(footing.max_tilt).max(1e-12),
+            twist_limits: [footing.max_twist, 2.0 * footing.max_twist].map(half_tangent),
+        })
+    }
+
+    /// Whether the pelvis turns to the ground.
+    #[inline(always)]
+    pub(in crate::constraints) fn leans(&self) -> bool {
+        self.body_axis.is_some()
     }
 
     pub(in crate::constraints) fn leg_count(&self) -> usize {
@@ -177,7 +218,7 @@ impl LegSetup {
             FootGoal::Place(leg) => Goal::position(chain(leg)?, Frame::Character, Vec3::ZERO),
             FootGoal::Turn(leg) => Goal::orientation(chain(leg)?.end, Frame::Character, Quat::IDENTITY),
             FootGoal::Lean => {
-                let pelvis = self.length.as_ref().and(self.pelvis)?;
+                let pelvis = self.body_axis.as_ref().and(self.pelvis)?;
                 Goal { is_additive: true, ..Goal::orientation(pelvis, Frame::Character, Quat::IDENTITY) }
             }
             FootGoal::Drop => {

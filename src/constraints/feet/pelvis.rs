@@ -1,81 +1,161 @@
-//! Drops the pelvis so that every leg reaches, and leans a long body to the ground.
+//! Drops the pelvis so that the legs reach, leans a long body to the ground, and keeps each target within reach.
 
-use super::foot::Spring;
-use super::leg_setup::LegSetup;
-use crate::constraints::Target;
-use crate::math::{quat, rotation};
-use glam::{Quat, Vec3};
-use serde::{Deserialize, Serialize};
+use super::contact::NEARLY_DONE;
+use super::easing::Eased;
+use super::foot::Step;
+use super::leg_setup::RestLeg;
+use super::planar::Planar;
+use super::{BodyState, FootState, FootTarget, LegPose, PelvisTarget};
+use crate::math::real::{Choose, Mask, Real};
+use crate::math::spatial::{Quaternion, Vector};
 
-/// It drops before a leg is straighter than this share of its length, or than animated.
+/// A leg is never made straighter than the first share of its length, or shorter than the second, unless the
+/// animation has it so.
 const STRAIGHTEST: f32 = 0.99;
+const SHORTEST: f32 = 0.3;
+/// The pelvis does not sink for one foot until a hip is nearer than this many leg lengths to the ground under another.
+const LOWEST_HIP: f32 = 0.4;
+/// In leg lengths a second, how fast it sinks, and how fast it rises while the character travels. Rising slowly
+/// keeps it level from one stride to the next.
+const SINK_SPEED: f32 = 1.0;
+const RISE_SPEED: f32 = 0.25;
 
-/// One leg now, in character space.
-pub(super) struct LegPose {
-    pub(super) hip: Vec3,
-    /// The ankle, as animated and as it should be.
-    pub(super) animated: Vec3,
-    pub(super) target: Vec3,
-    pub(super) length: f32,
+pub(super) struct BodyMotion<L: Real> {
+    /// Its speeds away from the ground and along it.
+    pub(super) rise: L,
+    pub(super) speed: L,
+    pub(super) gait: L,
+    pub(super) is_airborne: L::Mask,
 }
 
-/// A number that follows another smoothly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct SmoothedValue {
-    wanted: f32,
-    lag: Spring,
-}
+impl<L: Real> LegPose<L> {
+    /// The square of the furthest that the ankle may be from the hip.
+    #[inline(always)]
+    pub(super) fn reach_squared(&self) -> L {
+        let straightest = self.length * STRAIGHTEST;
+        (self.hip - self.ankle.translation).length_squared().at_least(straightest * straightest)
+    }
 
-impl SmoothedValue {
-    fn follow(&mut self, wanted: f32, seconds: f32, time: f32) -> f32 {
-        self.lag.value.x += std::mem::replace(&mut self.wanted, wanted) - wanted;
-        self.lag.relax(seconds, time);
-        wanted + self.lag.value.x
+    /// The weight that its goals will have after this solve, as far as that is known.
+    #[inline(always)]
+    fn share(&self, step: &Step<L>, target: &FootTarget<L>) -> L {
+        target.backing.when(step.settles, self.weight)
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pelvis {
-    sag: SmoothedValue,
-    lean: SmoothedValue,
-    pub(super) drop: f32,
-}
-
-impl Pelvis {
-    pub(super) fn is_valid(&self) -> bool {
-        [self.sag, self.lean].iter().all(|smoothed| (smoothed.wanted + smoothed.lag.value.x).is_finite())
-    }
-
-    /// Its shift and its turn.
-    pub(super) fn advance(
+impl<L: Real> BodyState<L> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn place_pelvis(
         &mut self,
-        place: Vec3,
-        legs: &[LegPose],
-        leg_setup: &LegSetup,
-        seconds: f32,
-    ) -> Target {
-        let (footing, mut rotation) = (&leg_setup.footing, Quat::IDENTITY);
-        if let Some(length) = &leg_setup.length {
-            let slope = legs
-                .iter()
-                .zip(&length.factors)
-                .map(|(leg, factor)| (leg.target.y - leg.animated.y) * factor);
-            let angle = libm::atanf(slope.sum()).min(footing.max_lean).max(-footing.max_lean);
-            rotation =
-                rotation::from_vector(length.axis * self.lean.follow(angle, seconds, footing.follow_time));
-        }
+        step: &Step<L>,
+        motion: &BodyMotion<L>,
+        pelvis: Vector<L>,
+        feet: &mut [FootState<L>],
+        legs: &[LegPose<L>],
+        targets: &mut [FootTarget<L>],
+    ) -> PelvisTarget<L> {
+        let (setup, zero) = (step.setup, step.seconds.all(0.0));
+        let (footing, length) = (&setup.footing, setup.leg_length);
+        let rotation = self.lean(step, legs, targets);
+        let max_drop = if setup.pelvis.is_some() { footing.max_drop } else { 0.0 };
         // Leaning downhill about its hind end, a long body has to rise.
-        let least = if leg_setup.length.is_some() { -footing.max_drop } else { 0.0 };
-        let (mut sag, mut needed) = (least, least);
-        for &LegPose { hip, animated, target, length } in legs {
-            let leaned = place + quat::rotate(rotation, hip - place);
-            let (leg, longest) = (leaned - target, hip.distance(animated).max(STRAIGHTEST * length));
-            needed =
-                needed.max(leg.y - (longest * longest - leg.with_y(0.0).length_squared()).max(0.0).sqrt());
-            sag = sag.max(leg.y - (hip.y - animated.y));
+        let least = zero.all(if setup.leans() { -max_drop } else { 0.0 });
+        let (mut wanted, mut needed, mut lowest) = (least, least, zero.all(max_drop));
+        let (mut backing, mut weight, calm) = (zero, zero, motion.gait.reciprocal());
+        for at in 0..feet.len() {
+            let (leg, target, is_down) = (&legs[at], &mut targets[at], feet[at].contact.is_down.is_set());
+            let share = leg.share(step, target);
+            target.hip = if setup.leans() { pelvis + rotation.rotate(leg.hip - pelvis) } else { leg.hip };
+            target.reach_squared = leg.reach_squared();
+            let (bones, shortest) = (target.hip - target.position, leg.length * SHORTEST);
+            let upright = target.reach_squared - Planar::of(bones).length_squared();
+            target.needed_drop = bones.y - upright.at_least(shortest * shortest).root();
+            needed = needed.at_least(target.needed_drop * share).when(is_down, needed);
+
+            // The pelvis sinks with the lowest foot, so that the legs bend as animated. A foot that trails in the air
+            // does not count, and a runner's bent knees leave room to sink less.
+            let (ground, raised) = (target.ground * share, target.hip.y - leg.hip.y);
+            let trails =
+                !is_down & Planar::of(bones).dot(Planar::of(self.ground_velocity)).lt(-1e-2 * length);
+            let sink = raised - ground;
+            wanted = wanted.when(trails, wanted.at_least(sink.at_most(sink * calm)));
+            lowest = lowest.at_most(target.hip.y - ground - (footing.floor + LOWEST_HIP * length));
+            (backing, weight) = (backing.at_least(target.backing), weight.at_least(share));
         }
-        let sag = self.sag.follow(sag.min(footing.max_drop), seconds, footing.follow_time);
-        self.drop = sag.max(needed).min(footing.max_drop);
-        Target { position: Vec3::NEG_Y * self.drop, rotation }
+        let needed = least.when(motion.is_airborne, needed.at_most(max_drop));
+        let wanted = wanted.when(wanted.gt(least), self.drop_target.at_most(0.0));
+        let wanted = zero.when(motion.is_airborne, wanted.at_most(lowest.at_least(0.0)).at_least(needed));
+        self.follow_drop(step, motion, [wanted, needed], weight.is_set());
+        for at in 0..feet.len() {
+            feet[at].keep_in_reach(&setup.rest_legs[at], &legs[at], self.drop.value, &mut targets[at]);
+        }
+        PelvisTarget { drop: self.drop.value, rotation, backing }
+    }
+
+    /// Turns a long body to the line that best fits the ground under its feet.
+    #[inline(always)]
+    fn lean(&mut self, step: &Step<L>, legs: &[LegPose<L>], targets: &[FootTarget<L>]) -> Quaternion<L> {
+        let Some(body) = &step.setup.body_axis else { return Quaternion::identity(step.seconds) };
+        let mut slope = step.seconds.all(0.0);
+        for at in 0..legs.len() {
+            let rise = targets[at].position.y - legs[at].ankle.translation.y;
+            slope = slope + rise * legs[at].share(step, &targets[at]) * body.factors[at];
+        }
+        let lean = (slope / ((slope * slope + 1.0).root() + 1.0)).clamped(-body.max_lean, body.max_lean);
+        self.lean = step.follow.towards(self.lean, lean);
+        Quaternion::new(Vector::splat(slope, body.axis) * self.lean.value, slope.all(1.0)).normalized()
+    }
+
+    /// Eases to the drop that is wanted, but keeps up with the one that planted feet need.
+    #[inline(always)]
+    fn follow_drop(
+        &mut self,
+        step: &Step<L>,
+        motion: &BodyMotion<L>,
+        [wanted, needed]: [L; 2],
+        is_used: L::Mask,
+    ) {
+        let (length, seconds) = (step.setup.leg_length, step.seconds);
+        let sink = (motion.rise.at_least(0.0) + SINK_SPEED * length) * seconds;
+        let travels = motion.speed.gt(0.25 * length) & !motion.is_airborne;
+        let rise = (seconds * (RISE_SPEED * length)).when(travels, sink);
+        let target =
+            wanted.clamped(self.drop_target - rise, self.drop_target + seconds * (SINK_SPEED * length));
+        let eased = step.follow.towards(self.drop, target);
+        let pulled = needed.at_most(self.drop.value + sink);
+        let velocity = ((pulled - self.drop.value) * step.rate).at_most(SINK_SPEED * length);
+        let is_pulled = pulled.gt(eased.value) & seconds.is_set();
+        let (drop, zero) = (Eased { value: pulled, velocity }.when(is_pulled, eased), seconds.all(0.0));
+        self.drop = drop.when(is_used, Eased { value: zero, velocity: zero });
+        self.drop_target = target.at_least(pulled).when(is_pulled, target).when(is_used, zero);
+    }
+}
+
+impl<L: Real> FootState<L> {
+    /// Moves the target up until the leg reaches it, or down until the leg does not fold through the hip. A vertical
+    /// move keeps a foot from sliding, and a trailing one out of the next riser.
+    #[inline(always)]
+    fn keep_in_reach(&mut self, rest: &RestLeg, leg: &LegPose<L>, drop: L, target: &mut FootTarget<L>) {
+        let (hip, wanted) = (target.hip.with_y(target.hip.y - drop), target.position);
+        let (raised, is_down) = ((target.needed_drop - drop).at_least(0.0), self.contact.is_down.is_set());
+        self.height.value = self.height.value.when(is_down, self.height.value + raised);
+
+        // This paraboloid encloses the sphere that the ankle must keep out of, and has no vertical side.
+        let (shortest, across) = (leg.length * SHORTEST, Planar::of(wanted - hip).length_squared());
+        let highest = (across / (shortest + shortest).at_least(1e-12) - shortest)
+            .at_least(leg.ankle.translation.y - leg.hip.y);
+        target.position.y = (wanted.y + raised).at_most(hip.y + highest);
+        self.shortfall = (target.position.y - wanted.y).abs();
+
+        // A leg that is nearly horizontal does not get shorter by rising.
+        let bones = target.position - hip;
+        let is_far = bones.length_squared().gt(target.reach_squared * 1.0001);
+        if is_far.any() {
+            let pulled_in = hip + bones * (target.reach_squared / bones.length_squared()).root();
+            target.position = pulled_in.when(is_far, target.position);
+            self.shortfall = (pulled_in - wanted).length().when(is_far, self.shortfall);
+        }
+        let hangs = is_down & self.shortfall.gt(1e-3 * rest.length);
+        self.contact.left = self.contact.left.at_least(NEARLY_DONE).when(hangs, self.contact.left);
     }
 }

@@ -52,7 +52,10 @@ pub struct Setup {
 
 /// Each joint at rest, in character space.
 #[derive(Debug)]
-pub(super) struct RestPose(Box<[Affine3A]>);
+pub(super) struct RestPose {
+    joints: Box<[Affine3A]>,
+    pub(super) placement: Affine3A,
+}
 
 impl RestPose {
     fn new(rig: &Rig) -> Self {
@@ -61,11 +64,11 @@ impl RestPose {
             let parent = rig.skeleton().parent(joint).map_or(rig.placement(), |parent| joints[parent]);
             joints.push(affine::mul(&parent, &rest.to_affine()));
         }
-        Self(joints.into())
+        Self { joints: joints.into(), placement: rig.placement() }
     }
 
     pub(super) fn of(&self, joint: Option<usize>) -> Affine3A {
-        joint.map_or(Affine3A::IDENTITY, |joint| self.0[joint])
+        joint.map_or(Affine3A::IDENTITY, |joint| self.joints[joint])
     }
 }
 

@@ -121,6 +121,11 @@ pub struct ls_ground_hit {
     pub platform_transform: ls_mat4,
     /// The host's id for the platform that was hit. Zero for the static world.
     pub platform: u64,
+    /// The point that a second ray hit, in the world. Cast it at the third point of
+    /// ls_constraints_foot_probe_ahead.
+    pub ahead: ls_vec3,
+    /// Whether ahead is set.
+    pub has_ahead: ls_bool,
 }
 
 growable!(ls_ground_hit { normal: Vec3::Y.into(), platform_transform: Affine3A::IDENTITY.into() });
@@ -204,7 +209,8 @@ pub unsafe extern "C" fn ls_contact_span_init(span: *mut ls_contact_span, size: 
 }
 
 /// Gives the points to cast ground rays at: the heel and the ball of a foot in the world, as if it stood
-/// flat. Call it with the animated pose, after setting the world transform and moving the platforms.
+/// flat. Call it after setting the world transform and moving the platforms. It reads the animated pose,
+/// even after a solve.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_constraints_foot_probe(
     constraints: Option<&ls_constraints>,
@@ -216,9 +222,33 @@ pub extern "C" fn ls_constraints_foot_probe(
     read_stack(constraints, |stack| {
         let outs = [non_null(out_heel, "the output")?, non_null(out_ball, "the output")?];
         let points = stack.foot_probe(non_null(pose, "the pose")?, leg as usize)?;
-        outs.into_iter().zip(points).for_each(|(out, point)| *out = MaybeUninit::new(point.into()));
+        write_points(outs, points);
         Ok(())
     })
+}
+
+/// As ls_constraints_foot_probe, with a third point that runs ahead of the foot as far as its predicted
+/// landing. With the ground there in ls_ground_hit.ahead, a swinging foot clears steps.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_constraints_foot_probe_ahead(
+    constraints: Option<&ls_constraints>,
+    pose: Option<&ls_pose>,
+    leg: u32,
+    out_heel: Option<&mut MaybeUninit<ls_vec3>>,
+    out_ball: Option<&mut MaybeUninit<ls_vec3>>,
+    out_ahead: Option<&mut MaybeUninit<ls_vec3>>,
+) -> ls_status {
+    read_stack(constraints, |stack| {
+        const WHAT: &str = "the output";
+        let outs = [non_null(out_heel, WHAT)?, non_null(out_ball, WHAT)?, non_null(out_ahead, WHAT)?];
+        write_points(outs, stack.foot_probe_ahead(non_null(pose, "the pose")?, leg as usize)?);
+        Ok(())
+    })
+}
+
+#[inline]
+fn write_points<const N: usize>(outs: [&mut MaybeUninit<ls_vec3>; N], points: [Vec3; N]) {
+    outs.into_iter().zip(points).for_each(|(out, point)| *out = MaybeUninit::new(point.into()));
 }
 
 /// Sets the ground hit under a foot, which is used until it is older than max_age. With NULL, the foot fades
@@ -229,10 +259,18 @@ pub unsafe extern "C" fn ls_constraints_set_ground(
     leg: u32,
     hit: *const ls_ground_hit,
 ) -> ls_status {
-    let convert = |ls_ground_hit { age, position, normal, platform_transform, platform, .. }| {
-        let platform_transform = platform_transform.affine("a platform's transform")?;
-        Ok(GroundHit { position: position.into(), normal: normal.into(), age, platform, platform_transform })
-    };
+    let convert =
+        |ls_ground_hit { age, position, normal, platform_transform, platform, ahead, has_ahead, .. }| {
+            let platform_transform = platform_transform.affine("a platform's transform")?;
+            Ok(GroundHit {
+                position: position.into(),
+                normal: normal.into(),
+                age,
+                platform,
+                platform_transform,
+                ahead: (has_ahead != 0).then_some(ahead.into()),
+            })
+        };
     // SAFETY: `constraints` is NULL or a live handle; `hit` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {

@@ -1,0 +1,151 @@
+//! Decides when a foot plants and when it lets go.
+
+use super::easing::SHORTEST_TIME;
+use super::planar::Planar;
+use crate::constraints::Footing;
+use crate::math::fields::lane_struct;
+use crate::math::real::Real;
+
+/// A fed contact weight plants a foot above the first, and lets it go below the second.
+const FED_CONTACT: [f32; 2] = [0.6, 0.4];
+/// A brisk walk, in leg lengths a second. Faster gaits get wider thresholds and shorter times.
+const WALKING_SPEED: f32 = 1.5;
+/// The share of the body's speed at which a foot that is down may slip. Run cycles are that loose with theirs.
+const SLIP_SHARE: f32 = 0.4;
+/// Up to this many times `plant_speed`, a character that is turned or pushed while it stands takes steps.
+const STEPPING_SPEED: f32 = 4.0;
+/// Keeps a foot's state at planting, and is too short to delay it.
+pub(super) const NEARLY_DONE: f32 = 1e-6;
+
+/// Where a foot is in its step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Contact {
+    /// It follows the animation, over the ground.
+    #[default]
+    Free,
+    /// It is on its way to its anchor.
+    Planting,
+    /// It stands still on its platform, and rolls over its heel or ball as animated.
+    Planted,
+    /// It is on its way back to the animation.
+    Releasing,
+}
+
+lane_struct! {
+    pub(super) struct ContactState<L> {
+        /// One more than the weight that the host has fed for this solve, or zero if it has fed none.
+        pub(super) fed: L,
+        pub(super) is_down: L,
+        /// It has let go although the animation has it down, so it lifts itself on the way back.
+        pub(super) is_stepping: L,
+        /// The share of the time to plant or to let go that is still to run.
+        pub(super) left: L,
+        /// The seconds since it planted or let go.
+        pub(super) elapsed: L,
+        /// The last swing's duration, and the animated footprint at its end. They predict the next landing.
+        pub(super) swing_time: L,
+        pub(super) landing: Planar<L>,
+    }
+}
+
+impl ContactState {
+    pub(super) fn phase(&self) -> Contact {
+        match (self.is_down > 0.0, self.left > 0.0) {
+            (true, true) => Contact::Planting,
+            (true, false) => Contact::Planted,
+            (false, true) => Contact::Releasing,
+            (false, false) => Contact::Free,
+        }
+    }
+}
+
+/// How an animated foot moves.
+#[derive(Clone, Copy)]
+pub(super) struct FootMotion<L> {
+    /// Above the floor.
+    pub(super) lift: L,
+    /// Its speed over the ground.
+    pub(super) slip: L,
+    /// The body's speed over the ground, and the same as [`gait`] gives it.
+    pub(super) body_speed: L,
+    pub(super) gait: L,
+}
+
+/// 1 up to a walk, rising with the body's speed to 2.5 in a run.
+#[inline(always)]
+pub(super) fn gait<L: Real>(body_speed: L, leg_length: f32) -> L {
+    (body_speed * (1.0 / (WALKING_SPEED * leg_length))).clamped(1.0, 2.5)
+}
+
+impl<L: Real> FootMotion<L> {
+    /// The height up to which the foot counts as down. It takes more to lift than to land.
+    #[inline(always)]
+    pub(super) fn height_limit(&self, footing: &Footing, is_down: L::Mask) -> L {
+        let limit =
+            L::select(is_down, self.lift.all(footing.release_height), self.lift.all(footing.plant_height));
+        limit + (self.gait - 1.0) * (0.5 * footing.plant_height)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_slow(&self, footing: &Footing, is_down: L::Mask) -> L::Mask {
+        let limit = (self.body_speed * SLIP_SHARE).clamped(footing.plant_speed, 8.0 * footing.plant_speed);
+        self.slip.le(L::select(is_down, limit + footing.plant_speed, limit))
+    }
+}
+
+impl<L: Real> ContactState<L> {
+    /// Whether the animation, or the host, has the foot down. `own_velocity` is the foot's in character space.
+    #[inline(always)]
+    pub(super) fn is_wanted(
+        &self,
+        footing: &Footing,
+        motion: &FootMotion<L>,
+        own_velocity: Planar<L>,
+        has_velocities: L::Mask,
+    ) -> L::Mask {
+        let (is_down, is_fed) = (self.is_down.is_set(), self.fed.is_set());
+        let still = (self.is_down + 1.0) * (0.5 * footing.plant_speed);
+        let stands = own_velocity.length_squared().le(still * still)
+            & motion.body_speed.le(STEPPING_SPEED * footing.plant_speed);
+        let is_slow =
+            (has_velocities & (motion.is_slow(footing, is_down) | stands)) | (!has_velocities & is_down);
+        let is_low = motion.lift.le(motion.height_limit(footing, is_down)) | (!has_velocities & is_down);
+        let [plants, holds] = FED_CONTACT;
+        let by_host = self.fed.gt(L::select(is_down, still.all(1.0 + holds), still.all(1.0 + plants)));
+        by_host | (!is_fed & is_low & is_slow)
+    }
+
+    /// Starts to plant or to let go where `is_down` has changed.
+    #[inline(always)]
+    pub(super) fn change(&mut self, is_down: L::Mask, is_stepping: L::Mask, place: Planar<L>) {
+        use crate::math::real::Choose;
+        let was_down = self.is_down.is_set();
+        let (plants, lets_go) = (is_down & !was_down, was_down & !is_down);
+        let lands = plants & !self.is_stepping.is_set();
+        (self.swing_time, self.landing) =
+            (self.elapsed.when(lands, self.swing_time), place.when(lands, self.landing));
+        self.elapsed = place.x.all(0.0).when(plants | lets_go, self.elapsed);
+        self.left = place.x.all(1.0).when(plants | lets_go, self.left);
+        self.is_stepping = place.x.flag(self.is_stepping.is_set() | (lets_go & is_stepping));
+        self.is_down = place.x.flag(is_down);
+    }
+
+    /// The whole time to plant or to let go.
+    #[inline(always)]
+    pub(super) fn duration(&self, footing: &Footing, gait: L) -> L {
+        let time =
+            L::select(self.is_down.is_set(), gait.all(footing.plant_time), gait.all(footing.release_time));
+        (time / gait).at_least(SHORTEST_TIME)
+    }
+
+    #[inline(always)]
+    pub(super) fn advance(&mut self, seconds: L, duration: L) {
+        let left = self.left - seconds / duration;
+        // Steps that add up to the duration finish it in spite of rounding.
+        let goes_on = left.gt(1e-4) | seconds.equals(0.0);
+        self.left = L::select(goes_on, left, left.all(0.0));
+        self.is_stepping = L::select(goes_on, self.is_stepping, left.all(0.0));
+        self.elapsed = (self.elapsed + seconds).at_most(1e3);
+    }
+}

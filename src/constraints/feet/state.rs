@@ -1,0 +1,131 @@
+//! The inputs, outputs and temporal state of foot placement. All is in character space unless it says otherwise.
+//! A state that is all zero has no history.
+
+use super::clearance::Clearance;
+use super::contact::ContactState;
+use super::easing::Eased;
+use super::planar::Planar;
+use crate::math::fields::lane_struct;
+use crate::math::spatial::{Affine, Quaternion, Similarity, Vector};
+
+lane_struct! {
+    pub(in crate::constraints) struct SolveContext<L> {
+        pub(in crate::constraints) world: Affine<L>,
+        /// The inverse of `world`. Its translation is not read, as that is imprecise far from the origin.
+        pub(in crate::constraints) inverse: Affine<L>,
+        /// Since the last solve. Zero repeats that solve, and infinity settles.
+        pub(in crate::constraints) seconds: L,
+    }
+}
+
+lane_struct! {
+    /// An animated leg.
+    pub(in crate::constraints) struct LegPose<L> {
+        pub(in crate::constraints) hip: Vector<L>,
+        pub(in crate::constraints) ankle: Similarity<L>,
+        /// The sum of its bones' lengths.
+        pub(in crate::constraints) length: L,
+        /// The weight that its goals had in the last solve.
+        pub(in crate::constraints) weight: L,
+    }
+}
+
+lane_struct! {
+    /// Where an ankle should be.
+    pub(in crate::constraints) struct FootTarget<L> {
+        pub(in crate::constraints) position: Vector<L>,
+        pub(in crate::constraints) rotation: Quaternion<L>,
+        /// The weight that its goals should fade to, from 0 to 1.
+        pub(in crate::constraints) backing: L,
+        /// The height above the clips' floor of the ground that the foot follows, times its weight.
+        pub(super) ground: L,
+        /// The hip after the lean, and the square of the furthest that the ankle may be from it.
+        pub(super) hip: Vector<L>,
+        pub(super) reach_squared: L,
+        /// How far the hip must drop for the leg to reach.
+        pub(super) needed_drop: L,
+    }
+}
+
+lane_struct! {
+    pub(in crate::constraints) struct PelvisTarget<L> {
+        pub(in crate::constraints) drop: L,
+        /// It is added to the animated rotation.
+        pub(in crate::constraints) rotation: Quaternion<L>,
+        pub(in crate::constraints) backing: L,
+    }
+}
+
+lane_struct! {
+    /// The host's hit, in the world, until a solve takes it.
+    pub(super) struct PendingHit<L> {
+        pub(super) point: Vector<L>,
+        /// Zero if there is no new hit.
+        pub(super) normal: Vector<L>,
+        /// Under the look-ahead probe, or [`NO_POINT`].
+        pub(super) ahead: Vector<L>,
+    }
+}
+
+/// Too high to be taken for ground.
+pub(super) const NO_POINT: Vector = Vector { x: 1e17, y: 1e17, z: 1e17 };
+
+lane_struct! {
+    /// What moves with the ground: the foot's footprint as last shown, and the plane through it.
+    pub(super) struct Support<L> {
+        pub(super) point: Vector<L>,
+        pub(super) slope: Planar<L>,
+        pub(super) heading: Planar<L>,
+    }
+}
+
+lane_struct! {
+    /// From the animated footprint to the one that is shown.
+    pub(super) struct Offset<L> {
+        pub(super) x: Eased<L>,
+        pub(super) z: Eased<L>,
+        /// The tangent of half the turn about Y.
+        pub(super) twist: Eased<L>,
+    }
+}
+
+lane_struct! {
+    pub(in crate::constraints) struct FootState<L> {
+        pub(super) hit: PendingHit<L>,
+        /// The seconds since the latest hit's ray was cast.
+        pub(super) hit_age: L,
+        pub(super) has_ground: L,
+        pub(super) contact: ContactState<L>,
+        pub(super) support: Support<L>,
+        /// The animated footprint in the last solve, at the ground's height. No platform carries it.
+        pub(super) footprint: Vector<L>,
+        pub(super) offset: Offset<L>,
+        /// The height that is shown, without the animated lift.
+        pub(super) height: Eased<L>,
+        /// The turn to the slope: its axis times the tangent of half its angle.
+        pub(super) tilt_x: Eased<L>,
+        pub(super) tilt_z: Eased<L>,
+        pub(super) clearance: Clearance<L>,
+        /// How far the target was moved to keep it within the leg's reach.
+        pub(super) shortfall: L,
+    }
+}
+
+lane_struct! {
+    pub(in crate::constraints) struct BodyState<L> {
+        pub(super) has_history: L,
+        /// In the last solve.
+        pub(super) world: Affine<L>,
+        /// The velocity of the ground under the feet.
+        pub(super) ground_velocity: Vector<L>,
+        /// The recent mean speed at which the body has risen from the ground.
+        pub(super) mean_rise: L,
+        /// The seconds for which it still counts as airborne.
+        pub(super) airborne_time: L,
+        /// What `drop` follows: the drop that the feet ask for, at a limited speed.
+        pub(super) drop_target: L,
+        pub(super) drop: Eased<L>,
+        /// The tangent of half a long body's lean.
+        pub(super) lean: Eased<L>,
+    }
+}

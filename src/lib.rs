@@ -16,6 +16,8 @@ mod import;
 mod kernel;
 mod math;
 mod memory;
+#[cfg(feature = "usd")]
+mod native_thread;
 mod package;
 mod pose;
 mod record;

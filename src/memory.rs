@@ -10,8 +10,8 @@ use std::cell::Cell;
 thread_local! {
     /// Whether the current allocation is fallible.
     static IS_FALLIBLE: Cell<bool> = const { Cell::new(false) };
-    /// Whether the current allocation lasts as long as the process.
-    static IS_PROCESS_LIFETIME: Cell<bool> = const { Cell::new(false) };
+    /// Whether the current allocation bypasses the host's allocator.
+    static USES_SYSTEM_ALLOCATOR: Cell<bool> = const { Cell::new(false) };
     /// The total size of this thread's refused allocations that a fallback allocator served.
     static REFUSED_BYTES: Cell<usize> = const { Cell::new(0) };
 }
@@ -44,14 +44,20 @@ pub(crate) fn fail_if_refused<T>(create: impl FnOnce() -> Result<T>) -> Result<T
 
 /// Runs work whose allocations are never freed. They bypass the host's heap, which may be destroyed first.
 pub(crate) fn process_lifetime<T>(work: impl FnOnce() -> T) -> T {
-    IS_PROCESS_LIFETIME.set(true);
+    with_system_allocator(true, work)
+}
+
+/// Runs work whose allocations bypass the host's allocator, or with `false` go to it again. The library's own
+/// threads must bypass it.
+pub(crate) fn with_system_allocator<T>(is_used: bool, work: impl FnOnce() -> T) -> T {
+    let before = USES_SYSTEM_ALLOCATOR.replace(is_used);
     let made = work();
-    IS_PROCESS_LIFETIME.set(false);
+    USES_SYSTEM_ALLOCATOR.set(before);
     made
 }
 
-pub(crate) fn is_process_lifetime() -> bool {
-    IS_PROCESS_LIFETIME.get()
+pub(crate) fn uses_system_allocator() -> bool {
+    USES_SYSTEM_ALLOCATOR.get()
 }
 
 /// Records a refused allocation, and returns whether it is infallible and so needs a fallback allocator.

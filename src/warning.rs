@@ -30,6 +30,14 @@ pub enum WarningCode {
     MeshSkipped,
     /// The file has an error that its parser worked around, so some of its data may be wrong.
     FileRepaired,
+    /// The file states no unit, so one was guessed from its skeleton's size.
+    UnitGuessed,
+    /// A clip file's skeleton has other joint axes or bone lengths than the rig.
+    RestPoseDiffers,
+    /// Some curves of a clip file drive no blend shape.
+    UnmatchedCurves,
+    /// A clip keeps raw tracks, which are larger and slower than packed ones.
+    ClipNotPacked,
 }
 
 /// A problem that did not stop the call.

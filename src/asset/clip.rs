@@ -1,7 +1,7 @@
 use super::binding::Binding;
 use super::name_rules::{Matcher, Matches, NameRules};
 use super::names::Names;
-use super::origin::ClipOrigin;
+use super::origin::{ClipOrigin, JointMatch};
 use super::skeleton::Skeleton;
 use super::track::{Timeline, Track};
 use crate::error::{Error, Result, require_finite, room_for};
@@ -129,12 +129,61 @@ impl Clip {
 
     /// Each clip joint's rig joint, and the keys in the skeleton's unit and axes, still by clip joint.
     pub(super) fn fitted_tracks(&self, skeleton: &Skeleton) -> (Matches, Vec<Track>) {
-        let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.all_tracks());
-        if let Some(origin) = &self.bind_settings.origin {
-            let (own, joints) = (&mut tracks[..self.tracks.len()], &self.metadata.joints);
-            origin.fit(own, joints, &matches, skeleton, self.is_additive());
+        let (matches, mut tracks) = (self.matcher(skeleton).matches(), self.tracks.clone());
+        if let Some(origin) = self.origin() {
+            let joints = JointMatch::new(&self.metadata.joints, &matches, skeleton);
+            origin.fit(&mut tracks, &joints, self.is_additive(), self.own_binding.is_none());
         }
+        tracks.extend(self.own_binding.iter().flat_map(|binding| binding.clip_tracks()));
         (matches, tracks)
+    }
+
+    /// Where its keys come from, while they are as a file gave them.
+    pub(super) fn origin(&self) -> Option<&ClipOrigin> {
+        self.bind_settings.origin.as_deref()
+    }
+
+    pub(super) fn name_rules(&self) -> &NameRules {
+        &self.bind_settings.rules
+    }
+
+    /// For each clip joint, whether a binding has its motion baked into the joints below it.
+    pub(super) fn baked_locators(&self, binding: &Binding) -> Vec<bool> {
+        let bakes = self.origin().is_some_and(|origin| origin.is_from_clip_file)
+            && self.own_binding.is_none()
+            && !self.is_additive();
+        let paths = &self.metadata.joints;
+        let mut is_baked = vec![false; paths.len()];
+        for (_, path) in
+            paths.iter().enumerate().filter(|&(joint, _)| bakes && binding.rig_joint(joint).is_some())
+        {
+            let ancestors = || path.rmatch_indices('/').filter_map(|(at, _)| paths.find(&path[..at]));
+            if ancestors().all(|above| binding.rig_joint(above).is_none()) {
+                ancestors().for_each(|above| is_baked[above] = true);
+            }
+        }
+        is_baked
+    }
+
+    /// How the skeleton of its file differs from this one, if that would deform a rig.
+    pub(crate) fn describe_mismatch(&self, skeleton: &Skeleton) -> Option<String> {
+        let is_comparable = self.own_binding.is_none() && !self.is_additive();
+        let origin = self.origin().filter(|origin| origin.is_from_clip_file && is_comparable)?;
+        let matches = self.matcher(skeleton).matches();
+        origin.describe_mismatch(&self.tracks, &JointMatch::new(&self.metadata.joints, &matches, skeleton))
+    }
+
+    /// A clip of the skeleton `own` as if it came from a clip file, so that binding fits it to another.
+    pub(crate) fn as_clip_file(&self, own: &Skeleton, rotations_only: bool) -> Self {
+        let metadata = ClipMetadata { joints: (*own.paths).clone(), ..self.metadata().clone() };
+        let tracks = self.tracks_on(own).into_iter().flatten().flatten().collect();
+        let mut clip = Self::new(&self.name, Arc::new(metadata), tracks, None);
+        let rest_pose = own.rest_pose().iter().copied().map(Some).collect();
+        clip.set_origin(
+            ClipOrigin { rest_pose, rotations_only, is_from_clip_file: true, ..Default::default() },
+            None,
+        );
+        clip
     }
 
     /// The same clip, which binds under these rules.
@@ -170,7 +219,8 @@ impl Clip {
     /// This clip as a rig holds it, without the source keys that `binding` replaces.
     pub(super) fn with_own_binding(&self, name: &str, binding: Arc<Binding>) -> Self {
         let mut unmatched = self.all_tracks();
-        unmatched.retain(|track| binding.rig_joint(track.joint).is_none());
+        let is_baked = self.baked_locators(&binding);
+        unmatched.retain(|track| binding.rig_joint(track.joint).is_none() && !is_baked[track.joint]);
         let origin = self.bind_settings.origin.clone().filter(|_| !unmatched.is_empty());
         let bind_settings = BindSettings { origin, has_new_rules: false, ..self.bind_settings.clone() };
         Self { bind_settings, ..Self::new(name, self.metadata.clone(), unmatched, Some(binding)) }

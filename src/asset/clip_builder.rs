@@ -46,6 +46,11 @@ impl<T> Keys<T> {
         Self { interpolation, tangents, ..self }
     }
 
+    #[cfg(feature = "gltf")]
+    pub(crate) fn interpolation(&self) -> Interpolation {
+        self.interpolation
+    }
+
     pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Keys<U> {
         let Self { times, values, interpolation, tangents } = self;
         let tangents = tangents.into_iter().map(|pair| pair.map(&convert)).collect();

@@ -95,11 +95,6 @@ impl Conversion {
         Self { root: Similarity { translation: DVec3::ZERO, ..self.root }, ..*self }
     }
 
-    /// The factor by which lengths change.
-    pub(crate) fn scale(&self) -> f64 {
-        self.local.x.abs()
-    }
-
     fn channel(&self, channel: Channel, is_root: bool) -> (impl Fn([f64; 4]) -> [f64; 4], [f64; 4]) {
         let signs = self.local.signum();
         let factors = match channel {

@@ -1,14 +1,17 @@
 //! Immutable data, shared between characters and threads.
 
 mod additive;
+mod bind_report;
 mod binding;
 pub(crate) mod blocks;
 mod clip;
 mod clip_builder;
 pub(crate) mod conversion;
+mod curve_matching;
 mod document;
 mod edit;
 pub(crate) mod error_metric;
+pub(crate) mod humanoid;
 pub(crate) mod motion;
 mod name_rules;
 mod names;

@@ -22,6 +22,7 @@ pub struct NameRules {
     /// Only the last part of a path counts.
     pub match_leaf_names: bool,
     /// Pairs of a clip's joint and a rig's, each given by its path or its name.
+    /// A pair may also be a clip's curve and a blend shape.
     pub map: Vec<(String, String)>,
 }
 
@@ -39,13 +40,25 @@ impl NameRules {
         Self { ignore_namespaces, ignore_punctuation, ignore_case, match_leaf_names, map: Vec::new() }
     }
 
+    pub(super) fn every_rule() -> Self {
+        Self::from_bits(EVERY_RULE)
+    }
+
+    /// Every combination of these rules, without the map: the strictest first.
+    pub(super) fn subsets(&self) -> impl Iterator<Item = Self> + use<> {
+        let allowed = self.bits();
+        let mut choices: Vec<RuleSet> = (0..=allowed).filter(|choice| choice & !allowed == 0).collect();
+        sort::by_key(&mut choices, |choice| (Self::from_bits(*choice).match_leaf_names, choice.count_ones()));
+        choices.into_iter().map(Self::from_bits)
+    }
+
     pub(crate) fn bits(&self) -> RuleSet {
         let set = [self.ignore_namespaces, self.ignore_punctuation, self.ignore_case, self.match_leaf_names];
         RULES.into_iter().zip(set).filter(|(_, is_set)| *is_set).map(|(rule, _)| rule).sum()
     }
 
     /// The name as these rules see it.
-    fn key(&self, mut name: &str) -> String {
+    pub(super) fn key(&self, mut name: &str) -> String {
         if self.ignore_namespaces {
             name = name.rsplit([':', '|']).next().unwrap_or(name);
         }
@@ -178,11 +191,7 @@ struct PathTrees<'a> {
 impl PathTrees<'_> {
     /// Tries each choice among the rules, the smallest first: a looser rule can make a name ambiguous.
     fn complete(&self, mut matches: Matches, allowed: RuleSet) -> Matches {
-        let mut choices: Vec<RuleSet> = (0..=allowed).filter(|choice| choice & !allowed == 0).collect();
-        sort::by_key(&mut choices, |choice| {
-            (NameRules::from_bits(*choice).match_leaf_names, choice.count_ones())
-        });
-        for rules in choices.into_iter().map(NameRules::from_bits) {
+        for rules in NameRules::from_bits(allowed).subsets() {
             if matches.iter().all(Option::is_some) {
                 break;
             }

@@ -62,3 +62,9 @@ impl Names {
         Some(self.sorted[rank])
     }
 }
+
+/// Up to `max` names in quotes, for a message.
+pub(super) fn quoted_list(names: &[&str], max: usize) -> String {
+    let more = if names.len() > max { " and others" } else { "" };
+    format!("'{}'{more}", names[..names.len().min(max)].join("', '"))
+}

@@ -1,3 +1,4 @@
+use super::bind_report::BindReport;
 use super::clip::Clip;
 use super::skeleton::Skeleton;
 use crate::error::{Error, Result, require, require_finite};
@@ -118,13 +119,13 @@ impl Rig {
         default: Option<usize>,
         warn: &mut dyn FnMut(Warning),
     ) -> Arc<Self> {
-        let mut rig = self.clone();
+        let (mut rig, mut mismatches) = (self.clone(), HashSet::new());
         let mut taken: HashSet<String> = self.clips.iter().map(|clip| clip.name().into()).collect();
         for (index, clip) in clips.iter().enumerate() {
             let (name, binding) = (clip.name(), clip.bind(&self.skeleton));
             let is_default = default == Some(index);
-            let unmatched = describe_unmatched(clip, binding.unmatched_clip_joints());
-            let unmatched = unmatched.map(|list| list + &clip.name_rule_hint(&self.skeleton));
+            let BindReport { unmatched, mismatch, raw_tracks } =
+                BindReport::new(clip, &binding, &self.skeleton);
             // The clip that a file binds sets how long the file plays, even if nothing moves.
             let keeps_time = is_default && clip.duration() > 0.0;
             if !binding.drives_a_joint() && clip.curve_names().len() == 0 && !keeps_time {
@@ -137,6 +138,20 @@ impl Rig {
             if let Some(unmatched) = unmatched {
                 warn(Warning::new(WarningCode::UnmatchedJoints, name, format!("clip '{name}': {unmatched}")));
             }
+            // The clips of one file all have the same mismatch.
+            if let Some(mismatch) = mismatch.filter(|mismatch| mismatches.insert(mismatch.clone())) {
+                warn(Warning::new(WarningCode::RestPoseDiffers, name, format!("clip '{name}': {mismatch}")));
+            }
+            if let Some(reason) = raw_tracks {
+                warn(Warning::new(WarningCode::ClipNotPacked, name, format!("clip '{name}' {reason}")));
+            }
+            let is_from_clip_file = clip.origin().is_some_and(|origin| origin.is_from_clip_file);
+            let mut ignore = drop;
+            let clip = self.match_curves(
+                clip,
+                clip.name_rules(),
+                if is_from_clip_file { warn } else { &mut ignore },
+            );
             let (mut unique, mut number) = (name.to_owned(), 1);
             while !taken.insert(unique.clone()) {
                 number += 1;
@@ -207,14 +222,4 @@ impl Rig {
     pub fn geometry_bind(&self) -> DMat4 {
         self.options.geometry_bind
     }
-}
-
-fn describe_unmatched(clip: &Clip, unmatched: impl Iterator<Item = usize>) -> Option<String> {
-    const LISTED: usize = 4;
-    let paths: Vec<&str> = clip.joint_paths().collect();
-    let unmatched: Vec<&str> = unmatched.map(|joint| paths[joint]).collect();
-    let listed = unmatched[..unmatched.len().min(LISTED)].join("', '");
-    let more = if unmatched.len() > LISTED { " and others" } else { "" };
-    let (count, total) = (unmatched.len(), paths.len());
-    (count > 0).then(|| format!("the rig lacks {count} of its {total} joints: '{listed}'{more}"))
 }

@@ -1,3 +1,4 @@
+use super::humanoid::HumanoidTable;
 use super::names::{NameError, Names};
 use super::origin::SkeletonOrigin;
 use super::walk::Walk;
@@ -27,6 +28,7 @@ pub struct Skeleton {
     inverse_binds: Box<[DMat4]>,
     /// Only a skeleton from a source file has one.
     pub(crate) origin: Option<SkeletonOrigin>,
+    pub(crate) humanoid: HumanoidTable,
 }
 
 impl Skeleton {
@@ -86,6 +88,7 @@ impl Skeleton {
             rest_groups,
             inverse_binds,
             origin: None,
+            humanoid: HumanoidTable::default(),
         })
     }
 
@@ -110,13 +113,18 @@ impl Skeleton {
         self.paths.get(joint).map(leaf)
     }
 
+    /// A joint's name if no other has it, and otherwise its path. For messages.
+    pub(crate) fn short_name(&self, joint: usize) -> &str {
+        short_name(&self.paths, joint)
+    }
+
     /// A joint's parent; `None` for a root and for an index out of range.
     #[inline]
     pub fn parent(&self, joint: usize) -> Option<usize> {
         usize::from(*self.parent_slots.get(joint)?).checked_sub(1)
     }
 
-    /// The joint with this path, or else the only one with this name.
+    /// The joint with this path, or else the only one with this name, or else this humanoid bone.
     pub fn find_joint(&self, path_or_name: &str) -> Result<usize> {
         if let Some(joint) = self.paths.find(path_or_name) {
             return Ok(joint);
@@ -129,7 +137,8 @@ impl Skeleton {
                 first: first.into(),
                 second: second.into(),
             }),
-            (None, _) => Err(Error::NameNotFound { what: "joint", name: path_or_name.into() }),
+            (None, _) => (self.humanoid_joint(path_or_name))
+                .ok_or_else(|| Error::NameNotFound { what: "joint", name: path_or_name.into() }),
         }
     }
 
@@ -168,6 +177,11 @@ impl Skeleton {
             model.push(affine::mul(&parent, &local[joint / LANES].get(joint % LANES).to_affine()));
         }
     }
+}
+
+pub(super) fn short_name(paths: &Names, joint: usize) -> &str {
+    let path = paths.get(joint).unwrap_or_default();
+    if paths.iter().filter(|other| leaf(other) == leaf(path)).count() == 1 { leaf(path) } else { path }
 }
 
 pub(super) fn leaf(path: &str) -> &str {

@@ -71,9 +71,13 @@ impl Importer<'_, '_> {
         };
         let rig = self.sources.import(input, None, &load, self.warn)?;
         let (bare, mut more) = (BareRig::of(&rig)?, Vec::new());
+        let load = LoadOptions { metres_per_unit: None, ..load };
         for file in clip_files {
             start(file.source)?;
-            more.extend_from_slice(self.sources.import(file, Some(&bare), &load, self.warn)?.clips());
+            let imported = self.sources.import(file, Some(&bare), &load, self.warn)?;
+            more.extend(
+                imported.clips().iter().map(|clip| rig.match_curves(clip, &load.name_rules, self.warn)),
+            );
         }
         // Their other warnings were reported when they were imported.
         let renames = &mut |warning: Warning| {
@@ -119,10 +123,22 @@ impl Importer<'_, '_> {
         map_file: Option<File>,
         retarget: &Retarget,
     ) -> Result<()> {
-        // The skeleton and variant options apply only to the target's file.
-        let (skeleton, variants) = Default::default();
-        let load = LoadOptions { skeleton, variants, skip_meshes: true, ..self.options.load.clone() };
-        let mut rig = self.sources.import(rig_file.unwrap_or(file), None, &load, self.warn)?;
+        // The skeleton, variant and unit options apply only to the target's file.
+        let (skeleton, variants, metres_per_unit) = Default::default();
+        let load = LoadOptions {
+            skeleton,
+            variants,
+            metres_per_unit,
+            skip_meshes: true,
+            ..self.options.load.clone()
+        };
+        // Retargeting scales by the rigs' sizes, so the source's unit does not matter.
+        let warn = &mut |warning: Warning| {
+            if warning.code != WarningCode::UnitGuessed {
+                (self.warn)(warning);
+            }
+        };
+        let mut rig = self.sources.import(rig_file.unwrap_or(file), None, &load, warn)?;
         let (bare, target) = (BareRig::of(&rig)?, &gathered.bare.rig);
         if rig_file.is_some() {
             rig = self.sources.import(file, Some(&bare), &load, self.warn)?;
@@ -152,7 +168,8 @@ impl Importer<'_, '_> {
                     "there already is a clip of that name: give the retargeted clips a prefix".into();
                 return Err(Error::MalformedClip { clip: name, reason });
             }
-            gathered.clips.push((clip.with_name(&name)?, Some(gathered.retarget_sources.len())));
+            let clip = gathered.rig.match_curves(&clip.with_name(&name)?, &load.name_rules, self.warn);
+            gathered.clips.push((clip, Some(gathered.retarget_sources.len())));
         }
         if gathered.clips.len() == count {
             let missing = |name: &String| Error::NameNotFound { what: "clip", name: name.clone() };

@@ -167,6 +167,9 @@ fn describe(options: &LoadOptions) -> String {
         allowed_folders,
         limits,
         max_influences,
+        metres_per_unit,
+        rotations_only,
+        fbx_exact_curves,
         fbx_sample_rate,
         skip_meshes,
         strict_parents,
@@ -177,5 +180,6 @@ fn describe(options: &LoadOptions) -> String {
         keep_exact_keys: _,
     } = options;
     let choices = (skeleton, variants, name_rules, convert, max_influences, fbx_sample_rate, skip_meshes);
-    format!("{choices:?} {:?}", (allowed_folders, limits, strict_parents, strict_geometry_bind))
+    let fitting = (metres_per_unit, rotations_only, fbx_exact_curves);
+    format!("{choices:?} {fitting:?} {:?}", (allowed_folders, limits, strict_parents, strict_geometry_bind))
 }

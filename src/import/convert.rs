@@ -52,7 +52,10 @@ fn convert_skeleton(skeleton: &Skeleton, conversion: &Conversion, bind_space: &D
     let bind: Vec<_> = (skeleton.inverse_binds().iter())
         .map(|&inverse_bind| *bind_space * (conversion.joint() * inverse_bind).inverse())
         .collect();
-    Skeleton::new(&skeleton.joint_paths().collect::<Vec<_>>(), &rest, Some(&bind), Default::default())
+    let paths: Vec<_> = skeleton.joint_paths().collect();
+    let mut converted = Skeleton::new(&paths, &rest, Some(&bind), Default::default())?;
+    converted.humanoid = skeleton.humanoid.clone();
+    Ok(converted)
 }
 
 fn convert_mesh(mesh: &mut MeshBuilder, conversion: &Conversion, bind_space: &DMat4) {

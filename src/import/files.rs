@@ -83,7 +83,7 @@ pub(super) struct Files {
     reader: Option<Arc<dyn FileReader>>,
     on_read: Option<ReadObserver>,
     allowed_folders: Option<Vec<PathBuf>>,
-    pub(super) budget: Rc<Budget>,
+    pub(super) budget: Arc<Budget>,
 }
 
 impl Files {
@@ -93,7 +93,7 @@ impl Files {
             reader: options.reader.clone(),
             on_read: options.on_read.clone(),
             allowed_folders: options.allowed_folders.as_ref().map(owned),
-            budget: Rc::new(Budget::new(options.limits)),
+            budget: Arc::new(Budget::new(options.limits)),
         }
     }
 

@@ -12,6 +12,7 @@ pub(super) enum Format {
     UsdPackage,
     Gltf,
     Fbx,
+    Bvh,
 }
 
 pub(super) type Reader = fn(&Request, Vec<u8>, &mut dyn FnMut(Warning)) -> Result<Scene>;
@@ -36,6 +37,13 @@ impl Format {
             {
                 Ok(Self::Fbx)
             }
+            _ if head
+                .trim_ascii_start()
+                .get(..9)
+                .is_some_and(|word| word.eq_ignore_ascii_case(b"HIERARCHY")) =>
+            {
+                Ok(Self::Bvh)
+            }
             _ if text_starts("version https://git-lfs") => {
                 refuse("it is a Git LFS pointer, not the file itself: run `git lfs pull`")
             }
@@ -44,7 +52,7 @@ impl Format {
                 refuse("it is Blender's own file: export it as glTF, FBX or USD")
             }
             _ => refuse(
-                "it is of no known format: not USD (whose text starts with `#usda`), glTF, FBX or a package",
+                "it is of no known format: not USD (whose text starts with `#usda`), glTF, FBX, BVH or a package",
             ),
         }
     }
@@ -53,19 +61,14 @@ impl Format {
         #[allow(unreachable_patterns, reason = "it depends on the features")]
         let (name, feature) = match self {
             #[cfg(feature = "usd")]
-            Self::UsdText | Self::UsdBinary | Self::UsdPackage => {
-                return Ok(|request, bytes, warn| super::guard::read(super::usd::read, request, bytes, warn));
-            }
+            Self::UsdText | Self::UsdBinary | Self::UsdPackage => return Ok(super::usd::read),
             #[cfg(feature = "gltf")]
-            Self::Gltf => {
-                return Ok(|request, bytes, warn| {
-                    super::guard::read(super::gltf::read, request, bytes, warn)
-                });
-            }
+            Self::Gltf => return Ok(super::gltf::read),
             #[cfg(feature = "fbx")]
-            Self::Fbx => {
-                return Ok(|request, bytes, warn| super::guard::read(super::fbx::read, request, bytes, warn));
-            }
+            Self::Fbx => return Ok(super::fbx::read),
+            #[cfg(feature = "bvh")]
+            Self::Bvh => return Ok(super::bvh::read),
+            Self::Bvh => ("BVH", "bvh"),
             Self::UsdText | Self::UsdBinary | Self::UsdPackage => ("USD", "usd"),
             Self::Gltf => ("glTF", "gltf"),
             Self::Fbx => ("FBX", "fbx"),

@@ -1,7 +1,8 @@
 //! Resource limits for a load, and the usage counted against them.
 
 use crate::error::{Error, Result};
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Each limit is for one file together with all that it refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,14 +63,14 @@ pub(super) enum Limit {
 /// What one file has used so far.
 pub(super) struct Budget {
     limits: LoadLimits,
-    spent: [Cell<u64>; 8],
+    spent: [AtomicU64; 8],
     /// The first limit exceeded. It is kept here because readers turn a layer's or mesh's errors into warnings.
-    exceeded: OnceCell<Error>,
+    exceeded: OnceLock<Error>,
 }
 
 impl Budget {
     pub(super) fn new(limits: LoadLimits) -> Self {
-        Self { limits, spent: Default::default(), exceeded: OnceCell::new() }
+        Self { limits, spent: Default::default(), exceeded: OnceLock::new() }
     }
 
     fn describe(&self, limit: Limit) -> (u64, &'static str, &'static str) {
@@ -87,7 +88,7 @@ impl Budget {
     }
 
     pub(super) fn left(&self, limit: Limit) -> u64 {
-        self.describe(limit).0.saturating_sub(self.spent[limit as usize].get())
+        self.describe(limit).0.saturating_sub(self.spent[limit as usize].load(Relaxed))
     }
 
     /// Records that the file has exceeded a limit.
@@ -103,7 +104,7 @@ impl Budget {
 
     pub(super) fn spend(&self, limit: Limit, amount: usize) -> Result<()> {
         self.check(limit, amount)?;
-        self.spent[limit as usize].update(|spent| spent + amount as u64);
+        self.spent[limit as usize].fetch_add(amount as u64, Relaxed);
         Ok(())
     }
 

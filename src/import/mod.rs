@@ -2,8 +2,10 @@
 //! all else is shared.
 
 // Each format uses its own part of what is shared.
-#![cfg_attr(not(all(feature = "usd", feature = "gltf", feature = "fbx")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "usd", feature = "gltf", feature = "fbx", feature = "bvh")), allow(dead_code))]
 
+#[cfg(feature = "bvh")]
+mod bvh;
 mod convert;
 #[cfg(feature = "fbx")]
 mod fbx;
@@ -11,7 +13,6 @@ mod files;
 mod format;
 #[cfg(feature = "gltf")]
 mod gltf;
-#[cfg(any(feature = "usd", feature = "gltf", feature = "fbx"))]
 mod guard;
 mod limits;
 mod options;
@@ -30,7 +31,7 @@ pub(crate) use {files::beside, package::read_file};
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result, require};
 use crate::warning::{Warning, WarningCode};
-use scene::{LoadTarget, Scene};
+use scene::{LoadTarget, Scene, SourceRig};
 use std::sync::Arc;
 
 impl Rig {
@@ -50,11 +51,12 @@ impl Rig {
         {
             Content::Package(rig) if options.clip_files.is_empty() => return Ok(rig),
             Content::Package(rig) => (rig, Vec::new(), None),
-            Content::Scene(Scene { rig, clips, bound_clip }) => {
+            Content::Source { rig, clips, bound_clip } => {
                 let rig = rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?;
                 (rig.build(options, warn).map_err(in_file)?, clips, bound_clip)
             }
         };
+        let options = &LoadOptions { metres_per_unit: None, ..options.clone() };
         for &file in &options.clip_files {
             match load_clips(file, Some(rig.skeleton()), options, warn) {
                 Ok(more) => clips.extend(more),
@@ -93,6 +95,11 @@ fn check(options: &LoadOptions) -> Result<()> {
         "fbx_sample_rate",
         "positive",
     )?;
+    require(
+        options.metres_per_unit.is_none_or(|unit| unit.is_normal() && unit > 0.0),
+        "metres_per_unit",
+        "positive",
+    )?;
     require(options.max_influences <= 256, "max_influences", "at most 256")?;
     require(options.limits.nesting <= LoadLimits::MAX_NESTING, "the limit on nesting", "at most 2048")
 }
@@ -105,10 +112,8 @@ pub(crate) fn load_clips(
 ) -> Result<Vec<Arc<Clip>>> {
     read(source, LoadTarget::ClipsFor(skeleton), options, warn)
         .map(|content| match content {
-            Content::Scene(scene) => scene.clips,
-            Content::Package(rig) => {
-                rig.clips().iter().map(|clip| clip.with_name_rules(&options.name_rules)).collect()
-            }
+            Content::Source { clips, .. } => clips,
+            Content::Package(rig) => package::clips(&rig, skeleton, options, warn),
         })
         .and_then(|clips| if clips.is_empty() { Err(Error::NoAnimation) } else { Ok(clips) })
         .map_err(|error| error.in_file(source))
@@ -116,7 +121,7 @@ pub(crate) fn load_clips(
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each file, on the stack")]
 enum Content {
-    Scene(Scene),
+    Source { rig: Option<SourceRig>, clips: Vec<Arc<Clip>>, bound_clip: Option<usize> },
     Package(Arc<Rig>),
 }
 
@@ -134,12 +139,14 @@ fn read(
     }
     let read_format = format::Format::of(&bytes)?.reader()?;
     let request = scene::Request { source, files, target, options };
-    let mut scene = read_format(&request, bytes, warn)?;
-    if let ([only], Some(name)) = (scene.clips.as_mut_slice(), source.stem()) {
-        *only = Arc::new(only.renamed(&name));
-    }
-    scene.clips.iter_mut().for_each(|clip| *clip = clip.with_name_rules(&options.name_rules));
-    Ok(Content::Scene(scene))
+    let Scene { rig, clips, bound_clip } = guard::read(read_format, &request, bytes, warn)?;
+    let file_name = source.stem().filter(|_| clips.len() == 1);
+    let build = |clip: scene::SourceClip| {
+        let clip = clip.build(&request)?;
+        let renamed = file_name.as_ref().map(|name| clip.renamed(name));
+        Ok(renamed.unwrap_or(clip).with_name_rules(&options.name_rules))
+    };
+    Ok(Content::Source { rig, clips: clips.into_iter().map(build).collect::<Result<_>>()?, bound_clip })
 }
 
 /// Wraps a parser's error, including its chain of causes.

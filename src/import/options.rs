@@ -17,7 +17,7 @@ pub struct LoadOptions<'a> {
     pub clip_files: Vec<Source<'a>>,
     /// USD variants to select: `set=variant` on every prim that has them, or `/Prim{set=variant}` on one.
     pub variants: Vec<&'a str>,
-    /// How the clips' joints are matched with a rig's.
+    /// How the clips' joints and curves are matched with a rig's joints and blend shapes.
     pub name_rules: NameRules,
     /// Converts the rig, its meshes, and every clip that is bound to it.
     pub convert: Option<Convention>,
@@ -32,8 +32,16 @@ pub struct LoadOptions<'a> {
     /// Gives each vertex exactly this many influences, such as 4 or 8: the strongest, renormalised. At most 256.
     /// Zero keeps all.
     pub max_influences: usize,
-    /// Takes this many linear keys a second from FBX curves, as most engines do, instead of following them
-    /// between their keys. Such clips pack smaller and play faster.
+    /// The length of the file's unit, in place of what it states or what is guessed for BVH. It does not apply
+    /// to [`LoadOptions::clip_files`], which are fitted to the rig by their bones' lengths.
+    pub metres_per_unit: Option<f64>,
+    /// Clips that are loaded apart from their rig keep only their rotations and the hips' translation, which is
+    /// scaled by the ratio of the legs' lengths.
+    pub rotations_only: bool,
+    /// Follows FBX curves between their keys even where they are baked on every frame. Such clips are several
+    /// times larger and slower.
+    pub fbx_exact_curves: bool,
+    /// Takes this many linear keys a second from all FBX curves, baked or not.
     pub fbx_sample_rate: Option<f64>,
     /// Read no meshes.
     pub skip_meshes: bool,

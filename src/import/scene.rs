@@ -5,12 +5,12 @@ use super::convert::convert;
 use super::files::{Files, Source};
 use super::limits::Limit;
 use crate::asset::conversion::frame;
-use crate::asset::origin::{SkeletonOrigin, UsdFrame};
-use crate::asset::{Clip, MeshBuilder, MeshJoint, Rig, RigOptions, Skeleton, SkeletonOptions};
+use crate::asset::origin::{ClipOrigin, SkeletonOrigin, UsdFrame};
+use crate::asset::{Clip, ClipBuilder, MeshBuilder, MeshJoint, Rig, RigOptions, Skeleton, SkeletonOptions};
 use crate::error::{Error, Result};
 use crate::math::{Transform, affine};
 use crate::warning::{Warning, WarningCode};
-use glam::{DMat4, Mat3, Quat, Vec3};
+use glam::{DMat4, Vec3};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -30,8 +30,12 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
+    pub(super) fn needs_rig(&self) -> bool {
+        matches!(self.target, LoadTarget::Rig)
+    }
+
     pub(super) fn needs_meshes(&self) -> bool {
-        matches!(self.target, LoadTarget::Rig) && !self.options.skip_meshes
+        self.needs_rig() && !self.options.skip_meshes
     }
 
     /// Counts a mesh's memory against the limit, since a file can instance the same data many times.
@@ -49,9 +53,37 @@ impl Request<'_> {
 pub(super) struct Scene {
     pub(super) rig: Option<SourceRig>,
     /// Under the names that they have in the file.
-    pub(super) clips: Vec<Arc<Clip>>,
+    pub(super) clips: Vec<SourceClip>,
     /// The one in `clips` that the file binds to the skeleton.
     pub(super) bound_clip: Option<usize>,
+}
+
+impl Scene {
+    pub(super) fn with_first_clip_bound(rig: Option<SourceRig>, clips: Vec<SourceClip>) -> Self {
+        Self { bound_clip: (rig.is_some() && !clips.is_empty()).then_some(0), rig, clips }
+    }
+}
+
+/// A clip's keys, not yet checked.
+pub(super) struct SourceClip {
+    pub(super) keys: ClipBuilder,
+    pub(super) origin: ClipOrigin,
+    /// The path of the node above its root joints, in a format that has nodes.
+    pub(super) above: Option<String>,
+}
+
+impl SourceClip {
+    /// The clip shares no memory with `self`, which another thread may have allocated.
+    pub(super) fn build(mut self, request: &Request) -> Result<Clip> {
+        let mut clip = self.keys.keep_exact_keys(request.options.keep_exact_keys).build_unshared()?;
+        let is_from_clip_file = !request.needs_rig();
+        let rotations_only = is_from_clip_file && request.options.rotations_only;
+        clip.set_origin(
+            ClipOrigin { is_from_clip_file, rotations_only, ..self.origin.clone() },
+            self.above.as_deref(),
+        );
+        Ok(clip)
+    }
 }
 
 /// The chosen skeleton and its meshes, in the file's unit and axes.
@@ -118,9 +150,8 @@ pub(super) struct SourceSkeleton<'a> {
 
 impl SourceSkeleton<'_> {
     /// Derives a missing rest or bind pose from the other.
-    pub(super) fn build(self, options: &LoadOptions, warn: &mut dyn FnMut(Warning)) -> Result<Skeleton> {
+    pub(super) fn build(self, options: SkeletonOptions, warn: &mut dyn FnMut(Warning)) -> Result<Skeleton> {
         let Self { name, joints, mut rest, bind } = self;
-        let options = SkeletonOptions { strict_parents: options.strict_parents };
         let mut derived = |what: &str| {
             warn(Warning::new(WarningCode::PoseDerived, name, format!("skeleton '{name}' {what}")));
         };
@@ -140,19 +171,11 @@ impl SourceSkeleton<'_> {
             }
             (_, false, true) => derived("has no bind transforms, so its rest pose is its bind pose"),
         }
-        let locals: Vec<Transform> = rest.iter().map(decompose).collect();
+        let locals: Vec<Transform> = rest.iter().map(Transform::decompose).collect();
         let skeleton = Skeleton::new(&joints, &locals, (!bind.is_empty()).then_some(&bind), options)?;
         warn_of_shear(name, &skeleton, rest.into_iter(), warn);
         Ok(skeleton)
     }
-}
-
-/// A mirror negates all three scales, as in Pixar's decomposition.
-pub(super) fn decompose(matrix: &DMat4) -> Transform {
-    let matrix = affine::narrow(*matrix);
-    let (axes, rotation) = (Mat3::from(matrix.matrix3), Mat3::from(affine::without_scale(&matrix).matrix3));
-    let scale = Vec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(rotation.col(axis))));
-    Transform { translation: matrix.translation.into(), rotation: Quat::from_mat3(&rotation), scale }
 }
 
 /// Warns if a rest matrix has shear, which translation, rotation and scale cannot represent.
@@ -169,7 +192,7 @@ pub(super) fn warn_of_shear(
             .abs_diff_eq(affine::narrow(matrix).matrix3, 1e-4 * rest.scale.abs().max_element())
     };
     let sheared = matrices.zip(skeleton.rest_pose()).position(differs);
-    if let Some(joint) = sheared.and_then(|joint| skeleton.joint_path(joint)) {
+    if let Some(joint) = sheared.map(|joint| skeleton.short_name(joint)) {
         let message = format!(
             "skeleton '{name}' has shear in the rest transform of joint '{joint}', which was left out"
         );
@@ -180,7 +203,7 @@ pub(super) fn warn_of_shear(
 /// The geometry bind transform that all of a skeleton's meshes share, or else the identity.
 pub(super) fn shared_geometry_bind(
     meshes: &[(String, DMat4)],
-    options: &LoadOptions,
+    is_strict: bool,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<DMat4> {
     let Some((first, shared)) = meshes.first() else { return Ok(DMat4::IDENTITY) };
@@ -190,7 +213,7 @@ pub(super) fn shared_geometry_bind(
     };
     let Some((second, _)) = meshes[1..].iter().find(|(_, bind)| !agrees(bind)) else { return Ok(*shared) };
     let error = Error::GeometryBindsDiffer { first: first.clone(), second: second.clone() };
-    if options.strict_geometry_bind {
+    if is_strict {
         return Err(error);
     }
     warn(Warning::new(

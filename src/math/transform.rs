@@ -20,6 +20,15 @@ impl Default for Transform {
 }
 
 impl Transform {
+    /// Drops any shear. A mirror negates all three scales, as in Pixar's decomposition.
+    pub(crate) fn decompose(matrix: &glam::DMat4) -> Self {
+        let matrix = super::affine::narrow(*matrix);
+        let [axes, rotation] =
+            [matrix, super::affine::without_scale(&matrix)].map(|it| glam::Mat3::from(it.matrix3));
+        let scale = Vec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(rotation.col(axis))));
+        Self { translation: matrix.translation.into(), rotation: Quat::from_mat3(&rotation), scale }
+    }
+
     /// The transform that changes nothing.
     pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 

@@ -11,6 +11,7 @@ use std::sync::Arc;
 const RIG: Tag = *b"RIG ";
 const MESH: Tag = *b"MESH";
 const CLIP: Tag = *b"CLIP";
+const HUMANOID: Tag = *b"hmnd";
 const GRAPH: Tag = *b"GRPH";
 const SETUP: Tag = *b"SETP";
 
@@ -32,6 +33,9 @@ impl Rig {
     pub fn to_package(&self) -> Result<Vec<u8>> {
         let mut package = Container::new();
         package.section(RIG, |out| rig_section::write(self, out))?;
+        if !self.skeleton().humanoid.is_empty() {
+            package.section(HUMANOID, |out| self.skeleton().humanoid.write(out))?;
+        }
         for mesh in self.meshes() {
             package.section(MESH, |out| mesh.write(out))?;
         }
@@ -53,7 +57,8 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
         return Err(damaged("it does not start with its rig"));
     };
     (options.allow_joints)(Reader(first).count().map_err(damaged)?)?;
-    let (rig, default_clip) = read_section(first, "its rig", rig_section::read)?;
+    let humanoid = others.iter().find(|(tag, _)| *tag == HUMANOID).map(|(_, section)| *section);
+    let (rig, default_clip) = read_section(first, "its rig", |from| rig_section::read(from, humanoid))?;
     let skeleton = rig.skeleton();
     let clip_memory: usize = skeleton.joint_paths().map(|path| path.len() + CLIP_BYTES_PER_JOINT).sum();
 

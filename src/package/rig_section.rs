@@ -1,6 +1,7 @@
 //! The first section: the skeleton, with its unit, up axis and placement.
 
 use crate::asset::conversion::{Conversion, Similarity};
+use crate::asset::humanoid::HumanoidTable;
 use crate::asset::origin::SkeletonOrigin;
 use crate::asset::{Rig, RigOptions, Skeleton, UpAxis};
 use crate::bytes::{Checked, Reader, Writer, ensure};
@@ -36,7 +37,7 @@ pub(super) fn write(rig: &Rig, out: &mut Writer) {
 }
 
 /// The rig without clips or meshes, and the index of its default clip.
-pub(super) fn read(from: &mut Reader) -> Checked<(Arc<Rig>, Option<usize>)> {
+pub(super) fn read(from: &mut Reader, humanoid: Option<&[u8]>) -> Checked<(Arc<Rig>, Option<usize>)> {
     let (mut rest, mut inverse_binds) = (Vec::new(), Vec::new());
     let paths = from.records(|from| {
         let path = from.text()?;
@@ -51,6 +52,9 @@ pub(super) fn read(from: &mut Reader) -> Checked<(Arc<Rig>, Option<usize>)> {
     let mut skeleton =
         Skeleton::with_inverse_binds(&paths, &rest, inverse_binds).map_err(|cause| cause.to_string())?;
     skeleton.origin = read_optional(from, read_origin)?;
+    if let Some(section) = humanoid {
+        skeleton.humanoid = HumanoidTable::read(&mut Reader(section), skeleton.joint_count())?;
+    }
     let rig = Rig::new(skeleton, RigOptions { node_transform, up_axis, metres_per_unit, geometry_bind });
     Ok((rig.map_err(|cause| cause.to_string())?, default_clip))
 }

@@ -20,8 +20,11 @@ fn each_fault_is_named_with_its_file() {
         (&arm_with("</Arm/Raise>", "</Arm/Raise"), "line 18: this path"),
         (&arm_with("</Arm/Raise>", "</Arm/Raise}>"), "line 18: this path"),
         (&arm_with("\"Skin\"", "\"Skin}\""), "not a valid prim name"),
-        (&arm_with(BINDING, "uint[] a = [\n1]\nfloat b = .5\nfloat c = oops"), "line 21"),
-        (&arm_with(BINDING, "int[] a = edit [append 1]"), "line 18: array edits"),
+        (&arm_with(BINDING, "uint[] a = [\n1]\nfloat b = .5\nfloat xformOp:rotateX = oops"), "line 21"),
+        (
+            &arm_with("scales = [(1, 1, 1)]", "scales = edit [append (1, 1, 1)]"),
+            "Raise.scales' has an array edit",
+        ),
         (&arm_with("timeCodesPerSecond = 10", "timeCodesPerSecond = 0"), "timeCodesPerSecond is 0"),
     ] {
         let error = load(bytes).unwrap_err();

@@ -8,7 +8,7 @@ use lissom::{Source, UpAxis, WarningCode};
 const SHOULDER: &str = r#""A",0,100,0"#;
 const HAND: &str = r#""A",200,0,0"#;
 
-fn edited(changes: &[(&str, &str)]) -> String {
+pub fn edited(changes: &[(&str, &str)]) -> String {
     changes.iter().fold(ARM_FBX.into(), |text: String, (old, new)| {
         assert!(text.contains(old), "{old}");
         text.replacen(old, new, 1)
@@ -16,15 +16,15 @@ fn edited(changes: &[(&str, &str)]) -> String {
 }
 
 /// A node's line, followed by more properties.
-fn with(node: &str, properties: &[(&str, &str)]) -> String {
+pub fn with(node: &str, properties: &[(&str, &str)]) -> String {
     let line = |(name, value): &(&str, &str)| format!("\nP: \"{name}\", \"\", \"\", \"\",{value}");
     node.to_owned() + &String::from_iter(properties.iter().map(line))
 }
 
 #[track_caller]
-fn checked(text: &str) -> Loaded {
+pub fn checked(text: &str) -> Loaded {
     let loaded = load(text).unwrap();
-    let error = worst_error(text.as_bytes(), &loaded.rig);
+    let error = worst_error(text.as_bytes(), &loaded.rig, false);
     assert!(error < 2e-4, "{error}");
     loaded
 }
@@ -131,15 +131,6 @@ fn units_and_axes_reach_the_placement() {
     };
     assert_eq!(axes("2", "1", "-1", "0"), (UpAxis::Z, 0.02, Vec3::new(4.0, 0.0, -2.0)));
     assert_eq!(axes("0", "1", "1", "2"), (UpAxis::Y, 0.02, Vec3::new(0.0, 4.0, 2.0)));
-}
-
-#[test]
-fn a_take_is_cut_to_its_own_range() {
-    let stack = "\"AnimStack::Raise\", \"\" {";
-    let range = with("\nProperties70: {", &[("LocalStart", "23093079000"), ("LocalStop", "92372316000")]);
-    let loaded = checked(&edited(&[(stack, &format!("{stack}{range}\n}}"))]));
-    assert_eq!(loaded.duration(), 0.5);
-    assert!(loaded.hand(0.0).translation.abs_diff_eq([0.0, 300.0, 0.0].into(), 0.02));
 }
 
 #[test]

@@ -53,8 +53,8 @@ fn error(scene: &ufbx::Scene, rig: &Rig, ours: &Posed) -> f32 {
     pairs.into_iter().map(|(theirs, ours)| theirs.distance(ours) / size).fold(0.0, f32::max)
 }
 
-/// The worst error at rest and in every take.
-pub fn worst_error(bytes: &[u8], rig: &std::sync::Arc<Rig>) -> f32 {
+/// The worst error at rest and in every take, at any times or only on frames.
+pub fn worst_error(bytes: &[u8], rig: &std::sync::Arc<Rig>, on_frames: bool) -> f32 {
     let options = ufbx::LoadOpts {
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
@@ -63,22 +63,20 @@ pub fn worst_error(bytes: &[u8], rig: &std::sync::Arc<Rig>) -> f32 {
     };
     let scene = ufbx::load_memory(bytes, options).unwrap();
     let mut worst = error(&scene, rig, &Posed::new(rig, None, 0.0));
-    let first_key = |stack: &ufbx::AnimStack| {
+    let start = |stack: &ufbx::AnimStack| {
         let values =
             stack.layers.iter().flat_map(|layer| &layer.anim_props).map(|property| &property.anim_value);
         let curves = values.flat_map(|value| value.curves.iter().flatten());
-        let (first, last) = (curves.flat_map(|curve| &curve.keyframes))
-            .map(|key| (key.time, key.time))
-            .reduce(|(first, last), (time, _)| (first.min(time), last.max(time)))?;
-        let overlaps = first.max(stack.time_begin) < last.min(stack.time_end);
-        Some(if overlaps { first.max(stack.time_begin) } else { first })
+        let first_key = curves.flat_map(|curve| &curve.keyframes).map(|key| key.time).reduce(f64::min)?;
+        Some(if (stack.time_begin, stack.time_end) == (0.0, 0.0) { first_key } else { stack.time_begin })
     };
-    let takes: Vec<_> =
-        scene.anim_stacks.iter().filter_map(|stack| Some((stack, first_key(stack)?))).collect();
+    let takes: Vec<_> = scene.anim_stacks.iter().filter_map(|stack| Some((stack, start(stack)?))).collect();
+    let rate = scene.settings.frames_per_second;
     for clip in rig.clips() {
         let named = takes.iter().find(|take| take.0.element.name == clip.name());
         let Some((stack, start)) = named.or(takes.first().filter(|_| takes.len() == 1)) else { continue };
         for time in [0.0, 0.1371, 0.5003, 0.7313, 0.9931].map(|phase| phase * clip.duration()) {
+            let time = if on_frames { (time * rate).floor() / rate } else { time };
             let options = ufbx::EvaluateOpts { evaluate_skinning: true, ..Default::default() };
             let state = ufbx::evaluate_scene(&scene, &stack.anim, start + time, options).unwrap();
             worst = worst.max(error(&state, rig, &Posed::new(rig, Some(clip), time)));
@@ -95,17 +93,30 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// `LISSOM_FBX_FOLDER` names other files to try.
 #[test]
-fn poses_and_vertices_agree_with_ufbx() {
+fn exact_curves_agree_with_ufbx_at_any_time() {
+    compare_folder(true);
+}
+
+#[test]
+fn baked_keys_agree_with_ufbx_on_frames() {
+    compare_folder(false);
+}
+
+/// `LISSOM_FBX_FOLDER` names other files to try.
+fn compare_folder(exact_curves: bool) {
+    let mut options = LoadOptions::default();
+    options.fbx_exact_curves = exact_curves;
     let Some(folder) = std::env::var_os("LISSOM_FBX_FOLDER").map(PathBuf::from).or_else(|| corpus("fbx"))
     else {
         return;
     };
     let (mut passed, mut faults) = (Vec::new(), Vec::new());
-    for file in files_under(&folder) {
-        match Rig::load(&file, &LoadOptions::default(), &mut drop)
-            .map(|rig| worst_error(&std::fs::read(&file).unwrap(), &rig))
+    for file in
+        files_under(&folder).into_iter().filter(|file| file.extension().is_some_and(|end| end == "fbx"))
+    {
+        match Rig::load(&file, &options, &mut drop)
+            .map(|rig| worst_error(&std::fs::read(&file).unwrap(), &rig, !exact_curves))
         {
             Ok(error) if error <= TOLERANCE => passed.push(error),
             Ok(error) => faults.push(format!("{}: off by {error:e}", file.display())),

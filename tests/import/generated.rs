@@ -53,6 +53,26 @@ impl Size {
         .into()
     }
 
+    pub fn bvh(self) -> Vec<u8> {
+        let (mut text, mut pending) = (String::from("HIERARCHY\n"), vec![Some(0)]);
+        while let Some(next) = pending.pop() {
+            let Some(joint) = next else {
+                text += "}\n";
+                continue;
+            };
+            let (kind, channels) = if joint == 0 { ("ROOT", "2 Yposition") } else { ("JOINT", "1") };
+            writeln!(text, "{kind} j{joint}\n{{\nOFFSET 1 0 0\nCHANNELS {channels} Zrotation").unwrap();
+            pending.push(None);
+            pending.extend((joint * self.fan + 1..self.joints).take(self.fan).rev().map(Some));
+        }
+        writeln!(text, "MOTION\nFrames: {}\nFrame Time: {}", self.keys, 1.0 / 30.0).unwrap();
+        for key in 0..self.keys {
+            let turns = format!(" {}", self.sway(key).to_degrees()).repeat(self.joints);
+            writeln!(text, "{}{turns}", key as f32 / 30.0).unwrap();
+        }
+        text.into()
+    }
+
     pub fn gltf(self) -> Vec<u8> {
         let mut file = Glb::new(json!({"nodes": [], "skins": [{"joints": Vec::from_iter(0..self.joints)}]}));
         let keys = || 0..self.keys;

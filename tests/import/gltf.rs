@@ -18,13 +18,13 @@ fn moving(interpolation: &str, values: &[f32]) -> Glb {
     keyed("translation", interpolation, |file| file.floats("VEC3", values))
 }
 
-fn arm_where(change: impl FnOnce(&mut Value)) -> String {
+pub fn arm_where(change: impl FnOnce(&mut Value)) -> String {
     let mut document = serde_json::from_str(ARM_GLTF).unwrap();
     change(&mut document);
     document.to_string()
 }
 
-fn paths(loaded: &Loaded) -> Vec<&str> {
+pub fn paths(loaded: &Loaded) -> Vec<&str> {
     loaded.rig.skeleton().joint_paths().collect()
 }
 
@@ -133,6 +133,8 @@ fn a_skin_with_binds_of_its_own_gets_a_palette_of_its_own() {
     let loaded = load(arm_where(|arm| {
         arm["skins"].as_array_mut().unwrap().push(json!({"joints": [0, 1]}));
         arm["nodes"].as_array_mut().unwrap().push(json!({"name": "Sleeve", "mesh": 0, "skin": 1}));
+        let sleeve = arm["nodes"].as_array().unwrap().len() - 1;
+        arm["scenes"][0]["nodes"].as_array_mut().unwrap().push(sleeve.into());
     }))
     .unwrap();
     let posed = Posed::new(&loaded.rig, None, 0.0);
@@ -211,16 +213,24 @@ fn a_pointer_to_a_node_animates_it() {
 
 #[test]
 fn a_required_extension_is_named_unless_it_does_not_matter() {
-    let requiring = |name: &str, skips_meshes| {
-        let text = arm_where(|arm| arm["extensionsRequired"] = json!([name]));
-        load_with(&[("a", text)], |options| options.skip_meshes = skips_meshes)
+    let requiring = |name: &str, used_in: &[&str]| {
+        load(arm_where(|arm| {
+            arm["extensionsRequired"] = json!([name]);
+            arm["materials"] = json!([{}]);
+            used_in.iter().for_each(|&list| arm[list][0]["extensions"] = json!({name: {}}));
+        }))
     };
-    for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "STUDIO_secret"] {
-        let error = requiring(name, false).unwrap_err();
-        assert!(matches!(error.cause(), Error::Unsupported(text) if text.contains(name)), "{error}");
+    for used_in in [&[][..], &["nodes"], &["materials", "meshes"]] {
+        let error = requiring("STUDIO_secret", used_in).unwrap_err();
+        assert!(
+            matches!(error.cause(), Error::Unsupported(text) if text.contains("STUDIO_secret")),
+            "{error}"
+        );
     }
-    requiring("KHR_draco_mesh_compression", true).unwrap().assert_raises();
-    requiring("KHR_texture_basisu", false).unwrap().assert_raises();
+    requiring("STUDIO_secret", &["materials"]).unwrap().assert_raises();
+    for name in ["KHR_texture_basisu", "ADOBE_materials_clearcoat_tint", "EXT_lights_ies"] {
+        requiring(name, &["nodes"]).unwrap().assert_raises();
+    }
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn each_limit_refuses_in_every_format_and_can_be_raised() {
         ("nodes", |limits| limits.nodes = 1),
     ];
     let size = Size { joints: 20, fan: 2, keys: 10 };
-    for bytes in [size.usd(), size.gltf(), size.fbx()] {
+    for bytes in [size.usd(), size.gltf(), size.fbx(), size.bvh()] {
         for (name, lower) in limits {
             assert_eq!(
                 passed_limit(load_with(&[("a", &bytes)], |options| lower(&mut options.limits))),

@@ -3,7 +3,8 @@
 use crate::corpus::corpus;
 use crate::fbx_reference::files_under;
 use crate::scene::Posed;
-use lissom::{Clip, Error, LoadOptions, Rig, Source};
+use lissom::{Clip, Error, LoadOptions, Rig, Source, Warning, WarningCode};
+use std::path::PathBuf;
 
 #[test]
 fn every_file_gives_a_rig_or_clips() {
@@ -69,5 +70,46 @@ fn clips_cross_formats_units_and_spellings() {
                 && rig.clips().last().unwrap().bind(rig.skeleton()).undriven_rig_joints().count() == 0,
             "{clip}: {worst}"
         );
+    }
+}
+
+#[test]
+fn every_bvh_and_vrm_file_loads_at_a_persons_size() {
+    let folders = [corpus("../mocap/bvh"), corpus("../vrm")];
+    let is_rig = |file: &PathBuf| file.extension().is_some_and(|end| end != "bin" && end != "tsv");
+    let mut options = LoadOptions::default();
+    options.keep_exact_keys = true;
+    for file in folders
+        .iter()
+        .flatten()
+        .filter(|folder| folder.is_dir())
+        .flat_map(|folder| files_under(folder))
+        .filter(is_rig)
+    {
+        let rig = Rig::load(&file, &options, &mut drop).unwrap();
+        let posed = Posed::new(&rig, rig.default_clip(), 0.1);
+        let heights = || posed.placed.iter().map(|joint| joint.translation.y);
+        let (low, high) = (heights().fold(f32::MAX, f32::min), heights().fold(f32::MIN, f32::max));
+        if file.extension().is_some_and(|end| end != "gltf") {
+            assert!(low.abs() < 0.2 && (1.1..1.9).contains(&high), "{}: {low} to {high}", file.display());
+        }
+    }
+}
+
+#[test]
+fn baked_fbx_clips_pack_and_fit_their_rig() {
+    let Some(folder) = corpus("fbx") else { return };
+    let clips = ["pab/locomotions.fbx", "pab/run.fbx"].map(|file| folder.join(file));
+    let mut options = LoadOptions::default();
+    options.skip_meshes = true;
+    for file in files_under(&folder) {
+        let is_skeleton = file.ends_with("skeleton.fbx");
+        options.clip_files = clips.iter().filter(|_| is_skeleton).map(Source::from).collect();
+        let warn =
+            &mut |warning: Warning| assert_ne!(warning.code, WarningCode::RestPoseDiffers, "{warning:?}");
+        let rig = Rig::load(&file, &options, warn).unwrap();
+        for clip in rig.clips() {
+            assert!(clip.bind(rig.skeleton()).is_packed(), "{} of {}", clip.name(), file.display());
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A package, or a USD, glTF or FBX file
+    /// A package, or a USD, glTF, VRM, FBX or BVH file
     pub file: PathBuf,
     /// A skeleton's prim path, or a node at or above it [default: one that a mesh binds]
     #[arg(long, value_name = "PATH")]
@@ -17,12 +17,18 @@ pub struct Input {
     /// Select a USD variant, everywhere or as /Prim{SET=VARIANT}; may be repeated
     #[arg(long = "variant", value_name = "SET=VARIANT", value_parser = |text: &str| pair(text).map(|_| text.to_owned()))]
     variants: Vec<String>,
-    /// What to ignore when matching a clip's joints with the rig's
+    /// What to ignore when matching a clip's joints and curves with the rig's
     #[arg(long, value_name = "RULE[,RULE...]", value_delimiter = ',')]
     name_rules: Vec<NameRule>,
-    /// Let a clip's joint drive this joint of the rig; may be repeated
+    /// Let a clip's joint or curve drive this joint or blend shape; may be repeated
     #[arg(long = "map-joint", value_name = "CLIP=RIG", value_parser = pair)]
     joint_map: Vec<(String, String)>,
+    /// Take only rotations and the hips' translation from clip files, keeping the rig's bone lengths
+    #[arg(long)]
+    rotations_only: bool,
+    /// The length of FILE's own unit, if it states none or a wrong one
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    unit: Option<f64>,
     /// Convert to a unit of this many metres [default when converting: 1]
     #[arg(long, value_name = "METRES", value_parser = positive)]
     to_unit: Option<f64>,
@@ -35,9 +41,12 @@ pub struct Input {
     /// Give each vertex exactly this many influences
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
     max_influences: Option<u16>,
-    /// Take this many linear keys a second from FBX curves, instead of following them exactly
+    /// Take this many linear keys a second from all FBX curves, baked or not
     #[arg(long, value_name = "HZ", value_parser = positive)]
     fbx_sample_rate: Option<f64>,
+    /// Follow FBX curves between their keys even where they are baked on every frame
+    #[arg(long, conflicts_with = "fbx_sample_rate")]
+    fbx_exact_curves: bool,
     /// Read no meshes
     #[arg(long)]
     skip_meshes: bool,
@@ -118,6 +127,9 @@ impl Input {
         options.convert = self.convention();
         options.max_influences = self.max_influences.map_or(0, usize::from);
         options.fbx_sample_rate = self.fbx_sample_rate;
+        options.fbx_exact_curves = self.fbx_exact_curves;
+        options.metres_per_unit = self.unit;
+        options.rotations_only = self.rotations_only;
         options.skip_meshes = self.skip_meshes;
         options.keep_exact_keys = self.exact_keys;
         let folders = &self.allowed_folders;

@@ -117,7 +117,7 @@ fn allocate(layout: Layout, is_zeroed: bool) -> *mut u8 {
     // SAFETY: the size is not zero.
     let from_system =
         || unsafe { if is_zeroed { System.alloc_zeroed(marked) } else { System.alloc(marked) } };
-    let is_for_host = HAS_HOST.load(Relaxed) && !memory::is_process_lifetime();
+    let is_for_host = HAS_HOST.load(Relaxed) && !memory::uses_system_allocator();
     let (mut block, mut source) = match if is_for_host { allocate_from_host(marked) } else { None } {
         Some(block) => (block, FROM_HOST),
         None => (from_system(), FROM_SYSTEM),

@@ -40,6 +40,14 @@ pub enum ls_warning_code {
     LS_WARNING_MESH_SKIPPED = 11,
     /// The file has an error that its parser worked round, so some of its data may be wrong.
     LS_WARNING_FILE_REPAIRED = 12,
+    /// The file states no unit, so one was guessed from its skeleton's size. metres_per_unit sets it.
+    LS_WARNING_UNIT_GUESSED = 13,
+    /// A clip file's skeleton has other joint axes or bone lengths than the rig.
+    LS_WARNING_REST_POSE_DIFFERS = 14,
+    /// Some curves of a clip file drive no blend shape.
+    LS_WARNING_UNMATCHED_CURVES = 15,
+    /// A clip keeps raw tracks, which are larger and slower than packed ones.
+    LS_WARNING_CLIP_NOT_PACKED = 16,
 }
 
 /// How to relax name matching when a clip's joint has no identical path in the rig. Combine them with |.
@@ -144,6 +152,15 @@ pub struct ls_load_options {
     pub limit_layers: u32,
     /// The prims of a composed USD scene, or the nodes of another. Default: 200,000.
     pub limit_nodes: u32,
+    /// Unless zero, the length of the file's unit, in place of what it states or what is guessed for BVH. It does
+    /// not apply to clip_files, which are fitted to the rig by their bones' lengths.
+    pub metres_per_unit: f64,
+    /// Clips that are loaded apart from their rig keep only their rotations and the hips' translation, which is
+    /// scaled by the ratio of the legs' lengths.
+    pub rotations_only: ls_bool,
+    /// Follow FBX curves between their keys even where they are baked on every frame. Such clips are several times
+    /// larger and slower.
+    pub fbx_exact_curves: ls_bool,
 }
 
 growable!(ls_load_options {
@@ -201,6 +218,9 @@ impl ls_load_options {
             },
             max_influences: self.max_influences as usize,
             fbx_sample_rate: Some(self.fbx_sample_rate).filter(|&rate| rate != 0.0),
+            metres_per_unit: Some(self.metres_per_unit).filter(|&unit| unit != 0.0),
+            rotations_only: self.rotations_only != 0,
+            fbx_exact_curves: self.fbx_exact_curves != 0,
             skip_meshes: self.skip_meshes != 0,
             strict_parents: self.strict_parents != 0,
             strict_geometry_bind: self.strict_geometry_bind != 0,
@@ -239,6 +259,10 @@ impl ls_load_options {
             WarningCode::CacheUnwritable => LS_WARNING_CACHE_UNWRITABLE,
             WarningCode::Composition => LS_WARNING_COMPOSITION,
             WarningCode::FileRepaired => LS_WARNING_FILE_REPAIRED,
+            WarningCode::UnitGuessed => LS_WARNING_UNIT_GUESSED,
+            WarningCode::RestPoseDiffers => LS_WARNING_REST_POSE_DIFFERS,
+            WarningCode::UnmatchedCurves => LS_WARNING_UNMATCHED_CURVES,
+            WarningCode::ClipNotPacked => LS_WARNING_CLIP_NOT_PACKED,
             WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
         };
         let [subject, message] = [warning.subject, warning.message]

@@ -6,7 +6,7 @@
 
 use crate::asset::Keys;
 use crate::error::Result;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A segment is halved at most this often, which is enough for a hundred turns between two keys.
@@ -36,9 +36,10 @@ struct Key<const N: usize> {
 
 pub(super) struct Spline<const N: usize> {
     times: Arc<[f64]>,
-    keys: Vec<Key<N>>,
+    values: Vec<[f64; N]>,
+    /// Empty for linear keys.
+    tangents: Vec<[[f64; N]; 2]>,
     tolerance: [f64; N],
-    is_linear: bool,
 }
 
 impl<const N: usize> Spline<N> {
@@ -48,52 +49,57 @@ impl<const N: usize> Spline<N> {
         let tolerance = signal.tolerance(&first.value);
         let mut fitter = Fitter { signal, times: vec![key_times[0]], keys: vec![first] };
         for &[start, end] in key_times.array_windows() {
-            fitter.add_step(start, signal.at(start.next_up()));
+            fitter.add_step(start, signal.at(just_inside(start, end)));
             fitter.fit_segment(start, end, 0)?;
         }
         let end = key_times[key_times.len() - 1];
         fitter.add_step(end, signal.at(end));
-        Ok(Self { times: fitter.times.into(), keys: fitter.keys, tolerance, is_linear: false })
+        let (values, tangents) = fitter.keys.into_iter().map(|key| (key.value, key.tangents)).unzip();
+        Ok(Self { times: fitter.times.into(), values, tangents, tolerance })
     }
 
-    /// Linear keys from one end of `span` to the other, evenly spaced at about `rate` a second.
-    pub(super) fn sample(signal: &impl Signal<N>, span: &RangeInclusive<f64>, rate: f64) -> Result<Self> {
-        let (start, length) = (*span.start(), span.end() - span.start());
-        let intervals = (length * rate).round().max(1.0);
-        let (mut times, mut keys, mut value) = (Vec::new(), Vec::new(), signal.at(start));
-        for frame in 0..=intervals as u64 {
+    /// Linear keys at `times`, which has at least one, with the signal's values at `sample_times`.
+    pub(super) fn sample(signal: &impl Signal<N>, times: Arc<[f64]>, sample_times: &[f64]) -> Result<Self> {
+        let (mut values, mut value) = (Vec::with_capacity(times.len()), signal.at(sample_times[0]));
+        for &time in sample_times {
             signal.count_keys()?;
-            let time = (start + length * frame as f64 / intervals).min(*span.end());
             value = signal.nearest_equivalent(signal.at(time), &value);
-            times.push(time);
-            keys.push(Key { value, tangents: [[0.0; N]; 2] });
+            values.push(value);
         }
-        Ok(Self { times: times.into(), keys, tolerance: signal.tolerance(&value), is_linear: true })
+        Ok(Self { times, values, tangents: Vec::new(), tolerance: signal.tolerance(&value) })
     }
 
     /// The keys of some of the components: a single key if they never change.
     pub(super) fn keys<T>(&self, part: Range<usize>, convert: impl Fn(&[f64]) -> T) -> Keys<T> {
-        let first = &self.keys[0].value;
-        let is_constant = |(pair, times): (&[Key<N>], &[f64])| {
-            let (span, rates) = (times[1] - times[0], [&pair[0].tangents[1], &pair[1].tangents[0]]);
+        let first = &self.values[0];
+        let is_constant = |key: usize| {
+            let span = self.times[key] - self.times[key - 1];
+            let slopes = |at: usize| match self.tangents.get(key - 1..=key) {
+                Some([from, to]) => from[1][at].abs() + to[0][at].abs(),
+                _ => 0.0,
+            };
             part.clone().all(|at| {
-                let deviation = (pair[1].value[at] - first[at]).abs()
-                    + (rates[0][at].abs() + rates[1][at].abs()) * span / 4.0;
-                deviation <= self.tolerance[at]
+                (self.values[key][at] - first[at]).abs() + slopes(at) * span / 4.0 <= self.tolerance[at]
             })
         };
         let convert = |all: &[f64; N]| convert(&all[part.clone()]);
-        if self.keys.windows(2).zip(self.times.windows(2)).all(is_constant) {
+        if (1..self.times.len()).all(is_constant) {
             return Keys::constant(convert(first));
         }
-        let values: Vec<T> = self.keys.iter().map(|key| convert(&key.value)).collect();
-        if self.is_linear {
+        let values: Vec<T> = self.values.iter().map(convert).collect();
+        if self.tangents.is_empty() {
             return Keys::new(self.times.clone(), values);
         }
-        let tangents: Vec<[T; 2]> =
-            self.keys.iter().map(|key| key.tangents.each_ref().map(convert)).collect();
+        let tangents: Vec<[T; 2]> = self.tangents.iter().map(|pair| pair.each_ref().map(convert)).collect();
         Keys::cubic(self.times.clone(), values, tangents)
     }
+}
+
+/// A time beside a segment's end, towards its other. ufbx repeats curves in ticks of 2e-11 s, which would round
+/// the very next float back onto the end.
+fn just_inside(end: f64, other: f64) -> f64 {
+    let moved = end + ((other - end) / 1024.0).clamp(-1e-10, 1e-10);
+    if other > end { moved.max(end.next_up()) } else { moved.min(end.next_down()) }
 }
 
 struct Fitter<'a, S, const N: usize> {
@@ -127,7 +133,7 @@ impl<S: Signal<N>, const N: usize> Fitter<'_, S, N> {
         self.signal.count_keys()?;
         let span = end - start;
         let mut samples = [self.last(); 4];
-        for (at, time) in [(1, start + span / 3.0), (2, end - span / 3.0), (3, end.next_down())] {
+        for (at, time) in [(1, start + span / 3.0), (2, end - span / 3.0), (3, just_inside(end, start))] {
             samples[at] = self.signal.nearest_equivalent(self.signal.at(time), &samples[at - 1]);
         }
         let mix = |weights: [f64; 4]| -> [f64; N] {

@@ -1,5 +1,6 @@
 //! Reads FBX, binary and text. The ufbx crate is not used outside this module.
 
+mod baking;
 mod curves;
 mod fit;
 mod meshes;
@@ -12,6 +13,7 @@ use super::scene::{LoadTarget, Request, Scene};
 use super::scene_graph::{Joints, NodeUsage, ShapeSlot, shape_names};
 use super::unreadable;
 use crate::asset::conversion::frame;
+use crate::asset::origin::ClipOrigin;
 use crate::asset::{RigOptions, UpAxis};
 use crate::error::{Error, Result};
 use crate::warning::{Warning, WarningCode};
@@ -39,7 +41,7 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
         warn(Warning::new(WarningCode::FileRepaired, request.source.to_string(), message));
     }
     budget.check(Limit::Nodes, scene.nodes.len() - 1)?;
-    let rig_options = rig_options(&scene.settings)?;
+    let rig_options = rig_options(&scene.settings, request.options.metres_per_unit)?;
     let target_skeleton = if let LoadTarget::ClipsFor(skeleton) = request.target { skeleton } else { None };
     let nodes = Nodes::new(&scene, target_skeleton, warn)?;
     let hierarchy = &nodes.hierarchy;
@@ -47,9 +49,8 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
         hierarchy.order.iter().filter(|&&node| !nodes.is_helper(node)).map(|&node| (node, nodes.source(node)))
     };
 
-    let none = || vec![false; nodes.len()];
     let skins = scene.skin_deformers.iter().map(|deformer| meshes::skin(deformer)).collect();
-    let mut usage = NodeUsage { skins, is_prop: none(), is_bone: none(), has_keys: none(), moves: none() };
+    let mut usage = NodeUsage::new(nodes.len(), skins);
     let (mut slots, mut channels, mut slot_of) = (Vec::new(), Vec::new(), HashMap::new());
     for (node, source) in own_nodes() {
         usage.is_bone[node] = source.bone.is_some();
@@ -66,13 +67,10 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
             });
         }
     }
-    for &node in hierarchy.order.iter().rev() {
-        usage.is_prop[node] |=
-            nodes.source(node).mesh.as_deref().is_some_and(|mesh| meshes::deformer(mesh).is_none());
-        if let Some(parent) = hierarchy.nodes[node].parent {
-            usage.is_prop[parent] |= usage.is_prop[node];
-        }
+    for (node, is_prop) in usage.is_prop.iter_mut().enumerate() {
+        *is_prop = nodes.source(node).mesh.as_deref().is_some_and(|mesh| meshes::deformer(mesh).is_none());
     }
+    usage.spread_props(hierarchy);
     let readers = scene
         .anim_stacks
         .iter()
@@ -80,13 +78,16 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
     let readers: Vec<_> = readers.collect::<Result<_>>()?;
     readers.iter().for_each(|reader| reader.mark(&mut usage));
     let joints = Joints::choose(hierarchy, &usage, request)?;
+    let key_count: f64 = readers.iter().map(|reader| reader.key_count(&joints.nodes, &channels)).sum();
+    budget.check(Limit::Keys, key_count as usize)?;
     let takes =
         readers.iter().enumerate().map(|(index, reader)| reader.read(index, &joints.nodes, &channels));
     let takes: Vec<_> = takes.collect::<Result<_>>()?;
     let names = shape_names(&slots, &takes, hierarchy);
-    let clips = joints.clips(takes, &names, &rig_options, request)?;
-    if let LoadTarget::ClipsFor(_) = request.target {
-        return Ok(Scene { rig: None, clips, bound_clip: None });
+    let origin = ClipOrigin { is_fbx: true, rest_is_posed: true, ..Default::default() };
+    let clips = joints.clips(takes, &names, &rig_options, &origin, request)?;
+    if !request.needs_rig() {
+        return Ok(Scene::with_first_clip_bound(None, clips));
     }
 
     let mut rig = joints.rig(rig_options, !slots.is_empty(), request.options, warn)?;
@@ -98,7 +99,7 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
             rig.meshes.push(mesh);
         }
     }
-    Ok(Scene { rig: Some(rig), bound_clip: (!clips.is_empty()).then_some(0), clips })
+    Ok(Scene::with_first_clip_bound(Some(rig), clips))
 }
 
 /// ufbx opens no other file, since `load_external_files` is off.
@@ -150,8 +151,8 @@ fn ends_inside_a_block(text: &str) -> bool {
 }
 
 /// Axes other than plain Y-up or Z-up ones go into the node transform.
-fn rig_options(settings: &ufbx::SceneSettings) -> Result<RigOptions> {
-    let metres_per_unit = settings.unit_meters;
+fn rig_options(settings: &ufbx::SceneSettings, unit: Option<f64>) -> Result<RigOptions> {
+    let metres_per_unit = unit.unwrap_or(settings.unit_meters);
     if !(metres_per_unit.is_normal() && metres_per_unit > 0.0) {
         return Err(unreadable(format_args!("its unit is {metres_per_unit} m, but must be positive")));
     }

@@ -1,5 +1,6 @@
 //! A take, as keys on nodes. ufbx evaluates it, and the keys are fitted to that.
 
+use super::baking::FrameGrid;
 use super::curves::{Curves, is_animated};
 use super::fit::{Signal, Spline};
 use super::nodes::{Local, Nodes};
@@ -9,6 +10,8 @@ use crate::import::limits::{Budget, Limit};
 use crate::import::scene::Request;
 use crate::import::scene_graph::{NodeClip, NodeUsage};
 use glam::{DQuat, DVec3};
+use std::cell::OnceCell;
+use std::sync::Arc;
 use ufbx::{AnimCurve, InheritMode};
 
 /// The allowed error of keys: absolute for a quaternion's components, and relative to a scale, a weight, or a
@@ -24,7 +27,18 @@ pub(super) struct TakeReader<'a> {
     budget: &'a Budget,
     /// A metre, in the scene's unit.
     metre: f64,
-    sample_rate: Option<f64>,
+    sampling: Sampling,
+    /// The times of linear keys, which all channels share.
+    linear_times: OnceCell<Arc<[f64]>>,
+}
+
+/// Which curves become linear keys. The others are fitted with cubic keys.
+enum Sampling {
+    None,
+    /// Those that are baked on these frames.
+    Baked(FrameGrid),
+    /// All, at this many keys a second.
+    All(f64),
 }
 
 impl<'a> TakeReader<'a> {
@@ -35,11 +49,18 @@ impl<'a> TakeReader<'a> {
         nodes: &'a Nodes<'a>,
         request: &'a Request,
     ) -> Result<Option<Self>> {
-        let Some(curves) = Curves::new(stack) else { return Ok(None) };
-        let (budget, sample_rate) = (&*request.files.budget, request.options.fbx_sample_rate);
+        let Some(curves) = Curves::new(scene, stack) else { return Ok(None) };
+        let (budget, options) = (&*request.files.budget, request.options);
+        let sampling = match options.fbx_sample_rate {
+            Some(rate) => Sampling::All(rate),
+            None if options.fbx_exact_curves => Sampling::None,
+            None => FrameGrid::detect(curves.animated.iter().copied(), scene.settings.frames_per_second)
+                .map_or(Sampling::None, Sampling::Baked),
+        };
         budget.spend(Limit::Keys, scene.nodes.len())?;
-        let metre = 1.0 / scene.settings.unit_meters;
-        let mut take = Self { stack, curves, nodes, constant_scales: Vec::new(), budget, metre, sample_rate };
+        let metre = 1.0 / options.metres_per_unit.unwrap_or(scene.settings.unit_meters);
+        let (constant_scales, linear_times) = Default::default();
+        let mut take = Self { stack, curves, nodes, constant_scales, budget, metre, sampling, linear_times };
         for node in &scene.nodes {
             let inherited = scale_source(node).map_or(Some(DVec3::ONE), |above| take.constant_scale(above));
             let is_constant = !take.curves.of_scale(node).into_iter().any(is_animated);
@@ -74,34 +95,97 @@ impl<'a> TakeReader<'a> {
         take.times = vec![*self.curves.span.start(), *self.curves.span.end()];
         let narrow = |values: &[f64]| DVec3::from_slice(values).as_vec3();
         for &node in joints {
-            let source = self.nodes.source(node);
-            let ancestors: Vec<_> = self.scaling_ancestors(source).collect();
-            let mut curves = self.curves.of_transform(source);
-            curves.extend(ancestors.iter().flat_map(|above| self.curves.of_scale(above)));
+            let (source, (curves, cost)) = (self.nodes.source(node), self.joint_curves(node));
             let above =
                 self.nodes.hierarchy.nodes[node].parent.map(|parent| self.nodes.hierarchy.world[parent]);
             let metre = self.metre / above.map_or(1.0, |above| above.x_axis.length().clamp(1e-6, 1e6));
-            let spline =
-                self.fit(&TransformSignal { take: self, node, metre, cost: 3 + ancestors.len() }, &curves)?;
-            take.translations.insert(node, spline.keys(0..3, narrow));
-            take.rotations.insert(node, spline.keys(3..7, |values| DQuat::from_slice(values).as_quat()));
-            take.scales.insert(node, spline.keys(7..10, narrow));
+            let signal = TransformSignal { take: self, node, metre, cost };
+            let rotation = self.curves.of_rotation(source);
+            let spins = matches!(&self.sampling, Sampling::Baked(grid) if grid.spins(&rotation));
+            let is_linear = !spins && self.is_linear(&curves);
+            let whole = if is_linear { self.sample(&signal, &curves) } else { self.fit(&signal, &curves) }?;
+            // A node may have one channel baked and another keyed by hand.
+            let is_baked = [self.curves.of_translation(source), rotation, self.curves.of_scale(source)]
+                .map(|own| !is_linear && !spins && self.is_linear(&own));
+            let baked = is_baked.contains(&true).then(|| self.sample(&signal, &curves)).transpose()?;
+            let [translation, rotation, scale] =
+                is_baked.map(|is_baked| baked.as_ref().filter(|_| is_baked).unwrap_or(&whole));
+            take.translations.insert(node, translation.keys(0..3, narrow));
+            take.rotations.insert(node, rotation.keys(3..7, |values| DQuat::from_slice(values).as_quat()));
+            take.scales.insert(node, scale.keys(7..10, narrow));
         }
         for (slot, &channel) in channels.iter().enumerate() {
-            let curves = self.curves.of_weight(channel);
+            let (curves, signal) = (self.curves.of_weight(channel), WeightSignal { take: self, channel });
             if !curves.is_empty() {
-                let spline = self.fit(&WeightSignal { take: self, channel }, &curves)?;
+                let spline = if self.is_linear(&curves) {
+                    self.sample(&signal, &curves)
+                } else {
+                    self.fit(&signal, &curves)
+                }?;
                 take.weights.insert(slot, spline.keys(0..1, |weight| weight[0] as f32));
             }
         }
         Ok(take)
     }
 
-    fn fit<const N: usize>(&self, signal: &impl Signal<N>, curves: &[&AnimCurve]) -> Result<Spline<N>> {
-        match self.sample_rate.filter(|_| curves.iter().any(|curve| is_animated(curve))) {
-            Some(rate) => Spline::sample(signal, &self.curves.span, rate),
-            None => Spline::fit(signal, &self.curves.key_times(curves)),
+    /// About how many keys [`Self::read`] will count against the limit, found without sampling.
+    pub(super) fn key_count(&self, joints: &[usize], channels: &[&ufbx::BlendChannel]) -> f64 {
+        let count = |(curves, cost): (Vec<&AnimCurve>, usize)| {
+            cost as f64
+                * if self.is_linear(&curves) {
+                    self.linear_key_count()
+                } else {
+                    self.curves.key_count(&curves)
+                }
+        };
+        let weights = channels.iter().map(|channel| (self.curves.of_weight(channel), 1));
+        let all = joints.iter().map(|&node| self.joint_curves(node)).chain(weights);
+        all.filter(|(curves, _)| !curves.is_empty()).map(count).sum()
+    }
+
+    /// The curves that a joint depends on, and how many keys each of its samples counts as.
+    fn joint_curves(&self, node: usize) -> (Vec<&'a AnimCurve>, usize) {
+        let source = self.nodes.source(node);
+        let ancestors: Vec<_> = self.scaling_ancestors(source).collect();
+        let mut curves = self.curves.of_transform(source);
+        curves.extend(ancestors.iter().flat_map(|above| self.curves.of_scale(above)));
+        (curves, 3 + ancestors.len())
+    }
+
+    fn is_linear(&self, curves: &[&AnimCurve]) -> bool {
+        match &self.sampling {
+            Sampling::None => false,
+            Sampling::Baked(grid) => grid.are_baked(curves),
+            Sampling::All(_) => curves.iter().any(|curve| is_animated(curve)),
         }
+    }
+
+    fn linear_key_count(&self) -> f64 {
+        let span = &self.curves.moving_span;
+        match &self.sampling {
+            Sampling::None => 0.0,
+            Sampling::Baked(grid) => grid.time_count(span),
+            Sampling::All(rate) => ((span.end() - span.start()) * rate).round().max(1.0) + 1.0,
+        }
+    }
+
+    fn sample<const N: usize>(&self, signal: &impl Signal<N>, curves: &[&AnimCurve]) -> Result<Spline<N>> {
+        let (span, count) = (&self.curves.moving_span, self.linear_key_count());
+        self.budget.check(Limit::Keys, count as usize)?;
+        let Sampling::Baked(grid) = &self.sampling else {
+            let time = |key: u64| {
+                (span.start() + (span.end() - span.start()) * key as f64 / (count - 1.0)).min(*span.end())
+            };
+            let times = self.linear_times.get_or_init(|| (0..count as u64).map(time).collect());
+            return Spline::sample(signal, times.clone(), times);
+        };
+        let times = self.linear_times.get_or_init(|| grid.times(span).into());
+        Spline::sample(signal, times.clone(), &grid.snap_to_keys(times, curves))
+    }
+
+    fn fit<const N: usize>(&self, signal: &impl Signal<N>, curves: &[&AnimCurve]) -> Result<Spline<N>> {
+        self.budget.check(Limit::Keys, self.curves.key_count(curves) as usize)?;
+        Spline::fit(signal, &self.curves.key_times(curves))
     }
 
     fn own(&self, node: &ufbx::Node, time: f64) -> Local {

@@ -1,5 +1,6 @@
 //! Reads accessors with bounds checks. The gltf crate's own readers trust the file's offsets and types.
 
+use super::compression::{DracoMesh, DracoPrimitive};
 use super::document::{Document, item};
 use crate::error::{Error, Result};
 use crate::import::files::beside;
@@ -19,6 +20,8 @@ pub(super) struct Accessors<'a> {
     binary_chunk: Option<&'a [u8]>,
     /// Each is read when it is first needed.
     buffers: Vec<OnceCell<Result<Vec<u8>>>>,
+    /// The same for the buffer views that are compressed.
+    decoded_views: Vec<OnceCell<Result<Vec<u8>>>>,
 }
 
 /// How an accessor's elements are stored.
@@ -35,7 +38,9 @@ impl<'a> Accessors<'a> {
         binary_chunk: Option<&'a [u8]>,
         request: &'a Request<'a>,
     ) -> Self {
-        Self { document, request, binary_chunk, buffers: vec![OnceCell::new(); document.buffers.len()] }
+        let [buffers, decoded_views] =
+            [document.buffers.len(), document.buffer_views.len()].map(|count| vec![OnceCell::new(); count]);
+        Self { document, request, binary_chunk, buffers, decoded_views }
     }
 
     /// Elements of `N` components. Integers are normalized if the accessor says so.
@@ -51,6 +56,31 @@ impl<'a> Accessors<'a> {
 
     pub(super) fn integers<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[u32; N]>> {
         self.read(index, false, |value| value as u32)
+    }
+
+    pub(super) fn draco_mesh(&self, primitive: &DracoPrimitive) -> Result<DracoMesh> {
+        DracoMesh::decode(self.view(primitive.buffer_view)?.0, &self.request.files.budget)
+    }
+
+    /// An attribute of a Draco mesh, which the accessor `index` describes.
+    pub(super) fn draco_floats<const N: usize>(
+        &self,
+        mesh: &DracoMesh,
+        id: u32,
+        index: Index<Accessor>,
+        always_normalize: bool,
+    ) -> Result<Vec<[f32; N]>> {
+        let accessor = item(&self.document.accessors, index.value(), "accessor")?;
+        let mut values = mesh.attribute(id, &self.request.files.budget)?;
+        if let Checked::Valid(kind) = &accessor.component_type
+            && let Some(largest) = largest(kind.0).filter(|_| always_normalize || accessor.normalized)
+        {
+            values
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|value| *value = (*value / largest as f32).max(-1.0));
+        }
+        Ok(values)
     }
 
     fn read<T: Copy + Default, const N: usize>(
@@ -105,11 +135,20 @@ impl<'a> Accessors<'a> {
     /// A view's bytes, and its stride if it has one.
     fn view(&self, index: usize) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
-        let bytes = self.buffer(view.buffer.value())?.get(size(view.byte_offset.unwrap_or_default())..);
-        let bytes = bytes.and_then(|bytes| bytes.get(..size(view.byte_length))).ok_or_else(|| {
-            unreadable(format_args!("buffer view {index} reaches past its buffer: is that cut short?"))
-        })?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        let stored = |buffer: usize, offset: usize, length: usize| {
+            self.buffer(buffer)?.get(offset..).and_then(|bytes| bytes.get(..length)).ok_or_else(|| {
+                unreadable(format_args!("buffer view {index} reaches past its buffer: is that cut short?"))
+            })
+        };
+        let bytes = match view.extensions.as_ref().and_then(|extensions| extensions.meshopt.as_ref()) {
+            Some(meshopt) => {
+                let source = || stored(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length);
+                let decode = || meshopt.decode(source()?, &self.request.files.budget);
+                self.decoded_views[index].get_or_init(decode).as_deref().map_err(Clone::clone)?
+            }
+            None => stored(view.buffer, view.byte_offset, view.byte_length)?,
+        };
+        Ok((bytes, view.byte_stride.filter(|&stride| stride > 0)))
     }
 
     fn buffer(&self, index: usize) -> Result<&[u8]> {
@@ -161,13 +200,25 @@ fn size(number: USize64) -> usize {
 
 fn number(bytes: &[u8], kind: DataType, is_normalized: bool) -> f64 {
     let (two, four) = (|| [bytes[0], bytes[1]], || [bytes[0], bytes[1], bytes[2], bytes[3]]);
-    let (value, largest): (f64, f64) = match kind {
-        DataType::F32 => return f32::from_le_bytes(four()).into(),
-        DataType::I8 => (bytes[0].cast_signed().into(), i8::MAX.into()),
-        DataType::U8 => (bytes[0].into(), u8::MAX.into()),
-        DataType::I16 => (i16::from_le_bytes(two()).into(), i16::MAX.into()),
-        DataType::U16 => (u16::from_le_bytes(two()).into(), u16::MAX.into()),
-        DataType::U32 => (u32::from_le_bytes(four()).into(), u32::MAX.into()),
+    let value: f64 = match kind {
+        DataType::F32 => f32::from_le_bytes(four()).into(),
+        DataType::I8 => bytes[0].cast_signed().into(),
+        DataType::U8 => bytes[0].into(),
+        DataType::I16 => i16::from_le_bytes(two()).into(),
+        DataType::U16 => u16::from_le_bytes(two()).into(),
+        DataType::U32 => u32::from_le_bytes(four()).into(),
     };
-    if is_normalized { (value / largest).max(-1.0) } else { value }
+    largest(kind).filter(|_| is_normalized).map_or(value, |largest| (value / largest).max(-1.0))
+}
+
+/// The integer that normalizes to 1.
+fn largest(kind: DataType) -> Option<f64> {
+    match kind {
+        DataType::F32 => None,
+        DataType::I8 => Some(i8::MAX.into()),
+        DataType::U8 => Some(u8::MAX.into()),
+        DataType::I16 => Some(i16::MAX.into()),
+        DataType::U16 => Some(u16::MAX.into()),
+        DataType::U32 => Some(u32::MAX.into()),
+    }
 }

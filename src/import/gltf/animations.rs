@@ -24,24 +24,44 @@ pub(super) struct AnimationReader<'a> {
 }
 
 impl AnimationReader<'_> {
-    /// Marks in `usage` the nodes that have keys, and those that move.
+    /// Marks in `usage` the nodes that have keys, and those that move. Animations of other scenes are left out.
     pub(super) fn read(&self, document: &Document, usage: &mut NodeUsage) -> Result<Vec<NodeClip>> {
+        let is_hidden = usage.is_hidden.clone();
         let read = |(index, animation): (usize, &Animation)| {
             let mut take = NodeClip::new(animation.name.as_deref().unwrap_or_default(), index);
-            match self.fill(&mut take, animation, usage) {
+            match self.fill(&mut take, animation, document, usage) {
                 Err(Error::MalformedClip { reason, .. }) => {
                     Err(Error::MalformedClip { clip: take.name, reason })
                 }
                 outcome => outcome.map(|()| take),
             }
         };
-        document.animations.iter().enumerate().map(read).collect()
+        let is_of_hidden_nodes = |animation: &Animation| {
+            let mut nodes =
+                animation.channels.iter().flat_map(|channel| channel.target.resolved(document)).peekable();
+            nodes.peek().is_some() && nodes.all(|(node, _)| is_hidden.get(node) == Some(&true))
+        };
+        document
+            .animations
+            .iter()
+            .enumerate()
+            .filter(|(_, animation)| !is_of_hidden_nodes(animation))
+            .map(read)
+            .collect()
     }
 
-    fn fill(&self, take: &mut NodeClip, animation: &Animation, usage: &mut NodeUsage) -> Result<()> {
+    fn fill(
+        &self,
+        take: &mut NodeClip,
+        animation: &Animation,
+        document: &Document,
+        usage: &mut NodeUsage,
+    ) -> Result<()> {
         let mut shared_times = HashMap::<usize, Arc<[f64]>>::new();
-        for channel in &animation.channels {
-            let Some((node, path)) = channel.target.resolved() else { continue };
+        let targets = animation.channels.iter().flat_map(|channel| {
+            channel.target.resolved(document).into_iter().map(move |(node, path)| (channel, node, path))
+        });
+        for (channel, node, path) in targets {
             let rest = item(&self.hierarchy.nodes, node, "node")?.rest;
             let sampler = item(&animation.samplers, channel.sampler, "sampler")?;
             let Checked::Valid(kind) = sampler.interpolation else {
@@ -61,7 +81,10 @@ impl AnimationReader<'_> {
                 continue;
             }
             take.times.extend([times[0], times[times.len() - 1]].into_iter().filter(|time| time.is_finite()));
-            let slots = self.slots[node].clone();
+            let (mut slots, mut path) = (self.slots[node].clone(), path);
+            if let Some(Ok(target)) = path.strip_prefix("weights/").map(str::parse) {
+                (slots, path) = (slots.nth(target).map_or(0..0, |slot| slot..slot + 1), "weights");
+            }
             self.budget.spend(Limit::Keys, times.len() * if path == "weights" { slots.len() } else { 1 })?;
             let source = Sampler { times, kind, what: format!("the {path} of node {node}") };
             let moves = match path {

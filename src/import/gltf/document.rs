@@ -1,32 +1,96 @@
 //! The parts of a glTF document that a rig needs. The rest, such as materials, is not validated.
+//!
+//! The gltf crate's own types serve where they can, but they drop the extensions that we read.
 
-use crate::error::{Error, Result};
-use crate::import::format::decode_text;
+use super::compression::{DracoPrimitive, MeshoptView};
+use crate::error::Result;
 use crate::import::unreadable;
-use gltf::json;
+use gltf::json::validation::Checked;
+use gltf::json::{self, Index};
 use serde::Deserialize;
-use std::borrow::Cow;
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Document {
+    pub(super) accessors: Vec<json::Accessor>,
+    pub(super) animations: Vec<Animation>,
+    pub(super) buffers: Vec<json::Buffer>,
+    pub(super) buffer_views: Vec<BufferView>,
+    pub(super) meshes: Vec<Mesh>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) scene: Option<usize>,
+    pub(super) scenes: Vec<SceneRoots>,
+    pub(super) skins: Vec<json::Skin>,
+    pub(super) extensions: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Node {
+    pub(super) name: Option<String>,
+    pub(super) children: Option<Vec<Index<Node>>>,
+    pub(super) matrix: Option<[f32; 16]>,
+    pub(super) translation: Option<[f32; 3]>,
+    pub(super) rotation: Option<[f32; 4]>,
+    pub(super) scale: Option<[f32; 3]>,
+    pub(super) camera: Option<usize>,
+    pub(super) mesh: Option<Index<Mesh>>,
+    pub(super) skin: Option<Index<json::Skin>>,
+    pub(super) weights: Option<Vec<f32>>,
+    pub(super) extensions: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct SceneRoots {
+    pub(super) nodes: Vec<usize>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Document {
+pub(super) struct BufferView {
+    pub(super) buffer: usize,
     #[serde(default)]
-    pub(super) accessors: Vec<json::Accessor>,
-    #[serde(default)]
-    pub(super) animations: Vec<Animation>,
-    #[serde(default)]
-    pub(super) buffers: Vec<json::Buffer>,
-    #[serde(default)]
-    pub(super) buffer_views: Vec<json::buffer::View>,
-    #[serde(default)]
-    pub(super) meshes: Vec<json::Mesh>,
-    #[serde(default)]
-    pub(super) nodes: Vec<json::Node>,
-    #[serde(default)]
-    pub(super) skins: Vec<json::Skin>,
+    pub(super) byte_offset: usize,
+    pub(super) byte_length: usize,
+    pub(super) byte_stride: Option<usize>,
+    pub(super) extensions: Option<ViewExtensions>,
 }
 
-/// The gltf crate's own type refuses a channel without a node, which extensions make use of.
+#[derive(Deserialize)]
+pub(super) struct ViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub(super) meshopt: Option<MeshoptView>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Mesh {
+    pub(super) name: Option<String>,
+    pub(super) primitives: Vec<Primitive>,
+    pub(super) weights: Option<Vec<f32>>,
+    pub(super) extras: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Primitive {
+    pub(super) attributes: BTreeMap<String, Index<json::Accessor>>,
+    pub(super) indices: Option<Index<json::Accessor>>,
+    pub(super) mode: Checked<json::mesh::Mode>,
+    pub(super) targets: Option<Vec<json::mesh::MorphTarget>>,
+    pub(super) extras: Value,
+    pub(super) extensions: Option<PrimitiveExtensions>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub(super) draco: Option<DracoPrimitive>,
+}
+
 #[derive(Deserialize)]
 pub(super) struct Animation {
     pub(super) name: Option<String>,
@@ -47,80 +111,30 @@ pub(super) struct Target {
     node: Option<usize>,
     path: String,
     #[serde(default)]
-    extensions: serde_json::Value,
+    extensions: Value,
 }
 
 impl Target {
-    /// The node and its property, unless it is something else that is animated.
-    pub(super) fn resolved(&self) -> Option<(usize, &str)> {
+    /// The nodes and their property, such as `rotation` or `weights/1`. There are none if something else is
+    /// animated.
+    pub(super) fn resolved(&self, document: &Document) -> Vec<(usize, &str)> {
         let Some(pointer) = self.extensions["KHR_animation_pointer"]["pointer"].as_str() else {
-            return Some((self.node?, &self.path));
+            return Vec::from_iter(self.node.map(|node| (node, &*self.path)));
         };
-        let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
-        Some((node.parse().ok()?, path))
+        let within = |list: &str| {
+            let (index, path) = pointer.strip_prefix(list)?.split_once('/')?;
+            Some((index.parse::<usize>().ok()?, path))
+        };
+        let Some((mesh, path)) = within("/meshes/").filter(|(_, path)| path.starts_with("weights")) else {
+            return Vec::from_iter(within("/nodes/"));
+        };
+        let shows_mesh =
+            |node: &Node| node.mesh.is_some_and(|own| own.value() == mesh) && node.weights.is_none();
+        (0..document.nodes.len())
+            .filter(|&node| shows_mesh(&document.nodes[node]))
+            .map(|node| (node, path))
+            .collect()
     }
-}
-
-/// Parsed first, since the version and required extensions decide whether the rest is supported.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Header {
-    asset: Option<Asset>,
-    #[serde(default)]
-    extensions_required: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Asset {
-    version: String,
-}
-
-/// Prefixes of the names of extensions that we read, or that concern only how a scene is drawn.
-const ACCEPTED_EXTENSIONS: [&str; 10] = [
-    "KHR_animation_pointer",
-    "KHR_mesh_quantization",
-    "KHR_materials_",
-    "KHR_texture_",
-    "KHR_lights_",
-    "KHR_techniques_",
-    "KHR_node_visibility",
-    "EXT_texture_",
-    "EXT_lights_",
-    "MSFT_texture_",
-];
-
-/// The document, and a GLB's binary chunk.
-pub(super) fn parse(bytes: &[u8], needs_meshes: bool) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
-    let (json, binary_chunk) = match bytes.starts_with(b"glTF") {
-        true => gltf::Glb::from_slice(bytes).map(|glb| (glb.json, glb.bin)).map_err(|cause| match cause {
-            gltf::Error::Binary(gltf::binary::Error::Version(version)) => other_version(&version.to_string()),
-            _ => unreadable(format_args!("it is a GLB file that is damaged or cut short: {cause}")),
-        })?,
-        false => (bytes.into(), None),
-    };
-    let text = decode_text(&json);
-    let text = text.trim_end_matches('\0');
-    let malformed = |cause| unreadable(format_args!("its JSON is not valid glTF: {cause}"));
-    let Header { asset, extensions_required } = serde_json::from_str(text).map_err(malformed)?;
-    let Asset { version } =
-        asset.ok_or_else(|| unreadable("it is JSON, but not glTF: it has no \"asset\""))?;
-    if version.split('.').next() != Some("2") {
-        return Err(other_version(&version));
-    }
-    let is_unsupported = |name: &&String| {
-        let is_unused = !needs_meshes && *name == "KHR_draco_mesh_compression";
-        !is_unused && !ACCEPTED_EXTENSIONS.iter().any(|start| name.starts_with(start))
-    };
-    if let Some(name) = extensions_required.iter().find(is_unsupported) {
-        return Err(Error::Unsupported(format!(
-            "it requires the glTF extension {name}, which Lissom lacks: export it without"
-        )));
-    }
-    Ok((serde_json::from_str(text).map_err(malformed)?, binary_chunk))
-}
-
-fn other_version(version: &str) -> Error {
-    Error::Unsupported(format!("it is glTF of version {version}, and only 2 is read"))
 }
 
 /// The item that an index in the file names.

@@ -1,30 +1,57 @@
 //! Primitives, as meshes.
 
 use super::accessors::Accessors;
+use super::compression::{DracoMesh, DracoPrimitive};
+use super::document::{Mesh, Primitive};
 use crate::asset::{BlendShapeKeys, Influences, MeshAttribute, MeshBuilder, ShapeTarget};
 use crate::error::Result;
 use crate::import::unreadable;
 use glam::{Vec2, Vec3};
-use gltf::json::mesh::{Mode, MorphTarget, Primitive, Semantic};
+use gltf::json::mesh::{Mode, MorphTarget};
 use gltf::json::validation::Checked;
-use gltf::json::{Accessor, Index, Mesh};
-use serde::Deserialize;
+use gltf::json::{Accessor, Index};
 
 /// A name for each morph target. Exporters agree on where to put them, though glTF does not say.
 pub(super) fn target_names(mesh: &Mesh, index: usize) -> Vec<String> {
-    #[derive(Default, Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Extras {
-        target_names: Vec<String>,
-    }
-    let extras = [&mesh.extras].into_iter().chain(mesh.primitives.first().map(|first| &first.extras));
-    let given: Extras =
-        extras.flatten().find_map(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+    let mut extras = [&mesh.extras].into_iter().chain(mesh.primitives.first().map(|first| &first.extras));
+    let given = extras.find_map(|extras| extras["targetNames"].as_array());
     let count = mesh.primitives.iter().filter_map(|primitive| Some(primitive.targets.as_ref()?.len())).max();
     let mesh_name = mesh.name.clone().unwrap_or_else(|| format!("mesh_{index}"));
-    let name =
-        |target| given.target_names.get(target).cloned().unwrap_or_else(|| format!("{mesh_name}_{target}"));
+    let name = |target: usize| match given.and_then(|names| names.get(target)?.as_str()) {
+        Some(name) => name.into(),
+        None => format!("{mesh_name}_{target}"),
+    };
     (0..count.unwrap_or(0)).map(name).collect()
+}
+
+/// A primitive's vertex attributes, whether they are in accessors or compressed with Draco.
+struct Attributes<'a> {
+    primitive: &'a Primitive,
+    data: &'a Accessors<'a>,
+    draco: Option<(&'a DracoPrimitive, DracoMesh)>,
+}
+
+impl<'a> Attributes<'a> {
+    fn new(primitive: &'a Primitive, data: &'a Accessors<'a>) -> Result<Self> {
+        let draco = primitive.extensions.as_ref().and_then(|extensions| extensions.draco.as_ref());
+        let draco = draco.map(|draco| data.draco_mesh(draco).map(|mesh| (draco, mesh))).transpose()?;
+        Ok(Self { primitive, data, draco })
+    }
+
+    /// `None` if the primitive lacks it.
+    fn read<const N: usize>(&self, name: &str, always_normalize: bool) -> Result<Option<Vec<[f32; N]>>> {
+        let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(None) };
+        match self.draco.as_ref().and_then(|(draco, mesh)| Some((mesh, *draco.attributes.get(name)?))) {
+            Some((mesh, id)) => self.data.draco_floats(mesh, id, accessor, always_normalize),
+            None if always_normalize => self.data.normalized(accessor),
+            None => self.data.floats(accessor),
+        }
+        .map(Some)
+    }
+
+    fn vectors(&self, name: &str) -> Result<Option<Vec<Vec3>>> {
+        Ok(self.read(name, false)?.map(|values| values.into_iter().map(Vec3::from_array).collect()))
+    }
 }
 
 /// Adds a primitive's geometry to a mesh that has its place on the skeleton, and its blend shapes' names.
@@ -34,31 +61,27 @@ pub(super) fn fill(
     is_skinned: bool,
     data: &Accessors,
 ) -> Result<()> {
-    let attribute = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
-    let positions = attribute(Semantic::Positions).ok_or_else(|| unreadable("it has no positions"))?;
-    mesh.points = vectors(data, positions)?;
-    let indices = match primitive.indices {
-        Some(indices) => data.integers::<1>(indices)?.into_flattened(),
-        None => (0..mesh.points.len() as u32).collect(),
+    let attributes = Attributes::new(primitive, data)?;
+    mesh.points = attributes.vectors("POSITION")?.ok_or_else(|| unreadable("it has no positions"))?;
+    mesh.corners = match (&attributes.draco, primitive.indices) {
+        (Some((_, draco)), _) => draco.indices(),
+        (_, Some(indices)) => triangles(data.integers::<1>(indices)?.into_flattened(), primitive.mode),
+        _ => triangles((0..mesh.points.len() as u32).collect(), primitive.mode),
     };
-    mesh.corners = triangles(indices, primitive.mode);
-    if let Some(normals) = attribute(Semantic::Normals) {
-        mesh.normals = MeshAttribute::PerPoint(vectors(data, normals)?);
+    if let Some(normals) = attributes.vectors("NORMAL")? {
+        mesh.normals = MeshAttribute::PerPoint(normals);
     }
-    if let Some(uvs) = attribute(Semantic::TexCoords(0)) {
+    if let Some(uvs) = attributes.read("TEXCOORD_0", false)? {
         // glTF counts from the top of the texture.
         let flip = |[u, v]: [f32; 2]| Vec2::new(u, 1.0 - v);
-        mesh.uvs = MeshAttribute::PerPoint(data.floats(uvs)?.into_iter().map(flip).collect());
+        mesh.uvs = MeshAttribute::PerPoint(uvs.into_iter().map(flip).collect());
     }
     if is_skinned {
-        let sets =
-            (0..).map_while(|set| attribute(Semantic::Joints(set)).zip(attribute(Semantic::Weights(set))));
-        mesh.influences = influences(data, sets, mesh.points.len())?;
+        mesh.influences = influences(&attributes, mesh.points.len())?;
     }
     for (shape, target) in mesh.blend_shapes.iter_mut().zip(primitive.targets.iter().flatten()) {
         *shape = BlendShapeKeys { targets: vec![shape_target(data, target)?], ..std::mem::take(shape) };
     }
-    mesh.blend_shapes.retain(|shape| !shape.targets.is_empty());
     Ok(())
 }
 
@@ -80,13 +103,13 @@ fn triangles(indices: Vec<u32>, mode: Checked<Mode>) -> Vec<u32> {
     }
 }
 
-fn influences(
-    data: &Accessors,
-    sets: impl Iterator<Item = (Index<Accessor>, Index<Accessor>)>,
-    points: usize,
-) -> Result<Influences> {
-    let read = |(joints, weights)| Ok((data.integers::<4>(joints)?, data.normalized::<4>(weights)?));
-    let sets: Vec<_> = sets.map(read).collect::<Result<_>>()?;
+fn influences(attributes: &Attributes, points: usize) -> Result<Influences> {
+    let mut sets = Vec::new();
+    while let Some(joints) = attributes.read::<4>(&format!("JOINTS_{}", sets.len()), false)?
+        && let Some(weights) = attributes.read::<4>(&format!("WEIGHTS_{}", sets.len()), true)?
+    {
+        sets.push((joints, weights));
+    }
     if sets.is_empty()
         || sets.iter().any(|(joints, weights)| joints.len() != points || weights.len() != points)
     {
@@ -95,7 +118,7 @@ fn influences(
     let entries = || (0..points).flat_map(|point| sets.iter().map(move |set| (set.0[point], set.1[point])));
     Ok(Influences::PerPoint {
         count: 4 * sets.len(),
-        joints: entries().flat_map(|entry| entry.0).collect(),
+        joints: entries().flat_map(|entry| entry.0).map(|joint| joint as u32).collect(),
         weights: entries().flat_map(|entry| entry.1).collect(),
     })
 }

@@ -4,13 +4,12 @@ use super::hierarchy::UniqueNames;
 use super::{Hierarchy, Joints};
 use crate::asset::conversion::frame;
 use crate::asset::origin::ClipOrigin;
-use crate::asset::{Clip, ClipBuilder, Keys, RigOptions};
+use crate::asset::{ClipBuilder, Keys, RigOptions};
 use crate::error::Result;
 use crate::import::limits::Limit;
-use crate::import::scene::{LoadTarget, Request};
+use crate::import::scene::{Request, SourceClip};
 use glam::{DMat4, Quat, Vec3};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
 
 /// A glTF animation or an FBX take. The keys are by node, and the weights by [`ShapeSlot`].
 #[derive(Default)]
@@ -20,6 +19,8 @@ pub(in crate::import) struct NodeClip {
     pub(in crate::import) rotations: BTreeMap<usize, Keys<Quat>>,
     pub(in crate::import) scales: BTreeMap<usize, Keys<Vec3>>,
     pub(in crate::import) weights: BTreeMap<usize, Keys<f32>>,
+    /// Curves that belong to no blend shape of the file.
+    pub(in crate::import) curves: Vec<(String, Keys<f32>)>,
     /// Times that the clip's range must include, even if their keys are dropped.
     pub(in crate::import) times: Vec<f64>,
 }
@@ -68,18 +69,20 @@ pub(in crate::import) fn shape_names(
 }
 
 impl Joints<'_> {
-    /// `rig_options` has the scene's unit and axes, and `shape_names` names each slot.
+    /// `rig_options` has the scene's unit and axes, `shape_names` names each slot, and `origin` has what is
+    /// particular to the format.
     pub(in crate::import) fn clips(
         &self,
         takes: Vec<NodeClip>,
         shape_names: &[String],
         rig_options: &RigOptions,
+        origin: &ClipOrigin,
         request: &Request,
-    ) -> Result<Vec<Arc<Clip>>> {
+    ) -> Result<Vec<SourceClip>> {
         let placement = frame(rig_options.up_axis, rig_options.metres_per_unit) * rig_options.node_transform;
         takes
             .into_iter()
-            .map(|take| self.clip(take, shape_names, &placement, request).map(Arc::new))
+            .map(|take| self.clip(take, shape_names, &placement, origin.clone(), request))
             .collect()
     }
 
@@ -88,15 +91,23 @@ impl Joints<'_> {
         take: NodeClip,
         shape_names: &[String],
         placement: &DMat4,
+        mut origin: ClipOrigin,
         request: &Request,
-    ) -> Result<Clip> {
-        let NodeClip { name, translations, rotations, scales, weights, times } = take;
+    ) -> Result<SourceClip> {
+        let NodeClip { name, translations, rotations, scales, weights, curves, times } = take;
         // With their ancestors listed, the topmost joints of a clip are those of its skeleton.
         let mut listed = BTreeSet::new();
         for node in translations.keys().chain(rotations.keys()).chain(scales.keys()) {
             let mut joint = self.joints[*node];
             while let Some(new) = joint.filter(|&joint| listed.insert(joint)) {
                 joint = self.parent(new);
+            }
+        }
+        // A rig that lacks a locator gets its motion through the bones below it.
+        for &joint in self.below_locators.iter().filter(|_| !request.needs_rig()) {
+            let chain: Vec<usize> = std::iter::successors(Some(joint), |&joint| self.parent(joint)).collect();
+            if chain.iter().any(|above| listed.contains(above)) {
+                listed.extend(chain);
             }
         }
         let listed: Vec<usize> = listed.into_iter().collect();
@@ -121,21 +132,22 @@ impl Joints<'_> {
         for (slot, keys) in weights.into_iter().filter(|(slot, _)| named.insert(&shape_names[*slot])) {
             builder.curve(&shape_names[slot], keys);
         }
+        for (name, keys) in curves {
+            builder.curve(name, keys);
+        }
         for time in times {
             builder.include_time(time);
         }
-        let mut clip = builder.keep_exact_keys(request.options.keep_exact_keys).build_unshared()?;
-        let parent = |&joint: &usize| {
-            let parent = self.hierarchy.nodes[self.nodes[joint]].parent;
-            Some(parent.map_or(*placement, |parent| *placement * self.hierarchy.world[parent]))
-        };
-        let origin = match request.target {
-            LoadTarget::Rig => ClipOrigin::default(),
-            LoadTarget::ClipsFor(_) => {
-                ClipOrigin { parents: listed.iter().map(parent).collect(), usd_frame: None }
-            }
-        };
-        clip.set_origin(origin, Some(&above));
-        Ok(clip)
+        for node in listed
+            .iter()
+            .map(|&joint| &self.hierarchy.nodes[self.nodes[joint]])
+            .filter(|_| !request.needs_rig())
+        {
+            origin.parents.push(Some(
+                node.parent.map_or(*placement, |parent| *placement * self.hierarchy.world[parent]),
+            ));
+            origin.rest_pose.push(Some(node.rest));
+        }
+        Ok(SourceClip { keys: builder, origin, above: Some(above) })
     }
 }

@@ -64,13 +64,18 @@ impl Hierarchy {
     }
 
     /// The node with this path, or else the first with this name.
-    pub(super) fn find(&self, path_or_name: &str) -> Option<usize> {
+    pub(in crate::import) fn find(&self, path_or_name: &str) -> Option<usize> {
         let is_at_path = |&node: &usize| {
             let names = self.ancestors(Some(node)).map(|node| &*self.nodes[node].name);
             names.eq(path_or_name.trim_start_matches('/').rsplit('/'))
         };
         let nodes = || self.order.iter().copied();
         nodes().find(is_at_path).or_else(|| nodes().find(|&node| self.nodes[node].name == path_or_name))
+    }
+
+    /// For each node, its top-level ancestor or itself.
+    pub(in crate::import) fn roots(&self) -> Vec<usize> {
+        self.nearest(|node| self.nodes[node].parent.is_none()).into_iter().flatten().collect()
     }
 
     /// For each node, the nearest of itself and its ancestors that is wanted.

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::import::limits::Limit;
 use crate::import::scene::{LoadTarget, Request};
 use glam::DMat4;
+use std::collections::HashSet;
 
 /// A glTF skin, or an FBX skin deformer.
 pub(in crate::import) struct Skin {
@@ -25,6 +26,24 @@ pub(in crate::import) struct NodeUsage {
     pub(in crate::import) has_keys: Vec<bool>,
     /// Some key differs from the rest transform. Exporters also write keys that never do.
     pub(in crate::import) moves: Vec<bool>,
+    /// The node is not in the scene that the file shows.
+    pub(in crate::import) is_hidden: Vec<bool>,
+}
+
+impl NodeUsage {
+    pub(in crate::import) fn new(node_count: usize, skins: Vec<Skin>) -> Self {
+        let [is_bone, is_prop, has_keys, moves, is_hidden] = [(); 5].map(|()| vec![false; node_count]);
+        Self { skins, is_bone, is_prop, has_keys, moves, is_hidden }
+    }
+
+    /// Makes every ancestor of a prop a prop too, so that a mesh follows whatever moves it.
+    pub(in crate::import) fn spread_props(&mut self, hierarchy: &Hierarchy) {
+        for &node in hierarchy.order.iter().rev() {
+            if let Some(parent) = hierarchy.nodes[node].parent {
+                self.is_prop[parent] |= self.is_prop[node];
+            }
+        }
+    }
 }
 
 pub(in crate::import) struct Joints<'a> {
@@ -34,11 +53,13 @@ pub(in crate::import) struct Joints<'a> {
     pub(in crate::import) nodes: Vec<usize>,
     pub(super) paths: Vec<String>,
     /// Each node's joint.
-    pub(super) joints: Vec<Option<usize>>,
+    pub(in crate::import) joints: Vec<Option<usize>>,
     /// For each node, the nearest of itself and its ancestors that is a joint.
     pub(super) attach_joints: Vec<Option<usize>>,
     /// For each node, the transform to its entry in `attach_joints`.
     pub(super) to_attach_joints: Vec<DMat4>,
+    /// The topmost bones whose parents are joints only because they move.
+    pub(super) below_locators: Vec<usize>,
     /// The parent of the root joints. Its space is model space.
     pub(super) base: Option<usize>,
     /// For each node, whether it belongs to some other character.
@@ -54,11 +75,23 @@ impl<'a> Joints<'a> {
         request: &Request,
     ) -> Result<Self> {
         let count = hierarchy.nodes.len();
-        let is_other_character = other_character_nodes(hierarchy, usage, request)?;
+        let mut is_other_character = other_character_nodes(hierarchy, usage, request)?;
+        (0..count).for_each(|node| is_other_character[node] |= usage.is_hidden[node]);
         let mut is_joint = usage.is_bone.clone();
         usage.skins.iter().flat_map(|skin| &skin.binds).for_each(|&(node, _)| is_joint[node] = true);
+        let mut is_skeleton = is_joint.clone();
         if !(0..count).any(|node| is_joint[node] && !is_other_character[node]) {
             is_joint.clone_from(&usage.has_keys);
+        }
+        // A clip file may have neither skin nor keys on the rig's roots, and still move them from above.
+        if let LoadTarget::ClipsFor(Some(rig)) = request.target {
+            let roots = (0..rig.joint_count()).filter(|&joint| rig.parent(joint).is_none());
+            let names: HashSet<&str> = roots.filter_map(|root| rig.joint_name(root)).collect();
+            let moving_above = hierarchy.nearest(|node| usage.moves[node]);
+            for node in (0..count).filter(|&node| names.contains(&*hierarchy.nodes[node].name)) {
+                is_skeleton[node] = true;
+                is_joint[node] |= moving_above[node].is_some();
+            }
         }
         (0..count).for_each(|node| is_joint[node] &= !is_other_character[node]);
 
@@ -94,7 +127,15 @@ impl<'a> Joints<'a> {
             let Node { parent, matrix, .. } = hierarchy.nodes[node];
             to_attach_joints[node] = parent.map_or(matrix, |parent| to_attach_joints[parent] * matrix);
         }
+        let skeleton_above = hierarchy.nearest(|node| is_skeleton[node]);
+        let is_below_locator = |node: usize| {
+            let parent = hierarchy.nodes[node].parent;
+            is_skeleton[node]
+                && parent.is_some_and(|parent| is_joint[parent] && skeleton_above[parent].is_none())
+        };
+        let below_locators = (0..nodes.len()).filter(|&joint| is_below_locator(nodes[joint])).collect();
         Ok(Self {
+            below_locators,
             hierarchy,
             usage,
             nodes,
@@ -127,9 +168,9 @@ fn common_ancestor(hierarchy: &Hierarchy, is_marked: &[bool]) -> Option<usize> {
 /// Marks the nodes outside the chosen character. That is the subtree that the options name, or else the
 /// top-level nodes that share skins.
 fn other_character_nodes(hierarchy: &Hierarchy, usage: &NodeUsage, request: &Request) -> Result<Vec<bool>> {
-    let roots: Vec<usize> =
-        hierarchy.nearest(|node| hierarchy.nodes[node].parent.is_none()).into_iter().flatten().collect();
-    let skins = || usage.skins.iter().filter(|skin| !skin.binds.is_empty());
+    let roots = hierarchy.roots();
+    let skins =
+        || usage.skins.iter().filter(|skin| skin.binds.first().is_some_and(|bind| !usage.is_hidden[bind.0]));
     if let Some(asked) = request.options.skeleton {
         if let Some(top) = hierarchy.find(asked) {
             let is_inside = hierarchy.nearest(|node| node == top);

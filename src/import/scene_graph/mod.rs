@@ -1,11 +1,11 @@
-//! What glTF and FBX share: both are a tree of nodes, some of which make a skeleton.
+//! What glTF, FBX and BVH share: each is a tree of nodes, some of which make a skeleton.
 
 mod clips;
 mod hierarchy;
 mod joints;
 mod rig;
 
-#[allow(unused_imports, reason = "a build may have neither format")]
+#[allow(unused_imports, reason = "a build may have none of the formats")]
 pub(super) use {
     clips::{NodeClip, ShapeSlot, shape_names},
     hierarchy::{Hierarchy, Node},

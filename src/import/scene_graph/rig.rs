@@ -29,10 +29,18 @@ impl Joints<'_> {
         let bind = self.bind_pose(warn);
         let skeleton = Skeleton::new(&self.paths, &rest, Some(&bind), Default::default())?;
         warn_of_shear(&name, &skeleton, nodes().map(|node| node.matrix), warn);
-        let geometry_bind = shared_geometry_bind(&self.geometry_binds(&bind), options, warn)?;
+        let geometry_bind =
+            shared_geometry_bind(&self.geometry_binds(&bind), options.strict_geometry_bind, warn)?;
         let node_transform = rig_options.node_transform * self.base_to_world();
         let rig_options = RigOptions { node_transform, geometry_bind, ..rig_options };
         Ok(SourceRig { name, skeleton, rig_options, usd_frame: None, meshes: Vec::new() })
+    }
+
+    /// A joint's name if no other has it, and otherwise its path.
+    fn short_name(&self, joint: usize) -> &str {
+        let name = |&node: &usize| &*self.hierarchy.nodes[node].name;
+        let own = name(&self.nodes[joint]);
+        if self.nodes.iter().filter(|node| name(node) == own).count() == 1 { own } else { &self.paths[joint] }
     }
 
     fn base_to_world(&self) -> DMat4 {
@@ -72,9 +80,9 @@ impl Joints<'_> {
                 unusable = unusable.or(bind[joint].is_none().then_some(joint));
             }
         }
-        if let Some(path) = unusable.map(|joint| &self.paths[joint]) {
-            let message = format!("the bind transform of joint '{path}' cannot be inverted, and was derived");
-            warn(Warning::new(WarningCode::PoseDerived, path, message));
+        if let Some(name) = unusable.map(|joint| self.short_name(joint)) {
+            let message = format!("the bind transform of joint '{name}' cannot be inverted, and was derived");
+            warn(Warning::new(WarningCode::PoseDerived, name, message));
         }
         let to_model = self.world_to_model();
         let at_rest = |joint: usize| to_model * self.hierarchy.world[self.nodes[joint]];

@@ -3,9 +3,8 @@
 use super::attribute::TimeVarying;
 use super::stage::Stage;
 use super::value::{Numbers, Shape};
-use crate::asset::{Clip, ClipBuilder, Keys, Skeleton};
+use crate::asset::{ClipBuilder, Keys, Skeleton};
 use crate::error::{Error, Result};
-use crate::import::LoadOptions;
 use crate::import::limits::Limit;
 use crate::warning::WarningCode;
 use glam::{DQuat, DVec3};
@@ -23,7 +22,7 @@ const ATTRIBUTES: [(&str, Shape); 4] = [
 pub(super) struct Animation<'a> {
     stage: &'a Stage,
     path: Path,
-    joints: Vec<String>,
+    pub(super) joints: Vec<String>,
     blend_shapes: Vec<String>,
     /// In the order of [`ATTRIBUTES`].
     values: Vec<TimeVarying>,
@@ -47,7 +46,7 @@ impl<'a> Animation<'a> {
     }
 
     /// `skeleton` gives the rest pose for intervals in which the values are blocked.
-    pub(super) fn into_clip(self, skeleton: Option<&Skeleton>, options: &LoadOptions) -> Result<Clip> {
+    pub(super) fn keys(&self, skeleton: Option<&Skeleton>) -> Result<ClipBuilder> {
         let (first_key, rate) = (self.first_key(), self.stage.time_codes_per_second()?);
         let seconds = |code: f64| (code - first_key) / rate;
         let columns = [self.joints.len(), self.joints.len(), self.joints.len(), self.blend_shapes.len()];
@@ -63,7 +62,6 @@ impl<'a> Animation<'a> {
             .budget
             .spend(Limit::UnpackedBytes, paths + 128 * skeleton.map_or(0, Skeleton::joint_count))?;
         let mut clip = ClipBuilder::new(self.name(), &self.joints);
-        clip.keep_exact_keys(options.keep_exact_keys);
         for code in self.time_codes() {
             clip.include_time(seconds(code));
         }
@@ -107,7 +105,7 @@ impl<'a> Animation<'a> {
                 clip.curve(name, keys);
             }
         }
-        clip.build_unshared()
+        Ok(clip)
     }
 
     fn name(&self) -> &str {

@@ -3,11 +3,12 @@
 //! openusd's own resolution lets time samples beat a stronger default, drops a sample before a block, and
 //! decodes every sample for each query.
 
+use super::properties::{UNSUPPORTED, escaped, unescaped};
 use super::stage::Stage;
 use super::value::{Numbers, Samples, value_at};
 use super::value_clips::ClipSet;
 use super::{sample_order, unreadable};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::warning::WarningCode;
 use glam::DMat4;
 use openusd::sdf::{AbstractData, LayerOffset, Path, Value};
@@ -81,16 +82,23 @@ impl<'a> Prim<'a> {
         self.stage.composed.layer(&site.layer).map_or(Ok(None), |layer| read(layer.data()))
     }
 
-    /// The attribute's default value.
+    /// The attribute's default value, or without one its earliest time sample.
     pub(super) fn default(&self, name: &str) -> Result<Option<Value>> {
-        self.metadata(name, "default")
+        if let Some(value) = self.metadata(name, "default")? {
+            return Ok(Some(value));
+        }
+        let Some(Value::TimeSamples(samples)) = self.metadata(name, "timeSamples")? else { return Ok(None) };
+        let earliest = samples.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, value)| value);
+        let is_set = self.has_value(name)?;
+        Ok(earliest.filter(|value| is_set && !value.is_value_block()))
     }
 
     /// The strongest opinion on one field of a property.
     pub(super) fn metadata(&self, name: &str, key: &str) -> Result<Option<Value>> {
         for site in &self.sites {
-            let path = property(&site.path, name)?;
-            if let Some(value) = self.in_layer(site, |data| field(data, &path, key))? {
+            if let Some(value) =
+                self.in_layer(site, |data| field(data, &property(data, &site.path, name)?, key))?
+            {
                 return Ok((!value.is_value_block()).then_some(value));
             }
         }
@@ -104,7 +112,7 @@ impl<'a> Prim<'a> {
             if let Some(Value::TokenVec(own)) =
                 self.in_layer(site, |data| field(data, &site.path, "propertyChildren"))?
             {
-                names.extend(own.into_iter().map(String::from));
+                names.extend(own.iter().map(|name| unescaped(name.as_str())));
             }
         }
         Ok(names)
@@ -113,13 +121,15 @@ impl<'a> Prim<'a> {
     /// Whether the strongest opinion gives a value.
     pub(super) fn has_value(&self, name: &str) -> Result<bool> {
         for site in &self.sites {
-            let path = property(&site.path, name)?;
-            let opinion = self.in_layer(site, |data| match data.has_field(&path, "timeSamples") {
-                true => Ok(Some(true)),
-                false => Ok(data
-                    .try_field(&path, "default")
-                    .map_err(unreadable)?
-                    .map(|value| !value.is_value_block())),
+            let opinion = self.in_layer(site, |data| {
+                let path = property(data, &site.path, name)?;
+                match data.has_field(&path, "timeSamples") {
+                    true => Ok(Some(true)),
+                    false => Ok(data
+                        .try_field(&path, "default")
+                        .map_err(unreadable)?
+                        .map(|value| !value.is_value_block())),
+                }
             })?;
             if let Some(has_value) = opinion {
                 return Ok(has_value);
@@ -148,8 +158,8 @@ impl<'a> Prim<'a> {
         let clip_sets = self.clip_sets.get_or_init(|| ClipSet::applying_to(self.stage, &self.path));
         let clip_sets = clip_sets.as_ref().map_err(Clone::clone)?;
         for site in &self.sites {
-            let path = property(&site.path, name)?;
             let opinion = self.in_layer(site, |data| {
+                let path = property(data, &site.path, name)?;
                 if let Some(samples) = samples(data, &path, site.offset)? {
                     return Ok(Some(TimeVarying::Sampled(samples)));
                 }
@@ -175,17 +185,31 @@ impl<'a> Prim<'a> {
     }
 }
 
-pub(super) fn property(prim: &Path, name: &str) -> Result<Path> {
-    prim.append_property(name).map_err(unreadable)
+/// A property's path in a layer. Fails if the text filter has marked its value as unsupported.
+pub(super) fn property(data: &dyn AbstractData, prim: &Path, name: &str) -> Result<Path> {
+    let mut path = prim.append_property(name).map_err(unreadable)?;
+    if !name.is_ascii() && !data.has_spec(&path) {
+        path = prim.append_property(&*escaped(name)).map_err(unreadable)?;
+    }
+    match field(data, &path, UNSUPPORTED)?.as_ref().and_then(Value::as_str) {
+        Some(kind) => Err(unreadable(format_args!(
+            "'{prim}.{name}' has {kind}, which is not supported: flatten the file"
+        ))),
+        None => Ok(path),
+    }
 }
 
 pub(super) fn field(data: &dyn AbstractData, path: &Path, name: &str) -> Result<Option<Value>> {
-    Ok(data.try_field(path, name).map_err(unreadable)?.map(|value| value.into_owned()))
+    Ok(data.try_field(path, name).map_err(|cause| undecodable(path, cause))?.map(|value| value.into_owned()))
+}
+
+fn undecodable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    unreadable(format_args!("'{path}' is damaged, or has an array edit and must be flattened ({cause:#})"))
 }
 
 /// An attribute's time samples in one layer, if it has any.
 pub(super) fn samples(data: &dyn AbstractData, path: &Path, offset: LayerOffset) -> Result<Option<Samples>> {
-    let authored = data.try_field(path, "timeSamples").map_err(unreadable)?;
+    let authored = data.try_field(path, "timeSamples").map_err(|cause| undecodable(path, cause))?;
     let Some(Value::TimeSamples(authored)) = authored.as_deref() else { return Ok(None) };
     let mut samples: Samples =
         authored.iter().map(|(time, value)| (offset.apply(*time), Numbers::of(value))).collect();

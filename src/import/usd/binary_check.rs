@@ -4,7 +4,7 @@
 //! failed allocation nor an overflowed stack can be caught, so every count is checked against the file's size
 //! here, in the order in which openusd will read it.
 
-use super::{is_well_formed_path, unreadable};
+use super::{binary_patch, is_well_formed_path, unreadable};
 use crate::error::Result;
 use crate::import::limits::{Budget, Limit};
 use openusd::usdc::CrateFile;
@@ -20,34 +20,45 @@ const LZ4_RATIO: usize = 255;
 /// Compressed integers take at least two bits each before LZ4.
 const INTEGERS_PER_BYTE: usize = 4;
 
-pub(super) fn check(bytes: &[u8], budget: &Budget) -> Result<()> {
+/// Returns the layer as openusd is to read it.
+pub(super) fn check(mut layer: Vec<u8>, budget: &Budget) -> Result<Vec<u8>> {
     let damaged = |fault| match fault {
         TOO_DEEP => budget.exceed(Limit::Nesting),
         _ => unreadable(format_args!("it is damaged or cut short: {fault}")),
     };
     let nesting = budget.left(Limit::Nesting) as usize;
     if let Some(&[major, minor, patch]) =
-        bytes.get(8..11).filter(|version| version[0] != 0 || !(7..=12).contains(&version[1]))
+        layer.get(8..11).filter(|version| version[0] != 0 || !(7..=14).contains(&version[1]))
     {
         return Err(unreadable(format_args!(
-            "it is binary USD of version {major}.{minor}.{patch}, and only 0.7 to 0.12 are read: convert it to .usda"
+            "it is binary USD of version {major}.{minor}.{patch}, and only 0.7 to 0.14 are read: convert it to .usda"
         )));
     }
+    binary_patch::lower_version(&mut layer);
+    let bytes = &*layer;
     let tables = check_sections(bytes, nesting).map_err(damaged)?;
     budget.spend(Limit::UnpackedBytes, tables)?;
     let file = CrateFile::open(Cursor::new(bytes)).map_err(unreadable)?;
     if !file.paths.iter().all(|path| is_well_formed_path(path.as_str().as_bytes())) {
         return Err(damaged("a path is malformed"));
     }
-    let mut values =
-        Values { bytes, nesting, checked: HashMap::new(), records_left: bytes.len() * 16, decoded: 0 };
+    let mut values = Values {
+        bytes,
+        nesting,
+        checked: HashMap::new(),
+        records_left: bytes.len() * 16,
+        decoded: 0,
+        has_array_edit: false,
+    };
+    let mut has_array_edit = Vec::new();
     for field in &file.fields {
-        values.decoded = 0;
+        (values.decoded, values.has_array_edit) = (0, false);
         values.check(field.value_rep.0, 0).map_err(damaged)?;
         // Only the fields that a rig needs are decoded, one at a time, and then widened to doubles.
         budget.check(Limit::UnpackedBytes, values.decoded.saturating_mul(3))?;
+        has_array_edit.push(values.has_array_edit);
     }
-    Ok(())
+    Ok(binary_patch::patched(bytes, &file, &has_array_edit).unwrap_or(layer))
 }
 
 /// The rest of the file from some point.
@@ -193,6 +204,8 @@ struct Values<'a> {
     decoded: usize,
     /// Bounds the work, which dictionaries that share their entries could make exponential.
     records_left: usize,
+    /// Whether the current field has one, which openusd would misread.
+    has_array_edit: bool,
 }
 
 impl<'a> Values<'a> {
@@ -206,6 +219,10 @@ impl<'a> Values<'a> {
         }
         let reader = Reader::at(self.bytes, offset);
         match kind {
+            _ if binary_patch::is_array_edit(record) => {
+                self.has_array_edit = true;
+                Ok(())
+            }
             _ if is_array && is_inline => Err("an array is marked as inline"),
             1..=30 | 56 | 57 if is_array && offset != 0 => self.check_array(reader?, kind, is_compressed),
             31 if is_inline => Ok(()),
@@ -225,7 +242,9 @@ impl<'a> Values<'a> {
                     Some(&decoded) => self.decoded = before.saturating_add(decoded),
                     None => self.check_time_samples(reader?, depth)?,
                 }
-                self.checked.insert(record, self.decoded - before);
+                if !self.has_array_edit {
+                    self.checked.insert(record, self.decoded - before);
+                }
                 Ok(())
             }
             48 => self.check_array(reader?, 9, is_compressed),

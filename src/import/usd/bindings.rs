@@ -7,6 +7,8 @@ use crate::warning::WarningCode;
 use glam::DMat4;
 use openusd::sdf::Path;
 
+const GEOMETRY_BIND: &str = "primvars:skel:geomBindTransform";
+
 pub(super) struct SkinnedMesh {
     pub(super) path: Path,
     pub(super) skeleton: Path,
@@ -100,7 +102,13 @@ pub(super) fn skinned_meshes(stage: &Stage) -> Result<Vec<SkinnedMesh>> {
             }
         }
         inherited.has_blend_shapes = prim.has_value("skel:blendShapes")?;
-        if let Some(&bind) = prim.matrices("primvars:skel:geomBindTransform")?.first() {
+        let bind = prim.time_varying(GEOMETRY_BIND)?;
+        if bind.changes() {
+            let message =
+                format!("'{path}.{GEOMETRY_BIND}' is animated, but is held at its first time sample");
+            stage.warn(WarningCode::ClipNotExact, path, message);
+        }
+        if let Some(bind) = bind.at(f64::NEG_INFINITY).and_then(|numbers| numbers.matrices().next()) {
             inherited.geometry_bind = bind;
         }
         if !xform::is_geometry(type_name) {

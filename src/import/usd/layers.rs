@@ -3,11 +3,12 @@
 //! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
 //! only synthetic identifiers that end in `.usd`, which make it detect the format from the content.
 
+use super::worker::RemoteFiles;
 use super::{arcs, binary_check, text, unreadable};
 use crate::error::{Error, Result};
-use crate::import::files::{Files, beside};
+use crate::import::files::beside;
 use crate::import::format::Format;
-use crate::import::limits::Limit;
+use crate::import::limits::{Budget, Limit};
 use openusd::ar::{self, ResolvedPath};
 use openusd::{sdf, usda, usdc};
 use std::cell::RefCell;
@@ -35,7 +36,8 @@ struct Layer {
 }
 
 struct Table {
-    files: Files,
+    files: RemoteFiles,
+    budget: Arc<Budget>,
     layers: Vec<Layer>,
     indices: HashMap<Location, usize>,
     packages: HashMap<Location, Package>,
@@ -48,9 +50,9 @@ struct Table {
 pub(super) struct Layers(Rc<RefCell<Table>>);
 
 impl Layers {
-    pub(super) fn new(files: Files) -> Self {
+    pub(super) fn new(files: RemoteFiles, budget: Arc<Budget>) -> Self {
         let (layers, indices, packages) = Default::default();
-        Self(Rc::new(RefCell::new(Table { files, layers, indices, packages, arcs: None })))
+        Self(Rc::new(RefCell::new(Table { files, budget, layers, indices, packages, arcs: None })))
     }
 
     /// Adds the root layer or its package, and returns its identifier.
@@ -91,7 +93,7 @@ impl Layers {
         }
         // openusd starts over on a prim for each layer that is new, and then looks at all sublayers again.
         table.arcs = table.arcs.map(|arcs| if index >= known { 0 } else { arcs + 1 });
-        match table.files.budget.check(Limit::Arcs, table.arcs.unwrap_or(0).saturating_sub(8 * known) / 4) {
+        match table.budget.check(Limit::Arcs, table.arcs.unwrap_or(0).saturating_sub(8 * known) / 4) {
             Ok(()) => identifier(index),
             // A layer that does not exist ends the search.
             Err(_) => identifier(usize::MAX),
@@ -156,13 +158,13 @@ impl Table {
         }
         // The root layer counts too.
         let bytes =
-            self.files.budget.check(Limit::Layers, self.layers.len() + 1).and_then(|()| self.read(&location));
+            self.budget.check(Limit::Layers, self.layers.len() + 1).and_then(|()| self.read(&location));
         self.add(location, bytes)
     }
 
     /// Reads a layer's sublayers, and refuses it if there are too many: each counts once for every path to it.
     fn check_sublayers(&mut self, root: usize) {
-        let budget = self.files.budget.clone();
+        let budget = self.budget.clone();
         let sublayers = |&layer: &usize, stack: &[usize]| {
             let paths = self.layers[layer].sublayers.clone();
             let found = paths.iter().filter(|path| !path.is_empty() && !path.starts_with('`'));
@@ -199,7 +201,7 @@ impl Table {
         };
         // A layer that does not parse is reported when openusd comes to it.
         let data = bytes.as_ref().ok().filter(may_have_arcs).and_then(|bytes| parse(bytes.clone()).ok());
-        let (bytes, sublayers) = match data.map(|data| arcs::check(&*data, &self.files.budget)).transpose() {
+        let (bytes, sublayers) = match data.map(|data| arcs::check(&*data, &self.budget)).transpose() {
             Ok(sublayers) => (bytes, sublayers.unwrap_or_default()),
             Err(cause) => (Err(cause), Vec::new()),
         };
@@ -209,8 +211,8 @@ impl Table {
 
     fn prepare(&mut self, location: &mut Location, bytes: Vec<u8>) -> Result<Arc<[u8]>> {
         match Format::of(&bytes)? {
-            Format::UsdText => Ok(text::normalise(&bytes, &self.files.budget)?.into()),
-            Format::UsdBinary => binary_check::check(&bytes, &self.files.budget).map(|()| bytes.into()),
+            Format::UsdText => Ok(text::normalise(&bytes, &self.budget)?.into()),
+            Format::UsdBinary => binary_check::check(bytes, &self.budget).map(Into::into),
             Format::UsdPackage => {
                 let package = open_package(bytes)?;
                 let root = root_layer(&package).map(String::from);
@@ -224,7 +226,7 @@ impl Table {
     }
 
     fn read(&mut self, location: &[String]) -> Result<Vec<u8>> {
-        self.files.budget.check(Limit::Nesting, location.len() - 1)?;
+        self.budget.check(Limit::Nesting, location.len() - 1)?;
         let (name, outer) = location.split_last().ok_or(Error::FileNotFound)?;
         if outer.is_empty() {
             return self.files.read_reference(name, &self.layers[0].location[0]);
@@ -237,7 +239,7 @@ impl Table {
         let index = package.index_for_name(name).ok_or(Error::FileNotFound)?;
         let entry = package.by_index(index).map_err(damaged_package)?;
         let size = entry.size();
-        self.files.budget.spend(Limit::UnpackedBytes, usize::try_from(size).unwrap_or(usize::MAX))?;
+        self.budget.spend(Limit::UnpackedBytes, usize::try_from(size).unwrap_or(usize::MAX))?;
         let mut bytes = Vec::new();
         // One byte more lets the reader reach the end, where it compares the checksum.
         entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged_package)?;

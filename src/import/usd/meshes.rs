@@ -2,6 +2,7 @@
 
 use super::attribute::Prim;
 use super::bindings::SkinnedMesh;
+use super::properties::UV_NAMES;
 use super::stage::Stage;
 use super::value::{Numbers, Shape};
 use super::{unreadable, xform};
@@ -13,9 +14,6 @@ use crate::import::limits::Limit;
 use crate::warning::WarningCode;
 use glam::{DMat4, DVec2, DVec3, Vec3};
 use openusd::sdf::{Path, Value};
-
-/// What exporters call the first UV set, for those that do not give it the type of one.
-const UV_NAMES: [&str; 6] = ["st", "st0", "st_0", "UVMap", "uv", "map1"];
 
 pub(super) struct MeshReader<'a> {
     pub(super) stage: &'a Stage,

@@ -13,7 +13,7 @@ use openusd::sdf::{Path, Value};
 use openusd::{pcp, usd};
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// About what openusd keeps for each composition node of a prim at this depth, as measured on
 /// chains of references.
@@ -24,7 +24,7 @@ fn bytes_per_site(depth: usize) -> usize {
 pub(super) struct Stage {
     pub(super) composed: usd::Stage,
     pub(super) layers: Layers,
-    pub(super) budget: Rc<Budget>,
+    pub(super) budget: Arc<Budget>,
     pub(super) clip_layers: ClipLayers,
     /// The defined, active prims and their types, depth first, with those inside instances.
     pub(super) prims: Vec<(Path, String)>,
@@ -35,7 +35,7 @@ impl Stage {
     /// `root` and `session` are identifiers in `layers`.
     pub(super) fn open(
         layers: Layers,
-        budget: Rc<Budget>,
+        budget: Arc<Budget>,
         root: &str,
         session: Option<String>,
     ) -> Result<Self> {

@@ -52,8 +52,7 @@ pub(super) fn normalise(bytes: &[u8], budget: &Budget) -> Result<Vec<u8>> {
         let cause = format!("this '{}' is never closed: is the file cut short?", char::from(text[start]));
         return Err(fault(text, start, &cause));
     }
-    text_filter::filter(&mut out)?;
-    Ok(out)
+    Ok(text_filter::filter(&mut out))
 }
 
 /// The lexer wants a digit on each side of a decimal point.
@@ -74,7 +73,7 @@ pub(super) fn blanked(byte: u8) -> u8 {
     if byte == b'\n' { byte } else { b' ' }
 }
 
-pub(super) fn fault(text: &[u8], at: usize, cause: &str) -> Error {
+fn fault(text: &[u8], at: usize, cause: &str) -> Error {
     let line = 1 + text[..at].iter().filter(|&&byte| byte == b'\n').count();
     Error::Unreadable(format!("line {line}: {cause}"))
 }
@@ -104,7 +103,7 @@ pub(super) fn token_at(text: &[u8], at: usize) -> Option<(Kind, Range<usize>)> {
         [0xc2, 0xa0, ..] => (Kind::Blank, 2),
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => (Kind::Quoted, until(3, &rest[..3], true)),
         [b'"' | b'\'', ..] => (Kind::Quoted, until(1, &rest[..1], true)),
-        [b'@', b'@', b'@', ..] => (Kind::Quoted, until(3, b"@@@", false)),
+        [b'@', b'@', b'@', ..] => (Kind::Quoted, until(3, b"@@@", true)),
         [b'@', ..] => (Kind::Quoted, until(1, b"@", false)),
         [b'<', ..] => (Kind::Quoted, until(1, b">", false)),
         [first, ..] if first.is_ascii_whitespace() => {

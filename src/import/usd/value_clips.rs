@@ -190,20 +190,25 @@ impl ClipSet {
 
     /// An attribute's samples in stage time, if the set has the attribute.
     pub(super) fn samples(&self, stage: &Stage, name: &str) -> Result<Option<Samples>> {
-        let path = property(&self.prim, name)?;
+        let path = |layer: &dyn AbstractData| property(layer, &self.prim, name);
+        let full_name = || format!("{}.{name}", self.prim);
         let manifest = self.manifest.as_ref().and_then(|(asset, from)| open(stage, asset, from));
-        if self.active.is_empty() || manifest.as_ref().is_some_and(|manifest| !manifest.has_spec(&path)) {
+        let is_declared =
+            manifest.as_ref().map(|manifest| path(&**manifest).map(|path| manifest.has_spec(&path)));
+        if self.active.is_empty() || is_declared.transpose()? == Some(false) {
             return Ok(None);
         }
         // Without `times`, a clip's time codes are those of the layer that names it.
         let offset = if self.times.is_empty() { self.anchor.offset } else { LayerOffset::IDENTITY };
         let read = |asset: &String| match open(stage, asset, &self.anchor.layer) {
-            Some(layer) => samples(&*layer, &path, offset),
+            Some(layer) => samples(&*layer, &path(&*layer)?, offset),
             None => Ok(None),
         };
         let clips: Vec<Option<Samples>> = self.assets.iter().map(read).collect::<Result<_>>()?;
         let fallback = match manifest {
-            Some(manifest) => field(&*manifest, &path, "default")?.as_ref().and_then(Numbers::of),
+            Some(manifest) => {
+                field(&*manifest, &path(&*manifest)?, "default")?.as_ref().and_then(Numbers::of)
+            }
             None if clips.iter().all(Option::is_none) => return Ok(None),
             None => None,
         };
@@ -212,7 +217,8 @@ impl ClipSet {
             active.retain(|&(_, asset)| clips[asset as usize].is_some());
         }
         if active.len() < self.active.len() {
-            let message = format!("a value clip lacks '{path}'; other tools may bridge the gap differently");
+            let message =
+                format!("a value clip lacks '{}'; other tools may bridge the gap differently", full_name());
             stage.warn(WarningCode::ClipNotExact, &self.anchor.path, message);
         }
         let mut all = Samples::new();
@@ -228,7 +234,8 @@ impl ClipSet {
             }
             if all.len() > MAX_SAMPLES {
                 return Err(unreadable(format_args!(
-                    "value clips give '{path}' more than {MAX_SAMPLES} samples"
+                    "value clips give '{}' more than {MAX_SAMPLES} samples",
+                    full_name()
                 )));
             }
         }

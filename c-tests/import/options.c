@@ -164,7 +164,45 @@ static void limits_and_bad_options_are_refused(void) {
     CHECK(rig == NULL);
 }
 
+static void a_guessed_unit_is_reported_and_can_be_set(void) {
+    ls_load_options options = defaults();
+    ls_rig *rig = load(FIXTURE("arm.bvh"), &options);
+    CHECK(strstr(last_warning, "centimetres"));
+    CHECK_VEC3(hand(rig, "arm", 0.5, placed_position), vec3(0, 3, 0), 1e-3);
+    ls_rig_release(rig);
+
+    options = defaults();
+    options.metres_per_unit = 0.02;
+    rig = load(FIXTURE("arm.bvh"), &options);
+    CHECK(last_warning[0] == 0);
+    CHECK_VEC3(hand(rig, "arm", 0.5, placed_position), vec3(0, 6, 0), 1e-3);
+    ls_rig_release(rig);
+}
+
+// The clip's arm is twice as long as the rig's, and its shoulder twice as high.
+static void rotations_only_keeps_the_rigs_bones(void) {
+    static const char LONG_ARM[] = "#usda 1.0\ndef SkelAnimation \"Long\" {\n"
+                                   " uniform token[] joints = [\"Shoulder\", \"Shoulder/Hand\"]\n"
+                                   " float3[] translations = [(0, 2, 0), (4, 0, 0)]\n}\n";
+    ls_rig *base = load(FIXTURE("arm.usda"), NULL);
+    for (int rotations_only = 0; rotations_only < 2; ++rotations_only) {
+        ls_load_options options = defaults();
+        options.rotations_only = (ls_bool)rotations_only;
+        ls_clip_list *list;
+        ls_rig *rig;
+        CHECK_OK(ls_clip_list_load_memory("long.usda", LONG_ARM, strlen(LONG_ARM), &options, &list));
+        CHECK_OK(ls_rig_with_clips(base, ls_clip_list_clips(list), 1, &options, &rig));
+        CHECK_VEC3(hand(rig, "long", 0, placed_position), rotations_only ? vec3(2, 1, 0) : vec3(4, 2, 0), 1e-3);
+        CHECK((strstr(last_warning, "retarget") == NULL) == rotations_only);
+        ls_rig_release(rig);
+        ls_clip_list_destroy(list);
+    }
+    ls_rig_release(base);
+}
+
 int main(void) {
+    RUN(a_guessed_unit_is_reported_and_can_be_set);
+    RUN(rotations_only_keeps_the_rigs_bones);
     RUN(every_format_takes_clips_from_every_other);
     RUN(data_is_converted_and_influences_are_cut);
     RUN(a_variant_is_chosen_and_references_are_confined);

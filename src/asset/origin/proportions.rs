@@ -10,6 +10,8 @@ use glam::Vec3;
 /// A bone differs if its end is off by more than this share of its own length, and of the rig's size.
 const BONE_TOLERANCE: f32 = 0.05;
 const RIG_TOLERANCE: f32 = 0.005;
+/// The same share where the skeleton branches. Rigs place shoulders and thighs by the pose.
+const BRANCH_TOLERANCE: f32 = 0.5;
 /// A bone that points more than 20 degrees away has other axes.
 const ALIGNED_COSINE: f32 = 0.94;
 /// So has a joint that is rolled about its bone by more than 80 degrees. A different pose rolls it less.
@@ -59,10 +61,11 @@ impl ClipOrigin {
     ) -> Option<String> {
         let (mut bones, scale) = (self.bones(tracks, joints), self.length_scale(tracks, joints) as f32);
         let size: f32 = joints.rig_size();
-        // IK targets and props are placed by animation, so their offsets are not bones.
+        // An offset that the clip animates is not a bone's: props, and the thighs of a 3ds Max biped.
         for track in tracks.iter().filter(|track| track.channel == Channel::Translation) {
             let first = Vec3::from_slice(&track.keys.values[0]);
-            let strays = |value: &[f32; 4]| Vec3::from_slice(value).distance(first) * scale > 0.02 * size;
+            let strays =
+                |value: &[f32; 4]| Vec3::from_slice(value).distance(first) * scale > RIG_TOLERANCE * size;
             if track.keys.values.iter().any(strays) {
                 bones[track.joint] = None;
             }
@@ -72,11 +75,12 @@ impl ClipOrigin {
         {
             let (Some([own, rig]), Some(parent)) = (*bone, joints.parents[joint]) else { continue };
             let (own, length) = (own * scale, rig.length());
-            let margin = (BONE_TOLERANCE * length).max(RIG_TOLERANCE * size);
             let is_measurable = own.length().min(length) > 4.0 * RIG_TOLERANCE * size;
             // Only a single child shows its parent's axes: shoulders and thighs also move with the body's shape.
             let cosine = own.normalize_or_zero().dot(rig.normalize_or_zero());
             let is_only_child = joints.child_counts[parent] == 1;
+            let tolerance = if is_only_child { BONE_TOLERANCE } else { BRANCH_TOLERANCE };
+            let margin = (tolerance * length).max(RIG_TOLERANCE * size);
             let is_turned = cosine < if is_only_child { ALIGNED_COSINE } else { 0.5 };
             if is_measurable && (is_turned || (is_only_child && self.is_rolled(parent, rig, joints))) {
                 other_axes.push(parent);

@@ -45,7 +45,7 @@ unsafe fn load<T>(
     loader(source, &options, &mut |warning| host.warn(warning))
 }
 
-/// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file. The format is
+/// Loads a skeleton, its meshes and every clip from a package or a USD, glTF, VRM, FBX or BVH file. The format is
 /// detected from the content. Release the rig with ls_rig_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_load(

@@ -80,6 +80,11 @@ impl FrameGrid {
         (time - self.origin) / self.period
     }
 
+    fn is_on_frames(&self, curve: &AnimCurve) -> bool {
+        let mut frames = curve.keyframes.iter().map(|key| self.frame_of(key.time));
+        frames.all(|frame| (frame - frame.round()).abs() <= FRAME_TOLERANCE)
+    }
+
     /// Whether some of the curves change, and all that do are baked.
     pub(super) fn are_baked(&self, curves: &[&AnimCurve]) -> bool {
         let mut animated = curves.iter().filter(|curve| is_animated(curve)).peekable();
@@ -93,8 +98,7 @@ impl FrameGrid {
             return true;
         }
         // 3ds Max adds keys between frames near gimbal lock. Evenly spaced ones are a bake at another rate.
-        let is_on_frame = |frame: f64| (frame - frame.round()).abs() <= FRAME_TOLERANCE;
-        let has_subframe_keys = !curve.keyframes.iter().all(|key| is_on_frame(self.frame_of(key.time)));
+        let has_subframe_keys = !self.is_on_frames(curve);
         let is_even = || {
             let mut lengths: Vec<f64> = segments(curve).map(length).collect();
             let usual = most_common(&mut lengths)
@@ -183,7 +187,7 @@ impl FrameGrid {
     /// Moves each time onto the key that belongs to its frame, since a curve may be far off just beside a key.
     pub(super) fn snap_to_keys(&self, times: &[f64], curves: &[&AnimCurve]) -> Vec<f64> {
         let (mut snapped, margin) = (times.to_vec(), FRAME_TOLERANCE * self.period);
-        for curve in curves.iter().filter(|curve| is_animated(curve)) {
+        for curve in curves.iter().filter(|curve| is_animated(curve) && self.is_on_frames(curve)) {
             let mut keys = curve.keyframes.iter().map(|key| key.time).peekable();
             for (snapped, time) in snapped.iter_mut().zip(times) {
                 while let Some(key) = keys.next_if(|key| *key <= time + margin) {

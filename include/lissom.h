@@ -351,6 +351,14 @@ enum ls_warning_code
     LS_WARNING_MESH_SKIPPED = 11,
     // The file has an error that its parser worked round, so some of its data may be wrong.
     LS_WARNING_FILE_REPAIRED = 12,
+    // The file states no unit, so one was guessed from its skeleton's size. metres_per_unit sets it.
+    LS_WARNING_UNIT_GUESSED = 13,
+    // A clip file's skeleton has other joint axes or bone lengths than the rig.
+    LS_WARNING_REST_POSE_DIFFERS = 14,
+    // Some curves of a clip file drive no blend shape.
+    LS_WARNING_UNMATCHED_CURVES = 15,
+    // A clip keeps raw tracks, which are larger and slower than packed ones.
+    LS_WARNING_CLIP_NOT_PACKED = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -393,8 +401,8 @@ typedef struct ls_name_pair {
 typedef void (*ls_warning_callback)(void *user, uint32_t code, const char *subject, const char *message);
 
 // Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
-// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
-// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
+// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread,
+// and must return: no exception, no longjmp.
 typedef int32_t (*ls_read_callback)(void *user, const char *name, struct ls_file_sink *sink);
 
 typedef struct ls_load_options {
@@ -441,8 +449,7 @@ typedef struct ls_load_options {
     uint32_t convert_up_axis;
     // Negates Z if Y is up, and Y if Z is up.
     ls_bool convert_left_handed;
-    // Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
-    // them between their keys. Such clips pack smaller and play faster.
+    // Unless zero, take this many linear keys a second from all FBX curves, baked or not.
     double fbx_sample_rate;
     // The most bytes read. Each limit is for one file with all that it refers to. Default: 1 GiB.
     uint64_t limit_file_bytes;
@@ -458,6 +465,15 @@ typedef struct ls_load_options {
     uint32_t limit_layers;
     // The prims of a composed USD scene, or the nodes of another. Default: 200,000.
     uint32_t limit_nodes;
+    // Unless zero, the length of the file's unit, in place of what it states or what is guessed for BVH. It does
+    // not apply to clip_files, which are fitted to the rig by their bones' lengths.
+    double metres_per_unit;
+    // Clips that are loaded apart from their rig keep only their rotations and the hips' translation, which is
+    // scaled by the ratio of the legs' lengths.
+    ls_bool rotations_only;
+    // Follow FBX curves between their keys even where they are baked on every frame. Such clips are several times
+    // larger and slower.
+    ls_bool fbx_exact_curves;
 } ls_load_options;
 
 LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
@@ -465,9 +481,12 @@ LS_API void ls_load_options_init(struct ls_load_options *options, size_t size);
 // Inside a read callback, copies the next bytes of the file. After a failure the whole read fails.
 LS_API ls_status ls_file_sink_write(struct ls_file_sink *sink, const void *data, size_t size);
 
-// Loads a skeleton, its meshes and every clip from a package or a USD, glTF or FBX file. The format is
+// Loads a skeleton, its meshes and every clip from a package or a USD, glTF, VRM, FBX or BVH file. The format is
 // detected from the content. Release the rig with ls_rig_release.
-LS_API ls_status ls_rig_load(const char *path, const struct ls_load_options *options, ls_rig **out);
+LS_API
+ls_status ls_rig_load(const char *path,
+                      const struct ls_load_options *options,
+                      ls_rig **out);
 
 // As ls_rig_load, from a file's bytes. `name` acts as its path: a file's only clip is named after it, and
 // other layers are found relative to it, through the read callback or else on disk.

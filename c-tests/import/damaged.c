@@ -9,8 +9,8 @@ int main(int argc, char **argv) {
         source_path("tests/fixtures/nested.usdz"),    source_path("tests/fixtures/arm.gltf"),
         source_path("tests/fixtures/arm.glb"),        source_path("tests/fixtures/arm.fbx"),
         source_path("tests/fixtures/arm_binary.fbx"), source_path("tests/fixtures/arm.bvh"),
- source_path("tests/fixtures/arm_draco.glb"), source_path("tests/fixtures/arm_meshopt.glb"),
- source_path("tests/fixtures/arm_edits.usdc"),
+        source_path("tests/fixtures/arm_draco.glb"),  source_path("tests/fixtures/arm_meshopt.glb"),
+        source_path("tests/fixtures/arm_edits.usdc"),
     };
     load_damaged_copies(paths, COUNT(paths), 330, argc, argv);
     return 0;

@@ -192,7 +192,8 @@ static void rotations_only_keeps_the_rigs_bones(void) {
         ls_rig *rig;
         CHECK_OK(ls_clip_list_load_memory("long.usda", LONG_ARM, strlen(LONG_ARM), &options, &list));
         CHECK_OK(ls_rig_with_clips(base, ls_clip_list_clips(list), 1, &options, &rig));
-        CHECK_VEC3(hand(rig, "long", 0, placed_position), rotations_only ? vec3(2, 1, 0) : vec3(4, 2, 0), 1e-3);
+        CHECK_VEC3(hand(rig, "long", 0, placed_position), rotations_only ? vec3(2, 1, 0) : vec3(4, 2, 0),
+                   1e-3);
         CHECK((strstr(last_warning, "retarget") == NULL) == rotations_only);
         ls_rig_release(rig);
         ls_clip_list_destroy(list);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 impl Rig {
     /// The clip with its curves renamed to the blend shapes that they match under `rules`. Warns of the curves
-    /// that match none, unless the rig has no meshes.
+    /// that match none, unless the rig has no meshes or one of its clips has the curve already.
     pub(crate) fn match_curves(
         &self,
         clip: &Arc<Clip>,
@@ -22,12 +22,10 @@ impl Rig {
         }
         let shapes: Vec<&str> = self.blend_shape_names().collect();
         let matches = match_names(&curves, &shapes, rules);
-        let unmatched: Vec<&str> = curves
-            .iter()
-            .zip(&matches)
-            .filter(|(_, shape)| shape.is_none())
-            .map(|(curve, _)| *curve)
-            .collect();
+        let is_new =
+            |curve: &&str| self.clips().iter().all(|own| own.metadata().curve_names.find(curve).is_none());
+        let without_shape = curves.iter().zip(&matches).filter(|(_, shape)| shape.is_none());
+        let unmatched: Vec<&str> = without_shape.map(|(curve, _)| *curve).filter(is_new).collect();
         if !unmatched.is_empty() {
             let message = format!(
                 "clip '{}': {} of its {} curves drive no blend shape: {}{}",

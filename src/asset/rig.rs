@@ -147,11 +147,8 @@ impl Rig {
             }
             let is_from_clip_file = clip.origin().is_some_and(|origin| origin.is_from_clip_file);
             let mut ignore = drop;
-            let clip = self.match_curves(
-                clip,
-                clip.name_rules(),
-                if is_from_clip_file { warn } else { &mut ignore },
-            );
+            let clip =
+                rig.match_curves(clip, clip.name_rules(), if is_from_clip_file { warn } else { &mut ignore });
             let (mut unique, mut number) = (name.to_owned(), 1);
             while !taken.insert(unique.clone()) {
                 number += 1;

@@ -47,7 +47,6 @@ fn each_fault_of_a_clip_file_is_its_own_warning_and_the_rest_loads() {
         (WarningCode::ClipFileWithoutAnimation, "bare.usda"),
         (WarningCode::ClipFileUnreadable, "gone.usda"),
         (WarningCode::ClipDrivesNothing, "tail"),
-        (WarningCode::UnmatchedCurves, "good"),
     ];
     assert_eq!(heard, expected);
 }

@@ -54,10 +54,7 @@ fn a_clip_of_any_format_plays_on_a_rig_of_any_other() {
         let loaded = load_with(&files, |options| options.clip_files = vec![Source::from("clip")]).unwrap();
         let posed = Posed::new(&loaded.rig, loaded.rig.find_clip("clip").ok(), 0.5);
         assert_near(posed.position(&loaded.rig, "Hand"), [0.0, 3.0, 0.0]);
-        // The USD arm has no blend shape for the clips' curve.
-        let expected =
-            Vec::from_iter((*rig == ARM.as_bytes()).then_some(lissom::WarningCode::UnmatchedCurves));
-        assert_eq!(loaded.codes(), expected);
+        assert_eq!(loaded.codes(), []);
     }
 }
 

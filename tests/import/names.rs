@@ -92,10 +92,7 @@ fn a_clip_without_a_skin_finds_its_joint_lower_in_the_rig() {
     let files = [("rig", ARM), ("clip", &clip)];
     let Loaded { rig, warnings } =
         load_with(&files, |options| options.clip_files = vec![Source::from("clip")]).unwrap();
-    assert!(
-        warnings.iter().all(|warning| warning.code == lissom::WarningCode::UnmatchedCurves),
-        "{warnings:?}"
-    );
+    assert_eq!(warnings, []);
     assert_near(
         Posed::new(&rig, rig.find_clip("clip").ok(), 0.5).model[1].transform_point3([1.0, 0.0, 0.0].into()),
         [2.0, 2.0, 0.0],

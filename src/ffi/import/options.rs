@@ -84,8 +84,8 @@ pub type ls_warning_callback = Option<
 >;
 
 /// Reads a whole file from the host's file system into the sink, by ls_file_sink_write. Returns LS_OK,
-/// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread, but
-/// perhaps on a stack of Lissom's own, so it must return: no exception, no longjmp.
+/// LS_ERROR_FILE_NOT_FOUND, or any other value if the file cannot be read. It runs on the calling thread,
+/// and must return: no exception, no longjmp.
 pub type ls_read_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, name: *const c_char, sink: *mut ls_file_sink) -> i32>;
 
@@ -135,8 +135,7 @@ pub struct ls_load_options {
     pub convert_up_axis: u32,
     /// Negates Z if Y is up, and Y if Z is up.
     pub convert_left_handed: ls_bool,
-    /// Unless zero, take this many linear keys a second from FBX curves, as most engines do, instead of following
-    /// them between their keys. Such clips pack smaller and play faster.
+    /// Unless zero, take this many linear keys a second from all FBX curves, baked or not.
     pub fbx_sample_rate: f64,
     /// The most bytes read. Each limit is for one file with all that it refers to. Default: 1 GiB.
     pub limit_file_bytes: u64,

@@ -73,7 +73,11 @@ impl Clip {
         };
         let curves = self.curve_names().zip(&self.metadata().curves).map(subtract_curve).collect();
         let notes = ClipNotes { is_additive: true, ..self.notes().clone() };
-        self.rebuilt(skeleton, tracks, ClipMetadata { curves, notes, ..self.metadata().clone() })
+        self.rebuilt(
+            skeleton,
+            tracks,
+            ClipMetadata { curves, notes: notes.into(), ..self.metadata().clone() },
+        )
     }
 
     /// Deltas and poses cannot stand in for each other: either mistake would resize the character.

@@ -2,7 +2,6 @@ use super::motion::Motion;
 use super::names::Names;
 use super::pack::pack;
 use super::skeleton::Skeleton;
-use super::stored::default_pose;
 use super::track::{Timeline, Track};
 use crate::math::{Channel, JointGroup, LANES};
 use crate::sort;
@@ -14,9 +13,9 @@ pub struct Binding {
     /// Weak, so that a clip which outlives a rig does not keep it.
     skeleton: Weak<Skeleton>,
     rig_paths: Arc<Names>,
-    rig_joints: Box<[Option<u32>]>,
+    rig_joints: Arc<[Option<u32>]>,
     /// For each group and [`Channel`], a bit for each lane for which the clip has keys.
-    pub(crate) driven: Box<[[u16; 3]]>,
+    pub(crate) driven: Arc<[[u16; 3]]>,
     /// Every channel of every joint has keys, so the rest pose is never used.
     drives_all: bool,
     pub(crate) motion: Motion,
@@ -31,9 +30,9 @@ impl Binding {
         exact: bool,
         is_additive: bool,
     ) -> Self {
-        let rig_joints: Box<[_]> = matches.iter().map(|matched| matched.map(|joint| joint as u32)).collect();
-        let mut driven = vec![[0; 3]; skeleton.rest_groups.len()].into_boxed_slice();
-        let mut base = default_pose(skeleton, is_additive);
+        let rig_joints: Arc<[_]> = matches.iter().map(|matched| matched.map(|joint| joint as u32)).collect();
+        let mut driven = vec![[0; 3]; skeleton.rest_groups.len()];
+        let mut base = skeleton.default_pose(is_additive).to_vec();
         if is_additive {
             // Every channel is a delta: the identity where there are no keys.
             for joint in 0..skeleton.joint_count() {
@@ -52,13 +51,13 @@ impl Binding {
         sort::by_key(&mut moving, |track| (track.joint, track.channel));
         let source = Motion::exact(&base, &moving);
         let motion = if exact { None } else { pack(skeleton, &source, is_additive) }.unwrap_or(source);
-        Self::assemble(skeleton, rig_joints, driven, motion)
+        Self::assemble(skeleton, rig_joints, driven.into(), motion)
     }
 
     pub(super) fn assemble(
         skeleton: &Arc<Skeleton>,
-        rig_joints: Box<[Option<u32>]>,
-        driven: Box<[[u16; 3]]>,
+        rig_joints: Arc<[Option<u32>]>,
+        driven: Arc<[[u16; 3]]>,
         motion: Motion,
     ) -> Self {
         let channels: u32 = driven.as_flattened().iter().map(|lanes| lanes.count_ones()).sum();
@@ -93,7 +92,7 @@ impl Binding {
         self.motion.raw.is_empty()
     }
 
-    /// The memory that sampling reads, in bytes.
+    /// The memory that sampling reads, in bytes. It includes a rest pose, which the clips of a package share.
     pub fn key_bytes(&self) -> usize {
         self.motion.bytes()
     }
@@ -152,9 +151,7 @@ impl Binding {
         for clip_joint in 0..self.rig_joints.len() {
             let Some(joint) = self.rig_joint(clip_joint) else { continue };
             for channel in Channel::ALL.into_iter().filter(|&channel| self.drives(joint, channel)) {
-                let constant = || {
-                    Timeline::constant(self.motion.packed.base[joint / LANES].channel(joint % LANES, channel))
-                };
+                let constant = || Timeline::constant(self.motion.packed.constant_value(joint, channel));
                 let keys = moving[joint][channel as usize].take().unwrap_or_else(constant);
                 tracks.push(Track { joint: clip_joint, channel, keys });
             }

@@ -11,12 +11,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Everything in a clip but its name and its joints' keys.
 #[derive(Clone, Debug)]
 pub(super) struct ClipMetadata {
-    pub(super) joints: Names,
+    pub(super) joints: Arc<Names>,
     pub(super) duration: f64,
-    pub(super) curve_names: Names,
+    pub(super) curve_names: Arc<Names>,
     pub(super) curves: Vec<Timeline<f32>>,
     pub(super) keep_exact_keys: bool,
-    pub(super) notes: super::ClipNotes,
+    pub(super) notes: Arc<super::ClipNotes>,
 }
 
 /// An animation: keys for joints that it names by path, and named float curves.
@@ -36,7 +36,7 @@ pub struct Clip {
 }
 
 /// How a clip is matched and converted to a skeleton when it is bound.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct BindSettings {
     rules: Arc<NameRules>,
     /// `own_binding` was made under other rules, so it only holds keys.
@@ -54,8 +54,18 @@ impl Clip {
         tracks: Vec<Track>,
         own_binding: Option<Arc<Binding>>,
     ) -> Self {
-        let c_name = CString::new(name).unwrap_or_default();
-        let (other_bindings, bind_settings) = Default::default();
+        Self::with_rules(name, metadata, tracks, own_binding, Arc::default())
+    }
+
+    pub(super) fn with_rules(
+        name: &str,
+        metadata: Arc<ClipMetadata>,
+        tracks: Vec<Track>,
+        own_binding: Option<Arc<Binding>>,
+        rules: Arc<NameRules>,
+    ) -> Self {
+        let (c_name, other_bindings) = (CString::new(name).unwrap_or_default(), Mutex::default());
+        let bind_settings = BindSettings { rules, has_new_rules: false, above: None, origin: None };
         Self { name: name.into(), c_name, metadata, tracks, own_binding, other_bindings, bind_settings }
     }
 
@@ -175,7 +185,7 @@ impl Clip {
 
     /// A clip of the skeleton `own` as if it came from a clip file, so that binding fits it to another.
     pub(crate) fn as_clip_file(&self, own: &Skeleton, rotations_only: bool) -> Self {
-        let metadata = ClipMetadata { joints: (*own.paths).clone(), ..self.metadata().clone() };
+        let metadata = ClipMetadata { joints: own.paths.clone(), ..self.metadata().clone() };
         let tracks = self.tracks_on(own).into_iter().flatten().flatten().collect();
         let mut clip = Self::new(&self.name, Arc::new(metadata), tracks, None);
         let rest_pose = own.rest_pose().iter().copied().map(Some).collect();
@@ -224,6 +234,20 @@ impl Clip {
         let origin = self.bind_settings.origin.clone().filter(|_| !unmatched.is_empty());
         let bind_settings = BindSettings { origin, has_new_rules: false, ..self.bind_settings.clone() };
         Self { bind_settings, ..Self::new(name, self.metadata.clone(), unmatched, Some(binding)) }
+    }
+
+    /// The keys that it has for a skeleton, none of them packed.
+    #[cfg(feature = "cook")]
+    pub(crate) fn exact_binding(&self, skeleton: &Arc<Skeleton>) -> Binding {
+        let (matches, tracks) = self.fitted_tracks(skeleton);
+        Binding::new(skeleton, &matches, tracks, true, self.is_additive())
+    }
+
+    /// The clip with another motion in the place of its exact binding's.
+    #[cfg(feature = "cook")]
+    pub(crate) fn with_motion(&self, mut binding: Binding, motion: super::motion::Motion) -> Self {
+        binding.motion = motion;
+        self.with_own_binding(self.name(), Arc::new(binding))
     }
 
     /// The same clip under another name, which must not be empty or hold a NUL.

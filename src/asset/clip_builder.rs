@@ -159,13 +159,16 @@ impl ClipBuilder {
     }
 
     fn checked(&self) -> Result<Clip, String> {
-        if self.name.is_empty() || self.name.contains('\0') {
-            return Err("its name is empty or holds a NUL".into());
-        }
-        let joints = distinct(&self.joints, "joint")?;
+        check_name(&self.name)?;
+        let (metadata, tracks) = self.checked_parts(Arc::new(distinct(&self.joints, "joint")?))?;
+        Ok(Clip::new(&self.name, Arc::new(metadata), tracks, None))
+    }
+
+    /// Checks the keys for these joints, in place of the builder's own.
+    pub(super) fn checked_parts(&self, joints: Arc<Names>) -> Result<(ClipMetadata, Vec<Track>), String> {
         let curve_names = distinct(&self.curves.iter().map(|(name, _)| name).collect::<Vec<_>>(), "curve")?;
         let (start, end) = self.key_span();
-        let mut shift = TimeShift { start, last: None };
+        let mut shift = TimeShift { start, known: Vec::new() };
         let mut tracks = Vec::with_capacity(self.tracks.len());
         for &(joint, channel, ref keys) in &self.tracks {
             let what = channel.name();
@@ -181,7 +184,7 @@ impl ClipBuilder {
         {
             return Err(format!(
                 "joint '{}' has {} keys twice",
-                self.joints[track.joint],
+                joints.get(track.joint).unwrap_or_default(),
                 track.channel.name()
             ));
         }
@@ -195,8 +198,17 @@ impl ClipBuilder {
             return Err("its duration is not finite".into());
         }
         let (keep_exact_keys, notes) = (self.keep_exact_keys, Default::default());
-        let metadata = ClipMetadata { joints, duration, curve_names, curves, keep_exact_keys, notes };
-        Ok(Clip::new(&self.name, Arc::new(metadata), tracks, None))
+        Ok((
+            ClipMetadata {
+                joints,
+                duration,
+                curve_names: curve_names.into(),
+                curves,
+                keep_exact_keys,
+                notes,
+            },
+            tracks,
+        ))
     }
 
     fn key_span(&self) -> (f64, f64) {
@@ -209,25 +221,39 @@ impl ClipBuilder {
     }
 }
 
-/// Moves key times to start at zero, and lets neighbouring channels share equal ones.
+/// Moves key times to start at zero, and lets channels share equal ones.
 struct TimeShift<'a> {
     start: f64,
-    last: Option<(&'a [f64], Arc<[f64]>)>,
+    /// The source's times, with the shifted ones.
+    known: Vec<(&'a [f64], Arc<[f64]>)>,
 }
 
 impl<'a> TimeShift<'a> {
+    /// An exporter uses a few lists of times, or else one for each channel.
+    const SEARCH_DEPTH: usize = 8;
+
     fn timeline<T: Copy>(&mut self, keys: &'a Keys<T>, values: Arc<[T]>) -> Timeline<T> {
-        let times = match &self.last {
-            Some((source, shifted)) if *source == &*keys.times => shifted.clone(),
-            _ => keys.times.iter().map(|time| time - self.start).collect(),
-        };
-        self.last = Some((&keys.times, times.clone()));
+        let mut recent = self.known.iter().rev().take(Self::SEARCH_DEPTH);
+        let times = recent.find(|(source, _)| *source == &*keys.times).map(|(_, shifted)| shifted.clone());
+        let times = times.unwrap_or_else(|| {
+            let shifted: Arc<[f64]> = keys.times.iter().map(|time| time - self.start).collect();
+            self.known.push((&keys.times, shifted.clone()));
+            shifted
+        });
         Timeline {
             times,
             values,
             interpolation: keys.interpolation,
             tangents: keys.tangents.as_slice().into(),
         }
+    }
+}
+
+pub(super) fn check_name(name: &str) -> Result<(), String> {
+    if name.is_empty() || name.contains('\0') {
+        Err("its name is empty or holds a NUL".into())
+    } else {
+        Ok(())
     }
 }
 

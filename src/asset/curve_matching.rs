@@ -44,9 +44,12 @@ impl Rig {
             _ => shape.unwrap_or(curve).into(),
         });
         match Names::new(&Vec::from_iter(renamed)) {
-            Ok(curve_names) if curve_names != clip.metadata().curve_names => Arc::new(
-                clip.with_metadata(Arc::new(ClipMetadata { curve_names, ..clip.metadata().clone() })),
-            ),
+            Ok(curve_names) if curve_names != *clip.metadata().curve_names => {
+                Arc::new(clip.with_metadata(Arc::new(ClipMetadata {
+                    curve_names: curve_names.into(),
+                    ..clip.metadata().clone()
+                })))
+            }
             _ => clip.clone(),
         }
     }

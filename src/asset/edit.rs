@@ -45,7 +45,7 @@ impl Clip {
         self.rebuilt(
             rig.skeleton(),
             tracks,
-            ClipMetadata { duration: end - start, curves, notes, ..self.metadata().clone() },
+            ClipMetadata { duration: end - start, curves, notes: notes.into(), ..self.metadata().clone() },
         )
     }
 
@@ -117,7 +117,7 @@ impl Clip {
         tracks: Vec<[Option<Track>; 3]>,
         notes: ClipNotes,
     ) -> Result<Arc<Self>> {
-        self.rebuilt(skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
+        self.rebuilt(skeleton, tracks, ClipMetadata { notes: notes.into(), ..self.metadata().clone() })
     }
 }
 

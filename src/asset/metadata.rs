@@ -119,7 +119,7 @@ impl Clip {
     pub fn with_notes(&self, notes: ClipNotes) -> Result<Arc<Self>> {
         let notes = notes.checked(self.duration()).map_err(|reason| self.malformed(reason))?;
         let keeps_kind = notes.is_additive == self.is_additive();
-        let metadata = Arc::new(ClipMetadata { notes, ..self.metadata().clone() });
+        let metadata = Arc::new(ClipMetadata { notes: notes.into(), ..self.metadata().clone() });
         Ok(Arc::new(match keeps_kind {
             true => self.with_metadata(metadata),
             false => self.unbound(metadata),
@@ -168,7 +168,7 @@ impl Clip {
             let joint = skeleton.joint_path(track.joint).unwrap_or_default();
             return Err(self.malformed(format!("the new keys of joint '{joint}' would not be finite")));
         }
-        let metadata = ClipMetadata { joints: (*skeleton.paths).clone(), ..metadata };
+        let metadata = ClipMetadata { joints: skeleton.paths.clone(), ..metadata };
         Ok(Arc::new(Self::new(self.name(), Arc::new(metadata), tracks, None)))
     }
 }

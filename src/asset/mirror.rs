@@ -171,6 +171,10 @@ impl Clip {
         }
         let root_motion = self.notes().root_motion.as_ref().map(|track| track.mirrored(mirror.normal));
         let notes = ClipNotes { root_motion, ..self.notes().clone() };
-        self.rebuilt(&mirror.skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
+        self.rebuilt(
+            &mirror.skeleton,
+            tracks,
+            ClipMetadata { notes: notes.into(), ..self.metadata().clone() },
+        )
     }
 }

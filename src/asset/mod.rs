@@ -6,12 +6,14 @@ mod binding;
 pub(crate) mod blocks;
 mod clip;
 mod clip_builder;
+mod clip_reader;
 pub(crate) mod conversion;
 mod curve_matching;
 mod document;
 mod edit;
 pub(crate) mod error_metric;
 pub(crate) mod humanoid;
+pub(crate) mod layout;
 pub(crate) mod motion;
 mod name_rules;
 mod names;
@@ -23,7 +25,7 @@ mod rig;
 mod root_track;
 mod skeleton;
 mod skin;
-pub(crate) mod stored;
+mod stored;
 mod stored_format;
 pub(crate) mod track;
 pub(crate) mod walk;
@@ -35,16 +37,17 @@ mod mirror;
 pub use binding::Binding;
 pub use clip::Clip;
 pub use clip_builder::{ClipBuilder, Keys};
+pub(crate) use clip_reader::ClipReader;
 pub use document::{Document, DocumentKind};
 pub use name_rules::NameRules;
 pub(crate) use rig::SkinBinds;
 pub use rig::{Rig, RigOptions, UpAxis};
 pub use skeleton::{Skeleton, SkeletonOptions};
-pub(crate) use skin::extent::Extent;
 pub use skin::{
     BlendShape, BlendShapeKeys, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
     SkinningMethod, extent::Bounds,
 };
+pub(crate) use skin::extent::Extent;
 pub use track::Interpolation;
 
 pub use additive::AdditiveReference;

@@ -1,7 +1,7 @@
 //! A clip's keys by rig joint, as the sampler reads them.
 
 use super::packed::Packed;
-use super::track::Track;
+use super::track::{Track, TrackSampler};
 use crate::math::keys::Between;
 use crate::math::{Channel, JointGroup, LANES};
 
@@ -31,6 +31,18 @@ impl Motion {
         tracks.iter().take_while(move |track| track.joint < end)
     }
 
+    /// Overwrites the channels that have raw tracks, in the groups from `first` on.
+    pub(crate) fn sample_raw(&self, time: f64, first: usize, out: &mut [JointGroup]) {
+        let mut sampler = TrackSampler::new(time);
+        for track in self.raw_tracks(first * LANES, (first + out.len()) * LANES) {
+            let (group, lane) = (&mut out[track.joint / LANES - first], track.joint % LANES);
+            let ([x, y, z, w], row) = (sampler.sample(track).to_array(), track.channel.rows().start);
+            // A vector's fourth store is overwritten, which is cheaper than a branch on the channel.
+            group.rows[track.channel.rows().end - 1][lane] = w;
+            (group.rows[row][lane], group.rows[row + 1][lane], group.rows[row + 2][lane]) = (x, y, z);
+        }
+    }
+
     /// Each [`Channel`] of one joint at a time in seconds, without SIMD.
     pub(crate) fn channels(&self, joint: usize, time: f64) -> [[f32; 4]; 3] {
         let (frame, t) = self.packed.grid.locate(time);
@@ -44,8 +56,9 @@ impl Motion {
 
     /// For each joint, its transform at each of the times, with the times in the lanes.
     pub(crate) fn at_times(&self, joints: usize, times: &[f64; LANES]) -> Vec<JointGroup> {
+        let pose = self.packed.constant_pose();
         let spread = |joint: usize| JointGroup {
-            rows: self.packed.base[joint / LANES].rows.map(|row| [row[joint % LANES]; LANES]),
+            rows: pose[joint / LANES].rows.map(|row| [row[joint % LANES]; LANES]),
         };
         let mut locals: Vec<_> = (0..joints).map(spread).collect();
         let places =
@@ -66,6 +79,7 @@ impl Motion {
 
 pub(crate) fn raw_bytes(tracks: &[Track]) -> usize {
     let mut times: Vec<_> = tracks.iter().map(|track| &*track.keys.times).collect();
+    crate::sort::by_key(&mut times, |times| times.as_ptr());
     times.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let values = tracks.iter().map(|track| size_of::<Track>() + size_of_val(&*track.keys.values));
     values.chain(times.into_iter().map(size_of_val)).sum()

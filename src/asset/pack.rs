@@ -2,8 +2,8 @@
 //! does the opposite, in the same format.
 
 use super::error_metric::{AdditiveBase, ErrorMetric, probe_times};
+use super::layout::MAX_KEY_BITS;
 use super::motion::Motion;
-use super::packed::MAX_KEY_BITS;
 use super::resample::{Resampled, grids, has_jump, key_times, pack_nearest};
 use super::skeleton::Skeleton;
 use crate::math::{Channel, JointGroup};
@@ -23,12 +23,12 @@ const NOISE: f32 = 2e-6;
 
 /// The packed form of exact keys, or `None` if no grid keeps within the tolerance.
 pub(super) fn pack(skeleton: &Skeleton, source: &Motion, is_additive: bool) -> Option<Motion> {
-    let (pose, tracks) = (&source.packed.base, &source.raw);
+    let (pose, tracks) = (&source.packed.constant_pose(), &source.raw);
     if tracks.is_empty() || tracks.iter().any(has_jump) {
         return None;
     }
     let rest = is_additive.then(|| Motion::exact(&skeleton.rest_groups, &[]));
-    let posed = &rest.as_ref().unwrap_or(source).packed.base;
+    let posed = &rest.as_ref().unwrap_or(source).packed.constant_pose();
     let size = size(skeleton, posed);
     let mut metric =
         ErrorMetric::new(skeleton, Affine3A::IDENTITY, posed, SHELL * size, TOLERANCE * PROBE_MARGIN * size);

@@ -6,65 +6,13 @@
 //!
 //! This file is the plain definition; `kernel/sample.rs` is the fast one.
 
-use super::blocks::{Block, Slot, Tables, WINDOW};
+use super::blocks::{Block, Tables, WINDOW};
+use super::layout::{Constant, Layout, canonical_pose, frame_bytes};
 use super::track::{Timeline, Track};
 use crate::math::keys::Between;
-use crate::math::lanes::{Lanes, each};
+use crate::math::lanes::each;
 use crate::math::{Channel, JointGroup, LANES};
 use std::sync::Arc;
-
-/// The most bits in a key. A float holds them exactly, and four bytes hold them however they lie.
-pub(crate) const MAX_KEY_BITS: u8 = 24;
-/// Smaller steps would lose bits when a block scales them.
-pub(super) const MIN_STEP: f32 = 1.0 / (1u128 << 100) as f32;
-
-/// How one coordinate of one channel is stored.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Field {
-    pub(crate) origin: f32,
-    /// Its low 16 bits are zero.
-    pub(crate) step: f32,
-    pub(crate) width: u8,
-}
-
-impl Field {
-    /// Covers a range. With no bits it stands at the middle.
-    pub(crate) fn spanning(low: f32, high: f32, width: u8) -> Self {
-        if width == 0 || low == high {
-            return Self { origin: low + (high - low) * 0.5, step: 0.0, width: 0 };
-        }
-        let step = ((high - low) / ((1u32 << width) - 1) as f32).max(MIN_STEP);
-        Self { origin: low, step: f32::from_bits((step.to_bits() + 0xffff) & !0xffff), width }
-    }
-
-    pub(super) fn largest_key(self) -> u32 {
-        (1 << self.width) - 1
-    }
-
-    /// The key that comes nearest to a value.
-    #[inline(always)]
-    pub(crate) fn key<S, L: Lanes<S>>(self, value: L) -> L {
-        ((value - self.origin) / value.all(self.step))
-            .within(0.0, self.largest_key() as f32)
-            .nearest_integer()
-    }
-}
-
-/// How one moving channel is stored.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
-    pub(crate) joint: usize,
-    pub(crate) channel: Channel,
-    /// For a rotation, the component that changes places with `w`.
-    pub(crate) pole: usize,
-    pub(crate) fields: [Field; 3],
-}
-
-impl Layout {
-    pub(crate) fn bits(&self) -> usize {
-        self.fields.iter().map(|field| usize::from(field.width)).sum()
-    }
-}
 
 /// Evenly spaced frames.
 #[derive(Clone, Copy, Debug)]
@@ -100,63 +48,39 @@ impl Grid {
 #[derive(Debug)]
 pub(crate) struct Packed {
     pub(crate) grid: Grid,
-    /// The channels that do not move: the rest pose, overlaid with constants.
-    pub(crate) base: Box<[JointGroup]>,
-    /// For each group, a slot for each [`Channel`].
-    pub(crate) slots: Box<[[Slot; 3]]>,
-    pub(crate) blocks: Box<[Block]>,
+    /// The channels that are neither animated nor among the constants of `tables`. A package's clips share
+    /// the rest pose here; a clip that is packed from its source has its own, with its constants in it.
+    pub(crate) defaults: Arc<[JointGroup]>,
+    pub(crate) tables: Tables,
     /// Whether every scale is one at all times, as in most clips.
     pub(crate) is_unscaled: bool,
     pub(crate) frame_bytes: usize,
-    /// The frames, then [`WINDOW`] zeros.
-    keys: Box<[u8]>,
 }
 
 impl Packed {
-    /// `layouts` are sorted by joint. Every key is zero.
-    pub(super) fn blank(grid: Grid, base: &[JointGroup], layouts: &[Layout]) -> Self {
-        let mut base: Box<[JointGroup]> = base.into();
-        for Layout { joint, channel, pole, fields } in layouts.iter().filter(|layout| layout.bits() == 0) {
-            let origin @ [x, y, z] = fields.map(|field| field.origin);
-            let value = match channel {
-                Channel::Rotation => {
-                    Between::new(0.0).rotation(origin, [0.0; 3], [[0.0; 3]; 2], *pole as f32)
-                }
-                _ => [x, y, z, 0.0],
-            };
-            base[joint / LANES].set_channel(joint % LANES, *channel, value);
-        }
-        for group in &mut base {
-            (0..LANES).for_each(|lane| group.set(lane, &group.get(lane).flush_tiny_to_zero()));
-        }
-        // Stored clips do not tell -0 from 0 in a constant.
-        base.iter_mut().flat_map(|group| group.rows.as_flattened_mut()).for_each(|value| *value += 0.0);
-        let Tables { slots, blocks, frame_bits } = Tables::new(base.len(), layouts);
-        let (frame_bytes, grid) =
-            (frame_bits.div_ceil(8), if frame_bits == 0 { Grid::CONSTANT } else { grid });
-        let keys = vec![0; grid.frames() * frame_bytes + WINDOW].into();
-        let is_unscaled = base.iter().zip(&slots).all(|(group, slots)| {
-            slots[Channel::Scale as usize].moving == 0
-                && group.rows[Channel::Scale.rows()] == [[1.0; LANES]; 3]
-        });
-        Self { grid, base, slots, blocks, is_unscaled, frame_bytes, keys }
-    }
-
-    /// `keys` gives those of a layout, by its index, at a frame.
+    /// `pose` holds the channels that have no layout. `keys` gives those of a layout, by its index, at a frame.
     pub(crate) fn new(
         grid: Grid,
-        base: &[JointGroup],
+        pose: &[JointGroup],
         layouts: &[Layout],
         keys: impl Fn(usize, usize) -> [f32; 3],
     ) -> Self {
-        let mut packed = Self::blank(grid, base, layouts);
+        let mut pose = pose.to_vec();
+        for Constant { joint, channel, value } in layouts.iter().filter_map(Layout::constant) {
+            pose[joint / LANES].set_channel(joint % LANES, channel, value);
+        }
+        let moving: Vec<Layout> = layouts.iter().copied().filter(|layout| layout.bits() > 0).collect();
+        let zeros = vec![0; grid.frames() * frame_bytes(&moving)];
+        let mut packed = Self::from_frames(grid, canonical_pose(&pose), &moving, &[], &zeros);
         for (index, layout) in layouts.iter().enumerate() {
             let Some((block, lane)) = packed.find(layout.joint, layout.channel) else { continue };
-            let places =
-                [0, 1, 2].map(|axis| (block.byte(axis, lane), block.rows[axis].masks[lane].trailing_zeros()));
+            let places = [0, 1, 2].map(|axis| {
+                let row = block.row(axis);
+                (row.start + row.key_offset(lane), row.mask(lane).trailing_zeros())
+            });
             for frame in 0..grid.frames() {
                 for (&(byte, shift), key) in places.iter().zip(keys(index, frame)) {
-                    let bytes = &mut packed.keys[frame * packed.frame_bytes + byte..];
+                    let bytes = &mut packed.tables.keys_mut()[frame * packed.frame_bytes + byte..];
                     let word = (key as u32).unbounded_shl(shift);
                     bytes.iter_mut().zip(word.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits);
                 }
@@ -165,29 +89,44 @@ impl Packed {
         packed
     }
 
+    /// From finished frames, of the right length. Every layout has some bits.
+    pub(super) fn from_frames(
+        grid: Grid,
+        defaults: Arc<[JointGroup]>,
+        layouts: &[Layout],
+        constants: &[Constant],
+        frames: &[u8],
+    ) -> Self {
+        let tables = Tables::new(defaults.len(), layouts, constants, frames);
+        let has_unit_scales = |group: &JointGroup| {
+            group.rows[Channel::Scale.rows()]
+                .as_flattened()
+                .iter()
+                .fold(true, |all, &scale| all & (scale == 1.0))
+        };
+        let is_unscaled = tables.slots(Channel::Scale).is_empty() && defaults.iter().all(has_unit_scales);
+        let grid = if layouts.is_empty() { Grid::CONSTANT } else { grid };
+        Self { grid, defaults, tables, is_unscaled, frame_bytes: frames.len() / grid.frames() }
+    }
+
     /// A pose that does not move.
     pub(crate) fn constant(pose: &[JointGroup]) -> Self {
-        Self::blank(Grid::CONSTANT, pose, &[])
+        Self::new(Grid::CONSTANT, pose, &[], |_, _| [0.0; 3])
     }
 
     /// The memory that sampling reads.
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&*self.base) + size_of_val(&*self.slots) + size_of_val(&*self.blocks) + self.keys.len()
+        size_of_val(&*self.defaults) + self.tables.bytes()
     }
 
     pub(crate) fn frames(&self) -> &[u8] {
-        &self.keys[..self.keys.len() - WINDOW]
-    }
-
-    pub(super) fn frames_mut(&mut self) -> &mut [u8] {
-        let length = self.frames().len();
-        &mut self.keys[..length]
+        &self.tables.keys()[..self.grid.frames() * self.frame_bytes]
     }
 
     /// The frames from one on, and the [`WINDOW`] that follows them.
     #[inline(always)]
     pub(crate) fn keys_from(&self, frame: usize) -> &[u8] {
-        &self.keys[frame * self.frame_bytes..]
+        &self.tables.keys()[frame * self.frame_bytes..]
     }
 
     /// A frame and the next, each with the [`WINDOW`] that follows it.
@@ -197,25 +136,55 @@ impl Packed {
         [&keys[..length], &keys[self.frame_bytes..][..length]]
     }
 
+    /// The value of a channel that is not animated.
+    #[inline]
+    pub(crate) fn constant_value(&self, joint: usize, channel: Channel) -> [f32; 4] {
+        let (slot, lane) = (self.tables.slot(joint / LANES, channel), joint % LANES);
+        let mut value = self.defaults[joint / LANES].channel(lane, channel);
+        if slot.constant >> lane & 1 != 0 {
+            for (value, row) in
+                value[..channel.rows().len()].iter_mut().zip(self.tables.constants(slot, lane))
+            {
+                *value = f32::from_le_bytes(row[0]);
+            }
+        }
+        value
+    }
+
+    /// A group's channels that are not animated. The others hold their defaults.
+    pub(crate) fn constant_group(&self, group: usize) -> JointGroup {
+        let mut values = self.defaults[group];
+        for channel in Channel::ALL {
+            for lane in JointGroup::lanes(self.tables.slot(group, channel).constant) {
+                values.set_channel(lane, channel, self.constant_value(group * LANES + lane, channel));
+            }
+        }
+        values
+    }
+
+    /// Every [`Packed::constant_group`].
+    pub(crate) fn constant_pose(&self) -> Box<[JointGroup]> {
+        (0..self.defaults.len()).map(|group| self.constant_group(group)).collect()
+    }
+
     /// The block of a channel that moves, and its lane there.
     #[inline]
-    pub(crate) fn find(&self, joint: usize, channel: Channel) -> Option<(&Block, usize)> {
-        let (slot, lane) = (&self.slots[joint / LANES][channel as usize], joint % LANES);
-        (slot.moving >> lane & 1 != 0)
-            .then(|| (&self.blocks[usize::from(slot.block)], slot.lanes[lane] as usize % LANES))
+    fn find(&self, joint: usize, channel: Channel) -> Option<(Block<'_>, usize)> {
+        let (slot, lane) = (self.tables.slot(joint / LANES, channel), joint % LANES);
+        (slot.moving >> lane & 1 != 0).then(|| (self.tables.block(slot), slot.lanes[lane] as usize % LANES))
     }
 
     /// How a channel is stored, if it moves.
     pub(super) fn layout(&self, joint: usize, channel: Channel) -> Option<Layout> {
         let (block, lane) = self.find(joint, channel)?;
-        let fields = [0, 1, 2].map(|axis| block.field(axis, lane));
-        Some(Layout { joint, channel, pole: block.poles[lane] as usize, fields })
+        let rows = [0, 1, 2].map(|axis| block.row(axis));
+        Some(Layout { joint, channel, pole: rows[0].pole(lane), fields: rows.map(|row| row.field(lane)) })
     }
 
     /// Each joint and channel that moves, by joint.
     pub(crate) fn moving(&self) -> impl Iterator<Item = (usize, Channel)> {
         let channels =
-            (0..self.base.len() * LANES).flat_map(|joint| Channel::ALL.map(|channel| (joint, channel)));
+            (0..self.defaults.len() * LANES).flat_map(|joint| Channel::ALL.map(|channel| (joint, channel)));
         channels.filter(|&(joint, channel)| self.find(joint, channel).is_some())
     }
 
@@ -229,18 +198,18 @@ impl Packed {
         between: &Between<f32>,
     ) -> [f32; 4] {
         let Some((block, lane)) = self.find(joint, channel) else {
-            return self.base[joint / LANES].channel(joint % LANES, channel);
+            return self.constant_value(joint, channel);
         };
-        let (rows, frames) = (&block.rows, self.frames_from(frame));
+        let (rows, frames) = (each!(axis in [0, 1, 2] => block.row(axis)), self.frames_from(frame));
         let keys = each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
-            let at = block.byte(axis, lane);
-            let word = u32::from_le_bytes(frames[next][at..at + 4].try_into().expect("they are four"));
-            (word & rows[axis].masks[lane]) as i32 as f32
+            let at = rows[axis].start + rows[axis].key_offset(lane);
+            let word = u32::from_le_bytes(frames[next][at..at + 4].try_into().expect("the slice has four bytes"));
+            (word & rows[axis].mask(lane)) as i32 as f32
         }));
-        let origin = each!(axis in [0, 1, 2] => rows[axis].origins[lane]);
-        let step = each!(axis in [0, 1, 2] => rows[axis].steps[lane]);
+        let origin = each!(axis in [0, 1, 2] => rows[axis].origin(lane));
+        let step = each!(axis in [0, 1, 2] => rows[axis].step(lane));
         if channel == Channel::Rotation {
-            return between.rotation(origin, step, keys, block.poles[lane].into());
+            return between.rotation(origin, step, keys, rows[0].pole(lane) as f32);
         }
         let [x, y, z] = between.vector(origin, step, keys);
         [x, y, z, 0.0]

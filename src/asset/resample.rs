@@ -1,7 +1,8 @@
 //! Puts a track's keys on a grid of frames, in the coordinates that a packed clip stores.
 
+use super::layout::{Field, Layout};
 use super::motion::raw_bytes;
-use super::packed::{Field, Grid, Layout, Packed};
+use super::packed::{Grid, Packed};
 use super::track::Track;
 use crate::math::keys::{LONGEST_CHORD, project};
 use crate::math::{Channel, JointGroup, quat};

@@ -191,7 +191,7 @@ impl Clip {
             tracks[joint][Channel::Rotation as usize] = track(Channel::Rotation, rotations);
         }
         let notes = ClipNotes { root_motion: Some(RootTrack::new(keys, pivot)?), ..self.notes().clone() };
-        self.rebuilt(skeleton, tracks, ClipMetadata { notes, ..self.metadata().clone() })
+        self.rebuilt(skeleton, tracks, ClipMetadata { notes: notes.into(), ..self.metadata().clone() })
     }
 }
 

@@ -169,6 +169,12 @@ impl Skeleton {
         std::iter::successors(Some(joint), |&joint| self.parent(joint))
     }
 
+    /// What a clip gives where it has no keys.
+    pub(crate) fn default_pose(&self, is_additive: bool) -> Arc<[JointGroup]> {
+        let groups = &self.rest_groups;
+        if is_additive { vec![JointGroup::IDENTITY; groups.len()].into() } else { groups[..].into() }
+    }
+
     /// Fills `model` with each joint's model transform, without SIMD.
     pub(crate) fn model_pose(&self, local: &[JointGroup], model: &mut Vec<Affine3A>) {
         model.clear();

@@ -3,11 +3,15 @@
 //! Postcard writes fields and variants by position, so these types are frozen: a change needs a new version.
 //! They hold only primitive types and each other, so that no other type's growth can change the format.
 
+use super::track::Interpolation;
 use serde::{Deserialize, Serialize};
 
 pub(super) const VERSION: u8 = 1;
+/// What [`StoredKeys::interpolation`] indexes.
+pub(super) const INTERPOLATIONS: [Interpolation; 3] =
+    [Interpolation::Linear, Interpolation::Step, Interpolation::Cubic];
 
-/// Everything between the version byte and the frames.
+/// It follows the version byte. Then come three [`StoredChannel`]s for each joint, the [`Lists`] and the frames.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header<'a> {
     pub(super) name: &'a str,
@@ -19,12 +23,16 @@ pub(super) struct Header<'a> {
     pub(super) root_motion: Option<StoredRootTrack>,
     pub(super) is_additive: bool,
     pub(super) grid: StoredGrid,
-    /// One for each of the rig's joints.
-    pub(super) channels: Vec<[StoredChannel; 3]>,
+    pub(super) joint_count: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Lists<'a> {
     /// The components that each [`StoredChannel::Constant`] has, in order.
     pub(super) constants: Vec<f32>,
     /// The keys of each [`StoredChannel::Raw`], in order.
     pub(super) raw: Vec<StoredKeys<[f32; 4]>>,
+    #[serde(borrow)]
     pub(super) curves: Vec<(&'a str, StoredKeys<f32>)>,
     pub(super) times: Vec<Vec<f64>>,
 }
@@ -76,7 +84,7 @@ pub(super) struct StoredField {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredKeys<T> {
-    /// An index into [`Header::times`].
+    /// An index into [`Lists::times`].
     pub(super) times: u32,
     pub(super) interpolation: u8,
     pub(super) values: Vec<T>,

@@ -1,7 +1,9 @@
 //! Keys as their source gave them.
 
+use crate::math::keys::{Between, LONGEST_EXACT_CHORD};
 use crate::math::{Channel, quat};
 use glam::{Quat, Vec4};
+use std::ops::{Add, Mul, Sub};
 use std::sync::Arc;
 
 /// How values pass from one key to the next.
@@ -29,12 +31,49 @@ pub(crate) struct Timeline<T> {
     pub(crate) tangents: Arc<[[T; 2]]>,
 }
 
-/// Where a time falls among keys.
-enum KeySpan<T> {
-    Key(T),
-    Linear(T, T, f32),
-    /// Two values and two tangents, with their weights.
-    Cubic([T; 4], [f64; 4]),
+/// Where a time falls among key times.
+#[derive(Clone, Copy)]
+struct KeyPosition {
+    /// The last key that is not after it, or else the first.
+    key: usize,
+    /// Seconds since that key. Zero before the first key and after the last, which hold.
+    since: f64,
+    /// The fraction of the way to the next key.
+    t: f64,
+}
+
+impl KeyPosition {
+    const FIRST: Self = Self { key: 0, since: 0.0, t: 0.0 };
+
+    /// Of keys at one time, the last counts from then on.
+    #[inline]
+    fn new(times: &[f64], time: f64) -> Self {
+        let next = times.partition_point(|&key| key <= time);
+        let Some(key) = next.checked_sub(1) else { return Self::FIRST };
+        let Some(&end) = times.get(next) else { return Self { key, ..Self::FIRST } };
+        let since = time - times[key];
+        Self { key, since, t: since / (end - times[key]) }
+    }
+}
+
+/// The last search among key times. Tracks that share their times share its result.
+struct Search<'a> {
+    times: &'a [f64],
+    position: KeyPosition,
+}
+
+impl<'a> Search<'a> {
+    const NONE: Self = Self { times: &[], position: KeyPosition::FIRST };
+
+    /// Returns whether it had to search.
+    #[inline(always)]
+    fn update(&mut self, times: &'a [f64], time: f64) -> bool {
+        let is_new = !std::ptr::eq(self.times, times);
+        if is_new {
+            *self = Self { times, position: KeyPosition::new(times, time) };
+        }
+        is_new
+    }
 }
 
 impl<T: Copy> Timeline<T> {
@@ -46,33 +85,33 @@ impl<T: Copy> Timeline<T> {
         Self::linear(Arc::default(), Arc::new([value]))
     }
 
-    /// The first and last keys hold outside their span. Of keys at one time, the last counts from then on.
-    fn locate(&self, time: f64) -> KeySpan<T> {
-        let next = self.times.partition_point(|&key| key <= time);
-        let Some(previous) = next.checked_sub(1) else { return KeySpan::Key(self.values[0]) };
-        let (since, from) = (time - self.times[previous], self.values[previous]);
-        if next == self.times.len() || since == 0.0 || self.interpolation == Interpolation::Step {
-            return KeySpan::Key(from);
-        }
-        let (span, to) = (self.times[next] - self.times[previous], self.values[next]);
-        let t = since / span;
-        if self.interpolation == Interpolation::Linear {
-            return KeySpan::Linear(from, to, t as f32);
-        }
+    /// Whether the value is that of the position's key.
+    #[inline(always)]
+    fn holds_at(&self, position: KeyPosition) -> bool {
+        position.since == 0.0 || self.interpolation == Interpolation::Step
+    }
+
+    /// The Hermite spline, in double precision.
+    #[inline(always)]
+    fn spline<V>(&self, KeyPosition { key, since, t }: KeyPosition, widen: impl Fn(T) -> V) -> V
+    where
+        V: Add<Output = V> + Mul<f64, Output = V>,
+    {
         let (arrived, left) = (t * t * (3.0 - 2.0 * t), 1.0 - t);
-        KeySpan::Cubic(
-            [from, to, self.tangents[previous][1], self.tangents[next][0]],
-            [1.0 - arrived, arrived, since * left * left, -since * t * left],
-        )
+        widen(self.values[key]) * (1.0 - arrived)
+            + widen(self.values[key + 1]) * arrived
+            + widen(self.tangents[key][1]) * (since * left * left)
+            + widen(self.tangents[key + 1][0]) * (-since * t * left)
     }
 }
 
 impl Timeline<f32> {
     pub(crate) fn value_at(&self, time: f64) -> f32 {
-        match self.locate(time) {
-            KeySpan::Key(value) => value,
-            KeySpan::Linear(from, to, t) => lerp(from, to, t),
-            KeySpan::Cubic(terms, weights) => weighted_sum(terms, weights),
+        let position @ KeyPosition { key, t, .. } = KeyPosition::new(&self.times, time);
+        match self.interpolation {
+            _ if self.holds_at(position) => self.values[key],
+            Interpolation::Cubic => narrow(self.spline(position, f64::from)),
+            _ => lerp(f64::from(self.values[key]), self.values[key + 1].into(), t) as f32,
         }
     }
 }
@@ -85,19 +124,75 @@ pub(crate) struct Track {
     pub(crate) keys: Timeline<[f32; 4]>,
 }
 
+/// Samples tracks at one time.
+pub(crate) struct TrackSampler<'a> {
+    time: f64,
+    /// For linear rotations, which also share the weights of slerp.
+    rotations: Search<'a>,
+    between: Between<f32>,
+    others: Search<'a>,
+}
+
+impl<'a> TrackSampler<'a> {
+    #[inline]
+    pub(crate) fn new(time: f64) -> Self {
+        Self { time, rotations: Search::NONE, between: Between::new(0.0), others: Search::NONE }
+    }
+
+    #[inline(always)]
+    pub(crate) fn sample(&mut self, track: &'a Track) -> Vec4 {
+        let keys = &track.keys;
+        let value = |key: usize| Vec4::from(keys.values[key]);
+        if track.channel == Channel::Rotation && keys.interpolation == Interpolation::Linear {
+            if self.rotations.update(&keys.times, self.time) {
+                self.between = Between::new(self.rotations.position.t as f32);
+            }
+            let KeyPosition { key, since, t } = self.rotations.position;
+            let rotation = |key| Quat::from_vec4(value(key));
+            return if since == 0.0 {
+                value(key)
+            } else {
+                self.slerp(rotation(key), rotation(key + 1), t as f32).into()
+            };
+        }
+        self.others.update(&keys.times, self.time);
+        let position @ KeyPosition { key, t, .. } = self.others.position;
+        match keys.interpolation {
+            _ if keys.holds_at(position) => value(key),
+            Interpolation::Cubic => track.spline(position),
+            _ => lerp(value(key).as_dvec4(), value(key + 1).as_dvec4(), t).as_vec4(),
+        }
+    }
+
+    /// Keys are seldom far apart, and then a series takes the place of the sines.
+    #[inline(always)]
+    fn slerp(&self, from: Quat, to: Quat, t: f32) -> Quat {
+        let to = quat::nearest_to(to, from);
+        let chord = quat::dot(to - from, to - from);
+        if chord > LONGEST_EXACT_CHORD {
+            return quat::slerp(from, to, t);
+        }
+        let [from_weight, to_weight] = self.between.slerp_weights(chord);
+        from * from_weight + to * to_weight
+    }
+}
+
 impl Track {
     pub(crate) fn value_at(&self, time: f64) -> [f32; 4] {
-        let is_rotation = self.channel == Channel::Rotation;
-        match self.keys.locate(time) {
-            KeySpan::Key(value) => value,
-            KeySpan::Linear(from, to, t) if is_rotation => {
-                quat::slerp(Quat::from_array(from), Quat::from_array(to), t).into()
+        TrackSampler::new(time).sample(self).into()
+    }
+
+    #[inline(never)]
+    fn spline(&self, position: KeyPosition) -> Vec4 {
+        let sum = self.keys.spline(position, |value| Vec4::from(value).as_dvec4());
+        let sum = Some(sum.as_vec4())
+            .filter(|sum| sum.is_finite())
+            .unwrap_or_else(|| sum.to_array().map(narrow).into());
+        match self.channel {
+            Channel::Rotation => {
+                quat::unit(Quat::from_vec4(sum)).map_or(self.keys.values[position.key].into(), Into::into)
             }
-            KeySpan::Linear(from, to, t) => std::array::from_fn(|at| lerp(from[at], to[at], t)),
-            KeySpan::Cubic(terms, weights) => {
-                let sum = std::array::from_fn(|at| weighted_sum(terms.map(|term| term[at]), weights));
-                if is_rotation { quat::unit(Quat::from_array(sum)).map_or(terms[0], Into::into) } else { sum }
-            }
+            _ => sum,
         }
     }
 
@@ -131,13 +226,9 @@ impl Track {
 }
 
 /// In double precision, where the difference of two finite keys cannot overflow.
-fn lerp(from: f32, to: f32, t: f32) -> f32 {
-    let [from, to, t] = [from, to, t].map(f64::from);
-    (from + (to - from) * t) as f32
-}
-
-fn weighted_sum(terms: [f32; 4], weights: [f64; 4]) -> f32 {
-    narrow(terms.into_iter().zip(weights).map(|(term, weight)| f64::from(term) * weight).sum())
+#[inline(always)]
+fn lerp<V: Copy + Add<Output = V> + Sub<Output = V> + Mul<f64, Output = V>>(from: V, to: V, t: f64) -> V {
+    from + (to - from) * f64::from(t as f32)
 }
 
 /// Finite keys give finite poses, however far a spline overshoots.

@@ -137,10 +137,8 @@ impl<'a> Verifier<'a> {
     ) -> Result<Self> {
         let skeleton = rig.skeleton();
         let posed = if source.is_additive() { settings.additive_base.as_ref() } else { Some(source) };
-        let posed = posed.map(|clip| clip.bind(skeleton));
-        let shells = settings
-            .metric(rig, posed.as_ref().map_or(&skeleton.rest_groups, |it| &it.motion.packed.base))?
-            .shells;
+        let posed = posed.map(|clip| clip.bind(skeleton).motion.packed.constant_pose());
+        let shells = settings.metric(rig, posed.as_deref().unwrap_or(&skeleton.rest_groups))?.shells;
         let mut key_times = key_times(&source.bind(skeleton).motion.raw);
         key_times.extend([0.0, source.duration()]);
         let contacts = legs.filter(|_| !source.is_additive()).map(|legs| {

@@ -1,9 +1,9 @@
 //! Blends two clips as they are sampled, so that neither passes through memory.
 
 use super::Sample;
-use super::sample::{Channels, Cursor};
-use super::wide::{Part, ROTATION, SCALE, each};
-use crate::math::lanes::{lerp, nlerp};
+use super::sample::{Cursor, each_channel, load_channel};
+use super::wide::{Part, ROTATION, SCALE, Wide, each};
+use crate::math::lanes::{lerp, normalize, short_arc};
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
 
@@ -27,46 +27,74 @@ pub(super) fn blend_packed<S: Simd>(
     first_group: usize,
     out: &mut [JointGroup],
 ) -> Option<()> {
-    let skeleton = clips[0].skeleton;
     if !clips.iter().all(Sample::is_all_packed) {
         return None;
     }
-    let (mut cursors, mut decoded) =
-        (each!(clip in [0, 1] => Cursor::new(simd, clips[clip])), [JointGroup::ZERO; 2]);
-    let [first, second] = &mut decoded;
+    let cursors = each!(clip in [0, 1] => Cursor::new(simd, clips[clip]));
     let is_unscaled = clips.iter().all(|clip| clip.binding.motion.packed.is_unscaled);
-    for (index, out) in (first_group..).zip(out) {
-        let (from, to) = (cursors[0].enter(simd, index, first), cursors[1].enter(simd, index, second));
-        for part in Part::in_group(simd, skeleton.joint_count() - index * LANES) {
-            mix(part, &from, &to, weight, is_unscaled, out);
+    let joints = clips[0].skeleton.joint_count();
+    each_channel!((channel, ROWS) => {
+        if channel == Channel::Scale && is_unscaled {
+            out.iter_mut().for_each(|out| out.rows[SCALE..].fill([1.0; LANES]));
+        } else {
+            let [mut from, mut to] = each!(clip in [0, 1] => cursors[clip].pass::<ROWS>(channel));
+            for (group, out) in (first_group..).zip(&mut *out) {
+                from.enter(simd, group);
+                to.enter(simd, group);
+                for part in Part::in_group(simd, joints - group * LANES) {
+                    let mixed = mix(part, from.read(part, group), to.read(part, group), weight);
+                    part.store(mixed, out, channel.rows().start);
+                }
+            }
         }
-    }
+    });
+    normalize_rotations(simd, joints - first_group * LANES, out);
     Some(())
 }
 
+/// Blends `to` into `out`, for at most `joints` joints.
 #[inline(always)]
-pub(super) fn blend_group<S: Simd>(simd: S, [from, to]: &[JointGroup; 2], weight: f32, out: &mut JointGroup) {
-    for part in Part::in_group(simd, LANES) {
-        mix(part, from, to, weight, false, out);
+pub(super) fn blend_groups<S: Simd>(
+    simd: S,
+    to: &[JointGroup],
+    weight: f32,
+    joints: usize,
+    out: &mut [JointGroup],
+) {
+    for (group, (to, out)) in to.iter().zip(&mut *out).enumerate() {
+        for part in Part::in_group(simd, joints - group * LANES) {
+            each_channel!((channel, ROWS) => {
+                let from = load_channel::<S, ROWS>(part, out, channel);
+                part.store(mix(part, from, load_channel(part, to, channel), weight), out, channel.rows().start);
+            });
+        }
     }
+    normalize_rotations(simd, joints, out);
 }
 
-#[inline(always)]
-fn mix<S: Simd>(
+/// A lerp. Four rows are a rotation, which takes the short arc, and is left for [`normalize_rotations`].
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn mix<S: Simd, const ROWS: usize>(
     part: Part<S>,
-    from: &impl Channels<S>,
-    to: &impl Channels<S>,
+    mut from: [Wide<S>; ROWS],
+    mut to: [Wide<S>; ROWS],
     weight: f32,
-    is_unscaled: bool,
-    out: &mut JointGroup,
-) {
-    let weight = part.splat(weight);
-    part.store(nlerp(from.rotation(part), to.rotation(part), weight), out, ROTATION);
-    each!(at in [0, 2] => if at == 2 && is_unscaled {
-        part.store([part.splat(1.0); 3], out, SCALE);
-    } else {
-        let channel = Channel::ALL[at];
-        let (from, to) = (from.vector(part, channel), to.vector(part, channel));
-        part.store(each!(axis in [0, 1, 2] => lerp(from[axis], to[axis], weight)), out, channel.rows().start);
+) -> [Wide<S>; ROWS] {
+    if let (Some(from), Some(to)) = (from.first_chunk(), to.first_chunk_mut()) {
+        *to = short_arc(*from, *to);
+    }
+    each!(at in [0, 1, 2, 3] => if at < ROWS {
+        from[at] = lerp(from[at], to[at], part.splat(weight));
     });
+    from
+}
+
+/// In a pass of its own, the slow square roots and divisions overlap, and do not hold up the decoding.
+#[inline(always)]
+fn normalize_rotations<S: Simd>(simd: S, joints: usize, out: &mut [JointGroup]) {
+    for (group, out) in out.iter_mut().enumerate() {
+        for part in Part::in_group(simd, joints - group * LANES) {
+            part.store(normalize(part.rotation(out)), out, ROTATION);
+        }
+    }
 }

@@ -6,8 +6,8 @@
 //!
 //! 1. `Grid::locate` gives a frame and a fraction, and `Between::new` takes the fraction.
 //! 2. A key is four bytes of a frame, masked and converted to a float, as in `Packed::value`.
-//!    `Between::vector` and `Between::rotation` turn keys into a channel. One that does not move is that
-//!    of the base pose.
+//!    `Between::vector` and `Between::rotation` turn keys into a channel. One that does not move is
+//!    `Packed::constant_value`.
 //! 3. Raw tracks replace their channels by `Track::value_at`; then comes `Binding::fill_undriven`.
 //! 4. A blend is `lerp` of translations and scales and `nlerp` of rotations, in every joint, moving or not.
 //!    At a weight of 0 or 1 there is no blend: one clip is sampled.
@@ -102,9 +102,8 @@ impl Kernels {
             Some(level) => dispatch!(level, simd => sample::sample(simd, clip, first, out)),
             None => reference::sample(clip, first, out),
         }
-        for track in clip.binding.motion.raw_tracks(first * LANES, (first + out.len()) * LANES) {
-            let value = track.value_at(clip.time);
-            out[track.joint / LANES - first].set_channel(track.joint % LANES, track.channel, value);
+        if !clip.binding.is_packed() {
+            clip.binding.motion.sample_raw(clip.time, first, out);
         }
         clip.binding.fill_undriven(clip.skeleton, first, out);
     }
@@ -157,16 +156,18 @@ impl Kernels {
         first: usize,
         out: &mut [JointGroup],
     ) {
-        let mut sampled = [JointGroup::IDENTITY; 2];
-        for (group, out) in (first..).zip(out) {
-            for (&clip, sampled) in clips.iter().zip(sampled.chunks_mut(1)) {
-                self.sample_from(clip, group, sampled);
-            }
+        const CHUNK: usize = 8;
+        self.sample_from(clips[0], first, out);
+        let mut sampled = [JointGroup::ZERO; CHUNK];
+        for (first, out) in (first..).step_by(CHUNK).zip(out.chunks_mut(CHUNK)) {
+            let (sampled, joints) =
+                (&mut sampled[..out.len()], clips[0].skeleton.joint_count() - first * LANES);
+            self.sample_from(clips[1], first, sampled);
             match (self.token, rotations) {
                 (Some(level), RotationBlend::Nlerp) => {
-                    dispatch!(level, simd => blend::blend_group(simd, &sampled, weight, out))
+                    dispatch!(level, simd => blend::blend_groups(simd, sampled, weight, joints, out))
                 }
-                _ => reference::blend_group(&sampled, weight, rotations, out),
+                _ => reference::blend_groups(sampled, weight, rotations, joints, out),
             }
         }
     }

@@ -13,33 +13,35 @@ pub(super) fn sample(clip: Sample, first: usize, out: &mut [JointGroup]) {
     let (frame, t) = packed.grid.locate(clip.time);
     let between = Between::new(t);
     for (group, out) in (first..).zip(out) {
-        *out = packed.base[group];
-        for (channel, slot) in Channel::ALL.into_iter().zip(packed.slots[group]) {
-            for lane in JointGroup::lanes(slot.moving) {
+        *out = packed.constant_group(group);
+        for channel in Channel::ALL {
+            for lane in JointGroup::lanes(packed.tables.slot(group, channel).moving) {
                 out.set_channel(lane, channel, packed.value(group * LANES + lane, channel, frame, &between));
             }
         }
     }
 }
 
-pub(super) fn blend_group(
-    [from, to]: &[JointGroup; 2],
+/// Blends `to` into `out`, for at most `joints` joints.
+pub(super) fn blend_groups(
+    to: &[JointGroup],
     weight: f32,
     rotations: RotationBlend,
-    out: &mut JointGroup,
+    joints: usize,
+    out: &mut [JointGroup],
 ) {
     let mix_rotations = match rotations {
         RotationBlend::Nlerp => quat::nlerp,
         RotationBlend::Slerp => quat::slerp,
     };
-    for lane in 0..LANES {
-        let (from, to) = (from.get(lane), to.get(lane));
+    for (group, lane) in (0..joints.min(out.len() * LANES)).map(|joint| (joint / LANES, joint % LANES)) {
+        let (from, to) = (out[group].get(lane), to[group].get(lane));
         let mixed = Transform {
             translation: from.translation + (to.translation - from.translation) * weight,
             rotation: mix_rotations(from.rotation, to.rotation, weight),
             scale: from.scale + (to.scale - from.scale) * weight,
         };
-        out.set(lane, &mixed);
+        out[group].set(lane, &mixed);
     }
 }
 

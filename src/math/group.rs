@@ -36,13 +36,17 @@ impl Channel {
     }
 }
 
+#[inline]
+pub(crate) fn flush_tiny_to_zero(value: f32) -> f32 {
+    if value.abs() < 1e-12 { 0.0 } else { value }
+}
+
 impl Transform {
     /// Zeroes the translation and rotation components that are only rounding noise from a decomposition.
-    /// Their products are subnormal, which makes a whole frame much slower.
+    /// Their products are subnormal, which makes a whole frame much slower. No -0 is left.
     pub(crate) fn flush_tiny_to_zero(self) -> Self {
-        let swept = |value: f32| if value.abs() < 1e-12 { 0.0 } else { value };
-        let rotation = Quat::from_array(self.rotation.to_array().map(swept));
-        Self { translation: self.translation.map(swept), rotation, scale: self.scale }
+        let rotation = Quat::from_array(self.rotation.to_array().map(flush_tiny_to_zero));
+        Self { translation: self.translation.map(flush_tiny_to_zero), rotation, scale: self.scale + 0.0 }
     }
 }
 

@@ -9,6 +9,8 @@ use super::lanes::{Lanes, dot3, each, lerp};
 /// The largest squared distance between neighbouring rotation keys, a turn of 91 degrees. Up to it,
 /// [`Between::rotation`] is within 5e-6 of slerp.
 pub(crate) const LONGEST_CHORD: f32 = 0.6;
+/// Up to this squared distance, a turn of 36 degrees, [`Between::slerp_weights`] has only rounding errors.
+pub(crate) const LONGEST_EXACT_CHORD: f32 = 0.1;
 
 /// The coordinates that stand for a unit quaternion.
 #[inline(always)]
@@ -74,20 +76,43 @@ impl<L> Between<L> {
         let spreads = each!(frame in [0, 1] => self.t.all(2.0) / (dot3(points[frame], points[frame]) + 1.0));
         let change = each!(axis in [0, 1, 2] => points[1][axis] - points[0][axis]);
         let chord = dot3(change, change) * (spreads[0] * spreads[1]);
-        let square = chord * chord;
-        let weights = each!(frame in [0, 1] => {
-            let [a, b, c, d, e] = self.series[frame];
-            (a + b * chord) + ((c + d * chord) + e * square) * square
-        });
+        let weights = self.slerp_weights(chord);
         let [from, to] = each!(frame in [0, 1] => weights[frame] * spreads[frame]);
         let [x, y, z] = each!(axis in [0, 1, 2] => points[0][axis] * from + points[1][axis] * to);
         [x, y, z, (from - weights[0]) + (to - weights[1])]
+    }
+
+    /// The weights of two unit quaternions whose squared distance is `chord`.
+    #[inline(always)]
+    pub(crate) fn slerp_weights<S>(&self, chord: L) -> [L; 2]
+    where
+        L: Lanes<S>,
+    {
+        let square = chord * chord;
+        each!(frame in [0, 1] => {
+            let [a, b, c, d, e] = self.series[frame];
+            (a + b * chord) + ((c + d * chord) + e * square) * square
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn slerp_weights_have_only_rounding_errors_up_to_the_longest_exact_chord() {
+        let widest = 2.0 * (f64::from(LONGEST_EXACT_CHORD).sqrt() / 2.0).asin();
+        for angle in (1..=20).map(|step| widest * f64::from(step) / 20.0) {
+            for t in (0..=16).map(|step| f64::from(step) / 16.0) {
+                let found = Between::new(t as f32).slerp_weights((2.0 - 2.0 * angle.cos()) as f32);
+                for (found, share) in found.into_iter().zip([1.0 - t, t]) {
+                    let expected = (share * angle).sin() / angle.sin();
+                    assert!((f64::from(found) - expected).abs() < 1e-7, "{found} at {angle}, {t}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn rotations_follow_slerp_up_to_the_longest_chord_from_every_pole() {

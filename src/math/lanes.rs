@@ -124,8 +124,15 @@ pub(crate) fn normalize<S, L: Lanes<S>>(rotation: [L; 4]) -> [L; 4] {
 /// Normalised linear interpolation along the short arc.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn nlerp<S, L: Lanes<S>>(from: [L; 4], to: [L; 4], weight: L) -> [L; 4] {
-    let sign = dot4(from, to).if_below(0.0, weight.all(-1.0), weight.all(1.0));
-    normalize(each!(axis in [0, 1, 2, 3] => lerp(from[axis], to[axis] * sign, weight)))
+    let to = short_arc(from, to);
+    normalize(each!(axis in [0, 1, 2, 3] => lerp(from[axis], to[axis], weight)))
+}
+
+/// `to` or its negation, whichever is nearer to `from`.
+#[inline(always)]
+pub(crate) fn short_arc<S, L: Lanes<S>>(from: [L; 4], to: [L; 4]) -> [L; 4] {
+    let sign = dot4(from, to).if_below(0.0, to[0].all(-1.0), to[0].all(1.0));
+    each!(axis in [0, 1, 2, 3] => to[axis] * sign)
 }
 
 /// The rotation `b`, then `a`.

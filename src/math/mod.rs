@@ -15,6 +15,6 @@ pub(crate) mod rotation;
 pub(crate) mod spatial;
 mod transform;
 
-pub(crate) use group::{Channel, JointGroup, LANES};
+pub(crate) use group::{Channel, JointGroup, LANES, flush_tiny_to_zero};
 pub use rigid::RootTransform;
 pub use transform::Transform;

@@ -2,7 +2,7 @@
 
 use super::container::{self, Container, Tag, damaged, too_new};
 use super::rig_section;
-use crate::asset::{Clip, Document, DocumentKind, Mesh, Rig};
+use crate::asset::{ClipReader, Document, DocumentKind, Mesh, Rig};
 use crate::bytes::{Checked, Reader, ensure};
 use crate::error::{Error, Result};
 use std::collections::HashSet;
@@ -63,6 +63,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
     let clip_memory: usize = skeleton.joint_paths().map(|path| path.len() + CLIP_BYTES_PER_JOINT).sum();
 
     let (mut meshes, mut clips, mut documents) = (Vec::new(), Vec::new(), Vec::new());
+    let mut clip_reader = ClipReader::new(skeleton);
     for &(tag, section) in others {
         (options.allow_bytes)(section.len() + if tag == CLIP { clip_memory } else { 0 })?;
         match tag {
@@ -70,7 +71,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
             MESH => {
                 meshes.push(Arc::new(read_section(section, "a mesh", |from| Mesh::read(from, skeleton))?))
             }
-            CLIP => clips.push(Clip::from_bytes(section, &rig)?),
+            CLIP => clips.push(clip_reader.read(section)?),
             GRAPH => documents.push(document(DocumentKind::Graph, section)?),
             SETUP => documents.push(document(DocumentKind::Setup, section)?),
             RIG => return Err(damaged("it has two rigs")),

@@ -46,6 +46,26 @@ fn a_clip_comes_back_with_its_bits_curves_and_notes() {
     assert_eq!(blink, [0.25]);
 }
 
+/// A stored clip keeps its constants apart from the rest pose, and the sampler puts them in their lanes.
+#[test]
+fn constants_reach_their_joints_at_every_level() {
+    let mut random = Random(9);
+    for joints in [1, 7, 16, 17, 67, 140] {
+        let rig = random.rig(joints);
+        let [from, to] = [0.0, 0.3].map(|moving_share| {
+            let clip = random.motion(&rig, 3, 30.0, moving_share).build().unwrap();
+            let back = Clip::from_bytes(&clip.to_bytes(&rig), &rig).unwrap();
+            assert_eq!(
+                locals(&pose_at(&rig, &back, 0.04)),
+                locals(&pose_at(&rig, &clip, 0.04)),
+                "{joints} joints"
+            );
+            playhead_at(&rig, &back, 0.04)
+        });
+        assert_same_bits(&rig, &from, &to);
+    }
+}
+
 #[test]
 fn an_additive_clip_comes_back_as_deltas() {
     let rig = arm();

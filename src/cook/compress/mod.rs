@@ -64,7 +64,7 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
         None => (Motion::exact(&skeleton.rest_groups, &[]), 0.0),
     };
     let posed = if clip.is_additive() { &under } else { &source.motion };
-    let mut metric = settings.metric(rig, &posed.packed.base)?;
+    let mut metric = settings.metric(rig, &posed.packed.constant_pose())?;
     metric.additive_base = clip.is_additive().then_some(AdditiveBase { motion: &under, rate });
 
     let compressor = Compressor::new(metric, &source.motion, clip.duration(), settings);

@@ -5,10 +5,10 @@ use super::search::Search;
 use super::sensitivity::Sensitivity;
 use crate::asset::Interpolation;
 use crate::asset::error_metric::{ErrorMetric, probe_times};
+use crate::asset::layout::MAX_KEY_BITS;
 use crate::asset::motion::Motion;
-use crate::asset::packed::{Grid, MAX_KEY_BITS};
+use crate::asset::packed::Grid;
 use crate::asset::resample::{self, Resampled, grids, has_jump, pack_nearest};
-use crate::asset::stored::default_pose;
 use crate::asset::track::Track;
 use crate::math::keys::Between;
 use crate::math::{Channel, JointGroup, LANES, quat};
@@ -124,7 +124,8 @@ impl<'a> Compressor<'a> {
         let fitting =
             |tracks: &[Track]| tracks.iter().filter_map(|track| Resampled::new(track, grid)).collect();
         if !self.allows_raw {
-            let plan = self.plan(grid, &self.source.packed.base, fitting(&self.source.raw), Vec::new());
+            let plan =
+                self.plan(grid, &self.source.packed.constant_pose(), fitting(&self.source.raw), Vec::new());
             let (motion, peaks) = self.measured(&plan, plan.widest());
             let worst = peaks
                 .iter()
@@ -153,7 +154,7 @@ impl<'a> Compressor<'a> {
     /// The source itself, which has no error.
     fn exact(&self) -> (Motion, Vec<Peak>) {
         (
-            Motion::exact(&self.source.packed.base, &self.source.raw),
+            Motion::exact(&self.source.packed.constant_pose(), &self.source.raw),
             vec![Peak::default(); self.metric.shells.len()],
         )
     }
@@ -168,12 +169,12 @@ impl<'a> Compressor<'a> {
                 })
         };
         let moving = self.source.raw.iter().filter(|track| !is_constant(track)).cloned().collect();
-        let mut pose = self.source.packed.base.clone();
-        let defaults = default_pose(self.metric.skeleton, self.metric.additive_base.is_some());
+        let mut pose = self.source.packed.constant_pose();
+        let defaults = self.metric.skeleton.default_pose(self.metric.additive_base.is_some());
         for joint in 0..self.metric.skeleton.joint_count() {
             for channel in Channel::ALL {
                 let [mut value, default] =
-                    [&pose, &defaults].map(|pose| pose[joint / LANES].channel(joint % LANES, channel));
+                    [&*pose, &*defaults].map(|pose| pose[joint / LANES].channel(joint % LANES, channel));
                 let mut near = NOISE / 2.0 / self.sensitivity.of(joint, channel);
                 if channel == Channel::Rotation {
                     value = quat::nearest_to(Quat::from_array(value), Quat::from_array(default)).into();
@@ -237,7 +238,8 @@ impl<'a> Compressor<'a> {
 impl Plan {
     /// The motion packed with the widest keys.
     fn widest(&self) -> Motion {
-        let packed = pack_nearest(self.grid, &self.rest.packed.base, &self.tracks, |_| [MAX_KEY_BITS; 3]);
+        let packed =
+            pack_nearest(self.grid, &self.rest.packed.constant_pose(), &self.tracks, |_| [MAX_KEY_BITS; 3]);
         Motion { packed, raw: self.rest.raw.clone() }
     }
 }

@@ -3,8 +3,9 @@
 use super::plan::{Compressor, Peak, Plan};
 use super::segment::{Encoder, STRIDE, Segment};
 use super::subtree;
+use crate::asset::layout::{Field, MAX_KEY_BITS};
 use crate::asset::motion::Motion;
-use crate::asset::packed::{Field, MAX_KEY_BITS, Packed};
+use crate::asset::packed::Packed;
 use crate::math::Channel;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -140,10 +141,15 @@ impl<'a> Search<'a> {
             }
         };
         let keys: Vec<_> = (0..segment_count(plan)).map(keys).collect();
-        let packed = Packed::new(plan.grid, &plan.rest.packed.base, &self.encoder.layouts, |track, frame| {
-            let index = (frame / STRIDE).min(keys.len() - 1);
-            keys[index][track].map(|lanes| lanes[frame - index * STRIDE])
-        });
+        let packed = Packed::new(
+            plan.grid,
+            &plan.rest.packed.constant_pose(),
+            &self.encoder.layouts,
+            |track, frame| {
+                let index = (frame / STRIDE).min(keys.len() - 1);
+                keys[index][track].map(|lanes| lanes[frame - index * STRIDE])
+            },
+        );
         Motion { packed, raw: plan.rest.raw.clone() }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::plan::{Compressor, Plan};
 use crate::asset::error_metric::{Local, Model, TimeLanes};
-use crate::asset::packed::Layout;
+use crate::asset::layout::Layout;
 use crate::math::keys::{Between, project};
 use crate::math::lanes::{Lanes, TopRows, column, dot3, each, product, rotation_product};
 use crate::math::{Channel, JointGroup, LANES};

@@ -7,9 +7,11 @@ use super::pose::{LanePose, ROWS};
 use super::registers::{Registers, load, store};
 use super::square::transposed_on_load;
 use super::{LaneClip, WIDEST, each_lane};
-use crate::asset::blocks::Block;
-use crate::asset::packed::{MAX_KEY_BITS, Packed};
+use crate::asset::blocks::Row;
+use crate::asset::layout::MAX_KEY_BITS;
+use crate::asset::packed::Packed;
 use crate::error::Result;
+use crate::kernel::sample::write_constants;
 use crate::kernel::wide::{Part, ROTATION, Wide, each};
 use crate::math::keys::Between;
 use crate::math::{Channel, JointGroup, LANES};
@@ -37,21 +39,22 @@ pub(super) fn sample<S: Simd>(
     let packed = &clip.binding.motion.packed;
     let between = Between::new(transpose_frames(simd, packed, clip.times, words));
     for (group, &wanted) in wanted.iter().enumerate() {
-        let (mut out, slots) = (out.group_mut(simd, group), &packed.slots[group]);
-        out.header.uniform = packed.base[group];
+        let mut out = out.group_mut(simd, group);
+        let slots = each!(channel in [0, 1, 2] => packed.tables.slot(group, Channel::ALL[channel]));
+        write_constants(simd, packed, group, &mut out.header.uniform);
         out.header.varying = each!(channel in [0, 1, 2] => slots[channel].moving & wanted);
         for channel in Channel::ALL {
             let (slot, moving) = (&slots[channel as usize], out.header.varying[channel as usize]);
             if moving == 0 {
                 continue;
             }
-            let block = &packed.blocks[usize::from(slot.block)];
+            let block = packed.tables.block(slot);
+            let rows = each!(axis in [0, 1, 2] => block.row(axis));
             if channel == Channel::Rotation {
                 for joint in JointGroup::lanes(moving) {
                     let lane = slot.lanes[joint % LANES] as usize % LANES;
-                    let (origin, step, keys) = fields(simd, block, lane, words);
-                    let (swapped, pole) =
-                        (between.swapped(origin, step, keys), block.poles[lane] as usize % 4);
+                    let (origin, step, keys) = fields(simd, &rows, lane, words);
+                    let (swapped, pole) = (between.swapped(origin, step, keys), rows[0].pole(lane));
                     let first = joint % LANES * ROWS + ROTATION;
                     each!(axis in [0, 1, 2] => {
                         store::<S, 1>([swapped[axis]], out.floats, first + if axis == pole { 3 } else { axis })
@@ -61,7 +64,7 @@ pub(super) fn sample<S: Simd>(
             } else {
                 for joint in JointGroup::lanes(moving) {
                     let (origin, step, keys) =
-                        fields(simd, block, slot.lanes[joint % LANES] as usize % LANES, words);
+                        fields(simd, &rows, slot.lanes[joint % LANES] as usize % LANES, words);
                     out.store(joint, channel, between.vector(origin, step, keys));
                 }
             }
@@ -99,15 +102,16 @@ type Vector<S> = [Wide<S>; 3];
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn fields<S: Simd>(
     simd: S,
-    block: &Block,
+    rows: &[Row; 3],
     lane: usize,
     words: &[f32],
 ) -> (Vector<S>, Vector<S>, [Vector<S>; 2]) {
-    let keys =
-        each!(axis in [0, 1, 2] => keys(simd, words, block.byte(axis, lane), block.rows[axis].masks[lane]));
+    let keys = each!(axis in [0, 1, 2] => {
+        keys(simd, words, rows[axis].start + rows[axis].key_offset(lane), rows[axis].mask(lane))
+    });
     (
-        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, block.rows[axis].origins[lane])),
-        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, block.rows[axis].steps[lane])),
+        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, rows[axis].origin(lane))),
+        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, rows[axis].step(lane))),
         each!(next in [0, 1] => each!(axis in [0, 1, 2] => keys[axis][next])),
     )
 }

@@ -47,7 +47,7 @@ pub use skin::{
     BlendShape, BlendShapeKeys, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
     SkinningMethod, extent::Bounds,
 };
-pub(crate) use skin::extent::Extent;
+pub(crate) use skin::{InfluenceRun, extent::Extent};
 pub use track::Interpolation;
 
 pub use additive::AdditiveReference;

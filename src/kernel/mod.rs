@@ -37,7 +37,7 @@ pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use prefetch::{prefetch, prefetch_object};
 pub(crate) use rows::Row;
-pub(crate) use skin::{SkinMatrix, Weighting};
+pub(crate) use skin::{SkinMatrix, SkinStream, Weighting};
 
 use crate::asset::{Binding, Skeleton, SkinBinds};
 use crate::error::Result;

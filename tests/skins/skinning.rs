@@ -87,9 +87,12 @@ fn both_methods_agree_with_pixar_under_shear_and_a_scaled_geometry_bind() {
 
 #[test]
 fn every_level_gives_the_same_bits() {
-    for (seed, influences) in (0..).zip([1, 2, 4, 7, 12]) {
+    // The SIMD levels group the vertices by influence count, in chunks of 1,024. The plain one goes in order.
+    let meshes =
+        [(101, 1, -0.2), (101, 2, -0.2), (101, 4, -0.2), (101, 7, -0.2), (101, 12, -0.2), (1100, 5, 0.1)];
+    for (seed, (points, influences, least_weight)) in (0..).zip(meshes) {
         let mut random = Random(seed);
-        let rig = with_mesh(&random.rig(25), &scatter(&mut random, 25, 101, influences, -0.2));
+        let rig = with_mesh(&random.rig(25), &scatter(&mut random, 25, points, influences, least_weight));
         let mut pose = random_pose(&mut random, &rig);
         for method in METHODS {
             let mut bits = |level| {

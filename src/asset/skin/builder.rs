@@ -150,6 +150,7 @@ impl MeshBuilder {
             geometry_bind: self.geometry_bind,
             binds,
             influences,
+            influence_runs: Default::default(),
             max_influences: self.max_influences,
             method: self.method,
             shapes,

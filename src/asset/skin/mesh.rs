@@ -1,11 +1,12 @@
 use super::builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
 use super::extent::Extent;
 use super::influences::{InfluenceTable, Influences};
+use super::runs::InfluenceRun;
 use super::shapes::{BlendShape, ShapeTarget, Shapes};
 use crate::asset::names::Names;
 use glam::{Affine3A, DMat4, Vec2, Vec3};
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// In a joint map, an entry that stands still in model space.
 pub(super) const NO_JOINT: u32 = u32::MAX;
@@ -39,6 +40,7 @@ pub struct Mesh {
     /// Each inverse bind, times the geometry bind.
     pub(crate) binds: Box<[Affine3A]>,
     pub(crate) influences: InfluenceTable,
+    pub(super) influence_runs: OnceLock<Box<[InfluenceRun]>>,
     pub(super) max_influences: usize,
     pub(super) method: SkinningMethod,
     pub(crate) shapes: Shapes,
@@ -108,6 +110,11 @@ impl Mesh {
     /// Vertex after vertex, the largest first, then padding of zero.
     pub fn joint_weights(&self) -> &[f32] {
         &self.influences.weights
+    }
+
+    /// The first call builds them, so a mesh that no [`Skin`](crate::Skin) poses goes without.
+    pub(crate) fn influence_runs(&self) -> &[InfluenceRun] {
+        self.influence_runs.get_or_init(|| InfluenceRun::all(&self.influences))
     }
 
     /// Whether all vertices have the same influences, so that one transform can place the mesh.

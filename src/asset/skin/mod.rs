@@ -5,6 +5,7 @@ pub(crate) mod extent;
 mod influences;
 mod list;
 mod mesh;
+mod runs;
 mod shapes;
 mod stored;
 mod surface;
@@ -13,6 +14,7 @@ pub use builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
 pub use influences::Influences;
 pub(crate) use list::MeshList;
 pub use mesh::{Mesh, SkinningMethod};
+pub(crate) use runs::InfluenceRun;
 pub use shapes::{BlendShape, ShapeTarget};
 
 /// A mesh's fault, before it is given the mesh's name.

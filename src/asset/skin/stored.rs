@@ -105,6 +105,7 @@ impl Mesh {
             geometry_bind,
             binds,
             influences,
+            influence_runs: Default::default(),
             max_influences,
             method,
             shapes,

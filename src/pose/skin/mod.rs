@@ -98,7 +98,8 @@ pub struct Skin {
     frames: [Frame; 2],
     /// Whether the next update follows on from the current frame.
     has_past: bool,
-    /// Room for the palette of the largest mesh, in the forms that skinning and bounding take.
+    /// Room for the palette of the largest mesh, in the forms that skinning and bounding take. The matrices for
+    /// normals follow those for positions.
     matrices: Vec<SkinMatrix>,
     splits: Vec<Split>,
     dual_quaternions: Vec<[f32; 8]>,
@@ -112,6 +113,8 @@ impl Skin {
         let mut models = vec![[0.0; 16]; pose.joint_count()].into_boxed_slice();
         pose.model_matrices(&mut models)?;
         let rest = Frame { models, weights: rig.default_blend_shape_weights().into() };
+        // Built now, so that no frame allocates.
+        rig.meshes().iter().for_each(|mesh| _ = mesh.influence_runs());
         let largest = |only_dual: bool| {
             let is_dual =
                 |mesh: &Mesh| options.method.unwrap_or(mesh.method()) == SkinningMethod::DualQuaternion;
@@ -124,7 +127,7 @@ impl Skin {
             method: options.method,
             frames: [rest.clone(), rest],
             has_past: false,
-            matrices: Vec::with_capacity(largest(false)),
+            matrices: Vec::with_capacity(2 * largest(false)),
             splits: Vec::with_capacity(largest(true)),
             dual_quaternions: Vec::with_capacity(largest(true)),
         })

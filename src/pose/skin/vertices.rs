@@ -3,7 +3,7 @@
 use super::{Skin, SkinFrame, dual};
 use crate::asset::SkinningMethod;
 use crate::error::{Result, room_for};
-use crate::kernel::{SkinMatrix, Weighting};
+use crate::kernel::{SkinMatrix, SkinStream, Weighting};
 use crate::math::affine;
 use glam::{Affine3A, Vec3};
 
@@ -24,55 +24,63 @@ impl Skin {
             positions.map(|out| room_for(out, count, "positions")).transpose()?.unwrap_or_default();
         let normals = normals.map(|out| room_for(out, count, "normals")).transpose()?.unwrap_or_default();
 
-        positions.copy_from_slice(&mesh.positions()[..positions.len()]);
-        normals.copy_from_slice(&mesh.normals()[..normals.len()]);
+        let mut sources = [Some(mesh.positions()), Some(mesh.normals())];
         for (target, share) in frame.shares(&self.rig, index) {
             let target = &mesh.shape_targets()[target];
-            add_offsets(&target.indices, &target.offsets, share, positions);
-            add_offsets(&target.indices, &target.normal_offsets, share, normals);
+            add_offsets(&target.indices, &target.offsets, share, &mut sources[0], positions);
+            add_offsets(&target.indices, &target.normal_offsets, share, &mut sources[1], normals);
         }
 
-        let entries = || frame.entries(&self.rig, Some(mesh));
-        let mut transform = |palette: &mut dyn Iterator<Item = Affine3A>, weighting, vectors: &mut [Vec3]| {
-            if !vectors.is_empty() {
-                self.matrices.clear();
-                self.matrices.extend(palette.map(SkinMatrix::from));
-                self.kernels.skin_linear(mesh, &self.matrices, weighting, vectors);
-            }
-        };
-        match self.method.unwrap_or(mesh.method()) {
-            SkinningMethod::Linear => {
-                transform(&mut entries().map(|entry| entry.matrix), Weighting::AsGiven, positions);
-                transform(
-                    &mut entries().map(|entry| for_normals(&entry.matrix)),
-                    Weighting::AsGiven,
-                    normals,
-                );
-            }
-            SkinningMethod::DualQuaternion => {
-                self.splits.clear();
-                self.splits.extend(dual::split(entries(), mesh.geometry_bind()));
-                let splits = || self.splits.iter();
-                transform(&mut splits().map(|split| split.stretch), Weighting::Positive, positions);
-                transform(
-                    &mut splits().map(|split| for_normals(&split.stretch)),
-                    Weighting::Positive,
-                    normals,
-                );
-                self.dual_quaternions.clear();
-                self.dual_quaternions.extend(splits().map(|split| split.dual_quaternion));
-                self.kernels.skin_dual(mesh, &self.dual_quaternions, positions, normals);
-            }
+        let entries = frame.entries(&self.rig, Some(mesh));
+        let is_dual = self.method.unwrap_or(mesh.method()) == SkinningMethod::DualQuaternion;
+        self.matrices.clear();
+        if is_dual {
+            self.splits.clear();
+            self.splits.extend(dual::split(entries, mesh.geometry_bind()));
+            self.matrices.extend(self.splits.iter().map(|split| SkinMatrix::from(split.stretch)));
+        } else {
+            self.matrices.extend(entries.map(|entry| SkinMatrix::from(entry.matrix)));
         }
-        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+        for entry in 0..if normals.is_empty() { 0 } else { mesh.joints.len() } {
+            self.matrices.push(for_normals(&self.matrices[entry].into()).into());
+        }
+
+        let (palette, normal_palette) = self.matrices.split_at(mesh.joints.len());
+        let weighting = if is_dual { Weighting::Positive } else { Weighting::AsGiven };
+        let streams = [
+            SkinStream { palette, source: sources[0], out: positions },
+            SkinStream { palette: normal_palette, source: sources[1], out: normals },
+        ];
+        if streams.iter().all(|stream| !stream.out.is_empty()) {
+            self.kernels.skin_linear(mesh, weighting, streams);
+        } else if let Some(stream) = streams.into_iter().find(|stream| !stream.out.is_empty()) {
+            self.kernels.skin_linear(mesh, weighting, [stream]);
+        }
+        if is_dual {
+            self.dual_quaternions.clear();
+            self.dual_quaternions.extend(self.splits.iter().map(|split| split.dual_quaternion));
+            self.kernels.skin_dual(mesh, &self.dual_quaternions, positions, normals);
+        }
+        self.kernels.normalize_vectors(normals);
         Ok(())
     }
 }
 
-fn add_offsets(vertices: &[u32], offsets: &[Vec3], share: f32, out: &mut [Vec3]) {
-    if !out.is_empty() {
-        vertices.iter().zip(offsets).for_each(|(&vertex, &offset)| out[vertex as usize] += offset * share);
+/// The first offsets move `source` to `out`. A mesh with no active blend shape is skinned without that copy.
+fn add_offsets(
+    vertices: &[u32],
+    offsets: &[Vec3],
+    share: f32,
+    source: &mut Option<&[Vec3]>,
+    out: &mut [Vec3],
+) {
+    if out.is_empty() || offsets.is_empty() {
+        return;
     }
+    if let Some(source) = source.take() {
+        out.copy_from_slice(source);
+    }
+    vertices.iter().zip(offsets).for_each(|(&vertex, &offset)| out[vertex as usize] += offset * share);
 }
 
 /// The inverse transpose, without translation. A singular matrix has none, and adds nothing to a normal.

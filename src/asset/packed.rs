@@ -169,7 +169,7 @@ impl Packed {
 
     /// The block of a channel that moves, and its lane there.
     #[inline]
-    fn find(&self, joint: usize, channel: Channel) -> Option<(Block<'_>, usize)> {
+    pub(crate) fn find(&self, joint: usize, channel: Channel) -> Option<(Block<'_>, usize)> {
         let (slot, lane) = (self.tables.slot(joint / LANES, channel), joint % LANES);
         (slot.moving >> lane & 1 != 0).then(|| (self.tables.block(slot), slot.lanes[lane] as usize % LANES))
     }

@@ -35,6 +35,10 @@ impl StageScratch {
         })
     }
 
+    pub(super) fn release_clips(&mut self) {
+        self.lanes.iter_mut().for_each(LaneGroup::release_clips);
+    }
+
     /// The palette stage for one character.
     fn write_palette(&mut self, key: &BucketKey, pose: &[JointGroup], place: u32, sink: &mut PaletteSink) {
         let (skeleton, entry) = (key.rig.skeleton(), sink.palettes.entry);

@@ -69,6 +69,7 @@ impl Worker {
 
     pub(super) fn close(&mut self) {
         self.buckets.clear();
+        self.scratch.release_clips();
         self.is_done = true;
     }
 

@@ -10,7 +10,8 @@
 //!    `Packed::constant_value`.
 //! 3. Raw tracks replace their channels by `Track::value_at`; then comes `Binding::fill_undriven`.
 //! 4. A blend is `lerp` of translations and scales and `nlerp` of rotations, in every joint, moving or not.
-//!    At a weight of 0 or 1 there is no blend: one clip is sampled.
+//!    At a weight of 0 or 1 there is no blend: one clip is sampled. Layers, larger blends and inertialization
+//!    are in `operators.rs`.
 //! 5. A model transform is `product(parent, local_matrix(..))`, and a root's parent is the identity.
 //! 6. A skinning matrix is `product(model, bind)`. Adding zero to each element that is written removes -0.
 //!

@@ -4,7 +4,7 @@
 //! give the same bits.
 
 use super::rows::{Joints, Rows};
-use crate::math::lanes::{Lanes, dot3, dot4, each, lerp, nlerp, normalize, rotation_product};
+use crate::math::lanes::{Lanes, dot3, dot4, each, lerp, nlerp, normalize, rotation_product, short_arc};
 
 /// The smallest `w`, that of a quarter turn, for which the series in [`partial_rotation`] is within 2e-6.
 const SERIES_LIMIT: f32 = 0.7;
@@ -14,9 +14,16 @@ pub(super) fn lerp_vector<S, L: Lanes<S>>(from: [L; 3], to: [L; 3], t: L) -> [L;
     each!(axis in [0, 1, 2] => lerp(from[axis], to[axis], t))
 }
 
+/// An nlerp before its normalisation.
+#[inline(always)]
+pub(super) fn lerp_rotation<S, L: Lanes<S>>(from: [L; 4], to: [L; 4], t: L) -> [L; 4] {
+    let to = short_arc(from, to);
+    each!(axis in [0, 1, 2, 3] => lerp(from[axis], to[axis], t))
+}
+
 /// `mixed`, except that a weight of 0 gives exactly `from`, and 1 exactly `to`.
 #[inline(always)]
-pub(super) fn exact_at_ends<S, L: Lanes<S>, const N: usize>(
+fn exact_at_ends<S, L: Lanes<S>, const N: usize>(
     from: [L; N],
     to: [L; N],
     t: L,

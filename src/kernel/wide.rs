@@ -175,3 +175,11 @@ fn zip<S: Simd>(simd: S, a: Wide<S>, b: Wide<S>) -> [Wide<S>; 2] {
     assert!(Part::<S>::WIDTH == 4);
     a.interleave(b).into()
 }
+
+/// Makes the calling kernel align its stack frame. The compiler otherwise spills registers across cache lines.
+#[inline(always)]
+pub(super) fn align_stack() {
+    #[repr(align(64))]
+    struct Aligned(#[expect(dead_code, reason = "a type of size zero needs no place on the stack")] u8);
+    std::hint::black_box(&std::hint::black_box(Aligned(0)));
+}

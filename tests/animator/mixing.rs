@@ -5,7 +5,8 @@ use lissom::glam::{DQuat, DVec3, Mat3, Quat, Vec3};
 use lissom::*;
 use std::sync::Arc;
 
-const JOINTS: usize = 37;
+/// More than the 128 that a temporary pose on the call stack holds.
+const JOINTS: usize = 149;
 
 fn random_pose(random: &mut Random, rig: &Arc<Rig>) -> Pose {
     let mut pose = rest_pose(rig);

@@ -141,6 +141,16 @@ fn more_lists_and_rigs_than_there_are_buckets() {
     });
 }
 
+#[test]
+fn more_clips_than_a_range_keeps_expanded() {
+    let fixtures: Vec<_> = (0..14).map(|seed| TestRig::new(5, seed)).collect();
+    // Nearly nothing moves in clip 2, so the entries run out. With the others, the channels do.
+    for clips in [&[2][..], &[0, 1]] {
+        let character = |index: usize| fixtures[index / 16 % 14].playing(clips, index as f64 * 0.001, 0.4);
+        assert_equal_to_single_calls(5, 1, || (0..15 * 16).map(character).collect());
+    }
+}
+
 /// Lends its objects until it has been ticked, and then no more.
 struct FailsAfterTick {
     character: TestCharacter,

@@ -4,10 +4,12 @@
 use super::pose::LanePose;
 use super::registers::{load, store};
 use super::{LaneWeights, WIDEST};
-use crate::kernel::operators::{self, BlendSum, exact_at_ends, lerp_vector};
+use crate::kernel::operators::{
+    self, BlendSum, lerp_rotation, lerp_vector, overlay_rotation, overlay_vector,
+};
 use crate::kernel::rows::{Joints, Register};
 use crate::kernel::wide::{Part, Wide, each};
-use crate::math::lanes::nlerp;
+use crate::math::lanes::normalize;
 use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
@@ -53,7 +55,7 @@ pub(super) fn overlay<S: Simd>(
         // The joints in which no character's weight is 0 or 1.
         let inside = ((masks * least).simd_gt(0.0) & (masks * most).simd_lt(1.0)).to_bitmask() as u16;
         macro_rules! channel {
-            ($channel:expr, $rows:tt, $mix:ident) => {
+            ($channel:expr, $rows:tt, $lerp:ident, $overlay:ident) => {
                 let (at, is_rotation) = ($channel as usize, $channel == Channel::Rotation);
                 let uniform = wanted & !(out.header.varying[at] | layer.header.varying[at]);
                 let equal = uniform & equal_joints!(simd, out.header.uniform, layer.header.uniform, $rows);
@@ -65,21 +67,28 @@ pub(super) fn overlay<S: Simd>(
                     let from = each!(row in $rows => f32x16::load_array_ref(simd, &out.header.uniform.rows[row]));
                     let to = each!(row in $rows => f32x16::load_array_ref(simd, &layer.header.uniform.rows[row]));
                     let t = mask32x16::from_bitmask(simd, changed.into()).select(masks * least, masks * 0.0);
-                    let mixed = exact_at_ends(from, to, t, $mix(from, to, t));
+                    let mixed = $overlay(from, to, t);
                     each!(row in $rows => mixed[row - $channel.rows().start].store_array(&mut out.header.uniform.rows[row]));
                 }
-                for joint in JointGroup::lanes(wanted & !stays_uniform) {
+                let varying = wanted & !stays_uniform;
+                for joint in JointGroup::lanes(varying & inside) {
                     let (from, to) = (out.read(joint, $channel), layer.read(joint, $channel));
-                    let t = factors * mask[joint % LANES];
-                    let mixed = $mix(from, to, t);
-                    out.store(joint, $channel, if inside >> joint & 1 != 0 { mixed } else { exact_at_ends(from, to, t, mixed) });
+                    out.store(joint, $channel, $lerp(from, to, factors * mask[joint % LANES]));
+                }
+                // In a loop of their own, the slow square roots and divisions overlap.
+                for joint in JointGroup::lanes(if is_rotation { varying & inside } else { 0 }) {
+                    out.store(joint, $channel, normalize(out.load(joint, $channel)));
+                }
+                for joint in JointGroup::lanes(varying & !inside) {
+                    let (from, to) = (out.read(joint, $channel), layer.read(joint, $channel));
+                    out.store(joint, $channel, $overlay(from, to, factors * mask[joint % LANES]));
                 }
                 out.header.varying[at] |= wanted & !stays_uniform;
             };
         }
-        channel!(Channel::Rotation, [3, 4, 5, 6], nlerp);
-        channel!(Channel::Translation, [0, 1, 2], lerp_vector);
-        channel!(Channel::Scale, [7, 8, 9], lerp_vector);
+        channel!(Channel::Rotation, [3, 4, 5, 6], lerp_rotation, overlay_rotation);
+        channel!(Channel::Translation, [0, 1, 2], lerp_vector, overlay_vector);
+        channel!(Channel::Scale, [7, 8, 9], lerp_vector, overlay_vector);
     }
 }
 

@@ -3,70 +3,59 @@
 //! Each character's two frames are transposed whole, a word at a time. A key then lies at the same bits of
 //! the same word in every lane, and no lane is spent on a channel that does not move.
 
-use super::pose::{LanePose, ROWS};
+use super::clip_cache::{AnimatedChannel, ExpandedClip, KEYS_PER_JOINT, frame_words};
+use super::pose::LanePose;
 use super::registers::{Registers, load, store};
-use super::square::transposed_on_load;
-use super::{LaneClip, WIDEST, each_lane};
-use crate::asset::blocks::Row;
+use super::square::transposed;
+use super::{WIDEST, each_lane};
 use crate::asset::layout::MAX_KEY_BITS;
 use crate::asset::packed::Packed;
 use crate::error::Result;
-use crate::kernel::sample::write_constants;
-use crate::kernel::wide::{Part, ROTATION, Wide, each};
+use crate::kernel::wide::{Part, Wide, align_stack, each};
 use crate::math::keys::Between;
-use crate::math::{Channel, JointGroup, LANES};
 use fearless_simd::prelude::*;
 
-/// The words that hold a frame and the three bytes that may be read past it, in whole registers.
-const fn words_for(frame_bytes: usize, width: usize) -> usize {
-    (frame_bytes + 3).div_ceil(4).next_multiple_of(width)
-}
-
-/// Room for two frames of a clip in which every channel moves.
+/// Room for two frames of a clip in which every channel moves, and every key is split.
 pub(super) fn word_scratch(joints: usize, width: usize) -> Result<Registers> {
-    Registers::new(2 * words_for(9 * joints * usize::from(MAX_KEY_BITS) / 8, width), width)
+    let words = frame_words(KEYS_PER_JOINT * joints * usize::from(MAX_KEY_BITS) / 8, width);
+    Registers::new(2 * (words + KEYS_PER_JOINT * joints), width)
 }
 
 /// Samples the `wanted` joints. The others get values that are valid, but mean nothing.
 #[inline(always)]
 pub(super) fn sample<S: Simd>(
     simd: S,
-    clip: LaneClip,
+    clip: ExpandedClip,
+    times: &[f64; WIDEST],
     wanted: &[u16],
     words: &mut [f32],
     out: &mut LanePose,
 ) {
-    let packed = &clip.binding.motion.packed;
-    let between = Between::new(transpose_frames(simd, packed, clip.times, words));
-    for (group, &wanted) in wanted.iter().enumerate() {
-        let mut out = out.group_mut(simd, group);
-        let slots = each!(channel in [0, 1, 2] => packed.tables.slot(group, Channel::ALL[channel]));
-        write_constants(simd, packed, group, &mut out.header.uniform);
-        out.header.varying = each!(channel in [0, 1, 2] => slots[channel].moving & wanted);
-        for channel in Channel::ALL {
-            let (slot, moving) = (&slots[channel as usize], out.header.varying[channel as usize]);
-            if moving == 0 {
-                continue;
+    align_stack();
+    let between = Between::new(transpose_frames(simd, clip.packed, times, words));
+    for (word, key) in (frame_words(clip.packed.frame_bytes, Part::<S>::WIDTH)..).zip(clip.split_keys) {
+        let parts = load::<S, 4>(simd, words, 2 * key.word as usize);
+        let [down, up] = each!(part in [0, 1] => S::u32s::splat(simd, key.shifts[part]));
+        let joined = each!(next in [0, 1] => {
+            (parts[next].bitcast::<S::u32s>() >> down | parts[2 + next].bitcast::<S::u32s>() << up).bitcast()
+        });
+        store::<S, 2>(joined, words, 2 * word);
+    }
+    for (index, (group, &wanted)) in clip.groups.iter().zip(wanted).enumerate() {
+        let out = out.group_mut(simd, index);
+        each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => out.header.uniform.rows[row] = group.constants.rows[row]);
+        out.header.varying = each!(channel in [0, 1, 2] => group.animated[channel] & wanted);
+        for channel in &clip.channels[group.rotations.clone()] {
+            if channel.joint_bit & wanted != 0 {
+                let (origin, step, keys) = fields(simd, channel, words);
+                let swapped = between.swapped(origin, step, keys);
+                each!(axis in [0, 1, 2, 3] => store::<S, 1>([swapped[axis]], out.floats, channel.rows[axis].into()));
             }
-            let block = packed.tables.block(slot);
-            let rows = each!(axis in [0, 1, 2] => block.row(axis));
-            if channel == Channel::Rotation {
-                for joint in JointGroup::lanes(moving) {
-                    let lane = slot.lanes[joint % LANES] as usize % LANES;
-                    let (origin, step, keys) = fields(simd, &rows, lane, words);
-                    let (swapped, pole) = (between.swapped(origin, step, keys), rows[0].pole(lane));
-                    let first = joint % LANES * ROWS + ROTATION;
-                    each!(axis in [0, 1, 2] => {
-                        store::<S, 1>([swapped[axis]], out.floats, first + if axis == pole { 3 } else { axis })
-                    });
-                    store::<S, 1>([swapped[3]], out.floats, first + pole);
-                }
-            } else {
-                for joint in JointGroup::lanes(moving) {
-                    let (origin, step, keys) =
-                        fields(simd, &rows, slot.lanes[joint % LANES] as usize % LANES, words);
-                    out.store(joint, channel, between.vector(origin, step, keys));
-                }
+        }
+        for channel in &clip.channels[group.vectors.clone()] {
+            if channel.joint_bit & wanted != 0 {
+                let (origin, step, keys) = fields(simd, channel, words);
+                store::<S, 3>(between.vector(origin, step, keys), out.floats, channel.rows[0].into());
             }
         }
     }
@@ -77,7 +66,7 @@ pub(super) fn sample<S: Simd>(
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn transpose_frames<S: Simd>(simd: S, packed: &Packed, times: &[f64; WIDEST], words: &mut [f32]) -> Wide<S> {
     let (width, bytes) = (Part::<S>::WIDTH, packed.frame_bytes);
-    let count = words_for(bytes, width);
+    let count = frame_words(bytes, width);
     let (mut fractions, mut frames) = ([0.0; WIDEST], [&[][..]; WIDEST]);
     for lane in 0..width {
         let (frame, t) = packed.grid.locate(times[lane]);
@@ -89,7 +78,7 @@ fn transpose_frames<S: Simd>(simd: S, packed: &Packed, times: &[f64; WIDEST], wo
             let rows = each_lane!(lane => {
                 S::u8s::from_slice(simd, &frames[lane % width][start..start + 4 * width]).bitcast::<Wide<S>>()
             });
-            let rows = transposed_on_load(simd, rows);
+            let rows = transposed(simd, rows);
             each_lane!(word => if word < width { store::<S, 1>([rows[word]], words, 2 * word + next) });
         }
     }
@@ -98,34 +87,21 @@ fn transpose_frames<S: Simd>(simd: S, packed: &Packed, times: &[f64; WIDEST], wo
 
 type Vector<S> = [Wide<S>; 3];
 
-/// The origin, the step and the keys in either frame, of the channel that is in a lane of a block.
+/// A channel's origin, its step, and its keys in either frame.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn fields<S: Simd>(
     simd: S,
-    rows: &[Row; 3],
-    lane: usize,
+    channel: &AnimatedChannel,
     words: &[f32],
 ) -> (Vector<S>, Vector<S>, [Vector<S>; 2]) {
-    let keys = each!(axis in [0, 1, 2] => {
-        keys(simd, words, rows[axis].start + rows[axis].key_offset(lane), rows[axis].mask(lane))
-    });
+    let fields = &channel.fields;
+    let words = each!(axis in [0, 1, 2] => load::<S, 2>(simd, words, 2 * fields[axis].word as usize));
     (
-        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, rows[axis].origin(lane))),
-        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, rows[axis].step(lane))),
-        each!(next in [0, 1] => each!(axis in [0, 1, 2] => keys[axis][next])),
+        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, fields[axis].origin)),
+        each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, fields[axis].step)),
+        each!(next in [0, 1] => each!(axis in [0, 1, 2] => {
+            let key = words[axis][next].bitcast::<S::u32s>() & fields[axis].mask;
+            Wide::<S>::float_from(key.bitcast::<S::i32s>())
+        })),
     )
-}
-
-/// The four bytes from `byte` on, masked, in either frame.
-#[inline(always)]
-fn keys<S: Simd>(simd: S, words: &[f32], byte: usize, mask: u32) -> [Wide<S>; 2] {
-    // Where they are a whole word, both parts are that word.
-    let [low, high] =
-        each!(part in [0, 1] => load::<S, 2>(simd, words, 2 * [byte / 4, byte.div_ceil(4)][part]));
-    let shift = 8 * byte as u32;
-    each!(next in [0, 1] => {
-        let (low, high) = (low[next].bitcast::<S::u32s>(), high[next].bitcast::<S::u32s>());
-        let bytes = low >> (shift % 32) | high << (shift.wrapping_neg() % 32);
-        Wide::<S>::float_from((bytes & mask).bitcast::<S::i32s>())
-    })
 }

@@ -2,7 +2,7 @@
 
 use super::pose::{LanePose, ROWS};
 use super::registers::store;
-use super::square::transposed_on_load;
+use super::square::transposed;
 use super::{WIDEST, each_lane};
 use crate::kernel::wide::{Part, SCALE, each};
 use crate::math::{JointGroup, LANES};
@@ -28,7 +28,7 @@ pub(super) fn gather<S: Simd>(simd: S, poses: &[&[JointGroup]; WIDEST], wanted: 
             }
             let floats = &mut out.floats[part.lane * ROWS * width..][..width * ROWS * width];
             for row in 0..if is_unscaled { SCALE } else { ROWS } {
-                let joints = transposed_on_load(simd, each_lane!(lane => part.load(&groups[lane].rows[row])));
+                let joints = transposed(simd, each_lane!(lane => part.load(&groups[lane].rows[row])));
                 each_lane!(joint => if joint < width { store::<S, 1>([joints[joint]], floats, joint * ROWS + row) });
             }
         }

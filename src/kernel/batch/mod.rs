@@ -4,6 +4,7 @@
 //! wait for a parent. What it costs is two transpositions: of keys or poses on the way in, and of the matrices on
 //! the way out.
 
+mod clip_cache;
 mod combine;
 mod frames;
 mod gather;
@@ -20,9 +21,11 @@ use crate::asset::{Binding, Rig, Skeleton};
 use crate::error::Result;
 use crate::math::{JointGroup, LANES};
 use crate::memory;
+use clip_cache::ClipCache;
 use combine::BlendInput;
 use fearless_simd::{Level, dispatch, prelude::*};
 use registers::Registers;
+use std::sync::Arc;
 use walk::WalkScratch;
 
 /// The most characters that any level holds in a register.
@@ -59,7 +62,7 @@ impl Reduction {
 /// A clip that every character plays. It is packed, and complete for their skeleton.
 #[derive(Clone, Copy)]
 pub(crate) struct LaneClip<'a> {
-    pub(crate) binding: &'a Binding,
+    pub(crate) binding: &'a Arc<Binding>,
     pub(crate) times: &'a [f64; WIDEST],
     /// Its share of its blend.
     pub(crate) weights: &'a [f32; WIDEST],
@@ -99,8 +102,14 @@ pub(crate) struct LaneGroup {
 struct Sampler {
     level: Level,
     input: LanePose,
-    words: Registers,
+    decoder: Decoder,
     sums: Registers,
+}
+
+#[derive(Debug)]
+struct Decoder {
+    clips: ClipCache,
+    words: Registers,
 }
 
 impl Kernels {
@@ -124,7 +133,10 @@ impl LaneGroup {
             sampler: Sampler {
                 level,
                 input: LanePose::new(joints, width)?,
-                words: frames::word_scratch(joints, width)?,
+                decoder: Decoder {
+                    clips: ClipCache::new(level, joints, width)?,
+                    words: frames::word_scratch(joints, width)?,
+                },
                 sums: Registers::new(joints * combine::SUM_ROWS, width)?,
             },
             kept: memory::reserved(joints.div_ceil(LANES))?,
@@ -136,6 +148,11 @@ impl LaneGroup {
     /// The characters that it holds.
     pub(crate) fn width(&self) -> usize {
         self.pose.width
+    }
+
+    /// Lets go of the clips that it has sampled.
+    pub(crate) fn release_clips(&mut self) {
+        self.sampler.decoder.clips.clear();
     }
 
     /// Starts a pose. The joints that `reduction` drops get values that are valid, but mean nothing.
@@ -196,17 +213,17 @@ impl LaneGroup {
 
 impl Sampler {
     fn blend(&mut self, clips: &[LaneClip], wanted: &[u16], out: &mut LanePose) {
-        let Self { level, input, words, sums } = self;
+        let Self { level, input, decoder, sums } = self;
         if let [first] | [first, _] = *clips {
-            sample(*level, first, wanted, words, out);
+            sample(*level, first, wanted, decoder, out);
             if let Some(&second) = clips.get(1) {
-                sample(*level, second, wanted, words, input);
+                sample(*level, second, wanted, decoder, input);
                 overlay(*level, input, LaneWeights { factors: second.weights, mask: None }, wanted, out);
             }
             return;
         }
         for (index, &clip) in clips.iter().enumerate() {
-            sample(*level, clip, wanted, words, input);
+            sample(*level, clip, wanted, decoder, input);
             let (is_first, is_last) = (index == 0, index + 1 == clips.len());
             let input = BlendInput { pose: input, weights: clip.weights, is_first, is_last };
             dispatch!(*level, simd => combine::accumulate(simd, input, wanted, sums.floats_mut(), out));
@@ -216,8 +233,9 @@ impl Sampler {
 
 // Each `dispatch!` compiles its kernel anew, so those with several callers are dispatched once, here.
 
-fn sample(level: Level, clip: LaneClip, wanted: &[u16], words: &mut Registers, out: &mut LanePose) {
-    dispatch!(level, simd => frames::sample(simd, clip, wanted, words.floats_mut(), out));
+fn sample(level: Level, clip: LaneClip, wanted: &[u16], decoder: &mut Decoder, out: &mut LanePose) {
+    let (expanded, words) = (decoder.clips.get(clip.binding, wanted.len()), decoder.words.floats_mut());
+    dispatch!(level, simd => frames::sample(simd, expanded, clip.times, wanted, words, out));
 }
 
 fn overlay(level: Level, layer: &LanePose, weights: LaneWeights, wanted: &[u16], out: &mut LanePose) {

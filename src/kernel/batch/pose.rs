@@ -111,13 +111,19 @@ impl<S: Simd, H: Deref<Target = Header>, F: Deref<Target = [f32]>> LaneJoints<S,
     pub(super) fn read<const N: usize>(&self, joint: usize, channel: Channel) -> [Wide<S>; N] {
         let (joint, first) = (joint % LANES, channel.rows().start);
         if self.header.varying[channel as usize] >> joint & 1 != 0 {
-            return load(self.simd, &self.floats, joint * ROWS + first);
+            return self.load(joint, channel);
         }
         let mut values = [Wide::<S>::splat(self.simd, 0.0); N];
         each!(at in [0, 1, 2, 3] => if at < N {
             values[at] = Wide::<S>::splat(self.simd, self.header.uniform.rows[first + at][joint]);
         });
         values
+    }
+
+    /// What was last stored in a channel's registers.
+    #[inline(always)]
+    pub(super) fn load<const N: usize>(&self, joint: usize, channel: Channel) -> [Wide<S>; N] {
+        load(self.simd, &self.floats, joint % LANES * ROWS + channel.rows().start)
     }
 
     #[inline(always)]

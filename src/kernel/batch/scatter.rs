@@ -5,11 +5,13 @@
     reason = "stores that pass the caches take pointers, and save a fifth of a crowd's time"
 )]
 
-use super::square::{Squares, transposed};
+use super::registers::load;
+use super::square::transposed;
 use super::{LanePalettes, WIDEST, each_lane};
 use crate::kernel::wide::{Wide, each};
-use crate::math::lanes::TopRows;
+use crate::math::lanes::{TopRows, dot3};
 use fearless_simd::prelude::*;
+use std::hint::black_box;
 use std::marker::PhantomData;
 
 #[cfg(target_arch = "x86")]
@@ -45,44 +47,57 @@ impl<'a> Scatter<'a> {
         Self { starts, joints, floats, streams, palettes: PhantomData }
     }
 
-    /// Turns an entry with characters in the lanes into each character's matrix, and takes out -0. The last
-    /// column has none: it descends from the identity's by sums.
+    /// Writes the product of the model transforms, which are twelve registers, and a bind matrix.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn matrices<S: Simd>(&self, simd: S, entry: TopRows<Wide<S>>) -> Squares<S> {
-        let [zero, one] = each!(value in [0, 1] => Wide::<S>::splat(simd, value as f32));
-        let rows = each!(row in [0, 1, 2] => [entry[row][0] + zero, entry[row][1] + zero, entry[row][2] + zero, entry[row][3]]);
-        let rows = [rows[0], rows[1], rows[2], [zero, zero, zero, one]];
-        match self.floats {
-            16 => transposed(simd, each_lane!(at => rows[at % 4][at / 4])),
-            _ => transposed(simd, each_lane!(at => rows[at / 4][at % 4])),
-        }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn write<S: Simd>(&mut self, simd: S, joint: usize, matrices: &Squares<S>) {
+    pub(super) fn write<S: Simd>(&mut self, simd: S, joint: usize, model: &[f32], bind: &TopRows) {
         assert!(joint < self.joints);
         let width = Wide::<S>::LEN;
+        // A register's worth of each entry is finished and stored before the next is begun, which saves spills.
         macro_rules! each_piece {
-            ($floats:literal, |$to:ident, $piece:ident, $length:ident| $store:expr) => {
-                each_lane!(lane => if lane < width {
-                    each!(at in [0, 4, 8, 12] => if at % width == 0 && at < $floats {
-                        let ($piece, $length) = (matrices[(at + lane) % WIDEST], width.min($floats - at));
-                        // SAFETY: `new` found room for every joint, and the piece ends within this one's entry.
-                        let $to = unsafe { std::slice::from_raw_parts_mut(self.starts[lane].add(joint * $floats + at), $length) };
-                        $store
-                    });
+            ($floats:literal, $row_step:literal, $column_step:literal) => {
+                each!(first in [0, 4, 8, 12] => if first % width == 0 && first < $floats {
+                    // Loading the model transform again is cheaper than the spills that keeping it would cause.
+                    let model = if first == 0 { model } else { &black_box(model)[..12 * width] };
+                    let mut elements = [Wide::<S>::splat(simd, 0.0); WIDEST];
+                    each!(row in [0, 1, 2, 3] => each!(column in [0, 1, 2, 3] => {
+                        let at = row * $row_step + column * $column_step;
+                        if at / width == first / width {
+                            elements[at % width] = element(simd, model, bind, row, column);
+                        }
+                    }));
+                    let (pieces, length) = (transposed(simd, elements), width.min($floats - first));
+                    let offset = joint * $floats + first;
+                    if $floats == 16 && self.streams {
+                        // SAFETY: `new` found room for every joint. Each entry is a cache line, so each of its
+                        // pieces is aligned to its size.
+                        each_lane!(lane => if lane < width { unsafe { stream(simd, pieces[lane], self.starts[lane].add(offset)) } });
+                    } else {
+                        each_lane!(lane => if lane < width {
+                            // SAFETY: `new` found room for every joint, and the piece ends within this one's entry.
+                            unsafe { self.starts[lane].add(offset).copy_from_nonoverlapping(pieces[lane].as_slice().as_ptr(), length) }
+                        });
+                    }
                 })
             };
         }
-        if self.streams {
-            // SAFETY: each entry is a cache line, so each of its pieces is aligned to its size.
-            each_piece!(16, |to, piece, length| unsafe { stream(simd, piece, to) });
-        } else if self.floats == 16 {
-            each_piece!(16, |to, piece, length| piece.store_slice(to));
+        if self.floats == 16 {
+            each_piece!(16, 1, 4);
         } else {
-            each_piece!(12, |to, piece, length| to.copy_from_slice(&piece.as_slice()[..length]));
+            each_piece!(12, 4, 1);
         }
     }
+}
+
+/// One element of a 4x4 entry. Adding zero takes out -0. The last column has none: it descends from the
+/// identity's by sums.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn element<S: Simd>(simd: S, model: &[f32], bind: &TopRows, row: usize, column: usize) -> Wide<S> {
+    if row == 3 {
+        return Wide::<S>::splat(simd, f32::from(column == 3));
+    }
+    let [x, y, z, w] = load(simd, model, 4 * row);
+    let sum = dot3([x, y, z], each!(axis in [0, 1, 2] => Wide::<S>::splat(simd, bind[axis][column])));
+    if column == 3 { sum + w } else { sum + 0.0 }
 }
 
 impl Drop for Scatter<'_> {
@@ -98,13 +113,13 @@ impl Drop for Scatter<'_> {
 }
 
 /// # Safety
-/// `to` is as long as a register and aligned as one, and nothing reads it before a fence.
+/// `to` has room for a register and is aligned as one, and nothing reads it before a fence.
 #[inline(always)]
-unsafe fn stream<S: Simd>(simd: S, value: Wide<S>, to: &mut [f32]) {
+unsafe fn stream<S: Simd>(simd: S, value: Wide<S>, to: *mut f32) {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     // SAFETY: the caller's promise; the token proves the level, whose register `value` is.
     unsafe {
-        let (to, from) = (to.as_mut_ptr(), value.as_slice().as_ptr());
+        let from = value.as_slice().as_ptr();
         match simd.level() {
             fearless_simd::Level::Avx512(_) => _mm512_stream_ps(to, _mm512_loadu_ps(from)),
             fearless_simd::Level::Avx2(_) => _mm256_stream_ps(to, _mm256_loadu_ps(from)),
@@ -112,8 +127,9 @@ unsafe fn stream<S: Simd>(simd: S, value: Wide<S>, to: &mut [f32]) {
         }
     }
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    {
+    // SAFETY: the caller's promise.
+    unsafe {
         let _ = simd;
-        value.store_slice(to);
+        to.copy_from_nonoverlapping(value.as_slice().as_ptr(), Wide::<S>::LEN);
     }
 }

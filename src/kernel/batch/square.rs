@@ -7,15 +7,10 @@ use fearless_simd::prelude::*;
 /// Sixteen registers, as one square, or as several one after the other at a narrower level.
 pub(super) type Squares<S> = [Wide<S>; 16];
 
-/// Transposes each square. What the caller leaves unused is optimised away.
+/// Transposes each square. What the caller leaves unused is optimised away, and so are the first shuffles of
+/// constant rows.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn transposed<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
-    swap_blocks(simd, within_blocks(simd, rows))
-}
-
-/// As [`transposed`], in the order that lets loads from memory do a part of the shuffling.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn transposed_on_load<S: Simd>(simd: S, rows: Squares<S>) -> Squares<S> {
     within_blocks(simd, swap_blocks(simd, rows))
 }
 

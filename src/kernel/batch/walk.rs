@@ -7,8 +7,8 @@ use super::scatter::Scatter;
 use super::{LanePalettes, Reduction, WIDEST};
 use crate::asset::Rig;
 use crate::error::Result;
-use crate::kernel::wide::{Wide, each};
-use crate::math::lanes::{local_matrix, product};
+use crate::kernel::wide::{Wide, align_stack, each};
+use crate::math::lanes::{column, dot3, local_matrix};
 use crate::math::{Channel, JointGroup, LANES};
 use crate::memory;
 use fearless_simd::{f32x16, prelude::*};
@@ -23,7 +23,9 @@ struct Step {
 }
 
 const ROOT_SLOT: u16 = 0;
+/// Joints whose only child is the next joint take turns in these two.
 const TEMPORARY_SLOT: u16 = 1;
+const OTHER_TEMPORARY_SLOT: u16 = 2;
 
 /// The scratch memory of [`walk`].
 #[derive(Debug)]
@@ -39,7 +41,8 @@ pub(super) struct WalkScratch {
 
 impl WalkScratch {
     pub(super) fn new(joints: usize, width: usize) -> Result<Self> {
-        let mut models = Registers::new(12 * (joints + 2), width)?;
+        let mut models = Registers::new(12 * (joints + 3), width)?;
+        // The root's slot holds the identity.
         for diagonal in [0, 5, 10] {
             models.floats_mut()[diagonal * width..][..width].fill(1.0);
         }
@@ -58,7 +61,7 @@ impl WalkScratch {
         parent_slots.clone_into(&mut self.parent_slots);
         let steps = &mut self.steps[..parent_slots.len()];
         steps.fill(Step { parent: ROOT_SLOT, slot: TEMPORARY_SLOT });
-        let mut last_slot = TEMPORARY_SLOT;
+        let mut last_slot = OTHER_TEMPORARY_SLOT;
         for (joint, &parent) in parent_slots.iter().enumerate() {
             let Some(parent) = usize::from(parent).checked_sub(1) else { continue };
             if parent + 1 != joint && steps[parent].slot == TEMPORARY_SLOT {
@@ -73,6 +76,8 @@ impl WalkScratch {
     }
 }
 
+/// A joint's entry is written after the next joint's model transform is computed. The two are independent, so
+/// the processor overlaps them.
 #[inline(always)]
 pub(super) fn walk<S: Simd>(
     simd: S,
@@ -82,37 +87,59 @@ pub(super) fn walk<S: Simd>(
     palettes: &mut LanePalettes,
     scratch: &mut WalkScratch,
 ) {
-    let joints = rig.skeleton().joint_count();
+    align_stack();
+    let (joints, slot_floats) = (rig.skeleton().joint_count(), 12 * Wide::<S>::LEN);
     let (steps, binds, models) =
         (&scratch.steps[..joints], &rig.skin_binds.rows[..joints], scratch.models.floats_mut());
     let mut scatter = Scatter::new(palettes, scratch.spare_palette.floats_mut(), joints);
-    for group in 0..joints.div_ceil(LANES) {
+    let slot = |slot: u16| usize::from(slot) * slot_floats..(usize::from(slot) + 1) * slot_floats;
+    let (mut previous, mut previous_slot, mut temporary) = (None, ROOT_SLOT, TEMPORARY_SLOT);
+    let groups = joints.div_ceil(LANES);
+    // The last pass has no joint of its own, and only writes the entry that is left.
+    for pass in 0..groups + groups.min(1) {
+        let group = pass.min(groups - 1);
         let locals = pose.group(simd, group);
         let unscaled = equal_joints!(simd, locals.header.uniform, JointGroup::IDENTITY, [7, 8, 9])
             & !locals.header.varying[Channel::Scale as usize];
-        for lane in JointGroup::lanes(Reduction::kept_in(reduction, joints, group)) {
+        for lane in
+            JointGroup::lanes(if pass < groups { Reduction::kept_in(reduction, joints, group) } else { 1 })
+        {
             let (joint, step) = (group * LANES + lane, steps[group * LANES + lane]);
-            let (translation, rotation) =
-                (locals.read(lane, Channel::Translation), locals.read(lane, Channel::Rotation));
-            // The compiler removes the products with 1.
-            let mut local = local_matrix(translation, rotation, [Wide::<S>::splat(simd, 1.0); 3]);
-            if unscaled >> lane & 1 == 0 {
-                let scale = locals.read::<3>(lane, Channel::Scale);
-                each!(row in [0, 1, 2] => each!(at in [0, 1, 2] => local[row][at] *= scale[at]));
+            temporary ^= TEMPORARY_SLOT ^ OTHER_TEMPORARY_SLOT;
+            let parent = slot(if step.parent == TEMPORARY_SLOT { previous_slot } else { step.parent });
+            let own_slot = if step.slot == TEMPORARY_SLOT { temporary } else { step.slot };
+            let own = slot(own_slot);
+            if pass < groups {
+                // One check here keeps the arithmetic below free of branches.
+                assert!(parent.end <= models.len() && own.end <= models.len());
+                // The translation comes apart from the axes, so that neither needs more than 16 registers.
+                let translation = locals.read(lane, Channel::Translation);
+                each!(row in [0, 1, 2] => {
+                    let [x, y, z, w] = load(simd, &models[parent.clone()], 4 * row);
+                    store::<S, 1>([dot3([x, y, z], translation) + w], &mut models[own.clone()], 4 * row + 3);
+                });
+                // The compiler removes the products with 1.
+                let ones = [Wide::<S>::splat(simd, 1.0); 3];
+                let mut local = local_matrix(translation, locals.read(lane, Channel::Rotation), ones);
+                if unscaled >> lane & 1 == 0 {
+                    let scale = locals.read::<3>(lane, Channel::Scale);
+                    each!(row in [0, 1, 2] => each!(at in [0, 1, 2] => local[row][at] *= scale[at]));
+                }
+                each!(row in [0, 1, 2] => {
+                    let above = load(simd, &models[parent.clone()], 4 * row);
+                    each!(at in [0, 1, 2] => {
+                        store::<S, 1>([dot3(above, column(&local, at))], &mut models[own.clone()], 4 * row + at)
+                    });
+                });
             }
-            let parent =
-                each!(row in [0, 1, 2] => load(simd, models, 12 * usize::from(step.parent) + 4 * row));
-            let model = product(&parent, &local);
-            each!(row in [0, 1, 2] => store::<S, 4>(model[row], models, 12 * usize::from(step.slot) + 4 * row));
-            let bind = each!(row in [0, 1, 2] => each!(at in [0, 1, 2, 3] => Wide::<S>::splat(simd, binds[joint][row][at])));
-            let (matrices, mut target) = (scatter.matrices(simd, product(&model, &bind)), joint);
-            loop {
-                scatter.write(simd, target, &matrices);
-                target = reduction.map_or(0, |set| set.followers[target].into());
-                if target == 0 {
-                    break;
+            if let Some(source) = previous.replace(joint) {
+                let mut target = Some(source);
+                while let Some(joint) = target {
+                    scatter.write(simd, joint, &models[slot(previous_slot)], &binds[source]);
+                    target = reduction.map(|set| set.followers[joint].into()).filter(|&next| next != 0);
                 }
             }
+            previous_slot = own_slot;
         }
     }
 }

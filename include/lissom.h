@@ -2191,6 +2191,14 @@ ls_status ls_animator_evaluate(struct ls_animator *animator,
                                ls_pose *pose,
                                struct ls_constraints *constraints);
 
+// The second half of ls_animator_evaluate, for a pose that it has evaluated without a stack: feeds the stack
+// and solves it. Between the two calls the host can apply the root motion, cast rays at the foot probes of
+// this very pose, and edit it.
+LS_API
+ls_status ls_animator_solve(struct ls_animator *animator,
+                            ls_pose *pose,
+                            struct ls_constraints *constraints);
+
 // Interpolates the pose and the curves between the last two evaluated ticks, constraints included, to render
 // between fixed time steps. 0 gives exactly the earlier, and 1 exactly the later. It needs keeps_poses.
 LS_API ls_status ls_animator_interpolate(struct ls_animator *animator, float fraction, ls_pose *pose);
@@ -2819,10 +2827,13 @@ typedef struct ls_constraints_options {
     uint32_t frame_capacity;
     // Labels suppressed at one time. Default: 8.
     uint32_t label_capacity;
-    // Reserve no scratch memory, because the host passes some to every solve.
+    // Makes every solve demand ls_solve_options.scratch. No stack needs scratch memory any more, so leave it off.
     ls_bool lends_scratch;
     // The host's world units in a metre, for goals that are metric. Default: 1.
     float world_units_per_metre;
+    // The most joints whose corrections are kept for held frames; a joint that both turns and moves counts
+    // twice. A stack that is solved in every frame needs none. Default: UINT32_MAX, room for all.
+    uint32_t held_joint_capacity;
 } ls_constraints_options;
 
 LS_API void ls_constraints_options_init(struct ls_constraints_options *options, size_t size);
@@ -2833,8 +2844,8 @@ typedef struct ls_solve_options {
     // Solves the previous call's frame again: no time passes, its tags and provided frames still apply, and
     // a held frame stays held.
     ls_bool is_repeat;
-    // Room for a matrix for each joint, in place of the stack's own, or NULL. What it holds afterwards is
-    // unspecified.
+    // Room for a matrix for each joint, or NULL. Only a stack created with lends_scratch demands it, and none
+    // uses it.
     struct ls_mat4 *scratch;
     size_t scratch_capacity;
 } ls_solve_options;
@@ -2871,6 +2882,8 @@ typedef struct ls_constraints_info {
     ls_bool scheduled;
     // The owner in that scheduler's options; otherwise NULL.
     void *owner;
+    // The most bytes that ls_constraints_save_state can need with the present setup and limits.
+    size_t largest_state_size;
 } ls_constraints_info;
 
 LS_API void ls_constraints_info_init(struct ls_constraints_info *info, size_t size);
@@ -3163,6 +3176,16 @@ typedef struct ls_goal_desc {
     // A name by which the host can suppress and list goals. May be NULL.
     const char *label;
     uint64_t frame_key;
+    // Aim: the most that the axis may turn about the character's up axis from its animated direction. Default: pi,
+    // no limit.
+    float max_yaw;
+    // Aim: the same, upwards and downwards. Default: pi, no limit.
+    float max_pitch;
+    // Aim: while the target is further than this from the animated direction, the aim eases back to the
+    // animation. It resumes within nine tenths of the angle. Default: pi, never.
+    float give_up_angle;
+    // Aim: the fastest that it turns from the animated direction, in radians a second. Default: 0, no limit.
+    float turn_speed;
 } ls_goal_desc;
 
 LS_API void ls_goal_desc_init(struct ls_goal_desc *desc, size_t size);
@@ -4317,7 +4340,8 @@ ls_status ls_constraints_socket_report(const struct ls_constraints *constraints,
 // ===========================================================================================================
 
 // The objects of one character. No playhead, animator, pose, stack or LOD may belong to two characters of
-// a frame, or be used by the host between the start of a frame and its end.
+// a frame, or be used by the host between the start of a frame and its end, except in an
+// ls_batch_callback.
 typedef struct ls_character {
     uint32_t struct_size;
     // The blend weight of `to`, from 0 to 1.
@@ -4333,7 +4357,7 @@ typedef struct ls_character {
     struct ls_animator *animator;
     // Keeps the result for the host to read. NULL saves its memory and some time.
     ls_pose *pose;
-    // Solved before the palette is written, or NULL. It needs a pose.
+    // Solved before the palette is written, or NULL. One that a scheduler has claimed needs a pose.
     struct ls_constraints *constraints;
     // NULL is full detail.
     ls_lod *lod;
@@ -4345,6 +4369,63 @@ typedef struct ls_character {
 } ls_character;
 
 LS_API void ls_character_init(struct ls_character *character, size_t size);
+
+// Called between two stages for up to 16 characters, while their poses are in cache. `stage` is an
+// ls_batch_stage, and `indices` are the characters' places in the frame. It runs on the thread of their range, so
+// several calls may run at once. It may use the animators, poses and stacks of these characters, but must
+// not destroy them, tick them or swap their graphs.
+typedef void (*ls_batch_callback)(void *user, uint32_t stage, const uint32_t *indices, uint32_t count);
+
+// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
+typedef struct ls_foot_probes {
+    struct ls_vec3 heel;
+    struct ls_vec3 ball;
+    struct ls_vec3 ahead;
+} ls_foot_probes;
+
+// A new target for a goal, as ls_constraints_set_goal_target takes it.
+typedef struct ls_goal_target {
+    // Zero leaves this element out.
+    ls_goal_id goal;
+    struct ls_vec3 position;
+    // Whether rotation is set. If not, the target keeps its rotation.
+    ls_bool has_rotation;
+    struct ls_quat rotation;
+} ls_goal_target;
+
+// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
+// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
+// character that lacks the animator or stack that they concern are neither read nor written.
+//
+// An input that its single call would refuse makes the character fail, and its palette is not written.
+// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
+typedef struct ls_batch_arrays {
+    uint32_t struct_size;
+    // The elements of each character in `parameters`.
+    uint32_t parameter_count;
+    // The elements of each character in foot_probes and ground_hits. No stack may have more legs.
+    uint32_t leg_count;
+    // The elements of each character in goal_targets.
+    uint32_t goal_count;
+    // Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
+    const uint32_t *parameter_indices;
+    // Read before the tick. An int parameter must get a whole number. A bool is true, and a trigger is
+    // fired, unless it gets zero.
+    const float *parameters;
+    // Written after the tick: what ls_animator_root_motion gives.
+    struct ls_root_transform *root_motions;
+    // Read after LS_BATCH_AFTER_TICK, as by ls_constraints_set_world.
+    const struct ls_mat4 *worlds;
+    // Written once the character is posed.
+    struct ls_foot_probes *foot_probes;
+    // Read after LS_BATCH_AFTER_POSE, as by ls_constraints_set_ground. Initialise each element once, with
+    // ls_ground_hit_init. A position at FLT_MAX is a ray that missed.
+    const struct ls_ground_hit *ground_hits;
+    // Read after LS_BATCH_AFTER_POSE.
+    const struct ls_goal_target *goal_targets;
+} ls_batch_arrays;
+
+LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
 
 // Pose sharing: how a character is handled when its inputs equal those of an earlier one in its range. Only
 // characters without a pose, at the full update rate, share.
@@ -4450,6 +4531,12 @@ typedef struct ls_batch_frame {
     void *user;
     // The most ranges to split the frame into. Zero takes the batch's capacity.
     size_t range_count;
+    // Inputs and outputs for all characters, or NULL. The struct is
+    // copied, and its arrays are used until the frame ends.
+    const struct ls_batch_arrays *arrays;
+    // Called with `user` between the stages, or NULL. Without it, ground hits can only come from the probes
+    // of the frame before.
+    ls_batch_callback on_stage;
 } ls_batch_frame;
 
 LS_API void ls_batch_frame_init(struct ls_batch_frame *frame, size_t size);
@@ -4464,7 +4551,7 @@ LS_API void ls_batch_destroy(struct ls_batch *batch);
 // results are bit-identical to those of the single-character calls.
 //
 // LS_ERROR_BAD_CHARACTERS means that some characters failed; ls_batch_failures lists them. They and their
-// palettes are unchanged, and all others were evaluated. After any other error nothing has changed.
+// palettes are unchanged, but see ls_batch_arrays. All others were evaluated. After any other error nothing has changed.
 LS_API
 ls_status ls_batch_run(struct ls_batch *batch,
                        const struct ls_character *characters,

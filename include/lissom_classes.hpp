@@ -440,6 +440,10 @@ inline void init(ls_character &value) noexcept {
     ls_character_init(&value, sizeof value);
 }
 
+inline void init(ls_batch_arrays &value) noexcept {
+    ls_batch_arrays_init(&value, sizeof value);
+}
+
 inline void init(ls_batch_options &value) noexcept {
     ls_batch_options_init(&value, sizeof value);
 }
@@ -899,6 +903,7 @@ public:
     static Result<Animator> create(const ls_graph *graph, In<ls_animator_options> options = nullptr) noexcept;
     Status tick(double seconds) noexcept;
     Status evaluate(ls_pose *pose, ls_constraints *constraints) noexcept;
+    Status solve(ls_pose *pose, ls_constraints *constraints) noexcept;
     Status interpolate(float fraction, ls_pose *pose) noexcept;
     Status keep_pose(const ls_pose *pose) noexcept;
     Status set_bool(uint32_t parameter, ls_bool value) noexcept;
@@ -2241,6 +2246,10 @@ inline Status Animator::tick(double seconds) noexcept {
 
 inline Status Animator::evaluate(ls_pose *pose, ls_constraints *constraints) noexcept {
     return Status(ls_animator_evaluate(get(), pose, constraints));
+}
+
+inline Status Animator::solve(ls_pose *pose, ls_constraints *constraints) noexcept {
+    return Status(ls_animator_solve(get(), pose, constraints));
 }
 
 inline Status Animator::interpolate(float fraction, ls_pose *pose) noexcept {

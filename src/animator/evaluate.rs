@@ -9,7 +9,7 @@
 use super::inertia::Snapshot;
 use super::plan::PosePlan;
 use super::{Animator, Graph};
-use crate::constraints::{Constraints, StackSolveOptions};
+use crate::constraints::Constraints;
 use crate::error::{Error, Result, require_fraction};
 use crate::kernel::{RotationBlend, Weights, prefetch};
 use crate::math::JointGroup;
@@ -101,38 +101,38 @@ impl Animator {
     /// ticked since it was last given one. With no tick between them, two evaluations give the same pose.
     #[inline]
     pub fn evaluate(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
-        self.evaluate_with(pose, None, stack, None)
+        pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
+        let mut stack = stack;
+        stack.as_deref_mut().map(|stack| self.check_and_prepare(pose, stack)).transpose()?;
+        let (method, out) = pose.rewrite();
+        self.write_joints(method, out);
+        self.end_pose_stage(Some(pose));
+        self.solve_and_finish(pose, stack)
     }
 
-    /// As [`Animator::evaluate`], with scratch memory to lend to the stack. `write` gives the pose, where a
-    /// batch has already computed it.
-    #[inline]
-    pub(crate) fn evaluate_with(
-        &mut self,
-        pose: &mut Pose,
-        write: Option<&dyn Fn(&mut [JointGroup])>,
-        mut stack: Option<&mut Constraints>,
-        scratch: Option<&mut [[f32; 16]]>,
-    ) -> Result<()> {
+    /// The second half of [`Animator::evaluate`], for a pose that has been evaluated without a stack. In between,
+    /// the host may apply the root motion, cast rays for the feet and edit the pose.
+    pub fn solve(&mut self, pose: &mut Pose, stack: &mut Constraints) -> Result<()> {
         pose.require_joints_of(self.graph.rig.skeleton(), "animator")?;
-        if let Some(stack) = stack.as_deref_mut() {
-            stack.require_fit(pose)?;
-            if !stack.is_scheduled() {
-                stack.require_scratch(scratch.as_deref().map(<[_]>::len))?;
-            }
-            self.prepare(stack)?;
+        self.check_and_prepare(pose, stack)?;
+        self.solve_and_finish(pose, Some(stack))
+    }
+
+    #[inline]
+    fn check_and_prepare(&self, pose: &Pose, stack: &mut Constraints) -> Result<()> {
+        stack.require_fit(pose)?;
+        if !stack.is_scheduled() {
+            stack.require_scratch(None)?;
         }
-        let (method, out) = pose.rewrite();
-        match write {
-            Some(write) => write(out),
-            None => self.write_joints(method, out),
-        }
-        self.end_pose_stage(Some(pose));
+        self.prepare(stack)
+    }
+
+    #[inline]
+    fn solve_and_finish(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
         if let Some(stack) = stack {
             let seconds = self.begin_solve_stage(stack);
             if !stack.is_scheduled() {
-                let options = StackSolveOptions { is_repeat: seconds.is_none(), scratch };
-                stack.solve_with(pose, seconds.unwrap_or(0.0), options)?;
+                stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?;
             }
         }
         self.finish(pose.groups());

@@ -4,6 +4,7 @@ use super::skeleton::Skeleton;
 use crate::error::{Error, Result, require, require_finite};
 use crate::math::affine;
 use crate::math::lanes::TopRows;
+use crate::math::spatial::Similarity;
 use crate::warning::{Warning, WarningCode};
 use glam::{Affine3A, DMat4};
 use std::collections::HashSet;
@@ -69,6 +70,8 @@ pub struct Rig {
     skeleton: Arc<Skeleton>,
     options: RigOptions,
     placement: Affine3A,
+    /// `None` if the placement is scaled unevenly or sheared.
+    pub(crate) placement_parts: Option<Similarity>,
     pub(crate) skin_binds: Arc<SkinBinds>,
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
@@ -97,12 +100,17 @@ impl Rig {
             skeleton,
             options,
             placement,
+            placement_parts: Similarity::of_matrix(&placement),
             skin_binds,
             clips: Vec::new(),
             default_clip: None,
             mesh_list: Arc::default(),
             documents: Arc::default(),
         }))
+    }
+
+    pub(crate) fn without_joints() -> Result<Arc<Self>> {
+        Self::new(Skeleton::new(&[""; 0], &[], None, Default::default())?, RigOptions::default())
     }
 
     /// A new rig that has these clips too, bound and packed. This rig is not changed.

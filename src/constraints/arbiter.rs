@@ -35,7 +35,23 @@ pub struct Claim {
     pub pull: Vec3,
     /// The weight that arbitration gives it.
     pub share: f32,
+    /// The goal's place in the plan's order.
     pub(super) entry: usize,
+}
+
+impl Claim {
+    pub(super) const NONE: Self = Self {
+        source: GoalSource::Pelvis,
+        label: Name::NONE,
+        priority: 0,
+        is_additive: false,
+        is_region: false,
+        weight: 0.0,
+        max_weight: 0.0,
+        pull: Vec3::ZERO,
+        share: 0.0,
+        entry: 0,
+    };
 }
 
 /// A correction's absolute and additive parts, both translations or both rotation vectors.

@@ -1,19 +1,29 @@
 //! Saves and restores the runtime state of a stack.
 
-use super::entry::{Entry, History, Origin};
+use super::entry::{Entry, GoalState, KnownTarget, Origin};
+use super::fade::Glide;
+use super::feet::{BodyState, FootState};
 use super::frames::HostFrame;
-use super::held::JointDelta;
+use super::held::{Crossfade, JointDelta};
 use super::resolved_target::World;
 use super::root::Suggestion;
 use super::solve::Progress;
 use super::{Constraints, Goal, Name};
-use crate::error::{Error, Result, require, require_fraction, require_index};
-use crate::ik::state::JointMemory;
+use crate::asset::Skeleton;
+use crate::error::{Error, Result, require, require_index};
+use crate::ik::state::LimitMemory;
 use crate::record::{self, Reader, Writer};
 use crate::slots::Handle;
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
-const FORMAT: [u8; 4] = *b"LSC1";
+const FORMAT: [u8; 4] = *b"LSC2";
+
+/// An entry's index, and all of it but its key.
+type SavedEntry = (u32, Goal, Origin, GoalState, Option<KnownTarget>, Glide, f32);
+
+pub(super) fn joints_hash(skeleton: &Skeleton) -> u64 {
+    skeleton.joint_paths().fold(0, |hash, path| hash.rotate_left(5) ^ record::hash(path.as_bytes()))
+}
 
 impl Constraints {
     /// The bytes that [`Constraints::save_state`] would write now.
@@ -33,31 +43,36 @@ impl Constraints {
         Reader::restore(bytes, |reader, is_dry_run| self.read_state(reader, is_dry_run))
     }
 
-    fn joints_hash(&self) -> u64 {
-        self.rig
-            .skeleton()
-            .joint_paths()
-            .fold(0, |hash, path| hash.rotate_left(5) ^ record::hash(path.as_bytes()))
+    /// The most that [`Constraints::state_size`] can become with its present setup and limits.
+    pub fn largest_state_size(&self) -> usize {
+        // Nothing is saved in more than a quarter more than its size in memory.
+        let fixed = size_of::<(Progress, Affine3A, Suggestion, Crossfade, BodyState)>() + 64;
+        let entries = self.goals.entries.places() * size_of::<(SavedEntry, Name, Vec3)>()
+            + self.goal_capacity() * size_of::<u32>();
+        let feet = size_of_val(&*self.goals.foot_states)
+            + self.leg_count() * size_of::<(FootState, Affine3A, u128)>();
+        let lists = self.frames.capacity * size_of::<HostFrame>()
+            + self.labels.capacity * size_of::<(Name, f32)>()
+            + self.held.deltas.capacity() * size_of::<JointDelta>()
+            + self.limit_memory.len() * size_of::<(usize, LimitMemory)>();
+        (fixed + entries + feet + lists) * 5 / 4
     }
 
     pub(crate) fn write_state(&self, writer: &mut Writer) {
-        writer.put(&(FORMAT, self.joints_hash(), self.progress, self.world.transform));
-        writer.put_list(self.entries.generations());
-        let entries = self.entries.iter();
-        // Foot goals are not saved, because they are rebuilt from the setup.
-        let goal = |entry: &Entry| (!matches!(entry.origin, Origin::Foot { .. })).then_some(entry.goal);
-        writer
-            .put_list(entries.map(|(handle, entry)| {
-                (handle.index, goal(entry), entry.origin, entry.history, entry.share)
-            }));
+        writer.put(&(FORMAT, self.joints_hash, &self.progress, &self.world.transform));
+        writer.put_list(self.goals.entries.generations());
+        writer.put_list(self.goals.entries.iter().map(|(handle, entry)| {
+            (handle.index, &entry.goal, &entry.origin, &entry.state, &entry.known, entry.glide, entry.taken)
+        }));
         self.feet.write(writer);
-        writer.put(&self.root.suggestion);
+        writer.put_list(self.goals.foot_states.iter());
+        writer.put(&(&self.root.suggestion, self.held.crossfade));
         writer.put_list(self.slides.list.iter());
         writer.put_list(self.frames.list.iter());
         writer.put_list(self.labels.shares.iter());
-        writer.put_list(self.held.changes.iter());
+        writer.put_list(self.held.deltas.iter());
         writer.put_list(
-            self.state.joints.iter().enumerate().filter(|(_, memory)| **memory != JointMemory::default()),
+            self.limit_memory.iter().enumerate().filter(|(_, memory)| **memory != LimitMemory::default()),
         );
     }
 
@@ -65,58 +80,34 @@ impl Constraints {
     pub(crate) fn read_state(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let (format, joints): ([u8; 4], u64) = reader.take()?;
         require(format == FORMAT, "the saved state", "a constraint stack's, from this version of Lissom")?;
-        if joints != self.joints_hash() {
+        if joints != self.joints_hash {
             return Err(Error::WrongRig { what: "saved state" });
         }
         let (progress, world): (Progress, Affine3A) = reader.take()?;
         let world = World::new(world).filter(|_| progress.interval > 0).ok_or(Reader::DAMAGED)?;
         if !is_dry_run {
             (self.progress, self.world) = (progress, world);
-            self.entries.clear();
-            self.feet.clear_pelvis_entries();
-            self.state.reset();
+            self.goals.entries.clear();
+            self.limit_memory.fill(LimitMemory::default());
             // The host will seek its playheads back. That seek must not count as a cut and reset the restored
             // state.
-            self.state.cuts = None;
+            self.cuts = None;
         }
         self.read_entries(reader, is_dry_run)?;
         self.feet.read(reader, is_dry_run)?;
-        let suggestion: Option<Suggestion> = reader.take()?;
-        if suggestion.is_some_and(|suggestion| !suggestion.shift.is_finite()) {
+        let states = &mut self.goals.foot_states;
+        reader.take_list((states.len(), "goal of the feet"), |foot, state: GoalState| {
+            states[foot] = if is_dry_run { states[foot] } else { state };
+            state.is_valid().then_some(()).ok_or(Reader::DAMAGED)
+        })?;
+        let (suggestion, crossfade): (Option<Suggestion>, Crossfade) = reader.take()?;
+        if suggestion.is_some_and(|suggestion| !suggestion.shift.is_finite()) || !crossfade.is_valid() {
             return Err(Reader::DAMAGED);
         }
-        let room = (self.entries.capacity(), "goal");
-        reader.take_vec(&mut self.slides.list, room, is_dry_run, |(_, slide)| slide.is_finite())?;
-        let joints = self.rig.skeleton().joint_count();
-        let (frames, labels) = (&mut self.frames, &mut self.labels);
-        reader.take_vec(
-            &mut frames.list,
-            (frames.capacity, "bound or provided frame"),
-            is_dry_run,
-            |frame: &HostFrame| frame.transform.is_finite(),
-        )?;
-        reader.take_vec(
-            &mut labels.shares,
-            (labels.capacity, "suppressed label"),
-            is_dry_run,
-            |(_, share): &(Name, f32)| (0.0..=1.0).contains(share),
-        )?;
-        reader.take_vec(
-            &mut self.held.changes,
-            (joints, "held correction"),
-            is_dry_run,
-            |change: &JointDelta| {
-                (change.joint as usize) < joints && change.shift.is_finite() && change.turn.is_finite()
-            },
-        )?;
-        reader.take_list((joints, "joint"), |_, (joint, memory): (usize, JointMemory)| {
-            require_index(joint, joints, "joint")?;
-            if !is_dry_run {
-                self.state.joints[joint] = memory;
-            }
-            Ok(())
-        })?;
+        self.read_lists(reader, is_dry_run)?;
         if !is_dry_run {
+            self.held.crossfade = crossfade;
+            self.held.crossfade.previous = crossfade.previous.min(self.held.deltas.len() as u32);
             (self.root.suggestion, self.is_idle, self.has_stale_sites) = (suggestion, false, true);
             self.replan();
         }
@@ -124,38 +115,48 @@ impl Constraints {
     }
 
     fn read_entries(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
-        let room = (self.entries.capacity(), "goal");
-        let entries = &mut self.entries;
-        reader.take_list(room, |index, generation| {
+        let (entries, skeleton) = (&mut self.goals.entries, self.rig.skeleton());
+        reader.take_list((entries.capacity(), "goal"), |index, generation| {
             if !is_dry_run {
                 entries.set_generation(Handle { index: index as u32, generation });
             }
             Ok(())
         })?;
-        reader.take_list(
-            room,
-            |_, (index, goal, origin, history, share): (u32, Option<Goal>, Origin, History, f32)| {
-                let part = if let Origin::Foot { goal, .. } = origin { Some(goal) } else { None };
-                let goal = goal.or_else(|| self.setup.as_ref()?.leg_setup.goal(part?));
-                let goal = goal.ok_or(Error::InvalidArgument {
-                    what: "the saved state",
-                    expected: "from a stack with the same number of legs",
-                })?;
-                require_index(index as usize, room.0, "goal")?;
-                require_fraction(share.min(1.0), "a share")?;
-                let entry =
-                    Entry { history, share, ..Entry::new(goal.checked(self.rig.skeleton())?, origin) };
-                let has_target_joint =
-                    entry.target_joint().is_none_or(|joint| joint < self.rig.skeleton().joint_count());
-                if !(has_target_joint && history.fade.is_valid() && history.turn.is_valid()) {
-                    return Err(Reader::DAMAGED);
-                }
-                if !is_dry_run {
-                    entries.put_back(index as usize, entry);
-                    part.inspect(|&part| self.feet.set_entry(part, index as usize));
-                }
-                Ok(())
-            },
-        )
+        reader.take_list((entries.room(), "goal"), |_, saved: SavedEntry| {
+            let (index, goal, origin, state, known, glide, taken) = saved;
+            require_index(index as usize, entries.places(), "goal")?;
+            let entry = Entry { state, known, glide, taken, ..Entry::new(goal.checked(skeleton)?, origin) };
+            if !(state.is_valid() && entry.target_joint().is_none_or(|joint| joint < skeleton.joint_count()))
+            {
+                return Err(Reader::DAMAGED);
+            }
+            if !is_dry_run {
+                entries.put_back(index as usize, entry);
+            }
+            Ok(())
+        })
+    }
+
+    fn read_lists(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
+        let (room, joints) = ((self.goals.entries.room(), "goal"), self.rig.skeleton().joint_count());
+        reader.take_vec(&mut self.slides.list, room, is_dry_run, |(_, slide)| slide.is_finite())?;
+        let room = (self.frames.capacity, "bound or provided frame");
+        reader.take_vec(&mut self.frames.list, room, is_dry_run, |frame| frame.transform.is_finite())?;
+        let room = (self.labels.capacity, "suppressed label");
+        reader
+            .take_vec(&mut self.labels.shares, room, is_dry_run, |(_, share)| (0.0..=1.0).contains(share))?;
+        let room = (self.held.deltas.capacity(), "held correction");
+        reader.take_vec(&mut self.held.deltas, room, is_dry_run, |delta| {
+            usize::from(delta.joint) < joints && delta.value.iter().all(|value| value.is_finite())
+        })?;
+        // Limits are not part of the state, so the stack may have fewer by now.
+        reader.take_list((joints, "joint limit"), |_, (limit, saved): (usize, LimitMemory)| {
+            self.limit_memory
+                .get_mut(limit)
+                .filter(|_| !is_dry_run)
+                .into_iter()
+                .for_each(|memory| *memory = saved);
+            Ok(())
+        })
     }
 }

@@ -1,13 +1,14 @@
 //! A goal's state inside the stack: its fade and its last known target.
 
 use super::fade::{Fade, Glide};
-use super::feet::FootGoal;
 use super::frame_resolver::FrameResolver;
 use super::plan::ChainKey;
 use super::report::Measure;
-use super::resolved_target::ResolvedTarget;
+use super::resolved_target::World;
 use super::turn::TurnMemory;
 use super::{Frame, Goal, Target};
+use crate::ik::state::ChainMemory;
+use crate::math::fields::are_finite;
 use crate::math::{affine, quat};
 use crate::pose::Pose;
 use glam::Affine3A;
@@ -20,7 +21,6 @@ const FASTEST_PLAY: f32 = 4.0;
 pub(super) enum Origin {
     Host { is_released: bool },
     Tag(TagFeed),
-    Foot { goal: FootGoal, backing: f32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,39 +62,66 @@ pub(super) enum Space {
     Own(Option<u16>),
 }
 
-/// The state that a reset clears.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct History {
+/// The temporal state that every goal has, those of the feet too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct GoalState {
     pub(super) fade: Fade,
-    pub(super) known: Option<KnownTarget>,
+    /// The weight that the arbiter last gave it.
+    pub(super) share: f32,
     /// Whether its target was resolved in the last solve.
     pub(super) is_resolved: bool,
-    pub(super) glide: Glide,
-    pub(super) turn: TurnMemory,
     pub(super) measure: Option<Measure>,
-    /// For a goal on the root: how much of its weight the host has permanently accepted.
-    pub(super) taken: f32,
+    pub(super) chain: ChainMemory,
+    pub(super) turn: TurnMemory,
+    /// How far an aim has given up on a target that is too far round.
+    pub(super) given_up: Fade,
 }
 
-impl History {
-    pub(super) fn new() -> Self {
-        let (fade, glide, turn) = Default::default();
-        Self { fade, known: None, is_resolved: false, glide, turn, measure: None, taken: 0.0 }
+impl GoalState {
+    #[inline]
+    pub(super) fn weight(&self) -> f32 {
+        self.fade.weight * (1.0 - self.given_up.weight)
+    }
+
+    /// Whether a solve has to process it, even if only to measure its residual.
+    #[inline]
+    pub(super) fn is_active(&self) -> bool {
+        self.is_resolved || self.fade.weight > 0.0
+    }
+
+    /// Says whether it has just faded out.
+    #[inline]
+    pub(super) fn set_fade(&mut self, fade: Fade, is_resolved: bool) -> bool {
+        let has_faded = self.fade.weight > 0.0 && fade.weight == 0.0;
+        (self.fade, self.is_resolved) = (fade, is_resolved);
+        if has_faded {
+            self.forget_sides();
+        }
+        has_faded
+    }
+
+    /// Forgets which way round its chain has bent and turned.
+    pub(super) fn forget_sides(&mut self) {
+        (self.chain, self.turn) = Default::default();
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        let has_fades = self.fade.is_valid() && self.given_up.is_valid();
+        has_fades && self.share >= 0.0 && are_finite(&self.turn)
     }
 }
 
+/// A goal of the host or of a tag.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub(super) goal: Goal,
     pub(super) key: ChainKey,
     pub(super) origin: Origin,
-    pub(super) history: History,
-    /// The weight that the arbiter last gave it.
-    pub(super) share: f32,
-    /// Valid only during a solve, as is `restore_weight`.
-    pub(super) resolved: ResolvedTarget,
-    /// The fraction of a later chain's disturbance that it may undo.
-    pub(super) restore_weight: f32,
+    pub(super) state: GoalState,
+    pub(super) known: Option<KnownTarget>,
+    pub(super) glide: Glide,
+    /// For a goal on the root: how much of its weight the host has permanently accepted.
+    pub(super) taken: f32,
 }
 
 impl Entry {
@@ -103,22 +130,11 @@ impl Entry {
             goal,
             key,
             origin,
-            history: History::new(),
-            share: 0.0,
-            resolved: ResolvedTarget::default(),
-            restore_weight: 0.0,
+            state: GoalState::default(),
+            known: None,
+            glide: Glide::default(),
+            taken: 0.0,
         }
-    }
-
-    #[inline]
-    pub(super) fn weight(&self) -> f32 {
-        self.history.fade.weight
-    }
-
-    /// Whether a solve has to process it, even if only to measure its residual.
-    #[inline]
-    pub(super) fn is_active(&self) -> bool {
-        self.history.is_resolved || self.weight() > 0.0
     }
 
     /// The weight that its owner gives it, or `None` if the owner has released it.
@@ -127,19 +143,18 @@ impl Entry {
         match self.origin {
             Origin::Host { is_released } => (!is_released).then_some(1.0),
             Origin::Tag(feed) => feed.weight,
-            Origin::Foot { backing, .. } => (backing > 0.0).then_some(backing),
         }
     }
 
     #[inline]
     pub(super) fn is_finished(&self) -> bool {
-        self.weight() == 0.0 && self.owner_weight().is_none() && !matches!(self.origin, Origin::Foot { .. })
+        self.state.fade.weight == 0.0 && self.owner_weight().is_none()
     }
 
     /// The joint of its own character that its target is attached to.
     #[inline]
     pub(super) fn target_joint(&self) -> Option<usize> {
-        match (self.goal.frame, &self.history.known) {
+        match (self.goal.frame, &self.known) {
             (Frame::Joint(joint), _) => Some(joint),
             (_, Some(KnownTarget { anchor: Some(Anchor { space: Space::Own(joint), .. }), .. })) => {
                 joint.map(usize::from)
@@ -148,18 +163,9 @@ impl Entry {
         }
     }
 
-    /// Sets a foot's target, which follows the animation even while the goal fades out.
-    pub(super) fn steer(&mut self, target: Target, new_backing: f32) {
-        (self.goal.target, self.history.known) = (target, Some(KnownTarget { target, anchor: None }));
-        self.history.is_resolved = true;
-        if let Origin::Foot { backing, .. } = &mut self.origin {
-            *backing = new_backing;
-        }
-    }
-
-    /// Resolves the target and advances the fade.
+    /// Resolves the target and advances the fade. Says whether the goal has just faded out.
     #[inline]
-    pub(super) fn follow(&mut self, resolver: &mut FrameResolver, seconds: f32) {
+    pub(super) fn follow(&mut self, resolver: &mut FrameResolver, seconds: f32) -> bool {
         let owner_weight = self.owner_weight().filter(|_| self.goal.acts_at(resolver.lod));
         let found = if owner_weight.is_some() { resolver.find(self) } else { None };
         let (mut wanted, mut ease) = (0.0, [self.goal.ease_in, self.goal.ease_out]);
@@ -172,11 +178,9 @@ impl Entry {
                 ease = feed.ease;
             }
         }
-        self.history.is_resolved = found.is_some();
-        self.history.fade.follow(wanted, seconds, ease[0], ease[1]);
-        if self.weight() == 0.0 {
-            self.history.turn = TurnMemory::default();
-        }
+        let mut fade = self.state.fade;
+        fade.follow(wanted, seconds, ease);
+        self.state.set_fade(fade, found.is_some())
     }
 
     /// Starts a glide if a tag's phase has jumped, through a seek or a change of playhead, and that moved its
@@ -191,42 +195,52 @@ impl Entry {
                 Some(trajectory) => is_skip(1.0 - step) || !trajectory.is_closed(),
                 None => matches!(self.goal.frame, Frame::Callback(_)),
             };
-            self.history.glide = if moves { Glide::START } else { self.history.glide };
+            self.glide = if moves { Glide::START } else { self.glide };
         }
     }
 
     /// Stores the current target. If the target was lost or its entity changed, it glides from the last known
     /// one.
     #[inline]
-    fn update_target(&mut self, mut now: KnownTarget, pose: &Pose, seconds: f32) {
-        let history = &mut self.history;
-        match &history.known {
-            Some(known) if history.fade.weight > 0.0 => {
+    fn update_target(&mut self, mut now: KnownTarget, pose: Option<&Pose>, seconds: f32) {
+        match &self.known {
+            Some(known) if self.state.fade.weight > 0.0 => {
                 let identity =
                     |known: &KnownTarget| known.anchor.as_ref().map(|anchor| (anchor.identity, anchor.space));
-                if !history.is_resolved || identity(known) != identity(&now) {
-                    history.glide = Glide::START;
+                if !self.state.is_resolved || identity(known) != identity(&now) {
+                    self.glide = Glide::START;
                 }
-                let share = history.glide.advance(seconds, self.goal.ease_in);
+                let share = self.glide.advance(seconds, self.goal.ease_in);
                 if share < 1.0 {
                     now = known.towards(&now, pose, share);
                 }
             }
-            _ => history.glide = Glide::default(),
+            _ => self.glide = Glide::default(),
         }
-        history.known = Some(now);
+        self.known = Some(now);
     }
 }
 
 impl KnownTarget {
+    /// From a frame that is not on the character's own body to character space.
+    #[inline(always)]
+    pub(super) fn frame_off_body(&self, goal: &Goal, world: &World, placement: &Affine3A) -> Affine3A {
+        match (&self.anchor, goal.frame) {
+            (Some(anchor), _) => affine::mul(&world.inverse, &anchor.transform),
+            (None, Frame::Character) => Affine3A::IDENTITY,
+            (None, Frame::Model) => *placement,
+            (None, _) => world.inverse,
+        }
+    }
+
     #[cold]
-    fn towards(&self, now: &Self, pose: &Pose, share: f32) -> Self {
+    fn towards(&self, now: &Self, pose: Option<&Pose>, share: f32) -> Self {
         let target = Target {
             position: self.target.position.lerp(now.target.position, share),
             rotation: quat::slerp(self.target.rotation, now.target.rotation, share),
         };
         let between = |(mut from, to): (Anchor, Anchor)| {
-            if let (Space::Own(old), Space::Own(new)) = (from.space, to.space)
+            if let (Space::Own(old), Space::Own(new), Some(pose)) = (from.space, to.space, pose)
                 && old != new
             {
                 let [old, new] = [old, new].map(|joint| pose.in_character(joint.map(usize::from)));

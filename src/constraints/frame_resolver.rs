@@ -19,7 +19,8 @@ pub(super) struct FrameResolver<'a> {
     pub(super) setup: Option<&'a Setup>,
     pub(super) has_stale_sites: bool,
     pub(super) neighbours: Option<&'a dyn Neighbours>,
-    pub(super) pose: &'a Pose,
+    /// `None` only if no goal has a frame on the character's own body.
+    pub(super) pose: Option<&'a Pose>,
 }
 
 fn in_world(transform: Affine3A, identity: (u64, bool)) -> Option<Anchor> {
@@ -40,7 +41,7 @@ impl FrameResolver<'_> {
     }
 
     #[inline(never)]
-    fn look_up(&mut self, Entry { goal, history, .. }: &Entry) -> Option<KnownTarget> {
+    fn look_up(&mut self, Entry { goal, state, known, glide, .. }: &Entry) -> Option<KnownTarget> {
         if matches!(goal.subject, Subject::Socket(_)) {
             sliding_joint(self.setup, goal)?;
         }
@@ -71,9 +72,8 @@ impl FrameResolver<'_> {
             Frame::Surface { slot, point } => (slot, Site::Surface(point, motion)),
             Frame::Limb { slot, limb, fraction } => (slot, Site::Limb(limb, fraction)),
         };
-        let is_unchanged =
-            history.is_resolved && history.glide.is_over() && motion.is_none() && !self.has_stale_sites;
-        let anchor = match history.known.and_then(|known| known.anchor) {
+        let is_unchanged = state.is_resolved && glide.is_over() && motion.is_none() && !self.has_stale_sites;
+        let anchor = match known.and_then(|known| known.anchor) {
             _ if slot != Name::NONE => self.bound(slot, site)?,
             Some(anchor) if is_unchanged => anchor,
             _ => {

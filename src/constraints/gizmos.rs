@@ -3,7 +3,7 @@
 use super::{Constraints, GoalReport, Shape, Subject};
 use crate::error::Result;
 use crate::ik::{JointLimit, LimitShape, Outcome};
-use crate::math::rotation::{self, SwingTwist};
+use crate::math::rotation;
 use crate::math::{affine, quat};
 use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec2, Vec3};
@@ -174,7 +174,7 @@ impl GizmoWriter<'_> {
             let rim = |share: f32| {
                 let (sine, cosine) = libm::sincosf(share * std::f32::consts::TAU);
                 let swing = limit.swing_centre + limit.swing * Vec2::new(cosine, sine);
-                ray(SwingTwist { swing, twist: 0.0 }.rotation(), Vec3::X)
+                ray(rotation::from_vector(Vec3::new(0.0, swing.x, swing.y)), Vec3::X)
             };
             self.path(GizmoKind::Limit, 1.0, shares().map(rim));
             [0.0, 0.25, 0.5, 0.75]

@@ -130,6 +130,16 @@ pub struct Sight {
     pub deviation: Vec2,
     /// In metres after placement.
     pub deviation_distance: f32,
+    /// The most that the axis may turn about the character's up axis from its animated direction, in radians; π
+    /// or more for no limit.
+    pub max_yaw: f32,
+    /// The same, upwards and downwards.
+    pub max_pitch: f32,
+    /// While the target is further than this from the animated direction, the aim eases back to the animation. It
+    /// resumes within nine tenths of the angle. With π or more it never gives up.
+    pub give_up_angle: f32,
+    /// The fastest that it turns from the animated direction, in radians a second; zero for no limit.
+    pub turn_speed: f32,
 }
 
 impl Sight {
@@ -139,11 +149,23 @@ impl Sight {
     /// Points `forward` straight at the target, with no limit and +Y as the up axis.
     pub const fn new(forward: Vec3) -> Self {
         let (spread, deviation) = ([0.0; Self::MOST_SHARES], Vec2::ZERO);
-        Self { forward, up: Vec3::Y, max_angle: PI, spread, deviation, deviation_distance: 1.0 }
+        Self {
+            forward,
+            up: Vec3::Y,
+            max_angle: PI,
+            spread,
+            deviation,
+            deviation_distance: 1.0,
+            max_yaw: PI,
+            max_pitch: PI,
+            give_up_angle: PI,
+            turn_speed: 0.0,
+        }
     }
 
     fn check(&self, has_pole: bool, links: usize) -> Result<()> {
-        aim::check(self.forward, has_pole.then_some(self.up), self.max_angle, &self.spread)?;
+        let limits = [self.max_angle, self.max_yaw, self.max_pitch, self.give_up_angle, self.turn_speed];
+        aim::check(self.forward, has_pole.then_some(self.up), &limits, &self.spread)?;
         require_finite(self.up.is_finite() && self.deviation.is_finite(), "an aim's axes and deviation")?;
         let is_within = self.spread.iter().skip(links).all(|&share| share == 0.0);
         require(is_within, "an aim's spread", "zero beyond the joints of its chain")?;

@@ -1,8 +1,10 @@
 //! The stateful constraint stack, which corrects a pose between blending and skinning.
 //!
-//! A solve updates each goal's frame and fade (`entry`), groups the goals by chain and orders the chains
-//! (`plan`), merges each chain's goals into one correction (`arbiter`) and solves it (`task`).
+//! A solve updates each goal's frame and fade (`entry`). When goals come or go, it groups them by chain and orders
+//! the chains (`plan`). A plan of the usual goals is then solved in SIMD lanes (`lanes`). Any other takes the general
+//! `pass`, which merges each chain's goals into one correction (`arbiter`) and solves it (`task`).
 
+mod ancestry;
 mod arbiter;
 mod checkpoint;
 mod entry;
@@ -12,10 +14,12 @@ mod frame_resolver;
 mod frames;
 mod gizmos;
 mod goal;
+mod goals;
 mod held;
 mod hooks;
 mod labels;
-mod model_cache;
+mod lanes;
+
 mod name;
 mod pass;
 mod plan;
@@ -36,6 +40,7 @@ pub use feet::{Contact, ContactSpan, ContactTrack, FootReport, GroundHit};
 pub use gizmos::{GizmoKind, GizmoLabel, GizmoLine, GizmoSink};
 pub use goal::{Frame, Goal, GoalKind, PoleSpace, Sight, Subject, Target};
 pub use hooks::{Arbiter, ChainRequest, ChainSolver, FrameSource, Modifier, PoseModifier, Stage};
+pub(crate) use lanes::{LanePose, LaneStack};
 pub use name::Name;
 pub use plan::{ChainKey, Freedom};
 pub(crate) use published::{Neighbours, Published, SchedulerClaim};

@@ -3,20 +3,19 @@
 //! The order depends on the hierarchy, never on weights or priorities, so that adding or removing a goal
 //! cannot reorder the others and make the pose jump.
 
-use super::entry::Entry;
+use super::entry::Origin;
+use super::goals::Goals;
 use super::hooks::Arbiter;
-use super::task::Task;
-use super::{Frame, GoalKind, Subject};
+use super::{Frame, Subject};
 use crate::asset::Skeleton;
 use crate::ik::Method;
 use crate::ik::reach::Span;
-use crate::slots::Slots;
 use crate::sort;
-use glam::Vec3;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// The degrees of freedom of an effector that a goal controls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Freedom {
     /// Where it points.
@@ -65,6 +64,16 @@ impl ChainKey {
         if matches!(self.span.method, Method::Ccd | Method::Fabrik) { self.span.links as u32 } else { 1 }
     }
 
+    /// Whether solving it, and so moving all from `moved_root` down, can move what the other chain controls.
+    pub(super) fn disturbs(&self, moved_root: usize, other: &Self, skeleton: &Skeleton) -> bool {
+        let turns_in_place = self.freedom == Freedom::Orientation && other.reaches_with(self.end());
+        self.subject == Subject::Chain && !turns_in_place && skeleton.is_above(moved_root, other.end())
+    }
+
+    fn reaches_with(&self, end: usize) -> bool {
+        (self.freedom, self.subject, self.end()) == (Freedom::Position, Subject::Chain, end)
+    }
+
     /// The sort key: root goals first, then parents before children. On one joint the order is translation,
     /// aim, IK position, orientation, sockets.
     fn place(&self) -> impl Ord + use<> {
@@ -73,120 +82,158 @@ impl ChainKey {
     }
 }
 
+/// The goals of one chain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PlannedTask {
+    /// Its first place in the plan's order, and how many it has.
+    pub(super) first: u16,
+    count: u16,
+    rank: i32,
+    pub(super) moved_root: u16,
+    /// For an orientation, the position task whose effector it keeps in place.
+    pub(super) holds: Option<u16>,
+    /// In the lanes, a limb's position task also solves this orientation task, which is then merged.
+    pub(super) turn: Option<u16>,
+    pub(super) is_merged: bool,
+}
+
+impl PlannedTask {
+    pub(super) fn places(&self) -> Range<usize> {
+        self.first.into()..(self.first + self.count).into()
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Plan {
-    /// Entry indices, sorted by chain and then by descending priority.
-    pub(super) order: Vec<usize>,
+    /// Goal indices, sorted by chain and then by descending priority.
+    pub(super) order: Vec<u16>,
+    pub(super) tasks: Vec<PlannedTask>,
+    /// Equal for plans that can share SIMD lanes, and zero for one that needs the general pass.
+    pub(super) shape: u64,
     /// The number of root goals, which are at the start of `order`.
     pub(super) roots: usize,
-    pub(super) tasks: Vec<Task>,
     /// Some chain moves the effector or the frame of one that is solved before it.
     pub(super) has_overlaps: bool,
     pub(super) has_tags: bool,
     pub(super) is_stale: bool,
 }
 
-impl Plan {
-    pub(super) fn new(capacity: usize) -> Self {
-        let (order, tasks) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-        Self { order, roots: 0, tasks, has_overlaps: false, has_tags: false, is_stale: false }
+/// What ordering the tasks needs to look at.
+struct Planner<'a> {
+    order: &'a [u16],
+    goals: &'a Goals,
+    skeleton: &'a Skeleton,
+}
+
+impl Planner<'_> {
+    fn key(&self, task: &PlannedTask) -> &ChainKey {
+        self.goals.key(self.order[usize::from(task.first)].into())
     }
 
-    #[inline]
-    pub(super) fn members(&self, task: &Task) -> &[usize] {
-        &self.order[task.members.clone()]
+    fn disturbs(&self, mover: &PlannedTask, task: &PlannedTask) -> bool {
+        self.key(mover).disturbs(mover.moved_root.into(), self.key(task), self.skeleton)
     }
 
-    /// Every entry, in the order of arbitration.
-    pub(super) fn entries(&self) -> impl Iterator<Item = usize> + Clone {
-        self.order[..self.roots].iter().chain(self.tasks.iter().flat_map(|task| self.members(task))).copied()
-    }
-
-    #[cold]
-    pub(super) fn rebuild(
-        &mut self,
-        entries: &Slots<Entry>,
-        skeleton: &Skeleton,
-        arbiter: &mut Option<Box<dyn Arbiter>>,
-    ) {
-        self.order.clear();
-        self.order.extend(entries.iter().map(|(handle, _)| handle.index as usize));
-        self.order
-            .sort_unstable_by_key(|&at| (entries[at].key.place(), Reverse(entries[at].goal.priority), at));
-        self.tasks.clear();
-        self.roots = self.order.partition_point(|&at| entries[at].key.is_root());
-        let mut start = self.roots;
-        for members in self.order[start..].chunk_by(|&a, &b| entries[a].key == entries[b].key) {
-            let key = entries[members[0]].key;
-            let rank = arbiter.as_mut().map_or(0, |arbiter| arbiter.rank(key));
-            self.tasks.push(Task::new(key, start..start + members.len(), rank));
-            start += members.len();
-        }
-        sort::insertion_by(&mut self.tasks, |a, b| a.rank.cmp(&b.rank));
-        self.put_frames_first(entries, skeleton);
-        self.link_holds();
-        let tasks = || self.tasks.iter().enumerate();
-        self.has_overlaps = tasks().any(|(at, earlier)| {
-            tasks().skip(at).any(|(later_at, later)| {
-                later_at > at && later.disturbs(earlier, skeleton)
-                    || self.moves_frame(later, earlier, entries, skeleton)
-            })
-        });
-        self.find_fast_paths(entries);
-        self.has_tags = entries.iter().any(|(_, entry)| matches!(entry.origin, super::entry::Origin::Tag(_)));
-        self.is_stale = false;
-    }
-
-    fn find_fast_paths(&mut self, entries: &Slots<Entry>) {
-        for at in 0..self.tasks.len() {
-            let &[member] = self.members(&self.tasks[at]) else { continue };
-            let (goal, is_held) =
-                (&entries[member].goal, self.tasks.iter().any(|task| task.holds == Some(at)));
-            self.tasks[at].has_fast_path = goal.kind == GoalKind::Position { region: Vec3::ZERO }
-                && self.tasks[at].key.span.method == Method::TwoBone
-                && !(goal.is_additive || self.has_overlaps || is_held && goal.offset != Vec3::ZERO);
-        }
-    }
-
-    fn moves_frame(&self, mover: &Task, task: &Task, entries: &Slots<Entry>, skeleton: &Skeleton) -> bool {
-        self.members(task).iter().map(|&at| &entries[at]).any(|entry| match mover.key.subject {
+    fn moves_frame(&self, mover: &PlannedTask, task: &PlannedTask) -> bool {
+        let mut entries =
+            self.order[task.places()].iter().filter_map(|&index| self.goals.entry(index.into()));
+        entries.any(|entry| match self.key(mover).subject {
             Subject::Socket(socket) => entry.goal.frame == Frame::Socket(socket),
-            _ => entry.target_joint().is_some_and(|joint| skeleton.is_above(mover.moved_root, joint)),
+            _ => entry
+                .target_joint()
+                .is_some_and(|joint| self.skeleton.is_above(mover.moved_root.into(), joint)),
         })
     }
 
     /// Moves a chain after the chains that its targets are attached to. A cycle keeps its order.
-    fn put_frames_first(&mut self, entries: &Slots<Entry>, skeleton: &Skeleton) {
-        for next in 0..self.tasks.len() {
-            let waiting = &self.tasks[next..];
+    fn put_frames_first(&self, tasks: &mut [PlannedTask]) {
+        for next in 0..tasks.len() {
+            let waiting = &tasks[next..];
             let is_free = |&at: &usize| {
                 let task = &waiting[at];
                 waiting.iter().enumerate().all(|(other_at, other)| {
-                    let is_overlap = || other.disturbs(task, skeleton) || task.disturbs(other, skeleton);
-                    other_at == at
-                        || !(other_at < at && is_overlap()
-                            || self.moves_frame(other, task, entries, skeleton))
+                    let is_overlap = || self.disturbs(other, task) || self.disturbs(task, other);
+                    other_at == at || !(other_at < at && is_overlap() || self.moves_frame(other, task))
                 })
             };
             let peers = waiting.iter().take_while(|task| task.rank == waiting[0].rank).count();
             let free = (0..peers).find(is_free).unwrap_or(0);
-            self.tasks[next..=next + free].rotate_right(1);
+            tasks[next..=next + free].rotate_right(1);
         }
     }
 
     /// Links each orientation task to the last position chain that ends on its joint, whose effector it keeps
     /// in place.
-    fn link_holds(&mut self) {
-        for at in 0..self.tasks.len() {
-            let (earlier, [task, ..]) = self.tasks.split_at_mut(at) else { return };
-            if task.key.freedom == Freedom::Orientation {
-                let ends_here = |other: &Task| {
-                    (other.key.freedom, other.key.subject) == (Freedom::Position, Subject::Chain)
-                        && other.key.end() == task.key.end()
-                };
-                task.holds = earlier.iter().rposition(ends_here);
-                task.moved_root = task.holds.map_or(task.moved_root, |held| earlier[held].key.root());
+    fn link_holds(&self, tasks: &mut [PlannedTask]) {
+        for at in 0..tasks.len() {
+            let (earlier, [task, ..]) = tasks.split_at_mut(at) else { return };
+            let key = self.key(task);
+            if key.freedom == Freedom::Orientation
+                && let Some(held) = earlier.iter().rposition(|other| self.key(other).reaches_with(key.end()))
+            {
+                (task.holds, task.moved_root) = (Some(held as u16), self.key(&earlier[held]).root() as u16);
             }
         }
+    }
+
+    fn has_overlaps(&self, tasks: &[PlannedTask]) -> bool {
+        tasks.iter().enumerate().any(|(at, earlier)| {
+            let mut later = tasks[at..].iter().enumerate();
+            later.any(|(after, later)| {
+                after > 0 && self.disturbs(later, earlier) || self.moves_frame(later, earlier)
+            })
+        })
+    }
+}
+
+impl Plan {
+    pub(super) fn new(capacity: usize) -> Self {
+        let (order, tasks) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        Self { order, tasks, shape: 0, roots: 0, has_overlaps: false, has_tags: false, is_stale: false }
+    }
+
+    /// Every goal, in the order of arbitration.
+    pub(super) fn indices(&self) -> impl Iterator<Item = usize> + Clone {
+        let in_tasks = self.tasks.iter().flat_map(|task| &self.order[task.places()]);
+        self.order[..self.roots].iter().chain(in_tasks).map(|&index| index.into())
+    }
+
+    #[cold]
+    pub(super) fn rebuild(
+        &mut self,
+        goals: &Goals,
+        skeleton: &Skeleton,
+        arbiter: &mut Option<Box<dyn Arbiter>>,
+    ) {
+        let key = |index: u16| goals.key(index.into());
+        self.order.clear();
+        self.order.extend(goals.indices().map(|index| index as u16));
+        self.order
+            .sort_unstable_by_key(|&at| (key(at).place(), Reverse(goals.get(at.into()).0.priority), at));
+        self.tasks.clear();
+        self.roots = self.order.partition_point(|&at| key(at).is_root());
+        let mut first = self.roots as u16;
+        for members in self.order[self.roots..].chunk_by(|&a, &b| key(a) == key(b)) {
+            let (key, count) = (*key(members[0]), members.len() as u16);
+            let (rank, moved_root) =
+                (arbiter.as_mut().map_or(0, |arbiter| arbiter.rank(key)), key.root() as u16);
+            self.tasks.push(PlannedTask {
+                first,
+                count,
+                rank,
+                moved_root,
+                holds: None,
+                turn: None,
+                is_merged: false,
+            });
+            first += count;
+        }
+        sort::insertion_by(&mut self.tasks, |a, b| a.rank.cmp(&b.rank));
+        let planner = Planner { order: &self.order, goals, skeleton };
+        planner.put_frames_first(&mut self.tasks);
+        planner.link_holds(&mut self.tasks);
+        self.has_overlaps = planner.has_overlaps(&self.tasks);
+        self.has_tags = goals.entries.iter().any(|(_, entry)| matches!(entry.origin, Origin::Tag(_)));
+        (self.shape, self.is_stale) = (super::lanes::plan_shape(self, goals), false);
     }
 }

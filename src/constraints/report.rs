@@ -1,12 +1,10 @@
 //! The reports that a host can read about goals.
 
-use super::entry::{Entry, Origin};
-use super::feet::FootGoal;
 use super::{ChainKey, Constraints, GoalId, Name, TagTrack};
 use crate::error::{Result, require_index};
 use crate::ik::Solution;
 use crate::math::affine;
-use crate::slots::Slots;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -27,18 +25,6 @@ pub enum GoalSource {
     Foot(usize),
     /// Foot placement, for the pelvis.
     Pelvis,
-}
-
-impl GoalSource {
-    #[inline]
-    pub(super) fn of(entries: &Slots<Entry>, index: usize) -> Self {
-        match entries[index].origin {
-            Origin::Host { .. } => Self::Host(GoalId(entries.handle(index))),
-            Origin::Tag(feed) => Self::Tag { track: feed.track, index: feed.index as usize },
-            Origin::Foot { goal: FootGoal::Place(leg) | FootGoal::Turn(leg), .. } => Self::Foot(leg.into()),
-            Origin::Foot { goal: FootGoal::Drop | FootGoal::Lean, .. } => Self::Pelvis,
-        }
-    }
 }
 
 /// Positions are in character space, except for root goals, whose positions are in world space.
@@ -94,13 +80,15 @@ impl Constraints {
 
     /// How many shapes the last solve posed: those that goals asked for, each once.
     pub fn posed_shape_count(&self) -> usize {
-        let shape = |index: usize| match self.entries[index].goal.frame {
-            super::Frame::Surface { slot, point } if self.entries[index].history.is_resolved => {
+        let shape = |index: usize| match self.goals.get(index) {
+            (&super::Goal { frame: super::Frame::Surface { slot, point }, .. }, state)
+                if state.is_resolved =>
+            {
                 Some((slot, point.shape))
             }
             _ => None,
         };
-        let shapes = self.plan.entries().filter_map(shape);
+        let shapes = self.plan.indices().filter_map(shape);
         shapes
             .clone()
             .enumerate()
@@ -111,28 +99,30 @@ impl Constraints {
     /// The goals that the last solve resolved or faded, in the order of arbitration: chain by chain as they
     /// were solved, and on a chain by descending priority.
     pub fn resolved_goals(&self) -> impl Iterator<Item = GoalReport> + Clone {
-        let measured = self.plan.entries().filter(|&index| self.entries[index].history.measure.is_some());
+        let measured = self.plan.indices().filter(|&index| self.goals.get(index).1.measure.is_some());
         measured.map(|index| self.report_of(index))
     }
 
     pub(super) fn report_of(&self, index: usize) -> GoalReport {
-        let entry = &self.entries[index];
-        let Measure { effector, target, .. } = entry.history.measure.unwrap_or_default();
-        let to_world =
-            if entry.key.is_root() { glam::Affine3A::IDENTITY } else { self.progress.solved_world };
+        let ((goal, state), key) = (self.goals.get(index), self.goals.key(index));
+        let Measure { effector, target, .. } = state.measure.unwrap_or_default();
+        let to_world = if key.is_root() { glam::Affine3A::IDENTITY } else { self.progress.solved_world };
         let [effector, target] =
             [effector, target].map(|place| affine::point(&to_world, place.into()).into());
         GoalReport {
-            source: GoalSource::of(&self.entries, index),
-            chain: entry.key,
-            label: entry.goal.label,
-            priority: entry.goal.priority,
-            phase: entry.goal.phase,
-            weight: entry.weight(),
-            share: entry.share,
-            is_resolved: entry.history.is_resolved,
-            is_released: entry.owner_weight().is_none(),
-            solution: entry.history.measure.map(|Measure { solution, .. }| Solution {
+            source: self.goals.source(index),
+            chain: *key,
+            label: goal.label,
+            priority: goal.priority,
+            phase: goal.phase,
+            weight: state.weight(),
+            share: state.share,
+            is_resolved: state.is_resolved,
+            is_released: self
+                .goals
+                .entry(index)
+                .map_or(!state.is_resolved, |entry| entry.owner_weight().is_none()),
+            solution: state.measure.map(|Measure { solution, .. }| Solution {
                 // A residual that overflowed to NaN is reported as infinite.
                 position_residual: solution.position_residual.min(f32::INFINITY),
                 orientation_residual: solution.orientation_residual.min(std::f32::consts::TAU),

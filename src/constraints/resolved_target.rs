@@ -2,7 +2,7 @@
 
 use super::{Goal, GoalKind, PoleSpace, Sight, Target};
 use crate::ik::Pole;
-use crate::ik::aim::Ray;
+use crate::ik::ray::Ray;
 use crate::math::{Transform, affine, quat, rotation};
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
@@ -39,15 +39,20 @@ pub(super) struct ResolvedTarget {
 }
 
 impl ResolvedTarget {
-    /// `frame` and `placement` are transforms into character space.
+    pub(super) fn at(position: Vec3, rotation: Quat) -> Self {
+        Self { position, rotation, ..Self::default() }
+    }
+
+    /// `frame` and `placement` are transforms into character space. `metre` is in the host's units.
     #[inline(always)]
     pub(super) fn new(
         goal: &Goal,
         target: Target,
         frame: &Affine3A,
-        world: &World,
+        (world, metre): (&World, f32),
         placement: &Affine3A,
     ) -> Self {
+        let frame = &if goal.is_metric { affine::with_scale(frame, metre / world.scale) } else { *frame };
         let pole = goal.pole.map(|pole| match goal.pole_space {
             PoleSpace::Character => pole,
             PoleSpace::World => pole.transformed(&world.inverse),

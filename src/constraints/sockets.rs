@@ -28,6 +28,12 @@ impl Slides {
         Self { list: Vec::with_capacity(capacity) }
     }
 
+    /// It keeps the adjustments that it has.
+    pub(super) fn set_capacity(&mut self, capacity: usize) {
+        self.list.shrink_to(capacity);
+        self.list.reserve_exact(capacity.saturating_sub(self.list.len()));
+    }
+
     fn of(&self, socket: Name) -> Vec3 {
         self.list.iter().find(|(name, _)| *name == socket).map_or(Vec3::ZERO, |&(_, slide)| slide)
     }

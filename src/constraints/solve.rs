@@ -2,21 +2,24 @@
 
 use super::entry::Origin;
 use super::frame_resolver::FrameResolver;
-use super::model_cache::ModelCache;
-use super::pass::Pass;
-use super::resolved_target::World;
 use super::{Constraints, Neighbours, Stage};
 use crate::error::{Error, Result, require, require_non_negative};
+use crate::kernel::prefetch;
 use crate::pose::Pose;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::sync::Arc;
+
+/// A frame of so many seconds is a jump in any case, and a correction is not faded in over it.
+const LONGEST_SMOOTH_FRAME: f64 = 0.1;
 
 /// What one call of the stack may be given.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct StackSolveOptions<'a> {
-    /// Room for a matrix for each joint, in place of the stack's own. What it holds afterwards is unspecified.
+    /// Room for a matrix for each joint. Only a stack created with `lends_scratch` demands it, and none uses it.
     pub scratch: Option<&'a mut [[f32; 16]]>,
     /// Solves the last call's frame again: no time passes, its tags and provided frames still count, and a
     /// held frame stays held.
@@ -35,18 +38,10 @@ pub(super) struct Progress {
     pub(super) skipped_seconds: f64,
     was_held: bool,
     settles: bool,
-    applied: u32,
+    /// A goal has faded out in the solve under way.
+    pub(super) has_faded: bool,
+    pub(super) applied: u32,
     pub(super) solved_world: Affine3A,
-}
-
-/// What a governor remembers of a stack.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct GovernorState {
-    /// The frame of the governor's cycle in which it is solved, however little it gets.
-    pub(crate) base_frame: Option<u8>,
-    /// Its steps above the floor.
-    pub(crate) steps: u8,
-    pub(crate) service: Service,
 }
 
 /// How much a governor has given a character.
@@ -73,6 +68,7 @@ impl Default for Progress {
             skipped_seconds: 0.0,
             was_held,
             settles,
+            has_faded: false,
             applied: 0,
             solved_world,
         }
@@ -80,8 +76,10 @@ impl Default for Progress {
 }
 
 impl Progress {
+    /// Without a time step, the last frame is repeated.
     #[inline]
-    fn start_frame(&mut self, delta_seconds: f64) {
+    fn start_frame(&mut self, delta_seconds: Option<f64>) {
+        let Some(delta_seconds) = delta_seconds else { return };
         self.skipped_seconds = (self.skipped_seconds + delta_seconds).min(f32::MAX.into());
         self.was_held = self.wait > 0;
         self.wait = if self.was_held { self.wait } else { self.interval } - 1;
@@ -120,10 +118,11 @@ impl Constraints {
             "a stack that a scheduler has claimed",
             "solved through that scheduler",
         )?;
-        self.solve_among(pose, delta_seconds, options, None)
+        self.require_scratch(options.scratch.map(|scratch| scratch.len()))?;
+        self.solve_among(pose, delta_seconds, options.is_repeat, None)
     }
 
-    /// Fails unless a solve has scratch memory: the stack's own, or as many matrices as are lent to it.
+    /// Fails if too few matrices are lent to a solve, or none to a stack that was created to demand them.
     #[inline]
     pub(crate) fn require_scratch(&self, lent: Option<usize>) -> Result<()> {
         let needed = self.rig.skeleton().joint_count();
@@ -132,7 +131,7 @@ impl Constraints {
                 Err(Error::BufferTooSmall { what: "matrices", needed, capacity })
             }
             _ => require(
-                lent.is_some() || self.scratch.len() == needed,
+                lent.is_some() || !self.demands_scratch,
                 "a stack that was created to be lent scratch memory",
                 "given some in every solve",
             ),
@@ -142,16 +141,9 @@ impl Constraints {
     /// Forgets the solvers' history after a jump in the pose. It does so at once, not in the next solve, so that
     /// a checkpoint taken on a held frame includes it.
     pub(crate) fn note_cut(&mut self) {
-        self.state.reset();
-        self.state.cuts = None;
-        self.forget_turns();
-    }
-
-    fn forget_turns(&mut self) {
-        self.entries.retain(|entry| {
-            entry.history.turn = Default::default();
-            true
-        });
+        self.cuts = None;
+        self.limit_memory.fill(Default::default());
+        self.goals.for_each_state(|state| state.forget_sides());
     }
 
     #[inline(always)]
@@ -159,124 +151,187 @@ impl Constraints {
         &mut self,
         pose: &mut Pose,
         delta_seconds: f64,
-        options: StackSolveOptions,
+        is_repeat: bool,
         neighbours: Option<&dyn Neighbours>,
     ) -> Result<()> {
         require_non_negative(delta_seconds, "the time step")?;
         self.require_fit(pose)?;
-        let StackSolveOptions { scratch, is_repeat } = options;
-        self.require_scratch(scratch.as_deref().map(<[_]>::len))?;
-        let scratch = scratch.map(|scratch| &mut scratch[..pose.joint_count()]);
-
-        let delta_seconds = if is_repeat { 0.0 } else { delta_seconds };
-        if !is_repeat {
-            self.progress.start_frame(delta_seconds);
-        }
+        let seconds = (!is_repeat).then_some(delta_seconds);
         if self.is_idle && pose.corrections().is_empty() {
+            self.progress.start_frame(seconds);
             if !self.progress.was_held {
                 self.progress.take_seconds();
             }
         } else {
-            self.correct(pose, delta_seconds, StackSolveOptions { scratch, is_repeat }, neighbours);
+            self.correct(pose, seconds, neighbours);
         }
         Ok(())
     }
 
+    /// Without `seconds`, it repeats the last call.
     #[inline(never)]
-    fn correct(
-        &mut self,
-        pose: &mut Pose,
-        delta_seconds: f64,
-        options: StackSolveOptions,
-        neighbours: Option<&dyn Neighbours>,
-    ) {
-        if self.state.follow(pose) {
-            self.forget_turns();
-        }
-        if !options.is_repeat {
-            self.take_feeds();
-        }
+    fn correct(&mut self, pose: &mut Pose, seconds: Option<f64>, neighbours: Option<&dyn Neighbours>) {
+        self.start_call(seconds, Some(pose.cuts()));
         pose.corrected_by_stack(|pose| {
-            self.hooks.modify(Stage::BeforeGoals, pose, delta_seconds);
+            self.hooks.modify(Stage::BeforeGoals, pose, seconds.unwrap_or(0.0));
             if self.progress.was_held {
+                seconds.inspect(|_| self.held.advance());
                 self.held.apply(pose);
+            } else if self.progress.wait > 0 || self.held.is_crossfading() {
+                self.solve_for_interval(pose, seconds, neighbours);
             } else {
-                self.solve_goals(pose, options.scratch, neighbours);
+                self.held.clear();
+                self.solve_goals(pose, neighbours);
             }
-            self.hooks.modify(Stage::AfterGoals, pose, delta_seconds);
+            self.hooks.modify(Stage::AfterGoals, pose, seconds.unwrap_or(0.0));
         });
     }
 
+    /// Lets time pass, notices a cut, and takes what has been fed for this call.
     #[inline]
-    fn take_feeds(&mut self) {
+    fn start_call(&mut self, seconds: Option<f64>, cuts: Option<u32>) {
+        self.progress.start_frame(seconds);
+        if self.cuts.zip(cuts).is_some_and(|(last, now)| last != now) {
+            self.note_cut();
+        }
+        self.cuts = cuts;
+        if seconds.is_none() {
+            return;
+        }
         self.frames.start_frame();
         self.feet.start_frame();
         if self.plan.has_tags || self.plan.is_stale {
-            self.entries.retain(|entry| {
+            for entry in self.goals.entries.iter_mut() {
                 if let Origin::Tag(feed) = &mut entry.origin {
                     feed.weight = feed.pending.take();
                 }
-                true
-            });
+            }
         }
     }
 
-    #[inline]
-    fn solve_goals(
+    /// A solve that held frames follow. If it has moved a fade or a glide, its correction is faded in over them.
+    #[inline(never)]
+    fn solve_for_interval(
         &mut self,
         pose: &mut Pose,
-        mut scratch: Option<&mut [[f32; 16]]>,
+        seconds: Option<f64>,
         neighbours: Option<&dyn Neighbours>,
     ) {
-        let seconds = self.progress.take_seconds();
+        let easing = |stack: &Self| {
+            let mut hasher = fnv::FnvHasher::default();
+            for index in stack.goals.indices().filter(|&index| stack.goals.get(index).1.weight() > 0.0) {
+                let is_gliding = stack.goals.entry(index).is_some_and(|entry| !entry.glide.is_over());
+                (stack.goals.get(index).1.weight().to_bits(), is_gliding).hash(&mut hasher);
+            }
+            hasher.finish()
+        };
+        let (before, settles) = (easing(self), self.progress.settles);
+        if settles {
+            self.held.clear();
+        }
+        self.held.keep_previous(seconds.is_none());
+        self.solve_goals(pose, neighbours);
+        let is_gliding = self.goals.entries.iter().any(|(_, entry)| !entry.glide.is_over());
+        let is_easing = !settles
+            && seconds.is_some_and(|seconds| seconds < LONGEST_SMOOTH_FRAME)
+            && (is_gliding || easing(self) != before);
+        self.held.fade_in(pose, if is_easing { self.progress.wait.saturating_add(1) } else { 0 });
+    }
 
+    #[inline]
+    fn solve_goals(&mut self, pose: &mut Pose, neighbours: Option<&dyn Neighbours>) {
+        let seconds = self.start_solve();
+        let roots = self.plan.roots;
+        if roots > 0 {
+            self.follow_goals(0..roots, Some(pose), neighbours, seconds);
+            self.suggest_root(pose, seconds);
+            let has_say = |&&index: &&u16| self.goals.get(index.into()).1.share > 0.0;
+            self.progress.applied = self.plan.order[..roots].iter().filter(has_say).count() as u32;
+        }
+        self.follow_goals(roots..self.plan.order.len(), Some(pose), neighbours, seconds);
+        if self.plan.is_stale {
+            self.replan();
+        }
+        match pose.rig().placement_parts {
+            Some(placement) if self.suits_lanes() && self.has_uniform_scales(pose, 0.0) => {
+                self.solve_in_one_lane(pose, placement, seconds);
+            }
+            _ => self.solve_generally(pose, seconds),
+        }
+        self.finish_solve();
+    }
+
+    #[inline]
+    fn suits_lanes(&self) -> bool {
+        let has_speed_limits = self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
+        self.plan.shape != 0
+            && self.hooks.arbiter.is_none()
+            && self.hooks.solver.is_none()
+            && !has_speed_limits
+    }
+
+    /// Equal for stacks whose next calls can be [solved together](Constraints::solve_together), and zero for one
+    /// that needs a pose to itself.
+    #[inline]
+    pub(crate) fn lane_shape(&mut self) -> u64 {
+        let is_plain = self.progress.wait == 0
+            && !self.progress.was_held
+            && self.progress.interval == 1
+            && !self.held.is_crossfading();
+        // A frame callback may read the poses of other characters, which must be finished by then.
+        if !is_plain
+            || !self.hooks.modifiers.is_empty()
+            || self.hooks.frames.is_some()
+            || self.hooks.arbiter.is_some()
+        {
+            return 0;
+        }
+        if self.plan.is_stale {
+            self.replan();
+        }
+        if !self.suits_lanes() || self.is_scheduled() {
+            return 0;
+        }
+        let setup = self
+            .setup
+            .as_ref()
+            .filter(|_| !self.feet.is_empty())
+            .map_or(0, |setup| Arc::as_ptr(setup).addr());
+        let limits = self.limits.as_ref().map_or(0, |limits| Arc::as_ptr(limits).addr());
+        (self.plan.shape
+            ^ (setup as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            ^ (limits as u64).rotate_left(20))
+        .max(1)
+    }
+
+    /// What a call does before the solvers run, for a stack that has a lane shape. Returns the seconds to solve for.
+    pub(super) fn start_in_lanes(&mut self, seconds: Option<f64>, cuts: Option<u32>) -> f32 {
+        self.start_call(seconds, cuts);
+        self.held.clear();
+        let seconds = self.start_solve();
+        self.follow_goals(0..self.plan.order.len(), None, None, seconds);
+        seconds
+    }
+
+    /// Returns the seconds that the solve covers.
+    #[inline]
+    fn start_solve(&mut self) -> f32 {
         if self.plan.is_stale {
             self.replan();
         }
         self.slides.list.clear();
-        self.root.suggestion = None;
-        let roots = self.plan.roots;
-        if roots > 0 {
-            self.follow_goals(0..roots, pose, neighbours, seconds);
-            self.suggest_root(pose, scratch.as_deref_mut(), seconds);
-        }
-        if !self.feet.is_empty() {
-            self.place_feet(pose, scratch.as_deref_mut(), seconds);
-        }
-        let has_faded = self.follow_goals(roots..self.plan.order.len(), pose, neighbours, seconds);
-        self.has_stale_sites = false;
-        if self.plan.is_stale {
-            self.entries.retain(|entry| !entry.is_finished());
-            self.replan();
-        }
-        if has_faded {
-            self.drop_stale_state(false);
-        }
-
-        let world = self.solved_world();
-        self.held.start(pose);
-        self.progress.solved_world = world.transform;
-        let on_root = self.plan.order[..self.plan.roots]
-            .iter()
-            .filter(|&&index| self.entries[index].share > 0.0)
-            .count();
-        self.progress.applied = on_root as u32 + self.pass(pose, scratch, &world, seconds).run();
-        self.held.finish(pose);
-        self.is_idle = self.plan.order.is_empty()
-            && self.hooks.modifiers.is_empty()
-            && self.frames.provided_count() == 0
-            && !self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
+        (self.root.suggestion, self.progress.applied) = (None, 0);
+        self.progress.take_seconds()
     }
 
-    /// Says whether any has just faded out.
     #[inline]
     fn follow_goals(
         &mut self,
         places: Range<usize>,
-        pose: &Pose,
+        pose: Option<&Pose>,
         neighbours: Option<&dyn Neighbours>,
         seconds: f32,
-    ) -> bool {
+    ) {
         let mut resolver = FrameResolver {
             lod: self.progress.lod,
             labels: &self.labels,
@@ -287,54 +342,61 @@ impl Constraints {
             neighbours,
             pose,
         };
-        let mut has_faded = false;
-        for &index in &self.plan.order[places] {
-            let entry = &mut self.entries[index];
-            let (was_active, target_joint) = (entry.weight() > 0.0, entry.target_joint());
-            entry.follow(&mut resolver, seconds);
-            has_faded |= was_active && entry.weight() == 0.0;
-            self.plan.is_stale |= entry.is_finished() || entry.target_joint() != target_joint;
-        }
-        has_faded
-    }
-
-    #[inline(always)]
-    pub(super) fn pass<'a>(
-        &'a mut self,
-        pose: &'a mut Pose,
-        scratch: Option<&'a mut [[f32; 16]]>,
-        world: &'a World,
-        seconds: f32,
-    ) -> Pass<'a> {
-        Pass {
-            pose,
-            models: ModelCache::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models),
-            entries: &mut self.entries,
-            plan: &mut self.plan,
-            claims: &mut self.claims,
-            hooks: &mut self.hooks,
-            limits: self.limits.as_deref(),
-            state: &mut self.state,
-            world,
-            metre: self.metre,
-            setup: self.setup.as_deref(),
-            slides: &mut self.slides,
-            seconds,
+        for &index in
+            self.plan.order[places].iter().filter(|&&index| usize::from(index) < super::goals::FIRST_FOOT)
+        {
+            let entry = &mut self.goals.entries[index.into()];
+            let target_joint = entry.target_joint();
+            self.progress.has_faded |= entry.follow(&mut resolver, seconds) || entry.is_finished();
+            self.plan.is_stale |= entry.target_joint() != target_joint;
         }
     }
 
-    /// Drops what the solvers remember of the joints that no goal is moving. The rest keeps them from flipping.
+    /// Removes the goals that have faded out for good.
+    #[inline]
+    pub(super) fn finish_solve(&mut self) {
+        (self.has_stale_sites, self.progress.solved_world) = (false, self.placement());
+        if std::mem::take(&mut self.progress.has_faded) {
+            let count = self.goals.count();
+            self.goals.entries.retain(|entry| !entry.is_finished());
+            if self.goals.count() < count {
+                self.replan();
+            }
+            self.drop_stale_state(false);
+        }
+        self.is_idle = self.plan.order.is_empty()
+            && self.hooks.modifiers.is_empty()
+            && self.frames.provided_count() == 0
+            && !self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
+    }
+
+    /// Drops what the limits remember of the joints that no goal is moving. The rest keeps them from flipping.
     #[cold]
     fn drop_stale_state(&mut self, with_speeds: bool) {
-        let skeleton = self.rig.skeleton();
-        for (joint, memory) in self.state.joints.iter_mut().enumerate() {
-            let moves_it = |(_, entry): (_, &super::entry::Entry)| {
-                entry.weight() > 0.0 && joint >= entry.key.root() && skeleton.is_above(joint, entry.key.end())
+        let (skeleton, goals) = (self.rig.skeleton(), &self.goals);
+        let limits = self.limits.iter().flat_map(|limits| limits.joint_limits());
+        for (limit, memory) in limits.zip(&mut self.limit_memory) {
+            let moves_it = |index: usize| {
+                let key = goals.key(index);
+                goals.get(index).1.weight() > 0.0
+                    && limit.joint >= key.root()
+                    && skeleton.is_above(limit.joint, key.end())
             };
-            if *memory != Default::default() && !self.entries.iter().any(moves_it) {
+            if *memory != Default::default() && !goals.indices().any(moves_it) {
                 if with_speeds { *memory = Default::default() } else { memory.forget_sides() }
             }
         }
+    }
+
+    /// Starts fetching what a solve reads outside the struct.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        prefetch(&self.plan.order[..]);
+        prefetch(&self.plan.tasks[..]);
+        prefetch(&self.goals.foot_states[..]);
+        prefetch(self.goals.entries.values().get(..1).unwrap_or_default());
+        prefetch(&self.held.deltas[..]);
+        self.feet.prefetch();
     }
 
     /// Makes the next call a solve in which every fade and glide finishes, as after a cut.
@@ -388,7 +450,7 @@ impl Constraints {
 
     /// What a governor last gave it; full if none has.
     pub fn service(&self) -> Service {
-        self.service.service
+        self.service
     }
 
     /// How many goals had a say in the last solve.

@@ -1,25 +1,29 @@
 //! The stack's data, and the calls that change it between solves.
 
-use super::entry::{Entry, History, Origin};
+use super::entry::{Entry, Origin};
 use super::fade::Glide;
 use super::feet::Feet;
 use super::frames::HostFrames;
+use super::goals::Goals;
 use super::held::HeldCorrection;
 use super::hooks::Hooks;
 use super::labels::Labels;
-use super::model_cache::ModelCache;
+use super::pass::WorkingSet;
+
 use super::plan::Plan;
 use super::resolved_target::World;
 use super::root::Root;
 use super::sockets::Slides;
 use super::solve::Progress;
-use super::{Arbiter, ChainSolver, Claim, FrameSource, Goal, Modifier, Name, SchedulerClaim, Setup, Target};
+use super::{Arbiter, ChainSolver, FrameSource, Goal, Modifier, Name, SchedulerClaim, Setup, Target};
 use crate::asset::Rig;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_non_negative};
-use crate::ik::{Limits, Pole, SolverState};
-use crate::slots::{Handle, Slots};
+use crate::ik::state::LimitMemory;
+use crate::ik::{Limits, Pole};
+use crate::slots::Handle;
 use glam::Affine3A;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Identifies a goal until it has been released and has faded out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,10 +40,14 @@ pub struct ConstraintsOptions {
     pub frame_capacity: usize,
     /// Labels suppressed at one time.
     pub label_capacity: usize,
-    /// Reserves no scratch memory, because the host passes some to every solve.
+    /// Makes every solve demand [`StackSolveOptions::scratch`](super::StackSolveOptions::scratch). No stack needs
+    /// scratch memory any more, so leave it off.
     pub lends_scratch: bool,
     /// The host's world units in a metre, for goals that are metric.
     pub world_units_per_metre: f32,
+    /// The most joints whose corrections are kept for held frames; a joint that both turns and moves counts twice.
+    /// `None` leaves room for all. A stack that is solved in every frame needs none.
+    pub held_joint_capacity: Option<usize>,
 }
 
 impl Default for ConstraintsOptions {
@@ -50,41 +58,49 @@ impl Default for ConstraintsOptions {
             label_capacity: 8,
             lends_scratch: false,
             world_units_per_metre: 1.0,
+            held_joint_capacity: None,
         }
     }
 }
 
-/// One character's goals, solved between blending and skinning. It does not allocate after creation.
+/// One character's goals, solved between blending and skinning. Only giving it a setup, limits or callbacks
+/// allocates.
 #[derive(Debug)]
-// The fields are ordered so that an empty stack's solve touches few cache lines.
+// What every solve reads comes first, because in a crowd each cache line is a miss.
 #[repr(C)]
 pub struct Constraints {
     pub(super) rig: Arc<Rig>,
     pub(crate) scheduler_claim: Option<Arc<SchedulerClaim>>,
-    pub(super) scratch: Box<[[f32; 16]]>,
     /// It has no goals, modifiers, speed limits or provided frames, and the last solve has cleared any
     /// leftover state.
     pub(super) is_idle: bool,
-    pub(super) progress: Progress,
-    pub(super) plan: Plan,
-    pub(super) entries: Slots<Entry>,
-    pub(super) world: World,
-    pub(super) frames: HostFrames,
-    pub(super) labels: Labels,
-    pub(super) held: HeldCorrection,
-    pub(super) limits: Option<Arc<Limits>>,
-    pub(super) state: SolverState,
-    pub(super) hooks: Hooks,
-    pub(super) claims: Vec<Claim>,
-    pub(super) known_models: Box<[u64]>,
-    pub(super) metre: f32,
-    pub(super) setup: Option<Arc<Setup>>,
+    pub(super) demands_scratch: bool,
     /// The setup or the LOD has changed, so sockets and shapes must be looked up again.
     pub(super) has_stale_sites: bool,
-    pub(super) slides: Slides,
+    pub(crate) service: super::Service,
+    pub(super) metre: f32,
+    /// The pose's count of cuts in the last call.
+    pub(super) cuts: Option<u32>,
+    pub(super) progress: Progress,
+    pub(super) world: World,
+    pub(super) plan: Plan,
+    pub(super) goals: Goals,
+    pub(super) setup: Option<Arc<Setup>>,
     pub(super) feet: Feet,
+    pub(super) held: HeldCorrection,
+    pub(super) limits: Option<Arc<Limits>>,
+    /// In the order of the limits.
+    pub(super) limit_memory: Box<[LimitMemory]>,
+    pub(super) labels: Labels,
+    pub(super) frames: HostFrames,
+    pub(super) hooks: Hooks,
+    pub(super) slides: Slides,
     pub(super) root: Root,
-    pub(crate) service: crate::constraints::solve::GovernorState,
+    pub(super) working_set: Option<Box<WorkingSet>>,
+    /// Tells a checkpoint of another skeleton's stack.
+    pub(super) joints_hash: u64,
+    /// Differs from that of any other stack, so that a governor can know it again.
+    pub(crate) id: usize,
 }
 
 impl Constraints {
@@ -96,10 +112,15 @@ impl Constraints {
             label_capacity,
             lends_scratch,
             world_units_per_metre: metre,
+            held_joint_capacity,
         } = options;
         require(metre.is_normal() && metre > 0.0, "the world units in a metre", "positive")?;
         require(goal_capacity.max(frame_capacity).max(label_capacity) <= 256, "a capacity", "at most 256")?;
+        static CREATED: AtomicUsize = AtomicUsize::new(0);
         let joints = rig.skeleton().joint_count();
+        // Few joints move as well as turn: the pelvis, and those of a limb that stretches.
+        let held_joints =
+            held_joint_capacity.map_or(joints + goal_capacity.min(joints), |most| most.min(2 * joints));
         Ok(Self {
             rig: rig.clone(),
             scheduler_claim: None,
@@ -111,19 +132,21 @@ impl Constraints {
             feet: Feet::default(),
             root: Root::default(),
             service: Default::default(),
-            entries: Slots::new(goal_capacity, "goal")?,
+            goals: Goals::new(goal_capacity)?,
             plan: Plan::new(goal_capacity),
             progress: Progress::default(),
             world: World::IDENTITY,
             frames: HostFrames::new(frame_capacity),
             labels: Labels::new(label_capacity),
-            held: HeldCorrection::new(joints),
+            held: HeldCorrection::new(held_joints),
             limits: None,
-            state: SolverState::new(rig),
+            limit_memory: Box::default(),
             hooks: Hooks::default(),
-            claims: Vec::with_capacity(goal_capacity),
-            scratch: vec![[0.0; 16]; if lends_scratch { 0 } else { joints }].into(),
-            known_models: vec![0; ModelCache::words(joints)].into(),
+            demands_scratch: lends_scratch,
+            cuts: None,
+            working_set: WorkingSet::new(goal_capacity),
+            joints_hash: super::checkpoint::joints_hash(rig.skeleton()),
+            id: CREATED.fetch_add(1, Ordering::Relaxed),
         })
     }
 
@@ -145,13 +168,13 @@ impl Constraints {
     /// nothing.
     pub fn release_goal(&mut self, goal: GoalId) {
         if let Ok(index) = self.host_entry(goal) {
-            self.entries[index].origin = Origin::Host { is_released: true };
+            self.goals.entries[index].origin = Origin::Host { is_released: true };
         }
     }
 
     /// A goal's current description.
     pub fn goal(&self, goal: GoalId) -> Result<&Goal> {
-        Ok(&self.entries[self.host_entry(goal)?].goal)
+        Ok(&self.goals.entries[self.host_entry(goal)?].goal)
     }
 
     /// Sets the weight, from 0 to 1, that the goal eases to.
@@ -171,7 +194,7 @@ impl Constraints {
     /// Changes to another target, over the time to ease in.
     pub fn glide_goal_target(&mut self, goal: GoalId, target: impl Into<Target>) -> Result<()> {
         self.set_goal_target(goal, target)?;
-        self.host_entry_mut(goal)?.history.glide = Glide::START;
+        self.host_entry_mut(goal)?.glide = Glide::START;
         Ok(())
     }
 
@@ -199,12 +222,12 @@ impl Constraints {
 
     /// The number of goals, with tags and those that are fading out.
     pub fn goal_count(&self) -> usize {
-        self.entries.iter().count()
+        self.goals.count()
     }
 
     /// The most goals that it can hold.
     pub fn goal_capacity(&self) -> usize {
-        self.entries.capacity()
+        self.goals.entries.capacity()
     }
 
     /// The host's transform of the character.
@@ -248,39 +271,16 @@ impl Constraints {
     /// number of legs is unchanged, the feet keep their state. It allocates.
     pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
         setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
-        let checked = |(part, goal): (_, Goal)| Ok((part, goal.checked(self.rig.skeleton())?));
-        let mut goals = setup
-            .iter()
-            .flat_map(|setup| setup.leg_setup.goals())
-            .map(checked)
-            .collect::<Result<Vec<_>>>()?;
-        let is_foot = |entry: &Entry| matches!(entry.origin, Origin::Foot { .. });
-        self.entries.require_room(
-            goals.len().saturating_sub(self.entries.iter().filter(|(_, entry)| is_foot(entry)).count()),
-        )?;
+        let feet = setup.as_ref().map_or_else(Arc::default, |setup| setup.foot_goals.clone());
+        self.goals.require_room_for_feet(&feet)?;
         self.set_limits(setup.as_ref().and_then(|setup| setup.limits().cloned()))?;
         let legs = setup.as_ref().map_or(0, |setup| setup.leg_setup.leg_count());
         (self.setup, self.has_stale_sites) = (setup, true);
+        self.goals.set_feet(feet, legs == self.leg_count());
         if legs != self.leg_count() {
-            self.entries.retain(|entry| !is_foot(entry));
             self.feet = Feet::new(legs);
         }
-        // Existing goals keep their fades, so that a reload does not pop the pose.
-        self.entries.retain(|entry| {
-            let Origin::Foot { goal: part, .. } = entry.origin else { return true };
-            let Some(at) = goals.iter().position(|&(other, _)| other == part) else { return false };
-            (_, (entry.goal, entry.key)) = goals.swap_remove(at);
-            true
-        });
-        for (goal, checked) in goals {
-            self.insert(Entry::new(checked, Origin::Foot { goal, backing: 0.0 }))?;
-        }
-        self.feet.clear_pelvis_entries();
-        for (handle, entry) in self.entries.iter() {
-            if let Origin::Foot { goal, .. } = entry.origin {
-                self.feet.set_entry(goal, handle.index as usize);
-            }
-        }
+        self.slides.set_capacity(self.goals.entries.room());
         self.replan();
         Ok(())
     }
@@ -327,14 +327,18 @@ impl Constraints {
         let is_listed = move |entry: &Entry| {
             entry.goal.label == label && entry.origin == Origin::Host { is_released: false }
         };
-        self.entries.iter().filter(move |(_, entry)| is_listed(entry)).map(|(handle, _)| GoalId(handle))
+        self.goals.entries.iter().filter(move |(_, entry)| is_listed(entry)).map(|(handle, _)| GoalId(handle))
     }
 
-    /// Sets the joint limits that goals keep within.
+    /// Sets the joint limits that goals keep within. It allocates if there are more than it has had before.
     pub fn set_limits(&mut self, limits: Option<Arc<Limits>>) -> Result<()> {
         limits.as_ref().map(|limits| limits.require_fit(&self.rig)).transpose()?;
+        let count = limits.as_ref().map_or(0, |limits| limits.joint_limits().len());
+        if count > self.limit_memory.len() {
+            self.limit_memory = vec![LimitMemory::default(); count].into();
+        }
         (self.limits, self.is_idle) = (limits, false);
-        self.state.reset();
+        self.limit_memory.fill(LimitMemory::default());
         Ok(())
     }
 
@@ -353,9 +357,15 @@ impl Constraints {
     /// The most that a solve at a LOD can cost now, in two-bone solves: one for each goal that acts there
     /// or is still fading, and for CCD and FABRIK one for each joint.
     pub fn estimated_cost(&self, lod: u32) -> u32 {
-        let is_held = |entry: &Entry| entry.origin != Origin::Host { is_released: true };
-        let counts = |entry: &Entry| entry.weight() > 0.0 || is_held(entry) && entry.goal.acts_at(lod);
-        self.entries.iter().filter(|(_, entry)| counts(entry)).map(|(_, entry)| entry.key.cost()).sum()
+        let counts = |&index: &usize| {
+            let (goal, state) = self.goals.get(index);
+            let is_released = self
+                .goals
+                .entry(index)
+                .is_some_and(|entry| entry.origin == Origin::Host { is_released: true });
+            state.fade.weight > 0.0 || !is_released && goal.acts_at(lod)
+        };
+        self.goals.indices().filter(counts).map(|index| self.goals.key(index).cost()).sum()
     }
 
     /// Sets what resolves [`Frame::Callback`](super::Frame::Callback).
@@ -382,11 +392,10 @@ impl Constraints {
     /// Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver
     /// state. Released goals are removed, and the others start as if they had just been added.
     pub fn reset(&mut self) {
-        self.entries.retain(|entry| {
-            (entry.history, entry.share) = (History::new(), 0.0);
+        self.goals.entries.retain(|entry| {
+            *entry = Entry::new((entry.goal, entry.key), entry.origin);
             match &mut entry.origin {
                 Origin::Host { is_released } => !*is_released,
-                Origin::Foot { .. } => true,
                 Origin::Tag(feed) => {
                     feed.weight = None;
                     feed.pending.is_some()
@@ -398,26 +407,27 @@ impl Constraints {
         self.slides.list.clear();
         self.root.forget();
         self.frames.forget_provided();
-        self.held.changes.clear();
-        self.state.reset();
+        self.held.clear();
+        self.goals.foot_states.fill(Default::default());
+        self.limit_memory.fill(LimitMemory::default());
         self.progress.restart();
     }
 
     pub(super) fn insert(&mut self, entry: Entry) -> Result<Handle> {
-        let handle = self.entries.insert(entry)?;
+        let handle = self.goals.entries.insert(entry)?;
         (self.plan.is_stale, self.is_idle) = (true, false);
         Ok(handle)
     }
 
     #[cold]
     pub(super) fn replan(&mut self) {
-        self.entries.retain(|entry| {
+        self.goals.entries.retain(|entry| {
             if let Some(joint) = super::sockets::sliding_joint(self.setup.as_deref(), &entry.goal) {
                 entry.key.span = crate::ik::reach::Span::of_joint(joint);
             }
             true
         });
-        self.plan.rebuild(&self.entries, self.rig.skeleton(), &mut self.hooks.arbiter);
+        self.plan.rebuild(&self.goals, self.rig.skeleton(), &mut self.hooks.arbiter);
     }
 
     #[inline]
@@ -429,7 +439,7 @@ impl Constraints {
 
     #[inline]
     pub(super) fn host_entry(&self, goal: GoalId) -> Result<usize> {
-        match self.entries.get(goal.0)?.origin {
+        match self.goals.entries.get(goal.0)?.origin {
             Origin::Host { .. } => Ok(goal.0.index as usize),
             _ => Err(Error::StaleHandle { what: "goal" }),
         }
@@ -438,6 +448,6 @@ impl Constraints {
     #[inline]
     fn host_entry_mut(&mut self, goal: GoalId) -> Result<&mut Entry> {
         let index = self.host_entry(goal)?;
-        Ok(&mut self.entries[index])
+        Ok(&mut self.goals.entries[index])
     }
 }

@@ -136,13 +136,15 @@ impl Constraints {
         // A clip that plays twice needs one entry for each tag.
         let is_first =
             |&(place, tag): &(usize, _)| !missing.clone().take(place).any(|earlier| earlier == tag);
-        self.entries.require_room(missing.clone().enumerate().filter(is_first).count())?;
+        self.goals.entries.require_room(missing.clone().enumerate().filter(is_first).count())?;
         for (track, index, fed, phase) in active {
             let entry = match self.tag_entry(track, index) {
                 Some(entry) => entry,
                 None => self.insert(new_entry(track, index, &track.tags[index]))?.index as usize,
             };
-            let Entry { origin: Origin::Tag(feed), goal, .. } = &mut self.entries[entry] else { continue };
+            let Entry { origin: Origin::Tag(feed), goal, .. } = &mut self.goals.entries[entry] else {
+                continue;
+            };
             let before = feed.pending.unwrap_or(0.0);
             // If two playheads feed one tag, the one with the higher weight sets the phase.
             if fed >= before {
@@ -155,7 +157,11 @@ impl Constraints {
 
     pub(super) fn tag_entry(&self, track: &TagTrack, index: usize) -> Option<usize> {
         let is_it = |origin| matches!(origin, Origin::Tag(feed) if feed.track == track.id && feed.index as usize == index);
-        self.entries.iter().find(|(_, entry)| is_it(entry.origin)).map(|(handle, _)| handle.index as usize)
+        self.goals
+            .entries
+            .iter()
+            .find(|(_, entry)| is_it(entry.origin))
+            .map(|(handle, _)| handle.index as usize)
     }
 }
 

@@ -1,25 +1,26 @@
 //! One chain's work in a solve: merging its goals, and calling the solver.
 
 use super::arbiter::Claim;
-use super::entry::Entry;
-use super::plan::{ChainKey, Freedom};
-use super::{ChainRequest, GoalKind, Sight, Subject};
+use super::pass::PassGoal;
+use super::plan::{ChainKey, Freedom, PlannedTask};
+use super::{ChainRequest, GoalKind, GoalSource, Sight};
 use crate::asset::Skeleton;
-use crate::ik::aim::{self, AimRequest, Ray};
-use crate::ik::chain::Links;
-use crate::ik::reach::{EffectorMove, Span, move_effector, turn_effector};
+use crate::ik::chain::{ChainAim, PoseChain};
+use crate::ik::effector::EffectorMove;
+use crate::ik::ray::Ray;
+use crate::ik::reach::Span;
+use crate::ik::state::ChainMemory;
 use crate::ik::{Chain, Method, Outcome};
 use crate::math::{affine, quat, rotation};
-use crate::slots::Slots;
 use glam::{Affine3A, Quat, Vec3};
 use std::ops::Range;
 
+/// A [`PlannedTask`] during the general pass.
 #[derive(Clone, Debug)]
 pub(super) struct Task {
     pub(super) key: ChainKey,
-    /// Its entries, in the plan's order.
+    /// The places of its goals in the plan's order.
     pub(super) members: Range<usize>,
-    pub(super) rank: i32,
     /// For an orientation, the position task whose effector it keeps in place.
     pub(super) holds: Option<usize>,
     pub(super) moved_root: usize,
@@ -27,41 +28,27 @@ pub(super) struct Task {
     pub(super) end: Option<Affine3A>,
     pub(super) merged: MergedGoal,
     pub(super) outcome: (Outcome, u32),
-    /// Whether it is a single absolute position goal on a limb that no other task depends on, and so can skip
-    /// arbitration.
-    pub(super) has_fast_path: bool,
-    /// Whether its goal's residual is already known, in which case `end` and `merged` are not filled.
-    pub(super) is_measured: bool,
     /// It has been solved a second time in this solve.
     pub(super) is_restored: bool,
 }
 
 impl Task {
-    pub(super) fn new(key: ChainKey, members: Range<usize>, rank: i32) -> Self {
-        let (merged, outcome) = (MergedGoal::none(key), (Outcome::Reached, 0));
+    pub(super) fn new(key: ChainKey, planned: &PlannedTask) -> Self {
         Self {
             key,
-            members,
-            rank,
-            holds: None,
-            moved_root: key.root(),
+            members: planned.places(),
+            holds: planned.holds.map(usize::from),
+            moved_root: planned.moved_root.into(),
             end: None,
-            merged,
-            outcome,
-            has_fast_path: false,
-            is_measured: false,
+            merged: MergedGoal::none(key),
+            outcome: (Outcome::Reached, 0),
             is_restored: false,
         }
     }
 
     /// Whether solving this can move what the other controls.
     pub(super) fn disturbs(&self, other: &Self, skeleton: &Skeleton) -> bool {
-        let turns_in_place = self.key.freedom == Freedom::Orientation
-            && (other.key.freedom, other.key.subject) == (Freedom::Position, Subject::Chain)
-            && self.key.end() == other.key.end();
-        self.key.subject == Subject::Chain
-            && !turns_in_place
-            && skeleton.is_above(self.moved_root, other.key.end())
+        self.key.disturbs(self.moved_root, &other.key, skeleton)
     }
 }
 
@@ -83,6 +70,8 @@ pub(super) struct MergedGoal {
     pub(super) sight: Sight,
     /// The distance from the eye to the aim point.
     pub(super) distance: f32,
+    /// See [`EffectorMove::eases_extension`].
+    eases_extension: bool,
 }
 
 /// The point that an orientation keeps in place.
@@ -105,18 +94,20 @@ impl MergedGoal {
             orientation,
             sight,
             distance: 1.0,
+            eases_extension: false,
         }
     }
 
     /// Blends the goals' settings by their shares, so that none of them jumps. The pulls are merged
     /// elsewhere. Pole directions are measured from `root`.
     #[inline]
-    pub(super) fn merge(&mut self, claims: &[Claim], entries: &Slots<Entry>, root: Vec3, end: &Affine3A) {
+    pub(super) fn merge(&mut self, claims: &[Claim], entries: &[PassGoal], root: Vec3, end: &Affine3A) {
         let mut total = 0.0;
-        self.pole = Vec3::ZERO;
+        (self.pole, self.eases_extension) = (Vec3::ZERO, false);
         for claim in claims.iter().filter(|claim| claim.share > 0.0) {
-            let Entry { goal, resolved, .. } = &entries[claim.entry];
+            let PassGoal { goal, resolved, .. } = &entries[claim.entry];
             total += claim.share;
+            self.eases_extension |= !matches!(claim.source, GoalSource::Foot(_));
             let part = if total == claim.share { 1.0 } else { claim.share / total };
             if part == 1.0 {
                 (self.tuning, self.offset) = (goal.chain, goal.offset);
@@ -187,7 +178,7 @@ impl MergedGoal {
     pub(super) fn neutral(&self) -> Self {
         let tuning = Chain { softness: 0.0, max_stretch: 1.0, ..self.tuning };
         let sight = Sight { max_angle: std::f32::consts::PI, ..self.sight };
-        Self { weight: 0.0, pole: Vec3::ZERO, tuning, sight, ..*self }
+        Self { weight: 0.0, pole: Vec3::ZERO, tuning, sight, eases_extension: false, ..*self }
     }
 
     #[inline]
@@ -196,42 +187,43 @@ impl MergedGoal {
         (self.pole != Vec3::ZERO).then(|| (self.pole, (self.pole.length() * 1.000_001).min(1.0)))
     }
 
-    #[inline]
+    fn as_move<'a>(&self, span: Span, chain: &PoseChain, skeleton: &'a Skeleton) -> EffectorMove<'a, f32> {
+        EffectorMove {
+            skeleton,
+            span,
+            tuning: (&self.tuning).into(),
+            max_iterations: self.tuning.max_iterations,
+            offset: (self.offset != Vec3::ZERO).then(|| self.offset.into()),
+            target: chain.point_to_chain(self.position),
+            weight: self.weight,
+            pole: self.pole_and_weight().map(|(pole, weight)| (chain.vector_to_chain(pole), weight)),
+            hold_weight: None,
+            eases_extension: self.eases_extension,
+        }
+    }
+
+    /// With `hold`, `memory` is that of the chain that is held.
     pub(super) fn solve(
         &self,
         key: ChainKey,
         hold: Option<&HeldEffector>,
-        links: &mut Links,
+        (chain, memory): (&mut PoseChain, &mut ChainMemory),
         skeleton: &Skeleton,
     ) -> (Outcome, u32) {
-        let Self { weight, offset, .. } = *self;
+        let weight = self.weight;
         match key.freedom {
-            Freedom::Position => {
-                let pole = self.pole_and_weight().map(|(pole, weight)| (links.vector_to_chain(pole), weight));
-                let target = links.point_to_chain(self.position);
-                move_effector(
-                    links,
-                    skeleton,
-                    &EffectorMove {
-                        span: key.span,
-                        tuning: &self.tuning,
-                        offset,
-                        target,
-                        weight,
-                        pole,
-                        hold_weight: None,
-                    },
-                )
-            }
+            Freedom::Position => chain.move_effector(&self.as_move(key.span, chain, skeleton), memory),
             Freedom::Orientation => {
-                let hold = hold.map(|hold| hold.as_move(links, weight));
-                (turn_effector(links, skeleton, self.orientation, weight, hold), 1)
+                let hold = hold
+                    .map(|hold| hold.merged.as_move(hold.span, chain, skeleton).held(&chain.links(), weight));
+                (chain.turn_effector(self.orientation, weight, hold.as_ref().zip(Some(memory))), 1)
             }
             Freedom::Aim => {
                 let Sight { up, max_angle, ref spread, .. } = self.sight;
                 let up = self.pole_and_weight().map(|(pole, weight)| (up, pole, weight));
                 let (ray, turn, distance) = (self.ray(), self.correction, self.distance);
-                (aim::solve(links, &AimRequest { ray, turn, distance, max_angle, spread, weight, up }), 1)
+                let aim = ChainAim { ray, turn, vertical: Vec3::Y, distance, max_angle, spread, weight, up };
+                (chain.aim(&aim, memory), 1)
             }
         }
     }
@@ -256,24 +248,3 @@ impl MergedGoal {
 
 /// The distance in metres to an additive aim's target: far enough for the eye's movement to be negligible.
 const FAR: f32 = 1000.0;
-
-impl HeldEffector {
-    /// As the position goals fade, the point that is held slides back to the joint itself.
-    fn as_move(&self, links: &Links, turn_weight: f32) -> EffectorMove<'_> {
-        let MergedGoal { ref tuning, offset, weight, position, .. } = self.merged;
-        // Turning may bring a target within reach, unless softness is what keeps the limb from it.
-        let share = turn_weight * (1.0 - 100.0 * tuning.softness).max(0.0);
-        let shortfall = (links.point_to_chain(position) - links.effector(offset)) * share;
-        let target = links.effector(offset * weight) + shortfall;
-        let hold_weight = Some(turn_weight * weight);
-        EffectorMove {
-            span: self.span,
-            tuning,
-            offset: offset * weight,
-            target,
-            weight: 0.0,
-            pole: None,
-            hold_weight,
-        }
-    }
-}

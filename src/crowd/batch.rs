@@ -177,6 +177,7 @@ impl Batch {
             }
         }
         self.groups.find(actors);
+        let has_host_stages = actors.first().is_some_and(Actor::acts_between_stages);
         let mut start = 0;
         self.busy = 0;
         for end in self.groups.ends(actors.len(), ranges, self.kernels.width()) {
@@ -197,6 +198,7 @@ impl Batch {
                 sink: PaletteSink { palettes: palettes.split_off(count), streams },
                 seconds,
                 sharing,
+                has_host_stages,
             }
         }))
     }

@@ -1,9 +1,9 @@
 //! What a batch is given for each character.
 
-use super::{Group, Lod};
+use super::{Group, Lod, StageGroup};
 use crate::animator::Animator;
 use crate::asset::{Rig, Skeleton};
-use crate::constraints::{Constraints, StackSolveOptions};
+use crate::constraints::Constraints;
 use crate::error::{Error, Result, require, require_fraction};
 use crate::kernel::{Kernels, RotationBlend};
 use crate::math::JointGroup;
@@ -35,7 +35,7 @@ pub struct Character<'a> {
     pub rig: Option<&'a Arc<Rig>>,
     /// Keeps the result for the host to read. Without a pose, the batch's scratch memory is used.
     pub pose: Option<&'a mut Pose>,
-    /// Solved before the palette is written. It needs a pose.
+    /// Solved before the palette is written. One that a scheduler has claimed needs a pose.
     pub constraints: Option<&'a mut Constraints>,
     /// Its level of detail.
     pub lod: Option<&'a mut Lod>,
@@ -54,6 +54,26 @@ pub trait Actor: Sized {
 
     /// Called a little before [`Actor::lend`], to start fetching objects that lie elsewhere in memory.
     fn prefetch(&self) {}
+
+    /// Whether the host acts between the stages, through the three functions that follow. It must be the same for
+    /// all characters of a frame.
+    fn acts_between_stages(&self) -> bool {
+        false
+    }
+
+    /// Called just before the character's tick, to set its parameters. An error marks it as bad.
+    fn before_tick(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called for a few characters at a time once they are ticked: the moment to apply their root motion, and to give
+    /// their stacks the new world transforms.
+    fn after_tick(_: &mut StageGroup<Self>) {}
+
+    /// Called for a few characters with a pose or a stack, once they are posed and before they are solved: the moment
+    /// to cast rays at their foot probes, move goals and edit their poses. It is left out in a frame that a
+    /// character's level of detail skips.
+    fn after_pose(_: &mut StageGroup<Self>) {}
 
     /// Called after posing the members of a group whose stacks a scheduler has claimed. It must find that
     /// scheduler and pass it to [`Group::solve`].
@@ -115,7 +135,11 @@ impl<'a> Character<'a> {
             }
         }
         if let Some(stack) = &self.constraints {
-            require(self.pose.is_some(), "a character with constraints", "given a pose")?;
+            require(
+                self.pose.is_some() || !stack.is_scheduled(),
+                "a character whose stack is claimed",
+                "given a pose",
+            )?;
             fits(stack.rig().skeleton(), "constraint stack")?;
         }
         self.lod.as_ref().map_or(Ok(()), |lod| fits(lod.skeleton(), "LOD"))
@@ -138,26 +162,51 @@ impl<'a> Character<'a> {
         if let Motion::Animator(animator) = &self.motion {
             animator.prefetch();
         }
+        if let Some(stack) = &self.constraints {
+            stack.prefetch();
+        }
     }
 
-    /// What the stacks of a lane group must have in common to be solved together. It is zero for a character
+    #[inline(always)]
+    pub(super) fn is_in_solve_stage(&self) -> bool {
+        self.pose.is_some() || self.constraints.is_some()
+    }
+
+    /// What the characters of a lane group must have in common to be solved together. It is zero for a character
     /// that has no part in the solve stage.
     #[inline(always)]
-    pub(super) fn solve_shape(&self) -> u64 {
-        self.pose.is_some().into()
+    pub(super) fn solve_shape(&mut self) -> u64 {
+        match &mut self.constraints {
+            Some(stack) => stack.lane_shape() | 1,
+            None => self.pose.is_some().into(),
+        }
+    }
+
+    /// Has an animator feed the stack what its clips give it in this tick.
+    #[inline(always)]
+    pub(super) fn feed_stack(&mut self) -> Result<()> {
+        match (&self.motion, &mut self.constraints) {
+            (Motion::Animator(animator), Some(stack)) => animator.prepare(stack),
+            _ => Ok(()),
+        }
     }
 
     /// Whether it may be posed and solved later than its tick, when its lane group is full.
     #[inline(always)]
     pub(super) fn can_wait(&self, is_grouped: bool) -> bool {
         let is_full_rate = self.lod.as_ref().is_none_or(|lod| lod.rate().interval == 1);
+        let has_few_legs = self
+            .constraints
+            .as_ref()
+            .is_none_or(|stack| stack.leg_count() <= super::stage_group::LEGS_IN_GROUP);
+        // A later member of its group may read its pose or its stack.
         is_full_rate
+            && has_few_legs
+            && !(is_grouped && self.is_in_solve_stage())
             && match (&self.pose, &self.motion) {
                 (_, Motion::Posed) => false,
                 (None, Motion::Animator(animator)) => !animator.keeps_poses(),
                 (None, _) => true,
-                // A later member of its group may read its pose.
-                (Some(_), _) if is_grouped => false,
                 (Some(_), Motion::Animator(_)) => true,
                 (Some(pose), _) => pose.rotation_blend() == RotationBlend::Nlerp,
             }
@@ -184,35 +233,79 @@ impl<'a> Character<'a> {
         );
     }
 
-    /// Sets its own pose and solves its stack, as the calls for one character do. The pose is what `write` gives,
-    /// or without that is computed here. `seconds` have passed since the last time.
-    pub(super) fn evaluate_pose(
-        &mut self,
-        write: Option<&dyn Fn(&mut [JointGroup])>,
-        seconds: f64,
-        scratch: &mut [[f32; 16]],
-    ) -> Result<()> {
-        let Some(pose) = self.pose.as_deref_mut() else { return Ok(()) };
-        let stack = self.constraints.as_deref_mut();
-        let playheads = match &mut self.motion {
-            Motion::Clip(only) => Some((&**only, &**only, 0.0)),
-            Motion::Blend(from, to, weight) => Some((&**from, &**to, *weight)),
-            Motion::Animator(animator) => return animator.evaluate_with(pose, write, stack, Some(scratch)),
-            Motion::Posed => None,
-        };
-        match (playheads, write) {
-            (Some((from, to, _)), Some(write)) => write(pose.rewrite_from(from, to).1),
-            (Some((from, to, weight)), None) => pose.blend(from, to, weight)?,
-            (None, _) => {}
+    /// Counts the jumps of its playheads, which a pose of its own would notice.
+    #[inline]
+    pub(super) fn cuts(&self) -> u32 {
+        match (&self.pose, &self.motion) {
+            (Some(pose), _) => pose.cuts(),
+            (_, Motion::Clip(only)) => only.jumps().1,
+            (_, Motion::Blend(from, to, _)) => from.jumps().1.wrapping_add(to.jumps().1),
+            _ => 0,
         }
-        let Some(stack) = stack.filter(|stack| !stack.is_scheduled()) else { return Ok(()) };
-        stack.solve_with(pose, seconds, StackSolveOptions { scratch: Some(scratch), ..Default::default() })
     }
 
-    /// Ends the frame of an animator that has no pose. `joints` may be empty if it keeps no poses.
+    /// The pose stage into its own pose, if it has one. The pose is what `write` gives, or is computed here.
+    #[inline]
+    pub(super) fn set_own_pose(&mut self, write: Option<&dyn Fn(&mut [JointGroup])>) -> Result<()> {
+        let pose = self.pose.as_deref_mut();
+        let (from, to, weight) = match &mut self.motion {
+            Motion::Clip(only) => (&**only, &**only, 0.0),
+            Motion::Blend(from, to, weight) => (&**from, &**to, *weight),
+            Motion::Animator(animator) => {
+                let Some(pose) = pose else { return Ok(animator.end_pose_stage(None)) };
+                let (method, out) = pose.rewrite();
+                match write {
+                    Some(write) => write(out),
+                    None => animator.write_joints(method, out),
+                }
+                return Ok(animator.end_pose_stage(Some(pose)));
+            }
+            Motion::Posed => return Ok(()),
+        };
+        match (pose, write) {
+            (Some(pose), Some(write)) => write(pose.rewrite_from(from, to).1),
+            (Some(pose), None) => pose.blend(from, to, weight)?,
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// The seconds to solve its stack for, where `seconds` have passed since its last evaluation. `None` repeats the
+    /// last solve.
     #[inline(always)]
-    pub(super) fn finish_without_pose(&mut self, joints: &[JointGroup]) {
-        if let (Motion::Animator(animator), None) = (&mut self.motion, &self.pose) {
+    pub(super) fn take_solve_time(&mut self, seconds: f64) -> Option<f64> {
+        match (&mut self.motion, &mut self.constraints) {
+            (Motion::Animator(animator), Some(stack)) => animator.begin_solve_stage(stack),
+            _ => Some(seconds),
+        }
+    }
+
+    /// Solves its stack in its own pose, or else in `spare`, which then has its animated pose.
+    pub(super) fn solve(&mut self, spare: &mut Pose, seconds: Option<f64>) -> Result<()> {
+        let Some(stack) = self.constraints.as_deref_mut().filter(|stack| !stack.is_scheduled()) else {
+            return Ok(());
+        };
+        stack.solve_among(
+            self.pose.as_deref_mut().unwrap_or(spare),
+            seconds.unwrap_or(0.0),
+            seconds.is_none(),
+            None,
+        )
+    }
+
+    /// Ends an animator's frame. Without a pose of its own, `joints` are what it shows; they may be empty if it
+    /// keeps no poses.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, joints: &[JointGroup]) {
+        if let Motion::Animator(animator) = &mut self.motion {
+            animator.finish(self.pose.as_ref().map_or(joints, |pose| pose.groups()));
+        }
+    }
+
+    /// Ends the frame of a character that has no part in the solve stage.
+    #[inline(always)]
+    pub(super) fn finish_unsolved(&mut self, joints: &[JointGroup]) {
+        if let Motion::Animator(animator) = &mut self.motion {
             animator.end_pose_stage(None);
             animator.finish(joints);
         }

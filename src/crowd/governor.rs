@@ -50,6 +50,8 @@ pub struct GovernorReport {
 
 #[derive(Clone, Copy, Debug)]
 struct Member {
+    /// That of its stack.
+    id: usize,
     costs: [u32; COARSEST_LOD + 1],
     base_frame: Option<u8>,
     steps: u8,
@@ -67,6 +69,8 @@ pub struct Governor {
     levels: Vec<(usize, usize)>,
     frame: usize,
     members: Vec<Member>,
+    /// The members of the last frame, sorted by id.
+    previous: Vec<Member>,
     /// Candidate upgrades by one level: the score, the new level, and the character.
     upgrades: Vec<(f32, u8, u32)>,
 }
@@ -92,7 +96,14 @@ impl Governor {
         levels.reverse();
         let (members, upgrades) =
             (Vec::with_capacity(options.capacity), Vec::with_capacity(options.capacity * (levels.len() - 1)));
-        Ok(Self { options, levels, frame: 0, members, upgrades })
+        Ok(Self {
+            options,
+            levels,
+            frame: 0,
+            previous: Vec::with_capacity(options.capacity),
+            members,
+            upgrades,
+        })
     }
 
     /// Decides which stacks solve in this frame, and which hold. Call it once a frame, before solving them.
@@ -136,8 +147,7 @@ impl Governor {
             };
             *tally += 1;
             visit(index, &mut |stack| {
-                (stack.service.base_frame, stack.service.steps, stack.service.service) =
-                    (member.base_frame, member.steps, service);
+                stack.service = service;
                 stack.set_lod(if self.options.max_lod > 0 { lod as u32 } else { stack.lod() });
                 stack.set_interval(interval as u32)?;
                 stack.set_frames_until_solve((base_frame.wrapping_sub(self.frame) % interval) as u32);
@@ -145,24 +155,28 @@ impl Governor {
             })?;
         }
         self.frame = (self.frame + 1) % loads.len();
+        std::mem::swap(&mut self.members, &mut self.previous);
+        self.previous.sort_unstable_by_key(|member| member.id);
         Ok(report)
     }
 
     fn add_member(&mut self, stack: &Constraints) {
-        let (mut costs, GovernorOptions { max_lod, max_interval, hysteresis, .. }) =
-            ([0; COARSEST_LOD + 1], self.options);
+        let known =
+            self.previous.binary_search_by_key(&stack.id, |member| member.id).map(|at| &self.previous[at]);
+        let (base_frame, last_steps) = known.map_or((None, 0), |member| (member.base_frame, member.steps));
+        let (mut costs, GovernorOptions { max_lod, hysteresis, .. }) = ([0; COARSEST_LOD + 1], self.options);
         (0..=max_lod).for_each(|lod| {
             costs[lod as usize] = stack.estimated_cost(if max_lod > 0 { lod } else { stack.lod() })
         });
         // Each upgrade scores half as much as the one below it.
         let upgrade = |step: u8| {
             let strength = stack.importance() / f32::from(1u16 << step)
-                * if step <= stack.service.steps { 1.0 + hysteresis } else { 1.0 };
+                * if step <= last_steps { 1.0 + hysteresis } else { 1.0 };
             (strength, step, self.members.len() as u32)
         };
         self.upgrades.extend((1..self.levels.len() as u8).map(upgrade));
-        let base_frame = stack.service.base_frame.filter(|&base_frame| u32::from(base_frame) < max_interval);
         self.members.push(Member {
+            id: stack.id,
             costs,
             base_frame,
             steps: 0,

@@ -1,10 +1,15 @@
 //! One range of a batch, which any thread can run.
 
+use super::character::NO_SCHEDULER;
 use super::groups::Member;
+use super::lod::LodAction;
 use super::palettes::PaletteSink;
 use super::sharing::SharedPalette;
-use super::worker::{Failure, Worker};
-use super::{Actor, Group, Sharing};
+use super::worker::{Failure, Routed, Worker};
+use super::{Actor, Character, Group, Sharing};
+use crate::error::Result;
+use crate::kernel::batch::WIDEST;
+use arrayvec::ArrayVec;
 use std::ops::Range;
 
 /// How many characters ahead objects are prefetched.
@@ -23,6 +28,8 @@ pub struct Job<'a, A> {
     pub(super) sink: PaletteSink<'a>,
     pub(super) seconds: f64,
     pub(super) sharing: Sharing,
+    /// See [`Actor::acts_between_stages`].
+    pub(super) has_host_stages: bool,
 }
 
 impl<A: Actor> Job<'_, A> {
@@ -37,10 +44,16 @@ impl<A: Actor> Job<'_, A> {
         for group in std::mem::take(&mut self.members).chunk_by_mut(|a, b| a.group == b.group) {
             self.solve_claimed(group);
         }
-        for place in 0..self.actors.len() {
-            self.prefetch(place);
-            self.tick(place);
-            self.run_due_groups();
+        if self.has_host_stages {
+            let count = self.actors.len();
+            (0..count)
+                .step_by(WIDEST)
+                .for_each(|first| self.tick_with_host(first..count.min(first + WIDEST)));
+        } else {
+            for place in 0..self.actors.len() {
+                self.prefetch(place);
+                self.route(place, true);
+            }
         }
         self.run_remaining_groups();
         self.worker.close();
@@ -70,28 +83,93 @@ impl<A: Actor> Job<'_, A> {
         }
     }
 
+    /// Ticks a few characters, and lets the host act before any of them is posed.
+    fn tick_with_host(&mut self, places: Range<usize>) {
+        let mut ticked = ArrayVec::<_, WIDEST>::new();
+        for place in places.clone() {
+            self.prefetch(place);
+            if self.failure(place).is_some() {
+                continue;
+            }
+            let actor = &mut self.actors[place];
+            let is_grouped = actor.group() != 0;
+            let outcome = actor.lend(|character| Ok(character.is_scheduled())).and_then(|is_scheduled| {
+                if !is_scheduled {
+                    actor.before_tick()?;
+                    ticked.push(place as u32);
+                }
+                actor.lend(|mut character| {
+                    tick(self.worker, &mut character, is_grouped, &self.sink, self.seconds)
+                })
+            });
+            if let Err(error) = outcome {
+                ticked.retain(|other| *other as usize != place);
+                self.worker.fail(&mut self.failures[place], Failure { error, has_advanced: false });
+            }
+        }
+        for (place, error) in self.call_host(A::after_tick, &ticked) {
+            self.worker.fail(&mut self.failures[place as usize], Failure { error, has_advanced: true });
+        }
+        places.for_each(|place| self.route(place, false));
+    }
+
     #[inline(always)]
-    fn tick(&mut self, place: usize) {
-        let (worker, actor) = (&mut *self.worker, &mut self.actors[place]);
-        if worker.report.failed > 0
-            && let Some(failure) = &self.failures[place]
-        {
-            if failure.has_advanced {
-                let _ = actor.lend(|character| {
-                    worker.take_events(&character, place);
+    pub(super) fn failure(&self, place: usize) -> Option<&Failure> {
+        (self.worker.report.failed > 0).then(|| self.failures[place].as_ref()).flatten()
+    }
+
+    /// Ticks a character if `needs_tick`, and sends it on to the later stages.
+    #[inline(always)]
+    fn route(&mut self, place: usize, needs_tick: bool) {
+        if let Some(&Failure { has_advanced, .. }) = self.failure(place) {
+            if has_advanced {
+                let _ = self.actors[place].lend(|character| {
+                    self.worker.take_events(&character, place);
                     Ok(())
                 });
             }
             return;
         }
+        let (worker, actor) = (&mut *self.worker, &mut self.actors[place]);
         let is_grouped = actor.group() != 0;
-        match actor
-            .lend(|mut character| worker.tick(&mut character, place, is_grouped, &self.sink, self.seconds))
-        {
-            Ok(None) => {}
-            Ok(shared_palette) => self.shared_palettes[place] = shared_palette,
-            Err(error) => worker.fail(&mut self.failures[place], Failure { error, has_advanced: false }),
+        let routed = actor.lend(|mut character| {
+            if needs_tick {
+                tick(worker, &mut character, is_grouped, &self.sink, self.seconds)?;
+            }
+            worker.route(&mut character, place, is_grouped, &self.sink, self.seconds)
+        });
+        let outcome = match routed {
+            Ok(Routed::Done) => Ok(()),
+            Ok(Routed::Shared(palette)) => Ok(self.shared_palettes[place] = Some(palette)),
+            Ok(Routed::SolveNow(seconds)) => self.solve_now(place, seconds),
+            Err(error) => Err(error),
+        };
+        if let Err(error) = outcome {
+            self.worker.fail(&mut self.failures[place], Failure { error, has_advanced: false });
         }
+        self.run_due_groups();
+    }
+
+    #[inline(never)]
+    fn solve_now(&mut self, place: usize, seconds: f64) -> Result<()> {
+        self.pose_and_solve_alone(place, seconds, None)?;
+        let action = LodAction::Evaluate(seconds);
+        self.actors[place].lend(|mut character| self.worker.show_now(&mut character, action, place))
+    }
+
+    /// Ticks and poses a character if a scheduler has claimed its stack, and sets `has_advanced` once it is ticked.
+    fn pose_claimed(&mut self, place: usize, has_advanced: &mut bool) -> Result<()> {
+        if !self.actors[place].lend(|character| Ok(character.is_scheduled()))? {
+            return Ok(());
+        } else if self.has_host_stages {
+            self.actors[place].before_tick()?;
+        }
+        self.actors[place]
+            .lend(|mut character| self.worker.start(&mut character, &self.sink, self.seconds))?;
+        *has_advanced = true;
+        self.call_host(A::after_tick, &[place as u32]).pop().map_or(Ok(()), |(_, error)| Err(error))?;
+        self.actors[place].lend(|mut character| character.feed_stack())?;
+        self.pose_and_solve_alone(place, 0.0, None)
     }
 
     /// Poses the members whose stacks a scheduler has claimed, and has it solve them.
@@ -100,15 +178,7 @@ impl<A: Actor> Job<'_, A> {
         for member in 0..group.len() {
             let place = group[member].index as usize - first;
             let mut has_advanced = false;
-            let outcome = self.actors[place].lend(|mut character| {
-                if character.is_scheduled() {
-                    self.worker.start(&mut character, &self.sink, self.seconds)?;
-                    has_advanced = true;
-                    self.worker.pose_claimed(&mut character)?;
-                }
-                Ok(())
-            });
-            match outcome {
+            match self.pose_claimed(place, &mut has_advanced) {
                 Err(error) => self.worker.fail(&mut self.failures[place], Failure { error, has_advanced }),
                 Ok(()) if has_advanced => {
                     group[claimed].index = place as u32;
@@ -127,5 +197,21 @@ impl<A: Actor> Job<'_, A> {
                 self.worker.fail(&mut self.failures[member.index as usize], failure);
             }
         }
+    }
+}
+
+/// The tick stage. A character whose stack a scheduler has claimed has been ticked with its group.
+#[inline(always)]
+fn tick(
+    worker: &Worker,
+    character: &mut Character,
+    is_grouped: bool,
+    sink: &PaletteSink,
+    seconds: f64,
+) -> Result<()> {
+    match character.is_scheduled() {
+        false => worker.start(character, sink, seconds),
+        true if is_grouped => Ok(()),
+        true => Err(NO_SCHEDULER),
     }
 }

@@ -1,7 +1,7 @@
 //! Solves characters that read each other's poses, each once a frame and in the right order.
 
 use super::order::Order;
-use crate::constraints::{Constraints, Name, Neighbours, Published, SchedulerClaim, StackSolveOptions};
+use crate::constraints::{Constraints, Name, Neighbours, Published, SchedulerClaim};
 use crate::error::{Error, Result, require, require_non_negative};
 use crate::pose::Pose;
 use glam::Affine3A;
@@ -116,20 +116,13 @@ pub struct Scheduler {
     options: SchedulerOptions,
     claimed_stacks: ClaimedStacks,
     order: Order,
-    /// Scratch memory that all members share.
-    scratch: Vec<[f32; 16]>,
 }
 
 impl Scheduler {
     /// Creates a scheduler with no members.
     pub fn new(options: SchedulerOptions) -> Result<Self> {
         require((1..=64).contains(&options.max_rounds), "the number of rounds", "from 1 to 64")?;
-        Ok(Self {
-            options,
-            claimed_stacks: ClaimedStacks::default(),
-            order: Order::default(),
-            scratch: Vec::new(),
-        })
+        Ok(Self { options, claimed_stacks: ClaimedStacks::default(), order: Order::default() })
     }
 
     /// Makes a stack a member, which the others bind as `entity`, until it is released or either is dropped.
@@ -160,7 +153,6 @@ impl Scheduler {
             self.claimed_stacks.0.len(),
             self.claimed_stacks.0.iter().map(|claimed| claimed.slots).sum(),
         );
-        self.scratch.resize(self.scratch.len().max(stack.rig().skeleton().joint_count()), [0.0; 16]);
         Ok(())
     }
 
@@ -232,11 +224,8 @@ impl Scheduler {
         delta_seconds: f64,
     ) -> Result<()> {
         let place = self.claimed_stacks.of(stack)?;
-        let options = StackSolveOptions {
-            scratch: Some(&mut self.scratch),
-            is_repeat: self.claimed_stacks.0[place].is_solved,
-        };
-        stack.solve_among(pose, delta_seconds, options, Some(&self.claimed_stacks))?;
+        let is_repeat = self.claimed_stacks.0[place].is_solved;
+        stack.solve_among(pose, delta_seconds, is_repeat, Some(&self.claimed_stacks))?;
         self.claimed_stacks.0[place].is_solved = true;
         Ok(())
     }

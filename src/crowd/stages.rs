@@ -2,45 +2,69 @@
 
 use super::lane_buckets::{Bucket, BucketKey, MOST_OPS, Member, Slots};
 use super::palettes::PaletteSink;
+use super::stage_group::{Failed, Probes};
 use super::worker::Failure;
-use super::{Actor, Character, Job};
+use super::{Actor, Job};
+use crate::asset::Rig;
 use crate::error::{Error, Result};
-use crate::kernel::batch::{LaneClip, LaneGroup, LanePalettes, LanePose, LaneWeights, WIDEST};
+use crate::kernel::batch::{LaneClip, LaneGroup, LanePalettes, LaneWeights, WIDEST};
 use crate::kernel::{Kernels, MatrixScratch};
-use crate::math::JointGroup;
+use crate::math::{JointGroup, LANES};
 use crate::memory;
 use crate::pose::ops::Op;
-use crate::pose::{LayerMode, Mask};
+use crate::pose::{LayerMode, Mask, Pose};
 use crate::sort;
 use arrayvec::ArrayVec;
+use std::sync::Arc;
 
 /// The scratch memory of the stages after the tick.
 #[derive(Debug)]
 pub(super) struct StageScratch {
     kernels: Kernels,
     /// `None` at the plain level.
-    lanes: Option<LaneGroup>,
+    pub(super) lanes: Option<LaneGroup>,
     single: MatrixScratch,
-    /// A matrix for each joint, which constraint stacks borrow too.
-    pub(super) matrices: Box<[[f32; 16]]>,
+    /// A matrix for each joint.
+    matrices: Box<[[f32; 16]]>,
+    /// Serves a character that has no pose, when its stack is solved alone.
+    pub(super) spare: Pose,
+    /// What the spare pose has between frames, so that it keeps no rig of the host's alive.
+    no_rig: Arc<Rig>,
+    pub(super) probes: Box<Probes>,
+    /// A bit for each joint that the solve of a lane group has changed.
+    pub(super) corrected: Box<[u16]>,
 }
 
 impl StageScratch {
     pub(super) fn new(kernels: Kernels, joints: usize) -> Result<Self> {
+        let spare = Pose::spare(kernels, joints)?;
         Ok(Self {
             kernels,
+            no_rig: spare.rig().clone(),
+            spare,
+            probes: Box::default(),
+            corrected: memory::filled(joints.div_ceil(LANES), || 0)?,
             lanes: LaneGroup::new(kernels, joints)?,
             single: MatrixScratch::new(kernels, joints),
             matrices: memory::filled(joints, || [0.0; 16])?,
         })
     }
 
-    pub(super) fn release_clips(&mut self) {
+    /// Lets go of the frame's rigs and clips.
+    pub(super) fn release_assets(&mut self) {
         self.lanes.iter_mut().for_each(LaneGroup::release_clips);
+        self.spare.reuse_for(&self.no_rig, 0);
     }
 
-    /// The palette stage for one character.
-    fn write_palette(&mut self, key: &BucketKey, pose: &[JointGroup], place: u32, sink: &mut PaletteSink) {
+    /// The palette stage for one character, with `pose` or else the spare one.
+    fn write_palette(
+        &mut self,
+        key: &BucketKey,
+        pose: Option<&[JointGroup]>,
+        place: u32,
+        sink: &mut PaletteSink,
+    ) {
+        let pose = pose.unwrap_or(self.spare.groups());
         let (skeleton, entry) = (key.rig.skeleton(), sink.palettes.entry);
         let palette = sink.palettes.of(place as usize, skeleton.joint_count());
         let whole = &mut self.matrices.as_flattened_mut()[..palette.len()];
@@ -88,23 +112,17 @@ impl<A: Actor> Job<'_, A> {
 
     /// Pose, solve and palette, with a character in each lane.
     fn run_lane_group(&mut self, at: usize) {
-        let worker = &mut *self.worker;
-        let (bucket, slots) = (&mut worker.buckets.buckets[at], &worker.buckets.slots);
-        let StageScratch { lanes: Some(lanes), matrices, .. } = &mut worker.scratch else { return };
-        pose_stage(bucket, slots, lanes);
-        let Bucket { key: Some(key), members, .. } = &*bucket else { return };
-
-        // The solve stage. Each stack is solved alone, in its character's own pose.
-        let mut failed = ArrayVec::<_, WIDEST>::new();
-        for (lane, member) in members.iter().enumerate().filter(|_| key.solve_shape != 0) {
-            let posed = member.slot.filter(|_| key.list.is_none()).map(|slot| slots.get(slot, &key.rig));
-            let outcome = self.actors[member.place as usize].lend(|mut character| {
-                solve_lane(&mut character, member.seconds, posed, &mut lanes.pose, lane, matrices)
-            });
-            failed.extend(outcome.err().map(|error| (member.place, error)));
+        let (buckets, Some(lanes)) = (&mut self.worker.buckets, &mut self.worker.scratch.lanes) else {
+            return;
+        };
+        pose_stage(&mut buckets.buckets[at], &buckets.slots, lanes);
+        let is_solved = buckets.buckets[at].key.as_ref().is_some_and(|key| key.solve_shape != 0);
+        let failed = if is_solved { self.solve_lane_group(at) } else { Failed::new() };
+        if let (Bucket { key: Some(key), members, .. }, Some(lanes)) =
+            (&self.worker.buckets.buckets[at], &mut self.worker.scratch.lanes)
+        {
+            palette_stage(key, members, &failed, lanes, &mut self.sink);
         }
-
-        palette_stage(key, members, &failed, lanes, &mut self.sink);
         failed.into_iter().for_each(|(place, error)| self.fail_waiting(place, error));
     }
 
@@ -124,23 +142,30 @@ impl<A: Actor> Job<'_, A> {
 
     /// Solve and palette for posed characters that are too few for a lane group.
     fn finish_singly(&mut self, at: usize) {
+        let is_solved = self.worker.buckets.buckets[at].key.as_ref().is_some_and(|key| key.solve_shape != 0);
         for Member { place, slot, seconds } in self.worker.buckets.buckets[at].members.clone() {
+            let Some(slot) = slot else { continue };
+            let solved = if is_solved {
+                self.pose_and_solve_alone(place as usize, seconds, Some((at, slot)))
+            } else {
+                Ok(())
+            };
             let (buckets, scratch) = (&self.worker.buckets, &mut self.worker.scratch);
-            let (Some(key), Some(slot)) = (&buckets.buckets[at].key, slot) else { continue };
-            let posed = buckets.slots.get(slot, &key.rig);
-            if key.solve_shape == 0 {
-                scratch.write_palette(key, posed, place, &mut self.sink);
+            let Some(key) = &buckets.buckets[at].key else { continue };
+            if !is_solved {
+                scratch.write_palette(key, Some(buckets.slots.get(slot, &key.rig)), place, &mut self.sink);
                 continue;
             }
-            let outcome = self.actors[place as usize].lend(|mut character| {
-                character.evaluate_pose(
-                    Some(&|out| out.copy_from_slice(posed)),
-                    seconds,
-                    &mut scratch.matrices,
-                )?;
-                let solved = character.pose.as_ref().map_or(posed, |pose| pose.groups());
-                scratch.write_palette(key, solved, place, &mut self.sink);
-                Ok(())
+            let outcome = solved.and_then(|()| {
+                self.actors[place as usize].lend(|character| {
+                    scratch.write_palette(
+                        key,
+                        character.pose.as_deref().map(Pose::groups),
+                        place,
+                        &mut self.sink,
+                    );
+                    Ok(())
+                })
             });
             outcome.unwrap_or_else(|error| self.fail_waiting(place, error));
         }
@@ -198,28 +223,6 @@ fn pose_stage(bucket: &mut Bucket, slots: &Slots, lanes: &mut LaneGroup) {
     if list.inertial_factors().is_some() {
         lanes.add_offsets(&in_slots(members));
     }
-}
-
-/// Copies a lane to its character's own pose, solves the stack there, and copies the corrected joints back.
-/// `posed` is the same pose as the lane's, where it is at hand.
-fn solve_lane(
-    character: &mut Character,
-    seconds: f64,
-    posed: Option<&[JointGroup]>,
-    lanes: &mut LanePose,
-    lane: usize,
-    scratch: &mut [[f32; 16]],
-) -> Result<()> {
-    let write = |out: &mut [JointGroup]| match posed {
-        Some(posed) => out.copy_from_slice(posed),
-        None => lanes.copy_lane(lane, out),
-    };
-    character.evaluate_pose(Some(&write), seconds, scratch)?;
-    let Some(pose) = &character.pose else { return Ok(()) };
-    for joint in pose.corrections().iter().map(|correction| correction.joint()) {
-        lanes.set_lane(lane, joint, &pose.local(joint));
-    }
-    Ok(())
 }
 
 /// Writes the palettes of the members that have not failed.

@@ -1,6 +1,5 @@
 //! The tick stage, and the scratch memory of one range.
 
-use super::character::NO_SCHEDULER;
 use super::lane_buckets::{LaneBuckets, LaneTraits, Member};
 use super::lod::LodAction;
 use super::palettes::PaletteSink;
@@ -21,6 +20,15 @@ pub(super) struct Failure {
     pub(super) has_advanced: bool,
 }
 
+/// What has become of a ticked character.
+pub(super) enum Routed {
+    /// It waits in a bucket, or needs nothing more in this frame.
+    Done,
+    Shared(SharedPalette),
+    /// It must be posed and solved at once, for so many seconds.
+    SolveNow(f64),
+}
+
 /// Aligned so that no two threads write to one pair of cache lines.
 #[derive(Debug)]
 #[repr(align(128))]
@@ -35,7 +43,7 @@ pub(super) struct Worker {
     pub(super) report: BatchReport,
     pub(super) range: Range<usize>,
     pub(super) is_done: bool,
-    /// Neighbours tend to be alike, so this says whether looking ahead for animators is worth its cost.
+    /// Neighbours tend to be alike, so this says whether looking ahead for animators and stacks is worth its cost.
     pub(super) last_had_animator: bool,
 }
 
@@ -69,7 +77,7 @@ impl Worker {
 
     pub(super) fn close(&mut self) {
         self.buckets.clear();
-        self.scratch.release_clips();
+        self.scratch.release_assets();
         self.is_done = true;
     }
 
@@ -90,10 +98,6 @@ impl Worker {
         character.advance(seconds)
     }
 
-    pub(super) fn pose_claimed(&mut self, character: &mut Character) -> Result<()> {
-        character.evaluate_pose(None, 0.0, &mut self.scratch.matrices)
-    }
-
     #[inline(always)]
     pub(super) fn take_events(&mut self, character: &Character, place: usize) {
         let Motion::Animator(animator) = &character.motion else { return };
@@ -109,47 +113,46 @@ impl Worker {
         }
     }
 
-    /// The tick stage. It leaves the character in a bucket, unless another's palette can serve it.
+    /// Takes a ticked character's events, and leaves it in a bucket unless something else is to become of it.
     #[inline(always)]
-    pub(super) fn tick(
+    pub(super) fn route(
         &mut self,
         character: &mut Character,
         place: usize,
         is_grouped: bool,
         sink: &PaletteSink,
         seconds: f64,
-    ) -> Result<Option<SharedPalette>> {
-        let is_posed = character.is_scheduled();
-        if !is_posed {
-            self.start(character, sink, seconds)?;
-        } else if !is_grouped {
-            return Err(NO_SCHEDULER);
-        }
-        self.last_had_animator = matches!(character.motion, Motion::Animator(_));
+    ) -> Result<Routed> {
+        let is_solved = character.is_scheduled();
+        self.last_had_animator =
+            matches!(character.motion, Motion::Animator(_)) || character.constraints.is_some();
         self.take_events(character, place);
-        let keeps_full_rate = is_posed || matches!(character.motion, Motion::Posed);
+
+        let keeps_full_rate = is_solved || matches!(character.motion, Motion::Posed);
         let action = match &mut character.lod {
             Some(lod) => lod.start_frame(&character.motion, seconds, keeps_full_rate),
             None => LodAction::Evaluate(seconds.abs()),
         };
         match action {
-            LodAction::Leave => Ok(None),
-            LodAction::Evaluate(seconds) if character.can_wait(is_grouped) => {
-                self.enqueue(character, Member::new(place, seconds), sink)
+            LodAction::Leave => Ok(Routed::Done),
+            LodAction::Evaluate(seconds) if !is_solved => {
+                character.feed_stack()?;
+                if character.can_wait(is_grouped) {
+                    return self.enqueue(character, Member::new(place, seconds), sink);
+                } else if character.is_in_solve_stage() {
+                    return Ok(Routed::SolveNow(seconds));
+                }
+                self.show_now(character, action, place).map(|()| Routed::Done)
             }
-            _ => self.evaluate_now(character, action, is_posed, place).map(|()| None),
+            _ => self.show_now(character, action, place).map(|()| Routed::Done),
         }
     }
 
     /// Leaves the other stages to the character's lane group.
     #[inline(always)]
-    fn enqueue(
-        &mut self,
-        character: &mut Character,
-        member: Member,
-        sink: &PaletteSink,
-    ) -> Result<Option<SharedPalette>> {
-        let (traits, mut ops) = (LaneTraits::of(character, character.solve_shape())?, [Op::Rest; 3]);
+    fn enqueue(&mut self, character: &mut Character, member: Member, sink: &PaletteSink) -> Result<Routed> {
+        let solve_shape = character.solve_shape();
+        let (traits, mut ops) = (LaneTraits::of(character, solve_shape)?, [Op::Rest; 3]);
         let (mut shared, mut is_queued) = (None, false);
         if let Some(inputs) = PoseInputs::of(character, &mut ops) {
             if let (Some(cache), 0) = (&mut self.input_cache, traits.solve_shape) {
@@ -162,44 +165,47 @@ impl Worker {
         if !is_queued {
             self.pose_alone(character, member)?;
         }
-        character.finish_without_pose(&[]);
+        if solve_shape == 0 {
+            character.finish_unsolved(&[]);
+        }
         if let Some(lod) = &mut character.lod {
             lod.keep(self.kernels, &[]);
         }
         *if shared.is_some() { &mut self.report.shared } else { &mut self.report.evaluated } += 1;
-        Ok(shared)
+        Ok(shared.map_or(Routed::Done, Routed::Shared))
     }
 
     /// The pose stage of a character that shares its clips with too few others. It joins a lane group after it.
     #[inline(always)]
     pub(super) fn pose_alone(&mut self, character: &mut Character, member: Member) -> Result<()> {
-        let bucket = self.buckets.find_posed(LaneTraits::of(character, character.solve_shape())?);
+        let solve_shape = character.solve_shape();
+        let bucket = self.buckets.find_posed(LaneTraits::of(character, solve_shape)?);
         let (rig, local) = self.buckets.next_pose(bucket);
         character.write_joints(self.kernels, rig.skeleton(), local);
         self.buckets.add_posed(bucket, member);
         Ok(())
     }
 
-    /// Poses and solves a character that cannot wait. It joins a lane group only for its palette.
-    fn evaluate_now(
+    /// Has a character that could not wait join a lane group for its palette. If it has a part in the solve stage
+    /// and is evaluated in this frame, it has been solved.
+    pub(super) fn show_now(
         &mut self,
         character: &mut Character,
         action: LodAction,
-        is_posed: bool,
         place: usize,
     ) -> Result<()> {
-        if let (LodAction::Evaluate(seconds), false) = (action, is_posed) {
-            character.evaluate_pose(None, seconds, &mut self.scratch.matrices)?;
-        }
         let bucket = self.buckets.find_posed(LaneTraits::of(character, 0)?);
         let (rig, local) = self.buckets.next_pose(bucket);
         let mut is_shown = action != LodAction::Show;
         if is_shown {
             match &character.pose {
                 Some(pose) => local.copy_from_slice(pose.groups()),
-                None => character.write_joints(self.kernels, rig.skeleton(), local),
+                None if character.constraints.is_some() => local.copy_from_slice(self.scratch.spare.groups()),
+                None => {
+                    character.write_joints(self.kernels, rig.skeleton(), local);
+                    character.finish_unsolved(local);
+                }
             }
-            character.finish_without_pose(local);
             is_shown = !character.lod.as_mut().is_some_and(|lod| lod.keep(self.kernels, local));
             self.report.evaluated += 1;
         }

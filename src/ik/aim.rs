@@ -1,143 +1,211 @@
-//! Aim IK: points an axis of the end joint at a target, with the rotation distributed along the chain.
+//! Pointing an axis of the end joint at a place, with the turn shared along the chain.
 
-use super::chain::Links;
+use super::links::Links;
+use super::state::HalfAngle;
 use super::swivel::swivel;
 use super::{ANGULAR_TOLERANCE, Outcome};
 use crate::error::{Result, require, require_finite, require_non_negative};
-use crate::math::{affine, quat, rotation};
-use glam::{Affine3A, Vec3};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Ray {
-    pub(crate) origin: Vec3,
-    pub(crate) direction: Vec3,
-}
-
-impl Ray {
-    #[inline]
-    pub(crate) fn transformed(self, matrix: &Affine3A) -> Self {
-        let direction = Vec3::from(affine::vector(matrix, self.direction.into())).normalize_or_zero();
-        Self { origin: affine::point(matrix, self.origin.into()).into(), direction }
-    }
-
-    /// The rotation vector that would point it at a place, if its origin stayed.
-    #[inline]
-    pub(crate) fn turn_to(self, target: Vec3, tie: Vec3) -> Vec3 {
-        rotation::to_vector(rotation::arc(self.direction, target - self.origin, tie))
-    }
-
-    /// The distance and the angle by which it misses a point.
-    pub(crate) fn miss(self, target: Vec3) -> (f32, f32) {
-        let to_target = target - self.origin;
-        let beside = to_target - self.direction * self.direction.dot(to_target).max(0.0);
-        (beside.length(), rotation::angle_between(self.direction, to_target))
-    }
-}
-
-/// An aim to solve. Vectors are in target space, unless stated otherwise.
-pub(crate) struct AimRequest<'a> {
-    /// In the end joint's space.
-    pub(crate) ray: Ray,
-    /// How the ray should turn, as a rotation vector with the weight already in it.
-    pub(crate) turn: Vec3,
-    /// The distance to the point that the rotated ray should hit.
-    pub(crate) distance: f32,
-    pub(crate) max_angle: f32,
-    /// Each link's share of the turn, from the root. Equal shares if none is positive.
-    pub(crate) spread: &'a [f32],
-    pub(crate) weight: f32,
-    /// An axis of the end joint, the direction to roll it towards, and the weight of that roll.
-    pub(crate) up: Option<(Vec3, Vec3, f32)>,
-}
+use crate::math::fields::lane_struct;
+use crate::math::real::{Choose, Mask, Real};
+use crate::math::spatial::{Quaternion, Vector};
+use glam::Vec3;
+use std::f32::consts::{PI, TAU};
 
 /// Checks a caller's aim. `up` is given only if it is used.
-pub(crate) fn check(forward: Vec3, up: Option<Vec3>, max_angle: f32, spread: &[f32]) -> Result<()> {
+pub(crate) fn check(forward: Vec3, up: Option<Vec3>, limits: &[f32], spread: &[f32]) -> Result<()> {
     require_finite(forward.is_finite() && up.is_none_or(Vec3::is_finite), "an aim's axes")?;
-    require(forward.try_normalize().is_some(), "an aim's forward axis", "of non-zero length")?;
+    require(forward.try_normalize().is_some(), "an aim's forward axis", "of some length")?;
     let is_across = |up: Vec3| up.normalize_or_zero().cross(forward.normalize()).length() > 1e-3;
-    require(up.is_none_or(is_across), "an aim's up axis", "at an angle to its forward axis")?;
-    require_non_negative(max_angle.into(), "an aim's limit")?;
+    require(up.is_none_or(is_across), "an aim's up axis", "across its forward axis")?;
+    limits.iter().try_for_each(|&angle| require_non_negative(angle.into(), "an aim's limit"))?;
     spread.iter().try_for_each(|&share| require_non_negative(share.into(), "a share of an aim"))
 }
 
-/// The ray in chain space.
-fn ray_in_chain_space(links: &Links, ray: Ray) -> Ray {
-    Ray { origin: links.effector(ray.origin), direction: links.end_vector(ray.direction).normalize_or_zero() }
-}
-
-/// The ray in the space of the targets.
-pub(super) fn ray_in_target_space(links: &Links, ray: Ray) -> Ray {
-    let direction = links.vector_from_chain(links.end_vector(ray.direction)).normalize_or_zero();
-    Ray { origin: links.point_from_chain(links.effector(ray.origin)), direction }
-}
-
-pub(crate) fn solve(links: &mut Links, aim: &AimRequest) -> Outcome {
-    let animated = ray_in_target_space(links, aim.ray);
-    if animated.direction == Vec3::ZERO || !aim.distance.is_normal() {
-        return Outcome::Degenerate;
+lane_struct! {
+    /// How far an aim may turn from its animated direction. Half a turn or more is no limit.
+    pub(crate) struct YawPitchLimits<L> {
+        pub(crate) yaw: L,
+        pub(crate) pitch: L,
     }
-    let has_limit = aim.max_angle < std::f32::consts::PI;
-    let turn = if has_limit { aim.turn.clamp_length_max(aim.max_angle) } else { aim.turn };
-    let target =
-        animated.origin + quat::rotate(rotation::from_vector(turn), animated.direction) * aim.distance;
-    let (target, animated) = (links.point_to_chain(target), ray_in_chain_space(links, aim.ray));
+}
 
-    let is_even = aim.spread.iter().all(|&share| share <= 0.0);
-    let share = |index: usize| if is_even { 1.0 } else { aim.spread.get(index).copied().unwrap_or(0.0) };
-    let count = links.links.len();
-    let turning = (0..count).filter(|&index| share(index) > 0.0);
-    let Some(last) = turning.clone().next_back() else { return Outcome::Degenerate };
-    links.engage_limits(turning.clone(), aim.weight);
+/// How a line of sight turns to a target.
+pub(crate) struct Look<L: Real> {
+    /// A rotation vector, which may be longer than half a turn.
+    pub(crate) turn: Vector<L>,
+    /// About the up axis, before its limit.
+    pub(crate) yaw: L,
+    /// A small move of the target could change the turn by much.
+    pub(crate) is_unsteady: L::Mask,
+    pub(crate) is_limited: L::Mask,
+}
 
-    let mut remaining = quat::rotate(links.space_rotation().conjugate(), turn);
-    for index in turning.clone().filter(|&index| index != last) {
-        let before = links.links[index].frame;
-        let mut part = remaining * (share(index) / (index..count).map(share).sum::<f32>());
-        links.turn(index, rotation::from_vector(part));
-        let was_limited = links.clamp(index);
-        links.place_from(index);
-        if was_limited {
-            part = rotation::difference(before, links.links[index].frame);
+/// A pitch and then a yaw about the unit vector `up`, which leave a head as upright as it was animated. Near the
+/// vertical, where a direction has no yaw, that gives way to the shortest arc.
+///
+/// A target that passes behind is followed on the side of `last_yaw`, until it is `longest` radians round.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn look<L: Real>(
+    [from, to, up]: [Vector<L>; 3],
+    limits: YawPitchLimits<L>,
+    (last_yaw, longest): (L, f32),
+) -> Look<L> {
+    let (from_height, to_height) = (from.dot(up), to.dot(up));
+    let short = up.dot(from.cross(to)).arctangent(from.dot(to) - from_height * to_height);
+    let long = short - short.all(TAU).negated_where(short.lt(0.0));
+    let yaw = long.when((long - last_yaw).abs().lt((short - last_yaw).abs()) & long.abs().lt(longest), short);
+
+    let (from_level, to_level) = (-from_height * from_height + 1.0, -to_height * to_height + 1.0);
+    let share = from_level.smooth_step(0.02, 0.25) * to_level.smooth_step(0.002, 0.09);
+    let (sine, cosine) = (yaw * share * 0.5).sine_cosine();
+    let mut about_up = HalfAngle { sine, cosine }.about(up);
+    let mut pitch = Quaternion::arc(from, about_up.unrotate(to), up);
+
+    let has_much_yaw = limits.yaw.lt(PI) & (yaw * share).abs().gt(limits.yaw);
+    if has_much_yaw.any() {
+        let most = Quaternion::from_vector(up * limits.yaw.negated_where(yaw.lt(0.0)));
+        about_up = most.when(has_much_yaw, about_up);
+    }
+    let mut has_much_pitch = limits.pitch.lt(PI);
+    if has_much_pitch.any() {
+        let whole = pitch.to_vector();
+        has_much_pitch = has_much_pitch & whole.length().gt(limits.pitch);
+        pitch = Quaternion::from_vector(whole.clamped_length(limits.pitch)).when(has_much_pitch, pitch);
+    }
+    let whole = about_up * pitch;
+    let is_unsteady = yaw.abs().gt(2.1) | pitch.w.lt(0.5) | to_level.lt(0.09);
+    Look { turn: whole.to_vector(), yaw, is_unsteady, is_limited: has_much_yaw | has_much_pitch }
+}
+
+/// `turn` within `max_angle`, and where the limit has acted.
+#[inline(always)]
+pub(crate) fn limited<L: Real>(turn: Vector<L>, max_angle: L) -> (Vector<L>, L::Mask) {
+    let is_limited = max_angle.lt(PI) & turn.length_squared().gt(max_angle * max_angle);
+    (if is_limited.any() { turn.clamped_length(max_angle).when(is_limited, turn) } else { turn }, is_limited)
+}
+
+/// The turn that takes `from` where `turn` does, without roll. A fraction of an upright turn is not upright itself.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn upright<L: Real>(turn: Vector<L>, from: Vector<L>, up: Vector<L>) -> Vector<L> {
+    let (to, none) = (Quaternion::from_vector(turn).rotate(from), turn.x.all(PI));
+    look([from, to, up], YawPitchLimits { yaw: none, pitch: none }, (turn.dot(up), TAU)).turn
+}
+
+/// An aim. Vectors are in chain space, unless they say otherwise.
+pub(crate) struct AimRequest<'a, L: Real> {
+    /// In the end joint's space, as is `forward`.
+    pub(crate) eye: Option<Vector<L>>,
+    pub(crate) forward: Vector<L>,
+    /// How the line of sight should turn, as a rotation vector with the weight and `max_angle` already in it.
+    pub(crate) turn: Vector<L>,
+    pub(crate) is_limited: L::Mask,
+    /// The place that the turned line should meet.
+    pub(crate) target: Vector<L>,
+    pub(crate) max_angle: L,
+    /// A bit for each link that has a share of the turn.
+    pub(crate) turning: u64,
+    /// Each link's share, from the root. Empty for equal shares.
+    pub(crate) spread: &'a [L],
+    pub(crate) weight: L,
+    /// An axis of the end joint, the direction that it should lean to, and the weight of that.
+    pub(crate) up: Option<(Vector<L>, Vector<L>, L)>,
+}
+
+/// [`AimRequest::turning`] and [`AimRequest::spread`] for a caller's shares, which are equal if none is positive.
+#[inline]
+pub(crate) fn turning_links(spread: &[f32], links: usize) -> (u64, &[f32]) {
+    let spread = &spread[..spread.len().min(links)];
+    match spread.iter().rev().fold(0, |bits, &share| bits << 1 | u64::from(share > 0.0)) {
+        0 => (u64::MAX >> (64 - links), &[]),
+        turning => (turning, spread),
+    }
+}
+
+/// The eye and the unit direction of sight, in chain space.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn sight_line<L: Real>(
+    links: &Links<L>,
+    eye: Option<Vector<L>>,
+    forward: Vector<L>,
+) -> [Vector<L>; 2] {
+    [links.effector(eye), links.end_vector(forward).normalized()]
+}
+
+/// Returns the outcome, and the line of sight as it has become.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn solve<L: Real>(
+    links: &mut Links<L>,
+    aim: &AimRequest<L>,
+    roll: &mut HalfAngle<L>,
+) -> (L, [Vector<L>; 2]) {
+    let (one, has_limit) = (aim.weight.all(1.0), aim.max_angle.lt(PI));
+    let animated = if has_limit.any() { links.end_vector(aim.forward) } else { aim.forward };
+    let last = aim.turning.ilog2() as usize;
+    links.engage_limits(aim.turning, aim.weight);
+    spread_turn(links, aim, last);
+    point_exactly(links, last, aim, roll);
+
+    let mut is_limited = aim.is_limited;
+    if has_limit.any() {
+        // The eye has moved, so a near target can take more than the turn that was allowed.
+        let total = Quaternion::arc(animated, links.end_vector(aim.forward), aim.turn).to_vector();
+        let (allowed, is_over) = limited(total, aim.max_angle);
+        let before = links.links[last].local.rotation;
+        links.turn(last, Quaternion::from_vector(allowed - total));
+        links.links[last].local.rotation = links.links[last].local.rotation.when(is_over, before);
+        is_limited = is_limited | is_over & total.length().gt(aim.max_angle + ANGULAR_TOLERANCE);
+    }
+    if has_limit.any() | links.clamp(last).any() {
+        links.place_from(last);
+    }
+    let [eye, direction] = sight_line(links, aim.eye, aim.forward);
+    let miss = (direction - (aim.target - eye).normalized()).length_squared();
+    let missed = Outcome::Limited.in_lanes(one).when(links.was_limited, Outcome::Unreachable.in_lanes(one));
+    let outcome = Outcome::Reached.in_lanes(one).when(miss.le(ANGULAR_TOLERANCE * ANGULAR_TOLERANCE), missed);
+    (Outcome::Limited.in_lanes(one).when(is_limited, outcome), [eye, direction])
+}
+
+/// Gives each link its share of the turn. Later ones make up for what a limit takes from an earlier one.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn spread_turn<L: Real>(links: &mut Links<L>, aim: &AimRequest<L>, last: usize) {
+    let (one, mut remaining) = (aim.weight.all(1.0), aim.turn);
+    for index in 0..last {
+        if aim.turning >> index & 1 == 1 {
+            let mut shares_left =
+                one.all(if aim.spread.is_empty() { (last + 1 - index) as f32 } else { 0.0 });
+            for &share in aim.spread.iter().skip(index) {
+                shares_left = shares_left + share;
+            }
+            let mut part = remaining * (*aim.spread.get(index).unwrap_or(&one) / shares_left);
+            let before = links.links[index].local.rotation;
+            links.turn(index, Quaternion::from_vector(part));
+            let is_clamped = links.clamp(index);
+            if is_clamped.any() {
+                let taken = links.out_of_parent(index, before.turn_to(links.links[index].local.rotation));
+                part = taken.when(is_clamped, part);
+            }
+            remaining = remaining - part;
         }
-        remaining -= part;
+        links.place(index);
     }
-    links.turn(last, rotation::from_vector(remaining));
+    links.turn(last, Quaternion::from_vector(remaining));
     links.place_from(last);
-    point_exactly(links, last, aim, target);
-
-    let mut is_limited = turn != aim.turn;
-    if has_limit {
-        // The origin has moved, so a near target can take more than the turn that was allowed.
-        let total = animated.turn_to(animated.origin + ray_in_chain_space(links, aim.ray).direction, turn);
-        if total.length() > aim.max_angle {
-            links.turn(last, rotation::from_vector(total.clamp_length_max(aim.max_angle) - total));
-            is_limited |= total.length() > aim.max_angle + ANGULAR_TOLERANCE;
-        }
-    }
-    links.clamp(last);
-    links.place_from(last);
-
-    let ray = ray_in_chain_space(links, aim.ray);
-    let is_on_target = ray.direction.distance((target - ray.origin).normalize_or_zero()) <= ANGULAR_TOLERANCE;
-    match (is_on_target, is_limited) {
-        (true, false) => Outcome::Reached,
-        (false, false) if !links.was_limited => Outcome::Unreachable,
-        _ => Outcome::Limited,
-    }
 }
 
-/// Turns one link so that the ray meets the target, then rolls it about the line to the target.
-fn point_exactly(links: &mut Links, index: usize, aim: &AimRequest, target: Vec3) {
-    let (pivot, ray) = (links.links[index].position, ray_in_chain_space(links, aim.ray));
-    let (to_origin, to_target) = (ray.origin - pivot, target - pivot);
-    // The point of the ray that is as far from the pivot as the target is.
-    let ahead = to_origin.dot(ray.direction);
+/// Turns one link so that the line of sight meets the target, then rolls it about the line to the target.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn point_exactly<L: Real>(links: &mut Links<L>, index: usize, aim: &AimRequest<L>, roll: &mut HalfAngle<L>) {
+    let (pivot, [eye, direction]) = (links.position(index), sight_line(links, aim.eye, aim.forward));
+    let (to_eye, to_target) = (eye - pivot, aim.target - pivot);
+    // The point of the line that is as far from the pivot as the target is.
+    let ahead = to_eye.dot(direction);
     let along =
-        (ahead * ahead + to_target.length_squared() - to_origin.length_squared()).max(0.0).sqrt() - ahead;
-    let mut turn = rotation::arc(to_origin + ray.direction * along.max(0.0), to_target, Vec3::ZERO);
-    if let (Some((axis, up, weight)), Some(line)) = (aim.up, to_target.try_normalize()) {
-        let (axis, up) = (quat::rotate(turn, links.end_vector(axis)), links.vector_to_chain(up));
-        turn = quat::mul(swivel(line, axis, up, weight, &mut links.memory(index).swivel), turn);
+        (ahead * ahead + to_target.length_squared() - to_eye.length_squared()).at_least(0.0).root() - ahead;
+    let mut turn = Quaternion::arc(to_eye + direction * along.at_least(0.0), to_target, Vector::zero(along));
+    if let Some((axis, up, weight)) = aim.up {
+        let rolled =
+            swivel(to_target.normalized(), turn.rotate(links.end_vector(axis)), (up, weight), roll) * turn;
+        turn = rolled.when(to_target.length_squared().gt(1e-24), turn);
     }
     links.turn(index, turn);
     links.place_from(index);

@@ -1,30 +1,25 @@
-//! The joints from a chain's root to its end, copied out of a pose to be worked on.
-//!
-//! Solvers work in the space of the root's parent, so any scale or shear above the chain is harmless.
-//! Within the chain, a uniform scale with any signs is a half turn times one signed number, and that
-//! number commutes with every rotation.
+//! One character's chain, copied out of its pose to be solved, with any affine transform above it.
 
-use super::Outcome;
-use super::limit::Range;
-use super::limits::{self, Limits};
-use super::reach::EffectorMove;
-use super::state::{JointMemory, LastSolve, SolverState};
+use super::aim::{self, AimRequest};
+use super::effector::{self, EffectorMove};
+use super::links::{LinkStorage, Links};
+use super::ray::Ray;
+use super::reach::{Method, Span};
+use super::state::{ChainMemory, LimitMemories};
+use super::{Limits, Outcome, iterative, two_bone};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_index};
-use crate::math::rotation::SwingTwist;
+use crate::math::fields::are_finite;
+use crate::math::spatial::Vector;
 use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Quat, Vec3};
-use std::f32::consts::PI;
 
 /// The most joints on one chain.
 pub(crate) const MAX_LINKS: usize = 64;
 /// A unit scale stored in half precision can be this non-uniform.
 const UNEVEN_SCALE: f32 = 1.5e-3;
-
-/// How fast a joint crosses to another side of its limit, in radians a second.
-const FASTEST_CROSSING: f32 = 8.0;
 
 /// The number of joints from `root` to `end`, if they make a chain.
 pub(crate) fn link_count(skeleton: &Skeleton, root: usize, end: usize) -> Result<usize> {
@@ -42,346 +37,219 @@ impl Skeleton {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Link {
-    pub(super) joint: usize,
-    pub(super) local: Transform,
-    /// In chain space, as are the two below.
-    pub(super) position: Vec3,
-    pub(super) frame: Quat,
-    scale: f32,
-    /// The part of the animation's violation of the joint's limit that is still tolerated.
-    slack: Quat,
-    /// The angles last requested in this solve. Only the first request is kept for the next solve, which
-    /// would otherwise start from this one's last iteration and could flicker.
-    side: Option<SwingTwist>,
+/// An aim. Vectors are in the space of the targets, unless they say otherwise.
+pub(crate) struct ChainAim<'a> {
+    /// In the end joint's space.
+    pub(crate) ray: Ray,
+    /// How the ray should turn, as a rotation vector with the weight already in it.
+    pub(crate) turn: Vec3,
+    /// The unit axis that it turns about first.
+    pub(crate) vertical: Vec3,
+    /// To the place that the turned ray should meet.
+    pub(crate) distance: f32,
+    pub(crate) max_angle: f32,
+    /// Each link's share of the turn, from the root. The shares are equal if none is positive.
+    pub(crate) spread: &'a [f32],
+    pub(crate) weight: f32,
+    /// An axis of the end joint, the direction that it should lean to, and the weight of that.
+    pub(crate) up: Option<(Vec3, Vec3, f32)>,
 }
 
-/// The inputs of a solve that come from outside its chain.
-pub(crate) struct ChainContext<'a> {
-    /// From the space of the root's parent to that of the targets.
-    pub(crate) space: Affine3A,
-    /// In the space of the targets.
-    pub(crate) tolerance: f32,
-    pub(crate) limits: Option<&'a Limits>,
-    pub(crate) state: Option<&'a mut SolverState>,
-    /// The time since the state was last used.
-    pub(crate) seconds: f32,
-}
-
-pub(crate) struct Links<'a> {
-    pub(super) links: ArrayVec<Link, MAX_LINKS>,
-    context: ChainContext<'a>,
+pub(crate) struct PoseChain<'a> {
+    storage: LinkStorage<'a, f32, MAX_LINKS>,
+    /// From chain space to that of the targets, and back.
+    space: Affine3A,
     inverse: Affine3A,
-    /// Used as a joint's memory when there is no solver state.
-    scratch_memory: JointMemory,
-    /// A limit has changed a rotation since this was last cleared.
-    pub(super) was_limited: bool,
+    /// In chain space.
+    tolerance: f32,
+    seconds: f32,
 }
 
-impl<'a> Links<'a> {
-    #[inline]
-    pub(crate) fn new(context: ChainContext<'a>) -> Self {
-        let (links, inverse) = (ArrayVec::new(), Affine3A::IDENTITY);
-        Self { links, context, inverse, scratch_memory: JointMemory::default(), was_limited: false }
+impl<'a> PoseChain<'a> {
+    /// `tolerance` is in the space of the targets, and `seconds` have passed since the memories were last used.
+    #[inline(always)]
+    pub(crate) fn new(space: Affine3A, tolerance: f32, seconds: f32) -> Self {
+        let tolerance = tolerance / affine::largest_scale(&space);
+        Self { storage: LinkStorage::new(), space, inverse: Affine3A::IDENTITY, tolerance, seconds }
     }
 
     /// Reads a chain that [`link_count`] accepts. The error is why it cannot be solved.
-    #[inline]
-    pub(crate) fn load(&mut self, pose: &Pose, root: usize, end: usize) -> Result<(), Outcome> {
-        for joint in pose.rig().skeleton().lineage(end).take_while(|&joint| joint >= root) {
-            let (local, frame) = (pose.unsolved(joint), Quat::IDENTITY);
-            self.links.push(Link {
-                joint,
-                local,
-                position: Vec3::ZERO,
-                frame,
-                scale: 1.0,
-                slack: frame,
-                side: None,
-            });
-        }
-        self.links.reverse();
-        // The end's own scale reaches no other joint of the chain.
-        for link in &self.links[..self.end()] {
-            let (least, most) = (link.local.scale.abs().min_element(), link.local.scale.abs().max_element());
-            if most - least > UNEVEN_SCALE * most {
-                return Err(Outcome::UnsupportedScale);
+    pub(crate) fn load(
+        &mut self,
+        pose: &Pose,
+        span: Span,
+        limits: Option<&'a Limits>,
+        memories: &mut LimitMemories,
+    ) -> Result<(), Outcome> {
+        let mut joints = ArrayVec::<_, MAX_LINKS>::new();
+        joints.extend(pose.rig().skeleton().lineage(span.end).take(span.links));
+        let mut is_uneven = false;
+        for &joint in joints.iter().rev() {
+            let local = pose.unsolved(joint);
+            let (least, most) = (local.scale.abs().min_element(), local.scale.abs().max_element());
+            // The end's own scale reaches no other joint of the chain.
+            is_uneven |= joint != span.end && most - least > UNEVEN_SCALE * most;
+            self.storage.push(joint, local.into());
+            if let Some(range) = limits.and_then(|limits| limits.range(joint)) {
+                let memory = memories.get(range).map_or_else(Default::default, |memory| *memory);
+                self.storage.limit_last(range, memory.side);
+                if joint == span.root {
+                    self.storage.flip = Some(memory.flip);
+                }
             }
         }
-        self.inverse = affine::invert(&self.context.space).ok_or(Outcome::Degenerate)?;
-        self.place_from(0);
+        if is_uneven {
+            return Err(Outcome::UnsupportedScale);
+        }
+        self.inverse = affine::invert(&self.space).ok_or(Outcome::Degenerate)?;
         Ok(())
     }
 
     /// Writes the chain back, unless extreme input has left it without finite values.
-    #[inline]
-    pub(crate) fn store(&self, pose: &mut Pose) -> Result<(), Outcome> {
-        if !self
-            .links
-            .iter()
-            .all(|link| link.local.rotation.is_finite() && link.local.translation.is_finite())
-        {
+    pub(crate) fn store(&self, pose: &mut Pose, memories: &mut LimitMemories) -> Result<(), Outcome> {
+        if !self.storage.links.iter().all(|link| are_finite(&link.local)) {
             return Err(Outcome::Degenerate);
         }
-        self.links.iter().for_each(|link| pose.correct(link.joint, &link.local));
+        self.storage.links.iter().for_each(|link| pose.correct(link.joint, &link.local.into()));
+        for limit in &self.storage.limits {
+            if let Some(memory) = memories.get(limit.range) {
+                memory.side = limit.side;
+                if limit.range.limit.joint == self.storage.links[0].joint {
+                    memory.flip = self.storage.flip.unwrap_or_default();
+                }
+            }
+        }
         Ok(())
     }
 
-    /// Undoes an earlier solve's correction of the chain.
+    /// Takes an earlier solve's correction off the chain.
     pub(super) fn restore(&self, pose: &mut Pose) {
-        self.links.iter().for_each(|link| pose.correct(link.joint, &pose.unsolved(link.joint)));
+        self.storage.links.iter().for_each(|link| pose.correct(link.joint, &pose.unsolved(link.joint)));
     }
 
-    /// The solve at zero weight: it moves nothing, and clears the remembered bend and clamp sides.
-    pub(super) fn rest(&mut self) -> (Outcome, u32) {
-        (0..self.links.len()).for_each(|index| self.memory(index).forget_sides());
-        (Outcome::Reached, 0)
+    /// Leaves no sides of its limits for the next solve to keep.
+    pub(super) fn forget_sides(&mut self) {
+        self.storage.limits.iter_mut().for_each(|limit| limit.side = Default::default());
+        self.storage.flip = None;
     }
 
-    /// The end joint's transform in the space of the targets.
-    #[inline]
-    pub(crate) fn end_transform(&self) -> Affine3A {
-        let Link { position, frame, local, .. } = self.links[self.end()];
-        let above = self.end().checked_sub(1).map_or(1.0, |parent| self.links[parent].scale);
-        let scale = local.scale.abs() * above * local.scale.element_product().signum();
-        affine::mul(
-            &self.context.space,
-            &Transform { translation: position, rotation: frame, scale }.to_affine(),
-        )
+    #[inline(always)]
+    pub(crate) fn links(&mut self) -> Links<'_, 'a, f32> {
+        self.storage.borrow(self.tolerance, self.seconds)
     }
 
-    #[inline]
-    pub(super) fn end(&self) -> usize {
-        self.links.len() - 1
-    }
-
-    /// Recomputes a link and all after it from their local transforms.
-    #[inline]
-    pub(super) fn place_from(&mut self, first: usize) {
-        (first..self.links.len()).for_each(|index| self.place(index));
-    }
-
-    #[inline]
-    pub(super) fn place(&mut self, index: usize) {
-        let Transform { translation, rotation, scale } = self.links[index].local;
-        let (rotation, scale) =
-            if scale.min_element() >= 0.0 { (rotation, scale.x) } else { unmirror(rotation, scale) };
-        let placed = match index.checked_sub(1).map(|parent| &self.links[parent]) {
-            None => (translation, rotation, scale),
-            Some(parent) => (
-                parent.position + quat::rotate(parent.frame, translation * parent.scale),
-                quat::mul(parent.frame, rotation),
-                parent.scale * scale,
-            ),
-        };
-        let link = &mut self.links[index];
-        (link.position, link.frame, link.scale) = placed;
-    }
-
-    #[inline]
-    pub(super) fn parent_frame(&self, index: usize) -> Quat {
-        index.checked_sub(1).map_or(Quat::IDENTITY, |parent| self.links[parent].frame)
-    }
-
-    /// A vector of the end joint's space, in chain space.
-    #[inline]
-    pub(super) fn end_vector(&self, vector: Vec3) -> Vec3 {
-        let (end, local) = (self.end(), &self.links[self.end()].local);
-        let in_parent = quat::rotate(local.rotation, vector * local.scale);
-        match end.checked_sub(1).map(|parent| &self.links[parent]) {
-            Some(parent) => quat::rotate(parent.frame, in_parent * parent.scale),
-            None => in_parent,
-        }
-    }
-
-    /// A point of the end joint's space, in chain space.
-    #[inline]
-    pub(crate) fn effector(&self, offset: Vec3) -> Vec3 {
-        let position = self.links[self.end()].position;
-        if offset == Vec3::ZERO { position } else { position + self.end_vector(offset) }
-    }
-
-    /// The end joint's rotation in the space of the targets.
-    pub(crate) fn end_orientation(&self) -> Quat {
-        quat::mul(self.space_rotation(), self.links[self.end()].frame)
-    }
-
-    /// Rotates a link by a rotation given in chain space. Call `place_from` afterwards.
-    #[inline]
-    pub(super) fn turn(&mut self, index: usize, turn: Quat) {
-        let axis = if index == 0 {
-            turn.xyz()
-        } else {
-            quat::rotate(self.parent_frame(index).conjugate(), turn.xyz())
-        };
-        let rotation = &mut self.links[index].local.rotation;
-        *rotation = quat::renormalize(quat::mul(Quat::from_vec4(axis.extend(turn.w)), *rotation));
-    }
-
-    /// Turns a link so that `from` points along `to`, as far as its limit lets it, and places it.
-    pub(super) fn turn_towards(&mut self, index: usize, from: Vec3, to: Vec3) {
-        let turn = match self.hinge_axis(index) {
-            Some(axis) => {
-                rotation::arc(from.reject_from_normalized(axis), to.reject_from_normalized(axis), axis)
-            }
-            None => rotation::arc(from, to, Vec3::ZERO),
-        };
-        self.turn(index, turn);
-        self.clamp(index);
-        self.place(index);
-    }
-
-    #[inline]
-    pub(super) fn range(&self, index: usize) -> Option<&'a Range> {
-        self.context.limits?.range(self.links[index].joint)
-    }
-
-    /// In chain space.
-    #[inline]
-    pub(super) fn hinge_axis(&self, index: usize) -> Option<Vec3> {
-        Some(quat::rotate(self.parent_frame(index), self.range(index)?.hinge_axis()?))
-    }
-
-    /// Applies the limits to the links that the solve may rotate. Where the animation itself violates a
-    /// limit, the fraction `1 - weight` of the violation is tolerated, so that a fading goal ends on the
-    /// animation.
-    #[inline]
-    pub(super) fn engage_limits(&mut self, turning: impl Iterator<Item = usize>, weight: f32) {
-        if self.context.limits.is_none() {
-            return;
-        }
-        for index in turning {
-            let Some(range) = self.range(index) else { continue };
-            let link = &mut self.links[index];
-            let Some(allowed) = range.clamp(link.local.rotation, &mut None) else {
-                link.slack = Quat::IDENTITY;
-                continue;
-            };
-            link.slack =
-                quat::slerp(quat::mul(allowed.conjugate(), link.local.rotation), Quat::IDENTITY, weight);
-            link.local.rotation = quat::mul(allowed, link.slack);
-        }
-        self.place_from(0);
-    }
-
-    /// Brings a link within its limit, and says whether that moved it.
-    #[inline]
-    pub(super) fn clamp(&mut self, index: usize) -> bool {
-        let Some(range) = self.range(index) else { return false };
-        let Link { local, slack, side, .. } = self.links[index];
-        let asked = quat::mul(local.rotation, slack.conjugate());
-        let mut last = side.or(self.memory(index).clamp_side);
-        let allowed = range.clamp(asked, &mut last);
-        self.links[index].side = last;
-        if side.is_none() {
-            self.memory(index).clamp_side = last;
-        }
-        let Some(allowed) = allowed else { return false };
-        self.links[index].local.rotation = quat::mul(allowed, slack);
-        self.was_limited = true;
-        true
-    }
-
-    /// Slows a link down where a limit would flip it. It rotates at most twice as far as `free`, its
-    /// unlimited rotation, has moved, plus an allowance that grows with time. Call `place_from` afterwards.
-    pub(super) fn prevent_flip(&mut self, index: usize, free: Quat, step: &EffectorMove) {
-        let (pass, weight) =
-            (usize::from(step.hold_weight.is_some()), step.hold_weight.unwrap_or(step.weight));
-        if weight == 0.0 {
-            return;
-        }
-        let (Link { local, slack, .. }, mut given) = (self.links[index], self.links[index].local.rotation);
-        let angle = |from, to| rotation::difference(from, to).length();
-        if let Some(last_solve) = self.memory(index).last_solves[pass] {
-            let [last_free, last] = [last_solve.free, last_solve.given].map(Quat::from_array);
-            let most = 2.0 * angle(last_free, free) + FASTEST_CROSSING * self.seconds();
-            // The lag shrinks with the weight, so it is gone when the goal has faded out.
-            let behind = |length: f32| (length - most).min(4.0 * PI * weight).max(0.0) / length;
-            let direct = angle(last, local.rotation);
-            if direct > most + 1e-4 {
-                let tight = |rotation| quat::mul(rotation, slack.conjugate());
-                given = match self.range(index).map(|range| range.way(tight(local.rotation), tight(last))) {
-                    Some((length, at)) => quat::mul(at(behind(length)), slack),
-                    None => quat::slerp(local.rotation, last, behind(direct)),
-                };
+    /// Returns the outcome and the iterations used.
+    pub(crate) fn move_effector(
+        &mut self,
+        step: &EffectorMove<f32>,
+        memory: &mut ChainMemory,
+    ) -> (Outcome, u32) {
+        let links = &mut self.links();
+        match step.span.method {
+            Method::TwoBone => (Outcome::from_lane(two_bone::solve(links, step, memory)), 1),
+            Method::Ccd | Method::Fabrik => iterative::solve(links, step, memory),
+            Method::Translate | Method::Auto => {
+                effector::translate(links, step);
+                (Outcome::Reached, 1)
             }
         }
-        self.memory(index).last_solves[pass] =
-            Some(LastSolve { free: free.to_array(), given: given.to_array() });
-        self.links[index].local.rotation = given;
+    }
+
+    /// Turns the end joint to an orientation in the space of the targets.
+    ///
+    /// With `hold`, the chain moves so that the point `hold.offset` of the end joint stays at `hold.target`.
+    pub(crate) fn turn_effector(
+        &mut self,
+        orientation: Quat,
+        weight: f32,
+        hold: Option<(&EffectorMove<f32>, &mut ChainMemory)>,
+    ) -> Outcome {
+        let wanted = quat::mul(self.space_rotation().conjugate(), orientation).into();
+        let turned = effector::turn_limb_end(&mut self.links(), wanted, weight, None);
+        let Some((hold, memory)) = hold else { return Outcome::from_lane(turned) };
+        let step = hold.after_turn(&self.links());
+        let (moved, _) = self.move_effector(&step, memory);
+        effector::turn_end(&mut self.links(), wanted);
+        Outcome::from_lane(effector::outcome_of_turn(&self.links(), wanted, moved.in_lanes(0.0)))
+    }
+
+    /// A ray of the end joint's space, in the space of the targets.
+    pub(super) fn sight_line(&mut self, ray: Ray) -> Ray {
+        let [origin, direction] =
+            aim::sight_line(&self.links(), Some(ray.origin.into()), ray.direction.into());
+        Ray { origin: origin.into(), direction: direction.into() }.transformed(&self.space)
+    }
+
+    pub(crate) fn aim(&mut self, aim: &ChainAim, memory: &mut ChainMemory) -> Outcome {
+        let animated = self.sight_line(aim.ray);
+        if animated.direction == Vec3::ZERO || !aim.distance.is_normal() {
+            return Outcome::Degenerate;
+        }
+        let (turn, is_limited) = aim::limited(aim.turn.into(), aim.max_angle);
+        let turn = aim::upright(turn, animated.direction.into(), aim.vertical.into());
+        let direction = quat::rotate(rotation::from_vector(turn.into()), animated.direction);
+        let (turning, spread) = aim::turning_links(aim.spread, self.storage.links.len());
+        let request = AimRequest {
+            eye: Some(aim.ray.origin.into()),
+            forward: aim.ray.direction.into(),
+            turn: quat::rotate(self.space_rotation().conjugate(), turn.into()).into(),
+            is_limited,
+            target: self.point_to_chain(animated.origin + direction * aim.distance),
+            max_angle: aim.max_angle,
+            turning,
+            spread,
+            weight: aim.weight,
+            up: aim.up.map(|(axis, up, weight)| (axis.into(), self.vector_to_chain(up), weight)),
+        };
+        Outcome::from_lane(aim::solve(&mut self.links(), &request, &mut memory.swivel).0)
     }
 
     /// Applies the speed limits of the links, and says whether any held one back.
-    pub(super) fn limit_speeds(&mut self, seconds: f64) -> bool {
-        let mut was_slowed = false;
-        for index in 0..self.links.len() {
-            let Some(range) = self.range(index) else { continue };
-            let rotation = self.links[index].local.rotation;
-            if let Some(slowed) =
-                limits::slow(range, rotation, &mut self.memory(index).last_rotation, seconds)
-            {
-                self.links[index].local.rotation = slowed;
-                self.place_from(index);
-                was_slowed = true;
+    pub(super) fn limit_speeds(&mut self, seconds: f64, memories: &mut LimitMemories) -> bool {
+        let (mut links, mut was_slowed) = (self.links(), false);
+        for index in 0..links.links.len() {
+            let Some((range, memory)) =
+                links.range(index).and_then(|range| Some((range, memories.get(range)?)))
+            else {
+                continue;
+            };
+            let rotation = &mut links.links[index].local.rotation;
+            if let Some(slowed) = range.slow((*rotation).into(), &mut memory.last_rotation, seconds) {
+                (*rotation, was_slowed) = (slowed.into(), true);
+                links.place_from(index);
             }
         }
         was_slowed
     }
 
+    /// The end joint's transform in the space of the targets.
     #[inline]
-    pub(super) fn memory(&mut self, index: usize) -> &mut JointMemory {
-        match &mut self.context.state {
-            Some(state) => state.joint(self.links[index].joint),
-            None => {
-                self.scratch_memory = JointMemory::default();
-                &mut self.scratch_memory
-            }
-        }
+    pub(crate) fn end_transform(&self) -> Affine3A {
+        let [above @ .., end] = &self.storage.links[..] else { return self.space };
+        let (own, above) =
+            (Vec3::from(end.local.scale), above.last().map_or(1.0, |parent| parent.model.scale));
+        let (translation, rotation) = (end.model.translation.into(), end.model.rotation.into());
+        let scale = own.abs() * above * own.element_product().signum();
+        affine::mul(&self.space, &Transform { translation, rotation, scale }.to_affine())
     }
 
-    #[inline]
-    pub(crate) fn point_to_chain(&self, point: Vec3) -> Vec3 {
-        affine::point(&self.inverse, point.into()).into()
-    }
-
-    #[inline]
-    pub(crate) fn vector_to_chain(&self, vector: Vec3) -> Vec3 {
-        affine::vector(&self.inverse, vector.into()).into()
+    /// The end joint's rotation in the space of the targets.
+    pub(super) fn end_orientation(&mut self) -> Quat {
+        let frame = self.links().links.last().map_or(Quat::IDENTITY, |end| end.model.rotation.into());
+        quat::mul(self.space_rotation(), frame)
     }
 
     #[inline]
-    pub(super) fn point_from_chain(&self, point: Vec3) -> Vec3 {
-        affine::point(&self.context.space, point.into()).into()
+    pub(crate) fn point_to_chain(&self, point: Vec3) -> Vector {
+        Vec3::from(affine::point(&self.inverse, point.into())).into()
     }
 
     #[inline]
-    pub(super) fn vector_from_chain(&self, vector: Vec3) -> Vec3 {
-        affine::vector(&self.context.space, vector.into()).into()
+    pub(crate) fn vector_to_chain(&self, vector: Vec3) -> Vector {
+        Vec3::from(affine::vector(&self.inverse, vector.into())).into()
     }
 
-    pub(super) fn seconds(&self) -> f32 {
-        self.context.seconds
+    fn space_rotation(&self) -> Quat {
+        rotation::of_matrix(&self.space)
     }
-
-    pub(super) fn space_rotation(&self) -> Quat {
-        rotation::of_matrix(&self.context.space)
-    }
-
-    /// Whether two points of chain space are within the tolerance.
-    #[inline]
-    pub(super) fn is_near(&self, a: Vec3, b: Vec3) -> bool {
-        self.vector_from_chain(a - b).length_squared() <= self.context.tolerance * self.context.tolerance
-    }
-}
-
-/// Moves the signs of a scale into the rotation. For a mirroring scale, one negative sign remains and applies
-/// to all three axes.
-#[cold]
-fn unmirror(rotation: Quat, scale: Vec3) -> (Quat, f32) {
-    let signs = Vec3::select(scale.cmplt(Vec3::ZERO), Vec3::NEG_ONE, Vec3::ONE);
-    let mirror = signs.element_product();
-    let kept = (signs * mirror).max(Vec3::ZERO);
-    let half_turn = if kept == Vec3::ONE { Quat::IDENTITY } else { Quat::from_vec4(kept.extend(0.0)) };
-    (quat::mul(rotation, half_turn), scale.x.abs() * mirror)
 }

@@ -2,38 +2,47 @@
 //! limit.
 
 use super::Outcome;
-use super::chain::{Links, MAX_LINKS};
-use super::reach::{EffectorMove, Method};
+use super::chain::MAX_LINKS;
+use super::reach::Method;
+use super::state::ChainMemory;
 use super::swivel::swivel;
-use crate::math::quat;
-use crate::math::rotation::{self, smooth_step};
+use crate::math::real::Real;
+use crate::math::spatial::{Quaternion, Vector};
 use arrayvec::ArrayVec;
 use glam::{Mat3, Vec3};
 use std::f32::consts::PI;
 
 /// The joints that turn, then the effector.
-type Points = ArrayVec<Vec3, MAX_LINKS>;
+type Points = ArrayVec<Vector, MAX_LINKS>;
+type Links<'s, 'a> = super::links::Links<'s, 'a, f32>;
+type EffectorMove<'a> = super::effector::EffectorMove<'a, f32>;
+
+const ZERO: Vector = Vector { x: 0.0, y: 0.0, z: 0.0 };
 
 fn points(links: &Links, step: &EffectorMove) -> Points {
-    links.links[..links.end()].iter().map(|link| link.position).chain([links.effector(step.offset)]).collect()
+    links.links[..links.end()]
+        .iter()
+        .map(|link| link.model.translation)
+        .chain([links.effector(step.offset)])
+        .collect()
 }
 
-pub(super) fn solve(links: &mut Links, step: &EffectorMove) -> (Outcome, u32) {
-    links.engage_limits(0..links.end(), step.weight);
+pub(super) fn solve(links: &mut Links, step: &EffectorMove, memory: &mut ChainMemory) -> (Outcome, u32) {
+    links.engage_limits((1 << links.end()) - 1, step.weight);
     let start = points(links, step);
-    let bones = start.windows(2).map(|bone| bone[0].distance(bone[1]));
+    let bones = start.windows(2).map(|bone| (bone[0] - bone[1]).length());
     let (length, longest) = (bones.clone().sum::<f32>(), bones.fold(0.0, f32::max));
     if length > 0.0 {
         curl_if_straight(links, step, &start, length);
-        face_pole(links, step);
+        face_pole(links, step, memory);
     }
     let mut iterations = 0;
     while !links.is_near(links.effector(step.offset), step.target) {
         if length == 0.0 {
             return (Outcome::Degenerate, 0);
         }
-        if iterations == step.tuning.max_iterations {
-            let is_in_reach = (2.0 * longest - length..=length).contains(&step.target.distance(start[0]));
+        if iterations == step.max_iterations {
+            let is_in_reach = (2.0 * longest - length..=length).contains(&(step.target - start[0]).length());
             let short = if links.was_limited { Outcome::Limited } else { Outcome::BudgetExhausted };
             return (if is_in_reach { short } else { Outcome::Unreachable }, iterations);
         }
@@ -52,10 +61,9 @@ pub(super) fn solve(links: &mut Links, step: &EffectorMove) -> (Outcome, u32) {
 fn ccd_sweep(links: &mut Links, step: &EffectorMove) {
     let mut effector = links.effector(step.offset);
     for index in (0..links.end()).rev() {
-        let (pivot, before) = (links.links[index].position, links.links[index].frame);
-        links.turn_towards(index, effector - pivot, step.target - pivot);
-        effector =
-            pivot + quat::rotate(quat::mul(links.links[index].frame, before.conjugate()), effector - pivot);
+        let (pivot, before) = (links.position(index), links.frame(index));
+        links.turn_towards(index, effector - pivot, step.target - pivot, true);
+        effector = pivot + (links.frame(index) * before.conjugate()).rotate(effector - pivot);
     }
     links.place_from(1);
 }
@@ -67,15 +75,15 @@ fn fabrik_pass(links: &mut Links, step: &EffectorMove) {
     wanted[end] = step.target;
     for index in (1..end).rev() {
         let bone = now[index] - now[index + 1];
-        let direction = (now[index] - wanted[index + 1]).try_normalize();
-        wanted[index] = wanted[index + 1] + direction.map_or(bone, |direction| direction * bone.length());
+        let direction = (now[index] - wanted[index + 1]).normalized();
+        wanted[index] =
+            wanted[index + 1] + if direction.is_zero() { bone } else { direction * bone.length() };
     }
     for index in 0..end {
         links.place(index + 1);
-        let pivot = links.links[index].position;
-        let tip =
-            if index + 1 == end { links.effector(step.offset) } else { links.links[index + 1].position };
-        links.turn_towards(index, tip - pivot, wanted[index + 1] - pivot);
+        let pivot = links.position(index);
+        let tip = if index + 1 == end { links.effector(step.offset) } else { links.position(index + 1) };
+        links.turn_towards(index, tip - pivot, wanted[index + 1] - pivot, true);
         links.place(index + 1);
     }
 }
@@ -84,10 +92,10 @@ fn fabrik_pass(links: &mut Links, step: &EffectorMove) {
 /// this does not.
 fn least_squares_step(links: &mut Links, step: &EffectorMove) {
     let effector = links.effector(step.offset);
-    let (gap, mut reaches, mut spread) = (step.target - effector, 0.0, Mat3::ZERO);
-    let outer = |v: Vec3| Mat3::from_cols(v * v.x, v * v.y, v * v.z);
+    let (gap, mut reaches, mut spread) = (Vec3::from(step.target - effector), 0.0, Mat3::ZERO);
+    let outer = |v: Vector| Mat3::from_cols((v * v.x).into(), (v * v.y).into(), (v * v.z).into());
     for index in 0..links.end() {
-        let arm = effector - links.links[index].position;
+        let arm = effector - links.position(index);
         reaches += arm.length();
         spread += match links.hinge_axis(index) {
             Some(axis) => outer(axis.cross(arm)),
@@ -101,59 +109,60 @@ fn least_squares_step(links: &mut Links, step: &EffectorMove) {
         return;
     }
     for index in (0..links.end()).rev() {
-        let turn = (effector - links.links[index].position).cross(force);
-        let turn = links.hinge_axis(index).map_or(turn, |axis| turn.project_onto_normalized(axis));
-        links.turn(index, rotation::from_vector(turn));
+        let turn = (effector - links.position(index)).cross(force.into());
+        let turn = links.hinge_axis(index).map_or(turn, |axis| axis * turn.dot(axis));
+        links.turn(index, Quaternion::from_vector(turn));
         links.clamp(index);
     }
     links.place_from(0);
 }
 
 /// The joints' mean offset from the line between the root and the effector.
-fn bulge(points: &Points, along: Vec3) -> Vec3 {
-    points.iter().map(|&point| (point - points[0]).reject_from_normalized(along)).sum::<Vec3>()
-        / points.len() as f32
+fn bulge(points: &Points, along: Vector) -> Vector {
+    points.iter().fold(ZERO, |sum, &point| sum + (point - points[0]).rejected_from(along))
+        * (1.0 / points.len() as f32)
 }
 
 /// Neither method can shorten a straight chain along its own line, so such a chain starts as an arc.
 fn curl_if_straight(links: &mut Links, step: &EffectorMove, points: &Points, length: f32) {
     let (end, reach) = (links.end(), points[links.end()] - points[0]);
-    let shortening = (reach.length() - step.target.distance(points[0])) / length;
-    let straightness = smooth_step(0.99, 0.999, reach.length() / length);
+    let shortening = (reach.length() - (step.target - points[0]).length()) / length;
+    let straightness = (reach.length() / length).smooth_step(0.99, 0.999);
     if end < 2 || shortening <= 0.0 || straightness == 0.0 {
         return;
     }
-    let (along, frame) = (reach.normalize(), links.links[0].frame);
-    let fixed =
-        quat::rotate(frame, rotation::perpendicular(quat::rotate(frame.conjugate(), along), Vec3::ZERO));
-    let outwards = step.pole.map_or(Vec3::ZERO, |(pole, weight)| pole.normalize_or_zero() * weight);
-    let normal = rotation::perpendicular(
-        along,
-        (bulge(points, along) * (100.0 / length) + outwards).cross(along) + fixed * 0.01,
-    );
+    let (along, frame) = (reach.normalized(), links.frame(0));
+    let fixed = frame.rotate(frame.unrotate(along).perpendicular(ZERO));
+    let outwards = step.pole.map_or(ZERO, |(pole, weight)| pole.normalized() * weight);
+    let normal =
+        along.perpendicular((bulge(points, along) * (100.0 / length) + outwards).cross(along) + fixed * 0.01);
     // An arc of angle a is shorter than its length by a * a / 24.
     let each = straightness * (24.0 * shortening).sqrt().min(PI) / end as f32;
     for index in (1..end).rev() {
         let hinge = links.range(index).zip(links.hinge_axis(index));
         let axis = hinge
             .map_or(normal, |(range, axis)| axis * (range.limit.twist_min + range.limit.twist_max).signum());
-        links.turn(index, rotation::from_vector(axis * each));
+        links.turn(index, Quaternion::from_vector(axis * each));
         links.clamp(index);
     }
     links.place_from(1);
-    links.turn_towards(0, links.effector(step.offset) - points[0], reach);
+    links.turn_towards(0, links.effector(step.offset) - points[0], reach, true);
     links.place_from(1);
 }
 
 /// Rolls the chain about its own line so that, once swung to the target, it bulges towards the pole.
-fn face_pole(links: &mut Links, step: &EffectorMove) {
+fn face_pole(links: &mut Links, step: &EffectorMove, memory: &mut ChainMemory) {
     let Some((pole, weight)) = step.pole else { return };
     let points = points(links, step);
-    let Some(along) = (points[links.end()] - points[0]).try_normalize() else { return };
-    let pole = quat::rotate(rotation::arc(step.target - points[0], along, Vec3::ZERO), pole);
+    let reach = points[links.end()] - points[0];
+    if reach.is_zero() {
+        return;
+    }
+    let along = reach.normalized();
+    let pole = Quaternion::arc(step.target - points[0], along, ZERO).rotate(pole);
     let bulge = bulge(&points, along);
-    let weight = weight * smooth_step(0.0, 0.01, bulge.length() / points[0].distance(points[links.end()]));
-    let roll = swivel(along, bulge, pole, weight, &mut links.memory(0).swivel);
+    let weight = weight * (bulge.length() / reach.length()).smooth_step(0.0, 0.01);
+    let roll = swivel(along, bulge, (pole, weight), &mut memory.swivel);
     links.turn(0, roll);
     links.clamp(0);
     links.place_from(0);

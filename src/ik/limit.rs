@@ -1,10 +1,9 @@
 //! The range of one joint.
 
 use crate::error::{Result, require, require_finite, require_non_negative};
-use crate::math::quat;
-use crate::math::rotation::{self, SwingTwist};
+use crate::math::{quat, rotation};
 use glam::{Quat, Vec2, Vec3};
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::PI;
 
 /// The kind of joint limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,112 +121,5 @@ impl JointLimit {
             LimitShape::Hinge => Self { swing: Vec2::ZERO, swing_centre: Vec2::ZERO, ..limit },
             LimitShape::SwingTwist => limit,
         })
-    }
-
-    fn allows_swing(&self, swing: Vec2) -> bool {
-        let offset = swing - self.swing_centre;
-        if self.swing.min_element() < FLAT {
-            return offset.abs().cmple(self.swing).all();
-        }
-        (offset / self.swing).length_squared() <= 1.0
-    }
-
-    fn project_swing(&self, swing: Vec2) -> Vec2 {
-        let mut offset = swing - self.swing_centre;
-        if self.swing.min_element() < FLAT {
-            return self.swing_centre + offset.clamp(-self.swing, self.swing);
-        }
-        if self.projection == EllipseProjection::Nearest {
-            offset = nearest_on_ellipse(offset, self.swing);
-        }
-        self.swing_centre + offset / (offset / self.swing).length().max(1.0)
-    }
-}
-
-/// An ellipse thinner than this is a line.
-const FLAT: f32 = 1e-4;
-
-/// The nearest point on the ellipse to a point outside it. Newton's method on the Lagrange multiplier, which
-/// it approaches from below.
-fn nearest_on_ellipse(point: Vec2, radii: Vec2) -> Vec2 {
-    let squares = radii * radii;
-    let mut multiplier = (radii * point.abs() - squares).max_element().max(0.0);
-    for _ in 0..12 {
-        let unit = radii * point / (squares + multiplier);
-        let slope = 2.0 * (unit * unit / (squares + multiplier)).element_sum();
-        multiplier += (unit.length_squared() - 1.0).max(0.0) / slope;
-    }
-    squares * point / (squares + multiplier)
-}
-
-/// A limit, with its frame in the space of the joint's parent.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Range {
-    pub(crate) limit: JointLimit,
-    at_rest: Quat,
-}
-
-impl Range {
-    pub(super) fn new(limit: JointLimit, rest: Quat) -> Self {
-        Self { limit, at_rest: quat::mul(rest, limit.frame) }
-    }
-
-    /// The axis in the parent's space, if it is a hinge.
-    pub(super) fn hinge_axis(&self) -> Option<Vec3> {
-        (self.limit.shape == LimitShape::Hinge).then(|| quat::rotate(self.at_rest, Vec3::X))
-    }
-
-    pub(super) fn angles(&self, rotation: Quat, tie: f32) -> SwingTwist {
-        SwingTwist::of(quat::mul(self.at_rest.conjugate(), quat::mul(rotation, self.limit.frame)), tie)
-    }
-
-    /// Returns the clamped rotation, or `None` if the rotation is already allowed.
-    ///
-    /// `side` holds the angles last requested. An angle that has crossed one bound stays at that bound even
-    /// when the other becomes nearer.
-    pub(super) fn clamp(&self, rotation: Quat, side: &mut Option<SwingTwist>) -> Option<Quat> {
-        let JointLimit { twist_min, twist_max, swing_centre, .. } = self.limit;
-        let last = side.unwrap_or(SwingTwist { swing: swing_centre, twist: 0.5 * (twist_min + twist_max) });
-        let mut asked = self.angles(rotation, last.twist.clamp(twist_min, twist_max));
-        let mut allowed = asked;
-        if !(twist_min..=twist_max).contains(&asked.twist) {
-            let above = if asked.twist > twist_max { asked.twist } else { asked.twist + TAU };
-            asked.twist = if above - PI <= last.twist { above } else { above - TAU };
-            allowed.twist = asked.twist.clamp(twist_min, twist_max);
-        }
-        if !self.limit.allows_swing(asked.swing) {
-            asked.swing = rotation::unwrap(asked.swing.extend(0.0), last.swing.extend(0.0), TAU).truncate();
-            allowed.swing = self.limit.project_swing(asked.swing);
-        }
-        *side = Some(asked);
-        // Rounding alone moves a hinge off its axis, and a clamped joint off its bound.
-        let excess =
-            (asked.swing - allowed.swing).abs().max_element().max((asked.twist - allowed.twist).abs());
-        (excess > 2e-6).then(|| self.rotation(allowed))
-    }
-
-    fn rotation(&self, angles: SwingTwist) -> Quat {
-        quat::normalize(quat::mul(self.at_rest, quat::mul(angles.rotation(), self.limit.frame.conjugate())))
-    }
-
-    /// The length of a path between two allowed rotations that stays within the limit, and a function that
-    /// gives the rotation at any fraction of it.
-    pub(super) fn way(&self, from: Quat, to: Quat) -> (f32, impl Fn(f32) -> Quat) {
-        let [from, to] = [from, to].map(|rotation| {
-            let SwingTwist { swing, twist } = self.angles(rotation, 0.0);
-            swing.extend(twist)
-        });
-        let at = move |share| {
-            let angles = from.lerp(to, share);
-            self.rotation(SwingTwist { swing: angles.truncate(), twist: angles.z })
-        };
-        (from.distance(to), at)
-    }
-
-    /// The rotation that the joint can reach from `last` at its maximum speed, if that falls short of
-    /// `rotation`.
-    pub(super) fn slow(&self, rotation: Quat, last: Quat, seconds: f32) -> Option<Quat> {
-        let (angle, most) = (rotation::difference(last, rotation).length(), self.limit.max_speed * seconds);
-        (angle > most).then(|| quat::slerp(last, rotation, most / angle))
     }
 }

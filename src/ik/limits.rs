@@ -1,10 +1,9 @@
-use super::limit::{JointLimit, Range};
-use super::state::SolverState;
+use super::state::{LimitMemory, SolverState};
+use super::{JointLimit, Range};
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Error, Result, require, require_index, require_non_negative};
 use crate::math::Transform;
 use crate::pose::Pose;
-use glam::Quat;
 use std::sync::Arc;
 
 /// The joint limits of a rig. Immutable, and shared by all its characters.
@@ -29,7 +28,11 @@ impl Limits {
                 "a joint",
                 "limited only once",
             )?;
-            ranges.push(Range::new(limit.checked()?, skeleton.rest_pose()[limit.joint].rotation));
+            ranges.push(Range::new(
+                limit.checked()?,
+                ranges.len(),
+                skeleton.rest_pose()[limit.joint].rotation,
+            ));
         }
         let has_speed_limits = limits.iter().any(|limit| limit.max_speed > 0.0);
         Ok(Arc::new(Self { skeleton, ranges: ranges.into(), places: places.into(), has_speed_limits }))
@@ -48,17 +51,16 @@ impl Limits {
         self.require_fit(pose.rig())?;
         require_non_negative(delta_seconds, "the time step")?;
         if let Some(state) = &mut state {
-            state.require_fit(pose.rig())?;
-            state.follow(pose);
+            state.follow(pose)?;
         }
         let mut moved = 0;
         for range in &self.ranges {
             let (joint, mut unused) = (range.limit.joint, Default::default());
-            let memory = state.as_mut().map_or(&mut unused, |state| state.joint(joint));
+            let memory = state.as_mut().map_or(&mut unused, |state| &mut state.limits[joint]);
             let local = pose.local(joint);
-            let clamped = range.clamp(local.rotation, &mut memory.clamp_side);
-            let slowed =
-                slow(range, clamped.unwrap_or(local.rotation), &mut memory.last_rotation, delta_seconds);
+            let (allowed, is_clamped) = range.clamp(local.rotation.into(), &mut memory.side);
+            let clamped = is_clamped.then(|| allowed.into());
+            let slowed = range.slow(allowed.into(), &mut memory.last_rotation, delta_seconds);
             if let Some(rotation) = slowed.or(clamped) {
                 pose.correct(joint, &Transform { rotation, ..local });
                 moved += 1;
@@ -71,17 +73,17 @@ impl Limits {
     pub(crate) fn limit_speeds(
         &self,
         pose: &mut Pose,
-        state: &mut SolverState,
+        memories: &mut [LimitMemory],
         seconds: f64,
-        mut on_slowed: impl FnMut(usize),
+        mut on_slowed: impl FnMut(usize, &Transform, &Transform),
     ) {
         for range in self.ranges.iter().filter(|range| range.limit.max_speed > 0.0) {
             let (joint, local) = (range.limit.joint, pose.local(range.limit.joint));
             if let Some(rotation) =
-                slow(range, local.rotation, &mut state.joint(joint).last_rotation, seconds)
+                range.slow(local.rotation, &mut memories[range.index].last_rotation, seconds)
             {
                 pose.correct(joint, &Transform { rotation, ..local });
-                on_slowed(joint);
+                on_slowed(joint, &local, &Transform { rotation, ..local });
             }
         }
     }
@@ -96,7 +98,7 @@ impl Limits {
     }
 
     #[inline]
-    pub(super) fn range(&self, joint: usize) -> Option<&Range> {
+    pub(crate) fn range(&self, joint: usize) -> Option<&Range> {
         self.places[joint].map(|place| &self.ranges[usize::from(place)])
     }
 
@@ -107,14 +109,4 @@ impl Limits {
             Err(Error::WrongRig { what: "set of limits" })
         }
     }
-}
-
-/// The speed-limited rotation, if the limit applies. It stores the joint's final rotation in `last`.
-pub(super) fn slow(range: &Range, rotation: Quat, last: &mut Option<Quat>, seconds: f64) -> Option<Quat> {
-    if range.limit.max_speed == 0.0 {
-        return None;
-    }
-    let slowed = last.and_then(|last| range.slow(rotation, last, seconds as f32));
-    *last = Some(slowed.unwrap_or(rotation));
-    slowed
 }

@@ -5,18 +5,22 @@
 
 pub(crate) mod aim;
 pub(crate) mod chain;
+pub(crate) mod effector;
 mod iterative;
-pub(crate) mod limb;
 mod limit;
 mod limits;
+pub(crate) mod links;
+mod range;
+pub(crate) mod ray;
 pub(crate) mod reach;
 mod solve;
 pub(crate) mod state;
 mod swivel;
-mod two_bone;
+pub(crate) mod two_bone;
 
 pub use limit::{EllipseProjection, JointLimit, LimitShape};
 pub use limits::Limits;
+pub(crate) use range::Range;
 pub use reach::{Chain, Method, Pole};
 pub use solve::{Aim, Reach, SolveOptions};
 pub use state::SolverState;
@@ -38,6 +42,21 @@ pub enum Outcome {
     Degenerate,
     /// A joint on the chain has a non-uniform scale. The pose was left unchanged.
     UnsupportedScale,
+}
+
+impl Outcome {
+    /// The number that stands for it in a lane.
+    #[inline(always)]
+    pub(crate) fn in_lanes<L: crate::math::real::Real>(self, like: L) -> L {
+        like.all(f32::from(self as u8))
+    }
+
+    #[inline]
+    pub(crate) fn from_lane(number: f32) -> Self {
+        use Outcome::*;
+        [Reached, Limited, Unreachable, BudgetExhausted, Degenerate, UnsupportedScale]
+            [(number as usize).min(5)]
+    }
 }
 
 /// What a solve achieved, measured after limits.

@@ -1,15 +1,14 @@
-//! Moving and turning an effector, by whichever method its chain asks for.
+//! Describes a chain, and checks it against a skeleton.
 
-use super::chain::{Links, link_count};
-use super::{ANGULAR_TOLERANCE, Outcome, iterative, two_bone};
+use super::chain::link_count;
 use crate::asset::Skeleton;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_index};
-use crate::math::{affine, quat, rotation};
-use glam::{Affine3A, Quat, Vec3};
+use crate::math::affine;
+use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// How a chain moves its end to a position.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Method {
     /// `Translate` for one joint, `TwoBone` for three or with a middle joint given, otherwise `Fabrik`.
@@ -72,21 +71,6 @@ impl Chain {
     /// A two-bone limb, which may have twist joints between the three.
     pub const fn limb(root: usize, mid: usize, end: usize) -> Self {
         Self { mid: Some(mid), ..Self::between(root, end) }
-    }
-
-    /// Its span, if it is a two-bone limb of three joints in a row.
-    #[inline(always)]
-    pub(super) fn plain_span(&self, skeleton: &Skeleton) -> Option<Span> {
-        let mid = skeleton.parent(self.end)?;
-        let root = skeleton.parent(mid)?;
-        let is_plain = self.root.unwrap_or(root) == root && self.mid.unwrap_or(mid) == mid;
-        (is_plain && matches!(self.method, Method::Auto | Method::TwoBone)).then_some(Span {
-            root,
-            end: self.end,
-            mid_link: 1,
-            links: 3,
-            method: Method::TwoBone,
-        })
     }
 
     /// Checks the chain for a position target, and resolves its defaults.
@@ -152,7 +136,7 @@ impl Chain {
 }
 
 /// A checked chain. Goals with equal spans are solved together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Span {
     pub(crate) root: usize,
     pub(crate) end: usize,
@@ -199,67 +183,4 @@ impl Pole {
             Self::Direction(direction) => direction,
         }
     }
-}
-
-/// A move of the effector. Vectors are in chain space.
-#[derive(Clone, Copy)]
-pub(crate) struct EffectorMove<'a> {
-    pub(crate) span: Span,
-    pub(crate) tuning: &'a Chain,
-    /// In the end joint's space.
-    pub(crate) offset: Vec3,
-    /// Where the effector should be, with the weight already in it.
-    pub(crate) target: Vec3,
-    /// Fades in every effect that changes the pose even when the effector is already on target.
-    pub(crate) weight: f32,
-    /// A direction from the root, and its weight.
-    pub(crate) pole: Option<(Vec3, f32)>,
-    /// Set if the move only keeps the effector in place while the end joint rotates: the weight of that hold.
-    pub(crate) hold_weight: Option<f32>,
-}
-
-/// Returns the outcome and the iterations used.
-#[inline]
-pub(crate) fn move_effector(links: &mut Links, skeleton: &Skeleton, step: &EffectorMove) -> (Outcome, u32) {
-    match step.span.method {
-        Method::TwoBone => (two_bone::solve(links, skeleton, step), 1),
-        Method::Ccd | Method::Fabrik => iterative::solve(links, step),
-        Method::Translate | Method::Auto => {
-            let shift = step.target - links.effector(step.offset);
-            links.links[0].local.translation += shift;
-            links.place_from(0);
-            (Outcome::Reached, 1)
-        }
-    }
-}
-
-/// Turns the end joint to an orientation in the space of the targets.
-///
-/// With `hold`, the chain moves so that the point `hold.offset` of the end joint stays at `hold.target`.
-pub(crate) fn turn_effector(
-    links: &mut Links,
-    skeleton: &Skeleton,
-    orientation: Quat,
-    weight: f32,
-    hold: Option<EffectorMove>,
-) -> Outcome {
-    let (end, wanted) = (links.end(), quat::mul(links.space_rotation().conjugate(), orientation));
-    let turn_end = |links: &mut Links| {
-        links.turn(end, quat::mul(wanted, links.links[end].frame.conjugate()));
-        links.clamp(end);
-        links.place(end);
-    };
-    links.engage_limits([end].into_iter(), weight);
-    turn_end(links);
-    let mut outcome = Outcome::Reached;
-    if let Some(hold) = hold {
-        // The first pass has done the softening and the stretching.
-        let tuning = &Chain { softness: 0.0, max_stretch: 1.0, ..*hold.tuning };
-        let target = hold.target - links.end_vector(hold.offset);
-        (outcome, _) =
-            move_effector(links, skeleton, &EffectorMove { target, offset: Vec3::ZERO, tuning, ..hold });
-        turn_end(links);
-    }
-    let is_turned = rotation::difference(links.links[end].frame, wanted).length() <= ANGULAR_TOLERANCE;
-    if is_turned { outcome } else { Outcome::Limited }
 }

@@ -1,11 +1,15 @@
 //! The solvers as standalone calls on a pose.
 
-use super::aim::{self, AimRequest, Ray};
-use super::chain::{ChainContext, Links};
-use super::reach::{Chain, EffectorMove, Pole, Span, move_effector, turn_effector};
-use super::{Limits, Outcome, Solution, SolverState, TOLERANCE, limb};
+use super::aim::{self, YawPitchLimits};
+use super::chain::{ChainAim, PoseChain};
+use super::effector::EffectorMove;
+use super::ray::Ray;
+use super::reach::{Chain, Pole, Span};
+use super::state::{ChainMemory, LimitMemories};
+use super::{Limits, Outcome, Solution, SolverState, TOLERANCE};
 use crate::error::{Result, require, require_finite, require_fraction, require_non_negative};
 use crate::math::rotation::{self, LONGEST_TURN};
+use crate::math::spatial::Vector;
 use crate::math::{affine, quat};
 use crate::pose::Pose;
 use glam::{Affine3A, Quat, Vec3};
@@ -42,11 +46,7 @@ impl SolveOptions<'_> {
         require_non_negative(self.tolerance.into(), "the tolerance")?;
         require_finite(self.world.is_none_or(|world| world.is_finite()), "the world transform")?;
         self.limits.map(|limits| limits.require_fit(pose.rig())).transpose()?;
-        if let Some(state) = &mut self.state {
-            state.require_fit(pose.rig())?;
-            state.follow(pose);
-        }
-        Ok(())
+        self.state.as_mut().map_or(Ok(()), |state| state.follow(pose))
     }
 }
 
@@ -111,43 +111,6 @@ impl Reach {
 
     /// Solves the chain, starting from its animated transforms.
     pub fn solve(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
-        self.solve_plain(pose, &mut options).map_or_else(|| self.solve_any(pose, options), Ok)
-    }
-
-    /// The fast path. Returns `None`, with the pose unchanged, if the input is invalid or needs the general
-    /// solver. The limb solver rejects non-finite input by itself.
-    #[inline(always)]
-    pub(crate) fn solve_plain(&self, pose: &mut Pose, options: &mut SolveOptions) -> Option<Solution> {
-        let Self { ref chain, mut target, offset, weight, mut pole, .. } = *self;
-        let span = chain.plain_span(pose.rig().skeleton())?;
-        let has_weights = (0.0..=1.0).contains(&weight) && (0.0..=1.0).contains(&self.orientation_weight);
-        if !has_weights
-            || self.orientation.is_some()
-            || chain.check_tuning().is_err()
-            || options.prepare(pose).is_err()
-        {
-            return None;
-        }
-        let (mut to_residuals, mut tolerance) = (pose.rig().placement(), options.tolerance);
-        if let Some(world) = &options.world {
-            (to_residuals, tolerance) =
-                (affine::mul(world, &to_residuals), tolerance * affine::largest_scale(world));
-            let to_model = affine::invert(&to_residuals)?;
-            (target, pole) = (
-                affine::point(&to_model, target.into()).into(),
-                pole.map(|pole| pole.transformed(&to_model)),
-            );
-        }
-        let request = limb::LimbRequest { span, tuning: chain, offset, target: target.into(), weight, pole };
-        let reached = limb::solve(pose, &request, options.limits, options.state.as_deref_mut())?;
-        let miss = affine::vector(&to_residuals, reached.miss);
-        let (outcome, position_residual) =
-            (reached.outcome(&to_residuals, tolerance), affine::dot(miss, miss).sqrt());
-        Some(Solution { outcome, position_residual, orientation_residual: 0.0, iterations: 1 })
-    }
-
-    #[inline(never)]
-    pub(crate) fn solve_any(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
         let span = self.chain.span(pose.rig().skeleton())?;
         require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
         require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
@@ -156,54 +119,75 @@ impl Reach {
         let orientation =
             self.orientation.map(|wanted| quat::checked(wanted, "the orientation")).transpose()?;
         options.prepare(pose)?;
-        let solve = |links: &mut Links, pose: &Pose| self.run(links, pose, span, orientation);
+        let solve = |chain: &mut PoseChain, pose: &Pose, memory: &mut Memory| {
+            self.run(chain, pose, span, orientation, memory)
+        };
+        // Limbs that share a root, such as a chest, differ in their next joint.
+        let key =
+            pose.rig().skeleton().lineage(span.end).take(span.links.max(2) - 1).last().unwrap_or(span.end);
         let measure = |end: &Affine3A, to_metres: &Affine3A| {
             let miss = affine::point(end, self.offset.into()) - glam::Vec3A::from(self.target);
             let angle = |wanted| rotation::difference(rotation::of_matrix(end), wanted).length();
             (Vec3::from(affine::vector(to_metres, miss)).length(), orientation.map_or(0.0, angle))
         };
-        Ok(on_pose(pose, span, self.weight, options, solve, measure))
+        Ok(on_pose(pose, (span, key), self.weight, options, solve, measure))
     }
 
     #[inline]
-    fn run(&self, links: &mut Links, pose: &Pose, span: Span, orientation: Option<Quat>) -> (Outcome, u32) {
-        let (skeleton, weight) = (pose.rig().skeleton(), self.weight);
-        let mut target = links.point_to_chain(self.target);
+    fn run(
+        &self,
+        chain: &mut PoseChain,
+        pose: &Pose,
+        span: Span,
+        orientation: Option<Quat>,
+        (memory, last_turn): &mut Memory,
+    ) -> (Outcome, u32) {
+        let (weight, offset) = (self.weight, (self.offset != Vec3::ZERO).then(|| self.offset.into()));
+        let mut target = chain.point_to_chain(self.target);
         if weight < 1.0 {
-            target = links.effector(self.offset).lerp(target, weight);
+            target = chain.links().effector(offset).lerp(target, weight);
         }
         let pole = self.pole.map(|pole| match pole {
-            Pole::Point(point) => (links.point_to_chain(point) - links.links[0].position, weight),
-            Pole::Direction(direction) => (links.vector_to_chain(direction), weight),
+            Pole::Point(point) => (chain.point_to_chain(point) - chain.links().position(0), weight),
+            Pole::Direction(direction) => (chain.vector_to_chain(direction), weight),
         });
         let step = EffectorMove {
+            skeleton: pose.rig().skeleton(),
             span,
-            tuning: &self.chain,
-            offset: self.offset,
+            tuning: (&self.chain).into(),
+            max_iterations: self.chain.max_iterations,
+            offset,
             target,
             weight,
             pole,
             hold_weight: None,
+            eases_extension: true,
         };
-        let (outcome, iterations) = move_effector(links, skeleton, &step);
+        let (outcome, iterations) = chain.move_effector(&step, memory);
         let Some(orientation) = orientation.filter(|_| self.orientation_weight > 0.0) else {
             return (outcome, iterations);
         };
-
-        let (now, weight) = (links.end_orientation(), weight * self.orientation_weight);
-        let turn = remembered(links, rotation::difference(now, orientation));
-        let wanted = quat::mul(rotation::from_vector(turn * weight), now);
-        let hold = (self.offset != Vec3::ZERO).then(|| EffectorMove {
-            target: links.effector(self.offset).lerp(target, self.orientation_weight),
+        let (now, weight) = (chain.end_orientation(), weight * self.orientation_weight);
+        *last_turn = Vector::from(rotation::difference(now, orientation)).unwrapped(*last_turn, LONGEST_TURN);
+        let wanted = quat::mul(rotation::from_vector((*last_turn * weight).into()), now);
+        let hold = offset.map(|_| EffectorMove {
+            target: chain.links().effector(offset).lerp(target, self.orientation_weight),
             pole: pole.map(|(pole, _)| (pole, weight * weight)),
             weight,
             hold_weight: Some(weight),
             ..step
         });
-        let turned = turn_effector(links, skeleton, wanted, weight, hold);
-        let is_there = links.is_near(links.effector(self.offset), target);
+        let turned = chain.turn_effector(wanted, weight, hold.as_ref().zip(Some(memory)));
+        let links = chain.links();
         let worst = [outcome, turned].into_iter().rfind(|&outcome| outcome != Outcome::Reached);
-        (if is_there { turned } else { worst.unwrap_or(Outcome::Limited) }, iterations)
+        (
+            if links.is_near(links.effector(offset), target) {
+                turned
+            } else {
+                worst.unwrap_or(Outcome::Limited)
+            },
+            iterations,
+        )
     }
 }
 
@@ -230,49 +214,54 @@ impl Aim<'_> {
         require_finite(self.target.is_finite() && self.origin.is_finite(), "the target and origin")?;
         require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;
         require_fraction(self.weight, "the weight")?;
-        aim::check(self.forward, self.pole.map(|_| self.up), self.max_angle, self.spread)?;
+        aim::check(self.forward, self.pole.map(|_| self.up), &[self.max_angle], self.spread)?;
         let is_spread_whole = self.spread.is_empty() || self.spread.len() == span.links;
         require(is_spread_whole, "the spread", "empty, or one share for each joint of the chain")?;
         options.prepare(pose)?;
         let ray = Ray { origin: self.origin, direction: self.forward };
-        let solve = |links: &mut Links, _: &Pose| {
-            let (now, weight) = (aim::ray_in_target_space(links, ray), self.weight);
-            let up = links.vector_from_chain(links.end_vector(self.up));
-            let turn = AimRequest {
+        let vertical = match options.world {
+            Some(world) => world.y_axis,
+            None => affine::invert(&pose.rig().placement()).unwrap_or_default().y_axis,
+        };
+        let solve = |chain: &mut PoseChain, _: &Pose, (memory, last_turn): &mut Memory| {
+            let (now, weight) = (chain.sight_line(ray), self.weight);
+            let directions = [now.direction, self.target - now.origin, vertical.into()];
+            let directions = directions.map(|direction| direction.normalize_or_zero().into());
+            let look =
+                aim::look(directions, YawPitchLimits { yaw: PI, pitch: PI }, (last_turn.y, LONGEST_TURN));
+            last_turn.y = look.yaw;
+            let aim = ChainAim {
                 ray,
-                turn: remembered(links, now.turn_to(self.target, up)) * weight,
+                turn: (look.turn * weight).into(),
+                vertical: directions[2].into(),
                 distance: now.origin.distance(self.target),
                 max_angle: self.max_angle,
                 spread: self.spread,
                 weight,
                 up: self.pole.map(|pole| (self.up, pole.seen_from(now.origin), weight)),
             };
-            (aim::solve(links, &turn), 1)
+            (chain.aim(&aim, memory), 1)
         };
         let measure = |end: &Affine3A, to_metres: &Affine3A| {
             let target = affine::point(to_metres, self.target.into()).into();
             ray.transformed(&affine::mul(to_metres, end)).miss(target)
         };
-        Ok(on_pose(pose, span, self.weight, options, solve, measure))
+        Ok(on_pose(pose, (span, span.end), self.weight, options, solve, measure))
     }
 }
 
-/// Unwraps the end joint's rotation vector, so that it goes the same way round as in the last solve.
-fn remembered(links: &mut Links, turn: Vec3) -> Vec3 {
-    let last = &mut links.memory(links.end()).turn;
-    *last = rotation::unwrap(turn, *last, LONGEST_TURN);
-    *last
-}
+/// What a [`SolverState`] holds for one chain: the solver's memory, and the turn last asked of the end joint.
+type Memory = (ChainMemory, Vector);
 
 /// Runs a solver on a chain of the pose. `measure` gets the end joint's transform in the space of the
 /// targets, and the transform from there to that of the residuals.
 #[inline(always)]
 fn on_pose(
     pose: &mut Pose,
-    span: Span,
+    (span, key): (Span, usize),
     weight: f32,
     options: SolveOptions,
-    solve: impl FnOnce(&mut Links, &Pose) -> (Outcome, u32),
+    solve: impl FnOnce(&mut PoseChain, &Pose, &mut Memory) -> (Outcome, u32),
     measure: impl FnOnce(&Affine3A, &Affine3A) -> (f32, f32),
 ) -> Solution {
     let SolveOptions { world, limits, state, delta_seconds, tolerance } = options;
@@ -288,18 +277,30 @@ fn on_pose(
     };
     // If the host gives no time step, there is no smoothing over time.
     let seconds = if delta_seconds > 0.0 { delta_seconds as f32 } else { f32::INFINITY };
-    let mut links = Links::new(ChainContext { space, tolerance, limits, state, seconds });
-    let solved = links.load(pose, span.root, span.end).and_then(|()| {
-        let (mut outcome, iterations) = if weight > 0.0 { solve(&mut links, pose) } else { links.rest() };
-        if limits.is_some_and(Limits::has_speed_limits) && links.limit_speeds(delta_seconds) {
+    let mut forgotten = Memory::default();
+    let (memory, mut memories) = match state {
+        Some(state) => (&mut state.chains[key], LimitMemories::ByJoint(&mut state.limits)),
+        None => (&mut forgotten, LimitMemories::None),
+    };
+    let mut chain = PoseChain::new(space, tolerance, seconds);
+    let solved = chain.load(pose, span, limits, &mut memories).and_then(|()| {
+        let (mut outcome, mut iterations) = (Outcome::Reached, 0);
+        if weight > 0.0 {
+            (outcome, iterations) = solve(&mut chain, pose, memory);
+        } else {
+            *memory = Memory::default();
+            chain.forget_sides();
+        }
+        if limits.is_some_and(Limits::has_speed_limits) && chain.limit_speeds(delta_seconds, &mut memories) {
             outcome = Outcome::Limited;
         }
-        links.store(pose).map(|()| (outcome, iterations))
+        chain.store(pose, &mut memories).map(|()| (outcome, iterations))
     });
     let (end, (outcome, iterations)) = match solved {
-        Ok(solved) => (links.end_transform(), solved),
+        Ok(solved) => (chain.end_transform(), solved),
         Err(outcome) => {
-            links.restore(pose);
+            *memory = Memory::default();
+            chain.restore(pose);
             let model = pose.model(span.end);
             (world.map_or(model, |world| affine::mul(&affine::mul(&world, &placement), &model)), (outcome, 0))
         }

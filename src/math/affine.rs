@@ -4,12 +4,6 @@ use super::{Transform, quat, rotation};
 use glam::{Affine3A, DMat4, DVec4, Mat3A, Mat4, Quat, Vec3, Vec3A};
 
 #[inline]
-pub(crate) fn dot(a: Vec3A, b: Vec3A) -> f32 {
-    let products = a * b;
-    (products.x + products.y) + products.z
-}
-
-#[inline]
 pub(crate) fn vector(matrix: &Affine3A, v: Vec3A) -> Vec3A {
     let axes = &matrix.matrix3;
     (axes.x_axis * v.x + axes.y_axis * v.y) + axes.z_axis * v.z

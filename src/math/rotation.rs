@@ -35,16 +35,6 @@ pub(crate) fn perpendicular(unit: Vec3, preferred: Vec3) -> Vec3 {
     axis.reject_from_normalized(unit).normalize()
 }
 
-/// The sine and cosine of half of the angle with this sine and cosine, which may share any factor.
-/// The angle is taken from -90 to 270 degrees.
-#[inline]
-pub(crate) fn half_angle(sine: f32, cosine: f32) -> Vec2 {
-    let length = (sine * sine + cosine * cosine).sqrt();
-    let half =
-        if cosine >= 0.0 { Vec2::new(sine, length + cosine) } else { Vec2::new(length - cosine, sine) };
-    half.normalize_or(Vec2::Y)
-}
-
 /// The rotation about a unit axis whose half angle has this sine and cosine.
 #[inline]
 pub(crate) fn about(axis: Vec3, half: Vec2) -> Quat {
@@ -100,32 +90,6 @@ pub(crate) fn of_matrix(matrix: &Affine3A) -> Quat {
     quat::normalize(Quat::from_mat3a(&affine::without_scale(matrix).matrix3))
 }
 
-/// A rotation as a twist about X, then a swing about an axis in the YZ plane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct SwingTwist {
-    /// The Y and Z of the swing's rotation vector.
-    pub(crate) swing: Vec2,
-    pub(crate) twist: f32,
-}
-
-impl SwingTwist {
-    /// Both angles are at most half a turn, whatever the quaternion's sign. At a swing of half a turn
-    /// every twist fits, and `tie` is taken.
-    pub(crate) fn of(rotation: Quat, tie: f32) -> Self {
-        let [x, y, z, w] = if rotation.w < 0.0 { -rotation } else { rotation }.to_array();
-        let twist = if x * x + w * w < 1e-8 { tie } else { 2.0 * libm::atan2f(x, w) };
-        let (sine, cosine) = libm::sincosf(0.5 * twist);
-        let swing =
-            Quat::from_xyzw(0.0, y * cosine - z * sine, y * sine + z * cosine, (w * cosine + x * sine).abs());
-        let swing = to_vector(swing);
-        Self { swing: Vec2::new(swing.y, swing.z), twist }
-    }
-
-    pub(crate) fn rotation(self) -> Quat {
-        quat::mul(from_vector(Vec3::new(0.0, self.swing.x, self.swing.y)), from_vector(Vec3::X * self.twist))
-    }
-}
-
 /// Rises from 0 at `low` to 1 at `high`, flat at both.
 #[inline]
 pub(crate) fn smooth_step(low: f32, high: f32, value: f32) -> f32 {
@@ -136,7 +100,6 @@ pub(crate) fn smooth_step(low: f32, high: f32, value: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::f32::consts::FRAC_PI_2;
 
     #[test]
     fn an_arc_is_exact_up_to_half_a_turn() {
@@ -146,27 +109,6 @@ mod tests {
             assert!(quat::rotate(arc(from * 3.0, to, Vec3::Y), from).abs_diff_eq(to, 2e-6), "{gap}");
         }
         assert_eq!(arc(Vec3::X, Vec3::NEG_X, Vec3::Y), Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
-    }
-
-    #[test]
-    fn twist_comes_before_swing_on_either_hemisphere() {
-        // A quarter turn about X and then one about Z takes X to Y, Y to Z and Z to X.
-        let rotation = Quat::from_xyzw(0.5, 0.5, 0.5, 0.5);
-        for rotation in [rotation, -rotation] {
-            let parts = SwingTwist::of(rotation, 0.0);
-            assert!((parts.twist - FRAC_PI_2).abs() < 1e-6);
-            assert!(parts.swing.abs_diff_eq(Vec2::new(0.0, FRAC_PI_2), 1e-6));
-        }
-    }
-
-    #[test]
-    fn a_swing_of_half_a_turn_takes_the_tie_and_still_rebuilds() {
-        let half_turn = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0);
-        for tie in [0.0, 0.7, -2.0] {
-            let parts = SwingTwist::of(half_turn, tie);
-            assert_eq!(parts.twist, tie);
-            assert!(quat::dot(parts.rotation(), half_turn).abs() > 1.0 - 1e-6);
-        }
     }
 
     #[test]

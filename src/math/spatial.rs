@@ -24,6 +24,15 @@ lane_struct! {
 }
 
 lane_struct! {
+    /// A joint's local transform.
+    pub(crate) struct Trs<L> {
+        pub(crate) translation: Vector<L>,
+        pub(crate) rotation: Quaternion<L>,
+        pub(crate) scale: Vector<L>,
+    }
+}
+
+lane_struct! {
     /// A uniform scale, then a rotation, then a translation. A mirror has a negative scale.
     pub(crate) struct Similarity<L> {
         pub(crate) translation: Vector<L>,
@@ -122,6 +131,13 @@ impl<L: Real> Vector<L> {
     #[inline(always)]
     pub(crate) fn is_zero(self) -> L::Mask {
         self.x.equals(0.0) & self.y.equals(0.0) & self.z.equals(0.0)
+    }
+
+    /// Whether this scale is the same along all axes but for its signs, and not zero.
+    #[inline(always)]
+    pub(crate) fn is_uniform(self) -> L::Mask {
+        let size = self.x.abs();
+        ((self.y.abs() - size).abs() + (self.z.abs() - size).abs()).lt(size * UNIFORM)
     }
 
     /// No longer than `most`.
@@ -251,12 +267,6 @@ impl<L: Real> Quaternion<L> {
         Self::new(self.xyz, -self.w).rotate(vector)
     }
 
-    /// The same turn as seen in the axes of `frame`.
-    #[inline(always)]
-    pub(crate) fn seen_in(self, frame: Self) -> Self {
-        Self::new(frame.unrotate(self.xyz), self.w)
-    }
-
     /// Normalised linear interpolation along the short arc.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn nlerp(self, to: Self, share: L) -> Self {
@@ -278,6 +288,12 @@ impl<L: Real> Quaternion<L> {
     pub(crate) fn to_vector(self) -> Vector<L> {
         let sine = self.xyz.length().at_least(1e-12);
         self.xyz * (sine.arctangent(self.w) * 2.0 / sine)
+    }
+
+    /// The shortest rotation vector that leads from here to `to` when applied after this.
+    #[inline(always)]
+    pub(crate) fn turn_to(self, to: Self) -> Vector<L> {
+        (to * self.conjugate()).shortest().to_vector()
     }
 
     /// The shortest rotation that turns one direction into another; the identity if either is zero. Opposite
@@ -340,7 +356,7 @@ impl<L: Real> Similarity<L> {
             let turned = (rotation * Quaternion::new(kept, one.all(0.0)))
                 .when(kept.length_squared().lt(2.0), rotation);
             parts = parts.when(is_uniform, Self { translation, rotation: turned, scale: size * mirror });
-            is_uniform = ((scale.y.abs() - size).abs() + (scale.z.abs() - size).abs()).lt(size * UNIFORM);
+            is_uniform = scale.is_uniform();
         }
         (parts, is_uniform)
     }
@@ -373,13 +389,6 @@ impl<L: Real> Similarity<L> {
 }
 
 impl Similarity {
-    /// `None` if its scale is not uniform.
-    #[inline(always)]
-    pub(crate) fn of_transform(Transform { translation, rotation, scale }: Transform) -> Option<Self> {
-        let (parts, is_uniform) = Self::of_parts(translation.into(), rotation.into(), scale.into());
-        is_uniform.then_some(parts)
-    }
-
     /// With the place and rotation of [`affine::without_scale`], and the largest of its scales.
     pub(crate) fn nearest_to(matrix: &Affine3A) -> Self {
         let is_mirror = Vec3::from(matrix.x_axis.cross(matrix.y_axis)).dot(matrix.z_axis.into()) < 0.0;
@@ -449,6 +458,20 @@ impl From<Quaternion> for Quat {
     }
 }
 
+impl From<Transform> for Trs {
+    #[inline(always)]
+    fn from(Transform { translation, rotation, scale }: Transform) -> Self {
+        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
+    }
+}
+
+impl From<Trs> for Transform {
+    #[inline(always)]
+    fn from(Trs { translation, rotation, scale }: Trs) -> Self {
+        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
+    }
+}
+
 impl From<Affine3A> for Affine {
     #[inline(always)]
     fn from(matrix: Affine3A) -> Self {
@@ -461,6 +484,12 @@ impl From<Affine3A> for Affine {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn of_transform(local: Transform) -> Option<Similarity> {
+        let (parts, is_uniform) =
+            Similarity::of_parts(local.translation.into(), local.rotation.into(), local.scale.into());
+        is_uniform.then_some(parts)
+    }
 
     #[test]
     fn rotation_vectors_round_trip_past_half_a_turn() {
@@ -479,11 +508,11 @@ mod tests {
             let scale = Vec3::from_array([1, 2, 4].map(|bit| if signs & bit == 0 { 2.0 } else { -2.0 }));
             let transform = Transform { translation: Vec3::X, rotation: Quat::from_rotation_y(0.7), scale };
             let matrix = Affine3A::from_scale_rotation_translation(scale, transform.rotation, Vec3::X);
-            for parts in [Similarity::of_transform(transform), Similarity::of_matrix(&matrix)] {
+            for parts in [of_transform(transform), Similarity::of_matrix(&matrix)] {
                 assert!(parts.unwrap().to_affine().abs_diff_eq(matrix, 1e-5), "{scale}");
             }
         }
         let uneven = Transform { scale: Vec3::new(1.0, 1.01, 1.0), ..Transform::IDENTITY };
-        assert!(Similarity::of_transform(uneven).or(Similarity::of_matrix(&uneven.to_affine())).is_none());
+        assert!(of_transform(uneven).or(Similarity::of_matrix(&uneven.to_affine())).is_none());
     }
 }

@@ -26,12 +26,14 @@ pub struct Pose {
     rig: Arc<Rig>,
     kernels: Kernels,
     rotation_blend: RotationBlend,
-    local: Box<[JointGroup]>,
+    local: Vec<JointGroup>,
     scratch: MatrixScratch,
     corrections: Corrections,
     /// The playheads that it last played.
     versions: [PlayheadVersion; 2],
     cuts: u32,
+    /// Any transform has been written since [`Pose::take_change`].
+    has_changed: bool,
 }
 
 impl Pose {
@@ -42,12 +44,41 @@ impl Pose {
             rig: rig.clone(),
             kernels,
             rotation_blend: options.rotation_blend,
-            local: skeleton.rest_groups.clone(),
+            local: skeleton.rest_groups.to_vec(),
             scratch: MatrixScratch::new(kernels, skeleton.joint_count()),
             corrections: Corrections::new(skeleton.joint_count()),
             versions: Default::default(),
             cuts: 0,
+            has_changed: false,
         })
+    }
+
+    /// A pose that [`Pose::reuse_for`] lends to characters of up to so many joints.
+    pub(crate) fn spare(kernels: Kernels, joints: usize) -> Result<Self> {
+        Ok(Self {
+            local: crate::memory::reserved(joints.div_ceil(LANES))?,
+            corrections: Corrections::new(joints),
+            scratch: MatrixScratch::new(kernels, joints),
+            ..Self::new(
+                &Rig::without_joints()?,
+                PoseOptions { simd: Some(kernels.level()), ..Default::default() },
+            )?
+        })
+    }
+
+    /// Makes a spare pose one of this rig, with transforms that are yet to be written.
+    pub(crate) fn reuse_for(&mut self, rig: &Arc<Rig>, cuts: u32) {
+        if !Arc::ptr_eq(&self.rig, rig) {
+            self.rig = rig.clone();
+            self.local.resize(rig.skeleton().rest_groups.len(), JointGroup::IDENTITY);
+        }
+        self.cuts = cuts;
+    }
+
+    /// Whether any transform has been written since the last call.
+    #[inline]
+    pub(crate) fn take_change(&mut self) -> bool {
+        std::mem::take(&mut self.has_changed)
     }
 
     /// The rig that it poses.
@@ -91,6 +122,7 @@ impl Pose {
                 }
             }
         }
+        self.has_changed = true;
         self.kernels.sample_masked(playhead.sample_for(self.rig.skeleton()), mask.rows(), &mut self.local);
         Ok(())
     }
@@ -176,6 +208,7 @@ impl Pose {
 
     #[inline]
     fn start_posing(&mut self) {
+        self.has_changed = true;
         if self.corrections.in_stack {
             (0..self.joint_count()).for_each(|joint| self.corrections.note(joint, &self.local));
         } else {
@@ -208,30 +241,9 @@ impl Pose {
     /// Sets a joint's transform, and remembers the animated one.
     #[inline]
     pub(crate) fn correct(&mut self, joint: usize, transform: &Transform) {
+        self.has_changed = true;
         self.corrections.note(joint, &self.local);
         self.local[joint / LANES].set(joint % LANES, transform);
-    }
-
-    /// As [`Pose::correct`], for a joint of which the solver changes only the rotation.
-    #[inline(always)]
-    pub(crate) fn turn(&mut self, joint: usize, rotation: glam::Quat) {
-        if !self.corrections.in_stack
-            && let Some(animated) = self.corrections.animated(joint)
-        {
-            return self.local[joint / LANES].set(joint % LANES, &Transform { rotation, ..animated });
-        }
-        self.corrections.note(joint, &self.local);
-        self.local[joint / LANES].set_channel(joint % LANES, crate::math::Channel::Rotation, rotation.into());
-    }
-
-    /// Undoes an earlier solver's correction of a joint.
-    #[inline(always)]
-    pub(crate) fn undo_correction(&mut self, joint: usize) {
-        if !self.corrections.in_stack
-            && let Some(animated) = self.corrections.animated(joint)
-        {
-            self.local[joint / LANES].set(joint % LANES, &animated);
-        }
     }
 
     #[inline]

@@ -38,3 +38,15 @@ fn memory_that_no_machine_has_is_an_error() {
     assert!(matches!(Batch::new(options), Err(Error::OutOfMemory { .. })));
     assert!(Heap::peak_bytes() < usize::MAX / 1024);
 }
+
+#[cfg(feature = "usd")]
+#[test]
+fn nor_do_the_stages_of_walking_characters() {
+    use crate::walkers::{JOINTS, Mannequin};
+    let mannequin = Mannequin::new();
+    let mut walkers: Vec<_> =
+        (0..45).map(|index| mannequin.walker(index, index % 2 == 0, index % 3 == 0)).collect();
+    let (mut batch, mut palettes) = (batch(|_| {}), vec![BLANK; 45 * JOINTS]);
+    let frame = |_| batch.run(&mut walkers, FRAME, Palettes::new(&mut palettes, JOINTS)).unwrap();
+    assert_eq!(allocator_calls(|| (0..100).for_each(frame)), 0);
+}

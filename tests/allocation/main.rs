@@ -8,6 +8,9 @@ mod crowd_fixtures;
 mod meshes;
 #[path = "../support/synthetic.rs"]
 mod synthetic;
+#[cfg(feature = "usd")]
+#[path = "../crowd/walkers.rs"]
+mod walkers;
 
 mod animator;
 mod constraints;

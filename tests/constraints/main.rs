@@ -5,7 +5,10 @@ mod synthetic;
 
 mod body;
 mod continuity;
+mod fades;
+mod looking;
 mod reaching;
+mod scene;
 mod setup_text;
 
 /// The same cases in every run.

@@ -109,7 +109,7 @@ fn a_bad_character_is_named_and_left_as_it_was_and_stops_no_other() {
     characters[3].weight = f32::NAN;
     characters[16].playheads[1] = other.playing(&[0], 0.0, 0.0).playheads.remove(0);
     characters[17] = large.playing(&[0], 0.05, 0.0);
-    characters[20].stack = test_rig.playing(&[], 0.0, 0.0).looking(Vec3::X).stack;
+    characters[20].stack = other.playing(&[], 0.0, 0.0).looking(Vec3::X).stack;
     characters[39].lod = Lod::new(&other.rig).ok();
     let times =
         |characters: &[TestCharacter]| [3, 16, 17, 20, 39].map(|index| characters[index].playheads[0].time());
@@ -118,7 +118,7 @@ fn a_bad_character_is_named_and_left_as_it_was_and_stops_no_other() {
     let outcome = batch.run(&mut characters, FRAME, Palettes::new(&mut palettes, 8));
     assert_eq!(outcome, Err(Error::BadCharacters { first: 3, count: 5 }));
     let causes =
-        [(3, "weight"), (16, "joints differ"), (17, "in a stride"), (20, "given a pose"), (39, "LOD")];
+        [(3, "weight"), (16, "joints differ"), (17, "in a stride"), (20, "constraint stack"), (39, "LOD")];
     for ((index, error), (bad, cause)) in batch.failures().zip(causes) {
         assert!(index == bad && error.to_string().contains(cause), "{index}: {error}");
         expected[index * 8..][..8].fill(BLANK);

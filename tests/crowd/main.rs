@@ -6,5 +6,9 @@ mod fixtures;
 mod lanes;
 mod ranges;
 mod sharing;
+#[cfg(feature = "usd")]
+mod stages;
 #[path = "../support/synthetic.rs"]
 mod synthetic;
+#[cfg(feature = "usd")]
+mod walkers;

@@ -34,7 +34,7 @@ pub const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("Setups", "Authored constraint data: sockets, limbs, trajectories and proxy shapes.",
         &["constraints/setup/parts", "constraints/setup/shapes", "constraints/setup/"]),
     ("Crowds", "Batches, levels of detail, the IK budget governor and the scheduler.",
-        &["crowd/character", "crowd/batch", "crowd/results", "crowd/lod", "crowd/"]),
+        &["crowd/character", "crowd/arrays", "crowd/batch", "crowd/results", "crowd/lod", "crowd/"]),
     ("Retargeting", "Poses and clips of one rig on another.", &["retarget"]),
     ("Cooking", "Compressing source files into a package.", &["cook"]),
     ("Packages and networking", "The graphs and setups in a package, and quantised poses.", &["package"]),

@@ -59,7 +59,6 @@ pub(in crate::constraints) struct Feet {
     pub(in crate::constraints) body: BodyState,
     pub(in crate::constraints) states: Vec<FootState>,
     pub(super) inputs: Vec<FootInputs>,
-    pub(super) entries: super::stack::FootEntries,
 }
 
 impl Feet {
@@ -68,13 +67,18 @@ impl Feet {
             body: BodyState::default(),
             states: vec![FootState::default(); legs],
             inputs: vec![FootInputs::NONE; legs],
-            entries: super::stack::FootEntries::new(legs),
         }
     }
 
     #[inline]
     pub(in crate::constraints) fn is_empty(&self) -> bool {
         self.states.is_empty()
+    }
+
+    #[inline(always)]
+    pub(in crate::constraints) fn prefetch(&self) {
+        crate::kernel::prefetch(&self.states[..]);
+        crate::kernel::prefetch(&self.inputs[..]);
     }
 
     pub(in crate::constraints) fn reset(&mut self) {

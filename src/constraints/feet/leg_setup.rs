@@ -5,21 +5,21 @@ use crate::constraints::setup::RestPose;
 use crate::constraints::{Footing, Frame, Goal, Leg};
 use crate::error::{Error, Result, require, require_non_negative};
 use crate::ik::{Chain, Method};
-use crate::math::spatial::Similarity;
+use crate::math::real::Real;
+use crate::math::spatial::{Similarity, Trs};
 use crate::math::{affine, quat, rotation};
 use crate::pose::Pose;
-use glam::{Affine3A, Quat, Vec3};
-use serde::{Deserialize, Serialize};
+use glam::{Quat, Vec3};
 
 /// This limit lets all the legs' goals fit in the largest stack.
-pub(super) const MAX_LEGS: usize = 127;
+pub(in crate::constraints) const MAX_LEGS: usize = 127;
 /// The length of the toes as a share of the leg's. Few skeletons have a joint at their tip.
 const TOES: f32 = 0.08;
 /// In metres. It keeps a leg with no length from dividing by zero.
 const SHORTEST_LEG: f32 = 1e-4;
 
 /// Identifies one of the goals of foot placement.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(in crate::constraints) enum FootGoal {
     Place(u16),
     Turn(u16),
@@ -33,8 +33,8 @@ pub(in crate::constraints) struct RestLeg {
     pub(super) chain: Chain,
     pub(super) hip: usize,
     /// The ankle and all its ancestors, from the ankle up. The hip is at `bones`.
-    pub(super) lineage: Box<[usize]>,
-    pub(super) bones: usize,
+    pub(in crate::constraints) lineage: Box<[usize]>,
+    pub(in crate::constraints) bones: usize,
     /// Of all the leg's bones.
     pub(super) length: f32,
     pub(super) inverse_hip_height: f32,
@@ -47,8 +47,6 @@ pub(in crate::constraints) struct RestLeg {
     pub(super) heel: f32,
     pub(super) ball: f32,
     pub(super) toes: f32,
-    /// The rig's placement, if it is a similarity, in both forms.
-    placement: Option<(Affine3A, Similarity)>,
 }
 
 impl RestLeg {
@@ -82,29 +80,38 @@ impl RestLeg {
             heel: leg.heel,
             ball: leg.ball.unwrap_or(to_toe.length()),
             toes: TOES * length,
-            placement: Similarity::of_matrix(&rest.placement).map(|parts| (rest.placement, parts)),
         })
+    }
+
+    /// The ankle in character space, and where all joints above it are scaled uniformly, as that needs.
+    #[inline(always)]
+    pub(super) fn ankle_on_quaternions<L: Real>(
+        &self,
+        placement: Similarity,
+        local: impl Fn(usize) -> Trs<L>,
+    ) -> (Similarity<L>, L::Mask) {
+        let Trs { translation, rotation, scale } = local(self.chain.end);
+        let (mut below, mut is_uniform) = Similarity::of_parts(translation, rotation, scale);
+        for &joint in &self.lineage[1..] {
+            let Trs { translation, rotation, scale } = local(joint);
+            let (above, is_above_uniform) = Similarity::of_parts(translation, rotation, scale);
+            (below, is_uniform) = (above.child(&below), is_uniform & is_above_uniform);
+        }
+        (Similarity::splat(below.scale, placement).child(&below), is_uniform)
     }
 
     /// The ankle in character space, without what solvers have done to the pose.
     #[inline]
     pub(super) fn animated_ankle(&self, pose: &Pose) -> Similarity {
-        let (&ankle, ancestors) = self.lineage.split_first().unwrap_or((&self.chain.end, &[]));
-        let on_quaternions = || {
-            let mut below = Similarity::of_transform(pose.unsolved(ankle))?;
-            for &joint in ancestors {
-                below = Similarity::of_transform(pose.unsolved(joint))?.child(&below);
-            }
-            Some(below)
-        };
-        let placement = pose.rig().placement();
-        match (on_quaternions(), &self.placement) {
-            (Some(model), Some((matrix, parts))) if *matrix == placement => parts.child(&model),
-            _ => {
-                let locals = self.lineage.iter().rev().map(|&joint| pose.unsolved(joint).to_affine());
-                Similarity::nearest_to(&locals.fold(placement, |parent, local| affine::mul(&parent, &local)))
-            }
+        let on_quaternions =
+            |placement| self.ankle_on_quaternions(placement, |joint| Trs::from(pose.unsolved(joint)));
+        if let Some((ankle, true)) = pose.rig().placement_parts.map(on_quaternions) {
+            return ankle;
         }
+        let locals = self.lineage.iter().rev().map(|&joint| pose.unsolved(joint).to_affine());
+        Similarity::nearest_to(
+            &locals.fold(pose.rig().placement(), |parent, local| affine::mul(&parent, &local)),
+        )
     }
 }
 
@@ -112,7 +119,7 @@ impl RestLeg {
 pub(in crate::constraints) struct LegSetup {
     pub(in crate::constraints) rest_legs: Box<[RestLeg]>,
     pub(super) footing: Footing,
-    pub(super) pelvis: Option<usize>,
+    pub(in crate::constraints) pelvis: Option<usize>,
     /// For a body that is long, such as a dog's.
     pub(super) body_axis: Option<BodyAxis>,
     /// The mean of the legs' lengths.

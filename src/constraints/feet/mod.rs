@@ -22,7 +22,7 @@ pub use contact::Contact;
 pub(super) use footprint::probes;
 pub(super) use inputs::Feet;
 pub use inputs::GroundHit;
-pub(super) use leg_setup::{FootGoal, LegSetup};
+pub(super) use leg_setup::{FootGoal, LegSetup, MAX_LEGS};
 pub(super) use place::place;
 pub use spans::{ContactSpan, ContactTrack};
 pub use stack::FootReport;

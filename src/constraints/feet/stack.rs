@@ -1,13 +1,11 @@
-//! Connects foot placement to the stack: its calls, and the goals whose targets it moves.
+//! Connects foot placement to the stack: the calls that a host makes for it.
 
-use super::leg_setup::{MAX_LEGS, RestLeg};
-use super::{Contact, Feet, FootGoal, FootTarget, GroundHit, LegPose, SolveContext, place, probes};
-use crate::constraints::model_cache::ModelCache;
-use crate::constraints::{Constraints, Target};
+use super::{Contact, GroundHit, probes};
+use crate::constraints::{Constraints, LanePose};
 use crate::error::{Result, require_index};
+use crate::math::real::Real;
 use crate::math::spatial::Similarity;
 use crate::pose::Pose;
-use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
 /// A foot as the last solve left it.
@@ -26,35 +24,6 @@ pub struct FootReport {
     pub residual: f32,
     /// How far the pelvis has dropped for all the legs, in metres after placement.
     pub pelvis_drop: f32,
-}
-
-/// The entries of each foot's position and orientation, and of the pelvis's drop and lean.
-#[derive(Debug, Default)]
-pub(super) struct FootEntries {
-    legs: Vec<[usize; 2]>,
-    pelvis: [Option<usize>; 2],
-}
-
-impl FootEntries {
-    pub(super) fn new(legs: usize) -> Self {
-        Self { legs: vec![[0; 2]; legs], pelvis: [None; 2] }
-    }
-}
-
-impl Feet {
-    /// Records the entry index of one of the foot goals.
-    pub(in crate::constraints) fn set_entry(&mut self, goal: FootGoal, entry: usize) {
-        match goal {
-            FootGoal::Place(leg) => self.entries.legs[usize::from(leg)][0] = entry,
-            FootGoal::Turn(leg) => self.entries.legs[usize::from(leg)][1] = entry,
-            FootGoal::Drop => self.entries.pelvis[0] = Some(entry),
-            FootGoal::Lean => self.entries.pelvis[1] = Some(entry),
-        }
-    }
-
-    pub(in crate::constraints) fn clear_pelvis_entries(&mut self) {
-        self.entries.pelvis = [None; 2];
-    }
 }
 
 impl Constraints {
@@ -76,10 +45,32 @@ impl Constraints {
         self.require_fit(pose)?;
         let rest_legs = self.setup.as_ref().map_or(&[][..], |setup| &setup.leg_setup.rest_legs);
         require_index(leg, rest_legs.len(), "leg")?;
-        let (rest, world) = (&rest_legs[leg], self.solved_world().transform.into());
-        let [heel, ball, ahead] =
-            probes(rest, &self.feet.body, &self.feet.states[leg], || rest.animated_ankle(pose), &world);
-        Ok([heel.into(), ball.into(), ahead.into()])
+        Ok(self.probes_at(leg, || rest_legs[leg].animated_ankle(pose)))
+    }
+
+    /// The probes of one of its legs, whose animated ankle in character space `ankle` gives.
+    #[inline(always)]
+    pub(crate) fn probes_at(&self, leg: usize, ankle: impl FnOnce() -> Similarity) -> [Vec3; 3] {
+        let Some(setup) = &self.setup else { return [Vec3::ZERO; 3] };
+        let (rest, world) = (&setup.leg_setup.rest_legs[leg], self.placement().into());
+        let [heel, ball, ahead] = probes(rest, &self.feet.body, &self.feet.states[leg], ankle, &world);
+        [heel.into(), ball.into(), ahead.into()]
+    }
+
+    /// A leg's ankle in character space in each lane, and where its ancestors are scaled so that this is right.
+    #[inline(always)]
+    pub(crate) fn ankles<L: Real>(
+        &self,
+        leg: usize,
+        placement: Similarity,
+        pose: &impl LanePose<L>,
+    ) -> Option<(Similarity<L>, L::Mask)> {
+        let rest = self.setup.as_ref()?.leg_setup.rest_legs.get(leg)?;
+        Some(rest.ankle_on_quaternions(
+            placement,
+            #[inline(always)]
+            |joint| pose.local(joint),
+        ))
     }
 
     /// Sets the ground under a foot. The hit is used until it is too old. With `None`, the foot fades back to
@@ -103,9 +94,10 @@ impl Constraints {
     /// A foot as the last solve left it.
     pub fn foot_report(&self, leg: usize) -> Result<FootReport> {
         require_index(leg, self.leg_count(), "leg")?;
-        let (foot, entry) = (&self.feet.states[leg], &self.entries[self.feet.entries.legs[leg][0]]);
-        let pelvis_weight = self.feet.entries.pelvis[0].map_or(0.0, |pelvis| self.entries[pelvis].weight());
-        let unsolved = entry.history.measure.map_or(0.0, |measure| measure.solution.position_residual);
+        let (foot, entry) = (&self.feet.states[leg], &self.goals.foot_states[2 * leg]);
+        let pelvis_weight =
+            self.goals.foot_states.get(2 * self.leg_count()).map_or(0.0, |pelvis| pelvis.weight());
+        let unsolved = entry.measure.map_or(0.0, |measure| measure.solution.position_residual);
         Ok(FootReport {
             contact: foot.contact.phase(),
             has_ground: foot.has_ground > 0.0 || foot.hit.normal != Default::default(),
@@ -115,42 +107,4 @@ impl Constraints {
             pelvis_drop: self.feet.body.drop.value * pelvis_weight,
         })
     }
-
-    /// Moves the targets of the feet's goals.
-    #[inline(never)]
-    pub(in crate::constraints) fn place_feet(
-        &mut self,
-        pose: &Pose,
-        scratch: Option<&mut [[f32; 16]]>,
-        seconds: f32,
-    ) {
-        let world = self.solved_world();
-        let context = SolveContext { world: world.transform.into(), inverse: world.inverse.into(), seconds };
-        let Some(setup) = self.setup.as_ref().map(|setup| &setup.leg_setup) else { return };
-        let mut models = ModelCache::new(scratch.unwrap_or(&mut self.scratch), &mut self.known_models);
-        let (mut legs, mut targets) = (ArrayVec::<_, MAX_LEGS>::new(), ArrayVec::<_, MAX_LEGS>::new());
-        for (rest, &[entry, _]) in setup.rest_legs.iter().zip(&self.feet.entries.legs) {
-            legs.push(leg_pose(rest, pose, &mut models, self.entries[entry].weight()));
-            targets.push(FootTarget::default());
-        }
-        let pelvis = setup.pelvis.map_or(Vec3::ZERO, |pelvis| models.get(pose, pelvis).translation.into());
-        let Feet { body, states, entries, .. } = &mut self.feet;
-        let pelvis = place(setup, body, states, &legs, pelvis.into(), &context, &mut targets);
-        for (foot, entries) in targets.iter().zip(&entries.legs) {
-            let target = Target { position: foot.position.into(), rotation: foot.rotation.into() };
-            entries.iter().for_each(|&entry| self.entries[entry].steer(target, foot.backing));
-        }
-        let target = Target { position: Vec3::NEG_Y * pelvis.drop, rotation: pelvis.rotation.into() };
-        entries.pelvis.iter().flatten().for_each(|&entry| self.entries[entry].steer(target, pelvis.backing));
-    }
-}
-
-fn leg_pose(rest: &RestLeg, pose: &Pose, models: &mut ModelCache, weight: f32) -> LegPose {
-    let ankle = Similarity::nearest_to(&models.get(pose, rest.chain.end));
-    let (mut hip, mut length) = (Vec3::from(ankle.translation), 0.0);
-    for &joint in rest.lineage[..=rest.bones].iter().skip(1) {
-        let above = Vec3::from(models.get(pose, joint).translation);
-        (hip, length) = (above, length + above.distance(hip));
-    }
-    LegPose { hip: hip.into(), ankle, length, weight }
 }

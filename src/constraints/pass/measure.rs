@@ -1,11 +1,10 @@
 //! Each goal's residuals, once all chains are solved.
 
-use super::Pass;
-use crate::constraints::entry::Entry;
+use super::{Pass, PassGoal};
 use crate::constraints::report::Measure;
 use crate::constraints::task::MergedGoal;
 use crate::constraints::{GoalKind, resolved_target};
-use crate::ik::Solution;
+use crate::ik::{Outcome, Solution};
 use crate::math::{affine, rotation};
 use glam::{Affine3A, Vec3};
 
@@ -15,28 +14,28 @@ impl Pass<'_> {
     #[inline(never)]
     pub(super) fn measure(&mut self, is_disturbed: bool) -> u32 {
         let mut applied = 0;
-        for at in 0..self.plan.tasks.len() {
-            if self.plan.tasks[at].is_measured {
-                applied += 1;
-                continue;
-            }
+        for at in 0..self.tasks.len() {
             if is_disturbed && self.resolve_targets(at) {
-                self.plan.tasks[at].end = self.end_of(self.plan.tasks[at].key);
+                self.tasks[at].end = self.end_of(self.tasks[at].key);
             }
-            let task = &self.plan.tasks[at];
-            for &index in self.plan.members(task) {
-                let entry = &mut self.entries[index];
-                let Some(end) = task.end.as_ref().filter(|_| entry.is_active()) else {
-                    (entry.history.measure, entry.share) = (None, 0.0);
+            let task = &self.tasks[at];
+            for entry in &mut self.entries[task.members.clone()] {
+                let Some(end) = task.end.as_ref().filter(|_| entry.state.is_active()) else {
+                    (entry.state.measure, entry.state.share) = (None, 0.0);
                     continue;
                 };
                 let effector = Vec3::from(affine::point(end, entry.goal.offset.into()));
                 let (target, distance, orientation_residual) = miss(entry, &task.merged, end, effector);
                 let (outcome, iterations) = task.outcome;
+                let outcome = if entry.is_held_back && outcome == Outcome::Reached {
+                    Outcome::Limited
+                } else {
+                    outcome
+                };
                 let position_residual = distance * self.world.scale;
                 let solution = Solution { outcome, position_residual, orientation_residual, iterations };
-                entry.history.measure = Some(Measure { solution, effector, target });
-                applied += u32::from(entry.share > 0.0);
+                entry.state.measure = Some(Measure { solution, effector, target });
+                applied += u32::from(entry.state.share > 0.0);
             }
         }
         applied
@@ -47,7 +46,7 @@ impl Pass<'_> {
 /// own, so it is measured against the chain's merged goal.
 #[inline]
 pub(super) fn miss(
-    Entry { goal, resolved, .. }: &Entry,
+    PassGoal { goal, resolved, .. }: &PassGoal,
     merged: &MergedGoal,
     end: &Affine3A,
     effector: Vec3,

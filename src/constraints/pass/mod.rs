@@ -1,59 +1,131 @@
-//! Solves the chains of a plan, one after another.
+//! The general pass: solves the chains of any plan one after another, with arbitration and the host's hooks.
 
-use super::arbiter::{self, Claim, Correction};
-use super::entry::{Anchor, Entry, Space};
+use super::ancestry::Ancestry;
+use super::entry::{Anchor, Space};
+use super::goals::FIRST_FOOT;
+
+use super::held::HeldCorrection;
 use super::hooks::Hooks;
-use super::model_cache::ModelCache;
+use super::lanes::{Alone, FeetTargets, place_feet};
 use super::plan::{ChainKey, Plan};
-use super::report::GoalSource;
-use super::resolved_target::{self, ResolvedTarget, World};
+use super::resolved_target::{ResolvedTarget, World};
 use super::sockets::Slides;
-use super::task::{HeldEffector, MergedGoal};
-use super::{Frame, GoalKind, Setup, Subject};
-use crate::ik::chain::{ChainContext, Links};
-use crate::ik::{Limits, Outcome, SolverState, TOLERANCE};
-use crate::math::{affine, quat, rotation};
+use super::task::{HeldEffector, MergedGoal, Task};
+use super::{Claim, Constraints, Frame, Setup, Subject};
+use crate::ik::chain::{MAX_LINKS, PoseChain};
+use crate::ik::state::{LimitMemories, LimitMemory};
+use crate::ik::{Limits, Outcome, TOLERANCE};
+use crate::math::affine;
+use crate::math::spatial::Similarity;
 use crate::pose::Pose;
-use crate::slots::Slots;
+use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
 mod measure;
+mod merge;
 mod restore;
 mod root;
 mod socket;
-mod two_bone_fast_path;
+mod working_set;
+
+use merge::MergeInputs;
+pub(super) use working_set::{PassGoal, WorkingSet};
 
 pub(super) struct Pass<'a> {
-    pub(super) pose: &'a mut Pose,
-    pub(super) models: ModelCache<'a>,
-    pub(super) entries: &'a mut Slots<Entry>,
-    pub(super) plan: &'a mut Plan,
-    pub(super) claims: &'a mut Vec<Claim>,
-    pub(super) hooks: &'a mut Hooks,
-    pub(super) limits: Option<&'a Limits>,
-    pub(super) state: &'a mut SolverState,
-    pub(super) world: &'a World,
+    pose: &'a mut Pose,
+    models: Ancestry<Affine3A>,
+    plan: &'a Plan,
+    /// In the plan's order.
+    entries: &'a mut [PassGoal],
+    tasks: &'a mut [Task],
+    claims: &'a mut [Claim],
+    hooks: &'a mut Hooks,
+    limits: Option<&'a Limits>,
+    limit_memory: &'a mut [LimitMemory],
+    world: &'a World,
     /// The host's units in a metre.
-    pub(super) metre: f32,
-    pub(super) setup: Option<&'a Setup>,
-    pub(super) slides: &'a mut Slides,
-    pub(super) seconds: f32,
+    metre: f32,
+    setup: Option<&'a Setup>,
+    slides: &'a mut Slides,
+    held: &'a mut HeldCorrection,
+    seconds: f32,
+}
+
+impl Constraints {
+    /// Places the feet and solves all chains.
+    #[inline(never)]
+    pub(super) fn solve_generally(&mut self, pose: &mut Pose, seconds: f32) {
+        let (world, mut feet) = (self.solved_world(), FeetTargets::<f32, { super::feet::MAX_LEGS }>::new());
+        if let (member, _, Some(legs), _) = self.member(pose.rig().placement(), seconds) {
+            let (mut member, mut models) = (member, Ancestry::new());
+            member.world = &world;
+            place_feet(&mut Alone(member), legs, &mut feet, |joint| {
+                Similarity::nearest_to(&models.matrix(pose, joint))
+            });
+        }
+        let parts = self.goals.feet.clone();
+
+        let applied = self.with_pass(pose, &world, seconds, |pass| {
+            for (entry, &index) in pass.entries.iter_mut().zip(&pass.plan.order) {
+                if let Some(foot) = usize::from(index).checked_sub(FIRST_FOOT) {
+                    let target = feet.of(parts[foot].part);
+                    entry.resolved = ResolvedTarget::at(target.position.into(), target.rotation.into());
+                }
+            }
+            pass.run()
+        });
+        self.progress.applied += applied;
+    }
+
+    pub(super) fn with_pass<R>(
+        &mut self,
+        pose: &mut Pose,
+        world: &World,
+        seconds: f32,
+        body: impl FnOnce(&mut Pass) -> R,
+    ) -> R {
+        WorkingSet::with(
+            self.working_set.as_deref_mut(),
+            &self.plan,
+            &mut self.goals,
+            |(entries, tasks, claims), goals| {
+                let mut pass = Pass {
+                    pose,
+                    models: Ancestry::new(),
+                    plan: &self.plan,
+                    entries,
+                    tasks,
+                    claims,
+                    hooks: &mut self.hooks,
+                    limits: self.limits.as_deref(),
+                    limit_memory: &mut self.limit_memory,
+                    world,
+                    metre: self.metre,
+                    setup: self.setup.as_deref(),
+                    slides: &mut self.slides,
+                    held: &mut self.held,
+                    seconds,
+                };
+                let result = body(&mut pass);
+                pass.entries
+                    .iter()
+                    .zip(&self.plan.order)
+                    .for_each(|(entry, &index)| entry.store(goals, index.into()));
+                result
+            },
+        )
+    }
 }
 
 impl Pass<'_> {
     /// Returns how many goals had a say.
-    #[inline]
-    pub(super) fn run(mut self) -> u32 {
-        let (is_own, mut fast_path_count) = (self.hooks.arbiter.is_none() && self.hooks.solver.is_none(), 0);
-        for task in 0..self.plan.tasks.len() {
-            if is_own && self.plan.tasks[task].has_fast_path && self.solve_fast_path(task).is_some() {
-                fast_path_count += 1;
-            } else {
-                self.solve_task(task);
+    fn run(&mut self) -> u32 {
+        for at in 0..self.tasks.len() {
+            match (self.tasks[at].key.subject, self.resolve_targets(at)) {
+                (_, false) => {}
+                (Subject::Socket(socket), _) => self.slide(at, socket),
+                _ => self.drive(at, merge::arbitrate),
             }
-        }
-        if fast_path_count == self.plan.tasks.len() && !self.limits.is_some_and(Limits::has_speed_limits) {
-            return fast_path_count as u32;
         }
         let mut is_disturbed = self.plan.has_overlaps || self.hooks.solver.is_some();
         if self.plan.has_overlaps {
@@ -65,80 +137,55 @@ impl Pass<'_> {
         self.measure(is_disturbed)
     }
 
-    #[inline(never)]
-    fn solve_task(&mut self, at: usize) {
-        let task = &mut self.plan.tasks[at];
-        task.is_measured = false;
-        (task.end, task.merged.weight, task.outcome) = (None, 0.0, (Outcome::Reached, 0));
-        match (task.key.subject, self.resolve_targets(at)) {
-            (_, false) => {}
-            (Subject::Socket(socket), _) => self.slide(at, socket),
-            _ => self.drive(at, Self::arbitrate),
-        }
-    }
-
-    /// Brings the task's targets into character space, and says whether any is in play.
+    /// Brings the task's targets into character space, and says whether any is active.
     fn resolve_targets(&mut self, at: usize) -> bool {
-        let mut is_active = false;
-        for place in self.plan.tasks[at].members.clone() {
-            let index = self.plan.order[place];
-            if let Some(resolved) = self.resolve_target(index) {
-                (self.entries[index].resolved, is_active) = (resolved, true);
-            }
-        }
-        is_active
+        self.tasks[at].members.clone().filter(|&place| self.resolve_target(place)).count() > 0
     }
 
-    /// `None` if the goal is not in play.
-    #[inline(always)]
-    fn resolve_target(&mut self, index: usize) -> Option<ResolvedTarget> {
-        let (entry, placement) = (&self.entries[index], self.pose.rig().placement());
-        let known = entry.history.known.as_ref().filter(|_| entry.is_active())?;
-        let mut frame = match (entry.goal.frame, &known.anchor) {
-            (_, Some(Anchor { transform, space: Space::World, .. })) => {
-                affine::mul(&self.world.inverse, transform)
-            }
+    /// Says whether the goal is active.
+    fn resolve_target(&mut self, place: usize) -> bool {
+        let (entry, placement) = (&self.entries[place], self.pose.rig().placement());
+        let Some(known) = entry.known.as_ref().filter(|_| entry.state.is_active()) else {
+            return entry.state.is_active();
+        };
+        let frame = match (entry.goal.frame, &known.anchor) {
             (frame, Some(Anchor { transform, space: Space::Own(joint), .. })) => {
-                let joint =
-                    joint.map_or(Affine3A::IDENTITY, |joint| self.models.get(self.pose, joint.into()));
+                let joint = joint
+                    .map_or(Affine3A::IDENTITY, |joint| self.models.matrix(self.pose, usize::from(joint)));
                 let placed = affine::mul(&joint, transform);
                 if let Frame::Socket(socket) = frame { self.slides.applied(socket, placed) } else { placed }
             }
-            (Frame::Character, _) => Affine3A::IDENTITY,
-            (Frame::Model, _) => placement,
-            (Frame::Joint(joint), _) => self.models.get(self.pose, joint),
-            _ => self.world.inverse,
+            (Frame::Joint(joint), _) => self.models.matrix(self.pose, joint),
+            _ => known.frame_off_body(&entry.goal, self.world, &placement),
         };
-        if entry.goal.is_metric {
-            frame = affine::with_scale(&frame, self.metre / self.world.scale);
-        }
-        Some(ResolvedTarget::new(&entry.goal, known.target, &frame, self.world, &placement))
+        self.entries[place].resolved =
+            ResolvedTarget::new(&entry.goal, known.target, &frame, (self.world, self.metre), &placement);
+        true
     }
 
-    /// Loads a task's chain, lets `decide` make its demand, and solves it if `decide` says so.
-    #[inline(always)]
+    /// Loads a task's chain, lets `decide` merge its goals, and solves it if `decide` says so.
     fn drive(&mut self, at: usize, decide: impl FnOnce(MergeInputs, Vec3, &Affine3A) -> bool) {
-        let (earlier, [task, ..]) = self.plan.tasks.split_at_mut(at) else { return };
-        let held = task.holds.map(|held| &earlier[held]).filter(|held| !held.is_measured);
-        let hold = (held.filter(|held| held.merged.weight > 0.0 && held.merged.offset != Vec3::ZERO))
-            .map(|held| HeldEffector { span: held.key.span, merged: held.merged });
-        let (key, span) = (task.key, hold.as_ref().map_or(task.key.span, |hold| hold.span));
-        let space = self.models.parent_of(self.pose, span.root);
-        let mut links = Links::new(ChainContext {
-            space,
-            tolerance: TOLERANCE,
-            limits: self.limits,
-            state: Some(self.state),
-            seconds: self.seconds,
-        });
-        let loaded = links.load(self.pose, span.root, span.end);
+        let (earlier, [task, ..]) = self.tasks.split_at_mut(at) else { return };
+        let held = task.holds.map(|held| &earlier[held]);
+        let held = held.filter(|held| held.merged.weight > 0.0 && held.merged.offset != Vec3::ZERO);
+        let hold = held.map(|held| HeldEffector { span: held.key.span, merged: held.merged });
+        let (key, span, owners) =
+            (task.key, held.unwrap_or(task).key.span, held.unwrap_or(task).members.clone());
+        let space = self.models.matrix(self.pose, self.pose.rig().skeleton().parent(span.root));
+        let (mut chain, mut memories) =
+            (PoseChain::new(space, TOLERANCE, self.seconds), LimitMemories::ByLimit(self.limit_memory));
+        let loaded = chain.load(self.pose, span, self.limits, &mut memories);
         let mut end =
-            if loaded.is_ok() { links.end_transform() } else { self.models.get(self.pose, span.end) };
+            if loaded.is_ok() { chain.end_transform() } else { self.models.matrix(self.pose, span.end) };
         let root = affine::point(&space, self.pose.local(span.root).translation.into()).into();
 
+        // A chain's goals all keep its memory, so that it outlives any one of them.
+        let leader =
+            self.entries[owners.clone()].iter().max_by(|a, b| a.state.share.total_cmp(&b.state.share));
+        let mut memory = leader.map_or_else(Default::default, |leader| leader.state.chain);
         let inputs = MergeInputs {
             key,
-            members: &self.plan.order[task.members.clone()],
+            members: task.members.clone(),
             merged: &mut task.merged,
             entries: self.entries,
             claims: self.claims,
@@ -146,20 +193,28 @@ impl Pass<'_> {
             seconds: self.seconds,
         };
         if decide(inputs, root, &end) {
+            let mut before = ArrayVec::<_, MAX_LINKS>::new();
+            let joints = self.pose.rig().skeleton().lineage(span.end).take(span.links);
+            before.extend(joints.map(|joint| (joint, self.pose.local(joint))));
             if let Some(outcome) = solve_by_host(self.hooks, key, &task.merged, self.pose) {
-                self.models.forget_all();
-                (task.outcome, end) = ((outcome, 1), self.models.get(self.pose, span.end));
+                self.models.forget_from(0);
+                (task.outcome, end) = ((outcome, 1), self.models.matrix(self.pose, span.end));
             } else {
                 let solved = loaded.and_then(|()| {
-                    let outcome =
-                        task.merged.solve(key, hold.as_ref(), &mut links, self.pose.rig().skeleton());
-                    links.store(self.pose)?;
-                    self.models.forget_from(self.pose.rig().skeleton(), span.root);
-                    end = links.end_transform();
+                    let skeleton = self.pose.rig().skeleton();
+                    let outcome = task.merged.solve(key, hold.as_ref(), (&mut chain, &mut memory), skeleton);
+                    chain.store(self.pose, &mut memories)?;
+                    self.models.forget_from(span.root);
+                    end = chain.end_transform();
+                    let owners = self.entries[owners].iter_mut().filter(|entry| entry.state.weight() > 0.0);
+                    owners.for_each(|entry| entry.state.chain = memory);
                     Ok(outcome)
                 });
                 task.outcome = solved.unwrap_or_else(|outcome| (outcome, 0));
             }
+            before
+                .iter()
+                .for_each(|(joint, before)| self.held.record(*joint, before, &self.pose.local(*joint)));
         }
         task.end = Some(end);
         if let Some(held) = task.holds.and_then(|held| earlier[held].end.as_mut()) {
@@ -167,79 +222,21 @@ impl Pass<'_> {
         }
     }
 
-    #[inline]
-    fn arbitrate(inputs: MergeInputs, root: Vec3, end: &Affine3A) -> bool {
-        let MergeInputs { key, members, merged, entries, claims, hooks, seconds } = inputs;
-        claims.clear();
-        for &index in members {
-            let source = GoalSource::of(entries, index);
-            let entry = &mut entries[index];
-            let (goal, weight, is_region) = (&entry.goal, entry.weight(), entry.goal.is_region());
-            if weight > 0.0 {
-                let (label, priority, is_additive, max_weight) =
-                    (goal.label, goal.priority, goal.is_additive, goal.max_weight);
-                let pull = if is_region { Vec3::ZERO } else { entry.pull(end, Vec3::ZERO, seconds) };
-                claims.push(Claim {
-                    source,
-                    label,
-                    priority,
-                    is_additive,
-                    is_region,
-                    weight,
-                    max_weight,
-                    pull,
-                    share: 0.0,
-                    entry: index,
-                });
-            }
-        }
-        let by_host = hooks.arbiter.as_mut().filter(|_| !claims.is_empty()).is_some_and(|arbiter| {
-            for claim in claims.iter_mut().filter(|claim| claim.is_region) {
-                // On a copy, so that the stack's own rule can still take its turn at the goal's memory.
-                claim.pull = { entries[claim.entry] }.pull(end, Vec3::ZERO, seconds);
-            }
-            arbiter.arbitrate(key, claims)
-        });
-        let correction = if by_host {
-            Correction::of_shares(claims)
-        } else {
-            claims.iter_mut().for_each(|claim| claim.share = 0.0);
-            arbiter::arbitrate(claims, key.freedom, |claim, so_far| {
-                entries[claim.entry].pull(end, so_far, seconds)
-            })
-        };
-        members.iter().for_each(|&index| entries[index].share = 0.0);
-        claims.iter().for_each(|claim| entries[claim.entry].share = claim.share);
-        merged.merge(claims, entries, root, end);
-        merged.correct(key.freedom, end, correction.whole(key.freedom));
-        merged.weight > 0.0
-    }
-
     /// Says whether any joint was held back.
     fn limit_speeds(&mut self, limits: &Limits) -> bool {
         let (rig, mut was_slowed) = (self.pose.rig().clone(), false);
-        limits.limit_speeds(self.pose, self.state, self.seconds.into(), |joint| {
+        limits.limit_speeds(self.pose, self.limit_memory, self.seconds.into(), |joint, before, after| {
+            self.held.record(joint, before, after);
             was_slowed = true;
-            for task in self.plan.tasks.iter_mut().filter(|task| task.merged.weight > 0.0) {
+            for task in self.tasks.iter_mut().filter(|task| task.merged.weight > 0.0) {
                 if rig.skeleton().is_above(joint, task.key.end()) && task.outcome.0 == Outcome::Reached {
                     task.outcome.0 = Outcome::Limited;
                 }
             }
         });
-        self.models.forget_all();
+        self.models.forget_from(0);
         was_slowed
     }
-}
-
-/// What a task's demand is made from.
-struct MergeInputs<'a> {
-    key: ChainKey,
-    members: &'a [usize],
-    merged: &'a mut MergedGoal,
-    entries: &'a mut Slots<Entry>,
-    claims: &'a mut Vec<Claim>,
-    hooks: &'a mut Hooks,
-    seconds: f32,
 }
 
 #[inline]
@@ -247,40 +244,4 @@ fn solve_by_host(hooks: &mut Hooks, key: ChainKey, merged: &MergedGoal, pose: &m
     let solver = hooks.solver.as_mut()?;
     let request = merged.request(key, pose.rig().skeleton(), &affine::invert(&pose.rig().placement())?);
     solver.solve(&request, pose)
-}
-
-impl Entry {
-    /// What the goal would do at full weight to an end joint that has already had the correction `so_far`.
-    #[inline]
-    fn pull(&mut self, end: &Affine3A, so_far: Vec3, seconds: f32) -> Vec3 {
-        let (goal, resolved) = (&self.goal, &self.resolved);
-        let (shortest, tolerance, can_wrap) = match &goal.kind {
-            _ if goal.is_additive => return resolved.position,
-            GoalKind::Position { .. } | GoalKind::Distance { .. } => {
-                return resolved
-                    .shift_from(&goal.kind, Vec3::from(affine::point(end, goal.offset.into())) + so_far);
-            }
-            &GoalKind::Orientation { tolerance } => {
-                let now = quat::mul(rotation::from_vector(so_far), rotation::of_matrix(end));
-                (rotation::difference(now, resolved.rotation), tolerance, tolerance == 0.0)
-            }
-            GoalKind::Framing(_) => return Vec3::ZERO,
-            GoalKind::Aim(sight) => {
-                let ray = resolved_target::sight_line(goal, sight, end);
-                let turn = ray.turn_to(
-                    resolved.aim_point(sight, ray.origin),
-                    affine::vector(end, sight.up.into()).into(),
-                );
-                (turn, 0.0, self.key.span.links == 1 && sight.max_angle >= std::f32::consts::PI)
-            }
-        };
-        // A whole turn of one joint ends the same either way round, and need not swing across.
-        if can_wrap && self.share >= 1.0 {
-            self.history.turn = Default::default();
-        }
-        resolved_target::beyond_tolerance(
-            self.history.turn.steady(shortest, seconds, goal.ease_in + goal.ease_out),
-            tolerance,
-        )
-    }
 }

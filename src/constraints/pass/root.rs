@@ -15,16 +15,15 @@ const MAX_GOALS: usize = 16;
 
 impl Pass<'_> {
     /// The rigid motion in character space; `None` if no goal has any weight.
-    pub(in crate::constraints) fn solve_root(mut self, axes: &Axes) -> Option<Affine3A> {
+    pub(in crate::constraints) fn solve_root(&mut self, axes: &Axes) -> Option<Affine3A> {
         let mut ends = ArrayVec::<_, MAX_GOALS>::new();
-        for place in 0..self.plan.roots {
-            let index = self.plan.order[place];
-            let (resolved, end) = (self.resolve_target(index), self.end_of(self.entries[index].key));
+        for index in 0..self.plan.roots {
+            let (is_active, end) = (self.resolve_target(index), self.end_of(self.entries[index].key));
             let entry = &mut self.entries[index];
-            (entry.share, entry.history.measure) = (0.0, None);
-            entry.history.taken = entry.history.taken.min(entry.weight());
-            if let (Some(resolved), Some(end), false) = (resolved, end, ends.is_full()) {
-                (entry.resolved, entry.share) = (resolved, entry.weight());
+            (entry.state.share, entry.state.measure) = (0.0, None);
+            entry.taken = entry.taken.min(entry.state.weight());
+            if let (true, Some(end), false) = (is_active, end, ends.is_full()) {
+                entry.state.share = entry.state.weight();
                 ends.push((index, end));
             }
         }
@@ -32,7 +31,7 @@ impl Pass<'_> {
             let entry = &self.entries[index];
             // The part that the host has accepted is already in its placement, and must not be requested
             // again.
-            let (weight, taken) = (entry.weight(), entry.history.taken);
+            let (weight, taken) = (entry.state.weight(), entry.taken);
             let left = if entry.goal.is_additive { 1.0 } else { 1.0 - taken };
             let weight = if left > 0.0 { (weight - taken) / left } else { 1.0 };
             (weight > 0.0).then_some(RootGoal { goal: &entry.goal, resolved: &entry.resolved, end, weight })
@@ -50,7 +49,7 @@ impl Pass<'_> {
             let is_met = orientation_residual <= ANGULAR_TOLERANCE
                 && (distance <= TOLERANCE || orientation_residual > 0.0);
             let outcome =
-                if is_met || entry.weight() < 1.0 { Outcome::Reached } else { Outcome::Unreachable };
+                if is_met || entry.state.weight() < 1.0 { Outcome::Reached } else { Outcome::Unreachable };
             let solution = Solution {
                 outcome,
                 position_residual: distance * self.world.scale,
@@ -59,7 +58,7 @@ impl Pass<'_> {
             };
             let [effector, target] =
                 [effector, target].map(|place| affine::point(&self.world.transform, place.into()).into());
-            entry.history.measure = Some(Measure { solution, effector, target });
+            entry.state.measure = Some(Measure { solution, effector, target });
         }
         has_weight.then_some(motion)
     }

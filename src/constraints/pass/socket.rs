@@ -11,7 +11,7 @@ impl Pass<'_> {
     /// In character space, before it slides.
     fn socket_before_slide(&mut self, socket: Name) -> Option<Affine3A> {
         let place = self.setup?.locate(Site::Socket(socket), 0)?;
-        Some(affine::mul(&self.models.get(self.pose, place.joint?), &place.transform))
+        Some(affine::mul(&self.models.matrix(self.pose, place.joint?), &place.transform))
     }
 
     /// The transform that a task's effector is attached to, in character space.
@@ -21,7 +21,7 @@ impl Pass<'_> {
                 self.socket_before_slide(socket).map(|before_slide| self.slides.applied(socket, before_slide))
             }
             Subject::Root(None) => Some(Affine3A::IDENTITY),
-            Subject::Chain | Subject::Root(Some(_)) => Some(self.models.get(self.pose, key.end())),
+            Subject::Chain | Subject::Root(Some(_)) => Some(self.models.matrix(self.pose, key.end())),
         }
     }
 
@@ -31,17 +31,17 @@ impl Pass<'_> {
         else {
             return;
         };
-        let task = &mut self.plan.tasks[at];
+        let task = &mut self.tasks[at];
         let inputs = MergeInputs {
             key: task.key,
-            members: &self.plan.order[task.members.clone()],
+            members: task.members.clone(),
             merged: &mut task.merged,
             entries: self.entries,
             claims: self.claims,
             hooks: self.hooks,
             seconds: self.seconds,
         };
-        if Self::arbitrate(inputs, before_slide.translation.into(), &before_slide) {
+        if super::merge::arbitrate(inputs, before_slide.translation.into(), &before_slide) {
             task.outcome = match affine::invert(&before_slide) {
                 None => (Outcome::Degenerate, 0),
                 Some(inward) => {

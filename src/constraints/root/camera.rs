@@ -1,10 +1,10 @@
 //! A camera is a stack with no joints, whose root the goals move. It looks along -Z, with +Y up.
 
 use super::RootOptions;
-use crate::constraints::setup::jointless_rig;
+use crate::asset::Rig;
 use crate::constraints::{Constraints, ConstraintsOptions};
 use crate::error::{Error, Result, require, require_finite, require_non_negative};
-use crate::ik::aim::Ray;
+use crate::ik::ray::Ray;
 use crate::math::affine;
 use crate::pose::{Pose, PoseOptions};
 use glam::{Affine3A, BVec3, Vec2, Vec3};
@@ -81,7 +81,7 @@ impl Constraints {
     /// A stack for a camera, whose goals are all on the root. It moves, yaws about the world's +Y and pitches,
     /// until [`Constraints::set_root_options`] says otherwise.
     pub fn for_camera(options: ConstraintsOptions) -> Result<Self> {
-        let rig = jointless_rig()?;
+        let rig = Rig::without_joints()?;
         let mut stack = Self::new(&rig, options)?;
         stack.root.options =
             RootOptions { moves: BVec3::TRUE, turns: BVec3::new(true, true, false), up: Some(Vec3::Y) };

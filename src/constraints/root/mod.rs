@@ -120,8 +120,8 @@ impl Constraints {
         self.world = World::new(self.root_suggestion()).unwrap_or(self.world);
         self.root.suggestion = None;
         for &index in &self.plan.order[..self.plan.roots] {
-            let entry = &mut self.entries[index];
-            entry.history.taken = entry.share;
+            let entry = &mut self.goals.entries[index.into()];
+            entry.taken = entry.state.share;
         }
     }
 
@@ -134,12 +134,13 @@ impl Constraints {
     }
 
     #[inline(never)]
-    pub(super) fn suggest_root(&mut self, pose: &mut Pose, scratch: Option<&mut [[f32; 16]]>, seconds: f32) {
+    pub(super) fn suggest_root(&mut self, pose: &mut Pose, seconds: f32) {
         let (world, RootOptions { moves, turns, up }) = (self.world, self.root.options);
         let up = up.map_or(Vec3::Y, |up| {
             Vec3::from(affine::vector(&world.inverse, up.into())).normalize_or(Vec3::Y)
         });
-        let solved = self.pass(pose, scratch, &world, seconds).solve_root(&Axes::new(moves, turns, up));
+        let solved =
+            self.with_pass(pose, &world, seconds, |pass| pass.solve_root(&Axes::new(moves, turns, up)));
         let Some(mut shift) = solved.filter(Affine3A::is_finite) else { return };
         let suggested = affine::mul(&world.transform, &shift);
         let mut placement = suggested;

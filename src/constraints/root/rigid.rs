@@ -7,7 +7,7 @@
 use super::Lens;
 use crate::constraints::resolved_target::{self, ResolvedTarget};
 use crate::constraints::{Goal, GoalKind};
-use crate::ik::aim::Ray;
+use crate::ik::ray::Ray;
 use crate::math::{Transform, affine, quat, rotation};
 use crate::sort;
 use glam::{Affine3A, BVec3, Mat3, Quat, Vec3};

@@ -20,7 +20,7 @@ pub use trajectory::{Trajectory, TrajectoryKeys};
 
 use super::feet::LegSetup;
 use super::{Name, TagTrack};
-use crate::asset::{Rig, RigOptions, Skeleton, SkeletonOptions};
+use crate::asset::{Rig, Skeleton};
 use crate::error::{Error, Result, require_finite, require_index};
 use crate::ik::Limits;
 use crate::math::{affine, quat};
@@ -42,6 +42,8 @@ pub struct Setup {
     coarse: CoarseSet,
     bones: Box<[Box<[Bone]>]>,
     pub(super) leg_setup: LegSetup,
+    /// The goals that place its feet, which all its characters share.
+    pub(super) foot_goals: Arc<[super::goals::FootEntry]>,
     shapes: Index,
     /// The fine shapes' names, for C.
     c_names: Box<[CString]>,
@@ -54,7 +56,6 @@ pub struct Setup {
 #[derive(Debug)]
 pub(super) struct RestPose {
     joints: Box<[Affine3A]>,
-    pub(super) placement: Affine3A,
 }
 
 impl RestPose {
@@ -64,17 +65,12 @@ impl RestPose {
             let parent = rig.skeleton().parent(joint).map_or(rig.placement(), |parent| joints[parent]);
             joints.push(affine::mul(&parent, &rest.to_affine()));
         }
-        Self { joints: joints.into(), placement: rig.placement() }
+        Self { joints: joints.into() }
     }
 
     pub(super) fn of(&self, joint: Option<usize>) -> Affine3A {
         joint.map_or(Affine3A::IDENTITY, |joint| self.joints[joint])
     }
-}
-
-/// The empty rig that props and cameras use.
-pub(super) fn jointless_rig() -> Result<Arc<Rig>> {
-    Rig::new(Skeleton::new(&[""; 0], &[], None, SkeletonOptions::default())?, RigOptions::default())
 }
 
 /// Prefixes an error with the part that it is about.
@@ -106,7 +102,7 @@ impl Socket {
 impl Setup {
     /// Checks the parts against a rig. A prop needs none: its parts have no joint.
     pub fn new(rig: Option<&Rig>, mut parts: SetupParts) -> Result<Arc<Self>> {
-        let jointless = jointless_rig()?;
+        let jointless = Rig::without_joints()?;
         let rig = rig.unwrap_or(&jointless);
         let (skeleton, rest) = (rig.skeleton().clone(), RestPose::new(rig));
         parts.shapes.iter_mut().try_for_each(|shape| shape.check(&skeleton))?;
@@ -116,11 +112,16 @@ impl Setup {
         Index::of("leg", parts.legs.iter().map(|leg| &*leg.name))?;
         let tags =
             (0..).zip(&parts.shapes).flat_map(|(at, shape)| shape.tags.iter().map(move |tag| (&**tag, at)));
+        let leg_setup = LegSetup::new(&parts.legs, &parts.footing, &skeleton, &rest)?;
+        let foot_goal = |(part, goal): (_, super::Goal)| {
+            goal.checked(&skeleton).map(|(goal, key)| super::goals::FootEntry { part, goal, key })
+        };
         Ok(Arc::new(Self {
             limits: (!parts.limits.is_empty()).then(|| Limits::new(rig, &parts.limits)).transpose()?,
             coarse: CoarseSet::new(&parts.shapes, &skeleton, |joint| rest.of(joint)),
             bones: parts.limbs.iter().map(|limb| limb.bones(&skeleton, &rest)).collect::<Result<_>>()?,
-            leg_setup: LegSetup::new(&parts.legs, &parts.footing, &skeleton, &rest)?,
+            foot_goals: leg_setup.goals().map(foot_goal).collect::<Result<_>>()?,
+            leg_setup,
             shapes: Index::of("shape", parts.shapes.iter().map(|shape| &*shape.name))?.with_aliases(tags),
             sockets: Index::of("socket", parts.sockets.iter().map(|socket| &*socket.name))?,
             limbs: Index::of("limb", parts.limbs.iter().map(|limb| &*limb.name))?,
@@ -142,7 +143,7 @@ impl Setup {
     /// As [`Setup::new`], on top of `base` as [`SetupParts::inherit`] says.
     pub fn extend(rig: Option<&Rig>, base: Option<&Self>, mut parts: SetupParts) -> Result<Arc<Self>> {
         if let Some(base) = base {
-            base.require_fit(rig.unwrap_or(&*jointless_rig()?).skeleton())?;
+            base.require_fit(rig.unwrap_or(&*Rig::without_joints()?).skeleton())?;
             parts.inherit(&base.parts);
         }
         Self::new(rig, parts)

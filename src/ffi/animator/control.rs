@@ -127,6 +127,26 @@ pub unsafe extern "C" fn ls_animator_evaluate(
     }
 }
 
+/// The second half of ls_animator_evaluate, for a pose that it has evaluated without a stack: feeds the stack
+/// and solves it. Between the two calls the host can apply the root motion, cast rays at the foot probes of
+/// this very pose, and edit it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_animator_solve(
+    animator: *mut ls_animator,
+    pose: *mut ls_pose,
+    constraints: *mut ls_constraints,
+) -> ls_status {
+    // SAFETY: `animator`, `constraints` and `pose` are NULL or live handles. The pose is borrowed only once
+    // the call is known not to be nested.
+    unsafe {
+        with_animator(animator, |animator| {
+            with_optional_stack(constraints.as_ref(), |stack| {
+                animator.solve(non_null(pose.as_mut(), "the pose")?, non_null(stack, "the constraint stack")?)
+            })
+        })
+    }
+}
+
 /// Interpolates the pose and the curves between the last two evaluated ticks, constraints included, to render
 /// between fixed time steps. 0 gives exactly the earlier, and 1 exactly the later. It needs keeps_poses.
 #[unsafe(no_mangle)]

@@ -178,6 +178,16 @@ pub struct ls_goal_desc {
     /// A name by which the host can suppress and list goals. May be NULL.
     pub label: *const c_char,
     pub frame_key: u64,
+    /// Aim: the most that the axis may turn about the character's up axis from its animated direction. Default: pi,
+    /// no limit.
+    pub max_yaw: f32,
+    /// Aim: the same, upwards and downwards. Default: pi, no limit.
+    pub max_pitch: f32,
+    /// Aim: while the target is further than this from the animated direction, the aim eases back to the
+    /// animation. It resumes within nine tenths of the angle. Default: pi, never.
+    pub give_up_angle: f32,
+    /// Aim: the fastest that it turns from the animated direction, in radians a second. Default: 0, no limit.
+    pub turn_speed: f32,
 }
 
 fn default_goal() -> Goal {
@@ -201,6 +211,9 @@ growable!(ls_goal_desc {
     forward: SIGHT.forward.into(),
     up: SIGHT.up.into(),
     max_angle: SIGHT.max_angle,
+    max_yaw: SIGHT.max_yaw,
+    max_pitch: SIGHT.max_pitch,
+    give_up_angle: SIGHT.give_up_angle,
     deviation_distance: SIGHT.deviation_distance,
 });
 
@@ -250,6 +263,10 @@ impl ls_goal_desc {
             forward: self.forward.into(),
             up: self.up.into(),
             max_angle: self.max_angle,
+            max_yaw: self.max_yaw,
+            max_pitch: self.max_pitch,
+            give_up_angle: self.give_up_angle,
+            turn_speed: self.turn_speed,
             spread: self.spread,
             deviation: self.deviation.into(),
             deviation_distance: self.deviation_distance,

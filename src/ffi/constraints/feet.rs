@@ -130,6 +130,20 @@ pub struct ls_ground_hit {
 
 growable!(ls_ground_hit { normal: Vec3::Y.into(), platform_transform: Affine3A::IDENTITY.into() });
 
+impl ls_ground_hit {
+    #[inline(always)]
+    pub(in crate::ffi) fn hit(&self) -> Result<GroundHit> {
+        Ok(GroundHit {
+            position: self.position.into(),
+            normal: self.normal.into(),
+            age: self.age,
+            platform: self.platform,
+            platform_transform: self.platform_transform.affine("a platform's transform")?,
+            ahead: (self.has_ahead != 0).then_some(self.ahead.into()),
+        })
+    }
+}
+
 /// A foot's locking state.
 #[repr(u32)]
 pub enum ls_contact {
@@ -259,22 +273,10 @@ pub unsafe extern "C" fn ls_constraints_set_ground(
     leg: u32,
     hit: *const ls_ground_hit,
 ) -> ls_status {
-    let convert =
-        |ls_ground_hit { age, position, normal, platform_transform, platform, ahead, has_ahead, .. }| {
-            let platform_transform = platform_transform.affine("a platform's transform")?;
-            Ok(GroundHit {
-                position: position.into(),
-                normal: normal.into(),
-                age,
-                platform,
-                platform_transform,
-                ahead: (has_ahead != 0).then_some(ahead.into()),
-            })
-        };
     // SAFETY: `constraints` is NULL or a live handle; `hit` is NULL or readable for its `struct_size`.
     unsafe {
         with_stack(constraints, |stack| {
-            let hit = (!hit.is_null()).then(|| sized::read(hit).and_then(convert)).transpose()?;
+            let hit = (!hit.is_null()).then(|| sized::read(hit).and_then(|hit| hit.hit())).transpose()?;
             stack.set_ground(leg as usize, hit.as_ref())
         })
     }

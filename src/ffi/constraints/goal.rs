@@ -68,13 +68,19 @@ pub unsafe extern "C" fn ls_constraints_set_goal_target(
     position: Option<&ls_vec3>,
     rotation: Option<&ls_quat>,
 ) -> ls_status {
-    let goal = goal_id(goal);
     // SAFETY: `constraints` is NULL or a live handle.
-    unsafe {
-        with_stack(constraints, |stack| {
-            stack.set_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
-        })
-    }
+    unsafe { with_stack(constraints, |stack| set_goal_target(stack, goal, position, rotation)) }
+}
+
+#[inline(always)]
+pub(in crate::ffi) fn set_goal_target(
+    stack: &mut crate::constraints::Constraints,
+    goal: ls_goal_id,
+    position: Option<&ls_vec3>,
+    rotation: Option<&ls_quat>,
+) -> crate::Result<()> {
+    let goal = goal_id(goal);
+    stack.set_goal_target(goal, updated_target(stack.goal(goal)?.target, position, rotation))
 }
 
 /// As ls_constraints_set_goal_target, but blends to the new target over the goal's ease_in time.

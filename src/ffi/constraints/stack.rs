@@ -20,10 +20,13 @@ pub struct ls_constraints_options {
     pub frame_capacity: u32,
     /// Labels suppressed at one time. Default: 8.
     pub label_capacity: u32,
-    /// Reserve no scratch memory, because the host passes some to every solve.
+    /// Makes every solve demand ls_solve_options.scratch. No stack needs scratch memory any more, so leave it off.
     pub lends_scratch: ls_bool,
     /// The host's world units in a metre, for goals that are metric. Default: 1.
     pub world_units_per_metre: f32,
+    /// The most joints whose corrections are kept for held frames; a joint that both turns and moves counts
+    /// twice. A stack that is solved in every frame needs none. Default: UINT32_MAX, room for all.
+    pub held_joint_capacity: u32,
 }
 
 growable!(ls_constraints_options {
@@ -31,6 +34,7 @@ growable!(ls_constraints_options {
     frame_capacity: ConstraintsOptions::default().frame_capacity as u32,
     label_capacity: ConstraintsOptions::default().label_capacity as u32,
     world_units_per_metre: 1.0,
+    held_joint_capacity: u32::MAX,
 });
 
 impl From<ls_constraints_options> for ConstraintsOptions {
@@ -41,6 +45,8 @@ impl From<ls_constraints_options> for ConstraintsOptions {
             label_capacity: options.label_capacity as usize,
             lends_scratch: options.lends_scratch != 0,
             world_units_per_metre: options.world_units_per_metre,
+            held_joint_capacity: (options.held_joint_capacity != u32::MAX)
+                .then_some(options.held_joint_capacity as usize),
         }
     }
 }
@@ -53,8 +59,8 @@ pub struct ls_solve_options {
     /// Solves the previous call's frame again: no time passes, its tags and provided frames still apply, and
     /// a held frame stays held.
     pub is_repeat: ls_bool,
-    /// Room for a matrix for each joint, in place of the stack's own, or NULL. What it holds afterwards is
-    /// unspecified.
+    /// Room for a matrix for each joint, or NULL. Only a stack created with lends_scratch demands it, and none
+    /// uses it.
     pub scratch: *mut ls_mat4,
     pub scratch_capacity: usize,
 }
@@ -93,6 +99,8 @@ pub struct ls_constraints_info {
     pub scheduled: ls_bool,
     /// The owner in that scheduler's options; otherwise NULL.
     pub owner: *mut c_void,
+    /// The most bytes that ls_constraints_save_state can need with the present setup and limits.
+    pub largest_state_size: usize,
 }
 
 growable!(ls_constraints_info {});
@@ -278,6 +286,7 @@ pub unsafe extern "C" fn ls_constraints_get_info(
             service: enum_to_c(stack.service(), &[Service::Full, Service::Reduced, Service::Floor]),
             scheduled: stack.is_scheduled().into(),
             owner: std::ptr::with_exposed_provenance_mut(stack.owner().unwrap_or(0)),
+            largest_state_size: stack.largest_state_size(),
             ..Growable::defaults()
         });
         Ok(())

@@ -1,5 +1,6 @@
 //! Creating a batch, and running its frames.
 
+use super::arrays::FrameArrays;
 use super::character::HostCharacter;
 use crate::crowd::{Batch, BatchOptions, Job, Palettes, Sharing, Streaming};
 use crate::error::{require, require_index};
@@ -96,6 +97,12 @@ pub struct ls_batch_frame {
     pub user: *mut c_void,
     /// The most ranges to split the frame into. Zero takes the batch's capacity.
     pub range_count: usize,
+    /// Inputs and outputs for all characters, or NULL. The struct is
+    /// copied, and its arrays are used until the frame ends.
+    pub arrays: *const ls_batch_arrays,
+    /// Called with `user` between the stages, or NULL. Without it, ground hits can only come from the probes
+    /// of the frame before.
+    pub on_stage: ls_batch_callback,
 }
 
 growable!(ls_batch_frame {});
@@ -112,6 +119,7 @@ pub(super) struct State {
     pub(super) batch: Batch,
     pub(super) characters: Vec<HostCharacter>,
     rigs: Vec<Arc<ls_rig>>,
+    arrays: Option<FrameArrays>,
     /// The ranges of the frame that is open.
     open: Option<usize>,
 }
@@ -161,6 +169,9 @@ impl ls_batch {
         let floats = unsafe {
             buffer(frame.palettes.cast(), capacity, capacity.min(stride.saturating_mul(count)), "floats")
         }?;
+        // SAFETY: the caller guarantees that the frame's arrays have room for `count` characters.
+        state.arrays = unsafe { FrameArrays::of(frame, count) }?;
+        let arrays = state.arrays.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
         state.characters.clear();
         // SAFETY: the caller guarantees that `characters` holds `count` initialised structs.
         let copied = unsafe { sized::read_each(characters, count) }.try_for_each(|character| {
@@ -170,7 +181,11 @@ impl ls_batch {
                 // SAFETY: the caller meets this function's `# Safety` conditions.
                 state.rigs.push(unsafe { shared(character.rig, "the rig") }?);
             }
-            state.characters.push(HostCharacter(character));
+            state.characters.push(HostCharacter {
+                objects: character,
+                index: state.characters.len(),
+                arrays,
+            });
             Ok(())
         });
         let ranges = if frame.range_count == 0 { self.jobs.len() } else { frame.range_count };
@@ -245,6 +260,7 @@ pub unsafe extern "C" fn ls_batch_create(
                 batch,
                 characters: memory::reserved(count)?,
                 rigs: memory::reserved(count)?,
+                arrays: None,
                 open: None,
             };
             let jobs = memory::filled(options.range_capacity, Mutex::default)?;
@@ -270,7 +286,7 @@ pub unsafe extern "C" fn ls_batch_destroy(batch: *mut ls_batch) {
 /// results are bit-identical to those of the single-character calls.
 ///
 /// LS_ERROR_BAD_CHARACTERS means that some characters failed; ls_batch_failures lists them. They and their
-/// palettes are unchanged, and all others were evaluated. After any other error nothing has changed.
+/// palettes are unchanged, but see ls_batch_arrays. All others were evaluated. After any other error nothing has changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_run(
     batch: *mut ls_batch,

@@ -1,6 +1,7 @@
 //! One character of a batch, as C describes it.
 
-use crate::crowd::{Actor, Character, Group, Motion, NO_SCHEDULER};
+use super::arrays::FrameArrays;
+use crate::crowd::{Actor, Character, Group, Motion, NO_SCHEDULER, StageGroup};
 use crate::error::require;
 use crate::ffi::NOT_NULL;
 use crate::ffi::sized::{self, growable};
@@ -11,7 +12,8 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 /// The objects of one character. No playhead, animator, pose, stack or LOD may belong to two characters of
-/// a frame, or be used by the host between the start of a frame and its end.
+/// a frame, or be used by the host between the start of a frame and its end, except in an
+/// ls_batch_callback.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_character {
@@ -29,7 +31,7 @@ pub struct ls_character {
     pub animator: *mut ls_animator,
     /// Keeps the result for the host to read. NULL saves its memory and some time.
     pub pose: *mut ls_pose,
-    /// Solved before the palette is written, or NULL. It needs a pose.
+    /// Solved before the palette is written, or NULL. One that a scheduler has claimed needs a pose.
     pub constraints: *mut ls_constraints,
     /// NULL is full detail.
     pub lod: *mut ls_lod,
@@ -49,7 +51,20 @@ pub unsafe extern "C" fn ls_character_init(character: *mut ls_character, size: u
 }
 
 /// A description whose handles stay live until the frame ends, and whose rig a batch has retained.
-pub(super) struct HostCharacter(pub(super) ls_character);
+pub(super) struct HostCharacter {
+    pub(super) objects: ls_character,
+    pub(super) index: usize,
+    /// Null if the frame has none.
+    pub(super) arrays: *const FrameArrays,
+}
+
+impl HostCharacter {
+    #[inline(always)]
+    fn arrays<'a>(&self) -> Option<&'a FrameArrays> {
+        // SAFETY: the batch leaves its arrays unchanged until the frame ends, and the jobs end before that.
+        unsafe { self.arrays.as_ref() }
+    }
+}
 
 // SAFETY: the header gives a character's objects to one job at a time, and each of them is `Send`.
 unsafe impl Send for HostCharacter {}
@@ -62,7 +77,7 @@ const BUSY: Error = Error::InvalidArgument {
 impl Actor for HostCharacter {
     #[inline(always)]
     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
-        let ls_character { weight, rig, from, to, animator, pose, constraints, lod, .. } = self.0;
+        let ls_character { weight, rig, from, to, animator, pose, constraints, lod, .. } = self.objects;
         // SAFETY: the character's handles are NULL or live, and no one else uses them during the frame. A
         // playhead given twice is borrowed once.
         unsafe {
@@ -105,26 +120,48 @@ impl Actor for HostCharacter {
     #[inline(always)]
     fn group(&self) -> u64 {
         // No address has the top bit, so a scheduler's number is never one of the host's small ones.
-        if self.0.scheduler.is_null() {
-            self.0.group as u64
+        if self.objects.scheduler.is_null() {
+            self.objects.group as u64
         } else {
-            self.0.scheduler.addr() as u64 | 1 << 63
+            self.objects.scheduler.addr() as u64 | 1 << 63
         }
     }
 
     #[inline(always)]
     fn prefetch(&self) {
-        let ls_character { from, to, animator, pose, lod, .. } = self.0;
+        let ls_character { from, to, animator, pose, constraints, lod, .. } = self.objects;
         prefetch_object(from);
         prefetch_object(to);
         prefetch_object(animator);
         prefetch_object(pose);
+        prefetch_object(constraints);
         prefetch_object(lod);
+    }
+
+    fn acts_between_stages(&self) -> bool {
+        !self.arrays.is_null()
+    }
+
+    #[inline(always)]
+    fn before_tick(&mut self) -> Result<()> {
+        let (Some(arrays), index) = (self.arrays(), self.index) else { return Ok(()) };
+        self.lend(|character| match character.motion {
+            Motion::Animator(animator) => arrays.set_parameters(index, animator),
+            _ => Ok(()),
+        })
+    }
+
+    fn after_tick(group: &mut StageGroup<Self>) {
+        group.first().arrays().inspect(|arrays| arrays.after_tick(group));
+    }
+
+    fn after_pose(group: &mut StageGroup<Self>) {
+        group.first().arrays().inspect(|arrays| arrays.after_pose(group));
     }
 
     fn solve_group(group: &mut Group<Self>) -> Result<()> {
         // SAFETY: the character's scheduler is NULL or live until the frame ends.
-        let scheduler = unsafe { group.first().0.scheduler.as_ref() }.ok_or(NO_SCHEDULER)?;
+        let scheduler = unsafe { group.first().objects.scheduler.as_ref() }.ok_or(NO_SCHEDULER)?;
         group.solve(&mut *scheduler.scheduler.try_borrow_mut().map_err(|_| BUSY)?)
     }
 }

@@ -175,30 +175,10 @@ pub unsafe extern "C" fn ls_ik_reach(
 ) -> ls_status {
     // SAFETY: `desc`, `options` and `out` are NULL or initialised, and the handles in `options` are live.
     guard(|| unsafe {
-        let (pose, reach, (mut read, report)) =
+        let (pose, reach, (options, report)) =
             (non_null(pose, "the pose")?, read_reach(desc)?, read_options_and_result(options, out)?);
-        match reach.solve_plain(pose, &mut read) {
-            Some(solution) => write(report, solution),
-            None => reach_general_path(pose, desc, options, out)?,
-        }
-        Ok(())
+        reach.solve(pose, options).map(|solution| write(report, solution))
     })
-}
-
-/// It reads the arguments anew, so that the short path can keep them in registers.
-///
-/// # Safety
-/// `desc`, `options` and `out` are NULL or initialised, and the pointers in `options` are NULL or valid.
-#[inline(never)]
-unsafe fn reach_general_path(
-    pose: &mut Pose,
-    desc: *const ls_reach_desc,
-    options: *const ls_ik_options,
-    out: *mut ls_ik_result,
-) -> Result<()> {
-    // SAFETY: the caller meets this function's `# Safety` conditions.
-    let (reach, (options, report)) = unsafe { (read_reach(desc)?, read_options_and_result(options, out)?) };
-    reach.solve_any(pose, options).map(|solution| write(report, solution))
 }
 
 /// # Safety

@@ -47,7 +47,7 @@ fn checked_size<T: Growable>(size: usize) -> Result<usize> {
 /// # Safety
 /// `target` is NULL or starts with a readable size.
 #[inline]
-unsafe fn size_at<T: Growable>(target: *const T) -> Result<usize> {
+pub(in crate::ffi) unsafe fn size_at<T: Growable>(target: *const T) -> Result<usize> {
     non_null((!target.is_null()).then_some(()), T::NAME)?;
     // SAFETY: the caller meets this function's `# Safety` conditions.
     checked_size::<T>(unsafe { target.cast::<u32>().read_unaligned() } as usize)
@@ -137,9 +137,22 @@ pub(in crate::ffi) unsafe fn read_each<T: Growable>(
     first: *const T,
     count: usize,
 ) -> impl Iterator<Item = Result<T>> + Clone {
-    // SAFETY: each element lies within the array, and is read for no more than the stride.
-    let element = move |index: usize| unsafe {
-        let stride = size_at(first)?;
+    // SAFETY: the array has `count` elements of the first one's size.
+    (0..count).map(move |index| unsafe { read_element(first, size_at(first)?, index) })
+}
+
+/// One element of an array of structs of `stride` bytes.
+///
+/// # Safety
+/// That element is readable.
+#[inline]
+pub(in crate::ffi) unsafe fn read_element<T: Growable>(
+    first: *const T,
+    stride: usize,
+    index: usize,
+) -> Result<T> {
+    // SAFETY: the element lies within the array, and is read for no more than the stride.
+    unsafe {
         let element = first.byte_add(index * stride);
         require(
             size_at(element)? == stride,
@@ -147,8 +160,7 @@ pub(in crate::ffi) unsafe fn read_each<T: Growable>(
             "given the same struct_size in every element of an array",
         )?;
         read(element)
-    };
-    (0..count).map(element)
+    }
 }
 
 /// A report that the host has made ready, checked before anything is changed.

@@ -145,6 +145,11 @@ impl LaneGroup {
         }))
     }
 
+    /// The level of its kernels, for a stage that works on its pose.
+    pub(crate) fn level(&self) -> Level {
+        self.sampler.level
+    }
+
     /// The characters that it holds.
     pub(crate) fn width(&self) -> usize {
         self.pose.width

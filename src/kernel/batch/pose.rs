@@ -85,6 +85,24 @@ impl LanePose {
         }
     }
 
+    /// One joint of one character.
+    #[inline]
+    pub(crate) fn get_lane(&self, lane: usize, joint: usize) -> Transform {
+        let (header, floats) =
+            (&self.headers[joint / LANES], &self.registers.floats()[joint * ROWS * self.width + lane..]);
+        let [x, y, z, i, j, k, w, sx, sy, sz] = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => {
+            match header.varying[usize::from(row >= 3) + usize::from(row >= 7)] >> (joint % LANES) & 1 {
+                0 => header.uniform.rows[row][joint % LANES],
+                _ => floats[row * self.width],
+            }
+        });
+        Transform {
+            translation: [x, y, z].into(),
+            rotation: glam::Quat::from_xyzw(i, j, k, w),
+            scale: [sx, sy, sz].into(),
+        }
+    }
+
     /// Sets one joint of one character.
     pub(crate) fn set_lane(&mut self, lane: usize, joint: usize, transform: &Transform) {
         let Transform { translation: t, rotation: r, scale: s } = *transform;
@@ -152,7 +170,6 @@ impl<S: Simd, H, F: DerefMut<Target = [f32]>> LaneJoints<S, H, F> {
 }
 
 /// Access for a solver, under `dispatch!` at the level of the batch.
-#[expect(dead_code, reason = "constraints are still solved one character at a time")]
 impl LanePose {
     /// One channel of one joint: 4 components for the rotation, and otherwise 3.
     #[inline(always)]

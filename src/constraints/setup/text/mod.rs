@@ -3,7 +3,7 @@
 mod body;
 mod tags;
 
-use super::{RestPose, Setup, SetupParts, jointless_rig};
+use super::{RestPose, Setup, SetupParts};
 use crate::asset::Rig;
 use crate::error::{Error, Result};
 use crate::math::{quat, rotation};
@@ -71,7 +71,7 @@ impl Setup {
     /// Parses a setup from text, on top of `base` as [`SetupParts::inherit`] describes. An error gives the
     /// line number.
     pub fn parse(rig: Option<&Rig>, base: Option<&Self>, text: impl AsRef<[u8]>) -> Result<Arc<Self>> {
-        let (jointless, text) = (jointless_rig()?, words::decode(text.as_ref()));
+        let (jointless, text) = (Rig::without_joints()?, words::decode(text.as_ref()));
         let (rig, empty) = (rig.unwrap_or(&jointless), SetupParts::default());
         base.map(|base| base.require_fit(rig.skeleton())).transpose()?;
         let base = base.map_or(&empty, Self::parts);

@@ -58,7 +58,26 @@ const KINDS: [(&str, Kind); 5] = [
     ("orientation", ("orientation", false, &["tolerance"])),
     ("grip", ("grip", true, &["region", "tolerance"])),
     ("distance", ("distance", true, &["range"])),
-    ("aim", ("aim", false, &["from", "pole", "forward", "up", "max-angle", "spread", "deviation"])),
+    (
+        "aim",
+        (
+            "aim",
+            false,
+            &[
+                "from",
+                "pole",
+                "forward",
+                "up",
+                "max-angle",
+                "max-yaw",
+                "max-pitch",
+                "give-up",
+                "turn-speed",
+                "spread",
+                "deviation",
+            ],
+        ),
+    ),
 ];
 
 /// A tag's line as it is being read.
@@ -227,6 +246,10 @@ impl Parser<'_> {
             "forward" => sight.forward = vector(words)?,
             "up" => sight.up = vector(words)?,
             "max-angle" => sight.max_angle = angle(words)?,
+            "max-yaw" => sight.max_yaw = angle(words)?,
+            "max-pitch" => sight.max_pitch = angle(words)?,
+            "give-up" => sight.give_up_angle = angle(words)?,
+            "turn-speed" => sight.turn_speed = angle(words)?,
             "deviation" => {
                 (sight.deviation, sight.deviation_distance) =
                     (Vec2::new(angle(words)?, angle(words)?), length(words)?)

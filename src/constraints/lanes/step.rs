@@ -1,0 +1,97 @@
+//! Which plans can be solved in the lanes, and what characters must have in common to share them.
+
+use super::{MAX_LEGS, MAX_LINKS, Member};
+use crate::constraints::feet::FootGoal;
+use crate::constraints::goals::{FIRST_FOOT, Goals};
+use crate::constraints::plan::Plan;
+use crate::constraints::{Frame, Freedom, GoalKind, Name, Subject};
+use crate::ik::aim::turning_links;
+use crate::ik::reach::Span;
+use crate::ik::{Method, Pole};
+use glam::{Vec2, Vec3};
+use std::hash::{Hash, Hasher};
+
+/// All about a task's goal that steers the code, and so is the same in every lane. Numbers may differ.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Step {
+    pub(super) task: usize,
+    pub(super) span: Span,
+    pub(super) freedom: Freedom,
+    pub(super) foot: Option<FootGoal>,
+    pub(super) is_additive: bool,
+    pub(super) has_offset: bool,
+    /// `Some(true)` for a pole that is a point, and `Some(false)` for a direction.
+    pub(super) pole_is_point: Option<bool>,
+    /// For an aim: a bit for each link that turns, and whether their shares differ.
+    pub(super) turning: (u64, bool),
+}
+
+impl Step {
+    #[inline]
+    pub(super) fn of(member: &Member, task: usize) -> Self {
+        Self::of_goal(member.goals, member.index(task), task)
+    }
+
+    #[inline]
+    fn of_goal(goals: &Goals, index: usize, task: usize) -> Self {
+        let (goal, key) = (goals.get(index).0, goals.key(index));
+        let turning = match &goal.kind {
+            GoalKind::Aim(sight) => turning_links(&sight.spread, key.span.links),
+            _ => (0, &[][..]),
+        };
+        Self {
+            task,
+            span: key.span,
+            freedom: key.freedom,
+            foot: index.checked_sub(FIRST_FOOT).map(|foot| goals.feet[foot].part),
+            is_additive: goal.is_additive,
+            has_offset: goal.offset != Vec3::ZERO,
+            pole_is_point: goal.pole.map(|pole| matches!(pole, Pole::Point(_))),
+            turning: (turning.0, !turning.1.is_empty()),
+        }
+    }
+}
+
+/// A hash of the plan's steps, or zero if the plan needs the general pass. It merges each limb's orientation into
+/// the task of its position.
+pub(in crate::constraints) fn plan_shape(plan: &mut Plan, goals: &Goals) -> u64 {
+    let legs = goals.feet.iter().filter(|foot| matches!(foot.part, FootGoal::Place(_))).count();
+    if plan.roots > 0 || plan.has_overlaps || plan.tasks.len() != plan.order.len() || legs > MAX_LEGS {
+        return 0;
+    }
+    let mut hasher = fnv::FnvHasher::default();
+    for at in 0..plan.tasks.len() {
+        let index = |task: usize| usize::from(plan.order[usize::from(plan.tasks[task].first)]);
+        if !suits_lanes(goals, index(at)) {
+            return 0;
+        }
+        Step::of_goal(goals, index(at), at).hash(&mut hasher);
+        let Some(held) = plan.tasks[at].holds.map(usize::from) else { continue };
+        if goals.key(index(held)).span.method == Method::TwoBone {
+            (plan.tasks[held].turn, plan.tasks[at].is_merged) = (Some(at as u16), true);
+        } else if goals.get(index(held)).0.offset != Vec3::ZERO {
+            return 0;
+        }
+    }
+    hasher.finish().max(1)
+}
+
+fn suits_lanes(goals: &Goals, index: usize) -> bool {
+    let (goal, key) = (goals.get(index).0, goals.key(index));
+    let is_on_own_body = match goal.frame {
+        Frame::Joint(_) | Frame::Socket(_) => true,
+        Frame::Surface { slot, .. } | Frame::Limb { slot, .. } => slot == Name::NONE,
+        _ => false,
+    };
+    let has_solver = match &goal.kind {
+        GoalKind::Position { .. } => matches!(key.span.method, Method::TwoBone | Method::Translate),
+        GoalKind::Orientation { .. } => goal.offset == Vec3::ZERO,
+        GoalKind::Aim(sight) => !goal.is_additive && sight.deviation == Vec2::ZERO,
+        GoalKind::Distance { .. } | GoalKind::Framing(_) => false,
+    };
+    has_solver
+        && !is_on_own_body
+        && !goal.is_region()
+        && goal.subject == Subject::Chain
+        && key.span.links <= MAX_LINKS
+}

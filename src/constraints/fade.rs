@@ -53,7 +53,7 @@ impl<L: Real> Fade<L> {
         let is_backwards = (way - stop.when(brakes, zero)).lt(0.0) | wanted.equals(0.0);
         let (distance, fastest) = (way.negated_where(is_backwards), ease_out.when(is_backwards, ease_in));
         let fastest = fastest.at_least(1e-4).reciprocal();
-        let is_flat = (self.progress.equals(0.0) | self.progress.equals(1.0)) & distance.gt(0.0);
+        let is_flat = (self.progress.equals(0.0) | self.progress.equals(1.0)) & !self.is_moving.is_set();
         let braking = (acceleration * 2.0 * distance).at_least(0.0).root();
         let start = fastest
             .at_most(braking.when(brakes, fastest))
@@ -70,7 +70,8 @@ impl<L: Real> Fade<L> {
         let reached = start + acceleration.negated_where(peak.lt(start)) * first;
         let speed = reached - acceleration * third;
         let moved = (start + reached) * 0.5 * first + peak * second + (peak + speed) * 0.5 * third;
-        let progress = (self.progress + moved.negated_where(is_backwards)).clamped(0.0, 1.0);
+        // While it turns back it may pass an end, where the weight stays.
+        let progress = (self.progress + moved.negated_where(is_backwards)).clamped(-1.0, 2.0);
         let is_done = (seconds * (1.0 + ROUNDING)).ge(rising + level + falling) & seconds.gt(0.0)
             | !brakes & (end - progress).abs().le((seconds / ease).at_most(ROUNDING))
             | ease.equals(0.0);
@@ -96,7 +97,8 @@ impl<L: Real> Fade<L> {
 
 impl Fade {
     pub(super) fn is_valid(&self) -> bool {
-        [self.progress, self.weight, self.end].iter().all(|value| (0.0..=1.0).contains(value))
+        [self.weight, self.end].iter().all(|value| (0.0..=1.0).contains(value))
+            && (-1.0..=2.0).contains(&self.progress)
             && self.speed.is_finite()
     }
 }

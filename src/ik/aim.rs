@@ -155,7 +155,7 @@ pub(crate) fn solve<L: Real>(
         links.links[last].local.rotation = links.links[last].local.rotation.when(is_over, before);
         is_limited = is_limited | is_over & total.length().gt(aim.max_angle + ANGULAR_TOLERANCE);
     }
-    if has_limit.any() | links.clamp(last).any() {
+    if has_limit.any() | links.clamp_looking(last, aim.target - links.position(last)).any() {
         links.place_from(last);
     }
     let [eye, direction] = sight_line(links, aim.eye, aim.forward);
@@ -179,7 +179,7 @@ fn spread_turn<L: Real>(links: &mut Links<L>, aim: &AimRequest<L>, last: usize) 
             let mut part = remaining * (*aim.spread.get(index).unwrap_or(&one) / shares_left);
             let before = links.links[index].local.rotation;
             links.turn(index, Quaternion::from_vector(part));
-            let is_clamped = links.clamp(index);
+            let is_clamped = links.clamp_looking(index, aim.target - links.position(index));
             if is_clamped.any() {
                 let taken = links.out_of_parent(index, before.turn_to(links.links[index].local.rotation));
                 part = taken.when(is_clamped, part);

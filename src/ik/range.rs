@@ -31,6 +31,12 @@ impl Range {
         Self { limit, index, at_rest, hinge_axis }
     }
 
+    /// In the parent's space.
+    #[inline(always)]
+    pub(super) fn twist_axis(&self) -> Vec3 {
+        quat::rotate(self.at_rest, Vec3::X)
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn angles<L: Real>(&self, rotation: Quaternion<L>, tie: L) -> Vector<L> {
         let (at_rest, frame) =

@@ -347,6 +347,8 @@ enum ls_warning_code
     LS_WARNING_COMPOSITION = 10,
     // The cooker's cache cannot be written.
     LS_WARNING_CACHE_UNWRITABLE = 70,
+    // The format of an export can only approximate a mesh.
+    LS_WARNING_EXPORT_NOT_EXACT = 20,
     // A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
     // The file has an error that its parser worked round, so some of its data may be wrong.
@@ -1165,6 +1167,9 @@ enum ls_root_mode
     LS_ROOT_PLANAR_TRANSLATION = 1,
     // All translation and rotation.
     LS_ROOT_FULL = 2,
+    // Horizontal translation and yaw derived from the hips, smoothed so that their sway and twist stay in the pose.
+    // The other modes do the same when their joint stands still while the hips travel.
+    LS_ROOT_HIPS = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -4370,63 +4375,6 @@ typedef struct ls_character {
 
 LS_API void ls_character_init(struct ls_character *character, size_t size);
 
-// Called between two stages for up to 16 characters, while their poses are in cache. `stage` is an
-// ls_batch_stage, and `indices` are the characters' places in the frame. It runs on the thread of their range, so
-// several calls may run at once. It may use the animators, poses and stacks of these characters, but must
-// not destroy them, tick them or swap their graphs.
-typedef void (*ls_batch_callback)(void *user, uint32_t stage, const uint32_t *indices, uint32_t count);
-
-// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
-typedef struct ls_foot_probes {
-    struct ls_vec3 heel;
-    struct ls_vec3 ball;
-    struct ls_vec3 ahead;
-} ls_foot_probes;
-
-// A new target for a goal, as ls_constraints_set_goal_target takes it.
-typedef struct ls_goal_target {
-    // Zero leaves this element out.
-    ls_goal_id goal;
-    struct ls_vec3 position;
-    // Whether rotation is set. If not, the target keeps its rotation.
-    ls_bool has_rotation;
-    struct ls_quat rotation;
-} ls_goal_target;
-
-// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
-// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
-// character that lacks the animator or stack that they concern are neither read nor written.
-//
-// An input that its single call would refuse makes the character fail, and its palette is not written.
-// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
-typedef struct ls_batch_arrays {
-    uint32_t struct_size;
-    // The elements of each character in `parameters`.
-    uint32_t parameter_count;
-    // The elements of each character in foot_probes and ground_hits. No stack may have more legs.
-    uint32_t leg_count;
-    // The elements of each character in goal_targets.
-    uint32_t goal_count;
-    // Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
-    const uint32_t *parameter_indices;
-    // Read before the tick. An int parameter must get a whole number. A bool is true, and a trigger is
-    // fired, unless it gets zero.
-    const float *parameters;
-    // Written after the tick: what ls_animator_root_motion gives.
-    struct ls_root_transform *root_motions;
-    // Read after LS_BATCH_AFTER_TICK, as by ls_constraints_set_world.
-    const struct ls_mat4 *worlds;
-    // Written once the character is posed.
-    struct ls_foot_probes *foot_probes;
-    // Read after LS_BATCH_AFTER_POSE, as by ls_constraints_set_ground. Initialise each element once, with
-    // ls_ground_hit_init. A position at FLT_MAX is a ray that missed.
-    const struct ls_ground_hit *ground_hits;
-    // Read after LS_BATCH_AFTER_POSE.
-    const struct ls_goal_target *goal_targets;
-} ls_batch_arrays;
-
-LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
-
 // Pose sharing: how a character is handled when its inputs equal those of an earlier one in its range. Only
 // characters without a pose, at the full update rate, share.
 enum ls_sharing
@@ -4511,6 +4459,61 @@ LS_API void ls_batch_options_init(struct ls_batch_options *options, size_t size)
 // The host's parallel-for. It calls ls_batch_run_range for each range below range_count, on any threads, and
 // returns when all have finished.
 typedef void (*ls_parallel_for)(void *user, struct ls_batch *batch, uint32_t range_count);
+
+// Called between two stages for up to 16 characters, while their poses are in cache. `stage` is an
+// ls_batch_stage, and `indices` are the characters' places in the frame. It runs on the thread of their range, so
+// several calls may run at once. It may use the animators, poses and stacks of these characters, but must
+// not destroy them, tick them or swap their graphs.
+typedef void (*ls_batch_callback)(void *user, uint32_t stage, const uint32_t *indices, uint32_t count);
+
+// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
+typedef struct ls_foot_probes {
+    struct ls_vec3 heel;
+    struct ls_vec3 ball;
+    struct ls_vec3 ahead;
+} ls_foot_probes;
+
+// A new target for a goal, as ls_constraints_set_goal_target takes it.
+typedef struct ls_goal_target {
+    // Zero leaves this element out.
+    ls_goal_id goal;
+    struct ls_vec3 position;
+    // Whether rotation is set. If not, the target keeps its rotation.
+    ls_bool has_rotation;
+    struct ls_quat rotation;
+} ls_goal_target;
+
+// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
+// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
+// character that lacks the animator or stack that they concern are neither read nor written.
+//
+// An input that its single call would refuse makes the character fail, and its palette is not written.
+// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
+typedef struct ls_batch_arrays {
+    uint32_t struct_size;
+    // The elements of each character in `parameters`.
+    uint32_t parameter_count;
+    // The elements of each character in foot_probes and ground_hits. No stack may have more legs.
+    uint32_t leg_count;
+    // The elements of each character in goal_targets.
+    uint32_t goal_count;
+    // Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
+    const uint32_t *parameter_indices;
+    // Read before the tick. An int parameter must get a whole number. A bool is true, and a trigger is
+    // fired, unless it gets zero.
+    const float *parameters;
+    // Written after the tick: what ls_animator_root_motion gives.
+    struct ls_root_transform *root_motions;
+    // Read after LS_BATCH_AFTER_TICK, as by ls_constraints_set_world.
+    const struct ls_mat4 *worlds;
+    // Written once the character is posed.
+    struct ls_foot_probes *foot_probes;
+    // Read after LS_BATCH_AFTER_POSE, as by ls_constraints_set_ground. Initialise each element once, with
+    // ls_ground_hit_init. A position at FLT_MAX is a ray that missed.
+    const struct ls_ground_hit *ground_hits;
+    // Read after LS_BATCH_AFTER_POSE.
+    const struct ls_goal_target *goal_targets;
+} ls_batch_arrays;
 
 // One frame of a batch.
 typedef struct ls_batch_frame {
@@ -4690,6 +4693,8 @@ LS_API ls_status ls_lod_reset(ls_lod *lod);
 
 // Whether the last frame evaluated the character.
 LS_API ls_bool ls_lod_was_evaluated(const ls_lod *lod);
+
+LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
 
 // How far a governor may lower the characters' IK update rate and LOD.
 typedef struct ls_governor_options {
@@ -4884,18 +4889,22 @@ typedef struct ls_retarget_options {
     uint32_t struct_size;
     // An ls_bone_lengths.
     uint32_t bone_lengths;
-    // The text of a joint map. NULL guesses one from the joints' names.
+    // The text of a joint map. NULL guesses one from the skeletons' names and shapes.
     const char *joint_map;
     // Use leg IK so that the feet land where the source's do. Default: true.
     ls_bool keep_feet;
     // Zero.
     uint32_t reserved;
+    // Hears, during creation, of each limb, neck, head or tail that the source's clips move and the target leaves at
+    // rest. May be NULL.
+    ls_warning_callback on_warning;
+    void *warning_user;
 } ls_retarget_options;
 
 LS_API void ls_retarget_options_init(struct ls_retarget_options *options, size_t size);
 
-// Creates a retargeter. Both rigs must stand on the ground in their rest poses, with the arms and legs in
-// any pose.
+// Creates a retargeter. Both rigs should stand on the ground in their rest poses, with the arms and legs in
+// any pose. If a biped does not, a standing pose is derived from its clips.
 LS_API
 ls_status ls_retargeter_create(const ls_rig *source,
                                const ls_rig *target,
@@ -4922,6 +4931,65 @@ LS_API ls_status ls_retargeter_clip(struct ls_retargeter *retargeter, const ls_c
 // 18. Cooking
 // Compressing source files into a package.
 // ===========================================================================================================
+
+// Reports how many files or clips of an ls_cook_stage are done. The subject string is valid during the call.
+// Returning false cancels the cook with LS_ERROR_CANCELLED.
+typedef ls_bool (*ls_cook_progress_callback)(void *user,
+                                             uint32_t stage,
+                                             const char *subject,
+                                             uint32_t done,
+                                             uint32_t total);
+
+typedef struct ls_cook_options {
+    uint32_t struct_size;
+    // An ls_cook_profile, for each clip to which the project gives none of its own.
+    uint32_t profile;
+    // The most clips to work on at once; zero is one for each processor, or 1 while the host has set an allocator.
+    // The threads end before the call does, and with 1 none is started. With more, they call the host's allocator.
+    uint32_t threads;
+    // Zero.
+    uint32_t reserved;
+    // How the sources are read, with more clip files and the warning callback; NULL for the defaults. Here a
+    // clip file that cannot be read is an error.
+    const struct ls_load_options *load;
+    // A project file, or NULL.
+    const char *project_file;
+    // Files of other rigs, whose clips are retargeted.
+    const char *const *retarget_files;
+    size_t retarget_file_count;
+    // The joint map for those. NULL guesses it.
+    const char *joint_map_file;
+    // Where to keep intermediates for later cooks. NULL keeps none.
+    const char *cache_folder;
+    // Where to write a rule for Make or Ninja that lists every file that was read, or NULL.
+    const char *depfile;
+    // Where to write the report as an SVG picture, or NULL.
+    const char *plot_file;
+    ls_cook_progress_callback on_progress;
+    void *progress_user;
+} ls_cook_options;
+
+typedef struct ls_export_options {
+    uint32_t struct_size;
+    // Leave extracted root motion out, instead of putting it back on the root joints.
+    ls_bool in_place;
+    // Write only the clips of this name, in which * stands for any text. NULL writes all.
+    const char *clip;
+    // More clips, a project, retargeting and the warning callback, as for ls_cook. May be NULL.
+    const struct ls_cook_options *sources;
+    // A loaded rig to write instead of an input file, or NULL.
+    const ls_rig *rig;
+} ls_export_options;
+
+LS_API void ls_export_options_init(struct ls_export_options *options, size_t size);
+
+// Writes the skeleton, meshes and clips of any file, package or project to `output`, whose name ends in .glb, .gltf
+// or .usda. Clips are retargeted and edited as ls_cook would, but not compressed. The old file is replaced whole or
+// not at all. `input` is NULL if the options have a rig.
+LS_API
+ls_status ls_export(const char *input,
+                    const char *output,
+                    const struct ls_export_options *options);
 
 // A compression preset: the largest error allowed against the source clip.
 enum ls_cook_profile
@@ -4965,43 +5033,6 @@ typedef uint32_t ls_cook_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// Reports how many files or clips of an ls_cook_stage are done. The subject string is valid during the call.
-// Returning false cancels the cook with LS_ERROR_CANCELLED.
-typedef ls_bool (*ls_cook_progress_callback)(void *user,
-                                             uint32_t stage,
-                                             const char *subject,
-                                             uint32_t done,
-                                             uint32_t total);
-
-typedef struct ls_cook_options {
-    uint32_t struct_size;
-    // An ls_cook_profile, for each clip to which the project gives none of its own.
-    uint32_t profile;
-    // The most clips to work on at once; zero is one for each processor. The threads end before the call does,
-    // and with 1 none is started.
-    uint32_t threads;
-    // Zero.
-    uint32_t reserved;
-    // How the sources are read, with more clip files and the warning callback; NULL for the defaults. Here a
-    // clip file that cannot be read is an error.
-    const struct ls_load_options *load;
-    // A project file, or NULL.
-    const char *project_file;
-    // Files of other rigs, whose clips are retargeted.
-    const char *const *retarget_files;
-    size_t retarget_file_count;
-    // The joint map for those. NULL guesses it.
-    const char *joint_map_file;
-    // Where to keep intermediates for later cooks. NULL keeps none.
-    const char *cache_folder;
-    // Where to write a rule for Make or Ninja that lists every file that was read, or NULL.
-    const char *depfile;
-    // Where to write the report as an SVG picture, or NULL.
-    const char *plot_file;
-    ls_cook_progress_callback on_progress;
-    void *progress_user;
-} ls_cook_options;
-
 LS_API void ls_cook_options_init(struct ls_cook_options *options, size_t size);
 
 // The compression report for one clip, measured by playing it against its source. Lengths are in metres
@@ -5039,8 +5070,10 @@ typedef struct ls_cooked_clip {
 LS_API void ls_cooked_clip_init(struct ls_cooked_clip *clip, size_t size);
 
 // Cooks (imports and compresses) a package from a rig's file, or from a project file whose name ends in
-// .cook. `output` is replaced atomically; with NULL the package is only in the result. `out` may be NULL
-// too.
+// .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
+// `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
+//
+// If the host's allocator refuses a block, the cook takes it from the system and carries on.
 LS_API
 ls_status ls_cook(const char *input,
                   const char *output,
@@ -5158,7 +5191,7 @@ typedef void *(*ls_allocate_callback)(void *user, size_t size, size_t alignment)
 typedef void (*ls_deallocate_callback)(void *user, void *block, size_t size, size_t alignment);
 
 // A custom allocator. Both functions may be called from any thread that calls Lissom, and must not call
-// Lissom themselves.
+// Lissom themselves. Lissom's own threads call them only if ls_cook_options.threads is above 1.
 typedef struct ls_allocator {
     uint32_t struct_size;
     ls_allocate_callback allocate;

@@ -440,10 +440,6 @@ inline void init(ls_character &value) noexcept {
     ls_character_init(&value, sizeof value);
 }
 
-inline void init(ls_batch_arrays &value) noexcept {
-    ls_batch_arrays_init(&value, sizeof value);
-}
-
 inline void init(ls_batch_options &value) noexcept {
     ls_batch_options_init(&value, sizeof value);
 }
@@ -458,6 +454,10 @@ inline void init(ls_batch_info &value) noexcept {
 
 inline void init(ls_joint_set_desc &value) noexcept {
     ls_joint_set_desc_init(&value, sizeof value);
+}
+
+inline void init(ls_batch_arrays &value) noexcept {
+    ls_batch_arrays_init(&value, sizeof value);
 }
 
 inline void init(ls_governor_options &value) noexcept {
@@ -478,6 +478,10 @@ inline void init(ls_schedule_report &value) noexcept {
 
 inline void init(ls_retarget_options &value) noexcept {
     ls_retarget_options_init(&value, sizeof value);
+}
+
+inline void init(ls_export_options &value) noexcept {
+    ls_export_options_init(&value, sizeof value);
 }
 
 inline void init(ls_cook_options &value) noexcept {
@@ -1113,6 +1117,10 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     In<ls_vec3> min,
     In<ls_vec3> max,
     uint32_t twist_axis) noexcept;
+inline Status export_(
+    const char *input,
+    const char *output,
+    In<ls_export_options> options = nullptr) noexcept;
 inline Result<CookResult> cook(
     const char *input,
     const char *output,
@@ -2962,6 +2970,10 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     ls_limit_desc out = defaults<ls_limit_desc>();
     const ls_status outcome_ = ls_limit_desc_from_euler(joint, min, max, twist_axis, &out);
     return {outcome_, out};
+}
+
+inline Status export_(const char *input, const char *output, In<ls_export_options> options) noexcept {
+    return Status(ls_export(input, output, options));
 }
 
 inline Result<CookResult> cook(const char *input, const char *output, In<ls_cook_options> options) noexcept {

@@ -9,6 +9,8 @@ pub mod constraints;
 pub mod cook;
 pub mod crowd;
 mod error;
+#[cfg(feature = "export")]
+pub mod export;
 #[doc(hidden)]
 pub mod ffi;
 pub mod ik;
@@ -18,6 +20,9 @@ mod math;
 mod memory;
 #[cfg(feature = "usd")]
 mod native_thread;
+#[cfg(any(feature = "cook", feature = "cli"))]
+#[doc(hidden)]
+pub mod output;
 mod package;
 mod pose;
 mod record;
@@ -50,5 +55,7 @@ pub use pose::{
 };
 pub use pose::{BlendInput, Curves, Inertializer, LayerMode, Mask, Mixer, PoseSource};
 pub use pose::{Palette, Skin, SkinFrame, SkinOptions};
-pub use retarget::{BoneLengths, JointMap, JointPair, JointRole, RetargetOptions, Retargeter};
+pub use retarget::{
+    BoneLengths, HelperJoint, HelperKind, JointMap, JointPair, JointRole, RetargetOptions, Retargeter,
+};
 pub use warning::{Warning, WarningCode};

@@ -38,6 +38,8 @@ pub enum WarningCode {
     UnmatchedCurves,
     /// A clip keeps raw tracks, which are larger and slower than packed ones.
     ClipNotPacked,
+    /// The format of an export can only approximate a mesh.
+    ExportNotExact,
 }
 
 /// A problem that did not stop the call.

@@ -43,6 +43,8 @@ fn bare_length(text: &str) -> usize {
 /// The words of a line, consumed from the front. Errors are messages.
 pub(crate) struct Words {
     reversed: Vec<String>,
+    /// If set, a time may be a frame number such as `12f`. It is NaN if the rate is not known.
+    pub(crate) frame_rate: Option<f64>,
 }
 
 impl Words {
@@ -66,7 +68,7 @@ impl Words {
             rest = rest.trim_start_matches(is_space);
         }
         words.reverse();
-        Ok(Self { reversed: words })
+        Ok(Self { reversed: words, frame_rate: None })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -131,11 +133,21 @@ pub(crate) fn is_numeric(word: &str) -> bool {
     word.trim_start_matches(['-', '+', '.', '\u{2212}']).starts_with(|first: char| first.is_ascii_digit())
 }
 
+fn escaped_control(text: &str) -> Option<char> {
+    char::from_u32(u32::from_str_radix(text.strip_prefix('u')?.get(..4)?, 16).ok()?)
+        .filter(|it| it.is_control())
+}
+
 /// The text up to the closing quote, and what follows that.
 fn unquote(text: &str) -> Result<(String, &str), String> {
     let (mut word, mut characters) = (String::new(), text.chars());
     loop {
         match characters.next().ok_or("a quote is not closed")? {
+            // The tool prints control characters in this way.
+            '\\' if escaped_control(characters.as_str()).is_some() => {
+                word.extend(escaped_control(characters.as_str()));
+                characters.nth(4);
+            }
             '\\' => word.extend(characters.next().map(|escaped| match escaped {
                 'n' => '\n',
                 'r' => '\r',
@@ -152,7 +164,7 @@ pub(crate) struct Quoted<'a>(pub(crate) &'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if !self.0.is_empty() && bare_length(self.0) == self.0.len() {
+        if !self.0.is_empty() && !self.0.contains(char::is_control) && bare_length(self.0) == self.0.len() {
             return formatter.write_str(self.0);
         }
         let escape = |character: char| match character {
@@ -190,6 +202,12 @@ pub(crate) fn options(
 }
 
 pub(crate) fn time(words: &mut Words) -> Parsed<f64> {
+    let frame = |word: &String| word.strip_suffix('f')?.parse::<f64>().ok().filter(|frame| frame.abs() < 1e9);
+    if let Some((frame, rate)) = words.reversed.last().and_then(frame).zip(words.frame_rate) {
+        words.reversed.pop();
+        let advice = "the clip has no key on every frame, so a frame number needs a `frame_rate` before it";
+        return if rate.is_nan() { Err(advice.into()) } else { Ok(frame / rate) };
+    }
     if words.accept("end") { Ok(f64::INFINITY) } else { words.number("a time in seconds, or 'end'") }
 }
 

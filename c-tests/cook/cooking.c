@@ -94,8 +94,8 @@ static void damage_and_later_versions_are_told_apart(void) {
     ls_rig *rig = NULL;
     bytes[size - 1] ^= 1U;
     CHECK_FAILS(ls_rig_load_memory("a.lsr", bytes, size, NULL, &rig), LS_ERROR_UNREADABLE_FILE, "checksum");
-    bytes[8] = 2;
-    CHECK_FAILS(ls_rig_load_memory("a.lsr", bytes, size, NULL, &rig), LS_ERROR_UNSUPPORTED, "version 2");
+    bytes[8] = 3;
+    CHECK_FAILS(ls_rig_load_memory("a.lsr", bytes, size, NULL, &rig), LS_ERROR_UNSUPPORTED, "version 3");
     ls_cook_result_destroy(result);
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <new>
+#include <thread>
 #include <vector>
 
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
@@ -17,10 +18,11 @@ struct Host {
     std::map<void *, std::pair<size_t, size_t>> blocks;
     size_t bytes = 0;
     size_t grants = SIZE_MAX;
+    std::thread::id thread = std::this_thread::get_id();
 } host;
 
 void *allocate(void *user, size_t size, size_t alignment) {
-    CHECK(user == &host && size > 0);
+    CHECK(user == &host && size > 0 && std::this_thread::get_id() == host.thread);
     if (host.grants == 0) {
         return nullptr;
     }
@@ -153,11 +155,31 @@ void so_is_the_end_of_the_system_s_memory() {
 #endif
 }
 
+void a_cook_calls_the_host_only_on_the_calling_thread() {
+    const char *const clips = source_path("tests/fixtures/arm.usdc");
+    ls_load_options load;
+    ls_load_options_init(&load, sizeof load);
+    load.clip_files = &clips;
+    load.clip_file_count = 1;
+    ls_cook_options options;
+    ls_cook_options_init(&options, sizeof options);
+    options.load = &load;
+    set_host();
+    ls_cook_result *result = nullptr;
+    if (ls_cook(source_path("tests/fixtures/version1.lsr"), nullptr, &options, &result) !=
+        LS_ERROR_UNSUPPORTED) {
+        CHECK(ls_cook_result_clip_count(result) > 1 && host.bytes > 0);
+    }
+    ls_cook_result_destroy(result);
+    CHECK_OK(ls_set_allocator(nullptr));
+}
+
 } // namespace
 
 int main() {
     RUN(all_memory_comes_from_the_host_and_goes_back_to_it);
     RUN(a_refusal_at_any_point_of_a_creation_is_a_status_and_leaks_nothing);
+    RUN(a_cook_calls_the_host_only_on_the_calling_thread);
     RUN(so_is_the_end_of_the_system_s_memory);
     return 0;
 }

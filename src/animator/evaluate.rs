@@ -24,9 +24,9 @@ impl Graph {
             out.start_layer(layer.mode, layer.mask.is_some(), layer.weight);
             for (clip, time, share) in samples.iter().filter_map(Op::as_sample) {
                 let played = &self.clips[clip];
-                for (curve, &place) in played.curves.iter().enumerate() {
-                    out.mix(place, played.clip.curve_value(curve, time), share * layer.weight);
-                }
+                played.clip.visit_curves(time, |curve, value| {
+                    out.mix(played.curves[curve], value, share * layer.weight)
+                });
             }
         }
     }

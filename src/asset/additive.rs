@@ -60,10 +60,9 @@ impl Clip {
                 timing.difference(&track.keys, |time| track.value_at(time), &reference.keys, subtract);
         }
 
+        let other_curves = other.map(Clip::curve_timelines).unwrap_or_default();
         let subtract_curve = |(name, curve): (&str, &Timeline<f32>)| {
-            let Some(reference) =
-                other.and_then(|clip| clip.metadata().curves.get(clip.find_curve(name).ok()?))
-            else {
+            let Some(reference) = other.and_then(|clip| other_curves.get(clip.find_curve(name).ok()?)) else {
                 return curve.clone();
             };
             let [curve, reference] =
@@ -71,7 +70,7 @@ impl Clip {
             let subtract = |value: f32, time| (value - reference.value_at(time)).clamp(f32::MIN, f32::MAX);
             timing.difference(curve, |time| curve.value_at(time), reference, subtract)
         };
-        let curves = self.curve_names().zip(&self.metadata().curves).map(subtract_curve).collect();
+        let curves = self.curve_names().zip(&self.curve_timelines()).map(subtract_curve).collect();
         let notes = ClipNotes { is_additive: true, ..self.notes().clone() };
         self.rebuilt(
             skeleton,

@@ -1,4 +1,5 @@
 use super::binding::Binding;
+use super::curves::CurveSet;
 use super::name_rules::{Matcher, Matches, NameRules};
 use super::names::Names;
 use super::origin::{ClipOrigin, JointMatch};
@@ -14,7 +15,7 @@ pub(super) struct ClipMetadata {
     pub(super) joints: Arc<Names>,
     pub(super) duration: f64,
     pub(super) curve_names: Arc<Names>,
-    pub(super) curves: Vec<Timeline<f32>>,
+    pub(super) curves: CurveSet,
     pub(super) keep_exact_keys: bool,
     pub(super) notes: Arc<super::ClipNotes>,
 }
@@ -101,16 +102,32 @@ impl Clip {
     /// Writes every curve's value at a time in seconds, which is clamped to the clip.
     pub fn sample_curves(&self, time: f64, out: &mut [f32]) -> Result<()> {
         require_finite(time.is_finite(), "time")?;
-        let (curves, time) = (&self.metadata.curves, time.clamp(0.0, self.duration()));
-        for (value, curve) in room_for(out, curves.len(), "curve values")?.iter_mut().zip(curves) {
-            *value = curve.value_at(time);
-        }
+        let out = room_for(out, self.metadata.curve_names.len(), "curve values")?;
+        self.visit_curves(time.clamp(0.0, self.duration()), |curve, value| out[curve] = value);
         Ok(())
+    }
+
+    /// Each curve's keys.
+    pub(crate) fn curve_timelines(&self) -> Vec<Timeline<f32>> {
+        self.metadata.curves.timelines(self.duration())
+    }
+
+    /// The clip with other keys for its curves.
+    pub(crate) fn with_curves(&self, curves: CurveSet) -> Self {
+        self.with_metadata(Arc::new(ClipMetadata { curves, ..self.metadata().clone() }))
+    }
+
+    pub(crate) fn has_packed_curves(&self) -> bool {
+        self.metadata.curves.packed().is_some()
+    }
+
+    pub(crate) fn curve_name(&self, curve: usize) -> Option<&str> {
+        self.metadata.curve_names.get(curve)
     }
 
     /// The value of the curve with this name, if there is one.
     pub(crate) fn curve_at(&self, name: &str, time: f64) -> Option<f32> {
-        Some(self.metadata.curves[self.metadata.curve_names.find(name)?].value_at(time))
+        Some(self.metadata.curves.value(self.metadata.curve_names.find(name)?, time))
     }
 
     /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.

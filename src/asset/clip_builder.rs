@@ -203,7 +203,7 @@ impl ClipBuilder {
                 joints,
                 duration,
                 curve_names: curve_names.into(),
-                curves,
+                curves: curves.into_iter().collect(),
                 keep_exact_keys,
                 notes,
             },

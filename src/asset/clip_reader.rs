@@ -13,6 +13,7 @@ use super::resample::MAX_COORDINATE;
 use super::rig::Rig;
 use super::root_track::{RootKey, RootTrack};
 use super::skeleton::Skeleton;
+use super::stored_curves::{self, VERSION_WITH_CURVES};
 use super::stored_format::{
     Header, INTERPOLATIONS, Lists, StoredChannel, StoredEvent, StoredField, StoredGrid, StoredKeys,
     StoredRootTrack, VERSION,
@@ -74,11 +75,21 @@ impl<'a> ClipReader<'a> {
 
     pub(crate) fn read(&mut self, bytes: &[u8]) -> Result<Arc<Clip>> {
         let (&version, rest) = bytes.split_first().ok_or_else(|| damaged("it is empty"))?;
-        if version != VERSION {
-            let cause = format!("the clip is of version {version}; this Lissom reads version {VERSION}");
+        if version == VERSION_WITH_CURVES {
+            let (packed, rest) = stored_curves::read(rest)?;
+            let clip = self.read_from_header(rest)?;
+            let count = clip.curve_names().len();
+            check(packed.columns.iter().all(|&(curve, _)| curve < count), "a packed curve has no name")?;
+            return Ok(Arc::new(clip.with_curves(clip.metadata().curves.clone().with_packed(packed))));
+        } else if version != VERSION {
+            let cause = format!("the clip is of version {version}; this Lissom reads versions 1 and 2");
             return Err(Error::Unreadable(cause));
         }
-        let (header, rest) = postcard::take_from_bytes::<Header>(rest).map_err(damaged)?;
+        self.read_from_header(rest)
+    }
+
+    fn read_from_header(&mut self, bytes: &[u8]) -> Result<Arc<Clip>> {
+        let (header, rest) = postcard::take_from_bytes::<Header>(bytes).map_err(damaged)?;
         let (name, stored, joints) = (header.name, header.joint_count, self.skeleton.joint_count());
         if stored != joints as u64 {
             let cause = format!("clip '{name}' was stored for {stored} joints, but the rig has {joints}");
@@ -222,12 +233,12 @@ impl Channels {
 }
 
 #[cold]
-fn damaged(cause: impl std::fmt::Display) -> Error {
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Unreadable(format!("a stored clip is damaged: {cause}"))
 }
 
 #[inline(always)]
-fn check(holds: bool, cause: &str) -> Result<()> {
+pub(super) fn check(holds: bool, cause: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(damaged(cause)) }
 }
 
@@ -281,7 +292,7 @@ impl StoredRootTrack {
 }
 
 impl StoredGrid {
-    fn checked(self) -> Result<Grid> {
+    pub(super) fn checked(self) -> Result<Grid> {
         let Self { start, rate, intervals } = self;
         let end = start + f64::from(intervals) / rate;
         let is_valid =

@@ -40,7 +40,7 @@ impl Clip {
         let cut = |curve: &Timeline<f32>| {
             curve.without_spline(|time| curve.value_at(time)).cut(start, end, |time| curve.value_at(time))
         };
-        let curves = self.metadata().curves.iter().map(cut).collect();
+        let curves = self.curve_timelines().iter().map(cut).collect();
         let notes = self.notes().cut(start, end, duration).map_err(|reason| self.malformed(reason))?;
         self.rebuilt(
             rig.skeleton(),
@@ -97,7 +97,7 @@ impl Clip {
                 curve.without_spline(|time| curve.value_at(time)).closed(from, end, first, corrected)
             }
         };
-        let curves = self.metadata().curves.iter().map(close).collect();
+        let curves = self.curve_timelines().iter().map(close).collect();
         self.rebuilt(skeleton, tracks, ClipMetadata { curves, ..self.metadata().clone() })
     }
 

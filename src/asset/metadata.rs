@@ -132,9 +132,10 @@ impl Clip {
         Ok(Arc::new(self.renamed(name)))
     }
 
-    /// One curve's value at a time within the clip.
-    pub(crate) fn curve_value(&self, curve: usize, time: f64) -> f32 {
-        self.metadata().curves[curve].value_at(time)
+    /// Calls `visit` with each curve's index and its value at a time within the clip, in no particular order.
+    #[inline]
+    pub(crate) fn visit_curves(&self, time: f64, visit: impl FnMut(usize, f32)) {
+        self.metadata().curves.sample(time, visit);
     }
 
     pub(super) fn malformed(&self, reason: impl Into<String>) -> Error {
@@ -142,7 +143,7 @@ impl Clip {
     }
 
     /// The tracks that drive a skeleton, by its joints and then by channel.
-    pub(super) fn tracks_on(&self, skeleton: &Skeleton) -> Vec<[Option<Track>; 3]> {
+    pub(crate) fn tracks_on(&self, skeleton: &Skeleton) -> Vec<[Option<Track>; 3]> {
         let (joints, fitted) = self.fitted_tracks(skeleton);
         let mut tracks = vec![[None, None, None]; skeleton.joint_count()];
         for track in fitted {

@@ -12,7 +12,7 @@ use glam::{Quat, Vec3};
 /// Frames allowed for each key of the longest track; beyond that the keys count as sparse.
 const MAX_FRAMES_PER_KEY: usize = 8;
 /// No coordinate is larger, so that no arithmetic on packed keys overflows.
-pub(super) const MAX_COORDINATE: f32 = 1e15;
+pub(crate) const MAX_COORDINATE: f32 = 1e15;
 
 /// Whether a track passes from one value to another in no time, which frames cannot follow.
 pub(crate) fn has_jump(track: &Track) -> bool {
@@ -149,4 +149,15 @@ fn choose_pole(rotations: &mut [[f32; 4]]) -> usize {
     let (_, (pole, sign)) = best.expect("there are eight poles");
     rotations.iter_mut().for_each(|rotation| *rotation = signed(rotation, sign));
     pole
+}
+
+/// The frame rate of tracks that were baked: of those whose longest has a key on every frame.
+#[cfg(feature = "cook")]
+pub(crate) fn even_rate(tracks: &[Track]) -> Option<f64> {
+    /// Keys that are further apart were set by hand, and say nothing of the frames between them.
+    const LOWEST_RATE: f64 = 10.0;
+    let (grid, most_keys) =
+        (grids(tracks, &[1.0]).pop()?, tracks.iter().map(|track| track.keys.times.len()).max()?);
+    let rate = if (grid.rate - grid.rate.round()).abs() < 2e-3 { grid.rate.round() } else { grid.rate };
+    (rate >= LOWEST_RATE && most_keys >= grid.frames()).then_some(rate)
 }

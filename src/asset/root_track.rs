@@ -1,14 +1,9 @@
-//! Root motion tracks, and their extraction from a clip's keys.
+//! Root motion tracks.
 
-use super::clip::{Clip, ClipMetadata};
-use super::metadata::{ClipNotes, merged_times};
-use super::rig::Rig;
-use super::track::{Interpolation, Timeline, Track};
-use crate::error::{Error, Result, require, require_index};
-use crate::math::{Channel, JointGroup, LANES, RootTransform, affine, quat, rotation};
-use glam::{Affine3A, Quat, Vec3};
+use crate::error::{Error, Result};
+use crate::math::{RootTransform, quat};
+use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
 /// Which of a joint's motion becomes the character's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +16,9 @@ pub enum RootMode {
     PlanarTranslation,
     /// All translation and rotation.
     Full,
+    /// Travel and turning derived from the hips, smoothed so that their sway and twist stay in the pose. Without a
+    /// chosen joint, the hips are the translating joint that has the most descendants.
+    Hips,
 }
 
 /// Where the pivot is at a time, and how the character has turned about it.
@@ -83,8 +81,18 @@ impl RootTrack {
 
     /// Where the character stands at a time in seconds. The first and last keys hold outside their span.
     pub fn at(&self, time: f64) -> RootTransform {
+        let (shift, turn) = self.shift_and_turn(time);
+        if turn == Quat::IDENTITY {
+            return RootTransform::from_translation(shift);
+        }
+        let (rotation, pivot) = (turn.as_dquat(), self.pivot.as_dvec3());
+        let rotation = rotation * (1.5 - 0.5 * rotation.length_squared());
+        RootTransform { translation: pivot + shift - rotation * pivot, rotation }
+    }
+
+    pub(super) fn shift_and_turn(&self, time: f64) -> (DVec3, Quat) {
         let next = self.keys.partition_point(|key| key.time <= time);
-        let Some(from) = self.keys.get(next.saturating_sub(1)) else { return RootTransform::IDENTITY };
+        let Some(from) = self.keys.get(next.saturating_sub(1)) else { return (DVec3::ZERO, Quat::IDENTITY) };
         let (mut shift, mut turn) = (from.shift.as_dvec3(), from.turn);
         if let Some(to) = self.keys.get(next).filter(|_| next > 0) {
             let fraction = (time - from.time) / (to.time - from.time);
@@ -93,12 +101,7 @@ impl RootTrack {
                 turn = quat::slerp(turn, to.turn, fraction as f32);
             }
         }
-        if turn == Quat::IDENTITY {
-            return RootTransform::from_translation(shift);
-        }
-        let (rotation, pivot) = (turn.as_dquat(), self.pivot.as_dvec3());
-        let rotation = rotation * (1.5 - 0.5 * rotation.length_squared());
-        RootTransform { translation: pivot + shift - rotation * pivot, rotation }
+        (shift, turn)
     }
 
     /// The step from one time to another in a clip of this duration, across so many wraps: positive ones
@@ -121,90 +124,5 @@ impl RootTrack {
             turn: Quat::from_vec4((-reflect(key.turn.xyz())).extend(key.turn.w)),
         };
         Self { keys: self.keys.iter().map(mirror).collect(), pivot: reflect(self.pivot) }
-    }
-}
-
-impl Clip {
-    /// This clip with a joint's motion taken out of its keys and put into its notes, so that the pose
-    /// stays where the clip starts. `None` takes the first joint. A clip that has root motion is refused.
-    pub fn extract_root_motion(&self, rig: &Rig, joint: Option<usize>, mode: RootMode) -> Result<Arc<Self>> {
-        let (skeleton, joint) = (rig.skeleton(), joint.unwrap_or(0));
-        require_index(joint, skeleton.joint_count(), "joint")?;
-        self.require_kind(false)?;
-        require(self.notes().root_motion.is_none(), "root motion", "extracted from a clip only once")?;
-
-        let mut tracks = self.tracks_on(skeleton);
-        let mut lineage: Vec<usize> = skeleton.lineage(joint).collect();
-        lineage.reverse();
-        let moving = lineage.iter().flat_map(|&joint| tracks[joint].iter().flatten());
-        let moving: Vec<Track> =
-            moving.filter(|track| !track.is_constant()).map(Track::without_spline).collect();
-        let key_times = moving.iter().flat_map(|track| track.keys.times.iter().copied());
-        let times = merged_times(key_times.chain([0.0]));
-        let steps = moving.iter().all(|track| track.keys.interpolation == Interpolation::Step);
-        let local_at = |joint: usize, time: f64| {
-            let mut group: JointGroup = skeleton.rest_groups[joint / LANES];
-            for track in tracks[joint].iter().flatten() {
-                group.set_channel(joint % LANES, track.channel, track.value_at(time));
-            }
-            group.get(joint % LANES)
-        };
-
-        let (mut keys, mut translations, mut rotations) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut start, mut pivot) = (None, Vec3::ZERO);
-        for &time in times.iter() {
-            let below = |above: Affine3A, &joint| affine::mul(&above, &local_at(joint, time).to_affine());
-            let parent = lineage[..lineage.len() - 1].iter().fold(rig.placement(), below);
-            let (local, placed) = (local_at(joint, time), below(parent, &joint));
-            let (position, facing) = (Vec3::from(placed.translation), rotation::of_matrix(&placed));
-            let (first_position, first_facing) = *start.get_or_insert((position, facing));
-            let whole_turn = match facing == first_facing {
-                true => Quat::IDENTITY,
-                false => quat::normalize(quat::mul(facing, first_facing.conjugate())),
-            };
-            let last_turn = keys.last().map_or(Quat::IDENTITY, |key: &RootKey| key.turn);
-            let (shift, turn) = mode.extract(position - first_position, whole_turn, last_turn);
-            keys.push(RootKey { time, shift, turn });
-            pivot = first_position;
-
-            let to_local = affine::invert(&parent)
-                .ok_or_else(|| self.malformed(format!("its root joint's parent has no size at {time} s")))?;
-            let stays = pivot + quat::rotate(turn.conjugate(), position - shift - pivot);
-            translations.push(Vec3::from(affine::point(&to_local, stays.into())).extend(0.0).into());
-            // A mirroring parent turns the axis round, and so does the frame that this takes from it.
-            let frame = rotation::of_matrix(&parent);
-            let undo = quat::mul(quat::mul(frame.conjugate(), turn.conjugate()), frame);
-            rotations.push(quat::normalize(quat::mul(undo, local.rotation)).into());
-        }
-
-        let interpolation = if steps { Interpolation::Step } else { Interpolation::Linear };
-        let turns = keys.iter().any(|key| key.turn != Quat::IDENTITY);
-        let track = |channel, values: Vec<[f32; 4]>| {
-            Some(Track {
-                joint,
-                channel,
-                keys: Timeline { interpolation, ..Timeline::linear(times.clone(), values.into()) },
-            })
-        };
-        tracks[joint][Channel::Translation as usize] = track(Channel::Translation, translations);
-        if turns {
-            tracks[joint][Channel::Rotation as usize] = track(Channel::Rotation, rotations);
-        }
-        let notes = ClipNotes { root_motion: Some(RootTrack::new(keys, pivot)?), ..self.notes().clone() };
-        self.rebuilt(skeleton, tracks, ClipMetadata { notes: notes.into(), ..self.metadata().clone() })
-    }
-}
-
-impl RootMode {
-    /// The part of a joint's motion that this mode extracts. An upside-down joint has no heading, so it keeps
-    /// `last_turn`.
-    fn extract(self, shift: Vec3, turn: Quat, last_turn: Quat) -> (Vec3, Quat) {
-        let heading = Quat::from_xyzw(0.0, turn.y, 0.0, turn.w);
-        match self {
-            Self::Full => (shift, turn),
-            Self::PlanarTranslation => (shift.with_y(0.0), Quat::IDENTITY),
-            Self::Planar if quat::dot(heading, heading) < 1e-4 => (shift.with_y(0.0), last_turn),
-            Self::Planar => (shift.with_y(0.0), quat::normalize(heading)),
-        }
     }
 }

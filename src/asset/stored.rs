@@ -7,6 +7,7 @@ use super::motion::Motion;
 use super::packed::Grid;
 use super::rig::Rig;
 use super::root_track::RootTrack;
+use super::stored_curves;
 use super::stored_format::{
     Header, INTERPOLATIONS, Lists, StoredChannel, StoredEvent, StoredField, StoredGrid, StoredKeys,
     StoredRootTrack, VERSION,
@@ -50,10 +51,12 @@ impl Clip {
             .map(|joint| Channel::ALL.map(|channel| store(joint, channel)))
             .collect();
         let raw = raw.iter().map(|track| StoredKeys::new(&track.keys, &mut times)).collect();
-        let curves = self.curve_names().zip(&self.metadata().curves);
-        let curves = curves.map(|(name, keys)| (name, StoredKeys::new(keys, &mut times))).collect();
+        let curves = self.curve_names().zip(self.metadata().curves.own_keys());
+        let placeholder = Timeline::constant(0.0);
+        let curves = curves
+            .map(|(name, keys)| (name, StoredKeys::new(keys.unwrap_or(&placeholder), &mut times)))
+            .collect();
         let ClipNotes { events, markers, root_motion, is_additive } = self.notes();
-        let Grid { start, rate, intervals } = packed.grid;
         let header = Header {
             name: self.name(),
             duration: self.duration(),
@@ -61,10 +64,11 @@ impl Clip {
             markers: markers.iter().map(|Marker { name, time }| (name.as_str(), *time)).collect(),
             root_motion: root_motion.as_ref().map(StoredRootTrack::new),
             is_additive: *is_additive,
-            grid: StoredGrid { start, rate, intervals },
+            grid: packed.grid.into(),
             joint_count: channels.len() as u64,
         };
-        let mut bytes = append(vec![VERSION], &header);
+        let start = self.metadata().curves.packed().map_or(vec![VERSION], stored_curves::write);
+        let mut bytes = append(start, &header);
         bytes = channels.iter().fold(bytes, append);
         bytes = append(bytes, &Lists { constants, raw, curves, times });
         bytes.extend_from_slice(packed.frames());
@@ -74,6 +78,12 @@ impl Clip {
 
 fn append(bytes: Vec<u8>, value: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_extend(value, bytes).expect("every list knows its length")
+}
+
+impl From<Grid> for StoredGrid {
+    fn from(Grid { start, rate, intervals }: Grid) -> Self {
+        Self { start, rate, intervals }
+    }
 }
 
 impl<'a> StoredEvent<'a> {

@@ -2,7 +2,7 @@
 //!
 //! A stage's result always passes through its bytes, so a cook gives the same package with the cache or without.
 
-use super::output::{Durability, replace};
+use crate::output::Staged;
 use crate::warning::{Warning, WarningCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -57,9 +57,10 @@ impl<'a> Cache<'a> {
                 entry.extend_from_slice(bytes);
                 entry.extend(digest(&entry));
                 if let Some(folder) = self.folder.filter(|folder| !folder.exists()) {
-                    replace(&folder.join(".gitignore"), b"*\n", Durability::Lazy)?;
+                    Staged::new(&folder.join(".gitignore"), b"*\n")?.commit()?;
                 }
-                replace(&path, &entry, Durability::Lazy)
+                // An entry has a checksum and can be made again, so it is not synced.
+                Staged::new(&path, &entry)?.commit().map(drop)
             });
         if let Err(error) = written {
             _ = self.error.set(error);

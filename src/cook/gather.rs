@@ -5,6 +5,7 @@ use super::parallel::Workers;
 use super::project::{ClipSettings, Project, Retarget, matches_pattern};
 use super::sources::{BareRig, File, Sources};
 use super::{CookOptions, CookStage};
+use crate::asset::resample::even_rate;
 use crate::asset::{Clip, Rig};
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
@@ -54,9 +55,9 @@ impl Project {
 impl Importer<'_, '_> {
     pub(super) fn gather(&mut self, input: File, workers: &mut Workers) -> Result<Gathered> {
         let (project, options) = (self.project, self.options);
-        let clip_files = options.load.clip_files.iter().map(|&file| File::from(file));
-        let clip_files: Vec<File> =
-            project.clip_files.iter().map(|name| project.file(name)).chain(clip_files).collect();
+        let listed = project.clip_files.iter().map(|it| (project.file(&it.name), it.unit, it.rotations_only));
+        let given = options.load.clip_files.iter().map(|&file| (File::from(file), None, false));
+        let clip_files: Vec<_> = listed.chain(given).collect();
         let total = 1 + clip_files.len() + project.retargets.len() + options.retarget_files.len();
         let mut done = 0;
         let mut start = |source: Source| {
@@ -65,15 +66,12 @@ impl Importer<'_, '_> {
         };
 
         start(input.source)?;
-        let load = LoadOptions {
-            skeleton: options.load.skeleton.or(project.skeleton.as_deref()),
-            ..options.load.clone()
-        };
-        let rig = self.sources.import(input, None, &load, self.warn)?;
+        let rig = self.sources.import(input, None, &options.load, self.warn)?;
         let (bare, mut more) = (BareRig::of(&rig)?, Vec::new());
-        let load = LoadOptions { metres_per_unit: None, ..load };
-        for file in clip_files {
+        for (file, metres_per_unit, rotations_only) in clip_files {
             start(file.source)?;
+            let rotations_only = rotations_only || options.load.rotations_only;
+            let load = LoadOptions { metres_per_unit, rotations_only, ..options.load.clone() };
             let imported = self.sources.import(file, Some(&bare), &load, self.warn)?;
             more.extend(
                 imported.clips().iter().map(|clip| rig.match_curves(clip, &load.name_rules, self.warn)),
@@ -139,7 +137,7 @@ impl Importer<'_, '_> {
             }
         };
         let mut rig = self.sources.import(rig_file.unwrap_or(file), None, &load, warn)?;
-        let (bare, target) = (BareRig::of(&rig)?, &gathered.bare.rig);
+        let (bare, target) = (BareRig::of(&rig)?, &gathered.rig);
         if rig_file.is_some() {
             rig = self.sources.import(file, Some(&bare), &load, self.warn)?;
         }
@@ -149,7 +147,13 @@ impl Importer<'_, '_> {
             None => JointMap::guess(&rig, target),
         };
         let in_map = |cause: Error| map_file.map_or(cause.clone(), |file| cause.in_file(file.source));
-        let retargeter = Retargeter::new(&bare.rig, target, &map, retarget.options).map_err(in_map)?;
+        let retargeter = Retargeter::new(&rig, target, &map, retarget.options).map_err(in_map)?;
+        for warning in retargeter.warnings() {
+            (self.warn)(Warning {
+                message: format!("{}: {}", file.source, warning.message),
+                ..warning.clone()
+            });
+        }
         if map_file.is_none() && map.pairs.iter().all(|pair| pair.role != JointRole::Foot) {
             let (name, count) = (file.source.to_string(), map.pairs.len());
             let message = format!(
@@ -177,8 +181,8 @@ impl Importer<'_, '_> {
         }
         gathered.retarget_sources.push(RetargetSource {
             bare,
+            description: format!("{map:?} {:?} {}", retarget.options, retargeter.describe()),
             retargeter,
-            description: format!("{map:?} {:?}", retarget.options),
         });
         Ok(())
     }
@@ -187,6 +191,12 @@ impl Importer<'_, '_> {
 impl Gathered {
     fn find(&self, name: &str) -> Option<usize> {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
+    }
+
+    fn frame_rate(&self, clip: usize) -> Option<f64> {
+        let (clip, source) = &self.clips[clip];
+        let rig = source.map_or(&self.rig, |source| &self.retarget_sources[source].bare.rig);
+        even_rate(&clip.exact_binding(rig.skeleton()).motion.raw)
     }
 
     /// The validate stage: every name in the project must resolve. A skipped clip is kept only if another
@@ -213,10 +223,14 @@ impl Gathered {
         {
             return Err(unknown(block.line, &block.pattern));
         }
-        let settings = |name| project.clip_settings(name, options.profile, self.rig.skeleton());
-        settings(None)?;
-        let entry =
-            |&(name, source)| Ok(Entry { settings: settings(Some(name))?, name: String::from(name), source });
+        let settings = |name, rate| project.clip_settings(name, rate, options.profile, self.rig.skeleton());
+        settings(None, Some(1.0))?;
+        let entry = |&(name, source)| {
+            // Only a frame number needs the clip's own rate.
+            let settings =
+                settings(Some(name), None).or_else(|_| settings(Some(name), self.frame_rate(source)))?;
+            Ok(Entry { settings, name: String::from(name), source })
+        };
         let mut entries = named.iter().map(entry).collect::<Result<Vec<_>>>()?;
 
         let mut needed = Vec::new();

@@ -2,8 +2,9 @@
 
 mod cache;
 mod compress;
+mod depfile;
 mod gather;
-mod output;
+mod outputs;
 mod pack;
 mod parallel;
 mod pipeline;
@@ -17,5 +18,8 @@ mod verify;
 pub use compress::{
     CompressReport, CompressSettings, Importance, ImportantPoint, Profile, WorstError, compress,
 };
-pub use pipeline::{CookOptions, CookProgress, CookStage, Cooked, cook};
+pub use outputs::{BuildSettings, CookOutputs, Cooked};
+pub use pipeline::{CookOptions, CookProgress, CookStage, cook};
 pub use report::{ClipReport, CookReport, Peak};
+#[cfg(feature = "export")]
+pub(crate) use {pipeline::assemble, project::matches_pattern};

@@ -1,12 +1,13 @@
 //! Compresses one clip until what the runtime decodes passes every check.
 
 use super::cache::{self, Cache};
+use super::compress::{ShapeReach, compress_with_reach};
 use super::prepare::Prepared;
 use super::project::ClipSettings;
 use super::report::{ClipReport, Peak};
 use super::sources::BareRig;
 use super::verify::{Measurements, Verifier};
-use super::{CompressReport, CompressSettings, compress};
+use super::{CompressReport, CompressSettings};
 use crate::asset::Clip;
 use crate::constraints::Setup;
 use crate::error::{Error, Result};
@@ -19,6 +20,7 @@ const ATTEMPTS: usize = 8;
 
 pub(super) struct Packer<'a> {
     pub(super) bare: &'a BareRig,
+    pub(super) shape_reach: ShapeReach,
     pub(super) legs: Option<&'a Setup>,
     pub(super) cache: &'a Cache<'a>,
 }
@@ -31,9 +33,10 @@ impl Packer<'_> {
             settings.compress.additive_base.as_ref().map(|base| base.to_bytes(rig)).unwrap_or_default();
         let without_base = CompressSettings { additive_base: None, ..settings.compress.clone() };
         let legs = self.legs.map(|setup| (&setup.parts().legs, setup.parts().footing));
+        let reach = self.shape_reach.of_clip(clip);
         let asked = format!(
             "{:?}",
-            (without_base, settings.max_jitter, settings.max_slide, settings.seam.is_some(), legs)
+            (without_base, settings.max_jitter, settings.max_slide, settings.seam.is_some(), legs, &reach)
         );
         let key = cache::key(&[b"compress", &self.bare.digest, &clip.to_bytes(rig), &base, asked.as_bytes()]);
         let restore = |(report, bytes): (ClipReport, Vec<u8>)| {
@@ -46,7 +49,7 @@ impl Packer<'_> {
         let verifier = Verifier::new(rig, clip, &settings.compress, self.legs)?;
         let (mut tightened, mut attempts) = (settings.compress.clone(), 1..ATTEMPTS);
         loop {
-            let (packed, made) = compress(clip, rig, &tightened)?;
+            let (packed, made) = compress_with_reach(clip, rig, &reach, &tightened)?;
             let bytes = packed.to_bytes(rig);
             let stored = Clip::from_bytes(&bytes, rig)?;
             let measurements = verifier.measure(&stored)?;
@@ -100,6 +103,7 @@ impl Packer<'_> {
             frame_rate: made.frame_rate,
             packed_tracks: made.packed_tracks,
             raw_tracks: made.raw_tracks,
+            raw_track_cause: made.raw_track_cause,
             decode_time: Duration::ZERO,
             is_cached: false,
         }

@@ -1,18 +1,18 @@
 //! The stages in their order.
 
 use super::cache::Cache;
+use super::compress::ShapeReach;
 use super::gather::Importer;
-use super::output;
 use super::pack::Packer;
 use super::parallel::Workers;
 use super::prepare::{self, Prepared};
 use super::project::Project;
-use super::sources::{self, File, Sources};
+use super::sources::{self, BareRig, File, Sources};
 use super::verify::Player;
-use super::{CookReport, Profile};
+use super::{CookReport, Cooked, Profile};
 use crate::asset::{Document, DocumentKind, Rig};
 use crate::constraints::Setup;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
 use crate::warning::Warning;
 use std::ops::ControlFlow;
@@ -65,35 +65,6 @@ pub struct CookProgress<'a> {
     pub total: usize,
 }
 
-/// A package that is not written yet.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Cooked {
-    /// The same on every run, whatever the threads and the cache.
-    pub package: Vec<u8>,
-    /// The size and error of each clip.
-    pub report: CookReport,
-    /// Every file that was read.
-    pub dependencies: Vec<PathBuf>,
-}
-
-impl Cooked {
-    /// Writes the package whole or not at all: if the process is killed, the old file stays as it was.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        output::write(path, &self.package, &self.dependencies)
-    }
-
-    /// Writes a rule for Make or Ninja by which `package` depends on every file that was read.
-    pub fn write_depfile(&self, path: &Path, package: &Path) -> Result<()> {
-        output::write(path, output::depfile(package, &self.dependencies).as_bytes(), &self.dependencies)
-    }
-
-    /// Writes [`CookReport::plot`].
-    pub fn write_plot(&self, path: &Path) -> Result<()> {
-        output::write(path, self.report.plot().as_bytes(), &self.dependencies)
-    }
-}
-
 /// Makes a package from a rig's file, or from a project file whose name ends in `.cook`.
 ///
 /// Both callbacks run on the calling thread. If `progress` breaks, the cook ends with [`Error::Cancelled`].
@@ -103,20 +74,71 @@ pub fn cook<'a>(
     warn: &mut dyn FnMut(Warning),
     progress: &mut dyn FnMut(&CookProgress) -> ControlFlow<()>,
 ) -> Result<Cooked> {
-    let (input, cache) = (input.into(), Cache::new(options.cache_folder));
-    let (mut sources, mut workers) =
-        (Sources::new(&options.load, &cache), Workers { threads: options.threads, progress });
-    let is_project = input.to_string().to_ascii_lowercase().ends_with(".cook");
-    require(!is_project || options.project.is_none(), "the project file", "given only once")?;
-    let project = match options.project.or(is_project.then_some(input)) {
-        Some(file) => Project::parse(&file.to_string(), &sources.text(file.into())?)?,
-        None => Project::default(),
+    let (cache, mut workers) =
+        (Cache::new(options.cache_folder), Workers { threads: options.threads, progress });
+    let assembly = run_stages(input.into(), options, &cache, &mut workers, warn)?;
+    let Assembly { rig, prepared, .. } = &assembly;
+    let packer = Packer {
+        bare: &assembly.bare,
+        shape_reach: ShapeReach::of(rig),
+        legs: assembly.legs.as_deref(),
+        cache: &cache,
     };
-    let input = match &project.rig {
-        _ if !is_project => File::from(input),
-        Some(rig) => project.file(rig),
-        None => return Err(Error::NoSkeleton("the project has no `rig` line".into()).in_file(input)),
-    };
+    let names: Vec<&str> = prepared.iter().map(|it| it.clip.name()).collect();
+    let packed = workers.run(CookStage::Compress, &names, |at| packer.pack(&prepared[at]))?;
+    let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();
+    let package = rig.with_own_clips(clips, assembly.default_clip).to_package()?;
+
+    // Check that the package loads before it is written.
+    let rig = sources::open(&package)?;
+    for (clip, report) in rig.clips().iter().zip(&mut reports) {
+        report.decode_time = Player::new(&rig, clip, None)?.decode_time()?;
+        report.raw_track_warning().into_iter().for_each(&mut *warn);
+    }
+    cache.warning().into_iter().for_each(warn);
+    let Assembly { imported_files, retargeted_clips, dependencies, .. } = assembly;
+    let report = CookReport { clips: reports, bytes: package.len(), imported_files, retargeted_clips };
+    Ok(Cooked { package, report, dependencies })
+}
+
+/// The rig that [`cook`] would compress, with exact keys, and the files that it was made from.
+#[cfg(feature = "export")]
+pub(crate) fn assemble(
+    input: Source,
+    options: &CookOptions,
+    warn: &mut dyn FnMut(Warning),
+) -> Result<(Rig, Vec<PathBuf>)> {
+    let mut workers = Workers { threads: options.threads, progress: &mut |_| ControlFlow::Continue(()) };
+    let assembly = run_stages(input, options, &Cache::new(options.cache_folder), &mut workers, warn)?;
+    let clips = assembly.prepared.into_iter().map(|it| it.clip).collect();
+    Ok((assembly.rig.with_own_clips(clips, assembly.default_clip), assembly.dependencies))
+}
+
+/// The result of the stages before compression.
+struct Assembly {
+    /// With its meshes and documents, but no clips.
+    rig: Rig,
+    bare: BareRig,
+    prepared: Vec<Prepared>,
+    default_clip: Option<usize>,
+    legs: Option<Arc<Setup>>,
+    dependencies: Vec<PathBuf>,
+    imported_files: usize,
+    retargeted_clips: usize,
+}
+
+fn run_stages(
+    input: Source,
+    options: &CookOptions,
+    cache: &Cache,
+    workers: &mut Workers,
+    warn: &mut dyn FnMut(Warning),
+) -> Result<Assembly> {
+    let project = Project::open(input, options)?;
+    let options = &CookOptions { load: project.load.under(&options.load), ..options.clone() };
+    let mut sources = Sources::new(&options.load, cache);
+    project.dependencies.iter().for_each(|path| sources.depend_on(path.clone()));
+    let input = project.rig.as_ref().map_or(File::from(input), |rig| project.file(rig));
     let read = |(kind, name, file): &(_, String, String)| {
         Ok(Document {
             kind: *kind,
@@ -127,9 +149,9 @@ pub fn cook<'a>(
     let documents = project.documents.iter().map(read).collect::<Result<Vec<_>>>()?;
 
     let mut gathered =
-        Importer { project: &project, options, sources: &mut sources, warn }.gather(input, &mut workers)?;
+        Importer { project: &project, options, sources: &mut sources, warn }.gather(input, workers)?;
     let entries = gathered.entries(&project, options)?;
-    let retargeted_clips = gathered.retarget(&entries, &cache, &mut workers)?;
+    let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
 
     // A package that is cooked again keeps its documents, except those that the project replaces.
@@ -143,26 +165,17 @@ pub fn cook<'a>(
         prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
     let rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
     let legs = check_documents(&rig, &mut prepared, &project)?;
-
-    let packer = Packer { bare: &gathered.bare, legs: legs.as_deref(), cache: &cache };
-    let names: Vec<&str> = prepared.iter().map(|it| it.clip.name()).collect();
-    let packed = workers.run(CookStage::Compress, &names, |at| packer.pack(&prepared[at]))?;
-    let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();
-    let package = rig.with_own_clips(clips, default_clip).to_package()?;
-
-    // Check that the package loads before it is written.
-    let rig = sources::open(&package)?;
-    for (clip, report) in rig.clips().iter().zip(&mut reports) {
-        report.decode_time = Player::new(&rig, clip, None)?.decode_time()?;
-    }
-    cache.warning().into_iter().for_each(warn);
-    let report = CookReport {
-        clips: reports,
-        bytes: package.len(),
-        imported_files: sources.imported,
+    let Sources { dependencies, imported: imported_files, .. } = sources;
+    Ok(Assembly {
+        rig,
+        bare: gathered.bare,
+        prepared,
+        default_clip,
+        legs,
+        dependencies,
+        imported_files,
         retargeted_clips,
-    };
-    Ok(Cooked { package, report, dependencies: sources.dependencies })
+    })
 }
 
 /// Parses the setups, marks footfalls by their legs, and then parses the graphs, which may need those markers.

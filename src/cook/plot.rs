@@ -1,6 +1,7 @@
 //! The report as a picture.
 
 use super::report::{ClipReport, CookReport, millimetres};
+use crate::output::svg_text;
 
 const WIDTH: usize = 1100;
 const TOP: usize = 34;
@@ -85,9 +86,7 @@ fn bar(x: f32, value: f32, largest: f32, colour: &str) -> String {
 }
 
 fn text(x: f32, y: f32, text: &str) -> String {
-    let escaped =
-        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, " ");
-    format!("<text x='{x:.1}' y='{y}'>{escaped}</text>\n")
+    format!("<text x='{x:.1}' y='{y}'>{}</text>\n", svg_text(text))
 }
 
 fn shortened(name: &str) -> String {

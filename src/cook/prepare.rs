@@ -6,7 +6,7 @@ use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, R
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
 use crate::ik::Chain;
-use crate::retarget::humanoid::Humanoid;
+use crate::retarget::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.
@@ -124,9 +124,18 @@ impl Preparer<'_> {
 /// The first setup that has legs, or else one with the legs guessed from the joints' names.
 pub(super) fn legs(rig: &Rig, setups: &[Arc<Setup>]) -> Option<Arc<Setup>> {
     setups.iter().find(|setup| !setup.parts().legs.is_empty()).cloned().or_else(|| {
-        let sides = ["left", "right"].into_iter().zip(Humanoid::find(rig.skeleton()).sides);
+        let sides = ["left", "right"].into_iter().zip(Anatomy::of(rig).sides);
         let leg = |name, [hip, knee, ankle]: [usize; 3]| Leg::new(name, Chain::limb(hip, knee, ankle));
-        let legs: Vec<_> = sides.filter_map(|(name, side)| Some(leg(name, side.leg?))).collect();
+        let legs: Vec<_> = sides
+            .filter_map(|(name, side)| {
+                Some(leg(
+                    name,
+                    side.leg
+                        .whole()
+                        .filter(|&[hip, _, ankle]| rig.skeleton().lineage(ankle).any(|it| it == hip))?,
+                ))
+            })
+            .collect();
         (!legs.is_empty())
             .then(|| Setup::new(Some(rig), SetupParts { legs, ..SetupParts::default() }).ok())?
     })

@@ -1,5 +1,7 @@
 //! The cook report, and its display as a table.
 
+use crate::output::printable;
+use crate::warning::{Warning, WarningCode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::Duration;
@@ -55,6 +57,8 @@ pub struct ClipReport {
     pub packed_tracks: usize,
     /// The channels that kept their source's keys.
     pub raw_tracks: usize,
+    /// Why there are raw tracks and what would help, as a sentence that continues the clip's name.
+    pub raw_track_cause: Option<String>,
     /// For one pose, on this machine in this build.
     pub decode_time: Duration,
     /// Whether it came from the cache.
@@ -97,11 +101,16 @@ pub(super) fn millimetres(metres: f32) -> String {
 }
 
 impl ClipReport {
+    pub(super) fn raw_track_warning(&self) -> Option<Warning> {
+        let message = format!("clip '{}' {}", self.name, self.raw_track_cause.as_ref()?);
+        Some(Warning::new(WarningCode::ClipNotPacked, &self.name, message))
+    }
+
     fn row(&self) -> [String; 12] {
         let optional =
             |peak: &Option<Peak>| peak.as_ref().map_or("-".into(), |peak| millimetres(peak.distance));
         [
-            self.name.clone(),
+            printable(&self.name, &[]).to_string(),
             self.bytes.to_string(),
             self.frames.to_string(),
             self.raw_tracks.to_string(),
@@ -109,7 +118,7 @@ impl ClipReport {
             millimetres(self.tolerance),
             millimetres(self.worst.distance),
             format!("{:.3}", self.worst.time),
-            self.worst.place().into(),
+            printable(self.worst.place(), &[]).to_string(),
             millimetres(self.jitter.distance),
             optional(&self.foot_slide),
             optional(&self.seam),

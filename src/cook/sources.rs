@@ -8,6 +8,7 @@ use crate::package::{self, ReadOptions};
 use crate::warning::Warning;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -50,19 +51,20 @@ struct ImportRecord {
 pub(super) struct Sources<'a> {
     options: &'a LoadOptions<'a>,
     cache: &'a Cache<'a>,
-    /// Each file that was read, once.
+    /// Each file that was read or looked for, once.
     pub(super) dependencies: Vec<PathBuf>,
+    known: HashSet<PathBuf>,
     /// The files that were imported, rather than found in the cache.
     pub(super) imported: usize,
 }
 
 impl<'a> Sources<'a> {
     pub(super) fn new(options: &'a LoadOptions<'a>, cache: &'a Cache) -> Self {
-        Self { options, cache, dependencies: Vec::new(), imported: 0 }
+        Self { options, cache, dependencies: Vec::new(), known: HashSet::new(), imported: 0 }
     }
 
-    fn depend_on(&mut self, path: PathBuf) {
-        if !self.dependencies.contains(&path) {
+    pub(super) fn depend_on(&mut self, path: PathBuf) {
+        if self.known.insert(path.clone()) {
             self.dependencies.push(path);
         }
     }
@@ -109,7 +111,7 @@ impl<'a> Sources<'a> {
             }
         };
         record.warnings.into_iter().for_each(warn);
-        for (name, _) in record.references.into_iter().filter(|(_, content)| content.is_some()) {
+        for (name, _) in record.references {
             self.depend_on(name.into());
         }
         Ok(rig)

@@ -1,10 +1,11 @@
 //! Retargeting.
 
 use super::arguments::{enum_from_c, non_null, optional_text, shared, write_out_boxed, write_out_shared};
+use super::import::send_warning;
 use super::sized::{self, growable};
 use super::*;
 use crate::{BoneLengths, JointMap, Label, RetargetOptions, Retargeter};
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
 const BONE_LENGTHS: [BoneLengths; 3] = [BoneLengths::Keep, BoneLengths::Stretch, BoneLengths::Source];
@@ -32,12 +33,16 @@ pub struct ls_retarget_options {
     pub struct_size: u32,
     /// An ls_bone_lengths.
     pub bone_lengths: u32,
-    /// The text of a joint map. NULL guesses one from the joints' names.
+    /// The text of a joint map. NULL guesses one from the skeletons' names and shapes.
     pub joint_map: *const c_char,
     /// Use leg IK so that the feet land where the source's do. Default: true.
     pub keep_feet: ls_bool,
     /// Zero.
     pub reserved: u32,
+    /// Hears, during creation, of each limb, neck, head or tail that the source's clips move and the target leaves at
+    /// rest. May be NULL.
+    pub on_warning: ls_warning_callback,
+    pub warning_user: *mut c_void,
 }
 
 growable!(ls_retarget_options { keep_feet: 1 });
@@ -48,8 +53,8 @@ pub unsafe extern "C" fn ls_retarget_options_init(options: *mut ls_retarget_opti
     unsafe { sized::init(options, size) }
 }
 
-/// Creates a retargeter. Both rigs must stand on the ground in their rest poses, with the arms and legs in
-/// any pose.
+/// Creates a retargeter. Both rigs should stand on the ground in their rest poses, with the arms and legs in
+/// any pose. If a biped does not, a standing pose is derived from its clips.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_retargeter_create(
     source: *const ls_rig,
@@ -67,10 +72,12 @@ pub unsafe extern "C" fn ls_retargeter_create(
         };
         crate::error::require(options.reserved == 0, "reserved", "zero")?;
         let bone_lengths = enum_from_c(options.bone_lengths, &BONE_LENGTHS, "bone_lengths")?;
+        let (on_warning, user) = (options.on_warning, options.warning_user);
         let options = RetargetOptions { bone_lengths, keep_feet: options.keep_feet != 0 };
         write_out_boxed(out, || {
             let map = JointMap::parse(&source, &target, text.unwrap_or("guess"))?;
             let inner = Retargeter::new(&source, &target, &map, options)?;
+            inner.warnings().iter().for_each(|warning| send_warning(on_warning, user, warning.clone()));
             Ok(ls_retargeter { inner, map: map.to_text(&source, &target).into() })
         })
     })

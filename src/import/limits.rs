@@ -26,6 +26,22 @@ pub struct LoadLimits {
 }
 
 impl LoadLimits {
+    /// Sets the limit that has a field's name. Returns false if there is no such limit.
+    pub fn set(&mut self, name: &str, number: u64) -> bool {
+        let narrow = u32::try_from(number).unwrap_or(u32::MAX);
+        match name {
+            "file_bytes" => self.file_bytes = number,
+            "unpacked_bytes" => self.unpacked_bytes = number,
+            "keys" => self.keys = number,
+            "nesting" => self.nesting = narrow,
+            "joints" => self.joints = narrow,
+            "layers" => self.layers = narrow,
+            "nodes" => self.nodes = narrow,
+            _ => return false,
+        }
+        true
+    }
+
     /// The limits that apply unless an option changes them.
     pub const DEFAULT: Self = Self {
         file_bytes: 1 << 30,

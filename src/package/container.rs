@@ -5,7 +5,8 @@ use crate::error::{Error, Result};
 
 /// The high byte and the line ends show at once if something has treated the file as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89LSR\r\n\x1a\n";
-pub(crate) const VERSION: u32 = 1;
+/// The latest. A package gets the lowest version that holds its content, so that older readers can open it.
+pub(crate) const VERSION: u32 = 2;
 /// A section's tag and length.
 #[cfg(feature = "cook")]
 pub(crate) const SECTION_OVERHEAD: usize = 8;
@@ -32,11 +33,11 @@ impl Container {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Vec<u8> {
+    pub(super) fn finish(self, version: u32) -> Vec<u8> {
         let (mut bytes, mut header) = (self.0.0, Writer::default());
         let length = bytes.len() as u64;
         bytes[CHECKED_FROM..HEADER].copy_from_slice(&length.to_le_bytes());
-        header.put(MAGIC).put(VERSION).put(crc32fast::hash(&bytes[CHECKED_FROM..]));
+        header.put(MAGIC).put(version).put(crc32fast::hash(&bytes[CHECKED_FROM..]));
         bytes[..CHECKED_FROM].copy_from_slice(&header.0);
         bytes
     }

@@ -46,7 +46,7 @@ impl Rig {
             let tag = if document.kind == DocumentKind::Graph { GRAPH } else { SETUP };
             package.section(tag, |out| _ = out.text(&document.name).text(&document.text))?;
         }
-        Ok(package.finish())
+        Ok(package.finish(if self.clips().iter().any(|clip| clip.has_packed_curves()) { 2 } else { 1 }))
     }
 }
 

@@ -144,11 +144,13 @@ impl Mixer {
     fn mix_curves(&mut self, source: PoseSource, weight: f32) {
         match source {
             PoseSource::Clip(playhead) => {
-                for (curve, name) in playhead.clip().curve_names().enumerate() {
-                    if let Some(place) = self.curves.place(name) {
-                        self.curves.mix(place, playhead.clip().curve_value(curve, playhead.time()), weight);
+                playhead.clip().visit_curves(playhead.time(), |curve, value| {
+                    if let Some(place) =
+                        playhead.clip().curve_name(curve).and_then(|name| self.curves.place(name))
+                    {
+                        self.curves.mix(place, value, weight);
                     }
-                }
+                });
             }
             PoseSource::Pose(_, values) => {
                 values.iter().enumerate().for_each(|(curve, &value)| self.curves.mix(curve, value, weight));

@@ -1,6 +1,6 @@
 //! Retargets a whole clip, frame by frame.
 
-use super::Retargeter;
+use super::{Retargeter, Shared};
 use crate::asset::resample::grids;
 use crate::asset::track::{Timeline, Track};
 use crate::asset::{Clip, RootKey, RootTrack};
@@ -25,19 +25,19 @@ impl Retargeter {
     /// It has evenly spaced linear keys: at the source's own times, if those are evenly spaced.
     pub fn clip(&mut self, clip: &Clip) -> Result<Arc<Clip>> {
         clip.require_kind(false)?;
-        let plan = self.plan.clone();
-        let (skeleton, exact) = (plan.target.skeleton(), clip.exact_on(plan.source.skeleton())?);
+        let shared = self.solver.shared.clone();
+        let plan = &shared.plan;
+        let (skeleton, exact) = (shared.target.skeleton(), clip.exact_on(plan.source.skeleton())?);
         let options = PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() };
         let mut playhead = Playhead::new(&plan.source, &exact, options)?;
         let mut from = Pose::new(&plan.source, PoseOptions::default())?;
-        let mut to = Pose::new(&plan.target, PoseOptions::default())?;
+        let mut to = Pose::new(&shared.target, PoseOptions::default())?;
 
-        let linked: Vec<usize> = (0..plan.links.len()).filter(|&joint| plan.links[joint].is_some()).collect();
-        let intervals = intervals(&exact.bind(plan.source.skeleton()).motion.raw, clip.duration());
+        let linked = shared.driven_joints();
+        let (span, intervals) = frames(&exact.bind(plan.source.skeleton()).motion.raw, clip.duration());
         let intervals = intervals.min((MAX_KEYS / linked.len() as f64).floor());
-        let times: Arc<[f64]> = (0..=intervals as usize)
-            .map(|frame| clip.duration() * (frame as f64 / intervals.max(1.0)))
-            .collect();
+        let times: Arc<[f64]> =
+            (0..=intervals as usize).map(|frame| span * (frame as f64 / intervals.max(1.0))).collect();
         let mut keys = vec![[Vec::new(), Vec::new()]; linked.len()];
         for &time in times.iter() {
             playhead.seek(time)?;
@@ -68,35 +68,59 @@ impl Retargeter {
     }
 
     fn root_motion(&self, track: &RootTrack) -> Result<RootTrack> {
-        let (yaw, scale) = (self.plan.yaw, self.plan.scale);
+        let plan = &self.solver.shared.plan;
+        let (yaw, scale) = (plan.yaw, plan.scale);
         let convert = |key: &RootKey| RootKey {
             time: key.time,
             shift: quat::rotate(yaw, key.shift) * scale,
             turn: quat::normalize(quat::mul(quat::mul(yaw, key.turn), yaw.conjugate())),
         };
-        RootTrack::new(track.keys().iter().map(convert).collect(), self.plan.map_point(track.pivot()))
+        RootTrack::new(track.keys().iter().map(convert).collect(), plan.map_point(track.pivot()))
     }
 }
 
-/// The number of steps from frame to frame.
-fn intervals(moving: &[Track], duration: f64) -> f64 {
+impl Shared {
+    /// The joints of the real target that can leave their rest pose, in order.
+    fn driven_joints(&self) -> Vec<usize> {
+        let linked = (0..self.plan.links.len()).filter(|&joint| self.plan.links[joint].is_some());
+        let twisted = self.twists.iter().flat_map(|twist| twist.held.iter().copied().chain([twist.joint]));
+        let mut joints: Vec<usize> = linked.chain(twisted).collect();
+        if let Some(reparented) = &self.reparented {
+            joints.iter_mut().for_each(|joint| *joint = reparented.real[*joint]);
+            joints.extend(&reparented.moved);
+        }
+        crate::sort::by(&mut joints, Ord::cmp);
+        joints.dedup();
+        joints
+    }
+}
+
+/// The seconds from the first frame to the last, and the number of steps between them.
+fn frames(moving: &[Track], duration: f64) -> (f64, f64) {
     if moving.is_empty() {
-        return f64::from(duration > 0.0);
+        return (duration, f64::from(duration > 0.0));
     }
-    let own = grids(moving, &[1.0]).pop().map(|grid| grid.rate).filter(|rate| rate <= RATES.end());
-    let rate = own.unwrap_or(DEFAULT_RATE);
+    let own = grids(moving, &[1.0]).pop().filter(|grid| grid.rate <= *RATES.end());
+    let rate = own.map_or(DEFAULT_RATE, |grid| grid.rate);
+    // A take may end between two of its frames, where nothing moves any more.
+    let last_key = own.filter(|grid| grid.start == 0.0).map(|grid| grid.time_of(grid.intervals.into()));
+    let span = last_key.filter(|&last| (0.01..1.0).contains(&((duration - last) * rate))).unwrap_or(duration);
     let needed = (fastest_turn(moving) / MAX_STEP_ANGLE).clamp(*RATES.start(), MAX_RATE);
-    (duration * rate).round().max(1.0) * (needed / rate).ceil()
+    (span, (span * rate).round().max(1.0) * (needed / rate).ceil())
 }
 
-/// In radians a second, leaving out jumps.
+/// In radians a second, leaving out jumps, and single frames such as the one in which a capture leaves its T-pose.
 fn fastest_turn(tracks: &[Track]) -> f64 {
-    let turning = tracks.iter().filter(|track| track.channel == Channel::Rotation && !track.jumps());
-    let speeds = turning.flat_map(|Track { keys, .. }| {
-        keys.times.array_windows().zip(keys.values.array_windows()).map(|([from, to], &[first, second])| {
+    let fastest = |Track { keys, .. }: &Track| {
+        let step = |([from, to], &[first, second]): (&[f64; 2], &[[f32; 4]; 2])| {
             let angle = rotation::difference(Quat::from_array(first), Quat::from_array(second)).length();
-            if to > from { f64::from(angle) / (to - from) } else { 0.0 }
-        })
-    });
-    speeds.fold(0.0, f64::max)
+            (to - from, if to > from { f64::from(angle) / (to - from) } else { 0.0 })
+        };
+        let steps: Vec<_> = keys.times.array_windows().zip(keys.values.array_windows()).map(step).collect();
+        let sustained = steps.array_windows().map(|[first, second]| first.1.min(second.1));
+        let long = steps.iter().filter(|(seconds, _)| seconds * RATES.start() > 1.0).map(|step| step.1);
+        sustained.chain(long).fold(0.0, f64::max)
+    };
+    let turning = tracks.iter().filter(|track| track.channel == Channel::Rotation && !track.jumps());
+    turning.map(fastest).fold(0.0, f64::max)
 }

@@ -20,14 +20,31 @@ const DEFAULT_ANKLE_HEIGHT: f32 = 0.09;
 pub(super) struct Leg {
     /// The hip, knee and ankle of the source, then of the target.
     pub(super) joints: [[usize; 3]; 2],
-    /// The inverse of the source foot's rest rotation.
-    inverse_rest: Quat,
-    /// From the ankle towards the toes, along the ground. Zero without toes.
-    forward: Vec3,
-    /// How much further from the ankle the scaled source's heel is than the target's, and its ball.
-    pivots: [Vec3; 2],
-    /// How much wider the target's hip is set, and how much higher its ankle than the others.
-    stance: Vec3,
+    foot: Foot,
+}
+
+/// How the target's ankle is set off from the scaled source's.
+#[derive(Debug)]
+enum Foot {
+    /// A biped's foot rolls about its own heel and ball.
+    Rolling {
+        /// The inverse of the source foot's rest rotation.
+        inverse_rest: Quat,
+        /// From the ankle towards the toes, along the ground. Zero without toes.
+        forward: Vec3,
+        /// How much further from the ankle the scaled source's heel is than the target's, and its ball.
+        pivots: [Vec3; 2],
+        /// How much wider the target's hip is set, and how much higher its ankle than the others.
+        stance: Vec3,
+    },
+    /// A quadruped's keeps the offset that it has at rest, turned with the source's hips.
+    Offset { hips: usize, inverse_rest: Quat, offset: Vec3 },
+}
+
+/// A rotation's turn about the vertical, and how far that counts: what is upside down has no heading.
+fn heading(turn: Quat) -> (Quat, f32) {
+    let heading = Quat::from_xyzw(0.0, turn.y, 0.0, turn.w);
+    (quat::unit(heading).unwrap_or(Quat::IDENTITY), quat::dot(heading, heading))
 }
 
 fn length(joints: [Vec3; 3]) -> f32 {
@@ -36,7 +53,7 @@ fn length(joints: [Vec3; 3]) -> f32 {
 
 impl Leg {
     /// With the target's scale, and how much higher its ankles are than the scaled source's.
-    pub(super) fn all(
+    pub(super) fn of_biped(
         chains: &[[[usize; 3]; 2]],
         toes: &[Option<[usize; 2]>],
         rests: &[AlignedRest; 2],
@@ -56,29 +73,49 @@ impl Leg {
         let centre = chains.iter().map(hip).sum::<Vec3>() / count;
         let leg = |(leg, toe): (_, &Option<[usize; 2]>)| {
             let to_toe = toe.map(|toe| [0, 1].map(|rig| rests[rig].at(toe[rig]) - at(leg, rig)[2]));
-            Self {
-                joints: *leg,
+            let foot = Foot::Rolling {
                 inverse_rest: rests[0].rotation(leg[0][2]).conjugate(),
                 forward: to_toe.map_or(Vec3::ZERO, |[source, _]| source.with_y(0.0).normalize_or_zero()),
                 pivots: [heel(leg), to_toe.map_or(heel(leg), excess)],
                 stance: (centre - hip(leg)).with_y(heel(leg).y - lift),
-            }
+            };
+            Self { joints: *leg, foot }
         };
         (scale, lift, chains.iter().zip(toes).map(leg).collect())
     }
 
-    /// Where the target's ankle goes. Feet of another shape roll about their own heel and ball.
+    /// For three legs or more. The plan has its scale and origins.
+    pub(super) fn of_quadruped(
+        leg: &[[usize; 3]; 2],
+        hips: usize,
+        plan: &Plan,
+        rests: &[AlignedRest; 2],
+    ) -> Self {
+        let [from, to] = [0, 1].map(|rig| position(&rests[rig].placed[leg[rig][2]]));
+        let offset = quat::rotate(plan.yaw.conjugate(), to - plan.map_point(from));
+        let inverse_rest = rests[0].rotation(hips).conjugate();
+        Self { joints: *leg, foot: Foot::Offset { hips, inverse_rest, offset } }
+    }
+
+    /// Where the target's ankle goes.
     fn goal(&self, plan: &Plan, source: &[Affine3A]) -> Vec3 {
         let ankle = &source[self.joints[0][2]];
-        let turn = quat::mul(rotation::of_matrix(ankle), self.inverse_rest);
-        let on_ball = rotation::smooth_step(0.0, 0.1, -quat::rotate(turn, self.forward).y);
-        let pivot = self.pivots[0].lerp(self.pivots[1], on_ball);
-        // A foot that is upside down has no heading, and is not on the ground.
-        let heading = Quat::from_xyzw(0.0, turn.y, 0.0, turn.w);
-        let upright = rotation::smooth_step(0.05, 0.3, quat::dot(heading, heading));
-        let heading = quat::unit(heading).unwrap_or(Quat::IDENTITY);
-        let correction = quat::rotate(turn, pivot) + quat::rotate(heading, self.stance - pivot);
-        plan.map_point(position(ankle)) + quat::rotate(plan.yaw, correction * upright)
+        let correction = match self.foot {
+            Foot::Rolling { inverse_rest, forward, pivots, stance } => {
+                let turn = quat::mul(rotation::of_matrix(ankle), inverse_rest);
+                let on_ball = rotation::smooth_step(0.0, 0.1, -quat::rotate(turn, forward).y);
+                let (pivot, (heading, upright)) = (pivots[0].lerp(pivots[1], on_ball), heading(turn));
+                let correction = quat::rotate(turn, pivot) + quat::rotate(heading, stance - pivot);
+                correction * rotation::smooth_step(0.05, 0.3, upright)
+            }
+            Foot::Offset { hips, inverse_rest, offset } => {
+                // The sway of the hips must not move a planted foot, but a body that rolls over takes its feet along.
+                let turn = quat::mul(rotation::of_matrix(&source[hips]), inverse_rest);
+                let (heading, upright) = heading(turn);
+                quat::rotate(quat::nlerp(turn, heading, rotation::smooth_step(0.6, 0.9, upright)), offset)
+            }
+        };
+        plan.map_point(position(ankle)) + quat::rotate(plan.yaw, correction)
     }
 
     /// How far the hips must follow a foot that they cannot reach after they have moved by `shift`.

@@ -84,3 +84,35 @@ pub fn mannequin() -> Arc<Rig> {
     });
     RIG.clone()
 }
+
+/// A rig from lines of `NAME PARENT X Y Z`, with positions in model space and `-` for no parent. A line with `?` stands
+/// for both sides: first with the first mark at +X, then with the second at -X.
+pub fn figure(marks: [&str; 2], lines: &str) -> Arc<Rig> {
+    let (mut paths, mut places, mut rest) = (Vec::<String>::new(), Vec::<Vec3>::new(), Vec::new());
+    for line in lines.split([';', '\n']).filter(|line| !line.trim().is_empty()) {
+        for (mark, sign) in marks.into_iter().zip([1.0, -1.0]).take(if line.contains('?') { 2 } else { 1 }) {
+            let line = line.replace('?', mark);
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let place =
+                Vec3::from_array([2, 3, 4].map(|at| words[at].parse().unwrap())) * Vec3::new(sign, 1.0, 1.0);
+            let parent = paths.iter().position(|path| path.rsplit('/').next() == Some(words[1]));
+            paths.push(parent.map_or(words[0].into(), |parent| format!("{}/{}", paths[parent], words[0])));
+            rest.push(Transform::from_translation(
+                place - parent.map_or(Vec3::ZERO, |parent| places[parent]),
+            ));
+            places.push(place);
+        }
+    }
+    crate::synthetic::rig(&paths, &rest)
+}
+
+pub fn edit(pose: &mut Pose, joint: &str, change: impl FnOnce(&mut Transform)) {
+    let joint = pose.rig().skeleton().find_joint(joint).unwrap();
+    let mut local = pose.local_transform(joint).unwrap();
+    change(&mut local);
+    pose.set_local_transform(joint, &local).unwrap();
+}
+
+pub fn bone(pose: &Pose, from: &str, to: &str) -> Vec3 {
+    crate::place(pose, to) - crate::place(pose, from)
+}

@@ -142,7 +142,7 @@ fn a_fault_names_its_line_or_joint() {
         ("\nmap Hips -> Tail", "line 2: in the target, there is no joint named 'Tail'"),
         ("map Hips Hips", "line 1: expected ->, but found 'Hips'"),
         ("map Hips -> Hips pelvis", "line 1: expected the end of the line, but found 'pelvis'"),
-        ("Hips -> Hips", "line 1: expected map, unmap or guess"),
+        ("Hips -> Hips", "line 1: expected map, unmap, guess"),
         ("guess\nmap Spine -> Spine hips", "joint 'Root/Hips/Spine' cannot be the hips too"),
         ("map LeftFoot -> LeftFoot foot", "LeftFoot' is a foot, so it needs a knee, a thigh and hips"),
     ] {

@@ -11,11 +11,19 @@ mod bodies;
 mod joint_maps;
 mod package;
 mod retargeting;
+mod rig_kinds;
+mod root_motion;
 mod version1;
 mod wire;
 
 #[cfg(feature = "cook")]
+mod curves;
+#[cfg(all(feature = "export", feature = "gltf", feature = "usd"))]
+mod export;
+#[cfg(feature = "cook")]
 mod preparing;
+#[cfg(feature = "cook")]
+mod project;
 #[cfg(feature = "cook")]
 mod quality;
 #[cfg(feature = "cook")]

@@ -72,8 +72,8 @@ fn each_kind_of_damage_is_named() {
     let changed = |at: usize, byte: u8| [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
     let with = |section: &[u8]| with_checksum([&bytes, section].concat());
     assert_error_contains(
-        open(&changed(8, 2)),
-        "test.lsr: the package is of version 2, but this Lissom reads only up to version 1",
+        open(&changed(8, 3)),
+        "test.lsr: the package is of version 3, but this Lissom reads only up to version 2",
     );
     assert_error_contains(open(&changed(40, 0xff)), "damaged: its checksum is wrong");
     assert_error_contains(

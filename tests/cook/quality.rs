@@ -102,10 +102,44 @@ fn foot_slide_is_measured_and_held_to_its_limit() {
 }
 
 #[test]
+fn a_bound_that_floats_cannot_hold_gives_raw_tracks_and_says_why() {
+    let mut clip = swing(&[0.0, 1.0], &[0.0, 40.0]);
+    clip.translations(0, Keys::new([0.0, 1.0], [Vec3::ZERO, Vec3::Z * 900.0])).keep_exact_keys(true);
+    let folder = TempProject::new(&with_clips(&arm(), &[clip.build().unwrap()]));
+    let (_, warnings) = folder.cook_with_warnings("", &Default::default());
+    assert!(warnings[0].message.contains("900 m from the origin"), "{warnings:?}");
+    assert_eq!(folder.cook("root_motion translation").unwrap().report.clips[0].raw_tracks, 0);
+}
+
+/// The search measures few of the rigid joints, and narrows the top of a deep chain as a group.
+#[test]
+fn rigid_joints_and_deep_chains_keep_the_bound() {
+    let (mut paths, mut random) = (vec![String::from("a")], crate::synthetic::Random(4));
+    (1..40).for_each(|at| paths.push(format!("{}/a", paths[at - 1])));
+    (0..30).for_each(|at| paths.push(format!("a/a/{at}")));
+    let rest: Vec<_> = paths.iter().map(|_| Transform::from_translation(random.vector(0.2))).collect();
+    let (rig, mut clip) = (crate::synthetic::rig(&paths, &rest), ClipBuilder::new("sway", &paths[..40]));
+    for joint in 0..40 {
+        let turns = [(); 4].map(|()| glam::Quat::from_scaled_axis(random.vector(0.1)));
+        clip.rotations(joint, Keys::new([0.0, 0.1, 0.2, 0.3], turns));
+    }
+    let source = with_clips(&rig, &[clip.keep_exact_keys(true).build().unwrap()]);
+    let cooked = TempProject::new(&source).rig("raw_tracks forbid");
+    for time in [0.0, 0.07, 0.2, 0.29] {
+        let [found, wanted] = [&cooked, &source].map(|rig| crate::play(rig, "sway", time));
+        paths.iter().for_each(|path| {
+            crate::assert_near(crate::place(&found, path), crate::place(&wanted, path), 1e-4)
+        });
+    }
+}
+
+#[test]
 fn a_jump_keeps_raw_tracks_or_fails_and_says_where() {
     let clip = swing(&[0.0, 0.33, 0.33, 1.0], &[0.0, 0.0, 40.0, 40.0]).build().unwrap();
     let folder = TempProject::new(&with_clips(&arm(), &[clip]));
-    assert_eq!(folder.cook("").unwrap().report.clips[0].raw_tracks, 1);
+    let (cooked, warnings) = folder.cook_with_warnings("", &Default::default());
+    assert_eq!(cooked.unwrap().report.clips[0].raw_tracks, 1);
+    assert!(warnings[0].message.contains("joint 'Shoulder' has stepped keys: bake it"), "{warnings:?}");
     assert_error_contains(folder.cook("raw_tracks forbid"), "joint 'Shoulder/Elbow/Hand' is off by");
 }
 

@@ -1,6 +1,6 @@
 //! Retargeted poses and clips, against places worked out by hand.
 
-use crate::bodies::{Body, PLAIN};
+use crate::bodies::{Body, PLAIN, bone, edit};
 use crate::synthetic::{Random, pose_at, rest_pose};
 use crate::{assert_error_contains, assert_near, place};
 use lissom::glam::{Quat, Vec3};
@@ -19,17 +19,6 @@ fn retargeted(source: &Pose, target: &Arc<Rig>, change: impl FnOnce(&mut Retarge
     let mut pose = rest_pose(target);
     retargeter(source.rig(), target, change).pose(source, &mut pose).unwrap();
     pose
-}
-
-fn edit(pose: &mut Pose, joint: &str, change: impl FnOnce(&mut Transform)) {
-    let joint = pose.rig().skeleton().find_joint(joint).unwrap();
-    let mut local = pose.local_transform(joint).unwrap();
-    change(&mut local);
-    pose.set_local_transform(joint, &local).unwrap();
-}
-
-fn bone(pose: &Pose, from: &str, to: &str) -> Vec3 {
-    place(pose, to) - place(pose, from)
 }
 
 #[test]

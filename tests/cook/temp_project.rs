@@ -1,7 +1,7 @@
 //! A temporary folder with a rig and a project file.
 
-use lissom::cook::{CookOptions, Cooked, cook};
-use lissom::{Result, Rig};
+use lissom::cook::{CookOptions, CookProgress, Cooked, cook};
+use lissom::{Result, Rig, Warning};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,9 +29,16 @@ impl TempProject {
         self
     }
 
-    pub fn cook_with(&self, project: &str, options: &CookOptions) -> Result<Cooked> {
+    pub fn cook_with_warnings(&self, project: &str, options: &CookOptions) -> (Result<Cooked>, Vec<Warning>) {
         self.write("game.cook", format!("{project}\nrig rig.lsr"));
-        cook(&self.path("game.cook"), options, &mut |it| panic!("{it:?}"), &mut |_| ControlFlow::Continue(()))
+        let (mut warnings, progress) = (Vec::new(), &mut |_: &CookProgress| ControlFlow::Continue(()));
+        (cook(&self.path("game.cook"), options, &mut |it| warnings.push(it), progress), warnings)
+    }
+
+    pub fn cook_with(&self, project: &str, options: &CookOptions) -> Result<Cooked> {
+        let (cooked, warnings) = self.cook_with_warnings(project, options);
+        assert_eq!(warnings, []);
+        cooked
     }
 
     pub fn cook(&self, project: &str) -> Result<Cooked> {

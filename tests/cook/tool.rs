@@ -91,3 +91,46 @@ fn a_failed_cook_leaves_the_old_output() {
     }
     assert_eq!(fs::read(folder.path("out.lsr")).unwrap(), b"old");
 }
+
+#[test]
+fn a_project_names_its_own_output_and_info_lists_its_notes() {
+    let folder = temp_project();
+    folder.write("main.graph", "state wave clip arm").write("body.setup", "");
+    folder.write("game.cook", "rig arm.usda\noutput out.lsr\ngraph main.graph\nsetup body.setup\ntravel 0 0 2\nevent hit 0.5\nmarker top 0.25");
+    json(&folder, "cook game.cook --json");
+    let (_, text) = lissom(&folder, "info out.lsr");
+    for line in [
+        "events: hit at 0.500 s",
+        "markers: top at 0.250 s",
+        "travels 2.000 m, turns 0.0",
+        "Graphs: main",
+        "Setups: body",
+    ] {
+        assert!(text.contains(line), "{text}");
+    }
+    assert_eq!(json(&folder, "info out.lsr --json")["clips"][0]["root_motion"]["translation"][2], 2.0);
+    assert_eq!(lissom(&folder, "cook arm.usda").0, 2);
+    if cfg!(feature = "export") {
+        assert_eq!(lissom(&folder, "export out.lsr -o out.usda").0, 0);
+        let sampled = json(&folder, "sample out.usda --time 1 --json");
+        assert!((sampled["frames"][0]["model"][0][14].as_f64().unwrap() - 2.0).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn names_reach_the_terminal_and_the_plot_as_text() {
+    let (folder, name) = (temp_project(), "\u{1b}[31m\u{ffff}");
+    let rig = crate::synthetic::rig(&[name], &[lissom::Transform::IDENTITY]);
+    folder
+        .write("odd.lsr", rig.to_package().unwrap())
+        .write("game.cook", format!("rig arm.usda\nclip \"{name}\" from arm"));
+    for command in
+        ["cook game.cook -o out.lsr --plot out.svg", "info out.lsr", "sample out.lsr --time 0 --clip x"]
+    {
+        let (_, printed) = lissom(&folder, command);
+        assert!(printed.contains("\\u001b[31m") && !printed.contains('\u{1b}'), "{printed}");
+    }
+    assert!(fs::read_to_string(folder.path("out.svg")).unwrap().contains("> [31m </text>"));
+    let (_, map) = lissom(&folder, "joint-map odd.lsr odd.lsr");
+    assert_eq!(lissom::JointMap::parse(&rig, &rig, &map).unwrap().pairs.len(), 1);
+}

@@ -112,8 +112,8 @@ fn a_newer_version_and_another_rig_are_named() {
     let mut bytes = samples()[0].to_bytes(&arm());
     let refusal = Clip::from_bytes(&bytes, &Random(1).rig(4)).unwrap_err().to_string();
     assert!(refusal.contains("stored for 3 joints, but the rig has 4"), "{refusal}");
-    bytes[0] = 2;
-    assert!(Clip::from_bytes(&bytes, &arm()).unwrap_err().to_string().contains("version 2"));
+    bytes[0] = 3;
+    assert!(Clip::from_bytes(&bytes, &arm()).unwrap_err().to_string().contains("version 3"));
 }
 
 #[test]

@@ -269,8 +269,12 @@ pub(crate) const PARAMETER_KINDS: [(&str, ParameterKind); 4] = [
     ("float", ParameterKind::Float),
     ("trigger", ParameterKind::Trigger),
 ];
-pub(crate) const ROOT_MODES: [(&str, RootMode); 3] =
-    [("planar", RootMode::Planar), ("translation", RootMode::PlanarTranslation), ("full", RootMode::Full)];
+pub(crate) const ROOT_MODES: [(&str, RootMode); 4] = [
+    ("planar", RootMode::Planar),
+    ("translation", RootMode::PlanarTranslation),
+    ("full", RootMode::Full),
+    ("hips", RootMode::Hips),
+];
 pub(crate) const SYNC_MODES: [(&str, SyncBy); 2] = [("markers", SyncBy::Markers), ("phase", SyncBy::Phase)];
 pub(crate) const LAYER_MODES: [(&str, LayerMode); 3] = [
     ("override", LayerMode::Override),

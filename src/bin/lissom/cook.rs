@@ -4,8 +4,8 @@ use crate::Outcome;
 use crate::input::{Input, print_warning};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use lissom::cook::{ClipReport, CookOptions, CookProgress, CookStage, Peak, Profile, cook};
-use lissom::{JointMap, LoadOptions, Rig};
+use lissom::cook::{BuildSettings, ClipReport, CookOptions, CookProgress, CookStage, Peak, Profile, cook};
+use lissom::{JointMap, LoadOptions, Retargeter, Rig};
 use serde::Serialize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -14,24 +14,12 @@ use std::path::PathBuf;
 #[command(mut_arg("file", |file| file.value_name("INPUT").help("A rig's file, or a project file whose name ends in .cook")))]
 #[command(mut_arg("exact_keys", |flag| flag.hide(true)))]
 pub struct Arguments {
-    /// The package to write
+    /// The package to write [default: the project's]
     #[arg(short, long, value_name = "OUT.lsr")]
-    output: PathBuf,
-    /// Also take clips from these files
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    clips: Vec<PathBuf>,
+    output: Option<PathBuf>,
     /// The bound on error: 0.01, 0.1 or 1 mm [default: the project's, or else standard]
     #[arg(long, value_name = "NAME", value_parser = profiles())]
     profile: Option<Profile>,
-    /// A project file, with settings for each clip
-    #[arg(long, value_name = "FILE")]
-    project: Option<PathBuf>,
-    /// Also take the clips of these other rigs
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    retarget: Vec<PathBuf>,
-    /// The joint map for --retarget [default: the one that `lissom joint-map` prints]
-    #[arg(long = "joint-map", value_name = "FILE", requires = "retarget")]
-    map_file: Option<PathBuf>,
     /// Print the report as JSON instead of a table
     #[arg(long)]
     json: bool,
@@ -51,7 +39,38 @@ pub struct Arguments {
     #[arg(short, long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
     #[command(flatten)]
-    input: Input,
+    sources: Sources,
+}
+
+/// The arguments that say where the rig and its clips come from.
+#[derive(clap::Args)]
+pub struct Sources {
+    /// Also take clips from these files
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    clips: Vec<PathBuf>,
+    /// A project file, with settings for each clip
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
+    /// Also take the clips of these other rigs
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    retarget: Vec<PathBuf>,
+    /// The joint map for --retarget [default: the one that `lissom joint-map` prints]
+    #[arg(long = "joint-map", value_name = "FILE", requires = "retarget")]
+    map_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+impl Sources {
+    pub fn options(&self) -> CookOptions<'_> {
+        let mut options = CookOptions::default();
+        options.load = self.input.options();
+        options.load.clip_files.extend(self.clips.iter().map(lissom::Source::from));
+        options.project = self.project.as_ref().map(Into::into);
+        options.retarget_files = self.retarget.iter().map(Into::into).collect();
+        options.joint_map = self.map_file.as_ref().map(Into::into);
+        options
+    }
 }
 
 fn profiles() -> impl TypedValueParser<Value = Profile> {
@@ -78,6 +97,7 @@ struct ClipJson<'a> {
     seam_mm: Option<f32>,
     frames: usize,
     raw_tracks: usize,
+    raw_track_cause: Option<&'a str>,
     decode_ns: u128,
     cached: bool,
 }
@@ -98,6 +118,7 @@ impl<'a> From<&'a ClipReport> for ClipJson<'a> {
             seam_mm: clip.seam.as_ref().map(millimetres),
             frames: clip.frames,
             raw_tracks: clip.raw_tracks,
+            raw_track_cause: clip.raw_track_cause.as_deref(),
             decode_ns: clip.decode_time.as_nanos(),
             cached: clip.is_cached,
         }
@@ -105,17 +126,23 @@ impl<'a> From<&'a ClipReport> for ClipJson<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let Arguments { input, output, .. } = arguments;
-    let cache = arguments.cache.clone().unwrap_or_else(|| output.with_file_name(".lissom-cache"));
-    let mut options = CookOptions::default();
-    options.load = input.options();
-    options.load.clip_files.extend(arguments.clips.iter().map(lissom::Source::from));
-    options.project = arguments.project.as_ref().map(Into::into);
+    let (input, mut options) = (&arguments.sources.input, arguments.sources.options());
+    let project = BuildSettings::read(&input.file, &options)?;
+    let mut outputs = project.outputs;
+    outputs.package = arguments.output.clone().or(outputs.package);
+    outputs.depfile = arguments.depfile.clone().or(outputs.depfile);
+    outputs.plot = arguments.plot.clone().or(outputs.plot);
+    let Some(package) = &outputs.package else {
+        let message = "name the package with --output <OUT.lsr>, or with `output` in the project\n";
+        clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
+    };
+    outputs.check()?;
+    let has_cache = !arguments.no_cache && (arguments.cache.is_some() || !project.no_cache);
+    let cache = arguments.cache.clone().or(project.cache_folder);
+    let cache = cache.unwrap_or_else(|| package.with_file_name(".lissom-cache"));
     options.profile = arguments.profile;
-    options.retarget_files = arguments.retarget.iter().map(Into::into).collect();
-    options.joint_map = arguments.map_file.as_ref().map(Into::into);
-    options.cache_folder = (!arguments.no_cache).then_some(&cache);
-    options.threads = arguments.jobs.map_or(0, usize::from);
+    options.cache_folder = has_cache.then_some(&cache);
+    options.threads = arguments.jobs.map_or(project.threads, usize::from);
 
     // It shows only on a terminal.
     let style = ProgressStyle::with_template("{prefix:>11} [{bar:30}] {pos}/{len} {wide_msg}")?;
@@ -125,9 +152,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     bar.finish_and_clear();
 
     let cooked = cooked?;
-    arguments.depfile.iter().try_for_each(|path| cooked.write_depfile(path, output))?;
-    arguments.plot.iter().try_for_each(|path| cooked.write_plot(path))?;
-    cooked.write(output)?;
+    cooked.write_outputs(&outputs)?;
     match arguments.json {
         true => {
             Ok(serde_json::to_string(&Json { clips: cooked.report.clips.iter().map(Into::into).collect() })?)
@@ -144,7 +169,7 @@ fn show(bar: &ProgressBar, progress: &CookProgress) -> ControlFlow<()> {
     });
     bar.set_length(progress.total as u64);
     bar.set_position(progress.done as u64);
-    bar.set_message(progress.subject.to_owned());
+    bar.set_message(lissom::output::printable(progress.subject, &[]).to_string());
     ControlFlow::Continue(())
 }
 
@@ -161,5 +186,10 @@ pub fn print_map(arguments: &MapArguments) -> Outcome {
     (options.skip_meshes, options.keep_exact_keys) = (true, true);
     let load = |file: &PathBuf| Rig::load(file, &options, &mut |warning| print_warning(&warning));
     let (source, target) = (load(&arguments.source)?, load(&arguments.target)?);
-    Ok(JointMap::guess(&source, &target).to_text(&source, &target))
+    let map = JointMap::guess(&source, &target);
+    // An empty map is printed all the same, to be filled in.
+    if let Ok(retargeter) = Retargeter::new(&source, &target, &map, Default::default()) {
+        retargeter.warnings().iter().for_each(print_warning);
+    }
+    Ok(map.to_text(&source, &target))
 }

@@ -2,8 +2,8 @@
 
 use crate::Outcome;
 use crate::input::{Input, print_warning};
-use lissom::glam::{DMat4, Mat4};
-use lissom::{Clip, Error, Mesh, Rig, Warning};
+use lissom::glam::{DMat4, EulerRot, Mat4, Vec3};
+use lissom::{Clip, DocumentKind, Error, Mesh, Rig, RootTrack, Warning};
 use serde::Serialize;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
@@ -23,6 +23,8 @@ struct Report<'a> {
     skeleton: Option<SkeletonReport<'a>>,
     meshes: Vec<MeshReport<'a>>,
     clips: Vec<ClipReport<'a>>,
+    graphs: Vec<&'a str>,
+    setups: Vec<&'a str>,
     warnings: Vec<WarningReport<'a>>,
 }
 
@@ -53,7 +55,46 @@ struct ClipReport<'a> {
     duration: f64,
     joint_count: usize,
     curves: Vec<&'a str>,
+    additive: bool,
+    events: Vec<EventReport<'a>>,
+    markers: Vec<MarkerReport<'a>>,
+    root_motion: Option<RootMotionReport>,
     binding: Option<BindingReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct EventReport<'a> {
+    name: &'a str,
+    time: f64,
+    value: f32,
+    cosmetic: bool,
+}
+
+#[derive(Serialize)]
+struct MarkerReport<'a> {
+    name: &'a str,
+    time: f64,
+}
+
+/// From the clip's start to its end, in Y-up metres.
+#[derive(Serialize)]
+struct RootMotionReport {
+    translation: Vec3,
+    yaw_degrees: f32,
+}
+
+impl RootMotionReport {
+    fn new(track: &RootTrack) -> Self {
+        let keys = track.keys();
+        // Key by key, so that whole turns count.
+        let yaw = keys
+            .array_windows()
+            .map(|[from, to]| (to.turn * from.turn.conjugate()).to_euler(EulerRot::YXZ).0);
+        Self {
+            translation: keys[keys.len() - 1].shift - keys[0].shift,
+            yaw_degrees: yaw.sum::<f32>().to_degrees() + 0.0,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -96,7 +137,13 @@ pub fn load(input: &Input) -> lissom::Result<Loaded> {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (rig, clips, warnings) = load(&arguments.input)?;
+    let documents = |kind| {
+        let all = rig.iter().flat_map(|rig| rig.documents());
+        all.filter(|document| document.kind == kind).map(|document| &*document.name).collect()
+    };
     let report = Report {
+        graphs: documents(DocumentKind::Graph),
+        setups: documents(DocumentKind::Setup),
         skeleton: rig.as_deref().map(SkeletonReport::new),
         meshes: rig.iter().flat_map(|rig| rig.meshes()).map(|mesh| MeshReport::new(mesh)).collect(),
         clips: clips.iter().map(|clip| ClipReport::new(clip, rig.as_deref())).collect(),
@@ -155,7 +202,28 @@ impl<'a> ClipReport<'a> {
             }
         });
         let (name, duration, curves) = (clip.name(), clip.duration(), clip.curve_names().collect());
-        Self { name, duration, joint_count: joints.len(), curves, binding }
+        let (notes, additive) = (clip.notes(), clip.is_additive());
+        let events = (notes.events.iter())
+            .map(|it| EventReport {
+                name: &it.name,
+                time: it.time,
+                value: it.value,
+                cosmetic: it.is_cosmetic,
+            })
+            .collect();
+        let markers = notes.markers.iter().map(|it| MarkerReport { name: &it.name, time: it.time }).collect();
+        let root_motion = notes.root_motion.as_ref().map(RootMotionReport::new);
+        Self {
+            name,
+            duration,
+            joint_count: joints.len(),
+            curves,
+            additive,
+            events,
+            markers,
+            root_motion,
+            binding,
+        }
     }
 }
 
@@ -169,27 +237,56 @@ impl Display for Report<'_> {
         for MeshReport { name, vertex_count, triangle_count, influences_per_vertex, blend_shapes } in
             &self.meshes
         {
-            write!(out, "  {name}  vertices: {vertex_count}  triangles: {triangle_count}")?;
+            write!(out, "  {}  vertices: {vertex_count}  triangles: {triangle_count}", one_line(name))?;
             writeln!(out, "  influences: {influences_per_vertex}")?;
             write_list(out, "blend shapes", blend_shapes)?;
         }
         writeln!(out, "\nClips: {}", self.clips.len())?;
         let default = self.skeleton.as_ref().and_then(|skeleton| skeleton.default_clip);
         let width = self.clips.iter().map(|clip| clip.name.chars().count().min(60)).max().unwrap_or(0);
-        for ClipReport { name, duration, joint_count, curves, binding } in &self.clips {
-            write!(out, "  {name:width$}  {duration:7.3} s  joints: {joint_count}")?;
+        for clip @ ClipReport { name, duration, joint_count, curves, binding, .. } in &self.clips {
+            write!(out, "  {:width$}  {duration:7.3} s  joints: {joint_count}", one_line(name))?;
             if let Some(BindingReport { packed, key_bytes, .. }) = binding {
                 write!(out, "  {} keys: {key_bytes} bytes", if *packed { "packed" } else { "exact" })?;
             }
+            write!(out, "{}", if clip.additive { "  additive" } else { "" })?;
             writeln!(out, "{}", if default == Some(name) { "  (default)" } else { "" })?;
             write_list(out, "curves", curves)?;
+            clip.write_notes(out)?;
             if let Some(binding) = binding {
                 write_list(out, "not in the rig", &binding.unmatched_joints)?;
                 write_list(out, "left at rest", &binding.undriven_joints)?;
             }
         }
+        for (title, names) in [("Graphs", &self.graphs), ("Setups", &self.setups)] {
+            if !names.is_empty() {
+                writeln!(out, "\n{title}: {}", one_line(&names.join(", ")))?;
+            }
+        }
         Ok(())
     }
+}
+
+impl ClipReport<'_> {
+    fn write_notes(&self, out: &mut Formatter) -> fmt::Result {
+        let events: Vec<_> = self.events.iter().map(|event| (event.name, event.time)).collect();
+        let markers: Vec<_> = self.markers.iter().map(|marker| (marker.name, marker.time)).collect();
+        for (title, list) in
+            [("events", events), ("markers", markers)].into_iter().filter(|it| !it.1.is_empty())
+        {
+            let list: Vec<_> = list.iter().map(|(name, time)| format!("{name} at {time:.3} s")).collect();
+            writeln!(out, "    {title}: {}", one_line(&list.join(", ")))?;
+        }
+        self.root_motion.iter().try_for_each(|RootMotionReport { translation, yaw_degrees }| {
+            let distance = translation.length();
+            writeln!(out, "    root motion: travels {distance:.3} m, turns {yaw_degrees:.1} degrees")
+        })
+    }
+}
+
+/// A name cannot start a line of its own.
+fn one_line(text: &str) -> String {
+    lissom::output::printable(text, &[]).to_string()
 }
 
 impl Display for SkeletonReport<'_> {
@@ -202,7 +299,7 @@ impl Display for SkeletonReport<'_> {
         for (joint, (path, parent)) in self.joints.iter().zip(&self.parents).enumerate() {
             depths.push(parent.map_or(0, |parent| depths[parent] + 1));
             let name = parent.map_or(*path, |parent| &path[self.joints[parent].len() + 1..]);
-            writeln!(out, "{joint:5}  {}{name}", "  ".repeat(depths[joint]))?;
+            writeln!(out, "{joint:5}  {}{}", "  ".repeat(depths[joint]), one_line(name))?;
         }
         Ok(())
     }
@@ -224,7 +321,9 @@ fn write_list(out: &mut Formatter, title: &str, names: &[&str]) -> fmt::Result {
     const LISTED: usize = 6;
     match names.split_at(names.len().min(LISTED)) {
         ([], _) => Ok(()),
-        (listed, []) => writeln!(out, "    {title}: {}", listed.join(", ")),
-        (listed, more) => writeln!(out, "    {title}: {} and {} more", listed.join(", "), more.len()),
+        (listed, []) => writeln!(out, "    {title}: {}", one_line(&listed.join(", "))),
+        (listed, more) => {
+            writeln!(out, "    {title}: {} and {} more", one_line(&listed.join(", ")), more.len())
+        }
     }
 }

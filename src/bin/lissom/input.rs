@@ -91,25 +91,7 @@ pub fn positive(text: &str) -> Result<f64, &'static str> {
 fn limit(text: &str) -> Result<(String, u64), &'static str> {
     let (name, number) = pair(text)?;
     let number = number.parse().map_err(|_| "expected a whole number")?;
-    set_limit(&mut LoadLimits::default(), &name, number)
-        .then_some((name, number))
-        .ok_or("there is no such limit")
-}
-
-/// Returns false if there is no such limit.
-fn set_limit(limits: &mut LoadLimits, name: &str, number: u64) -> bool {
-    let narrow = u32::try_from(number).unwrap_or(u32::MAX);
-    match name {
-        "file_bytes" => limits.file_bytes = number,
-        "unpacked_bytes" => limits.unpacked_bytes = number,
-        "keys" => limits.keys = number,
-        "nesting" => limits.nesting = narrow,
-        "joints" => limits.joints = narrow,
-        "layers" => limits.layers = narrow,
-        "nodes" => limits.nodes = narrow,
-        _ => return false,
-    }
-    true
+    LoadLimits::default().set(&name, number).then_some((name, number)).ok_or("there is no such limit")
 }
 
 impl Input {
@@ -136,7 +118,7 @@ impl Input {
         options.allowed_folders =
             (!folders.is_empty()).then(|| folders.iter().map(PathBuf::as_path).collect());
         for (name, number) in &self.limits {
-            set_limit(&mut options.limits, name, *number);
+            options.limits.set(name, *number);
         }
         options
     }

@@ -3,6 +3,8 @@
 mod bench;
 #[cfg(feature = "cook")]
 mod cook;
+#[cfg(feature = "export")]
+mod export;
 mod graph;
 mod info;
 mod input;
@@ -12,6 +14,7 @@ mod vary;
 mod view;
 
 use clap::Parser;
+use lissom::output::printable;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -28,6 +31,9 @@ enum Command {
     /// Make a package, with compressed clips, for a game to load
     #[cfg(feature = "cook")]
     Cook(cook::Arguments),
+    /// Write a file, package or project as glTF or USD
+    #[cfg(feature = "export")]
+    Export(export::Arguments),
     /// Print the joint map that retargeting would guess, to be edited
     #[cfg(feature = "cook")]
     JointMap(cook::MapArguments),
@@ -50,12 +56,14 @@ fn main() -> ExitCode {
         Command::Cook(arguments) => cook::run(&arguments),
         #[cfg(feature = "cook")]
         Command::JointMap(arguments) => cook::print_map(&arguments),
+        #[cfg(feature = "export")]
+        Command::Export(arguments) => export::run(&arguments),
         Command::View(arguments) => view::run(&arguments),
         Command::Vary(arguments) => vary::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
     };
-    let failure = match output.map(|text| writeln!(io::stdout(), "{}", text.trim_end())) {
+    let failure = match output.map(|text| writeln!(io::stdout(), "{}", printable(text.trim_end(), &['\n']))) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
             format!("cannot write the output: {error}")
         }
@@ -68,7 +76,7 @@ fn main() -> ExitCode {
 
 fn report(level: &str, message: &str) {
     // A failure to write to standard error cannot be reported.
-    let _ = writeln!(io::stderr(), "{level}: {message}");
+    let _ = writeln!(io::stderr(), "{level}: {}", printable(message, &[]));
 }
 
 /// A command's output text, or its error.

@@ -1,11 +1,14 @@
 //! Compresses a clip to the fewest bits that keep a bound on its error in model space.
 
+mod curves;
+mod joint_set;
 mod plan;
 mod search;
 mod segment;
 mod sensitivity;
 mod settings;
 
+pub(super) use curves::ShapeReach;
 pub use settings::{CompressSettings, Importance, ImportantPoint, Profile};
 
 use crate::asset::error_metric::AdditiveBase;
@@ -47,12 +50,25 @@ pub struct CompressReport {
     pub packed_tracks: usize,
     /// The channels that kept their source's keys.
     pub raw_tracks: usize,
+    /// Why there are raw tracks and what would help, as a sentence that continues the clip's name.
+    pub raw_track_cause: Option<String>,
 }
 
 /// The clip, packed for a rig as small as the settings' bound allows. Equal input gives equal bits.
 ///
 /// The bound is on the distance from `clip` as it is, so load it with its exact keys.
 pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(Arc<Clip>, CompressReport)> {
+    let reach = if clip.curve_names().len() > 0 { ShapeReach::of(rig).of_clip(clip) } else { Vec::new() };
+    compress_with_reach(clip, rig, &reach, settings)
+}
+
+/// As [`compress`], for a rig that has been stripped of its meshes. `reach` is from [`ShapeReach::of_clip`].
+pub(super) fn compress_with_reach(
+    clip: &Clip,
+    rig: &Rig,
+    reach: &[Option<f32>],
+    settings: &CompressSettings,
+) -> Result<(Arc<Clip>, CompressReport)> {
     let skeleton = rig.skeleton();
     let source = clip.exact_binding(skeleton);
     let (under, rate) = match &settings.additive_base {
@@ -92,9 +108,26 @@ pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(
     let (grid, packed_tracks, raw_tracks) =
         (motion.packed.grid, motion.packed.moving().count(), motion.raw.len());
     let (frames, frame_rate) = if packed_tracks > 0 { (grid.frames(), grid.rate) } else { (0, 0.0) };
-    let clip = Arc::new(clip.with_motion(source, motion));
+    let precision_cause = compressor.explain_lack_of_precision(settings.tolerance);
+    let clip = Arc::new(curves::compress_curves(clip.with_motion(source, motion), reach, settings));
+    let raw_track_cause = match precision_cause {
+        Some(cause) if raw_tracks > 0 => Some(format!("keeps {raw_tracks} raw tracks, because {cause}")),
+        _ => clip.bind(skeleton).explain_raw_tracks(skeleton),
+    };
     let bytes = clip.to_bytes(rig).len();
-    Ok((clip, CompressReport { worst, errors, bytes, frames, frame_rate, packed_tracks, raw_tracks }))
+    Ok((
+        clip,
+        CompressReport {
+            worst,
+            errors,
+            bytes,
+            frames,
+            frame_rate,
+            packed_tracks,
+            raw_tracks,
+            raw_track_cause,
+        },
+    ))
 }
 
 /// A joint and its descendants, parents first.

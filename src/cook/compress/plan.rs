@@ -10,23 +10,27 @@ use crate::asset::motion::Motion;
 use crate::asset::packed::Grid;
 use crate::asset::resample::{self, Resampled, grids, has_jump, pack_nearest};
 use crate::asset::track::Track;
-use crate::math::keys::Between;
+use crate::math::keys::{Between, LONGEST_CHORD};
 use crate::math::{Channel, JointGroup, LANES, quat};
-use glam::Quat;
+use glam::{Quat, Vec4};
 use std::ops::ControlFlow;
 
 /// Sample rates to try, as multiples of the source's. The higher ones follow fast rotations, splines and uneven keys.
-const DENSITIES: [f64; 11] =
+pub(super) const DENSITIES: [f64; 11] =
     [1.0 / 8.0, 1.0 / 6.0, 1.0 / 4.0, 1.0 / 3.0, 1.0 / 2.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
 /// The share of the tolerance that dropping frames may use up. Beyond it, wider keys cost more than the frames save.
 const DROPPED_FRAMES_SHARE: f32 = 0.75;
 const PROBES_PER_FRAME: usize = 8;
+/// One less, so that a sparse check passes through every phase of a frame.
+const SPARSE_PROBE_STRIDE: usize = 7;
 /// The share of the tolerance that probes may show; the rest covers the times between them.
 const PROBE_MARGIN: f32 = 0.985;
 /// A difference below this many tolerances is treated as an exporter's noise.
 const NOISE: f32 = 0.01;
 /// Tracks whose resampling error, in tolerances, exceeds a threshold stay raw. Each is tried until the bound holds.
 const RAW_THRESHOLDS: [f32; 3] = [0.25, 0.05, 0.01];
+/// A tolerance below this share of the distance from the origin is mostly used up by rounding.
+const PRECISION_LIMIT: f32 = 2e-6;
 
 /// The worst error at one shell.
 #[derive(Clone, Copy, Default)]
@@ -151,6 +155,18 @@ impl<'a> Compressor<'a> {
         Ok(mixed.unwrap_or_else(|| self.exact()))
     }
 
+    /// Why floats are too coarse for the bound, if they are or nearly are, and what would help.
+    pub(super) fn explain_lack_of_precision(&self, tolerance: f32) -> Option<String> {
+        let distance = self.sensitivity.distances.iter().map(|&(distance, _)| distance).fold(0.0, f32::max);
+        (self.beyond_precision.is_some() || PRECISION_LIMIT * distance > tolerance).then(|| {
+            format!(
+                "its joints get {distance:.0} m from the origin, where floats are too coarse for a bound of {} mm: \
+                 correct the file's unit if that is wrong, extract the root motion, or loosen the bound",
+                (f64::from(tolerance) * 1e9).round() / 1e6
+            )
+        })
+    }
+
     /// The source itself, which has no error.
     fn exact(&self) -> (Motion, Vec<Peak>) {
         (
@@ -199,13 +215,27 @@ impl<'a> Compressor<'a> {
     /// `None` if the plan uses more than a share of the tolerance even with the widest keys.
     fn attempt(&self, plan: &Plan, share: f32) -> Option<(Motion, Vec<Peak>)> {
         let widest = plan.widest();
-        if !self.metric.holds(self.source, &widest, &plan.times, share) {
+        // On the source's own frames, a few probes show whether to search. The result is measured in full.
+        let is_on_frames = |track: &Track| {
+            track.keys.interpolation == Interpolation::Linear && track.keys.times.len() == plan.grid.frames()
+        };
+        let is_own_grid =
+            self.source.raw.iter().all(|track| track.keys.times.len() <= 2 || is_on_frames(track));
+        let (is_sparse, is_fast) = (is_own_grid && share == 1.0, plan.fast_intervals());
+        let is_kept = |&(at, &time): &(usize, &f64)| {
+            !is_sparse || at % SPARSE_PROBE_STRIDE == 0 || is_fast[plan.grid.locate(time).0]
+        };
+        let times: Vec<f64> = plan.times.iter().enumerate().filter(is_kept).map(|(_, &time)| time).collect();
+        if !self.metric.holds(self.source, &widest, &times, share) {
             return None;
         }
         let search = |compensates| Search::new(self, plan, compensates).run();
         // Compensation fails under a parent of zero scale, so try again without it.
         let found = self.compensates.then(|| search(true)).flatten().or_else(|| search(false));
-        Some(found.unwrap_or_else(|| self.measured(plan, widest)))
+        found.or_else(|| {
+            Some(self.measured(plan, widest))
+                .filter(|(_, peaks)| peaks.iter().all(|it| it.squared_error <= 1.0))
+        })
     }
 
     /// The motion, with the worst error of each shell after decoding.
@@ -236,6 +266,17 @@ impl<'a> Compressor<'a> {
 }
 
 impl Plan {
+    /// For each interval, whether a joint turns so far in it that interpolation may lose precision.
+    fn fast_intervals(&self) -> Vec<bool> {
+        let mut is_fast = vec![false; self.grid.intervals as usize];
+        for track in self.tracks.iter().filter(|track| track.channel == Channel::Rotation) {
+            for (is_fast, &[from, to]) in is_fast.iter_mut().zip(track.values.array_windows()) {
+                *is_fast |= Vec4::from(from).distance_squared(to.into()) > 0.25 * LONGEST_CHORD;
+            }
+        }
+        is_fast
+    }
+
     /// The motion packed with the widest keys.
     fn widest(&self) -> Motion {
         let packed =

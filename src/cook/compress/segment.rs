@@ -11,6 +11,8 @@ use glam::Vec3;
 
 /// Frames from one segment's start to the next. Neighbours share a frame, so each has both ends of its intervals.
 pub(super) const STRIDE: usize = LANES - 1;
+/// The first limit on squared errors leaves a little for the times between frames.
+const FIRST_LIMIT: f32 = 0.97;
 
 /// The state that all segments of a clip share.
 pub(super) struct Encoder<'a> {
@@ -61,7 +63,8 @@ impl<'a> Encoder<'a> {
         if !rotations.all(|(_, closed)| *closed == [true; 3]) {
             closed.fill([false; 3]);
         }
-        let (limits, first_keys) = (vec![1.0; compressor.metric.shells.len()], vec![[0.0; 3]; layouts.len()]);
+        let (limits, first_keys) =
+            (vec![FIRST_LIMIT; compressor.metric.shells.len()], vec![[0.0; 3]; layouts.len()]);
         Self { compressor, plan, layouts, limits, compensates, tracks, shells, closed, first_keys }
     }
 }
@@ -119,20 +122,29 @@ impl Segment {
         }
     }
 
-    /// Re-encodes joints, parents first. Returns the rise in cost, or `None` if a shell exceeds its limit.
-    pub(super) fn encode(&mut self, encoder: &mut Encoder, joints: &[usize]) -> Option<f32> {
+    /// The keys of these joints, whatever their error.
+    pub(super) fn into_keys(mut self, encoder: &mut Encoder, mut joints: &[usize]) -> Vec<[[f32; LANES]; 3]> {
+        while let Err(done) = self.encode(encoder, joints) {
+            joints = &joints[done..];
+        }
+        self.keys
+    }
+
+    /// Re-encodes joints, parents first. Returns the rise in cost, or if a shell exceeds its limit, how many
+    /// of the joints it has changed.
+    pub(super) fn encode(&mut self, encoder: &mut Encoder, joints: &[usize]) -> Result<f32, usize> {
         dispatch!(Level::new(), simd => self.encode_at(simd, encoder, joints))
     }
 
     #[inline(always)]
-    fn encode_at<S: Simd>(&mut self, simd: S, encoder: &mut Encoder, joints: &[usize]) -> Option<f32> {
+    fn encode_at<S: Simd>(&mut self, simd: S, encoder: &mut Encoder, joints: &[usize]) -> Result<f32, usize> {
         let (metric, zero) = (&encoder.compressor.metric, f32x16::splat(simd, 0.0));
-        let (mut rise, mut worst) = (zero, zero);
-        for &joint in joints {
+        let mut rise = zero;
+        for (done, &joint) in joints.iter().enumerate() {
             if encoder.tracks[joint] != [None; 3] {
                 self.choose_keys(simd, encoder, joint);
             }
-            let mut cost = zero;
+            let (mut cost, mut worst) = (zero, zero);
             for phase in &mut self.phases {
                 let mut local = Local::load(simd, &phase.locals[joint]);
                 for &track in encoder.tracks[joint].iter().flatten() {
@@ -152,8 +164,11 @@ impl Segment {
             }
             rise += cost - f32x16::load_array_ref(simd, &self.costs[joint]);
             self.costs[joint] = cost.to_array();
+            if worst.simd_gt(1.0).any_true() {
+                return Err(done + 1);
+            }
         }
-        (worst.reduce_max() <= 1.0).then(|| rise.to_array().iter().sum())
+        Ok(rise.to_array().iter().sum())
     }
 
     /// Chooses the keys that bring a joint nearest to its source under its decoded parent.

@@ -17,6 +17,8 @@ pub(super) struct Sensitivity {
     pub(super) aims: Vec<Vec3>,
     /// For each joint, the furthest that it or an ancestor gets from the origin, and when.
     pub(super) distances: Vec<(f32, f64)>,
+    /// Each joint in the first pose.
+    pub(super) positions: Vec<Vec3>,
 }
 
 impl Sensitivity {
@@ -61,7 +63,8 @@ impl Sensitivity {
         }
         let first_pose: Vec<_> = models.iter().map(|model| model[0]).collect();
         let per_channel = subtrees.iter().enumerate().map(sensitivity).collect();
-        Self { per_channel, aims: aims(metric, &first_pose), distances }
+        let positions = first_pose.iter().map(|model| model.translation.into()).collect();
+        Self { per_channel, positions, aims: aims(metric, &first_pose), distances }
     }
 
     pub(super) fn of(&self, joint: usize, channel: Channel) -> f32 {

@@ -124,6 +124,8 @@ pub struct CompressSettings {
     /// Whether a joint's keys compensate for the error of its parents. That saves bits, but keeps the bound only
     /// under those parents: turn it off for a clip that plays on a part of the body. Additive clips never do.
     pub compensate_parents: bool,
+    /// Whether curves are quantized, within the tolerance at the vertices that their blend shapes move.
+    pub compress_curves: bool,
 }
 
 impl Default for CompressSettings {
@@ -142,6 +144,7 @@ impl From<Profile> for CompressSettings {
             additive_base: None,
             allow_raw_tracks: true,
             compensate_parents: true,
+            compress_curves: true,
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
 use crate::words::{self, Parsed, Words};
 use glam::Vec3;
 
-const SETTINGS: [&str; 20] = [
+const SETTINGS: [&str; 22] = [
     "profile",
     "tolerance",
     "shell",
@@ -17,6 +17,8 @@ const SETTINGS: [&str; 20] = [
     "max_slide",
     "raw_tracks",
     "partial",
+    "curves",
+    "frame_rate",
     "trim",
     "root_motion",
     "travel",
@@ -50,6 +52,8 @@ pub(in crate::cook) enum Additive {
 #[derive(Clone, Debug, Default)]
 pub(in crate::cook) struct ClipSettings {
     pub(in crate::cook) is_skipped: bool,
+    /// What frame numbers count in, if the clip or the project gives it.
+    pub(super) frame_rate: Option<f64>,
     pub(in crate::cook) trim: Option<OnLine<[f64; 2]>>,
     pub(in crate::cook) root: Option<OnLine<Root>>,
     /// The seconds over which the seam is closed.
@@ -78,6 +82,7 @@ impl ClipSettings {
     ) -> Parsed<()> {
         let keywords: Vec<_> = others.iter().chain(&SETTINGS).map(|&keyword| (keyword, keyword)).collect();
         let settings = &mut self.compress;
+        words.frame_rate = Some(self.frame_rate.unwrap_or(f64::NAN));
         match words.one_of(&keywords)? {
             "profile" => {
                 let profiles: Vec<_> =
@@ -87,7 +92,7 @@ impl ClipSettings {
             "tolerance" => settings.tolerance = millimetres(words)?,
             "shell" => settings.shell = millimetres(words)?,
             "importance" => {
-                let (joints, factor) = (joints(words, skeleton)?, positive(words, "a factor")?);
+                let (joints, factor) = (joints(words, skeleton)?, positive(words, "a factor")? as f32);
                 let make = if words.accept("branch") { Importance::of_branch } else { Importance::of_joint };
                 settings.importance.extend(joints.into_iter().map(|joint| make(joint, factor)));
             }
@@ -95,7 +100,7 @@ impl ClipSettings {
                 let name = words.name("the point's name")?;
                 let mut point = ImportantPoint::new(name, joint(words, skeleton)?, words::vector(words)?);
                 if words.accept("importance") {
-                    point.importance = positive(words, "a factor")?;
+                    point.importance = positive(words, "a factor")? as f32;
                 }
                 settings.points.push(point);
             }
@@ -104,6 +109,8 @@ impl ClipSettings {
             "raw_tracks" => {
                 settings.allow_raw_tracks = words.one_of(&[("allow", true), ("forbid", false)])?
             }
+            "curves" => settings.compress_curves = words.one_of(&[("compress", true), ("exact", false)])?,
+            "frame_rate" => self.frame_rate = Some(positive(words, "a rate")?),
             "partial" => settings.compensate_parents = false,
             keyword @ ("skip" | "keep") => self.is_skipped = keyword == "skip",
             keyword => self.read_change(keyword, line, words, skeleton)?,
@@ -127,7 +134,12 @@ impl ClipSettings {
             }
             "travel" => self.root = Some((line, Root::Travel(words::vector(words)?))),
             "loop" if words.is_empty() => self.seam = Some((line, f64::INFINITY)),
-            "loop" => self.seam = Some((line, positive(words, "a time in seconds")?.into())),
+            "loop" => match words::time(words)? {
+                seconds if seconds > 0.0 => self.seam = Some((line, seconds)),
+                seconds => {
+                    return Err(format!("expected a time in seconds above zero, but found '{seconds}'"));
+                }
+            },
             "additive" => {
                 let additive =
                     match words.one_of(&["rest", "frame", "clip", "given"].map(|word| (word, word)))? {
@@ -158,15 +170,15 @@ impl ClipSettings {
     }
 }
 
-fn positive(words: &mut Words, what: &str) -> Parsed<f32> {
-    let number: f32 = words.number(what)?;
+pub(super) fn positive(words: &mut Words, what: &str) -> Parsed<f64> {
+    let number: f64 = words.number(what)?;
     if number >= 1e-9 { Ok(number) } else { Err(format!("expected {what} above zero, but found '{number}'")) }
 }
 
 fn millimetres(words: &mut Words) -> Parsed<f32> {
     let length = positive(words, "a length in millimetres")?;
     words.accept("mm");
-    Ok((f64::from(length) / 1e3) as f32)
+    Ok((length / 1e3) as f32)
 }
 
 fn joint(words: &mut Words, skeleton: Option<&Skeleton>) -> Parsed<usize> {

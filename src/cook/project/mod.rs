@@ -1,17 +1,26 @@
 //! The project file: what goes into a package, and how each clip is treated. `docs/cooking.md` gives its lines.
 
 mod clip_settings;
+mod load_settings;
+mod patterns;
 
 pub(super) use clip_settings::{Additive, ClipSettings, Root};
+pub(crate) use patterns::matches_pattern;
 
-use super::Profile;
+use super::{BuildSettings, CookOptions, Profile};
 use crate::asset::{DocumentKind, Skeleton};
-use crate::error::{Error, Result};
-use crate::import::beside;
+use crate::error::{Error, Result, require};
+use crate::import::{LoadOptions, Source, beside, read_file};
 use crate::retarget::{BoneLengths, RetargetOptions};
 use crate::words::{self, Parsed, Words};
+use load_settings::LoadSettings;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
 
 const STATEMENTS: [&str; 7] = ["rig", "clips", "retarget", "setup", "graph", "default", "clip"];
+const BUILD_STATEMENTS: [&str; 6] = ["output", "depfile", "plot", "cache", "no_cache", "jobs"];
+/// These write files or loosen the caller's guards, which an untrusted project must not do.
+const UNCONFINED: [&str; 6] = ["output", "depfile", "plot", "cache", "allow_folder", "limit"];
 const BONES: [(&str, BoneLengths); 3] =
     [("keep", BoneLengths::Keep), ("stretch", BoneLengths::Stretch), ("source", BoneLengths::Source)];
 
@@ -23,9 +32,13 @@ pub(super) type OnLine<T> = (usize, T);
 pub(super) struct Project {
     /// Empty if there is no project file.
     pub(super) name: String,
+    /// Set only if the project is the cook's input.
     pub(super) rig: Option<String>,
-    pub(super) skeleton: Option<String>,
-    pub(super) clip_files: Vec<String>,
+    pub(super) load: LoadSettings,
+    pub(super) build: BuildSettings,
+    /// Its own file, and the folders that its patterns searched.
+    pub(super) dependencies: Vec<PathBuf>,
+    pub(super) clip_files: Vec<ClipFile>,
     pub(super) retargets: Vec<OnLine<Retarget>>,
     /// Each one's kind, name and file.
     pub(super) documents: Vec<(DocumentKind, String, String)>,
@@ -35,8 +48,16 @@ pub(super) struct Project {
     pub(super) blocks: Vec<Block>,
 }
 
-/// Clips of another rig.
+/// A file of clips for the rig.
 #[derive(Debug, Default)]
+pub(super) struct ClipFile {
+    pub(super) name: String,
+    pub(super) unit: Option<f64>,
+    pub(super) rotations_only: bool,
+}
+
+/// Clips of another rig.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Retarget {
     pub(super) file: String,
     /// The file with their skeleton, if compressor_peak lacks it.
@@ -58,10 +79,22 @@ pub(super) struct Block {
 }
 
 impl Project {
-    pub(super) fn parse(name: &str, text: &str) -> Result<Self> {
-        let mut project = Self { name: name.into(), ..Self::default() };
-        for (line, text) in words::lines(text) {
-            project.read(line, text).map_err(|reason| project.error_at(line, reason))?;
+    /// The project of a cook: the input if that is one, or else that of the options, or else an empty one.
+    pub(super) fn open(input: Source, options: &CookOptions) -> Result<Self> {
+        let is_input = input.to_string().to_ascii_lowercase().ends_with(".cook");
+        require(!is_input || options.project.is_none(), "the project file", "given only once")?;
+        let Some(file) = options.project.or(is_input.then_some(input)) else { return Ok(Self::default()) };
+        let bytes = read_file(file, None, &options.load).map_err(|cause| cause.in_file(file))?;
+        let mut project = Self { name: file.to_string(), ..Self::default() };
+        if let Source::Path(path) = file {
+            project.dependencies.push(path.into());
+        }
+        for (line, text) in words::lines(&words::decode(&bytes)) {
+            project.read(line, text, &options.load).map_err(|reason| project.error_at(line, reason))?;
+        }
+        project.rig.take_if(|_| !is_input);
+        if is_input && project.rig.is_none() {
+            return Err(Error::NoSkeleton("the project has no `rig` line".into()).in_file(input));
         }
         Ok(project)
     }
@@ -70,23 +103,55 @@ impl Project {
         Error::InvalidProject { line, reason: reason.to_string() }.in_file(&self.name)
     }
 
-    fn read(&mut self, line: usize, text: &str) -> Parsed<()> {
+    fn read(&mut self, line: usize, text: &str, caller: &LoadOptions) -> Parsed<()> {
         let (words, name) = (&mut Words::new(text)?, self.name.clone());
         let file = |words: &mut Words| words.name("a file").map(|file| beside(&name, &file));
-        match words.accept_one(&STATEMENTS.map(|statement| (statement, statement))) {
+        let mut expand = |pattern: &str| {
+            patterns::expand(pattern, &name, caller, &mut self.dependencies)
+                .map_err(|cause| cause.to_string())
+        };
+        let keywords = [&STATEMENTS[..], &BUILD_STATEMENTS, &load_settings::STATEMENTS].concat();
+        match keywords.iter().copied().find(|keyword| words.accept(keyword)) {
+            Some(statement) if caller.allowed_folders.is_some() && UNCONFINED.contains(&statement) => {
+                return Err(format!(
+                    "a project that is confined to allowed folders cannot use '{statement}'"
+                ));
+            }
             Some("rig") if self.rig.is_some() => return Err("there already is a rig".into()),
             Some("rig") => {
                 self.rig = Some(file(words)?);
-                self.skeleton =
-                    words.accept("skeleton").then(|| words.name("a skeleton's path")).transpose()?;
+                words::options(words, &["skeleton", "unit"], |option, words| self.load.read(option, words))?;
             }
-            Some("clips") => loop {
-                self.clip_files.push(file(words)?);
-                if words.is_empty() {
-                    break;
+            Some("clips") => {
+                let (mut names, mut options) = (expand(&file(words)?)?, ClipFile::default());
+                while !words.is_empty() {
+                    if words.accept("unit") {
+                        options.unit = Some(load_settings::unit(words)?);
+                    } else if words.accept("rotations_only") {
+                        options.rotations_only = true;
+                    } else {
+                        names.extend(expand(&file(words)?)?);
+                    }
                 }
-            },
-            Some("retarget") => self.retargets.push((line, Retarget::read(words, file)?)),
+                self.clip_files.extend(names.into_iter().map(|name| ClipFile { name, ..options }));
+            }
+            Some("retarget") => {
+                let retarget = Retarget::read(words, file)?;
+                let files = expand(&retarget.file)?.into_iter();
+                self.retargets.extend(files.map(|file| (line, Retarget { file, ..retarget.clone() })));
+            }
+            Some("output") => self.build.outputs.package = Some(file(words)?.into()),
+            Some("depfile") => self.build.outputs.depfile = Some(file(words)?.into()),
+            Some("plot") => self.build.outputs.plot = Some(file(words)?.into()),
+            Some("cache") => self.build.cache_folder = Some(file(words)?.into()),
+            Some("no_cache") => self.build.no_cache = true,
+            Some("jobs") => {
+                self.build.threads = words.number::<NonZeroU16>("a count above zero")?.get().into()
+            }
+            Some("allow_folder") => self.load.allowed_folders.push(file(words)?),
+            Some(statement) if load_settings::STATEMENTS.contains(&statement) => {
+                self.load.read(statement, words)?
+            }
             Some("default") => self.default_clip = Some((line, words.name("a clip")?)),
             Some("clip") => {
                 let pattern = words.name("a clip's name")?;
@@ -102,7 +167,8 @@ impl Project {
             }
             None if words.is_empty() => {}
             None => {
-                ClipSettings::default().read(line, words, None, &STATEMENTS)?;
+                ClipSettings { frame_rate: Some(1.0), ..Default::default() }
+                    .read(line, words, None, &keywords)?;
                 let settings = self.blocks.last_mut().map_or(&mut self.shared, |block| &mut block.settings);
                 settings.push((line, text.into()));
             }
@@ -124,6 +190,7 @@ impl Project {
     pub(super) fn clip_settings(
         &self,
         clip: Option<&str>,
+        frame_rate: Option<f64>,
         profile: Option<Profile>,
         skeleton: &Skeleton,
     ) -> Result<ClipSettings> {
@@ -134,7 +201,7 @@ impl Project {
                 read.map_err(|reason| self.error_at(line, reason))
             })
         };
-        let mut settings = ClipSettings::default();
+        let mut settings = ClipSettings { frame_rate, ..ClipSettings::default() };
         apply(&mut settings, &self.shared)?;
         settings.compress.tolerance = profile.map_or(settings.compress.tolerance, Profile::tolerance);
         for block in
@@ -163,14 +230,4 @@ impl Retarget {
         })?;
         Ok(retarget)
     }
-}
-
-/// Whether a name matches a pattern, in which `*` stands for any text.
-pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    inner
-        .and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
 }

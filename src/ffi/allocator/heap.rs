@@ -57,6 +57,11 @@ pub(super) fn set_host(host: Option<Host>) -> Result<()> {
 pub struct Heap;
 
 impl Heap {
+    #[cfg(feature = "cook")]
+    pub(in crate::ffi) fn has_host() -> bool {
+        HAS_HOST.load(Relaxed)
+    }
+
     pub fn live_bytes() -> usize {
         LIVE_BYTES.load(Relaxed)
     }

@@ -24,7 +24,7 @@ pub type ls_deallocate_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, block: *mut c_void, size: usize, alignment: usize)>;
 
 /// A custom allocator. Both functions may be called from any thread that calls Lissom, and must not call
-/// Lissom themselves.
+/// Lissom themselves. Lissom's own threads call them only if ls_cook_options.threads is above 1.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_allocator {

@@ -56,10 +56,13 @@ pub enum ls_root_mode {
     LS_ROOT_PLANAR_TRANSLATION = 1,
     /// All translation and rotation.
     LS_ROOT_FULL = 2,
+    /// Horizontal translation and yaw derived from the hips, smoothed so that their sway and twist stay in the pose.
+    /// The other modes do the same when their joint stands still while the hips travel.
+    LS_ROOT_HIPS = 3,
 }
 
-pub(in crate::ffi) const ROOT_MODES: [RootMode; 3] =
-    [RootMode::Planar, RootMode::PlanarTranslation, RootMode::Full];
+pub(in crate::ffi) const ROOT_MODES: [RootMode; 4] =
+    [RootMode::Planar, RootMode::PlanarTranslation, RootMode::Full, RootMode::Hips];
 
 #[repr(C)]
 #[derive(Clone, Copy)]

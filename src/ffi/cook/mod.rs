@@ -1,6 +1,9 @@
 //! The cooker. A build without it has these functions too, and refuses to cook.
 
+mod export;
 mod run;
+
+pub use export::*;
 
 use crate::ffi::arguments::{indexed, non_null};
 use crate::ffi::sized::{self, Report, growable};
@@ -48,8 +51,8 @@ pub struct ls_cook_options {
     pub struct_size: u32,
     /// An ls_cook_profile, for each clip to which the project gives none of its own.
     pub profile: u32,
-    /// The most clips to work on at once; zero is one for each processor. The threads end before the call does,
-    /// and with 1 none is started.
+    /// The most clips to work on at once; zero is one for each processor, or 1 while the host has set an allocator.
+    /// The threads end before the call does, and with 1 none is started. With more, they call the host's allocator.
     pub threads: u32,
     /// Zero.
     pub reserved: u32,
@@ -132,8 +135,10 @@ pub unsafe extern "C" fn ls_cooked_clip_init(clip: *mut ls_cooked_clip, size: us
 }
 
 /// Cooks (imports and compresses) a package from a rig's file, or from a project file whose name ends in
-/// .cook. `output` is replaced atomically; with NULL the package is only in the result. `out` may be NULL
-/// too.
+/// .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
+/// `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
+///
+/// If the host's allocator refuses a block, the cook takes it from the system and carries on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook(
     input: *const c_char,

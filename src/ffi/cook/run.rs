@@ -17,37 +17,35 @@ pub(super) unsafe fn run(
     output: *const c_char,
     host: &ls_cook_options,
 ) -> Result<ls_cook_result> {
-    use crate::cook::{CookOptions, CookProgress, CookStage, Profile, cook};
-    use crate::ffi::arguments::{enum_from_c, enum_to_c, non_null, optional_text, text, texts};
+    use crate::cook::{BuildSettings, CookOutputs, CookProgress, CookStage, cook};
+    use crate::ffi::arguments::{enum_to_c, non_null, optional_text, text};
     use std::ops::ControlFlow;
-    use std::path::Path;
+    use std::path::PathBuf;
 
-    const PROFILES: [Option<Profile>; 4] =
-        [None, Some(Profile::Hero), Some(Profile::Standard), Some(Profile::Crowd)];
     const STAGES: [CookStage; 3] = [CookStage::Import, CookStage::Retarget, CookStage::Compress];
 
-    crate::error::require(host.reserved == 0, "reserved", "zero")?;
     // SAFETY: the caller guarantees that `path` is NULL or a C string.
-    let path = |path, what| unsafe { optional_text(path, what) }.map(|path| path.map(Path::new));
+    let path = |path, what| unsafe { optional_text(path, what) }.map(|path| path.map(PathBuf::from));
     // SAFETY: the caller meets this function's `# Safety` conditions.
-    let (input, retarget_files, load, checked_load) = unsafe {
-        let load = crate::ffi::sized::read_options(host.load)?;
-        let files = texts(host.retarget_files, host.retarget_file_count, "retarget_files")?;
-        (text(input, "the input")?, files, load, load.checked()?)
+    let (input, (mut options, load)) = unsafe { (text(input, "the input")?, host.checked()?) };
+    let mut outputs = CookOutputs {
+        package: path(output, "the output")?,
+        depfile: path(host.depfile, "depfile")?,
+        plot: path(host.plot_file, "plot_file")?,
     };
-    let options = CookOptions {
-        load: checked_load,
-        project: path(host.project_file, "project_file")?.map(Into::into),
-        profile: enum_from_c(host.profile, &PROFILES, "the profile")?,
-        retarget_files: retarget_files.into_iter().map(Into::into).collect(),
-        joint_map: path(host.joint_map_file, "joint_map_file")?.map(Into::into),
-        cache_folder: path(host.cache_folder, "cache_folder")?,
-        threads: host.threads as usize,
-    };
-    let (output, plot) = (path(output, "the output")?, path(host.plot_file, "plot_file")?);
-    let depfile = path(host.depfile, "depfile")?
-        .map(|file| non_null(output, "with a depfile, the output").map(|it| (file, it)));
-    let depfile = depfile.transpose()?;
+    let project;
+    if outputs.package.take_if(|path| path.as_os_str().is_empty()).is_some() {
+        project = BuildSettings::read(input, &options)?;
+        let CookOutputs { package, depfile, plot } = project.outputs;
+        crate::error::require(package.is_some(), "an empty output", "named by the project")?;
+        outputs = CookOutputs { package, depfile: outputs.depfile.or(depfile), plot: outputs.plot.or(plot) };
+        options.cache_folder = options.cache_folder.or(project.cache_folder.as_deref());
+        options.threads = if options.threads == 0 { project.threads } else { options.threads };
+    }
+    if outputs.depfile.is_some() {
+        non_null(outputs.package.as_ref(), "with a depfile, the output")?;
+    }
+    outputs.check()?;
 
     let progress = &mut |&CookProgress { stage, subject, done, total }: &CookProgress| {
         let (stage, subject) = (enum_to_c(stage, &STAGES), c_text(subject));
@@ -58,12 +56,49 @@ pub(super) unsafe fn run(
         if host.on_progress.is_none_or(goes_on) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let cooked = cook(input, &options, &mut |warning| load.warn(warning), progress)?;
-    depfile.into_iter().try_for_each(|(path, package)| cooked.write_depfile(path, package))?;
-    plot.into_iter().try_for_each(|path| cooked.write_plot(path))?;
-    output.into_iter().try_for_each(|path| cooked.write(path))?;
+    cooked.write_outputs(&outputs)?;
     let (table, clips) =
         (c_text(&cooked.report.to_string()), cooked.report.clips.iter().map(describe).collect());
     Ok(ls_cook_result { package: cooked.package, table, clips })
+}
+
+#[cfg(feature = "cook")]
+impl ls_cook_options {
+    /// Also returns the load options, which have the warning callback.
+    ///
+    /// # Safety
+    /// As for [`run`]. The strings outlive the result.
+    pub(super) unsafe fn checked<'a>(
+        &self,
+    ) -> Result<(crate::cook::CookOptions<'a>, crate::ffi::ls_load_options)> {
+        use crate::cook::{CookOptions, Profile};
+        use crate::ffi::arguments::{enum_from_c, optional_text, texts};
+
+        const PROFILES: [Option<Profile>; 4] =
+            [None, Some(Profile::Hero), Some(Profile::Standard), Some(Profile::Crowd)];
+
+        crate::error::require(self.reserved == 0, "reserved", "zero")?;
+        // SAFETY: the caller guarantees that `path` is NULL or a C string.
+        let path =
+            |path, what| unsafe { optional_text(path, what) }.map(|path| path.map(std::path::Path::new));
+        // SAFETY: the caller meets this function's `# Safety` conditions.
+        let (retarget_files, load, checked_load) = unsafe {
+            let load = crate::ffi::sized::read_options(self.load)?;
+            (texts(self.retarget_files, self.retarget_file_count, "retarget_files")?, load, load.checked()?)
+        };
+        // The host's allocator is promised only the threads that call Lissom, unless the host asks for more.
+        let is_single = self.threads == 0 && crate::ffi::Heap::has_host();
+        let options = CookOptions {
+            load: checked_load,
+            project: path(self.project_file, "project_file")?.map(Into::into),
+            profile: enum_from_c(self.profile, &PROFILES, "the profile")?,
+            retarget_files: retarget_files.into_iter().map(Into::into).collect(),
+            joint_map: path(self.joint_map_file, "joint_map_file")?.map(Into::into),
+            cache_folder: path(self.cache_folder, "cache_folder")?,
+            threads: if is_single { 1 } else { self.threads as usize },
+        };
+        Ok((options, load))
+    }
 }
 
 #[cfg(feature = "cook")]

@@ -36,6 +36,8 @@ pub enum ls_warning_code {
     LS_WARNING_COMPOSITION = 10,
     /// The cooker's cache cannot be written.
     LS_WARNING_CACHE_UNWRITABLE = 70,
+    /// The format of an export can only approximate a mesh.
+    LS_WARNING_EXPORT_NOT_EXACT = 20,
     /// A mesh is invalid, and was left out.
     LS_WARNING_MESH_SKIPPED = 11,
     /// The file has an error that its parser worked round, so some of its data may be wrong.
@@ -243,32 +245,37 @@ impl ls_load_options {
     }
 
     pub(in crate::ffi) fn warn(&self, warning: Warning) {
-        use ls_warning_code::*;
-        let Some(callback) = self.on_warning else { return };
-        let code = match warning.code {
-            WarningCode::ClipFileUnreadable => LS_WARNING_CLIP_FILE_UNREADABLE,
-            WarningCode::ClipFileWithoutAnimation => LS_WARNING_CLIP_FILE_WITHOUT_ANIMATION,
-            WarningCode::ClipDrivesNothing => LS_WARNING_CLIP_DRIVES_NOTHING,
-            WarningCode::ClipRenamed => LS_WARNING_CLIP_RENAMED,
-            WarningCode::UnmatchedJoints => LS_WARNING_UNMATCHED_JOINTS,
-            WarningCode::ClipNotExact => LS_WARNING_CLIP_NOT_EXACT,
-            WarningCode::PoseDerived => LS_WARNING_POSE_DERIVED,
-            WarningCode::GeometryBindsDiffer => LS_WARNING_GEOMETRY_BINDS_DIFFER,
-            WarningCode::IrregularBinding => LS_WARNING_IRREGULAR_BINDING,
-            WarningCode::CacheUnwritable => LS_WARNING_CACHE_UNWRITABLE,
-            WarningCode::Composition => LS_WARNING_COMPOSITION,
-            WarningCode::FileRepaired => LS_WARNING_FILE_REPAIRED,
-            WarningCode::UnitGuessed => LS_WARNING_UNIT_GUESSED,
-            WarningCode::RestPoseDiffers => LS_WARNING_REST_POSE_DIFFERS,
-            WarningCode::UnmatchedCurves => LS_WARNING_UNMATCHED_CURVES,
-            WarningCode::ClipNotPacked => LS_WARNING_CLIP_NOT_PACKED,
-            WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
-        };
-        let [subject, message] = [warning.subject, warning.message]
-            .map(|text| CString::new(text.replace('\0', "?")).unwrap_or_default());
-        // SAFETY: the host's own callback and pointer, with strings that outlast the call.
-        unsafe { callback(self.warning_user, code as u32, subject.as_ptr(), message.as_ptr()) }
+        send_warning(self.on_warning, self.warning_user, warning);
     }
+}
+
+pub(in crate::ffi) fn send_warning(callback: ls_warning_callback, user: *mut c_void, warning: Warning) {
+    use ls_warning_code::*;
+    let Some(callback) = callback else { return };
+    let code = match warning.code {
+        WarningCode::ClipFileUnreadable => LS_WARNING_CLIP_FILE_UNREADABLE,
+        WarningCode::ClipFileWithoutAnimation => LS_WARNING_CLIP_FILE_WITHOUT_ANIMATION,
+        WarningCode::ClipDrivesNothing => LS_WARNING_CLIP_DRIVES_NOTHING,
+        WarningCode::ClipRenamed => LS_WARNING_CLIP_RENAMED,
+        WarningCode::UnmatchedJoints => LS_WARNING_UNMATCHED_JOINTS,
+        WarningCode::ClipNotExact => LS_WARNING_CLIP_NOT_EXACT,
+        WarningCode::PoseDerived => LS_WARNING_POSE_DERIVED,
+        WarningCode::GeometryBindsDiffer => LS_WARNING_GEOMETRY_BINDS_DIFFER,
+        WarningCode::IrregularBinding => LS_WARNING_IRREGULAR_BINDING,
+        WarningCode::CacheUnwritable => LS_WARNING_CACHE_UNWRITABLE,
+        WarningCode::ExportNotExact => LS_WARNING_EXPORT_NOT_EXACT,
+        WarningCode::Composition => LS_WARNING_COMPOSITION,
+        WarningCode::FileRepaired => LS_WARNING_FILE_REPAIRED,
+        WarningCode::UnitGuessed => LS_WARNING_UNIT_GUESSED,
+        WarningCode::RestPoseDiffers => LS_WARNING_REST_POSE_DIFFERS,
+        WarningCode::UnmatchedCurves => LS_WARNING_UNMATCHED_CURVES,
+        WarningCode::ClipNotPacked => LS_WARNING_CLIP_NOT_PACKED,
+        WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
+    };
+    let [subject, message] = [warning.subject, warning.message]
+        .map(|text| CString::new(text.replace('\0', "?")).unwrap_or_default());
+    // SAFETY: the host's own callback and pointer, with strings that outlast the call.
+    unsafe { callback(user, code as u32, subject.as_ptr(), message.as_ptr()) }
 }
 
 struct HostReader {

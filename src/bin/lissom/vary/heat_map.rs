@@ -7,10 +7,6 @@ const TOP: usize = 56;
 /// The approximate width of a character, in pixels.
 const CHAR_WIDTH: usize = 7;
 
-fn escaped(text: &str) -> String {
-    text.replace(char::is_control, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-}
-
 /// From pale yellow at nothing to orange at the threshold, and dark red beyond it.
 fn colours(share: f64) -> (String, &'static str) {
     if share > 1.0 {
@@ -27,7 +23,10 @@ pub fn svg(cases: &[CaseReport], thresholds: &Thresholds) -> String {
     let column = CHAR_WIDTH * (2 + goals.iter().map(|goal| goal.name.chars().count()).fold(18, usize::max));
     let (width, height) = (left + column * goals.len() + CHAR_WIDTH, TOP + ROW * cases.len() + CHAR_WIDTH);
     let text = |x: usize, y: usize, anchor: &str, fill: &str, words: &str| {
-        format!("<text x='{x}' y='{y}' text-anchor='{anchor}' fill='{fill}'>{}</text>\n", escaped(words))
+        format!(
+            "<text x='{x}' y='{y}' text-anchor='{anchor}' fill='{fill}'>{}</text>\n",
+            lissom::output::svg_text(words)
+        )
     };
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='12'>\n\

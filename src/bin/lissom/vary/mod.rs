@@ -175,8 +175,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let reports = cases(arguments)?.into_iter().map(play).collect::<lissom::Result<Vec<_>>>()?;
     if let Some(path) = &arguments.heat_map {
-        let written = std::fs::write(path, heat_map::svg(&reports, &arguments.thresholds));
-        written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+        lissom::output::write_all(&[(path, heat_map::svg(&reports, &arguments.thresholds).as_bytes())], &[])?;
     }
     let failed = reports.iter().filter(|report| !report.passed).count();
     let text = if arguments.json { report::json(clip.name(), &reports)? } else { report::table(&reports) };
@@ -184,6 +183,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
         return Ok(text);
     }
     // The failure below says more than a closed pipe would.
-    let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+    let _ = writeln!(std::io::stdout(), "{}", lissom::output::printable(text.trim_end(), &['\n']));
     Err(format!("{failed} of {} cases fail", reports.len()).into())
 }

@@ -29,11 +29,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let input = &arguments.input;
     let name = input.file.file_name().unwrap_or_default();
     let output = arguments.output.clone().unwrap_or_else(|| Path::new(name).with_extension("html"));
-    let is_output =
-        |path: &PathBuf| path.canonicalize().is_ok_and(|path| output.canonicalize().ok() == Some(path));
-    if is_output(&input.file) || input.clip_files.iter().any(is_output) {
-        return Err(format!("{}: the page would overwrite an input", output.display()).into());
-    }
 
     let (rig, clips, warnings) = crate::info::load(input)?;
     let mut notes: Vec<String> = warnings.into_iter().map(|warning| warning.message).collect();
@@ -49,7 +44,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let page = include_str!("page.html")
         .replace("/*SCRIPT*/", SCRIPT)
         .replace("/*DATA*/", &json.replace('<', "\\u003c"));
-    std::fs::write(&output, page).map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    let inputs = [std::slice::from_ref(&input.file), &input.clip_files].concat();
+    lissom::output::write_all(&[(&output, page.as_bytes())], &inputs)?;
     Ok(format!("wrote {}", output.display()))
 }
 

@@ -6,6 +6,8 @@ use lissom::{Convention, LoadOptions, Playhead, Pose, Rig, Source};
 use std::io::ErrorKind;
 use std::sync::Arc;
 
+const SAFE_STARTS: [&str; 5] = ["{", "glTF", "; FBX", "Kaydara", "HIERARCHY"];
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let source = Source::Memory { name: "input", bytes };
     let mut options = LoadOptions::default();
@@ -25,10 +27,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 pose.sample(&playhead).unwrap();
             }
         }
-        // Only openusd and the gltf crate's GLB header are known to panic, and are contained.
-        Err(error)
-            if bytes.starts_with(b"{") || bytes.starts_with(b"; FBX") || bytes.starts_with(b"Kaydara") =>
-        {
+        // Only openusd is known to panic, and the loader catches that.
+        Err(error) if SAFE_STARTS.iter().any(|start| bytes.starts_with(start.as_bytes())) => {
             assert!(!error.to_string().contains("it is damaged ("), "{error}");
         }
         Err(_) => {}

@@ -126,3 +126,20 @@ fn an_option_selects_variants_also_inside_instances_and_other_variants() {
     assert_says(duration("/A/Body/Bones", &["pace=brisk"]).unwrap_err(), "the set has fast, slow");
     assert_says(duration("/A/Body/Bones", &["slow"]).unwrap_err(), "set=variant");
 }
+
+#[test]
+fn a_scene_of_many_files_has_all_of_them_and_reports_only_the_missing_one() {
+    let clip = "def SkelAnimation \"Clip\" {\nuniform token[] joints = [\"Shoulder\"]\nfloat3[] translations = [(0, 1, 0)]\n}";
+    let reference = |name: &str, file: &str| format!("def \"{name}\" (references = @{file}@</Clip>) {{}}\n");
+    let mut main = String::new();
+    let mut others = Vec::new();
+    for n in 0..150 {
+        main += &reference(&format!("C{n}"), &format!("outer{n}"));
+        others.push((format!("outer{n}"), layer("", &reference("Clip", &format!("inner{n}")))));
+        others.extend((n != 120).then(|| (format!("inner{n}"), layer("", clip))));
+    }
+    let others = Vec::from_iter(others.iter().map(|(name, text)| (&**name, &**text)));
+    let loaded = compose(&layer("subLayers = [@arm.usda@]", &main), &others);
+    assert_eq!((loaded.rig.clips().len(), loaded.warnings.len()), (150, 1));
+    assert_says(&loaded.warnings[0].message, "'inner120' was left out");
+}

@@ -3,6 +3,7 @@
 //! openusd picks a parser by extension and treats brackets in a name as package syntax, so it is told
 //! only synthetic identifiers that end in `.usd`, which make it detect the format from the content.
 
+use super::preload::{self, Preload};
 use super::worker::RemoteFiles;
 use super::{arcs, binary_check, text, unreadable};
 use crate::error::{Error, Result};
@@ -43,6 +44,7 @@ struct Table {
     packages: HashMap<Location, Package>,
     /// The arcs followed for the current prim, while they are counted.
     arcs: Option<usize>,
+    preload: Preload,
 }
 
 /// The layers of one load. Each is read once.
@@ -51,8 +53,8 @@ pub(super) struct Layers(Rc<RefCell<Table>>);
 
 impl Layers {
     pub(super) fn new(files: RemoteFiles, budget: Arc<Budget>) -> Self {
-        let (layers, indices, packages) = Default::default();
-        Self(Rc::new(RefCell::new(Table { files, budget, layers, indices, packages, arcs: None })))
+        let (layers, indices, packages, preload) = Default::default();
+        Self(Rc::new(RefCell::new(Table { files, budget, layers, indices, packages, arcs: None, preload })))
     }
 
     /// Adds the root layer or its package, and returns its identifier.
@@ -68,15 +70,29 @@ impl Layers {
         self.0.borrow_mut().arcs = counts.then_some(0);
     }
 
-    /// Adds a generated session layer, and returns its identifier.
-    pub(super) fn add_session(&self, text: String) -> String {
-        let layers = &mut self.0.borrow_mut().layers;
-        layers.push(Layer {
-            location: vec!["the choice of variants".into()],
-            bytes: Ok(text.into_bytes().into()),
-            sublayers: Vec::new(),
-        });
-        identifier(layers.len() - 1)
+    /// Starts a pass over the scene, and returns the identifier of its session layer if it needs one.
+    pub(super) fn start_pass(&self, session_prims: Option<&str>) -> Option<String> {
+        let table = &mut *self.0.borrow_mut();
+        let first = table.preload.start_pass();
+        let mut add = |text: String| {
+            let (location, bytes) =
+                (vec!["the session layer".into()], format!("#usda 1.0\n{text}").into_bytes());
+            table.layers.push(Layer { location, bytes: Ok(bytes.into()), sublayers: Vec::new() });
+            identifier(table.layers.len() - 1)
+        };
+        let mut prims = session_prims.unwrap_or_default().to_owned();
+        if !first.is_empty() {
+            let (name, list) =
+                (preload::PRIM, String::from_iter(first.iter().map(|&it| format!("@{}@,", identifier(it)))));
+            let stack = add(format!("(subLayers = [{list}])\nover \"{name}\" {{}}"));
+            prims += &format!("class \"{name}\" (references = @{stack}@</{name}>) {{}}");
+        }
+        (!prims.is_empty()).then(|| add(prims))
+    }
+
+    /// Whether the pass has left layers out, and must be repeated.
+    pub(super) fn is_pass_incomplete(&self) -> bool {
+        self.0.borrow().preload.is_incomplete()
     }
 
     /// The identifier of the layer that the layer `from` calls `asset_path`.
@@ -289,7 +305,10 @@ impl ar::Resolver for Layers {
     }
 
     fn resolve(&self, identifier: &str) -> Option<ResolvedPath> {
-        (!matches!(self.bytes(identifier), Err(Error::FileNotFound))).then(|| ResolvedPath::new(identifier))
+        let exists = !matches!(self.bytes(identifier), Err(Error::FileNotFound));
+        let table = &mut *self.0.borrow_mut();
+        let is_admitted = exists && (table.arcs.is_none() || table.preload.admits(index_of(identifier)?));
+        is_admitted.then(|| ResolvedPath::new(identifier))
     }
 
     fn resolve_for_new_asset(&self, _: &str) -> Option<ResolvedPath> {

@@ -11,6 +11,7 @@ mod binary_patch;
 mod bindings;
 mod layers;
 mod meshes;
+mod preload;
 mod properties;
 mod sample_order;
 mod stage;
@@ -97,8 +98,7 @@ fn open(job: &Job, files: RemoteFiles) -> Result<Stage> {
     // A variant can bring in prims with variant sets of their own.
     for round in 0.. {
         budget.check(Limit::Nesting, round)?;
-        let session = variants.session_layer().map(|text| layers.add_session(text));
-        let stage = Stage::open(layers.clone(), budget.clone(), &root, session)?;
+        let stage = Stage::open(&layers, budget, &root, variants.session_prims().as_deref())?;
         if !variants.select(&stage)? {
             // The choices are for the rig's file. A clip file need not have the variants.
             return matches!(job.target, LoadTarget::Rig)

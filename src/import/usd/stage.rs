@@ -2,9 +2,9 @@
 
 use super::attribute::Prim;
 use super::layers::Layers;
-use super::unreadable;
 use super::value::Numbers;
 use super::value_clips::ClipLayers;
+use super::{preload, unreadable};
 use crate::asset::UpAxis;
 use crate::error::{Error, Result};
 use crate::import::limits::{Budget, Limit};
@@ -32,13 +32,30 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// `root` and `session` are identifiers in `layers`.
+    /// `root` is an identifier in `layers`, and `session_prims` is the text of opinions that override the scene's.
     pub(super) fn open(
-        layers: Layers,
-        budget: Arc<Budget>,
+        layers: &Layers,
+        budget: &Arc<Budget>,
         root: &str,
-        session: Option<String>,
+        session_prims: Option<&str>,
     ) -> Result<Self> {
+        loop {
+            let mut stage =
+                Self::compose(layers.clone(), budget.clone(), root, layers.start_pass(session_prims))?;
+            let (prims, bytes) = stage.traverse()?;
+            if !layers.is_pass_incomplete() {
+                budget.spend(Limit::UnpackedBytes, bytes)?;
+                stage.prims = prims;
+                // Composition errors appear only as prims are composed.
+                for fault in stage.composed.composition_errors() {
+                    stage.warn_of_composition(&fault);
+                }
+                return Ok(stage);
+            }
+        }
+    }
+
+    fn compose(layers: Layers, budget: Arc<Budget>, root: &str, session: Option<String>) -> Result<Self> {
         let mut builder = usd::Stage::builder().resolver(layers.clone());
         if let Some(session) = session {
             builder = builder.session_layer(session);
@@ -47,18 +64,15 @@ impl Stage {
             layers.parse(root).err().unwrap_or_else(|| unreadable(layers.with_names(&format!("{cause:#}"))))
         })?;
         let (clip_layers, prims, warnings) = Default::default();
-        let mut stage = Self { composed, layers, budget, clip_layers, prims, warnings };
-        stage.prims = stage.traverse()?;
-        // Composition errors appear only as prims are composed.
-        for fault in stage.composed.composition_errors() {
-            stage.warn_of_composition(&fault);
-        }
-        Ok(stage)
+        // This opens the layers of earlier passes, if there are any.
+        composed.prim_index(Path::from(&*format!("/{}", preload::PRIM))).graph().ok();
+        Ok(Self { composed, layers, budget, clip_layers, prims, warnings })
     }
 
-    fn traverse(&self) -> Result<Vec<(Path, String)>> {
+    /// The prims with their types, and about the memory that openusd takes for them.
+    fn traverse(&self) -> Result<(Vec<(Path, String)>, usize)> {
         let (mut prims, mut pending) = (Vec::new(), vec![(self.composed.prim(Path::abs_root()), 0)]);
-        let mut visited = 0;
+        let (mut visited, mut bytes) = (0, 0);
         while let Some((prim, depth)) = pending.pop() {
             visited += 1;
             self.layers.count_arcs(true);
@@ -66,7 +80,8 @@ impl Stage {
             self.budget.check(Limit::Nodes, visited - 1)?;
             if depth > 0 {
                 let index = self.composed.prim_index(prim.path().clone()).graph().map_err(unreadable)?;
-                self.budget.spend(Limit::UnpackedBytes, bytes_per_site(depth) * index.nodes().count())?;
+                bytes += bytes_per_site(depth) * index.nodes().count();
+                self.budget.check(Limit::UnpackedBytes, bytes)?;
                 let is_def = prim.specifier().map_err(unreadable)? == Some(openusd::sdf::Specifier::Def);
                 if !is_def || !prim.is_active().map_err(unreadable)? {
                     continue;
@@ -87,7 +102,7 @@ impl Stage {
             }
         }
         self.layers.count_arcs(false);
-        Ok(prims)
+        Ok((prims, bytes))
     }
 
     pub(super) fn prims_of_type(&self, wanted: &'static str) -> impl Iterator<Item = &Path> {

@@ -75,10 +75,10 @@ impl<'a> Variants<'a> {
         Err(Error::VariantNotFound { choice: text.to_string(), hint })
     }
 
-    /// The layer's text, if anything is selected.
-    pub(super) fn session_layer(&self) -> Option<String> {
+    /// The text of the session layer's prims, if anything is selected.
+    pub(super) fn session_prims(&self) -> Option<String> {
         let quoted = |name: &str| format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""));
-        let (mut text, mut open): (String, &[String]) = ("#usda 1.0\n".into(), &[]);
+        let (mut text, mut open): (String, &[String]) = (String::new(), &[]);
         for (names, sets) in &self.selections {
             let shared = open.iter().zip(names).take_while(|(a, b)| a == b).count();
             text += &"}\n".repeat(open.len() - shared);

@@ -78,11 +78,9 @@ impl Drop for CloseOnDrop<'_> {
 pub(super) fn run<T: Send>(files: &Files, work: impl FnOnce(RemoteFiles) -> Result<T> + Send) -> Result<T> {
     let (mailbox, mut work, mut outcome) = (Arc::new(Mailbox::default()), Some(work), None);
     let mut on_worker = || {
-        let _close = CloseOnDrop(&mailbox);
-        outcome = work.take().map(|work| {
-            with_system_allocator(true, || {
-                fail_if_refused(|| catch_panic(|| work(RemoteFiles(mailbox.clone()))))
-            })
+        with_system_allocator(true, || {
+            let (_close, files) = (CloseOnDrop(&mailbox), RemoteFiles(mailbox.clone()));
+            outcome = work.take().map(|work| fail_if_refused(|| catch_panic(|| work(files))));
         });
     };
     let serve_reads = || {

@@ -1363,6 +1363,9 @@ typedef struct ls_mesh_info {
     const uint16_t *joint_indices;
     // One for each joint index. A vertex's largest comes first, and padding of zero last.
     const float *joint_weights;
+    // For a mesh that mixes both methods, each vertex's share of dual quaternion skinning, from 0 to 1; otherwise
+    // NULL. `method` is then the one with the greater share.
+    const float *dual_quaternion_weights;
 } ls_mesh_info;
 
 LS_API void ls_mesh_info_init(struct ls_mesh_info *info, size_t size);

@@ -11,6 +11,9 @@ use glam::{Quat, Vec3};
 
 /// Frames allowed for each key of the longest track; beyond that the keys count as sparse.
 const MAX_FRAMES_PER_KEY: usize = 8;
+/// A turn of 106 degrees in a frame, as when a capture leaves its T-pose. Interpolation loses precision beyond
+/// [`LONGEST_CHORD`], so the error metric decides whether the frames must be closer.
+const MAX_CHORD: f32 = LONGEST_CHORD * 4.0 / 3.0;
 /// No coordinate is larger, so that no arithmetic on packed keys overflows.
 pub(crate) const MAX_COORDINATE: f32 = 1e15;
 
@@ -122,7 +125,7 @@ fn join_hemispheres(rotations: &mut [[f32; 4]]) -> Option<()> {
     let mut previous = Quat::from_array(rotations[0]);
     for rotation in rotations {
         let next = quat::nearest_to(Quat::from_array(*rotation), previous);
-        (quat::dot(next - previous, next - previous) <= LONGEST_CHORD).then_some(())?;
+        (quat::dot(next - previous, next - previous) <= MAX_CHORD).then_some(())?;
         (*rotation, previous) = (next.into(), next);
     }
     Some(())

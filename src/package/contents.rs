@@ -12,6 +12,7 @@ const RIG: Tag = *b"RIG ";
 const MESH: Tag = *b"MESH";
 const CLIP: Tag = *b"CLIP";
 const HUMANOID: Tag = *b"hmnd";
+const DUAL_QUATERNION_WEIGHTS: Tag = *b"dqwt";
 const GRAPH: Tag = *b"GRPH";
 const SETUP: Tag = *b"SETP";
 
@@ -38,6 +39,9 @@ impl Rig {
         }
         for mesh in self.meshes() {
             package.section(MESH, |out| mesh.write(out))?;
+            if let weights @ [_, ..] = mesh.dual_quaternion_weights() {
+                package.section(DUAL_QUATERNION_WEIGHTS, |out| _ = out.list(weights))?;
+            }
         }
         for clip in self.clips() {
             package.section(CLIP, |out| out.0.extend(clip.to_bytes(self)))?;
@@ -70,6 +74,11 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
             MESH if options.skip_meshes => {}
             MESH => {
                 meshes.push(Arc::new(read_section(section, "a mesh", |from| Mesh::read(from, skeleton))?))
+            }
+            DUAL_QUATERNION_WEIGHTS => {
+                if let Some(mesh) = meshes.last_mut().and_then(Arc::get_mut) {
+                    read_section(section, "a mesh", |from| mesh.read_dual_quaternion_weights(from))?;
+                }
             }
             CLIP => clips.push(clip_reader.read(section)?),
             GRAPH => documents.push(document(DocumentKind::Graph, section)?),

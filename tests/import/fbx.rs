@@ -3,7 +3,7 @@
 use crate::fbx_reference::worst_error;
 use crate::scene::*;
 use lissom::glam::Vec3;
-use lissom::{Source, UpAxis, WarningCode};
+use lissom::{Skin, SkinFrame, Source, UpAxis, WarningCode};
 
 const SHOULDER: &str = r#""A",0,100,0"#;
 const HAND: &str = r#""A",200,0,0"#;
@@ -137,6 +137,27 @@ fn units_and_axes_reach_the_placement() {
 fn a_point_that_no_cluster_holds_stays_with_its_node() {
     let Loaded { rig, .. } = checked(&edited(&[("a: 1,0.25", "a: 0,0.25")]));
     assert_near(Posed::new(&rig, rig.default_clip(), 1.0).vertices[0][0], [0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_blend_skin_mixes_the_two_methods_at_each_point() {
+    let skin = "\"Skin\" {\nSkinningType: \"Blend\"\nIndexes: *1 {\na: 2\n}\nBlendWeights: *1 {\na: 0.25\n}";
+    let twisted = with(HAND, &[("Lcl Rotation", "120,0,0")]);
+    let text = edited(&[
+        ("\"Skin\" {\n\t}", &format!("{skin}\n}}")),
+        (HAND, &twisted),
+        ("a: 1,0.25", "a: 1,0.5"),
+        ("1,0.75", "1,0.5"),
+    ]);
+    let source = load(text).unwrap().rig;
+    for rig in [load(source.to_package().unwrap()).unwrap().rig, source] {
+        let (mut skin, mut points) = (Skin::new(&rig, Default::default()).unwrap(), [Vec3::ZERO; 3]);
+        skin.vertices(0, SkinFrame::Current, Some(&mut points), None).unwrap();
+        // Both turn the point by 60 degrees about the arm. It stays 100 away by one method, and 50 by the other.
+        assert_near(points[2], [200.0, 100.0 + 62.5 * 0.5, 62.5 * 0.75f32.sqrt()]);
+        let bounds = skin.bounds(0, SkinFrame::Current).unwrap();
+        assert_eq!(points[2].clamp(bounds.min, bounds.max), points[2]);
+    }
 }
 
 #[test]

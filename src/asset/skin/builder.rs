@@ -3,7 +3,7 @@ use super::influences::{InfluenceTable, Influences};
 use super::mesh::{Mesh, NO_JOINT, SkinningMethod};
 use super::shapes::{ShapeTarget, Shapes};
 use super::surface::Surface;
-use super::{Checked, require_length};
+use super::{Checked, check_dual_quaternion_weights, require_length};
 use crate::asset::Skeleton;
 use crate::error::{Error, Result};
 use crate::math::affine;
@@ -93,6 +93,9 @@ pub struct MeshBuilder {
     pub normalize_weights: bool,
     /// How the file asks for it to be skinned.
     pub method: SkinningMethod,
+    /// For each point, from 0 for linear skinning to 1 for dual quaternions. If there are any, they replace `method`
+    /// for CPU skinning.
+    pub dual_quaternion_weights: Vec<f32>,
     /// They apply before skinning.
     pub blend_shapes: Vec<BlendShapeKeys>,
     /// If the points are already split, the file's point behind each. See [`Mesh::source_points`].
@@ -132,6 +135,10 @@ impl MeshBuilder {
         }
 
         let shapes = Shapes::new(&self.blend_shapes, self.points.len(), &source_points)?;
+        let weights = &self.dual_quaternion_weights;
+        check_dual_quaternion_weights(weights, self.points.len())?;
+        let dual_quaternion_weights =
+            source_points.iter().filter_map(|&point| weights.get(point as usize).copied()).collect();
         if !self.source_points.is_empty() {
             require_length(self.source_points.len(), self.points.len(), "source points", "points")?;
             source_points.iter_mut().for_each(|point| *point = self.source_points[*point as usize]);
@@ -153,6 +160,7 @@ impl MeshBuilder {
             influence_runs: Default::default(),
             max_influences: self.max_influences,
             method: self.method,
+            dual_quaternion_weights,
             shapes,
         })
     }

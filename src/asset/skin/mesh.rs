@@ -43,6 +43,7 @@ pub struct Mesh {
     pub(super) influence_runs: OnceLock<Box<[InfluenceRun]>>,
     pub(super) max_influences: usize,
     pub(super) method: SkinningMethod,
+    pub(super) dual_quaternion_weights: Box<[f32]>,
     pub(crate) shapes: Shapes,
     pub(crate) extent: Extent,
 }
@@ -128,6 +129,12 @@ impl Mesh {
         self.method
     }
 
+    /// For a mesh that mixes both methods, each vertex's share of dual quaternion skinning, from 0 to 1. Empty for
+    /// any other. [`Mesh::method`] is then the method with the greater share.
+    pub fn dual_quaternion_weights(&self) -> &[f32] {
+        &self.dual_quaternion_weights
+    }
+
     /// In the builder's order.
     pub fn blend_shapes(&self) -> &[BlendShape] {
         &self.shapes.shapes
@@ -168,6 +175,7 @@ impl Mesh {
             max_influences: self.max_influences,
             normalize_weights: false,
             method: self.method,
+            dual_quaternion_weights: self.dual_quaternion_weights.to_vec(),
             blend_shapes: self.shapes.shapes.iter().map(keys).collect(),
             source_points: self.source_points.to_vec(),
         }

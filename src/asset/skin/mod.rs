@@ -41,3 +41,16 @@ fn require_points(indices: &[u32], points: usize, what: &str) -> Checked<()> {
         None => Ok(()),
     }
 }
+
+fn check_dual_quaternion_weights(weights: &[f32], points: usize) -> Checked<()> {
+    require_length(
+        weights.len(),
+        if weights.is_empty() { 0 } else { points },
+        "dual quaternion weights",
+        "points",
+    )?;
+    crate::bytes::ensure(
+        weights.iter().all(|weight| (0.0..=1.0).contains(weight)),
+        "a dual quaternion weight is not from 0 to 1",
+    )
+}

@@ -50,6 +50,12 @@ impl Mesh {
         self.extent.write(out);
     }
 
+    /// They are in an optional section, after the mesh's own.
+    pub(crate) fn read_dual_quaternion_weights(&mut self, from: &mut Reader) -> Checked<()> {
+        self.dual_quaternion_weights = from.list()?.into();
+        super::check_dual_quaternion_weights(&self.dual_quaternion_weights, self.positions.len())
+    }
+
     /// Whatever the bytes, the result is an error or a mesh that is safe to skin and to draw.
     pub(crate) fn read(from: &mut Reader, skeleton: &Skeleton) -> Checked<Self> {
         let name = CString::new(from.text()?).unwrap_or_default();
@@ -108,6 +114,7 @@ impl Mesh {
             influence_runs: Default::default(),
             max_influences,
             method,
+            dual_quaternion_weights: Box::default(),
             shapes,
             extent,
         })

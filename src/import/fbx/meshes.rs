@@ -103,10 +103,16 @@ fn bind(mesh: &mut MeshBuilder, deformer: &ufbx::SkinDeformer, point_count: usiz
     }
     let (points, joints, weights) = entries.into_iter().collect();
     mesh.influences = Influences::Listed { points, joints, weights };
-    // A blend of both methods counts as whichever has the greater share.
     let dual_share: f64 = deformer.vertices.iter().map(|vertex| vertex.dq_weight).sum();
     if dual_share > 0.5 * deformer.vertices.len() as f64 {
         mesh.method = SkinningMethod::DualQuaternion;
+    }
+    // A "Blend" skin mixes the two methods at each point.
+    let share = |point: usize| {
+        deformer.vertices.get(point).map_or(0.0, |vertex| 0f64.max(vertex.dq_weight).min(1.0) as f32)
+    };
+    if [0.0, 1.0].iter().all(|&pure| (0..point_count).any(|point| share(point) != pure)) {
+        mesh.dual_quaternion_weights = (0..point_count).map(share).collect();
     }
 }
 

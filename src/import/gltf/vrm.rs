@@ -86,7 +86,10 @@ impl Vrm {
         }
         let is_valid = |name: &str| !name.is_empty() && !name.contains('\0');
         for list in [&mut vrm.bones, &mut vrm.expression_nodes] {
-            list.retain(|(name, node)| is_valid(name) && *node < document.nodes.len());
+            let mut seen = HashSet::new();
+            list.retain(|(name, node)| {
+                is_valid(name) && *node < document.nodes.len() && seen.insert(name.clone())
+            });
         }
         vrm.look_at_node = vrm.look_at_node.filter(|&node| node < document.nodes.len());
         let mut seen = HashSet::new();

@@ -1,7 +1,7 @@
 //! Conservative bounds of a posed mesh, computed from per-joint boxes without visiting any vertex.
 
 use super::dual::{self, Split};
-use super::{Skin, SkinFrame};
+use super::{Skin, SkinFrame, mixes_methods};
 use crate::asset::{Bounds, Extent, SkinningMethod};
 use crate::error::Result;
 use crate::math::affine;
@@ -18,7 +18,7 @@ impl Skin {
             terms += 1;
         }
         let rounding = terms as f32 * f32::EPSILON;
-        let bounds = match self.method.unwrap_or(mesh.method()) {
+        let mut by_method = |method| match method {
             SkinningMethod::Linear => {
                 let matrix = |joint: u16| frame.entry(&self.rig, Some(mesh), joint.into()).matrix;
                 linear(&mesh.extent, matrix, shift, rounding)
@@ -28,6 +28,10 @@ impl Skin {
                 self.splits.extend(dual::split(frame.entries(&self.rig, Some(mesh)), mesh.geometry_bind()));
                 dual(&mesh.extent, &self.splits, shift, 4.0 * rounding)
             }
+        };
+        let bounds = match mixes_methods(self.method, mesh) {
+            true => by_method(SkinningMethod::Linear).union(by_method(SkinningMethod::DualQuaternion)),
+            false => by_method(self.method.unwrap_or(mesh.method())),
         };
         // Adding zero turns -0 into 0, because `min` and `max` choose between them differently on different
         // platforms.

@@ -74,6 +74,11 @@ impl Frame {
     }
 }
 
+/// Whether each vertex has its own share of the two methods, under a skin's `method` option.
+fn mixes_methods(method: Option<SkinningMethod>, mesh: &Mesh) -> bool {
+    method.is_none() && !mesh.dual_quaternion_weights().is_empty()
+}
+
 fn rig_bind(rig: &Rig, joint: usize) -> Affine3A {
     let [x, y, z] = rig.skin_binds.rows[joint];
     Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0; 4]]).transpose())
@@ -103,6 +108,8 @@ pub struct Skin {
     matrices: Vec<SkinMatrix>,
     splits: Vec<Split>,
     dual_quaternions: Vec<[f32; 8]>,
+    /// Room for the positions and normals of the largest mesh that mixes both methods.
+    dual_vertices: Vec<glam::Vec3>,
 }
 
 impl Skin {
@@ -116,12 +123,19 @@ impl Skin {
         // Built now, so that no frame allocates.
         rig.meshes().iter().for_each(|mesh| _ = mesh.influence_runs());
         let largest = |only_dual: bool| {
-            let is_dual =
-                |mesh: &Mesh| options.method.unwrap_or(mesh.method()) == SkinningMethod::DualQuaternion;
+            let is_dual = |mesh: &Mesh| {
+                options.method.unwrap_or(mesh.method()) == SkinningMethod::DualQuaternion
+                    || mixes_methods(options.method, mesh)
+            };
             let meshes = rig.meshes().iter().filter(|mesh| !only_dual || is_dual(mesh));
             meshes.map(|mesh| mesh.joints.len()).max().unwrap_or(0)
         };
+        let mixed = rig.meshes().iter().filter(|mesh| mixes_methods(options.method, mesh));
         Ok(Self {
+            dual_vertices: vec![
+                glam::Vec3::ZERO;
+                mixed.map(|mesh| 2 * mesh.positions().len()).max().unwrap_or(0)
+            ],
             rig: rig.clone(),
             kernels,
             method: options.method,

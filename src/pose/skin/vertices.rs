@@ -1,6 +1,6 @@
 //! Blend shapes, then skinning, on the CPU.
 
-use super::{Skin, SkinFrame, dual};
+use super::{Skin, SkinFrame, dual, mixes_methods};
 use crate::asset::SkinningMethod;
 use crate::error::{Result, room_for};
 use crate::kernel::{SkinMatrix, SkinStream, Weighting};
@@ -18,12 +18,40 @@ impl Skin {
         positions: Option<&mut [Vec3]>,
         normals: Option<&mut [Vec3]>,
     ) -> Result<()> {
-        let (index, mesh, frame) = (mesh, self.rig.mesh(mesh)?, &self.frames[frame as usize]);
+        let (index, mesh) = (mesh, self.rig.mesh(mesh)?);
         let count = mesh.positions().len();
         let positions =
             positions.map(|out| room_for(out, count, "positions")).transpose()?.unwrap_or_default();
         let normals = normals.map(|out| room_for(out, count, "normals")).transpose()?.unwrap_or_default();
+        if !mixes_methods(self.method, mesh) {
+            self.skin_by(self.method.unwrap_or(mesh.method()), index, frame, positions, normals);
+            return Ok(());
+        }
+        let mut dual = std::mem::take(&mut self.dual_vertices);
+        let (dual_positions, rest) = dual.split_at_mut(positions.len());
+        let dual_normals = &mut rest[..normals.len()];
+        self.skin_by(SkinningMethod::Linear, index, frame, positions, normals);
+        self.skin_by(SkinningMethod::DualQuaternion, index, frame, dual_positions, dual_normals);
+        let weights = self.rig.meshes()[index].dual_quaternion_weights();
+        let pairs = positions.iter_mut().zip(dual_positions).chain(normals.iter_mut().zip(dual_normals));
+        pairs
+            .zip(weights.iter().cycle())
+            .for_each(|((linear, dual), &weight)| *linear += (*dual - *linear) * weight);
+        self.kernels.normalize_vectors(normals);
+        self.dual_vertices = dual;
+        Ok(())
+    }
 
+    /// Each buffer is empty, or has the mesh's length.
+    fn skin_by(
+        &mut self,
+        method: SkinningMethod,
+        index: usize,
+        frame: SkinFrame,
+        positions: &mut [Vec3],
+        normals: &mut [Vec3],
+    ) {
+        let (mesh, frame) = (&*self.rig.meshes()[index], &self.frames[frame as usize]);
         let mut sources = [Some(mesh.positions()), Some(mesh.normals())];
         for (target, share) in frame.shares(&self.rig, index) {
             let target = &mesh.shape_targets()[target];
@@ -32,7 +60,7 @@ impl Skin {
         }
 
         let entries = frame.entries(&self.rig, Some(mesh));
-        let is_dual = self.method.unwrap_or(mesh.method()) == SkinningMethod::DualQuaternion;
+        let is_dual = method == SkinningMethod::DualQuaternion;
         self.matrices.clear();
         if is_dual {
             self.splits.clear();
@@ -62,7 +90,6 @@ impl Skin {
             self.kernels.skin_dual(mesh, &self.dual_quaternions, positions, normals);
         }
         self.kernels.normalize_vectors(normals);
-        Ok(())
     }
 }
 

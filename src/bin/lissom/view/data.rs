@@ -79,7 +79,11 @@ impl<'a> Page<'a> {
         if rate < FRAMES_PER_SECOND {
             warnings.push(format!("To keep the page small, clips are shown with {rate:.1} keys a second."));
         }
-        if rig.meshes().iter().any(|mesh| mesh.method() != SkinningMethod::Linear) {
+        if rig
+            .meshes()
+            .iter()
+            .any(|mesh| mesh.method() != SkinningMethod::Linear || !mesh.dual_quaternion_weights().is_empty())
+        {
             warnings.push("The file asks for dual quaternions, but this page skins linearly.".into());
         }
         let mut player = Player {

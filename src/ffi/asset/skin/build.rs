@@ -200,6 +200,7 @@ impl ls_mesh_desc {
             let normals: Vec<Vec3> = copied(self.normals, self.normal_count, "normals")?;
             let shapes = sized::read_all(self.blend_shapes, self.blend_shape_count)?;
             Ok(MeshBuilder {
+                dual_quaternion_weights: Vec::new(),
                 name: optional_text(self.name, "the mesh's name")?.unwrap_or_default().into(),
                 points: copied(self.points, self.point_count, "points")?,
                 corners: copied(self.corners, self.corner_count, "corners")?,

@@ -45,6 +45,9 @@ pub struct ls_mesh_info {
     pub joint_indices: *const u16,
     /// One for each joint index. A vertex's largest comes first, and padding of zero last.
     pub joint_weights: *const f32,
+    /// For a mesh that mixes both methods, each vertex's share of dual quaternion skinning, from 0 to 1; otherwise
+    /// NULL. `method` is then the one with the greater share.
+    pub dual_quaternion_weights: *const f32,
 }
 
 growable!(ls_mesh_info {});
@@ -124,6 +127,7 @@ pub unsafe extern "C" fn ls_mesh_get_info(mesh: Option<&ls_mesh>, out: *mut ls_m
             joint_map: array_ptr(&mesh.joints),
             joint_indices: array_ptr(mesh.joint_indices()),
             joint_weights: array_ptr(mesh.joint_weights()),
+            dual_quaternion_weights: array_ptr(mesh.dual_quaternion_weights()),
             ..Growable::defaults()
         });
         Ok(())

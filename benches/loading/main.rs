@@ -23,7 +23,12 @@ fn main() {
     }
     let size = |joints, keys| Size { joints, fan: 4, keys };
     let steps = [("keys", [size(50, 60), size(50, 600)]), ("joints", [size(400, 8), size(4000, 8)])];
-    let formats = [("USD", Size::usd as fn(Size) -> Vec<u8>), ("glTF", Size::gltf), ("FBX", Size::fbx)];
+    let formats = [
+        ("USD", Size::usd as fn(Size) -> Vec<u8>),
+        ("glTF", Size::gltf),
+        ("FBX", Size::fbx),
+        ("BVH", Size::bvh),
+    ];
     for (format, write) in formats {
         for (what, sizes) in steps {
             let files = sizes.map(write);

@@ -14,11 +14,10 @@ pub(super) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy, skeleton:
         is_shown
     };
     let mut is_shown = shown_roots(document.scene.unwrap_or(0));
-    if let Some(root) = skeleton.and_then(|name| hierarchy.find(name)).map(|node| roots[node]) {
-        if !is_shown[root] {
-            let scene = document.scenes.iter().position(|scene| scene.nodes.contains(&root));
-            is_shown = scene.map_or(vec![true; count], shown_roots);
-        }
+    let asked_root = skeleton.and_then(|name| hierarchy.find(name)).map(|node| roots[node]);
+    if let Some(root) = asked_root.filter(|&root| !is_shown[root]) {
+        let scene = document.scenes.iter().position(|scene| scene.nodes.contains(&root));
+        is_shown = scene.map_or(vec![true; count], shown_roots);
     }
     // Some exporters leave a skin's joints out of the scene.
     let mut is_used = vec![false; document.skins.len()];

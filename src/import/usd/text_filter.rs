@@ -81,27 +81,24 @@ impl Filter<'_> {
         let (mut depth, mut unsupported) = (0, None);
         while let Some((kind, range)) = self.peek() {
             self.at = range.end;
-            match (kind, &self.text[range.clone()]) {
-                (Kind::Open, _) => depth += 1,
-                (Kind::Close, _) => depth -= 1,
-                (Kind::Other, b"+") => continue,
-                (Kind::Word, b"AnimationBlock") => unsupported = Some("an AnimationBlock"),
-                (Kind::Word, b"edit") => {
-                    if self.take("[") {
-                        (depth, unsupported) = (depth + 1, Some("an array edit"));
-                    }
-                }
-                // A reference may have some.
-                (Kind::Word, b"customData") => {
-                    if self.take("=") && self.peek().is_some_and(|(kind, _)| kind == Kind::Open) {
+            match kind {
+                Kind::Open => depth += 1,
+                Kind::Close => depth -= 1,
+                Kind::Other if self.text[range.clone()] == *b"+" => continue,
+                Kind::Word => match &*self.word(&range) {
+                    "AnimationBlock" => unsupported = Some("an AnimationBlock"),
+                    "edit" if self.take("[") => (depth, unsupported) = (depth + 1, Some("an array edit")),
+                    // A reference may have some.
+                    "customData"
+                        if self.take("=") && self.peek().is_some_and(|(kind, _)| kind == Kind::Open) =>
+                    {
                         self.skip();
                         self.blank(range.start..self.at);
                     }
-                }
-                // The key of a dictionary may be a string instead.
-                (Kind::Word, word) if !word.is_ascii() => {
-                    self.replace(range.clone(), format!("\"{}\"", self.word(&range)));
-                }
+                    // The key of a dictionary may be a string instead.
+                    word if !word.is_ascii() => self.replace(range, format!("\"{word}\"")),
+                    _ => {}
+                },
                 _ => {}
             }
             if depth <= 0 {

@@ -361,6 +361,8 @@ enum ls_warning_code
     LS_WARNING_UNMATCHED_CURVES = 15,
     // A clip keeps raw tracks, which are larger and slower than packed ones.
     LS_WARNING_CLIP_NOT_PACKED = 16,
+    // A graph has an event that can never fire.
+    LS_WARNING_EVENT_NEVER_FIRES = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -1787,6 +1789,9 @@ typedef struct ls_graph_options {
     // Each is fed to the constraint stack while its clip plays. The graph retains them.
     const ls_tag_track *const *tag_tracks;
     size_t tag_track_count;
+    // Told of what is legal but probably a mistake, such as an event that can never fire. NULL drops the warnings.
+    ls_warning_callback on_warning;
+    void *warning_user;
 } ls_graph_options;
 
 LS_API void ls_graph_options_init(struct ls_graph_options *options, size_t size);
@@ -2070,6 +2075,9 @@ LS_API
 ls_status ls_graph_builder_add_transition(ls_graph_builder *builder,
                                           const struct ls_transition_desc *desc);
 
+// Adds any statement as graph text, such as `version 2`. Several lines may be given at once.
+LS_API ls_status ls_graph_builder_add_text(ls_graph_builder *builder, const char *lines);
+
 // Adds a parameter of an ls_parameter_kind, with its initial value.
 LS_API
 ls_status ls_graph_builder_add_parameter(ls_graph_builder *builder,
@@ -2119,7 +2127,7 @@ ls_status ls_graph_builder_add_sync_group(ls_graph_builder *builder,
                                           uint32_t by,
                                           ls_bool blends_pace);
 
-// Adds a clip, at a positive rate, to the 1D blend space just added.
+// Adds a clip to the 1D blend space just added. A negative rate plays it in reverse.
 LS_API
 ls_status ls_graph_builder_add_point_1d(ls_graph_builder *builder,
                                         const char *clip,
@@ -2346,6 +2354,9 @@ typedef struct ls_animator_info {
     uint64_t tick_count;
     // The cosmetic events for which the last tick had no room.
     uint64_t dropped_event_count;
+    // The most bytes that ls_animator_save_state writes without a constraint stack, until the graph is swapped.
+    // With a stack, add the largest_state_size of its ls_constraints_info.
+    size_t largest_state_size;
 } ls_animator_info;
 
 LS_API void ls_animator_info_init(struct ls_animator_info *info, size_t size);

@@ -762,6 +762,7 @@ public:
     Status add_layer(In<ls_layer_desc> desc) noexcept;
     Status add_state(In<ls_state_desc> desc) noexcept;
     Status add_transition(In<ls_transition_desc> desc) noexcept;
+    Status add_text(const char *lines) noexcept;
     Status add_parameter(const char *parameter, uint32_t kind, double initial) noexcept;
     Status add_mask(const char *mask) noexcept;
     Status add_mask_subtree(const char *joint, float weight, uint32_t feather) noexcept;
@@ -1918,6 +1919,10 @@ inline Status GraphBuilder::add_state(In<ls_state_desc> desc) noexcept {
 
 inline Status GraphBuilder::add_transition(In<ls_transition_desc> desc) noexcept {
     return Status(ls_graph_builder_add_transition(get(), desc));
+}
+
+inline Status GraphBuilder::add_text(const char *lines) noexcept {
+    return Status(ls_graph_builder_add_text(get(), lines));
 }
 
 inline Status GraphBuilder::add_parameter(const char *parameter, uint32_t kind, double initial) noexcept {

@@ -1,13 +1,20 @@
 //! Checkpoints: values written to a caller's buffer and read back, without allocating.
 //!
-//! The bytes are postcard values, then a checksum of them.
+//! The bytes are postcard values, then their CRC-32.
 
 use crate::error::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::hash::Hasher;
 
-const CHECKSUM: usize = size_of::<u64>();
+const CHECKSUM: usize = size_of::<u32>();
+/// A state of up to this many bytes is written in one pass, on the call stack.
+const USUAL_SIZE: usize = 4096;
+
+/// The most bytes that a value without heap memory is written in. Only integers grow, a 16-bit one the most.
+pub(crate) const fn largest_size<T>() -> usize {
+    size_of::<T>() * 3 / 2
+}
 
 /// A hash that is the same on every platform and in every run.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
@@ -31,19 +38,39 @@ impl Writer<'_> {
 
     /// Returns the bytes written. A short buffer is left as it was.
     pub(crate) fn save(out: &mut [u8], write: impl Fn(&mut Writer)) -> Result<usize> {
-        let size = Self::size(&write);
-        let (body, checksum) = crate::error::room_for(out, size, "bytes")?.split_at_mut(size - CHECKSUM);
-        write(&mut Writer { out: Some(body), length: 0 });
-        checksum.copy_from_slice(&hash(body).to_le_bytes());
-        Ok(size)
+        Self::save_with(|size| crate::error::room_for(out, size, "bytes"), write)
     }
 
+    /// As [`Writer::save`], to the bytes that `room_for` gives once their number is known.
+    pub(crate) fn save_with<'a>(
+        room_for: impl FnOnce(usize) -> Result<&'a mut [u8]>,
+        write: impl Fn(&mut Writer),
+    ) -> Result<usize> {
+        let mut usual = [0; USUAL_SIZE];
+        let mut first = Writer { out: Some(&mut usual), length: 0 };
+        write(&mut first);
+        let (length, has_fitted) = (first.length, first.out.is_some());
+        let (body, checksum) = room_for(length + CHECKSUM)?.split_at_mut(length);
+        if has_fitted {
+            body.copy_from_slice(&usual[..length]);
+        } else {
+            write(&mut Writer { out: Some(body), length: 0 });
+        }
+        checksum.copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+        Ok(length + CHECKSUM)
+    }
+
+    /// Once a value has not fitted, it only counts.
+    #[inline]
     pub(crate) fn put(&mut self, value: &impl Serialize) {
-        let written = match &mut self.out {
-            Some(out) => postcard::to_slice(value, &mut out[self.length..]).map(|written| written.len()),
-            None => postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()),
-        };
-        self.length += written.unwrap_or_default();
+        if let Some(out) = &mut self.out {
+            match postcard::to_slice(value, &mut out[self.length..]) {
+                Ok(written) => return self.length += written.len(),
+                Err(_) => self.out = None,
+            }
+        }
+        self.length +=
+            postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0);
     }
 
     pub(crate) fn put_list(&mut self, items: impl Iterator<Item: Serialize> + Clone) {
@@ -68,7 +95,7 @@ impl Reader<'_> {
     /// Calls `read` as a dry run and, if that succeeds, again to apply the state.
     pub(crate) fn restore(bytes: &[u8], mut read: impl FnMut(&mut Reader, bool) -> Result<()>) -> Result<()> {
         let (body, checksum) = bytes.split_last_chunk::<CHECKSUM>().ok_or(Self::DAMAGED)?;
-        if hash(body) != u64::from_le_bytes(*checksum) {
+        if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
             return Err(Self::DAMAGED);
         }
         [true, false].into_iter().try_for_each(|is_dry_run| read(&mut Reader { rest: body }, is_dry_run))

@@ -40,6 +40,8 @@ pub enum WarningCode {
     ClipNotPacked,
     /// The format of an export can only approximate a mesh.
     ExportNotExact,
+    /// A graph has an event that can never fire.
+    EventNeverFires,
 }
 
 /// A problem that did not stop the call.

@@ -137,6 +137,63 @@ static void interruptions_jolt_a_hand_no_more_than_the_clips_own_keys(void) {
     CHECK(fading <= undisturbed && inertializing <= undisturbed && roughness("cut", 30) > 20 * undisturbed);
 }
 
+// How many degrees a knee is bent; negative if backwards.
+static double knee_bend(const ls_pose *legs, const char *const names[3]) {
+    const uint32_t thigh = joint_named(rig, names[0]);
+    const ls_vec3 hip = model_position(legs, thigh);
+    const ls_vec3 knee = model_position(legs, joint_named(rig, names[1]));
+    const ls_vec3 ankle = model_position(legs, joint_named(rig, names[2]));
+    ls_mat4 frame;
+    CHECK_OK(ls_pose_model_transform(legs, thigh, &frame));
+    const ls_vec3 a = vec3(knee.x - hip.x, knee.y - hip.y, knee.z - hip.z);
+    const ls_vec3 b = vec3(ankle.x - knee.x, ankle.y - knee.y, ankle.z - knee.z);
+    const double about_x = (a.y * b.z - a.z * b.y) * frame.m[0] + (a.z * b.x - a.x * b.z) * frame.m[1] +
+                           (a.x * b.y - a.y * b.x) * frame.m[2];
+    const double scale = distance(vec3(frame.m[0], frame.m[1], frame.m[2]), vec3(0, 0, 0));
+    return atan2(about_x / scale, a.x * b.x + a.y * b.y + a.z * b.z) * 180 / PI;
+}
+
+static void inertialization_bends_no_knee_backwards_in_a_stop_or_a_start(void) {
+    const char *const legs[2][3] = {{"DEF_thigh_L", "DEF_shin_L", "DEF_foot_L"},
+                                    {"DEF_thigh_R", "DEF_shin_R", "DEF_foot_R"}};
+    const actor actor = create_actor_on(rig, "state idle clip idle\nstate sprint clip sprint by_host", NULL);
+    double least = INFINITY;
+    for (uint32_t round = 0; round < 32; round++) {
+        CHECK_OK(
+            ls_animator_play(actor.animator, (round + 1) % 2, LS_HANDOVER_INERTIALIZE, 0.4, round / 32.0));
+        for (int frame = 0; frame < 25; frame++) {
+            tick(actor, 1.0 / 60);
+            least = fmin(least, fmin(knee_bend(posed(actor), legs[0]), knee_bend(actor.pose, legs[1])));
+        }
+    }
+    printf("least bend: %.1f degrees\n", least);
+    CHECK(least > -10);
+    destroy_actor(actor);
+}
+
+static void a_fade_out_of_a_roll_never_flips_the_body(void) {
+    const actor actor =
+        create_actor_on(rig, "state idle clip idle\nstate roll clip roll_rootmotion once by_host", NULL);
+    const uint32_t head = joint_named(rig, "DEF_head");
+    double largest = 0;
+    for (int round = 2; round < 14; round++) {
+        CHECK_OK(ls_animator_play(actor.animator, 1, LS_HANDOVER_FADE, 0, round / 24.0));
+        tick(actor, 0);
+        CHECK_OK(ls_animator_play(actor.animator, 0, LS_HANDOVER_FADE, 0.2, 0));
+        ls_vec3 last = placed_position(posed(actor), head);
+        for (int step = 0; step < 96; step++) {
+            tick(actor, 1.0 / 480);
+            const ls_vec3 now = placed_position(posed(actor), head);
+            largest = fmax(largest, distance(now, last));
+            last = now;
+        }
+    }
+    // The head is 0.7 m from the hips, so a flip would move it by up to twice that.
+    printf("largest step of the head: %.3f m\n", largest);
+    CHECK(largest < 0.15);
+    destroy_actor(actor);
+}
+
 static void a_roll_travels_by_its_root_motion_and_stays_in_place(void) {
     const actor actor = create_actor_on(
         rig, "clip roll_rootmotion root_motion planar\nstate s clip roll_rootmotion once", NULL);
@@ -185,6 +242,8 @@ int main(void) {
     rig = with_clip(rig, shifted_jog());
     RUN(walk_and_a_shifted_jog_plant_together_at_every_weight);
     RUN(interruptions_jolt_a_hand_no_more_than_the_clips_own_keys);
+    RUN(inertialization_bends_no_knee_backwards_in_a_stop_or_a_start);
+    RUN(a_fade_out_of_a_roll_never_flips_the_body);
     RUN(a_roll_travels_by_its_root_motion_and_stays_in_place);
     RUN(a_mirrored_pose_is_the_mirror_image);
     ls_pose_destroy(pose);

@@ -1,24 +1,22 @@
-//! One character's animator: its data, its tick and its queries.
+//! One character's animator: its data and its queries.
 
 use super::capture::Capture;
-use super::evaluate::History;
 use super::events::{Event, Events};
-use super::inertia::{Decay, Scratch};
-use super::inputs::Input;
-use super::layer::LayerState;
+use super::graph::Graph;
+use super::history::History;
+use super::layer::{self, LayerState};
 use super::plan::{PlanTime, PosePlan};
+use super::poser::Poser;
 use super::root::Root;
-use super::warp::Warping;
-use super::{Graph, ParameterKind, clock, transitions};
-use crate::error::{Result, require, require_finite, require_index};
-use crate::kernel::{Kernels, RotationBlend};
+use super::steering::{Character, Steering};
+use super::transitions;
+use super::warp::WarpReport;
+use crate::error::{Result, require, require_index};
+use crate::kernel::RotationBlend;
 use crate::math::RootTransform;
 use crate::pose::Curves;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-
-/// The longest tick, in seconds.
-const LONGEST_TICK: f64 = 1e9;
 
 /// An animator's capacities and settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +72,7 @@ pub struct ActiveState {
 pub(super) struct Progress {
     pub(super) ticks: u64,
     pub(super) rate: f64,
-    /// The seconds ticked since the last evaluation with a stack; `None` if no tick has passed.
+    /// The seconds played since the last evaluation with a stack; `None` if no tick has passed.
     pub(super) unsolved: Option<f64>,
     /// A tick has passed since the last evaluation of any kind.
     pub(super) is_unposed: bool,
@@ -84,7 +82,6 @@ pub(super) struct Progress {
     pub(super) has_unsolved_cut: bool,
     /// The host has reported a root motion step since the last tick.
     pub(super) has_stepped: bool,
-    pub(super) decay: Decay,
 }
 
 /// One character's instance of a [`Graph`]. It does not allocate after creation.
@@ -96,20 +93,17 @@ pub struct Animator {
     pub(super) parameters: Box<[f64]>,
     pub(super) layers: Box<[LayerState]>,
     pub(super) progress: Progress,
-    pub(super) plan: PosePlan,
-    /// `None` for a graph with one state that plays at most two clips at a time.
-    pub(super) scratch: Option<Box<Scratch>>,
+    pub(super) steering: Option<Box<Steering>>,
     pub(super) history: Option<Box<History>>,
     pub(super) capture: Option<Box<Capture>>,
+    /// `None` for a graph without curves.
+    pub(super) curves: Option<Box<Curves>>,
+    pub(super) poser: Poser,
+    /// `None` for a graph without events.
+    pub(super) events: Option<Box<Events>>,
     pub(super) options: AnimatorOptions,
 
-    pub(super) events: Events,
-    pub(super) warping: Option<Box<Warping>>,
     pub(super) root: Root,
-    pub(super) curves: Curves,
-    /// The layers as they were before this tick, if the tick needed to save them.
-    pub(super) earlier: Box<[LayerState]>,
-    pub(super) kernels: Kernels,
 }
 
 impl Animator {
@@ -117,11 +111,12 @@ impl Animator {
     pub fn new(graph: &Arc<Graph>, options: AnimatorOptions) -> Result<Self> {
         require(options.event_capacity <= 4096, "the event capacity", "at most 4096")?;
         require((1e-9..=1e9).contains(&options.units_per_metre), "the units per metre", "from 1e-9 to 1e9")?;
-        let layers = || vec![LayerState::default(); graph.layers.len()].into();
+        let (features, layers) =
+            (graph.features, || graph.layers.iter().map(|_| LayerState::new()).collect());
         let mut animator = Self {
             graph: graph.clone(),
-            options,
-            kernels: Kernels::new(None)?,
+            parameters: graph.parameters.iter().map(|parameter| parameter.initial).collect(),
+            layers: layers(),
             progress: Progress {
                 ticks: 0,
                 rate: 1.0,
@@ -130,96 +125,55 @@ impl Animator {
                 has_cut: false,
                 has_unsolved_cut: false,
                 has_stepped: false,
-                decay: Decay::default(),
             },
-            parameters: graph.parameters.iter().map(|parameter| parameter.initial).collect(),
-            layers: layers(),
-            plan: PosePlan::new(graph),
-            earlier: layers(),
-            events: Events::new(options.event_capacity, graph.features.events),
-            root: Root::default(),
-            warping: graph.features.root_motion.then(Box::default),
-            curves: graph.curves.clone(),
-            scratch: graph.features.scratch.then(|| Scratch::new(graph)),
+            poser: Poser::new(graph, options.rotation_blend)?,
+            steering: features.root_motion.then(Box::default),
             history: options.keeps_poses.then(|| History::new(graph)),
             capture: None,
+            curves: (!graph.curves.values().is_empty()).then(|| Box::new(graph.curves.clone())),
+            events: features.events.then(|| {
+                let preview = if features.gameplay_events { layers() } else { Box::default() };
+                Box::new(Events::new(options.event_capacity, preview))
+            }),
+            options,
+            root: Root::default(),
         };
+        if features.transitions {
+            animator.reserve_for_transitions();
+        }
         for (layer, desc) in graph.layers.iter().enumerate() {
-            let first = transitions::entered(
-                graph,
-                &animator.layers,
-                &animator.parameters,
-                1.0,
-                desc.states.start as u16,
-                None,
-            );
+            let first = desc.states.start as u16;
+            let first = transitions::entered(graph, &animator.layers, &animator.parameters, 1.0, first, None);
             animator.layers[layer].playing.push(first);
         }
-        animator.follow_parameters();
+        layer::follow_parameters(graph, &mut animator.layers, &animator.parameters);
         animator.replan();
         Ok(animator)
     }
 
-    /// Advances the state machines by `seconds` times the rate. Negative seconds play the clips backwards,
-    /// while fades still run forwards. If the gameplay events would not fit, it fails and changes nothing.
-    #[inline]
-    pub fn tick(&mut self, seconds: f64) -> Result<()> {
-        require_finite(seconds.is_finite(), "the time step")?;
-        require(seconds.abs() <= LONGEST_TICK, "the time step", "at most 1e9 seconds")?;
-        let (step, features) = (seconds * self.progress.rate, self.graph.features);
-        let switch = transitions::take(self, step);
-        self.follow_parameters();
-        clock::advance(&self.graph, &mut self.layers, &self.parameters, step);
-        if features.events
-            && let Err(overflow) =
-                self.events.gather(&self.graph, &mut self.layers, step.abs(), seconds.abs())
-        {
-            std::mem::swap(&mut self.layers, &mut self.earlier);
-            return Err(overflow);
-        }
-
-        if let Some(switch) = switch {
-            self.inertialize_switch(switch, step.abs());
-        }
-        let progress = &mut self.progress;
-        progress.decay.pass(step.abs());
-        progress.ticks = progress.ticks.wrapping_add(1);
-        progress.unsolved = Some(progress.unsolved.unwrap_or(0.0) + seconds.abs());
-        progress.is_unposed = true;
-        let has_stepped = std::mem::take(&mut progress.has_stepped);
-        if features.root_motion {
-            self.move_root(step.abs());
-        } else if has_stepped {
-            self.root.skip_step();
-        }
-        if features.triggers {
-            let values = self.parameters.iter_mut().zip(&self.graph.parameters);
-            values
-                .filter(|(_, desc)| desc.kind == ParameterKind::Trigger)
-                .for_each(|(value, _)| *value = 0.0);
-        }
-        self.layers.iter_mut().for_each(LayerState::drop_faded);
-        self.replan();
-        if self.capture.is_some() {
-            self.record(Input::Tick { seconds, outcome: self.outcome() });
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn follow_parameters(&mut self) {
-        for (layer, desc) in self.layers.iter_mut().zip(&self.graph.layers) {
-            layer.weight = desc.weight.value(&self.parameters).clamp(0.0, 1.0) as f32;
-            for playing in &mut layer.playing {
-                playing.clip_weights = self.graph.state(playing.state).space.clip_weights(&self.parameters);
-            }
-        }
+    /// Makes room for fades and inertialization, unless there is some.
+    pub(super) fn reserve_for_transitions(&mut self) {
+        let preview = self.events.iter_mut().flat_map(|events| &mut events.preview);
+        self.layers.iter_mut().chain(preview).for_each(LayerState::reserve_for_fades);
+        self.poser.reserve_for_transitions(&self.graph);
     }
 
     #[inline]
     pub(super) fn replan(&mut self) {
-        self.plan.rebuild(&self.graph, &self.layers, PlanTime::NOW, self.progress.decay.factors(0.0));
-        self.plan.is_slerped = self.options.rotation_blend != RotationBlend::Nlerp;
+        self.poser.replan(&self.graph, &self.layers, PlanTime::Now);
+    }
+
+    /// Calls `body` with the steering, if the graph has root motion.
+    #[inline(always)]
+    pub(super) fn steer(&mut self, body: impl FnOnce(&mut Steering, Character, &mut Root)) {
+        let Self { graph, layers, parameters, options, root, steering: Some(steering), .. } = self else {
+            return;
+        };
+        body(
+            steering,
+            Character { graph, layers, parameters, units_per_metre: options.units_per_metre },
+            root,
+        );
     }
 
     /// The graph that it runs.
@@ -246,12 +200,12 @@ impl Animator {
 
     /// The last tick's events, in the order in which they happened.
     pub fn events(&self) -> &[Event] {
-        &self.events.list
+        self.events.as_ref().map_or(&[], |events| &events.list)
     }
 
     /// The number of cosmetic events that did not fit in the last tick.
     pub fn dropped_events(&self) -> u64 {
-        self.events.dropped
+        self.events.as_ref().map_or(0, |events| events.dropped)
     }
 
     /// The last tick's root motion, in the character's axes at the start of the tick and in the host's units.
@@ -267,7 +221,7 @@ impl Animator {
     /// The clips that contribute to the current pose, with their times and weights.
     #[inline]
     pub fn plan(&self) -> &PosePlan {
-        &self.plan
+        &self.poser.plan
     }
 
     /// Each layer's states, from the bottom layer up, and in a layer from the oldest to the current one.
@@ -298,7 +252,12 @@ impl Animator {
 
     /// The curves as they were last evaluated or interpolated.
     pub fn curves(&self) -> &Curves {
-        &self.curves
+        self.curves.as_deref().unwrap_or(&self.graph.curves)
+    }
+
+    /// The status and error of the last warp.
+    pub fn warp_report(&self) -> WarpReport {
+        self.steering.as_ref().map(|steering| steering.warping.report).unwrap_or_default()
     }
 }
 

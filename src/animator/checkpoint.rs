@@ -1,17 +1,16 @@
 //! Saves and restores the runtime state of an animator, together with that of its constraint stack.
 
-use super::Animator;
-use super::animator::Progress;
+use super::animator::{Animator, Progress};
 use super::graph::StateChange;
-use super::inertia::Scratch;
 use super::layer::{MAX_PLAYING, PlayingState};
+use super::poser::Poser;
 use super::root::Root;
-use super::warp::Warping;
+use super::steering::Steering;
 use crate::constraints::Constraints;
 use crate::error::{Result, require};
-use crate::record::{Reader, Writer};
+use crate::record::{self, Reader, Writer};
 
-const FORMAT: [u8; 4] = *b"LSA1";
+const FORMAT: [u8; 4] = *b"LSA2";
 const SAVED: &str = "the saved state";
 
 fn require_valid(is_valid: bool) -> Result<()> {
@@ -22,6 +21,16 @@ impl Animator {
     /// The bytes that [`Animator::save_state`] would write now.
     pub fn state_size(&self, stack: Option<&Constraints>) -> usize {
         Writer::size(|writer| self.write_state(writer, stack))
+    }
+
+    /// A size that [`Animator::state_size`] never exceeds without a stack, until the graph is swapped. With one,
+    /// add the stack's own largest size.
+    pub fn largest_state_size(&self) -> usize {
+        let header = record::largest_size::<([u8; 4], u64, bool, Progress, Root, Option<Steering>)>();
+        let layer =
+            record::largest_size::<(f32, f64, Option<StateChange>, usize, [PlayingState; MAX_PLAYING])>();
+        let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
+        Writer::size(|_| ()) + header + lists + Poser::largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the
@@ -36,24 +45,22 @@ impl Animator {
         Reader::restore(bytes, |reader, is_dry_run| {
             self.read_state(reader, stack.as_deref_mut(), is_dry_run)
         })?;
-        self.events.clear();
+        self.events.iter_mut().for_each(|events| events.clear());
         self.forget_poses();
         self.replan();
         self.record_state();
         Ok(())
     }
 
-    pub(super) fn write_state(&self, writer: &mut Writer, stack: Option<&Constraints>) {
+    pub(crate) fn write_state(&self, writer: &mut Writer, stack: Option<&Constraints>) {
         writer.put(&(FORMAT, self.graph.id, stack.is_some()));
-        writer.put(&(self.progress, self.root, self.warping.as_deref()));
+        writer.put(&(self.progress, self.root, self.steering.as_deref()));
         self.parameters.iter().for_each(|value| writer.put(value));
         for layer in &self.layers {
             writer.put(&(layer.weight, layer.locked_until, layer.request));
             writer.put_list(layer.playing.iter());
         }
-        if let Some(scratch) = self.scratch.as_ref().filter(|_| self.progress.decay.is_active()) {
-            scratch.offset.write(writer);
-        }
+        self.poser.write(writer);
         if let Some(stack) = stack {
             stack.write_state(writer);
         }
@@ -74,51 +81,48 @@ impl Animator {
             SAVED,
             "restored with a constraint stack if and only if it was saved with one",
         )?;
-        let (progress, root, warping): (Progress, Root, Option<Warping>) = reader.take()?;
+        let (progress, root, steering): (Progress, Root, Option<Steering>) = reader.take()?;
         let is_time = |seconds: f64| seconds.is_finite() && seconds >= 0.0;
-        require_valid(
-            progress.decay.is_valid()
-                && (progress.rate as f32).is_finite()
-                && progress.unsolved.is_none_or(is_time),
-        )?;
-        require_valid(root.is_valid() && warping.is_none_or(|warping| warping.is_valid(self.layers.len())))?;
+        require_valid((progress.rate as f32).is_finite() && progress.unsolved.is_none_or(is_time))?;
+        require_valid(root.is_valid() && steering.is_none_or(|steering| steering.is_valid(&self.graph)))?;
         if !is_dry_run {
             (self.progress, self.root) = (progress, root);
-            self.warping.iter_mut().for_each(|own| **own = warping.unwrap_or_default());
+            self.steering.iter_mut().for_each(|own| **own = steering.unwrap_or_default());
         }
         for value in &mut self.parameters {
             let saved: f64 = reader.take()?;
             require_valid((saved as f32).is_finite())?;
             *value = if is_dry_run { *value } else { saved };
         }
-        let is_blending = self.read_layers(reader)?;
-        if !is_dry_run {
-            std::mem::swap(&mut self.layers, &mut self.earlier);
+        if self.read_layers(reader, is_dry_run)? && is_dry_run && !self.graph.features.transitions {
+            self.reserve_for_transitions();
         }
-        if is_blending || progress.decay.is_active() {
-            let scratch = self.scratch.get_or_insert_with(|| Scratch::new(&self.graph));
-            progress.decay.is_active().then(|| scratch.offset.read(reader, is_dry_run)).transpose()?;
-        }
+        self.poser.read(&self.graph, reader, is_dry_run)?;
         stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))
     }
 
-    /// Reads the layers into `earlier`, and returns whether any layer is fading or about to.
-    fn read_layers(&mut self, reader: &mut Reader) -> Result<bool> {
-        let graph = &*self.graph;
-        for (index, layer) in self.earlier.iter_mut().enumerate() {
-            (layer.weight, layer.locked_until, layer.request) = reader.take()?;
+    /// Returns whether any layer is fading or about to.
+    fn read_layers(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<bool> {
+        let (graph, mut is_blending) = (&*self.graph, false);
+        for (index, layer) in self.layers.iter_mut().enumerate() {
+            let (weight, locked_until, request): (f32, f64, Option<StateChange>) = reader.take()?;
             let is_own = |change: StateChange| {
                 graph.layers[index].states.contains(&change.to.into()) && change.check().is_ok()
             };
-            require_valid((0.0..=1.0).contains(&layer.weight) && layer.request.is_none_or(is_own))?;
-            layer.playing.clear();
+            require_valid((0.0..=1.0).contains(&weight) && request.is_none_or(is_own))?;
+            if !is_dry_run {
+                (layer.weight, layer.locked_until, layer.request) = (weight, locked_until, request);
+                layer.playing.clear();
+            }
+            let mut count = 0;
             reader.take_list((MAX_PLAYING, "playing state"), |_, playing: PlayingState| {
-                layer.playing.push(playing);
+                count += 1;
+                layer.playing.extend((!is_dry_run).then_some(playing));
                 require_valid(playing.is_valid(graph, index))
             })?;
-            require_valid(!layer.playing.is_empty())?;
+            require_valid(count > 0)?;
+            is_blending |= count > 1 || request.is_some_and(|change| change.handover.seconds() > 0.0);
         }
-        let will_blend = |change: StateChange| change.handover.seconds() > 0.0;
-        Ok(self.earlier.iter().any(|layer| layer.playing.len() > 1 || layer.request.is_some_and(will_blend)))
+        Ok(is_blending)
     }
 }

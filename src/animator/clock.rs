@@ -1,150 +1,210 @@
 //! Advances the sync time of every playing state.
 
-use super::Playback;
 use super::graph::condition::TIME_EPSILON;
 use super::graph::sync::Position;
 use super::graph::{Graph, State};
 use super::layer::{LayerState, PlayingState};
+use super::text::Playback;
 
-/// The most periods in one tick. The cap keeps event and loop counts from overflowing.
+/// The most periods in one move. The cap keeps event and loop counts from overflowing.
 const MAX_PERIODS: f64 = 1e9;
+/// Marks a state whose sync group has not been advanced yet.
+const UNMOVED: i32 = i32::MIN;
 
-#[inline]
-pub(super) fn advance(graph: &Graph, layers: &mut [LayerState], parameters: &[f64], step: f64) {
+/// What sets a state's speed: its own clips and rate, or those of its sync group's leader.
+#[derive(Clone, Copy)]
+pub(super) struct Clock<'a> {
+    state: &'a State,
+    playing: &'a PlayingState,
+    pub(super) rate: f64,
+}
+
+/// Where a move ends, and the segments per second there.
+type Arrival = (Position, f64);
+
+#[inline(always)]
+pub(super) fn advance(graph: &Graph, layers: &mut [LayerState], step: f64) {
     let mut has_members = false;
-    for playing in layers.iter_mut().flat_map(|layer| &mut layer.playing) {
-        let state = graph.state(playing.state);
-        (playing.from, playing.age) = (playing.sync_time, playing.age + step.abs());
-        if state.group.is_none() {
-            let motion = moved(state, playing, state.rate.value(parameters), step);
-            arrive(state, playing, motion);
-        } else {
-            (has_members, playing.periods) = (true, UNMOVED);
+    for layer in &mut *layers {
+        let count = layer.playing.len();
+        for (place, playing) in layer.playing.iter_mut().enumerate() {
+            let state = graph.state(playing.state);
+            playing.age += step.abs();
+            if state.group.is_none() {
+                let arrival = Clock::own(state, playing).moved(step);
+                arrive(state, playing, arrival, place + 1 < count);
+            } else {
+                (has_members, playing.periods) = (true, UNMOVED);
+            }
         }
     }
     if has_members {
-        advance_groups(graph, layers, parameters, step);
+        advance_groups(graph, layers, step);
     }
 }
 
-/// Marks a state whose sync group has not been advanced yet.
-const UNMOVED: i64 = i64::MIN;
+/// Sets the pace that each state has in a step of this sign, without moving any.
+pub(super) fn update_paces(graph: &Graph, layers: &mut [LayerState], step: f64) {
+    advance(graph, layers, 0.0f64.copysign(step));
+}
 
-fn advance_groups(graph: &Graph, layers: &mut [LayerState], parameters: &[f64], step: f64) {
+fn advance_groups(graph: &Graph, layers: &mut [LayerState], step: f64) {
     while let Some(waiting) =
         layers.iter().flat_map(|layer| &layer.playing).find(|playing| playing.periods == UNMOVED)
     {
         let group = graph.state(waiting.state).group;
-        let motion = group_moved(graph, layers, waiting, parameters, step);
+        let arrival = Clock::of(graph, layers, waiting, -0.5 * step.abs()).moved(step);
         for playing in layers.iter_mut().flat_map(|layer| &mut layer.playing) {
             if graph.state(playing.state).group == group {
-                arrive(graph.state(playing.state), playing, motion);
+                arrive(graph.state(playing.state), playing, arrival, false);
             }
         }
     }
 }
 
-/// Advances the sync group of `member` by its leader, which is the highest-weighted member in the group's
-/// lowest layer that has any weight.
-fn group_moved(
-    graph: &Graph,
-    layers: &[LayerState],
-    member: &PlayingState,
-    parameters: &[f64],
-    step: f64,
-) -> (Position, f64) {
-    let group = graph.state(member.state).group;
-    let is_member = |playing: &PlayingState| graph.state(playing.state).group == group;
-    let mut with_members = layers.iter().filter(|layer| layer.playing.iter().any(is_member));
-    let layer = with_members.clone().find(|layer| layer.weight > 0.0).or_else(|| with_members.next());
-    let members = layer.iter().flat_map(|layer| layer.weighted(-0.5 * step.abs()));
-    let members = members.filter(|(playing, _)| is_member(playing));
-    let leader = members.clone().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(member, |(leader, _)| leader);
-
-    let state = graph.state(leader.state);
-    let mut rate = state.rate.value(parameters);
-    if group.is_some_and(|group| graph.groups[usize::from(group)].blends_pace) {
-        let (mut sum, mut total, segment) = (0.0, 0.0, leader.sync_time as usize);
-        for (member, weight) in members {
-            let state = graph.state(member.state);
-            sum += state.rate.value(parameters) * pace(state, member, segment) * f64::from(weight);
-            total += f64::from(weight);
-        }
-        let blended = sum / (total * pace(state, leader, segment));
-        rate = if blended.is_finite() { blended } else { rate };
-    }
-    moved(state, leader, rate, step)
-}
-
-/// Segments per second at a rate of 1: the weighted mean over the clips with a non-zero length.
-#[inline]
-fn pace(state: &State, playing: &PlayingState, segment: usize) -> f64 {
-    let (mut sum, mut total) = (0.0, 0.0);
-    for share in playing.clip_weights.list() {
-        let (pace, weight) = (
-            state.synced_clips[usize::from(share.synced_clip)].segments[segment].pace,
-            f64::from(share.weight),
-        );
-        (sum, total) = (sum + pace * weight, if pace > 0.0 { total + weight } else { total });
-    }
-    if total > 0.0 { sum / total } else { 0.0 }
-}
-
-/// A state's position after the step, and its segments per second at that position.
-#[inline]
-fn moved(state: &State, playing: &PlayingState, rate: f64, step: f64) -> (Position, f64) {
-    let index = (playing.sync_time as u32 as usize).min(state.period - 1);
-    let (pace, seconds, start) = (pace(state, playing, index), rate * step, index as u32 as f64);
-    let (sync_time, signed_rate) = (playing.sync_time + seconds * pace, rate * 1.0f64.copysign(step));
-    let (position, pace) = if state.playback == Playback::Once {
-        let end = if seconds < 0.0 { 0.0 } else { 1.0 };
-        let has_arrived = seconds != 0.0 && (end - sync_time).abs() < TIME_EPSILON;
-        (Position { sync_time: if has_arrived { end } else { sync_time.clamp(0.0, 1.0) }, periods: 0 }, pace)
-    } else if sync_time >= start && sync_time < start + 1.0 {
-        (Position { sync_time, periods: 0 }, pace)
-    } else {
-        across_segments(state, playing, index, seconds)
-    };
-    (position, pace * signed_rate)
-}
-
-/// Advances across segment boundaries, since each segment has its own pace. Whole periods are skipped, so
-/// each segment is visited at most twice.
-fn across_segments(state: &State, playing: &PlayingState, mut index: usize, seconds: f64) -> (Position, f64) {
-    let (period, is_forward) = (state.period, seconds > 0.0);
-    let pace_at = |index| pace(state, playing, index).max(1e-30);
-    let whole: f64 = (0..period).map(|index| 1.0 / pace_at(index)).sum();
-    let mut left = libm::fmod(seconds.abs(), whole);
-    let mut periods = libm::round((seconds.abs() - left) / whole).min(MAX_PERIODS) as i64;
-    let mut fraction = playing.sync_time - index as f64;
-    loop {
-        let (pace, room) = (pace_at(index), if is_forward { 1.0 - fraction } else { fraction });
-        if left * pace < room || !is_forward && left * pace <= room {
-            let sync_time =
-                index as f64 + if is_forward { fraction + left * pace } else { fraction - left * pace };
-            let sync_time = sync_time.min((index as f64 + 1.0).next_down());
-            return (Position { sync_time, periods: if is_forward { periods } else { -periods } }, pace);
-        }
-        left = (left - room / pace).max(0.0);
-        periods += i64::from(index == if is_forward { period - 1 } else { 0 });
-        (index, fraction) =
-            if is_forward { ((index + 1) % period, 0.0) } else { ((index + period - 1) % period, 1.0) };
-    }
-}
-
-#[inline]
-fn arrive(state: &State, playing: &mut PlayingState, (position, pace): (Position, f64)) {
-    (playing.sync_time, playing.periods, playing.pace) = (position.sync_time, position.periods, pace);
-    let segments = segments_moved(state, playing);
+#[inline(always)]
+fn arrive(state: &State, playing: &mut PlayingState, (position, pace): Arrival, is_fading_out: bool) {
+    (playing.from, playing.sync_time) = (playing.sync_time, position.sync_time);
+    playing.periods = position.periods as i32;
+    let segments = playing.segments_moved(state);
     playing.plays += segments.abs() * playing.leader(state).map_or(0.0, |leader| leader.plays_per_segment);
     playing.is_reversed = if pace == 0.0 { playing.is_reversed } else { pace < 0.0 };
-    if segments == 0.0 && state.playback == Playback::Once && playing.is_finished(state) {
-        playing.pace = 0.0;
-    }
+    // A one-shot that is left as it ends keeps its pace, so that it can carry the root on while it fades out.
+    let has_stopped = segments == 0.0
+        && state.playback == Playback::Once
+        && playing.is_finished(state)
+        && !(is_fading_out && playing.pace != 0.0);
+    playing.pace = if has_stopped { 0.0 } else { pace };
 }
 
-/// How many segments this tick advanced a state; negative in reverse.
-#[inline]
-pub(super) fn segments_moved(state: &State, playing: &PlayingState) -> f64 {
-    (playing.sync_time - playing.from) + (playing.periods * state.period as i64) as f64
+/// The position of a sync time that may lie outside the period.
+pub(super) fn position(state: &State, sync_time: f64) -> Position {
+    if state.playback == Playback::Once {
+        return Position { sync_time: sync_time.clamp(0.0, 1.0), periods: 0 };
+    }
+    let (period, sync_time) = (state.period as f64, sync_time.clamp(-1e9, 1e9));
+    let periods = libm::floor(sync_time / period);
+    Position { sync_time: (sync_time - periods * period).clamp(0.0, period), periods: periods as i64 }
+}
+
+impl<'a> Clock<'a> {
+    /// A state's own clock, whether or not it follows another.
+    #[inline(always)]
+    pub(super) fn own(state: &'a State, playing: &'a PlayingState) -> Self {
+        Self { state, playing, rate: playing.rate }
+    }
+
+    /// The clock that a state follows, by the weights of `later` seconds from now. A sync group's leader is the
+    /// highest-weighted member in the group's lowest layer that has any weight.
+    pub(super) fn of(
+        graph: &'a Graph,
+        layers: &'a [LayerState],
+        member: &'a PlayingState,
+        later: f64,
+    ) -> Self {
+        let own = |playing: &'a PlayingState| Self::own(graph.state(playing.state), playing);
+        let Some(group) = graph.state(member.state).group else { return own(member) };
+        let is_member = |playing: &PlayingState| graph.state(playing.state).group == Some(group);
+        let mut with_members = layers.iter().filter(|layer| layer.playing.iter().any(is_member));
+        let layer = with_members.clone().find(|layer| layer.weight > 0.0).or_else(|| with_members.next());
+        let members = layer.into_iter().flat_map(|layer| layer.weighted(later));
+        let members = members.filter(|(playing, _)| is_member(playing));
+        let mut leader =
+            own(members.clone().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(member, |(leader, _)| leader));
+        if graph.groups[usize::from(group)].blends_pace {
+            let (mut sum, mut total, segment) = (0.0, 0.0, leader.playing.sync_time as usize);
+            for (member, weight) in members {
+                sum += member.rate * own(member).pace(segment) * f64::from(weight);
+                total += f64::from(weight);
+            }
+            let blended = sum / (total * leader.pace(segment));
+            leader.rate = if blended.is_finite() { blended } else { leader.rate };
+        }
+        leader
+    }
+
+    /// Segments per second at a rate of 1: the weighted mean over the clips with a non-zero length.
+    #[inline(always)]
+    fn pace(self, segment: usize) -> f64 {
+        if let [only] = &self.state.synced_clips[..] {
+            return only.segments[segment].pace;
+        }
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (clip, weight) in self.playing.clips(self.state) {
+            let segment = &clip.segments[segment];
+            let weight = f64::from(weight) * segment.pace_weight;
+            (sum, total) = (sum + segment.pace * weight, total + weight);
+        }
+        if total > 0.0 { sum / total } else { 0.0 }
+    }
+
+    #[inline(always)]
+    fn moved(self, step: f64) -> Arrival {
+        let Self { state, playing, rate } = self;
+        let index = (playing.sync_time as u32 as usize).min(state.period - 1);
+        let (pace, seconds, start) = (self.pace(index), rate * step, index as u32 as f64);
+        let sync_time = playing.sync_time + seconds * pace;
+        let (position, pace) = if state.playback == Playback::Once {
+            let end = if seconds < 0.0 { 0.0 } else { 1.0 };
+            let has_arrived = seconds != 0.0 && (end - sync_time).abs() < TIME_EPSILON;
+            (
+                Position { sync_time: if has_arrived { end } else { sync_time.clamp(0.0, 1.0) }, periods: 0 },
+                pace,
+            )
+        } else if sync_time >= start && sync_time < start + 1.0 {
+            (Position { sync_time, periods: 0 }, pace)
+        } else {
+            self.across_segments(index, seconds)
+        };
+        (position, pace * (rate * 1.0f64.copysign(step)))
+    }
+
+    /// A state that follows this clock, as it will be after a step.
+    pub(super) fn project(self, state: &State, playing: &PlayingState, step: f64) -> PlayingState {
+        let mut later = PlayingState { age: playing.age + step.abs(), ..*playing };
+        arrive(state, &mut later, self.moved(step), false);
+        later
+    }
+
+    /// The seconds that one period takes at a rate of 1.
+    fn period_seconds(self) -> f64 {
+        (0..self.state.period).map(|index| 1.0 / self.pace(index).max(1e-30)).sum()
+    }
+
+    /// Advances across segment boundaries, since each segment has its own pace. Whole periods are skipped, so
+    /// each segment is visited at most twice.
+    #[inline(never)]
+    fn across_segments(self, mut index: usize, seconds: f64) -> Arrival {
+        let (period, is_forward, whole) = (self.state.period, seconds > 0.0, self.period_seconds());
+        let mut left = libm::fmod(seconds.abs(), whole);
+        let mut periods = libm::round((seconds.abs() - left) / whole).min(MAX_PERIODS) as i64;
+        let mut fraction = self.playing.sync_time - index as f64;
+        loop {
+            let (pace, room) =
+                (self.pace(index).max(1e-30), if is_forward { 1.0 - fraction } else { fraction });
+            if left * pace < room || !is_forward && left * pace <= room {
+                let sync_time =
+                    index as f64 + if is_forward { fraction + left * pace } else { fraction - left * pace };
+                let sync_time = sync_time.min((index as f64 + 1.0).next_down());
+                return (Position { sync_time, periods: if is_forward { periods } else { -periods } }, pace);
+            }
+            left = (left - room / pace).max(0.0);
+            periods += i64::from(index == if is_forward { period - 1 } else { 0 });
+            (index, fraction) =
+                if is_forward { ((index + 1) % period, 0.0) } else { ((index + period - 1) % period, 1.0) };
+        }
+    }
+
+    /// The seconds from one position to another at a rate of 1, in either direction.
+    #[inline]
+    pub(super) fn seconds_between(self, [from, to]: [Position; 2]) -> f64 {
+        let [low, high] = [from.sync_time.min(to.sync_time), from.sync_time.max(to.sync_time)];
+        let segments = low as usize..(high as usize + 1).min(self.state.period);
+        let within = |index: usize| {
+            (high.min(index as f64 + 1.0) - low.max(index as f64)) / self.pace(index).max(1e-30)
+        };
+        let seconds = segments.map(within).sum::<f64>().copysign(to.sync_time - from.sync_time);
+        let periods = to.periods - from.periods;
+        if periods == 0 { seconds } else { seconds + periods as f64 * self.period_seconds() }.abs()
+    }
 }

@@ -6,31 +6,17 @@
 //! 4. With a stack, [`Animator::begin_solve_stage`] gives the time for which the driver solves it.
 //! 5. [`Animator::finish`] keeps the result for interpolation.
 
-use super::inertia::Snapshot;
-use super::plan::PosePlan;
-use super::{Animator, Graph};
+use super::animator::Animator;
+use super::graph::Graph;
 use crate::constraints::Constraints;
 use crate::error::{Error, Result, require_fraction};
 use crate::kernel::{RotationBlend, Weights, prefetch};
 use crate::math::JointGroup;
-use crate::pose::ops::{Op, OpList};
-use crate::pose::workspace::{Method, Workspace};
-use crate::pose::{Curves, LayerMode, Pose};
+use crate::pose::Pose;
+use crate::pose::ops::OpList;
+use crate::pose::workspace::Method;
 
 impl Graph {
-    fn mix_curves(&self, list: OpList, out: &mut Curves) {
-        out.start_blend();
-        for (samples, layer) in list.inputs() {
-            out.start_layer(layer.mode, layer.mask.is_some(), layer.weight);
-            for (clip, time, share) in samples.iter().filter_map(Op::as_sample) {
-                let played = &self.clips[clip];
-                played.clip.visit_curves(time, |curve, value| {
-                    out.mix(played.curves[curve], value, share * layer.weight)
-                });
-            }
-        }
-    }
-
     /// A tag counts with its clip's weight, less what the layers above hide of its joint.
     fn feed_tags(&self, list: OpList, stack: &mut Constraints) -> Result<()> {
         stack.feed_tag_tracks(list.contributions().flat_map(|part| {
@@ -41,51 +27,6 @@ impl Graph {
                 })
             })
         }))
-    }
-}
-
-/// The memory in which any plan of a graph can be evaluated.
-#[derive(Debug)]
-pub(super) struct PlanEvaluator {
-    workspace: Workspace,
-}
-
-impl PlanEvaluator {
-    pub(super) fn new(graph: &Graph) -> Self {
-        let has_model_space = graph.layers.iter().any(|layer| layer.mode == LayerMode::ModelSpace);
-        let skeleton = graph.rig.skeleton();
-        Self { workspace: Workspace::new(skeleton, has_model_space) }
-    }
-
-    pub(super) fn snapshot(&mut self, graph: &Graph, plan: &PosePlan, method: Method, out: &mut Snapshot) {
-        self.workspace.run(method, plan.op_list(graph, None), &mut out.joints);
-        graph.mix_curves(plan.op_list(graph, None), &mut out.curves);
-    }
-}
-
-/// The last two poses that were evaluated.
-#[derive(Debug)]
-pub(super) struct History {
-    /// The earlier first.
-    poses: [Snapshot; 2],
-    /// How many of them there are. With one, both are the same.
-    pub(super) count: u8,
-}
-
-impl History {
-    pub(super) fn new(graph: &Graph) -> Box<Self> {
-        Box::new(Self { poses: [Snapshot::new(graph), Snapshot::new(graph)], count: 0 })
-    }
-
-    fn keep(&mut self, joints: &[JointGroup], curves: &Curves, is_new: bool) {
-        if is_new || self.count == 0 {
-            self.poses.swap(0, 1);
-            self.count = (self.count + 1).min(2);
-        }
-        for kept in &mut self.poses[usize::from(self.count) - 1..] {
-            kept.joints.copy_from_slice(joints);
-            kept.curves.values_mut().copy_from_slice(curves.values());
-        }
     }
 }
 
@@ -142,7 +83,7 @@ impl Animator {
     /// The operations that give the pose.
     #[inline]
     pub(crate) fn op_list(&self) -> OpList<'_> {
-        self.plan.op_list(&self.graph, self.scratch.as_ref().map(|scratch| &scratch.offset.joints))
+        self.poser.op_list(&self.graph)
     }
 
     /// How the operations blend rotations.
@@ -163,20 +104,15 @@ impl Animator {
     #[inline]
     pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
         let method = Method { rotations: self.rotation_blend(), ..method };
-        let list = self.plan.op_list(&self.graph, None);
-        match self.scratch.as_deref_mut() {
-            Some(scratch) => {
-                let list = OpList { offsets: Some(&scratch.offset.joints), ..list };
-                scratch.evaluator.workspace.run(method, list, out);
-            }
-            None => Workspace::default().run(method, list, out),
-        }
+        self.poser.write_joints(&self.graph, method, out);
     }
 
     /// Mixes the curves, and tells the character's pose, if it has one, of a jump.
     #[inline]
     pub(crate) fn end_pose_stage(&mut self, pose: Option<&mut Pose>) {
-        self.write_curves();
+        if let Some(curves) = &mut self.curves {
+            self.poser.write_curves(&self.graph, curves);
+        }
         if std::mem::take(&mut self.progress.has_cut) {
             pose.into_iter().for_each(Pose::note_cut);
         }
@@ -192,28 +128,23 @@ impl Animator {
         self.progress.unsolved.take()
     }
 
-    #[inline]
-    fn write_curves(&mut self) {
-        if !self.graph.curves.values().is_empty() {
-            self.graph.mix_curves(self.plan.op_list(&self.graph, None), &mut self.curves);
-            if let (Some(factors), Some(scratch)) = (self.progress.decay.factors(0.0), &self.scratch) {
-                scratch.offset.add_to_curves(factors, &mut self.curves);
-            }
-        }
-    }
-
     /// Keeps the final pose for interpolation. `joints` may be empty if the animator keeps no poses.
     #[inline]
     pub(crate) fn finish(&mut self, joints: &[JointGroup]) {
         let is_new = std::mem::take(&mut self.progress.is_unposed);
         if let Some(history) = &mut self.history {
-            history.keep(joints, &self.curves, is_new);
+            history.keep(joints, self.curves.as_deref().unwrap_or(&self.graph.curves), is_new);
         }
     }
 
     /// Whether the pose has jumped since the last evaluation.
     pub(crate) fn has_cut(&self) -> bool {
         self.progress.has_cut
+    }
+
+    /// Whether its pose depends on more than its list of operations shows.
+    pub(crate) fn remembers_arcs(&self) -> bool {
+        self.poser.workspace.arcs().is_some_and(|arcs| !arcs.is_empty())
     }
 
     #[inline]
@@ -227,9 +158,12 @@ impl Animator {
         prefetch(&*self.parameters);
         prefetch(&*self.layers);
         prefetch(self.op_list().ops);
-        prefetch(self.plan.clips());
-        prefetch(self.plan.layers());
-        self.warping.as_deref().into_iter().for_each(prefetch);
+        prefetch(self.plan().clips());
+        prefetch(self.plan().layers());
+        self.layers.iter().for_each(|layer| prefetch(&*layer.playing));
+        self.steering.as_deref().into_iter().for_each(prefetch);
+        self.events.as_deref().into_iter().for_each(prefetch);
+        self.poser.winding.as_deref().into_iter().for_each(prefetch);
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a
@@ -253,9 +187,8 @@ impl Animator {
         out.copy_from_slice(&from.joints);
         let method = Method { rotations: self.options.rotation_blend, ..method };
         method.overlay(&to.joints, Weights { factor: fraction, mask: None }, out);
-        for ((value, from), to) in
-            self.curves.values_mut().iter_mut().zip(from.curves.values()).zip(to.curves.values())
-        {
+        let values = self.curves.iter_mut().flat_map(|curves| curves.values_mut());
+        for ((value, from), to) in values.zip(from.curves.values()).zip(to.curves.values()) {
             *value = from * (1.0 - fraction) + to * fraction;
         }
         Ok(())
@@ -265,6 +198,7 @@ impl Animator {
     pub(super) fn note_cut(&mut self) {
         (self.progress.has_cut, self.progress.has_unsolved_cut) = (true, true);
         self.progress.unsolved.get_or_insert(0.0);
+        self.poser.forget_winding();
         self.forget_poses();
     }
 

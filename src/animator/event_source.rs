@@ -1,123 +1,184 @@
-//! Hands a state's events over from one clip to another without losing or doubling any.
+//! Decides which of a blend's clips fires each event, and hands an event over from one clip to another without
+//! losing or doubling it.
+//!
+//! An event's source is the highest-weighted clip that has events of its name. In a version 1 graph only the
+//! highest-weighted clip of all is a source.
 //!
 //! Synchronised clips seldom have an event at exactly the same sync time. Two events with the same name, each
-//! the other's nearest, are treated as one. If the source clip changes between them, the new clip's event is
-//! skipped or fired late.
+//! the other's nearest, are treated as one. If the source changes between them, the new clip's event is skipped
+//! or fired late.
 
-use super::clock::segments_moved;
-use super::graph::Graph;
 use super::graph::condition::TIME_EPSILON;
-use super::graph::sync::{SyncedClip, TimedEvent};
-use super::layer::PlayingState;
+use super::graph::space::{ClipWeights, MAX_BLENDED};
+use super::graph::sync::{Position, SyncedClip, TimedEvent};
+use super::graph::{Graph, State};
+use super::text::Playback;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// How many events on either side of the current time are paired.
 const REACH: i64 = u32::BITS as i64;
 
-/// The clip that last fired a state's events. In a sync group it may be another state's.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct EventSource {
-    state: u16,
-    synced_clip: u16,
-    is_reversed: bool,
-    /// One bit for each upcoming event that an earlier source has already fired.
-    early: u32,
+/// A playing state's last move.
+pub(super) struct Move {
+    pub(super) state: u16,
+    pub(super) clip_weights: ClipWeights,
+    pub(super) span: [Position; 2],
+    pub(super) has_moved: bool,
+    pub(super) is_reversed: bool,
+    /// The events at its start fire too.
+    pub(super) is_starting: bool,
 }
 
-/// The events of a state's highest-weighted clip that a tick has to fire.
-#[derive(Clone, Default)]
-pub(super) struct CrossedEvents {
+/// The clips that last fired a state's events, by falling weight. In a sync group they may be another state's.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct EventSources {
+    state: u16,
+    is_reversed: bool,
+    count: u8,
+    clips: [u8; MAX_BLENDED],
+    /// For each clip, one bit for each upcoming event that an earlier source has already fired.
+    early: [u32; MAX_BLENDED],
+}
+
+/// The events that a move crossed in one source.
+pub(super) struct CrossedEvents<'a> {
+    pub(super) synced_clip: &'a SyncedClip,
+    state: &'a State,
+    /// The sources that have more weight.
+    heavier: &'a [u8],
     numbers: Range<i64>,
     /// One bit for each event to skip, in the order in which they are crossed.
     skipped: u64,
     is_reversed: bool,
 }
 
-impl CrossedEvents {
-    pub(super) fn is_empty(&self) -> bool {
-        self.numbers.is_empty()
+impl CrossedEvents<'_> {
+    /// The event at a place in the order of crossing and its period, unless a heavier source has its name.
+    fn owned(&self, place: i64) -> Option<(&TimedEvent, i64)> {
+        let number = if self.is_reversed { self.numbers.end - 1 - place } else { self.numbers.start + place };
+        let (event, periods) = self.synced_clip.timed_event(number);
+        source_of(self.state, self.heavier, event.name).is_none().then_some((event, periods))
     }
 
-    /// The numbers of the events, in the order in which they are crossed, and whether each is skipped.
-    fn walk(&self) -> impl Iterator<Item = (i64, bool)> {
-        let Range { start, end } = self.numbers;
-        (0..end - start).map(move |at| {
-            (if self.is_reversed { end - 1 - at } else { start + at }, at < 64 && self.skipped >> at & 1 == 1)
-        })
+    fn is_skipped(&self, place: i64) -> bool {
+        place < 64 && self.skipped >> place & 1 == 1
     }
 
-    /// The numbers of the events that fire, in order.
-    pub(super) fn firing(&self) -> impl Iterator<Item = i64> {
-        self.walk().filter_map(|(number, is_skipped)| (!is_skipped).then_some(number))
+    /// The events that fire, in order, each with its period.
+    pub(super) fn firing(&self) -> impl Iterator<Item = (&TimedEvent, i64)> {
+        let places = (0..self.numbers.end - self.numbers.start).filter(|&place| !self.is_skipped(place));
+        places.filter_map(|place| self.owned(place))
     }
 
     /// The numbers of gameplay and of cosmetic events that fire. The cost does not grow with the time step.
-    pub(super) fn counts(&self, synced_clip: &SyncedClip) -> [u64; 2] {
-        let gameplay = synced_clip.gameplay_among(&self.numbers);
-        let mut counts = [gameplay, (self.numbers.end - self.numbers.start) as u64 - gameplay];
-        for (number, is_skipped) in self.walk().take((u64::BITS - self.skipped.leading_zeros()) as usize) {
-            counts[usize::from(synced_clip.timed_event(number).0.is_cosmetic)] -= u64::from(is_skipped);
+    pub(super) fn counts(&self) -> [u64; 2] {
+        let (crossed, per_period) =
+            (self.numbers.end - self.numbers.start, self.synced_clip.timed_events.len());
+        let mut counts = [0; 2];
+        for place in 0..crossed.min(per_period as i64) {
+            let Some((event, _)) = self.owned(place) else { continue };
+            let skipped =
+                (place..crossed.min(64)).step_by(per_period).filter(|&place| self.is_skipped(place));
+            let repeats = ((crossed - place) as u64).div_ceil(per_period as u64);
+            counts[usize::from(event.is_cosmetic)] += repeats - skipped.count() as u64;
         }
         counts
     }
 }
 
-impl EventSource {
+/// The rank of the first of a state's clips that has events with this name.
+fn source_of(state: &State, ranking: &[u8], name: u32) -> Option<usize> {
+    ranking.iter().position(|&clip| state.synced_clips[usize::from(clip)].has_event(name))
+}
+
+impl EventSources {
+    fn ranking(&self) -> &[u8] {
+        &self.clips[..usize::from(self.count).min(MAX_BLENDED)]
+    }
+
     pub(super) fn is_valid(&self, graph: &Graph) -> bool {
-        let state = graph.states.get(usize::from(self.state));
-        state.is_some_and(|state| usize::from(self.synced_clip) < state.synced_clips.len())
+        let clips = graph.states.get(usize::from(self.state)).map_or(0, |state| state.synced_clips.len());
+        self.ranking().iter().all(|&clip| usize::from(clip) < clips)
     }
 
-    /// Returns the events that a state crossed in its last move, and its new event source.
+    /// Gives `visit` the events that a move crossed in each source, and returns the sources for the next move.
     #[inline]
-    pub(super) fn follow(graph: &Graph, playing: &PlayingState) -> (CrossedEvents, Option<Self>) {
-        let state = graph.state(playing.state);
-        let moved = segments_moved(state, playing);
-        let Some(synced_clip) = playing.clip_weights.leader().filter(|_| moved != 0.0) else {
-            return (CrossedEvents::default(), playing.event_source);
-        };
-        let ([from, to], is_reversed) = (playing.span(), moved < 0.0);
-        let mut next = Self { state: playing.state, synced_clip: synced_clip as u16, is_reversed, early: 0 };
-        let mut numbers = state.synced_clips[synced_clip].crossed(from, to, state.playback);
-        let (late, early) = match playing.event_source.filter(|last| last.is_reversed == is_reversed) {
-            Some(last) if (last.state, last.synced_clip) == (next.state, next.synced_clip) => (0, last.early),
-            Some(last) => next.take_over(&last, graph, playing),
-            None => (0, 0),
-        };
-        let (crossed, back) = (numbers.end - numbers.start, u32::BITS - late.trailing_zeros());
-        next.early = if crossed < REACH { early >> crossed } else { 0 };
-        if is_reversed {
-            numbers.end += i64::from(back);
-        } else {
-            numbers.start -= i64::from(back);
+    pub(super) fn follow(&self, graph: &Graph, moved: &Move, mut visit: impl FnMut(&CrossedEvents)) -> Self {
+        if !moved.has_moved && !moved.is_starting {
+            return *self;
         }
-        let skipped = (u64::from(early) << REACH | u64::from(!late)) >> (u32::BITS - back);
-        (CrossedEvents { numbers, skipped, is_reversed }, Some(next))
-    }
-
-    /// Returns two bit masks: the passed events that have not fired yet, with the nearest in the highest bit,
-    /// and the upcoming events that have already fired.
-    #[cold]
-    fn take_over(&self, last: &Self, graph: &Graph, playing: &PlayingState) -> (u32, u32) {
-        let (new, old) = (NearbyEvents::new(self, graph, playing), NearbyEvents::new(last, graph, playing));
-        // A tie must give the same pair whichever of the two clips takes over.
-        let prefers_later = (self.state, self.synced_clip) < (last.state, last.synced_clip);
-        let (mut late, mut early) = (0, 0);
-        for (place, timed_event, sync_time) in new.near() {
-            let Some((paired, paired_time)) = old.nearest(timed_event, sync_time, prefers_later) else {
-                continue;
-            };
-            if new
-                .nearest(timed_event, paired_time, !prefers_later)
-                .is_none_or(|(nearest, _)| nearest != place)
-            {
+        let (state, is_reversed) = (graph.state(moved.state), moved.is_reversed);
+        let count = moved.clip_weights.len().min(if graph.version >= 2 { MAX_BLENDED } else { 1 });
+        let clips = moved.clip_weights.ranking();
+        let mut next =
+            Self { state: moved.state, is_reversed, count: count as u8, clips, early: [0; MAX_BLENDED] };
+        let mut is_unchanged = self.state == next.state;
+        for (rank, clip) in clips[..count].iter().enumerate() {
+            is_unchanged &= self.ranking().get(rank) == Some(clip);
+            let synced_clip = &state.synced_clips[usize::from(*clip)];
+            if synced_clip.timed_events.is_empty() {
                 continue;
             }
-            let has_fired = paired < 0 || last.early >> paired & 1 == 1;
+            let (late, early) = match is_unchanged {
+                _ if self.count == 0 || self.is_reversed != is_reversed => (0, 0),
+                true => (0, self.early[rank]),
+                false => next.take_over(rank, self, graph, moved),
+            };
+            let mut numbers = synced_clip.crossed(moved.span, !is_reversed, state.playback);
+            if moved.is_starting {
+                numbers =
+                    synced_clip.with_start(numbers, moved.span[0].sync_time, !is_reversed, state.playback);
+            }
+            let (crossed, back) = (numbers.end - numbers.start, u32::BITS - late.trailing_zeros());
+            next.early[rank] = if crossed < REACH { early >> crossed } else { 0 };
+            if is_reversed {
+                numbers.end += i64::from(back);
+            } else {
+                numbers.start -= i64::from(back);
+            }
+            if !numbers.is_empty() {
+                let skipped = (u64::from(early) << REACH | u64::from(!late)) >> (u32::BITS - back);
+                visit(&CrossedEvents {
+                    synced_clip,
+                    state,
+                    heavier: &clips[..rank],
+                    numbers,
+                    skipped,
+                    is_reversed,
+                });
+            }
+        }
+        next
+    }
+
+    /// Returns two bit masks for one source: the passed events that have not fired yet, with the nearest in the
+    /// highest bit, and the upcoming events that have already fired.
+    #[cold]
+    fn take_over(&self, rank: usize, last: &Self, graph: &Graph, moved: &Move) -> (u32, u32) {
+        let new = NearbyEvents::new(self, rank, graph, moved);
+        let (mut late, mut early) = (0, 0);
+        for (place, event, sync_time) in new.near() {
+            let Some(last_rank) = source_of(graph.state(last.state), last.ranking(), event.name) else {
+                continue;
+            };
+            let [source, last_source] = [(self.state, self.clips[rank]), (last.state, last.clips[last_rank])];
+            let paired = if source == last_source {
+                Some(place)
+            } else {
+                // A tie must give the same pair whichever of the two clips takes over.
+                let prefers_later = source < last_source;
+                let nearest =
+                    NearbyEvents::new(last, last_rank, graph, moved).nearest(event, sync_time, prefers_later);
+                let is_mutual = |&(_, time): &(i64, f64)| {
+                    new.nearest(event, time, !prefers_later).is_some_and(|(nearest, _)| nearest == place)
+                };
+                nearest.filter(is_mutual).map(|(paired, _)| paired)
+            };
+            let has_fired = paired.map(|paired| paired < 0 || last.early[last_rank] >> paired & 1 == 1);
             match (place < 0, has_fired) {
-                (true, false) => late |= 1 << (REACH + place),
-                (false, true) => early |= 1 << place,
+                (true, Some(false)) => late |= 1 << (REACH + place),
+                (false, Some(true)) => early |= 1 << place,
                 _ => {}
             }
         }
@@ -136,18 +197,18 @@ struct NearbyEvents<'a> {
 }
 
 impl<'a> NearbyEvents<'a> {
-    fn new(event_source: &EventSource, graph: &'a Graph, playing: &PlayingState) -> Self {
-        let (state, [from, to]) = (graph.state(event_source.state), playing.span());
-        let synced_clip = &state.synced_clips[usize::from(event_source.synced_clip)];
-        let numbers = synced_clip.crossed(from, to, state.playback);
-        let (first, stride) =
-            if event_source.is_reversed { (numbers.end - 1, -1) } else { (numbers.start, 1) };
-        Self { synced_clip, first, stride, repeats: state.playback != super::Playback::Once }
+    fn new(sources: &EventSources, rank: usize, graph: &'a Graph, moved: &Move) -> Self {
+        let state = graph.state(sources.state);
+        let synced_clip = &state.synced_clips[usize::from(sources.clips[rank])];
+        let numbers = synced_clip.crossed(moved.span, !moved.is_reversed, state.playback);
+        let (first, stride) = if moved.is_reversed { (numbers.end - 1, -1) } else { (numbers.start, 1) };
+        Self { synced_clip, first, stride, repeats: state.playback != Playback::Once }
     }
 
     /// Each event within one period, with its place and its sync time.
     fn near(&self) -> impl Iterator<Item = (i64, &'a TimedEvent, f64)> {
-        let reach = REACH.min(self.synced_clip.timed_events.len() as i64);
+        let has_length = self.synced_clip.duration > TIME_EPSILON;
+        let reach = if has_length { REACH.min(self.synced_clip.timed_events.len() as i64) } else { 0 };
         (-reach..reach).filter_map(|place| {
             let (timed_event, periods) = self.synced_clip.timed_event(self.first + place * self.stride);
             let sync_time = timed_event.sync_time + (periods * self.synced_clip.segments.len() as i64) as f64;

@@ -1,10 +1,10 @@
 //! Gathers the events that a tick crosses.
 
-use super::clock::segments_moved;
-use super::event_source::{CrossedEvents, EventSource};
-use super::graph::{Graph, MAX_LAYERS};
+use super::event_source::CrossedEvents;
+use super::graph::Graph;
 use super::layer::{LayerState, MAX_PLAYING, PlayingState};
-use crate::error::{Error, Result};
+use super::substep::Substep;
+use super::text::Playback;
 use arrayvec::ArrayVec;
 
 /// An event that fired during a tick.
@@ -33,59 +33,80 @@ pub struct Event {
     pub is_fading_out: bool,
 }
 
+/// The last tick's events.
 #[derive(Debug)]
 pub(super) struct Events {
     pub(super) list: Vec<Event>,
     pub(super) dropped: u64,
-    capacity: usize,
+    /// A copy of the layers, on which a tick counts its gameplay events first. Empty if the graph has none.
+    pub(super) preview: Box<[LayerState]>,
 }
 
-/// A state that fires events in this tick, identified by its layer and its index in that layer.
-struct FiringState {
-    layer: u8,
-    place: u8,
+/// A state that fires events.
+struct FiringState<'a> {
+    playing: &'a PlayingState,
     weight: f32,
-    crossed_events: CrossedEvents,
-    /// How many gameplay events fire, and how many cosmetic ones.
-    counts: [u64; 2],
+    is_fading_out: bool,
 }
 
-/// A state fires the events of its highest-weighted clip. Among a layer's states in one sync group, only the
-/// highest-weighted one fires, so that a footstep does not fire twice.
-fn visit_firing_states(
+/// Whether the layers above hide a layer in all of its joints, `later` seconds from now.
+fn is_hidden(graph: &Graph, layers: &[LayerState], index: usize, later: f64) -> bool {
+    let above =
+        (index + 1..layers.len()).map(|above| graph.layer_blend(above, layers[above].weights(later).layer));
+    let opaque = above.filter(|layer| layer.weight == 1.0);
+    let own = graph.layer_blend(index, 1.0);
+    let is_covered = |joint| {
+        own.weight_at(joint) == 0.0 || opaque.clone().any(|layer| layer.transparency_at(joint) == 0.0)
+    };
+    opaque.clone().next().is_some()
+        && (opaque.clone().any(|layer| layer.is_whole())
+            || (0..graph.rig.skeleton().joint_count()).all(is_covered))
+}
+
+/// Visits the clip events that the layers' last move crossed, which took `seconds`. Among a layer's states in one
+/// sync group, only the highest-weighted one fires, so that a footstep does not fire twice.
+#[inline]
+fn visit_crossed(
     graph: &Graph,
     layers: &mut [LayerState],
-    step: f64,
-    mut visit: impl FnMut(FiringState),
+    seconds: f64,
+    mut visit: impl FnMut(&FiringState, &CrossedEvents),
 ) {
-    for (index, layer) in (0..).zip(layers) {
-        if layer.weight == 0.0 {
-            layer.playing.iter_mut().for_each(|playing| playing.event_source = None);
+    for index in 0..layers.len() {
+        if layers[index].weight == 0.0
+            || graph.version >= 2 && is_hidden(graph, layers, index, -0.5 * seconds)
+        {
+            layers[index].playing.iter_mut().for_each(PlayingState::forget_events);
             continue;
         }
+        let layer = &mut layers[index];
         let weigh = |(playing, weight): (&PlayingState, f32)| (graph.state(playing.state).group, weight);
-        let members: ArrayVec<_, MAX_PLAYING> = layer.weighted(-0.5 * step).map(weigh).collect();
+        let members: ArrayVec<_, MAX_PLAYING> = layer.weighted(-0.5 * seconds).map(weigh).collect();
         for (place, &(group, weight)) in members.iter().enumerate() {
             let in_step = (0..members.len())
                 .filter(|&other| other == place || group.is_some() && members[other].0 == group);
-            if in_step.clone().max_by(|&a, &b| members[a].1.total_cmp(&members[b].1)) != Some(place) {
+            if group.is_some()
+                && in_step.clone().max_by(|&a, &b| members[a].1.total_cmp(&members[b].1)) != Some(place)
+            {
                 continue;
             }
-            let (crossed_events, event_source) = EventSource::follow(graph, &layer.playing[place]);
-            in_step.for_each(|member| layer.playing[member].event_source = event_source);
             let playing = &layer.playing[place];
-            if let Some(synced_clip) =
-                playing.leader(graph.state(playing.state)).filter(|_| !crossed_events.is_empty())
-            {
-                let (weight, counts) = (weight * layer.weight, crossed_events.counts(synced_clip));
-                visit(FiringState { layer: index, place: place as u8, weight, crossed_events, counts });
+            let firing = FiringState {
+                playing,
+                weight: weight * layer.weight,
+                is_fading_out: place + 1 < members.len(),
+            };
+            let moved = playing.last_move(graph.state(playing.state));
+            let sources = playing.event_sources.follow(graph, &moved, |crossed| visit(&firing, crossed));
+            for member in in_step {
+                (layer.playing[member].event_sources, layer.playing[member].is_starting) = (sources, false);
             }
         }
     }
 }
 
 /// The exit and enter events of states, in that order.
-fn state_events(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Event> + Clone {
+fn state_events(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Event> {
     let changes = layers.iter().enumerate().filter_map(|(index, layer)| Some((index, layer, layer.left?)));
     changes.flat_map(|(index, layer, left)| {
         let entered = layer.current().state;
@@ -108,91 +129,77 @@ fn state_events(graph: &Graph, layers: &[LayerState]) -> impl Iterator<Item = Ev
     })
 }
 
+/// The numbers of gameplay and of cosmetic events in a substep. They are counted without being enumerated, so the
+/// cost does not grow with the time step.
+#[inline]
+pub(super) fn count(graph: &Graph, layers: &mut [LayerState], substep: Substep) -> [u64; 2] {
+    let mut total = [state_events(graph, layers).count() as u64, 0];
+    visit_crossed(graph, layers, substep.seconds, |_, crossed| {
+        let counts = crossed.counts();
+        total = [0, 1].map(|kind| total[kind].saturating_add(counts[kind]));
+    });
+    total
+}
+
 impl Events {
-    pub(super) fn new(capacity: usize, has_any: bool) -> Self {
-        Self { list: Vec::with_capacity(if has_any { capacity } else { 0 }), dropped: 0, capacity }
+    pub(super) fn new(capacity: usize, preview: Box<[LayerState]>) -> Self {
+        Self { list: Vec::with_capacity(capacity), dropped: 0, preview }
     }
 
+    #[inline]
     pub(super) fn clear(&mut self) {
         self.list.clear();
         self.dropped = 0;
     }
 
-    /// Replaces the event list, or fails if the gameplay events would not fit. Events are counted without
-    /// being enumerated, so the cost does not grow with the time step.
+    /// Adds the events of a substep of a tick that lasts `tick_seconds`. The caller has made sure of room for the
+    /// gameplay events, and `spare` is the room that is left for cosmetic ones.
     pub(super) fn gather(
         &mut self,
         graph: &Graph,
         layers: &mut [LayerState],
-        step: f64,
-        seconds: f64,
-    ) -> Result<()> {
-        let mut firing_states = ArrayVec::<_, { MAX_LAYERS * MAX_PLAYING }>::new();
-        visit_firing_states(graph, layers, step, |firing_state| firing_states.push(firing_state));
-        let (mut needed, mut cosmetic) = (state_events(graph, layers).count() as u64, 0u64);
-        for FiringState { counts, .. } in &firing_states {
-            (needed, cosmetic) = (needed.saturating_add(counts[0]), cosmetic.saturating_add(counts[1]));
-        }
-        let overflow = || Error::EventOverflow { needed, capacity: self.capacity };
-        let mut spare = (self.capacity as u64).checked_sub(needed).ok_or_else(overflow)?;
-        self.list.clear();
-        self.dropped = cosmetic.saturating_sub(spare);
-        if needed > 0 || cosmetic > 0 {
-            self.list.extend(state_events(graph, layers));
-            for firing_state in &firing_states {
-                self.add(
-                    graph,
-                    &layers[usize::from(firing_state.layer)],
-                    firing_state,
-                    &mut spare,
-                    [step, seconds],
-                );
+        (substep, tick_seconds): (Substep, f64),
+        spare: &mut u64,
+    ) {
+        let [start, end] = substep.span.map(|share| share * tick_seconds);
+        state_events(graph, layers).for_each(|event| self.insert(Event { offset: start, ..event }));
+        visit_crossed(graph, layers, substep.seconds, |firing, crossed| {
+            let (playing, [gameplay, cosmetic]) = (firing.playing, crossed.counts());
+            let mut left = [gameplay, cosmetic.min(*spare)];
+            *spare -= left[1];
+            self.dropped = self.dropped.saturating_add(cosmetic - left[1]);
+
+            let state = graph.state(playing.state);
+            let moved = playing.segments_moved(state);
+            // A one-shot that ended early moved for only a part of the substep.
+            let is_once = state.playback == Playback::Once;
+            let whole = moved.abs().max(if is_once { playing.pace.abs() * substep.seconds } else { 0.0 });
+            let mut events = crossed.firing();
+            while left != [0; 2] {
+                let Some((event, periods)) = events.next() else { break };
+                let kind = usize::from(event.is_cosmetic);
+                let Some(fewer) = left[kind].checked_sub(1) else { continue };
+                left[kind] = fewer;
+                let reached = ((event.sync_time - playing.from) + (periods * state.period as i64) as f64)
+                    * moved.signum();
+                let share = if reached > 0.0 && whole > 0.0 { (reached / whole).min(1.0) } else { 0.0 };
+                self.insert(Event {
+                    name: event.name as usize,
+                    value: event.value,
+                    offset: (start + share * (end - start)).min(end),
+                    layer: state.layer,
+                    state: playing.state.into(),
+                    clip: Some((crossed.synced_clip.clip.into(), event.time)),
+                    weight: firing.weight,
+                    is_cosmetic: event.is_cosmetic,
+                    is_reversed: moved * crossed.synced_clip.rate < 0.0,
+                    is_fading_out: firing.is_fading_out,
+                });
             }
-        }
-        Ok(())
+        });
     }
 
-    fn add(
-        &mut self,
-        graph: &Graph,
-        layer: &LayerState,
-        firing_state: &FiringState,
-        spare: &mut u64,
-        [step, seconds]: [f64; 2],
-    ) {
-        let FiringState { place, weight, ref crossed_events, counts: [mut gameplay, _], .. } = *firing_state;
-        let playing = &layer.playing[usize::from(place)];
-        let (state, is_fading_out) = (graph.state(playing.state), !std::ptr::eq(playing, layer.current()));
-        let Some(synced_clip) = playing.leader(state) else { return };
-        let (mut numbers, moved) = (crossed_events.firing(), segments_moved(state, playing));
-        // A one-shot that ended early moved for only a part of the tick.
-        let whole = if state.playback == super::Playback::Once {
-            moved.abs().max(playing.pace.abs() * step)
-        } else {
-            moved.abs()
-        };
-        while gameplay > 0 || *spare > 0 {
-            let Some(number) = numbers.next() else { break };
-            let (timed_event, periods) = synced_clip.timed_event(number);
-            let room = if timed_event.is_cosmetic { &mut *spare } else { &mut gameplay };
-            let Some(left) = room.checked_sub(1) else { continue };
-            *room = left;
-            let reached = ((timed_event.sync_time - playing.from) + (periods * state.period as i64) as f64)
-                * moved.signum();
-            let offset = if reached > 0.0 { (reached / whole).min(1.0) * seconds } else { 0.0 };
-            let event = Event {
-                name: timed_event.name as usize,
-                value: timed_event.value,
-                offset,
-                layer: state.layer,
-                state: playing.state.into(),
-                clip: Some((synced_clip.clip.into(), timed_event.time)),
-                weight,
-                is_cosmetic: timed_event.is_cosmetic,
-                is_reversed: moved < 0.0,
-                is_fading_out,
-            };
-            self.list.insert(self.list.partition_point(|earlier| earlier.offset <= offset), event);
-        }
+    fn insert(&mut self, event: Event) {
+        self.list.insert(self.list.partition_point(|earlier| earlier.offset <= event.offset), event);
     }
 }

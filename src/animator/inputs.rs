@@ -1,38 +1,15 @@
 //! Everything that a host can do to an animator between ticks. All of it goes through `Animator::submit`, so
 //! that a capture misses nothing.
 
+use super::animator::Animator;
+use super::capture::Input;
 use super::graph::StateChange;
-use super::inertia::Scratch;
+
+use super::text::{Handover, ParameterKind, Playback};
+use super::transitions;
 use super::warp::Warp;
-use super::{Animator, Handover, ParameterKind, Playback};
 use crate::error::{Error, Result, require, require_finite, require_index};
 use crate::math::RootTransform;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Input {
-    /// `outcome` is a hash of the tick's results.
-    Tick {
-        seconds: f64,
-        outcome: u32,
-    },
-    /// A checkpoint of this many bytes follows.
-    Restore(usize),
-    Bool(usize, bool),
-    Int(usize, i32),
-    Float(usize, f32),
-    Trigger(usize),
-    Rate(f32),
-    Play(StateChange),
-    Seek {
-        layer: usize,
-        seconds: f64,
-    },
-    Location(RootTransform),
-    Accept(RootTransform),
-    Warp(Warp),
-    CancelWarp,
-}
 
 impl Animator {
     /// Sets a bool parameter. It takes effect in the next tick.
@@ -57,14 +34,14 @@ impl Animator {
         self.submit(Input::Trigger(parameter))
     }
 
-    /// Multiplies each tick's seconds. Zero pauses clips and fades; negative plays the clips backwards.
+    /// Multiplies each tick's seconds. Zero pauses clips, fades and the fades of goals; negative plays the clips backwards.
     pub fn set_rate(&mut self, rate: f32) -> Result<()> {
         self.submit(Input::Rate(rate))
     }
 
     /// Makes the next tick enter a state, overriding any transition in its layer. `start` overrides the
-    /// state's own start phase. In a graph of one state that is not marked `by_host`, the first call that
-    /// blends allocates.
+    /// state's own start phase. In a graph with no transition and no state marked `by_host`, the first call
+    /// that blends allocates.
     pub fn play(&mut self, state: usize, handover: Handover, start: Option<f64>) -> Result<()> {
         require_index(state, self.graph.states.len(), "state")?;
         self.submit(Input::Play(StateChange { to: state as u16, handover, start, is_uninterruptible: false }))
@@ -88,7 +65,7 @@ impl Animator {
     }
 
     /// Warps root motion towards a target, replacing any earlier warp. [`Animator::warp_report`] immediately
-    /// tells whether the target can be reached.
+    /// tells whether the target can be reached. If the next tick is to enter a state, the warp is for that state.
     pub fn start_warp(&mut self, warp: &Warp) -> Result<()> {
         self.submit(Input::Warp(*warp))
     }
@@ -115,12 +92,12 @@ impl Animator {
             Input::Seek { layer, seconds } => self.jump(layer, seconds)?,
             Input::Location(location) => {
                 self.root.place(location.checked("the location")?);
-                self.reassess_warp();
+                self.assess_warp();
             }
             Input::Accept(step) => {
                 self.root.accept(&step.checked("the accepted step")?);
                 self.progress.has_stepped = true;
-                self.reassess_warp();
+                self.assess_warp();
             }
             Input::Warp(warp) => self.begin_warp(warp)?,
             Input::CancelWarp => self.interrupt_warp(None),
@@ -152,10 +129,34 @@ impl Animator {
         require_index(change.to.into(), self.graph.states.len(), "state")?;
         change.check()?;
         if change.handover.seconds() > 0.0 {
-            self.scratch.get_or_insert_with(|| Scratch::new(&self.graph));
+            self.reserve_for_transitions();
         }
         self.layers[self.graph.state(change.to).layer].request = Some(change);
         Ok(())
+    }
+
+    fn begin_warp(&mut self, warp: Warp) -> Result<()> {
+        let Self { graph, layers, parameters, .. } = self;
+        warp.check(layers.len())?;
+        let steering = self.steering.as_mut().filter(|_| graph.layers[warp.layer].moves_root);
+        let (what, expected) = ("the layer of a warp", "one that has root motion");
+        let steering = steering.ok_or(Error::InvalidArgument { what, expected })?;
+        let entering = transitions::chosen(graph, &layers[warp.layer], parameters).map(|change| {
+            transitions::entered(graph, layers, parameters, self.progress.rate, change.to, change.start)
+        });
+        let playing = entering.as_ref().unwrap_or(layers[warp.layer].current());
+        steering.warping.begin(graph, playing, entering.is_some(), warp)?;
+        self.assess_warp();
+        Ok(())
+    }
+
+    fn assess_warp(&mut self) {
+        self.steer(|steering, character, root| steering.assess_warp(character, root));
+    }
+
+    /// Cancels the warp if it is on this layer or, with `None`, on any layer.
+    pub(super) fn interrupt_warp(&mut self, layer: Option<usize>) {
+        self.steering.iter_mut().for_each(|steering| steering.warping.interrupt(layer));
     }
 
     fn jump(&mut self, layer: usize, seconds: f64) -> Result<()> {
@@ -174,13 +175,15 @@ impl Animator {
             }
             _ => (seconds / leader.duration).clamp(0.0, 1.0),
         };
+        let phase = if leader.rate < 0.0 { 1.0 - phase } else { phase };
         let (sync_time, group) = (leader.sync_time_at(phase, state.playback), state.group);
         for other in 0..self.layers.len() {
             let mut has_moved = false;
             for (place, playing) in self.layers[other].playing.iter_mut().enumerate() {
                 let is_in_step = group.is_some() && self.graph.state(playing.state).group == group;
                 if is_in_step || (other, place) == (layer, newest) {
-                    (playing.sync_time, playing.event_source, has_moved) = (sync_time, None, true);
+                    (playing.sync_time, has_moved) = (sync_time, true);
+                    playing.forget_events();
                 }
             }
             if has_moved {

@@ -1,12 +1,12 @@
 //! The runtime state of one layer: its current state, and the states that are still fading out.
 
-use super::event_source::EventSource;
+use super::event_source::{EventSources, Move};
 use super::graph::condition::{Subject, TIME_EPSILON};
 use super::graph::space::ClipWeights;
 use super::graph::sync::{Position, SyncedClip};
 use super::graph::{Graph, State, StateChange};
 use super::text::Playback;
-use arrayvec::ArrayVec;
+
 use serde::{Deserialize, Serialize};
 
 /// The most states that a layer plays at once. Entering another drops the oldest.
@@ -16,7 +16,9 @@ pub(super) const MAX_PLAYING: usize = 4;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct PlayingState {
     pub(super) state: u16,
+    /// These two follow the parameters until the state is left, and are then held while it fades out.
     pub(super) clip_weights: ClipWeights,
+    pub(super) rate: f64,
     pub(super) sync_time: f64,
     /// Segments per second at the end of the last tick; negative in reverse, and zero once a one-shot has
     /// ended.
@@ -28,19 +30,21 @@ pub(super) struct PlayingState {
     pub(super) plays: f64,
     /// The fade-in duration: the age at which it has fully replaced the earlier states.
     pub(super) fade: f64,
-    pub(super) event_source: Option<EventSource>,
-    /// The sync time at the start of this tick, and the number of periods that the tick crossed.
+    /// The events at its start have yet to fire.
+    pub(super) is_starting: bool,
+    pub(super) event_sources: EventSources,
+    /// The sync time before its last move, and the number of periods that the move crossed.
     #[serde(skip)]
     pub(super) from: f64,
     #[serde(skip)]
-    pub(super) periods: i64,
+    pub(super) periods: i32,
 }
 
 impl PlayingState {
     /// Whether it plays no clip.
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.clip_weights.list().is_empty()
+        self.clip_weights.len() == 0
     }
 
     #[inline]
@@ -48,13 +52,49 @@ impl PlayingState {
         self.clip_weights.leader().map(|synced_clip| &state.synced_clips[synced_clip])
     }
 
-    /// Its positions at the start and at the end of this tick.
+    /// Its positions before and after its last move.
     #[inline]
     pub(super) fn span(&self) -> [Position; 2] {
         [
             Position { sync_time: self.from, periods: 0 },
-            Position { sync_time: self.sync_time, periods: self.periods },
+            Position { sync_time: self.sync_time, periods: self.periods.into() },
         ]
+    }
+
+    /// How many segments its last move covered; negative in reverse.
+    #[inline]
+    pub(super) fn segments_moved(&self, state: &State) -> f64 {
+        (self.sync_time - self.from) + (i64::from(self.periods) * state.period as i64) as f64
+    }
+
+    #[inline]
+    pub(super) fn last_move(&self, state: &State) -> Move {
+        let (segments, Self { clip_weights, is_starting, .. }) = (self.segments_moved(state), *self);
+        let is_reversed = if segments == 0.0 { self.is_reversed } else { segments < 0.0 };
+        Move {
+            state: self.state,
+            clip_weights,
+            span: self.span(),
+            has_moved: segments != 0.0,
+            is_reversed,
+            is_starting,
+        }
+    }
+
+    /// Each clip that has weight, with that weight.
+    #[inline(always)]
+    pub(super) fn clips<'a>(&self, state: &'a State) -> impl Iterator<Item = (&'a SyncedClip, f32)> {
+        self.clip_weights.iter().map(|(clip, weight)| (&state.synced_clips[clip], weight))
+    }
+
+    #[inline(always)]
+    pub(super) fn follow_parameters(&mut self, state: &State, parameters: &[f64]) {
+        (self.clip_weights, self.rate) = (state.space.clip_weights(parameters), state.rate.value(parameters));
+    }
+
+    /// After this its next move fires only the events that it crosses.
+    pub(super) fn forget_events(&mut self) {
+        (self.is_starting, self.event_sources) = (false, EventSources::default());
     }
 
     pub(super) fn phase(&self, state: &State) -> f64 {
@@ -64,11 +104,7 @@ impl PlayingState {
     /// Whether a one-shot has reached the end that it was playing towards, or any other state has played its
     /// length once.
     pub(super) fn is_finished(&self, state: &State) -> bool {
-        let has_length = self
-            .clip_weights
-            .list()
-            .iter()
-            .any(|share| state.synced_clips[usize::from(share.synced_clip)].duration > 0.0);
+        let has_length = self.clips(state).any(|(clip, _)| clip.duration > 0.0);
         match state.playback {
             _ if !has_length => true,
             Playback::Once => self.sync_time == if self.is_reversed { 0.0 } else { 1.0 },
@@ -91,26 +127,26 @@ impl PlayingState {
         let Some(state) = graph.states.get(usize::from(self.state)) else { return false };
         let end = if state.playback == Playback::Once { 1.0f64.next_up() } else { state.period as f64 };
         let are_times = [self.age, self.plays, self.fade].iter().all(|time| time.is_finite() && *time >= 0.0);
-        let is_placed = (0.0..end).contains(&self.sync_time) && self.pace.is_finite();
+        let is_placed =
+            (0.0..end).contains(&self.sync_time) && self.pace.is_finite() && self.rate.is_finite();
         let has_clips = self.clip_weights.is_valid(state.synced_clips.len())
-            && self.event_source.is_none_or(|event_source| event_source.is_valid(graph));
+            && self.clip_weights.len() <= state.space.most_clips()
+            && self.event_sources.is_valid(graph);
         state.layer == layer && has_clips && is_placed && are_times
     }
 }
 
-#[derive(Clone, Debug, Default)]
-// The list is the last field, so that its unused capacity stays out of the cache.
-#[repr(C)]
+#[derive(Debug)]
 pub(super) struct LayerState {
     pub(super) weight: f32,
-    /// The state that this tick exited.
+    /// The state that it left just before its last move.
     pub(super) left: Option<u16>,
     /// The layer takes no transition until the current state has reached this age.
     pub(super) locked_until: f64,
-    /// A state change that the host requested, which the next tick makes.
+    /// A state change to make before its next move, whatever the transitions say.
     pub(super) request: Option<StateChange>,
     /// The oldest first. The last is the current state.
-    pub(super) playing: ArrayVec<PlayingState, MAX_PLAYING>,
+    pub(super) playing: Vec<PlayingState>,
 }
 
 /// An empty state has no share of its layer. It lowers the layer's weight instead.
@@ -122,6 +158,15 @@ pub(super) struct LayerWeights {
 }
 
 impl LayerState {
+    /// A layer without a state yet, with room for one.
+    pub(super) fn new() -> Self {
+        Self { weight: 0.0, left: None, locked_until: 0.0, request: None, playing: Vec::with_capacity(1) }
+    }
+
+    pub(super) fn reserve_for_fades(&mut self) {
+        self.playing.reserve_exact(MAX_PLAYING - self.playing.len());
+    }
+
     #[inline]
     pub(super) fn current(&self) -> &PlayingState {
         &self.playing[self.playing.len() - 1]
@@ -160,9 +205,10 @@ impl LayerState {
         LayerWeights { layer: self.weight * filled, states }
     }
 
-    /// Drops the states that a newer state has fully replaced.
+    /// Forgets the state that it left, and drops those that a newer state has fully replaced.
     #[inline]
-    pub(super) fn drop_faded(&mut self) {
+    pub(super) fn end_move(&mut self) {
+        self.left = None;
         if self.playing.len() > 1
             && let Some(whole) =
                 self.playing.iter().rposition(|playing| playing.age >= playing.fade - TIME_EPSILON)
@@ -171,11 +217,22 @@ impl LayerState {
         }
     }
 
-    /// Like `clone_from`, but without copying the list's unused capacity.
+    /// Like `clone_from`, but keeps the list's capacity.
     #[inline]
     pub(super) fn copy_from(&mut self, other: &Self) {
         self.playing.clone_from(&other.playing);
         (self.weight, self.locked_until) = (other.weight, other.locked_until);
         (self.request, self.left) = (other.request, other.left);
+    }
+}
+
+/// Sets each layer's weight, and its current state's blend weights and rate, from the parameters.
+#[inline(always)]
+pub(super) fn follow_parameters(graph: &Graph, layers: &mut [LayerState], parameters: &[f64]) {
+    for (layer, desc) in layers.iter_mut().zip(&graph.layers) {
+        layer.weight = desc.weight.value(parameters).clamp(0.0, 1.0) as f32;
+        if let Some(current) = layer.playing.last_mut() {
+            current.follow_parameters(graph.state(current.state), parameters);
+        }
     }
 }

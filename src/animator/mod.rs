@@ -1,37 +1,57 @@
-//! Layered state machines that drive a character.
+//! Layers of state machines that drive a character.
 //!
-//! [`Animator::tick`] is the control step: it takes transitions (`transitions`), advances time (`clock`),
-//! gathers events and root motion, and produces a [`PosePlan`]. [`Animator::evaluate`] turns that plan into a
-//! pose. The pose depends only on the control state, so it may be evaluated at any rate, or never.
+//! [`Animator::tick`] is control: it takes transitions, advances time, gathers events and root motion, and leaves
+//! a list of pose operations, of which [`PosePlan`] is a view. [`Animator::evaluate`] turns that list into a
+//! pose. The pose depends on control alone, so it may be evaluated at any rate, or never.
+
+// Each line imports only from those above it:
+//   text, graph                                                       what all characters share
+//   event_source, layer, clock, transitions, timed_exit, substep      states and time
+//   events, root, warp, steering, plan, winding, inertia, poser       what follows from them
+//   animator                                                          one character's data
+//   tick, switch, inputs, evaluate, checkpoint, swap, replay          what can be done with it
 
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod animator;
+mod builder;
 mod capture;
 mod checkpoint;
 mod clock;
+mod curves;
 mod evaluate;
 mod event_source;
 mod events;
 mod graph;
+mod history;
 mod inertia;
 mod inputs;
 mod layer;
 mod plan;
+mod poser;
+mod replay;
 mod root;
 mod root_inertia;
+mod steering;
+mod substep;
 mod swap;
+mod switch;
 mod text;
+mod tick;
+mod timed_exit;
 mod transitions;
 mod warp;
+mod winding;
 
 pub use animator::{ActiveState, Animator, AnimatorOptions};
-pub use capture::{Capture, Replay};
+pub use builder::GraphBuilder;
+pub use capture::Capture;
 pub use events::Event;
 pub use graph::{Graph, GraphOptions};
 pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
+pub use replay::Replay;
 pub use text::{
-    AdditiveFrom, ClipDesc, GraphBuilder, Handover, LayerDesc, ParameterKind, Playback, Plays, StateDesc,
-    Statement, SyncBy, TransitionDesc,
+    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterKind, Playback, Plays, StateDesc, Statement,
+    SyncBy, TransitionDesc,
 };
 #[cfg(feature = "cook")]
 pub(crate) use text::{ROOT_MODES, event};

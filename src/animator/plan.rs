@@ -1,8 +1,12 @@
 //! The output of a tick: the list of pose operations, and a public view of its clips and layers.
 
+use super::clock::Clock;
 use super::graph::Graph;
-use super::layer::{LayerState, MAX_PLAYING};
-use crate::pose::offsets::Offsets;
+
+use super::graph::sync::SyncedClip;
+use super::layer::{LayerState, PlayingState};
+use crate::kernel::DecayTime;
+use crate::pose::LayerMode;
 use crate::pose::ops::{Op, OpList};
 use std::ops::Range;
 
@@ -54,35 +58,81 @@ pub struct PosePlan {
     ops: Vec<Op>,
     clips: Vec<PlannedClip>,
     layers: Vec<PlannedLayer>,
-    pub(super) is_slerped: bool,
+    is_slerped: bool,
 }
 
 /// The time for which a plan is built.
 #[derive(Clone, Copy)]
-pub(super) struct PlanTime {
-    /// If set, the plan is for the start of the current tick instead of the present. The value is the tick's
-    /// length in seconds.
-    pub(super) before_tick: Option<f64>,
-    /// Extrapolates by this many seconds at the current pace. Clips are clamped at their ends, because
-    /// wrapping would give a false velocity.
-    pub(super) later: f64,
+pub(super) enum PlanTime {
+    Now,
+    /// So many seconds later at the current pace, for a velocity. Clips stop at their ends, because wrapping would
+    /// give a false one.
+    Extrapolated(f64),
+    /// So many seconds later, as the clips will play if nothing changes.
+    Ahead(f64),
 }
 
 impl PlanTime {
-    pub(super) const NOW: Self = Self { before_tick: None, later: 0.0 };
+    #[inline(always)]
+    pub(super) fn later(self) -> f64 {
+        match self {
+            Self::Now => 0.0,
+            Self::Extrapolated(later) | Self::Ahead(later) => later,
+        }
+    }
+
+    #[inline(always)]
+    fn clip_time(
+        self,
+        graph: &Graph,
+        layers: &[LayerState],
+        playing: &PlayingState,
+        clip: &SyncedClip,
+    ) -> f64 {
+        let now = playing.sync_time;
+        match self {
+            Self::Extrapolated(later) => {
+                let speed = clip.segment_at(now).0.length * playing.pace * clip.rate.signum();
+                (clip.time(now) + speed * later).clamp(0.0, clip.duration)
+            }
+            Self::Ahead(later) if playing.pace != 0.0 => {
+                let clock = Clock::of(graph, layers, playing, 0.0);
+                let step = later.copysign(playing.pace * clock.rate);
+                clip.time(clock.project(graph.state(playing.state), playing, step).sync_time)
+            }
+            _ => clip.time(now),
+        }
+    }
+}
+
+/// The most clips that one state of a layer plays at once.
+fn widest(graph: &Graph, layer: usize) -> usize {
+    graph.states[graph.layers[layer].states.clone()]
+        .iter()
+        .map(|state| state.space.most_clips())
+        .max()
+        .unwrap_or(0)
+}
+
+/// The most clips that a graph plays at once, with so many states playing in each layer.
+pub(super) fn most_samples(graph: &Graph, playing: usize) -> usize {
+    (0..graph.layers.len()).map(|layer| widest(graph, layer)).sum::<usize>() * playing
 }
 
 impl PosePlan {
-    pub(super) fn new(graph: &Graph) -> Self {
-        let widest =
-            |states: &[super::graph::State]| states.iter().map(|state| state.synced_clips.len().min(3)).max();
-        let clips: usize =
-            graph.layers.iter().filter_map(|layer| widest(&graph.states[layer.states.clone()])).sum();
-        let (clips, layers): (Vec<_>, _) =
-            (Vec::with_capacity(clips * MAX_PLAYING), Vec::with_capacity(graph.layers.len()));
-        // Each layer may add a blend and be applied, between the rest pose and the inertial offsets.
-        let ops = Vec::with_capacity(clips.capacity() + 2 * graph.layers.len() + 2);
-        Self { ops, clips, layers, is_slerped: false }
+    pub(super) fn new(is_slerped: bool) -> Self {
+        Self { ops: Vec::new(), clips: Vec::new(), layers: Vec::new(), is_slerped }
+    }
+
+    /// Makes room for so many states playing in each layer, and so many operations besides the layers'.
+    pub(super) fn reserve(&mut self, graph: &Graph, playing: usize, extra: usize) {
+        let (samples, layers) = (most_samples(graph, playing), graph.layers.len());
+        let blends = (0..layers).filter(|&layer| widest(graph, layer) * playing > 1).count();
+        // An opaque first layer needs neither the rest pose nor to be applied.
+        let ops = samples + blends + layers + 1 + extra - 2 * usize::from(graph.is_opaque(0));
+        self.ops.reserve_exact(ops.saturating_sub(self.ops.len()));
+        self.clips.reserve_exact(samples.saturating_sub(self.clips.len()));
+        self.layers.reserve_exact(layers - self.layers.len());
     }
 
     /// The clips, layer by layer.
@@ -113,23 +163,44 @@ impl PosePlan {
         }
     }
 
+    /// The list, without the offsets and rotations that its last operations may need.
     #[inline]
-    pub(super) fn op_list<'a>(&'a self, graph: &'a Graph, offsets: Option<&'a Offsets>) -> OpList<'a> {
-        OpList { ops: &self.ops, clips: &graph.bindings, masks: &graph.masks, offsets }
+    pub(super) fn op_list<'a>(&'a self, graph: &'a Graph) -> OpList<'a> {
+        OpList { ops: &self.ops, clips: &graph.bindings, masks: &graph.masks, offsets: None, rotations: &[] }
+    }
+
+    /// Adds [`Op::SetRotations`]: of table 0 beneath the first model-space layer, and of table 1 at the end.
+    #[cold]
+    pub(super) fn set_rotations(&mut self, graph: &Graph, table: u8) {
+        let first_sample =
+            self.model_space_layers(graph).next().filter(|_| table == 0).map(|layer| layer.clips.start);
+        let mut samples = (0..self.ops.len()).filter(|&place| self.ops[place].as_sample().is_some());
+        let place = first_sample.and_then(|first| samples.nth(first)).unwrap_or(self.ops.len());
+        self.ops.insert(place, Op::SetRotations { table });
+    }
+
+    /// The layers that are blended in model space.
+    pub(super) fn model_space_layers<'a>(
+        &'a self,
+        graph: &'a Graph,
+    ) -> impl Iterator<Item = &'a PlannedLayer> {
+        self.layers
+            .iter()
+            .filter(|layer| !layer.is_whole && graph.layers[layer.layer].mode == LayerMode::ModelSpace)
     }
 
     #[inline]
-    pub(super) fn rebuild(
-        &mut self,
-        graph: &Graph,
-        layers: &[LayerState],
-        plan_time: PlanTime,
-        factors: Option<[f32; 2]>,
-    ) {
+    pub(super) fn inertialize(&mut self, time: DecayTime) {
+        self.ops.push(Op::Inertialize { time });
+    }
+
+    /// Starts the list afresh, with the layers.
+    #[inline(always)]
+    pub(super) fn rebuild(&mut self, graph: &Graph, layers: &[LayerState], plan_time: PlanTime) {
         self.clear();
         self.ops.push(Op::Rest);
         for (index, layer) in layers.iter().enumerate() {
-            let weights = layer.weights(plan_time.later - plan_time.before_tick.unwrap_or(0.0));
+            let weights = layer.weights(plan_time.later());
             if weights.layer <= 0.0 {
                 continue;
             }
@@ -139,20 +210,12 @@ impl PosePlan {
             }
             let first = self.clips.len();
             for (playing, state_weight) in layer.playing.iter().zip(weights.states) {
-                let state = graph.state(playing.state);
-                for share in
-                    playing.clip_weights.list().iter().filter(|share| share.weight * state_weight > 0.0)
-                {
-                    let synced_clip = &state.synced_clips[usize::from(share.synced_clip)];
-                    let sync_time =
-                        if plan_time.before_tick.is_some() { playing.from } else { playing.sync_time };
-                    let mut time = synced_clip.time(sync_time);
-                    if plan_time.later != 0.0 {
-                        time = (time
-                            + synced_clip.segment_at(sync_time).0.length * playing.pace * plan_time.later)
-                            .clamp(0.0, synced_clip.duration);
+                for (synced_clip, share) in playing.clips(graph.state(playing.state)) {
+                    let (clip, weight) = (synced_clip.clip, share * state_weight);
+                    if weight <= 0.0 {
+                        continue;
                     }
-                    let (clip, weight) = (synced_clip.clip, share.weight * state_weight);
+                    let time = plan_time.clip_time(graph, layers, playing, synced_clip);
                     self.ops.push(Op::Sample { clip, time, weight });
                     self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
                 }
@@ -166,7 +229,6 @@ impl PosePlan {
             }
             self.layers.push(PlannedLayer { layer: index, weight, clips, is_whole });
         }
-        self.ops.extend(factors.map(|factors| Op::Inertialize { factors }));
     }
 
     #[inline]

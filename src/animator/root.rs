@@ -1,14 +1,17 @@
 //! Blends the clips' root motion into one delta transform for each tick.
 
+use super::clock::{Clock, position};
+use super::graph::Graph;
 use super::graph::sync::Position;
-use super::graph::{Graph, State};
 use super::layer::{LayerState, PlayingState};
-use super::root_inertia::RootInertia;
-use super::{Animator, Playback};
+use super::text::Playback;
 use crate::math::RootTransform;
 use crate::pose::LayerMode;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
+
+/// The finite-difference step for velocities, in seconds.
+const VELOCITY_STEP: f64 = 1.0 / 120.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Root {
@@ -17,7 +20,6 @@ pub(super) struct Root {
     pub(super) location: RootTransform,
     /// The location before that motion.
     start: RootTransform,
-    pub(super) inertia: Option<RootInertia>,
 }
 
 impl Root {
@@ -36,14 +38,17 @@ impl Root {
 
     pub(super) fn is_valid(&self) -> bool {
         [self.motion, self.location, self.start].iter().all(RootTransform::is_valid)
-            && self.inertia.is_none_or(|inertia| inertia.is_valid())
     }
 
-    /// Eases from one [`velocity`] to another over `seconds`.
-    pub(super) fn ease(&mut self, from: [DVec3; 2], to: [DVec3; 2], seconds: f64) {
-        let velocity_change = [0, 1].map(|part| from[part] - to[part]);
-        self.inertia = Some(self.inertia.unwrap_or_default().extended(velocity_change, seconds))
-            .filter(RootInertia::is_valid);
+    /// Adds a substep's motion to the tick's.
+    #[inline]
+    pub(super) fn take_step(&mut self, step: RootTransform, is_first: bool) {
+        if is_first {
+            (self.motion, self.start) = (step, self.location);
+        } else {
+            self.motion = self.motion.then(&step);
+        }
+        self.location = self.start.then(&self.motion);
     }
 }
 
@@ -56,34 +61,49 @@ struct Mean {
 }
 
 impl Mean {
-    fn add(&mut self, step: RootTransform, weight: f32) {
-        if weight >= 1.0 {
+    #[inline]
+    fn add(&mut self, step: RootTransform, weight: f32, scale: f64) {
+        if weight >= 1.0 && scale == 1.0 {
             self.whole = Some(step);
         } else {
-            self.translation += step.translation * f64::from(weight);
+            self.translation += step.translation * (f64::from(weight) * scale);
             if step.rotation != DQuat::IDENTITY {
-                self.turn += step.turn() * f64::from(weight);
+                self.turn += step.turn() * (f64::from(weight) * scale);
             }
         }
     }
 
-    fn add_state(&mut self, graph: &Graph, playing: &PlayingState, [from, to]: [Position; 2], weight: f32) {
+    /// Adds a state's motion over a span. Looping clips that play in step are stretched in time, so each counts
+    /// with the velocity that it has at its own speed. `in_step` gives the seconds that the span took if it is
+    /// fading against another state of its sync group.
+    #[inline]
+    fn add_state(
+        &mut self,
+        graph: &Graph,
+        playing: &PlayingState,
+        span: [Position; 2],
+        weight: f32,
+        in_step: Option<f64>,
+    ) {
         let state = graph.state(playing.state);
-        for share in playing.clip_weights.list() {
-            let synced_clip = &state.synced_clips[usize::from(share.synced_clip)];
-            if let Some(track) = &graph.clips[usize::from(synced_clip.clip)].clip.notes().root_motion {
-                let ((from, first_lap), (to, last_lap)) = (synced_clip.locate(from), synced_clip.locate(to));
-                self.add(
-                    track.between(from, to, last_lap - first_lap, synced_clip.duration),
-                    share.weight * weight,
-                );
-            }
+        let is_blend = playing.clip_weights.len() > 1 && state.playback == Playback::Loop;
+        let own_seconds = (in_step.map(|seconds| seconds * playing.rate.abs()))
+            .or_else(|| is_blend.then(|| Clock::own(state, playing).seconds_between(span)));
+        for (synced_clip, share) in playing.clips(state) {
+            let Some(track) = &graph.clips[usize::from(synced_clip.clip)].clip.notes().root_motion else {
+                continue;
+            };
+            let [(from, first_lap), (to, last_lap)] = span.map(|position| synced_clip.locate(position));
+            let played = (to - from) + (last_lap - first_lap) as f64 * synced_clip.duration;
+            let scale = own_seconds.map(|seconds| (seconds * synced_clip.rate / played).abs());
+            let step = track.between(from, to, last_lap - first_lap, synced_clip.duration);
+            self.add(step, share * weight, scale.filter(|&scale| scale < 1e6).unwrap_or(1.0));
         }
     }
 
     fn step(&self) -> RootTransform {
         match self.whole {
-            Some(step) => step,
+            Some(step) => RootTransform { translation: step.translation + self.translation, ..step },
             None if self.turn == DVec3::ZERO => RootTransform::from_translation(self.translation),
             None => RootTransform::from_parts(self.translation, self.turn),
         }
@@ -92,85 +112,84 @@ impl Mean {
 
 /// A state's root motion, in metres, between two positions given in segments from its current one.
 pub(super) fn ahead(graph: &Graph, playing: &PlayingState, segments: [f64; 2]) -> RootTransform {
+    let span = segments.map(|segments| position(graph.state(playing.state), playing.sync_time + segments));
     let mut mean = Mean::default();
-    mean.add_state(
-        graph,
-        playing,
-        segments.map(|segments| position(graph.state(playing.state), playing.sync_time + segments)),
-        1.0,
-    );
+    mean.add_state(graph, playing, span, 1.0, None);
     mean.step()
 }
 
-fn position(state: &State, sync_time: f64) -> Position {
-    if state.playback == Playback::Once {
-        return Position { sync_time: sync_time.clamp(0.0, 1.0), periods: 0 };
-    }
-    let (period, sync_time) = (state.period as f64, sync_time.clamp(-1e9, 1e9));
-    let periods = libm::floor(sync_time / period);
-    Position { sync_time: (sync_time - periods * period).clamp(0.0, period), periods: periods as i64 }
+/// What a state did over some seconds.
+struct StateMove {
+    span: [Position; 2],
+    /// Metres that it travelled besides its clips' own.
+    extra: DVec3,
 }
 
-/// The layers' blended root motion in metres, with the fade weights of `later` seconds from now.
+/// The layers' blended root motion in metres over `seconds`, with the fade weights of `later` seconds from now.
+/// `moved` is also told whether the state is fading out.
 #[inline]
 fn blend(
     graph: &Graph,
     layers: &[LayerState],
-    later: f64,
-    span: impl Fn(&PlayingState) -> [Position; 2],
+    [later, seconds]: [f64; 2],
+    moved: impl Fn(&PlayingState, bool) -> StateMove,
 ) -> RootTransform {
     let mut motion = RootTransform::IDENTITY;
-    for (layer, desc) in layers.iter().zip(&graph.layers) {
+    for (layer, desc) in layers.iter().zip(&graph.layers).filter(|(_, desc)| desc.moves_root) {
         let weights = layer.weights(later);
-        if !desc.moves_root || weights.layer == 0.0 {
+        if weights.layer == 0.0 {
             continue;
         }
         let mut mean = Mean::default();
-        for (playing, weight) in layer.playing.iter().zip(weights.states).filter(|&(_, weight)| weight > 0.0)
+        for (place, playing) in
+            layer.playing.iter().enumerate().filter(|&(place, _)| weights.states[place] > 0.0)
         {
-            mean.add_state(graph, playing, span(playing), weight * weights.layer);
+            let (group, weight) = (graph.state(playing.state).group, weights.states[place] * weights.layer);
+            let members = layer.playing.iter().filter(|other| graph.state(other.state).group == group);
+            let in_step = (group.is_some() && members.count() > 1).then_some(seconds);
+            let StateMove { span, extra } = moved(playing, place + 1 < layer.playing.len());
+            mean.add_state(graph, playing, span, weight, in_step);
+            mean.translation += extra * f64::from(weight);
         }
         motion = if desc.mode == LayerMode::Additive {
             motion.then(&mean.step())
         } else {
-            mean.add(motion, 1.0 - weights.layer);
+            mean.add(motion, 1.0 - weights.layer, 1.0);
             mean.step()
         };
     }
     motion
 }
 
-/// The layers' linear and angular velocity now or, if `before_tick` gives the current tick's length, at its
-/// start.
-pub(super) fn velocity(graph: &Graph, layers: &[LayerState], before_tick: Option<f64>) -> [DVec3; 2] {
-    const VELOCITY_STEP: f64 = 1.0 / 120.0;
-    let step = blend(graph, layers, -before_tick.unwrap_or(0.0), |playing| {
-        let state = graph.state(playing.state);
-        let (sync_time, way) =
-            (before_tick.map_or(playing.sync_time, |_| playing.from), playing.pace * VELOCITY_STEP);
-        // A one-shot that has just ended still has the speed at which it arrived.
-        let end = if state.playback == Playback::Once {
-            (sync_time + way).clamp(0.0, 1.0)
-        } else {
-            sync_time + way
-        };
-        [end - way, end].map(|sync_time| position(state, sync_time))
-    });
-    [step.translation / VELOCITY_STEP, step.turn() / VELOCITY_STEP]
+/// The root motion of the layers' last move, which took `seconds`. Fade weights are taken at its middle, so the
+/// distance hardly depends on its length.
+#[inline]
+pub(super) fn last_move(graph: &Graph, layers: &[LayerState], seconds: f64) -> RootTransform {
+    blend(graph, layers, [-0.5 * seconds, seconds], |playing, is_fading_out| {
+        let extra = if is_fading_out { travel_past_end(graph, playing, seconds) } else { DVec3::ZERO };
+        StateMove { span: playing.span(), extra }
+    })
 }
 
-impl Animator {
-    /// Fade weights are taken at the middle of the tick, so the distance hardly depends on the tick's length.
-    pub(super) fn move_root(&mut self, seconds: f64) {
-        let mut motion = blend(&self.graph, &self.layers, -0.5 * seconds, PlayingState::span);
-        if let Some(inertia) = self.root.inertia {
-            let (step, rest) = inertia.after(seconds);
-            (motion, self.root.inertia) = (motion.then(&step), rest);
-        }
-        motion.translation *= self.options.units_per_metre;
-        let motion = self.steered(motion);
-        (self.root.motion, self.root.start) = (motion, self.root.location);
-        self.root.accept(&motion);
-        self.reassess_warp();
+/// A one-shot that ends while it fades out travels on at its last speed, or the root would slow down in the
+/// middle of the fade. It does not turn on, so that a turn ends at its clip's heading.
+fn travel_past_end(graph: &Graph, playing: &PlayingState, seconds: f64) -> DVec3 {
+    let state = graph.state(playing.state);
+    if state.playback != Playback::Once || playing.pace == 0.0 || !playing.is_finished(state) {
+        return DVec3::ZERO;
     }
+    let past_end = (seconds - (playing.segments_moved(state) / playing.pace).abs()).max(0.0);
+    ahead(graph, playing, [-playing.pace * VELOCITY_STEP, 0.0]).translation * (past_end / VELOCITY_STEP)
+}
+
+/// The layers' linear and angular velocity.
+pub(super) fn velocity(graph: &Graph, layers: &[LayerState]) -> [DVec3; 2] {
+    let step = blend(graph, layers, [0.0, VELOCITY_STEP], |playing, _| {
+        let (state, way) = (graph.state(playing.state), playing.pace * VELOCITY_STEP);
+        // A one-shot that has just ended still has the speed at which it arrived.
+        let end = playing.sync_time + way;
+        let end = if state.playback == Playback::Once { end.clamp(0.0, 1.0) } else { end };
+        StateMove { span: [end - way, end].map(|sync_time| position(state, sync_time)), extra: DVec3::ZERO }
+    });
+    [step.translation / VELOCITY_STEP, step.turn() / VELOCITY_STEP]
 }

@@ -1,9 +1,11 @@
 //! Swaps a running animator's graph or rig. State is carried over by name.
 
-use super::graph::StateChange;
-use super::inertia::{Decay, Scratch};
-use super::layer::PlayingState;
-use super::{Animator, Graph, Handover, Playback, root, transitions};
+use super::animator::Animator;
+use super::graph::{Graph, StateChange};
+use super::inertia::Decay;
+use super::layer::{self, PlayingState};
+use super::text::{Handover, Playback};
+use super::{root, transitions};
 use crate::asset::Rig;
 use crate::error::Result;
 use std::sync::Arc;
@@ -19,38 +21,31 @@ impl Animator {
             let same = self.graph.parameters().position(|old| old == (&*desc.name, desc.kind));
             *value = same.map_or(*value, |old| self.parameters[old]);
         }
-        next.progress = super::animator::Progress { decay: Decay::default(), ..self.progress };
+        next.progress = self.progress;
         next.progress.unsolved.get_or_insert(0.0);
         next.root.place(self.root.location);
         next.layers.iter_mut().for_each(|layer| layer.playing.clear());
         (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));
-        next.follow_parameters();
-        if graph.features.root_motion {
-            let from = root::velocity(&self.graph, &self.layers, None);
-            next.root.inertia = self.root.inertia;
-            next.root.ease(from, root::velocity(graph, &next.layers, None), seconds);
-        }
-
-        if seconds > 0.0 && graph.rig.skeleton().has_same_joints(self.graph.rig.skeleton()) {
-            self.observe_shown(false);
-            let shown = &mut next.scratch.get_or_insert_with(|| Scratch::new(graph)).shown;
-            for (new, old) in shown.iter_mut().zip(self.scratch.iter().flat_map(|scratch| &scratch.shown)) {
-                new.joints.copy_from_slice(&old.joints);
-                new.curves.copy_named(&old.curves);
-            }
-            next.measure_offset(None);
-            next.progress.decay = Decay::over(seconds, None);
-        } else {
-            next.note_cut();
-        }
-        next.replan();
+        layer::follow_parameters(graph, &mut next.layers, &next.parameters);
         self.interrupt_warp(None);
-        if let (Some(new), Some(old)) = (&mut next.warping, &self.warping) {
-            **new = **old;
+        if let Some(steering) = &mut next.steering {
+            **steering = self.steering.as_deref().copied().unwrap_or_default();
+            steering.ease(
+                root::velocity(&self.graph, &self.layers),
+                root::velocity(graph, &next.layers),
+                seconds,
+            );
         }
         next.capture = self.capture.take();
         next.capture.iter_mut().for_each(|capture| capture.cut_short());
-        *self = next;
+
+        if seconds > 0.0 && graph.rig.skeleton().has_same_joints(self.graph.rig.skeleton()) {
+            self.inertialize(Decay::over(seconds, None), |this| *this = next);
+        } else {
+            *self = next;
+            self.note_cut();
+        }
+        self.replan();
         Ok(())
     }
 
@@ -97,12 +92,15 @@ impl Animator {
                 };
             }
             let pace = playing.pace * after.period as f64 / before.period as f64;
+            // A state that is fading out holds its blend, if the new graph has as many points.
+            let is_alike = before.synced_clips.len() == after.synced_clips.len()
+                && before.space.most_clips() == after.space.most_clips();
             next.layers[index].playing.push(PlayingState {
                 state,
-                clip_weights: new.clip_weights,
+                clip_weights: if is_alike { playing.clip_weights } else { new.clip_weights },
                 sync_time: new.sync_time,
                 pace,
-                event_source: None,
+                event_sources: new.event_sources,
                 ..*playing
             });
         }
@@ -110,7 +108,7 @@ impl Animator {
         next.layers[index].request =
             old.request.and_then(|change| Some(StateChange { to: same_named(change.to)?, ..change }));
         if old.playing.len() > 1 || old.request.is_some() {
-            next.scratch.get_or_insert_with(|| Scratch::new(&graph));
+            next.reserve_for_transitions();
         }
     }
 }

@@ -3,13 +3,13 @@
 //! Each tick predicts where the clip would leave the character, and corrects its proportion of the error.
 //! This also compensates for fades and for motion that the host rejected.
 
-use super::clock::segments_moved;
 use super::graph::Graph;
 use super::graph::condition::TIME_EPSILON;
-use super::layer::PlayingState;
+use super::layer::{LayerState, PlayingState};
+use super::root;
 use super::root_inertia::RootInertia;
-use super::{Animator, Playback, root};
-use crate::error::{Result, require, require_index, require_non_negative};
+use super::text::Playback;
+use crate::error::{Error, Result, require, require_index, require_non_negative};
 use crate::math::RootTransform;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -80,7 +80,7 @@ pub(super) struct Warping {
     /// It is kept until the tick after the window ends, because the host may still reject the last root
     /// motion.
     window: Option<Window>,
-    report: WarpReport,
+    pub(super) report: WarpReport,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -90,27 +90,21 @@ struct Window {
     left: f64,
     /// Its length in segments, or what was left of that when the warp started.
     length: f64,
+    /// The state that the next tick is to enter and its sync time, if the warp is for that one.
+    awaited: Option<(u16, f64)>,
 }
 
 /// The character's data that prediction needs.
 #[derive(Clone, Copy)]
-struct WarpContext<'a> {
-    graph: &'a Graph,
-    playing: &'a PlayingState,
-    inertia: Option<RootInertia>,
-    units: f64,
-}
-
-impl Warping {
-    pub(super) fn is_valid(&self, layers: usize) -> bool {
-        self.window.is_none_or(|Window { warp, left, length }| {
-            warp.check(layers).is_ok() && left.is_finite() && length > 0.0
-        })
-    }
+pub(super) struct WarpContext<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) playing: &'a PlayingState,
+    pub(super) inertia: Option<RootInertia>,
+    pub(super) units: f64,
 }
 
 impl Warp {
-    fn check(&self, layers: usize) -> Result<()> {
+    pub(super) fn check(&self, layers: usize) -> Result<()> {
         require_index(self.layer, layers, "layer")?;
         require_non_negative(self.start, "the start of a warp")?;
         require(self.end > self.start, "the end of a warp", "after its start")?;
@@ -191,36 +185,38 @@ impl Window {
     }
 }
 
-impl Animator {
-    /// The status and error of the last warp.
-    pub fn warp_report(&self) -> WarpReport {
-        self.warping.as_ref().map(|warping| warping.report).unwrap_or_default()
+impl Warping {
+    pub(super) fn is_valid(&self, graph: &Graph) -> bool {
+        self.window.is_none_or(|Window { warp, left, length, awaited }| {
+            let can_enter = |(state, sync_time): (u16, f64)| {
+                usize::from(state) < graph.states.len() && sync_time.is_finite()
+            };
+            warp.check(graph.layers.len()).is_ok()
+                && left.is_finite()
+                && length > 0.0
+                && awaited.is_none_or(can_enter)
+        })
     }
 
-    fn window(&self) -> Option<Window> {
-        self.warping.as_ref()?.window
+    /// The layer of the warp under way, and the state that it waits for with its sync time.
+    #[inline]
+    pub(super) fn subject(&self) -> Option<(usize, Option<(u16, f64)>)> {
+        self.window.as_ref().map(|window| (window.warp.layer, window.awaited))
     }
 
-    fn context(&self, layer: usize) -> WarpContext<'_> {
-        WarpContext {
-            graph: &self.graph,
-            playing: self.layers[layer].current(),
-            inertia: self.root.inertia,
-            units: self.options.units_per_metre,
-        }
-    }
-
-    pub(super) fn begin_warp(&mut self, warp: Warp) -> Result<()> {
-        warp.check(self.layers.len())?;
-        let moves = self.warping.is_some() && self.graph.layers[warp.layer].moves_root;
-        require(moves, "the layer of a warp", "one that has root motion")?;
-        let playing = self.layers[warp.layer].current();
-        let state = self.graph.state(playing.state);
-        let leader =
-            playing.leader(state).filter(|_| state.playback != Playback::PingPong && !playing.is_reversed);
-        let what = "the state of a warp";
-        let leader = leader
-            .ok_or(crate::Error::InvalidArgument { what, expected: "one that plays a clip forwards" })?;
+    /// Starts a warp of a state that is playing, or with `is_awaited` of one that the next tick enters.
+    pub(super) fn begin(
+        &mut self,
+        graph: &Graph,
+        playing: &PlayingState,
+        is_awaited: bool,
+        warp: Warp,
+    ) -> Result<()> {
+        let state = graph.state(playing.state);
+        let is_forward = state.playback != Playback::PingPong && !playing.is_reversed;
+        let leader = playing.leader(state).filter(|leader| is_forward && leader.rate > 0.0);
+        let (what, expected) = ("the state of a warp", "one that plays a clip forwards");
+        let leader = leader.ok_or(Error::InvalidArgument { what, expected })?;
         require(
             warp.start < leader.duration && warp.end <= leader.duration + 1e-3,
             "a warp's window",
@@ -237,45 +233,44 @@ impl Animator {
         }
         require(left.min(length) > TIME_EPSILON, "the end of a warp", "still ahead")?;
         let warp = Warp { target: warp.target.checked("the target")?, ..warp };
-        if let Some(warping) = &mut self.warping {
-            warping.window = Some(Window { warp, left, length: length.min(left) });
-        }
-        self.reassess_warp();
+        let awaited = is_awaited.then_some((playing.state, playing.sync_time));
+        self.window = Some(Window { warp, left, length: length.min(left), awaited });
         Ok(())
     }
 
     /// Cancels the warp if it is on this layer or, with `None`, on any layer.
-    pub(super) fn interrupt_warp(&mut self, layer: Option<usize>) {
+    pub(super) fn interrupt(&mut self, layer: Option<usize>) {
         let is_meant = |window: &mut Window| layer.is_none_or(|layer| layer == window.warp.layer);
-        if let Some(warping) = &mut self.warping
-            && warping.window.take_if(is_meant).is_some_and(|window| window.share_left() > 0.0)
-        {
-            warping.report.status = WarpStatus::Cancelled;
+        if self.window.take_if(is_meant).is_some_and(|window| window.share_left() > 0.0) {
+            self.report.status = WarpStatus::Cancelled;
         }
     }
 
-    #[inline]
-    pub(super) fn reassess_warp(&mut self) {
-        let report =
-            self.window().map(|window| window.assess(self.context(window.warp.layer), self.root.location));
-        if let (Some(report), Some(warping)) = (report, &mut self.warping) {
-            warping.report = report;
-        }
+    pub(super) fn assess(&mut self, context: WarpContext, here: RootTransform) {
+        self.report = self.window.map_or(self.report, |window| window.assess(context, here));
     }
 
-    /// This tick's root motion, with its part of the warp applied.
-    pub(super) fn steered(&mut self, motion: RootTransform) -> RootTransform {
-        let Some(mut window) = self.window() else { return motion };
-        let (layer, start) = (&self.layers[window.warp.layer], self.root.location);
-        let segments = segments_moved(self.graph.state(layer.current().state), layer.current());
-        if layer.left.is_some() || segments < 0.0 || window.share_left() == 0.0 {
-            self.interrupt_warp(None);
-            return motion;
+    /// The root motion of a layer's last move from `start`, with its part of the warp applied.
+    pub(super) fn steer(
+        &mut self,
+        context: WarpContext,
+        layer: &LayerState,
+        start: RootTransform,
+        motion: RootTransform,
+    ) -> RootTransform {
+        let (Some(window), playing) = (&mut self.window, context.playing) else { return motion };
+        let segments = playing.segments_moved(context.graph.state(playing.state));
+        let is_its_state = match window.awaited.take() {
+            Some((state, sync_time)) if layer.left.is_some() && playing.state == state => {
+                window.left += sync_time - playing.from;
+                true
+            }
+            awaited => awaited.is_none() && layer.left.is_none(),
+        };
+        if is_its_state && segments >= 0.0 && window.share_left() > 0.0 {
+            return start.to(&window.steer(context, start.then(&motion), segments));
         }
-        let end = window.steer(self.context(window.warp.layer), start.then(&motion), segments);
-        if let Some(warping) = &mut self.warping {
-            warping.window = Some(window);
-        }
-        start.to(&end)
+        self.interrupt(None);
+        motion
     }
 }

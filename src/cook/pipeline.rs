@@ -164,7 +164,7 @@ fn run_stages(
     let default_clip =
         prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
     let rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
-    let legs = check_documents(&rig, &mut prepared, &project)?;
+    let legs = check_documents(&rig, &mut prepared, &project, warn)?;
     let Sources { dependencies, imported: imported_files, .. } = sources;
     Ok(Assembly {
         rig,
@@ -180,7 +180,12 @@ fn run_stages(
 
 /// Parses the setups, marks footfalls by their legs, and then parses the graphs, which may need those markers.
 /// Returns the setup that has the legs.
-fn check_documents(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> Result<Option<Arc<Setup>>> {
+fn check_documents(
+    rig: &Rig,
+    prepared: &mut [Prepared],
+    project: &Project,
+    warn: &mut dyn FnMut(Warning),
+) -> Result<Option<Arc<Setup>>> {
     let with_clips = |prepared: &[Prepared]| {
         Arc::new(rig.with_own_clips(prepared.iter().map(|it| it.clip.clone()).collect(), None))
     };
@@ -201,7 +206,8 @@ fn check_documents(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> R
     }
     let whole = with_clips(prepared);
     for document in of_kind(DocumentKind::Graph) {
-        whole.graph(Some(&document.name)).map_err(|cause| in_file(document, cause))?;
+        let graph = whole.graph(Some(&document.name)).map_err(|cause| in_file(document, cause))?;
+        graph.warnings().iter().cloned().for_each(&mut *warn);
     }
     Ok(legs)
 }

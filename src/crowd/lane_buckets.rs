@@ -242,12 +242,12 @@ impl LaneBuckets {
             match *op {
                 Op::Sample { time, weight, .. } => (times[lane], weights[lane]) = (time, weight),
                 Op::Layer { weight, .. } => weights[lane] = weight,
-                Op::Inertialize { factors } => {
+                Op::Inertialize { time } => {
                     let offsets = inputs.offsets().expect("a list that inertializes has offsets");
-                    offsets.write_sum(self.kernels, factors, self.slots.next(traits.rig));
+                    offsets.write_sum(self.kernels, time, self.slots.next(traits.rig));
                     member.slot = self.slots.free.pop();
                 }
-                Op::Rest | Op::Blend { .. } => {}
+                Op::Rest | Op::Blend { .. } | Op::SetRotations { .. } => {}
             }
         }
         self.add(at, member);

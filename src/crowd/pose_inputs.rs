@@ -31,8 +31,10 @@ pub(super) enum Tables {
 impl Tables {
     pub(super) fn list<'a>(&'a self, ops: &'a [Op]) -> OpList<'a> {
         match self {
-            Self::Playheads(clips) => OpList { ops, clips, masks: &[], offsets: None },
-            Self::Graph(graph) => OpList { ops, clips: &graph.bindings, masks: &graph.masks, offsets: None },
+            Self::Playheads(clips) => OpList { ops, clips, masks: &[], offsets: None, rotations: &[] },
+            Self::Graph(graph) => {
+                OpList { ops, clips: &graph.bindings, masks: &graph.masks, offsets: None, rotations: &[] }
+            }
         }
     }
 }
@@ -48,6 +50,7 @@ pub(super) fn op_code(op: &Op) -> u32 {
             3 | (mode as u32) << 8 | mask.map_or(0, |mask| u32::from(mask) + 1) << 16
         }
         Op::Inertialize { .. } => 4,
+        Op::SetRotations { .. } => 5,
     }
 }
 
@@ -88,6 +91,10 @@ impl<'a> PoseInputs<'a> {
         }
     }
 
+    pub(super) fn remembers_arcs(&self) -> bool {
+        matches!(self.source, Source::Animator(animator) if animator.remembers_arcs())
+    }
+
     /// The addresses of its tables. With them, equal codes mean the same clips and masks.
     #[inline(always)]
     pub(super) fn tables(&self) -> [usize; 2] {
@@ -110,6 +117,7 @@ impl<'a> PoseInputs<'a> {
             Op::Sample { clip, .. } => self.clip(clip).is_packed() && self.clip(clip).is_whole_on(skeleton),
             Op::Layer { mode, .. } => mode != LayerMode::ModelSpace,
             Op::Rest | Op::Blend { .. } | Op::Inertialize { .. } => true,
+            Op::SetRotations { .. } => false,
         })
     }
 }

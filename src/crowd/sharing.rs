@@ -95,7 +95,7 @@ fn address<T>(object: &Arc<T>) -> u64 {
     Arc::as_ptr(object).addr() as u64
 }
 
-/// `None` for a list that is too long, or whose pose depends on inertialization offsets.
+/// `None` for a list that is too long, or whose pose depends on inertialization offsets or on a blend's way round.
 fn inputs(list: &PoseInputs, rig: &Rig, joints: Option<&Arc<JointSet>>) -> Option<Inputs> {
     let mut inputs = Inputs::from_iter([address(&rig.skin_binds), joints.map_or(0, address)]);
     let clip = |index| address(list.clip(index));
@@ -109,6 +109,7 @@ fn inputs(list: &PoseInputs, rig: &Rig, joints: Option<&Arc<JointSet>>) -> Optio
         ] => {
             inputs.extend([clip(from), clip(to), a.to_bits(), b.to_bits(), weight.to_bits().into()]);
         }
+        _ if list.remembers_arcs() => return None,
         _ => {
             inputs.extend([0, list.tables()[0] as u64]);
             for op in list.ops {
@@ -119,7 +120,7 @@ fn inputs(list: &PoseInputs, rig: &Rig, joints: Option<&Arc<JointSet>>) -> Optio
                     }
                     Op::Layer { weight, .. } => inputs.try_push(with_weight(weight)).ok()?,
                     Op::Rest | Op::Blend { .. } => inputs.try_push(with_weight(0.0)).ok()?,
-                    Op::Inertialize { .. } => return None,
+                    Op::SetRotations { .. } | Op::Inertialize { .. } => return None,
                 }
             }
         }

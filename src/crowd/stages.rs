@@ -220,7 +220,7 @@ fn pose_stage(bucket: &mut Bucket, slots: &Slots, lanes: &mut LaneGroup) {
             next += 1;
         }
     }
-    if list.inertial_factors().is_some() {
+    if list.decay_time().is_some() {
         lanes.add_offsets(&in_slots(members));
     }
 }

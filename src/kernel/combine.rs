@@ -4,7 +4,7 @@
 use super::Kernels;
 use super::operators::{self, BlendSum};
 use super::rows::{Joints, Register, Row, Rows, Single};
-use crate::math::lanes::{dot3, each};
+use crate::math::lanes::{Lanes, dot3, each};
 use crate::math::{JointGroup, LANES};
 use fearless_simd::dispatch;
 
@@ -46,6 +46,22 @@ impl Weights<'_> {
 pub(crate) struct BlendAccumulator {
     unweighted: [Row; 4],
     weight: Row,
+}
+
+/// How far an inertialization has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct DecayTime {
+    /// From 0 to 1.
+    pub(crate) progress: f32,
+    /// In seconds.
+    pub(crate) elapsed: f32,
+}
+
+impl DecayTime {
+    #[inline]
+    pub(crate) fn new(elapsed: f64, duration: f64) -> Self {
+        Self { progress: (elapsed / duration).min(1.0) as f32, elapsed: elapsed as f32 }
+    }
 }
 
 /// Runs a generic kernel at the level of a [`Kernels`].
@@ -91,14 +107,15 @@ impl Kernels {
         run!(self, normalize(accumulators, fallback, sum))
     }
 
-    /// Adds `factors` times two offsets, whose rotation rows hold a rotation vector, applied on the left.
-    pub(crate) fn offset(self, offsets: [&[JointGroup]; 2], factors: [f32; 2], out: &mut [JointGroup]) {
-        run!(self, offset(offsets, factors, out))
+    /// Adds what is left of inertial offsets and of their velocities. Three rotation rows of each hold a rotation
+    /// vector, applied on the left, and the fourth how much faster than the whole the joint decays.
+    pub(crate) fn offset(self, offsets: [&[JointGroup]; 2], time: DecayTime, out: &mut [JointGroup]) {
+        run!(self, offset(offsets, time, out))
     }
 
     /// Writes what [`Kernels::offset`] would add, for a lane group to add.
-    pub(crate) fn sum_offsets(self, offsets: [&[JointGroup]; 2], factors: [f32; 2], out: &mut [JointGroup]) {
-        run!(self, sum_offsets(offsets, factors, out))
+    pub(crate) fn sum_offsets(self, offsets: [&[JointGroup]; 2], time: DecayTime, out: &mut [JointGroup]) {
+        run!(self, sum_offsets(offsets, time, out))
     }
 }
 
@@ -185,8 +202,15 @@ fn normalize<L: Rows>(
 }
 
 #[inline(always)]
-fn summed<L: Rows>(lanes: L, offsets: [&JointGroup; 2], factors: [f32; 2], lane: usize) -> Joints<L::Value> {
-    let ([a, b], [f, g]) = (each!(part in [0, 1] => lanes.read(offsets[part], lane)), factors);
+fn summed<L: Rows>(lanes: L, offsets: [&JointGroup; 2], time: DecayTime, lane: usize) -> Joints<L::Value> {
+    let ([a, b], one) = (each!(part in [0, 1] => lanes.read(offsets[part], lane)), lanes.splat(1.0));
+    let [of_offset, of_velocity] = each!(part in [0, 1] => {
+        let done = ([a, b][part].rotation[3] + one) * time.progress;
+        done.if_below(1.0, one - done, lanes.splat(0.0))
+    });
+    // The same cubics as `offsets::decay`.
+    let f = of_offset * of_offset * (lanes.splat(3.0) - of_offset * 2.0);
+    let g = of_velocity * of_velocity * time.elapsed;
     Joints {
         translation: each!(axis in [0, 1, 2] => a.translation[axis] * f + b.translation[axis] * g),
         rotation: each!(axis in [0, 1, 2, 3] => a.rotation[axis] * f + b.rotation[axis] * g),
@@ -195,10 +219,10 @@ fn summed<L: Rows>(lanes: L, offsets: [&JointGroup; 2], factors: [f32; 2], lane:
 }
 
 #[inline(always)]
-fn offset<L: Rows>(lanes: L, [first, second]: [&[JointGroup]; 2], factors: [f32; 2], out: &mut [JointGroup]) {
+fn offset<L: Rows>(lanes: L, [first, second]: [&[JointGroup]; 2], time: DecayTime, out: &mut [JointGroup]) {
     for ((out, first), second) in out.iter_mut().zip(first).zip(second) {
         for lane in (0..LANES).step_by(L::WIDTH) {
-            let offset = summed(lanes, [first, second], factors, lane);
+            let offset = summed(lanes, [first, second], time, lane);
             lanes.write(operators::add_offset(lanes, lanes.read(out, lane), offset), out, lane);
         }
     }
@@ -208,12 +232,12 @@ fn offset<L: Rows>(lanes: L, [first, second]: [&[JointGroup]; 2], factors: [f32;
 fn sum_offsets<L: Rows>(
     lanes: L,
     [first, second]: [&[JointGroup]; 2],
-    factors: [f32; 2],
+    time: DecayTime,
     out: &mut [JointGroup],
 ) {
     for ((out, first), second) in out.iter_mut().zip(first).zip(second) {
         for lane in (0..LANES).step_by(L::WIDTH) {
-            lanes.write(summed(lanes, [first, second], factors, lane), out, lane);
+            lanes.write(summed(lanes, [first, second], time, lane), out, lane);
         }
     }
 }

@@ -33,7 +33,7 @@ mod skin;
 mod wide;
 
 pub use blend::RotationBlend;
-pub(crate) use combine::{BlendAccumulator, Weights};
+pub(crate) use combine::{BlendAccumulator, DecayTime, Weights};
 pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use prefetch::{prefetch, prefetch_object};

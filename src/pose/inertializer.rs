@@ -1,9 +1,11 @@
 //! Inertialization of a pose that the host drives by hand.
 
 use super::Pose;
-use super::offsets::{Offsets, decay, decay_rate};
+use super::offsets::Offsets;
+use super::overshoot::{JointRange, Limiter, displacement};
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Result, require_non_negative};
+use crate::kernel::DecayTime;
 use crate::math::JointGroup;
 use std::sync::Arc;
 
@@ -13,6 +15,7 @@ use std::sync::Arc;
 pub struct Inertializer {
     skeleton: Arc<Skeleton>,
     offsets: Offsets,
+    ranges: Box<[JointRange]>,
     /// The last output pose, and the one before it.
     shown: [Box<[JointGroup]>; 2],
     /// The seconds between those two: zero if there is only one, and `None` if there is none.
@@ -31,6 +34,7 @@ impl Inertializer {
         let (skeleton, rest) = (rig.skeleton().clone(), || rig.skeleton().rest_groups.clone());
         Self {
             offsets: Offsets::new(&skeleton),
+            ranges: vec![JointRange::default(); skeleton.joint_count()].into(),
             skeleton,
             shown: [rest(), rest()],
             last_step: None,
@@ -64,22 +68,19 @@ impl Inertializer {
             }
             self.first_target.copy_from_slice(local);
             (self.elapsed, self.duration, self.lacks_target_velocity) = (0.0, duration, true);
+            self.limit_overshoot(local, 1.0);
         } else if self.lacks_target_velocity && delta_seconds > 0.0 && self.elapsed < self.duration {
-            let (now, rate) = (decay(self.elapsed, self.duration), decay_rate(self.elapsed, self.duration));
             before.copy_from_slice(&self.first_target);
-            self.offsets.apply(
-                method,
-                [0, 1].map(|part| now[part] + rate[part] * delta_seconds as f32),
-                before,
-            );
+            self.offsets.apply(method, DecayTime::new(self.elapsed + delta_seconds, self.duration), before);
             self.offsets.capture(last, &self.first_target);
             self.offsets.capture_velocity(before, local, delta_seconds as f32);
             (self.elapsed, self.duration) = (0.0, self.duration - self.elapsed);
             self.lacks_target_velocity = false;
+            self.limit_overshoot(local, delta_seconds as f32);
         }
         self.elapsed = (self.elapsed + delta_seconds).min(self.duration);
         if self.is_active() {
-            self.offsets.apply(method, decay(self.elapsed, self.duration), local);
+            self.offsets.apply(method, DecayTime::new(self.elapsed, self.duration), local);
         }
         if delta_seconds > 0.0 || self.last_step.is_none() {
             self.shown.swap(0, 1);
@@ -87,6 +88,22 @@ impl Inertializer {
         }
         self.shown[0].copy_from_slice(local);
         Ok(())
+    }
+
+    /// It cannot see ahead, so it takes the new animation to go on as it went from its first pose to `target`,
+    /// in `seconds`.
+    fn limit_overshoot(&mut self, target: &[JointGroup], seconds: f32) {
+        const SIGHTINGS: u8 = 4;
+        let mut limiter = Limiter::new(&self.skeleton, &mut self.ranges, self.duration);
+        for later in
+            (1..=SIGHTINGS).map(|step| self.duration as f32 * f32::from(step) / f32::from(SIGHTINGS + 1))
+        {
+            limiter.follow(&mut self.offsets, later, |joint| {
+                let first = displacement(&self.shown[0], &self.first_target, joint);
+                let moved = displacement(&self.first_target, target, joint);
+                [0, 1].map(|channel| first[channel] + moved[channel] * (later / seconds))
+            });
+        }
     }
 
     /// Whether an offset is still decaying.

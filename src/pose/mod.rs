@@ -1,5 +1,6 @@
 //! Per-character objects: playheads, a pose and attachments.
 
+pub(crate) mod arcs;
 mod attachments;
 mod batched;
 mod corrections;
@@ -10,6 +11,7 @@ mod mixer;
 mod model_space;
 pub(crate) mod offsets;
 pub(crate) mod ops;
+pub(crate) mod overshoot;
 mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;

@@ -1,8 +1,9 @@
 //! Layers that mix rotations in model space. They need the whole layer at once, and each joint's ancestors.
 
+use super::arcs::ModelArcs;
 use super::workspace::Method;
 use crate::asset::Skeleton;
-use crate::kernel::{RotationBlend, Weights};
+use crate::kernel::Weights;
 use crate::math::{Channel, JointGroup, LANES, quat};
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
@@ -34,27 +35,32 @@ impl ModelRotation {
     }
 }
 
-/// The memory for a rig that is too large for the call stack.
-#[derive(Debug)]
-pub(super) struct ModelSpaceScratch {
+/// What a character's model-space layers keep between evaluations.
+#[derive(Debug, Default)]
+pub(super) struct ModelSpace {
+    /// Empty unless the rig is too large for the call stack.
     layer: Box<[JointGroup]>,
-    /// For each joint: beneath the layer, in the layer, and in the result.
+    /// The same. For each joint: beneath the layer, in the layer, and in the result.
     model_rotations: Box<[[ModelRotation; 3]]>,
+    pub(super) arcs: ModelArcs,
+    /// Tells the layer that is being applied from the character's others.
+    pub(super) layer_key: u8,
 }
 
-impl ModelSpaceScratch {
+impl ModelSpace {
+    /// `None` if the call stack will do.
     pub(super) fn new(skeleton: &Skeleton) -> Option<Box<Self>> {
         let joints = skeleton.joint_count();
         (joints > STACK_JOINTS).then(|| {
             let model_rotations = vec![[ModelRotation::ROOT; 3]; joints].into();
-            Box::new(Self { layer: skeleton.rest_groups.clone(), model_rotations })
+            Box::new(Self { layer: skeleton.rest_groups.clone(), model_rotations, ..Self::default() })
         })
     }
 
     /// Lays the pose that `write_layer` gives over `out`.
     #[inline(never)]
     pub(super) fn overlay(
-        scratch: Option<&mut Self>,
+        &mut self,
         method: Method,
         write_layer: &dyn Fn(&mut [JointGroup]),
         weights: Weights,
@@ -62,9 +68,9 @@ impl ModelSpaceScratch {
     ) {
         let (mut groups, mut rotations) =
             (ArrayVec::<_, { STACK_JOINTS / LANES }>::new(), ArrayVec::<_, STACK_JOINTS>::new());
-        let (layer, model_rotations) = match scratch {
-            Some(scratch) => (&mut *scratch.layer, &mut *scratch.model_rotations),
-            None => {
+        let (layer, model_rotations) = match self.layer.is_empty() {
+            false => (&mut *self.layer, &mut *self.model_rotations),
+            true => {
                 groups.extend(out.iter().copied());
                 rotations
                     .extend(std::iter::repeat_n([ModelRotation::ROOT; 3], method.skeleton.joint_count()));
@@ -72,7 +78,10 @@ impl ModelSpaceScratch {
             }
         };
         write_layer(layer);
-        overlay_in_model_space(method, layer, weights, model_rotations, out);
+        let mix = |joint, pair, weight| {
+            self.arcs.mix((self.layer_key, joint as u32), pair, weight, method.rotations)
+        };
+        overlay_in_model_space(method, layer, weights, model_rotations, mix, out);
     }
 }
 
@@ -81,9 +90,9 @@ fn overlay_in_model_space(
     layer: &[JointGroup],
     weights: Weights,
     model_rotations: &mut [[ModelRotation; 3]],
+    mut mix: impl FnMut(usize, [Quat; 2], f32) -> Quat,
     out: &mut [JointGroup],
 ) {
-    let mix = if method.rotations == RotationBlend::Slerp { quat::slerp } else { quat::nlerp };
     let above = |model_rotations: &[[ModelRotation; 3]], joint| {
         method.skeleton.parent(joint).map_or([ModelRotation::ROOT; 3], |parent| model_rotations[parent])
     };
@@ -97,8 +106,8 @@ fn overlay_in_model_space(
         let ([.., parent], [base, layered, _]) = (above(model_rotations, joint), model_rotations[joint]);
         let (group, weight) = (&mut out[joint / LANES], weights.of_joint(joint));
         if weight > 0.0 {
-            let local =
-                parent.reflected(quat::mul(parent.turn.conjugate(), mix(base.turn, layered.turn, weight)));
+            let local = parent
+                .reflected(quat::mul(parent.turn.conjugate(), mix(joint, [base.turn, layered.turn], weight)));
             group.set_channel(joint % LANES, Channel::Rotation, quat::normalize(local).into());
         }
         model_rotations[joint][2] = parent.child(group, joint % LANES);

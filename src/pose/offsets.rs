@@ -4,7 +4,7 @@
 use super::workspace::Method;
 use crate::asset::Skeleton;
 use crate::error::Result;
-use crate::kernel::Kernels;
+use crate::kernel::{DecayTime, Kernels};
 use crate::math::{JointGroup, LANES, rotation};
 use crate::record::{Reader, Writer};
 use glam::Vec3;
@@ -12,6 +12,10 @@ use glam::Vec3;
 const NONE: JointGroup = JointGroup { rows: [[0.0; LANES]; 10] };
 /// The first row of each channel. A rotation's offset is a rotation vector.
 const CHANNEL_ROWS: [usize; 3] = [0, 3, 7];
+/// The row that holds how much faster than the whole a joint decays: 0 is as fast, and 1 twice as fast.
+const SPEED_UP_ROW: usize = 6;
+/// A speed-up is a whole number of these, so that it is saved in one byte.
+pub(super) const SPEED_UP_STEP: f32 = 0.25;
 /// The largest quantised offset, in steps, so that one is saved in two bytes.
 const MAX_STEPS: f32 = 8191.0;
 /// The smallest quantisation steps of an offset and of its velocity. Anything smaller is rounding noise.
@@ -26,18 +30,11 @@ pub(crate) struct Offsets {
     joints: usize,
 }
 
-/// What the offset and its velocity are multiplied by, `elapsed` seconds into a decay.
-pub(crate) fn decay(elapsed: f64, duration: f64) -> [f32; 2] {
-    let done = (elapsed / duration).min(1.0);
-    let left = 1.0 - done;
-    [(left * left * (1.0 + 2.0 * done)) as f32, (left * left * elapsed) as f32]
-}
-
-/// How fast [`decay`] changes, each second.
-pub(super) fn decay_rate(elapsed: f64, duration: f64) -> [f32; 2] {
-    let done = (elapsed / duration).min(1.0);
-    let left = 1.0 - done;
-    [(-6.0 * done * left / duration) as f32, (left * (1.0 - 3.0 * done)) as f32]
+/// What the offset and its velocity are multiplied by.
+#[inline]
+pub(crate) fn decay(DecayTime { progress, elapsed }: DecayTime) -> [f32; 2] {
+    let left = (1.0 - progress).max(0.0);
+    [left * left * (3.0 - left * 2.0), left * left * elapsed]
 }
 
 fn vector(groups: &[JointGroup], joint: usize, channel: usize) -> Vec3 {
@@ -80,6 +77,7 @@ impl Offsets {
                 set_vector(&mut self.parts[0], joint, channel, difference);
             }
         }
+        self.parts[0].iter_mut().for_each(|group| group.rows[SPEED_UP_ROW].fill(0.0));
         self.parts[1].fill(NONE);
     }
 
@@ -96,13 +94,31 @@ impl Offsets {
         }
     }
 
-    pub(crate) fn apply(&self, method: Method, factors: [f32; 2], pose: &mut [JointGroup]) {
-        method.kernels.offset([&self.parts[0], &self.parts[1]], factors, pose);
+    /// A joint's offset and its velocity in one channel.
+    #[inline]
+    pub(super) fn get(&self, joint: usize, channel: usize) -> [Vec3; 2] {
+        [0, 1].map(|part| vector(&self.parts[part], joint, channel))
+    }
+
+    /// How much faster than the whole a joint's offset and its velocity decay.
+    #[inline]
+    pub(super) fn speed_ups(&self, joint: usize) -> [f32; 2] {
+        [0, 1].map(|part| self.parts[part][joint / LANES].rows[SPEED_UP_ROW][joint % LANES])
+    }
+
+    pub(super) fn set_speed_ups(&mut self, joint: usize, speed_ups: [f32; 2]) {
+        for (groups, speed_up) in self.parts.iter_mut().zip(speed_ups) {
+            groups[joint / LANES].rows[SPEED_UP_ROW][joint % LANES] = speed_up;
+        }
+    }
+
+    pub(crate) fn apply(&self, method: Method, time: DecayTime, pose: &mut [JointGroup]) {
+        method.kernels.offset([&self.parts[0], &self.parts[1]], time, pose);
     }
 
     /// Writes what [`Offsets::apply`] would add, for a lane group to add.
-    pub(crate) fn write_sum(&self, kernels: Kernels, factors: [f32; 2], out: &mut [JointGroup]) {
-        kernels.sum_offsets([&self.parts[0], &self.parts[1]], factors, out);
+    pub(crate) fn write_sum(&self, kernels: Kernels, time: DecayTime, out: &mut [JointGroup]) {
+        kernels.sum_offsets([&self.parts[0], &self.parts[1]], time, out);
     }
 
     /// Rounds each channel to about 14 bits of its largest value, so that a checkpoint is small and exact.
@@ -120,15 +136,31 @@ impl Offsets {
         }
     }
 
-    /// Writes offsets that have been rounded.
+    /// The most bytes that [`Offsets::write`] writes.
+    pub(crate) fn largest_size(joints: usize) -> usize {
+        // A joint has its flags, two speed-ups, and 18 numbers of up to two bytes.
+        size_of::<[[f32; 3]; 2]>() + joints * (1 + 2 + 18 * 2)
+    }
+
+    /// Writes offsets that have been rounded. A joint's flags tell which channels follow, and in the fourth bit
+    /// whether its speed-ups do.
     pub(crate) fn write(&self, writer: &mut Writer) {
         writer.put(&self.steps);
-        for (joint, channel) in (0..self.joints).flat_map(|joint| [0, 1, 2].map(|channel| (joint, channel))) {
-            let steps = [0, 1].map(|part| {
-                let values = vector(&self.parts[part], joint, channel).to_array();
-                values.map(|value| in_steps(value, self.steps[part][channel]))
-            });
-            writer.put(&Some(steps).filter(|steps| *steps != [[0; 3]; 2]));
+        for joint in 0..self.joints {
+            let (channels, speed_ups) =
+                ([0, 1, 2].map(|channel| self.get(joint, channel)), self.speed_ups(joint));
+            let is_set = |channel: &usize| channels[*channel] != [Vec3::ZERO; 2];
+            let flags = (0..3).filter(is_set).map(|channel| 1 << channel).sum::<u8>();
+            writer.put(&(flags | u8::from(speed_ups != [0.0; 2]) << 3));
+            for channel in (0..3).filter(is_set) {
+                let rounded = |part: usize| {
+                    channels[channel][part].to_array().map(|value| in_steps(value, self.steps[part][channel]))
+                };
+                writer.put(&[0, 1].map(rounded));
+            }
+            if speed_ups != [0.0; 2] {
+                writer.put(&speed_ups.map(|speed_up| (speed_up / SPEED_UP_STEP) as u8));
+            }
         }
     }
 
@@ -137,12 +169,22 @@ impl Offsets {
         if !sizes.as_flattened().iter().all(|size| size.is_normal()) {
             return Err(Reader::DAMAGED);
         }
-        for (joint, channel) in (0..self.joints).flat_map(|joint| [0, 1, 2].map(|channel| (joint, channel))) {
-            let steps = reader.take::<Option<[[i16; 3]; 2]>>()?.unwrap_or_default();
-            for part in (0..2).filter(|_| !is_dry_run) {
-                let value = Vec3::from_array(steps[part].map(f32::from)) * sizes[part][channel];
-                set_vector(&mut self.parts[part], joint, channel, value);
-                self.steps = sizes;
+        if !is_dry_run {
+            self.steps = sizes;
+            self.parts.iter_mut().for_each(|groups| groups.fill(NONE));
+        }
+        for joint in 0..self.joints {
+            let flags: u8 = reader.take()?;
+            for channel in (0..3).filter(|channel| flags >> channel & 1 == 1) {
+                let steps: [[i16; 3]; 2] = reader.take()?;
+                for part in (0..2).filter(|_| !is_dry_run) {
+                    let value = Vec3::from_array(steps[part].map(f32::from)) * sizes[part][channel];
+                    set_vector(&mut self.parts[part], joint, channel, value);
+                }
+            }
+            let speed_ups: [u8; 2] = if flags >> 3 & 1 == 1 { reader.take()? } else { [0; 2] };
+            if !is_dry_run {
+                self.set_speed_ups(joint, speed_ups.map(|steps| f32::from(steps) * SPEED_UP_STEP));
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 //! The list is in postfix order, for a stack of poses that is at most two deep between blends:
 //!
 //! ```text
-//! list  = base (input Layer)* Inertialize?
+//! list  = base (input Layer | SetRotations)* Inertialize?
 //! base  = Rest | input
 //! input = Sample | Sample Sample+ Blend
 //! ```
@@ -11,6 +11,8 @@
 use super::offsets::Offsets;
 use super::{LayerMode, Mask};
 use crate::asset::Binding;
+use crate::kernel::DecayTime;
+use glam::Quat;
 use std::sync::Arc;
 
 /// One step of an [`OpList`].
@@ -25,8 +27,10 @@ pub(crate) enum Op {
     Blend { count: u16 },
     /// Pops a pose and applies it to the one beneath. A joint's weight is `weight`, above zero, times the mask's.
     Layer { mode: LayerMode, mask: Option<u8>, weight: f32 },
-    /// Adds the inertial offsets and their velocities, each times its factor.
-    Inertialize { factors: [f32; 2] },
+    /// Overwrites the rotations of the joints in one of [`OpList::rotations`].
+    SetRotations { table: u8 },
+    /// Adds what is left of the inertial offsets.
+    Inertialize { time: DecayTime },
 }
 
 /// A list of operations, with the tables that they index.
@@ -37,6 +41,8 @@ pub(crate) struct OpList<'a> {
     pub(crate) masks: &'a [Mask],
     /// Present if the list has an [`Op::Inertialize`].
     pub(crate) offsets: Option<&'a Offsets>,
+    /// Tables of joints in which a blend goes the long way round, with their rotations.
+    pub(crate) rotations: &'a [Vec<(u32, Quat)>],
 }
 
 /// How a layer is applied to the pose beneath it.
@@ -90,6 +96,14 @@ impl Contribution<'_> {
 pub(crate) struct Inputs<'a> {
     rest: &'a [Op],
     masks: &'a [Mask],
+}
+
+impl Inputs<'_> {
+    /// The table of an [`Op::SetRotations`] that comes before the next input.
+    pub(crate) fn rotations_next(&self) -> Option<usize> {
+        let mut between = self.rest.iter().take_while(|op| op.as_sample().is_none());
+        between.find_map(|op| if let Op::SetRotations { table } = *op { Some(table.into()) } else { None })
+    }
 }
 
 impl<'a> Iterator for Inputs<'a> {
@@ -146,9 +160,9 @@ impl<'a> OpList<'a> {
         })
     }
 
-    /// The factors of the inertial offsets, while there are any.
+    /// How far the inertial offsets have decayed, while there are any.
     #[inline]
-    pub(crate) fn inertial_factors(&self) -> Option<[f32; 2]> {
-        if let Some(&Op::Inertialize { factors }) = self.ops.last() { Some(factors) } else { None }
+    pub(crate) fn decay_time(&self) -> Option<DecayTime> {
+        if let Some(&Op::Inertialize { time }) = self.ops.last() { Some(time) } else { None }
     }
 }

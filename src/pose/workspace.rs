@@ -3,7 +3,8 @@
 //! Temporary poses are on the call stack, a few groups of joints at a time.
 
 use super::Mask;
-use super::model_space::ModelSpaceScratch;
+use super::arcs::ModelArcs;
+use super::model_space::ModelSpace;
 use super::ops::{Op, OpList};
 use crate::asset::Skeleton;
 use crate::kernel::{BlendAccumulator, Kernels, RotationBlend, Sample, Weights};
@@ -126,15 +127,30 @@ impl Operand<'_> {
     }
 }
 
-/// Applies layers. It holds memory only for a model-space layer on a large rig.
+/// Applies layers. It holds memory only for model-space layers: on a large rig, or to remember their arcs.
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
-    model_space: Option<Box<ModelSpaceScratch>>,
+    model_space: Option<Box<ModelSpace>>,
 }
 
 impl Workspace {
     pub(crate) fn new(skeleton: &Skeleton, has_model_space: bool) -> Self {
-        Self { model_space: has_model_space.then(|| ModelSpaceScratch::new(skeleton)).flatten() }
+        Self { model_space: has_model_space.then(|| ModelSpace::new(skeleton)).flatten() }
+    }
+
+    /// Makes room to remember which way round model-space layers go.
+    pub(crate) fn remember_arcs(&mut self, skeleton: &Skeleton) {
+        self.model_space.get_or_insert_default().arcs = ModelArcs::new(skeleton);
+    }
+
+    #[inline]
+    pub(crate) fn arcs(&self) -> Option<&ModelArcs> {
+        self.model_space.as_ref().map(|model_space| &model_space.arcs)
+    }
+
+    #[inline]
+    pub(crate) fn arcs_mut(&mut self) -> Option<&mut ModelArcs> {
+        self.model_space.as_mut().map(|model_space| &mut model_space.arcs)
     }
 
     /// Sets `out` to the pose that a list of operations gives.
@@ -143,20 +159,38 @@ impl Workspace {
         if has_rest {
             out.copy_from_slice(&skeleton.rest_groups);
         }
-        for (index, (samples, layer)) in list.inputs().enumerate() {
+        self.arcs_mut().into_iter().for_each(ModelArcs::start_observing);
+        let (mut remaining, mut is_base) = (list.inputs(), !has_rest);
+        while let Some((samples, layer)) = remaining.next() {
             let inputs = samples.iter().filter_map(Op::as_sample).map(|(clip, time, factor)| {
                 let sample = Sample { skeleton, binding: &list.clips[clip], time };
                 (Operand::Clip(sample), Weights { factor, mask: None })
             });
-            if index == 0 && !has_rest {
+            if std::mem::take(&mut is_base) {
                 method.blend(inputs, 0, out);
             } else {
                 let weights = Weights { factor: layer.weight, mask: layer.mask.map(Mask::rows) };
+                if let Some(model_space) = &mut self.model_space {
+                    let is_its_mask = |mask: &Mask| layer.mask.is_some_and(|own| std::ptr::eq(own, mask));
+                    model_space.layer_key =
+                        list.masks.iter().position(is_its_mask).map_or(u8::MAX, |mask| mask as u8);
+                }
                 self.layer(method, layer.mode, inputs, weights, out);
             }
+            if !list.rotations.is_empty()
+                && let Some(table) = remaining.rotations_next()
+            {
+                for &(joint, rotation) in &list.rotations[table] {
+                    out[joint as usize / LANES].set_channel(
+                        joint as usize % LANES,
+                        Channel::Rotation,
+                        rotation.into(),
+                    );
+                }
+            }
         }
-        if let (Some(factors), Some(offsets)) = (list.inertial_factors(), list.offsets) {
-            offsets.apply(method, factors, out);
+        if let (Some(time), Some(offsets)) = (list.decay_time(), list.offsets) {
+            offsets.apply(method, time, out);
         }
     }
 
@@ -171,8 +205,12 @@ impl Workspace {
     ) {
         if mode == LayerMode::ModelSpace {
             let write_layer = |layer: &mut [JointGroup]| method.blend(inputs.clone(), 0, layer);
-            let scratch = self.model_space.as_deref_mut();
-            return ModelSpaceScratch::overlay(scratch, method, &write_layer, weights, out);
+            return self.model_space.as_deref_mut().unwrap_or(&mut ModelSpace::default()).overlay(
+                method,
+                &write_layer,
+                weights,
+                out,
+            );
         }
         let is_touched = |&group: &usize| weights.touches(group);
         let mut next = 0;

@@ -27,6 +27,7 @@ pub fn test_rig() -> Arc<Rig> {
 }
 
 pub const EVERYTHING: &str = "
+version 2
 parameter x float 0.3
 parameter y float
 parameter mode int

@@ -8,6 +8,7 @@ use lissom::*;
 fn saved(animator: &Animator) -> Vec<u8> {
     let mut bytes = vec![0; animator.state_size(None)];
     assert_eq!(animator.save_state(None, &mut bytes), Ok(bytes.len()));
+    assert!(bytes.len() <= animator.largest_state_size());
     bytes
 }
 
@@ -99,9 +100,8 @@ fn damaged_checkpoints_and_captures_never_panic() {
         assert_eq!(saved(&live), before);
 
         // With the checksum mended, a value is either refused or harmless.
-        let (body, checksum) = bytes.split_last_chunk_mut::<8>().unwrap();
-        let fnv = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        *checksum = body.iter().fold(0xcbf2_9ce4_8422_2325, fnv).to_le_bytes();
+        let (body, checksum) = bytes.split_last_chunk_mut().unwrap();
+        *checksum = crc32fast::hash(body).to_le_bytes();
         if live.restore_state(None, &bytes).is_ok() {
             live.evaluate(&mut pose, None).unwrap();
             let _ = live.tick(0.1);

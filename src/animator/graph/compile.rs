@@ -3,7 +3,7 @@
 use super::clips::Clips;
 use super::condition::is_reserved;
 use super::space::BlendSpace;
-use super::sync::{SyncTrack, SyncedClip};
+use super::sync::{ClipTiming, SyncTrack, SyncedClip, weigh_paces};
 use super::*;
 use crate::animator::text::{LayerDesc, Plays, StateDesc, Statement, SyncBy};
 use crate::error::require_fraction;
@@ -40,6 +40,7 @@ struct Compiler<'a> {
 
 pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &GraphOptions) -> Result<Graph> {
     check_order(lines)?;
+    let version = version(lines)?;
     let mut compiler = Compiler {
         parameters: parameters(lines)?,
         masks: masks(rig, lines)?,
@@ -69,7 +70,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     for (layer, &line) in compiler.layers.iter().zip(&compiler.layer_lines) {
         ensure(!layer.states.is_empty(), line, || format!("layer '{}' has no state", layer.name))?;
     }
-    compiler.build_synced_clips()?;
+    compiler.build_synced_clips(version)?;
 
     let (clips, curves) = compiler.clips.bound(options)?;
     let mut graph = Graph {
@@ -77,6 +78,9 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         text: text.replace('\0', "").into(),
         options: options.clone(),
         id: 0,
+        spread: Spread::default(),
+        version,
+        warnings: Vec::new(),
         parameters: compiler.parameters,
         bindings: clips.iter().map(|played| played.clip.bind(rig.skeleton())).collect(),
         clips,
@@ -92,6 +96,8 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     machine::connect(&mut graph, &transitions)?;
     checks::check(&graph)?;
     (graph.features, graph.id) = (features(&graph), id(&graph, lines));
+    graph.spread = Spread::new(&graph)?;
+    graph.warnings = lint::silent_events(&graph);
     Ok(graph)
 }
 
@@ -118,6 +124,19 @@ fn check_order(lines: &[Line]) -> Result<()> {
         return Err(fault).on_line(line);
     }
     Ok(())
+}
+
+fn version(lines: &[Line]) -> Result<u32> {
+    let mut found = 1;
+    for (place, &(line, ref statement)) in lines.iter().enumerate() {
+        let &Statement::Version(version) = statement else { continue };
+        ensure(place == 0, line, || "`version` must be the first statement".into())?;
+        ensure(matches!(version, 1 | 2), line, || {
+            format!("this library reads versions 1 and 2, not {version}")
+        })?;
+        found = version;
+    }
+    Ok(found)
 }
 
 fn parameters(lines: &[Line]) -> Result<Vec<Parameter>> {
@@ -230,6 +249,7 @@ impl Compiler<'_> {
             synced_clips: Vec::new(),
             period: 1,
             exits: Vec::new(),
+            thresholds: Vec::new(),
             on_enter: desc.on_enter.as_deref().map(|name| self.clips.event(name)),
             on_exit: desc.on_exit.as_deref().map(|name| self.clips.event(name)),
             is_played_by_host: desc.is_played_by_host,
@@ -261,7 +281,7 @@ impl Compiler<'_> {
             ensure(parts.len() < MAX_POINTS, line, || {
                 format!("a blend space has at most {MAX_POINTS} points")
             })?;
-            ensure(rate >= 1e-6, line, || "a point's rate must be positive".into())?;
+            ensure(rate.abs() >= 1e-6, line, || "a point's rate must not be zero".into())?;
             let fits = y.is_some() == matches!(plays, Plays::Blend2d(..));
             ensure(fits, line, || "a point has one number in a 1D blend space, and two in a 2D one".into())?;
             parts.push(PendingClip { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate });
@@ -282,12 +302,16 @@ impl Compiler<'_> {
 
     /// Builds each state's synced clips. The states of a sync group share one sync track, and any other blend
     /// space has its own.
-    fn build_synced_clips(&mut self) -> Result<()> {
+    fn build_synced_clips(&mut self, version: u32) -> Result<()> {
         let used = self.clips.used.clone();
         let names: Vec<Vec<u32>> = (used.iter())
             .map(|clip| clip.notes().events.iter().map(|event| self.clips.event(&event.name)).collect())
             .collect();
-        let clips_of = |state: usize| self.parts[state].iter().map(|part| &*used[usize::from(part.clip)]);
+        let timing = |&PendingClip { clip, rate, .. }: &PendingClip| {
+            ClipTiming::new(clip, &used[usize::from(clip)], &names[usize::from(clip)], rate)
+        };
+        let timings: Vec<Vec<_>> =
+            self.parts.iter().map(|clips| clips.iter().map(timing).collect()).collect();
         let mut sync_tracks = Vec::new();
         for (index, &(ref group, by, line)) in (0..).zip(&self.groups) {
             let members = (0..self.states.len()).filter(|&state| self.states[state].group == Some(index));
@@ -297,24 +321,24 @@ impl Compiler<'_> {
                 let lacking = || {
                     format!("no clip of sync group '{}' has markers: add some, or sync by phase", group.name)
                 };
-                SyncTrack::by_markers(members.flat_map(clips_of))
+                SyncTrack::by_markers(members.flat_map(|state| &timings[state]))
                     .and_then(|sync_track| sync_track.ok_or_else(lacking))
                     .on_line(line)?
             });
         }
-        for (index, state) in self.states.iter_mut().enumerate() {
-            let has_own =
-                state.group.is_none() && state.playback == Playback::Loop && self.parts[index].len() > 1;
+        for ((state, timings), pending) in self.states.iter_mut().zip(&timings).zip(&self.parts) {
+            let has_own = state.group.is_none() && state.playback == Playback::Loop && timings.len() > 1;
             let own =
-                has_own.then(|| SyncTrack::by_markers(clips_of(index))).transpose().on_line(state.line)?;
+                has_own.then(|| SyncTrack::by_markers(timings.iter())).transpose().on_line(state.line)?;
             let own = own.flatten().unwrap_or(SyncTrack::by_phase(state.playback));
             let sync_track = state.group.map_or(&own, |group| &sync_tracks[usize::from(group)]);
             state.period = sync_track.period;
-            for &PendingClip { line, clip, rate } in &self.parts[index] {
-                let (played, names) = (&*used[usize::from(clip)], &names[usize::from(clip)]);
-                state.synced_clips.push(
-                    SyncedClip::new((clip, played), names, rate, state.playback, sync_track).on_line(line)?,
-                );
+            for (timing, pending) in timings.iter().zip(pending) {
+                let synced_clip = SyncedClip::new(timing, state.playback, sync_track, version);
+                state.synced_clips.push(synced_clip.on_line(pending.line)?);
+            }
+            if self.layers[state.layer].moves_root {
+                weigh_paces(&mut state.synced_clips, timings);
             }
         }
         Ok(())
@@ -322,28 +346,19 @@ impl Compiler<'_> {
 }
 
 fn features(graph: &Graph) -> Features {
-    let mut timed_events = graph
-        .states
-        .iter()
-        .flat_map(|state| &state.synced_clips)
-        .flat_map(|synced_clip| &synced_clip.timed_events);
+    let synced_clips = graph.states.iter().flat_map(|state| &state.synced_clips);
+    let mut timed_events = synced_clips.flat_map(|synced_clip| &synced_clip.timed_events);
     let has_state_events = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
-    let is_plain = match (&graph.layers[..], &graph.states[..]) {
-        ([layer], [state]) => {
-            let is_whole = layer.weight.parameter.is_none()
-                && graph.layer_blend(0, layer.weight.factor as f32).is_whole();
-            let stays = graph.transitions.is_empty() && !state.is_played_by_host;
-            is_whole && stays && !matches!(state.space, BlendSpace::Plane { .. })
-        }
-        _ => false,
-    };
     Features {
         events: !graph.event_names.is_empty(),
         gameplay_events: has_state_events || timed_events.any(|timed_event| !timed_event.is_cosmetic),
-        root_motion: graph.clips().any(|clip| clip.notes().root_motion.is_some()),
+        root_motion: graph.layers.iter().any(|layer| layer.moves_root)
+            && graph.clips().any(|clip| clip.notes().root_motion.is_some()),
         triggers: graph.parameters().any(|(_, kind)| kind == ParameterKind::Trigger),
         tags: graph.clips.iter().any(|clip| !clip.tags.is_empty()),
-        scratch: !is_plain,
+        timed_exits: graph.states.iter().any(|state| !state.thresholds.is_empty()),
+        transitions: !graph.transitions.is_empty()
+            || graph.states.iter().any(|state| state.is_played_by_host),
     }
 }
 

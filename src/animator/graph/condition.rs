@@ -8,7 +8,7 @@ use crate::words::Words;
 pub(crate) const TIME_EPSILON: f64 = 1e-9;
 
 /// The value that a comparison tests.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Subject {
     Parameter(u16),
     Time,
@@ -85,6 +85,13 @@ impl Condition {
                 || greater && excess > test.slack
         };
         self.alternatives.iter().any(|tests| tests.iter().all(passes))
+    }
+
+    /// Its comparisons of the state's own progress.
+    pub(crate) fn own_thresholds(&self) -> impl Iterator<Item = (Subject, f64)> {
+        let own =
+            self.alternatives.iter().flatten().filter(|test| !matches!(test.subject, Subject::Parameter(_)));
+        own.map(|test| (test.subject, test.threshold))
     }
 }
 

@@ -67,9 +67,12 @@ pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &Transiti
             }
         }
     }
-    graph
-        .states
-        .iter_mut()
-        .for_each(|state| sort::by_key(&mut state.exits, |&exit| ranks[usize::from(exit)]));
+    for state in &mut graph.states {
+        sort::by_key(&mut state.exits, |&exit| ranks[usize::from(exit)]);
+        let conditions = state.exits.iter().map(|&exit| &graph.transitions[usize::from(exit)].condition);
+        state.thresholds = conditions.flat_map(Condition::own_thresholds).collect();
+        sort::by(&mut state.thresholds, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        state.thresholds.dedup();
+    }
     Ok(())
 }

@@ -5,8 +5,10 @@ mod clips;
 mod compile;
 pub(super) mod condition;
 mod dump;
+mod lint;
 mod machine;
 pub(super) mod space;
+pub(super) mod spread;
 pub(super) mod sync;
 
 use super::text::{self, Handover, ParameterKind, Playback};
@@ -16,8 +18,10 @@ use crate::error::{Error, Result};
 use crate::import::Source;
 use crate::pose::ops::LayerBlend;
 use crate::pose::{Curves, LayerMode, Mask};
-use condition::Condition;
+use crate::warning::Warning;
+use condition::{Condition, Subject};
 use space::BlendSpace;
+use spread::Spread;
 use std::sync::Arc;
 use sync::SyncedClip;
 
@@ -40,6 +44,7 @@ pub struct Graph {
     pub(super) options: GraphOptions,
     /// A hash of everything that a checkpoint depends on.
     pub(super) id: u64,
+    pub(super) version: u32,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) clips: Vec<GraphClip>,
     /// For each clip.
@@ -52,6 +57,8 @@ pub struct Graph {
     pub(crate) event_names: Vec<Label>,
     pub(super) curves: Curves,
     pub(super) features: Features,
+    pub(super) spread: Spread,
+    warnings: Vec<Warning>,
 }
 
 /// The features that a graph uses, so that a tick can skip the others.
@@ -62,8 +69,10 @@ pub(super) struct Features {
     pub(super) root_motion: bool,
     pub(super) triggers: bool,
     pub(super) tags: bool,
-    /// The graph needs scratch memory, because it can play more than two clips or a partial pose.
-    pub(super) scratch: bool,
+    /// A state has a transition that depends on its own progress.
+    pub(super) timed_exits: bool,
+    /// A layer can leave its first state without an unannounced call of `Animator::play`.
+    pub(super) transitions: bool,
 }
 
 #[derive(Debug)]
@@ -102,6 +111,10 @@ pub(super) struct Scaled {
 }
 
 impl Scaled {
+    pub(super) fn can_change(self) -> bool {
+        self.parameter.is_some()
+    }
+
     #[inline]
     pub(super) fn value(self, parameters: &[f64]) -> f64 {
         self.parameter.map_or(self.factor, |parameter| self.factor * parameters[usize::from(parameter)])
@@ -122,6 +135,8 @@ pub(crate) struct State {
     pub(super) period: usize,
     /// The outgoing transitions, in the order in which they are tried.
     pub(super) exits: Vec<u16>,
+    /// The values of its own progress that those transitions compare with.
+    pub(super) thresholds: Vec<(Subject, f64)>,
     pub(super) on_enter: Option<u32>,
     pub(super) on_exit: Option<u32>,
     is_played_by_host: bool,
@@ -213,6 +228,11 @@ impl Graph {
         self.event_names.iter().map(Label::as_str)
     }
 
+    /// What is legal in the text but probably a mistake, such as an event that can never fire.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The index of the parameter with this name.
     pub fn find_parameter(&self, name: &str) -> Result<usize> {
         position(self.parameters().map(|(name, _)| name), name, "parameter")
@@ -234,6 +254,15 @@ impl Graph {
     /// The index of an event's name.
     pub fn find_event(&self, name: &str) -> Result<usize> {
         position(self.event_names(), name, "event")
+    }
+
+    /// Whether a layer always hides everything beneath it.
+    pub(super) fn is_opaque(&self, layer: usize) -> bool {
+        let desc = &self.layers[layer];
+        let has_clips = self.states[desc.states.clone()].iter().all(|state| !state.synced_clips.is_empty());
+        has_clips
+            && !desc.weight.can_change()
+            && self.layer_blend(layer, desc.weight.factor as f32).is_whole()
     }
 
     /// How a layer is applied at a weight.

@@ -7,54 +7,66 @@ use serde::{Deserialize, Serialize};
 /// A triangle thinner than this fraction of its longest side is degenerate.
 const THINNEST: f64 = 1e-5;
 
-/// One clip's blend weight within a state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ClipWeight {
-    pub(crate) synced_clip: u16,
-    pub(crate) weight: f32,
-}
+/// The most clips that a state plays at once: the corners of a triangle.
+pub(crate) const MAX_BLENDED: usize = 3;
 
 /// A state's non-zero clip weights, which add up to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClipWeights {
     count: u8,
-    list: [ClipWeight; 3],
+    /// Indices in the state's synced clips, of which there are at most 256.
+    clips: [u8; MAX_BLENDED],
+    weights: [f32; MAX_BLENDED],
 }
 
 impl ClipWeights {
-    #[inline]
+    #[inline(always)]
     fn of<const COUNT: usize>(weights: [(u16, f64); COUNT]) -> Self {
-        let mut clip_weights = Self::default();
+        let mut all = Self::default();
         for (synced_clip, weight) in weights {
             if weight as f32 > 0.0 {
-                clip_weights.list[usize::from(clip_weights.count)] =
-                    ClipWeight { synced_clip, weight: weight as f32 };
-                clip_weights.count += 1;
+                let place = usize::from(all.count);
+                (all.clips[place], all.weights[place]) = (synced_clip as u8, weight as f32);
+                all.count += 1;
             }
         }
-        clip_weights
+        all
     }
 
-    #[inline]
-    pub(crate) fn list(&self) -> &[ClipWeight] {
-        &self.list[..usize::from(self.count).min(3)]
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        usize::from(self.count).min(MAX_BLENDED)
+    }
+
+    /// Each clip's index and weight.
+    #[inline(always)]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, f32)> + Clone {
+        (0..self.len()).map(|place| (self.clips[place].into(), self.weights[place]))
     }
 
     /// The index of the highest-weighted clip; the first one in a tie.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leader(&self) -> Option<usize> {
-        let heavier = |a: &'_ ClipWeight, b: &'_ ClipWeight| b.weight > a.weight;
-        let leader = self.list().iter().reduce(|most, next| if heavier(most, next) { next } else { most });
-        leader.map(|share| share.synced_clip.into())
+        self.iter().reduce(|most, next| if next.1 > most.1 { next } else { most }).map(|(clip, _)| clip)
+    }
+
+    /// The clips' indices by falling weight, starting with the leader. Only the first `len` count.
+    #[inline]
+    pub(crate) fn ranking(&self) -> [u8; MAX_BLENDED] {
+        let Self { mut clips, mut weights, .. } = *self;
+        for place in [1, 2, 1] {
+            if place < self.len() && weights[place] > weights[place - 1] {
+                weights.swap(place, place - 1);
+                clips.swap(place, place - 1);
+            }
+        }
+        clips
     }
 
     pub(crate) fn is_valid(&self, synced_clips: usize) -> bool {
-        let fits = |share: &ClipWeight| {
-            usize::from(share.synced_clip) < synced_clips && share.weight > 0.0 && share.weight <= 1.0
-        };
-        let (total, expected) =
-            (self.list().iter().map(|share| share.weight).sum::<f32>(), f32::from(synced_clips > 0));
-        self.list().iter().all(fits) && (total - expected).abs() < 1e-3
+        let fits = |(clip, weight)| clip < synced_clips && weight > 0.0 && weight <= 1.0;
+        let total: f32 = self.iter().map(|(_, weight)| weight).sum();
+        self.iter().all(fits) && (total - f32::from(synced_clips > 0)).abs() < 1e-3
     }
 }
 
@@ -120,8 +132,18 @@ impl BlendSpace {
         Ok(Self::Plane { parameters, points, cells, border })
     }
 
+    /// The most clips that have weight at once.
+    pub(crate) fn most_clips(&self) -> usize {
+        match self {
+            Self::Empty => 0,
+            Self::Single => 1,
+            Self::Line { points, .. } => points.len().min(2),
+            Self::Plane { .. } => MAX_BLENDED,
+        }
+    }
+
     /// A position outside the blend space uses the nearest point on its edge.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn clip_weights(&self, values: &[f64]) -> ClipWeights {
         match self {
             Self::Empty => ClipWeights::default(),

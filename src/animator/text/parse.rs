@@ -19,7 +19,8 @@ pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
 }
 
 fn parse_line(text: &str) -> Parsed<Option<Statement>> {
-    const STATEMENTS: [(&str, Reader); 13] = [
+    const STATEMENTS: [(&str, Reader); 14] = [
+        ("version", |words| words.number("a version").map(Statement::Version)),
         ("parameter", parameter),
         ("mask", |words| Ok(Statement::Mask { name: words.name("the mask's name")? })),
         ("subtree", subtree),

@@ -37,10 +37,12 @@ pub enum Statement {
     Layer(LayerDesc),
     /// A state of the last layer. The first one is the layer's initial state.
     State(StateDesc),
-    /// A clip in the last state's blend space, at a positive rate. Only a 2D space has `y`.
+    /// A clip in the last state's blend space. A negative rate plays it in reverse. Only a 2D space has `y`.
     Point { clip: String, x: f32, y: Option<f32>, rate: f64 },
     /// A transition of the last layer.
     Transition(TransitionDesc),
+    /// Which rules the graph follows, 1 or 2. It must be the first statement; without it the version is 1.
+    Version(u32),
 }
 
 /// The type of a parameter.

@@ -16,5 +16,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { input, graph }: &Arguments) -> Outcome {
     let rig = Rig::load(&input.file, &input.options(), &mut |warning| print_warning(&warning))?;
-    Ok(Graph::load(&rig, graph, &GraphOptions::default())?.to_string())
+    let graph = Graph::load(&rig, graph, &GraphOptions::default())?;
+    graph.warnings().iter().for_each(print_warning);
+    Ok(graph.to_string())
 }

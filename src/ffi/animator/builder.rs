@@ -1,6 +1,6 @@
 //! Building a graph by calls. Each adds one line of the text that docs/graphs.md describes.
 
-use super::graph::graph_options;
+use super::graph::compile_with;
 use super::{ls_graph, ls_graph_builder, ls_graph_options};
 use crate::Result;
 use crate::animator::{
@@ -204,7 +204,9 @@ pub unsafe extern "C" fn ls_graph_builder_build(
     // SAFETY: `rig` is NULL or a live handle; `options` is NULL or initialised, with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
-            non_null(builder, "the builder")?.build(&shared(rig, "the rig")?, &graph_options(options)?)
+            compile_with(options, |options| {
+                non_null(builder, "the builder")?.build(&shared(rig, "the rig")?, options)
+            })
         })
     })
 }

@@ -5,6 +5,7 @@ use crate::animator::{Graph, GraphOptions, ParameterKind};
 use crate::ffi::arguments::{
     array, buffer, enum_to_c, indexed, non_null, release, retain, shared, text, write_out, write_out_shared,
 };
+use crate::ffi::import::send_warning;
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::{Label, Result, Source};
@@ -32,19 +33,32 @@ pub struct ls_graph_options {
     /// Each is fed to the constraint stack while its clip plays. The graph retains them.
     pub tag_tracks: *const *const ls_tag_track,
     pub tag_track_count: usize,
+    /// Told of what is legal but probably a mistake, such as an event that can never fire. NULL drops the warnings.
+    pub on_warning: ls_warning_callback,
+    pub warning_user: *mut std::ffi::c_void,
 }
 
 growable!(ls_graph_options {});
 
+/// Calls `compile` with the options, and reports the graph's warnings.
+///
 /// # Safety
 /// `options` is NULL or initialised, and its array holds live tag tracks.
-pub(super) unsafe fn graph_options(options: *const ls_graph_options) -> Result<GraphOptions> {
+pub(super) unsafe fn compile_with(
+    options: *const ls_graph_options,
+    compile: impl FnOnce(&GraphOptions) -> Result<Arc<Graph>>,
+) -> Result<Arc<Graph>> {
     // SAFETY: the caller meets this function's `# Safety` conditions.
     unsafe {
         let options = sized::read_options(options)?;
         let tracks = array(options.tag_tracks, options.tag_track_count, "tag_tracks")?;
         let tag_tracks = tracks.iter().map(|&track| shared(track, "a tag track")).collect::<Result<_>>()?;
-        Ok(GraphOptions { tag_tracks })
+        let graph = compile(&GraphOptions { tag_tracks })?;
+        graph
+            .warnings()
+            .iter()
+            .for_each(|warning| send_warning(options.on_warning, options.warning_user, warning.clone()));
+        Ok(graph)
     }
 }
 
@@ -67,7 +81,9 @@ pub unsafe extern "C" fn ls_graph_parse(
     // initialised, with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
-            Graph::parse(&shared(rig, "the rig")?, text(graph_text, "the text")?, &graph_options(options)?)
+            compile_with(options, |options| {
+                Graph::parse(&shared(rig, "the rig")?, text(graph_text, "the text")?, options)
+            })
         })
     })
 }
@@ -84,7 +100,9 @@ pub unsafe extern "C" fn ls_graph_load(
     // with valid pointers.
     guard(|| unsafe {
         write_out_shared(out, || {
-            Graph::load(&shared(rig, "the rig")?, text(path, "the path")?, &graph_options(options)?)
+            compile_with(options, |options| {
+                Graph::load(&shared(rig, "the rig")?, text(path, "the path")?, options)
+            })
         })
     })
 }
@@ -104,7 +122,9 @@ pub unsafe extern "C" fn ls_graph_load_memory(
     guard(|| unsafe {
         let source =
             Source::Memory { name: text(name, "the name")?, bytes: array(data.cast(), size, "the data")? };
-        write_out_shared(out, || Graph::load(&shared(rig, "the rig")?, source, &graph_options(options)?))
+        write_out_shared(out, || {
+            compile_with(options, |options| Graph::load(&shared(rig, "the rig")?, source, options))
+        })
     })
 }
 

@@ -5,10 +5,23 @@ use super::graph::PARAMETER_KINDS;
 use super::ls_graph_builder;
 use crate::Marker;
 use crate::animator::{Statement, SyncBy};
-use crate::ffi::arguments::{enum_from_c, non_null};
+use crate::ffi::arguments::{enum_from_c, non_null, text};
 use crate::ffi::sized;
 use crate::ffi::*;
 use std::ffi::c_char;
+
+/// Adds any statement as graph text, such as `version 2`. Several lines may be given at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_graph_builder_add_text(
+    builder: Option<&mut ls_graph_builder>,
+    lines: *const c_char,
+) -> ls_status {
+    guard(|| {
+        // SAFETY: `lines` is NULL or a C string.
+        non_null(builder, "the builder")?.add_text(unsafe { text(lines, "the text") }?);
+        Ok(())
+    })
+}
 
 /// Adds a parameter of an ls_parameter_kind, with its initial value.
 #[unsafe(no_mangle)]
@@ -135,7 +148,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_sync_group(
     })
 }
 
-/// Adds a clip, at a positive rate, to the 1D blend space just added.
+/// Adds a clip to the 1D blend space just added. A negative rate plays it in reverse.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_point_1d(
     builder: Option<&mut ls_graph_builder>,

@@ -4,6 +4,7 @@ use super::{ls_animator, ls_replay, read_animator, with_animator, with_optional_
 use crate::animator::{Animator, Replay};
 use crate::ffi::arguments::{array, buffer, non_null, shared, write_out, write_out_boxed};
 use crate::ffi::*;
+use crate::record::Writer;
 use crate::{Error, Result};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -34,9 +35,10 @@ pub unsafe extern "C" fn ls_animator_save_state(
     read_animator(animator, |animator| {
         with_optional_stack(constraints, |stack| {
             // SAFETY: `out` is writable for `capacity` elements.
-            let out =
-                unsafe { buffer(out.cast(), capacity, animator.state_size(stack.as_deref()), "bytes") }?;
-            write_out(out_size, || animator.save_state(stack.as_deref(), out))
+            let room_for = |size| unsafe { buffer(out.cast(), capacity, size, "bytes") };
+            write_out(out_size, || {
+                Writer::save_with(room_for, |writer| animator.write_state(writer, stack.as_deref()))
+            })
         })
     })
 }

@@ -1,50 +1,10 @@
 //! Writes statements as text.
 
 use super::statement::*;
-use crate::animator::{Graph, GraphOptions};
-use crate::asset::Rig;
-use crate::error::{Error, Result};
+
 use crate::words::Quoted;
 use glam::Vec3;
 use std::fmt::{self, Display};
-use std::sync::Arc;
-
-/// Builds a graph from code. It generates the graph's text, so the result can be saved and loaded like any
-/// other graph.
-#[derive(Clone, Debug, Default)]
-pub struct GraphBuilder {
-    text: String,
-}
-
-impl GraphBuilder {
-    /// An empty graph.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a line. [`GraphBuilder::build`] reports any error in it.
-    pub fn add(&mut self, statement: &Statement) -> &mut Self {
-        self.text += &format!("{statement}\n");
-        self
-    }
-
-    /// The text so far.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// Checks and compiles the graph. An error quotes the offending line; the first statement added is line
-    /// 1.
-    pub fn build(&self, rig: &Arc<Rig>, options: &GraphOptions) -> Result<Arc<Graph>> {
-        Graph::parse(rig, &self.text, options).map_err(|error| match error {
-            Error::InvalidGraph { line, reason } => {
-                let text = self.text.lines().nth(line - 1).unwrap_or_default().trim();
-                Error::InvalidGraph { line, reason: format!("{reason}, in `{text}`") }
-            }
-            other => other,
-        })
-    }
-}
 
 /// A line, written a word at a time.
 struct Line(String);
@@ -89,6 +49,7 @@ fn vector(Vec3 { x, y, z }: Vec3) -> String {
 impl Display for Statement {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let line = match self {
+            Self::Version(version) => Line("version".into()).word(version),
             &Self::Parameter { ref name, kind, initial } => {
                 let line = Line::new("parameter", name).word(keyword(&PARAMETER_KINDS, kind));
                 match kind {
@@ -193,7 +154,8 @@ impl Display for Handover {
 mod tests {
     #[test]
     fn every_statement_is_written_as_it_is_read() {
-        let text = r#"parameter "top speed" float 0.1
+        let text = r#"version 2
+parameter "top speed" float 0.1
 parameter count int -3
 parameter armed bool true
 parameter go trigger
@@ -214,10 +176,10 @@ layer upper model_space weight 0.5 weight_by aim mask arms root_motion true
     point run 3
   transition any -> air inertialize 0.2 priority -1 start 0.1 restart uninterruptible when "top speed" >= 1 or ! go
 "#;
-        let mut builder = super::GraphBuilder::new();
-        for (_, statement) in super::super::parse(text).unwrap() {
-            builder.add(&statement);
-        }
-        assert_eq!(builder.text(), text);
+        let statements = super::super::parse(text).unwrap();
+        assert_eq!(
+            statements.iter().map(|(_, statement)| format!("{statement}\n")).collect::<String>(),
+            text
+        );
     }
 }

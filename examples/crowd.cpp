@@ -76,6 +76,7 @@ private:
 };
 
 constexpr const char *GRAPH = R"(
+version 2
 parameter pace float
 clip walk
   event step 0 cosmetic

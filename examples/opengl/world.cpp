@@ -6,6 +6,7 @@ namespace {
 
 // The clips play in place, so each is told how fast it travels, and root motion moves the character.
 constexpr const char *GRAPH = R"(
+version 2
 parameter speed float
 clip walking from walk travel 0 0 1.3
 clip running from run travel 0 0 3.5

@@ -10,7 +10,7 @@ fn graph_prints_the_plan_or_the_line_at_fault() {
     assert_fails(
         "graph arm.usda ../../assets/mannequin.graph",
         1,
-        "graph: line 7: there is no joint named 'spine'",
+        "graph: line 9: there is no joint named 'spine'",
     );
 }
 

@@ -97,11 +97,10 @@ pub(super) struct Bucket {
 impl Bucket {
     #[inline(always)]
     fn has_key(&self, identity: &Identity, ops: &[Op]) -> bool {
-        self.key.as_ref().is_some_and(|key| {
-            key.identity.iter().zip(identity).all(|(ours, theirs)| ours == theirs)
-                && key.codes.len() == ops.len()
-                && key.codes.iter().zip(ops).all(|(&code, op)| code == op_code(op))
-        })
+        let Some(key) = &self.key else { return false };
+        key.identity.iter().zip(identity).all(|(ours, theirs)| ours == theirs)
+            && key.codes.len() == ops.len()
+            && key.codes.iter().zip(ops).all(|(&code, op)| code == op_code(op))
     }
 }
 

@@ -18,14 +18,21 @@ pub(crate) fn prefetch_object<T>(object: *const T) {
 
 #[inline(always)]
 fn prefetch_bytes(start: *const i8, bytes: usize) {
-    // The last byte may lie on one more line than the steps reach.
-    for line in 0..=bytes.div_ceil(64) {
-        let address = start.wrapping_add((64 * line).min(bytes.saturating_sub(1)));
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: x86-64 has SSE, and a prefetch never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
-        }
-        let _ = address;
+    for line in 0..bytes.div_ceil(64) {
+        prefetch_line(start.wrapping_add(64 * line));
     }
+    // The last byte may lie on one more line than the steps reach. An empty slice has no valid address.
+    if bytes > 0 {
+        prefetch_line(start.wrapping_add(bytes - 1));
+    }
+}
+
+#[inline(always)]
+fn prefetch_line(address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+    let _ = address;
 }

@@ -32,6 +32,7 @@ mod stored;
 mod stored_curves;
 mod stored_format;
 pub(crate) mod track;
+mod unique_names;
 pub(crate) mod walk;
 
 mod label;
@@ -53,6 +54,7 @@ pub use skin::{
 };
 pub(crate) use skin::{InfluenceRun, extent::Extent};
 pub use track::Interpolation;
+pub(crate) use unique_names::UniqueNames;
 
 pub use additive::AdditiveReference;
 pub use label::Label;

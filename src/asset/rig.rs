@@ -128,7 +128,8 @@ impl Rig {
         warn: &mut dyn FnMut(Warning),
     ) -> Arc<Self> {
         let (mut rig, mut mismatches) = (self.clone(), HashSet::new());
-        let mut taken: HashSet<String> = self.clips.iter().map(|clip| clip.name().into()).collect();
+        let mut names = super::UniqueNames::default();
+        self.clips.iter().for_each(|clip| drop(names.make_unique(None, clip.name().into())));
         for (index, clip) in clips.iter().enumerate() {
             let (name, binding) = (clip.name(), clip.bind(&self.skeleton));
             let is_default = default == Some(index);
@@ -157,11 +158,7 @@ impl Rig {
             let mut ignore = drop;
             let clip =
                 rig.match_curves(clip, clip.name_rules(), if is_from_clip_file { warn } else { &mut ignore });
-            let (mut unique, mut number) = (name.to_owned(), 1);
-            while !taken.insert(unique.clone()) {
-                number += 1;
-                unique = format!("{name}_{number}");
-            }
+            let unique = names.make_unique(None, name.into());
             if unique != name {
                 let message =
                     format!("there already is a clip named '{name}', so this one is named '{unique}'");

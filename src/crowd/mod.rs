@@ -6,6 +6,7 @@
 
 mod batch;
 mod character;
+mod claims;
 mod governor;
 mod groups;
 mod job;

@@ -1,11 +1,11 @@
 //! Solves characters that read each other's poses, each once a frame and in the right order.
 
+use super::claims::ClaimedStacks;
 use super::order::Order;
-use crate::constraints::{Constraints, Name, Neighbours, Published, SchedulerClaim};
+use crate::constraints::{Constraints, Name, Neighbours, SchedulerClaim};
 use crate::error::{Error, Result, require, require_non_negative};
 use crate::pose::Pose;
 use glam::Affine3A;
-use std::sync::Arc;
 
 /// How a scheduler solves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,51 +62,6 @@ impl MemberList for [(&mut Constraints, &mut Pose)] {
     }
 }
 
-#[derive(Debug)]
-struct ClaimedStack {
-    scheduler_claim: Arc<SchedulerClaim>,
-    published: Published,
-    is_published: bool,
-    is_solved: bool,
-    /// Its index in the list that is being solved.
-    member: Option<usize>,
-    /// The lowest entity of its group in the last schedule.
-    group: u64,
-    /// How many characters it can bind.
-    slots: usize,
-}
-
-/// Sorted by entity, so that no result depends on the order in which characters were created.
-#[derive(Debug, Default)]
-struct ClaimedStacks(Vec<ClaimedStack>);
-
-impl ClaimedStacks {
-    fn place(&self, entity: u64) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&entity, |claimed| claimed.scheduler_claim.entity)
-    }
-
-    fn of(&self, stack: &Constraints) -> Result<usize> {
-        let scheduler_claim = stack.scheduler_claim.as_ref();
-        let place = scheduler_claim.and_then(|scheduler_claim| {
-            self.place(scheduler_claim.entity)
-                .ok()
-                .filter(|&at| Arc::ptr_eq(&self.0[at].scheduler_claim, scheduler_claim))
-        });
-        place.ok_or(Error::InvalidArgument {
-            what: "the stack",
-            expected: "one that this scheduler has claimed",
-        })
-    }
-}
-
-impl Neighbours for ClaimedStacks {
-    fn published(&self, entity: u64) -> Option<&Published> {
-        Some(&self.0[self.place(entity).ok()?])
-            .filter(|claimed| claimed.is_published)
-            .map(|claimed| &claimed.published)
-    }
-}
-
 /// Claims stacks, keeps the poses that they publish, and solves them. Only claiming allocates.
 ///
 /// [`Scheduler::solve`] is made of [`Scheduler::solve_member`] and [`Scheduler::publish`], so a host can put
@@ -128,37 +83,14 @@ impl Scheduler {
     /// Makes a stack a member, which the others bind as `entity`, until it is released or either is dropped.
     pub fn claim(&mut self, stack: &mut Constraints, entity: u64) -> Result<()> {
         require(!stack.is_scheduled(), "the stack", "free of any scheduler's claim")?;
-        self.claimed_stacks.0.retain(|claimed| Arc::strong_count(&claimed.scheduler_claim) > 1);
-        let taken = Error::InvalidArgument { what: "the entity", expected: "one that no other member has" };
-        let (place, published) =
-            (self.claimed_stacks.place(entity).err().ok_or(taken)?, Published::new(stack)?);
-        let scheduler_claim = stack
-            .scheduler_claim
-            .insert(Arc::new(SchedulerClaim { entity, owner: self.options.owner }))
-            .clone();
-        let (is_published, is_solved, member, slots) = (false, false, None, stack.frame_capacity());
-        self.claimed_stacks.0.insert(
-            place,
-            ClaimedStack {
-                scheduler_claim,
-                published,
-                is_published,
-                is_solved,
-                member,
-                group: entity,
-                slots,
-            },
-        );
-        self.order.reserve(
-            self.claimed_stacks.0.len(),
-            self.claimed_stacks.0.iter().map(|claimed| claimed.slots).sum(),
-        );
+        self.claimed_stacks.insert(stack, SchedulerClaim { entity, owner: self.options.owner })?;
+        self.order.reserve(self.claimed_stacks.list.len(), self.claimed_stacks.slot_count());
         Ok(())
     }
 
     /// Releases the claim on a stack. Other characters' goals that target it fade out.
     pub fn release(&mut self, stack: &mut Constraints) -> Result<()> {
-        self.claimed_stacks.0.remove(self.claimed_stacks.of(stack)?);
+        self.claimed_stacks.remove(self.claimed_stacks.of(stack)?);
         stack.scheduler_claim = None;
         Ok(())
     }
@@ -166,7 +98,7 @@ impl Scheduler {
     /// Starts a frame: every published pose expires, and every member may be solved again.
     pub fn begin_frame(&mut self) {
         self.claimed_stacks
-            .0
+            .list
             .iter_mut()
             .for_each(|claimed| (claimed.is_published, claimed.is_solved) = (false, false));
     }
@@ -178,7 +110,7 @@ impl Scheduler {
 
     fn publish_changes(&mut self, stack: &Constraints, pose: &Pose) -> Result<bool> {
         let place = self.claimed_stacks.of(stack)?;
-        let claimed = &mut self.claimed_stacks.0[place];
+        let claimed = &mut self.claimed_stacks.list[place];
         let has_moved = claimed.published.copy(stack, pose)?;
         claimed.is_published = true;
         Ok(has_moved)
@@ -186,8 +118,8 @@ impl Scheduler {
 
     /// Withdraws an entity's published pose, if it has one.
     pub fn unpublish(&mut self, entity: u64) {
-        if let Ok(place) = self.claimed_stacks.place(entity) {
-            self.claimed_stacks.0[place].is_published = false;
+        if let Some(place) = self.claimed_stacks.place(entity) {
+            self.claimed_stacks.list[place].is_published = false;
         }
     }
 
@@ -211,8 +143,8 @@ impl Scheduler {
     pub fn group_of(&self, entity: u64) -> Result<u64> {
         self.claimed_stacks
             .place(entity)
-            .map(|place| self.claimed_stacks.0[place].group)
-            .map_err(|_| Error::StaleHandle { what: "member" })
+            .map(|place| self.claimed_stacks.list[place].group)
+            .ok_or(Error::StaleHandle { what: "member" })
     }
 
     /// Solves one member against the poses published so far. Time advances only in its first solve of a
@@ -224,9 +156,9 @@ impl Scheduler {
         delta_seconds: f64,
     ) -> Result<()> {
         let place = self.claimed_stacks.of(stack)?;
-        let is_repeat = self.claimed_stacks.0[place].is_solved;
+        let is_repeat = self.claimed_stacks.list[place].is_solved;
         stack.solve_among(pose, delta_seconds, is_repeat, Some(&self.claimed_stacks))?;
-        self.claimed_stacks.0[place].is_solved = true;
+        self.claimed_stacks.list[place].is_solved = true;
         Ok(())
     }
 
@@ -250,8 +182,9 @@ impl Scheduler {
         let mut start = 0;
         for run in 0..self.order.ends.len() {
             let places = std::mem::replace(&mut start, self.order.ends[run])..start;
-            let (count, member) =
-                (places.len(), |this: &Self, at: usize| this.claimed_stacks.0[this.order.sorted[at]].member);
+            let (count, member) = (places.len(), |this: &Self, at: usize| {
+                this.claimed_stacks.list[this.order.sorted[at]].member
+            });
             if count > 1 {
                 report.cycles += 1;
                 for at in places.clone() {
@@ -279,19 +212,20 @@ impl Scheduler {
 
     /// Checks the members and sorts them by dependency. Returns the number of groups.
     fn schedule(&mut self, members: &mut (impl MemberList + ?Sized)) -> Result<usize> {
-        self.claimed_stacks.0.iter_mut().for_each(|claimed| claimed.member = None);
+        self.claimed_stacks.sort();
+        self.claimed_stacks.list.iter_mut().for_each(|claimed| claimed.member = None);
         for member in 0..members.count() {
             let place = members
                 .visit(member, |stack, pose| stack.require_fit(pose).and(self.claimed_stacks.of(stack)))?;
-            let claimed = &mut self.claimed_stacks.0[place];
+            let claimed = &mut self.claimed_stacks.list[place];
             require(claimed.member.replace(member).is_none(), "each member", "listed once")?;
             require(!claimed.is_solved, "each member", "solved once a frame: begin a new frame first")?;
         }
         self.order.clear();
         let Self { claimed_stacks, order, .. } = self;
-        for claimed in &claimed_stacks.0 {
+        for claimed in &claimed_stacks.list {
             let listed = |entity| {
-                claimed_stacks.place(entity).ok().filter(|&place| claimed_stacks.0[place].member.is_some())
+                claimed_stacks.place(entity).filter(|&place| claimed_stacks.list[place].member.is_some())
             };
             let mut add = |stack: &mut Constraints, _: &mut Pose| {
                 order.add(stack.bound_characters().filter_map(listed));
@@ -304,10 +238,10 @@ impl Scheduler {
         }
         order.sort();
         let mut groups = 0;
-        for place in 0..claimed_stacks.0.len() {
+        for place in 0..claimed_stacks.list.len() {
             let leader = order.group_of(place);
-            claimed_stacks.0[place].group = claimed_stacks.0[leader].scheduler_claim.entity;
-            groups += usize::from(leader == place && claimed_stacks.0[place].member.is_some());
+            claimed_stacks.list[place].group = claimed_stacks.list[leader].scheduler_claim.entity;
+            groups += usize::from(leader == place && claimed_stacks.list[place].member.is_some());
         }
         Ok(groups)
     }

@@ -8,6 +8,9 @@ use crate::sort;
 use std::cmp::Reverse;
 
 const ANY: &str = "any";
+/// A transition from a group or from `any` is listed in each state that it leaves, so the lists grow with the
+/// product of the two counts. This allows 2,000 states with a transition from `any` to each.
+const MAX_EXITS: usize = 4_000_000;
 
 pub(super) fn check_path(path: &str, siblings: &[State]) -> Result<(), String> {
     if path.split('/').any(str::is_empty)
@@ -46,8 +49,8 @@ impl Handover {
 
 /// `transitions` holds each transition with its line number and layer index.
 pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &TransitionDesc)]) -> Result<()> {
-    let mut ranks = Vec::new();
-    for (index, &(line, layer, desc)) in (0..).zip(transitions) {
+    let (mut ranks, mut exit_count) = (Vec::new(), 0);
+    for (index, &(line, layer, desc)) in (0u16..).zip(transitions) {
         let from = Some(&*desc.from).filter(|from| !from.eq_ignore_ascii_case(ANY));
         from.map(|from| graph.find_state(layer, from)).transpose().on_line(line)?;
         let to = graph.find_state(layer, &desc.to).on_line(line)? as u16;
@@ -56,8 +59,21 @@ pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &Transiti
         change.check().on_line(line)?;
         let condition = Condition::parse(&desc.when, &graph.parameters).on_line(line)?;
         graph.transitions.push(Transition { change, condition, line });
-        ranks.push((from.map_or(0, |from| from.split('/').count()), Reverse(desc.priority)));
-
+        ranks.push((from.map_or(0, |from| from.split('/').count()), Reverse(desc.priority), index, from));
+        let states = &graph.states[graph.layers[layer].states.clone()];
+        exit_count += from
+            .map_or(states.len(), |from| states.iter().filter(|state| is_within(&state.path, from)).count());
+        if exit_count > MAX_EXITS {
+            let reason = format!(
+                "a graph has at most {MAX_EXITS} transitions, where one from a group or from 'any' counts once for each \
+                 state that it leaves"
+            );
+            return Err(reason).on_line(line);
+        }
+    }
+    sort::by(&mut ranks, Ord::cmp);
+    for (.., index, from) in ranks {
+        let (_, layer, desc) = transitions[usize::from(index)];
         // Otherwise `any -> dead when health <= 0` would start over in every tick.
         let leads_inwards = from.is_none_or(|from| from != desc.to && is_within(&desc.to, from));
         for state in &mut graph.states[graph.layers[layer].states.clone()] {
@@ -68,7 +84,6 @@ pub(super) fn connect(graph: &mut Graph, transitions: &[(usize, usize, &Transiti
         }
     }
     for state in &mut graph.states {
-        sort::by_key(&mut state.exits, |&exit| ranks[usize::from(exit)]);
         let conditions = state.exits.iter().map(|&exit| &graph.transitions[usize::from(exit)].condition);
         state.thresholds = conditions.flat_map(Condition::own_thresholds).collect();
         sort::by(&mut state.thresholds, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));

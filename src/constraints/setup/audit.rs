@@ -5,7 +5,9 @@ use crate::asset::Rig;
 use crate::error::{Result, require_non_negative};
 use crate::math::affine;
 use crate::pose::{Playhead, PlayheadOptions, Pose, PoseOptions};
+use crate::sort;
 use glam::{Affine3A, Vec3};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The number of times at which each clip is sampled. It is prime, so that periodic motion cannot alias.
@@ -95,6 +97,24 @@ fn overlap(a: (&Shape, Affine3A), b: (&Shape, Affine3A)) -> f32 {
     best.0
 }
 
+/// The pairs whose bounding boxes overlap, as (lower, higher) and sorted by the higher. It is sweep and prune,
+/// along the axis on which the boxes are most spread out.
+fn overlapping_boxes(boxes: &[[Vec3; 2]]) -> Vec<(usize, usize)> {
+    let (lowest, highest) = (boxes.iter())
+        .fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), [min, _]| (low.min(*min), high.max(*min)));
+    let (axis, mut order) = ((highest - lowest).max_position(), Vec::from_iter(0..boxes.len()));
+    sort::by(&mut order, |&a, &b| boxes[a][0][axis].total_cmp(&boxes[b][0][axis]));
+    let mut pairs = Vec::new();
+    for (place, &a) in order.iter().enumerate() {
+        let [min, max] = boxes[a];
+        let near = order[place + 1..].iter().take_while(|&&b| boxes[b][0][axis] <= max[axis]);
+        let touching = near.filter(|&&b| (boxes[b][0].cmple(max) & min.cmple(boxes[b][1])).all());
+        pairs.extend(touching.map(|&b| (a.min(b), a.max(b))));
+    }
+    sort::by_key(&mut pairs, |&(lower, higher)| (higher, lower));
+    pairs
+}
+
 impl Setup {
     /// Overlapping shapes, motionless ones, and names that only one of two bodies has.
     pub fn audit(&self, options: &AuditOptions) -> Result<Vec<Finding>> {
@@ -122,16 +142,19 @@ impl Setup {
         let shapes = &self.parts.shapes;
         let placed =
             |at: usize| (&shapes[at], affine::mul(&self.at_rest(shapes[at].joint), &shapes[at].in_joint()));
-        let shaped_parent = |shape: &Shape| {
-            self.skeleton
-                .lineage(shape.joint?)
-                .skip(1)
-                .find(|&above| shapes.iter().any(|other| other.joint == Some(above)))
-        };
+        let mut has_shape = vec![false; self.skeleton.joint_count()];
+        shapes.iter().filter_map(|shape| shape.joint).for_each(|joint| has_shape[joint] = true);
+        let shaped_parent =
+            |shape: &Shape| self.skeleton.lineage(shape.joint?).skip(1).find(|&above| has_shape[above]);
         let parents: Vec<_> = shapes.iter().map(shaped_parent).collect();
         let hangs_from =
             |child: usize, parent: usize| parents[child].is_some() && parents[child] == shapes[parent].joint;
-        let pairs = (0..shapes.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+        let bounds = |at: usize| {
+            let (shape, place) = placed(at);
+            [-1.0, 1.0]
+                .map(|side| Vec3::from(Vec3::AXES.map(|axis| side * shape.extent(&place, side * axis))))
+        };
+        let pairs = overlapping_boxes(&Vec::from_iter((0..shapes.len()).map(bounds))).into_iter();
         let finding = |(first, second): (usize, usize)| {
             let (a, b) = (&shapes[first], &shapes[second]);
             let depth =
@@ -186,7 +209,7 @@ impl Setup {
     }
 
     /// Names and tags, each once.
-    fn shape_names(&self) -> std::collections::BTreeSet<&str> {
+    fn shape_names(&self) -> BTreeSet<&str> {
         self.parts
             .shapes
             .iter()

@@ -1,7 +1,7 @@
 //! Builds clips from keys on nodes.
 
-use super::hierarchy::UniqueNames;
 use super::{Hierarchy, Joints};
+use crate::asset::UniqueNames;
 use crate::asset::conversion::frame;
 use crate::asset::origin::ClipOrigin;
 use crate::asset::{ClipBuilder, Keys, RigOptions};

@@ -1,10 +1,10 @@
 //! A file's nodes, checked and in order.
 
+use crate::asset::UniqueNames;
 use crate::error::Result;
 use crate::import::unreadable;
 use crate::math::Transform;
 use glam::DMat4;
-use std::collections::{HashMap, HashSet};
 
 pub(in crate::import) struct Node {
     /// May be empty, and need not be unique.
@@ -86,24 +86,5 @@ impl Hierarchy {
             nearest[node] = if is_wanted(node) { Some(node) } else { inherited };
         }
         nearest
-    }
-}
-
-/// Generates names that are unique within a scope, by numbering the repeats.
-#[derive(Default)]
-pub(super) struct UniqueNames {
-    taken: HashSet<(Option<usize>, String)>,
-    last_numbers: HashMap<(Option<usize>, String), usize>,
-}
-
-impl UniqueNames {
-    pub(super) fn make_unique(&mut self, scope: Option<usize>, name: String) -> String {
-        let mut unique = name.clone();
-        while !self.taken.insert((scope, unique.clone())) {
-            let number = self.last_numbers.entry((scope, name.clone())).or_insert(1);
-            *number += 1;
-            unique = format!("{name}_{number}");
-        }
-        unique
     }
 }

@@ -177,3 +177,9 @@ pub(crate) fn room_for<'a, T>(out: &'a mut [T], needed: usize, what: &'static st
     let capacity = out.len();
     out.get_mut(..needed).ok_or_else(|| Error::BufferTooSmall { what, needed, capacity })
 }
+
+/// Checks the new origin of an origin shift. Within this bound, a shift cannot make a finite `f32` overflow.
+pub(crate) fn require_origin(origin: glam::DVec3) -> Result<()> {
+    require_finite(origin.is_finite(), "the new origin")?;
+    require(origin.abs().max_element() < 1e15, "the new origin", "within 1e15 units of the old one")
+}

@@ -5,6 +5,7 @@
 use super::graph::StateChange;
 use super::warp::Warp;
 use crate::math::RootTransform;
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: [u8; 4] = *b"LSI2";
@@ -41,6 +42,7 @@ pub(super) enum Input {
     Accept(RootTransform),
     Warp(Warp),
     CancelWarp,
+    Origin(DVec3),
 }
 
 /// A recording of an animator's inputs, with its graph's text and its state when recording started.

@@ -8,8 +8,9 @@ use super::graph::StateChange;
 use super::text::{Handover, ParameterKind, Playback};
 use super::transitions;
 use super::warp::Warp;
-use crate::error::{Error, Result, require, require_finite, require_index};
+use crate::error::{Error, Result, require, require_finite, require_index, require_origin};
 use crate::math::RootTransform;
+use glam::DVec3;
 
 impl Animator {
     /// Sets a bool parameter. It takes effect in the next tick.
@@ -58,6 +59,11 @@ impl Animator {
         self.submit(Input::Location(*location))
     }
 
+    /// Moves the world's origin to `origin`, which is subtracted from the location and from a warp's target.
+    pub fn shift_origin(&mut self, origin: DVec3) -> Result<()> {
+        self.submit(Input::Origin(origin))
+    }
+
     /// Reports the motion that the character really made after collisions, in place of the last tick's root
     /// motion. Without this call, all of the root motion counts as applied.
     pub fn accept_root_motion(&mut self, step: &RootTransform) -> Result<()> {
@@ -98,6 +104,11 @@ impl Animator {
                 self.root.accept(&step.checked("the accepted step")?);
                 self.progress.has_stepped = true;
                 self.assess_warp();
+            }
+            Input::Origin(origin) => {
+                require_origin(origin)?;
+                self.root.shift_origin(origin);
+                self.steering.iter_mut().for_each(|steering| steering.warping.shift_origin(origin));
             }
             Input::Warp(warp) => self.begin_warp(warp)?,
             Input::CancelWarp => self.interrupt_warp(None),

@@ -32,6 +32,11 @@ impl Root {
         (self.location, self.start) = (location, location.then(&self.motion.inverse()));
     }
 
+    pub(super) fn shift_origin(&mut self, origin: DVec3) {
+        self.location.translation -= origin;
+        self.start.translation -= origin;
+    }
+
     pub(super) fn accept(&mut self, step: &RootTransform) {
         self.location = self.start.then(step);
     }

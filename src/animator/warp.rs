@@ -238,6 +238,10 @@ impl Warping {
         Ok(())
     }
 
+    pub(super) fn shift_origin(&mut self, origin: DVec3) {
+        self.window.iter_mut().for_each(|window| window.warp.target.translation -= origin);
+    }
+
     /// Cancels the warp if it is on this layer or, with `None`, on any layer.
     pub(super) fn interrupt(&mut self, layer: Option<usize>) {
         let is_meant = |window: &mut Window| layer.is_none_or(|layer| layer == window.warp.layer);

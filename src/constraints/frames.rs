@@ -2,7 +2,7 @@
 
 use super::{Name, Setup};
 use crate::error::{Error, Result, require, require_finite};
-use glam::Affine3A;
+use glam::{Affine3A, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -76,6 +76,14 @@ impl HostFrames {
             Role::Provided { is_used } => !std::mem::replace(is_used, true),
             _ => true,
         });
+    }
+
+    pub(super) fn shift_origin(&mut self, origin: Vec3) {
+        for frame in &mut self.list {
+            if matches!(frame.role, Role::Entity(_) | Role::Provided { .. }) {
+                frame.transform.translation -= Vec3A::from(origin);
+            }
+        }
     }
 
     pub(super) fn provided_count(&self) -> usize {

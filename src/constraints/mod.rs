@@ -21,6 +21,7 @@ mod labels;
 mod lanes;
 
 mod name;
+mod origin;
 mod pass;
 mod plan;
 mod published;

@@ -164,6 +164,28 @@ impl Feet {
         }
     }
 
+    pub(in crate::constraints) fn shift_origin(&mut self, origin: Vec3) {
+        let shift = |point: &mut Vector| *point = *point - Vector::from(origin);
+        if self.body.has_history > 0.0 {
+            shift(&mut self.body.world.translation);
+        }
+        for (FootState { hit, .. }, inputs) in self.states.iter_mut().zip(&mut self.inputs) {
+            if hit.normal != Vector::default() {
+                shift(&mut hit.point);
+                if hit.ahead != NO_POINT {
+                    shift(&mut hit.ahead);
+                }
+            }
+            if inputs.transform == Affine3A::IDENTITY {
+                // The host may give no transform for this platform, or it may have stood at the old origin. As a
+                // new platform, it takes the next hit's transform without moving the foot.
+                inputs.platform = 0;
+            } else {
+                inputs.transform.translation -= glam::Vec3A::from(origin);
+            }
+        }
+    }
+
     pub(in crate::constraints) fn write(&self, writer: &mut Writer) {
         writer.put(&self.body);
         writer.put_list(self.states.iter().zip(&self.inputs));

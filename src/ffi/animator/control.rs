@@ -256,6 +256,21 @@ pub unsafe extern "C" fn ls_animator_set_location(
     }
 }
 
+/// Moves the world's origin to `origin`, which is subtracted from the location and from a warp's target. See
+/// also ls_constraints_shift_origin.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_animator_shift_origin(
+    animator: *mut ls_animator,
+    origin: Option<&ls_vec3>,
+) -> ls_status {
+    // SAFETY: `animator` is NULL or a live handle.
+    unsafe {
+        with_animator(animator, |animator| {
+            animator.shift_origin(glam::Vec3::from(*non_null(origin, "the new origin")?).as_dvec3())
+        })
+    }
+}
+
 /// Reports how far the character really moved after collisions, in place of the last tick's root motion.
 /// Without this call, the full root motion is assumed.
 #[unsafe(no_mangle)]

@@ -215,6 +215,20 @@ pub unsafe extern "C" fn ls_constraints_set_world(
     unsafe { with_stack(constraints, |stack| stack.set_world(non_null(world, WHAT)?.affine(WHAT)?)) }
 }
 
+/// Moves the world's origin to `origin`, which is subtracted from every world position that the stack holds:
+/// its world transform, world-space targets and poles, bound and provided frames, ground hits and platforms.
+/// The pose is unaffected. Call it between frames, and give positions in the new world from then on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_constraints_shift_origin(
+    constraints: *mut ls_constraints,
+    origin: Option<&ls_vec3>,
+) -> ls_status {
+    // SAFETY: `constraints` is NULL or a live handle.
+    unsafe {
+        with_stack(constraints, |stack| stack.shift_origin((*non_null(origin, "the new origin")?).into()))
+    }
+}
+
 /// Sets the joint limits that goals keep within, or NULL for none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_limits(

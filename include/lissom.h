@@ -933,6 +933,7 @@ LS_API ls_bool ls_simd_is_available(uint32_t level);
 // Creates a pose, at rest.
 LS_API ls_status ls_pose_create(const ls_rig *rig, const struct ls_pose_options *options, ls_pose **out);
 
+// It does nothing when called from a callback of a stack that is solving the pose.
 LS_API void ls_pose_destroy(ls_pose *pose);
 
 // The rig that it poses, borrowed from the pose.
@@ -2255,6 +2256,10 @@ LS_API
 ls_status ls_animator_set_location(struct ls_animator *animator,
                                    const struct ls_root_transform *location);
 
+// Moves the world's origin to `origin`, which is subtracted from the location and from a warp's target. See
+// also ls_constraints_shift_origin.
+LS_API ls_status ls_animator_shift_origin(struct ls_animator *animator, const struct ls_vec3 *origin);
+
 // Reports how far the character really moved after collisions, in place of the last tick's root motion.
 // Without this call, the full root motion is assumed.
 LS_API
@@ -2940,6 +2945,13 @@ LS_API ls_status ls_constraints_settle(struct ls_constraints *constraints);
 
 // Sets the host's transform of the character. It starts as the identity.
 LS_API ls_status ls_constraints_set_world(struct ls_constraints *constraints, const struct ls_mat4 *world);
+
+// Moves the world's origin to `origin`, which is subtracted from every world position that the stack holds:
+// its world transform, world-space targets and poles, bound and provided frames, ground hits and platforms.
+// The pose is unaffected. Call it between frames, and give positions in the new world from then on.
+LS_API
+ls_status ls_constraints_shift_origin(struct ls_constraints *constraints,
+                                      const struct ls_vec3 *origin);
 
 // Sets the joint limits that goals keep within, or NULL for none.
 LS_API ls_status ls_constraints_set_limits(struct ls_constraints *constraints, const ls_limits *limits);
@@ -3749,7 +3761,8 @@ LS_API void ls_modifier_init(struct ls_modifier *modifier, size_t size);
 
 // Sets the callback that resolves LS_FRAME_CALLBACK, or NULL. Like the three calls below, it allocates and
 // keeps the user pointer. The callbacks run on whichever thread solves the stack, and must not call that
-// stack.
+// stack. All may read the pose that is being solved. Only a chain solver or a modifier may write it: from
+// the others such a call fails.
 LS_API
 ls_status ls_constraints_set_frame_callback(struct ls_constraints *constraints,
                                             ls_frame_callback callback,
@@ -4389,6 +4402,84 @@ typedef struct ls_character {
 
 LS_API void ls_character_init(struct ls_character *character, size_t size);
 
+// A point in a batch's frame at which the host can act.
+enum ls_batch_stage
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The characters are ticked, and their root_motions written. Move them, and fill in their worlds.
+    LS_BATCH_AFTER_TICK = 0,
+    // They are posed, and their foot_probes written. Cast the rays, fill in their ground_hits and
+    // goal_targets, and edit their poses. It is left out for a character with neither a stack nor a pose,
+    // and in a frame that its level of detail skips.
+    LS_BATCH_AFTER_POSE = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_batch_stage ls_batch_stage;
+#else
+typedef uint32_t ls_batch_stage;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Called between two stages for up to 16 characters, while their poses are in cache. `stage` is an
+// ls_batch_stage, and `indices` are the characters' places in the frame. It runs on the thread of their range, so
+// several calls may run at once. It may use the animators, poses and stacks of these characters, but must
+// not destroy them, tick them or swap their graphs.
+typedef void (*ls_batch_callback)(void *user, uint32_t stage, const uint32_t *indices, uint32_t count);
+
+// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
+typedef struct ls_foot_probes {
+    struct ls_vec3 heel;
+    struct ls_vec3 ball;
+    struct ls_vec3 ahead;
+} ls_foot_probes;
+
+// A new target for a goal, as ls_constraints_set_goal_target takes it.
+typedef struct ls_goal_target {
+    // Zero leaves this element out.
+    ls_goal_id goal;
+    struct ls_vec3 position;
+    // Whether rotation is set. If not, the target keeps its rotation.
+    ls_bool has_rotation;
+    struct ls_quat rotation;
+} ls_goal_target;
+
+// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
+// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
+// character that lacks the animator or stack that they concern are neither read nor written.
+//
+// An input that its single call would refuse makes the character fail, and its palette is not written.
+// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
+typedef struct ls_batch_arrays {
+    uint32_t struct_size;
+    // The elements of each character in `parameters`.
+    uint32_t parameter_count;
+    // The elements of each character in foot_probes and ground_hits. No stack may have more legs.
+    uint32_t leg_count;
+    // The elements of each character in goal_targets.
+    uint32_t goal_count;
+    // Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
+    const uint32_t *parameter_indices;
+    // Read before the tick. An int parameter must get a whole number. A bool is true, and a trigger is
+    // fired, unless it gets zero.
+    const float *parameters;
+    // Written after the tick: what ls_animator_root_motion gives.
+    struct ls_root_transform *root_motions;
+    // Read after LS_BATCH_AFTER_TICK, as by ls_constraints_set_world.
+    const struct ls_mat4 *worlds;
+    // Written once the character is posed.
+    struct ls_foot_probes *foot_probes;
+    // Read after LS_BATCH_AFTER_POSE, as by ls_constraints_set_ground. Initialise each element once, with
+    // ls_ground_hit_init. A position at FLT_MAX is a ray that missed.
+    const struct ls_ground_hit *ground_hits;
+    // Read after LS_BATCH_AFTER_POSE.
+    const struct ls_goal_target *goal_targets;
+} ls_batch_arrays;
+
+LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
+
 // Pose sharing: how a character is handled when its inputs equal those of an earlier one in its range. Only
 // characters without a pose, at the full update rate, share.
 enum ls_sharing
@@ -4473,61 +4564,6 @@ LS_API void ls_batch_options_init(struct ls_batch_options *options, size_t size)
 // The host's parallel-for. It calls ls_batch_run_range for each range below range_count, on any threads, and
 // returns when all have finished.
 typedef void (*ls_parallel_for)(void *user, struct ls_batch *batch, uint32_t range_count);
-
-// Called between two stages for up to 16 characters, while their poses are in cache. `stage` is an
-// ls_batch_stage, and `indices` are the characters' places in the frame. It runs on the thread of their range, so
-// several calls may run at once. It may use the animators, poses and stacks of these characters, but must
-// not destroy them, tick them or swap their graphs.
-typedef void (*ls_batch_callback)(void *user, uint32_t stage, const uint32_t *indices, uint32_t count);
-
-// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
-typedef struct ls_foot_probes {
-    struct ls_vec3 heel;
-    struct ls_vec3 ball;
-    struct ls_vec3 ahead;
-} ls_foot_probes;
-
-// A new target for a goal, as ls_constraints_set_goal_target takes it.
-typedef struct ls_goal_target {
-    // Zero leaves this element out.
-    ls_goal_id goal;
-    struct ls_vec3 position;
-    // Whether rotation is set. If not, the target keeps its rotation.
-    ls_bool has_rotation;
-    struct ls_quat rotation;
-} ls_goal_target;
-
-// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
-// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
-// character that lacks the animator or stack that they concern are neither read nor written.
-//
-// An input that its single call would refuse makes the character fail, and its palette is not written.
-// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
-typedef struct ls_batch_arrays {
-    uint32_t struct_size;
-    // The elements of each character in `parameters`.
-    uint32_t parameter_count;
-    // The elements of each character in foot_probes and ground_hits. No stack may have more legs.
-    uint32_t leg_count;
-    // The elements of each character in goal_targets.
-    uint32_t goal_count;
-    // Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
-    const uint32_t *parameter_indices;
-    // Read before the tick. An int parameter must get a whole number. A bool is true, and a trigger is
-    // fired, unless it gets zero.
-    const float *parameters;
-    // Written after the tick: what ls_animator_root_motion gives.
-    struct ls_root_transform *root_motions;
-    // Read after LS_BATCH_AFTER_TICK, as by ls_constraints_set_world.
-    const struct ls_mat4 *worlds;
-    // Written once the character is posed.
-    struct ls_foot_probes *foot_probes;
-    // Read after LS_BATCH_AFTER_POSE, as by ls_constraints_set_ground. Initialise each element once, with
-    // ls_ground_hit_init. A position at FLT_MAX is a ray that missed.
-    const struct ls_ground_hit *ground_hits;
-    // Read after LS_BATCH_AFTER_POSE.
-    const struct ls_goal_target *goal_targets;
-} ls_batch_arrays;
 
 // One frame of a batch.
 typedef struct ls_batch_frame {
@@ -4707,8 +4743,6 @@ LS_API ls_status ls_lod_reset(ls_lod *lod);
 
 // Whether the last frame evaluated the character.
 LS_API ls_bool ls_lod_was_evaluated(const ls_lod *lod);
-
-LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
 
 // How far a governor may lower the characters' IK update rate and LOD.
 typedef struct ls_governor_options {

@@ -440,6 +440,10 @@ inline void init(ls_character &value) noexcept {
     ls_character_init(&value, sizeof value);
 }
 
+inline void init(ls_batch_arrays &value) noexcept {
+    ls_batch_arrays_init(&value, sizeof value);
+}
+
 inline void init(ls_batch_options &value) noexcept {
     ls_batch_options_init(&value, sizeof value);
 }
@@ -454,10 +458,6 @@ inline void init(ls_batch_info &value) noexcept {
 
 inline void init(ls_joint_set_desc &value) noexcept {
     ls_joint_set_desc_init(&value, sizeof value);
-}
-
-inline void init(ls_batch_arrays &value) noexcept {
-    ls_batch_arrays_init(&value, sizeof value);
 }
 
 inline void init(ls_governor_options &value) noexcept {
@@ -919,6 +919,7 @@ public:
     Status play(uint32_t state, uint32_t how, double seconds, double start) noexcept;
     Status seek(uint32_t layer, double seconds) noexcept;
     Status set_location(In<ls_root_transform> location) noexcept;
+    Status shift_origin(In<ls_vec3> origin) noexcept;
     Status accept_root_motion(In<ls_root_transform> step) noexcept;
     Status start_warp(In<ls_warp_desc> desc) noexcept;
     Status cancel_warp() noexcept;
@@ -984,6 +985,7 @@ public:
     Status reset() noexcept;
     Status settle() noexcept;
     Status set_world(In<ls_mat4> world) noexcept;
+    Status shift_origin(In<ls_vec3> origin) noexcept;
     Status set_limits(const ls_limits *limits) noexcept;
     Status set_lod(uint32_t lod) noexcept;
     Status set_interval(uint32_t frames) noexcept;
@@ -2305,6 +2307,10 @@ inline Status Animator::set_location(In<ls_root_transform> location) noexcept {
     return Status(ls_animator_set_location(get(), location));
 }
 
+inline Status Animator::shift_origin(In<ls_vec3> origin) noexcept {
+    return Status(ls_animator_shift_origin(get(), origin));
+}
+
 inline Status Animator::accept_root_motion(In<ls_root_transform> step) noexcept {
     return Status(ls_animator_accept_root_motion(get(), step));
 }
@@ -2528,6 +2534,10 @@ inline Status Constraints::settle() noexcept {
 
 inline Status Constraints::set_world(In<ls_mat4> world) noexcept {
     return Status(ls_constraints_set_world(get(), world));
+}
+
+inline Status Constraints::shift_origin(In<ls_vec3> origin) noexcept {
+    return Status(ls_constraints_shift_origin(get(), origin));
 }
 
 inline Status Constraints::set_limits(const ls_limits *limits) noexcept {

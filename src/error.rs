@@ -16,6 +16,9 @@ pub enum Error {
     NotFinite { what: &'static str },
     #[error("{what} must be {expected}")]
     InvalidArgument { what: &'static str, expected: &'static str },
+    /// Only the C API returns it.
+    #[error("{what} must be a pointer that is not NULL")]
+    NullArgument { what: &'static str },
     #[error("{what} {index} is out of range: there are {count}")]
     BadIndex { what: &'static str, index: usize, count: usize },
     #[error("the buffer holds {capacity} {what}, but {needed} are needed")]

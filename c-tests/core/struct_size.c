@@ -78,6 +78,26 @@ static void a_struct_that_was_never_initialised_is_refused(void) {
     CHECK_FAILS(ls_pose_create(rig, &options, &pose), LS_ERROR_INVALID_ARGUMENT, "ls_pose_options");
 }
 
+static void a_size_that_ends_inside_a_field_is_refused(void) {
+    ls_clip_desc desc;
+    ls_clip *built = NULL;
+    ls_clip_desc_init(&desc, sizeof desc);
+    desc.name = "split";
+    // Only a 64-bit pointer can be split at a multiple of 4.
+    desc.struct_size = offsetof(ls_clip_desc, name) + 4;
+    if (sizeof desc.name > 4) {
+        CHECK_FAILS(ls_clip_build(&desc, &built), LS_ERROR_INVALID_ARGUMENT, "inside a field");
+    }
+    ls_playhead_options options;
+    ls_playhead *playhead = NULL;
+    ls_playhead_options_init(&options, offsetof(ls_playhead_options, rate) + 4);
+    CHECK_FAILS(ls_playhead_create(rig, clip, &options, &playhead), LS_ERROR_INVALID_ARGUMENT, "_init");
+    ls_rig_info info;
+    ls_rig_info_init(&info, sizeof info);
+    info.struct_size = offsetof(ls_rig_info, placement) + 8;
+    CHECK_FAILS(ls_rig_get_info(rig, &info), LS_ERROR_INVALID_ARGUMENT, "inside a field");
+}
+
 int main(void) {
     rig = build_arm();
     clip = build_turning_clip("bend", "Shoulder/Elbow", no_turn(), turn(0, 0, 1, 90), 2);
@@ -86,6 +106,7 @@ int main(void) {
     RUN(newer_options_work_until_they_set_an_unknown_field);
     RUN(an_array_of_newer_structs_is_read_at_their_stride);
     RUN(a_struct_that_was_never_initialised_is_refused);
+    RUN(a_size_that_ends_inside_a_field_is_refused);
     ls_clip_release(clip);
     ls_rig_release(rig);
     return 0;

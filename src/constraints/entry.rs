@@ -171,7 +171,7 @@ impl Entry {
         let (mut wanted, mut ease) = (0.0, [self.goal.ease_in, self.goal.ease_out]);
         if let (Some(owner_weight), Some(now)) = (owner_weight, found) {
             self.detect_skip(resolver, seconds);
-            self.update_target(now, resolver.pose, seconds);
+            self.update_target(now, resolver.pose.as_deref(), seconds);
             let Goal { weight, max_weight, label, .. } = self.goal;
             wanted = (weight * owner_weight).min(max_weight) * resolver.labels.share(label);
             if let Origin::Tag(feed) = self.origin {

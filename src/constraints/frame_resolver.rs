@@ -20,7 +20,7 @@ pub(super) struct FrameResolver<'a> {
     pub(super) has_stale_sites: bool,
     pub(super) neighbours: Option<&'a dyn Neighbours>,
     /// `None` only if no goal has a frame on the character's own body.
-    pub(super) pose: Option<&'a Pose>,
+    pub(super) pose: Option<&'a mut Pose>,
 }
 
 fn in_world(transform: Affine3A, identity: (u64, bool)) -> Option<Anchor> {
@@ -62,7 +62,11 @@ impl FrameResolver<'_> {
                 });
             }
             Frame::Callback(key) => {
-                let transform = self.source.as_mut()?.frame(key, goal.phase)?;
+                let source = self.source.as_mut()?;
+                let transform = match &mut self.pose {
+                    Some(pose) => pose.while_read_only(|| source.frame(key, goal.phase)),
+                    None => source.frame(key, goal.phase),
+                }?;
                 return Some(KnownTarget { target, anchor: Some(in_world(transform, (0, false))?) });
             }
             Frame::Slot { slot, socket } => {

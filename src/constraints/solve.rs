@@ -240,7 +240,8 @@ impl Constraints {
 
     #[inline]
     fn solve_goals(&mut self, pose: &mut Pose, neighbours: Option<&dyn Neighbours>) {
-        let seconds = self.start_solve();
+        // Planning calls the host's arbiter to rank the chains.
+        let seconds = pose.while_read_only(|| self.start_solve());
         let roots = self.plan.roots;
         if roots > 0 {
             self.follow_goals(0..roots, Some(pose), neighbours, seconds);
@@ -250,7 +251,7 @@ impl Constraints {
         }
         self.follow_goals(roots..self.plan.order.len(), Some(pose), neighbours, seconds);
         if self.plan.is_stale {
-            self.replan();
+            pose.while_read_only(|| self.replan());
         }
         match pose.rig().placement_parts {
             Some(placement) if self.suits_lanes() && self.has_uniform_scales(pose, 0.0) => {
@@ -258,7 +259,7 @@ impl Constraints {
             }
             _ => self.solve_generally(pose, seconds),
         }
-        self.finish_solve();
+        pose.while_read_only(|| self.finish_solve());
     }
 
     #[inline]
@@ -328,7 +329,7 @@ impl Constraints {
     fn follow_goals(
         &mut self,
         places: Range<usize>,
-        pose: Option<&Pose>,
+        pose: Option<&mut Pose>,
         neighbours: Option<&dyn Neighbours>,
         seconds: f32,
     ) {

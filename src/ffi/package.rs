@@ -1,7 +1,7 @@
 //! What a package holds beside rig and clips, and poses for a network.
 
 use super::arguments::{
-    array, buffer, enum_from_c, non_null, optional_text, shared, write_out, write_out_shared,
+    array, buffer, enum_from_c, non_null, optional_text, shared, writable, write_out, write_out_shared,
 };
 use super::sized::{self, growable};
 use super::*;
@@ -156,5 +156,5 @@ pub unsafe extern "C" fn ls_pose_decode(
     size: usize,
 ) -> ls_status {
     // SAFETY: `bytes` is readable for `size` elements.
-    guard(|| non_null(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
+    guard(|| writable(pose, "the pose")?.decode(unsafe { array(bytes, size, "the bytes") }?))
 }

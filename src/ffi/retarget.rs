@@ -1,6 +1,8 @@
 //! Retargeting.
 
-use super::arguments::{enum_from_c, non_null, optional_text, shared, write_out_boxed, write_out_shared};
+use super::arguments::{
+    enum_from_c, non_null, optional_text, shared, writable, write_out_boxed, write_out_shared,
+};
 use super::import::send_warning;
 use super::sized::{self, growable};
 use super::*;
@@ -118,7 +120,7 @@ pub unsafe extern "C" fn ls_retargeter_pose(
         let (source, target) = unsafe { (source.as_ref(), target.as_mut()) };
         non_null(retargeter, "the retargeter")?
             .inner
-            .pose(non_null(source, "the source")?, non_null(target, "the target")?)
+            .pose(non_null(source, "the source")?, writable(target, "the target")?)
     })
 }
 

@@ -34,6 +34,8 @@ pub struct Pose {
     cuts: u32,
     /// Any transform has been written since [`Pose::take_change`].
     has_changed: bool,
+    /// See [`Pose::while_read_only`].
+    is_read_only: bool,
 }
 
 impl Pose {
@@ -50,6 +52,7 @@ impl Pose {
             versions: Default::default(),
             cuts: 0,
             has_changed: false,
+            is_read_only: false,
         })
     }
 
@@ -273,6 +276,28 @@ impl Pose {
             self.corrections.undo(&mut self.local, |correction| correction.by_stack);
         }
         solve(Solving(self, is_nested).0);
+    }
+
+    /// Runs code that may reach a callback to which the pose is not passed. A C host still has its handle, through
+    /// which it may read the pose meanwhile. The C API refuses to write it.
+    #[inline(always)]
+    pub(crate) fn while_read_only<R>(&mut self, body: impl FnOnce() -> R) -> R {
+        let was_read_only = std::mem::replace(&mut self.is_read_only, true);
+        // A pointer that comes from C takes an exposed provenance, so the host's handle reborrows this reference
+        // instead of aliasing it.
+        std::ptr::from_mut(self).expose_provenance();
+        let result = body();
+        self.is_read_only = was_read_only;
+        result
+    }
+
+    #[inline]
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+
+    pub(crate) fn is_being_solved(&self) -> bool {
+        self.corrections.in_stack
     }
 
     /// Every joint's transform, relative to its parent.

@@ -192,7 +192,7 @@ impl Pass<'_> {
             hooks: self.hooks,
             seconds: self.seconds,
         };
-        if decide(inputs, root, &end) {
+        if self.pose.while_read_only(|| decide(inputs, root, &end)) {
             let mut before = ArrayVec::<_, MAX_LINKS>::new();
             let joints = self.pose.rig().skeleton().lineage(span.end).take(span.links);
             before.extend(joints.map(|joint| (joint, self.pose.local(joint))));

@@ -41,7 +41,8 @@ impl Pass<'_> {
             hooks: self.hooks,
             seconds: self.seconds,
         };
-        if super::merge::arbitrate(inputs, before_slide.translation.into(), &before_slide) {
+        let root = before_slide.translation.into();
+        if self.pose.while_read_only(|| super::merge::arbitrate(inputs, root, &before_slide)) {
             task.outcome = match affine::invert(&before_slide) {
                 None => (Outcome::Degenerate, 0),
                 Some(inward) => {

@@ -144,8 +144,11 @@ impl Constraints {
         let Some(mut shift) = solved.filter(Affine3A::is_finite) else { return };
         let suggested = affine::mul(&world.transform, &shift);
         let mut placement = suggested;
-        let verdict =
-            self.hooks.judge.as_mut().map_or(RootVerdict::Refuse, |judge| judge.judge(&mut placement));
+        let verdict = self
+            .hooks
+            .judge
+            .as_mut()
+            .map_or(RootVerdict::Refuse, |judge| pose.while_read_only(|| judge.judge(&mut placement)));
         let is_accepted = verdict != RootVerdict::Refuse && World::new(placement).is_some();
         if is_accepted && placement != suggested {
             shift = affine::mul(&world.inverse, &placement);

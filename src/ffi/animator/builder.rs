@@ -7,7 +7,7 @@ use crate::animator::{
     AdditiveFrom, ClipDesc, GraphBuilder, Handover, LayerDesc, Playback, Plays, StateDesc, Statement,
     TransitionDesc,
 };
-use crate::error::require;
+use crate::error::{require, require_finite};
 use crate::ffi::arguments::{
     enum_from_c, non_null, optional_text, shared, text, write_out_boxed, write_out_shared,
 };
@@ -217,9 +217,36 @@ pub(super) fn add(
     statement: impl FnOnce() -> Result<Statement>,
 ) -> ls_status {
     guard(|| {
-        non_null(builder, "the builder")?.add(&statement()?);
+        let (builder, statement) = (non_null(builder, "the builder")?, statement()?);
+        require_finite(has_finite_numbers(&statement), "every number of a graph's statement")?;
+        builder.add(&statement);
         Ok(())
     })
+}
+
+fn has_finite_numbers(statement: &Statement) -> bool {
+    // Positive infinity stands for a clip's end.
+    let is_time = |seconds: f64| seconds > f64::NEG_INFINITY;
+    match statement {
+        Statement::Parameter { initial, .. } => initial.is_finite(),
+        Statement::Subtree { weight, .. } | Statement::Joint { weight, .. } => weight.is_finite(),
+        Statement::MirrorNormal(normal) => normal.is_finite(),
+        Statement::Clip(clip) => {
+            clip.travel.is_none_or(Vec3::is_finite)
+                && !matches!(clip.additive, Some(AdditiveFrom::Frame(_, time)) if !time.is_finite())
+        }
+        Statement::Event(event) => is_time(event.time) && event.value.is_finite(),
+        Statement::Marker(marker) => is_time(marker.time),
+        Statement::Layer(layer) => layer.weight.is_finite(),
+        Statement::State(state) => state.rate.is_finite() && state.start.is_finite(),
+        Statement::Point { x, y, rate, .. } => {
+            x.is_finite() && y.is_none_or(f32::is_finite) && rate.is_finite()
+        }
+        Statement::Transition(transition) => {
+            transition.handover.seconds().is_finite() && transition.start.is_none_or(f64::is_finite)
+        }
+        _ => true,
+    }
 }
 
 /// # Safety

@@ -4,7 +4,7 @@ use super::builder::{handover, phase};
 use super::{ls_animator, ls_graph, with_animator, with_optional_stack};
 use crate::RotationBlend;
 use crate::animator::{Animator, AnimatorOptions, Warp};
-use crate::ffi::arguments::{enum_from_c, non_null, shared, write_out_boxed};
+use crate::ffi::arguments::{enum_from_c, non_null, shared, writable, write_out_boxed};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn ls_animator_evaluate(
     unsafe {
         with_animator(animator, |animator| {
             with_optional_stack(constraints.as_ref(), |stack| {
-                animator.evaluate(non_null(pose.as_mut(), "the pose")?, stack)
+                animator.evaluate(writable(pose.as_mut(), "the pose")?, stack)
             })
         })
     }
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn ls_animator_solve(
     unsafe {
         with_animator(animator, |animator| {
             with_optional_stack(constraints.as_ref(), |stack| {
-                animator.solve(non_null(pose.as_mut(), "the pose")?, non_null(stack, "the constraint stack")?)
+                animator.solve(writable(pose.as_mut(), "the pose")?, non_null(stack, "the constraint stack")?)
             })
         })
     }
@@ -156,7 +156,7 @@ pub unsafe extern "C" fn ls_animator_interpolate(
     pose: Option<&mut ls_pose>,
 ) -> ls_status {
     // SAFETY: `animator` is NULL or a live handle.
-    unsafe { with_animator(animator, |animator| animator.interpolate(fraction, non_null(pose, "the pose")?)) }
+    unsafe { with_animator(animator, |animator| animator.interpolate(fraction, writable(pose, "the pose")?)) }
 }
 
 /// Replaces the last evaluated pose that ls_animator_interpolate uses. Call it if the host or a scheduler has

@@ -2,7 +2,9 @@
 
 use super::edit::make_clip;
 use crate::Mirror;
-use crate::ffi::arguments::{array, non_null, optional_text, release, retain, text, write_out_shared};
+use crate::ffi::arguments::{
+    array, non_null, optional_text, release, retain, text, writable, write_out_shared,
+};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use glam::Vec3;
@@ -74,7 +76,7 @@ pub extern "C" fn ls_mirror_partner(mirror: Option<&ls_mirror>, joint: u32) -> u
 /// Swaps a pose's left and right.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_mirror(pose: Option<&mut ls_pose>, mirror: Option<&ls_mirror>) -> ls_status {
-    guard(|| non_null(pose, "the pose")?.mirror(non_null(mirror, "the mirror")?))
+    guard(|| writable(pose, "the pose")?.mirror(non_null(mirror, "the mirror")?))
 }
 
 /// Makes a mirrored copy of a clip, root motion included. Its curves, events and markers keep their names.

@@ -96,13 +96,10 @@ pub enum ls_status {
     LS_ERROR_INVALID_MESH = 220,
 }
 
-/// The `expected` of an [`Error::InvalidArgument`] that C reports as a NULL argument.
-pub(in crate::ffi) const NOT_NULL: &str = "a pointer that is not NULL";
-
 fn status_of(error: &Error) -> ls_status {
     use ls_status::*;
     match error {
-        Error::InvalidArgument { expected: NOT_NULL, .. } => LS_ERROR_NULL_ARGUMENT,
+        Error::NullArgument { .. } => LS_ERROR_NULL_ARGUMENT,
         Error::InvalidArgument { .. } => LS_ERROR_INVALID_ARGUMENT,
         Error::NotFinite { .. } => LS_ERROR_NOT_FINITE,
         Error::BadIndex { .. } => LS_ERROR_BAD_INDEX,

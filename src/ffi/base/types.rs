@@ -1,8 +1,10 @@
 //! Plain values. These never grow.
 
 use crate::error::{require, require_finite};
+use crate::ffi::arguments::write_out;
 use crate::{Result, Transform};
 use glam::{Affine3A, DMat4, Mat4, Quat, Vec3, Vec4};
+use std::mem::MaybeUninit;
 
 /// A joint index that means none: the parent of a root, or a request for the default joint.
 pub const LS_NO_JOINT: u32 = 0xffff_ffff;
@@ -118,4 +120,20 @@ pub(in crate::ffi) fn optional_joint(joint: u32) -> Option<usize> {
 /// NULL is the identity.
 pub(in crate::ffi) fn optional_world(world: Option<&ls_mat4>) -> Result<Affine3A> {
     world.map_or(Ok(Affine3A::IDENTITY), |world| world.affine("the world transform"))
+}
+
+/// Writes a matrix that is computed from an optional world transform. The host may pass one matrix as both.
+///
+/// # Safety
+/// `world` is NULL or readable, and `out` is NULL or writable.
+#[inline]
+pub(in crate::ffi) unsafe fn write_out_in_world(
+    world: *const ls_mat4,
+    out: *mut ls_mat4,
+    compute: impl FnOnce(Affine3A) -> Result<Affine3A>,
+) -> Result<()> {
+    // SAFETY: both are NULL or valid, and `world` is copied before `out` is borrowed.
+    let (world, out) =
+        unsafe { (optional_world(world.as_ref())?, out.cast::<MaybeUninit<ls_mat4>>().as_mut()) };
+    write_out(out, || compute(world).map(Into::into))
 }

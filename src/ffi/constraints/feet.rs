@@ -226,43 +226,48 @@ pub unsafe extern "C" fn ls_contact_span_init(span: *mut ls_contact_span, size: 
 /// flat. Call it after setting the world transform and moving the platforms. It reads the animated pose,
 /// even after a solve.
 #[unsafe(no_mangle)]
-pub extern "C" fn ls_constraints_foot_probe(
+pub unsafe extern "C" fn ls_constraints_foot_probe(
     constraints: Option<&ls_constraints>,
     pose: Option<&ls_pose>,
     leg: u32,
-    out_heel: Option<&mut MaybeUninit<ls_vec3>>,
-    out_ball: Option<&mut MaybeUninit<ls_vec3>>,
+    out_heel: *mut ls_vec3,
+    out_ball: *mut ls_vec3,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        let outs = [non_null(out_heel, "the output")?, non_null(out_ball, "the output")?];
         let points = stack.foot_probe(non_null(pose, "the pose")?, leg as usize)?;
-        write_points(outs, points);
-        Ok(())
+        // SAFETY: each output is NULL or writable.
+        unsafe { write_points([out_heel, out_ball], points) }
     })
 }
 
 /// As ls_constraints_foot_probe, with a third point that runs ahead of the foot as far as its predicted
 /// landing. With the ground there in ls_ground_hit.ahead, a swinging foot clears steps.
 #[unsafe(no_mangle)]
-pub extern "C" fn ls_constraints_foot_probe_ahead(
+pub unsafe extern "C" fn ls_constraints_foot_probe_ahead(
     constraints: Option<&ls_constraints>,
     pose: Option<&ls_pose>,
     leg: u32,
-    out_heel: Option<&mut MaybeUninit<ls_vec3>>,
-    out_ball: Option<&mut MaybeUninit<ls_vec3>>,
-    out_ahead: Option<&mut MaybeUninit<ls_vec3>>,
+    out_heel: *mut ls_vec3,
+    out_ball: *mut ls_vec3,
+    out_ahead: *mut ls_vec3,
 ) -> ls_status {
     read_stack(constraints, |stack| {
-        const WHAT: &str = "the output";
-        let outs = [non_null(out_heel, WHAT)?, non_null(out_ball, WHAT)?, non_null(out_ahead, WHAT)?];
-        write_points(outs, stack.foot_probe_ahead(non_null(pose, "the pose")?, leg as usize)?);
-        Ok(())
+        let points = stack.foot_probe_ahead(non_null(pose, "the pose")?, leg as usize)?;
+        // SAFETY: each output is NULL or writable.
+        unsafe { write_points([out_heel, out_ball, out_ahead], points) }
     })
 }
 
+/// The outputs stay raw pointers, because a host may pass one variable for all those that it ignores.
+///
+/// # Safety
+/// Each output is NULL or writable.
 #[inline]
-fn write_points<const N: usize>(outs: [&mut MaybeUninit<ls_vec3>; N], points: [Vec3; N]) {
-    outs.into_iter().zip(points).for_each(|(out, point)| *out = MaybeUninit::new(point.into()));
+unsafe fn write_points<const N: usize>(outs: [*mut ls_vec3; N], points: [Vec3; N]) -> Result<()> {
+    non_null(outs.iter().all(|out| !out.is_null()).then_some(()), "the output")?;
+    // SAFETY: none is NULL, so each is writable.
+    outs.into_iter().zip(points).for_each(|(out, point)| unsafe { out.write(point.into()) });
+    Ok(())
 }
 
 /// Sets the ground hit under a foot, which is used until it is older than max_age. With NULL, the foot fades

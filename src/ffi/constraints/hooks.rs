@@ -271,7 +271,8 @@ pub unsafe extern "C" fn ls_modifier_init(modifier: *mut ls_modifier, size: usiz
 
 /// Sets the callback that resolves LS_FRAME_CALLBACK, or NULL. Like the three calls below, it allocates and
 /// keeps the user pointer. The callbacks run on whichever thread solves the stack, and must not call that
-/// stack.
+/// stack. All may read the pose that is being solved. Only a chain solver or a modifier may write it: from
+/// the others such a call fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_frame_callback(
     constraints: *mut ls_constraints,

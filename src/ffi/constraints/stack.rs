@@ -2,7 +2,9 @@
 
 use super::{change_stack, ls_constraints, read_stack, with_stack};
 use crate::constraints::{Constraints, ConstraintsOptions, Service, StackSolveOptions};
-use crate::ffi::arguments::{array, buffer, enum_to_c, non_null, shared, write_out, write_out_boxed};
+use crate::ffi::arguments::{
+    array, buffer, enum_to_c, non_null, shared, writable, write_out, write_out_boxed,
+};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use std::ffi::c_void;
@@ -160,7 +162,7 @@ pub unsafe extern "C" fn ls_constraints_solve(
 ) -> ls_status {
     // SAFETY: `constraints` and `pose` are NULL or live handles.
     unsafe {
-        with_stack(constraints, |stack| stack.solve(non_null(pose.as_mut(), "the pose")?, delta_seconds))
+        with_stack(constraints, |stack| stack.solve(writable(pose.as_mut(), "the pose")?, delta_seconds))
     }
 }
 
@@ -176,7 +178,7 @@ pub unsafe extern "C" fn ls_constraints_solve_with(
     // `struct_size`; `options.scratch` is writable for `options.scratch_capacity` elements.
     unsafe {
         with_stack(constraints, |stack| {
-            let (pose, options) = (non_null(pose.as_mut(), "the pose")?, sized::read_options(options)?);
+            let (pose, options) = (writable(pose.as_mut(), "the pose")?, sized::read_options(options)?);
             let lent =
                 || buffer(options.scratch.cast(), options.scratch_capacity, pose.joint_count(), "matrices");
             let scratch = (!options.scratch.is_null()).then(lent).transpose()?;

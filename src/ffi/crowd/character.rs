@@ -3,7 +3,7 @@
 use super::arrays::FrameArrays;
 use crate::crowd::{Actor, Character, Group, Motion, NO_SCHEDULER, StageGroup};
 use crate::error::require;
-use crate::ffi::NOT_NULL;
+use crate::ffi::arguments::writable;
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::kernel::prefetch_object;
@@ -102,7 +102,7 @@ impl Actor for HostCharacter {
                 (Some(from), Some(to), _) => Motion::Blend(from, to, weight),
                 (Some(only), ..) => Motion::Clip(only),
                 (None, Some(_), _) => {
-                    return Err(Error::InvalidArgument { what: "the first playhead", expected: NOT_NULL });
+                    return Err(Error::NullArgument { what: "the first playhead" });
                 }
                 (.., Some(animator)) => Motion::Animator(animator),
                 _ => Motion::Posed,
@@ -110,7 +110,7 @@ impl Actor for HostCharacter {
             body(Character {
                 motion,
                 rig: rig.as_deref(),
-                pose: pose.as_mut(),
+                pose: pose.as_mut().map(|pose| writable(Some(pose), "a character's pose")).transpose()?,
                 constraints: stack.as_deref_mut(),
                 lod: lod.as_mut(),
             })

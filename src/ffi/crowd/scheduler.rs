@@ -2,7 +2,7 @@
 
 use crate::constraints::Constraints;
 use crate::crowd::{MemberList, Scheduler, SchedulerOptions};
-use crate::ffi::arguments::{array, non_null, text, write_out, write_out_boxed};
+use crate::ffi::arguments::{array, non_null, text, writable, write_out, write_out_boxed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::{Error, Pose, Result};
@@ -70,7 +70,7 @@ impl MemberList for Members<'_> {
     ) -> Result<R> {
         let ls_member { constraints, pose } = self.0[member];
         // SAFETY: the member's stack and pose are NULL or live, and no other member is borrowed meanwhile.
-        unsafe { body(&mut *borrow_stack(constraints)?, non_null(pose.as_mut(), "a member's pose")?) }
+        unsafe { body(&mut *borrow_stack(constraints)?, writable(pose.as_mut(), "a member's pose")?) }
     }
 }
 
@@ -221,7 +221,7 @@ pub unsafe extern "C" fn ls_scheduler_solve_member(
         with_scheduler(scheduler, |scheduler| {
             scheduler.solve_member(
                 &mut *borrow_stack(constraints)?,
-                non_null(pose.as_mut(), "the pose")?,
+                writable(pose.as_mut(), "the pose")?,
                 delta_seconds,
             )
         })

@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::ffi::arguments::{enum_from_c, enum_to_c, non_null, release, retain, write_out_shared};
+use crate::ffi::arguments::{enum_from_c, enum_to_c, non_null, release, retain, writable, write_out_shared};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::ik::{EllipseProjection, JointLimit, LimitShape, Limits};
@@ -198,7 +198,7 @@ pub extern "C" fn ls_limits_apply(
 ) -> ls_status {
     guard(|| {
         let moved =
-            non_null(limits, "the limits")?.apply(non_null(pose, "the pose")?, state, delta_seconds)?;
+            non_null(limits, "the limits")?.apply(writable(pose, "the pose")?, state, delta_seconds)?;
         if let Some(out) = out_moved_count {
             out.write(moved as u32);
         }

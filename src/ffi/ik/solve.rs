@@ -1,7 +1,7 @@
 //! The solvers as calls of their own on a pose.
 
 use super::chain::{OUTCOMES, pole};
-use crate::ffi::arguments::{array, enum_to_c, non_null, write_out_boxed};
+use crate::ffi::arguments::{array, enum_to_c, non_null, writable, write_out_boxed};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::ik::{Aim, Reach, Solution, SolveOptions, SolverState, TOLERANCE};
@@ -176,7 +176,7 @@ pub unsafe extern "C" fn ls_ik_reach(
     // SAFETY: `desc`, `options` and `out` are NULL or initialised, and the handles in `options` are live.
     guard(|| unsafe {
         let (pose, reach, (options, report)) =
-            (non_null(pose, "the pose")?, read_reach(desc)?, read_options_and_result(options, out)?);
+            (writable(pose, "the pose")?, read_reach(desc)?, read_options_and_result(options, out)?);
         reach.solve(pose, options).map(|solution| write(report, solution))
     })
 }
@@ -223,7 +223,7 @@ pub unsafe extern "C" fn ls_ik_aim(
             pole: pole(desc.pole_kind, desc.pole)?,
         };
         let (options, report) = read_options_and_result(options, out)?;
-        write(report, aim.solve(non_null(pose, "the pose")?, options)?);
+        write(report, aim.solve(writable(pose, "the pose")?, options)?);
         Ok(())
     })
 }
@@ -232,7 +232,7 @@ pub unsafe extern "C" fn ls_ik_aim(
 /// joints builds on them instead of replacing them.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_keep_corrections(pose: Option<&mut ls_pose>) -> ls_status {
-    guard(|| non_null(pose, "the pose").map(Pose::keep_corrections))
+    guard(|| writable(pose, "the pose").map(Pose::keep_corrections))
 }
 
 /// Creates one character's solver state, for any rig with the same joints as this one. It resets itself when

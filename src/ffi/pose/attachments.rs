@@ -3,7 +3,6 @@ use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::slots::Handle;
 use crate::{Anchor, Attachment, AttachmentId, Attachments, Result, Transform};
-use glam::Affine3A;
 use std::mem::MaybeUninit;
 
 /// Identifies a prop until it is removed. Never zero.
@@ -130,16 +129,16 @@ pub extern "C" fn ls_attachments_remove(
 /// A prop's transform in the host's world. `world` is the host's transform of the character; NULL is the
 /// identity.
 #[unsafe(no_mangle)]
-pub extern "C" fn ls_attachments_world_transform(
+pub unsafe extern "C" fn ls_attachments_world_transform(
     attachments: Option<&ls_attachments>,
     prop: ls_attachment_id,
     pose: Option<&ls_pose>,
-    world: Option<&ls_mat4>,
-    out: Option<&mut MaybeUninit<ls_mat4>>,
+    world: *const ls_mat4,
+    out: *mut ls_mat4,
 ) -> ls_status {
     guard(|| {
         let (attachments, pose) = (non_null(attachments, "the attachments")?, non_null(pose, "the pose")?);
-        let world = world.map_or(Ok(Affine3A::IDENTITY), |world| world.affine("the world transform"))?;
-        write_out(out, || Ok(attachments.world_transform(id(prop), pose, &world)?.into()))
+        // SAFETY: `world` and `out` are NULL or valid.
+        unsafe { write_out_in_world(world, out, |world| attachments.world_transform(id(prop), pose, &world)) }
     })
 }

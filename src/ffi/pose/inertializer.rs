@@ -1,7 +1,7 @@
 //! Inertialization.
 
 use crate::Inertializer;
-use crate::ffi::arguments::{non_null, write_out_boxed};
+use crate::ffi::arguments::{non_null, writable, write_out_boxed};
 use crate::ffi::*;
 use std::mem::MaybeUninit;
 
@@ -38,7 +38,7 @@ pub extern "C" fn ls_inertializer_apply(
     pose: Option<&mut ls_pose>,
     delta_seconds: f64,
 ) -> ls_status {
-    guard(|| non_null(inertializer, "the inertializer")?.apply(non_null(pose, "the pose")?, delta_seconds))
+    guard(|| non_null(inertializer, "the inertializer")?.apply(writable(pose, "the pose")?, delta_seconds))
 }
 
 /// Whether an offset is still decaying.

@@ -1,7 +1,7 @@
 //! Blends of any number of inputs, and layers.
 
 use crate::error::require;
-use crate::ffi::arguments::{array, enum_from_c, non_null, texts, write_out_boxed};
+use crate::ffi::arguments::{array, enum_from_c, non_null, texts, writable, write_out_boxed};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
 use crate::{BlendInput, Error, LayerMode, Mixer, PoseSource, Result};
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn ls_mixer_blend(
     guard(|| unsafe {
         let inputs = sized::read_each(inputs, count).map(|input| input?.input(pose));
         inputs.clone().try_for_each(|input| input.map(drop))?;
-        non_null(mixer, "the mixer")?.blend_each(non_null(pose.as_mut(), "the pose")?, inputs.flatten())
+        non_null(mixer, "the mixer")?.blend_each(writable(pose.as_mut(), "the pose")?, inputs.flatten())
     })
 }
 
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn ls_mixer_layer(
     guard(|| unsafe {
         let (input, mode) =
             (sized::read(input)?.input(pose)?, enum_from_c(mode, &LAYER_MODES, "the layer mode")?);
-        non_null(mixer, "the mixer")?.layer(non_null(pose.as_mut(), "the pose")?, input, mode)
+        non_null(mixer, "the mixer")?.layer(writable(pose.as_mut(), "the pose")?, input, mode)
     })
 }
 
@@ -176,6 +176,6 @@ pub unsafe extern "C" fn ls_pose_interpolate(
         require(pose.is_null() || ![from, to].contains(&pose.cast_const()), "an input pose", NOT_THE_OUTPUT)?;
         let (from, to) =
             (non_null(from.as_ref(), "the first pose")?, non_null(to.as_ref(), "the second pose")?);
-        non_null(pose.as_mut(), "the pose")?.interpolate(from, to, fraction)
+        writable(pose.as_mut(), "the pose")?.interpolate(from, to, fraction)
     })
 }

@@ -1,5 +1,5 @@
 use crate::ffi::arguments::{
-    array, buffer, copy_out, enum_from_c, enum_to_c, non_null, shared, write_out, write_out_boxed,
+    array, buffer, copy_out, enum_from_c, enum_to_c, non_null, shared, writable, write_out, write_out_boxed,
 };
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
@@ -77,9 +77,15 @@ pub unsafe extern "C" fn ls_pose_create(
     })
 }
 
+/// It does nothing when called from a callback of a stack that is solving the pose.
 #[unsafe(no_mangle)]
-pub extern "C" fn ls_pose_destroy(pose: Option<Box<ls_pose>>) {
-    drop(pose);
+pub unsafe extern "C" fn ls_pose_destroy(pose: *mut ls_pose) {
+    // SAFETY: `pose` is NULL or from `ls_pose_create`, and is freed only if no solve is using it.
+    unsafe {
+        if pose.as_ref().is_some_and(|pose| !pose.is_being_solved()) {
+            drop(Box::from_raw(pose));
+        }
+    }
 }
 
 /// The rig that it poses, borrowed from the pose.
@@ -97,7 +103,7 @@ pub extern "C" fn ls_pose_simd_level(pose: Option<&ls_pose>) -> u32 {
 /// Resets it to the rest pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_rest(pose: Option<&mut ls_pose>) -> ls_status {
-    guard(|| non_null(pose, "the pose").map(Pose::set_rest))
+    guard(|| writable(pose, "the pose").map(Pose::set_rest))
 }
 
 /// Samples a clip into the pose, at its playhead's time.
@@ -106,7 +112,7 @@ pub extern "C" fn ls_pose_set_sample(
     pose: Option<&mut ls_pose>,
     playhead: Option<&ls_playhead>,
 ) -> ls_status {
-    guard(|| non_null(pose, "the pose")?.sample(non_null(playhead, "the playhead")?))
+    guard(|| writable(pose, "the pose")?.sample(non_null(playhead, "the playhead")?))
 }
 
 /// Samples only the joints whose weight in the mask is above zero, at full weight, and leaves the others
@@ -118,7 +124,7 @@ pub extern "C" fn ls_pose_set_sample_masked(
     mask: Option<&ls_mask>,
 ) -> ls_status {
     guard(|| {
-        non_null(pose, "the pose")?
+        writable(pose, "the pose")?
             .sample_masked(non_null(playhead, "the playhead")?, non_null(mask, "the mask")?)
     })
 }
@@ -132,7 +138,7 @@ pub extern "C" fn ls_pose_set_blend(
     weight: f32,
 ) -> ls_status {
     guard(|| {
-        non_null(pose, "the pose")?.blend(
+        writable(pose, "the pose")?.blend(
             non_null(from, "the first playhead")?,
             non_null(to, "the second playhead")?,
             weight,
@@ -150,7 +156,7 @@ pub unsafe extern "C" fn ls_pose_set_local_transforms(
     guard(|| {
         // SAFETY: `transforms` is readable for `count` elements.
         let transforms = unsafe { array(transforms, count, "the transforms") }?;
-        non_null(pose, "the pose")?.set_locals(transforms.iter().map(|&transform| transform.into()))
+        writable(pose, "the pose")?.set_locals(transforms.iter().map(|&transform| transform.into()))
     })
 }
 
@@ -162,7 +168,7 @@ pub extern "C" fn ls_pose_set_local_transform(
     transform: Option<&ls_transform>,
 ) -> ls_status {
     guard(|| {
-        non_null(pose, "the pose")?
+        writable(pose, "the pose")?
             .set_local_transform(joint as usize, &(*non_null(transform, "the transform")?).into())
     })
 }

@@ -1,16 +1,24 @@
 //! Turns C arguments into checked Rust values.
 
 use crate::error::require;
-use crate::ffi::NOT_NULL;
 use crate::memory::fail_if_refused;
-use crate::{Error, Result};
+use crate::{Error, Pose, Result};
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 #[inline]
 pub(in crate::ffi) fn non_null<T>(argument: Option<T>, what: &'static str) -> Result<T> {
-    argument.ok_or_else(|| Error::InvalidArgument { what, expected: NOT_NULL })
+    argument.ok_or_else(|| Error::NullArgument { what })
+}
+
+/// A pose that a call is to change. A callback of the stack that is solving it may only read it.
+#[inline]
+pub(in crate::ffi) fn writable<'a>(pose: Option<&'a mut Pose>, what: &'static str) -> Result<&'a mut Pose> {
+    let pose = non_null(pose, what)?;
+    let expected = "left unchanged while it is being solved: only a modifier or a chain solver may write it";
+    require(!pose.is_read_only(), what, expected)?;
+    Ok(pose)
 }
 
 /// Writes the result of `compute` to `out`. It runs only if `out` is not NULL, so failure changes nothing.

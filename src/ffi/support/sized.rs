@@ -5,6 +5,11 @@
 use crate::error::require;
 use crate::ffi::arguments::non_null;
 use crate::{Error, Result};
+use std::ops::Range;
+
+// Defines `fields_of!`, which gives the bytes of each field of a struct.
+include!(concat!(env!("OUT_DIR"), "/fields.rs"));
+pub(in crate::ffi) use fields_of;
 
 /// Larger than any struct will grow; a size above it is a struct that was never initialised.
 const MOST_BYTES: usize = 4096;
@@ -13,6 +18,8 @@ const MOST_BYTES: usize = 4096;
 /// The type is `repr(C)`, starts with a `u32` size, and is valid for any bits that C can put in it.
 pub(in crate::ffi) unsafe trait Growable: Copy {
     const NAME: &'static str;
+    /// The bytes of each field.
+    const FIELDS: &'static [Range<usize>];
     fn defaults() -> Self;
 }
 
@@ -22,6 +29,7 @@ macro_rules! growable {
         // SAFETY: the offset is checked here, and the ABI's structs hold only numbers and nullable pointers.
         unsafe impl $crate::ffi::sized::Growable for $name {
             const NAME: &'static str = stringify!($name);
+            const FIELDS: &'static [std::ops::Range<usize>] = $crate::ffi::sized::fields_of!($name);
 
             #[inline]
             #[allow(unused_variables, clippy::needless_update, reason = "some structs name every field")]
@@ -36,11 +44,24 @@ macro_rules! growable {
 }
 pub(in crate::ffi) use growable;
 
+/// The bytes of the field at `offset`, whose type `_field` gives.
+pub(in crate::ffi) const fn field_bytes<T, F>(offset: usize, _field: fn(&T) -> &F) -> Range<usize> {
+    offset..offset + size_of::<F>()
+}
+
 #[inline]
 fn checked_size<T: Growable>(size: usize) -> Result<usize> {
+    if size == size_of::<T>() { Ok(size) } else { checked_other_size(size, T::NAME, T::FIELDS) }
+}
+
+/// Checks the size of an older or newer version of a struct.
+#[inline(never)]
+fn checked_other_size(size: usize, name: &'static str, fields: &[Range<usize>]) -> Result<usize> {
     let is_plausible =
         (size_of::<u32>()..=MOST_BYTES).contains(&size) && size.is_multiple_of(size_of::<u32>());
-    require(is_plausible, T::NAME, "filled by its _init function, which sets struct_size")?;
+    require(is_plausible, name, "filled by its _init function, which sets struct_size")?;
+    let splits_a_field = fields.iter().any(|field| field.start < size && size < field.end);
+    require(!splits_a_field, name, "given a struct_size that does not end inside a field")?;
     Ok(size)
 }
 

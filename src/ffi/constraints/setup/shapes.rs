@@ -1,15 +1,12 @@
 //! Proxy shapes: describing them, their surfaces, and the audit.
 
 use crate::constraints::{AuditOptions, Face, FindingKind, Shape, Solid, SurfacePoint};
-use crate::ffi::arguments::{
-    enum_from_c, enum_to_c, indexed, non_null, optional_text, shared, text, texts, write_out,
-};
+use crate::ffi::arguments::{enum_from_c, enum_to_c, indexed, non_null, optional_text, shared, text, texts};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
 use crate::{Error, Result};
 use glam::{Quat, Vec2, Vec3};
 use std::ffi::{CString, c_char, c_void};
-use std::mem::MaybeUninit;
 
 /// The kinds of proxy shape. Each is centred on its origin, with its axis along Y.
 #[repr(u32)]
@@ -248,20 +245,18 @@ pub unsafe extern "C" fn ls_setup_shape(
 /// The world transform of one of the shapes that a LOD selects. Here and in the two calls below, a NULL pose
 /// is the rest pose, and a NULL world the identity.
 #[unsafe(no_mangle)]
-pub extern "C" fn ls_setup_shape_transform(
+pub unsafe extern "C" fn ls_setup_shape_transform(
     setup: Option<&ls_setup>,
     pose: Option<&ls_pose>,
-    world: Option<&ls_mat4>,
+    world: *const ls_mat4,
     lod: u32,
     shape: u32,
-    out: Option<&mut MaybeUninit<ls_mat4>>,
+    out: *mut ls_mat4,
 ) -> ls_status {
-    guard(|| {
-        write_out(out, || {
-            Ok(non_null(setup, "the setup")?
-                .posed(pose, optional_world(world)?)?
-                .shape_transform(lod, shape as usize)?
-                .into())
+    // SAFETY: `world` and `out` are NULL or valid.
+    guard(|| unsafe {
+        write_out_in_world(world, out, |world| {
+            non_null(setup, "the setup")?.posed(pose, world)?.shape_transform(lod, shape as usize)
         })
     })
 }
@@ -276,22 +271,19 @@ fn no_such_shape(name: &str) -> Error {
 pub unsafe extern "C" fn ls_setup_surface_frame(
     setup: Option<&ls_setup>,
     pose: Option<&ls_pose>,
-    world: Option<&ls_mat4>,
+    world: *const ls_mat4,
     shape: *const c_char,
     face: u32,
     u: f32,
     v: f32,
-    out: Option<&mut MaybeUninit<ls_mat4>>,
+    out: *mut ls_mat4,
 ) -> ls_status {
-    guard(|| {
-        // SAFETY: `shape` is NULL or a C string.
-        let (setup, shape) = (non_null(setup, "the setup")?, unsafe { text(shape, "the shape") }?);
+    // SAFETY: `shape` is NULL or a C string; `world` and `out` are NULL or valid.
+    guard(|| unsafe {
+        let (setup, shape) = (non_null(setup, "the setup")?, text(shape, "the shape")?);
         setup.find_shape(shape).ok_or_else(|| no_such_shape(shape))?;
-        write_out(out, || {
-            Ok(setup
-                .posed(pose, optional_world(world)?)?
-                .surface_frame(surface_point(shape, face, [u, v])?, 0)?
-                .into())
+        write_out_in_world(world, out, |world| {
+            setup.posed(pose, world)?.surface_frame(surface_point(shape, face, [u, v])?, 0)
         })
     })
 }

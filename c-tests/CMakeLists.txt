@@ -84,8 +84,15 @@ if(LISSOM_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
     add_test(NAME crowd.races.helgrind_sees_one COMMAND ${helgrind} $<TARGET_FILE:lissom.crowd.races> race)
     set_tests_properties(crowd.races.helgrind_sees_one PROPERTIES PASS_REGULAR_EXPRESSION "Possible data race")
     set_tests_properties(crowd.races.helgrind crowd.races.helgrind_sees_one PROPERTIES LABELS crowd TIMEOUT 300)
-    add_test(NAME robustness.threads.helgrind COMMAND ${helgrind} $<TARGET_FILE:lissom.robustness.threads>)
-    set_tests_properties(robustness.threads.helgrind PROPERTIES LABELS robustness TIMEOUT 300)
+    if(builds_tool)
+        # Helgrind does not see Rust's mutexes, so it would report the USD loader's thread. A package needs none.
+        set(package "${CMAKE_CURRENT_BINARY_DIR}/threads.lsr")
+        add_test(NAME robustness.threads.cook
+                 COMMAND $<TARGET_FILE:lissom::tool> cook "${PROJECT_SOURCE_DIR}/assets/mannequin.usda" -o "${package}")
+        add_test(NAME robustness.threads.helgrind COMMAND ${helgrind} $<TARGET_FILE:lissom.robustness.threads> "${package}")
+        set_tests_properties(robustness.threads.cook PROPERTIES LABELS robustness FIXTURES_SETUP threads_package)
+        set_tests_properties(robustness.threads.helgrind PROPERTIES LABELS robustness FIXTURES_REQUIRED threads_package TIMEOUT 300)
+    endif()
 endif()
 
 include(world/tests.cmake)

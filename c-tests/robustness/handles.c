@@ -3,7 +3,7 @@
 #include "player.h"
 
 static void a_setups_parts_outlive_it(void) {
-    player_assets assets = load_player_assets();
+    player_assets assets = load_player_assets(mannequin_path());
     ls_rig *rig = ls_rig_retain(assets.rig);
     ls_setup *setup = ls_setup_retain(assets.setup);
     ls_graph *graph = ls_graph_retain(assets.graph);

@@ -188,7 +188,7 @@ static void a_warp_reaches_its_target_across_a_shift(void) {
 }
 
 int main(void) {
-    assets = load_player_assets();
+    assets = load_player_assets(mannequin_path());
     RUN(feet_plant_as_often_at_10_km);
     RUN(shifting_the_origin_changes_no_pose);
     RUN(a_warp_reaches_its_target_across_a_shift);

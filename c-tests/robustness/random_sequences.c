@@ -73,7 +73,7 @@ static void a_failed_call_changes_nothing(uint64_t seed) {
 
 int main(int count, char **arguments) {
     const uint64_t end = count > 1 ? strtoull(arguments[1], NULL, 10) : 16;
-    assets = load_player_assets();
+    assets = load_player_assets(mannequin_path());
     for (uint64_t seed = count > 2 ? strtoull(arguments[2], NULL, 10) : 0; seed < end; seed++) {
         (void)snprintf(case_name, sizeof case_name, "seed %llu", (unsigned long long)seed);
         begin_case(case_name);

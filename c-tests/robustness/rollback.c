@@ -55,7 +55,7 @@ static void a_ground_hit_at_the_largest_float_is_a_miss(void) {
 }
 
 int main(void) {
-    assets = load_player_assets();
+    assets = load_player_assets(mannequin_path());
     RUN(a_seek_on_a_held_frame_is_in_the_checkpoint);
     RUN(a_ground_hit_at_the_largest_float_is_a_miss);
     release_player_assets(&assets);

@@ -1,5 +1,6 @@
 // Eight threads run one batch of animators with feet, tags and goals, fed through the frame's arrays and a
-// stage callback. It is small, to be run under Helgrind.
+// stage callback. It is small, to be run under Helgrind. An argument names a package of the mannequin to
+// load.
 
 #include "player.h"
 
@@ -134,9 +135,9 @@ std::vector<ls_mat4> run(const player_assets &assets, size_t count, ls_parallel_
 
 } // namespace
 
-int main() {
+int main(int count, char **arguments) {
     begin_case("eight threads");
-    player_assets assets = load_player_assets();
+    player_assets assets = load_player_assets(count > 1 ? arguments[1] : mannequin_path());
     const std::vector<ls_mat4> threaded = run(assets, PLAYERS, run_on_threads);
     const std::vector<ls_mat4> alone = run(assets, PLAYERS / 4, nullptr);
     for (size_t matrix = 0; matrix < alone.size(); ++matrix) {

@@ -29,10 +29,10 @@ static const char SETUP[] = "limit upper_arm_l cone 0 -1 0 170 speed 200\n"
                             "tag wave 0 end position hand_l at 0.3 1.2 0.3\n"
                             "tag wave 0 end aim head at 1 1.6 2\n";
 
-player_assets load_player_assets(void) {
+player_assets load_player_assets(const char *path) {
     player_assets assets = {0};
     ls_setup *body = NULL;
-    CHECK_OK(ls_rig_load(mannequin_path(), NULL, &assets.rig));
+    CHECK_OK(ls_rig_load(path, NULL, &assets.rig));
     CHECK_OK(ls_setup_load(assets.rig, NULL, source_path("assets/mannequin.setup"), &body));
     CHECK_OK(ls_setup_parse(assets.rig, body, SETUP, &assets.setup));
     ls_setup_release(body);

@@ -25,7 +25,8 @@ typedef struct player_assets {
     ls_contact_track *contacts;
 } player_assets;
 
-player_assets load_player_assets(void);
+// From the mannequin's file, or from a package of it.
+player_assets load_player_assets(const char *path);
 void release_player_assets(player_assets *assets);
 
 typedef struct player {

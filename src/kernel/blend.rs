@@ -31,7 +31,9 @@ pub(super) fn blend_packed<S: Simd>(
         return None;
     }
     let cursors = each!(clip in [0, 1] => Cursor::new(simd, clips[clip]));
-    let is_unscaled = clips.iter().all(|clip| clip.binding.motion.packed.is_unscaled);
+    let packed = each!(clip in [0, 1] => &clips[clip].binding.motion.packed);
+    let is_unscaled = packed[0].is_unscaled && packed[1].is_unscaled;
+    let share_defaults = std::sync::Arc::ptr_eq(&packed[0].defaults, &packed[1].defaults);
     let joints = clips[0].skeleton.joint_count();
     each_channel!((channel, ROWS) => {
         if channel == Channel::Scale && is_unscaled {
@@ -42,7 +44,12 @@ pub(super) fn blend_packed<S: Simd>(
                 from.enter(simd, group);
                 to.enter(simd, group);
                 for part in Part::in_group(simd, joints - group * LANES) {
-                    let mixed = mix(part, from.read(part, group), to.read(part, group), weight);
+                    // Most translations and scales are at rest in both clips, and a lerp would not change them.
+                    let is_equal = ROWS == 3 && share_defaults && from.is_default(part, group) && to.is_default(part, group);
+                    let mixed = match is_equal {
+                        true => load_channel(part, &packed[0].defaults[group], channel),
+                        false => mix(part, from.read(part, group), to.read(part, group), weight),
+                    };
                     part.store(mixed, out, channel.rows().start);
                 }
             }

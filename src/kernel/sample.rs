@@ -41,14 +41,14 @@ impl<'a, S: Simd> Cursor<'a, S> {
     pub(super) fn new(simd: S, clip: Sample<'a>) -> Self {
         let packed = &clip.binding.motion.packed;
         let (frame, t) = packed.grid.locate(clip.time);
-        Self { packed, frames: packed.frames_from(frame), between: Between::new(Wide::<S>::splat(simd, t)) }
+        Self { packed, frames: packed.frames_from(frame), between: Between::splat(simd, t) }
     }
 
     /// Starts a pass over one channel.
     #[inline(always)]
     pub(super) fn pass<const ROWS: usize>(&self, channel: Channel) -> ChannelPass<'_, S, ROWS> {
         let slots = self.packed.tables.slots(channel);
-        ChannelPass { cursor: self, channel, slots, block: u32::MAX, decoded: [[0.0; LANES]; ROWS] }
+        ChannelPass { cursor: self, channel, slots, block: u32::MAX, decoded: Decoded([[0.0; LANES]; ROWS]) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -85,8 +85,12 @@ pub(super) struct ChannelPass<'a, S: Simd, const ROWS: usize> {
     slots: &'a [Slot],
     /// The block that `decoded` holds.
     block: u32,
-    decoded: [[f32; LANES]; ROWS],
+    decoded: Decoded<ROWS>,
 }
+
+/// Aligned, as a vector store across a page boundary costs more than decoding a block.
+#[repr(align(64))]
+struct Decoded<const ROWS: usize>([[f32; LANES]; ROWS]);
 
 impl<S: Simd, const ROWS: usize> ChannelPass<'_, S, ROWS> {
     /// Decodes the block that a group needs.
@@ -97,8 +101,14 @@ impl<S: Simd, const ROWS: usize> ChannelPass<'_, S, ROWS> {
             && slot.block != self.block
         {
             self.block = slot.block;
-            self.cursor.decode(simd, self.cursor.packed.tables.block(slot), &mut self.decoded);
+            self.cursor.decode(simd, self.cursor.packed.tables.block(slot), &mut self.decoded.0);
         }
+    }
+
+    /// Whether all of a part's joints have their defaults.
+    #[inline(always)]
+    pub(super) fn is_default(&self, part: Part<S>, group: usize) -> bool {
+        self.slots.get(group).is_none_or(|slot| !part.meets(slot.moving | slot.constant))
     }
 
     /// A part of the group that was last entered.
@@ -111,7 +121,7 @@ impl<S: Simd, const ROWS: usize> ChannelPass<'_, S, ROWS> {
         if part.meets(slot.moving) {
             let (lanes, half) = (part.widen(&slot.lanes), slot.lanes[part.lane] as usize & HALF);
             each!(at in [0, 1, 2, 3] => if at < ROWS {
-                let decoded = permute(part, &self.decoded[at], half, lanes, &slot.lanes);
+                let decoded = permute(part, &self.decoded.0[at], half, lanes, &slot.lanes);
                 values[at] = lanes.simd_lt(0).select(values[at], decoded);
             });
         }
@@ -197,7 +207,17 @@ fn overlay_constants<S: Simd, const ROWS: usize>(
         let lanes = S::mask32s::from_bitmask(part.simd, u64::from(slot.constant >> part.lane));
         each!(at in [0, 1, 2, 3] => if at < ROWS {
             let constants = words(Part { lane: 0, ..part }, rows[at]).bitcast::<Wide<S>>();
-            values[at] = constants.expand_merge(lanes, values[at]);
+            values[at] = match part.simd.level() {
+                // Without a byte shuffle, expanding takes several times as long as picking each lane.
+                #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+                fearless_simd::Level::Sse2(_) => {
+                    let [a, b, c] = each!(lane in [0, 1, 2] => usize::from(slot.constant >> (part.lane + lane) & 1));
+                    let ranks = [0, a, a + b, a + b + c];
+                    let picked = each!(lane in [0, 1, 2, 3] => f32::from_le_bytes(rows[at][ranks[lane]]));
+                    lanes.select(Wide::<S>::from_slice(part.simd, &picked), values[at])
+                }
+                _ => constants.expand_merge(lanes, values[at]),
+            };
         });
     }
 }

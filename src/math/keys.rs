@@ -5,6 +5,7 @@
 //! equally precise in all directions, and is inverted without a square root.
 
 use super::lanes::{Lanes, dot3, each, lerp};
+use fearless_simd::{f32x4, prelude::*};
 
 /// The largest squared distance between neighbouring rotation keys, a turn of 91 degrees. Up to it,
 /// [`Between::rotation`] is within 5e-6 of slerp.
@@ -27,22 +28,35 @@ pub(crate) struct Between<L> {
     series: [[L; 5]; 2],
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn series<S, L: Lanes<S>>(share: L) -> [L; 5] {
+    let square = share * share;
+    let first = share * ((square - 1.0) * (-1.0 / 6.0));
+    let second = first * ((square - 4.0) * (-1.0 / 20.0));
+    let third = second * ((square - 9.0) * (-1.0 / 42.0));
+    // The last term is enlarged to stand in for those that would follow.
+    [share, first, second, third, third * ((square - 16.0) * (-1.14 / 72.0))]
+}
+
 impl<L> Between<L> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new<S>(t: L) -> Self
     where
         L: Lanes<S>,
     {
-        let series = each!(frame in [0, 1] => {
-            let share = [t.all(1.0) - t, t][frame];
-            let square = share * share;
-            let first = share * ((square - 1.0) * (-1.0 / 6.0));
-            let second = first * ((square - 4.0) * (-1.0 / 20.0));
-            let third = second * ((square - 9.0) * (-1.0 / 42.0));
-            // The last term is enlarged to stand in for those that would follow.
-            [share, first, second, third, third * ((square - 16.0) * (-1.14 / 72.0))]
-        });
-        Self { t, series }
+        Self { t, series: [series(t.all(1.0) - t), series(t)] }
+    }
+
+    /// As [`Between::new`] with one time in every lane, but it computes both frames' series in one vector.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn splat<S: Simd>(simd: S, t: f32) -> Self
+    where
+        L: SimdFloat<S, Element = f32>,
+    {
+        let terms = series(f32x4::load_array(simd, [1.0 - t, t, 1.0 - t, t]));
+        let series =
+            each!(frame in [0, 1] => each!(term in [0, 1, 2, 3, 4] => L::splat(simd, terms[term][frame])));
+        Self { t: L::splat(simd, t), series }
     }
 
     /// A translation or a scale. `keys` are those of either frame.

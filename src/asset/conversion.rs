@@ -1,9 +1,19 @@
 //! Changing data to an engine's unit, up axis and handedness.
 
-use super::rig::UpAxis;
 use super::track::Track;
 use crate::math::{Channel, Transform};
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+
+/// The axis that points up in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UpAxis {
+    /// +Y is up.
+    #[default]
+    Y,
+    /// +Z is up.
+    Z,
+}
 
 /// From a unit and an up axis to Y-up metres.
 pub(crate) fn frame(up_axis: UpAxis, metres_per_unit: f64) -> DMat4 {

@@ -1,6 +1,5 @@
 //! A skeleton's humanoid table: which joint is which part of a human body, as a VRM file states it.
 
-use super::Skeleton;
 use crate::bytes::{Checked, Reader, Writer, ensure};
 
 /// Pairs of a bone's name and its joint.
@@ -18,6 +17,10 @@ impl HumanoidTable {
         self.0.is_empty()
     }
 
+    pub(super) fn bones(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
+        self.0.iter().map(|(bone, joint)| (&**bone, *joint))
+    }
+
     pub(crate) fn write(&self, out: &mut Writer) {
         out.count(self.0.len());
         for (bone, joint) in &self.0 {
@@ -29,19 +32,5 @@ impl HumanoidTable {
         let bones = from.records(|from| Ok((from.text()?.to_owned(), from.count()?)))?;
         ensure(bones.iter().all(|(_, joint)| *joint < joint_count), "it names a joint that the rig lacks")?;
         Ok(Self(bones))
-    }
-}
-
-impl Skeleton {
-    /// The humanoid bones that its file names, each with its joint. Only a VRM file has any.
-    ///
-    /// The names are those of VRM 1.0, such as `hips` and `leftUpperArm`, whatever the file's version.
-    pub fn humanoid_bones(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
-        self.humanoid.0.iter().map(|(bone, joint)| (&**bone, *joint))
-    }
-
-    /// The joint of one of [`Skeleton::humanoid_bones`].
-    pub fn humanoid_joint(&self, bone: &str) -> Option<usize> {
-        self.humanoid_bones().find(|(name, _)| *name == bone).map(|(_, joint)| joint)
     }
 }

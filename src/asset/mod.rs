@@ -23,10 +23,12 @@ mod pack;
 pub(crate) mod packed;
 pub(crate) mod resample;
 mod rig;
+mod rig_meshes;
 mod root_extraction;
 mod root_smoothing;
 mod root_track;
 mod skeleton;
+pub(crate) mod skeleton_origin;
 mod skin;
 mod stored;
 mod stored_curves;
@@ -43,16 +45,17 @@ pub use binding::Binding;
 pub use clip::Clip;
 pub use clip_builder::{ClipBuilder, Keys};
 pub(crate) use clip_reader::ClipReader;
+pub use conversion::UpAxis;
 pub use document::{Document, DocumentKind};
 pub use name_rules::NameRules;
 pub(crate) use rig::SkinBinds;
-pub use rig::{Rig, RigOptions, UpAxis};
+pub use rig::{Rig, RigOptions};
 pub use skeleton::{Skeleton, SkeletonOptions};
+pub(crate) use skin::extent::Extent;
 pub use skin::{
     BlendShape, BlendShapeKeys, Influences, Mesh, MeshAttribute, MeshBuilder, MeshJoint, ShapeTarget,
     SkinningMethod, extent::Bounds,
 };
-pub(crate) use skin::{InfluenceRun, extent::Extent};
 pub use track::Interpolation;
 pub(crate) use unique_names::UniqueNames;
 

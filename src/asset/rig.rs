@@ -1,6 +1,9 @@
 use super::bind_report::BindReport;
 use super::clip::Clip;
+use super::conversion::{UpAxis, frame};
+use super::document::{Document, DocumentKind};
 use super::skeleton::Skeleton;
+use super::skin::MeshList;
 use crate::error::{Error, Result, require, require_finite};
 use crate::math::affine;
 use crate::math::lanes::TopRows;
@@ -9,17 +12,6 @@ use crate::warning::{Warning, WarningCode};
 use glam::{Affine3A, DMat4};
 use std::collections::HashSet;
 use std::sync::Arc;
-
-/// The axis that points up in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum UpAxis {
-    /// +Y is up.
-    #[default]
-    Y,
-    /// +Z is up.
-    Z,
-}
 
 /// A skeleton's unit, up axis and place in its file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,8 +67,8 @@ pub struct Rig {
     pub(crate) skin_binds: Arc<SkinBinds>,
     clips: Vec<Arc<Clip>>,
     default_clip: Option<usize>,
-    pub(crate) mesh_list: Arc<super::skin::MeshList>,
-    pub(crate) documents: Arc<[super::Document]>,
+    pub(crate) mesh_list: Arc<MeshList>,
+    pub(crate) documents: Arc<[Document]>,
 }
 
 impl Rig {
@@ -86,7 +78,7 @@ impl Rig {
         let RigOptions { node_transform, up_axis, metres_per_unit, geometry_bind } = options;
         require_finite(metres_per_unit.is_finite(), "metres per unit")?;
         require(metres_per_unit > 0.0, "metres per unit", "positive")?;
-        let placement = super::conversion::frame(up_axis, metres_per_unit) * node_transform;
+        let placement = frame(up_axis, metres_per_unit) * node_transform;
         for (matrix, what) in
             [(placement, "the node transform"), (geometry_bind, "the geometry bind transform")]
         {
@@ -197,6 +189,25 @@ impl Rig {
     /// The clip that the file binds to the skeleton, if it binds one.
     pub fn default_clip(&self) -> Option<&Arc<Clip>> {
         self.default_clip.map(|index| &self.clips[index])
+    }
+
+    /// The graphs and setups of its package, in the project's order.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    /// The document of this kind with this name. `None` gives the first of the kind.
+    pub fn find_document(&self, kind: DocumentKind, name: Option<&str>) -> Result<&Document> {
+        let fits = |own: &&Document| own.kind == kind && name.is_none_or(|name| own.name == name);
+        self.documents.iter().find(fits).ok_or_else(|| match name {
+            Some(name) => Error::NameNotFound { what: kind.name(), name: name.into() },
+            None => Error::BadIndex { what: kind.name(), index: 0, count: 0 },
+        })
+    }
+
+    pub(crate) fn with_documents(mut self, documents: Vec<Document>) -> Self {
+        self.documents = documents.into();
+        self
     }
 
     /// From model space to Y-up metres: the node transform, the unit and the up axis in one.

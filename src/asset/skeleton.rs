@@ -1,6 +1,6 @@
 use super::humanoid::HumanoidTable;
 use super::names::{NameError, Names};
-use super::origin::SkeletonOrigin;
+use super::skeleton_origin::SkeletonOrigin;
 use super::walk::Walk;
 use crate::error::{Error, Result};
 use crate::math::{JointGroup, LANES, Transform, affine};
@@ -140,6 +140,18 @@ impl Skeleton {
             (None, _) => (self.humanoid_joint(path_or_name))
                 .ok_or_else(|| Error::NameNotFound { what: "joint", name: path_or_name.into() }),
         }
+    }
+
+    /// The humanoid bones that its file names, each with its joint. Only a VRM file has any.
+    ///
+    /// The names are those of VRM 1.0, such as `hips` and `leftUpperArm`, whatever the file's version.
+    pub fn humanoid_bones(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
+        self.humanoid.bones()
+    }
+
+    /// The joint of one of [`Skeleton::humanoid_bones`].
+    pub fn humanoid_joint(&self, bone: &str) -> Option<usize> {
+        self.humanoid_bones().find(|(name, _)| *name == bone).map(|(_, joint)| joint)
     }
 
     /// Each joint's rest transform, relative to its parent.

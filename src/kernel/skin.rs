@@ -1,7 +1,7 @@
 //! Skinning on the CPU. A vertex's blended transform lies in the lanes, so no level changes a sum's order.
 
 use super::Kernels;
-use crate::asset::{InfluenceRun, Mesh};
+use crate::asset::Mesh;
 use crate::math::lanes::each;
 use fearless_simd::{dispatch, f32x4, f32x8, prelude::*};
 use glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4};

@@ -2,7 +2,7 @@
 
 use crate::asset::conversion::{Conversion, Similarity};
 use crate::asset::humanoid::HumanoidTable;
-use crate::asset::origin::SkeletonOrigin;
+use crate::asset::skeleton_origin::SkeletonOrigin;
 use crate::asset::{Rig, RigOptions, Skeleton, UpAxis};
 use crate::bytes::{Checked, Reader, Writer, ensure};
 use crate::math::Transform;

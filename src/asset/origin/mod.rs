@@ -1,5 +1,4 @@
-//! The coordinate systems of a skeleton's and a clip's source files, and how a clip from one file is
-//! converted to a skeleton from another.
+//! The coordinate system of a clip's source file, and how the clip is converted to a skeleton from another file.
 
 mod joint_match;
 mod locators;
@@ -7,27 +6,12 @@ mod proportions;
 
 pub(super) use joint_match::JointMatch;
 
-use super::conversion::{Conversion, Similarity};
-use super::rig::UpAxis;
+use super::conversion::Similarity;
+use super::skeleton_origin::UsdFrame;
 use super::track::Track;
 use crate::math::{Channel, Transform, affine};
 use crate::sort;
 use glam::{DMat4, DQuat, Vec3};
-
-/// A USD file's up axis and unit. Between USD files that agree on them, a clip is in its skeleton's space.
-pub(crate) type UsdFrame = Option<(UpAxis, f64)>;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SkeletonOrigin {
-    /// From the file's model space to Y-up metres.
-    pub(crate) placement: DMat4,
-    pub(crate) usd_frame: UsdFrame,
-    /// Its meshes reach so far past its joints that the error of packing, which is measured near the joints,
-    /// would show. Such a rig has few joints, so exact keys cost little.
-    pub(crate) needs_exact_keys: bool,
-    /// What was done to the file's data. Its clips need the same.
-    pub(crate) conversion: Option<Conversion>,
-}
 
 /// The default is that of a clip which is in its skeleton's space already.
 #[derive(Clone, Debug, Default)]

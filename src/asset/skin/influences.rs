@@ -6,7 +6,7 @@ use crate::asset::Skeleton;
 use crate::sort;
 
 /// The largest `max_influences`.
-pub(super) const MAX_INFLUENCES: usize = 256;
+pub(crate) const MAX_INFLUENCES: usize = 256;
 
 /// Which joints move a mesh's points. Joint indices count [`MeshBuilder::joints`]. An influence of weight
 /// zero is ignored, whatever its joint, and those of one point on one joint add up.

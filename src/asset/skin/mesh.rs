@@ -28,7 +28,7 @@ pub enum SkinningMethod {
 #[derive(Debug)]
 pub struct Mesh {
     pub(crate) name: CString,
-    pub(super) rig_paths: Arc<Names>,
+    pub(in crate::asset) rig_paths: Arc<Names>,
     pub(super) positions: Box<[Vec3]>,
     pub(super) normals: Box<[Vec3]>,
     pub(super) uvs: Box<[Vec2]>,

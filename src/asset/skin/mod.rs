@@ -12,9 +12,9 @@ mod surface;
 
 pub use builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
 pub use influences::Influences;
+pub(super) use influences::MAX_INFLUENCES;
 pub(crate) use list::MeshList;
 pub use mesh::{Mesh, SkinningMethod};
-pub(crate) use runs::InfluenceRun;
 pub use shapes::{BlendShape, ShapeTarget};
 
 /// A mesh's fault, before it is given the mesh's name.

@@ -1,9 +1,10 @@
-//! How much faster a package loads than its sources, and how long a cook takes.
+//! How much faster a package loads than its sources, what memory it then takes, and how long a cook takes.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 use lissom::cook::{CookOptions, cook};
+use lissom::ffi::Heap;
 use lissom::{LoadOptions, Rig};
 use std::hint::black_box;
 use std::ops::ControlFlow;
@@ -26,6 +27,7 @@ fn main() {
     for files in CHARACTERS {
         compare_loads(files[0], &Vec::from_iter(files.iter().map(|file| folder.join(file))));
     }
+    measure_clips(&folder.join(CHARACTERS[2][0]));
     for clip in ["walk", "jog", "run", "atlas"] {
         time_cook(clip, &["rig", clip].map(|name| folder.join(format!("usd/pab/{name}.usdc"))));
     }
@@ -49,6 +51,19 @@ fn compare_loads(title: &str, files: &[PathBuf]) {
         |file: &Path, options: &LoadOptions| drop(black_box(Rig::load(file, options, &mut drop).unwrap()));
     let source = Contender::new("source", || load(&files[0], &options.load));
     compare(title, 1, &mut [source, Contender::new("package", || load(&package, &LoadOptions::default()))]);
+}
+
+/// The skeleton and the clips alone, from a package in memory.
+fn measure_clips(file: &Path) {
+    let mut options = options(&[]);
+    options.load.skip_meshes = true;
+    let package = cooked(file, &options).package;
+    let source = lissom::Source::Memory { name: "clips.lsr", bytes: &package };
+    let load = || Rig::load(source, &LoadOptions::default(), &mut drop).unwrap();
+    let (before, rig) = (Heap::live_bytes(), load());
+    let (clips, loaded) = (rig.clips().len(), Heap::live_bytes() - before);
+    let title = format!("{clips} clips without meshes: {} bytes, and {loaded} once loaded", package.len());
+    compare(&title, 1, &mut [Contender::new("package", || drop(black_box(load())))]);
 }
 
 /// On one thread, with no cache.

@@ -1,8 +1,9 @@
 //! Makes additive clips.
 
 use super::clip::{Clip, ClipMetadata};
-use super::metadata::{ClipNotes, merged_times};
+use super::metadata::ClipNotes;
 use super::rig::Rig;
+use super::spline::merged_times;
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Result, require};
 use crate::math::{Channel, LANES, quat};

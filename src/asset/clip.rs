@@ -1,5 +1,6 @@
 use super::binding::Binding;
 use super::curves::CurveSet;
+use super::metadata::ClipNotes;
 use super::name_rules::{Matcher, Matches, NameRules};
 use super::names::Names;
 use super::origin::{ClipOrigin, JointMatch};
@@ -17,7 +18,7 @@ pub(super) struct ClipMetadata {
     pub(super) curve_names: Arc<Names>,
     pub(super) curves: CurveSet,
     pub(super) keep_exact_keys: bool,
-    pub(super) notes: Arc<super::ClipNotes>,
+    pub(super) notes: Arc<ClipNotes>,
 }
 
 /// An animation: keys for joints that it names by path, and named float curves.
@@ -81,6 +82,17 @@ impl Clip {
         self.metadata.duration
     }
 
+    /// Its events, markers and root motion.
+    #[inline]
+    pub fn notes(&self) -> &ClipNotes {
+        &self.metadata().notes
+    }
+
+    /// Whether its keys are deltas, to be added to a pose.
+    pub fn is_additive(&self) -> bool {
+        self.notes().is_additive
+    }
+
     /// The clip's own joint paths, which need not be those of any rig.
     pub fn joint_paths(&self) -> impl ExactSizeIterator<Item = &str> {
         self.metadata.joints.iter()
@@ -123,6 +135,12 @@ impl Clip {
 
     pub(crate) fn curve_name(&self, curve: usize) -> Option<&str> {
         self.metadata.curve_names.get(curve)
+    }
+
+    /// Calls `visit` with each curve's index and its value at a time within the clip, in no particular order.
+    #[inline]
+    pub(crate) fn visit_curves(&self, time: f64, visit: impl FnMut(usize, f32)) {
+        self.metadata().curves.sample(time, visit);
     }
 
     /// The value of the curve with this name, if there is one.

@@ -14,6 +14,7 @@ use super::rig::Rig;
 use super::root_track::{RootKey, RootTrack};
 use super::skeleton::Skeleton;
 use super::stored_curves::{self, VERSION_WITH_CURVES};
+use super::stored_error::{check, damaged};
 use super::stored_format::{
     Header, INTERPOLATIONS, Lists, StoredChannel, StoredEvent, StoredField, StoredGrid, StoredKeys,
     StoredRootTrack, VERSION,
@@ -230,16 +231,6 @@ impl Channels {
         }
         from.finalize().map_err(damaged)
     }
-}
-
-#[cold]
-pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Unreadable(format!("a stored clip is damaged: {cause}"))
-}
-
-#[inline(always)]
-pub(super) fn check(holds: bool, cause: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(damaged(cause)) }
 }
 
 /// The default, with the next of `components` in each place that has a bit in `differing`.

@@ -1,10 +1,11 @@
 //! Takes root motion out of a clip's keys.
 
 use super::clip::{Clip, ClipMetadata};
-use super::metadata::{ClipNotes, merged_times};
+use super::metadata::ClipNotes;
 use super::rig::Rig;
 use super::root_smoothing::smoothed;
 use super::root_track::{RootKey, RootMode, RootTrack};
+use super::spline::merged_times;
 use super::track::{Interpolation, Timeline, Track};
 use crate::error::{Result, require, require_index};
 use crate::math::{Channel, JointGroup, LANES, Transform, affine, quat, rotation};

@@ -1,9 +1,9 @@
 //! Packed curves as bytes, which come before the header in version 2 of a stored clip. The layout is frozen.
 
-use super::clip_reader::{check, damaged};
 use super::curves::{MAX_CURVE_BITS, PackedCurves};
 use super::layout::Field;
 use super::resample::MAX_COORDINATE;
+use super::stored_error::{check, damaged};
 use super::stored_format::StoredGrid;
 use crate::error::Result;
 use serde::{Deserialize, Serialize};

@@ -1,15 +1,7 @@
-use super::extent::Extent;
-use super::influences::{InfluenceTable, Influences};
-use super::mesh::{Mesh, NO_JOINT, SkinningMethod};
-use super::shapes::{ShapeTarget, Shapes};
-use super::surface::Surface;
-use super::{Checked, check_dual_quaternion_weights, require_length};
-use crate::asset::Skeleton;
-use crate::error::{Error, Result};
-use crate::math::affine;
+//! A mesh as a file gives it, before it is checked and triangulated.
+
+use super::shapes::BlendShapeKeys;
 use glam::{DMat4, Vec2, Vec3};
-use std::ffi::CString;
-use std::sync::Arc;
 
 /// Normals or texture coordinates, at the rate at which a file gives them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,23 +33,32 @@ impl From<usize> for MeshJoint {
     }
 }
 
-/// A blend shape as a file gives it.
+/// Which joints move a mesh's points. Joint indices count [`MeshBuilder::joints`]. An influence of weight
+/// zero is ignored, whatever its joint, and those of one point on one joint add up.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct BlendShapeKeys {
-    /// The clip curve that drives it. Shapes with one name share a weight, across all of a rig's meshes.
-    pub name: String,
-    /// Its weight while nothing drives it.
-    pub default_weight: f32,
-    /// The full shape, usually at weight 1, and its in-betweens, in any order. Their indices count points.
-    pub targets: Vec<ShapeTarget>,
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Influences {
+    /// None: the mesh stands in model space, and only blend shapes move it.
+    #[default]
+    None,
+    /// The same joints and weights for every point.
+    Rigid { joints: Vec<u32>, weights: Vec<f32> },
+    /// `count` joints and weights for each point, point after point.
+    PerPoint { count: usize, joints: Vec<u32>, weights: Vec<f32> },
+    /// A point, a joint and a weight for each influence, in any order.
+    Listed { points: Vec<u32>, joints: Vec<u32>, weights: Vec<f32> },
 }
 
-impl BlendShapeKeys {
-    /// A shape whose default weight is zero.
-    pub fn new(name: impl Into<String>, targets: Vec<ShapeTarget>) -> Self {
-        Self { name: name.into(), default_weight: 0.0, targets }
-    }
+/// How a vertex follows several joints.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SkinningMethod {
+    /// By the weighted sum of their matrices.
+    #[default]
+    Linear,
+    /// By the weighted sum of their dual quaternions, which keeps a twisted limb's volume.
+    DualQuaternion,
 }
 
 /// A mesh as a file gives it: polygons over points. [`MeshBuilder::build`] checks it, cuts the polygons
@@ -98,7 +99,7 @@ pub struct MeshBuilder {
     pub dual_quaternion_weights: Vec<f32>,
     /// They apply before skinning.
     pub blend_shapes: Vec<BlendShapeKeys>,
-    /// If the points are already split, the file's point behind each. See [`Mesh::source_points`].
+    /// If the points are already split, the file's point behind each. See [`Mesh::source_points`](super::Mesh::source_points).
     pub source_points: Vec<u32>,
 }
 
@@ -106,91 +107,5 @@ impl MeshBuilder {
     /// A mesh with no faces, which nothing moves.
     pub fn new(name: impl Into<String>, points: impl Into<Vec<Vec3>>) -> Self {
         Self { name: name.into(), points: points.into(), ..Self::default() }
-    }
-
-    /// The mesh, for [`Rig::with_meshes`](crate::Rig::with_meshes) on any rig with this skeleton's joints.
-    /// Every fault is an [`Error::InvalidMesh`].
-    pub fn build(&self, skeleton: &Skeleton) -> Result<Arc<Mesh>> {
-        let mesh = self.checked(skeleton);
-        mesh.map(Arc::new).map_err(|reason| Error::InvalidMesh { mesh: self.name.clone(), reason })
-    }
-
-    fn checked(&self, skeleton: &Skeleton) -> Checked<Mesh> {
-        let name = CString::new(&*self.name).map_err(|_| "its name holds a NUL")?;
-        require_affine(&self.geometry_bind, "its geometry bind transform")?;
-        let Surface { points: mut source_points, triangles, normals, uvs } = Surface::new(self)?;
-        let positions: Box<[Vec3]> = source_points.iter().map(|&point| self.points[point as usize]).collect();
-
-        let mut joints = self.joint_map(skeleton)?;
-        let influences = InfluenceTable::new(self, &source_points, &mut joints)?;
-        let inverse_bind = |entry: &MeshJoint| {
-            let of_skeleton = entry.joint.map(|joint| skeleton.inverse_binds()[joint]);
-            entry.inverse_bind.or(of_skeleton).unwrap_or(DMat4::IDENTITY)
-        };
-        let inverse_binds: Box<[DMat4]> = joints.iter().map(inverse_bind).collect();
-        let binds: Box<[_]> =
-            inverse_binds.iter().map(|&bind| affine::narrow(bind * self.geometry_bind)).collect();
-        if !binds.iter().all(|bind| bind.is_finite()) {
-            return Err("its bind transforms are too large to multiply".into());
-        }
-
-        let shapes = Shapes::new(&self.blend_shapes, self.points.len(), &source_points)?;
-        let weights = &self.dual_quaternion_weights;
-        check_dual_quaternion_weights(weights, self.points.len())?;
-        let dual_quaternion_weights =
-            source_points.iter().filter_map(|&point| weights.get(point as usize).copied()).collect();
-        if !self.source_points.is_empty() {
-            require_length(self.source_points.len(), self.points.len(), "source points", "points")?;
-            source_points.iter_mut().for_each(|point| *point = self.source_points[*point as usize]);
-        }
-        Ok(Mesh {
-            name,
-            rig_paths: skeleton.paths.clone(),
-            extent: Extent::new(&positions, &influences, &shapes.targets),
-            positions,
-            normals: normals.into(),
-            uvs: uvs.into(),
-            triangles: triangles.into(),
-            source_points: source_points.into(),
-            joints: joints.iter().map(|entry| entry.joint.map_or(NO_JOINT, |joint| joint as u32)).collect(),
-            inverse_binds,
-            geometry_bind: self.geometry_bind,
-            binds,
-            influences,
-            influence_runs: Default::default(),
-            max_influences: self.max_influences,
-            method: self.method,
-            dual_quaternion_weights,
-            shapes,
-        })
-    }
-
-    fn joint_map(&self, skeleton: &Skeleton) -> Checked<Vec<MeshJoint>> {
-        let count = skeleton.joint_count();
-        if self.influences == Influences::None {
-            return Ok(Vec::new());
-        }
-        if self.joints.is_empty() {
-            return Ok((0..count).map(MeshJoint::from).collect());
-        }
-        for (index, entry) in self.joints.iter().enumerate() {
-            if let Some(joint) = entry.joint.filter(|&joint| joint >= count) {
-                return Err(format!(
-                    "entry {index} of its joint map is joint {joint}, but the rig has {count}"
-                ));
-            }
-            if let Some(bind) = &entry.inverse_bind {
-                require_affine(bind, format_args!("inverse bind {index}"))?;
-            }
-        }
-        Ok(self.joints.clone())
-    }
-}
-
-fn require_affine(matrix: &DMat4, what: impl std::fmt::Display) -> Checked<()> {
-    match (matrix.as_mat4().is_finite(), affine::is_affine(matrix)) {
-        (false, _) => Err(format!("{what} is not finite")),
-        (_, false) => Err(format!("{what} is not affine: is it transposed?")),
-        _ => Ok(()),
     }
 }

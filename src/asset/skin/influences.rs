@@ -1,29 +1,12 @@
 //! Joint indices and weights, from any layout to one table.
 
-use super::builder::{MeshBuilder, MeshJoint};
+use super::builder::{Influences, MeshBuilder, MeshJoint};
 use super::{Checked, MAX_ENTRIES, require_finite, require_length, require_points};
 use crate::asset::Skeleton;
 use crate::sort;
 
 /// The largest `max_influences`.
 pub(crate) const MAX_INFLUENCES: usize = 256;
-
-/// Which joints move a mesh's points. Joint indices count [`MeshBuilder::joints`]. An influence of weight
-/// zero is ignored, whatever its joint, and those of one point on one joint add up.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant describes its fields")]
-pub enum Influences {
-    /// None: the mesh stands in model space, and only blend shapes move it.
-    #[default]
-    None,
-    /// The same joints and weights for every point.
-    Rigid { joints: Vec<u32>, weights: Vec<f32> },
-    /// `count` joints and weights for each point, point after point.
-    PerPoint { count: usize, joints: Vec<u32>, weights: Vec<f32> },
-    /// A point, a joint and a weight for each influence, in any order.
-    Listed { points: Vec<u32>, joints: Vec<u32>, weights: Vec<f32> },
-}
 
 /// `width` influences for each vertex, the largest weight first, then padding of weight zero.
 #[derive(Debug)]

@@ -1,8 +1,8 @@
-use super::builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
+use super::builder::{Influences, MeshAttribute, MeshBuilder, MeshJoint, SkinningMethod};
 use super::extent::Extent;
-use super::influences::{InfluenceTable, Influences};
+use super::influences::InfluenceTable;
 use super::runs::InfluenceRun;
-use super::shapes::{BlendShape, ShapeTarget, Shapes};
+use super::shapes::{BlendShape, BlendShapeKeys, ShapeTarget, Shapes};
 use crate::asset::names::Names;
 use glam::{Affine3A, DMat4, Vec2, Vec3};
 use std::ffi::CString;
@@ -10,17 +10,6 @@ use std::sync::{Arc, OnceLock};
 
 /// In a joint map, an entry that stands still in model space.
 pub(super) const NO_JOINT: u32 = u32::MAX;
-
-/// How a vertex follows several joints.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SkinningMethod {
-    /// By the weighted sum of their matrices.
-    #[default]
-    Linear,
-    /// By the weighted sum of their dual quaternions, which keeps a twisted limb's volume.
-    DualQuaternion,
-}
 
 /// Triangles over vertices, as a GPU takes them, with the joints and blend shapes that move them.
 ///

@@ -1,5 +1,6 @@
 //! Meshes: what an engine draws, and how joints and blend shapes move it.
 
+mod build;
 mod builder;
 pub(crate) mod extent;
 mod influences;
@@ -10,12 +11,11 @@ mod shapes;
 mod stored;
 mod surface;
 
-pub use builder::{BlendShapeKeys, MeshAttribute, MeshBuilder, MeshJoint};
-pub use influences::Influences;
+pub use builder::{Influences, MeshAttribute, MeshBuilder, MeshJoint, SkinningMethod};
 pub(super) use influences::MAX_INFLUENCES;
 pub(crate) use list::MeshList;
-pub use mesh::{Mesh, SkinningMethod};
-pub use shapes::{BlendShape, ShapeTarget};
+pub use mesh::Mesh;
+pub use shapes::{BlendShape, BlendShapeKeys, ShapeTarget};
 
 /// A mesh's fault, before it is given the mesh's name.
 type Checked<T> = Result<T, String>;

@@ -1,6 +1,5 @@
 //! Blend shapes and their in-betweens.
 
-use super::builder::BlendShapeKeys;
 use super::{Checked, MAX_ENTRIES, require_finite, require_length, require_points};
 use crate::sort;
 use glam::Vec3;
@@ -72,6 +71,25 @@ impl ShapeTarget {
             offsets: entries.iter().map(|entry| entry.1).collect(),
             normal_offsets: entries.iter().filter(|_| turns_normals).map(|entry| entry.2).collect(),
         }
+    }
+}
+
+/// A blend shape as a file gives it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BlendShapeKeys {
+    /// The clip curve that drives it. Shapes with one name share a weight, across all of a rig's meshes.
+    pub name: String,
+    /// Its weight while nothing drives it.
+    pub default_weight: f32,
+    /// The full shape, usually at weight 1, and its in-betweens, in any order. Their indices count points.
+    pub targets: Vec<ShapeTarget>,
+}
+
+impl BlendShapeKeys {
+    /// A shape whose default weight is zero.
+    pub fn new(name: impl Into<String>, targets: Vec<ShapeTarget>) -> Self {
+        Self { name: name.into(), default_weight: 0.0, targets }
     }
 }
 

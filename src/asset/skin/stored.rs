@@ -1,9 +1,10 @@
 //! A mesh as a package holds it: finished, so that loading only copies and checks. `docs/package-format.md`
 //! gives the layout, which must never change within a version.
 
+use super::builder::SkinningMethod;
 use super::extent::{Bounds, Extent, Overlap};
 use super::influences::{InfluenceTable, MAX_INFLUENCES};
-use super::mesh::{Mesh, NO_JOINT, SkinningMethod};
+use super::mesh::{Mesh, NO_JOINT};
 use super::shapes::{BlendShape, ShapeTarget, Shapes};
 use crate::asset::Skeleton;
 use crate::bytes::{Checked, Reader, Stored, Writer, ensure};

@@ -1,15 +1,13 @@
 //! One character-frame, beside the baseline: sample two clips, blend, local to model, and the palette.
 
-#[path = "../crowd/batched.rs"]
-mod batched;
 #[path = "../support/mod.rs"]
 mod support;
 
-use batched::BatchedCrowd;
 use criterion::{Criterion, Throughput};
 use lissom::SimdLevel;
 use std::hint::black_box;
 use std::time::Duration;
+use support::batched::BatchedCrowd;
 use support::character::Character;
 use support::rounds::{self, Contender};
 use support::workload::{FRAME, Workload};

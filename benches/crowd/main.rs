@@ -2,7 +2,6 @@
 //!
 //! An argument picks the comparisons whose titles contain it.
 
-mod batched;
 #[path = "../../tests/support/counting.rs"]
 mod counting;
 mod layered;
@@ -13,12 +12,12 @@ mod support;
 mod synthetic;
 mod threads;
 
-use batched::BatchedCrowd;
 use layered::Layered;
 use lissom::Rig;
 use lissom::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
-use scenes::{ConstrainedCrowd, Scene};
+use scenes::Scene;
 use std::sync::Arc;
+use support::batched::BatchedCrowd;
 use support::rounds::{self, Contender, Timing};
 use support::workload::{FRAME, Workload};
 
@@ -78,22 +77,6 @@ fn set_detail(
     batched.frame();
 }
 
-fn print_constrained(title: &str, workload: &Workload) {
-    let (mut plain, mut constrained) =
-        (BatchedCrowd::walking(workload, 1000, None, 1), ConstrainedCrowd::new(workload, 1000));
-    let allocations = counting::allocator_calls(|| (0..20).for_each(|_| constrained.frame()));
-    let mut distant = ConstrainedCrowd::new(workload, 1000);
-    set_detail(&mut distant.batched, &workload.rig, 4, Between::Interpolate, None);
-    let contenders = [
-        Contender::new("no constraints", || plain.frame()),
-        Contender::new("lissom", || constrained.frame()),
-        Contender::new("1 in 4, interpolated", || distant.frame()),
-    ];
-    let timing = rounds::compare(title, 1000, &mut { contenders })[1];
-    constrained.require_solved();
-    print_costs(timing, &constrained.batched, allocations);
-}
-
 /// Each turn is 100,000 character-frames.
 fn print_sizes(title: &str, workload: &Workload) {
     let [mut small, mut large] = [1000, 100_000].map(|count| BatchedCrowd::walking(workload, count, None, 1));
@@ -141,7 +124,7 @@ fn main() {
         let title = format!("crowd/{count} x {joints} x {layers}");
         run(&title, &|title| print_scene(title, &Scene::made_up(count, joints, layers), None));
     }
-    run("crowd/feet and look-at", &|title| print_constrained(title, workload));
+
     run("crowd/size", &|title| print_sizes(title, workload));
     run("crowd/detail", &|title| print_details(title, workload));
     run("crowd/threads", &|_| [1000, 10_000].into_iter().for_each(|count| threads::print(workload, count)));

@@ -2,17 +2,17 @@
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
-use crate::batched::{BatchedCrowd, playhead};
 use crate::layered::Layer;
-use crate::support::character::{check, defaults, output};
+use crate::support::batched::{BatchedCrowd, playhead};
+use crate::support::character::{check, output};
 use crate::support::corpus::corpus;
-use crate::support::workload::{FRAME, Workload};
+
 use crate::synthetic::Random;
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 use lissom::animator::{Graph, GraphOptions};
-use lissom::constraints::Setup;
+
 use lissom::ffi::*;
-use lissom::{LoadOptions, Mirror, Pose, PoseOptions, Rig, RigOptions};
+use lissom::{LoadOptions, Mirror, Rig, RigOptions};
 use std::fmt::Write;
 use std::ptr::null;
 use std::sync::Arc;
@@ -101,72 +101,5 @@ impl Scene {
                 }
             }
         })
-    }
-}
-
-/// The chain's crowd on uneven ground, with both feet placed and the head turned to a moving point.
-pub struct ConstrainedCrowd {
-    pub batched: BatchedCrowd,
-    gazes: Vec<ls_goal_id>,
-    time: f32,
-}
-
-impl ConstrainedCrowd {
-    pub fn new(workload: &Workload, count: usize) -> Self {
-        let (rig, mut gazes) = (&workload.rig, Vec::with_capacity(count));
-        let setup = Setup::parse(Some(rig), None, "leg left LeftFoot\nleg right RightFoot").unwrap();
-        let mut gaze = defaults(ls_goal_desc_init);
-        let [neck, head] = ["Neck", "Head"].map(|name| rig.skeleton().find_joint(name).unwrap() as u32);
-        (gaze.kind, gaze.chain.root, gaze.chain.end) = (ls_goal_kind::LS_GOAL_AIM as u32, neck, head);
-        (gaze.forward, gaze.up) = (Vec3::Y.into(), Vec3::X.into());
-        let options = ls_constraints_options {
-            goal_capacity: 6,
-            frame_capacity: 0,
-            label_capacity: 0,
-            lends_scratch: 1,
-            ..defaults(ls_constraints_options_init)
-        };
-        let (mut batched, before) = (BatchedCrowd::walking(workload, count, None, 1), Heap::live_bytes());
-        for character in &mut batched.characters {
-            character.pose = Box::into_raw(Box::new(Pose::new(rig, PoseOptions::default()).unwrap()));
-            // SAFETY: the rig and the setup are shared handles, and the stack has just been made.
-            unsafe {
-                character.constraints = output(|out| ls_constraints_create(Arc::as_ptr(rig), &options, out));
-                check(ls_constraints_set_setup(character.constraints, Arc::as_ptr(&setup)));
-                gazes.push(output(|out| ls_constraints_add_goal(character.constraints, &gaze, out)));
-            }
-        }
-        batched.bytes += Heap::live_bytes() - before;
-        Self { batched, gazes, time: 0.0 }
-    }
-
-    /// With all that a host does for it but cast the rays.
-    pub fn frame(&mut self) {
-        self.time += FRAME as f32;
-        let mut hit = defaults(ls_ground_hit_init);
-        hit.normal = Vec3::new(0.1, 1.0, 0.05).into();
-        for (index, (character, &gaze)) in self.batched.characters.iter().zip(&self.gazes).enumerate() {
-            let place = Vec3::new((index % 32) as f32, 0.0, (index / 32) as f32 + self.time % 8.0);
-            let world = ls_mat4 { m: Mat4::from_translation(place).to_cols_array() };
-            // SAFETY: the crowd owns the stack.
-            unsafe {
-                check(ls_constraints_set_world(character.constraints, Some(&world)));
-                let point = Vec3::new(16.0, 1.6, 50.0 + self.time % 3.0).into();
-                check(ls_constraints_set_goal_target(character.constraints, gaze, Some(&point), None));
-                for leg in 0..2 {
-                    hit.position = (place + Vec3::Y * (0.1 * leg as f32 - 0.05)).into();
-                    check(ls_constraints_set_ground(character.constraints, leg, &hit));
-                }
-            }
-        }
-        self.batched.frame();
-    }
-
-    /// A figure means something only if the feet and the head were at work.
-    pub fn require_solved(&self) {
-        let mut info = defaults(ls_constraints_info_init);
-        // SAFETY: the crowd owns the stack.
-        check(unsafe { ls_constraints_get_info(self.batched.characters[0].constraints.as_ref(), &mut info) });
-        assert!(info.applied_count >= 5, "only {} goals were applied", info.applied_count);
     }
 }

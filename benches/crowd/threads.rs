@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
-use crate::batched::BatchedCrowd;
+use crate::support::batched::BatchedCrowd;
 use crate::support::character::{check, output};
 use crate::support::workload::Workload;
 use lissom::ffi::*;

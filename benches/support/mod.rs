@@ -3,6 +3,8 @@
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
 pub mod baseline;
+#[cfg(feature = "allocator")]
+pub mod batched;
 pub mod character;
 #[path = "../../tests/support/corpus.rs"]
 pub mod corpus;

@@ -395,8 +395,14 @@ impl Constraints {
         prefetch(&self.plan.order[..]);
         prefetch(&self.plan.tasks[..]);
         prefetch(&self.goals.foot_states[..]);
-        prefetch(self.goals.entries.values().get(..1).unwrap_or_default());
         prefetch(&self.held.deltas[..]);
+        self.prefetch_inputs();
+    }
+
+    /// The part of that which the host sets in each frame.
+    #[inline(always)]
+    pub(crate) fn prefetch_inputs(&self) {
+        prefetch(self.goals.entries.values().get(..1).unwrap_or_default());
         self.feet.prefetch();
     }
 

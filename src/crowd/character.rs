@@ -11,6 +11,8 @@ use crate::pose::workspace::Method;
 use crate::pose::{Playhead, Pose};
 use std::sync::Arc;
 
+type WriteJoints<'a> = &'a dyn Fn(&mut [JointGroup]);
+
 /// What moves a character.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -165,6 +167,9 @@ impl<'a> Character<'a> {
         if let Some(stack) = &self.constraints {
             stack.prefetch();
         }
+        if let Some(pose) = &self.pose {
+            pose.prefetch();
+        }
     }
 
     #[inline(always)]
@@ -246,19 +251,20 @@ impl<'a> Character<'a> {
 
     /// The pose stage into its own pose, if it has one. The pose is what `write` gives, or is computed here.
     #[inline]
-    pub(super) fn set_own_pose(&mut self, write: Option<&dyn Fn(&mut [JointGroup])>) -> Result<()> {
+    pub(super) fn set_own_pose(&mut self, write: Option<WriteJoints>) -> Result<()> {
         let pose = self.pose.as_deref_mut();
         let (from, to, weight) = match &mut self.motion {
             Motion::Clip(only) => (&**only, &**only, 0.0),
             Motion::Blend(from, to, weight) => (&**from, &**to, *weight),
             Motion::Animator(animator) => {
-                let Some(pose) = pose else { return Ok(animator.end_pose_stage(None)) };
-                let (method, out) = pose.rewrite();
-                match write {
-                    Some(write) => write(out),
-                    None => animator.write_joints(method, out),
+                let mut pose = pose;
+                match (pose.as_deref_mut().map(Pose::rewrite), write) {
+                    (Some((_, out)), Some(write)) => write(out),
+                    (Some((method, out)), None) => animator.write_joints(method, out),
+                    (None, _) => {}
                 }
-                return Ok(animator.end_pose_stage(Some(pose)));
+                animator.end_pose_stage(pose);
+                return Ok(());
             }
             Motion::Posed => return Ok(()),
         };

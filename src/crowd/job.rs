@@ -140,7 +140,10 @@ impl<A: Actor> Job<'_, A> {
         });
         let outcome = match routed {
             Ok(Routed::Done) => Ok(()),
-            Ok(Routed::Shared(palette)) => Ok(self.shared_palettes[place] = Some(palette)),
+            Ok(Routed::Shared(palette)) => {
+                self.shared_palettes[place] = Some(palette);
+                Ok(())
+            }
             Ok(Routed::SolveNow(seconds)) => self.solve_now(place, seconds),
             Err(error) => Err(error),
         };

@@ -230,7 +230,7 @@ impl Real for f32 {
         f32::from_bits(self.to_bits() << 23)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
         body()
     }

@@ -45,6 +45,12 @@ pub(super) struct Corrections {
 }
 
 impl Corrections {
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        crate::kernel::prefetch(&self.list[..]);
+        crate::kernel::prefetch(&self.places[..]);
+    }
+
     pub(super) fn new(joints: usize) -> Self {
         Self { list: Vec::with_capacity(joints), places: vec![0; joints].into(), in_stack: false }
     }

@@ -175,6 +175,13 @@ impl Pose {
         }
     }
 
+    /// Starts fetching what posing and solving write.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        crate::kernel::prefetch(&self.local[..]);
+        self.corrections.prefetch();
+    }
+
     /// Starts overwriting the pose. Returns the settings to compute with, and the transforms to write.
     #[inline]
     pub(crate) fn rewrite(&mut self) -> (Method<'_>, &mut [JointGroup]) {

@@ -92,7 +92,7 @@ impl Walker {
 
     fn apply_root_motion(&mut self) -> Result<()> {
         let step = self.animator.root_motion().translation.as_vec3();
-        self.place = self.place * Affine3A::from_rotation_translation(Quat::from_rotation_y(0.004), step);
+        self.place *= Affine3A::from_rotation_translation(Quat::from_rotation_y(0.004), step);
         self.place.translation.y = self.slope().dot(self.place.translation.into());
         self.stack.set_world(self.place)
     }

@@ -86,6 +86,8 @@ struct Solver<'a, L, M, P> {
     placement: Similarity<L>,
     ancestry: Ancestry<Similarity<L>>,
     seconds: L,
+    /// Some member has room for the corrections of held frames.
+    holds: bool,
 }
 
 impl Constraints {
@@ -148,7 +150,17 @@ fn solve<'a, 'm, L: Real>(
 ) {
     let seconds: L = members.gather(|member| member.seconds);
     let (placement, ancestry) = (Similarity::splat(seconds, placement), Ancestry::new());
-    let mut solver = Solver { members, pose, skeleton, limits, placement, ancestry, seconds };
+    let has_room: L = members.gather(|member| f32::from(member.held.deltas.capacity() > 0));
+    let mut solver = Solver {
+        members,
+        pose,
+        skeleton,
+        limits,
+        placement,
+        ancestry,
+        seconds,
+        holds: has_room.is_set().any(),
+    };
     let mut feet = FeetTargets::<L, MAX_LEGS>::new();
     if let Some(legs) = legs {
         let Solver { members, pose, ancestry, .. } = &mut solver;
@@ -272,6 +284,9 @@ impl<'a, 'm, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'a, L, M, P> {
     /// Keeps a change for the frames that are held.
     #[inline(always)]
     fn hold(&mut self, joint: usize, value: Quaternion<L>, mask: L::Mask, is_shift: bool) {
+        if !self.holds {
+            return;
+        }
         self.members.scatter_where(mask, &value, |member, value: Quaternion| {
             member.held.push(JointDelta {
                 value: glam::Quat::from(value).to_array(),

@@ -214,7 +214,13 @@ pub unsafe extern "C" fn ls_constraints_set_world(
 ) -> ls_status {
     const WHAT: &str = "the world transform";
     // SAFETY: `constraints` is NULL or a live handle.
-    unsafe { with_stack(constraints, |stack| stack.set_world(non_null(world, WHAT)?.affine(WHAT)?)) }
+    unsafe {
+        with_stack(constraints, |stack| {
+            // A host that feeds a crowd goes on to the goals and the feet, which have left the cache.
+            stack.prefetch_inputs();
+            stack.set_world(non_null(world, WHAT)?.affine(WHAT)?)
+        })
+    }
 }
 
 /// Moves the world's origin to `origin`, which is subtracted from every world position that the stack holds:

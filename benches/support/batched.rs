@@ -1,10 +1,9 @@
 //! A crowd in one batch, called as an engine calls it: through the C ABI.
 
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
-#![allow(dead_code, reason = "each benchmark uses a part")]
 
-use crate::support::character::{check, defaults, output};
-use crate::support::workload::{FRAME, Workload};
+use super::character::{check, defaults, output};
+use super::workload::{FRAME, Workload};
 use lissom::ffi::*;
 use lissom::{Clip, Playhead, PlayheadOptions, Rig, SimdLevel};
 use std::hint::black_box;
@@ -98,7 +97,7 @@ impl Drop for BatchedCrowd {
         /// # Safety
         /// It is NULL, or an object that nothing else has.
         unsafe fn free<T>(object: *mut T) {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller guarantees that nothing else has the object.
             drop((!object.is_null()).then(|| unsafe { Box::from_raw(object) }));
         }
         // SAFETY: the crowd is their only owner.

@@ -1,0 +1,107 @@
+//! The rigs, graphs and setups of the game frame.
+
+use crate::support::corpus::corpus;
+use glam::Vec3;
+use lissom::animator::{Graph, GraphOptions};
+use lissom::constraints::Setup;
+use lissom::cook::{CookOptions, cook};
+use lissom::{LoadOptions, Rig, Source};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+const PROJECT: &str = "
+clip walk
+  root_motion translation
+clip jog
+  root_motion translation
+clip atlas
+  partial
+clip run
+  partial
+";
+
+const GRAPH: &str = "
+parameter speed float
+mask upper
+  subtree Spine1
+clip sway from run additive frame run 0
+layer body root_motion false
+  state move blend1d speed
+    point walk 0
+    point jog 1
+layer action mask upper weight 0.7
+  state act clip atlas
+layer sway additive mask upper weight 0.3
+  state sway clip sway
+";
+
+const HUMANOID_GRAPH: &str = "
+parameter speed float
+parameter change trigger
+mask upper
+  subtree DEF-spine.002
+mask arm
+  subtree DEF-shoulder.R
+clip sway from Idle_Talking_Loop additive frame Idle_Talking_Loop 0
+layer body root_motion false
+  state move blend1d speed
+    point Walk_Loop 0
+    point Jog_Fwd_Loop 1
+  state crouch clip Crouch_Fwd_Loop
+  transition move -> crouch fade 0.25 when change
+  transition crouch -> move inertialize 0.25 when change
+layer action mask upper weight 0.7
+  state act clip Pistol_Idle_Loop
+layer arm mask arm weight 0.5
+  state torch clip Idle_Torch_Loop
+layer sway additive mask upper weight 0.3
+  state sway clip sway
+";
+
+pub struct Assets {
+    pub rig: Arc<Rig>,
+    pub graph: Arc<Graph>,
+    pub setup: Arc<Setup>,
+    /// The ends of the look-at's chain, and the head's forward axis.
+    pub look: ([u32; 2], Vec3),
+    /// Every fourth character reaches with it.
+    pub hand: Option<u32>,
+}
+
+impl Assets {
+    /// The cooked rig of 67 joints. Without the corpus it says that the benchmark was skipped.
+    pub fn game() -> Option<Self> {
+        let folder = corpus("usd/pab")?;
+        let files = ["rig", "walk", "jog", "run", "atlas"].map(|name| folder.join(format!("{name}.usdc")));
+        let mut options = CookOptions::default();
+        (options.load.clip_files, options.load.skip_meshes) =
+            (files[1..].iter().map(Into::into).collect(), true);
+        options.project = Some(Source::Memory { name: "game.cook", bytes: PROJECT.as_bytes() });
+        let cooked = cook(&files[0], &options, &mut drop, &mut |_| ControlFlow::Continue(())).unwrap();
+        let package = Source::Memory { name: "game.lsr", bytes: &cooked.package };
+        let rig = Rig::load(package, &LoadOptions::default(), &mut drop).unwrap();
+        let setup = "leg left LeftFoot\nleg right RightFoot\nfooting pelvis Hips";
+        Some(Self::new(rig, [GRAPH, setup], (["Spine3", "Head"], Vec3::Y), None))
+    }
+
+    /// The glTF humanoid, with four layers and two states to change between.
+    pub fn humanoid() -> Self {
+        let mut options = LoadOptions::default();
+        options.skip_meshes = true;
+        let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap();
+        let rig = Rig::load(&path, &options, &mut drop).unwrap();
+        let texts = [HUMANOID_GRAPH, "leg left DEF-foot.L\nleg right DEF-foot.R"];
+        Self::new(rig, texts, (["DEF-spine.003", "DEF-head"], Vec3::Z), Some("DEF-hand.L"))
+    }
+
+    fn new(rig: Arc<Rig>, [graph, setup]: [&str; 2], look: ([&str; 2], Vec3), hand: Option<&str>) -> Self {
+        let joint = |name| rig.skeleton().find_joint(name).unwrap() as u32;
+        Self {
+            graph: Graph::parse(&rig, graph, &GraphOptions::default()).unwrap(),
+            setup: Setup::parse(Some(&rig), None, setup).unwrap(),
+            look: (look.0.map(joint), look.1),
+            hand: hand.map(joint),
+            rig,
+        }
+    }
+}

@@ -3,7 +3,7 @@
 //! The footprint that is shown is fixed to the ground while the foot is down, and otherwise is the animated one laid
 //! on the ground. Any change of contact or ground goes into offsets that ease out, so nothing jumps.
 
-use super::clearance::{self, AheadHit, LEVEL};
+use super::clearance::{self, LEVEL};
 use super::contact::{self, FootMotion, NEARLY_DONE};
 use super::easing::{Eased, Easing};
 use super::footprint::Footprint;
@@ -19,11 +19,17 @@ use crate::math::spatial::{Affine, Quaternion, Vector};
 const FASTEST_GROUND: f32 = 40.0;
 /// The height of a step on the spot, in leg lengths.
 const STEP_HEIGHT: f32 = 0.06;
+/// Up to this many leg lengths of the animated lift come on top of the height that clears a step.
+const LIFT_MARGIN: f32 = 0.08;
+/// The fastest that a walking foot rises to clear a step, in leg lengths a second. Any faster would look like a pop.
+const FASTEST_CLIMB: f32 = 6.0;
+/// The longest that an animated foot drags along the ground after it has let go, in seconds.
+const TOE_OFF_TIME: f32 = 0.4;
+/// The seconds after its landing in which a foot may back off from a riser.
+const BACK_OFF_TIME: f32 = 0.12;
 /// How far the pelvis may drop to keep a drifting foot planted, in leg lengths: while the animated foot stands
 /// still, and while it moves.
 const DRIFT_DROP: [f32; 2] = [0.045, 0.012];
-/// For this many seconds after it lands, a foot backs away from a riser, at this many leg lengths a second.
-const BACK_OFF: [f32; 2] = [0.15, 1.2];
 
 /// What all of a character's feet share in one solve.
 pub(super) struct Step<'a, L: Real> {
@@ -75,7 +81,7 @@ impl<L: Real> Support<L> {
         Self {
             point: self.point + displacement.point(self.point),
             slope: Planar::slope_of(normal),
-            heading: heading * heading.length_squared().at_least(1e-12).root().reciprocal(),
+            heading: heading.normalized(),
         }
     }
 }
@@ -113,7 +119,7 @@ impl<L: Real> FootState<L> {
             self.forget(is_unused, footing.floor);
         }
         let was_down = self.contact.is_down.is_set();
-        self.update_contact(step, (rest, leg), &animated, (&motion, own_velocity), (may_step, &hit));
+        self.update_contact(step, (rest, leg), &animated, (&motion, own_velocity), may_step);
         let is_down = self.contact.is_down.is_set();
         let stays_down = was_down & is_down;
 
@@ -146,25 +152,56 @@ impl<L: Real> FootState<L> {
         let old_ground = self.support.height_at(place).clamped(footing.floor - range, footing.floor + range);
         let ground = hit.plane.height_at(place).when(adopts, old_ground);
         let slope = hit.plane.slope.when(adopts, self.support.slope);
-        let moved = (place - Planar::of(self.support.point)).length();
+        let moved = place - Planar::of(self.support.point);
         self.clearance.change_plane(ground - old_ground, slope - self.support.slope);
         let heading =
             self.support.heading.when(stays_down, animated.heading.twisted(self.offset.twist.value));
+        let last_support = Planar::of(self.support.point);
         self.support = Support { point: place.at_height(ground), slope, heading };
         if hit.has_ahead.any() {
-            self.clearance.take_hit(rest, &self.ahead_hit(&hit), moved);
+            let ahead = Planar::of(hit.ahead);
+            let height = hit.ahead.y - self.support.height_at(ahead);
+            let has_landed = hit.has_ahead & stays_down & self.contact.elapsed.lt(BACK_OFF_TIME);
+            let backs_off = self.clearance.back_off(rest, has_landed, height, heading);
+            self.contact.left = zero.all(1.0).when(backs_off, self.contact.left);
+            // The hits of a foot that is still moving to its anchor were cast from there.
+            let is_settled = !(stays_down & self.clearance.lead.length_squared().is_set());
+            self.clearance.take_hit(
+                rest,
+                hit.has_ahead & is_settled,
+                height,
+                [ahead - last_support, heading],
+            );
+            self.clearance.sweep(
+                rest,
+                hit.has_ahead & is_settled & stays_down,
+                -ground_velocity.dot(heading) * seconds,
+            );
         }
-        self.clearance.advance(moved, is_down);
+        self.clearance.advance(
+            rest,
+            moved,
+            !stays_down,
+            seconds * motion.gait * (FASTEST_CLIMB * rest.length),
+        );
+        let (plants, lets_go) = (is_down & !was_down, was_down & !is_down);
+        let travel = ground_velocity * zero.all(-1.0);
+        if plants.any() {
+            self.support.point.y =
+                (ground + self.clearance.land(rest, plants, heading, travel)).when(plants, ground);
+        }
+        let ground = self.support.point.y;
         self.clearance.height = zero.when(is_unused, self.clearance.height);
 
         // In the air the height is eased in character space, where it is steady while the body climbs stairs.
-        let followed = ground + self.clearance.height.at_least(0.0);
+        let lift = zero.when(is_down, motion.lift) + self.step_lift(rest);
+        let followed =
+            ground + (self.clearance.height - (lift - LIFT_MARGIN * rest.length).at_least(0.0)).at_least(0.0);
         let is_carried = step.is_airborne & followed.lt(footing.floor);
         let followed = zero.all(footing.floor).when(is_carried, followed);
         let in_air = self.height.value + zero.when(is_carried, slope.dot(place - last_place));
         let on_ground = self.height.value + (old_ground - self.footprint.y);
         let mut error = Eased { value: on_ground.when(was_down, in_air) - followed, ..self.height };
-        let (plants, lets_go) = (is_down & !was_down, was_down & !is_down);
         if (plants | lets_go).any() {
             // The lift stops or starts to count, so the error takes it over.
             let landing = error.value + motion.lift;
@@ -173,7 +210,6 @@ impl<L: Real> FootState<L> {
                 .when(plants, Eased { value: error.value - lifted, velocity: -rise }.when(lets_go, error));
         }
         let error = easing.apply(error);
-        let lift = zero.when(is_down, motion.lift) + self.step_lift(rest);
         let height = (followed + error.value).at_least(ground + self.clearance.height - lift);
         self.height = Eased { value: height, ..error };
         self.clearance.height = self.clearance.height.at_least((height + lift - ground).at_most(0.0));
@@ -183,19 +219,17 @@ impl<L: Real> FootState<L> {
         target.position = place.at_height(height + lift) + turn.rotate(ankle);
         target.rotation = turn * leg.ankle.rotation;
         target.ground = followed - footing.floor;
+        target.lowest = target.position.y - (height + lift - ground);
 
-        let lead = clearance::lead(
-            rest,
-            &self.contact,
-            (animated.place, heading),
-            foot_velocity,
-            ground_velocity,
-            seconds,
-        );
-        self.clearance.lead = lead.when(seconds.is_set(), self.clearance.lead);
+        let looks_on = !is_down & seconds.is_set();
+        if looks_on.any() {
+            let vectors = [animated.place, heading, moved * step.rate, travel];
+            let lead = clearance::lead(rest, &self.contact, vectors, seconds);
+            self.clearance.lead = lead.when(looks_on, self.clearance.lead);
+        }
         self.footprint = animated.place.at_height(ground);
-        // It is not planted while its goals fade in, or while it may still have to back away from a riser.
-        let is_unsettled = leg.weight.lt(1.0) | (plants & self.clearance.top.gt(2.0 * LEVEL * rest.length));
+        // It is not planted while its goals fade in, or before it has reached its anchor.
+        let is_unsettled = leg.weight.lt(1.0) | self.clearance.lead.length_squared().is_set();
         self.contact.left =
             self.contact.left.at_least(NEARLY_DONE).when(is_down & is_unsettled, self.contact.left);
         GroundMotion { velocity, rise }
@@ -235,22 +269,12 @@ impl<L: Real> FootState<L> {
         self.hit_age = self.hit_age.when(step.settles, self.hit_age + step.seconds);
         self.hit.normal = Vector::zero(place.x);
 
-        let has_ahead = is_usable & self.hit.ahead.y.lt(super::state::NO_POINT.y);
+        let has_ahead = is_usable & self.hit.has_ahead();
         let mut ahead = plane.point;
         if has_ahead.any() {
             ahead = inverse.vector(self.hit.ahead - world.translation);
         }
         Hit { plane, is_usable, ahead, has_ahead }
-    }
-
-    #[inline(always)]
-    fn ahead_hit(&self, hit: &Hit<L>) -> AheadHit<L> {
-        let place = Planar::of(hit.ahead);
-        AheadHit {
-            is_given: hit.has_ahead,
-            height: hit.ahead.y - self.support.height_at(place),
-            distance: (place - Planar::of(self.support.point)).length(),
-        }
     }
 
     /// Lets go of the ground at once. A foot that has none stands on the clips' floor.
@@ -275,43 +299,43 @@ impl<L: Real> FootState<L> {
         (rest, leg): (&RestLeg, &LegPose<L>),
         animated: &Footprint<L>,
         (motion, own_velocity): (&FootMotion<L>, Planar<L>),
-        (may_step, hit): (L::Mask, &Hit<L>),
+        may_step: L::Mask,
     ) {
         let (footing, was_down) = (&step.setup.footing, self.contact.is_down.is_set());
         let has_velocities = step.has_history & step.seconds.is_set();
         let is_wanted = self.contact.is_wanted(footing, motion, own_velocity, has_velocities)
             & self.has_ground.is_set()
             & !step.is_airborne;
-        let (mut is_down, holds) = (is_wanted & !self.contact.is_stepping.is_set(), was_down & is_wanted);
+        let (bones, is_fed) = (leg.hip - leg.ankle.translation, self.contact.fed.is_set());
+        let stands = own_velocity.length_squared().le(0.04 * rest.length * rest.length) & motion.gait.le(1.5);
+        // A foot that the body has passed is about to lift, so it is not worth planting again.
+        let behind = -Planar::of(bones).dot(Planar::of(step.ground_velocity));
+        let trails = behind.gt((motion.body_speed * 0.2 + 0.05 * rest.length) * rest.length);
+        let has_just_lifted = self.contact.left.is_set() | (self.contact.elapsed.lt(TOE_OFF_TIME) & !stands);
+ let is_spent = trails & has_just_lifted & !is_fed;
+        let holds = was_down & is_wanted;
+        let mut is_down = holds | (is_wanted & !self.contact.is_stepping.is_set() & !is_spent);
         if holds.any() {
-            let mut shift = Planar::of(self.support.point) - animated.place;
-            let may_back_off = holds & hit.has_ahead & self.contact.elapsed.lt(BACK_OFF[0]);
-            if may_back_off.any() {
-                let ahead = self.ahead_hit(hit);
-                let backs_off = may_back_off & ahead.is_at_toes(rest);
-                let distance = (step.seconds * motion.gait * (BACK_OFF[1] * rest.length)).at_most(rest.toes);
-                let towards = Planar::of(hit.ahead - self.support.point);
-                shift = (shift - towards * (distance / ahead.distance.at_least(rest.toes)))
-                    .when(backs_off, shift);
-                self.contact.left = self
-                    .contact
-                    .left
-                    .at_least(step.seconds / self.contact.duration(footing, motion.gait) + 2e-4)
-                    .when(backs_off, self.contact.left);
-            }
+            let time_left = self.contact.left * self.contact.duration(footing, motion.gait);
+            let share = (step.seconds * 1.001 / time_left.at_least(1e-9)).at_most(1.0);
+            let (lead, advance) = (self.clearance.lead, self.clearance.lead * share);
+            self.clearance.lead = (lead - advance).when(holds, lead);
+            let shift = Planar::of(self.support.point) + advance - animated.place;
             let twist = animated.heading.twist_to(self.support.heading);
 
-            let (drift, bones) = (shift.length_squared(), leg.hip - leg.ankle.translation);
-            let stands = own_velocity.length_squared().le(footing.plant_speed * footing.plant_speed);
-            let drop = L::select(stands, twist.all(DRIFT_DROP[0]), twist.all(DRIFT_DROP[1])) * rest.length;
-            let stretched = (Planar::of(bones) - shift).at_height(bones.y - drop).length_squared();
-            let is_short = stretched.gt(leg.reach_squared())
-                & self.support.point.y.lt(drop + footing.floor + 0.1 * rest.length);
+            let drift = shift.length_squared();
+            let drop = twist
+                .all(DRIFT_DROP[0] * rest.length)
+                .when(stands & !trails, twist.all(DRIFT_DROP[1] * rest.length));
+            let raised = (self.support.point.y - footing.floor).at_least(0.0);
+            let stretched = (Planar::of(bones) - shift).at_height(bones.y + motion.lift - raised - drop);
+            let is_short = stretched.length_squared().gt(leg.reach_squared());
+            let is_left_behind = trails & (is_short | self.shortfall.gt(1e-3 * rest.length));
             let most = footing.max_drift * footing.max_drift;
             let [most_twist, twist_limit] = step.setup.twist_limits;
             // While other feet take their steps it waits for its turn, but not without bounds.
-            let is_strained = drift.gt(most) | twist.abs().gt(most_twist) | is_short;
-            let cannot_wait = drift.gt(2.25 * most) | twist.abs().gt(twist_limit);
+            let is_strained = drift.gt(most) | twist.abs().gt(most_twist) | (is_short & stands);
+            let cannot_wait = drift.gt(2.25 * most) | twist.abs().gt(twist_limit) | is_left_behind;
             is_down = is_down & !(holds & has_velocities & ((is_strained & may_step) | cannot_wait));
 
             let Offset { x, z, twist: old_twist } = self.offset;
@@ -323,7 +347,7 @@ impl<L: Real> FootState<L> {
             self.offset = locked.when(holds & is_down, self.offset);
         }
         if ((is_down & !was_down) | (was_down & !is_down)).any() {
-            self.contact.change(is_down, is_wanted, animated.place);
+            self.contact.change(is_down, is_wanted & (stands | is_fed | !trails), animated.place);
         }
     }
 

@@ -33,8 +33,7 @@ impl<L: Real> Footprint<L> {
         let forward = Vector::new(xz + wy, yz - wx, -(xx + yy) + 1.0);
         // The sideways axis gives a heading that holds while the foot points down. The small constant keeps its
         // length from vanishing when the foot lies on its side.
-        let heading = Planar { x: wy - xz, z: -(yy + zz) + 1.000_001 };
-        let heading = heading * heading.length_squared().at_least(1e-20).root().reciprocal();
+        let heading = Planar { x: wy - xz, z: -(yy + zz) + 1.000_001 }.normalized();
 
         // It is negative under a mirror, which turns both axes round and leaves their cross product alone.
         let scale = ankle.scale * rest.inverse_scale;
@@ -62,18 +61,22 @@ pub(in crate::constraints) fn probes<L: Real>(
         let shown = (Planar::of(foot.footprint) + offset).at_height(foot.footprint.y);
         let moved = body.world.point(point) - world.point(shown);
         let stays = moved.length_squared().le(world.y.length_squared() * (rest.length * rest.length));
-        (point, space) = (point.when(stays, shown), body.world.when(is_down & stays, space));
+        point = point.when(stays, shown) + foot.clearance.lead.at_height(point.x.all(0.0));
+        space = body.world.when(is_down & stays, space);
     }
     if (!is_down).any() {
         let animated = Footprint::of(rest, &ankle());
         point = point.when(is_down, (animated.place + offset).at_height(animated.height));
         heading = heading.when(is_down, animated.heading.twisted(foot.offset.twist.value));
     }
+    let lead = (heading * foot.clearance.planted_lead(rest)).when(is_down, foot.clearance.lead);
+    // A host that looks ahead gets a ball that reaches into the toes, whose joint moves forwards as the heel lifts.
+    let looks_ahead = foot.has_ground.is_set() & foot.hit.has_ahead();
+    let ball = point.x.all(rest.ball + 0.3 * rest.toes).when(looks_ahead, point.x.all(rest.ball));
     let (point, forward) = (space.point(point), space.x * heading.x + space.z * heading.z);
-    let lead = foot.clearance.lead;
     [
         point + forward * point.x.all(-rest.heel),
-        point + forward * point.x.all(rest.ball),
+        point + forward * ball,
         point + (space.x * lead.x + space.z * lead.z),
     ]
 }

@@ -85,7 +85,7 @@ impl<L: Real> BodyState<L> {
         let needed = least.when(motion.is_airborne, needed.at_most(max_drop));
         let wanted = wanted.when(wanted.gt(least), self.drop_target.at_most(0.0));
         let wanted = zero.when(motion.is_airborne, wanted.at_most(lowest.at_least(0.0)).at_least(needed));
-        self.follow_drop(step, motion, [wanted, needed], weight.is_set());
+        self.follow_drop(step, motion, [wanted, needed, lowest], weight.is_set());
         for at in 0..feet.len() {
             feet[at].keep_in_reach(&setup.rest_legs[at], &legs[at], self.drop.value, &mut targets[at]);
         }
@@ -112,13 +112,19 @@ impl<L: Real> BodyState<L> {
         &mut self,
         step: &Step<L>,
         motion: &BodyMotion<L>,
-        [wanted, needed]: [L; 2],
+        [wanted, needed, lowest]: [L; 3],
         is_used: L::Mask,
     ) {
         let (length, seconds) = (step.setup.leg_length, step.seconds);
-        let sink = (motion.rise.at_least(0.0) + SINK_SPEED * length) * seconds;
+        // A body that its host lifts suddenly, as onto a kerb, leaves its feet on the ground. A runner's lets go.
+        let lifted =
+            (motion.rise - self.mean_rise).at_least(motion.rise.at_most(SINK_SPEED * length)).at_least(0.0);
+        let sink = (lifted + SINK_SPEED * length) * seconds / motion.gait;
         let travels = motion.speed.gt(0.25 * length) & !motion.is_airborne;
-        let rise = (seconds * (RISE_SPEED * length)).when(travels, sink);
+        let is_slow = travels & self.drop_target.le(lowest);
+        let rise = seconds
+            * motion.gait
+            * seconds.all(RISE_SPEED * length).when(is_slow, seconds.all(SINK_SPEED * length));
         let target =
             wanted.clamped(self.drop_target - rise, self.drop_target + seconds * (SINK_SPEED * length));
         let eased = step.follow.towards(self.drop, target);
@@ -142,8 +148,11 @@ impl<L: Real> FootState<L> {
 
         // This paraboloid encloses the sphere that the ankle must keep out of, and has no vertical side.
         let (shortest, across) = (leg.length * SHORTEST, Planar::of(wanted - hip).length_squared());
-        let highest = (across / (shortest + shortest).at_least(1e-12) - shortest)
-            .at_least(leg.ankle.translation.y - leg.hip.y);
+        let fold = across / (shortest + shortest).at_least(1e-12);
+        // It folds half as far again before the foot goes into the ground.
+        let highest = (fold - shortest)
+            .at_least(leg.ankle.translation.y - leg.hip.y)
+            .at_least((target.lowest - hip.y).at_most(fold - shortest * 0.5));
         target.position.y = (wanted.y + raised).at_most(hip.y + highest);
         self.shortfall = (target.position.y - wanted.y).abs();
 

@@ -46,8 +46,9 @@ pub(in crate::constraints) fn place<L: Real>(
         let motion = foot.advance(&step, (rest, leg), others.lt((count / 2).max(1) as f32), &mut targets[at]);
         stepping = others + foot.contact.is_stepping;
         (velocity, rise) = (velocity + motion.velocity, rise + motion.rise);
-        highest_ground =
-            highest_ground.at_least(foot.footprint.y).when(foot.has_ground.is_set(), highest_ground);
+        highest_ground = highest_ground
+            .at_least(foot.footprint.y)
+            .when(foot.has_ground.is_set() | leg.weight.is_set(), highest_ground);
         highest_hip = highest_hip.at_least((leg.hip.y - floor) * rest.inverse_hip_height);
     }
     let mean = zero.all(1.0 / count as f32);

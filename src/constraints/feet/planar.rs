@@ -46,6 +46,12 @@ impl<L: Real> Planar<L> {
         self.length_squared().root()
     }
 
+    /// At unit length, or zero if it has none.
+    #[inline(always)]
+    pub(super) fn normalized(self) -> Self {
+        self * self.length_squared().at_least(1e-20).root().reciprocal()
+    }
+
     /// The tangent of half the turn about Y from this unit vector to another, for turns of up to 150 degrees.
     #[inline(always)]
     pub(super) fn twist_to(self, other: Self) -> L {

@@ -6,6 +6,7 @@ use super::contact::ContactState;
 use super::easing::Eased;
 use super::planar::Planar;
 use crate::math::fields::lane_struct;
+use crate::math::real::Real;
 use crate::math::spatial::{Affine, Quaternion, Similarity, Vector};
 
 lane_struct! {
@@ -39,6 +40,8 @@ lane_struct! {
         pub(in crate::constraints) backing: L,
         /// The height above the clips' floor of the ground that the foot follows, times its weight.
         pub(super) ground: L,
+        /// The ankle's height with the sole on the ground.
+ pub(super) lowest: L,
         /// The hip after the lean, and the square of the furthest that the ankle may be from it.
         pub(super) hip: Vector<L>,
         pub(super) reach_squared: L,
@@ -64,6 +67,13 @@ lane_struct! {
         pub(super) normal: Vector<L>,
         /// Under the look-ahead probe, or [`NO_POINT`].
         pub(super) ahead: Vector<L>,
+    }
+}
+
+impl<L: Real> PendingHit<L> {
+    #[inline(always)]
+    pub(super) fn has_ahead(&self) -> L::Mask {
+        self.ahead.y.lt(NO_POINT.y)
     }
 }
 

@@ -1,4 +1,4 @@
-// A flat walk climbs stairs and comes down a ramp, with its feet placed from two rays each.
+// A flat walk climbs stairs and comes down a ramp, with its feet placed from three rays each.
 
 #include "support/actor.h"
 
@@ -47,11 +47,15 @@ void place_feet(const Actor &actor) {
     for (uint32_t leg = 0; leg < 2; ++leg) {
         Vec3 heel;
         Vec3 ball;
-        check(ls_constraints_foot_probe(actor.stack.get(), actor.pose.get(), leg, &heel, &ball));
-        const ls_ground_hit behind = cast_ray(heel);
-        const ls_ground_hit ahead = cast_ray(ball);
-        check(ls_constraints_set_ground(actor.stack.get(), leg,
-                                        behind.position.y > ahead.position.y ? &behind : &ahead));
+        Vec3 ahead;
+        check(
+            ls_constraints_foot_probe_ahead(actor.stack.get(), actor.pose.get(), leg, &heel, &ball, &ahead));
+        const ls_ground_hit at_heel = cast_ray(heel);
+        const ls_ground_hit at_ball = cast_ray(ball);
+        ls_ground_hit hit = at_heel.position.y > at_ball.position.y ? at_heel : at_ball;
+        hit.ahead = cast_ray(ahead).position;
+        hit.has_ahead = 1;
+        check(ls_constraints_set_ground(actor.stack.get(), leg, &hit));
     }
 }
 

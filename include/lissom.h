@@ -3821,7 +3821,8 @@ typedef struct ls_footing_desc {
     float plant_height;
     // A foot is released when it is higher than this, or faster than twice plant_speed. Default: 0.05.
     float release_height;
-    // Relative to the foot's platform, in metres a second. Default: 0.5.
+    // Relative to the foot's platform, in metres a second. Default: 0.5. At a run, the heights and this speed
+    // grow, and plant_time and release_time shrink.
     float plant_speed;
     // A planted foot is released when the animated foot is this far from it. Default: 0.2.
     float max_drift;
@@ -3895,7 +3896,7 @@ typedef struct ls_foot_report {
     uint32_t struct_size;
     // An ls_contact.
     uint32_t contact;
-    // It has a hit that is not too old.
+    // It has a hit that is neither too old nor far out of reach.
     ls_bool has_ground;
     // The weight of its goals.
     float weight;

@@ -2,14 +2,9 @@
 
 #include "walk.h"
 
-#define EXACT 1e-4
+#include <float.h>
 
-static ls_foot_report foot_report(const figure *body, uint32_t leg) {
-    ls_foot_report report;
-    ls_foot_report_init(&report, sizeof report);
-    CHECK_OK(ls_constraints_foot_report(body->stack, leg, &report));
-    return report;
-}
+#define EXACT 1e-4
 
 // Level ground at a height under each foot, for this many frames.
 static void stand(figure *body, double left, double right, int frames) {
@@ -125,13 +120,9 @@ static void a_planted_foot_stays_until_the_body_has_left_it_too_far(void) {
 
 static void contacts_are_detected_in_a_clip_and_carry_a_walk(void) {
     const ls_setup *setup = NULL;
-    walker self = {mannequin_with_setup("walk", "leg left foot_l\nleg right foot_r", &setup),
-                   1.3,
-                   1,
-                   2,
-                   {"foot_l", "foot_r"},
-                   1,
-                   NULL};
+    walker self =
+        biped(mannequin_with_setup("walk", "leg left foot_l\nleg right foot_r", &setup), "foot_l", "foot_r");
+    self.speed = 1.3;
     ls_contact_track *track = NULL;
     CHECK_OK(ls_contact_track_detect(self.body.rig, clip_named(self.body.rig, "walk"), setup, &track));
     ls_vec3 velocity;
@@ -153,6 +144,64 @@ static void contacts_are_detected_in_a_clip_and_carry_a_walk(void) {
     }
     ls_contact_track_release(track);
     destroy_figure(&self.body);
+}
+
+static void with_a_ray_ahead_toes_clear_stairs_that_they_otherwise_enter(void) {
+    walker self = biped(mannequin_with_setup("walk", "", NULL), "foot_l", "foot_r");
+    self.speed = 1.3;
+    CHECK(walk(&self, STAIRS_UP).toe_depth > 0.05);
+    self.looks_ahead = 1;
+    for (self.rate = 30; self.rate <= 240; self.rate *= 2) {
+        CHECK_NEAR(walk(&self, STAIRS_UP).toe_depth, 0, 0.01);
+        CHECK_NEAR(walk(&self, STAIRS_DOWN).toe_depth, 0, 0.01);
+    }
+    destroy_figure(&self.body);
+}
+
+static void probes_read_the_animated_pose_even_after_a_solve(void) {
+    figure body = mannequin_with_setup("walk", "", NULL);
+    stand(&body, 0.3, -0.2, 55);
+    ls_vec3 solved[2];
+    ls_vec3 animated[2];
+    CHECK_EQUAL(foot_report(&body, 0).contact, LS_CONTACT_FREE);
+    CHECK_OK(ls_constraints_foot_probe(body.stack, body.pose, 0, solved, solved + 1));
+    animate(&body, 0);
+    CHECK_OK(ls_constraints_foot_probe(body.stack, body.pose, 0, animated, animated + 1));
+    CHECK_VEC3(solved[0], animated[0], 0);
+    CHECK_VEC3(solved[1], animated[1], 0);
+    // The heel is 3.5 cm behind the ankle, and the toe joint 13.5 cm ahead.
+    CHECK_NEAR(distance(solved[0], solved[1]), 0.17, EXACT);
+    destroy_figure(&body);
+}
+
+static void a_hit_at_the_largest_float_is_a_miss(void) {
+    figure body = mannequin_with_setup(NULL, "", NULL);
+    const uint64_t animated = pose_hash(body.pose);
+    const double markers[] = {FLT_MAX, -FLT_MAX, 1e9};
+    for (size_t i = 0; i < COUNT(markers); ++i) {
+        stand(&body, 0.1, 0, 30);
+        for (int frame = 0; frame < 16; ++frame) {
+            stand(&body, markers[i], markers[i], 1);
+            CHECK_NEAR(height_of(&body, "foot_l"), 0.08 + 0.05, 0.05 + EXACT);
+            unsigned char saved[4096];
+            size_t size = 0;
+            CHECK_OK(ls_constraints_save_state(body.stack, saved, sizeof saved, &size));
+            CHECK_OK(ls_constraints_restore_state(body.stack, saved, size));
+        }
+        CHECK(!foot_report(&body, 0).has_ground && pose_hash(body.pose) == animated);
+    }
+    destroy_figure(&body);
+}
+
+static void a_leg_does_not_fold_through_its_hip(void) {
+    figure body = mannequin_with_setup(NULL, "", NULL);
+    for (int centimetres = 0; centimetres <= 120; ++centimetres) {
+        stand(&body, 0.01 * centimetres, -0.3, 1);
+        // The leg is 84 cm long.
+        CHECK(height_of(&body, "thigh_l") - height_of(&body, "foot_l") > 0.1);
+    }
+    CHECK(foot_report(&body, 0).residual > 0.3);
+    destroy_figure(&body);
 }
 
 static void a_checkpoint_holds_the_contacts(void) {
@@ -184,6 +233,10 @@ int main(void) {
     RUN(a_contact_passes_through_its_states_with_hysteresis);
     RUN(a_planted_foot_stays_until_the_body_has_left_it_too_far);
     RUN(contacts_are_detected_in_a_clip_and_carry_a_walk);
+    RUN(with_a_ray_ahead_toes_clear_stairs_that_they_otherwise_enter);
+    RUN(probes_read_the_animated_pose_even_after_a_solve);
+    RUN(a_hit_at_the_largest_float_is_a_miss);
+    RUN(a_leg_does_not_fold_through_its_hip);
     RUN(a_checkpoint_holds_the_contacts);
     return 0;
 }

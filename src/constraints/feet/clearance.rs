@@ -62,6 +62,18 @@ impl<L: Real> Clearance<L> {
         Self { height: self.height, ..Self::filled(self.height.all(0.0)) }
     }
 
+    /// Whether it knows of ground that the foot has yet to pass.
+    #[inline(always)]
+    pub(super) fn is_active(&self) -> L::Mask {
+        self.top_distance.is_set()
+    }
+
+    /// For a host that casts no ray ahead.
+    #[inline(always)]
+    pub(super) fn idle(&self) -> Self {
+        Self { height: self.height.at_most(0.0), ..self.cleared() }
+    }
+
     /// Keeps the heights where they are when the plane under the foot changes.
     #[inline(always)]
     pub(super) fn change_plane(&mut self, rise: L, slope_change: Planar<L>) {

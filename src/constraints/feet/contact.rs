@@ -1,23 +1,25 @@
-//! Decides when a foot plants and when it lets go.
+//! Decides when a foot plants and when it is released.
 
 use super::easing::SHORTEST_TIME;
 use super::planar::Planar;
 use crate::constraints::Footing;
 use crate::math::fields::lane_struct;
-use crate::math::real::Real;
+use crate::math::real::{Choose, Real};
 
-/// A fed contact weight plants a foot above the first, and lets it go below the second.
+/// A fed contact weight plants a foot above the first, and releases it below the second.
 const FED_CONTACT: [f32; 2] = [0.6, 0.4];
 /// A brisk walk, in leg lengths a second. Faster gaits get wider thresholds and shorter times.
 const WALKING_SPEED: f32 = 1.5;
-/// The share of the body's speed at which a foot that is down may slip. Run cycles are that loose with theirs.
+/// The share of the body's speed at which a foot that is down may slip. Stock run cycles slip that much.
 const SLIP_SHARE: f32 = 0.4;
+/// How much a slip backwards counts.
+const PUSH_SHARE: f32 = 0.4;
 /// Up to this many times `plant_speed`, a character that is turned or pushed while it stands takes steps.
 const STEPPING_SPEED: f32 = 4.0;
 /// Keeps a foot's state at planting, and is too short to delay it.
-pub(super) const NEARLY_DONE: f32 = 1e-6;
+const NEARLY_DONE: f32 = 1e-6;
 
-/// Where a foot is in its step.
+/// A foot's contact state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Contact {
@@ -37,11 +39,11 @@ lane_struct! {
         /// One more than the weight that the host has fed for this solve, or zero if it has fed none.
         pub(super) fed: L,
         pub(super) is_down: L,
-        /// It has let go although the animation has it down, so it lifts itself on the way back.
+        /// It was released although the animation has it down, so it lifts itself on the way back.
         pub(super) is_stepping: L,
-        /// The share of the time to plant or to let go that is still to run.
+        /// The share of the time to plant or release that is still to run.
         pub(super) left: L,
-        /// The seconds since it planted or let go.
+        /// The seconds since it planted or was released.
         pub(super) elapsed: L,
         /// The last swing's duration, and the animated footprint at its end. They predict the next landing.
         pub(super) swing_time: L,
@@ -65,7 +67,7 @@ impl ContactState {
 pub(super) struct FootMotion<L> {
     /// Above the floor.
     pub(super) lift: L,
-    /// Its speed over the ground.
+    /// As [`slip`] gives it.
     pub(super) slip: L,
     /// The body's speed over the ground, and the same as [`gait`] gives it.
     pub(super) body_speed: L,
@@ -78,8 +80,18 @@ pub(super) fn gait<L: Real>(body_speed: L, leg_length: f32) -> L {
     (body_speed * (1.0 / (WALKING_SPEED * leg_length))).clamped(1.0, 2.5)
 }
 
+/// A foot's speed over the ground, from its velocity there and the ground's under the body. A foot that outruns the
+/// ground backwards is pushing off and not swinging, so that counts for less.
+#[inline(always)]
+pub(super) fn slip<L: Real>(velocity: Planar<L>, ground_velocity: Planar<L>, footing: &Footing) -> L {
+    let (speed, ground_squared) = (velocity.length(), ground_velocity.length_squared());
+    let pushes =
+        velocity.dot(ground_velocity).gt(0.0) & ground_squared.gt(footing.plant_speed * footing.plant_speed);
+    (speed * PUSH_SHARE).when(pushes, speed)
+}
+
 impl<L: Real> FootMotion<L> {
-    /// The height up to which the foot counts as down. It takes more to lift than to land.
+    /// The height up to which the foot counts as down. It is greater for a foot that is down already.
     #[inline(always)]
     pub(super) fn height_limit(&self, footing: &Footing, is_down: L::Mask) -> L {
         let limit =
@@ -116,22 +128,27 @@ impl<L: Real> ContactState<L> {
         by_host | (!is_fed & is_low & is_slow)
     }
 
-    /// Starts to plant or to let go where `is_down` has changed.
+    /// Starts to plant or release where `is_down` has changed.
     #[inline(always)]
     pub(super) fn change(&mut self, is_down: L::Mask, is_stepping: L::Mask, place: Planar<L>) {
-        use crate::math::real::Choose;
         let was_down = self.is_down.is_set();
-        let (plants, lets_go) = (is_down & !was_down, was_down & !is_down);
+        let (plants, releases) = (is_down & !was_down, was_down & !is_down);
         let lands = plants & !self.is_stepping.is_set();
         (self.swing_time, self.landing) =
             (self.elapsed.when(lands, self.swing_time), place.when(lands, self.landing));
-        self.elapsed = place.x.all(0.0).when(plants | lets_go, self.elapsed);
-        self.left = place.x.all(1.0).when(plants | lets_go, self.left);
-        self.is_stepping = place.x.flag(self.is_stepping.is_set() | (lets_go & is_stepping));
+        self.elapsed = place.x.all(0.0).when(plants | releases, self.elapsed);
+        self.left = place.x.all(1.0).when(plants | releases, self.left);
+        self.is_stepping = place.x.flag((self.is_stepping.is_set() & !plants) | (releases & is_stepping));
         self.is_down = place.x.flag(is_down);
     }
 
-    /// The whole time to plant or to let go.
+    /// Keeps a foot that is down from counting as planted yet.
+    #[inline(always)]
+    pub(super) fn keep_planting(&mut self, mask: L::Mask) {
+        self.left = self.left.at_least(NEARLY_DONE).when(mask & self.is_down.is_set(), self.left);
+    }
+
+    /// The whole time to plant or release.
     #[inline(always)]
     pub(super) fn duration(&self, footing: &Footing, gait: L) -> L {
         let time =

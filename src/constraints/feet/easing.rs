@@ -21,6 +21,14 @@ lane_struct! {
 /// Shorter times count as this one, in seconds.
 pub(super) const SHORTEST_TIME: f32 = 1e-6;
 
+impl<L: Real> Eased<L> {
+    /// At a value that was imposed on it. `rate` is the reciprocal of the time step.
+    #[inline(always)]
+    pub(super) fn moved_to(self, value: L, rate: L, has_time: L::Mask) -> Self {
+        Self { value, velocity: L::select(has_time, (value - self.value) * rate, self.velocity) }
+    }
+}
+
 impl<L: Real> Easing<L> {
     /// A critically damped spring, which leaves 2% of a step after `time`.
     #[inline(always)]

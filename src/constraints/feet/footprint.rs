@@ -58,7 +58,7 @@ pub(in crate::constraints) fn probes<L: Real>(
     let (mut point, mut heading, mut space) = (foot.support.point, foot.support.heading, *world);
     if is_down.any() {
         // A planted foot stays where it was in the world, unless the character has jumped to another place.
-        let shown = (Planar::of(foot.footprint) + offset).at_height(foot.footprint.y);
+        let shown = foot.last_shown();
         let moved = body.world.point(point) - world.point(shown);
         let stays = moved.length_squared().le(world.y.length_squared() * (rest.length * rest.length));
         point = point.when(stays, shown) + foot.clearance.lead.at_height(point.x.all(0.0));
@@ -72,7 +72,7 @@ pub(in crate::constraints) fn probes<L: Real>(
     let lead = (heading * foot.clearance.planted_lead(rest)).when(is_down, foot.clearance.lead);
     // A host that looks ahead gets a ball that reaches into the toes, whose joint moves forwards as the heel lifts.
     let looks_ahead = foot.has_ground.is_set() & foot.hit.has_ahead();
-    let ball = point.x.all(rest.ball + 0.3 * rest.toes).when(looks_ahead, point.x.all(rest.ball));
+    let ball = point.x.all(rest.ball + 0.45 * rest.toes).when(looks_ahead, point.x.all(rest.ball));
     let (point, forward) = (space.point(point), space.x * heading.x + space.z * heading.z);
     [
         point + forward * point.x.all(-rest.heel),

@@ -1,6 +1,6 @@
 //! One character's state, and what the host tells it between solves: hits, platforms and contacts.
 
-use super::state::{NO_POINT, PendingHit};
+use super::ground::{NO_POINT, PendingHit};
 use super::{BodyState, FootState};
 use crate::error::{
     Error, Result, require, require_finite, require_fraction, require_index, require_non_negative,

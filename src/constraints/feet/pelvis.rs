@@ -1,9 +1,8 @@
 //! Drops the pelvis so that the legs reach, leans a long body to the ground, and keeps each target within reach.
 
-use super::contact::NEARLY_DONE;
 use super::easing::Eased;
-use super::foot::Step;
 use super::leg_setup::RestLeg;
+use super::place::Solve;
 use super::planar::Planar;
 use super::{BodyState, FootState, FootTarget, LegPose, PelvisTarget};
 use crate::math::real::{Choose, Mask, Real};
@@ -12,13 +11,15 @@ use crate::math::spatial::{Quaternion, Vector};
 /// A leg is never made straighter than the first share of its length, or shorter than the second, unless the
 /// animation has it so.
 const STRAIGHTEST: f32 = 0.99;
-const SHORTEST: f32 = 0.3;
+const SHORTEST: f32 = 0.35;
 /// The pelvis does not sink for one foot until a hip is nearer than this many leg lengths to the ground under another.
 const LOWEST_HIP: f32 = 0.4;
 /// In leg lengths a second, how fast it sinks, and how fast it rises while the character travels. Rising slowly
 /// keeps it level from one stride to the next.
 const SINK_SPEED: f32 = 1.0;
 const RISE_SPEED: f32 = 0.25;
+/// It does not wait for that while a planted leg is this many leg lengths shorter than animated.
+const DEEPEST_CROUCH: f32 = 0.12;
 
 pub(super) struct BodyMotion<L: Real> {
     /// Its speeds away from the ground and along it.
@@ -38,8 +39,8 @@ impl<L: Real> LegPose<L> {
 
     /// The weight that its goals will have after this solve, as far as that is known.
     #[inline(always)]
-    fn share(&self, step: &Step<L>, target: &FootTarget<L>) -> L {
-        target.backing.when(step.settles, self.weight)
+    fn share(&self, solve: &Solve<L>, target: &FootTarget<L>) -> L {
+        target.backing.when(solve.settles, self.weight)
     }
 }
 
@@ -47,24 +48,25 @@ impl<L: Real> BodyState<L> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn place_pelvis(
         &mut self,
-        step: &Step<L>,
+        solve: &Solve<L>,
         motion: &BodyMotion<L>,
         pelvis: Vector<L>,
         feet: &mut [FootState<L>],
         legs: &[LegPose<L>],
         targets: &mut [FootTarget<L>],
     ) -> PelvisTarget<L> {
-        let (setup, zero) = (step.setup, step.seconds.all(0.0));
+        let (setup, zero) = (solve.setup, solve.seconds.all(0.0));
         let (footing, length) = (&setup.footing, setup.leg_length);
-        let rotation = self.lean(step, legs, targets);
+        let rotation = self.lean(solve, legs, targets);
         let max_drop = if setup.pelvis.is_some() { footing.max_drop } else { 0.0 };
         // Leaning downhill about its hind end, a long body has to rise.
         let least = zero.all(if setup.leans() { -max_drop } else { 0.0 });
         let (mut wanted, mut needed, mut lowest) = (least, least, zero.all(max_drop));
+        let mut level_drop = lowest;
         let (mut backing, mut weight, calm) = (zero, zero, motion.gait.reciprocal());
         for at in 0..feet.len() {
             let (leg, target, is_down) = (&legs[at], &mut targets[at], feet[at].contact.is_down.is_set());
-            let share = leg.share(step, target);
+            let share = leg.share(solve, target);
             target.hip = if setup.leans() { pelvis + rotation.rotate(leg.hip - pelvis) } else { leg.hip };
             target.reach_squared = leg.reach_squared();
             let (bones, shortest) = (target.hip - target.position, leg.length * SHORTEST);
@@ -80,12 +82,13 @@ impl<L: Real> BodyState<L> {
             let sink = raised - ground;
             wanted = wanted.when(trails, wanted.at_least(sink.at_most(sink * calm)));
             lowest = lowest.at_most(target.hip.y - ground - (footing.floor + LOWEST_HIP * length));
+            level_drop = level_drop.at_most(sink + DEEPEST_CROUCH * length).when(is_down, level_drop);
             (backing, weight) = (backing.at_least(target.backing), weight.at_least(share));
         }
         let needed = least.when(motion.is_airborne, needed.at_most(max_drop));
         let wanted = wanted.when(wanted.gt(least), self.drop_target.at_most(0.0));
         let wanted = zero.when(motion.is_airborne, wanted.at_most(lowest.at_least(0.0)).at_least(needed));
-        self.follow_drop(step, motion, [wanted, needed, lowest], weight.is_set());
+        self.follow_drop(solve, motion, [wanted, needed, level_drop.at_most(lowest)], weight.is_set());
         for at in 0..feet.len() {
             feet[at].keep_in_reach(&setup.rest_legs[at], &legs[at], self.drop.value, &mut targets[at]);
         }
@@ -94,42 +97,43 @@ impl<L: Real> BodyState<L> {
 
     /// Turns a long body to the line that best fits the ground under its feet.
     #[inline(always)]
-    fn lean(&mut self, step: &Step<L>, legs: &[LegPose<L>], targets: &[FootTarget<L>]) -> Quaternion<L> {
-        let Some(body) = &step.setup.body_axis else { return Quaternion::identity(step.seconds) };
-        let mut slope = step.seconds.all(0.0);
+    fn lean(&mut self, solve: &Solve<L>, legs: &[LegPose<L>], targets: &[FootTarget<L>]) -> Quaternion<L> {
+        let Some(body) = &solve.setup.body_axis else { return Quaternion::identity(solve.seconds) };
+        let mut slope = solve.seconds.all(0.0);
         for at in 0..legs.len() {
-            let rise = targets[at].position.y - legs[at].ankle.translation.y;
-            slope = slope + rise * legs[at].share(step, &targets[at]) * body.factors[at];
+            slope = slope + targets[at].ground * legs[at].share(solve, &targets[at]) * body.factors[at];
         }
         let lean = (slope / ((slope * slope + 1.0).root() + 1.0)).clamped(-body.max_lean, body.max_lean);
-        self.lean = step.follow.towards(self.lean, lean);
+        self.lean = solve.follow.towards(self.lean, lean);
         Quaternion::new(Vector::splat(slope, body.axis) * self.lean.value, slope.all(1.0)).normalized()
     }
 
-    /// Eases to the drop that is wanted, but keeps up with the one that planted feet need.
+    /// Eases to the drop that is wanted, but keeps up with the one that planted feet need. From below `deepest`
+    /// it rises quickly.
     #[inline(always)]
     fn follow_drop(
         &mut self,
-        step: &Step<L>,
+        solve: &Solve<L>,
         motion: &BodyMotion<L>,
-        [wanted, needed, lowest]: [L; 3],
+        [wanted, needed, deepest]: [L; 3],
         is_used: L::Mask,
     ) {
-        let (length, seconds) = (step.setup.leg_length, step.seconds);
-        // A body that its host lifts suddenly, as onto a kerb, leaves its feet on the ground. A runner's lets go.
+        let (length, seconds) = (solve.setup.leg_length, solve.seconds);
+        // When the host lifts the body suddenly, as onto a kerb, the pelvis stays with the feet. A runner's trailing
+        // foot is released instead.
         let lifted =
             (motion.rise - self.mean_rise).at_least(motion.rise.at_most(SINK_SPEED * length)).at_least(0.0);
         let sink = (lifted + SINK_SPEED * length) * seconds / motion.gait;
         let travels = motion.speed.gt(0.25 * length) & !motion.is_airborne;
-        let is_slow = travels & self.drop_target.le(lowest);
+        let is_slow = travels & self.drop_target.le(deepest);
         let rise = seconds
             * motion.gait
             * seconds.all(RISE_SPEED * length).when(is_slow, seconds.all(SINK_SPEED * length));
         let target =
             wanted.clamped(self.drop_target - rise, self.drop_target + seconds * (SINK_SPEED * length));
-        let eased = step.follow.towards(self.drop, target);
+        let eased = solve.follow.towards(self.drop, target);
         let pulled = needed.at_most(self.drop.value + sink);
-        let velocity = ((pulled - self.drop.value) * step.rate).at_most(SINK_SPEED * length);
+        let velocity = ((pulled - self.drop.value) * solve.rate).at_most(SINK_SPEED * length);
         let is_pulled = pulled.gt(eased.value) & seconds.is_set();
         let (drop, zero) = (Eased { value: pulled, velocity }.when(is_pulled, eased), seconds.all(0.0));
         self.drop = drop.when(is_used, Eased { value: zero, velocity: zero });
@@ -149,10 +153,10 @@ impl<L: Real> FootState<L> {
         // This paraboloid encloses the sphere that the ankle must keep out of, and has no vertical side.
         let (shortest, across) = (leg.length * SHORTEST, Planar::of(wanted - hip).length_squared());
         let fold = across / (shortest + shortest).at_least(1e-12);
-        // It folds half as far again before the foot goes into the ground.
+        // It may fold further, to half that distance, before the foot loses more than its lift.
         let highest = (fold - shortest)
             .at_least(leg.ankle.translation.y - leg.hip.y)
-            .at_least((target.lowest - hip.y).at_most(fold - shortest * 0.5));
+            .at_least((wanted.y - target.lift - hip.y).at_most(fold - shortest * 0.5));
         target.position.y = (wanted.y + raised).at_most(hip.y + highest);
         self.shortfall = (target.position.y - wanted.y).abs();
 
@@ -164,7 +168,6 @@ impl<L: Real> FootState<L> {
             target.position = pulled_in.when(is_far, target.position);
             self.shortfall = (pulled_in - wanted).length().when(is_far, self.shortfall);
         }
-        let hangs = is_down & self.shortfall.gt(1e-3 * rest.length);
-        self.contact.left = self.contact.left.at_least(NEARLY_DONE).when(hangs, self.contact.left);
+        self.contact.keep_planting(self.shortfall.gt(1e-3 * rest.length));
     }
 }

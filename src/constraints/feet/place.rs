@@ -2,7 +2,7 @@
 
 use super::contact;
 use super::easing::Easing;
-use super::foot::Step;
+
 use super::planar::Planar;
 use super::{BodyState, FootState, FootTarget, LegPose, LegSetup, PelvisTarget, SolveContext};
 use crate::math::real::{Choose, Real};
@@ -20,6 +20,25 @@ const GAPS: [f32; 2] = [0.035, 0.3];
 /// The feet fade out while the highest hip sinks between these shares of its height at rest.
 const LYING: [f32; 2] = [0.25, 0.4];
 
+/// What all of a character's feet share in one solve.
+pub(super) struct Solve<'a, L: Real> {
+    pub(super) setup: &'a LegSetup,
+    pub(super) context: &'a SolveContext<L>,
+    /// The time step, which is finite, and its reciprocal, which is zero if no time has passed.
+    pub(super) seconds: L,
+    pub(super) rate: L,
+    pub(super) settles: L::Mask,
+    pub(super) has_history: L::Mask,
+    /// How far a point that is fixed in the world has moved in character space.
+    pub(super) displacement: Affine<L>,
+    /// The speed that rounding of the world transform can add.
+    pub(super) rounding: L,
+    pub(super) follow: Easing<L>,
+    /// From the last solve.
+    pub(super) ground_velocity: Vector<L>,
+    pub(super) is_airborne: L::Mask,
+}
+
 /// Moves the state on, and gives the targets of the ankles and the pelvis. `pelvis` is that joint's animated place.
 /// Each slice has an item for each of the setup's legs, of which there is at least one.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -32,7 +51,7 @@ pub(in crate::constraints) fn place<L: Real>(
     context: &SolveContext<L>,
     targets: &mut [FootTarget<L>],
 ) -> PelvisTarget<L> {
-    let (step, zero) = (body.start(setup, context), context.seconds.all(0.0));
+    let (solve, zero) = (body.start(setup, context), context.seconds.all(0.0));
     let (floor, count) = (setup.footing.floor, feet.len());
     let mut stepping = zero;
     for foot in feet.iter() {
@@ -43,19 +62,20 @@ pub(in crate::constraints) fn place<L: Real>(
     for at in 0..count {
         let (foot, rest, leg) = (&mut feet[at], &setup.rest_legs[at], &legs[at]);
         let others = stepping - foot.contact.is_stepping;
-        let motion = foot.advance(&step, (rest, leg), others.lt((count / 2).max(1) as f32), &mut targets[at]);
+        let motion =
+            foot.advance(&solve, (rest, leg), others.lt((count / 2).max(1) as f32), &mut targets[at]);
         stepping = others + foot.contact.is_stepping;
-        (velocity, rise) = (velocity + motion.velocity, rise + motion.rise);
+        (velocity, rise) = (velocity + motion.ground_velocity, rise + motion.rise);
         highest_ground = highest_ground
             .at_least(foot.footprint.y)
             .when(foot.has_ground.is_set() | leg.weight.is_set(), highest_ground);
         highest_hip = highest_hip.at_least((leg.hip.y - floor) * rest.inverse_hip_height);
     }
     let mean = zero.all(1.0 / count as f32);
-    body.ground_velocity = (velocity * mean).when(step.seconds.is_set(), body.ground_velocity);
+    body.ground_velocity = (velocity * mean).when(solve.seconds.is_set(), body.ground_velocity);
     let (rise, speed) = (rise * mean, Planar::of(body.ground_velocity).length());
     let gap = (-highest_ground + floor).when(highest_ground.gt(f32::MIN), zero);
-    let is_airborne = body.detect_flight(&step, gap, rise, speed);
+    let is_airborne = body.detect_flight(&solve, gap, rise, speed);
 
     let is_high = is_airborne & gap.gt(GAPS[1] * setup.leg_length);
     let standing = zero.when(is_high, highest_hip.smooth_step(LYING[0], LYING[1]));
@@ -64,12 +84,12 @@ pub(in crate::constraints) fn place<L: Real>(
     }
     let motion =
         super::pelvis::BodyMotion { rise, speed, gait: contact::gait(speed, setup.leg_length), is_airborne };
-    body.place_pelvis(&step, &motion, pelvis, feet, legs, targets)
+    body.place_pelvis(&solve, &motion, pelvis, feet, legs, targets)
 }
 
 impl<L: Real> BodyState<L> {
     #[inline(always)]
-    fn start<'a>(&mut self, setup: &'a LegSetup, context: &'a SolveContext<L>) -> Step<'a, L> {
+    fn start<'a>(&mut self, setup: &'a LegSetup, context: &'a SolveContext<L>) -> Solve<'a, L> {
         let (SolveContext { world, inverse, .. }, has_history) = (context, self.has_history.is_set());
         let seconds = context.seconds.at_most(LONGEST_STEP);
         let seconds = seconds.when(seconds.gt(1e-6), seconds.all(0.0));
@@ -85,7 +105,7 @@ impl<L: Real> BodyState<L> {
         let origin = world.translation;
         let distance = (origin.x.abs() + origin.y.abs() + origin.z.abs()) * inverse.y.length();
         (self.world, self.has_history) = (*world, seconds.all(1.0));
-        Step {
+        Solve {
             setup,
             context,
             seconds,
@@ -102,15 +122,15 @@ impl<L: Real> BodyState<L> {
 
     /// `gap` is from the highest ground under a foot up to the clips' floor.
     #[inline(always)]
-    fn detect_flight(&mut self, step: &Step<L>, gap: L, rise: L, speed: L) -> L::Mask {
-        let (length, seconds) = (step.setup.leg_length, step.seconds);
+    fn detect_flight(&mut self, solve: &Solve<L>, gap: L, rise: L, speed: L) -> L::Mask {
+        let (length, seconds) = (solve.setup.leg_length, solve.seconds);
         // A runner who starts up a flight of stairs also rises suddenly, with both feet behind and below.
-        let takes_off =
-            (rise - self.mean_rise).gt(TAKE_OFF_SPEED * length) & gap.gt(speed * 0.04 + GAPS[0] * length);
+        let lag = (speed * 0.04).when(rise.lt(speed), gap.all(0.0));
+        let takes_off = (rise - self.mean_rise).gt(TAKE_OFF_SPEED * length) & gap.gt(lag + GAPS[0] * length);
         self.mean_rise = self.mean_rise.lerp(rise, seconds / (seconds + FLIGHT_TIME));
         self.mean_rise = self.mean_rise.when(self.mean_rise.abs().gt(1e-6), gap.all(0.0));
-        let is_far = gap.gt(step.setup.footing.max_drop.max(GAPS[1] * length) + 1e-3);
-        let flies_on = step.is_airborne & rise.abs().gt(0.7 * TAKE_OFF_SPEED * length);
+        let is_far = gap.gt(solve.setup.footing.max_drop.max(GAPS[1] * length) + 1e-3);
+        let flies_on = solve.is_airborne & rise.abs().gt(0.7 * TAKE_OFF_SPEED * length);
         let time = gap.all(FLIGHT_TIME).when(takes_off | is_far | flies_on, self.airborne_time - seconds);
         let is_airborne = time.is_set() & gap.gt(GAPS[0] * length);
         self.airborne_time = time.when(is_airborne, gap.all(0.0));

@@ -1,8 +1,9 @@
 //! Finds when in a clip each foot is on the ground.
 
-use super::contact::{FootMotion, gait};
+use super::contact::{FootMotion, gait, slip};
 use super::footprint::Footprint;
-use super::leg_setup::RestLeg;
+use super::leg_setup::{LegSetup, RestLeg};
+use super::planar::Planar;
 use crate::asset::{Clip, Rig};
 use crate::constraints::{Constraints, Footing, Setup};
 use crate::error::{Result, require, require_finite, require_fraction};
@@ -75,15 +76,13 @@ impl ContactTrack {
         let rate = if clip.duration() > 0.0 { (steps / clip.duration()) as f32 } else { 0.0 };
         let samples: Vec<_> =
             legs.iter().zip(&paths).map(|(leg, path)| Sample::along(path, leg, rate)).collect();
-        let (ground, mut spans) = (ground_velocity(&samples, footing), Vec::new());
-        for (leg, samples) in samples.iter().enumerate() {
-            let runs = down_runs(samples, ground, (&legs[leg], footing), rate);
-            spans.extend(runs.into_iter().map(|[start, end]| ContactSpan {
-                leg,
-                start: time(start),
-                end: time(end),
-            }));
-        }
+        let ground = ground_velocity(&samples, &setup.leg_setup, rate);
+        let span = |(leg, [start, end]): (usize, [usize; 2])| ContactSpan {
+            leg,
+            start: time(start),
+            end: time(end),
+        };
+        let spans = all_runs(&samples, ground, &setup.leg_setup, rate).map(span).collect();
         Ok(Arc::new(Self { legs: legs.len(), duration: clip.duration(), velocity: -ground, spans }))
     }
 
@@ -120,16 +119,45 @@ impl Sample {
     }
 }
 
-/// In a clip that plays in place, the ground moves as the low feet mostly do. This is a weighted median, in which a
-/// sample counts by how low the foot is and how far it moves under the hip: a run's stance is brief, but long.
-fn ground_velocity(samples: &[Vec<Sample>], footing: &Footing) -> Vec3 {
-    let low = samples.iter().flatten().filter(|sample| sample.lift <= footing.plant_height);
-    let weight = |sample: &Sample| {
-        (1.01 * footing.plant_height - sample.lift + 1e-6)
-            * (sample.velocity.distance(sample.hip_velocity) + footing.plant_speed + 1e-6)
-    };
+/// The ground's velocity in character space. In a clip that plays in place, it moves as the feet on it mostly do.
+fn ground_velocity(samples: &[Vec<Sample>], setup: &LegSetup, rate: f32) -> Vec3 {
+    let (footing, all, count) = (&setup.footing, samples.iter().flatten(), samples[0].len());
+    let hip_velocity =
+        all.clone().map(|sample| sample.hip_velocity).sum::<Vec3>() / all.clone().count() as f32;
+    if hip_velocity.length() > footing.plant_speed {
+        return Vec3::ZERO;
+    }
+    // The first estimate weighs a low sample by how far the foot moves, because a run's stance is brief but long.
+    let low = all.filter(|sample| sample.lift <= footing.plant_height);
+    let estimate = median_velocity(low.map(|sample| {
+        let speed = sample.velocity.distance(sample.hip_velocity) + footing.plant_speed;
+        (sample.velocity, (speed + 1e-6) * (1.01 * footing.plant_height - sample.lift + 1e-6))
+    }));
+    let runs: Vec<_> = all_runs(samples, estimate, setup, rate).collect();
+    median_velocity(
+        runs.iter()
+            .flat_map(|&(leg, run)| indices(run, count).map(move |at| (samples[leg][at].velocity, 1.0))),
+    )
+}
+
+/// Each contact, with its leg.
+fn all_runs(
+    samples: &[Vec<Sample>],
+    ground: Vec3,
+    setup: &LegSetup,
+    rate: f32,
+) -> impl Iterator<Item = (usize, [usize; 2])> {
+    (0..samples.len()).flat_map(move |leg| {
+        let runs = down_runs(&samples[leg], ground, (&setup.rest_legs[leg], &setup.footing), rate);
+        runs.into_iter().map(move |run| (leg, run))
+    })
+}
+
+/// The weighted median on each horizontal axis, or zero if there are no velocities.
+fn median_velocity(weighted: impl Iterator<Item = (Vec3, f32)> + Clone) -> Vec3 {
     let median = |axis: usize| {
-        let mut speeds: Vec<_> = low.clone().map(|sample| (sample.velocity[axis], weight(sample))).collect();
+        let mut speeds: Vec<_> =
+            weighted.clone().map(|(velocity, weight)| (velocity[axis], weight)).collect();
         sort::by(&mut speeds, |a, b| a.0.total_cmp(&b.0));
         let mut left = 0.5 * speeds.iter().map(|speed| f64::from(speed.1)).sum::<f64>();
         let is_middle = |speed: &(f32, f32)| {
@@ -150,24 +178,27 @@ fn down_runs(
 ) -> Vec<[usize; 2]> {
     let mut is_down = false;
     let mut follow = |sample: &Sample| {
-        let body_speed = sample.hip_velocity.distance(ground);
-        let (slip, gait) = (sample.velocity.distance(ground), gait(body_speed, leg.length));
+        let [velocity, ground_velocity] =
+            [sample.velocity - ground, ground - sample.hip_velocity].map(|vector| Planar::of(vector.into()));
+        let body_speed = ground_velocity.length();
+        let (slip, gait) = (slip(velocity, ground_velocity, footing), gait(body_speed, leg.length));
         let motion = FootMotion { lift: sample.lift, slip, body_speed, gait };
         is_down = motion.lift <= motion.height_limit(footing, is_down) && motion.is_slow(footing, is_down);
         is_down
     };
     // The first time round only tells how the loop arrives at its start.
     let mut states: Vec<bool> = samples.iter().chain(samples).map(&mut follow).skip(samples.len()).collect();
-    let indices = |[start, end]: [usize; 2]| {
-        (start..if end > start { end } else { end + samples.len() }).map(|at| at % samples.len())
-    };
+    let indices = |run| indices(run, samples.len());
     let seconds = |run| indices(run).count() as f32 / rate;
 
-    // A foot that scuffs or bounces without going anywhere has not taken a step.
+    // A foot that scuffs, bounces or slides without gaining on the body has not taken a step.
     for gap in runs_of(&states, false).into_iter().filter(|gap| *gap != [0, samples.len()]) {
         let travel = indices(gap).map(|at| samples[at].velocity - ground).sum::<Vec3>().length() / rate;
         let stays_low = indices(gap).all(|at| samples[at].lift <= 2.0 * footing.release_height);
-        if seconds(gap) < SHORTEST_SWING && stays_low && travel < SHORTEST_STEP * leg.length {
+        let body_travel =
+            indices(gap).map(|at| samples[at].hip_velocity - ground).sum::<Vec3>().length() / rate;
+        let is_brief = seconds(gap) < SHORTEST_SWING && travel < SHORTEST_STEP * leg.length;
+        if stays_low && (is_brief || travel < 0.7 * body_travel) {
             indices(gap).for_each(|at| states[at] = true);
         }
     }
@@ -176,6 +207,11 @@ fn down_runs(
     let longest = runs.iter().map(|&run| seconds(run)).fold(0.0, f32::max);
     runs.retain(|&run| seconds(run) >= SHORTEST_STANCE.min(0.4 * longest));
     runs
+}
+
+/// The samples of a run, in a list of `count` that loops.
+fn indices([start, end]: [usize; 2], count: usize) -> impl Iterator<Item = usize> + Clone {
+    (start..if end > start { end } else { end + count }).map(move |at| at % count)
 }
 
 /// The start and end of each run of a state, in a list that loops.

@@ -4,9 +4,9 @@
 use super::clearance::Clearance;
 use super::contact::ContactState;
 use super::easing::Eased;
-use super::planar::Planar;
+use super::ground::{PendingHit, Support};
+use super::lock::Offset;
 use crate::math::fields::lane_struct;
-use crate::math::real::Real;
 use crate::math::spatial::{Affine, Quaternion, Similarity, Vector};
 
 lane_struct! {
@@ -40,8 +40,8 @@ lane_struct! {
         pub(in crate::constraints) backing: L,
         /// The height above the clips' floor of the ground that the foot follows, times its weight.
         pub(super) ground: L,
-        /// The ankle's height with the sole on the ground.
- pub(super) lowest: L,
+        /// The sole's animated height above the ground.
+ pub(super) lift: L,
         /// The hip after the lean, and the square of the furthest that the ankle may be from it.
         pub(super) hip: Vector<L>,
         pub(super) reach_squared: L,
@@ -56,46 +56,6 @@ lane_struct! {
         /// It is added to the animated rotation.
         pub(in crate::constraints) rotation: Quaternion<L>,
         pub(in crate::constraints) backing: L,
-    }
-}
-
-lane_struct! {
-    /// The host's hit, in the world, until a solve takes it.
-    pub(super) struct PendingHit<L> {
-        pub(super) point: Vector<L>,
-        /// Zero if there is no new hit.
-        pub(super) normal: Vector<L>,
-        /// Under the look-ahead probe, or [`NO_POINT`].
-        pub(super) ahead: Vector<L>,
-    }
-}
-
-impl<L: Real> PendingHit<L> {
-    #[inline(always)]
-    pub(super) fn has_ahead(&self) -> L::Mask {
-        self.ahead.y.lt(NO_POINT.y)
-    }
-}
-
-/// Too high to be taken for ground.
-pub(super) const NO_POINT: Vector = Vector { x: 1e17, y: 1e17, z: 1e17 };
-
-lane_struct! {
-    /// What moves with the ground: the foot's footprint as last shown, and the plane through it.
-    pub(super) struct Support<L> {
-        pub(super) point: Vector<L>,
-        pub(super) slope: Planar<L>,
-        pub(super) heading: Planar<L>,
-    }
-}
-
-lane_struct! {
-    /// From the animated footprint to the one that is shown.
-    pub(super) struct Offset<L> {
-        pub(super) x: Eased<L>,
-        pub(super) z: Eased<L>,
-        /// The tangent of half the turn about Y.
-        pub(super) twist: Eased<L>,
     }
 }
 

@@ -62,7 +62,8 @@ pub struct ls_footing_desc {
     pub plant_height: f32,
     /// A foot is released when it is higher than this, or faster than twice plant_speed. Default: 0.05.
     pub release_height: f32,
-    /// Relative to the foot's platform, in metres a second. Default: 0.5.
+    /// Relative to the foot's platform, in metres a second. Default: 0.5. At a run, the heights and this speed
+    /// grow, and plant_time and release_time shrink.
     pub plant_speed: f32,
     /// A planted foot is released when the animated foot is this far from it. Default: 0.2.
     pub max_drift: f32,
@@ -164,7 +165,7 @@ pub struct ls_foot_report {
     pub struct_size: u32,
     /// An ls_contact.
     pub contact: u32,
-    /// It has a hit that is not too old.
+    /// It has a hit that is neither too old nor far out of reach.
     pub has_ground: ls_bool,
     /// The weight of its goals.
     pub weight: f32,

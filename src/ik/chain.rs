@@ -5,7 +5,7 @@ use super::effector::{self, EffectorMove};
 use super::links::{LinkStorage, Links};
 use super::ray::Ray;
 use super::reach::{Method, Span};
-use super::state::{ChainMemory, LimitMemories};
+use super::state::{ChainMemory, CrossingMemory, LimitMemories};
 use super::{Limits, Outcome, iterative, two_bone};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_index};
@@ -57,6 +57,8 @@ pub(crate) struct ChainAim<'a> {
 
 pub(crate) struct PoseChain<'a> {
     storage: LinkStorage<'a, f32, MAX_LINKS>,
+    /// For each limited link of a long chain, if the solve has a state.
+    crossings: ArrayVec<CrossingMemory, MAX_LINKS>,
     /// From chain space to that of the targets, and back.
     space: Affine3A,
     inverse: Affine3A,
@@ -70,7 +72,8 @@ impl<'a> PoseChain<'a> {
     #[inline(always)]
     pub(crate) fn new(space: Affine3A, tolerance: f32, seconds: f32) -> Self {
         let tolerance = tolerance / affine::largest_scale(&space);
-        Self { storage: LinkStorage::new(), space, inverse: Affine3A::IDENTITY, tolerance, seconds }
+        let (storage, crossings) = (LinkStorage::new(), ArrayVec::new());
+        Self { storage, crossings, space, inverse: Affine3A::IDENTITY, tolerance, seconds }
     }
 
     /// Reads a chain that [`link_count`] accepts. The error is why it cannot be solved.
@@ -91,10 +94,13 @@ impl<'a> PoseChain<'a> {
             is_uneven |= joint != span.end && most - least > UNEVEN_SCALE * most;
             self.storage.push(joint, local.into());
             if let Some(range) = limits.and_then(|limits| limits.range(joint)) {
-                let memory = memories.get(range).map_or_else(Default::default, |memory| *memory);
-                self.storage.limit_last(range, memory.side);
+                let memory = memories.get(range).map(|memory| &*memory);
+                self.storage.limit_last(range, memory.map(|memory| memory.side).unwrap_or_default());
                 if joint == span.root {
-                    self.storage.flip = Some(memory.flip);
+                    self.storage.flip = Some(memory.map(|memory| memory.flip).unwrap_or_default());
+                }
+                if matches!(span.method, Method::Ccd | Method::Fabrik) {
+                    self.crossings.extend(memory.map(|memory| memory.crossing));
                 }
             }
         }
@@ -111,9 +117,12 @@ impl<'a> PoseChain<'a> {
             return Err(Outcome::Degenerate);
         }
         self.storage.links.iter().for_each(|link| pose.correct(link.joint, &link.local.into()));
-        for limit in &self.storage.limits {
+        for (index, limit) in self.storage.limits.iter().enumerate() {
             if let Some(memory) = memories.get(limit.range) {
                 memory.side = limit.side;
+                if let Some(crossing) = self.crossings.get(index) {
+                    memory.crossing = *crossing;
+                }
                 if limit.range.limit.joint == self.storage.links[0].joint {
                     memory.flip = self.storage.flip.unwrap_or_default();
                 }
@@ -131,6 +140,7 @@ impl<'a> PoseChain<'a> {
     pub(super) fn forget_sides(&mut self) {
         self.storage.limits.iter_mut().for_each(|limit| limit.side = Default::default());
         self.storage.flip = None;
+        self.crossings.fill(CrossingMemory::default());
     }
 
     #[inline(always)]
@@ -144,10 +154,10 @@ impl<'a> PoseChain<'a> {
         step: &EffectorMove<f32>,
         memory: &mut ChainMemory,
     ) -> (Outcome, u32) {
-        let links = &mut self.links();
+        let links = &mut self.storage.borrow(self.tolerance, self.seconds);
         match step.span.method {
             Method::TwoBone => (Outcome::from_lane(two_bone::solve(links, step, memory)), 1),
-            Method::Ccd | Method::Fabrik => iterative::solve(links, step, memory),
+            Method::Ccd | Method::Fabrik => iterative::solve(links, step, memory, &mut self.crossings),
             Method::Translate | Method::Auto => {
                 effector::translate(links, step);
                 (Outcome::Reached, 1)

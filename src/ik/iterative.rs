@@ -3,8 +3,9 @@
 
 use super::Outcome;
 use super::chain::MAX_LINKS;
+use super::crossing::Start;
 use super::reach::Method;
-use super::state::ChainMemory;
+use super::state::{ChainMemory, CrossingMemory};
 use super::swivel::swivel;
 use crate::math::real::Real;
 use crate::math::spatial::{Quaternion, Vector};
@@ -14,53 +15,81 @@ use std::f32::consts::PI;
 
 /// The joints that turn, then the effector.
 type Points = ArrayVec<Vector, MAX_LINKS>;
+type Indices = ArrayVec<usize, MAX_LINKS>;
 type Links<'s, 'a> = super::links::Links<'s, 'a, f32>;
 type EffectorMove<'a> = super::effector::EffectorMove<'a, f32>;
 
 const ZERO: Vector = Vector { x: 0.0, y: 0.0, z: 0.0 };
 
-fn points(links: &Links, step: &EffectorMove) -> Points {
-    links.links[..links.end()]
-        .iter()
-        .map(|link| link.model.translation)
-        .chain([links.effector(step.offset)])
-        .collect()
+fn points(links: &Links, step: &EffectorMove, turning: &[usize]) -> Points {
+    turning.iter().map(|&index| links.position(index)).chain([links.effector(step.offset)]).collect()
 }
 
-pub(super) fn solve(links: &mut Links, step: &EffectorMove, memory: &mut ChainMemory) -> (Outcome, u32) {
+/// `crossings` has an entry for each limited link, or none if the solve has no state.
+pub(super) fn solve(
+    links: &mut Links,
+    step: &EffectorMove,
+    memory: &mut ChainMemory,
+    crossings: &mut [CrossingMemory],
+) -> (Outcome, u32) {
     links.engage_limits((1 << links.end()) - 1, step.weight);
-    let start = points(links, step);
-    let bones = start.windows(2).map(|bone| (bone[0] - bone[1]).length());
+    let all: Indices = (0..links.end()).collect();
+    let animated = points(links, step, &all);
+    let bones = animated.windows(2).map(|bone| (bone[0] - bone[1]).length());
     let (length, longest) = (bones.clone().sum::<f32>(), bones.fold(0.0, f32::max));
-    if length > 0.0 {
-        curl_if_straight(links, step, &start, length);
-        face_pole(links, step, memory);
+    if length == 0.0 {
+        return (if is_met(links, step) { Outcome::Reached } else { Outcome::Degenerate }, 0);
     }
+    curl_if_straight(links, step, &animated, length);
+    face_pole(links, step, &all, memory);
+    let start = (!crossings.is_empty()).then(|| Start::of(links, step, length));
+    let iterations = iterate(links, step, &all);
+    let mut is_limited = links.was_limited;
+    if let Some(start) = start {
+        let was_met = is_met(links, step);
+        let lags = start.hold_back(links, step, crossings);
+        // The joints without limits have no memory, so they are solved again as a function of the limited ones.
+        let free: Indices = all.iter().copied().filter(|&index| links.range(index).is_none()).collect();
+        start.restore(links, &free);
+        iterate(links, step, &free);
+        if was_met && !lags {
+            iterate(links, step, &all);
+        }
+        is_limited |= lags;
+    }
+    let is_in_reach = (2.0 * longest - length..=length).contains(&(step.target - animated[0]).length());
+    let outcome = match (is_met(links, step), is_in_reach, is_limited) {
+        (true, ..) => Outcome::Reached,
+        (_, false, _) => Outcome::Unreachable,
+        (_, _, true) => Outcome::Limited,
+        _ => Outcome::BudgetExhausted,
+    };
+    (outcome, iterations)
+}
+
+fn is_met(links: &Links, step: &EffectorMove) -> bool {
+    links.is_near(links.effector(step.offset), step.target)
+}
+
+/// Turns the links of `turning` until the target is met or the budget is spent, and returns the iterations used.
+fn iterate(links: &mut Links, step: &EffectorMove, turning: &[usize]) -> u32 {
     let mut iterations = 0;
-    while !links.is_near(links.effector(step.offset), step.target) {
-        if length == 0.0 {
-            return (Outcome::Degenerate, 0);
-        }
-        if iterations == step.max_iterations {
-            let is_in_reach = (2.0 * longest - length..=length).contains(&(step.target - start[0]).length());
-            let short = if links.was_limited { Outcome::Limited } else { Outcome::BudgetExhausted };
-            return (if is_in_reach { short } else { Outcome::Unreachable }, iterations);
-        }
+    while !turning.is_empty() && iterations < step.max_iterations && !is_met(links, step) {
         links.was_limited = false;
         match step.span.method {
-            Method::Fabrik => fabrik_pass(links, step),
-            _ => ccd_sweep(links, step),
+            Method::Fabrik => fabrik_pass(links, step, turning),
+            _ => ccd_sweep(links, step, turning),
         }
-        least_squares_step(links, step);
+        least_squares_step(links, step, turning);
         iterations += 1;
     }
-    (Outcome::Reached, iterations)
+    iterations
 }
 
 /// One sweep of CCD.
-fn ccd_sweep(links: &mut Links, step: &EffectorMove) {
+fn ccd_sweep(links: &mut Links, step: &EffectorMove, turning: &[usize]) {
     let mut effector = links.effector(step.offset);
-    for index in (0..links.end()).rev() {
+    for &index in turning.iter().rev() {
         let (pivot, before) = (links.position(index), links.frame(index));
         links.turn_towards(index, effector - pivot, step.target - pivot, true);
         effector = pivot + (links.frame(index) * before.conjugate()).rotate(effector - pivot);
@@ -69,32 +98,33 @@ fn ccd_sweep(links: &mut Links, step: &EffectorMove) {
 }
 
 /// One round of FABRIK. Its forward pass turns the joints themselves, which keeps lengths and limits.
-fn fabrik_pass(links: &mut Links, step: &EffectorMove) {
-    let (now, end) = (points(links, step), links.end());
+fn fabrik_pass(links: &mut Links, step: &EffectorMove, turning: &[usize]) {
+    let (now, end) = (points(links, step, turning), turning.len());
     let mut wanted = now.clone();
     wanted[end] = step.target;
-    for index in (1..end).rev() {
-        let bone = now[index] - now[index + 1];
-        let direction = (now[index] - wanted[index + 1]).normalized();
-        wanted[index] =
-            wanted[index + 1] + if direction.is_zero() { bone } else { direction * bone.length() };
+    for at in (1..end).rev() {
+        let bone = now[at] - now[at + 1];
+        let direction = (now[at] - wanted[at + 1]).normalized();
+        wanted[at] = wanted[at + 1] + if direction.is_zero() { bone } else { direction * bone.length() };
     }
-    for index in 0..end {
-        links.place(index + 1);
+    for (at, &index) in turning.iter().enumerate() {
+        let next = turning.get(at + 1).copied();
+        let carried = index + 1..=next.unwrap_or(links.end());
+        carried.clone().for_each(|below| links.place(below));
         let pivot = links.position(index);
-        let tip = if index + 1 == end { links.effector(step.offset) } else { links.position(index + 1) };
-        links.turn_towards(index, tip - pivot, wanted[index + 1] - pivot, true);
-        links.place(index + 1);
+        let tip = next.map_or_else(|| links.effector(step.offset), |next| links.position(next));
+        links.turn_towards(index, tip - pivot, wanted[at + 1] - pivot, true);
+        carried.for_each(|below| links.place(below));
     }
 }
 
 /// One step of damped least squares. CCD and FABRIK converge slowly as a chain nears its full length, and
 /// this does not.
-fn least_squares_step(links: &mut Links, step: &EffectorMove) {
+fn least_squares_step(links: &mut Links, step: &EffectorMove, turning: &[usize]) {
     let effector = links.effector(step.offset);
     let (gap, mut reaches, mut spread) = (Vec3::from(step.target - effector), 0.0, Mat3::ZERO);
     let outer = |v: Vector| Mat3::from_cols((v * v.x).into(), (v * v.y).into(), (v * v.z).into());
-    for index in 0..links.end() {
+    for &index in turning {
         let arm = effector - links.position(index);
         reaches += arm.length();
         spread += match links.hinge_axis(index) {
@@ -108,7 +138,7 @@ fn least_squares_step(links: &mut Links, step: &EffectorMove) {
     if !force.is_finite() {
         return;
     }
-    for index in (0..links.end()).rev() {
+    for &index in turning.iter().rev() {
         let turn = (effector - links.position(index)).cross(force.into());
         let turn = links.hinge_axis(index).map_or(turn, |axis| axis * turn.dot(axis));
         links.turn(index, Quaternion::from_vector(turn));
@@ -151,9 +181,9 @@ fn curl_if_straight(links: &mut Links, step: &EffectorMove, points: &Points, len
 }
 
 /// Rolls the chain about its own line so that, once swung to the target, it bulges towards the pole.
-fn face_pole(links: &mut Links, step: &EffectorMove, memory: &mut ChainMemory) {
+fn face_pole(links: &mut Links, step: &EffectorMove, all: &[usize], memory: &mut ChainMemory) {
     let Some((pole, weight)) = step.pole else { return };
-    let points = points(links, step);
+    let points = points(links, step, all);
     let reach = points[links.end()] - points[0];
     if reach.is_zero() {
         return;

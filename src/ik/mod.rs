@@ -5,6 +5,7 @@
 
 pub(crate) mod aim;
 pub(crate) mod chain;
+mod crossing;
 pub(crate) mod effector;
 mod iterative;
 mod limit;

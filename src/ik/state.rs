@@ -68,12 +68,24 @@ lane_struct! {
 }
 
 lane_struct! {
+    /// Keeps a limited joint of a long chain from snapping.
+    pub(crate) struct CrossingMemory<L> {
+        /// One more than the end joint of the chain that it belongs to. Chains that share a joint do not share this.
+        pub(super) owner: L,
+        pub(super) moved: LastSolve<L>,
+        /// For the pass that holds the effector while the end joint turns.
+        pub(super) held: LastSolve<L>,
+    }
+}
+
+lane_struct! {
     /// The memory of one limited joint.
     pub(crate) struct LimitMemory<L> {
         pub(crate) side: ClampSide<L>,
         pub(crate) flip: FlipMemory<L>,
         /// For its speed limit.
         pub(crate) last_rotation: Quaternion<L>,
+        pub(super) crossing: CrossingMemory<L>,
     }
 }
 

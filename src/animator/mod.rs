@@ -46,7 +46,7 @@ pub use animator::{ActiveState, Animator, AnimatorOptions};
 pub use builder::GraphBuilder;
 pub use capture::Capture;
 pub use events::Event;
-pub use graph::{Graph, GraphOptions};
+pub use graph::{Comparison, Exit, Graph, GraphOptions};
 pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
 pub use replay::Replay;
 pub use text::{

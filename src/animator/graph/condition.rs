@@ -42,7 +42,7 @@ const COMPARISONS: [(&str, Passes); 7] = [
 pub(super) struct Test {
     pub(super) subject: Subject,
     pub(super) threshold: f64,
-    passes: Passes,
+    pub(super) passes: Passes,
     slack: f64,
 }
 

@@ -5,11 +5,14 @@ mod clips;
 mod compile;
 pub(super) mod condition;
 mod dump;
+mod inspect;
 mod lint;
 mod machine;
 pub(super) mod space;
 pub(super) mod spread;
 pub(super) mod sync;
+
+pub use inspect::{Comparison, Exit};
 
 use super::text::{self, Handover, ParameterKind, Playback};
 use crate::asset::{Binding, Clip, Label, Rig};

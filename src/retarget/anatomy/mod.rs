@@ -64,8 +64,20 @@ pub(crate) struct Anatomy {
     pub(super) is_by_shape: bool,
 }
 
+impl crate::Rig {
+    /// The arms and legs that its joints' names or shape suggest. Each is its shoulder or hip, its elbow or knee, and
+    /// its end.
+    pub fn guess_limbs(&self) -> Vec<[usize; 3]> {
+        Anatomy::of(self)
+            .sides
+            .iter()
+            .flat_map(|side| [side.arm.whole(), side.leg.whole()])
+            .flatten()
+            .collect()
+    }
+}
+
 impl Anatomy {
-    #[cfg(feature = "cook")]
     pub(crate) fn of(rig: &crate::Rig) -> Self {
         Self::find(&Joints::new(rig))
     }

@@ -52,6 +52,8 @@ mod animator;
 #[cfg(feature = "usd")]
 mod bench;
 #[cfg(feature = "usd")]
+mod check;
+#[cfg(feature = "usd")]
 mod usd;
 #[cfg(feature = "usd")]
 mod vary;

@@ -1,8 +1,10 @@
 //! The arguments that say what to load.
 
 use clap::ValueEnum;
-use lissom::{Convention, LoadLimits, LoadOptions, UpAxis, Warning};
+use lissom::constraints::Setup;
+use lissom::{Convention, LoadLimits, LoadOptions, Rig, UpAxis, Warning};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -130,6 +132,12 @@ impl Input {
         to.is_left_handed = self.to_left_handed;
         (self.to_unit.is_some() || self.to_up.is_some() || self.to_left_handed).then_some(to)
     }
+}
+
+/// Loads each setup file on top of those before it.
+pub fn load_setups(rig: &Rig, files: &[PathBuf]) -> lissom::Result<Arc<Setup>> {
+    let empty = Setup::new(Some(rig), Default::default())?;
+    files.iter().try_fold(empty, |base, file| Setup::load(Some(rig), Some(&base), file))
 }
 
 pub fn print_warning(warning: &Warning) {

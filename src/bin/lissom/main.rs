@@ -1,6 +1,7 @@
 //! The `lissom` command-line tool.
 
 mod bench;
+mod check;
 #[cfg(feature = "cook")]
 mod cook;
 #[cfg(feature = "export")]
@@ -43,6 +44,8 @@ enum Command {
     Vary(vary::Arguments),
     /// Check an animator's graph, and print its compiled plan
     Graph(graph::Arguments),
+    /// Play a graph, or each clip, and report pops, backward knees and sliding feet
+    Check(check::Arguments),
     /// Play a capture of an animator's inputs again, and print each tick
     Replay(replay::Arguments),
 }
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Command::View(arguments) => view::run(&arguments),
         Command::Vary(arguments) => vary::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", printable(text.trim_end(), &['\n']))) {
@@ -77,6 +81,13 @@ fn main() -> ExitCode {
 fn report(level: &str, message: &str) {
     // A failure to write to standard error cannot be reported.
     let _ = writeln!(io::stderr(), "{level}: {}", printable(message, &[]));
+}
+
+/// Prints the output of a command whose result is a failure.
+fn fail_after(output: &str, failure: String) -> Outcome {
+    // The failure says more than a closed pipe would.
+    let _ = writeln!(io::stdout(), "{}", lissom::output::printable(output.trim_end(), &['\n']));
+    Err(failure.into())
 }
 
 /// A command's output text, or its error.

@@ -6,13 +6,12 @@ mod play;
 mod report;
 
 use crate::Outcome;
-use crate::input::{Input, positive, print_warning};
+use crate::input::{Input, load_setups, positive, print_warning};
 use lissom::Rig;
 use lissom::constraints::Setup;
 use lissom::glam::Vec3;
 use report::{CaseReport, Thresholds};
 use serde::Serialize;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -151,8 +150,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     })?;
     let beside = [arguments.input.file.with_extension("setup")];
     let files = if arguments.setups.is_empty() { &beside[..] } else { &arguments.setups };
-    let empty = Setup::new(Some(&rig), Default::default())?;
-    let setup = files.iter().try_fold(empty, |base, file| Setup::load(Some(&rig), Some(&base), file))?;
+    let setup = load_setups(&rig, files)?;
     let tagged = setup.parts().tag_tracks.first().map(|track| track.clip_name());
     let clip = match arguments.clip.as_deref().or(tagged) {
         Some(name) => rig.find_clip(name)?,
@@ -182,7 +180,5 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if failed == 0 || arguments.thresholds.is_empty() {
         return Ok(text);
     }
-    // The failure below says more than a closed pipe would.
-    let _ = writeln!(std::io::stdout(), "{}", lissom::output::printable(text.trim_end(), &['\n']));
-    Err(format!("{failed} of {} cases fail", reports.len()).into())
+    crate::fail_after(&text, format!("{failed} of {} cases fail", reports.len()))
 }

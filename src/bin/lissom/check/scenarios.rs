@@ -1,0 +1,264 @@
+//! Writes the scripts for a graph: each state alone, each transition from many phases, and random sequences.
+
+use super::outline::Outline;
+use super::script::{ParameterChange, Script};
+use crate::input::positive;
+use lissom::Result;
+use lissom::animator::{Comparison, Exit, ParameterKind};
+
+/// The seconds that a state plays before a transition is asked for, and after the transition has ended.
+const LEAD_IN: f64 = 0.15;
+const TAIL: f64 = 0.25;
+/// The seconds in which a float eases to the value that a transition needs, where it cannot step there.
+const EASE: f64 = 0.3;
+/// The seconds that a script waits for a condition on time, and the longest that it plays a state.
+const LONGEST_WAIT: f64 = 30.0;
+const LONGEST_STATE: f64 = 1200.0;
+/// How many random sets of values are tried in search of one that suits the conditions.
+const TRIES: usize = 64;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to play")]
+pub struct Coverage {
+    /// Frames a second
+    #[arg(long, value_name = "HZ", default_value_t = 60, value_parser = clap::value_parser!(u16).range(10..=240))]
+    pub rate: u16,
+    /// Take each transition from this many phases of each state that it leaves
+    #[arg(long, value_name = "COUNT", default_value_t = 12)]
+    phases: u16,
+    /// Play this many random sequences of parameter changes
+    #[arg(long, value_name = "COUNT", default_value_t = 16)]
+    sequences: u16,
+    /// The length of each sequence, up to an hour
+    #[arg(long, value_name = "SECONDS", default_value_t = 15.0, value_parser = sequence_length)]
+    seconds: f64,
+    /// Another seed gives other sequences and parameter values
+    #[arg(long, value_name = "NUMBER", default_value_t = 1)]
+    seed: u64,
+}
+
+fn sequence_length(text: &str) -> Result<f64, &'static str> {
+    Some(positive(text)?).filter(|&seconds| seconds <= 3600.0).ok_or("expected at most 3600 seconds")
+}
+
+/// SplitMix64, so that a seed gives the same scripts in every release and on every platform.
+struct Random(u64);
+
+impl Random {
+    /// From 0 up to 1.
+    fn share(&mut self) -> f64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ mixed >> 31) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    fn below(&mut self, count: usize) -> usize {
+        (self.share() * count as f64) as usize
+    }
+}
+
+pub struct Scenarios {
+    pub scripts: Vec<Script>,
+    /// The transitions that no script could take, each with the state that it would have left.
+    pub untaken: Vec<(usize, Exit)>,
+}
+
+struct Writer<'a> {
+    outline: &'a Outline,
+    coverage: &'a Coverage,
+    random: Random,
+}
+
+pub fn write(outline: &Outline, coverage: &Coverage) -> Result<Scenarios> {
+    let mut writer = Writer { outline, coverage, random: Random(coverage.seed) };
+    let (mut scripts, mut untaken) = (Vec::new(), Vec::new());
+    for (index, state) in outline.states.iter().enumerate() {
+        if state.points.is_empty() {
+            scripts.push(writer.state_alone(index, state.path.clone(), &[])?);
+        }
+        for (clip, place) in &state.points {
+            scripts.push(writer.state_alone(index, format!("{} at {clip}", state.path), place)?);
+        }
+        for (rank, exit) in state.exits.iter().enumerate().filter(|_| coverage.phases > 0) {
+            let taken = writer.transitions(index, rank)?;
+            untaken.extend(taken.is_empty().then(|| (index, exit.clone())));
+            scripts.extend(taken);
+        }
+    }
+    if !outline.parameters.is_empty() {
+        scripts.extend((1..=coverage.sequences).map(|number| writer.sequence(number)));
+    }
+    Ok(Scenarios { scripts, untaken })
+}
+
+/// Whether an alternative tests parameters, and all those tests hold.
+fn is_asked_for(tests: &[Comparison], values: &[f64]) -> bool {
+    let mut results = tests.iter().filter_map(|test| Some(test.holds(values[test.parameter?]))).peekable();
+    results.peek().is_some() && results.all(|holds| holds)
+}
+
+fn count_asked_for(exits: &[Exit], values: &[f64]) -> usize {
+    exits.iter().filter(|exit| exit.alternatives.iter().any(|tests| is_asked_for(tests, values))).count()
+}
+
+impl Writer<'_> {
+    fn blank(&self, name: String) -> Script {
+        Script {
+            name,
+            graph: self.outline.graph.clone(),
+            rate: self.coverage.rate.into(),
+            start: None,
+            values: self.outline.parameters.iter().map(|parameter| parameter.usual).collect(),
+            changes: Vec::new(),
+            frames: 0,
+        }
+    }
+
+    /// Any value that a parameter can keep.
+    fn any_value(&mut self, parameter: usize) -> f64 {
+        let parameter = &self.outline.parameters[parameter];
+        let is_trigger = parameter.kind == ParameterKind::Trigger;
+        if is_trigger { 0.0 } else { parameter.values[self.random.below(parameter.values.len())] }
+    }
+
+    /// Random values that keep a layer in a state, if there are any. `first` is tried first.
+    fn staying(&mut self, state: usize, first: Option<Vec<f64>>, fixed: &[(usize, f64)]) -> Vec<f64> {
+        let (exits, count) = (&self.outline.states[state].exits, self.outline.parameters.len());
+        let random = (0..TRIES).map(|_| (0..count).map(|parameter| self.any_value(parameter)).collect());
+        let tries = first.into_iter().chain(random).map(|mut values: Vec<f64>| {
+            fixed.iter().for_each(|&(parameter, value)| values[parameter] = value);
+            values
+        });
+        tries.min_by_key(|values| count_asked_for(exits, values)).unwrap_or_default()
+    }
+
+    /// Changes the parameters that `tests` names so that it holds, and as few of the `earlier` exits as can be.
+    fn leaving(&mut self, before: &[f64], tests: &[Comparison], earlier: &[Exit]) -> Option<Vec<f64>> {
+        let outline = self.outline;
+        let tries = (0..TRIES).filter_map(|_| {
+            let mut values = before.to_vec();
+            for parameter in tests.iter().filter_map(|test| test.parameter) {
+                let own = tests.iter().filter(|test| test.parameter == Some(parameter));
+                let mut fitting = outline.parameters[parameter].values.clone();
+                fitting.retain(|&value| own.clone().all(|test| test.holds(value)));
+                if !fitting.contains(&before[parameter]) {
+                    values[parameter] = *fitting.get(self.random.below(fitting.len()))?;
+                }
+            }
+            Some(values)
+        });
+        tries.min_by_key(|values| count_asked_for(earlier, values))
+    }
+
+    /// Plays a state's length once, and on across its loop's seam or its end.
+    fn state_alone(&mut self, state: usize, name: String, place: &[(usize, f64)]) -> Result<Script> {
+        let mut script = self.blank(name);
+        script.values = self.staying(state, Some(script.values.clone()), place);
+        script.start = Some((state, None));
+        let (layer, mut animator) = (self.outline.states[state].layer, script.begin(None)?);
+        while script.frames < script.frames_in(LONGEST_STATE) {
+            script.tick_frame(&mut animator, script.frames)?;
+            script.frames += 1;
+            let current = animator.current_state(layer)?;
+            if current.state != state || current.is_finished || current.plays == 0.0 {
+                break;
+            }
+        }
+        script.frames += script.frames_in(TAIL);
+        Ok(script)
+    }
+
+    /// The scripts that take one of a state's exits.
+    fn transitions(&mut self, state: usize, rank: usize) -> Result<Vec<Script>> {
+        let alternatives = &self.outline.states[state].exits[rank].alternatives;
+        // One that only waits for the state's progress leaves at the same phase each time.
+        let has_parameters = alternatives.iter().flatten().any(|test| test.parameter.is_some());
+        let count = if has_parameters { self.coverage.phases } else { self.coverage.phases.min(2) };
+        let phases = (0..count).map(|index| (f64::from(index) + 0.5) / f64::from(count));
+        let mut scripts = Vec::new();
+        for (phase, tests) in phases.zip(alternatives.iter().cycle()) {
+            scripts.extend(self.transition((state, rank), phase, tests)?);
+        }
+        // A short one-shot, or a narrow window, can slip between the phases.
+        for index in 0..TRIES {
+            if !scripts.is_empty() {
+                break;
+            }
+            let tests = &alternatives[index % alternatives.len()];
+            scripts.extend(self.transition((state, rank), index as f64 / TRIES as f64, tests)?);
+        }
+        Ok(scripts)
+    }
+
+    fn transition(
+        &mut self,
+        (from, rank): (usize, usize),
+        phase: f64,
+        tests: &[Comparison],
+    ) -> Result<Option<Script>> {
+        let (outline, state) = (self.outline, &self.outline.states[from]);
+        let exit = &state.exits[rank];
+        let to = &outline.states[exit.to].path;
+        let mut script =
+            self.blank(format!("{} -> {to}, line {}, from phase {phase:.2}", state.path, exit.line));
+        (script.start, script.values) = (Some((from, Some(phase))), self.staying(from, None, &[]));
+        let Some(after) = self.leaving(&script.values, tests, &state.exits[..rank]) else { return Ok(None) };
+
+        let changed: Vec<usize> =
+            (0..after.len()).filter(|&index| after[index] != script.values[index]).collect();
+        let waits = tests.iter().any(|test| test.parameter.is_none());
+        let is_eased = |parameter: usize| {
+            let parameter = &outline.parameters[parameter];
+            parameter.kind == ParameterKind::Float && (waits || !parameter.may_step_in(state.layer))
+        };
+        let start = script.frames_in(LEAD_IN);
+        let end = start + if changed.iter().copied().any(is_eased) { script.frames_in(EASE) } else { 0 };
+        script.changes.extend(changed.into_iter().map(|parameter| ParameterChange {
+            parameter,
+            values: [script.values[parameter], after[parameter]],
+            frames: [if is_eased(parameter) { start } else { end }, end],
+        }));
+
+        let mut animator = script.begin(None)?;
+        for frame in 0..=end + if waits { script.frames_in(LONGEST_WAIT) } else { 0 } {
+            let age = animator.current_state(state.layer)?.time;
+            script.tick_frame(&mut animator, frame)?;
+            let current = animator.current_state(state.layer)?;
+            if current.state != from || current.time <= age {
+                script.frames = frame + script.frames_in(exit.handover.seconds().min(LONGEST_WAIT) + TAIL);
+                let was_asked_for = frame >= start || script.changes.is_empty();
+                return Ok((current.state == exit.to && was_asked_for).then_some(script));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Changes a random parameter at random intervals, which are often short enough to interrupt a transition.
+    fn sequence(&mut self, number: u16) -> Script {
+        let mut script = self.blank(format!("sequence {number} of seed {}", self.coverage.seed));
+        script.frames = script.frames_in(self.coverage.seconds);
+        let (mut values, mut free_from, mut frame) = (script.values.clone(), vec![0; script.values.len()], 0);
+        while frame < script.frames {
+            frame += script.frames_in(0.02 + 1.2 * self.random.share() * self.random.share());
+            let parameter = self.random.below(values.len());
+            let (value, frames) = match self.outline.parameters[parameter].kind {
+                ParameterKind::Trigger => (1.0, 0),
+                ParameterKind::Float => {
+                    (self.any_value(parameter), script.frames_in(0.2 + self.random.share()))
+                }
+                _ => (self.any_value(parameter), 0),
+            };
+            if frame >= free_from[parameter] {
+                let change = [std::mem::replace(&mut values[parameter], value), value];
+                free_from[parameter] = frame + frames;
+                script.changes.push(ParameterChange {
+                    parameter,
+                    values: change,
+                    frames: [frame, frame + frames],
+                });
+            }
+        }
+        script
+    }
+}

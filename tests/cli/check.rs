@@ -1,0 +1,200 @@
+//! `lissom check` finds each fault that is put in on purpose, and none in sound graphs.
+
+use super::{assert_fails, lissom};
+use serde_json::Value;
+
+#[cfg(feature = "gltf")]
+#[path = "../support/corpus.rs"]
+mod corpus;
+
+const MANNEQUIN: &str = "../../assets/mannequin.usda --skip-meshes";
+const FEET: &str = "--setup ../../assets/mannequin.setup";
+const BRIEFLY: &str = "--phases 2 --sequences 0";
+const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/check");
+
+/// Writes a file, and returns its path.
+fn file(name: &str, text: &str) -> String {
+    let path = format!("{FOLDER}/{name}");
+    std::fs::create_dir_all(FOLDER).and_then(|()| std::fs::write(&path, text)).unwrap();
+    path
+}
+
+fn report(name: &str, arguments: &str) -> Value {
+    let run = lissom(&format!("check {arguments} --json --captures {FOLDER}/{name}"));
+    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
+    assert_eq!(run.code, i32::from(report["passed"] == false), "{}", run.stderr);
+    report
+}
+
+/// The faults of a graph that must fail.
+fn faults(name: &str, rig: &str, graph: &str, flags: &str) -> Vec<Value> {
+    let report = report(name, &format!("{rig} {} {flags}", file(&format!("{name}.graph"), graph)));
+    assert_eq!(report["passed"], false, "{report}");
+    report["faults"].as_array().unwrap().clone()
+}
+
+#[track_caller]
+fn assert_is(fault: &Value, [kind, joint]: [&str; 2], clip: Option<&str>) {
+    let found = (fault["kind"].as_str(), fault["joint"].as_str(), fault["clip"].as_str());
+    assert_eq!(found, (Some(kind), Some(joint), clip), "{fault}");
+}
+
+#[track_caller]
+fn assert_near(number: &Value, expected: f64, tolerance: f64) {
+    assert!((number.as_f64().unwrap() - expected).abs() <= tolerance, "{number} is not {expected}");
+}
+
+#[test]
+fn the_mannequin_s_graph_has_no_fault() {
+    let arguments =
+        format!("{MANNEQUIN} ../../assets/mannequin.graph {FEET} --phases 3 --sequences 1 --seconds 6");
+    let report = report("mannequin", &arguments);
+    assert_eq!(
+        (&report["faults"], &report["untaken"]),
+        (&Value::Array(vec![]), &Value::Array(vec![])),
+        "{report}"
+    );
+    assert_eq!(report["hinges"], serde_json::json!(["forearm_l", "forearm_r", "shin_l", "shin_r"]));
+    // Four states, one with two points; three transitions on parameters, and one on its phase; one sequence.
+    assert_eq!(report["runs"], 5 + 3 * 3 + 2 + 1);
+}
+
+#[cfg(feature = "gltf")]
+#[test]
+fn a_humanoid_that_rolls_attacks_and_jumps_has_only_its_clips_faults() {
+    let Some(rig) = corpus::corpus("gltf/quaternius/human-base-animations.glb") else { return };
+    let flags = "--setup humanoid.setup --allow-clip-faults --phases 1 --sequences 1 --seconds 8";
+    let report = report("humanoid", &format!("{} --skip-meshes humanoid.graph {flags}", rig.display()));
+    assert_eq!(
+        (&report["passed"], &report["untaken"]),
+        (&Value::Bool(true), &Value::Array(vec![])),
+        "{report:#}"
+    );
+}
+
+#[test]
+fn the_clips_own_faults_are_reported_as_theirs() {
+    let report = report("clips", "faulty_leg.usda");
+    let [buckle, glitch, lurch, swing, twitch] = &report["faults"].as_array().unwrap()[..] else {
+        panic!("{report:#}")
+    };
+    assert_is(buckle, ["backward_bend", "shin_l"], Some("buckle"));
+    assert_near(&buckle["size"], 30.0, 0.5);
+    assert_near(&buckle["clip_time"], 0.5, 0.02);
+    // The ankle, 0.9 m from the hip, turns back from 40 degrees in a thirtieth of a second.
+    assert_is(glitch, ["velocity_jump", "foot_l"], Some("glitch"));
+    assert_near(&glitch["size"], 2.0 * 0.9 * 40f64.to_radians() * 30.0, 1.5);
+    assert_is(lurch, ["root_speed_spike", "root"], Some("lurch"));
+    assert_near(&lurch["size"], 9.0, 0.1);
+    for (fault, kind, clip, degrees) in
+        [(swing, "unclosed_loop", "swing_loop", 10f64), (twitch, "pop", "twitch", 20.0)]
+    {
+        assert_is(fault, [kind, "foot_l"], Some(clip));
+        assert_near(&fault["size"], 2.0 * 900.0 * (degrees / 2.0).to_radians().sin(), 2.0);
+    }
+    assert_near(&twitch["clip_time"], 0.41, 0.001);
+    assert_eq!(
+        (&report["passed"], &self::report("allowed", "faulty_leg.usda --allow-clip-faults")["passed"]),
+        (&false.into(), &true.into())
+    );
+}
+
+#[test]
+fn a_cut_pops_and_its_capture_replays() {
+    let graph = |handover| {
+        format!(
+            "parameter go trigger\nstate low clip squat\nstate up clip stand\ntransition low -> up {handover} when go"
+        )
+    };
+    let [pop] = &faults("cut", "faulty_leg.usda", &graph("cut"), "")[..] else { panic!() };
+    assert_is(pop, ["pop", "foot_l"], None);
+    assert_eq!((&pop["from"], &pop["state"]), (&"low".into(), &"up".into()));
+    // The worst of the phases is near the knee's full bend.
+    assert_near(&pop["size"], 450.0 * 2f64.sqrt(), 50.0);
+
+    let replay = lissom(&format!("replay faulty_leg.usda {}", pop["capture"].as_str().unwrap()));
+    let first_up = replay.stdout.lines().find(|line| line.contains(" up 1.00"));
+    assert!(
+        first_up.is_some_and(|line| line.starts_with(&format!("tick {} ", pop["tick"]))),
+        "{}",
+        replay.stdout
+    );
+
+    for handover in ["fade 0.1", "inertialize 0.2"] {
+        let run = lissom(&format!(
+            "check faulty_leg.usda {} --captures {FOLDER}/smooth",
+            file("smooth.graph", &graph(handover))
+        ));
+        assert!(run.code == 0 && run.stdout.contains("0 faults"), "{}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn a_cut_between_equal_poses_is_a_velocity_jump() {
+    let graph =
+        "parameter go trigger\nstate up clip stand\nstate kick clip kick once\ntransition up -> kick when go";
+    let [jump] = &faults("kick", "faulty_leg.usda", graph, BRIEFLY)[..] else { panic!() };
+    assert_is(jump, ["velocity_jump", "foot_l"], None);
+    assert_eq!(jump["state"], "kick");
+    assert_near(&jump["size"], 0.9 * 30f64.to_radians() * 6.0, 0.2);
+}
+
+#[test]
+fn a_layer_that_bends_a_knee_backwards_is_the_graph_s_fault() {
+    let graph = "clip unbend from stand additive frame squat 0.25\nstate up clip stand\n\
+                 layer extra additive\nstate unbend clip unbend";
+    let [bend] = &faults("unbend", "faulty_leg.usda", graph, "")[..] else { panic!() };
+    assert_is(bend, ["backward_bend", "shin_l"], None);
+    assert_near(&bend["size"], 45.0, 0.5);
+}
+
+#[test]
+fn a_clip_that_travels_too_fast_slides() {
+    let found = faults("slide", MANNEQUIN, "clip walk travel 0 0 2.6\nstate walk clip walk", FEET);
+    let slide = found.iter().find(|fault| fault["kind"] == "foot_slide" && fault["clip"].is_null());
+    // A stance of 19 frames at 30 Hz, 1.3 m/s too fast.
+    assert!(
+        slide.is_some_and(|slide| (300.0..900.0).contains(&slide["size"].as_f64().unwrap())),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_tag_that_drags_a_planted_foot_slides() {
+    let setup =
+        file("drag.setup", "tag wave 0.5 end position foot_l additive at 0.05 0 0 ramps 0.3 0 priority 9");
+    let found = faults("drag", MANNEQUIN, "state wave clip wave once", &format!("{FEET} --setup {setup}"));
+    let [slide] = &found[..] else { panic!("{found:?}") };
+    assert_is(slide, ["planted_foot_slide", "foot_l"], None);
+    assert_near(&slide["size"], 50.0, 5.0);
+}
+
+#[test]
+fn a_sync_group_with_uneven_markers_spikes_the_root_s_speed() {
+    let graph = "parameter go trigger\nsync gait\n\
+                 clip stand travel 0 0 1\nmarker a 0\nmarker b 0.9\nclip squat travel 0 0 2\nmarker a 0\nmarker b 0.1\n\
+                 state slow clip stand sync gait\nstate fast clip squat sync gait\n\
+                 transition slow -> fast fade 2 when go";
+    let found = faults("spike", "faulty_leg.usda", graph, BRIEFLY);
+    let spike = found.iter().find(|fault| fault["kind"] == "root_speed_spike").unwrap();
+    assert_is(spike, ["root_speed_spike", "root"], None);
+    // A follower plays nine times as fast in one segment, at up to half the weight.
+    assert!((3.0..=9.5).contains(&spike["size"].as_f64().unwrap()), "{spike}");
+}
+
+#[test]
+fn a_transition_that_another_always_beats_is_listed() {
+    let graph = "parameter n int\nstate a clip stand\nstate b clip stand\nstate c clip stand\n\
+                 transition a -> b when n > 1\ntransition a -> c when n == 3";
+    let report = report("beaten", &format!("faulty_leg.usda {}", file("beaten.graph", graph)));
+    assert_eq!(report["untaken"], serde_json::json!([{"from": "a", "to": "c", "line": 6}]));
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    assert_fails("check faulty_leg.usda gone.graph", 1, "gone.graph");
+    assert_fails("check faulty_leg.usda --loop wlak", 1, "wlak");
+    assert_fails("check faulty_leg.usda --hinge foot_l", 1, "must have a parent and a child");
+    assert_fails("check faulty_leg.usda --captures README.md", 1, "cannot write README.md");
+    assert_fails("check faulty_leg.usda --max-pop 0", 2, "positive");
+}

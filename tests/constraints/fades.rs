@@ -50,28 +50,25 @@ fn a_fade_moves_in_every_frame_under_an_interval() {
 fn an_orientation_goal_reaches_its_full_weight_without_a_snap() {
     for (axis, angle) in [(Vec3::X, 2.1), (Vec3::Y, 3.0), (Vec3::new(0.6, 0.0, 0.8), -2.6)] {
         let target = Quat::from_axis_angle(axis, angle) * Quat::from_rotation_x(-1.8);
-        assert_no_pop(|rate| {
-            let mut scene = Scene::new(&Goal::orientation(HAND, Frame::World, target));
-            scene.stack.add_goal(&reach(rest_position(HAND) + Vec3::Y * 0.1)).unwrap();
-            let path = scene.play(rate, 0.5, HAND, |_, _| {});
-            assert!(path[path.len() - 1].1.dot(target).abs() > 0.999_99);
-            top_turn_speed(&path, rate)
-        });
+        let mut scene = Scene::new(&Goal::orientation(HAND, Frame::World, target));
+        scene.stack.add_goal(&reach(rest_position(HAND) + Vec3::Y * 0.1)).unwrap();
+        let path = scene.play_without_pops(0.5, HAND, |_, _, _| {});
+        assert!(path[path.len() - 1].1.dot(target).abs() > 0.999_99);
     }
 }
 
 #[test]
 fn a_limb_straightens_without_a_snap_and_still_meets_a_target_at_rest() {
     let at = |distance: f32| rest_position(SHOULDER) + Vec3::new(0.0, -0.6, 0.8) * distance;
-    assert_no_pop(|rate| {
+    // An elbow's speed can grow without bound as the limb straightens, though its path has no pop.
+    let [slow, fast] = [120.0, 960.0].map(|rate| {
         let path = Scene::settled(&reach(at(0.5))).play(rate, 1.0, ELBOW, |scene, time| {
-            scene
-                .stack
-                .set_goal_target(scene.goal, at(0.5 + 0.2 * (time * std::f32::consts::PI).sin()))
-                .unwrap();
+            let target = at(0.5 + 0.2 * (time * std::f32::consts::PI).sin());
+            scene.stack.set_goal_target(scene.goal, target).unwrap();
         });
         top_speed(&path, rate)
     });
+    assert!(slow > 0.05 && fast < 1.5 * slow, "{slow} m/s at 120 Hz, and {fast} at 960 Hz");
     for distance in [0.3, 0.58, 0.595, 0.5995] {
         let mut scene = Scene::settled(&reach(at(0.4)));
         scene.stack.set_goal_target(scene.goal, at(distance)).unwrap();
@@ -87,14 +84,8 @@ fn a_pole_passes_the_limb_s_axis_without_a_flip() {
     let mut goal = reach(rest_position(SHOULDER) + Vec3::Z * 0.4);
     let pole = |time: f32| Vec3::new(0.0, time - 0.503, 1.0);
     goal.pole = Some(Pole::Direction(pole(0.0)));
-    assert_no_pop(|rate| {
-        let path = Scene::settled(&goal).play(rate, 1.5, ELBOW, |scene, time| {
-            scene.stack.set_goal_pole(scene.goal, pole(time)).unwrap();
-        });
-        assert!(
-            path[0].0.y < rest_position(SHOULDER).y - 0.2
-                && path[path.len() - 1].0.y > rest_position(SHOULDER).y + 0.2
-        );
-        top_speed(&path, rate)
-    });
+    let path = Scene::settled(&goal)
+        .play_without_pops(1.5, ELBOW, |stack, goal, time| stack.set_goal_pole(goal, pole(time)).unwrap());
+    let shoulder = rest_position(SHOULDER).y;
+    assert!(path[0].0.y < shoulder - 0.2 && path[path.len() - 1].0.y > shoulder + 0.2);
 }

@@ -61,16 +61,13 @@ fn it_gives_up_on_a_target_that_goes_behind_and_finds_it_again() {
     let goal = look(0.0, 0.0, |sight| {
         (sight.max_yaw, sight.give_up_angle) = (70f32.to_radians(), 120f32.to_radians())
     });
-    assert_no_pop(|rate| {
-        let path = Scene::settled(&goal).play(rate, 6.0, HEAD, |scene, time| {
-            scene.stack.set_goal_target(scene.goal, towards(55.0 * time, 0.0)).unwrap();
-        });
-        for (seconds, yaw) in [(1.0, 55.0), (2.0, 70.0), (3.3, 0.0), (5.1, -70.0), (6.0, -30.0)] {
-            let found = angles(path[(seconds * rate) as usize].1).x;
-            assert!((found - yaw).abs() < 0.5, "{found} after {seconds} s");
-        }
-        top_turn_speed(&path, rate)
+    let path = Scene::settled(&goal).play_without_pops(6.0, HEAD, |stack, goal, time| {
+        stack.set_goal_target(goal, towards(55.0 * time, 0.0)).unwrap();
     });
+    for (seconds, yaw) in [(1.0, 55.0), (2.0, 70.0), (3.3, 0.0), (5.1, -70.0), (6.0, -30.0)] {
+        let found = angles(path[(seconds * 60.0) as usize].1).x;
+        assert!((found - yaw).abs() < 0.5, "{found} after {seconds} s");
+    }
 }
 
 #[test]
@@ -86,16 +83,9 @@ fn it_turns_no_faster_than_its_turn_speed() {
 
 #[test]
 fn a_target_that_crosses_behind_does_not_flip_the_head() {
-    assert_no_pop(|rate| {
-        let path = Scene::settled(&look(150.0, 0.0, |sight| sight.max_angle = 1.2)).play(
-            rate,
-            3.0,
-            HEAD,
-            |scene, time| {
-                scene.stack.set_goal_target(scene.goal, towards(150.0 + 40.0 * time, 0.0)).unwrap();
-            },
-        );
-        assert!(angles(path[path.len() - 1].1).x < -60.0);
-        top_turn_speed(&path, rate)
+    let mut scene = Scene::settled(&look(150.0, 0.0, |sight| sight.max_angle = 1.2));
+    let path = scene.play_without_pops(3.0, HEAD, |stack, goal, time| {
+        stack.set_goal_target(goal, towards(150.0 + 40.0 * time, 0.0)).unwrap();
     });
+    assert!(angles(path[path.len() - 1].1).x < -60.0);
 }

@@ -3,13 +3,19 @@
 #[path = "../support/synthetic.rs"]
 mod synthetic;
 
+#[allow(dead_code, reason = "these tests use a part of what `lissom check` measures")]
+#[path = "../../src/bin/lissom/check/measure/mod.rs"]
+mod measure;
+
 mod body;
 mod continuity;
 mod fades;
+mod long_chains;
 mod looking;
 mod reaching;
 mod scene;
 mod setup_text;
+mod watch;
 
 /// The same cases in every run.
 fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -7,6 +7,7 @@ use lissom::*;
 use std::sync::Arc;
 
 /// A seeded stream of numbers.
+#[derive(Clone)]
 pub struct Random(pub u64);
 
 impl Random {

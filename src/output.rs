@@ -40,7 +40,7 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
 
 /// Writes all of the files to the disk before it replaces any, so that a failure leaves every old one whole. It
 /// refuses to overwrite one of the sources.
-pub fn write_all(files: &[(&Path, &[u8])], sources: &[PathBuf]) -> Result<()> {
+pub(crate) fn write_all(files: &[(&Path, &[u8])], sources: &[PathBuf]) -> Result<()> {
     let failure =
         |path: &Path, cause: io::Error| Error::Unwritable(cause.to_string()).in_file(path.display());
     let mut staged: Vec<Staged> = Vec::new();
@@ -48,7 +48,7 @@ pub fn write_all(files: &[(&Path, &[u8])], sources: &[PathBuf]) -> Result<()> {
         let stage = || {
             let real = real_path(path)?;
             if sources.iter().any(|source| fs::canonicalize(source).is_ok_and(|source| source == real)) {
-                return Err(io::Error::other("it is one of the inputs"));
+                return Err(io::Error::other("it would overwrite an input"));
             } else if staged.iter().any(|other| other.path == real) {
                 return Err(io::Error::other("it is named for two outputs"));
             }
@@ -63,6 +63,17 @@ pub fn write_all(files: &[(&Path, &[u8])], sources: &[PathBuf]) -> Result<()> {
         _ = new.commit().map_err(|cause| failure(path, cause))?.set_modified(SystemTime::now());
     }
     Ok(())
+}
+
+/// Writes one file of the tool's in the same way, into a folder that must exist.
+pub fn write_file(path: &Path, bytes: &[u8], sources: &[PathBuf]) -> Result<()> {
+    if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        return Err(Error::Unsupported(format!(
+            "cannot write {}: its folder does not exist",
+            path.display()
+        )));
+    }
+    write_all(&[(path, bytes)], sources)
 }
 
 /// Text for a terminal, with control characters escaped as JSON does, apart from those in `kept`.

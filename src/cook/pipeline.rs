@@ -78,12 +78,9 @@ pub fn cook<'a>(
         (Cache::new(options.cache_folder), Workers { threads: options.threads, progress });
     let assembly = run_stages(input.into(), options, &cache, &mut workers, warn)?;
     let Assembly { rig, prepared, .. } = &assembly;
-    let packer = Packer {
-        bare: &assembly.bare,
-        shape_reach: ShapeReach::of(rig),
-        legs: assembly.legs.as_deref(),
-        cache: &cache,
-    };
+    let has_curves = prepared.iter().any(|it| it.clip.curve_names().len() > 0);
+    let shape_reach = if has_curves { ShapeReach::of(rig) } else { ShapeReach::default() };
+    let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_deref(), cache: &cache };
     let names: Vec<&str> = prepared.iter().map(|it| it.clip.name()).collect();
     let packed = workers.run(CookStage::Compress, &names, |at| packer.pack(&prepared[at]))?;
     let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();

@@ -130,7 +130,7 @@ fn nothing_but_an_old_output_is_replaced() {
     let cooked =
         cook(&input, &options, &mut |it| warnings.push(it.code), &mut |_| ControlFlow::Continue(())).unwrap();
     assert_eq!(warnings, [WarningCode::CacheUnwritable]);
-    assert_error_contains(cooked.write(&input), "rig.lsr: cannot be written: it is one of the inputs");
+    assert_error_contains(cooked.write(&input), "rig.lsr: cannot be written: it would overwrite an input");
     assert_error_contains(cooked.write(&folder.path("")), "it is not a regular file");
     for _ in 0..2 {
         cooked.write(&folder.path("new/out.lsr")).unwrap();

@@ -138,7 +138,7 @@ pub unsafe extern "C" fn ls_cooked_clip_init(clip: *mut ls_cooked_clip, size: us
 /// .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
 /// `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
 ///
-/// If the host's allocator refuses a block, the cook takes it from the system and carries on.
+/// If the host's allocator refuses a block while it cooks on the calling thread, it fails and writes no output.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook(
     input: *const c_char,

@@ -55,7 +55,9 @@ pub(super) unsafe fn run(
         };
         if host.on_progress.is_none_or(goes_on) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let cooked = cook(input, &options, &mut |warning| load.warn(warning), progress)?;
+    let cooked = crate::memory::fail_if_refused(|| {
+        cook(input, &options, &mut |warning| load.warn(warning), progress)
+    })?;
     cooked.write_outputs(&outputs)?;
     let (table, clips) =
         (c_text(&cooked.report.to_string()), cooked.report.clips.iter().map(describe).collect());

@@ -173,7 +173,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let reports = cases(arguments)?.into_iter().map(play).collect::<lissom::Result<Vec<_>>>()?;
     if let Some(path) = &arguments.heat_map {
-        lissom::output::write_all(&[(path, heat_map::svg(&reports, &arguments.thresholds).as_bytes())], &[])?;
+        lissom::output::write_file(path, heat_map::svg(&reports, &arguments.thresholds).as_bytes(), &[])?;
     }
     let failed = reports.iter().filter(|report| !report.passed).count();
     let text = if arguments.json { report::json(clip.name(), &reports)? } else { report::table(&reports) };

@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         .replace("/*SCRIPT*/", SCRIPT)
         .replace("/*DATA*/", &json.replace('<', "\\u003c"));
     let inputs = [std::slice::from_ref(&input.file), &input.clip_files].concat();
-    lissom::output::write_all(&[(&output, page.as_bytes())], &inputs)?;
+    lissom::output::write_file(&output, page.as_bytes(), &inputs)?;
     Ok(format!("wrote {}", output.display()))
 }
 

@@ -6,7 +6,7 @@ use crate::asset::{Mesh, Rig};
 use crate::cook::matches_pattern;
 use crate::error::{Error, Result};
 use crate::math::{Transform, affine};
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningCode};
 use glam::{DMat4, DVec3};
 use std::collections::HashMap;
 
@@ -54,7 +54,14 @@ impl<'a> Scene<'a> {
 
         let joints = (0..skeleton.joint_count()).map(joint).collect();
         let (mut scene, mut added) = (Self { rig, joints, meshes: Vec::new(), clips }, HashMap::new());
-        rig.meshes().iter().for_each(|mesh| scene.add_mesh(mesh, &mut added));
+        for mesh in rig.meshes() {
+            scene.add_mesh(mesh, &mut added);
+            if !mesh.dual_quaternion_weights().is_empty() {
+                let message =
+                    format!("mesh '{}' mixes two skinning methods, and is written with one", mesh.name());
+                warn(Warning::new(WarningCode::ExportNotExact, mesh.name(), message));
+            }
+        }
         if scene.joints.is_empty() {
             scene.add_joint(None, DMat4::IDENTITY);
         }

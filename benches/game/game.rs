@@ -11,7 +11,6 @@ use crate::walker::Walker;
 use glam::{Quat, Vec3};
 use lissom::ffi::*;
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr::null;
 use std::sync::Arc;
 
@@ -129,7 +128,7 @@ impl Game {
         };
         let frame = &mut self.crowd.frame;
         (frame.arrays, frame.on_stage, frame.user) =
-            (&arrays, Some(on_stage), std::ptr::from_mut(host).cast());
+            (&arrays, Some(on_stage as _), std::ptr::from_mut(host).cast());
         self.crowd.frame();
     }
 
@@ -190,7 +189,8 @@ fn stack(assets: &Assets, index: usize, calls: Calls) -> (*mut ls_constraints, l
     let [mut look, mut reach] = [defaults(ls_goal_desc_init); 2];
     (look.kind, look.chain.root, look.chain.end) = (ls_goal_kind::LS_GOAL_AIM as u32, root, end);
     (look.forward, look.up) = (forward.into(), Vec3::X.into());
-    (reach.frame, reach.position) = (ls_frame::LS_FRAME_CHARACTER as u32, Vec3::new(0.25, 1.15, 0.35).into());
+    (reach.frame, reach.position) =
+        (ls_frame_kind::LS_FRAME_CHARACTER as u32, Vec3::new(0.25, 1.15, 0.35).into());
     // SAFETY: the rig and the setup are shared handles, and the stack has just been made.
     unsafe {
         let stack = output(|out| ls_constraints_create(Arc::as_ptr(&assets.rig), &options, out));
@@ -212,11 +212,15 @@ unsafe fn feed(character: &ls_character, walker: &mut Walker, hit: &mut ls_groun
         check(ls_constraints_set_world(stack, Some(&world)));
         check(ls_constraints_set_goal_target(stack, walker.look, Some(&target), None));
         for leg in 0..2 {
-            let (pose, mut ball) = (character.pose.as_ref(), MaybeUninit::uninit());
-            walker.cast_ray(
-                output(|heel| ls_constraints_foot_probe(stack.as_ref(), pose, leg, heel, Some(&mut ball))),
-                hit,
-            );
+            let [mut heel, mut ball] = [Vec3::ZERO.into(); 2];
+            check(ls_constraints_foot_probe(
+                stack.as_ref(),
+                character.pose.as_ref(),
+                leg,
+                &mut heel,
+                &mut ball,
+            ));
+            walker.cast_ray(heel, hit);
             check(ls_constraints_set_ground(stack, leg, hit));
         }
     }

@@ -31,18 +31,16 @@ impl Game {
         let skeleton = rig.skeleton();
         let head = match head {
             Some(name) => skeleton.find_joint(name)?,
-            None => skeleton
-                .joint_names()
-                .position(|name| name.to_lowercase().contains("head"))
+            None => (0..skeleton.joint_count())
+                .position(|joint| {
+                    skeleton.joint_name(joint).is_some_and(|name| name.to_lowercase().contains("head"))
+                })
                 .ok_or("no joint has \"head\" in its name: give --head")?,
         };
         let chest =
             std::iter::successors(Some(head), |&joint| skeleton.parent(joint)).take(3).last().unwrap_or(head);
-        let names = [
-            clips[0].name(),
-            clips[clips.len() - 1].name(),
-            skeleton.joint_paths().nth(chest).unwrap_or_default(),
-        ];
+        let names =
+            [clips[0].name(), clips[clips.len() - 1].name(), skeleton.joint_path(chest).unwrap_or_default()];
         if let Some(name) = names.iter().find(|name| name.contains(['"', '\n', '\r'])) {
             return Err(format!("a graph cannot name {name:?}, which has a quote or a line break").into());
         }

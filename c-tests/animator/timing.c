@@ -18,7 +18,7 @@ static speeds run(actor actor, int rate, double seconds) {
     speeds seen = {INFINITY, -INFINITY};
     for (long i = 0; i < lround(seconds * rate); i++) {
         tick(actor, 1.0 / rate);
-        const double speed = root_motion(actor).translation.z * rate;
+        const double speed = root_motion(actor).translation.z * (double)rate;
         seen = (speeds){fmin(seen.least, speed), fmax(seen.most, speed)};
     }
     return seen;

@@ -20,6 +20,12 @@ impl<T: Copy> Ancestry<T> {
         Self { path: ArrayVec::new() }
     }
 
+    /// A joint's transform, if it was the last to be asked for.
+    #[inline(always)]
+    pub(super) fn last_if(&self, joint: usize) -> Option<&T> {
+        self.path.last().filter(|(last, _)| *last == joint).map(|(_, model)| model)
+    }
+
     /// A joint's transform, or `placement` for no joint. `child` gives a joint's from its parent's.
     #[inline(always)]
     pub(super) fn get(

@@ -17,8 +17,8 @@ lane_struct! {
         pub(super) weight: L,
         progress: L,
         speed: L,
-/// The progress that was last wanted.
-end: L,
+        /// The progress that was last wanted.
+        end: L,
 /// It is on its way to the weight that is wanted. Otherwise it has that weight, and tracks slow changes.
         is_moving: L,
     }

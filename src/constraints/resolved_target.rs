@@ -22,7 +22,7 @@ impl World {
     /// `None` if the transform is singular or not finite.
     #[inline]
     pub(super) fn new(transform: Affine3A) -> Option<Self> {
-        let inverse = affine::invert(&transform).filter(Affine3A::is_finite)?;
+        let inverse = affine::invert(&transform).filter(affine::is_finite)?;
         Some(Self { transform, inverse, scale: affine::largest_scale(&transform) })
     }
 }

@@ -157,7 +157,7 @@ impl Constraints {
         require_non_negative(delta_seconds, "the time step")?;
         self.require_fit(pose)?;
         let seconds = (!is_repeat).then_some(delta_seconds);
-        if self.is_idle && pose.corrections().is_empty() {
+        if self.is_idle && !pose.has_corrections() {
             self.progress.start_frame(seconds);
             if !self.progress.was_held {
                 self.progress.take_seconds();
@@ -253,11 +253,8 @@ impl Constraints {
         if self.plan.is_stale {
             pose.while_read_only(|| self.replan());
         }
-        match pose.rig().placement_parts {
-            Some(placement) if self.suits_lanes() && self.has_uniform_scales(pose, 0.0) => {
-                self.solve_in_one_lane(pose, placement, seconds);
-            }
-            _ => self.solve_generally(pose, seconds),
+        if !(self.suits_lanes() && self.solve_in_one_lane(pose, seconds)) {
+            self.solve_generally(pose, seconds);
         }
         pose.while_read_only(|| self.finish_solve());
     }

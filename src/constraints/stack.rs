@@ -238,7 +238,7 @@ impl Constraints {
     /// Sets the host's transform of the character: world = this × placement × model.
     #[inline]
     pub fn set_world(&mut self, transform: Affine3A) -> Result<()> {
-        require_finite(transform.is_finite(), "the world transform")?;
+        require_finite(crate::math::affine::is_finite(&transform), "the world transform")?;
         let flat =
             || Error::InvalidArgument { what: "the world transform", expected: "one that can be inverted" };
         self.world = World::new(transform).ok_or_else(flat)?;

@@ -2,7 +2,7 @@
 
 use crate::asset::Rig;
 use crate::constraints::{Constraints, LanePose, LaneStack};
-use crate::kernel::batch::{self, LaneGroup, WIDEST};
+use crate::kernel::batch::{self, LaneGroup, LaneTable, WIDEST};
 use crate::math::fields::{AllLanes, FieldRow, Fields, OneLane};
 use crate::math::real::{F32s, Mask};
 use crate::math::spatial::{Quaternion, Similarity, Trs, Vector};
@@ -10,11 +10,17 @@ use crate::math::{Channel, LANES};
 use arrayvec::ArrayVec;
 use fearless_simd::{dispatch, prelude::*};
 
+/// A bit for each joint of a group whose channel has been corrected in some lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Corrected {
+    pub(super) translations: u16,
+    pub(super) rotations: u16,
+}
+
 struct GroupPose<'a, S> {
     simd: S,
     pose: &'a mut batch::LanePose,
-    /// For each group of joints, a bit for each that has been corrected.
-    corrected: &'a mut [u16],
+    corrected: &'a mut [Corrected],
 }
 
 impl<S: Simd> GroupPose<'_, S> {
@@ -37,10 +43,20 @@ impl<S: Simd> LanePose<F32s<S>> for GroupPose<'_, S> {
     }
 
     #[inline(always)]
-    fn correct(&mut self, joint: usize, Trs { translation: t, rotation: r, .. }: &Trs<F32s<S>>) {
-        self.pose.write(self.simd, joint, Channel::Translation, [t.x.0, t.y.0, t.z.0]);
-        self.pose.write(self.simd, joint, Channel::Rotation, [r.xyz.x.0, r.xyz.y.0, r.xyz.z.0, r.w.0]);
-        self.corrected[joint / LANES] |= 1 << (joint % LANES);
+    fn is_scaled_uniformly(&self, joints: usize) -> bool {
+        self.pose.shares_uniform_scales(joints)
+    }
+
+    #[inline(always)]
+    fn turn(&mut self, joint: usize, Quaternion { xyz, w }: Quaternion<F32s<S>>) {
+        self.pose.write(self.simd, joint, Channel::Rotation, [xyz.x.0, xyz.y.0, xyz.z.0, w.0]);
+        self.corrected[joint / LANES].rotations |= 1 << (joint % LANES);
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, joint: usize, Vector { x, y, z }: Vector<F32s<S>>) {
+        self.pose.write(self.simd, joint, Channel::Translation, [x.0, y.0, z.0]);
+        self.corrected[joint / LANES].translations |= 1 << (joint % LANES);
     }
 }
 
@@ -51,18 +67,40 @@ pub(super) fn solve(
     lanes: &mut LaneGroup,
     rig: &Rig,
     stacks: &mut ArrayVec<LaneStack, WIDEST>,
-    corrected: &mut [u16],
+    (corrected, table): (&mut [Corrected], &mut LaneTable),
 ) -> u32 {
-    dispatch!(lanes.level(), simd => solve_at(GroupPose { simd, pose: &mut lanes.pose, corrected }, rig, stacks));
+    let (level, pose) = (lanes.level(), &mut lanes.pose);
+    macro_rules! solve_at {
+        ($simd:expr) => {
+            $simd.vectorize(
+                #[inline(always)]
+                || solve_at(GroupPose { simd: $simd, pose, corrected }, rig, stacks, table),
+            )
+        };
+    }
+    // The solvers are large and gain little from SSE4.2, so that level shares the code of SSE2.
+    #[cfg(target_arch = "x86_64")]
+    match level {
+        fearless_simd::Level::Avx512(simd) => solve_at!(simd),
+        fearless_simd::Level::Avx2(simd) => solve_at!(simd),
+        _ => level.as_sse2().into_iter().for_each(|simd| solve_at!(simd)),
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    dispatch!(level, simd => solve_at!(simd));
     stacks.iter().fold(0, |lanes, member| lanes | 1 << member.lane)
 }
 
 #[inline(always)]
-fn solve_at<S: Simd>(mut pose: GroupPose<S>, rig: &Rig, stacks: &mut ArrayVec<LaneStack, WIDEST>) {
+fn solve_at<S: Simd>(
+    mut pose: GroupPose<S>,
+    rig: &Rig,
+    stacks: &mut ArrayVec<LaneStack, WIDEST>,
+    table: &mut LaneTable,
+) {
     let Some(first) = stacks.first() else { return };
     let uniform = first.stack.has_uniform_scales(&pose, F32s(S::f32s::splat(pose.simd, 0.0))).bits();
     stacks.retain(|member| uniform >> member.lane & 1 == 1);
-    Constraints::solve_together(pose.simd, stacks, rig, &mut pose);
+    Constraints::solve_together(pose.simd, stacks, rig, &mut pose, table);
 }
 
 /// A leg's animated ankle in each lane, for the foot probes.

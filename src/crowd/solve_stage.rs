@@ -1,7 +1,7 @@
 //! The solve stage, for a lane group and for one character, with the host's turn before it.
 
 use super::lane_buckets::Member;
-use super::lane_solver::{self, Ankles};
+use super::lane_solver::{self, Ankles, Corrected};
 use super::stage_group::{Failed, LEGS_IN_GROUP, Probes};
 use super::stages::StageScratch;
 use super::{Actor, Character, Job};
@@ -9,7 +9,8 @@ use crate::asset::Rig;
 use crate::constraints::{Constraints, LaneStack};
 use crate::error::Result;
 use crate::kernel::batch::{LanePose, WIDEST};
-use crate::math::{JointGroup, LANES};
+use crate::math::real::Real;
+use crate::math::{Channel, JointGroup, LANES};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
 use std::sync::Arc;
@@ -68,7 +69,8 @@ impl<A: Actor> Job<'_, A> {
     pub(super) fn solve_lane_group(&mut self, at: usize) -> Failed {
         let mut failed = self.hand_out_poses(at);
         let (bucket, scratch) = (&self.worker.buckets.buckets[at], &mut self.worker.scratch);
-        let (Some(key), StageScratch { lanes: Some(lanes), spare, corrected, .. }) = (&bucket.key, scratch)
+        let (Some(key), StageScratch { lanes: Some(lanes), spare, corrected, table, .. }) =
+            (&bucket.key, scratch)
         else {
             return failed;
         };
@@ -76,7 +78,7 @@ impl<A: Actor> Job<'_, A> {
         let has_failed =
             |failed: &Failed, member: &Member| failed.iter().any(|&(place, _)| place == member.place);
         let corrected = &mut corrected[..key.rig.skeleton().rest_groups.len()];
-        corrected.fill(0);
+        corrected.fill(Corrected::default());
 
         let mut lender = Lender { members, failed: &mut failed, inputs: &mut inputs };
         lender.lend_from(self.actors, 0, 0, Default::default(), &mut |stacks, inputs| {
@@ -94,7 +96,7 @@ impl<A: Actor> Job<'_, A> {
                     });
                 }
             }
-            solved = lane_solver::solve(lanes, &key.rig, &mut together, corrected);
+            solved = lane_solver::solve(lanes, &key.rig, &mut together, (corrected, table));
         });
 
         for (lane, member) in members.iter().enumerate() {
@@ -124,13 +126,18 @@ impl<A: Actor> Job<'_, A> {
             return failed;
         };
         let (mut ankles, mut ankles_setup) = (ArrayVec::<Ankles, LEGS_IN_GROUP>::new(), std::ptr::null());
+        let mut is_separated = false;
         for (lane, member) in bucket.members.iter().enumerate() {
             let posed =
                 member.slot.filter(|_| key.list.is_none()).map(|slot| buckets.slots.get(slot, &key.rig));
             let outcome = self.actors[member.place as usize].lend(|mut character| {
+                if posed.is_none() && character.pose.is_some() && !std::mem::replace(&mut is_separated, true)
+                {
+                    lanes.separate();
+                }
                 character.set_own_pose(Some(&|out| match posed {
                     Some(posed) => out.copy_from_slice(posed),
-                    None => lanes.pose.copy_lane(lane, out),
+                    None => lanes.copy_separated(lane, out),
                 }))?;
                 character.pose.as_deref_mut().map(Pose::take_change);
                 let Some(stack) = character.constraints.as_deref().filter(|_| self.has_host_stages) else {
@@ -223,7 +230,10 @@ fn probe_lane(
 ) -> Result<()> {
     for (leg, ankles) in ankles.iter().enumerate().take(stack.leg_count()) {
         if ankles.has(lane) {
-            probes.points.push(stack.probes_at(leg, || ankles.of(lane)));
+            probes.points.push(0f32.outlined(
+                #[inline(always)]
+                || stack.probes_at(leg, || ankles.of(lane)),
+            ));
         } else {
             spare.reuse_for(rig, 0);
             lanes.copy_lane(lane, spare.rewrite().1);
@@ -246,21 +256,32 @@ fn solve_lane_alone(
     }
     character.solve(spare, seconds)?;
     let pose = character.pose.as_deref().unwrap_or(spare);
-    let mut copy = |joint| lanes.set_lane(lane, joint, &pose.local(joint));
+    let copy = |joint| lanes.set_lane(lane, joint, &pose.local(joint));
     match is_edited {
         true => (0..pose.joint_count()).for_each(copy),
-        false => pose.corrections().iter().for_each(|correction| copy(correction.joint())),
+        false => pose.corrected_joints().for_each(copy),
     }
     Ok(())
 }
 
 /// Gives a character's own pose the joints that were corrected in its lane, as a solve of that pose would.
 #[inline]
-fn take_corrections(pose: &mut Pose, (lanes, lane): (&LanePose, usize), corrected: &[u16]) {
+fn take_corrections(pose: &mut Pose, (lanes, lane): (&LanePose, usize), corrected: &[Corrected]) {
     pose.corrected_by_stack(|pose| {
-        for (group, &joints) in corrected.iter().enumerate() {
-            for joint in JointGroup::lanes(joints).map(|joint| group * LANES + joint) {
-                pose.correct(joint, &lanes.get_lane(lane, joint));
+        for (group, corrected) in corrected.iter().enumerate() {
+            for joint in JointGroup::lanes(corrected.rotations).map(|joint| group * LANES + joint) {
+                pose.correct_channel(
+                    joint,
+                    Channel::Rotation,
+                    lanes.get_lane(lane, joint, Channel::Rotation),
+                );
+            }
+            for joint in JointGroup::lanes(corrected.translations).map(|joint| group * LANES + joint) {
+                pose.correct_channel(
+                    joint,
+                    Channel::Translation,
+                    lanes.get_lane(lane, joint, Channel::Translation),
+                );
             }
         }
     });

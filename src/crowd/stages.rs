@@ -1,13 +1,14 @@
 //! Takes one lane group through the pose, solve and palette stages, while its poses are in cache.
 
 use super::lane_buckets::{Bucket, BucketKey, MOST_OPS, Member, Slots};
+use super::lane_solver::Corrected;
 use super::palettes::PaletteSink;
 use super::stage_group::{Failed, Probes};
 use super::worker::Failure;
 use super::{Actor, Job};
 use crate::asset::Rig;
 use crate::error::{Error, Result};
-use crate::kernel::batch::{LaneClip, LaneGroup, LanePalettes, LaneWeights, WIDEST};
+use crate::kernel::batch::{LaneClip, LaneGroup, LanePalettes, LaneTable, LaneWeights, WIDEST};
 use crate::kernel::{Kernels, MatrixScratch};
 use crate::math::{JointGroup, LANES};
 use crate::memory;
@@ -31,8 +32,9 @@ pub(super) struct StageScratch {
     /// What the spare pose has between frames, so that it keeps no rig of the host's alive.
     no_rig: Arc<Rig>,
     pub(super) probes: Box<Probes>,
-    /// A bit for each joint that the solve of a lane group has changed.
-    pub(super) corrected: Box<[u16]>,
+    /// What the solve of a lane group has changed.
+    pub(super) corrected: Box<[Corrected]>,
+    pub(super) table: Box<LaneTable>,
 }
 
 impl StageScratch {
@@ -43,7 +45,8 @@ impl StageScratch {
             no_rig: spare.rig().clone(),
             spare,
             probes: Box::default(),
-            corrected: memory::filled(joints.div_ceil(LANES), || 0)?,
+            corrected: memory::filled(joints.div_ceil(LANES), Corrected::default)?,
+            table: Box::default(),
             lanes: LaneGroup::new(kernels, joints)?,
             single: MatrixScratch::new(kernels, joints),
             matrices: memory::filled(joints, || [0.0; 16])?,

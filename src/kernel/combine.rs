@@ -25,7 +25,8 @@ impl Weights<'_> {
     /// Whether the mask has any joint of a group.
     #[inline]
     pub(crate) fn touches(self, group: usize) -> bool {
-        self.mask.is_none_or(|mask| mask[group].iter().fold(false, |any, &weight| any | (weight > 0.0)))
+        self.mask
+            .is_none_or(|mask| mask[group].iter().map(|&weight| u32::from(weight > 0.0)).sum::<u32>() > 0)
     }
 
     pub(crate) fn of_joint(self, joint: usize) -> f32 {

@@ -24,6 +24,20 @@ pub(crate) fn mul(a: &Affine3A, b: &Affine3A) -> Affine3A {
     }
 }
 
+/// The same as `==`, without a branch for each column.
+#[inline(always)]
+pub(crate) fn are_equal(a: &Affine3A, b: &Affine3A) -> bool {
+    let axes = a.x_axis.cmpeq(b.x_axis) & a.y_axis.cmpeq(b.y_axis) & a.z_axis.cmpeq(b.z_axis);
+    (axes & a.translation.cmpeq(b.translation)).all()
+}
+
+/// The same as `is_finite`, without a branch for each column.
+#[inline(always)]
+pub(crate) fn is_finite(matrix: &Affine3A) -> bool {
+    let axes = (matrix.x_axis * 0.0 + matrix.y_axis * 0.0) + matrix.z_axis * 0.0;
+    (axes + matrix.translation * 0.0).cmpeq(Vec3A::ZERO).all()
+}
+
 pub(crate) fn narrow(matrix: DMat4) -> Affine3A {
     Affine3A::from_mat4(matrix.as_mat4())
 }

@@ -112,6 +112,28 @@ impl<L: Real> Fields<L> for L {
     }
 }
 
+/// Writes one character's struct to the start of a list.
+#[inline(always)]
+pub(crate) fn write_floats<A: Fields<f32>>(value: &A, floats: &mut [f32]) {
+    let (floats, mut at) = (&mut floats[..A::COUNT], 0);
+    value.visit(&mut inlined(
+        #[inline(always)]
+        |field| (floats[at], at) = (field, at + 1),
+    ));
+}
+
+#[inline(always)]
+pub(crate) fn read_floats<A: Fields<f32>>(floats: &[f32]) -> A {
+    let (floats, mut at) = (&floats[..A::COUNT], 0);
+    A::build(&mut inlined(
+        #[inline(always)]
+        || {
+            at += 1;
+            floats[at - 1]
+        },
+    ))
+}
+
 /// Whether every field of one character's struct is finite.
 pub(crate) fn are_finite(fields: &impl Fields<f32>) -> bool {
     let mut is_finite = true;
@@ -130,6 +152,8 @@ macro_rules! lane_struct {
     ) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        // With the fields in order, copying them to a list of floats is a block copy.
+        #[repr(C)]
         $visibility struct $name<L = f32> {
             $($(#[$field_attribute])* $field_visibility $field: $kind),+
         }

@@ -1,6 +1,7 @@
 //! Local transforms in structure-of-arrays layout for the SIMD kernels: one joint per lane.
 
 use super::Transform;
+use super::spatial::Vector;
 use glam::{Quat, Vec3};
 use std::ops::Range;
 
@@ -72,7 +73,7 @@ impl JointGroup {
         groups.into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, lane: usize) -> Transform {
         let at = |row: usize| self.rows[row][lane];
         Transform {
@@ -99,6 +100,16 @@ impl JointGroup {
         })
     }
 
+    /// Whether every joint's scale is uniform, as [`Vector::is_uniform`] has it.
+    #[inline(always)]
+    pub(crate) fn has_uniform_scales(&self) -> bool {
+        let ([.., x, y, z], mut count) = (&self.rows, 0);
+        for lane in 0..LANES {
+            count += u32::from(Vector::new(x[lane], y[lane], z[lane]).is_uniform());
+        }
+        count == LANES as u32
+    }
+
     /// Takes one channel from `source`, in the lanes whose bits are set.
     pub(crate) fn copy_lanes(&mut self, source: &Self, channel: Channel, lanes: u16) {
         for lane in Self::lanes(lanes) {
@@ -113,7 +124,7 @@ impl JointGroup {
         std::array::from_fn(|component| rows.get(component).map_or(0.0, |row| row[lane]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_channel(&mut self, lane: usize, channel: Channel, value: [f32; 4]) {
         for (row, component) in self.rows[channel.rows()].iter_mut().zip(value) {
             row[lane] = component;

@@ -230,9 +230,18 @@ impl Real for f32 {
         f32::from_bits(self.to_bits() << 23)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
-        body()
+        #[inline(never)]
+        fn call<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // AVX gives the same bits in a fifth fewer instructions, since they have three operands.
+        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+        if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+            return avx2.vectorize(body);
+        }
+        call(body)
     }
 }
 

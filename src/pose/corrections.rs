@@ -3,108 +3,96 @@
 use crate::math::{JointGroup, LANES, Transform};
 use glam::{Quat, Vec3};
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Correction {
-    /// Plain floats, because every pose reserves a correction for each joint.
-    animated: [f32; 10],
-    joint: u16,
-    pub(super) by_stack: bool,
-}
-
-impl Correction {
-    #[inline(always)]
-    fn new(joint: usize, local: &[JointGroup], by_stack: bool) -> Self {
-        let Transform { translation: t, rotation: r, scale: s } = local[joint / LANES].get(joint % LANES);
-        Self { animated: [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z], joint: joint as u16, by_stack }
-    }
-
-    #[inline]
-    pub(crate) fn joint(&self) -> usize {
-        self.joint.into()
-    }
-
-    #[inline(always)]
-    pub(crate) fn animated(&self) -> Transform {
-        let (translation, rotation, scale) = (&self.animated[..3], &self.animated[3..7], &self.animated[7..]);
-        Transform {
-            translation: Vec3::from_slice(translation),
-            rotation: Quat::from_slice(rotation),
-            scale: Vec3::from_slice(scale),
-        }
-    }
+/// A bit for each joint of a group.
+#[derive(Clone, Copy, Debug, Default)]
+struct Marks {
+    corrected: u16,
+    /// Those of the corrected joints that a stack has corrected.
+    by_stack: u16,
 }
 
 #[derive(Debug)]
 pub(super) struct Corrections {
-    /// In the order in which the joints were first corrected.
-    list: Vec<Correction>,
-    /// For each joint, its index in `list` plus one, or zero.
-    places: Box<[u16]>,
+    /// By joint, in the order of a group's rows. Only those of corrected joints mean anything.
+    animated: Box<[[f32; 10]]>,
+    marks: Box<[Marks]>,
     /// A constraint stack is solving, so every write to the pose is its correction.
     pub(super) in_stack: bool,
 }
 
 impl Corrections {
-    #[inline(always)]
-    pub(super) fn prefetch(&self) {
-        crate::kernel::prefetch(&self.list[..]);
-        crate::kernel::prefetch(&self.places[..]);
+    pub(super) fn new(joints: usize) -> Self {
+        let marks = vec![Marks::default(); joints.div_ceil(LANES)].into();
+        Self { animated: vec![[0.0; 10]; joints].into(), marks, in_stack: false }
     }
 
-    pub(super) fn new(joints: usize) -> Self {
-        Self { list: Vec::with_capacity(joints), places: vec![0; joints].into(), in_stack: false }
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        crate::kernel::prefetch(&self.marks[..]);
     }
 
     #[inline]
-    pub(super) fn list(&self) -> &[Correction] {
-        &self.list
+    pub(super) fn is_empty(&self) -> bool {
+        self.marks.iter().all(|marks| marks.corrected == 0)
     }
 
-    /// To be called before a joint is corrected.
+    /// The corrected joints, in rising order.
+    #[inline]
+    pub(super) fn joints(&self) -> impl Iterator<Item = usize> {
+        let groups = self.marks.iter().enumerate();
+        groups.flat_map(|(group, marks)| {
+            JointGroup::lanes(marks.corrected).map(move |lane| group * LANES + lane)
+        })
+    }
+
+    /// To be called before a joint is corrected, with its group.
     #[inline(always)]
-    pub(super) fn note(&mut self, joint: usize, local: &[JointGroup]) {
-        match usize::from(self.places[joint]).checked_sub(1) {
-            // A stack treats an earlier standalone solver's correction as part of the animation.
-            Some(place) if self.in_stack && !self.list[place].by_stack => {
-                self.list[place] = Correction::new(joint, local, true);
-            }
-            Some(_) => {}
-            None => {
-                self.list.push(Correction::new(joint, local, self.in_stack));
-                self.places[joint] = self.list.len() as u16;
+    pub(super) fn note(&mut self, joint: usize, group: &JointGroup) {
+        let (marks, bit) = (&mut self.marks[joint / LANES], 1 << (joint % LANES));
+        // A stack treats an earlier standalone solver's correction as part of the animation.
+        if if self.in_stack { marks.by_stack } else { marks.corrected } & bit == 0 {
+            marks.corrected |= bit;
+            marks.by_stack |= if self.in_stack { bit } else { 0 };
+            for (value, row) in self.animated[joint].iter_mut().zip(&group.rows) {
+                *value = row[joint % LANES];
             }
         }
     }
 
     #[inline(always)]
     pub(super) fn animated(&self, joint: usize) -> Option<Transform> {
-        Some(self.list[usize::from(self.places[joint]).checked_sub(1)?].animated())
+        if self.marks[joint / LANES].corrected >> (joint % LANES) & 1 == 0 {
+            return None;
+        }
+        let [x, y, z, i, j, k, w, scale @ ..] = self.animated[joint];
+        Some(Transform {
+            translation: Vec3::new(x, y, z),
+            rotation: Quat::from_xyzw(i, j, k, w),
+            scale: scale.into(),
+        })
     }
 
     /// Makes a joint's present transform its animated one.
     pub(super) fn forget(&mut self, joint: usize) {
-        if let Some(place) = usize::from(std::mem::take(&mut self.places[joint])).checked_sub(1) {
-            self.list.swap_remove(place);
-            if let Some(moved) = self.list.get(place) {
-                self.places[moved.joint()] = place as u16 + 1;
-            }
-        }
+        let (marks, others) = (&mut self.marks[joint / LANES], !(1 << (joint % LANES)));
+        *marks = Marks { corrected: marks.corrected & others, by_stack: marks.by_stack & others };
     }
 
     #[inline]
     pub(super) fn forget_all(&mut self) {
-        self.list.drain(..).for_each(|correction| self.places[correction.joint()] = 0);
+        self.marks.fill(Marks::default());
     }
 
-    /// Puts back the animated transform of each joint whose correction `is_undone`.
+    /// Puts back the animated transform of each joint that a stack has corrected.
     #[inline]
-    pub(super) fn undo(&mut self, local: &mut [JointGroup], is_undone: impl Fn(&Correction) -> bool) {
-        for place in (0..self.list.len()).rev() {
-            let correction = self.list[place];
-            if is_undone(&correction) {
-                local[correction.joint() / LANES].set(correction.joint() % LANES, &correction.animated());
-                self.forget(correction.joint());
+    pub(super) fn undo_stack(&mut self, local: &mut [JointGroup]) {
+        for (index, (marks, group)) in self.marks.iter_mut().zip(local).enumerate() {
+            for lane in JointGroup::lanes(marks.by_stack) {
+                for (row, value) in group.rows.iter_mut().zip(self.animated[index * LANES + lane]) {
+                    row[lane % LANES] = value;
+                }
             }
+            marks.corrected &= !std::mem::take(&mut marks.by_stack);
         }
     }
 }

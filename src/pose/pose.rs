@@ -1,11 +1,11 @@
-use super::corrections::{Correction, Corrections};
+use super::corrections::Corrections;
 use super::mask::Mask;
 use super::playhead::{Playhead, PlayheadVersion};
 use super::workspace::Method;
 use crate::asset::Rig;
 use crate::error::{Result, require, require_fraction, require_index, room_for};
 use crate::kernel::{Kernels, MatrixScratch, OutputMatrix, RotationBlend, SimdLevel};
-use crate::math::{JointGroup, LANES, Transform, affine};
+use crate::math::{Channel, JointGroup, LANES, Transform, affine};
 use arrayvec::ArrayVec;
 use glam::Affine3A;
 use std::sync::Arc;
@@ -117,10 +117,10 @@ impl Pose {
     pub fn sample_masked(&mut self, playhead: &Playhead, mask: &Mask) -> Result<()> {
         playhead.require_fit(self.rig.skeleton())?;
         mask.require_fit(self.rig.skeleton())?;
-        if self.corrections.in_stack || !self.corrections.list().is_empty() {
+        if self.corrections.in_stack || self.has_corrections() {
             for joint in (0..self.joint_count()).filter(|&joint| mask.weights()[joint] > 0.0) {
                 match self.corrections.in_stack {
-                    true => self.corrections.note(joint, &self.local),
+                    true => self.corrections.note(joint, &self.local[joint / LANES]),
                     false => self.corrections.forget(joint),
                 }
             }
@@ -220,7 +220,8 @@ impl Pose {
     fn start_posing(&mut self) {
         self.has_changed = true;
         if self.corrections.in_stack {
-            (0..self.joint_count()).for_each(|joint| self.corrections.note(joint, &self.local));
+            (0..self.joint_count())
+                .for_each(|joint| self.corrections.note(joint, &self.local[joint / LANES]));
         } else {
             self.corrections.forget_all();
         }
@@ -251,14 +252,30 @@ impl Pose {
     /// Sets a joint's transform, and remembers the animated one.
     #[inline]
     pub(crate) fn correct(&mut self, joint: usize, transform: &Transform) {
+        self.start_correction(joint).set(joint % LANES, transform);
+    }
+
+    /// As [`Pose::correct`], for one channel.
+    #[inline(always)]
+    pub(crate) fn correct_channel(&mut self, joint: usize, channel: Channel, value: [f32; 4]) {
+        self.start_correction(joint).set_channel(joint % LANES, channel, value);
+    }
+
+    #[inline(always)]
+    fn start_correction(&mut self, joint: usize) -> &mut JointGroup {
+        let group = &mut self.local[joint / LANES];
         self.has_changed = true;
-        self.corrections.note(joint, &self.local);
-        self.local[joint / LANES].set(joint % LANES, transform);
+        self.corrections.note(joint, group);
+        group
     }
 
     #[inline]
-    pub(crate) fn corrections(&self) -> &[Correction] {
-        self.corrections.list()
+    pub(crate) fn has_corrections(&self) -> bool {
+        !self.corrections.is_empty()
+    }
+
+    pub(crate) fn corrected_joints(&self) -> impl Iterator<Item = usize> {
+        self.corrections.joints()
     }
 
     /// What a solver starts from: the animated transform, or inside a stack the present one.
@@ -280,7 +297,7 @@ impl Pose {
         }
         let is_nested = std::mem::replace(&mut self.corrections.in_stack, true);
         if !is_nested {
-            self.corrections.undo(&mut self.local, |correction| correction.by_stack);
+            self.corrections.undo_stack(&mut self.local);
         }
         solve(Solving(self, is_nested).0);
     }

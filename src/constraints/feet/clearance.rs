@@ -36,10 +36,10 @@ lane_struct! {
         /// probe saw in time.
         pub(super) height: L,
         /// The highest ground ahead, the distance to the first hit at that height, and the distance
- /// after which the footprint has passed the latest one.
- top: L,
- edge_distance: L,
- top_distance: L,
+        /// after which the footprint has passed the latest one.
+        top: L,
+        edge_distance: L,
+        top_distance: L,
         /// The ramp's slope.
         climb: L,
         /// The distance to the previous hit.

@@ -9,7 +9,7 @@ use crate::math::affine;
 use crate::math::fields::are_finite;
 use crate::math::spatial::{Affine, Vector};
 use crate::record::{Reader, Writer};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 /// A hit this far out is a host's marker for a ray that has missed, such as `FLT_MAX`.
@@ -102,11 +102,13 @@ impl Feet {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::constraints) fn set_ground(&mut self, leg: usize, hit: Option<&GroundHit>) -> Result<()> {
-        hit.map(GroundHit::check).transpose()?;
+        if let Some(hit) = hit {
+            hit.check()?;
+        }
         require_index(leg, self.states.len(), "leg")?;
-        let is_met = |point: &Vec3| point.abs().max_element() < MISSED;
+        let is_met = |point: &Vec3| Vec3A::from(*point).abs().cmplt(Vec3A::splat(MISSED)).all();
         let state = &mut self.states[leg];
         let Some(hit) = hit.filter(|hit| is_met(&hit.position)) else {
             (state.hit, state.has_ground) = (PendingHit::default(), 0.0);
@@ -115,7 +117,7 @@ impl Feet {
         let ahead = hit.ahead.filter(is_met).map_or(NO_POINT, Vector::from);
         let pending = PendingHit { point: hit.position.into(), normal: hit.normal.into(), ahead };
         let is_known = |inputs: &FootInputs| {
-            inputs.platform == hit.platform && inputs.transform == hit.platform_transform
+            inputs.platform == hit.platform && affine::are_equal(&inputs.transform, &hit.platform_transform)
         };
         if is_known(&self.inputs[leg]) {
             (state.hit, state.hit_age) = (pending, hit.age);
@@ -181,7 +183,7 @@ impl Feet {
                 // new platform, it takes the next hit's transform without moving the foot.
                 inputs.platform = 0;
             } else {
-                inputs.transform.translation -= glam::Vec3A::from(origin);
+                inputs.transform.translation -= Vec3A::from(origin);
             }
         }
     }
@@ -209,14 +211,14 @@ impl Feet {
 }
 
 impl GroundHit {
-    #[inline]
+    #[inline(always)]
     fn check(&self) -> Result<()> {
-        let is_finite = self.position.is_finite() && self.normal.is_finite();
-        require_finite(is_finite && self.ahead.is_none_or(Vec3::is_finite), "a ground hit")?;
+        let points = [self.position, self.normal, self.ahead.unwrap_or_default()];
+        require_finite(points.iter().all(|&point| Vec3A::from(point).is_finite()), "a ground hit")?;
         let square = self.normal.length_squared();
         require(square > 0.0 && square.is_finite(), "the ground's normal", "of non-zero length")?;
         require_non_negative(self.age.into(), "the age of a hit")?;
-        if self.platform_transform == Affine3A::IDENTITY {
+        if affine::are_equal(&self.platform_transform, &Affine3A::IDENTITY) {
             Ok(())
         } else {
             check_platform(&self.platform_transform)

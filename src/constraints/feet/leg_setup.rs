@@ -101,13 +101,22 @@ impl RestLeg {
     }
 
     /// The ankle in character space, without what solvers have done to the pose.
-    #[inline]
+    #[inline(always)]
     pub(super) fn animated_ankle(&self, pose: &Pose) -> Similarity {
-        let on_quaternions =
-            |placement| self.ankle_on_quaternions(placement, |joint| Trs::from(pose.unsolved(joint)));
-        if let Some((ankle, true)) = pose.rig().placement_parts.map(on_quaternions) {
+        if let Some(placement) = pose.rig().placement_parts
+            && let (ankle, true) = self.ankle_on_quaternions(
+                placement,
+                #[inline(always)]
+                |joint| Trs::from(pose.unsolved(joint)),
+            )
+        {
             return ankle;
         }
+        self.ankle_on_matrices(pose)
+    }
+
+    #[cold]
+    fn ankle_on_matrices(&self, pose: &Pose) -> Similarity {
         let locals = self.lineage.iter().rev().map(|&joint| pose.unsolved(joint).to_affine());
         Similarity::nearest_to(
             &locals.fold(pose.rig().placement(), |parent, local| affine::mul(&parent, &local)),

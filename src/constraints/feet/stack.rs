@@ -45,7 +45,16 @@ impl Constraints {
         self.require_fit(pose)?;
         let rest_legs = self.setup.as_ref().map_or(&[][..], |setup| &setup.leg_setup.rest_legs);
         require_index(leg, rest_legs.len(), "leg")?;
-        Ok(self.probes_at(leg, || rest_legs[leg].animated_ankle(pose)))
+        Ok(0f32.outlined(
+            #[inline(always)]
+            || {
+                self.probes_at(
+                    leg,
+                    #[inline(always)]
+                    || rest_legs[leg].animated_ankle(pose),
+                )
+            },
+        ))
     }
 
     /// The probes of one of its legs, whose animated ankle in character space `ankle` gives.
@@ -75,7 +84,7 @@ impl Constraints {
 
     /// Sets the ground under a foot. The hit is used until it is too old. With `None`, the foot fades back to
     /// the animation.
-    #[inline]
+    #[inline(always)]
     pub fn set_ground(&mut self, leg: usize, hit: Option<&GroundHit>) -> Result<()> {
         self.feet.set_ground(leg, hit)
     }

@@ -41,7 +41,7 @@ lane_struct! {
         /// The height above the clips' floor of the ground that the foot follows, times its weight.
         pub(super) ground: L,
         /// The sole's animated height above the ground.
- pub(super) lift: L,
+        pub(super) lift: L,
         /// The hip after the lean, and the square of the furthest that the ankle may be from it.
         pub(super) hip: Vector<L>,
         pub(super) reach_squared: L,

@@ -2,7 +2,7 @@
 
 use super::limb::Measured;
 use super::members::Members;
-use super::step::Step;
+use super::step::{self, Step};
 use super::{LanePose, MAX_LINKS, Solver, is_finite};
 use crate::constraints::fade::Fade;
 use crate::constraints::turn::{AimSettings, TurnMemory};
@@ -108,8 +108,9 @@ impl<'m, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'_, L, M, P> {
         }
         let turn = space.rotation.unrotate(turn);
 
+        let (turning, has_shares) = step::turning(self.members.first().goal(task).0, step.span.links);
         let mut spread = ArrayVec::<L, MAX_LINKS>::new();
-        for link in 0..if step.turning.1 { step.span.links } else { 0 } {
+        for link in 0..if has_shares { step.span.links } else { 0 } {
             spread.push(self.members.gather(|member| sight(member.goal(task).0).spread[link]));
         }
         let mut up = None;
@@ -126,7 +127,7 @@ impl<'m, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'_, L, M, P> {
         }
         let reach = distance.at_least(1e-4) / space.scale.abs();
         let aimed = animated[0] + Quaternion::from_vector(turn).rotate(animated[1]) * reach;
-        let (turning, is_limited) = (step.turning.0, is_limited | is_held_back);
+        let is_limited = is_limited | is_held_back;
         let request = AimRequest {
             eye,
             forward,

@@ -50,13 +50,13 @@ impl<L: Real, const LEGS: usize> FeetTargets<L, LEGS> {
     }
 }
 
-/// `model` gives an animated joint in character space.
+/// `model` gives an animated joint in character space, and is passed its parent where that is known.
 #[inline(always)]
 pub(in crate::constraints) fn place_feet<'m, L: Real, const LEGS: usize>(
     members: &mut impl Members<'m, L>,
     setup: &LegSetup,
     out: &mut FeetTargets<L, LEGS>,
-    mut model: impl FnMut(usize) -> Similarity<L>,
+    mut model: impl FnMut(usize, Option<Similarity<L>>) -> Similarity<L>,
 ) {
     let goal = &members.first().goals.feet[0].goal;
     let (label, max_lod, ease, goals) =
@@ -72,16 +72,24 @@ pub(in crate::constraints) fn place_feet<'m, L: Real, const LEGS: usize>(
     let (mut legs, mut fades) = (ArrayVec::<_, LEGS>::new(), ArrayVec::<Fade<L>, LEGS>::new());
     let mut targets = ArrayVec::<_, LEGS>::new();
     let pelvis = match setup.pelvis {
-        Some(pelvis) if setup.leans() => model(pelvis).translation,
+        Some(pelvis) if setup.leans() => model(pelvis, None).translation,
         _ => Vector::zero(zero),
     };
     for (leg, rest) in setup.rest_legs.iter().enumerate() {
-        let (ankle, mut length) = (model(rest.lineage[0]), zero);
-        let mut hip = ankle.translation;
-        for &joint in &rest.lineage[1..=rest.bones] {
-            let above = model(joint).translation;
-            (hip, length) = (above, length + (above - hip).length());
+        // The legs usually hang from one joint, which is then computed once.
+        let mut above = None;
+        if let Some(&parent) = rest.lineage.get(rest.bones + 1) {
+            above = Some(model(parent, None));
         }
+        let (mut hip, mut length) = (Vector::zero(zero), zero);
+        for (link, &joint) in rest.lineage[..=rest.bones].iter().rev().enumerate() {
+            let placed = model(joint, above);
+            match above.replace(placed).filter(|_| link > 0) {
+                Some(above) => length = length + (placed.translation - above.translation).length(),
+                None => hip = placed.translation,
+            }
+        }
+        let ankle = above.expect("a leg has joints");
         fades.push(members.gather(|member| member.goals.foot_states[2 * leg].fade));
         legs.push(LegPose { hip, ankle, length, weight: fades[leg].weight });
         targets.push(FootTarget::filled(zero));

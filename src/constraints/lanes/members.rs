@@ -13,14 +13,15 @@ use crate::constraints::solve::Progress;
 use crate::constraints::{Constraints, Goal};
 use crate::ik::Limits;
 use crate::ik::state::LimitMemory;
-use crate::math::fields::{Access, AllLanes, FieldRow, Fields, OneLane};
+use crate::kernel::batch::{LaneTable, MAX_FIELDS};
+use crate::math::fields::{Access, AllLanes, FieldRow, Fields, OneLane, read_floats, write_floats};
 use crate::math::real::{F32s, Mask, Real};
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use glam::Affine3A;
 
-/// The most fields in a struct that is gathered.
-const MAX_FIELDS: usize = 64;
+/// A struct of at least this many fields is transposed in SIMD. Smaller ones are mostly computed field by field.
+const TRANSPOSED_FIELDS: usize = 20;
 
 /// The parts of a stack that a solve in the lanes reads and writes.
 pub(in crate::constraints) struct Member<'a> {
@@ -83,7 +84,7 @@ impl Member<'_> {
     }
 
     /// For a goal of the host or of a tag. The target is the default while it is not active.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&self, task: usize) -> (Target, ResolvedTarget) {
         let entry = &self.goals.entries[self.index(task)];
         let known = entry.known.as_ref().filter(|_| entry.state.is_active());
@@ -129,13 +130,9 @@ pub(in crate::constraints) struct Alone<'a>(pub(in crate::constraints) Member<'a
 #[inline(always)]
 fn same<A: Fields<f32>, B: Fields<f32>>(value: &A) -> B {
     const { assert!(A::COUNT == B::COUNT && A::COUNT <= MAX_FIELDS) };
-    let (mut fields, mut count) = ([0.0; MAX_FIELDS], 0);
-    value.visit(&mut |field| (fields[count], count) = (field, count + 1));
-    count = 0;
-    B::build(&mut || {
-        count += 1;
-        fields[count - 1]
-    })
+    let mut fields = [0.0; MAX_FIELDS];
+    write_floats(value, &mut fields);
+    read_floats(&fields)
 }
 
 impl<'a> Members<'a, f32> for Alone<'a> {
@@ -178,16 +175,16 @@ pub(super) struct Together<'s, 'a, S: Simd> {
     members: &'s mut [(usize, Member<'a>)],
     spare_lanes: u32,
     mask: <F32s<S> as Real>::Mask,
-    rows: [FieldRow; MAX_FIELDS],
+    table: &'s mut LaneTable,
 }
 
 impl<'s, 'a, S: Simd> Together<'s, 'a, S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, members: &'s mut [(usize, Member<'a>)]) -> Self {
+    pub(super) fn new(simd: S, members: &'s mut [(usize, Member<'a>)], table: &'s mut LaneTable) -> Self {
         let mut present = FieldRow::default();
         members.iter().for_each(|&(lane, _)| OneLane(lane).store(1.0, &mut present));
         let mask = AllLanes(simd).load(&present).is_set();
-        Self { simd, members, spare_lanes: (!mask).bits(), mask, rows: [FieldRow::default(); MAX_FIELDS] }
+        Self { simd, members, spare_lanes: (!mask).bits(), mask, table }
     }
 }
 
@@ -206,12 +203,18 @@ impl<'a, S: Simd> Members<'a, F32s<S>> for Together<'_, 'a, S> {
     fn gather<A: Fields<f32>, B: Fields<F32s<S>>>(&mut self, get: impl Fn(&Member<'a>) -> A) -> B {
         const { assert!(A::COUNT == B::COUNT && A::COUNT <= MAX_FIELDS) };
         for (lane, member) in self.members.iter() {
-            get(member).store(OneLane(*lane), &mut self.rows);
+            match A::COUNT >= TRANSPOSED_FIELDS {
+                true => write_floats(&get(member), &mut self.table.by_lane[*lane]),
+                false => get(member).store(OneLane(*lane), &mut self.table.by_field),
+            }
+        }
+        if A::COUNT >= TRANSPOSED_FIELDS {
+            self.table.fill_fields(self.simd, A::COUNT);
         }
         if self.spare_lanes != 0 {
-            repeat_lane(&mut self.rows[..A::COUNT], self.members[0].0, self.spare_lanes);
+            repeat_lane(&mut self.table.by_field[..A::COUNT], self.members[0].0, self.spare_lanes);
         }
-        B::load(AllLanes(self.simd), &self.rows)
+        B::load(AllLanes(self.simd), &self.table.by_field)
     }
 
     #[inline(always)]
@@ -223,10 +226,17 @@ impl<'a, S: Simd> Members<'a, F32s<S>> for Together<'_, 'a, S> {
     ) {
         const { assert!(A::COUNT == B::COUNT && A::COUNT <= MAX_FIELDS) };
         let lanes = mask.bits();
-        value.store(AllLanes(self.simd), &mut self.rows);
+        value.store(AllLanes(self.simd), &mut self.table.by_field);
+        if A::COUNT >= TRANSPOSED_FIELDS {
+            self.table.fill_lanes(self.simd, A::COUNT);
+        }
         for (lane, member) in self.members.iter_mut() {
             if lanes >> *lane & 1 == 1 {
-                put(member, A::load(OneLane(*lane), &self.rows));
+                let value = match A::COUNT >= TRANSPOSED_FIELDS {
+                    true => read_floats(&self.table.by_lane[*lane]),
+                    false => A::load(OneLane(*lane), &self.table.by_field),
+                };
+                put(member, value);
             }
         }
     }

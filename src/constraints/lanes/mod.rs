@@ -23,10 +23,11 @@ use crate::ik::links::LinkStorage;
 use crate::ik::reach::Span;
 use crate::ik::state::{ClampSide, FlipMemory};
 use crate::ik::{Limits, Method, TOLERANCE};
-use crate::math::LANES;
+use crate::kernel::batch::LaneTable;
 use crate::math::fields::lane_struct;
 use crate::math::real::{Choose, F32s, Mask, Real};
 use crate::math::spatial::{Quaternion, Similarity, Trs, Vector};
+use crate::math::{Channel, LANES};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
 use fearless_simd::Simd;
@@ -40,8 +41,10 @@ const MAX_LEGS: usize = 4;
 /// The local transforms of one character, or of one in each lane.
 pub(crate) trait LanePose<L> {
     fn local(&self, joint: usize) -> Trs<L>;
-    /// The scale stays as it is.
-    fn correct(&mut self, joint: usize, local: &Trs<L>);
+    /// True only if every joint's scale is uniform in every lane. It may be false without a reason.
+    fn is_scaled_uniformly(&self, joints: usize) -> bool;
+    fn turn(&mut self, joint: usize, rotation: Quaternion<L>);
+    fn shift(&mut self, joint: usize, translation: Vector<L>);
 }
 
 impl LanePose<f32> for Pose {
@@ -51,8 +54,22 @@ impl LanePose<f32> for Pose {
     }
 
     #[inline(always)]
-    fn correct(&mut self, joint: usize, local: &Trs) {
-        Pose::correct(self, joint, &(*local).into());
+    fn is_scaled_uniformly(&self, _: usize) -> bool {
+        let mut is_uniform = true;
+        for group in self.groups() {
+            is_uniform &= group.has_uniform_scales();
+        }
+        is_uniform
+    }
+
+    #[inline(always)]
+    fn turn(&mut self, joint: usize, Quaternion { xyz, w }: Quaternion) {
+        self.correct_channel(joint, Channel::Rotation, [xyz.x, xyz.y, xyz.z, w]);
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, joint: usize, Vector { x, y, z }: Vector) {
+        self.correct_channel(joint, Channel::Translation, [x, y, z, 0.0]);
     }
 }
 
@@ -95,25 +112,34 @@ impl Constraints {
     #[inline(always)]
     pub(crate) fn has_uniform_scales<L: Real>(&self, pose: &impl LanePose<L>, like: L) -> L::Mask {
         let (skeleton, mut is_uniform) = (self.rig.skeleton(), !like.all(0.0).is_set());
-        let mut checked = ArrayVec::<usize, 64>::new();
-        for &index in &self.plan.order {
+        if pose.is_scaled_uniformly(skeleton.joint_count()) {
+            return is_uniform;
+        }
+        for task in self.plan.tasks.iter().filter(|task| !task.is_merged) {
+            let index = self.plan.order[usize::from(task.first)];
             for joint in skeleton.lineage(self.goals.key(index.into()).end()) {
-                // Joints fall as it goes up, and chains share their upper joints.
-                if checked.iter().rev().take(12).any(|&known| known == joint) {
-                    break;
-                }
-                let _ = checked.try_push(joint);
                 is_uniform = is_uniform & pose.local(joint).scale.is_uniform();
             }
         }
         is_uniform
     }
 
-    /// Solves a stack whose goals have been followed, and whose plan has a shape.
+    /// Solves a stack whose goals have been followed, and whose plan has a shape. If the pose is scaled unevenly,
+    /// it does nothing and returns false.
     #[inline(never)]
-    pub(super) fn solve_in_one_lane(&mut self, pose: &mut Pose, placement: Similarity, seconds: f32) {
-        let (member, rig, setup, limits) = self.member(pose.rig().placement(), seconds);
-        solve(Alone(member), pose, (rig.skeleton(), setup, limits), placement);
+    pub(super) fn solve_in_one_lane(&mut self, pose: &mut Pose, seconds: f32) -> bool {
+        seconds.outlined(
+            #[inline(always)]
+            || {
+                let Some(placement) = pose.rig().placement_parts else { return false };
+                if !self.has_uniform_scales(pose, 0.0) {
+                    return false;
+                }
+                let (member, rig, setup, limits) = self.member(pose.rig().placement(), seconds);
+                solve(Alone(member), pose, (rig.skeleton(), setup, limits), placement);
+                true
+            },
+        )
     }
 
     /// Solves stacks that have one [`Constraints::lane_shape`], uniform scales and the joints of `rig`, whose
@@ -124,6 +150,7 @@ impl Constraints {
         stacks: &mut [LaneStack],
         rig: &Rig,
         pose: &mut impl LanePose<F32s<S>>,
+        table: &mut LaneTable,
     ) {
         let Some(placement) = rig.placement_parts else { return };
         let (mut members, mut shared) = (ArrayVec::<_, LANES>::new(), None);
@@ -134,7 +161,7 @@ impl Constraints {
             shared.get_or_insert((&**rig.skeleton(), setup, limits));
         }
         if let Some(shared) = shared {
-            solve(Together::new(simd, &mut members), pose, shared, placement);
+            solve(Together::new(simd, &mut members, table), pose, shared, placement);
         }
         drop(members);
         stacks.iter_mut().for_each(|member| member.stack.finish_solve());
@@ -169,7 +196,10 @@ fn solve<'a, 'm, L: Real>(
             legs,
             &mut feet,
             #[inline(always)]
-            |joint| model(ancestry, skeleton, &placement, &**pose, Some(joint)),
+            |joint, parent| match parent {
+                Some(parent) => child(&parent, &**pose, joint),
+                None => model(ancestry, skeleton, &placement, &**pose, Some(joint)),
+            },
         );
     }
     let tasks = solver.members.first().tasks;
@@ -199,21 +229,27 @@ fn model<L: Real>(
     pose: &impl LanePose<L>,
     joint: Option<usize>,
 ) -> Similarity<L> {
-    placement.scale.outlined(
-        #[inline(always)]
-        || {
-            ancestry.get(
-                skeleton,
-                joint,
-                placement,
-                #[inline(always)]
-                |parent, joint| {
-                    let Trs { translation, rotation, scale } = pose.local(joint);
-                    parent.child(&Similarity::of_parts(translation, rotation, scale).0)
-                },
-            )
-        },
-    )
+    match joint.map_or(Some(placement), |joint| ancestry.last_if(joint)) {
+        Some(&known) => known,
+        None => placement.scale.outlined(
+            #[inline(always)]
+            || {
+                ancestry.get(
+                    skeleton,
+                    joint,
+                    placement,
+                    #[inline(always)]
+                    |parent, joint| child(parent, pose, joint),
+                )
+            },
+        ),
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn child<L: Real>(parent: &Similarity<L>, pose: &impl LanePose<L>, joint: usize) -> Similarity<L> {
+    let Trs { translation, rotation, scale } = pose.local(joint);
+    parent.child(&Similarity::of_parts(translation, rotation, scale).0)
 }
 
 impl<'a, 'm, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'a, L, M, P> {
@@ -257,17 +293,21 @@ impl<'a, 'm, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'a, L, M, P> {
             return;
         }
         let (joint, before) = (link.joint, self.pose.local(link.joint));
-        let mut local = before;
         if turns {
-            local.rotation = link.local.rotation.when(mask, before.rotation);
-            self.hold(joint, local.rotation * before.rotation.conjugate(), mask, false);
+            let rotation = link.local.rotation.when(mask, before.rotation);
+            if self.holds {
+                self.hold(joint, rotation * before.rotation.conjugate(), mask, false);
+            }
+            self.pose.turn(joint, rotation);
         }
         let shift = link.local.translation - before.translation;
         if shifts && (mask & !shift.is_zero()).any() {
-            local.translation = link.local.translation.when(mask & !shift.is_zero(), before.translation);
-            self.hold(joint, Quaternion::new(shift, shift.x.all(0.0)), mask & !shift.is_zero(), true);
+            let mask = mask & !shift.is_zero();
+            if self.holds {
+                self.hold(joint, Quaternion::new(shift, shift.x.all(0.0)), mask, true);
+            }
+            self.pose.shift(joint, link.local.translation.when(mask, before.translation));
         }
-        self.pose.correct(joint, &local);
         self.ancestry.forget_from(joint);
 
         let Some(limit) = storage.limits.iter().find(|limit| turns && limit.range.limit.joint == joint)
@@ -284,9 +324,6 @@ impl<'a, 'm, L: Real, M: Members<'m, L>, P: LanePose<L>> Solver<'a, L, M, P> {
     /// Keeps a change for the frames that are held.
     #[inline(always)]
     fn hold(&mut self, joint: usize, value: Quaternion<L>, mask: L::Mask, is_shift: bool) {
-        if !self.holds {
-            return;
-        }
         self.members.scatter_where(mask, &value, |member, value: Quaternion| {
             member.held.push(JointDelta {
                 value: glam::Quat::from(value).to_array(),

@@ -4,7 +4,7 @@ use super::{MAX_LEGS, MAX_LINKS, Member};
 use crate::constraints::feet::FootGoal;
 use crate::constraints::goals::{FIRST_FOOT, Goals};
 use crate::constraints::plan::Plan;
-use crate::constraints::{Frame, Freedom, GoalKind, Name, Subject};
+use crate::constraints::{Frame, Freedom, Goal, GoalKind, Name, Subject};
 use crate::ik::aim::turning_links;
 use crate::ik::reach::Span;
 use crate::ik::{Method, Pole};
@@ -22,23 +22,17 @@ pub(super) struct Step {
     pub(super) has_offset: bool,
     /// `Some(true)` for a pole that is a point, and `Some(false)` for a direction.
     pub(super) pole_is_point: Option<bool>,
-    /// For an aim: a bit for each link that turns, and whether their shares differ.
-    pub(super) turning: (u64, bool),
 }
 
 impl Step {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(member: &Member, task: usize) -> Self {
         Self::of_goal(member.goals, member.index(task), task)
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_goal(goals: &Goals, index: usize, task: usize) -> Self {
         let (goal, key) = (goals.get(index).0, goals.key(index));
-        let turning = match &goal.kind {
-            GoalKind::Aim(sight) => turning_links(&sight.spread, key.span.links),
-            _ => (0, &[][..]),
-        };
         Self {
             task,
             span: key.span,
@@ -47,9 +41,16 @@ impl Step {
             is_additive: goal.is_additive,
             has_offset: goal.offset != Vec3::ZERO,
             pole_is_point: goal.pole.map(|pole| matches!(pole, Pole::Point(_))),
-            turning: (turning.0, !turning.1.is_empty()),
         }
     }
+}
+
+/// For an aim: a bit for each link that turns, and whether their shares differ. That too is the same in every lane.
+#[inline]
+pub(super) fn turning(goal: &Goal, links: usize) -> (u64, bool) {
+    let GoalKind::Aim(sight) = &goal.kind else { return (0, false) };
+    let (turning, spread) = turning_links(&sight.spread, links);
+    (turning, !spread.is_empty())
 }
 
 /// A hash of the plan's steps, or zero if the plan needs the general pass. It merges each limb's orientation into
@@ -65,7 +66,8 @@ pub(in crate::constraints) fn plan_shape(plan: &mut Plan, goals: &Goals) -> u64 
         if !suits_lanes(goals, index(at)) {
             return 0;
         }
-        Step::of_goal(goals, index(at), at).hash(&mut hasher);
+        let step = Step::of_goal(goals, index(at), at);
+        (step, turning(goals.get(index(at)).0, step.span.links)).hash(&mut hasher);
         let Some(held) = plan.tasks[at].holds.map(usize::from) else { continue };
         if goals.key(index(held)).span.method == Method::TwoBone {
             (plan.tasks[held].turn, plan.tasks[at].is_merged) = (Some(at as u16), true);

@@ -59,7 +59,7 @@ impl Constraints {
         if let (member, _, Some(legs), _) = self.member(pose.rig().placement(), seconds) {
             let (mut member, mut models) = (member, Ancestry::new());
             member.world = &world;
-            place_feet(&mut Alone(member), legs, &mut feet, |joint| {
+            place_feet(&mut Alone(member), legs, &mut feet, |joint, _| {
                 Similarity::nearest_to(&models.matrix(pose, joint))
             });
         }

@@ -105,6 +105,7 @@ impl Constraints {
     }
 
     /// The world transform that the pose was solved for: the stack's own, or a suggestion accepted once.
+    #[inline]
     pub fn placement(&self) -> Affine3A {
         if self.root.suggestion.is_some_and(|suggestion| suggestion.is_in_force) {
             self.root_suggestion()

@@ -98,7 +98,9 @@ impl ls_mat4 {
     #[inline]
     pub(in crate::ffi) fn affine(&self, what: &'static str) -> Result<Affine3A> {
         let matrix = Mat4::from_cols_array(&self.m);
-        require_finite(matrix.is_finite(), what)?;
+        // Zero times a number is zero only if that is finite.
+        let zeros = (matrix.x_axis * 0.0 + matrix.y_axis * 0.0) + (matrix.z_axis * 0.0 + matrix.w_axis * 0.0);
+        require_finite(zeros == Vec4::ZERO, what)?;
         require(
             matrix.row(3).abs_diff_eq(Vec4::W, 1e-4),
             what,

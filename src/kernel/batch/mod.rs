@@ -7,13 +7,15 @@
 mod clip_cache;
 mod combine;
 mod frames;
-mod gather;
+mod lane_table;
 mod pose;
 mod registers;
 mod scatter;
 mod square;
+mod transpose;
 mod walk;
 
+pub(crate) use lane_table::{LaneTable, MAX_FIELDS};
 pub(crate) use pose::LanePose;
 
 use super::{Kernels, Row};
@@ -96,6 +98,8 @@ pub(crate) struct LaneGroup {
     kept: Vec<u16>,
     masked: Vec<u16>,
     walk: WalkScratch,
+    /// What [`LaneGroup::separate`] last wrote: for each group of joints, that group of each character.
+    separated: Box<[JointGroup]>,
 }
 
 #[derive(Debug)]
@@ -142,6 +146,7 @@ impl LaneGroup {
             kept: memory::reserved(joints.div_ceil(LANES))?,
             masked: memory::reserved(joints.div_ceil(LANES))?,
             walk: WalkScratch::new(joints, width)?,
+            separated: memory::filled(joints.div_ceil(LANES) * width, || JointGroup::IDENTITY)?,
         }))
     }
 
@@ -204,6 +209,18 @@ impl LaneGroup {
         dispatch!(level, simd => combine::add_offsets(simd, &self.layer, &self.kept, &mut self.pose));
     }
 
+    /// Takes the pose apart by character, for [`LaneGroup::copy_separated`].
+    pub(crate) fn separate(&mut self) {
+        let out = &mut self.separated[..self.kept.len() * self.pose.width];
+        dispatch!(self.sampler.level, simd => transpose::separate(simd, &self.pose, out));
+    }
+
+    pub(crate) fn copy_separated(&self, lane: usize, out: &mut [JointGroup]) {
+        out.iter_mut()
+            .zip(self.separated[lane..].iter().step_by(self.pose.width))
+            .for_each(|(out, group)| *out = *group);
+    }
+
     /// Writes the pose's palettes.
     pub(crate) fn write_palettes(
         &mut self,
@@ -248,5 +265,5 @@ fn overlay(level: Level, layer: &LanePose, weights: LaneWeights, wanted: &[u16],
 }
 
 fn gather(level: Level, poses: &[&[JointGroup]; WIDEST], wanted: &[u16], out: &mut LanePose) {
-    dispatch!(level, simd => gather::gather(simd, poses, wanted, out));
+    dispatch!(level, simd => transpose::gather(simd, poses, wanted, out));
 }

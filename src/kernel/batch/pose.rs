@@ -85,22 +85,25 @@ impl LanePose {
         }
     }
 
-    /// One joint of one character.
-    #[inline]
-    pub(crate) fn get_lane(&self, lane: usize, joint: usize) -> Transform {
-        let (header, floats) =
-            (&self.headers[joint / LANES], &self.registers.floats()[joint * ROWS * self.width + lane..]);
-        let [x, y, z, i, j, k, w, sx, sy, sz] = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] => {
-            match header.varying[usize::from(row >= 3) + usize::from(row >= 7)] >> (joint % LANES) & 1 {
-                0 => header.uniform.rows[row][joint % LANES],
-                _ => floats[row * self.width],
-            }
-        });
-        Transform {
-            translation: [x, y, z].into(),
-            rotation: glam::Quat::from_xyzw(i, j, k, w),
-            scale: [sx, sy, sz].into(),
+    /// True if the first `joints` joints have the same uniform scales in every character.
+    #[inline(always)]
+    pub(crate) fn shares_uniform_scales(&self, joints: usize) -> bool {
+        let mut is_uniform = true;
+        for header in &self.headers[..joints.div_ceil(LANES)] {
+            is_uniform &= header.varying[Channel::Scale as usize] == 0 && header.uniform.has_uniform_scales();
         }
+        is_uniform
+    }
+
+    /// One channel of one joint of one character. A vector's fourth component is zero.
+    #[inline(always)]
+    pub(crate) fn get_lane(&self, lane: usize, joint: usize, channel: Channel) -> [f32; 4] {
+        let (header, rows) = (&self.headers[joint / LANES], channel.rows());
+        if header.varying[channel as usize] >> (joint % LANES) & 1 == 0 {
+            return header.uniform.channel(joint % LANES, channel);
+        }
+        let floats = &self.registers.floats()[(joint * ROWS + rows.start) * self.width + lane..];
+        each!(at in [0, 1, 2, 3] => if at < rows.len() { floats[at * self.width] } else { 0.0 })
     }
 
     /// Sets one joint of one character.

@@ -54,7 +54,7 @@ impl<'a> Scatter<'a> {
         let width = Wide::<S>::LEN;
         // A register's worth of each entry is finished and stored before the next is begun, which saves spills.
         macro_rules! each_piece {
-            ($floats:literal, $row_step:literal, $column_step:literal) => {
+            ($floats:literal, $row_step:literal, $column_step:literal, $streams:literal) => {
                 each!(first in [0, 4, 8, 12] => if first % width == 0 && first < $floats {
                     // Loading the model transform again is cheaper than the spills that keeping it would cause.
                     let model = if first == 0 { model } else { &black_box(model)[..12 * width] };
@@ -67,7 +67,7 @@ impl<'a> Scatter<'a> {
                     }));
                     let (pieces, length) = (transposed(simd, elements), width.min($floats - first));
                     let offset = joint * $floats + first;
-                    if $floats == 16 && self.streams {
+                    if $streams {
                         // SAFETY: `new` found room for every joint. Each entry is a cache line, so each of its
                         // pieces is aligned to its size.
                         each_lane!(lane => if lane < width { unsafe { stream(simd, pieces[lane], self.starts[lane].add(offset)) } });
@@ -80,10 +80,12 @@ impl<'a> Scatter<'a> {
                 })
             };
         }
-        if self.floats == 16 {
-            each_piece!(16, 1, 4);
+        if self.streams {
+            each_piece!(16, 1, 4, true);
+        } else if self.floats == 16 {
+            each_piece!(16, 1, 4, false);
         } else {
-            each_piece!(12, 4, 1);
+            each_piece!(12, 4, 1, false);
         }
     }
 }
@@ -117,7 +119,7 @@ impl Drop for Scatter<'_> {
 #[inline(always)]
 unsafe fn stream<S: Simd>(simd: S, value: Wide<S>, to: *mut f32) {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    // SAFETY: the caller's promise; the token proves the level, whose register `value` is.
+    // SAFETY: `to` is aligned and has room for `value`, and the token proves that the machine has the level.
     unsafe {
         let from = value.as_slice().as_ptr();
         match simd.level() {
@@ -127,7 +129,7 @@ unsafe fn stream<S: Simd>(simd: S, value: Wide<S>, to: *mut f32) {
         }
     }
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    // SAFETY: the caller's promise.
+    // SAFETY: `to` has room for `value`.
     unsafe {
         let _ = simd;
         to.copy_from_nonoverlapping(value.as_slice().as_ptr(), Wide::<S>::LEN);

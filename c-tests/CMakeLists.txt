@@ -61,6 +61,7 @@ function(lissom_add_all_tests suffix)
             lissom_add_test(${label}.${name}${suffix} "${source}" ${support})
         endforeach()
     endforeach()
+    target_link_libraries(lissom_action_support${suffix} PUBLIC lissom_animator_support${suffix})
 endfunction()
 
 lissom_add_all_tests("" lissom::lissom)

@@ -2232,6 +2232,7 @@ LS_API ls_status ls_animator_set_int(struct ls_animator *animator, uint32_t para
 LS_API ls_status ls_animator_set_float(struct ls_animator *animator, uint32_t parameter, float value);
 
 // Sets a trigger parameter. Every layer sees it in the next tick, and then it is reset, whether used or not.
+// A buffered one stays until a transition uses it or its time is up.
 LS_API ls_status ls_animator_fire(struct ls_animator *animator, uint32_t parameter);
 
 // Sets the playback rate, which multiplies each tick's seconds. Zero pauses clips and fades; negative plays
@@ -2289,10 +2290,11 @@ typedef struct ls_event {
     double time;
     // Borrowed from the graph.
     const char *name;
-    // What ls_graph_find_event gives for the name.
+    // What ls_graph_find_event gives for the name, or LS_NO_INDEX if a swap has removed the name.
     uint32_t id;
-    // The payload that the clip gives the event.
+    // The payload that the clip gives the event or window. For a section or a play, exactly its ls_play_id.
     float value;
+    // It and `state` are LS_NO_INDEX for a window or play that a swap has ended.
     uint32_t layer;
     uint32_t state;
     // The index for ls_graph_clip, or LS_NO_INDEX for entering or leaving a state.
@@ -2313,6 +2315,21 @@ typedef struct ls_event {
 
 // Its state has been left, and is fading out.
 #define LS_EVENT_FADING_OUT 4
+
+// An event window (a notify state) has opened. Exactly one LS_EVENT_WINDOW_END will follow.
+#define LS_EVENT_WINDOW_BEGIN 8
+
+// An event window has closed.
+#define LS_EVENT_WINDOW_END 16
+
+// A section of a slot has begun. The event has the section's name.
+#define LS_EVENT_SECTION 32
+
+// A slot's play has ended. The event has the slot's name, and each play has exactly one.
+#define LS_EVENT_PLAY_END 64
+
+// The window or play has ended early. Without this flag, it has completed.
+#define LS_EVENT_INTERRUPTED 128
 
 // The status of motion warping.
 enum ls_warp_status
@@ -2415,7 +2432,7 @@ LS_API const ls_graph *ls_animator_graph(const struct ls_animator *animator);
 // The curves as they were last evaluated or interpolated. Borrowed until the next call that changes it.
 LS_API const ls_curves *ls_animator_curves(const struct ls_animator *animator);
 
-// A parameter's value. A bool or trigger is 0 or 1.
+// A parameter's value, after any damping. A bool or trigger is 0 or 1.
 LS_API ls_status ls_animator_parameter(const struct ls_animator *animator, uint32_t parameter, double *out);
 
 // The last tick's root motion delta, in the host's units and the character's local axes before the tick: new
@@ -2510,6 +2527,99 @@ LS_API ls_status ls_replay_start(ls_replay *replay, struct ls_animator **out);
 // was one. If the tick's events, root motion or clips differ from the recording, it returns
 // LS_ERROR_REPLAY_DIVERGED and the tick is not undone.
 LS_API ls_status ls_replay_step(ls_replay *replay, struct ls_animator *animator, ls_bool *out_has_ticked);
+
+// Identifies one play of a slot until it has ended. It is never zero, and it survives a rollback and a swap.
+typedef uint32_t ls_play_id;
+
+// How a slot plays a clip or a montage.
+typedef struct ls_play_options {
+    uint32_t struct_size;
+    // An ls_handover, for the blend-in. Default: LS_HANDOVER_FADE.
+    uint32_t how;
+    // Seconds. Negative, the default, takes the slot's own time.
+    double blend_in;
+    // It fades out over its last so many seconds. Negative, the default, takes the slot's own time.
+    double blend_out;
+    // The clip seconds to skip of its first section.
+    double start;
+    // Clip seconds for each second. Negative plays in reverse. Default: 1.
+    float rate;
+    // How many times it plays. Zero means until it is stopped. Default: 1.
+    uint32_t loop_count;
+} ls_play_options;
+
+LS_API void ls_play_options_init(struct ls_play_options *options, size_t size);
+
+// Where a slot's play is.
+typedef struct ls_play_info {
+    uint32_t struct_size;
+    // Its slot's layer.
+    uint32_t slot;
+    // The name of its section or clip, borrowed from the graph.
+    const char *section;
+    // The name of the section that follows, or NULL.
+    const char *next_section;
+    // Seconds from its clip's start.
+    double time;
+    // Seconds until its section ends, at its rate. Infinite while that is zero.
+    double seconds_left;
+    // Its share of the slot's layer.
+    float weight;
+    float rate;
+    // The loops that are left, with this one. Zero means for ever.
+    uint32_t loop_count;
+    // It has begun its final blend-out.
+    ls_bool is_blending_out;
+} ls_play_info;
+
+LS_API void ls_play_info_init(struct ls_play_info *info, size_t size);
+
+// Makes the next tick start a clip, a montage or one of its sections in a slot, and interrupts the slot's last
+// play. `slot` is what ls_graph_find_layer gives for the slot's name. The options and `out` may be NULL.
+LS_API
+ls_status ls_animator_play_slot(struct ls_animator *animator,
+                                uint32_t slot,
+                                const char *name,
+                                const struct ls_play_options *options,
+                                ls_play_id *out);
+
+// The play in a slot, whether the host or a transition has started it. Zero if there is none.
+LS_API ls_play_id ls_animator_slot_play(const struct ls_animator *animator, uint32_t slot);
+
+// Describes a play. One that has ended gives LS_ERROR_STALE_HANDLE.
+LS_API
+ls_status ls_animator_get_play_info(const struct ls_animator *animator,
+                                    ls_play_id play,
+                                    struct ls_play_info *out);
+
+// Sets a play's rate and, unless `time` is negative, seeks it to that time in its clip. A play that is blending out
+// cannot seek.
+LS_API
+ls_status ls_animator_retime_play(struct ls_animator *animator,
+                                  ls_play_id play,
+                                  float rate,
+                                  double time);
+
+// Chooses the section of its montage that follows a play's current one. With NULL none does, which ends a section's
+// loop. It fails once the play has begun to blend out.
+LS_API
+ls_status ls_animator_set_next_section(struct ls_animator *animator,
+                                       ls_play_id play,
+                                       const char *section);
+
+// Interrupts a play. `how` is an ls_handover, and negative seconds take the play's blend-out time. For a play that
+// has ended, and for zero, it does nothing.
+LS_API
+ls_status ls_animator_stop_play(struct ls_animator *animator,
+                                ls_play_id play,
+                                uint32_t how,
+                                double seconds);
+
+// Whether an event window is open in any layer. `id` is what ls_graph_find_event gives for its name. It is open
+// from the tick that reports its begin to the one that reports its end.
+LS_API
+ls_bool ls_animator_is_window_open(const struct ls_animator *animator,
+                                   uint32_t id);
 
 // ===========================================================================================================
 // 12. Inverse kinematics
@@ -5122,7 +5232,7 @@ LS_API void ls_cooked_clip_init(struct ls_cooked_clip *clip, size_t size);
 // .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
 // `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
 //
-// If the host's allocator refuses a block, the cook takes it from the system and carries on.
+// If the host's allocator refuses a block while it cooks on the calling thread, it fails and writes no output.
 LS_API
 ls_status ls_cook(const char *input,
                   const char *output,

@@ -320,6 +320,14 @@ inline void init(ls_active_clip &value) noexcept {
     ls_active_clip_init(&value, sizeof value);
 }
 
+inline void init(ls_play_options &value) noexcept {
+    ls_play_options_init(&value, sizeof value);
+}
+
+inline void init(ls_play_info &value) noexcept {
+    ls_play_info_init(&value, sizeof value);
+}
+
 inline void init(ls_ik_options &value) noexcept {
     ls_ik_options_init(&value, sizeof value);
 }
@@ -944,6 +952,16 @@ public:
     Status stop_capture() noexcept;
     Result<size_t> capture_size() const noexcept;
     Status copy_capture(void *out, size_t capacity) const noexcept;
+    Result<ls_play_id> play_slot(
+        uint32_t slot,
+        const char *name,
+        In<ls_play_options> options = nullptr) noexcept;
+    ls_play_id slot_play(uint32_t slot) const noexcept;
+    Result<ls_play_info> get_play_info(ls_play_id play) const noexcept;
+    Status retime_play(ls_play_id play, float rate, double time) noexcept;
+    Status set_next_section(ls_play_id play, const char *section) noexcept;
+    Status stop_play(ls_play_id play, uint32_t how, double seconds) noexcept;
+    bool is_window_open(uint32_t id) const noexcept;
 };
 
 // The scratch memory for evaluating many characters at once, and the results of the last frame.
@@ -2426,6 +2444,41 @@ inline Result<size_t> Animator::capture_size() const noexcept {
 
 inline Status Animator::copy_capture(void *out, size_t capacity) const noexcept {
     return Status(ls_animator_copy_capture(get(), out, capacity));
+}
+
+inline Result<ls_play_id> Animator::play_slot(
+    uint32_t slot,
+    const char *name,
+    In<ls_play_options> options) noexcept {
+    ls_play_id out{};
+    const ls_status outcome_ = ls_animator_play_slot(get(), slot, name, options, &out);
+    return {outcome_, out};
+}
+
+inline ls_play_id Animator::slot_play(uint32_t slot) const noexcept {
+    return ls_animator_slot_play(get(), slot);
+}
+
+inline Result<ls_play_info> Animator::get_play_info(ls_play_id play) const noexcept {
+    ls_play_info out = defaults<ls_play_info>();
+    const ls_status outcome_ = ls_animator_get_play_info(get(), play, &out);
+    return {outcome_, out};
+}
+
+inline Status Animator::retime_play(ls_play_id play, float rate, double time) noexcept {
+    return Status(ls_animator_retime_play(get(), play, rate, time));
+}
+
+inline Status Animator::set_next_section(ls_play_id play, const char *section) noexcept {
+    return Status(ls_animator_set_next_section(get(), play, section));
+}
+
+inline Status Animator::stop_play(ls_play_id play, uint32_t how, double seconds) noexcept {
+    return Status(ls_animator_stop_play(get(), play, how, seconds));
+}
+
+inline bool Animator::is_window_open(uint32_t id) const noexcept {
+    return bool(ls_animator_is_window_open(get(), id));
 }
 
 inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {

@@ -97,6 +97,33 @@ impl Words {
         self.reversed.pop_if(is_name).ok_or_else(|| self.expected(what))
     }
 
+    pub(crate) fn peek(&self) -> Option<&str> {
+        self.reversed.last().map(String::as_str)
+    }
+
+    pub(crate) fn is_at_one_of(&self, keywords: &[&str]) -> bool {
+        self.peek().is_some_and(|word| keywords.iter().any(|keyword| word.eq_ignore_ascii_case(keyword)))
+    }
+
+    /// Makes words of the parentheses at either end of a word, unless they are part of a name.
+    pub(crate) fn split_parentheses(&mut self, is_name: impl Fn(&str) -> bool) {
+        let is_part_of_name = |word: &str| {
+            word.len() < 2 || is_name(word.trim_end_matches(')')) && word.starts_with('(') || is_name(word)
+        };
+        for word in std::mem::take(&mut self.reversed) {
+            let (mut inner, mut opened) = (&*word, 0);
+            while inner.starts_with('(') && !is_part_of_name(inner) {
+                (inner, opened) = (&inner[1..], opened + 1);
+            }
+            while inner.len() > 1 && inner.ends_with(')') && !is_name(inner) {
+                inner = &inner[..inner.len() - 1];
+                self.reversed.push(")".into());
+            }
+            self.reversed.push(inner.into());
+            self.reversed.extend(std::iter::repeat_n("(".into(), opened));
+        }
+    }
+
     pub(crate) fn is_at_number(&self) -> bool {
         self.reversed.last().is_some_and(|word| is_numeric(word))
     }

@@ -5,6 +5,7 @@ use super::events::{Event, Events};
 use super::graph::Graph;
 use super::history::History;
 use super::layer::{self, LayerState};
+use super::logic::Logic;
 use super::plan::{PlanTime, PosePlan};
 use super::poser::Poser;
 use super::root::Root;
@@ -90,6 +91,7 @@ pub(super) struct Progress {
 #[repr(C)]
 pub struct Animator {
     pub(super) graph: Arc<Graph>,
+    /// The parameters, and then the hidden values of the graph's logic.
     pub(super) parameters: Box<[f64]>,
     pub(super) layers: Box<[LayerState]>,
     pub(super) progress: Progress,
@@ -101,8 +103,9 @@ pub struct Animator {
     pub(super) poser: Poser,
     /// `None` for a graph without events.
     pub(super) events: Option<Box<Events>>,
+    /// `None` for a graph without logic, unless a swap has left events to deliver.
+    pub(super) logic: Option<Box<Logic>>,
     pub(super) options: AnimatorOptions,
-
     pub(super) root: Root,
 }
 
@@ -115,7 +118,7 @@ impl Animator {
             (graph.features, || graph.layers.iter().map(|_| LayerState::new()).collect());
         let mut animator = Self {
             graph: graph.clone(),
-            parameters: graph.parameters.iter().map(|parameter| parameter.initial).collect(),
+            parameters: graph.logic.values[..].into(),
             layers: layers(),
             progress: Progress {
                 ticks: 0,
@@ -135,6 +138,7 @@ impl Animator {
                 let preview = if features.gameplay_events { layers() } else { Box::default() };
                 Box::new(Events::new(options.event_capacity, preview))
             }),
+            logic: features.logic.then(|| Logic::new(graph)),
             options,
             root: Root::default(),
         };
@@ -146,9 +150,17 @@ impl Animator {
             let first = transitions::entered(graph, &animator.layers, &animator.parameters, 1.0, first, None);
             animator.layers[layer].playing.push(first);
         }
-        layer::follow_parameters(graph, &mut animator.layers, &animator.parameters);
+        animator.control(1.0, |control| control.pick_first_points());
+        animator.follow_parameters();
         animator.replan();
         Ok(animator)
+    }
+
+    /// Brings the layers into line with the parameters, outside a tick.
+    pub(super) fn follow_parameters(&mut self) {
+        if self.control(self.progress.rate, |control| control.settle()).is_none() {
+            layer::follow_parameters(&self.graph, &mut self.layers, &self.parameters);
+        }
     }
 
     /// Makes room for fades and inertialization, unless there is some.
@@ -192,15 +204,22 @@ impl Animator {
         self.progress.rate
     }
 
-    /// A parameter's value. A bool or trigger is 0 or 1.
+    /// A parameter's value, after any damping. A bool or trigger is 0 or 1.
     pub fn parameter(&self, parameter: usize) -> Result<f64> {
-        require_index(parameter, self.parameters.len(), "parameter")?;
+        require_index(parameter, self.graph.parameters.len(), "parameter")?;
         Ok(self.parameters[parameter])
     }
 
     /// The last tick's events, in the order in which they happened.
     pub fn events(&self) -> &[Event] {
         self.events.as_ref().map_or(&[], |events| &events.list)
+    }
+
+    /// The graph in whose event names one of the last tick's events counts. It is the running one, except for the end
+    /// of a window or play whose name a swap has removed.
+    #[inline]
+    pub fn graph_of_event(&self, event: &Event) -> &Arc<Graph> {
+        self.logic.as_ref().and_then(|logic| logic.graph_of(event)).unwrap_or(&self.graph)
     }
 
     /// The number of cosmetic events that did not fit in the last tick.
@@ -228,17 +247,18 @@ impl Animator {
     pub fn active_states(&self) -> impl Iterator<Item = ActiveState> + Clone {
         self.layers.iter().enumerate().flat_map(move |(index, layer)| {
             layer.weighted(0.0).map(move |(playing, weight)| {
-                let state = self.graph.state(playing.state);
+                let [phase, plays, finished] =
+                    playing.progress(self.graph.state(playing.state), &self.parameters);
                 ActiveState {
                     layer: index,
                     state: playing.state.into(),
                     weight,
                     layer_weight: layer.weight,
                     time: playing.age,
-                    phase: playing.phase(state),
-                    plays: playing.plays,
+                    phase,
+                    plays,
                     is_current: std::ptr::eq(playing, layer.current()),
-                    is_finished: playing.is_finished(state),
+                    is_finished: finished != 0.0,
                 }
             })
         })

@@ -3,6 +3,7 @@
 //! A capture is a [`Header`], then [`Input`]s, all as postcard values. The first input is a checkpoint.
 
 use super::graph::StateChange;
+use super::slot_plays::SlotInput;
 use super::warp::Warp;
 use crate::math::RootTransform;
 use glam::DVec3;
@@ -43,6 +44,7 @@ pub(super) enum Input {
     Warp(Warp),
     CancelWarp,
     Origin(DVec3),
+    Slot(SlotInput),
 }
 
 /// A recording of an animator's inputs, with its graph's text and its state when recording started.

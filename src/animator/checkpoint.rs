@@ -3,6 +3,7 @@
 use super::animator::{Animator, Progress};
 use super::graph::StateChange;
 use super::layer::{MAX_PLAYING, PlayingState};
+use super::logic::LogicState;
 use super::poser::Poser;
 use super::root::Root;
 use super::steering::Steering;
@@ -30,7 +31,8 @@ impl Animator {
         let layer =
             record::largest_size::<(f32, f64, Option<StateChange>, usize, [PlayingState; MAX_PLAYING])>();
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
-        Writer::size(|_| ()) + header + lists + Poser::largest_size(&self.graph)
+        let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
+        Writer::size(|_| ()) + header + lists + logic + Poser::largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the
@@ -59,6 +61,9 @@ impl Animator {
         for layer in &self.layers {
             writer.put(&(layer.weight, layer.locked_until, layer.request));
             writer.put_list(layer.playing.iter());
+        }
+        if let Some(logic) = self.logic.as_ref().filter(|_| self.graph.features.logic) {
+            logic.state.write(writer);
         }
         self.poser.write(writer);
         if let Some(stack) = stack {
@@ -96,6 +101,9 @@ impl Animator {
         }
         if self.read_layers(reader, is_dry_run)? && is_dry_run && !self.graph.features.transitions {
             self.reserve_for_transitions();
+        }
+        if let Some(logic) = self.logic.as_mut().filter(|_| self.graph.features.logic) {
+            logic.state.read(&self.graph, reader, is_dry_run)?;
         }
         self.poser.read(&self.graph, reader, is_dry_run)?;
         stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))

@@ -4,6 +4,7 @@ use super::graph::condition::TIME_EPSILON;
 use super::graph::sync::Position;
 use super::graph::{Graph, State};
 use super::layer::{LayerState, PlayingState};
+use super::mix::{self, Members};
 use super::text::Playback;
 
 /// The most periods in one move. The cap keeps event and loop counts from overflowing.
@@ -105,6 +106,9 @@ impl<'a> Clock<'a> {
         let own = |playing: &'a PlayingState| Self::own(graph.state(playing.state), playing);
         let Some(group) = graph.state(member.state).group else { return own(member) };
         let is_member = |playing: &PlayingState| graph.state(playing.state).group == Some(group);
+        if graph.groups[usize::from(group)].is_nested {
+            return Self::of_tree(graph, layers, group, later).unwrap_or(own(member));
+        }
         let mut with_members = layers.iter().filter(|layer| layer.playing.iter().any(is_member));
         let layer = with_members.clone().find(|layer| layer.weight > 0.0).or_else(|| with_members.next());
         let members = layer.into_iter().flat_map(|layer| layer.weighted(later));
@@ -121,6 +125,42 @@ impl<'a> Clock<'a> {
             leader.rate = if blended.is_finite() { blended } else { leader.rate };
         }
         leader
+    }
+
+    /// The clock of a group that spans a blend tree. Its pace is the mean over all the tree's clips, as if they were the
+    /// points of one blend space. `None` if none of them has weight and length.
+    #[inline(never)]
+    fn of_tree(graph: &'a Graph, layers: &'a [LayerState], group: u16, later: f64) -> Option<Self> {
+        let is_member = |playing: &PlayingState| graph.state(playing.state).group == Some(group);
+        let with_members =
+            layers.iter().zip(&graph.layers).filter(|(layer, _)| layer.playing.iter().any(is_member));
+        let mut roots = with_members.map(|(_, desc)| desc.root);
+        let (root, mut members) =
+            (roots.clone().find(|&root| layers[root].weight > 0.0).or(roots.next())?, Members::new());
+        mix::beneath_slots(graph, layers, root, later, &mut members);
+        let (mut sum, mut total, mut leader) = (0.0, 0.0, None::<(Self, f64)>);
+        for member in members.iter().filter(|member| is_member(member.of(layers))) {
+            let (playing, before) = (member.of(layers), total);
+            let state = graph.state(playing.state);
+            for (clip, share) in playing.clips(state) {
+                let segment = clip.segment_at(playing.sync_time).0;
+                let weight = f64::from(member.weight * share) * segment.pace_weight;
+                (sum, total) = (sum + playing.rate * segment.pace * weight, total + weight);
+            }
+            if total - before > leader.map_or(0.0, |(_, weight)| weight) {
+                leader = Some((Self::own(state, playing), total - before));
+            }
+        }
+        let (leader, _) = leader?;
+        let rate = sum / (total * leader.pace(leader.playing.sync_time as usize));
+        Some(Self { rate: if rate.is_finite() { rate } else { leader.rate }, ..leader })
+    }
+
+    /// The seconds until a sync time, which may lie outside the period. Infinite if it stands still.
+    pub(super) fn seconds_to(self, sync_time: f64) -> f64 {
+        let span =
+            [Position { sync_time: self.playing.sync_time, periods: 0 }, position(self.state, sync_time)];
+        if self.rate == 0.0 { f64::INFINITY } else { self.seconds_between(span) / self.rate.abs() }
     }
 
     /// Segments per second at a rate of 1: the weighted mean over the clips with a non-zero length.

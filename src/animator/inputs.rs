@@ -3,8 +3,7 @@
 
 use super::animator::Animator;
 use super::capture::Input;
-use super::graph::StateChange;
-
+use super::graph::{Cause, StateChange};
 use super::text::{Handover, ParameterKind, Playback};
 use super::transitions;
 use super::warp::Warp;
@@ -30,7 +29,7 @@ impl Animator {
     }
 
     /// Sets a trigger. Every layer sees it in the next tick, after which it is cleared whether or not it was
-    /// used.
+    /// used. A buffered one stays until a transition uses it or its time is up.
     pub fn fire(&mut self, parameter: usize) -> Result<()> {
         self.submit(Input::Trigger(parameter))
     }
@@ -45,7 +44,7 @@ impl Animator {
     /// that blends allocates.
     pub fn play(&mut self, state: usize, handover: Handover, start: Option<f64>) -> Result<()> {
         require_index(state, self.graph.states.len(), "state")?;
-        self.submit(Input::Play(StateChange { to: state as u16, handover, start, is_uninterruptible: false }))
+        self.submit(Input::Play(StateChange::new(state as u16, handover, start, Cause::Host)))
     }
 
     /// Moves a layer's current state, and its sync group, to a time in its highest-weighted clip. The time
@@ -112,6 +111,7 @@ impl Animator {
             }
             Input::Warp(warp) => self.begin_warp(warp)?,
             Input::CancelWarp => self.interrupt_warp(None),
+            Input::Slot(input) => self.submit_to_slot(input)?,
         }
         if self.capture.is_some() {
             self.record(input);
@@ -121,9 +121,13 @@ impl Animator {
 
     #[inline]
     fn set(&mut self, parameter: usize, kind: ParameterKind, value: f64) -> Result<()> {
-        require_index(parameter, self.parameters.len(), "parameter")?;
+        require_index(parameter, self.graph.parameters.len(), "parameter")?;
         require_finite(value.is_finite(), "a parameter's value")?;
         let expected = match self.graph.parameters[parameter].kind {
+            declared if declared == kind && self.graph.parameters[parameter].has_options => {
+                self.graph.set_with_options(&mut self.parameters, parameter, value, self.progress.ticks > 0);
+                return Ok(());
+            }
             declared if declared == kind => {
                 self.parameters[parameter] = value;
                 return Ok(());
@@ -153,7 +157,11 @@ impl Animator {
         let (what, expected) = ("the layer of a warp", "one that has root motion");
         let steering = steering.ok_or(Error::InvalidArgument { what, expected })?;
         let entering = transitions::chosen(graph, &layers[warp.layer], parameters).map(|change| {
-            transitions::entered(graph, layers, parameters, self.progress.rate, change.to, change.start)
+            // In a slot, a request's start counts from that of the section.
+            let is_section = graph.state_logic(change.to).section.is_some();
+            let first = if is_section { graph.state(change.to).start } else { 0.0 };
+            let start = change.start.map(|start| (first + start).min(1.0));
+            transitions::entered(graph, layers, parameters, self.progress.rate, change.to, start)
         });
         let playing = entering.as_ref().unwrap_or(layers[warp.layer].current());
         steering.warping.begin(graph, playing, entering.is_some(), warp)?;
@@ -170,7 +178,7 @@ impl Animator {
         self.steering.iter_mut().for_each(|steering| steering.warping.interrupt(layer));
     }
 
-    fn jump(&mut self, layer: usize, seconds: f64) -> Result<()> {
+    pub(super) fn jump(&mut self, layer: usize, seconds: f64) -> Result<()> {
         require_index(layer, self.layers.len(), "layer")?;
         require_finite(seconds.is_finite(), "the time")?;
         let (current, newest) = (*self.layers[layer].current(), self.layers[layer].playing.len() - 1);

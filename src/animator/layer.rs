@@ -3,7 +3,7 @@
 use super::event_source::{EventSources, Move};
 use super::graph::condition::{Subject, TIME_EPSILON};
 use super::graph::space::ClipWeights;
-use super::graph::sync::{Position, SyncedClip};
+use super::graph::sync::{ClipSource, Position, SyncedClip};
 use super::graph::{Graph, State, StateChange};
 use super::text::Playback;
 
@@ -114,13 +114,35 @@ impl PlayingState {
 
     #[inline]
     pub(super) fn value(&self, subject: Subject, state: &State, parameters: &[f64]) -> f64 {
+        // A state whose heaviest point is a machine has that machine's progress.
+        let nested = |part: usize| match self.leader(state)?.source {
+            ClipSource::Machine { progress, .. } => Some(parameters[usize::from(progress) + part]),
+            _ => None,
+        };
         match subject {
             Subject::Parameter(parameter) => parameters[usize::from(parameter)],
             Subject::Time => self.age,
-            Subject::Phase => self.phase(state),
-            Subject::Plays => self.plays,
-            Subject::Finished => self.is_finished(state).into(),
+            Subject::Phase => nested(0).unwrap_or_else(|| self.phase(state)),
+            Subject::Plays => nested(1).unwrap_or(self.plays),
+            Subject::Finished => nested(2).unwrap_or_else(|| self.is_finished(state).into()),
         }
+    }
+
+    /// Its phase, its plays, and 1 if it has finished.
+    pub(super) fn progress(&self, state: &State, parameters: &[f64]) -> [f64; 3] {
+        [Subject::Phase, Subject::Plays, Subject::Finished]
+            .map(|subject| self.value(subject, state, parameters))
+    }
+
+    /// How far into its last move, which took `seconds`, it had gone so many segments.
+    #[inline]
+    pub(super) fn share_of_move(&self, state: &State, segments: f64, seconds: f64) -> f64 {
+        let moved = self.segments_moved(state);
+        // A one-shot that ended early moved for only a part of the time.
+        let whole =
+            moved.abs().max(if state.playback == Playback::Once { self.pace.abs() * seconds } else { 0.0 });
+        let reached = segments * moved.signum();
+        if reached > 0.0 && whole > 0.0 { (reached / whole).min(1.0) } else { 0.0 }
     }
 
     pub(super) fn is_valid(&self, graph: &Graph, layer: usize) -> bool {
@@ -170,6 +192,20 @@ impl LayerState {
     #[inline]
     pub(super) fn current(&self) -> &PlayingState {
         &self.playing[self.playing.len() - 1]
+    }
+
+    /// The state that a warp steers: the current one, or a slot's clip that is blending out at its end.
+    pub(super) fn warped(&self) -> &PlayingState {
+        match &self.playing[..] {
+            [.., clip, current] if current.is_empty() && self.left.is_none() => clip,
+            _ => self.current(),
+        }
+    }
+
+    /// Whether an uninterruptible transition is under way.
+    #[inline]
+    pub(super) fn is_locked(&self) -> bool {
+        self.current().age < self.locked_until - TIME_EPSILON
     }
 
     /// Each state with its weight `later` seconds from now. An interrupted fade keeps running under the new

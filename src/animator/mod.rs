@@ -6,10 +6,12 @@
 
 // Each line imports only from those above it:
 //   text, graph                                                       what all characters share
-//   event_source, layer, clock, transitions, timed_exit, substep      states and time
+//   event_source, layer, mix, clock, transitions, timed_exit, substep states and time
 //   events, root, warp, steering, plan, winding, inertia, poser       what follows from them
+//   logic                                                             slots, windows, nested machines
 //   animator                                                          one character's data
 //   tick, switch, inputs, evaluate, checkpoint, swap, replay          what can be done with it
+//   logic_tick, slot_plays                                            the same, for a graph with logic
 
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod animator;
@@ -26,11 +28,15 @@ mod history;
 mod inertia;
 mod inputs;
 mod layer;
+mod logic;
+mod logic_tick;
+mod mix;
 mod plan;
 mod poser;
 mod replay;
 mod root;
 mod root_inertia;
+mod slot_plays;
 mod steering;
 mod substep;
 mod swap;
@@ -45,13 +51,14 @@ mod winding;
 pub use animator::{ActiveState, Animator, AnimatorOptions};
 pub use builder::GraphBuilder;
 pub use capture::Capture;
-pub use events::Event;
+pub use events::{Event, EventKind};
 pub use graph::{Comparison, Exit, Graph, GraphOptions};
 pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
 pub use replay::Replay;
+pub use slot_plays::{PlayId, PlayInfo, PlayOptions};
 pub use text::{
-    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterKind, Playback, Plays, StateDesc, Statement,
-    SyncBy, TransitionDesc,
+    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterDesc, ParameterKind, Playback, Plays, StateDesc,
+    Statement, SyncBy, TransitionDesc,
 };
 #[cfg(feature = "cook")]
 pub(crate) use text::{ROOT_MODES, event};

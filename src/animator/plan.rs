@@ -1,11 +1,11 @@
 //! The output of a tick: the list of pose operations, and a public view of its clips and layers.
 
 use super::clock::Clock;
-use super::graph::Graph;
-
 use super::graph::sync::SyncedClip;
+use super::graph::{Graph, Role};
 use super::layer::{LayerState, PlayingState};
-use crate::kernel::DecayTime;
+use super::mix::{self, Members};
+use crate::kernel::{DecayTime, Kernels, RotationBlend};
 use crate::pose::LayerMode;
 use crate::pose::ops::{Op, OpList};
 use std::ops::Range;
@@ -58,7 +58,9 @@ pub struct PosePlan {
     ops: Vec<Op>,
     clips: Vec<PlannedClip>,
     layers: Vec<PlannedLayer>,
-    is_slerped: bool,
+    /// How the list blends rotations, and the kernels with which control itself runs it.
+    pub(super) rotations: RotationBlend,
+    pub(super) kernels: Kernels,
 }
 
 /// The time for which a plan is built.
@@ -120,8 +122,8 @@ pub(super) fn most_samples(graph: &Graph, playing: usize) -> usize {
 }
 
 impl PosePlan {
-    pub(super) fn new(is_slerped: bool) -> Self {
-        Self { ops: Vec::new(), clips: Vec::new(), layers: Vec::new(), is_slerped }
+    pub(super) fn new(rotations: RotationBlend, kernels: Kernels) -> Self {
+        Self { ops: Vec::new(), clips: Vec::new(), layers: Vec::new(), rotations, kernels }
     }
 
     /// Makes room for so many states playing in each layer, and so many operations besides the layers'.
@@ -158,7 +160,9 @@ impl PosePlan {
         match (&self.layers[..], &self.clips[..]) {
             _ if self.is_inertializing() => PlanShape::General,
             ([layer], [only]) if layer.is_whole => PlanShape::One(only),
-            ([layer], [from, to]) if layer.is_whole && !self.is_slerped => PlanShape::Two(from, to),
+            ([layer], [from, to]) if layer.is_whole && self.rotations == RotationBlend::Nlerp => {
+                PlanShape::Two(from, to)
+            }
             _ => PlanShape::General,
         }
     }
@@ -200,6 +204,10 @@ impl PosePlan {
         self.clear();
         self.ops.push(Op::Rest);
         for (index, layer) in layers.iter().enumerate() {
+            if graph.layers[index].role != Role::Plain {
+                self.add_family(graph, layers, index, plan_time);
+                continue;
+            }
             let weights = layer.weights(plan_time.later());
             if weights.layer <= 0.0 {
                 continue;
@@ -220,15 +228,61 @@ impl PosePlan {
                     self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
                 }
             }
-            let (clips, weight, desc) = (first..self.clips.len(), weights.layer, &graph.layers[index]);
-            if clips.len() > 1 {
-                self.ops.push(Op::Blend { count: clips.len() as u16 });
-            }
-            if !is_whole {
-                self.ops.push(Op::Layer { mode: desc.mode, mask: desc.mask, weight });
-            }
-            self.layers.push(PlannedLayer { layer: index, weight, clips, is_whole });
+            let clips = first..self.clips.len();
+            self.end_layer(
+                graph,
+                clips.len(),
+                PlannedLayer { layer: index, weight: weights.layer, clips, is_whole },
+            );
         }
+    }
+
+    /// Adds a declared layer as one blend of its own clips and those of its slots and machines.
+    #[inline(never)]
+    fn add_family(&mut self, graph: &Graph, layers: &[LayerState], root: usize, plan_time: PlanTime) {
+        let mut members = Members::new();
+        if graph.layers[root].role != Role::Root {
+            return;
+        }
+        let weight = mix::members(graph, layers, root, plan_time.later(), &mut members);
+        if weight <= 0.0 {
+            return;
+        }
+        let is_whole = graph.layer_blend(root, weight).is_whole();
+        if is_whole {
+            self.clear();
+        }
+        let (first_clip, first_op) = (self.clips.len(), self.ops.len());
+        for member in &members {
+            let playing = member.of(layers);
+            for (synced_clip, share) in playing.clips(graph.state(playing.state)) {
+                let (clip, weight) = (synced_clip.clip, (share * member.weight).min(1.0));
+                if weight > 0.0 && synced_clip.is_clip() {
+                    let time = plan_time.clip_time(graph, layers, playing, synced_clip);
+                    self.ops.push(Op::Sample { clip, time, weight });
+                    self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
+                }
+            }
+        }
+        let clips = first_clip..self.clips.len();
+        self.end_layer(
+            graph,
+            self.ops.len() - first_op,
+            PlannedLayer { layer: root, weight, clips, is_whole },
+        );
+    }
+
+    /// Blends the last so many inputs, and applies the result.
+    #[inline(always)]
+    fn end_layer(&mut self, graph: &Graph, inputs: usize, planned: PlannedLayer) {
+        let desc = &graph.layers[planned.layer];
+        if inputs > 1 {
+            self.ops.push(Op::Blend { count: inputs as u16 });
+        }
+        if !planned.is_whole {
+            self.ops.push(Op::Layer { mode: desc.mode, mask: desc.mask, weight: planned.weight });
+        }
+        self.layers.push(planned);
     }
 
     #[inline]

@@ -33,8 +33,6 @@ pub(super) struct Poser {
     /// `None` while nothing can make the pose jump.
     pub(super) inertia: Option<Box<Inertia>>,
     pub(super) workspace: Workspace,
-    kernels: Kernels,
-    rotations: RotationBlend,
 }
 
 #[derive(Debug)]
@@ -55,14 +53,12 @@ impl Poser {
         let has_model_space = has_model_space(graph);
         let has_wide_joints = graph.spread.joint_count() > 0;
         let mut poser = Self {
-            plan: PosePlan::new(rotations != RotationBlend::Nlerp),
+            plan: PosePlan::new(rotations, Kernels::new(None)?),
             decay: Decay::default(),
             winding: has_wide_joints
                 .then(|| Box::new(Winding::new(&graph.spread, most_samples(graph, MAX_PLAYING)))),
             inertia: None,
             workspace: Workspace::new(graph.rig.skeleton(), has_model_space),
-            kernels: Kernels::new(None)?,
-            rotations,
         };
         poser.plan.reserve(graph, 1, 0);
         if has_model_space {
@@ -101,7 +97,7 @@ impl Poser {
     /// How control samples clips.
     #[inline]
     pub(super) fn method<'a>(&self, graph: &'a Graph) -> Method<'a> {
-        Method { kernels: self.kernels, rotations: self.rotations, skeleton: graph.rig.skeleton() }
+        Method { kernels: self.plan.kernels, rotations: self.plan.rotations, skeleton: graph.rig.skeleton() }
     }
 
     #[inline(always)]

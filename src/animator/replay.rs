@@ -73,7 +73,11 @@ impl Animator {
     /// A hash of the last tick's events, root motion and plan.
     pub(super) fn outcome(&self) -> u32 {
         let (mut hasher, step) = (fnv::FnvHasher::default(), self.root.motion);
-        let events = self.events().iter().flat_map(|event| [event.name as f64, event.offset]);
+        let events = self
+            .events()
+            .iter()
+            .filter(|event| !event.is_orphan())
+            .flat_map(|event| [event.name as f64, event.offset]);
         let clips =
             self.plan().clips().iter().flat_map(|clip| [clip.clip.into(), clip.time, clip.weight.into()]);
         let root = step.translation.to_array().into_iter().chain(step.rotation.to_array());

@@ -1,12 +1,12 @@
 //! Blends the clips' root motion into one delta transform for each tick.
 
 use super::clock::{Clock, position};
-use super::graph::Graph;
 use super::graph::sync::Position;
+use super::graph::{Graph, Role};
 use super::layer::{LayerState, PlayingState};
+use super::mix::{self, Members};
 use super::text::Playback;
 use crate::math::RootTransform;
-use crate::pose::LayerMode;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
@@ -95,7 +95,8 @@ impl Mean {
         let own_seconds = (in_step.map(|seconds| seconds * playing.rate.abs()))
             .or_else(|| is_blend.then(|| Clock::own(state, playing).seconds_between(span)));
         for (synced_clip, share) in playing.clips(state) {
-            let Some(track) = &graph.clips[usize::from(synced_clip.clip)].clip.notes().root_motion else {
+            let played = graph.clips.get(usize::from(synced_clip.clip));
+            let Some(track) = played.and_then(|played| played.clip.notes().root_motion.as_ref()) else {
                 continue;
             };
             let [(from, first_lap), (to, last_lap)] = span.map(|position| synced_clip.locate(position));
@@ -104,6 +105,16 @@ impl Mean {
             let step = track.between(from, to, last_lap - first_lap, synced_clip.duration);
             self.add(step, share * weight, scale.filter(|&scale| scale < 1e6).unwrap_or(1.0));
         }
+    }
+
+    /// The motion beneath a layer with this mean laid over it. The mean has the layer's weight in it.
+    #[inline]
+    fn over(mut self, beneath: RootTransform, is_additive: bool, layer_weight: f32) -> RootTransform {
+        if is_additive {
+            return beneath.then(&self.step());
+        }
+        self.add(beneath, 1.0 - layer_weight, 1.0);
+        self.step()
     }
 
     fn step(&self) -> RootTransform {
@@ -141,6 +152,12 @@ fn blend(
 ) -> RootTransform {
     let mut motion = RootTransform::IDENTITY;
     for (layer, desc) in layers.iter().zip(&graph.layers).filter(|(_, desc)| desc.moves_root) {
+        if desc.role != Role::Plain {
+            if desc.role == Role::Root {
+                motion = blend_family(graph, layers, (desc.root, motion), [later, seconds], &moved);
+            }
+            continue;
+        }
         let weights = layer.weights(later);
         if weights.layer == 0.0 {
             continue;
@@ -156,14 +173,32 @@ fn blend(
             mean.add_state(graph, playing, span, weight, in_step);
             mean.translation += extra * f64::from(weight);
         }
-        motion = if desc.mode == LayerMode::Additive {
-            motion.then(&mean.step())
-        } else {
-            mean.add(motion, 1.0 - weights.layer, 1.0);
-            mean.step()
-        };
+        motion = mean.over(motion, desc.mode.is_additive(), weights.layer);
     }
     motion
+}
+
+/// Lays the motion of a layer that has slots or machines over the motion beneath it.
+#[inline(never)]
+fn blend_family(
+    graph: &Graph,
+    layers: &[LayerState],
+    (root, beneath): (usize, RootTransform),
+    [later, seconds]: [f64; 2],
+    moved: &dyn Fn(&PlayingState, bool) -> StateMove,
+) -> RootTransform {
+    let (mut members, mut mean) = (Members::new(), Mean::default());
+    let layer_weight = mix::members(graph, layers, root, later, &mut members);
+    for member in members.iter().filter(|member| member.weight * layer_weight > 0.0) {
+        let (playing, weight) = (member.of(layers), member.weight * layer_weight);
+        let group = graph.state(playing.state).group;
+        let in_group = members.iter().filter(|other| graph.state(other.of(layers).state).group == group);
+        let in_step = (group.is_some() && in_group.count() > 1).then_some(seconds);
+        let StateMove { span, extra } = moved(playing, member.is_fading_out);
+        mean.add_state(graph, playing, span, weight, in_step);
+        mean.translation += extra * f64::from(weight);
+    }
+    mean.over(beneath, graph.layers[root].mode.is_additive(), layer_weight)
 }
 
 /// The root motion of the layers' last move, which took `seconds`. Fade weights are taken at its middle, so the

@@ -49,7 +49,7 @@ impl Steering {
         if let Some((layer, _)) = self.warping.subject() {
             let layer = &character.layers[layer];
             motion =
-                self.warping.steer(self.context(character, layer.current()), layer, root.location, motion);
+                self.warping.steer(self.context(character, layer.warped()), layer, root.location, motion);
         }
         root.take_step(motion, substep.is_first);
         self.assess_warp(character, root);
@@ -60,7 +60,7 @@ impl Steering {
     pub(super) fn assess_warp(&mut self, character: Character, root: &Root) {
         let Character { graph, layers, parameters, .. } = character;
         let Some((layer, awaited)) = self.warping.subject() else { return };
-        let playing = awaited.map_or(*layers[layer].current(), |(state, sync_time)| PlayingState {
+        let playing = awaited.map_or(*layers[layer].warped(), |(state, sync_time)| PlayingState {
             sync_time,
             ..transitions::entered(graph, layers, parameters, 1.0, state, None)
         });

@@ -16,7 +16,7 @@ pub(super) struct Substep {
     /// Where it starts and ends, as shares of the tick.
     pub(super) span: [f64; 2],
     pub(super) is_first: bool,
-    /// If not, some layers have a request to take before the next substep.
+    /// If not, the logic is due, or some layers have a request to take before the next substep.
     pub(super) is_last: bool,
 }
 
@@ -55,10 +55,37 @@ impl Substeps {
         layers: &mut [LayerState],
         parameters: &[f64],
     ) -> Substep {
-        let start = if self.count == 0 { 0.0 } else { self.share_done() };
+        let can_split = graph.features.timed_exits && self.count + 1 < MAX_SUBSTEPS;
+        let split = if can_split { self.request_next(self.left, graph, layers, parameters) } else { None };
+        self.move_by(split, graph, layers)
+    }
+
+    /// As [`Substeps::advance`], but it stops after `longest` seconds.
+    pub(super) fn advance_at_most(
+        &mut self,
+        longest: f64,
+        graph: &Graph,
+        layers: &mut [LayerState],
+        parameters: &[f64],
+    ) -> Substep {
+        if self.count + 1 >= MAX_SUBSTEPS {
+            return self.move_by(None, graph, layers);
+        }
+        let stop = Some(longest.max(0.0)).filter(|&longest| longest < self.left - TIME_EPSILON);
+        let split = self.request_next(stop.unwrap_or(self.left), graph, layers, parameters);
+        self.move_by(split.or(stop), graph, layers)
+    }
+
+    /// A bit for each layer that has taken a transition, or `None` before the first substep.
+    pub(super) fn switched(&self) -> Option<u32> {
+        (self.count > 0).then_some(self.switched)
+    }
+
+    /// Without `split`, it takes all the time that is left.
+    #[inline(always)]
+    fn move_by(&mut self, split: Option<f64>, graph: &Graph, layers: &mut [LayerState]) -> Substep {
+        let start = self.share_done();
         self.count += 1;
-        let can_split = graph.features.timed_exits && self.count < MAX_SUBSTEPS;
-        let split = if can_split { self.request_next(graph, layers, parameters) } else { None };
         let seconds = split.unwrap_or(self.left);
         clock::advance(graph, layers, seconds.copysign(self.step));
         self.left -= seconds;
@@ -70,17 +97,24 @@ impl Substeps {
         }
     }
 
-    fn share_done(&self) -> f64 {
-        1.0 - self.left / self.step.abs()
+    #[inline(always)]
+    pub(super) fn share_done(&self) -> f64 {
+        if self.count == 0 { 0.0 } else { 1.0 - self.left / self.step.abs() }
     }
 
-    /// Makes the earliest transitions their layers' requests, and returns the seconds until them.
-    fn request_next(&mut self, graph: &Graph, layers: &mut [LayerState], parameters: &[f64]) -> Option<f64> {
+    /// Makes the earliest transitions within `reach` seconds their layers' requests, and returns the seconds until them.
+    fn request_next(
+        &mut self,
+        reach: f64,
+        graph: &Graph,
+        layers: &mut [LayerState],
+        parameters: &[f64],
+    ) -> Option<f64> {
         let mut earliest = None;
         for index in 0..layers.len() {
             self.switched |= u32::from(layers[index].left.is_some()) << index;
             let inputs = (parameters, self.switched >> index & 1 == 0);
-            let due = timed_exit::find(graph, layers, &layers[index], inputs, self.left.copysign(self.step));
+            let due = timed_exit::find(graph, layers, &layers[index], inputs, reach.copysign(self.step));
             let Some((seconds, change)) = due else { continue };
             if earliest.is_none_or(|earliest| seconds < earliest - TIME_EPSILON) {
                 layers[..index].iter_mut().for_each(|layer| layer.request = None);

@@ -1,9 +1,11 @@
 //! Swaps a running animator's graph or rig. State is carried over by name.
 
 use super::animator::Animator;
+use super::events::Events;
 use super::graph::{Graph, StateChange};
 use super::inertia::Decay;
-use super::layer::{self, PlayingState};
+use super::layer::{LayerState, PlayingState};
+use super::logic::Logic;
 use super::text::{Handover, Playback};
 use super::{root, transitions};
 use crate::asset::Rig;
@@ -26,7 +28,8 @@ impl Animator {
         next.root.place(self.root.location);
         next.layers.iter_mut().for_each(|layer| layer.playing.clear());
         (0..graph.layers.len()).for_each(|layer| self.carry_layer(layer, &mut next));
-        layer::follow_parameters(graph, &mut next.layers, &next.parameters);
+        self.carry_logic(&mut next);
+        next.follow_parameters();
         self.interrupt_warp(None);
         if let Some(steering) = &mut next.steering {
             **steering = self.steering.as_deref().copied().unwrap_or_default();
@@ -53,6 +56,20 @@ impl Animator {
     /// once with [`Graph::for_rig`].
     pub fn swap_rig(&mut self, rig: &Arc<Rig>, seconds: f64) -> Result<()> {
         self.swap_graph(&self.graph.for_rig(rig)?, seconds)
+    }
+
+    fn carry_logic(&self, next: &mut Self) {
+        let graph = next.graph.clone();
+        graph.carry_values(&mut next.parameters, &next.layers, &self.graph, &self.parameters);
+        let Some(before) = &self.logic else { return };
+        let mut logic = next.logic.take().unwrap_or_else(|| Logic::new(&graph));
+        logic.carry(&graph, before, &self.graph);
+        if !logic.orphans.is_empty() && !graph.features.gameplay_events {
+            let preview = graph.layers.iter().map(|_| LayerState::new()).collect();
+            next.events = Some(Box::new(Events::new(self.options.event_capacity, preview)));
+            next.reserve_for_transitions();
+        }
+        next.logic = (graph.features.logic || !logic.orphans.is_empty()).then_some(logic);
     }
 
     /// Copies the states of the layer with the same name into a layer of `next`, if the current state still

@@ -42,7 +42,9 @@ impl Animator {
         let Jumps { longest, root_seconds, cut } = self.jumps();
         let velocity = root_seconds.map(|seconds| (root::velocity(&self.graph, &self.layers), seconds));
         let change = |this: &mut Self| {
-            transitions::take_requests(&this.graph, &mut this.layers, &this.parameters, step)
+            if this.control(step, |control| control.take_requests()).is_none() {
+                transitions::take_requests(&this.graph, &mut this.layers, &this.parameters, step);
+            }
         };
         match longest.filter(|&(seconds, _)| seconds > 0.0) {
             Some((seconds, layer)) => {

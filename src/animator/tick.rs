@@ -18,8 +18,18 @@ impl Animator {
     pub fn tick(&mut self, seconds: f64) -> Result<()> {
         require_finite(seconds.is_finite(), "the time step")?;
         require(seconds.abs() <= LONGEST_TICK, "the time step", "at most 1e9 seconds")?;
-        let (step, features) = (seconds * self.progress.rate, self.graph.features);
-        let (mut spare, mut quiet) = (0, None);
+        let step = seconds * self.progress.rate;
+        match self.logic {
+            None => self.tick_layers(step, seconds.abs())?,
+            Some(_) => self.tick_logic(step, seconds.abs())?,
+        }
+        self.end_tick(step, seconds);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn tick_layers(&mut self, step: f64, tick_seconds: f64) -> Result<()> {
+        let (mut spare, mut quiet, features) = (0, None, self.graph.features);
         if let Some(events) = &mut self.events {
             let (capacity, mut needed) = (self.options.event_capacity, 0);
             if features.gameplay_events {
@@ -36,10 +46,14 @@ impl Animator {
         }
         match quiet {
             Some(substep) => self.end_substep(substep),
-            None => self.run_substeps(step, seconds.abs(), spare),
+            None => self.run_substeps(step, tick_seconds, spare),
         }
+        Ok(())
+    }
 
-        let progress = &mut self.progress;
+    #[inline(always)]
+    fn end_tick(&mut self, step: f64, seconds: f64) {
+        let (progress, features) = (&mut self.progress, self.graph.features);
         progress.ticks = progress.ticks.wrapping_add(1);
         progress.unsolved = Some(progress.unsolved.unwrap_or(0.0) + step.abs());
         progress.is_unposed = true;
@@ -49,7 +63,7 @@ impl Animator {
         if features.triggers {
             let values = self.parameters.iter_mut().zip(&self.graph.parameters);
             values
-                .filter(|(_, desc)| desc.kind == ParameterKind::Trigger)
+                .filter(|(_, desc)| desc.kind == ParameterKind::Trigger && !desc.has_options)
                 .for_each(|(value, _)| *value = 0.0);
         }
         self.replan();
@@ -59,7 +73,6 @@ impl Animator {
         if self.capture.is_some() {
             self.record(Input::Tick { seconds, outcome: self.outcome() });
         }
-        Ok(())
     }
 
     /// `spare` is the room for cosmetic events.
@@ -85,7 +98,7 @@ impl Animator {
     }
 
     #[inline(always)]
-    fn end_substep(&mut self, substep: Substep) {
+    pub(super) fn end_substep(&mut self, substep: Substep) {
         self.poser.decay.pass(substep.seconds);
         self.steer(|steering, character, root| steering.move_root(character, substep, root));
         self.layers.iter_mut().for_each(LayerState::end_move);

@@ -8,10 +8,10 @@ use super::graph::condition::{Subject, TIME_EPSILON};
 use super::graph::sync::Position;
 use super::graph::{Graph, State, StateChange};
 use super::layer::{LayerState, PlayingState};
-use super::text::{ParameterKind, Playback};
+use super::text::Playback;
 
 /// A state plays for at least this many seconds, so that a layer never takes two transitions at one moment.
-const SHORTEST_STAY: f64 = 1e-6;
+pub(super) const SHORTEST_STAY: f64 = 1e-6;
 
 /// One layer's look ahead over the rest of a tick.
 pub(super) struct ExitSearch<'a> {
@@ -75,6 +75,7 @@ impl ExitSearch<'_> {
             );
         }
         for &(subject, threshold) in &state.thresholds {
+            let threshold = threshold.value(|parameter| self.parameters[usize::from(parameter)]);
             match subject {
                 Subject::Time => self.try_at(threshold - playing.age, Some((subject, threshold))),
                 Subject::Plays => self.try_plays(threshold),
@@ -153,10 +154,10 @@ impl ExitSearch<'_> {
     }
 
     fn value(&self, subject: Subject, playing: &PlayingState, exact: Option<(Subject, f64)>) -> f64 {
-        let is_trigger =
-            |index: u16| self.graph.parameters[usize::from(index)].kind == ParameterKind::Trigger;
         match (subject, exact) {
-            (Subject::Parameter(index), _) if !self.sees_triggers && is_trigger(index) => 0.0,
+            (Subject::Parameter(index), _) if !self.sees_triggers && self.graph.is_plain_trigger(index) => {
+                0.0
+            }
             (_, Some((crossed, value))) if crossed == subject => value,
             _ => playing.value(subject, self.state, self.parameters),
         }

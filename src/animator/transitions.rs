@@ -1,7 +1,6 @@
 //! Chooses transitions, and enters states.
 
 use super::clock;
-use super::graph::condition::TIME_EPSILON;
 use super::graph::{Graph, StateChange};
 use super::layer::{self, LayerState, MAX_PLAYING, PlayingState};
 use super::text::{Handover, Playback};
@@ -15,7 +14,7 @@ pub(super) fn chosen<'a>(
 ) -> Option<&'a StateChange> {
     let current = layer.current();
     let state = graph.state(current.state);
-    if layer.request.is_some() || state.exits.is_empty() || current.age < layer.locked_until - TIME_EPSILON {
+    if layer.request.is_some() || state.exits.is_empty() || layer.is_locked() {
         return layer.request.as_ref();
     }
     let mut exits = state.exits.iter().map(|&exit| &graph.transitions[usize::from(exit)]);
@@ -63,20 +62,28 @@ pub(super) fn is_fade(change: &StateChange) -> bool {
 /// states that are left keep the blend and speed that they last showed.
 #[cold]
 pub(super) fn take_requests(graph: &Graph, layers: &mut [LayerState], parameters: &[f64], step: f64) {
-    for index in 0..layers.len() {
-        let Some(change) = layers[index].request.take() else { continue };
-        let mut playing = entered(graph, layers, parameters, step, change.to, change.start);
-        let (layer, seconds) = (&mut layers[index], change.handover.seconds());
-        layer.left = Some(layer.current().state);
-        layer.locked_until = if change.is_uninterruptible { seconds } else { 0.0 };
-        if is_fade(&change) {
-            playing.fade = seconds;
-            layer.playing.drain(..usize::from(layer.playing.len() == MAX_PLAYING));
-        } else {
-            layer.playing.clear();
-        }
-        layer.playing.push(playing);
-    }
+    (0..layers.len()).for_each(|index| take_request(graph, layers, index, parameters, step));
     layer::follow_parameters(graph, layers, parameters);
     clock::update_paces(graph, layers, step);
+}
+
+pub(super) fn take_request(
+    graph: &Graph,
+    layers: &mut [LayerState],
+    index: usize,
+    parameters: &[f64],
+    step: f64,
+) {
+    let Some(change) = layers[index].request.take() else { return };
+    let mut playing = entered(graph, layers, parameters, step, change.to, change.start);
+    let (layer, seconds) = (&mut layers[index], change.handover.seconds());
+    layer.left = Some(layer.current().state);
+    layer.locked_until = if change.is_uninterruptible { seconds } else { 0.0 };
+    if is_fade(&change) {
+        playing.fade = seconds;
+        layer.playing.drain(..usize::from(layer.playing.len() == MAX_PLAYING));
+    } else {
+        layer.playing.clear();
+    }
+    layer.playing.push(playing);
 }

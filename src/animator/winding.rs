@@ -4,9 +4,7 @@
 //! that, the tick remembers which of its two quaternions each clip had, and picks the nearer one next time. While
 //! that gives the long arc, the tick blends the joint itself, and the list overwrites the kernels' result.
 
-use super::graph::space::MAX_BLENDED;
 use super::graph::spread::Spread;
-use super::layer::MAX_PLAYING;
 use crate::error::Result;
 use crate::kernel::{RotationBlend, Sample};
 use crate::math::{LANES, quat};
@@ -21,6 +19,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most rotations that are remembered. Joints beyond that take the short arc.
 const MAX_SIGNS: usize = 128;
+/// A list with a blend of more clips takes the short arc.
+const MAX_INPUTS: usize = 32;
 /// Towards a whole turn a weighted sum of quaternions shrinks to nothing, and its direction whips round. At equal
 /// weights it has this length at 278 degrees.
 const SHORTEST_SUM: f32 = 0.35;
@@ -74,7 +74,8 @@ impl Winding {
     pub(super) fn resolve(&mut self, spread: &Spread, method: Method, list: OpList) {
         self.next.clear();
         self.rotations.iter_mut().for_each(Vec::clear);
-        if list.ops.len() == 1 {
+        let is_too_wide = || list.inputs().any(|(samples, _)| samples.len() > MAX_INPUTS);
+        if list.ops.len() == 1 || list.ops.len() > MAX_INPUTS && is_too_wide() {
             return;
         }
         let Self { signs, next, rotations } = self;
@@ -229,8 +230,8 @@ impl JointBlend<'_> {
 
     /// The blend of one layer's samples.
     fn mean(&mut self, list: OpList, samples: &[Op], is_delta: bool) -> Signed {
-        let mut inputs = ArrayVec::<_, { MAX_PLAYING * MAX_BLENDED }>::new();
-        let mut are_known = ArrayVec::<_, { MAX_PLAYING * MAX_BLENDED }>::new();
+        let mut inputs = ArrayVec::<_, MAX_INPUTS>::new();
+        let mut are_known = ArrayVec::<_, MAX_INPUTS>::new();
         for (clip, time, weight) in samples.iter().filter_map(Op::as_sample) {
             let sample = Sample { skeleton: self.method.skeleton, binding: &list.clips[clip], time };
             let (rotation, is_known) = self.signed(clip as u16, sample.joint(self.joint as usize).rotation);

@@ -107,7 +107,7 @@ impl Worker {
                 self.events.push(BatchEvent {
                     character: self.range.start + place,
                     event,
-                    graph: animator.graph().clone(),
+                    graph: animator.graph_of_event(&event).clone(),
                 });
             }
         }

@@ -28,6 +28,13 @@ pub enum LayerMode {
     Additive,
 }
 
+impl LayerMode {
+    #[inline]
+    pub(crate) fn is_additive(self) -> bool {
+        self == Self::Additive
+    }
+}
+
 /// The kernels and settings with which a pose is computed.
 #[derive(Clone, Copy)]
 pub(crate) struct Method<'a> {

@@ -45,8 +45,9 @@ fn check_reach(graph: &Graph) -> Result<()> {
 fn probes(graph: &Graph) -> Vec<(u16, f64)> {
     let mut probes = Vec::new();
     for test in graph.transitions.iter().flat_map(|exit| &exit.condition.alternatives).flatten() {
-        let (Subject::Parameter(parameter), at) = (test.subject, test.threshold) else { continue };
-        let values = match graph.parameters[usize::from(parameter)].kind {
+        let (Subject::Parameter(parameter), at) = (test.subject, test.threshold.number) else { continue };
+        let Some(declared) = graph.parameters.get(usize::from(parameter)) else { continue };
+        let values = match declared.kind {
             ParameterKind::Trigger => continue,
             ParameterKind::Bool => [0.0, 1.0, 1.0],
             ParameterKind::Int => [at - 1.0, at, at + 1.0],
@@ -68,13 +69,18 @@ fn check_cycles(graph: &Graph, probe: Option<(u16, f64)>) -> Result<()> {
             (Subject::Parameter(parameter), Some((probed, value))) if parameter == probed => value,
             (Subject::Parameter(_) | Subject::Phase, _) => f64::NAN,
             (Subject::Time | Subject::Plays, _) => 0.0,
-            (Subject::Finished, _) => {
-                state.synced_clips.iter().all(|synced_clip| synced_clip.duration == 0.0).into()
-            }
+            (Subject::Finished, _) => state
+                .synced_clips
+                .iter()
+                .all(|clip| clip.duration == 0.0 && clip.source.machine().is_none())
+                .into(),
         };
         let waits =
             |exit: &&Transition| exit.change.is_uninterruptible && exit.change.handover.seconds() > 0.0;
-        exits(graph, state).find(|exit| exit.condition.holds(value)).filter(|exit| !waits(exit))
+        // Where a return leads is not known here.
+        exits(graph, state)
+            .find(|exit| exit.condition.holds(value))
+            .filter(|exit| !waits(exit) && !exit.returns)
     };
     let mut walks = vec![usize::MAX; graph.states.len()];
     for first in 0..walks.len() {

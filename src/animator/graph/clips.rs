@@ -1,11 +1,12 @@
 //! Prepares the clips that a graph plays.
 
-use super::compile::Line;
+use super::compile::{Line, belongs_to_clip};
+use super::windows::Window;
 use super::{GraphClip, GraphOptions, OnLine, ensure};
 use crate::animator::text::{AdditiveFrom, ClipDesc, Statement};
 use crate::asset::{AdditiveReference, Clip, Label, Mirror, Rig, RootTrack};
 use crate::error::{Error, Result, require};
-use crate::pose::Curves;
+use crate::pose::{Curves, LayerMode};
 use glam::Vec3;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ pub(super) struct Clips<'a> {
     rig: &'a Rig,
     /// Each clip with the clip name that its tag tracks refer to, or `None` if mirroring invalidated them.
     declared: HashMap<&'a str, (Arc<Clip>, Option<&'a str>)>,
+    /// The names of those, in order, each with its windows.
+    windows: Vec<(&'a str, Vec<Window>)>,
     pub(super) used: Vec<Arc<Clip>>,
     pub(super) event_names: Vec<Label>,
     event_indices: HashMap<String, u32>,
@@ -24,7 +27,14 @@ pub(super) struct Clips<'a> {
 impl<'a> Clips<'a> {
     pub(super) fn new(rig: &'a Rig, lines: &'a [Line]) -> Result<Self> {
         let (declared, event_indices) = Default::default();
-        let mut clips = Self { rig, declared, used: Vec::new(), event_names: Vec::new(), event_indices };
+        let mut clips = Self {
+            rig,
+            declared,
+            windows: Vec::new(),
+            used: Vec::new(),
+            event_names: Vec::new(),
+            event_indices,
+        };
         let mirror = mirror(rig, lines)?;
         for (at, &(line, ref statement)) in lines.iter().enumerate() {
             let Statement::Clip(desc) = statement else { continue };
@@ -33,6 +43,7 @@ impl<'a> Clips<'a> {
             let clip = clips.prepared(desc, mirror.as_deref()).on_line(line)?;
             let tagged_as =
                 (!desc.is_mirrored).then_some(desc.source.as_ref().unwrap_or(&desc.name).as_str());
+            clips.windows.push((&desc.name, windows(&clip, &lines[at + 1..])?));
             clips.declared.insert(&desc.name, (annotated(clip, &lines[at + 1..])?, tagged_as));
         }
         Ok(clips)
@@ -79,10 +90,34 @@ impl<'a> Clips<'a> {
         if clip.name() == desc.name { Ok(clip) } else { clip.with_name(&desc.name) }
     }
 
+    /// A clip that a layer of this mode can play.
+    fn find_for(&self, name: &str, mode: LayerMode) -> Result<&Arc<Clip>> {
+        let clip = self.find(name)?;
+        clip.require_kind(mode.is_additive())?;
+        Ok(clip)
+    }
+
+    /// The names of all the clips that a layer of this mode can play.
+    pub(super) fn names_for(&self, mode: LayerMode) -> Vec<String> {
+        let of_rig =
+            self.rig.clips().iter().map(|clip| clip.name()).filter(|name| !self.declared.contains_key(name));
+        let names = self.windows.iter().map(|&(name, _)| name).chain(of_rig);
+        names.filter(|name| self.find_for(name, mode).is_ok()).map(String::from).collect()
+    }
+
+    /// The windows of each used clip, with the indices of their names.
+    pub(super) fn named_windows(&mut self) -> Vec<Vec<(u32, Window)>> {
+        let mut windows: HashMap<_, _> = std::mem::take(&mut self.windows).into_iter().collect();
+        let own: Vec<_> =
+            self.used.iter().map(|clip| windows.remove(clip.name()).unwrap_or_default()).collect();
+        own.into_iter()
+            .map(|own| own.into_iter().map(|window| (self.event(&window.name), window)).collect())
+            .collect()
+    }
+
     /// Marks a clip as used, and returns its index among the used clips.
-    pub(super) fn play(&mut self, name: &str, is_additive: bool) -> Result<u16> {
-        let clip = self.find(name)?.clone();
-        clip.require_kind(is_additive)?;
+    pub(super) fn play(&mut self, name: &str, mode: LayerMode) -> Result<u16> {
+        let clip = self.find_for(name, mode)?.clone();
         let known = self.used.iter().position(|used| Arc::ptr_eq(used, &clip));
         self.used.extend(known.is_none().then_some(clip));
         Ok(known.unwrap_or(self.used.len() - 1) as u16)
@@ -116,6 +151,17 @@ impl<'a> Clips<'a> {
     }
 }
 
+/// The windows among the lines that follow a clip.
+fn windows(clip: &Clip, lines: &[Line]) -> Result<Vec<Window>> {
+    let mut windows = Vec::new();
+    for &(line, ref statement) in lines.iter().take_while(|(_, statement)| belongs_to_clip(statement)) {
+        if let &Statement::Window { ref name, start, end, value } = statement {
+            windows.push(Window::new(name, [start, end], value, clip, &windows).on_line(line)?);
+        }
+    }
+    Ok(windows)
+}
+
 /// Returns the clip with the events and markers at the start of `lines`. If there are any events, they
 /// replace all of the clip's own; the same goes for markers.
 fn annotated(clip: Arc<Clip>, lines: &[Line]) -> Result<Arc<Clip>> {
@@ -130,6 +176,7 @@ fn annotated(clip: Arc<Clip>, lines: &[Line]) -> Result<Arc<Clip>> {
             Statement::Marker(marker) => {
                 alone.markers.push(crate::Marker { time: timed(marker.time), ..marker })
             }
+            other if belongs_to_clip(&other) => continue,
             _ => break,
         }
         let alone = alone.checked(clip.duration()).on_line(line)?;

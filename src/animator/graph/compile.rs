@@ -2,11 +2,9 @@
 
 use super::clips::Clips;
 use super::condition::is_reserved;
-use super::space::BlendSpace;
-use super::sync::{ClipTiming, SyncTrack, SyncedClip, weigh_paces};
+use super::sync::ClipSource;
 use super::*;
-use crate::animator::text::{LayerDesc, Plays, StateDesc, Statement, SyncBy};
-use crate::error::require_fraction;
+use crate::animator::text::{LayerDesc, Statement, SyncBy};
 use crate::record;
 use std::collections::HashMap;
 
@@ -15,34 +13,52 @@ pub(super) type Line = (usize, Statement);
 
 /// This limit keeps every index within 16 bits and the checks quick.
 const MAX_STATEMENTS: usize = 10_000;
-const MAX_POINTS: usize = 256;
+/// A slot adds a state for each clip, and some statements add hidden values.
+pub(super) const MAX_INDEX: usize = 60_000;
 
 /// A clip that a state plays, before it is mapped to a sync track.
-struct PendingClip {
-    line: usize,
-    clip: u16,
-    rate: f64,
+pub(super) struct PendingClip {
+    pub(super) line: usize,
+    pub(super) clip: u16,
+    pub(super) source: ClipSource,
+    pub(super) rate: f64,
 }
 
-struct Compiler<'a> {
-    parameters: Vec<Parameter>,
-    masks: HashMap<&'a str, Mask>,
+pub(super) struct Compiler<'a> {
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) masks: HashMap<&'a str, Mask>,
     /// The masks that layers use, with their names.
-    used_masks: Vec<(&'a str, Mask)>,
-    groups: Vec<(Group, SyncBy, usize)>,
-    clips: Clips<'a>,
-    layers: Vec<Layer>,
-    layer_lines: Vec<usize>,
-    states: Vec<State>,
+    pub(super) used_masks: Vec<(&'a str, Mask)>,
+    /// Each with how it syncs and its line. `None` is by markers if there are any.
+    pub(super) groups: Vec<(Group, Option<SyncBy>, usize)>,
+    pub(super) clips: Clips<'a>,
+    pub(super) layers: Vec<Layer>,
+    pub(super) layer_lines: Vec<usize>,
+    pub(super) states: Vec<State>,
     /// The clips of each state.
-    parts: Vec<Vec<PendingClip>>,
+    pub(super) parts: Vec<Vec<PendingClip>>,
+    pub(super) logic: LogicTables,
+    pub(super) machines: Vec<PendingMachine<'a>>,
+    /// The sections of the last slot that name another, with that name.
+    pub(super) links: Vec<(usize, String)>,
+}
+
+pub(super) struct PendingMachine<'a> {
+    pub(super) name: &'a str,
+    pub(super) layer: usize,
+    /// Its root and its source, once something plays it.
+    pub(super) played: Option<(usize, ClipSource)>,
 }
 
 pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &GraphOptions) -> Result<Graph> {
+    let lines = &nesting::expand_trees(lines);
     check_order(lines)?;
-    let version = version(lines)?;
+    let (version, mut logic) = (version(lines)?, LogicTables::default());
     let mut compiler = Compiler {
-        parameters: parameters(lines)?,
+        parameters: parameters(lines, &mut logic)?,
+        logic,
+        machines: machines(lines),
+        links: Vec::new(),
         masks: masks(rig, lines)?,
         used_masks: Vec::new(),
         groups: groups(lines)?,
@@ -60,6 +76,11 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         match statement {
             Statement::Layer(desc) => compiler.add_layer(desc, line)?,
             Statement::State(desc) => compiler.add_state(desc, line, &lines[at + 1..])?,
+            Statement::Machine { name } => compiler.add_machine(name, line)?,
+            &Statement::Slot { ref name, blend_in, blend_out } => {
+                compiler.add_slot(name, [blend_in, blend_out], line)?
+            }
+            Statement::Section(desc) => compiler.add_section(desc, line, &lines[at + 1..])?,
             Statement::Transition(desc) => transitions.push((line, compiler.layers.len() - 1, desc)),
             _ => {}
         }
@@ -67,9 +88,8 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     ensure(!compiler.layers.is_empty(), lines.last().map_or(1, |last| last.0), || {
         "the graph has no state".into()
     })?;
-    for (layer, &line) in compiler.layers.iter().zip(&compiler.layer_lines) {
-        ensure(!layer.states.is_empty(), line, || format!("layer '{}' has no state", layer.name))?;
-    }
+    compiler.end_layer()?;
+    nesting::link(&mut compiler.layers);
     compiler.build_synced_clips(version)?;
 
     let (clips, curves) = compiler.clips.bound(options)?;
@@ -92,8 +112,12 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         event_names: compiler.clips.event_names,
         curves,
         features: Features::default(),
+        logic: compiler.logic,
     };
     machine::connect(&mut graph, &transitions)?;
+    ensure(graph.logic.values.len() <= MAX_INDEX, lines.last().map_or(1, |last| last.0), || {
+        "the graph has too many selections and tests of windows and states".into()
+    })?;
     checks::check(&graph)?;
     (graph.features, graph.id) = (features(&graph), id(&graph, lines));
     graph.spread = Spread::new(&graph)?;
@@ -111,11 +135,14 @@ fn check_order(lines: &[Line]) -> Result<()> {
     for (&(line, ref statement), before) in lines.iter().zip(before) {
         let fault = match (statement, before) {
             (Subtree { .. } | Joint { .. }, Some(Mask { .. } | Subtree { .. } | Joint { .. }))
-            | (Event(_) | Marker(_), Some(Clip(_) | Event(_) | Marker(_)))
-            | (
-                Point { .. },
-                Some(Point { .. } | State(StateDesc { plays: Plays::Blend1d(_) | Plays::Blend2d(..), .. })),
-            ) => continue,
+            | (Point { .. }, Some(Point { .. })) => continue,
+            (Point { .. }, Some(State(state) | Section(state))) if state.plays.has_points() => continue,
+            (_, Some(before))
+                if belongs_to_clip(statement) && (belongs_to_clip(before) || matches!(before, Clip(_))) =>
+            {
+                continue;
+            }
+            (Window { .. }, _) => "a window must follow its clip",
             (Subtree { .. } | Joint { .. }, _) => "a subtree or joint must follow its mask",
             (Event(_) | Marker(_), _) => "an event or marker must follow its clip",
             (Point { .. }, _) => "a point must follow its blend1d or blend2d state",
@@ -124,6 +151,25 @@ fn check_order(lines: &[Line]) -> Result<()> {
         return Err(fault).on_line(line);
     }
     Ok(())
+}
+
+pub(super) fn belongs_to_clip(statement: &Statement) -> bool {
+    matches!(statement, Statement::Event(_) | Statement::Marker(_) | Statement::Window { .. })
+}
+
+/// The machines, with the indices that their layers will have.
+fn machines(lines: &[Line]) -> Vec<PendingMachine<'_>> {
+    let (mut machines, mut layer) = (Vec::new(), 0);
+    for (_, statement) in lines {
+        match statement {
+            Statement::Machine { name } => machines.push(PendingMachine { name, layer, played: None }),
+            Statement::Layer(_) | Statement::Slot { .. } => {}
+            Statement::State(_) | Statement::Transition(_) if layer == 0 => {}
+            _ => continue,
+        }
+        layer += 1;
+    }
+    machines
 }
 
 fn version(lines: &[Line]) -> Result<u32> {
@@ -139,16 +185,20 @@ fn version(lines: &[Line]) -> Result<u32> {
     Ok(found)
 }
 
-fn parameters(lines: &[Line]) -> Result<Vec<Parameter>> {
+fn parameters(lines: &[Line], logic: &mut LogicTables) -> Result<Vec<Parameter>> {
+    let descs: Vec<_> =
+        lines.iter().filter_map(|(line, statement)| Some((*line, statement.parameter()?))).collect();
+    logic.values.extend(descs.iter().map(|(_, desc)| desc.initial));
     let mut parameters: Vec<Parameter> = Vec::new();
-    for &(line, ref statement) in lines {
-        let &Statement::Parameter { ref name, kind, initial } = statement else { continue };
+    for &(line, ref desc) in &descs {
+        let name = &desc.name;
         ensure(!is_reserved(name), line, || {
             format!("'{name}' is a reserved word in conditions: choose another name")
         })?;
         let is_new = parameters.iter().all(|other| *other.name != **name);
         ensure(is_new, line, || format!("parameter '{name}' is declared twice"))?;
-        parameters.push(Parameter { name: name.as_str().into(), kind, initial });
+        let has_options = logic.add_parameter(parameters.len(), desc, line)?;
+        parameters.push(Parameter { name: name.as_str().into(), kind: desc.kind, has_options });
     }
     Ok(parameters)
 }
@@ -176,188 +226,41 @@ fn masks<'a>(rig: &Rig, lines: &'a [Line]) -> Result<HashMap<&'a str, Mask>> {
     Ok(masks)
 }
 
-fn groups(lines: &[Line]) -> Result<Vec<(Group, SyncBy, usize)>> {
-    let mut groups: Vec<(Group, SyncBy, usize)> = Vec::new();
+fn groups(lines: &[Line]) -> Result<Vec<(Group, Option<SyncBy>, usize)>> {
+    let mut groups: Vec<(Group, _, _)> = Vec::new();
     for &(line, ref statement) in lines {
         let &Statement::Sync { ref name, by, blends_pace } = statement else { continue };
         let is_new = groups.iter().all(|(other, ..)| *other.name != **name);
         ensure(is_new, line, || format!("sync group '{name}' is declared twice"))?;
-        groups.push((Group { name: name.as_str().into(), blends_pace }, by, line));
+        groups.push((Group { name: name.as_str().into(), blends_pace, is_nested: false }, Some(by), line));
     }
     Ok(groups)
-}
-
-impl Compiler<'_> {
-    /// A parameter that is read as a number; a bool is 0 or 1.
-    fn number(&self, name: &str, line: usize) -> Result<u16> {
-        let names = self.parameters.iter().map(|parameter| &*parameter.name);
-        let index = position(names, name, "parameter").on_line(line)?;
-        let is_number = self.parameters[index].kind != ParameterKind::Trigger;
-        ensure(is_number, line, || format!("'{name}' is a trigger, which only a condition can read"))?;
-        Ok(index as u16)
-    }
-
-    fn scaled(&self, factor: f64, parameter: Option<&str>, line: usize) -> Result<Scaled> {
-        Ok(Scaled { factor, parameter: parameter.map(|name| self.number(name, line)).transpose()? })
-    }
-
-    /// The mask's index among those in use.
-    fn use_mask(&mut self, name: &str) -> Result<u8> {
-        self.used_masks.extend(self.masks.remove_entry(name));
-        Ok(position(self.used_masks.iter().map(|&(name, _)| name), name, "mask")? as u8)
-    }
-
-    fn add_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
-        ensure(self.layers.len() < MAX_LAYERS, line, || format!("a graph has at most {MAX_LAYERS} layers"))?;
-        let is_new = self.layers.iter().all(|other| *other.name != *desc.name);
-        ensure(is_new, line, || format!("layer '{}' is declared twice", desc.name))?;
-        require_fraction(desc.weight, "a layer's weight").on_line(line)?;
-        let mask = desc.mask.as_deref().map(|name| self.use_mask(name)).transpose().on_line(line)?;
-        let layer = Layer {
-            name: desc.name.as_str().into(),
-            mode: desc.mode,
-            mask,
-            weight: self.scaled(desc.weight.into(), desc.weight_by.as_deref(), line)?,
-            moves_root: desc.moves_root.unwrap_or(mask.is_none() && desc.mode != LayerMode::Additive),
-            states: self.states.len()..self.states.len(),
-        };
-        self.layers.push(layer);
-        self.layer_lines.push(line);
-        Ok(())
-    }
-
-    fn add_state(&mut self, desc: &StateDesc, line: usize, after: &[Line]) -> Result<()> {
-        let layer = self.layers.len() - 1;
-        machine::check_path(&desc.path, &self.states[self.layers[layer].states.clone()]).on_line(line)?;
-        require_fraction(desc.start as f32, "the phase to start at").on_line(line)?;
-        let (space, parts) = self.content(&desc.plays, line, after)?;
-        let find_group =
-            |name| position(self.groups.iter().map(|(group, ..)| &*group.name), name, "sync group");
-        let group = desc.sync.as_deref().map(find_group).transpose().on_line(line)?;
-        let can_sync = desc.playback == Playback::Loop && !parts.is_empty();
-        ensure(group.is_none() || can_sync, line, || {
-            "only a state that loops a clip can be in a sync group".into()
-        })?;
-        let state = State {
-            path: desc.path.as_str().into(),
-            layer,
-            playback: desc.playback,
-            rate: self.scaled(desc.rate, desc.rate_by.as_deref(), line)?,
-            start: desc.start.clamp(0.0, 1.0),
-            group: group.map(|group| group as u16),
-            space,
-            synced_clips: Vec::new(),
-            period: 1,
-            exits: Vec::new(),
-            thresholds: Vec::new(),
-            on_enter: desc.on_enter.as_deref().map(|name| self.clips.event(name)),
-            on_exit: desc.on_exit.as_deref().map(|name| self.clips.event(name)),
-            is_played_by_host: desc.is_played_by_host,
-            line,
-        };
-        self.states.push(state);
-        self.parts.push(parts);
-        self.layers[layer].states.end += 1;
-        Ok(())
-    }
-
-    fn content(
-        &mut self,
-        plays: &Plays,
-        line: usize,
-        after: &[Line],
-    ) -> Result<(BlendSpace, Vec<PendingClip>)> {
-        let is_additive = self.layers.last().is_some_and(|layer| layer.mode == LayerMode::Additive);
-        let (mut parts, mut places) = (Vec::new(), Vec::new());
-        if let Plays::Clip(clip) = plays {
-            parts.push(PendingClip {
-                line,
-                clip: self.clips.play(clip, is_additive).on_line(line)?,
-                rate: 1.0,
-            });
-        }
-        for &(line, ref statement) in after {
-            let &Statement::Point { ref clip, x, y, rate } = statement else { break };
-            ensure(parts.len() < MAX_POINTS, line, || {
-                format!("a blend space has at most {MAX_POINTS} points")
-            })?;
-            ensure(rate.abs() >= 1e-6, line, || "a point's rate must not be zero".into())?;
-            let fits = y.is_some() == matches!(plays, Plays::Blend2d(..));
-            ensure(fits, line, || "a point has one number in a 1D blend space, and two in a 2D one".into())?;
-            parts.push(PendingClip { line, clip: self.clips.play(clip, is_additive).on_line(line)?, rate });
-            places.push(glam::Vec2::new(x, y.unwrap_or(0.0)));
-        }
-        let space = match plays {
-            Plays::Nothing => Ok(BlendSpace::Empty),
-            Plays::Clip(_) => Ok(BlendSpace::Single),
-            Plays::Blend1d(x) => BlendSpace::line(self.number(x, line)?, &places),
-            Plays::Blend2d(x, y) => {
-                BlendSpace::plane([self.number(x, line)?, self.number(y, line)?], &places)
-            }
-        };
-        let space = space
-            .or_else(|(point, reason)| Err(reason).on_line(point.map_or(line, |point| parts[point].line)))?;
-        Ok((space, parts))
-    }
-
-    /// Builds each state's synced clips. The states of a sync group share one sync track, and any other blend
-    /// space has its own.
-    fn build_synced_clips(&mut self, version: u32) -> Result<()> {
-        let used = self.clips.used.clone();
-        let names: Vec<Vec<u32>> = (used.iter())
-            .map(|clip| clip.notes().events.iter().map(|event| self.clips.event(&event.name)).collect())
-            .collect();
-        let timing = |&PendingClip { clip, rate, .. }: &PendingClip| {
-            ClipTiming::new(clip, &used[usize::from(clip)], &names[usize::from(clip)], rate)
-        };
-        let timings: Vec<Vec<_>> =
-            self.parts.iter().map(|clips| clips.iter().map(timing).collect()).collect();
-        let mut sync_tracks = Vec::new();
-        for (index, &(ref group, by, line)) in (0..).zip(&self.groups) {
-            let members = (0..self.states.len()).filter(|&state| self.states[state].group == Some(index));
-            sync_tracks.push(if by == SyncBy::Phase || members.clone().next().is_none() {
-                SyncTrack::by_phase(Playback::Loop)
-            } else {
-                let lacking = || {
-                    format!("no clip of sync group '{}' has markers: add some, or sync by phase", group.name)
-                };
-                SyncTrack::by_markers(members.flat_map(|state| &timings[state]))
-                    .and_then(|sync_track| sync_track.ok_or_else(lacking))
-                    .on_line(line)?
-            });
-        }
-        for ((state, timings), pending) in self.states.iter_mut().zip(&timings).zip(&self.parts) {
-            let has_own = state.group.is_none() && state.playback == Playback::Loop && timings.len() > 1;
-            let own =
-                has_own.then(|| SyncTrack::by_markers(timings.iter())).transpose().on_line(state.line)?;
-            let own = own.flatten().unwrap_or(SyncTrack::by_phase(state.playback));
-            let sync_track = state.group.map_or(&own, |group| &sync_tracks[usize::from(group)]);
-            state.period = sync_track.period;
-            for (timing, pending) in timings.iter().zip(pending) {
-                let synced_clip = SyncedClip::new(timing, state.playback, sync_track, version);
-                state.synced_clips.push(synced_clip.on_line(pending.line)?);
-            }
-            if self.layers[state.layer].moves_root {
-                weigh_paces(&mut state.synced_clips, timings);
-            }
-        }
-        Ok(())
-    }
 }
 
 fn features(graph: &Graph) -> Features {
     let synced_clips = graph.states.iter().flat_map(|state| &state.synced_clips);
     let mut timed_events = synced_clips.flat_map(|synced_clip| &synced_clip.timed_events);
     let has_state_events = graph.states.iter().any(|state| state.on_enter.or(state.on_exit).is_some());
+    let logic = &graph.logic;
+    let has_logic_events = logic.window_capacity > 0 || !logic.slots.is_empty();
+    let has_logic = has_logic_events
+        || logic.values.len() > graph.parameters.len()
+        || graph.layers.iter().any(|layer| layer.role != Role::Plain)
+        || graph.transitions.iter().any(|transition| transition.duration_by.is_some());
     Features {
+        logic: has_logic,
+        machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
         events: !graph.event_names.is_empty(),
-        gameplay_events: has_state_events || timed_events.any(|timed_event| !timed_event.is_cosmetic),
+        gameplay_events: has_state_events
+            || has_logic_events
+            || timed_events.any(|timed_event| !timed_event.is_cosmetic),
         root_motion: graph.layers.iter().any(|layer| layer.moves_root)
             && graph.clips().any(|clip| clip.notes().root_motion.is_some()),
         triggers: graph.parameters().any(|(_, kind)| kind == ParameterKind::Trigger),
         tags: graph.clips.iter().any(|clip| !clip.tags.is_empty()),
         timed_exits: graph.states.iter().any(|state| !state.thresholds.is_empty()),
         transitions: !graph.transitions.is_empty()
+            || has_logic
             || graph.states.iter().any(|state| state.is_played_by_host),
     }
 }

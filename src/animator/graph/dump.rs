@@ -1,7 +1,7 @@
 //! Shows a compiled graph's tables.
 
 use super::space::BlendSpace;
-use super::{Graph, Scaled, State};
+use super::{Graph, Role, Scaled, State};
 use crate::animator::text::{LAYER_MODES, PARAMETER_KINDS, PLAYBACKS, keyword};
 use crate::words::Quoted;
 use std::fmt::{self, Display, Formatter};
@@ -11,7 +11,7 @@ impl Display for Graph {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         for (index, parameter) in self.parameters.iter().enumerate() {
             let (name, kind) = (Quoted(&parameter.name), keyword(&PARAMETER_KINDS, parameter.kind));
-            writeln!(out, "parameter {index} {name}: {kind}, initially {}", parameter.initial as f32)?;
+            writeln!(out, "parameter {index} {name}: {kind}, initially {}", self.logic.values[index] as f32)?;
         }
         for (index, played) in self.clips.iter().enumerate() {
             let (clip, notes) = (&played.clip, played.clip.notes());
@@ -33,6 +33,11 @@ impl Display for Graph {
             if let Some(mask) = self.layer_blend(index, 1.0).mask {
                 write!(out, ", {} joints", mask.weights().iter().filter(|&&weight| weight > 0.0).count())?;
             }
+            if let Some(role) =
+                [(Role::Slot, "slot"), (Role::Machine, "machine")].iter().find(|it| it.0 == layer.role)
+            {
+                write!(out, ", a {} of layer {}", role.1, layer.root)?;
+            }
             writeln!(out, "{}", if layer.moves_root { ", moves the root" } else { "" })?;
             layer.states.clone().try_for_each(|state| self.dump_state(state, &self.states[state], out))?;
         }
@@ -41,8 +46,12 @@ impl Display for Graph {
 }
 
 impl Graph {
-    fn parameter_name(&self, parameter: u16) -> Quoted<'_> {
-        Quoted(&self.parameters[usize::from(parameter)].name)
+    fn parameter_name(&self, parameter: u16) -> String {
+        let declared = self.parameters.get(usize::from(parameter));
+        declared.map_or_else(
+            || format!("hidden value {parameter}"),
+            |declared| Quoted(&declared.name).to_string(),
+        )
     }
 
     fn scaled(&self, Scaled { factor, parameter }: Scaled) -> String {
@@ -62,7 +71,12 @@ impl Graph {
             write!(out, ", sync group {}", Quoted(&self.groups[usize::from(group)].name))?;
         }
         writeln!(out)?;
+        let windows = &self.logic.states[index].window_edges;
         for (index, synced_clip) in state.synced_clips.iter().enumerate() {
+            if !synced_clip.is_clip() {
+                writeln!(out, "    synced clip {index}: {:?}", synced_clip.source)?;
+                continue;
+            }
             let segments: Vec<String> =
                 synced_clip.segments.iter().map(|segment| format!("{:.3}", segment.start)).collect();
             writeln!(
@@ -78,6 +92,13 @@ impl Graph {
                     timed_event.sync_time,
                     Quoted(&self.event_names[timed_event.name as usize])
                 )?;
+            }
+            for edge in windows.get(index).into_iter().flatten() {
+                let (name, verb) = (
+                    Quoted(&self.event_names[edge.name as usize]),
+                    if edge.opens { "opens" } else { "closes" },
+                );
+                writeln!(out, "      sync time {:.3}: {name} {verb}", edge.sync_time)?;
             }
         }
         match &state.space {
@@ -100,7 +121,9 @@ impl Graph {
         }
         for exit in state.exits.iter().map(|&exit| &self.transitions[usize::from(exit)]) {
             let when = if exit.condition.text.is_empty() { "always" } else { &exit.condition.text };
-            writeln!(out, "    to state {}, {}: {when}", exit.change.to, exit.change.handover)?;
+            let to =
+                if exit.returns { "the previous state".into() } else { format!("state {}", exit.change.to) };
+            writeln!(out, "    to {to}, {}: {when}", exit.change.handover)?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Describes a compiled graph to tools.
 
-use super::condition::{Subject, Test};
+use super::condition::Test;
 use super::{Graph, StateChange};
 use crate::animator::text::{self, Handover, Statement};
 use crate::error::{Result, require_index};
@@ -10,8 +10,10 @@ use std::cmp::Ordering;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Exit {
-    /// The state that it enters.
+    /// The state that it enters, unless it returns.
     pub to: usize,
+    /// Whether it enters the layer's previous state.
+    pub returns: bool,
     /// How it blends to that state.
     pub handover: Handover,
     /// Its line in the graph's text.
@@ -24,7 +26,8 @@ pub struct Exit {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// `None` if it tests the state's own progress: `time`, `phase`, `plays` or `finished`.
+    /// `None` unless it compares a parameter with a number: it may test the state's own progress, a window or another
+    /// layer's state, or compare two parameters.
     pub parameter: Option<usize>,
     /// The number that it compares with.
     pub threshold: f64,
@@ -33,12 +36,14 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    fn of(&Test { subject, threshold, passes, .. }: &Test) -> Self {
-        let parameter = match subject {
-            Subject::Parameter(parameter) => Some(parameter.into()),
-            _ => None,
-        };
-        Self { parameter, threshold, passes }
+    fn of(graph: &Graph, &Test { subject, threshold, passes, .. }: &Test) -> Self {
+        let is_plain =
+            |&parameter: &usize| parameter < graph.parameters.len() && threshold.parameter.is_none();
+        Self {
+            parameter: subject.parameter().map(usize::from).filter(is_plain),
+            threshold: threshold.number,
+            passes,
+        }
     }
 
     /// Whether it holds for a value.
@@ -67,8 +72,10 @@ impl Graph {
             let transition = &self.transitions[usize::from(index)];
             let StateChange { to, handover, .. } = transition.change;
             let alternatives = transition.condition.alternatives.iter();
-            let alternatives = alternatives.map(|tests| tests.iter().map(Comparison::of).collect()).collect();
-            Exit { to: to.into(), handover, line: transition.line, alternatives }
+            let alternatives = alternatives
+                .map(|tests| tests.iter().map(|test| Comparison::of(self, test)).collect())
+                .collect();
+            Exit { to: to.into(), returns: transition.returns, handover, line: transition.line, alternatives }
         };
         Ok(self.states[state].exits.iter().map(exit).collect())
     }

@@ -14,7 +14,7 @@ pub(super) fn silent_events(graph: &Graph) -> Vec<Warning> {
     let mut reaches = vec![Vec::new(); graph.clips.len()];
     let starts = start_phases(graph);
     for (state, starts) in graph.states.iter().zip(starts) {
-        for synced_clip in &state.synced_clips {
+        for synced_clip in state.synced_clips.iter().filter(|clip| clip.is_clip()) {
             reaches[usize::from(synced_clip.clip)].push((state, synced_clip, starts));
         }
     }

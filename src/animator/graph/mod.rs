@@ -7,10 +7,16 @@ pub(super) mod condition;
 mod dump;
 mod inspect;
 mod lint;
+pub(super) mod logic;
 mod machine;
+mod nesting;
+mod slots;
 pub(super) mod space;
 pub(super) mod spread;
+mod states;
 pub(super) mod sync;
+mod synced_clips;
+pub(super) mod windows;
 
 pub use inspect::{Comparison, Exit};
 
@@ -22,7 +28,8 @@ use crate::import::Source;
 use crate::pose::ops::LayerBlend;
 use crate::pose::{Curves, LayerMode, Mask};
 use crate::warning::Warning;
-use condition::{Condition, Subject};
+use condition::{Condition, Subject, Threshold};
+use logic::LogicTables;
 use space::BlendSpace;
 use spread::Spread;
 use std::sync::Arc;
@@ -61,6 +68,7 @@ pub struct Graph {
     pub(super) curves: Curves,
     pub(super) features: Features,
     pub(super) spread: Spread,
+    pub(super) logic: LogicTables,
     warnings: Vec<Warning>,
 }
 
@@ -76,13 +84,18 @@ pub(super) struct Features {
     pub(super) timed_exits: bool,
     /// A layer can leave its first state without an unannounced call of `Animator::play`.
     pub(super) transitions: bool,
+    /// It uses any of [`LogicTables`].
+    pub(super) logic: bool,
+    /// It has nested machines or trees.
+    pub(super) machines: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Parameter {
     pub(crate) name: Label,
     pub(crate) kind: ParameterKind,
-    pub(super) initial: f64,
+    /// The graph's logic takes part in setting it.
+    pub(super) has_options: bool,
 }
 
 #[derive(Debug)]
@@ -104,6 +117,22 @@ pub(crate) struct Layer {
     pub(super) moves_root: bool,
     /// The first is the initial state.
     pub(super) states: std::ops::Range<usize>,
+    pub(super) role: Role,
+    /// The declared layer whose blend it is part of. It has that layer's mode and mask.
+    pub(super) root: usize,
+    /// For a declared layer, the layers of its blend. Each comes before those to which it passes weight: the slots from the top
+    /// down, the root itself, and the machines.
+    pub(super) family: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A declared layer that plays only its own clips.
+    Plain,
+    /// Any other declared layer.
+    Root,
+    Slot,
+    Machine,
 }
 
 /// A number, times a parameter if there is one.
@@ -116,6 +145,11 @@ pub(super) struct Scaled {
 impl Scaled {
     pub(super) fn can_change(self) -> bool {
         self.parameter.is_some()
+    }
+
+    /// What it is when its parameter has this value.
+    pub(super) fn value_with(self, parameter: f64) -> f64 {
+        self.factor * parameter
     }
 
     #[inline]
@@ -139,7 +173,7 @@ pub(crate) struct State {
     /// The outgoing transitions, in the order in which they are tried.
     pub(super) exits: Vec<u16>,
     /// The values of its own progress that those transitions compare with.
-    pub(super) thresholds: Vec<(Subject, f64)>,
+    pub(super) thresholds: Vec<(Subject, Threshold)>,
     pub(super) on_enter: Option<u32>,
     pub(super) on_exit: Option<u32>,
     is_played_by_host: bool,
@@ -150,6 +184,10 @@ pub(crate) struct State {
 pub(super) struct Transition {
     pub(super) change: StateChange,
     pub(super) condition: Condition,
+    /// The parameter that multiplies its duration.
+    pub(super) duration_by: Option<u16>,
+    /// It leads to the layer's previous state, and not to that of `change`.
+    pub(super) returns: bool,
     line: usize,
 }
 
@@ -160,12 +198,37 @@ pub(super) struct StateChange {
     pub(super) handover: Handover,
     pub(super) start: Option<f64>,
     pub(super) is_uninterruptible: bool,
+    /// Only the host's requests outlast a tick.
+    #[serde(skip)]
+    pub(super) cause: Cause,
+}
+
+/// What has asked for a state change.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Cause {
+    #[default]
+    Host,
+    Transition(u16),
+    /// A slot's section has ended, and another follows.
+    NextSection,
+    /// A slot's last section is about to end.
+    BlendOut,
+    /// A selector has changed.
+    Selection,
+}
+
+impl StateChange {
+    pub(super) fn new(to: u16, handover: Handover, start: Option<f64>, cause: Cause) -> Self {
+        Self { to, handover, start, is_uninterruptible: false, cause }
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Group {
     name: Label,
     pub(super) blends_pace: bool,
+    /// It has members in a nested machine, so its pace is the mean over a whole blend tree.
+    pub(super) is_nested: bool,
 }
 
 impl Graph {
@@ -211,7 +274,7 @@ impl Graph {
         self.parameters.iter().map(|parameter| (&*parameter.name, parameter.kind))
     }
 
-    /// Each layer's name, by index, from the bottom up.
+    /// Each layer's name, by index, from the bottom up. Slots and nested machines count as layers.
     pub fn layers(&self) -> impl ExactSizeIterator<Item = &str> {
         self.layers.iter().map(|layer| &*layer.name)
     }
@@ -262,7 +325,10 @@ impl Graph {
     /// Whether a layer always hides everything beneath it.
     pub(super) fn is_opaque(&self, layer: usize) -> bool {
         let desc = &self.layers[layer];
-        let has_clips = self.states[desc.states.clone()].iter().all(|state| !state.synced_clips.is_empty());
+        let has_clips = self.states.iter().zip(0..).all(|(state, index)| {
+            let own = &self.layers[state.layer];
+            own.root != layer || !state.synced_clips.is_empty() || own.idle_state() == Some(index)
+        });
         has_clips
             && !desc.weight.can_change()
             && self.layer_blend(layer, desc.weight.factor as f32).is_whole()

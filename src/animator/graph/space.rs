@@ -88,7 +88,7 @@ pub(crate) enum BlendSpace {
 }
 
 /// The index of the point at fault, if any, and the error message.
-type BlendSpaceError = (Option<usize>, String);
+pub(super) type BlendSpaceError = (Option<usize>, String);
 
 impl BlendSpace {
     pub(super) fn line(parameter: u16, places: &[Vec2]) -> Result<Self, BlendSpaceError> {
@@ -190,7 +190,7 @@ fn in_plane(at: DVec2, points: &[DVec2], cells: &[[u16; 3]], border: &[[u16; 2]]
     nearest.map_or_else(|| ClipWeights::of([(0, 1.0)]), |(_, weights)| ClipWeights::of(weights))
 }
 
-fn distinct(places: &[Vec2]) -> Result<(), BlendSpaceError> {
+pub(super) fn distinct(places: &[Vec2]) -> Result<(), BlendSpaceError> {
     match (0..places.len()).find(|&point| places[..point].contains(&places[point])) {
         Some(point) => {
             Err((Some(point), "degenerate blend cell: an earlier point is at the same place".into()))

@@ -191,8 +191,10 @@ fn shown_joints(graph: &Graph) -> Vec<Vec<bool>> {
     let mut shown = vec![vec![false; graph.rig.skeleton().joint_count()]; graph.clips.len()];
     for state in &graph.states {
         let layer = graph.layer_blend(state.layer, 1.0);
-        for synced_clip in
-            state.synced_clips.iter().filter(|_| layer.mode != LayerMode::ModelSpace || layer.mask.is_none())
+        for synced_clip in state
+            .synced_clips
+            .iter()
+            .filter(|clip| clip.is_clip() && (layer.mode != LayerMode::ModelSpace || layer.mask.is_none()))
         {
             let joints = shown[usize::from(synced_clip.clip)].iter_mut().enumerate();
             joints.for_each(|(joint, is_shown)| *is_shown |= layer.weight_at(joint) > 0.0);

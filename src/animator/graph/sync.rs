@@ -13,6 +13,7 @@ use crate::animator::text::Playback;
 use crate::asset::{Clip, ClipEvent, Marker};
 use crate::sort;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The most segments before all of a group's clips are back at their start.
 const LONGEST_PERIOD: usize = 240;
@@ -52,9 +53,22 @@ pub(crate) struct Position {
     pub(crate) periods: i64,
 }
 
+/// What a point of a state plays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ClipSource {
+    Clip,
+    /// `progress` is the first of three hidden values: the machine's phase, its plays, and whether it has finished.
+    Machine {
+        layer: u8,
+        progress: u16,
+    },
+}
+
 #[derive(Debug)]
 pub(crate) struct SyncedClip {
+    /// Means nothing unless the source is a clip. Any other source counts as a clip of no length.
     pub(crate) clip: u16,
+    pub(crate) source: ClipSource,
     pub(crate) duration: f64,
     pub(crate) segments: Vec<SyncSegment>,
     /// How many times the clip loops in one period.
@@ -186,6 +200,7 @@ impl SyncedClip {
         let plays_per_segment = 1.0 / starts.len() as f64;
         let mut synced_clip = Self {
             clip: timing.index,
+            source: ClipSource::Clip,
             rate: timing.rate,
             duration,
             segments,
@@ -198,6 +213,27 @@ impl SyncedClip {
             synced_clip.place_events(timing, playback);
         }
         Ok(synced_clip)
+    }
+
+    /// Stands for a source that is no clip.
+    pub(super) fn placeholder(source: ClipSource, rate: f64, period: usize) -> Self {
+        let segment = SyncSegment { start: 0.0, length: 0.0, pace: 0.0, pace_weight: 0.0, lap: 0 };
+        Self {
+            clip: u16::MAX,
+            source,
+            rate,
+            duration: 0.0,
+            segments: vec![segment; period],
+            laps: 0,
+            plays_per_segment: 1.0,
+            timed_events: Vec::new(),
+            event_names: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_clip(&self) -> bool {
+        self.source == ClipSource::Clip
     }
 
     fn place_events(&mut self, timing: &ClipTiming, playback: Playback) {
@@ -364,7 +400,7 @@ impl SyncedClip {
 
 /// Makes each clip's pace count by how far it travels in the segment. A blend's strides then cover the ground at
 /// the weighted mean of its clips' speeds, which a plain mean of paces does only if all travel equally far.
-pub(super) fn weigh_paces(synced_clips: &mut [SyncedClip], timings: &[ClipTiming]) {
+pub(super) fn weigh_paces(synced_clips: &mut [&mut SyncedClip], clips: &[Arc<Clip>]) {
     /// The metres that a foot travels for each radian that the character turns.
     const TURNING_RADIUS: f64 = 0.2;
     /// A clip that stays in place still counts with this share of the longest distance, or with this many metres,
@@ -372,14 +408,15 @@ pub(super) fn weigh_paces(synced_clips: &mut [SyncedClip], timings: &[ClipTiming
     const LEAST: [f64; 2] = [0.02, 0.005];
 
     for segment in 0..synced_clips.first().map_or(0, |first| first.segments.len()) {
-        let distance = |(synced_clip, timing): (&SyncedClip, &ClipTiming)| {
-            let Some(track) = &timing.clip.notes().root_motion else { return 0.0 };
+        let distance = |synced_clip: &&mut SyncedClip| {
+            let clip = clips.get(usize::from(synced_clip.clip));
+            let Some(track) = clip.and_then(|clip| clip.notes().root_motion.as_ref()) else { return 0.0 };
             let ends = [segment as f64, ((segment + 1) as f64).next_down()];
             let [from, to] = ends.map(|sync_time| synced_clip.locate(Position { sync_time, periods: 0 }));
             let step = track.between(from.0, to.0, to.1 - from.1, synced_clip.duration);
             step.translation.length() + step.turn().length() * TURNING_RADIUS
         };
-        let distances: Vec<f64> = synced_clips.iter().zip(timings).map(distance).collect();
+        let distances: Vec<f64> = synced_clips.iter().map(distance).collect();
         let longest = distances.iter().copied().fold(0.0, f64::max);
         for (synced_clip, distance) in synced_clips.iter_mut().zip(distances).filter(|_| longest > 0.0) {
             synced_clip.segments[segment].pace_weight *= distance + (longest * LEAST[0]).max(LEAST[1]);

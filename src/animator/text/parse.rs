@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
 }
 
 fn parse_line(text: &str) -> Parsed<Option<Statement>> {
-    const STATEMENTS: [(&str, Reader); 14] = [
+    const STATEMENTS: [(&str, Reader); 19] = [
         ("version", |words| words.number("a version").map(Statement::Version)),
         ("parameter", parameter),
         ("mask", |words| Ok(Statement::Mask { name: words.name("the mask's name")? })),
@@ -35,9 +35,14 @@ fn parse_line(text: &str) -> Parsed<Option<Statement>> {
         }),
         ("sync", sync),
         ("layer", layer),
-        ("state", state),
+        ("state", |words| state(words).map(Statement::State)),
         ("point", point),
         ("transition", transition),
+        ("window", window),
+        ("slot", slot),
+        ("section", section),
+        ("machine", |words| Ok(Statement::Machine { name: words.name("the machine's name")? })),
+        ("tree", |words| state(words).map(Statement::Tree)),
     ];
     let words = &mut Words::new(text)?;
     if words.is_empty() {
@@ -53,14 +58,41 @@ fn meaning<T: Copy + Default>(choices: &[(&str, T)], option: &str) -> T {
 
 fn parameter(words: &mut Words) -> Parsed<Statement> {
     let (name, kind) = (words.name("the parameter's name")?, words.one_of(&PARAMETER_KINDS)?);
+    const OPTIONS: [&str; 3] = ["damp", "wrap", "buffer"];
     let initial = match kind {
-        _ if words.is_empty() => 0.0,
+        _ if words.is_empty() || words.is_at_one_of(&OPTIONS) => 0.0,
         ParameterKind::Bool => words.one_of(&TRUTHS)?.into(),
         ParameterKind::Int => words.number::<i32>("a whole number")?.into(),
         ParameterKind::Float => words.number::<f32>("a number")?.into(),
         ParameterKind::Trigger => return Err("a trigger has no initial value".into()),
     };
-    Ok(Statement::Parameter { name, kind, initial })
+    if !words.is_at_one_of(&OPTIONS) {
+        return Ok(Statement::Parameter { name, kind, initial });
+    }
+    let mut desc = ParameterDesc { initial, ..ParameterDesc::new(name, kind) };
+    options(words, &OPTIONS, |option, words| {
+        match option {
+            "damp" => desc.damping = words.number("seconds")?,
+            "wrap" => desc.wrap = words.number("a period, such as 360")?,
+            _ => desc.buffer = words.number("seconds")?,
+        }
+        Ok(())
+    })?;
+    Ok(Statement::ParameterWithOptions(desc))
+}
+
+fn window(words: &mut Words) -> Parsed<Statement> {
+    let (name, start, end, mut value) = (words.name("the window's name")?, time(words)?, time(words)?, 0.0);
+    options(words, &["value"], |_, words| words.number("a number").map(|number| value = number))?;
+    Ok(Statement::Window { name, start, end, value })
+}
+
+fn slot(words: &mut Words) -> Parsed<Statement> {
+    let (name, mut seconds) = (words.name("the slot's name")?, [SLOT_BLEND_SECONDS; 2]);
+    options(words, &["blend_in", "blend_out"], |option, words| {
+        words.number("seconds").map(|number| seconds[usize::from(option == "blend_out")] = number)
+    })?;
+    Ok(Statement::Slot { name, blend_in: seconds[0], blend_out: seconds[1] })
 }
 
 fn subtree(words: &mut Words) -> Parsed<Statement> {
@@ -157,18 +189,64 @@ fn layer(words: &mut Words) -> Parsed<Statement> {
     Ok(Statement::Layer(layer))
 }
 
-fn state(words: &mut Words) -> Parsed<Statement> {
-    let path = words.name("the state's name")?;
-    let plays = match words.one_of(&[("clip", 0), ("blend1d", 1), ("blend2d", 2), ("empty", 3)])? {
-        0 => Plays::Clip(words.name("a clip")?),
-        1 => Plays::Blend1d(words.name("a parameter")?),
-        2 => Plays::Blend2d(words.name("a parameter")?, words.name("a second parameter")?),
+fn plays(words: &mut Words) -> Parsed<Plays> {
+    let kinds = ["clip", "blend1d", "blend2d", "empty", "machine", "select", "random"];
+    Ok(match words.one_of(&kinds.map(|kind| (kind, kind)))? {
+        "clip" => Plays::Clip(words.name("a clip")?),
+        "blend1d" => Plays::Blend1d(words.name("a parameter")?),
+        "blend2d" => Plays::Blend2d(words.name("a parameter")?, words.name("a second parameter")?),
+        "machine" => Plays::Machine(words.name("a machine or tree")?),
+        "select" => Plays::Select(words.name("a parameter")?),
+        "random" => Plays::Random(words.name("a parameter for the seed")?),
         _ => Plays::Nothing,
-    };
-    let mut state = StateDesc::new(path, plays);
-    let known = ["loop|once|ping_pong", "rate", "rate_by", "start", "sync", "on_enter", "on_exit", "by_host"];
+    })
+}
+
+const HANDOVERS: &str = "cut|fade|inertialize";
+
+/// Reads what follows one of [`HANDOVERS`].
+fn handover(option: &str, words: &mut Words) -> Parsed<Handover> {
+    Ok(match option {
+        "fade" => Handover::Fade(words.number("seconds")?),
+        "inertialize" => Handover::Inertialize(words.number("seconds")?),
+        _ => Handover::Cut,
+    })
+}
+
+fn section(words: &mut Words) -> Parsed<Statement> {
+    let mut section = StateDesc::new(words.name("the section's name")?, plays(words)?);
+    section.playback = Playback::Once;
+    options(words, &["from", "to", "next|loop", "rate", HANDOVERS], |option, words| {
+        match option {
+            "from" | "to" => {
+                section.span.get_or_insert([0.0, f64::INFINITY])[usize::from(option == "to")] = time(words)?;
+            }
+            "next" => section.next = Some(words.name("a section")?),
+            "loop" => section.next = Some(section.path.clone()),
+            "rate" => section.rate = words.number("a rate")?,
+            _ => section.handover = Some(handover(option, words)?),
+        }
+        Ok(())
+    })?;
+    Ok(Statement::Section(section))
+}
+
+fn state(words: &mut Words) -> Parsed<StateDesc> {
+    let mut state = StateDesc::new(words.name("the state's name")?, plays(words)?);
+    let known = [
+        "loop|once|ping_pong",
+        "rate",
+        "rate_by",
+        "start",
+        "sync",
+        "on_enter",
+        "on_exit",
+        "by_host",
+        HANDOVERS,
+    ];
     options(words, &known, |option, words| {
         match option {
+            "cut" | "fade" | "inertialize" => state.handover = Some(handover(option, words)?),
             "rate" => state.rate = words.number("a rate (a parameter goes after 'rate_by')")?,
             "rate_by" => state.rate_by = Some(words.name("a parameter")?),
             "start" => state.start = words.number("a phase")?,
@@ -180,7 +258,7 @@ fn state(words: &mut Words) -> Parsed<Statement> {
         }
         Ok(())
     })?;
-    Ok(Statement::State(state))
+    Ok(state)
 }
 
 fn point(words: &mut Words) -> Parsed<Statement> {
@@ -194,12 +272,11 @@ fn transition(words: &mut Words) -> Parsed<Statement> {
     let from = words.name("a state, or 'any'")?;
     words.one_of(&[("->", ())]).map_err(|_| words.expected("'->'"))?;
     let mut transition = TransitionDesc::new(from, words.name("a state")?, Handover::Cut, "");
-    let known = ["cut|fade|inertialize", "priority", "start", "restart", "uninterruptible", "when"];
+    let known = [HANDOVERS, "priority", "start", "restart", "uninterruptible", "when", "duration_by"];
     options(words, &known, |option, words| {
         match option {
-            "cut" => {}
-            "fade" => transition.handover = Handover::Fade(words.number("seconds")?),
-            "inertialize" => transition.handover = Handover::Inertialize(words.number("seconds")?),
+            "cut" | "fade" | "inertialize" => transition.handover = handover(option, words)?,
+            "duration_by" => transition.duration_by = Some(words.name("a parameter")?),
             "priority" => transition.priority = words.number("a whole number")?,
             "start" => transition.start = Some(words.number("a phase")?),
             "restart" => transition.restarts = true,

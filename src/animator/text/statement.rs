@@ -43,6 +43,60 @@ pub enum Statement {
     Transition(TransitionDesc),
     /// Which rules the graph follows, 1 or 2. It must be the first statement; without it the version is 1.
     Version(u32),
+    /// A parameter with options, such as damping.
+    ParameterWithOptions(ParameterDesc),
+    /// An event window of the last clip. An infinite time is the clip's end, and an `end` before `start` makes it
+    /// cross the loop's seam.
+    Window { name: String, start: f64, end: f64, value: f32 },
+    /// A slot of the last layer, with its default blend times in seconds. Sections and transitions may follow.
+    Slot { name: String, blend_in: f64, blend_out: f64 },
+    /// A section of the last slot.
+    Section(StateDesc),
+    /// A state machine that an earlier state or point plays. Its states and transitions follow.
+    Machine { name: String },
+    /// A blend space that an earlier state or point plays. It is a machine with this one state.
+    Tree(StateDesc),
+}
+
+/// A slot's blend-in and blend-out times, unless it gives others.
+pub(crate) const SLOT_BLEND_SECONDS: f64 = 0.2;
+
+/// A parameter with options.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParameterDesc {
+    /// Unique in the graph.
+    pub name: String,
+    /// Its type.
+    pub kind: ParameterKind,
+    /// A bool starts at 0 or 1, and a trigger at 0.
+    pub initial: f64,
+    /// The smoothing time of a float in seconds. Zero means no damping.
+    pub damping: f64,
+    /// The period of a damped angle, such as 360. Zero means that it does not wrap.
+    pub wrap: f64,
+    /// The seconds for which a trigger waits for a transition to use it. Zero means one tick.
+    pub buffer: f64,
+}
+
+impl ParameterDesc {
+    /// A parameter that starts at 0 and has no options.
+    pub fn new(name: impl Into<String>, kind: ParameterKind) -> Self {
+        Self { name: name.into(), kind, initial: 0.0, damping: 0.0, wrap: 0.0, buffer: 0.0 }
+    }
+}
+
+impl Statement {
+    /// The parameter that it declares, with or without options.
+    pub fn parameter(&self) -> Option<ParameterDesc> {
+        match self {
+            &Self::Parameter { ref name, kind, initial } => {
+                Some(ParameterDesc { initial, ..ParameterDesc::new(name, kind) })
+            }
+            Self::ParameterWithOptions(desc) => Some(desc.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// The type of a parameter.
@@ -149,6 +203,19 @@ pub enum Plays {
     Blend1d(String),
     /// A 2D blend space of the points that follow, triangulated over the two named parameters.
     Blend2d(String, String),
+    /// The named machine or tree.
+    Machine(String),
+    /// The point that is nearest to the named parameter.
+    Select(String),
+    /// A random point, drawn on entry. The named parameter is the seed.
+    Random(String),
+}
+
+impl Plays {
+    /// Whether `point` statements follow.
+    pub(crate) fn has_points(&self) -> bool {
+        matches!(self, Self::Blend1d(_) | Self::Blend2d(..) | Self::Select(_) | Self::Random(_))
+    }
 }
 
 /// What a state does at the ends of its clips.
@@ -188,6 +255,12 @@ pub struct StateDesc {
     pub on_exit: Option<String>,
     /// Whether the host starts it with a call, so that no transition has to lead to it.
     pub is_played_by_host: bool,
+    /// How a selection changes to another point, or how a section leads to the next.
+    pub handover: Option<Handover>,
+    /// The part of its clip that a section plays, in seconds. An infinite time is the clip's end.
+    pub span: Option<[f64; 2]>,
+    /// The section that follows this one.
+    pub next: Option<String>,
 }
 
 impl StateDesc {
@@ -204,6 +277,9 @@ impl StateDesc {
             on_enter: None,
             on_exit: None,
             is_played_by_host: false,
+            handover: None,
+            span: None,
+            next: None,
         }
     }
 }
@@ -237,7 +313,7 @@ impl Handover {
 pub struct TransitionDesc {
     /// A state, a group of states, or `any`.
     pub from: String,
-    /// A state, or a group, which is entered at its first state.
+    /// A state, a group, which is entered at its first state, or `previous`.
     pub to: String,
     /// How it blends to the new state.
     pub handover: Handover,
@@ -251,6 +327,8 @@ pub struct TransitionDesc {
     pub is_uninterruptible: bool,
     /// The condition, such as `grounded and speed > 0.1 or jump`. An empty one is always true.
     pub when: String,
+    /// A parameter that multiplies the handover's seconds.
+    pub duration_by: Option<String>,
 }
 
 impl TransitionDesc {

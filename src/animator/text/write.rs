@@ -51,14 +51,9 @@ impl Display for Statement {
         let line = match self {
             Self::Version(version) => Line("version".into()).word(version),
             &Self::Parameter { ref name, kind, initial } => {
-                let line = Line::new("parameter", name).word(keyword(&PARAMETER_KINDS, kind));
-                match kind {
-                    _ if initial == 0.0 => line,
-                    ParameterKind::Bool => line.word("true"),
-                    ParameterKind::Float => line.word(initial as f32),
-                    _ => line.word(initial),
-                }
+                ParameterDesc { initial, ..ParameterDesc::new(name, kind) }.line()
             }
+            Self::ParameterWithOptions(parameter) => parameter.line(),
             Self::Mask { name } => Line::new("mask", name),
             &Self::Subtree { ref joint, weight, feather } => {
                 Line::new("  subtree", joint).unless("weight", weight, 1.0).unless("feather", feather, 0)
@@ -80,7 +75,16 @@ impl Display for Statement {
                 .named("weight_by", &layer.weight_by)
                 .named("mask", &layer.mask)
                 .option("root_motion", layer.moves_root),
-            Self::State(state) => state.line(),
+            Self::State(state) => state.line("  state"),
+            Self::Tree(state) => state.line("tree"),
+            Self::Machine { name } => Line::new("machine", name),
+            Self::Section(section) => section.section_line(),
+            &Self::Slot { ref name, blend_in, blend_out } => Line::new("slot", name)
+                .unless("blend_in", blend_in, SLOT_BLEND_SECONDS)
+                .unless("blend_out", blend_out, SLOT_BLEND_SECONDS),
+            &Self::Window { ref name, start, end, value } => {
+                Line::new("  window", name).time(start).time(end).unless("value", value, 0.0)
+            }
             &Self::Point { ref clip, x, y, rate } => {
                 let line = Line::new("    point", clip).word(x);
                 y.into_iter().fold(line, Line::word).unless("rate", rate, 1.0)
@@ -108,15 +112,46 @@ impl ClipDesc {
     }
 }
 
-impl StateDesc {
+impl ParameterDesc {
     fn line(&self) -> Line {
+        let line = Line::new("parameter", &self.name).word(keyword(&PARAMETER_KINDS, self.kind));
+        let line = match self.kind {
+            _ if self.initial == 0.0 => line,
+            ParameterKind::Bool => line.word("true"),
+            ParameterKind::Float => line.word(self.initial as f32),
+            _ => line.word(self.initial),
+        };
+        line.unless("damp", self.damping, 0.0).unless("wrap", self.wrap, 0.0).unless(
+            "buffer",
+            self.buffer,
+            0.0,
+        )
+    }
+}
+
+impl StateDesc {
+    /// The statement up to its options, and the handover.
+    fn head(&self, statement: &str) -> Line {
         let plays = match &self.plays {
             Plays::Nothing => Line("empty".into()),
             Plays::Clip(clip) => Line::new("clip", clip),
             Plays::Blend1d(x) => Line::new("blend1d", x),
             Plays::Blend2d(x, y) => Line::new("blend2d", x).word(Quoted(y)),
+            Plays::Machine(name) => Line::new("machine", name),
+            Plays::Select(parameter) => Line::new("select", parameter),
+            Plays::Random(seed) => Line::new("random", seed),
         };
-        (Line::new("  state", &self.path).word(plays.0))
+        self.handover.into_iter().fold(Line::new(statement, &self.path).word(plays.0), Line::word)
+    }
+
+    fn section_line(&self) -> Line {
+        let with_span = |line: Line, [from, to]: [f64; 2]| line.word("from").time(from).word("to").time(to);
+        let line = self.span.into_iter().fold(self.head("  section"), with_span);
+        line.named("next", &self.next).unless("rate", self.rate, 1.0)
+    }
+
+    fn line(&self, statement: &str) -> Line {
+        self.head(statement)
             .flag(self.playback != Playback::Loop, keyword(&PLAYBACKS, self.playback))
             .unless("rate", self.rate, 1.0)
             .named("rate_by", &self.rate_by)
@@ -132,6 +167,7 @@ impl TransitionDesc {
     fn line(&self) -> Line {
         let when = self.when.replace(['\n', '\r'], " ");
         (Line::new("  transition", &self.from).word("->").word(Quoted(&self.to)).word(self.handover))
+            .named("duration_by", &self.duration_by)
             .unless("priority", self.priority, 0)
             .option("start", self.start)
             .flag(self.restarts, "restart")
@@ -175,6 +211,15 @@ layer upper model_space weight 0.5 weight_by aim mask arms root_motion true
     point walk 1 -2 rate 1.5
     point run 3
   transition any -> air inertialize 0.2 priority -1 start 0.1 restart uninterruptible when "top speed" >= 1 or ! go
+parameter yaw float 1 damp 0.2 wrap 360
+parameter attack trigger buffer 0.3
+  window hit 0.25 end value 3
+slot action blend_in 0.1 blend_out 0.3
+  section combo/first clip jab fade 0.1 from 0.1 to end next combo/second rate 2
+machine stance
+  state idle random seed
+  transition idle -> previous fade 1 duration_by haste when (a > b or go) and open hit
+tree armed select weapon inertialize 0.3
 "#;
         let statements = super::super::parse(text).unwrap();
         assert_eq!(

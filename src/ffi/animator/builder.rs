@@ -336,9 +336,8 @@ pub unsafe extern "C" fn ls_graph_builder_add_state(
             (Some(x), None) => Plays::Blend1d(x),
             (x, Some(y)) => Plays::Blend2d(non_null(x, "blend_x")?, y),
         };
+        let path = name(desc.path, "the state's path")?;
         Ok(Statement::State(StateDesc {
-            path: name(desc.path, "the state's path")?,
-            plays,
             playback: enum_from_c(
                 desc.playback,
                 &[Playback::Loop, Playback::Once, Playback::PingPong],
@@ -351,6 +350,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_state(
             on_enter: optional(desc.on_enter, "on_enter")?,
             on_exit: optional(desc.on_exit, "on_exit")?,
             is_played_by_host: desc.is_played_by_host != 0,
+            ..StateDesc::new(path, plays)
         }))
     })
 }
@@ -373,6 +373,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_transition(
             restarts: desc.restarts != 0,
             is_uninterruptible: desc.is_uninterruptible != 0,
             when: optional(desc.when, "when")?.unwrap_or_default(),
+            duration_by: None,
         }))
     })
 }

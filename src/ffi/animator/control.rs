@@ -202,6 +202,7 @@ pub unsafe extern "C" fn ls_animator_set_float(
 }
 
 /// Sets a trigger parameter. Every layer sees it in the next tick, and then it is reset, whether used or not.
+/// A buffered one stays until a transition uses it or its time is up.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_fire(animator: *mut ls_animator, parameter: u32) -> ls_status {
     // SAFETY: `animator` is NULL or a live handle.

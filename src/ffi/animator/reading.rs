@@ -2,7 +2,7 @@
 
 use super::graph::c_text;
 use super::{LS_NO_INDEX, ls_animator, ls_graph, query_animator, read_animator};
-use crate::animator::{ActiveState, Animator, Event, WarpStatus};
+use crate::animator::{ActiveState, Animator, Event, EventKind, WarpStatus};
 use crate::ffi::arguments::{copy_out, enum_to_c, indexed, write_out};
 use crate::ffi::sized::{self, Growable, Report, growable};
 use crate::ffi::*;
@@ -20,10 +20,11 @@ pub struct ls_event {
     pub time: f64,
     /// Borrowed from the graph.
     pub name: *const c_char,
-    /// What ls_graph_find_event gives for the name.
+    /// What ls_graph_find_event gives for the name, or LS_NO_INDEX if a swap has removed the name.
     pub id: u32,
-    /// The payload that the clip gives the event.
+    /// The payload that the clip gives the event or window. For a section or a play, exactly its ls_play_id.
     pub value: f32,
+    /// It and `state` are LS_NO_INDEX for a window or play that a swap has ended.
     pub layer: u32,
     pub state: u32,
     /// The index for ls_graph_clip, or LS_NO_INDEX for entering or leaving a state.
@@ -42,7 +43,7 @@ impl ls_event {
             offset: event.offset,
             time: event.clip.map_or(0.0, |(_, time)| time),
             name: c_text(&graph.event_names[event.name]),
-            id: event.name as u32,
+            id: if event.old_graph == 0 { event.name as u32 } else { LS_NO_INDEX },
             value: event.value,
             layer: event.layer as u32,
             state: event.state as u32,
@@ -50,7 +51,16 @@ impl ls_event {
             weight: event.weight,
             flags: (u32::from(event.is_cosmetic) * LS_EVENT_COSMETIC)
                 | (u32::from(event.is_reversed) * LS_EVENT_REVERSED)
-                | (u32::from(event.is_fading_out) * LS_EVENT_FADING_OUT),
+                | (u32::from(event.is_fading_out) * LS_EVENT_FADING_OUT)
+                | match event.kind {
+                    EventKind::Moment => 0,
+                    EventKind::WindowBegin => LS_EVENT_WINDOW_BEGIN,
+                    EventKind::WindowEnd => LS_EVENT_WINDOW_END,
+                    EventKind::WindowInterrupted => LS_EVENT_WINDOW_END | LS_EVENT_INTERRUPTED,
+                    EventKind::Section => LS_EVENT_SECTION,
+                    EventKind::PlayCompleted => LS_EVENT_PLAY_END,
+                    EventKind::PlayInterrupted => LS_EVENT_PLAY_END | LS_EVENT_INTERRUPTED,
+                },
             reserved: 0,
         }
     }
@@ -62,6 +72,16 @@ pub const LS_EVENT_COSMETIC: u32 = 1;
 pub const LS_EVENT_REVERSED: u32 = 2;
 /// Its state has been left, and is fading out.
 pub const LS_EVENT_FADING_OUT: u32 = 4;
+/// An event window (a notify state) has opened. Exactly one LS_EVENT_WINDOW_END will follow.
+pub const LS_EVENT_WINDOW_BEGIN: u32 = 8;
+/// An event window has closed.
+pub const LS_EVENT_WINDOW_END: u32 = 16;
+/// A section of a slot has begun. The event has the section's name.
+pub const LS_EVENT_SECTION: u32 = 32;
+/// A slot's play has ended. The event has the slot's name, and each play has exactly one.
+pub const LS_EVENT_PLAY_END: u32 = 64;
+/// The window or play has ended early. Without this flag, it has completed.
+pub const LS_EVENT_INTERRUPTED: u32 = 128;
 
 /// The status of motion warping.
 #[repr(u32)]
@@ -184,7 +204,7 @@ pub extern "C" fn ls_animator_curves(animator: Option<&ls_animator>) -> *const l
     query_animator(animator, std::ptr::null(), |animator| animator.curves())
 }
 
-/// A parameter's value. A bool or trigger is 0 or 1.
+/// A parameter's value, after any damping. A bool or trigger is 0 or 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_parameter(
     animator: Option<&ls_animator>,
@@ -218,7 +238,7 @@ pub unsafe extern "C" fn ls_animator_events(
     capacity: usize,
 ) -> ls_status {
     read_animator(animator, |animator| {
-        let convert = |event| ls_event::new(animator.graph(), event);
+        let convert = |event| ls_event::new(animator.graph_of_event(event), event);
         // SAFETY: `out` is writable for `capacity` elements.
         unsafe { copy_out(out, capacity, animator.events().iter().map(convert), "events") }
     })
@@ -228,7 +248,7 @@ pub unsafe extern "C" fn ls_animator_events(
 ///
 /// # Safety
 /// As for [`Report::new`].
-unsafe fn report<T: Growable>(
+pub(super) unsafe fn report<T: Growable>(
     animator: Option<&ls_animator>,
     out: *mut T,
     make: impl FnOnce(&Animator) -> crate::Result<T>,

@@ -2224,6 +2224,14 @@ LS_API ls_status ls_animator_interpolate(struct ls_animator *animator, float fra
 // modified the pose since.
 LS_API ls_status ls_animator_keep_pose(struct ls_animator *animator, const ls_pose *pose);
 
+// Copies a pose, such as a ragdoll's, for the states that play the pose with this name. Given before each tick, it
+// has a velocity, which an inertialization out of it keeps. NULL takes a snapshot of the last pose that was
+// evaluated, constraints included, and needs keeps_poses.
+LS_API
+ls_status ls_animator_set_pose(struct ls_animator *animator,
+                               const char *name,
+                               const ls_pose *pose);
+
 // Sets a bool parameter for later ticks. Each setter fails on a parameter of another kind.
 LS_API ls_status ls_animator_set_bool(struct ls_animator *animator, uint32_t parameter, ls_bool value);
 

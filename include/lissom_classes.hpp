@@ -919,6 +919,7 @@ public:
     Status solve(ls_pose *pose, ls_constraints *constraints) noexcept;
     Status interpolate(float fraction, ls_pose *pose) noexcept;
     Status keep_pose(const ls_pose *pose) noexcept;
+    Status set_pose(const char *name, const ls_pose *pose) noexcept;
     Status set_bool(uint32_t parameter, ls_bool value) noexcept;
     Status set_int(uint32_t parameter, int32_t value) noexcept;
     Status set_float(uint32_t parameter, float value) noexcept;
@@ -2291,6 +2292,10 @@ inline Status Animator::interpolate(float fraction, ls_pose *pose) noexcept {
 
 inline Status Animator::keep_pose(const ls_pose *pose) noexcept {
     return Status(ls_animator_keep_pose(get(), pose));
+}
+
+inline Status Animator::set_pose(const char *name, const ls_pose *pose) noexcept {
+    return Status(ls_animator_set_pose(get(), name, pose));
 }
 
 inline Status Animator::set_bool(uint32_t parameter, ls_bool value) noexcept {

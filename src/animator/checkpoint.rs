@@ -9,6 +9,7 @@ use super::root::Root;
 use super::steering::Steering;
 use crate::constraints::Constraints;
 use crate::error::{Result, require};
+use crate::pose::sources::HostPose;
 use crate::record::{self, Reader, Writer};
 
 const FORMAT: [u8; 4] = *b"LSA2";
@@ -32,6 +33,7 @@ impl Animator {
             record::largest_size::<(f32, f64, Option<StateChange>, usize, [PlayingState; MAX_PLAYING])>();
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
         let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
+        let logic = logic + self.graph.logic.poses.len() * HostPose::largest_size(self.graph.rig.skeleton());
         Writer::size(|_| ()) + header + lists + logic + Poser::largest_size(&self.graph)
     }
 
@@ -64,6 +66,7 @@ impl Animator {
         }
         if let Some(logic) = self.logic.as_ref().filter(|_| self.graph.features.logic) {
             logic.state.write(writer);
+            logic.poses().iter().for_each(|pose| pose.write(writer));
         }
         self.poser.write(writer);
         if let Some(stack) = stack {
@@ -104,6 +107,7 @@ impl Animator {
         }
         if let Some(logic) = self.logic.as_mut().filter(|_| self.graph.features.logic) {
             logic.state.read(&self.graph, reader, is_dry_run)?;
+            logic.poses_mut().iter_mut().try_for_each(|pose| pose.read(reader, is_dry_run))?;
         }
         self.poser.read(&self.graph, reader, is_dry_run)?;
         stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))

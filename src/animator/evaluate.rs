@@ -4,12 +4,14 @@
 //! 2. [`Animator::write_joints`], or any other executor of [`Animator::op_list`], computes the pose.
 //! 3. [`Animator::end_pose_stage`] mixes the curves.
 //! 4. With a stack, [`Animator::begin_solve_stage`] gives the time for which the driver solves it.
-//! 5. [`Animator::finish`] keeps the result for interpolation.
+//! 5. [`Animator::apply_late_layers`] lays the `after_ik` layers over the result.
+//! 6. [`Animator::finish`] keeps the result for interpolation.
 
 use super::animator::Animator;
 use super::graph::Graph;
+use super::logic::Logic;
 use crate::constraints::Constraints;
-use crate::error::{Error, Result, require_fraction};
+use crate::error::{Error, Result, require_fraction, require_index};
 use crate::kernel::{RotationBlend, Weights, prefetch};
 use crate::math::JointGroup;
 use crate::pose::Pose;
@@ -70,11 +72,15 @@ impl Animator {
 
     #[inline]
     fn solve_and_finish(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
+        let is_scheduled = stack.as_ref().is_some_and(|stack| stack.is_scheduled());
         if let Some(stack) = stack {
             let seconds = self.begin_solve_stage(stack);
-            if !stack.is_scheduled() {
+            if !is_scheduled {
                 stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?;
             }
+        }
+        if self.has_late_layers() {
+            self.apply_late_layers(pose, is_scheduled);
         }
         self.finish(pose.groups());
         Ok(())
@@ -95,16 +101,67 @@ impl Animator {
     /// Feeds a stack what the playing clips give it, once for each tick. On failure nothing is fed.
     #[inline]
     pub(crate) fn prepare(&self, stack: &mut Constraints) -> Result<()> {
+        if self.graph.features.logic { self.drive_stack(stack) } else { self.feed_tags(stack) }
+    }
+
+    #[inline]
+    fn feed_tags(&self, stack: &mut Constraints) -> Result<()> {
         if self.graph.features.tags && self.progress.unsolved.is_some() {
-            self.graph.feed_tags(self.op_list(), stack)?;
+            self.graph.feed_tags(self.poser.plan.both_lists(&self.graph), stack)?;
         }
         Ok(())
+    }
+
+    /// Feeds the tags, and the labels and contacts that parameters drive.
+    #[inline(never)]
+    fn drive_stack(&self, stack: &mut Constraints) -> Result<()> {
+        let (logic, share) =
+            (&self.graph.logic, |parameter: usize| self.parameters[parameter].clamp(0.0, 1.0) as f32);
+        stack.require_room_for_labels(logic.labels.iter().map(|&(label, _)| label))?;
+        logic.contacts.iter().try_for_each(|&(leg, _)| {
+            require_index(leg, stack.leg_count(), "the graph's contact with leg")
+        })?;
+        self.feed_tags(stack)?;
+        logic
+            .labels
+            .iter()
+            .try_for_each(|&(label, parameter)| stack.suppress_label(label, share(parameter)))?;
+        let mut contacts = logic.contacts.iter().filter(|_| self.progress.unsolved.is_some());
+        contacts.try_for_each(|&(leg, parameter)| stack.feed_contact(leg, share(parameter)))
+    }
+
+    /// Whether a layer that goes after the constraint stack has weight.
+    #[inline]
+    pub(crate) fn has_late_layers(&self) -> bool {
+        self.graph.features.sources && !self.poser.plan.split().1.is_empty()
+    }
+
+    /// Lays those layers over a pose in such a way that the next solve takes them off first. A scheduler solves later,
+    /// so for a stack that one has claimed they become part of the animation.
+    #[inline(never)]
+    pub(crate) fn apply_late_layers(&mut self, pose: &mut Pose, is_scheduled: bool) {
+        if is_scheduled {
+            pose.corrected_by_stack(|_| ());
+        }
+        pose.amend(|method, out| self.write_late_layers(method, out));
+        if is_scheduled {
+            pose.keep_corrections();
+        }
+    }
+
+    pub(crate) fn write_late_layers(&mut self, method: Method, out: &mut [JointGroup]) {
+        let (Some(sources), plan) = (Logic::sources(&self.logic), &self.poser.plan) else { return };
+        let (method, list) = (
+            Method { rotations: plan.rotations, ..method },
+            OpList { ops: plan.split().1, ..plan.op_list(&self.graph) },
+        );
+        self.poser.workspace.run_with(method, list, sources, true, out);
     }
 
     #[inline]
     pub(crate) fn write_joints(&mut self, method: Method, out: &mut [JointGroup]) {
         let method = Method { rotations: self.rotation_blend(), ..method };
-        self.poser.write_joints(&self.graph, method, out);
+        self.poser.write_joints(&self.graph, method, Logic::sources(&self.logic), out);
     }
 
     /// Mixes the curves, and tells the character's pose, if it has one, of a jump.

@@ -125,6 +125,11 @@ impl Animator {
         require_finite(value.is_finite(), "a parameter's value")?;
         let expected = match self.graph.parameters[parameter].kind {
             declared if declared == kind && self.graph.parameters[parameter].has_options => {
+                require(
+                    !self.graph.is_driven(parameter),
+                    "a parameter that the host sets",
+                    "one that has no `from` in the graph",
+                )?;
                 self.graph.set_with_options(&mut self.parameters, parameter, value, self.progress.ticks > 0);
                 return Ok(());
             }

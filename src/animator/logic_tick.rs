@@ -85,7 +85,7 @@ impl Animator {
             let events = events.as_deref_mut().filter(|_| !is_trial);
             let start = substeps.share_done() * tick_seconds;
             let mut sink = EventSink { events, count: &mut outcome.gameplay_events, span: [start; 2] };
-            let longest = control.begin_move(&mut sink);
+            let longest = control.begin_move(substeps.left(), &mut sink);
             let substep = substeps.advance_at_most(longest, graph, control.layers, control.values);
             let mut cosmetic = 0;
             match (&mut sink.events, &mut spare) {

@@ -11,7 +11,7 @@
 //   logic                                                             slots, windows, nested machines
 //   animator                                                          one character's data
 //   tick, switch, inputs, evaluate, checkpoint, swap, replay          what can be done with it
-//   logic_tick, slot_plays                                            the same, for a graph with logic
+//   logic_tick, slot_plays, host_poses                                the same, for a graph with logic
 
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod animator;
@@ -25,6 +25,7 @@ mod event_source;
 mod events;
 mod graph;
 mod history;
+mod host_poses;
 mod inertia;
 mod inputs;
 mod layer;
@@ -57,9 +58,9 @@ pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
 pub use replay::Replay;
 pub use slot_plays::{PlayId, PlayInfo, PlayOptions};
 pub use text::{
-    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterDesc, ParameterKind, Playback, Plays, StateDesc,
-    Statement, SyncBy, TransitionDesc,
+    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterDesc, ParameterKind, ParameterSource, Playback,
+    Plays, StateDesc, Statement, SyncBy, TimeSource, TransitionDesc,
 };
 #[cfg(feature = "cook")]
-pub(crate) use text::{ROOT_MODES, event};
+pub(crate) use text::{ROOT_MODES, curve, event};
 pub use warp::{Warp, WarpReport, WarpStatus};

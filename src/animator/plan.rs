@@ -1,12 +1,11 @@
 //! The output of a tick: the list of pose operations, and a public view of its clips and layers.
 
 use super::clock::Clock;
-use super::graph::sync::SyncedClip;
+use super::graph::sync::{ClipSource, SyncedClip};
 use super::graph::{Graph, Role};
 use super::layer::{LayerState, PlayingState};
 use super::mix::{self, Members};
 use crate::kernel::{DecayTime, Kernels, RotationBlend};
-use crate::pose::LayerMode;
 use crate::pose::ops::{Op, OpList};
 use std::ops::Range;
 
@@ -58,6 +57,8 @@ pub struct PosePlan {
     ops: Vec<Op>,
     clips: Vec<PlannedClip>,
     layers: Vec<PlannedLayer>,
+    /// The operations at the end that belong to the layers after the constraint stack.
+    late_ops: u16,
     /// How the list blends rotations, and the kernels with which control itself runs it.
     pub(super) rotations: RotationBlend,
     pub(super) kernels: Kernels,
@@ -123,7 +124,7 @@ pub(super) fn most_samples(graph: &Graph, playing: usize) -> usize {
 
 impl PosePlan {
     pub(super) fn new(rotations: RotationBlend, kernels: Kernels) -> Self {
-        Self { ops: Vec::new(), clips: Vec::new(), layers: Vec::new(), rotations, kernels }
+        Self { ops: Vec::new(), clips: Vec::new(), layers: Vec::new(), late_ops: 0, rotations, kernels }
     }
 
     /// Makes room for so many states playing in each layer, and so many operations besides the layers'.
@@ -151,14 +152,14 @@ impl PosePlan {
 
     /// Whether an inertial offset is still being applied on top of the layers.
     pub fn is_inertializing(&self) -> bool {
-        matches!(self.ops.last(), Some(Op::Inertialize { .. }))
+        matches!(self.split().0.last(), Some(Op::Inertialize { .. }))
     }
 
     /// Whether the plan is just one clip, a blend of two, or something more.
     #[inline]
     pub fn shape(&self) -> PlanShape<'_> {
         match (&self.layers[..], &self.clips[..]) {
-            _ if self.is_inertializing() => PlanShape::General,
+            _ if self.is_inertializing() || self.ops.iter().any(Op::needs_sources) => PlanShape::General,
             ([layer], [only]) if layer.is_whole => PlanShape::One(only),
             ([layer], [from, to]) if layer.is_whole && self.rotations == RotationBlend::Nlerp => {
                 PlanShape::Two(from, to)
@@ -167,9 +168,21 @@ impl PosePlan {
         }
     }
 
+    /// The operations before the constraint stack, and those after it.
+    #[inline]
+    pub(super) fn split(&self) -> (&[Op], &[Op]) {
+        self.ops.split_at(self.ops.len() - usize::from(self.late_ops))
+    }
+
     /// The list, without the offsets and rotations that its last operations may need.
     #[inline]
     pub(super) fn op_list<'a>(&'a self, graph: &'a Graph) -> OpList<'a> {
+        OpList { ops: self.split().0, ..self.both_lists(graph) }
+    }
+
+    /// The layers before and after the constraint stack, for their curves and tags.
+    #[inline]
+    pub(super) fn both_lists<'a>(&'a self, graph: &'a Graph) -> OpList<'a> {
         OpList { ops: &self.ops, clips: &graph.bindings, masks: &graph.masks, offsets: None, rotations: &[] }
     }
 
@@ -190,7 +203,7 @@ impl PosePlan {
     ) -> impl Iterator<Item = &'a PlannedLayer> {
         self.layers
             .iter()
-            .filter(|layer| !layer.is_whole && graph.layers[layer.layer].mode == LayerMode::ModelSpace)
+            .filter(|layer| !layer.is_whole && graph.layers[layer.layer].mode.is_in_model_space())
     }
 
     #[inline]
@@ -205,7 +218,9 @@ impl PosePlan {
         self.ops.push(Op::Rest);
         for (index, layer) in layers.iter().enumerate() {
             if graph.layers[index].role != Role::Plain {
-                self.add_family(graph, layers, index, plan_time);
+                if !graph.layers[index].is_after_ik {
+                    self.add_family(graph, layers, index, plan_time);
+                }
                 continue;
             }
             let weights = layer.weights(plan_time.later());
@@ -237,6 +252,16 @@ impl PosePlan {
         }
     }
 
+    /// Ends the list with the layers that go after the constraint stack.
+    #[inline(never)]
+    pub(super) fn add_late_layers(&mut self, graph: &Graph, layers: &[LayerState], plan_time: PlanTime) {
+        let before = self.ops.len();
+        for index in (0..layers.len()).filter(|&index| graph.layers[index].is_after_ik) {
+            self.add_family(graph, layers, index, plan_time);
+        }
+        self.late_ops = (self.ops.len() - before) as u16;
+    }
+
     /// Adds a declared layer as one blend of its own clips and those of its slots and machines.
     #[inline(never)]
     fn add_family(&mut self, graph: &Graph, layers: &[LayerState], root: usize, plan_time: PlanTime) {
@@ -248,7 +273,7 @@ impl PosePlan {
         if weight <= 0.0 {
             return;
         }
-        let is_whole = graph.layer_blend(root, weight).is_whole();
+        let is_whole = graph.layer_blend(root, weight).is_whole() && !graph.layers[root].is_after_ik;
         if is_whole {
             self.clear();
         }
@@ -257,10 +282,17 @@ impl PosePlan {
             let playing = member.of(layers);
             for (synced_clip, share) in playing.clips(graph.state(playing.state)) {
                 let (clip, weight) = (synced_clip.clip, (share * member.weight).min(1.0));
-                if weight > 0.0 && synced_clip.is_clip() {
-                    let time = plan_time.clip_time(graph, layers, playing, synced_clip);
-                    self.ops.push(Op::Sample { clip, time, weight });
-                    self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
+                match synced_clip.source {
+                    ClipSource::Clip if weight > 0.0 => {
+                        let time = plan_time.clip_time(graph, layers, playing, synced_clip);
+                        self.ops.push(Op::Sample { clip, time, weight });
+                        self.clips.push(PlannedClip { time, weight, clip, state: playing.state });
+                    }
+                    ClipSource::Pose(pose) if weight > 0.0 => {
+                        let is_ahead = matches!(plan_time, PlanTime::Extrapolated(_));
+                        self.ops.push(Op::HostPose { pose, is_ahead, weight });
+                    }
+                    _ => {}
                 }
             }
         }
@@ -287,6 +319,7 @@ impl PosePlan {
 
     #[inline]
     fn clear(&mut self) {
+        self.late_ops = 0;
         self.ops.clear();
         self.clips.clear();
         self.layers.clear();

@@ -10,8 +10,9 @@ use crate::error::Result;
 use crate::kernel::{Kernels, RotationBlend};
 use crate::math::{JointGroup, LANES};
 use crate::pose::arcs::ModelArcs;
-use crate::pose::ops::OpList;
+use crate::pose::ops::{Op, OpList};
 use crate::pose::overshoot::JointRange;
+use crate::pose::sources::Sources;
 use crate::pose::workspace::{Method, Workspace};
 use crate::pose::{Curves, LayerMode};
 use crate::record::{Reader, Writer};
@@ -71,7 +72,7 @@ impl Poser {
     }
 
     pub(super) fn reserve_for_transitions(&mut self, graph: &Graph) {
-        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS);
+        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS + usize::from(graph.features.sources));
         self.inertia(graph);
     }
 
@@ -109,13 +110,21 @@ impl Poser {
         if let Some(time) = self.decay.time(time.later()) {
             self.plan.inertialize(time);
         }
+        if graph.features.sources {
+            self.plan.add_late_layers(graph, layers, time);
+        }
     }
 
     #[inline(never)]
     fn resolve_winding(&mut self, graph: &Graph) {
         let method = self.method(graph);
         let Some(winding) = &mut self.winding else { return };
-        winding.resolve(&graph.spread, method, self.plan.op_list(graph));
+        let mut list = self.plan.op_list(graph);
+        // Nothing is known of the range of a host's pose, so a list with one takes the short arc.
+        if graph.features.sources && list.ops.iter().any(Op::needs_sources) {
+            list.ops = &[Op::Rest];
+        }
+        winding.resolve(&graph.spread, method, list);
         for table in [0, 1].into_iter().filter(|&table| !winding.rotations[usize::from(table)].is_empty()) {
             self.plan.set_rotations(graph, table);
         }
@@ -148,18 +157,23 @@ impl Poser {
     }
 
     #[inline]
-    pub(super) fn write_joints(&mut self, graph: &Graph, method: Method, out: &mut [JointGroup]) {
-        self.workspace.run(
-            method,
-            Self::with_tables(self.plan.op_list(graph), &self.inertia, &self.winding),
-            out,
-        );
+    pub(super) fn write_joints(
+        &mut self,
+        graph: &Graph,
+        method: Method,
+        sources: Option<&Sources>,
+        out: &mut [JointGroup],
+    ) {
+        let list = Self::with_tables(self.plan.op_list(graph), &self.inertia, &self.winding);
+        match sources {
+            None => self.workspace.run(method, list, out),
+            Some(sources) => self.workspace.run_with(method, list, sources, false, out),
+        }
     }
 
     pub(super) fn write_curves(&self, graph: &Graph, out: &mut Curves) {
-        let list = self.plan.op_list(graph);
-        curves::mix(graph, list, out);
-        if let (Some(time), Some(inertia)) = (list.decay_time(), &self.inertia) {
+        curves::mix(graph, self.plan.both_lists(graph), out);
+        if let (Some(time), Some(inertia)) = (self.plan.op_list(graph).decay_time(), &self.inertia) {
             inertia.offset.add_to_curves(time, out);
         }
     }

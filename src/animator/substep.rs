@@ -76,6 +76,11 @@ impl Substeps {
         self.move_by(split.or(stop), graph, layers)
     }
 
+    /// The seconds that are left.
+    pub(super) fn left(&self) -> f64 {
+        self.left
+    }
+
     /// A bit for each layer that has taken a transition, or `None` before the first substep.
     pub(super) fn switched(&self) -> Option<u32> {
         (self.count > 0).then_some(self.switched)

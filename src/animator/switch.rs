@@ -4,6 +4,7 @@
 use super::animator::Animator;
 use super::inertia::Decay;
 use super::layer::MAX_PLAYING;
+use super::logic::Logic;
 use super::plan::PlanTime;
 use super::poser::MAX_STACK_JOINTS;
 use super::{root, transitions};
@@ -14,7 +15,7 @@ use crate::pose::overshoot::{JointRange, Limiter, displacement};
 use arrayvec::ArrayVec;
 
 /// The finite-difference step for velocities, in seconds.
-const VELOCITY_STEP: f64 = 1.0 / 240.0;
+pub(super) const VELOCITY_STEP: f64 = 1.0 / 240.0;
 /// The shares of the decay at which the overshoot limiter sees the outgoing and the incoming motion.
 const OUTGOING_SIGHTINGS: [f64; 2] = [0.15, 0.35];
 const INCOMING_SIGHTINGS: [f64; 7] = [0.1, 0.2, 0.3, 0.41, 0.53, 0.66, 0.8];
@@ -102,7 +103,12 @@ impl Animator {
             if arcs.is_due(seconds as f32, is_fading) {
                 self.with_scratch(&mut |this, poses, _| {
                     let pose = &mut poses[..this.graph.rig.skeleton().rest_groups.len()];
-                    this.poser.write_joints(&this.graph, this.poser.method(&this.graph), pose);
+                    this.poser.write_joints(
+                        &this.graph,
+                        this.poser.method(&this.graph),
+                        Logic::sources(&this.logic),
+                        pose,
+                    );
                 });
                 is_overwound |= self.poser.workspace.arcs_mut().is_some_and(ModelArcs::commit);
             }
@@ -197,7 +203,12 @@ impl Animator {
     #[inline(never)]
     fn observe(&mut self, time: PlanTime, joints: &mut [JointGroup], curves: Option<&mut Curves>) {
         self.poser.replan(&self.graph, &self.layers, time);
-        self.poser.write_joints(&self.graph, self.poser.method(&self.graph), joints);
+        self.poser.write_joints(
+            &self.graph,
+            self.poser.method(&self.graph),
+            Logic::sources(&self.logic),
+            joints,
+        );
         if let Some(curves) = curves {
             self.poser.write_curves(&self.graph, curves);
         }

@@ -66,6 +66,9 @@ impl Animator {
                 .filter(|(_, desc)| desc.kind == ParameterKind::Trigger && !desc.has_options)
                 .for_each(|(value, _)| *value = 0.0);
         }
+        if features.sources {
+            self.logic.iter_mut().flat_map(|logic| logic.poses_mut()).for_each(|pose| pose.pass(step.abs()));
+        }
         self.replan();
         if self.poser.winding.is_some() || self.poser.workspace.arcs().is_some() {
             self.keep_winding(step.abs());

@@ -166,7 +166,7 @@ impl JointBlend<'_> {
         let (mut beneath_model_space, mut is_past_model_space) = (None, false);
         for (samples, layer) in list.inputs() {
             let (weight, is_delta) = (layer.weight_at(joint), layer.mode == LayerMode::Additive);
-            if layer.mode == LayerMode::ModelSpace {
+            if layer.mode.is_in_model_space() {
                 if !std::mem::replace(&mut is_past_model_space, true) {
                     beneath_model_space = self.if_long(beneath.0);
                 }

@@ -143,6 +143,10 @@ impl Clip {
         self.metadata().curves.sample(time, visit);
     }
 
+    pub(crate) fn curve_value(&self, curve: usize, time: f64) -> f32 {
+        self.metadata.curves.value(curve, time)
+    }
+
     /// The value of the curve with this name, if there is one.
     pub(crate) fn curve_at(&self, name: &str, time: f64) -> Option<f32> {
         Some(self.metadata.curves.value(self.metadata.curve_names.find(name)?, time))

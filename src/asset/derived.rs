@@ -1,9 +1,10 @@
 //! Makes a clip from another, with other notes, another name or other tracks.
 
 use super::clip::{Clip, ClipMetadata};
-use super::metadata::ClipNotes;
+use super::metadata::{ClipNotes, END_TOLERANCE};
+use super::names::Names;
 use super::skeleton::Skeleton;
-use super::track::Track;
+use super::track::{Timeline, Track};
 use crate::error::{Error, Result};
 use std::sync::Arc;
 
@@ -23,6 +24,30 @@ impl Clip {
     pub fn with_name(&self, name: &str) -> Result<Arc<Self>> {
         crate::error::require(!name.is_empty() && !name.contains('\0'), "a clip's name", "text without NUL")?;
         Ok(Arc::new(self.renamed(name)))
+    }
+
+    /// The same clip with one more curve, which replaces any of that name. Its keys are linear, and an infinite time is
+    /// the clip's end.
+    pub(crate) fn with_curve(&self, name: &str, keys: &[(f64, f32)]) -> Result<Arc<Self>> {
+        let duration = self.duration();
+        let resolve = |&(time, _): &(f64, f32)| if time == f64::INFINITY { duration } else { time };
+        let times: Vec<f64> = keys.iter().map(resolve).collect();
+        let are_within = times.iter().all(|time| (0.0..=duration + END_TOLERANCE).contains(time));
+        if !are_within || !times.is_sorted_by(|a, b| a.min(duration) < b.min(duration)) {
+            return Err(self.malformed(format!(
+                "the keys of curve '{name}' must be at rising times within its {duration:.3} s"
+            )));
+        }
+        let times = times.into_iter().map(|time| time.min(duration).abs()).collect();
+        let added = (name, Timeline::linear(times, keys.iter().map(|&(_, value)| value).collect()));
+        let kept = self.curve_names().zip(self.curve_timelines()).filter(|&(other, _)| other != name);
+        let (names, curves): (Vec<_>, Vec<_>) = kept.chain([added]).unzip();
+        let curve_names = Arc::new(
+            Names::new(&names).map_err(|_| self.malformed("a curve's name must be text without NUL"))?,
+        );
+        let metadata =
+            ClipMetadata { curve_names, curves: curves.into_iter().collect(), ..self.metadata().clone() };
+        Ok(Arc::new(self.with_metadata(Arc::new(metadata))))
     }
 
     pub(super) fn malformed(&self, reason: impl Into<String>) -> Error {

@@ -122,7 +122,7 @@ impl Clip {
 }
 
 /// Every time of a key, and both ends, in order.
-fn all_key_times(tracks: &[[Option<Track>; 3]], duration: f64) -> Vec<f64> {
+pub(super) fn all_key_times(tracks: &[[Option<Track>; 3]], duration: f64) -> Vec<f64> {
     let tracks: Vec<Track> = tracks.iter().flatten().flatten().cloned().collect();
     let mut times = [vec![0.0], super::resample::key_times(&tracks), vec![duration]].concat();
     times.dedup();

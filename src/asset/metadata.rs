@@ -6,7 +6,7 @@ use crate::sort;
 use serde::{Deserialize, Serialize};
 
 /// Authors write rounded durations, so a time this many seconds past a clip's end is its end.
-const END_TOLERANCE: f64 = 1e-3;
+pub(crate) const END_TOLERANCE: f64 = 1e-3;
 
 /// Something that happens at a time in a clip.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

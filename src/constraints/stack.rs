@@ -311,6 +311,18 @@ impl Constraints {
         self.labels.suppress(label.into(), surviving_share)
     }
 
+    /// Fails unless all these labels, which differ, can be suppressed together.
+    pub(crate) fn require_room_for_labels(&self, labels: impl Iterator<Item = Name>) -> Result<()> {
+        let Labels { shares, capacity } = &self.labels;
+        let missing = labels.filter(|label| shares.iter().all(|(name, _)| name != label)).count();
+        let fits = shares.len() + missing <= *capacity;
+        if fits {
+            Ok(())
+        } else {
+            Err(Error::CapacityExceeded { what: "suppressed label", capacity: *capacity })
+        }
+    }
+
     /// Ends a label's suppression, if it has one.
     pub fn release_label(&mut self, label: impl Into<Name>) {
         self.labels.release(label.into());

@@ -100,7 +100,10 @@ impl Preparer<'_> {
         Ok((clip.to_additive(self.rig, AdditiveReference::Clip(&base))?, Some(base)))
     }
 
-    fn annotated(&self, clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
+    fn annotated(&self, mut clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
+        for (line, (name, keys)) in &settings.curves {
+            clip = self.at_line(*line, clip.with_curve(name, keys))?;
+        }
         // Each is checked alone first, so that an error names its line.
         let check = |line: usize, alone: ClipNotes| {
             let error = |reason| self.project.error_at(line, format!("in clip '{}', {reason}", clip.name()));

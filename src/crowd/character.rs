@@ -220,12 +220,17 @@ impl<'a> Character<'a> {
     /// The pose stage for this character alone, with joints in the lanes. It changes none of its objects.
     #[inline(always)]
     pub(super) fn write_joints(&mut self, kernels: Kernels, skeleton: &Skeleton, out: &mut [JointGroup]) {
+        let is_final = !self.is_in_solve_stage();
         let (from, to, weight) = match &mut self.motion {
             Motion::Clip(only) => (&**only, &**only, 0.0),
             Motion::Blend(from, to, weight) => (&**from, &**to, *weight),
             Motion::Animator(animator) => {
-                return animator
-                    .write_joints(Method { kernels, rotations: RotationBlend::Nlerp, skeleton }, out);
+                let method = Method { kernels, rotations: RotationBlend::Nlerp, skeleton };
+                animator.write_joints(method, out);
+                if is_final && animator.has_late_layers() {
+                    animator.write_late_layers(method, out);
+                }
+                return;
             }
             Motion::Posed => return,
         };
@@ -288,15 +293,22 @@ impl<'a> Character<'a> {
 
     /// Solves its stack in its own pose, or else in `spare`, which then has its animated pose.
     pub(super) fn solve(&mut self, spare: &mut Pose, seconds: Option<f64>) -> Result<()> {
-        let Some(stack) = self.constraints.as_deref_mut().filter(|stack| !stack.is_scheduled()) else {
-            return Ok(());
-        };
-        stack.solve_among(
-            self.pose.as_deref_mut().unwrap_or(spare),
-            seconds.unwrap_or(0.0),
-            seconds.is_none(),
-            None,
-        )
+        let (is_scheduled, pose) = (self.is_scheduled(), self.pose.as_deref_mut().unwrap_or(spare));
+        if let Some(stack) = self.constraints.as_deref_mut().filter(|_| !is_scheduled) {
+            stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?;
+        }
+        if let Motion::Animator(animator) = &mut self.motion
+            && animator.has_late_layers()
+        {
+            animator.apply_late_layers(pose, is_scheduled);
+        }
+        Ok(())
+    }
+
+    /// Whether its solve stage ends with layers, which a lane group cannot apply.
+    #[inline(always)]
+    pub(super) fn has_late_layers(&self) -> bool {
+        matches!(&self.motion, Motion::Animator(animator) if animator.has_late_layers())
     }
 
     /// Ends an animator's frame. Without a pose of its own, `joints` are what it shows; they may be empty if it

@@ -246,7 +246,7 @@ impl LaneBuckets {
                     offsets.write_sum(self.kernels, time, self.slots.next(traits.rig));
                     member.slot = self.slots.free.pop();
                 }
-                Op::Rest | Op::Blend { .. } | Op::SetRotations { .. } => {}
+                Op::Rest | Op::Blend { .. } | Op::SetRotations { .. } | Op::HostPose { .. } => {}
             }
         }
         self.add(at, member);

@@ -4,9 +4,9 @@ use super::{Character, Motion};
 use crate::animator::{Animator, Graph};
 use crate::asset::{Binding, Skeleton};
 use crate::kernel::RotationBlend;
+use crate::pose::Playhead;
 use crate::pose::offsets::Offsets;
 use crate::pose::ops::{Op, OpList};
-use crate::pose::{LayerMode, Playhead};
 use std::sync::Arc;
 
 /// All that a character's pose follows from.
@@ -51,11 +51,13 @@ pub(super) fn op_code(op: &Op) -> u32 {
         }
         Op::Inertialize { .. } => 4,
         Op::SetRotations { .. } => 5,
+        Op::HostPose { .. } => 6,
     }
 }
 
 impl<'a> PoseInputs<'a> {
-    /// `None` for a character that the host poses, or that blends by slerp. Playheads put their list in `room`.
+    /// `None` for a character that the host poses, that blends by slerp, or whose list is not all of its pose.
+    /// Playheads put their list in `room`.
     #[inline(always)]
     pub(super) fn of(character: &'a Character, room: &'a mut [Op; 3]) -> Option<Self> {
         let sample = |clip, playhead: &Playhead, weight| Op::Sample { clip, time: playhead.time(), weight };
@@ -67,6 +69,9 @@ impl<'a> PoseInputs<'a> {
             Motion::Blend(only, _, 0.0) | Motion::Blend(_, only, _) | Motion::Clip(only) => {
                 room[0] = sample(0, only, 1.0);
                 Some(Self { ops: &room[..1], source: Source::Playheads([&only.binding; 2]) })
+            }
+            Motion::Animator(animator) if animator.has_late_layers() && !character.is_in_solve_stage() => {
+                None
             }
             Motion::Animator(animator) if animator.rotation_blend() == RotationBlend::Nlerp => {
                 Some(Self { ops: animator.op_list().ops, source: Source::Animator(animator) })
@@ -115,9 +120,9 @@ impl<'a> PoseInputs<'a> {
     pub(super) fn runs_in_lanes(&self, skeleton: &Skeleton) -> bool {
         self.ops.iter().all(|op| match *op {
             Op::Sample { clip, .. } => self.clip(clip).is_packed() && self.clip(clip).is_whole_on(skeleton),
-            Op::Layer { mode, .. } => mode != LayerMode::ModelSpace,
+            Op::Layer { mode, .. } => !mode.is_in_model_space(),
             Op::Rest | Op::Blend { .. } | Op::Inertialize { .. } => true,
-            Op::SetRotations { .. } => false,
+            Op::SetRotations { .. } | Op::HostPose { .. } => false,
         })
     }
 }

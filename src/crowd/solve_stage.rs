@@ -23,7 +23,7 @@ type Stacks<'a> = [Option<&'a mut Constraints>; WIDEST];
 struct SolveInputs {
     seconds: Option<f64>,
     cuts: u32,
-    /// The host has changed the character's own pose, which its lane then no longer has.
+    /// The host has changed the character's own pose, which its lane then no longer has, or layers will change it.
     is_edited: bool,
 }
 
@@ -188,7 +188,8 @@ impl Lender<'_> {
         let (next, mut stacks) = (place as usize + 1, Some(stacks));
         if self.failed.iter().all(|&(other, _)| other != place) {
             let outcome = actor.lend(|mut character| {
-                let is_edited = character.pose.as_deref_mut().is_some_and(Pose::take_change);
+                let is_edited = character.pose.as_deref_mut().is_some_and(Pose::take_change)
+                    || character.has_late_layers();
                 self.inputs[lane] = SolveInputs {
                     seconds: character.take_solve_time(seconds),
                     cuts: character.cuts(),

@@ -75,7 +75,7 @@ impl Curves {
     /// character, so it leaves the curves that it lacks unchanged; any other override layer fades them to
     /// their defaults.
     pub(crate) fn start_layer(&mut self, mode: LayerMode, is_masked: bool, weight: f32) {
-        if mode == LayerMode::Additive {
+        if mode.is_additive() {
             self.displaced.fill(0.0);
         } else if is_masked {
             self.displaced.copy_from_slice(&self.values);

@@ -128,7 +128,7 @@ impl Mixer {
     pub fn layer(&mut self, pose: &mut Pose, input: BlendInput, mode: LayerMode) -> Result<()> {
         self.require_pose(pose)?;
         require_fraction(input.weight, "a layer's weight")?;
-        self.require_input(&input, mode == LayerMode::Additive)?;
+        self.require_input(&input, mode.is_additive())?;
         if input.weight == 0.0 {
             return Ok(());
         }

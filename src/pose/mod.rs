@@ -16,6 +16,7 @@ mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;
 mod skin;
+pub(crate) mod sources;
 pub(crate) mod workspace;
 
 pub use attachments::{Anchor, Attachment, AttachmentId, Attachments};

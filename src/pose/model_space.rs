@@ -113,3 +113,30 @@ fn overlay_in_model_space(
         model_rotations[joint][2] = parent.child(group, joint % LANES);
     }
 }
+
+/// Expresses rotation deltas about the model's axes in their joints' own, as `base` has turned those. `deltas` start at
+/// the group `first`.
+pub(super) fn localize(skeleton: &Skeleton, base: &[JointGroup], first: usize, deltas: &mut [JointGroup]) {
+    let local =
+        |joint: usize| Quat::from_array(base[joint / LANES].channel(joint % LANES, Channel::Rotation));
+    // Joints that turn come in chains, so the last two are usually enough to find a parent.
+    let mut known = [(usize::MAX, Quat::IDENTITY); 2];
+    for joint in first * LANES..skeleton.joint_count().min((first + deltas.len()) * LANES) {
+        let group = &mut deltas[joint / LANES - first];
+        let [x, y, z, w] = group.channel(joint % LANES, Channel::Rotation);
+        if [x, y, z] == [0.0; 3] {
+            continue;
+        }
+        let mut model = local(joint);
+        for ancestor in skeleton.lineage(joint).skip(1) {
+            let found = known.iter().find(|&&(other, _)| other == ancestor);
+            model = quat::mul(found.map_or_else(|| local(ancestor), |&(_, rotation)| rotation), model);
+            if found.is_some() {
+                break;
+            }
+        }
+        known = [(joint, model), known[0]];
+        let axis = quat::rotate(model.conjugate(), Vec3::new(x, y, z));
+        group.set_channel(joint % LANES, Channel::Rotation, [axis.x, axis.y, axis.z, w]);
+    }
+}

@@ -5,8 +5,11 @@
 //! ```text
 //! list  = base (input Layer | SetRotations)* Inertialize?
 //! base  = Rest | input
-//! input = Sample | Sample Sample+ Blend
+//! input = push | push push+ Blend
+//! push  = Sample | HostPose
 //! ```
+//!
+//! Layers that go after the constraint stack are a second list, of `(input Layer)*`.
 
 use super::offsets::Offsets;
 use super::{LayerMode, Mask};
@@ -22,6 +25,8 @@ pub(crate) enum Op {
     Rest,
     /// Pushes a clip's pose. `weight` is its share of the `Blend` that follows, and is ignored without one.
     Sample { clip: u16, time: f64, weight: f32 },
+    /// Pushes a pose from the host, or with `is_ahead` its prediction. `weight` is as a sample's.
+    HostPose { pose: u8, is_ahead: bool, weight: f32 },
     /// Replaces the `count` samples just before it, at least two, with their mean. Their weights are above
     /// zero and add up to 1. Two are blended at the second one's weight, and either 0 or 1 means no blend.
     Blend { count: u16 },
@@ -60,7 +65,7 @@ impl LayerBlend<'_> {
     /// Whether nothing beneath it shows in any joint.
     #[inline]
     pub(crate) fn is_whole(&self) -> bool {
-        self.weight == 1.0 && self.mask.is_none() && self.mode != LayerMode::Additive
+        self.weight == 1.0 && self.mask.is_none() && !self.mode.is_additive()
     }
 
     pub(crate) fn weight_at(&self, joint: usize) -> f32 {
@@ -69,7 +74,7 @@ impl LayerBlend<'_> {
 
     /// How much of the pose beneath it still shows in a joint.
     pub(crate) fn transparency_at(&self, joint: usize) -> f32 {
-        if self.mode == LayerMode::Additive { 1.0 } else { 1.0 - self.weight_at(joint) }
+        if self.mode.is_additive() { 1.0 } else { 1.0 - self.weight_at(joint) }
     }
 }
 
@@ -111,7 +116,7 @@ impl<'a> Iterator for Inputs<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let is_sample = |op: &Op| matches!(op, Op::Sample { .. });
+        let is_sample = |op: &Op| matches!(op, Op::Sample { .. } | Op::HostPose { .. });
         let ops = &self.rest[self.rest.iter().position(is_sample)?..];
         let run = ops.iter().take_while(|op| is_sample(op)).count();
         // A base of one clip runs straight into the samples of the next input.
@@ -131,6 +136,12 @@ impl<'a> Iterator for Inputs<'a> {
 }
 
 impl Op {
+    /// Whether it needs more than the list's own tables.
+    #[inline]
+    pub(crate) fn needs_sources(&self) -> bool {
+        matches!(self, Self::HostPose { .. })
+    }
+
     /// A sample's clip, time and weight.
     #[inline]
     pub(crate) fn as_sample(&self) -> Option<(usize, f64, f32)> {

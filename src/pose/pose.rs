@@ -302,6 +302,15 @@ impl Pose {
         solve(Solving(self, is_nested).0);
     }
 
+    /// Counts all that `write` changes as a stack's corrections, on top of those that it has. So the next solve
+    /// undoes that too.
+    pub(crate) fn amend(&mut self, write: impl FnOnce(Method, &mut [JointGroup])) {
+        let was_in_stack = std::mem::replace(&mut self.corrections.in_stack, true);
+        let (method, local) = self.rewrite();
+        write(method, local);
+        self.corrections.in_stack = was_in_stack;
+    }
+
     /// Runs code that may reach a callback to which the pose is not passed. A C host still has its handle, through
     /// which it may read the pose meanwhile. The C API refuses to write it.
     #[inline(always)]

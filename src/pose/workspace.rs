@@ -4,8 +4,9 @@
 
 use super::Mask;
 use super::arcs::ModelArcs;
-use super::model_space::ModelSpace;
+use super::model_space::{self, ModelSpace};
 use super::ops::{Op, OpList};
+use super::sources::Sources;
 use crate::asset::Skeleton;
 use crate::kernel::{BlendAccumulator, Kernels, RotationBlend, Sample, Weights};
 use crate::math::{Channel, JointGroup, LANES, quat};
@@ -26,12 +27,21 @@ pub enum LayerMode {
     ModelSpace,
     /// The layer is an additive clip, whose delta is applied at the layer's weight.
     Additive,
+    /// As `Additive`, for a clip whose rotation deltas are in model space, as a graph's `model_space` clips are. An aim
+    /// offset then turns the chest about the character's axes, however the pose beneath has bent it.
+    ModelSpaceAdditive,
 }
 
 impl LayerMode {
     #[inline]
     pub(crate) fn is_additive(self) -> bool {
-        self == Self::Additive
+        matches!(self, Self::Additive | Self::ModelSpaceAdditive)
+    }
+
+    /// Whether a joint's result depends on its ancestors.
+    #[inline]
+    pub(crate) fn is_in_model_space(self) -> bool {
+        matches!(self, Self::ModelSpace | Self::ModelSpaceAdditive)
     }
 }
 
@@ -134,6 +144,39 @@ impl Operand<'_> {
     }
 }
 
+impl<'a> OpList<'a> {
+    #[inline]
+    fn sampled(self, op: &Op, skeleton: &'a Skeleton) -> Option<(Operand<'a>, f32)> {
+        let (clip, time, weight) = op.as_sample()?;
+        Some((Operand::Clip(Sample { skeleton, binding: &self.clips[clip], time }), weight))
+    }
+
+    #[inline]
+    fn inertialize(self, method: Method, out: &mut [JointGroup]) {
+        if let (Some(time), Some(offsets)) = (self.decay_time(), self.offsets) {
+            offsets.apply(method, time, out);
+        }
+    }
+}
+
+/// Adds deltas whose rotations are in model space. `write_deltas` fills a run of groups, given the first's index.
+#[inline(never)]
+fn add_in_model_space(
+    method: Method,
+    write_deltas: &dyn Fn(usize, &mut [JointGroup]),
+    weights: Weights,
+    out: &mut [JointGroup],
+) {
+    // From the last joints up, so that each finds its ancestors as they were beneath the layer.
+    for first in (0..out.len()).step_by(CHUNK).rev() {
+        with_temporary((out.len() - first).min(CHUNK), |deltas| {
+            write_deltas(first, deltas);
+            model_space::localize(method.skeleton, out, first, deltas);
+            method.kernels.add(deltas, weights.skip_groups(first), &mut out[first..][..deltas.len()]);
+        });
+    }
+}
+
 /// Applies layers. It holds memory only for model-space layers: on a large rig, or to remember their arcs.
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
@@ -162,17 +205,60 @@ impl Workspace {
 
     /// Sets `out` to the pose that a list of operations gives.
     pub(crate) fn run(&mut self, method: Method, list: OpList, out: &mut [JointGroup]) {
-        let (skeleton, has_rest) = (method.skeleton, list.ops.first() == Some(&Op::Rest));
+        let has_base = self.start(method, list, out);
+        self.run_layers(method, list, has_base, |op| list.sampled(op, method.skeleton), out);
+        list.inertialize(method, out);
+    }
+
+    /// As [`Workspace::run`], for a list that may take more than clips. With `is_over`, the list has no base of its own,
+    /// and its layers go over `out`.
+    #[inline(never)]
+    pub(crate) fn run_with(
+        &mut self,
+        method: Method,
+        list: OpList,
+        sources: &Sources,
+        is_over: bool,
+        out: &mut [JointGroup],
+    ) {
+        let has_base = is_over || self.start(method, list, out);
+        let operand = |op: &Op| match *op {
+            Op::HostPose { pose, is_ahead, weight } => {
+                Some((Operand::Posed(sources.poses[usize::from(pose)].joints(is_ahead)), weight))
+            }
+            _ => list.sampled(op, method.skeleton),
+        };
+        self.run_layers(method, list, has_base, operand, out);
+        list.inertialize(method, out);
+    }
+
+    /// Returns whether it has put the rest pose in `out`, as the list's base.
+    #[inline]
+    fn start(&mut self, method: Method, list: OpList, out: &mut [JointGroup]) -> bool {
+        let has_rest = list.ops.first() == Some(&Op::Rest);
         if has_rest {
-            out.copy_from_slice(&skeleton.rest_groups);
+            out.copy_from_slice(&method.skeleton.rest_groups);
         }
         self.arcs_mut().into_iter().for_each(ModelArcs::start_observing);
-        let (mut remaining, mut is_base) = (list.inputs(), !has_rest);
+        has_rest
+    }
+
+    /// `operand` gives the pose and the weight of an operation that pushes one.
+    #[inline]
+    fn run_layers<'a>(
+        &mut self,
+        method: Method,
+        list: OpList<'a>,
+        has_base: bool,
+        operand: impl Fn(&Op) -> Option<(Operand<'a>, f32)> + Copy,
+        out: &mut [JointGroup],
+    ) {
+        let (mut remaining, mut is_base) = (list.inputs(), !has_base);
         while let Some((samples, layer)) = remaining.next() {
-            let inputs = samples.iter().filter_map(Op::as_sample).map(|(clip, time, factor)| {
-                let sample = Sample { skeleton, binding: &list.clips[clip], time };
-                (Operand::Clip(sample), Weights { factor, mask: None })
-            });
+            let inputs = samples
+                .iter()
+                .filter_map(operand)
+                .map(|(operand, factor)| (operand, Weights { factor, mask: None }));
             if std::mem::take(&mut is_base) {
                 method.blend(inputs, 0, out);
             } else {
@@ -196,9 +282,6 @@ impl Workspace {
                 }
             }
         }
-        if let (Some(time), Some(offsets)) = (list.decay_time(), list.offsets) {
-            offsets.apply(method, time, out);
-        }
     }
 
     /// Lays a blend over `out`. Groups of joints that are outside the mask are neither sampled nor changed.
@@ -210,7 +293,14 @@ impl Workspace {
         weights: Weights,
         out: &mut [JointGroup],
     ) {
-        if mode == LayerMode::ModelSpace {
+        if mode == LayerMode::ModelSpaceAdditive {
+            return add_in_model_space(
+                method,
+                &|first, deltas| method.blend(inputs.clone(), first, deltas),
+                weights,
+                out,
+            );
+        } else if mode == LayerMode::ModelSpace {
             let write_layer = |layer: &mut [JointGroup]| method.blend(inputs.clone(), 0, layer);
             return self.model_space.as_deref_mut().unwrap_or(&mut ModelSpace::default()).overlay(
                 method,

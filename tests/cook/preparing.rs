@@ -45,6 +45,13 @@ fn a_trim_keeps_the_motion_between_its_times() {
 }
 
 #[test]
+fn a_project_authors_curves_in_the_trimmed_clip() {
+    let rig = temp_project().rig("clip swing\n trim 0.5 end\n curve grip 0 4 0.25 2 end 3");
+    let swing = rig.find_clip("swing").unwrap();
+    assert_eq!([0.125, 0.375].map(|time| grip(swing, time)), [3.0, 2.5]);
+}
+
+#[test]
 fn a_trim_cuts_steps_and_notes_too() {
     let mut clip = ClipBuilder::new("steps", &ARM);
     let steps =
@@ -129,6 +136,7 @@ fn a_fault_names_its_file_and_line() {
         ("clip walk\nevent a 3\nevent b 0", "line 2: in clip 'walk', event 'a' is at 3 s"),
         ("clip walk\nadditive clip run", "line 2: there is no clip named 'run'"),
         ("clip walk\nover swing", "line 2: clip 'walk' is not additive"),
+        ("clip walk\ncurve c 0 1 3 0", "line 2: clip 'walk' is malformed: the keys of curve 'c'"),
         ("clip walk\nfootfalls", "line 2: no legs were found"),
         ("default walk\nclip walk\nskip", "line 1: there is no clip named 'walk'"),
         ("clips gone.glb", "gone.glb: file not found"),

@@ -8,7 +8,7 @@ use crate::asset::{AdditiveReference, Clip, Label, Mirror, Rig, RootTrack};
 use crate::error::{Error, Result, require};
 use crate::pose::{Curves, LayerMode};
 use glam::Vec3;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// The clips that the graph declares, which shadow the rig's clips of the same name, and the clips used so
@@ -19,6 +19,8 @@ pub(super) struct Clips<'a> {
     declared: HashMap<&'a str, (Arc<Clip>, Option<&'a str>)>,
     /// The names of those, in order, each with its windows.
     windows: Vec<(&'a str, Vec<Window>)>,
+    /// Those whose rotations are deltas in model space.
+    in_model_space: HashSet<&'a str>,
     pub(super) used: Vec<Arc<Clip>>,
     pub(super) event_names: Vec<Label>,
     event_indices: HashMap<String, u32>,
@@ -31,6 +33,7 @@ impl<'a> Clips<'a> {
             rig,
             declared,
             windows: Vec::new(),
+            in_model_space: HashSet::new(),
             used: Vec::new(),
             event_names: Vec::new(),
             event_indices,
@@ -43,6 +46,8 @@ impl<'a> Clips<'a> {
             let clip = clips.prepared(desc, mirror.as_deref()).on_line(line)?;
             let tagged_as =
                 (!desc.is_mirrored).then_some(desc.source.as_ref().unwrap_or(&desc.name).as_str());
+            let clip = with_curves(clip, &lines[at + 1..])?;
+            clips.in_model_space.extend(desc.is_in_model_space.then_some(&*desc.name));
             clips.windows.push((&desc.name, windows(&clip, &lines[at + 1..])?));
             clips.declared.insert(&desc.name, (annotated(clip, &lines[at + 1..])?, tagged_as));
         }
@@ -77,6 +82,9 @@ impl<'a> Clips<'a> {
                 Error::InvalidMirror("the graph has no `mirror sides` or `mirror pair` line".into());
             clip = clip.mirrored(mirror.ok_or(lacking)?)?;
         }
+        let has_poses = !clip.is_additive() || desc.additive == Some(AdditiveFrom::Given);
+        let is_possible = !desc.is_in_model_space || desc.additive.is_some() && has_poses;
+        require(is_possible, "model_space", "given with additive, for a clip that is not additive yet")?;
         if let Some(from) = desc.additive.as_ref().filter(|_| !clip.is_additive()) {
             let find = |name: &str| if name == desc.name { Ok(&clip) } else { self.find(name) };
             let reference = match from {
@@ -85,7 +93,10 @@ impl<'a> Clips<'a> {
                 AdditiveFrom::Clip(name) => AdditiveReference::Clip(find(name)?),
                 AdditiveFrom::Given => AdditiveReference::Given,
             };
-            clip = clip.to_additive(rig, reference)?;
+            clip = match desc.is_in_model_space {
+                true => clip.to_model_space_additive(rig, reference)?,
+                false => clip.to_additive(rig, reference)?,
+            };
         }
         if clip.name() == desc.name { Ok(clip) } else { clip.with_name(&desc.name) }
     }
@@ -94,6 +105,8 @@ impl<'a> Clips<'a> {
     fn find_for(&self, name: &str, mode: LayerMode) -> Result<&Arc<Clip>> {
         let clip = self.find(name)?;
         clip.require_kind(mode.is_additive())?;
+        let fits = self.in_model_space.contains(name) == (mode == LayerMode::ModelSpaceAdditive);
+        require(fits, "a model_space clip and a model_space_additive layer", "used together")?;
         Ok(clip)
     }
 
@@ -149,6 +162,16 @@ impl<'a> Clips<'a> {
         };
         Ok((self.used.iter().map(bind).collect(), curves))
     }
+}
+
+/// Returns the clip with the curves among the lines that follow it.
+fn with_curves(mut clip: Arc<Clip>, lines: &[Line]) -> Result<Arc<Clip>> {
+    for (line, statement) in lines.iter().take_while(|(_, statement)| belongs_to_clip(statement)) {
+        if let Statement::Curve { name, keys } = statement {
+            clip = clip.with_curve(name, keys).on_line(*line)?;
+        }
+    }
+    Ok(clip)
 }
 
 /// The windows among the lines that follow a clip.

@@ -114,6 +114,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         features: Features::default(),
         logic: compiler.logic,
     };
+    drivers::connect(&mut graph, lines)?;
     machine::connect(&mut graph, &transitions)?;
     ensure(graph.logic.values.len() <= MAX_INDEX, lines.last().map_or(1, |last| last.0), || {
         "the graph has too many selections and tests of windows and states".into()
@@ -143,6 +144,7 @@ fn check_order(lines: &[Line]) -> Result<()> {
                 continue;
             }
             (Window { .. }, _) => "a window must follow its clip",
+            (Curve { .. }, _) => "a curve must follow its clip",
             (Subtree { .. } | Joint { .. }, _) => "a subtree or joint must follow its mask",
             (Event(_) | Marker(_), _) => "an event or marker must follow its clip",
             (Point { .. }, _) => "a point must follow its blend1d or blend2d state",
@@ -154,7 +156,10 @@ fn check_order(lines: &[Line]) -> Result<()> {
 }
 
 pub(super) fn belongs_to_clip(statement: &Statement) -> bool {
-    matches!(statement, Statement::Event(_) | Statement::Marker(_) | Statement::Window { .. })
+    matches!(
+        statement,
+        Statement::Event(_) | Statement::Marker(_) | Statement::Window { .. } | Statement::Curve { .. }
+    )
 }
 
 /// The machines, with the indices that their layers will have.
@@ -198,7 +203,12 @@ fn parameters(lines: &[Line], logic: &mut LogicTables) -> Result<Vec<Parameter>>
         let is_new = parameters.iter().all(|other| *other.name != **name);
         ensure(is_new, line, || format!("parameter '{name}' is declared twice"))?;
         let has_options = logic.add_parameter(parameters.len(), desc, line)?;
-        parameters.push(Parameter { name: name.as_str().into(), kind: desc.kind, has_options });
+        parameters.push(Parameter {
+            name: name.as_str().into(),
+            kind: desc.kind,
+            has_options,
+            is_driven: false,
+        });
     }
     Ok(parameters)
 }
@@ -244,11 +254,14 @@ fn features(graph: &Graph) -> Features {
     let logic = &graph.logic;
     let has_logic_events = logic.window_capacity > 0 || !logic.slots.is_empty();
     let has_logic = has_logic_events
+        || logic.driven_parameters.len() + logic.labels.len() + logic.contacts.len() > 0
+        || logic.states.iter().any(|state| state.timing.is_some())
         || logic.values.len() > graph.parameters.len()
         || graph.layers.iter().any(|layer| layer.role != Role::Plain)
         || graph.transitions.iter().any(|transition| transition.duration_by.is_some());
     Features {
         logic: has_logic,
+        sources: !logic.poses.is_empty() || graph.layers.iter().any(|layer| layer.is_after_ik),
         machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
         events: !graph.event_names.is_empty(),
         gameplay_events: has_state_events

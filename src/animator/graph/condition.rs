@@ -1,6 +1,7 @@
 //! A transition's condition: comparisons of parameters and of the state's own progress.
 
 use super::Graph;
+use super::logic::Driver;
 use crate::animator::text::{ParameterKind, TRUTHS, keyword};
 use crate::words::Words;
 
@@ -214,7 +215,7 @@ impl Parser<'_> {
             Ok(index) => return Ok((Subject::Parameter(index as u16), graph.parameters[index].kind, name)),
             Err(_) if name.eq_ignore_ascii_case("open") => graph.window_driver(&words.name("a window")?),
             Err(_) if name.eq_ignore_ascii_case("in") => {
-                graph.state_driver(&words.name("a layer")?, &words.name("a state")?)
+                graph.states_within(&words.name("a layer")?, &words.name("a state")?).map(Driver::InState)
             }
             Err(error) => Err(error),
         };

@@ -4,9 +4,12 @@
 //! Much of that state is numbers. Those are hidden values, which follow the parameters in an animator's one array,
 //! so that conditions, blend spaces and rates read both alike.
 
+use super::drivers::Timing;
 use super::windows::WindowEdge;
 use super::{Graph, ensure, is_within};
 use crate::animator::text::{Handover, ParameterDesc, ParameterKind};
+use crate::asset::Label;
+use crate::constraints::Name;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Default)]
@@ -15,7 +18,14 @@ pub(crate) struct LogicTables {
     pub(crate) values: Vec<f64>,
     pub(crate) damped: Vec<Damped>,
     pub(crate) buffered: Vec<Buffered>,
+    /// The hidden values that conditions test.
     pub(crate) driven: Vec<Driven>,
+    pub(crate) driven_parameters: Vec<Driven>,
+    /// The labels and the legs of a constraint stack that it drives, each with its parameter.
+    pub(crate) labels: Vec<(Name, usize)>,
+    pub(crate) contacts: Vec<(usize, usize)>,
+    /// The names of the host's poses.
+    pub(crate) poses: Vec<Label>,
     pub(crate) slots: Vec<Slot>,
     /// For each state.
     pub(crate) states: Vec<StateLogic>,
@@ -48,6 +58,8 @@ pub(crate) struct Buffered {
 pub(crate) struct Driven {
     pub(crate) value: usize,
     pub(crate) driver: Driver,
+    /// The value where the driver is 0, and where it is 1.
+    pub(crate) range: [f64; 2],
 }
 
 #[derive(Debug, PartialEq)]
@@ -55,7 +67,17 @@ pub(crate) enum Driver {
     /// 1 while a window with this event name is open.
     Window(u32),
     /// 1 while a layer's current state is one of these.
-    InState { layer: usize, states: Vec<u16> },
+    InState(StateSet),
+    /// The weight that these states have in their layer.
+    Weight(StateSet),
+    /// One of the graph's curves.
+    Curve(usize),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct StateSet {
+    pub(crate) layer: usize,
+    pub(crate) states: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,6 +95,7 @@ pub(crate) struct Slot {
 pub(crate) struct StateLogic {
     pub(crate) section: Option<Section>,
     pub(crate) choice: Option<Choice>,
+    pub(crate) timing: Option<Timing>,
     /// For each of its synced clips, by sync time. Empty if none has a window.
     pub(crate) window_edges: Vec<Vec<WindowEdge>>,
     /// The exits that a hidden value can make due inside a tick.
@@ -120,7 +143,7 @@ impl LogicTables {
             return known.value as u16;
         }
         let value = self.hide(&[0.0]);
-        self.driven.push(Driven { value, driver });
+        self.driven.push(Driven { value, driver, range: [0.0, 1.0] });
         value as u16
     }
 
@@ -172,11 +195,16 @@ impl Graph {
     }
 
     /// `path` is that of a state or of a group.
-    pub(super) fn state_driver(&self, layer: &str, path: &str) -> Result<Driver> {
+    pub(super) fn states_within(&self, layer: &str, path: &str) -> Result<StateSet> {
         let layer = self.find_layer(layer)?;
         let states = self.find_state(layer, path)?..self.layers[layer].states.end;
         let states = states.filter(|&state| is_within(&self.states[state].path, path));
-        Ok(Driver::InState { layer, states: states.map(|state| state as u16).collect() })
+        Ok(StateSet { layer, states: states.map(|state| state as u16).collect() })
+    }
+
+    /// Whether the graph sets a parameter itself, so that the host cannot.
+    pub fn is_driven(&self, parameter: usize) -> bool {
+        self.parameters.get(parameter).is_some_and(|parameter| parameter.is_driven)
     }
 
     /// Whether a value is a trigger that lasts for one tick.

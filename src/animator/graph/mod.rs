@@ -4,6 +4,7 @@ mod checks;
 mod clips;
 mod compile;
 pub(super) mod condition;
+pub(super) mod drivers;
 mod dump;
 mod inspect;
 mod lint;
@@ -88,6 +89,8 @@ pub(super) struct Features {
     pub(super) logic: bool,
     /// It has nested machines or trees.
     pub(super) machines: bool,
+    /// Its lists may take more than clips, or have layers after the constraint stack.
+    pub(super) sources: bool,
 }
 
 #[derive(Debug)]
@@ -96,6 +99,7 @@ pub(crate) struct Parameter {
     pub(crate) kind: ParameterKind,
     /// The graph's logic takes part in setting it.
     pub(super) has_options: bool,
+    pub(super) is_driven: bool,
 }
 
 #[derive(Debug)]
@@ -118,6 +122,7 @@ pub(crate) struct Layer {
     /// The first is the initial state.
     pub(super) states: std::ops::Range<usize>,
     pub(super) role: Role,
+    pub(super) is_after_ik: bool,
     /// The declared layer whose blend it is part of. It has that layer's mode and mask.
     pub(super) root: usize,
     /// For a declared layer, the layers of its blend. Each comes before those to which it passes weight: the slots from the top
@@ -127,7 +132,7 @@ pub(crate) struct Layer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
-    /// A declared layer that plays only its own clips.
+    /// A declared layer that plays only its own clips, before the constraint stack.
     Plain,
     /// Any other declared layer.
     Root,

@@ -3,7 +3,7 @@
 //! Both are state machines, so the compiler makes a layer of each. Such a layer is not applied by itself: its clips
 //! join the one blend of the declared layer that it belongs to, its root.
 
-use super::compile::Line;
+use super::compile::{Line, PendingClip};
 use super::sync::ClipSource;
 use super::{Layer, Role, State};
 use crate::animator::text::{Playback, Statement};
@@ -48,8 +48,9 @@ impl Layer {
     }
 
     /// Whether a state can keep time with the other states of a blend tree.
-    pub(super) fn can_sync(&self, state: &State, clips: usize) -> bool {
-        self.role != Role::Slot && state.playback == Playback::Loop && clips > 0
+    pub(super) fn can_sync(&self, state: &State, parts: &[PendingClip]) -> bool {
+        let is_pose = |part: &PendingClip| matches!(part.source, ClipSource::Pose(_));
+        self.role != Role::Slot && state.playback == Playback::Loop && !parts.iter().all(is_pose)
     }
 }
 

@@ -3,9 +3,9 @@
 
 use super::compile::{Compiler, Line};
 use super::logic::{Section, Slot};
-use super::windows::END_TOLERANCE;
 use super::{Graph, OnLine, Role, ensure, is_within};
 use crate::animator::text::{Handover, Playback, Plays, StateDesc};
+use crate::asset::END_TOLERANCE;
 use crate::error::{Error, Result, require_index};
 
 /// The name of a slot's empty state.

@@ -7,7 +7,6 @@ use super::Graph;
 use crate::error::Result;
 use crate::kernel::{Kernels, Sample};
 use crate::math::{JointGroup, LANES, quat};
-use crate::pose::LayerMode;
 use crate::pose::ops::{Op, OpList};
 use glam::{Quat, Vec4};
 
@@ -191,11 +190,8 @@ fn shown_joints(graph: &Graph) -> Vec<Vec<bool>> {
     let mut shown = vec![vec![false; graph.rig.skeleton().joint_count()]; graph.clips.len()];
     for state in &graph.states {
         let layer = graph.layer_blend(state.layer, 1.0);
-        for synced_clip in state
-            .synced_clips
-            .iter()
-            .filter(|clip| clip.is_clip() && (layer.mode != LayerMode::ModelSpace || layer.mask.is_none()))
-        {
+        let is_followed = !layer.mode.is_in_model_space() || layer.is_whole();
+        for synced_clip in state.synced_clips.iter().filter(|clip| clip.is_clip() && is_followed) {
             let joints = shown[usize::from(synced_clip.clip)].iter_mut().enumerate();
             joints.for_each(|(joint, is_shown)| *is_shown |= layer.weight_at(joint) > 0.0);
         }

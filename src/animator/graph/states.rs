@@ -10,6 +10,7 @@ use crate::error::require_fraction;
 use glam::Vec2;
 
 const MAX_POINTS: usize = 256;
+const MAX_POSES: usize = 16;
 /// How a selection changes, unless its state says otherwise.
 const SELECTION_HANDOVER: Handover = Handover::Fade(0.2);
 /// The name of the state that a machine is in while nothing plays it.
@@ -40,6 +41,21 @@ impl Compiler<'_> {
     }
 
     pub(super) fn add_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
+        let is_in_order = if desc.is_after_ik {
+            !self.layers.is_empty()
+        } else {
+            self.layers.iter().all(|layer| !layer.is_after_ik)
+        };
+        ensure(is_in_order, line, || {
+            "the after_ik layers must be the last, and have another beneath them".into()
+        })?;
+        ensure(!desc.is_after_ik || desc.mode != LayerMode::ModelSpace, line, || {
+            "an after_ik layer cannot be model_space".into()
+        })?;
+        self.push_layer(desc, line)
+    }
+
+    fn push_layer(&mut self, desc: &LayerDesc, line: usize) -> Result<()> {
         self.end_layer()?;
         ensure(self.layers.len() < MAX_LAYERS, line, || {
             format!("a graph has at most {MAX_LAYERS} layers, counting its slots, machines and trees")
@@ -55,7 +71,8 @@ impl Compiler<'_> {
             weight: self.scaled(desc.weight.into(), desc.weight_by.as_deref(), line)?,
             moves_root: desc.moves_root.unwrap_or(mask.is_none() && !desc.mode.is_additive()),
             states: self.states.len()..self.states.len(),
-            role: Role::Plain,
+            role: if desc.is_after_ik { Role::Root } else { Role::Plain },
+            is_after_ik: desc.is_after_ik,
             root: self.layers.len(),
             family: Vec::new(),
         };
@@ -72,7 +89,10 @@ impl Compiler<'_> {
         root: usize,
         line: usize,
     ) -> Result<()> {
-        self.add_layer(&LayerDesc::new(name), line)?;
+        self.push_layer(
+            &LayerDesc { is_after_ik: self.layers[root].is_after_ik, ..LayerDesc::new(name) },
+            line,
+        )?;
         let Layer { mode, mask, moves_root, .. } = self.layers[root];
         let index = self.layers.len() - 1;
         let layer = &mut self.layers[index];
@@ -135,6 +155,8 @@ impl Compiler<'_> {
         let space = self.space(&desc.plays, choice.as_ref(), &places, line)?;
         let space = space
             .or_else(|(point, reason)| Err(reason).on_line(point.map_or(line, |point| parts[point].line)))?;
+        let first = parts.first().and_then(|part| self.clips.used.get(usize::from(part.clip)));
+        let timing = self.timing(desc, first.map(|clip| &**clip), line)?;
         let find_group =
             |name| position(self.groups.iter().map(|(group, ..)| &*group.name), name, "sync group");
         let group = desc.sync.as_deref().map(find_group).transpose().on_line(line)?;
@@ -145,7 +167,7 @@ impl Compiler<'_> {
         let state = State {
             path: desc.path.as_str().into(),
             layer,
-            playback: desc.playback,
+            playback: if timing.is_some() { Playback::Once } else { desc.playback },
             rate: self.scaled(desc.rate, desc.rate_by.as_deref(), line)?,
             start: desc.start.clamp(0.0, 1.0),
             group: group.map(|group| group as u16),
@@ -161,7 +183,7 @@ impl Compiler<'_> {
         };
         self.states.push(state);
         self.parts.push(parts);
-        self.logic.states.push(StateLogic { choice, ..StateLogic::default() });
+        self.logic.states.push(StateLogic { choice, timing, ..StateLogic::default() });
         self.layers[layer].states.end += 1;
         Ok(())
     }
@@ -191,6 +213,18 @@ impl Compiler<'_> {
         Ok(Some(PendingClip { line, clip: u16::MAX, source, rate }))
     }
 
+    fn play_pose(&mut self, name: &str, line: usize) -> Result<PendingClip> {
+        let (root, poses) = (self.layers[self.layers.len() - 1].root, &mut self.logic.poses);
+        ensure(!self.layers[root].mode.is_additive(), line, || {
+            "an additive layer cannot play a pose".into()
+        })?;
+        let index = poses.iter().position(|known| *known == name).unwrap_or(poses.len());
+        ensure(index < MAX_POSES, line, || format!("a graph has at most {MAX_POSES} poses"))?;
+        poses.extend((index == poses.len()).then(|| name.into()));
+        self.layers[root].role = Role::Root;
+        Ok(PendingClip { line, clip: u16::MAX, source: ClipSource::Pose(index as u8), rate: 1.0 })
+    }
+
     /// What a state plays, and the places of its points.
     fn points(
         &mut self,
@@ -205,6 +239,7 @@ impl Compiler<'_> {
                 let unknown = || format!("there is no machine or tree named '{name}'");
                 parts.push(self.play_machine(name, 1.0, line)?.ok_or_else(unknown).on_line(line)?);
             }
+            Plays::Pose(name) => parts.push(self.play_pose(name, line)?),
             _ => {}
         }
         for &(line, ref statement) in after {

@@ -62,6 +62,8 @@ pub(crate) enum ClipSource {
         layer: u8,
         progress: u16,
     },
+    /// A pose from the host.
+    Pose(u8),
 }
 
 #[derive(Debug)]

@@ -33,7 +33,7 @@ impl Compiler<'_> {
                 for (state, parts) in
                     self.states[layer.states.clone()].iter_mut().zip(&self.parts[layer.states.clone()])
                 {
-                    state.group = state.group.or(layer.can_sync(state, parts.len()).then_some(group));
+                    state.group = state.group.or(layer.can_sync(state, parts).then_some(group));
                 }
             }
         }

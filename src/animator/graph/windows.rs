@@ -2,11 +2,9 @@
 
 use super::sync::SyncedClip;
 use crate::animator::text::Playback;
-use crate::asset::Clip;
+use crate::asset::{Clip, END_TOLERANCE};
 use crate::sort;
 
-/// Authors write rounded durations, so a time this many seconds past a clip's end is its end.
-pub(super) const END_TOLERANCE: f64 = 1e-3;
 /// The shortest window, in seconds.
 const SHORTEST: f64 = 1e-4;
 

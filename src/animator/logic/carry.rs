@@ -125,6 +125,11 @@ impl Logic {
                 None => self.add_orphan(new, window.event(old, EventKind::WindowInterrupted), old),
             }
         }
+        let has_same_joints = new.rig.skeleton().has_same_joints(old.rig.skeleton());
+        for (pose, name) in self.poses_mut().iter_mut().zip(&new.logic.poses).filter(|_| has_same_joints) {
+            let same = old.logic.poses.iter().position(|other| other == name);
+            same.into_iter().for_each(|same| pose.clone_from(&before.poses()[same]));
+        }
         self.state.last_play = before.state.last_play;
         let mut ended = before.state.notices.clone();
         for play in before.state.plays.iter().flatten() {

@@ -7,6 +7,7 @@ mod carry;
 mod nested;
 mod requests;
 pub(super) mod slots;
+mod timing;
 mod values;
 mod windows;
 
@@ -15,6 +16,7 @@ use super::graph::Graph;
 use super::layer::LayerState;
 use super::substep::Substep;
 use crate::error::Result;
+use crate::pose::sources::{HostPose, Sources};
 use crate::record::{self, Reader, Writer};
 use slots::{Notice, Play};
 use std::sync::Arc;
@@ -26,6 +28,8 @@ pub(super) struct Logic {
     pub(super) state: LogicState,
     /// That state and the values as they were before a trial run of the tick.
     pub(super) backup: (LogicState, Box<[f64]>),
+    /// `None` if the graph's lists take only clips.
+    pub(super) sources: Option<Sources>,
     /// The ends of windows and plays that a swap could not carry over. The next tick delivers them.
     pub(super) orphans: Vec<Event>,
     /// The graphs that have the names of those events.
@@ -77,7 +81,28 @@ impl EventSink<'_> {
 impl Logic {
     pub(super) fn new(graph: &Graph) -> Box<Self> {
         let backup = (LogicState::new(graph), graph.logic.values[..].into());
-        Box::new(Self { state: LogicState::new(graph), backup, orphans: Vec::new(), old_graphs: Vec::new() })
+        let poses = graph.logic.poses.iter().map(|_| HostPose::new(graph.rig.skeleton())).collect();
+        let sources = graph.features.sources.then_some(Sources { poses });
+        Box::new(Self {
+            state: LogicState::new(graph),
+            backup,
+            sources,
+            orphans: Vec::new(),
+            old_graphs: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn sources(logic: &Option<Box<Self>>) -> Option<&Sources> {
+        logic.as_ref()?.sources.as_ref()
+    }
+
+    pub(super) fn poses(&self) -> &[HostPose] {
+        self.sources.as_ref().map_or(&[], |sources| &sources.poses)
+    }
+
+    pub(super) fn poses_mut(&mut self) -> &mut [HostPose] {
+        self.sources.as_mut().map_or(&mut [], |sources| &mut sources.poses)
     }
 }
 
@@ -138,6 +163,9 @@ impl Control<'_> {
         self.activate_machines();
         self.follow();
         self.drive_values();
+        if self.drive_parameters() {
+            self.follow();
+        }
     }
 
     pub(super) fn begin_tick(&mut self, is_first: bool) {
@@ -145,11 +173,15 @@ impl Control<'_> {
         self.activate_machines();
         if is_first {
             self.pick_first_points();
+            self.settle();
+            (0..self.layers.len()).for_each(|layer| self.place_timed_state(layer));
         }
     }
 
-    /// Delivers the events of the moment at which a substep starts. Returns the most seconds that it may last.
-    pub(super) fn begin_move(&mut self, sink: &mut EventSink) -> f64 {
+    /// Delivers the events of the moment at which a substep starts. Returns the most seconds that it may last. `left`
+    /// is the rest of the tick.
+    pub(super) fn begin_move(&mut self, left: f64, sink: &mut EventSink) -> f64 {
+        self.drive_times(left.copysign(self.step));
         let until_edge = self.reconcile_windows(sink);
         self.deliver_notices(sink);
         self.complete_plays(0.0, sink);
@@ -167,8 +199,9 @@ impl Control<'_> {
         self.cross_windows(substep.seconds, sink);
         self.complete_plays(1.0, sink);
         self.expire_triggers(substep.seconds);
-        self.weigh_machines();
         self.drive_values();
+        self.drive_parameters();
+        self.weigh_layers();
     }
 }
 

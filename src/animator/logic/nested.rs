@@ -53,6 +53,7 @@ impl Control<'_> {
         self.pick_point(state);
         let first = transitions::entered(self.graph, self.layers, self.values, self.step, state, start);
         self.layers[index].playing.push(first);
+        self.place_timed_state(index);
     }
 
     /// Sets each layer's weight, and its current state's blend weights and rate, from the parameters. A machine whose
@@ -61,12 +62,12 @@ impl Control<'_> {
         let graph = self.graph;
         let (mut rates, mut on_current_path) = ([1.0; MAX_LAYERS], 0u32);
         for (index, (layer, desc)) in self.layers.iter_mut().zip(&graph.layers).enumerate() {
-            layer.weight = desc.weight.value(self.values).clamp(0.0, 1.0) as f32;
             let is_held = desc.role == Role::Machine && on_current_path >> index & 1 == 0;
             let Some(current) = layer.playing.last_mut().filter(|_| !is_held) else { continue };
             let state = graph.state(current.state);
+            let timed_rate = graph.state_logic(current.state).timing.as_ref().map(|_| current.rate);
             current.follow_parameters(state, self.values);
-            current.rate = (current.rate * rates[index]).clamp(-MAX_RATE, MAX_RATE);
+            current.rate = timed_rate.unwrap_or(current.rate * rates[index]).clamp(-MAX_RATE, MAX_RATE);
             for clip in state.synced_clips.iter().filter(|_| graph.features.machines) {
                 if let Some(machine) = clip.source.machine() {
                     (rates[machine], on_current_path) =
@@ -74,16 +75,17 @@ impl Control<'_> {
                 }
             }
         }
-        self.weigh_machines();
+        self.weigh_layers();
     }
 
-    /// Gives each slot the weight of its layer, and each machine its share of that.
-    pub(super) fn weigh_machines(&mut self) {
+    /// Sets each declared layer's weight. A slot has that of its layer, and a machine its share of that.
+    pub(super) fn weigh_layers(&mut self) {
         let (graph, mut shares) = (self.graph, [0.0f32; MAX_LAYERS]);
         for (index, desc) in graph.layers.iter().enumerate() {
             match desc.role {
-                Role::Plain => continue,
-                Role::Root => {}
+                Role::Plain | Role::Root => {
+                    self.layers[index].weight = desc.weight.value(self.values).clamp(0.0, 1.0) as f32
+                }
                 Role::Slot => self.layers[index].weight = self.layers[desc.root].weight,
                 Role::Machine => self.layers[index].weight = shares[index].min(1.0),
             }

@@ -105,6 +105,12 @@ impl Control<'_> {
             if let Cause::Transition(transition) = change.cause {
                 self.resolve_transition(index, transition, &mut change);
             }
+            // Inertialization comes before the constraint stack, so it cannot smooth what comes after.
+            if let (Handover::Inertialize(seconds), true) =
+                (change.handover, self.graph.layers[index].is_after_ik)
+            {
+                change.handover = Handover::Fade(seconds);
+            }
             let left = self.layers[index].current().state;
             if let Some(first) = self.graph.logic.previous_states.filter(|_| change.to != left) {
                 self.values[usize::from(first) + index] = left.into();
@@ -148,6 +154,7 @@ impl Control<'_> {
                 continue;
             };
             transitions::take_request(self.graph, self.layers, index, self.values, self.step);
+            self.place_timed_state(index);
             let layer = &mut self.layers[index];
             // Neither of these leaves the state, as far as its events, windows and warp can tell.
             if matches!(change.cause, Cause::BlendOut | Cause::Selection) {
@@ -163,6 +170,10 @@ impl Control<'_> {
         }
         self.activate_machines();
         self.follow();
+        // An inertialization that starts now must see what the change does to driven weights.
+        if self.drive_parameters() {
+            self.follow();
+        }
         clock::update_paces(self.graph, self.layers, self.step);
     }
 }

@@ -3,7 +3,8 @@
 use super::Control;
 use crate::animator::graph::Graph;
 use crate::animator::graph::condition::TIME_EPSILON;
-use crate::animator::graph::logic::{Damped, Driver};
+use crate::animator::graph::logic::{Damped, Driven, Driver, StateSet};
+use crate::animator::mix::{self, Members};
 
 /// A damped value takes its target exactly once it is this near, as a share of the target's size plus 1.
 const SETTLED: f64 = 1e-6;
@@ -80,14 +81,63 @@ impl Control<'_> {
     /// Returns whether a value that a condition tests has changed.
     pub(super) fn drive_values(&mut self) -> bool {
         self.note_machine_progress();
+        self.drive(&self.graph.logic.driven)
+    }
+
+    /// Returns whether a parameter, or the target of a damped one, has changed.
+    pub(super) fn drive_parameters(&mut self) -> bool {
+        self.drive(&self.graph.logic.driven_parameters)
+    }
+
+    fn drive(&mut self, list: &[Driven]) -> bool {
         let mut has_changed = false;
-        for driven in &self.graph.logic.driven {
-            let value = f64::from(match &driven.driver {
-                &Driver::Window(name) => self.state.is_window_open(name),
-                Driver::InState { layer, states } => states.contains(&self.performer(*layer).state),
-            });
-            has_changed |= std::mem::replace(&mut self.values[driven.value], value) != value;
+        for &Driven { value: index, ref driver, range: [low, high] } in list {
+            let source = match driver {
+                &Driver::Window(name) => self.state.is_window_open(name).into(),
+                Driver::InState(StateSet { layer, states }) => {
+                    states.contains(&self.performer(*layer).state).into()
+                }
+                Driver::Weight(StateSet { layer, states }) => {
+                    let own = self.layers[*layer]
+                        .weighted(0.0)
+                        .filter(|(playing, _)| states.contains(&playing.state));
+                    own.fold(0.0, |sum, (_, weight)| sum + weight)
+                }
+                &Driver::Curve(curve) => self.blended_curve(curve),
+            };
+            let value = (low + (high - low) * f64::from(source)) as f32;
+            let value = f64::from(if value.is_finite() { value } else { 0.0 });
+            has_changed |= std::mem::replace(&mut self.values[index], value) != value;
         }
         has_changed
+    }
+
+    /// One curve, blended by the rules of [`Curves`](crate::Curves). Control cannot wait for an evaluation to do that.
+    fn blended_curve(&self, curve: usize) -> f32 {
+        let (graph, default, mut members) = (self.graph, self.graph.curves.values()[curve], Members::new());
+        let mut value = default;
+        for (index, desc) in graph.layers.iter().enumerate().filter(|(index, desc)| desc.root == *index) {
+            let weight = mix::members(graph, self.layers, index, 0.0, &mut members);
+            let displaced = match (desc.mode.is_additive(), desc.mask) {
+                (true, _) => 0.0,
+                (false, Some(_)) => value,
+                (false, None) => {
+                    value = default + (value - default) * (1.0 - weight);
+                    default
+                }
+            };
+            for (member, playing) in members.iter().map(|member| (member, member.of(self.layers))) {
+                for (clip, share) in
+                    playing.clips(graph.state(playing.state)).filter(|(clip, _)| clip.is_clip())
+                {
+                    let played = &graph.clips[usize::from(clip.clip)];
+                    if let Some(own) = played.curves.iter().position(|&other| other == curve) {
+                        let sample = played.clip.curve_value(own, clip.time(playing.sync_time));
+                        value += (sample - displaced) * (share * member.weight * weight);
+                    }
+                }
+            }
+        }
+        value
     }
 }

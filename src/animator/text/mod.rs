@@ -4,7 +4,7 @@ mod parse;
 mod statement;
 mod write;
 
-#[cfg(feature = "cook")]
-pub(crate) use parse::event;
 pub(super) use parse::parse;
+#[cfg(feature = "cook")]
+pub(crate) use parse::{curve, event};
 pub use statement::*;

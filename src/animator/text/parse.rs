@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
 }
 
 fn parse_line(text: &str) -> Parsed<Option<Statement>> {
-    const STATEMENTS: [(&str, Reader); 19] = [
+    const STATEMENTS: [(&str, Reader); 22] = [
         ("version", |words| words.number("a version").map(Statement::Version)),
         ("parameter", parameter),
         ("mask", |words| Ok(Statement::Mask { name: words.name("the mask's name")? })),
@@ -39,6 +39,16 @@ fn parse_line(text: &str) -> Parsed<Option<Statement>> {
         ("point", point),
         ("transition", transition),
         ("window", window),
+        ("curve", |words| curve(words).map(|(name, keys)| Statement::Curve { name, keys })),
+        ("label", |words| {
+            Ok(Statement::Label { label: words.name("a label")?, parameter: words.name("a parameter")? })
+        }),
+        ("contact", |words| {
+            Ok(Statement::Contact {
+                leg: words.number("a leg's index")?,
+                parameter: words.name("a parameter")?,
+            })
+        }),
         ("slot", slot),
         ("section", section),
         ("machine", |words| Ok(Statement::Machine { name: words.name("the machine's name")? })),
@@ -58,7 +68,7 @@ fn meaning<T: Copy + Default>(choices: &[(&str, T)], option: &str) -> T {
 
 fn parameter(words: &mut Words) -> Parsed<Statement> {
     let (name, kind) = (words.name("the parameter's name")?, words.one_of(&PARAMETER_KINDS)?);
-    const OPTIONS: [&str; 3] = ["damp", "wrap", "buffer"];
+    const OPTIONS: [&str; 5] = ["damp", "wrap", "buffer", "from", "range"];
     let initial = match kind {
         _ if words.is_empty() || words.is_at_one_of(&OPTIONS) => 0.0,
         ParameterKind::Bool => words.one_of(&TRUTHS)?.into(),
@@ -74,11 +84,30 @@ fn parameter(words: &mut Words) -> Parsed<Statement> {
         match option {
             "damp" => desc.damping = words.number("seconds")?,
             "wrap" => desc.wrap = words.number("a period, such as 360")?,
+            "from" => desc.source = Some(parameter_source(words)?),
+            "range" => desc.range = [words.number("the value at 0")?, words.number("the value at 1")?],
             _ => desc.buffer = words.number("seconds")?,
         }
         Ok(())
     })?;
     Ok(Statement::ParameterWithOptions(desc))
+}
+
+fn parameter_source(words: &mut Words) -> Parsed<ParameterSource> {
+    Ok(match words.one_of(&["curve", "state", "window"].map(|kind| (kind, kind)))? {
+        "curve" => ParameterSource::Curve(words.name("a curve")?),
+        "state" => ParameterSource::State(words.name("a layer")?, words.name("a state")?),
+        _ => ParameterSource::Window(words.name("a window")?),
+    })
+}
+
+/// A curve's name and its keys.
+pub(crate) fn curve(words: &mut Words) -> Parsed<(String, Vec<(f64, f32)>)> {
+    let (name, mut keys) = (words.name("the curve's name")?, Vec::new());
+    while keys.is_empty() || !words.is_empty() {
+        keys.push((time(words)?, words.number("the curve's value at that time")?));
+    }
+    Ok((name, keys))
 }
 
 fn window(words: &mut Words) -> Parsed<Statement> {
@@ -122,7 +151,7 @@ fn clip(words: &mut Words) -> Parsed<Statement> {
     let mut clip = ClipDesc::new(words.name("the clip's name")?);
     options(
         words,
-        &["from", "root_motion|travel", "root_joint", "mirrored", "additive"],
+        &["from", "root_motion|travel", "root_joint", "mirrored", "additive", "model_space"],
         |option, words| {
             match option {
                 "from" => clip.source = Some(words.name("a clip")?),
@@ -130,6 +159,7 @@ fn clip(words: &mut Words) -> Parsed<Statement> {
                 "root_joint" => clip.root_joint = Some(words.name("a joint")?),
                 "travel" => clip.travel = Some(vector(words)?),
                 "mirrored" => clip.is_mirrored = true,
+                "model_space" => clip.is_in_model_space = true,
                 _ => {
                     clip.additive = Some(
                         match words.one_of(&[("rest", 0), ("frame", 1), ("clip", 2), ("given", 3)])? {
@@ -175,13 +205,21 @@ fn sync(words: &mut Words) -> Parsed<Statement> {
 
 fn layer(words: &mut Words) -> Parsed<Statement> {
     let mut layer = LayerDesc::new(words.name("the layer's name")?);
-    let known = ["override|model_space|additive", "weight", "weight_by", "mask", "root_motion"];
+    let known = [
+        "override|model_space|additive|model_space_additive",
+        "weight",
+        "weight_by",
+        "mask",
+        "root_motion",
+        "after_ik",
+    ];
     options(words, &known, |option, words| {
         match option {
             "weight" => layer.weight = words.number("a weight (a parameter goes after 'weight_by')")?,
             "weight_by" => layer.weight_by = Some(words.name("a parameter")?),
             "mask" => layer.mask = Some(words.name("a mask")?),
             "root_motion" => layer.moves_root = Some(words.one_of(&TRUTHS)?),
+            "after_ik" => layer.is_after_ik = true,
             _ => layer.mode = meaning(&LAYER_MODES, option),
         }
         Ok(())
@@ -190,7 +228,7 @@ fn layer(words: &mut Words) -> Parsed<Statement> {
 }
 
 fn plays(words: &mut Words) -> Parsed<Plays> {
-    let kinds = ["clip", "blend1d", "blend2d", "empty", "machine", "select", "random"];
+    let kinds = ["clip", "blend1d", "blend2d", "empty", "machine", "select", "random", "pose"];
     Ok(match words.one_of(&kinds.map(|kind| (kind, kind)))? {
         "clip" => Plays::Clip(words.name("a clip")?),
         "blend1d" => Plays::Blend1d(words.name("a parameter")?),
@@ -198,6 +236,7 @@ fn plays(words: &mut Words) -> Parsed<Plays> {
         "machine" => Plays::Machine(words.name("a machine or tree")?),
         "select" => Plays::Select(words.name("a parameter")?),
         "random" => Plays::Random(words.name("a parameter for the seed")?),
+        "pose" => Plays::Pose(words.name("a name for the host's pose")?),
         _ => Plays::Nothing,
     })
 }
@@ -243,6 +282,7 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
         "on_exit",
         "by_host",
         HANDOVERS,
+        "time_by|phase_by|distance_by",
     ];
     options(words, &known, |option, words| {
         match option {
@@ -253,6 +293,13 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
             "sync" => state.sync = Some(words.name("a sync group")?),
             "on_enter" => state.on_enter = Some(words.name("an event's name")?),
             "on_exit" => state.on_exit = Some(words.name("an event's name")?),
+            "time_by" => state.time_by = Some(TimeSource::Seconds(words.name("a parameter")?)),
+            "phase_by" => state.time_by = Some(TimeSource::Phase(words.name("a parameter")?)),
+            "distance_by" => {
+                let parameter = words.name("a parameter")?;
+                let curve = words.accept("curve").then(|| words.name("a curve")).transpose()?;
+                state.time_by = Some(TimeSource::Distance(parameter, curve));
+            }
             "by_host" => state.is_played_by_host = true,
             _ => state.playback = meaning(&PLAYBACKS, option),
         }

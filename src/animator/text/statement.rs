@@ -56,6 +56,12 @@ pub enum Statement {
     Machine { name: String },
     /// A blend space that an earlier state or point plays. It is a machine with this one state.
     Tree(StateDesc),
+    /// A curve of the last clip, as linear keys of a time and a value. An infinite time is the clip's end.
+    Curve { name: String, keys: Vec<(f64, f32)> },
+    /// The goals with this label keep the share of their weight that the parameter gives.
+    Label { label: String, parameter: String },
+    /// The parameter is fed to the stack as the contact weight of the leg with this index.
+    Contact { leg: u8, parameter: String },
 }
 
 /// A slot's blend-in and blend-out times, unless it gives others.
@@ -77,12 +83,37 @@ pub struct ParameterDesc {
     pub wrap: f64,
     /// The seconds for which a trigger waits for a transition to use it. Zero means one tick.
     pub buffer: f64,
+    /// What sets a float in place of the host.
+    pub source: Option<ParameterSource>,
+    /// Its values where the source is 0 and 1.
+    pub range: [f64; 2],
+}
+
+/// What drives a parameter.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ParameterSource {
+    /// The named curve, as the layers blend it.
+    Curve(String),
+    /// A layer, and the path of a state or group whose weight in it counts.
+    State(String, String),
+    /// 1 while the named event window is open.
+    Window(String),
 }
 
 impl ParameterDesc {
     /// A parameter that starts at 0 and has no options.
     pub fn new(name: impl Into<String>, kind: ParameterKind) -> Self {
-        Self { name: name.into(), kind, initial: 0.0, damping: 0.0, wrap: 0.0, buffer: 0.0 }
+        Self {
+            name: name.into(),
+            kind,
+            initial: 0.0,
+            damping: 0.0,
+            wrap: 0.0,
+            buffer: 0.0,
+            source: None,
+            range: [0.0, 1.0],
+        }
     }
 }
 
@@ -156,6 +187,8 @@ pub struct ClipDesc {
     pub is_mirrored: bool,
     /// Makes it an additive clip.
     pub additive: Option<AdditiveFrom>,
+    /// Its rotation deltas are in model space, for a layer of [`LayerMode::ModelSpaceAdditive`].
+    pub is_in_model_space: bool,
 }
 
 impl ClipDesc {
@@ -181,13 +214,15 @@ pub struct LayerDesc {
     pub mask: Option<String>,
     /// Whether it contributes root motion. By default it does unless the layer is additive or masked.
     pub moves_root: Option<bool>,
+    /// Whether it is applied after the constraint stack.
+    pub is_after_ik: bool,
 }
 
 impl LayerDesc {
     /// An override layer at full weight.
     pub fn new(name: impl Into<String>) -> Self {
         let (name, mode) = (name.into(), LayerMode::Override);
-        Self { name, mode, weight: 1.0, weight_by: None, mask: None, moves_root: None }
+        Self { name, mode, weight: 1.0, weight_by: None, mask: None, moves_root: None, is_after_ik: false }
     }
 }
 
@@ -209,6 +244,21 @@ pub enum Plays {
     Select(String),
     /// A random point, drawn on entry. The named parameter is the seed.
     Random(String),
+    /// The pose that the host gives under this name.
+    Pose(String),
+}
+
+/// A parameter that sets a state's time.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum TimeSource {
+    /// In seconds of the state's heaviest clip.
+    Seconds(String),
+    /// From 0 to 1.
+    Phase(String),
+    /// The metres that are left, for distance matching. They are those of the clip's root motion up to its end,
+    /// unless a curve of the clip is named too.
+    Distance(String, Option<String>),
 }
 
 impl Plays {
@@ -261,6 +311,8 @@ pub struct StateDesc {
     pub span: Option<[f64; 2]>,
     /// The section that follows this one.
     pub next: Option<String>,
+    /// Sets its time, in place of the clock. The state does not loop.
+    pub time_by: Option<TimeSource>,
 }
 
 impl StateDesc {
@@ -280,6 +332,7 @@ impl StateDesc {
             handover: None,
             span: None,
             next: None,
+            time_by: None,
         }
     }
 }
@@ -356,10 +409,11 @@ pub(crate) const ROOT_MODES: [(&str, RootMode); 4] = [
     ("hips", RootMode::Hips),
 ];
 pub(crate) const SYNC_MODES: [(&str, SyncBy); 2] = [("markers", SyncBy::Markers), ("phase", SyncBy::Phase)];
-pub(crate) const LAYER_MODES: [(&str, LayerMode); 3] = [
+pub(crate) const LAYER_MODES: [(&str, LayerMode); 4] = [
     ("override", LayerMode::Override),
     ("model_space", LayerMode::ModelSpace),
     ("additive", LayerMode::Additive),
+    ("model_space_additive", LayerMode::ModelSpaceAdditive),
 ];
 pub(crate) const PLAYBACKS: [(&str, Playback); 3] =
     [("loop", Playback::Loop), ("once", Playback::Once), ("ping_pong", Playback::PingPong)];

@@ -37,6 +37,10 @@ impl Line {
         self.option(keyword, (value != usual).then_some(value))
     }
 
+    fn pair(self, keyword: &str, numbers: Option<[f64; 2]>) -> Self {
+        self.option(keyword, numbers.map(|[first, second]| format!("{first} {second}")))
+    }
+
     fn time(self, seconds: f64) -> Self {
         if seconds == f64::INFINITY { self.word("end") } else { self.word(seconds) }
     }
@@ -74,7 +78,13 @@ impl Display for Statement {
                 .unless("weight", layer.weight, 1.0)
                 .named("weight_by", &layer.weight_by)
                 .named("mask", &layer.mask)
-                .option("root_motion", layer.moves_root),
+                .option("root_motion", layer.moves_root)
+                .flag(layer.is_after_ik, "after_ik"),
+            Self::Curve { name, keys } => keys
+                .iter()
+                .fold(Line::new("  curve", name), |line, &(time, value)| line.time(time).word(value)),
+            Self::Label { label, parameter } => Line::new("label", label).word(Quoted(parameter)),
+            Self::Contact { leg, parameter } => Line("contact".into()).word(leg).word(Quoted(parameter)),
             Self::State(state) => state.line("  state"),
             Self::Tree(state) => state.line("tree"),
             Self::Machine { name } => Line::new("machine", name),
@@ -109,6 +119,7 @@ impl ClipDesc {
             .option("travel", self.travel.map(vector))
             .flag(self.is_mirrored, "mirrored")
             .option("additive", additive)
+            .flag(self.is_in_model_space, "model_space")
     }
 }
 
@@ -121,11 +132,16 @@ impl ParameterDesc {
             ParameterKind::Float => line.word(self.initial as f32),
             _ => line.word(self.initial),
         };
-        line.unless("damp", self.damping, 0.0).unless("wrap", self.wrap, 0.0).unless(
-            "buffer",
-            self.buffer,
-            0.0,
-        )
+        let source = self.source.as_ref().map(|source| match source {
+            ParameterSource::Curve(curve) => Line::new("curve", curve).0,
+            ParameterSource::State(layer, path) => Line::new("state", layer).word(Quoted(path)).0,
+            ParameterSource::Window(window) => Line::new("window", window).0,
+        });
+        line.option("from", source)
+            .pair("range", Some(self.range).filter(|&range| range != [0.0, 1.0]))
+            .unless("damp", self.damping, 0.0)
+            .unless("wrap", self.wrap, 0.0)
+            .unless("buffer", self.buffer, 0.0)
     }
 }
 
@@ -139,6 +155,7 @@ impl StateDesc {
             Plays::Blend2d(x, y) => Line::new("blend2d", x).word(Quoted(y)),
             Plays::Machine(name) => Line::new("machine", name),
             Plays::Select(parameter) => Line::new("select", parameter),
+            Plays::Pose(name) => Line::new("pose", name),
             Plays::Random(seed) => Line::new("random", seed),
         };
         self.handover.into_iter().fold(Line::new(statement, &self.path).word(plays.0), Line::word)
@@ -151,7 +168,15 @@ impl StateDesc {
     }
 
     fn line(&self, statement: &str) -> Line {
-        self.head(statement)
+        let timing = self.time_by.iter().map(|source| match source {
+            TimeSource::Seconds(parameter) => Line::new("time_by", parameter).0,
+            TimeSource::Phase(parameter) => Line::new("phase_by", parameter).0,
+            TimeSource::Distance(parameter, curve) => {
+                Line::new("distance_by", parameter).named("curve", curve).0
+            }
+        });
+        timing
+            .fold(self.head(statement), Line::word)
             .flag(self.playback != Playback::Loop, keyword(&PLAYBACKS, self.playback))
             .unless("rate", self.rate, 1.0)
             .named("rate_by", &self.rate_by)
@@ -220,6 +245,14 @@ machine stance
   state idle random seed
   transition idle -> previous fade 1 duration_by haste when (a > b or go) and open hit
 tree armed select weapon inertialize 0.3
+parameter free float from state body air range 1 0 damp 0.1
+clip up additive frame aim 0 model_space
+  curve grip 0 1 0.5 0.25 end 0
+label feet free
+contact 1 free
+layer recoil model_space_additive after_ik
+  state limp pose ragdoll
+  state land clip land distance_by height curve fall
 "#;
         let statements = super::super::parse(text).unwrap();
         assert_eq!(

@@ -1,13 +1,13 @@
 //! The settings of one clip.
 
 use super::{OnLine, matches_pattern};
-use crate::animator::{ROOT_MODES, event};
+use crate::animator::{ROOT_MODES, curve, event};
 use crate::asset::{ClipEvent, Marker, RootMode, Skeleton};
 use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
 use crate::words::{self, Parsed, Words};
 use glam::Vec3;
 
-const SETTINGS: [&str; 22] = [
+const SETTINGS: [&str; 23] = [
     "profile",
     "tolerance",
     "shell",
@@ -27,6 +27,7 @@ const SETTINGS: [&str; 22] = [
     "over",
     "event",
     "marker",
+    "curve",
     "footfalls",
     "skip",
     "keep",
@@ -48,6 +49,9 @@ pub(in crate::cook) enum Additive {
     Given,
 }
 
+/// A curve's name, and its keys of a time and a value.
+type AuthoredCurve = (String, Vec<(f64, f32)>);
+
 /// A time of infinity is the clip's end. Lengths are in metres.
 #[derive(Clone, Debug, Default)]
 pub(in crate::cook) struct ClipSettings {
@@ -63,6 +67,7 @@ pub(in crate::cook) struct ClipSettings {
     pub(in crate::cook) over: Option<OnLine<String>>,
     pub(in crate::cook) events: Vec<OnLine<ClipEvent>>,
     pub(in crate::cook) markers: Vec<OnLine<Marker>>,
+    pub(in crate::cook) curves: Vec<OnLine<AuthoredCurve>>,
     /// The line that asks for a marker at each footfall.
     pub(in crate::cook) footfalls: Option<usize>,
     pub(in crate::cook) compress: CompressSettings,
@@ -152,6 +157,7 @@ impl ClipSettings {
             }
             "over" => self.over = Some((line, words.name("a clip")?)),
             "event" => self.events.push((line, event(words)?)),
+            "curve" => self.curves.push((line, curve(words)?)),
             "marker" => {
                 self.markers.push((line, Marker::new(words.name("the marker's name")?, words::time(words)?)))
             }

@@ -282,6 +282,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_clip(
             _ => AdditiveFrom::Given,
         };
         Ok(Statement::Clip(ClipDesc {
+            is_in_model_space: false,
             name,
             source: optional(desc.source, "source")?,
             root_motion: (desc.extracts_root_motion != 0).then_some(enum_from_c(
@@ -307,6 +308,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_layer(
     add(builder, || unsafe {
         let desc = sized::read(desc)?;
         Ok(Statement::Layer(LayerDesc {
+            is_after_ik: false,
             name: name(desc.name, "the layer's name")?,
             mode: enum_from_c(desc.mode, &LAYER_MODES, "the layer mode")?,
             weight: desc.weight,

@@ -4,9 +4,10 @@ use super::builder::{handover, phase};
 use super::{ls_animator, ls_graph, with_animator, with_optional_stack};
 use crate::RotationBlend;
 use crate::animator::{Animator, AnimatorOptions, Warp};
-use crate::ffi::arguments::{enum_from_c, non_null, shared, writable, write_out_boxed};
+use crate::ffi::arguments::{enum_from_c, non_null, shared, text, writable, write_out_boxed};
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 #[repr(C)]
@@ -168,6 +169,19 @@ pub unsafe extern "C" fn ls_animator_keep_pose(
 ) -> ls_status {
     // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.keep_pose(non_null(pose, "the pose")?)) }
+}
+
+/// Copies a pose, such as a ragdoll's, for the states that play the pose with this name. Given before each tick, it
+/// has a velocity, which an inertialization out of it keeps. NULL takes a snapshot of the last pose that was
+/// evaluated, constraints included, and needs keeps_poses.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_animator_set_pose(
+    animator: *mut ls_animator,
+    name: *const c_char,
+    pose: Option<&ls_pose>,
+) -> ls_status {
+    // SAFETY: `animator` is NULL or a live handle; `name` is NULL or a string.
+    unsafe { with_animator(animator, |animator| animator.set_pose(text(name, "the pose's name")?, pose)) }
 }
 
 /// Sets a bool parameter for later ticks. Each setter fails on a parameter of another kind.

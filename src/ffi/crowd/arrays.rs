@@ -256,6 +256,7 @@ fn set_parameter(animator: &mut Animator, parameter: usize, value: f32) -> Resul
             what: "an int parameter's value",
             expected: "a whole number of 32 bits",
         }),
+        _ if animator.graph().is_driven(parameter) => Ok(()),
         _ => animator.set_float(parameter, value),
     }
 }

@@ -2411,6 +2411,12 @@ typedef struct ls_active_state {
     double phase;
     // How many times it has played through since it was entered.
     double plays;
+    // Its own rate, with all that multiplies it. A sync group's leader may set another.
+    double rate;
+    // What stride warping multiplies its steps by.
+    float stride;
+    // The radians by which orientation warping turns them.
+    float warp_angle;
 } ls_active_state;
 
 LS_API void ls_active_state_init(struct ls_active_state *state, size_t size);

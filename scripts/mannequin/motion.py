@@ -22,6 +22,7 @@ class Clip:
     frames_per_key: int
     # Takes the phase, from 0 to 1.
     pose_at: Callable[[float], Pose]
+    loops: bool = True
 
 
 @dataclass(frozen=True)

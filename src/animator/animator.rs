@@ -66,6 +66,12 @@ pub struct ActiveState {
     pub is_current: bool,
     /// Whether a one-shot has reached its end, or any other state has played its length once.
     pub is_finished: bool,
+    /// Its own rate, with all that multiplies it. A sync group's leader may set another.
+    pub rate: f64,
+    /// What stride warping multiplies its steps by.
+    pub stride: f32,
+    /// The radians by which orientation warping turns them.
+    pub warp_angle: f32,
 }
 
 /// An animator's runtime state, apart from its parameters, layers, root and inertial offsets.
@@ -259,6 +265,9 @@ impl Animator {
                     plays,
                     is_current: std::ptr::eq(playing, layer.current()),
                     is_finished: finished != 0.0,
+                    rate: playing.rate,
+                    stride: playing.stride.scale() as f32,
+                    warp_angle: playing.stride.angle() as f32,
                 }
             })
         })

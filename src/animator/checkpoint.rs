@@ -63,6 +63,11 @@ impl Animator {
         for layer in &self.layers {
             writer.put(&(layer.weight, layer.locked_until, layer.request));
             writer.put_list(layer.playing.iter());
+            layer
+                .playing
+                .iter()
+                .filter(|_| self.graph.logic.legs.is_some())
+                .for_each(|playing| writer.put(&playing.stride));
         }
         if let Some(logic) = self.logic.as_ref().filter(|_| self.graph.features.logic) {
             logic.state.write(writer);
@@ -133,6 +138,15 @@ impl Animator {
                 require_valid(playing.is_valid(graph, index))
             })?;
             require_valid(count > 0)?;
+            for place in (0..count).filter(|_| graph.logic.legs.is_some()) {
+                let stride = reader.take()?;
+                layer
+                    .playing
+                    .get_mut(place)
+                    .filter(|_| !is_dry_run)
+                    .into_iter()
+                    .for_each(|playing| playing.stride = stride);
+            }
             is_blending |= count > 1 || request.is_some_and(|change| change.handover.seconds() > 0.0);
         }
         Ok(is_blending)

@@ -5,6 +5,7 @@ use super::graph::condition::{Subject, TIME_EPSILON};
 use super::graph::space::ClipWeights;
 use super::graph::sync::{ClipSource, Position, SyncedClip};
 use super::graph::{Graph, State, StateChange};
+use super::stride::Stride;
 use super::text::Playback;
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,9 @@ pub(super) struct PlayingState {
     pub(super) from: f64,
     #[serde(skip)]
     pub(super) periods: i32,
+    /// It is held as the rate is. Only the checkpoint of a graph that warps legs has it.
+    #[serde(skip)]
+    pub(super) stride: Stride,
 }
 
 impl PlayingState {

@@ -5,7 +5,7 @@
 //! pose. The pose depends on control alone, so it may be evaluated at any rate, or never.
 
 // Each line imports only from those above it:
-//   text, graph                                                       what all characters share
+//   text, graph, stride                                               what all characters share
 //   event_source, layer, mix, clock, transitions, timed_exit, substep states and time
 //   events, root, warp, steering, plan, winding, inertia, poser       what follows from them
 //   logic                                                             slots, windows, nested machines
@@ -39,6 +39,7 @@ mod root;
 mod root_inertia;
 mod slot_plays;
 mod steering;
+mod stride;
 mod substep;
 mod swap;
 mod switch;

@@ -5,8 +5,11 @@ use super::graph::sync::{ClipSource, SyncedClip};
 use super::graph::{Graph, Role};
 use super::layer::{LayerState, PlayingState};
 use super::mix::{self, Members};
+use super::stride;
 use crate::kernel::{DecayTime, Kernels, RotationBlend};
+use crate::pose::leg_warp::LegWarp;
 use crate::pose::ops::{Op, OpList};
+use glam::DVec2;
 use std::ops::Range;
 
 /// A clip that contributes to the pose.
@@ -249,6 +252,34 @@ impl PosePlan {
                 clips.len(),
                 PlannedLayer { layer: index, weight: weights.layer, clips, is_whole },
             );
+        }
+    }
+
+    /// Adds the mean of the states' stride warps, less what the layers above hide of them.
+    #[inline(never)]
+    pub(super) fn warp_legs(&mut self, graph: &Graph, layers: &[LayerState], plan_time: PlanTime) {
+        let Some(legs) = &graph.logic.legs else { return };
+        let (mut members, mut stretch, mut angle, mut velocity) = (Members::new(), 0.0, 0.0, DVec2::ZERO);
+        for planned in self.layers.iter().filter(|planned| !graph.layers[planned.layer].mode.is_additive()) {
+            let hidden = graph.layer_blend(planned.layer, planned.weight).weight_at(legs.first_hip());
+            if hidden == 0.0 {
+                continue;
+            }
+            let left = 1.0 - f64::from(hidden);
+            (stretch, angle, velocity) = (stretch * left, angle * left, velocity * left);
+            mix::members(graph, layers, planned.layer, plan_time.later(), &mut members);
+            for (member, playing) in members.iter().map(|member| (member, member.of(layers))) {
+                let Some(matching) = &graph.state_logic(playing.state).matching else { continue };
+                let share = f64::from(member.weight * hidden);
+                stretch += (playing.stride.scale() - 1.0) * share;
+                angle += playing.stride.angle() * share;
+                velocity += matching.velocity(playing.clip_weights) * share;
+            }
+        }
+        if stretch != 0.0 || angle != 0.0 {
+            let [stride, heading, angle] =
+                [1.0 + stretch, stride::heading(velocity), angle].map(|number| number as f32);
+            self.ops.push(Op::WarpLegs(LegWarp { stride, heading, angle }));
         }
     }
 

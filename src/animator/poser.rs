@@ -72,7 +72,7 @@ impl Poser {
     }
 
     pub(super) fn reserve_for_transitions(&mut self, graph: &Graph) {
-        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS + usize::from(graph.features.sources));
+        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS + 2 * usize::from(graph.features.sources));
         self.inertia(graph);
     }
 
@@ -106,6 +106,9 @@ impl Poser {
         self.plan.rebuild(graph, layers, time);
         if self.winding.is_some() {
             self.resolve_winding(graph);
+        }
+        if graph.features.sources {
+            self.plan.warp_legs(graph, layers, time);
         }
         if let Some(time) = self.decay.time(time.later()) {
             self.plan.inertialize(time);

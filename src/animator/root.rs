@@ -103,7 +103,11 @@ impl Mean {
             let played = (to - from) + (last_lap - first_lap) as f64 * synced_clip.duration;
             let scale = own_seconds.map(|seconds| (seconds * synced_clip.rate / played).abs());
             let step = track.between(from, to, last_lap - first_lap, synced_clip.duration);
-            self.add(step, share * weight, scale.filter(|&scale| scale < 1e6).unwrap_or(1.0));
+            self.add(
+                playing.stride.applied_to(step),
+                share * weight,
+                scale.filter(|&scale| scale < 1e6).unwrap_or(1.0),
+            );
         }
     }
 

@@ -118,6 +118,11 @@ impl Animator {
                 sync_time: new.sync_time,
                 pace,
                 event_sources: new.event_sources,
+                stride: if graph.logic.legs.is_some() && graph.state_logic(state).matching.is_some() {
+                    playing.stride
+                } else {
+                    new.stride
+                },
                 ..*playing
             });
         }

@@ -246,7 +246,11 @@ impl LaneBuckets {
                     offsets.write_sum(self.kernels, time, self.slots.next(traits.rig));
                     member.slot = self.slots.free.pop();
                 }
-                Op::Rest | Op::Blend { .. } | Op::SetRotations { .. } | Op::HostPose { .. } => {}
+                Op::Rest
+                | Op::Blend { .. }
+                | Op::SetRotations { .. }
+                | Op::HostPose { .. }
+                | Op::WarpLegs(_) => {}
             }
         }
         self.add(at, member);

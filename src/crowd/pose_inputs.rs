@@ -52,6 +52,7 @@ pub(super) fn op_code(op: &Op) -> u32 {
         Op::Inertialize { .. } => 4,
         Op::SetRotations { .. } => 5,
         Op::HostPose { .. } => 6,
+        Op::WarpLegs(_) => 7,
     }
 }
 
@@ -122,7 +123,7 @@ impl<'a> PoseInputs<'a> {
             Op::Sample { clip, .. } => self.clip(clip).is_packed() && self.clip(clip).is_whole_on(skeleton),
             Op::Layer { mode, .. } => !mode.is_in_model_space(),
             Op::Rest | Op::Blend { .. } | Op::Inertialize { .. } => true,
-            Op::SetRotations { .. } | Op::HostPose { .. } => false,
+            Op::SetRotations { .. } | Op::HostPose { .. } | Op::WarpLegs(_) => false,
         })
     }
 }

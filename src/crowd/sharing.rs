@@ -120,7 +120,10 @@ fn inputs(list: &PoseInputs, rig: &Rig, joints: Option<&Arc<JointSet>>) -> Optio
                     }
                     Op::Layer { weight, .. } => inputs.try_push(with_weight(weight)).ok()?,
                     Op::Rest | Op::Blend { .. } => inputs.try_push(with_weight(0.0)).ok()?,
-                    Op::SetRotations { .. } | Op::HostPose { .. } | Op::Inertialize { .. } => return None,
+                    Op::SetRotations { .. }
+                    | Op::HostPose { .. }
+                    | Op::WarpLegs(_)
+                    | Op::Inertialize { .. } => return None,
                 }
             }
         }

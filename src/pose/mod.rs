@@ -6,6 +6,7 @@ mod batched;
 mod corrections;
 mod curves;
 mod inertializer;
+pub(crate) mod leg_warp;
 mod mask;
 mod mixer;
 mod model_space;

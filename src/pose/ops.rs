@@ -3,7 +3,7 @@
 //! The list is in postfix order, for a stack of poses that is at most two deep between blends:
 //!
 //! ```text
-//! list  = base (input Layer | SetRotations)* Inertialize?
+//! list  = base (input Layer | SetRotations)* WarpLegs? Inertialize?
 //! base  = Rest | input
 //! input = push | push push+ Blend
 //! push  = Sample | HostPose
@@ -11,6 +11,7 @@
 //!
 //! Layers that go after the constraint stack are a second list, of `(input Layer)*`.
 
+use super::leg_warp::LegWarp;
 use super::offsets::Offsets;
 use super::{LayerMode, Mask};
 use crate::asset::Binding;
@@ -34,6 +35,8 @@ pub(crate) enum Op {
     Layer { mode: LayerMode, mask: Option<u8>, weight: f32 },
     /// Overwrites the rotations of the joints in one of [`OpList::rotations`].
     SetRotations { table: u8 },
+    /// Scales and turns the steps.
+    WarpLegs(LegWarp),
     /// Adds what is left of the inertial offsets.
     Inertialize { time: DecayTime },
 }
@@ -139,7 +142,7 @@ impl Op {
     /// Whether it needs more than the list's own tables.
     #[inline]
     pub(crate) fn needs_sources(&self) -> bool {
-        matches!(self, Self::HostPose { .. })
+        matches!(self, Self::HostPose { .. } | Self::WarpLegs(_))
     }
 
     /// A sample's clip, time and weight.

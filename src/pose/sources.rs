@@ -1,13 +1,16 @@
 //! What a list of operations may need besides clips.
 
+use super::leg_warp::Legs;
 use crate::asset::Skeleton;
 use crate::error::Result;
 use crate::math::{JointGroup, LANES, Transform, quat};
 use crate::record::{Reader, Writer};
+use std::sync::Arc;
 
 #[derive(Debug)]
 pub(crate) struct Sources {
     pub(crate) poses: Box<[HostPose]>,
+    pub(crate) legs: Option<Arc<Legs>>,
 }
 
 /// A pose from the host, such as a ragdoll's. It starts as the rest pose.

@@ -229,6 +229,11 @@ impl Workspace {
             _ => list.sampled(op, method.skeleton),
         };
         self.run_layers(method, list, has_base, operand, out);
+        if let ([.., Op::WarpLegs(warp)] | [.., Op::WarpLegs(warp), Op::Inertialize { .. }], Some(legs)) =
+            (list.ops, &sources.legs)
+        {
+            legs.warp(method.skeleton, *warp, out);
+        }
         list.inertialize(method, out);
     }
 

@@ -115,6 +115,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         logic: compiler.logic,
     };
     drivers::connect(&mut graph, lines)?;
+    matching::add_legs(&mut graph, lines)?;
     machine::connect(&mut graph, &transitions)?;
     ensure(graph.logic.values.len() <= MAX_INDEX, lines.last().map_or(1, |last| last.0), || {
         "the graph has too many selections and tests of windows and states".into()
@@ -255,13 +256,15 @@ fn features(graph: &Graph) -> Features {
     let has_logic_events = logic.window_capacity > 0 || !logic.slots.is_empty();
     let has_logic = has_logic_events
         || logic.driven_parameters.len() + logic.labels.len() + logic.contacts.len() > 0
-        || logic.states.iter().any(|state| state.timing.is_some())
+        || logic.states.iter().any(|state| state.timing.is_some() || state.matching.is_some())
         || logic.values.len() > graph.parameters.len()
         || graph.layers.iter().any(|layer| layer.role != Role::Plain)
         || graph.transitions.iter().any(|transition| transition.duration_by.is_some());
     Features {
         logic: has_logic,
-        sources: !logic.poses.is_empty() || graph.layers.iter().any(|layer| layer.is_after_ik),
+        sources: !logic.poses.is_empty()
+            || logic.legs.is_some()
+            || graph.layers.iter().any(|layer| layer.is_after_ik),
         machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
         events: !graph.event_names.is_empty(),
         gameplay_events: has_state_events

@@ -5,12 +5,15 @@
 //! so that conditions, blend spaces and rates read both alike.
 
 use super::drivers::Timing;
+use super::matching::Matching;
 use super::windows::WindowEdge;
 use super::{Graph, ensure, is_within};
 use crate::animator::text::{Handover, ParameterDesc, ParameterKind};
 use crate::asset::Label;
 use crate::constraints::Name;
 use crate::error::{Error, Result};
+use crate::pose::leg_warp::Legs;
+use std::sync::Arc;
 
 #[derive(Debug, Default)]
 pub(crate) struct LogicTables {
@@ -26,6 +29,8 @@ pub(crate) struct LogicTables {
     pub(crate) contacts: Vec<(usize, usize)>,
     /// The names of the host's poses.
     pub(crate) poses: Vec<Label>,
+    /// `None` unless a state warps them.
+    pub(crate) legs: Option<Arc<Legs>>,
     pub(crate) slots: Vec<Slot>,
     /// For each state.
     pub(crate) states: Vec<StateLogic>,
@@ -96,6 +101,7 @@ pub(crate) struct StateLogic {
     pub(crate) section: Option<Section>,
     pub(crate) choice: Option<Choice>,
     pub(crate) timing: Option<Timing>,
+    pub(crate) matching: Option<Matching>,
     /// For each of its synced clips, by sync time. Empty if none has a window.
     pub(crate) window_edges: Vec<Vec<WindowEdge>>,
     /// The exits that a hidden value can make due inside a tick.

@@ -10,6 +10,7 @@ mod inspect;
 mod lint;
 pub(super) mod logic;
 mod machine;
+pub(super) mod matching;
 mod nesting;
 mod slots;
 pub(super) mod space;

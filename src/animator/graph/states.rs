@@ -157,6 +157,7 @@ impl Compiler<'_> {
             .or_else(|(point, reason)| Err(reason).on_line(point.map_or(line, |point| parts[point].line)))?;
         let first = parts.first().and_then(|part| self.clips.used.get(usize::from(part.clip)));
         let timing = self.timing(desc, first.map(|clip| &**clip), line)?;
+        let matching = self.matching(desc, &parts, line)?;
         let find_group =
             |name| position(self.groups.iter().map(|(group, ..)| &*group.name), name, "sync group");
         let group = desc.sync.as_deref().map(find_group).transpose().on_line(line)?;
@@ -183,7 +184,7 @@ impl Compiler<'_> {
         };
         self.states.push(state);
         self.parts.push(parts);
-        self.logic.states.push(StateLogic { choice, timing, ..StateLogic::default() });
+        self.logic.states.push(StateLogic { choice, timing, matching, ..StateLogic::default() });
         self.layers[layer].states.end += 1;
         Ok(())
     }

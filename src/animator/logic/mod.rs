@@ -82,7 +82,7 @@ impl Logic {
     pub(super) fn new(graph: &Graph) -> Box<Self> {
         let backup = (LogicState::new(graph), graph.logic.values[..].into());
         let poses = graph.logic.poses.iter().map(|_| HostPose::new(graph.rig.skeleton())).collect();
-        let sources = graph.features.sources.then_some(Sources { poses });
+        let sources = graph.features.sources.then(|| Sources { poses, legs: graph.logic.legs.clone() });
         Box::new(Self {
             state: LogicState::new(graph),
             backup,

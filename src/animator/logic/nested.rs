@@ -68,6 +68,10 @@ impl Control<'_> {
             let timed_rate = graph.state_logic(current.state).timing.as_ref().map(|_| current.rate);
             current.follow_parameters(state, self.values);
             current.rate = timed_rate.unwrap_or(current.rate * rates[index]).clamp(-MAX_RATE, MAX_RATE);
+            if let Some(matching) = &graph.state_logic(current.state).matching {
+                let (factor, stride) = matching.fit(current.clip_weights, current.rate, self.values);
+                (current.rate, current.stride) = (current.rate * factor, stride);
+            }
             for clip in state.synced_clips.iter().filter(|_| graph.features.machines) {
                 if let Some(machine) = clip.source.machine() {
                     (rates[machine], on_current_path) =

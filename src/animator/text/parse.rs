@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> crate::Result<Vec<(usize, Statement)>> {
 }
 
 fn parse_line(text: &str) -> Parsed<Option<Statement>> {
-    const STATEMENTS: [(&str, Reader); 22] = [
+    const STATEMENTS: [(&str, Reader); 24] = [
         ("version", |words| words.number("a version").map(Statement::Version)),
         ("parameter", parameter),
         ("mask", |words| Ok(Statement::Mask { name: words.name("the mask's name")? })),
@@ -49,6 +49,14 @@ fn parse_line(text: &str) -> Parsed<Option<Statement>> {
                 parameter: words.name("a parameter")?,
             })
         }),
+        ("leg", |words| {
+            Ok(Statement::Leg {
+                hip: words.name("a hip joint")?,
+                knee: words.name("a knee joint")?,
+                ankle: words.name("an ankle joint")?,
+            })
+        }),
+        ("chest", chest),
         ("slot", slot),
         ("section", section),
         ("machine", |words| Ok(Statement::Machine { name: words.name("the machine's name")? })),
@@ -114,6 +122,18 @@ fn window(words: &mut Words) -> Parsed<Statement> {
     let (name, start, end, mut value) = (words.name("the window's name")?, time(words)?, time(words)?, 0.0);
     options(words, &["value"], |_, words| words.number("a number").map(|number| value = number))?;
     Ok(Statement::Window { name, start, end, value })
+}
+
+fn chest(words: &mut Words) -> Parsed<Statement> {
+    let (joint, mut pelvis_share) = (words.name("a joint")?, PELVIS_SHARE);
+    options(words, &["pelvis_share"], |_, words| {
+        words.number("a share").map(|number| pelvis_share = number)
+    })?;
+    Ok(Statement::Chest { joint, pelvis_share })
+}
+
+fn bounds(words: &mut Words) -> Parsed<Option<[f64; 2]>> {
+    Ok(Some([words.number("the least factor")?, words.number("the greatest factor")?]))
 }
 
 fn slot(words: &mut Words) -> Parsed<Statement> {
@@ -282,7 +302,11 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
         "on_exit",
         "by_host",
         HANDOVERS,
-        "time_by|phase_by|distance_by",
+        "time_by|phase_by|distance_by|speed_by",
+        "rate_range",
+        "stride_range",
+        "direction_by",
+        "max_angle",
     ];
     options(words, &known, |option, words| {
         match option {
@@ -300,6 +324,11 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
                 let curve = words.accept("curve").then(|| words.name("a curve")).transpose()?;
                 state.time_by = Some(TimeSource::Distance(parameter, curve));
             }
+            "speed_by" => state.speed_by = Some(words.name("a parameter")?),
+            "rate_range" => state.rate_range = bounds(words)?,
+            "stride_range" => state.stride_range = bounds(words)?,
+            "direction_by" => state.direction_by = Some(words.name("a parameter")?),
+            "max_angle" => state.max_angle = Some(words.number("degrees")?),
             "by_host" => state.is_played_by_host = true,
             _ => state.playback = meaning(&PLAYBACKS, option),
         }

@@ -62,10 +62,17 @@ pub enum Statement {
     Label { label: String, parameter: String },
     /// The parameter is fed to the stack as the contact weight of the leg with this index.
     Contact { leg: u8, parameter: String },
+    /// A leg for stride and orientation warping.
+    Leg { hip: String, knee: String, ankle: String },
+    /// The joint that keeps its facing under orientation warping, and the share of the turn that the pelvis takes.
+    Chest { joint: String, pelvis_share: f32 },
 }
 
 /// A slot's blend-in and blend-out times, unless it gives others.
 pub(crate) const SLOT_BLEND_SECONDS: f64 = 0.2;
+
+/// The share of an orientation warp that the pelvis takes, unless the graph gives another.
+pub(crate) const PELVIS_SHARE: f32 = 0.6;
 
 /// A parameter with options.
 #[derive(Clone, Debug, PartialEq)]
@@ -313,6 +320,16 @@ pub struct StateDesc {
     pub next: Option<String>,
     /// Sets its time, in place of the clock. The state does not loop.
     pub time_by: Option<TimeSource>,
+    /// A parameter in metres a second, which its rate and its stride follow.
+    pub speed_by: Option<String>,
+    /// The least and the most by which that multiplies the rate.
+    pub rate_range: Option<[f64; 2]>,
+    /// The least and the most by which that multiplies the stride.
+    pub stride_range: Option<[f64; 2]>,
+    /// A parameter that gives the direction of travel, in radians about +Y from +Z.
+    pub direction_by: Option<String>,
+    /// The most degrees by which that turns the legs.
+    pub max_angle: Option<f64>,
 }
 
 impl StateDesc {
@@ -333,6 +350,11 @@ impl StateDesc {
             span: None,
             next: None,
             time_by: None,
+            speed_by: None,
+            rate_range: None,
+            stride_range: None,
+            direction_by: None,
+            max_angle: None,
         }
     }
 }

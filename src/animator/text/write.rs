@@ -83,6 +83,10 @@ impl Display for Statement {
             Self::Curve { name, keys } => keys
                 .iter()
                 .fold(Line::new("  curve", name), |line, &(time, value)| line.time(time).word(value)),
+            Self::Leg { hip, knee, ankle } => Line::new("leg", hip).word(Quoted(knee)).word(Quoted(ankle)),
+            Self::Chest { joint, pelvis_share } => {
+                Line::new("chest", joint).unless("pelvis_share", *pelvis_share, PELVIS_SHARE)
+            }
             Self::Label { label, parameter } => Line::new("label", label).word(Quoted(parameter)),
             Self::Contact { leg, parameter } => Line("contact".into()).word(leg).word(Quoted(parameter)),
             Self::State(state) => state.line("  state"),
@@ -185,6 +189,11 @@ impl StateDesc {
             .named("on_enter", &self.on_enter)
             .named("on_exit", &self.on_exit)
             .flag(self.is_played_by_host, "by_host")
+            .named("speed_by", &self.speed_by)
+            .pair("rate_range", self.rate_range)
+            .pair("stride_range", self.stride_range)
+            .named("direction_by", &self.direction_by)
+            .option("max_angle", self.max_angle)
     }
 }
 
@@ -250,6 +259,9 @@ clip up additive frame aim 0 model_space
   curve grip 0 1 0.5 0.25 end 0
 label feet free
 contact 1 free
+leg thigh shin foot
+chest spine pelvis_share 0.5
+  state go clip walk speed_by v rate_range 0.5 2 stride_range 0.25 1 direction_by way max_angle 80
 layer recoil model_space_additive after_ik
   state limp pose ragdoll
   state land clip land distance_by height curve fall

@@ -149,6 +149,12 @@ pub struct ls_active_state {
     pub phase: f64,
     /// How many times it has played through since it was entered.
     pub plays: f64,
+    /// Its own rate, with all that multiplies it. A sync group's leader may set another.
+    pub rate: f64,
+    /// What stride warping multiplies its steps by.
+    pub stride: f32,
+    /// The radians by which orientation warping turns them.
+    pub warp_angle: f32,
 }
 
 growable!(ls_active_state {});
@@ -298,6 +304,9 @@ fn describe(animator: &Animator, state: ActiveState) -> ls_active_state {
         time: state.time,
         phase: state.phase,
         plays: state.plays,
+        rate: state.rate,
+        stride: state.stride,
+        warp_angle: state.warp_angle,
         ..Growable::defaults()
     }
 }

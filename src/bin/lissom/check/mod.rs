@@ -42,6 +42,9 @@ pub struct Arguments {
     /// Without a graph: this clip is meant to loop; may be repeated
     #[arg(long = "loop", value_name = "CLIP", conflicts_with = "graph")]
     loops: Vec<String>,
+    /// Also play this clip in each slot that can; may be repeated
+    #[arg(long = "slot-clip", value_name = "CLIP", requires = "graph")]
+    slot_clips: Vec<String>,
     /// Where to write a capture of each fault [default: FILE's name with -captures, in the current folder]
     #[arg(long, value_name = "FOLDER")]
     captures: Option<PathBuf>,
@@ -78,7 +81,7 @@ fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn
 }
 
 fn check(body: &Body, graph: &Arc<Graph>, arguments: &Arguments, report: &mut Report) -> lissom::Result<()> {
-    let (outline, thresholds) = (Outline::new(graph)?, &arguments.thresholds);
+    let (outline, thresholds) = (Outline::new(graph, &arguments.slot_clips)?, &arguments.thresholds);
     let profiles = graph.clips().map(|clip| {
         Profile::new(body, clip, outline.travelling.iter().any(|name| name == clip.name()), thresholds)
     });

@@ -83,9 +83,12 @@ impl<'a> Player<'a> {
         Ok((player, first))
     }
 
-    /// The rate at which the graph says that a state plays.
-    pub fn nominal_rate(&self, state: usize) -> f64 {
-        self.subject.outline.states[state].rate(|parameter| self.animator.parameter(parameter).unwrap_or(1.0))
+    /// The rate at which the graph says that a state's fastest clip plays, and what its stride is multiplied by.
+    pub fn nominal_rate(&self, state: usize) -> (f64, f32) {
+        let playing = self.animator.active_states().filter(|active| active.state == state);
+        let fastest = playing.max_by(|a, b| a.rate.abs().total_cmp(&b.rate.abs()));
+        let (rate, stride) = fastest.map_or((1.0, 1.0), |active| (active.rate, active.stride));
+        (rate * self.subject.outline.states[state].fastest_point(), stride)
     }
 
     fn sources(&self, seconds: f64) -> Vec<Source> {
@@ -96,7 +99,7 @@ impl<'a> Player<'a> {
         let sources = clips.map(|(planned, layer_weight)| {
             let (clip, state, weight) =
                 (planned.clip.into(), planned.state.into(), planned.weight * layer_weight);
-            let source = Source { clip, state, time: planned.time, pace: self.nominal_rate(state), weight };
+            let source = Source { clip, state, time: planned.time, pace: self.nominal_rate(state).0, weight };
             let moved =
                 self.subject.predecessor(&source, &self.context.sources).map(|(_, moved)| moved / seconds);
             // A state that starts again has jumped, and has not played that far.

@@ -114,7 +114,8 @@ impl Runner<'_> {
 
     fn note_top_speed(&mut self, player: &Player, context: &Context) {
         let speeds = context.sources.iter().map(|source| {
-            self.subject.profiles[source.clip].top_root_speed * player.nominal_rate(source.state).abs() as f32
+            let (rate, stride) = player.nominal_rate(source.state);
+            self.subject.profiles[source.clip].top_root_speed * rate.abs() as f32 * stride
         });
         let states = self.subject.outline.states.iter();
         let longest =

@@ -1,7 +1,8 @@
-//! Writes the scripts for a graph: each state alone, each transition from many phases, and random sequences.
+//! Writes the scripts for a graph: each state alone, each transition and slot play from many phases, and random
+//! sequences.
 
-use super::outline::Outline;
-use super::script::{ParameterChange, Script};
+use super::outline::{Outline, Slot};
+use super::script::{ParameterChange, Script, SlotCall};
 use crate::input::positive;
 use lissom::Result;
 use lissom::animator::{Comparison, Exit, ParameterKind};
@@ -73,7 +74,7 @@ struct Writer<'a> {
 pub fn write(outline: &Outline, coverage: &Coverage) -> Result<Scenarios> {
     let mut writer = Writer { outline, coverage, random: Random(coverage.seed) };
     let (mut scripts, mut untaken) = (Vec::new(), Vec::new());
-    for (index, state) in outline.states.iter().enumerate() {
+    for (index, state) in outline.states.iter().enumerate().filter(|(_, state)| state.is_covered) {
         if state.points.is_empty() {
             scripts.push(writer.state_alone(index, state.path.clone(), &[])?);
         }
@@ -86,7 +87,14 @@ pub fn write(outline: &Outline, coverage: &Coverage) -> Result<Scenarios> {
             scripts.extend(taken);
         }
     }
-    if !outline.parameters.is_empty() {
+    for slot in &outline.slots {
+        for &state in &slot.plays {
+            for index in 0..coverage.phases {
+                scripts.push(writer.slot_play(slot, state, index)?);
+            }
+        }
+    }
+    if !outline.parameters.is_empty() || outline.slots.iter().any(|slot| !slot.plays.is_empty()) {
         scripts.extend((1..=coverage.sequences).map(|number| writer.sequence(number)));
     }
     Ok(Scenarios { scripts, untaken })
@@ -108,11 +116,22 @@ impl Writer<'_> {
             name,
             graph: self.outline.graph.clone(),
             rate: self.coverage.rate.into(),
-            start: None,
+            starts: Vec::new(),
+            slot_calls: Vec::new(),
             values: self.outline.parameters.iter().map(|parameter| parameter.usual).collect(),
             changes: Vec::new(),
             frames: 0,
         }
+    }
+
+    /// Starts in a state, and in those that play its machine.
+    fn starts(&self, state: usize, phase: Option<f64>) -> Vec<(usize, Option<f64>)> {
+        self.outline.states[state]
+            .parents
+            .iter()
+            .map(|&parent| (parent, None))
+            .chain([(state, phase)])
+            .collect()
     }
 
     /// Any value that a parameter can keep.
@@ -124,13 +143,20 @@ impl Writer<'_> {
 
     /// Random values that keep a layer in a state, if there are any. `first` is tried first.
     fn staying(&mut self, state: usize, first: Option<Vec<f64>>, fixed: &[(usize, f64)]) -> Vec<f64> {
-        let (exits, count) = (&self.outline.states[state].exits, self.outline.parameters.len());
+        let (states, count) = (&self.outline.states, self.outline.parameters.len());
+        let kept = states[state].parents.iter().chain([&state]).map(|&state| &states[state].exits);
         let random = (0..TRIES).map(|_| (0..count).map(|parameter| self.any_value(parameter)).collect());
         let tries = first.into_iter().chain(random).map(|mut values: Vec<f64>| {
-            fixed.iter().for_each(|&(parameter, value)| values[parameter] = value);
+            states[state]
+                .shown_at
+                .iter()
+                .chain(fixed)
+                .for_each(|&(parameter, value)| values[parameter] = value);
             values
         });
-        tries.min_by_key(|values| count_asked_for(exits, values)).unwrap_or_default()
+        tries
+            .min_by_key(|values| kept.clone().map(|exits| count_asked_for(exits, values)).sum::<usize>())
+            .unwrap_or_default()
     }
 
     /// Changes the parameters that `tests` names so that it holds, and as few of the `earlier` exits as can be.
@@ -155,7 +181,7 @@ impl Writer<'_> {
     fn state_alone(&mut self, state: usize, name: String, place: &[(usize, f64)]) -> Result<Script> {
         let mut script = self.blank(name);
         script.values = self.staying(state, Some(script.values.clone()), place);
-        script.start = Some((state, None));
+        script.starts = self.starts(state, None);
         let (layer, mut animator) = (self.outline.states[state].layer, script.begin(None)?);
         while script.frames < script.frames_in(LONGEST_STATE) {
             script.tick_frame(&mut animator, script.frames)?;
@@ -199,10 +225,10 @@ impl Writer<'_> {
     ) -> Result<Option<Script>> {
         let (outline, state) = (self.outline, &self.outline.states[from]);
         let exit = &state.exits[rank];
-        let to = &outline.states[exit.to].path;
+        let to = if exit.returns { "previous" } else { &outline.states[exit.to].path };
         let mut script =
             self.blank(format!("{} -> {to}, line {}, from phase {phase:.2}", state.path, exit.line));
-        (script.start, script.values) = (Some((from, Some(phase))), self.staying(from, None, &[]));
+        (script.starts, script.values) = (self.starts(from, Some(phase)), self.staying(from, None, &[]));
         let Some(after) = self.leaving(&script.values, tests, &state.exits[..rank]) else { return Ok(None) };
 
         let changed: Vec<usize> =
@@ -228,20 +254,57 @@ impl Writer<'_> {
             if current.state != from || current.time <= age {
                 script.frames = frame + script.frames_in(exit.handover.seconds().min(LONGEST_WAIT) + TAIL);
                 let was_asked_for = frame >= start || script.changes.is_empty();
-                return Ok((current.state == exit.to && was_asked_for).then_some(script));
+                return Ok(((current.state == exit.to || exit.returns) && was_asked_for).then_some(script));
             }
         }
         Ok(None)
     }
 
-    /// Changes a random parameter at random intervals, which are often short enough to interrupt a transition.
+    /// Plays a section or clip over random parameters. Of every three such runs, one lets it end, one stops it, and one
+    /// replaces it, each at another share of its length.
+    fn slot_play(&mut self, slot: &Slot, state: usize, index: u16) -> Result<Script> {
+        let (outline, share) = (self.outline, (f64::from(index) + 0.5) / f64::from(self.coverage.phases));
+        let (name, other) = (&outline.states[state].path, slot.plays[self.random.below(slot.plays.len())]);
+        let mut script = self
+            .blank(format!("{name} in slot {}", outline.graph.layers().nth(slot.layer).unwrap_or_default()));
+        script.values = (0..script.values.len()).map(|parameter| self.any_value(parameter)).collect();
+        let frame = script.frames_in(LEAD_IN + share * 0.5);
+        script.slot_calls.push(SlotCall { frame, slot: slot.layer, name: Some(name.clone()) });
+        let mut animator = script.begin(None)?;
+        while script.frames <= frame
+            || script.frames < script.frames_in(LONGEST_WAIT) && animator.slot_play(slot.layer)?.is_some()
+        {
+            script.tick_frame(&mut animator, script.frames)?;
+            script.frames += 1;
+        }
+        if !index.is_multiple_of(3) {
+            let name = (index % 3 == 2).then(|| outline.states[other].path.clone());
+            script.name += &format!(
+                ", {} at {share:.2}",
+                name.as_ref().map_or("stopped".into(), |name| format!("replaced by {name}"))
+            );
+            script.frames = frame + 1 + ((script.frames - frame) as f64 * share) as u64;
+            script.slot_calls.push(SlotCall { frame: script.frames, slot: slot.layer, name });
+            script.frames += script.frames_in(slot.blend_seconds.min(LONGEST_WAIT));
+        }
+        script.frames += script.frames_in(TAIL);
+        Ok(script)
+    }
+
+    /// Changes a random parameter or slot at random intervals, which are often short enough to interrupt a transition.
     fn sequence(&mut self, number: u16) -> Script {
         let mut script = self.blank(format!("sequence {number} of seed {}", self.coverage.seed));
         script.frames = script.frames_in(self.coverage.seconds);
         let (mut values, mut free_from, mut frame) = (script.values.clone(), vec![0; script.values.len()], 0);
         while frame < script.frames {
             frame += script.frames_in(0.02 + 1.2 * self.random.share() * self.random.share());
-            let parameter = self.random.below(values.len());
+            let parameter = self.random.below(values.len() + self.outline.slots.len());
+            if let Some(slot) = parameter.checked_sub(values.len()).map(|slot| &self.outline.slots[slot]) {
+                let state = slot.plays.get(self.random.below(slot.plays.len() + 1));
+                let name = state.map(|&state| self.outline.states[state].path.clone());
+                script.slot_calls.push(SlotCall { frame, slot: slot.layer, name });
+                continue;
+            }
             let (value, frames) = match self.outline.parameters[parameter].kind {
                 ParameterKind::Trigger => (1.0, 0),
                 ParameterKind::Float => {

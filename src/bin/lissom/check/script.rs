@@ -2,7 +2,7 @@
 
 use super::measure::continuity::Inputs;
 use lissom::Result;
-use lissom::animator::{Animator, AnimatorOptions, Graph, Handover, ParameterKind};
+use lissom::animator::{Animator, AnimatorOptions, Graph, Handover, ParameterKind, PlayOptions};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -11,12 +11,22 @@ pub struct Script {
     pub graph: Arc<Graph>,
     /// Frames a second.
     pub rate: f64,
-    /// A state to start in, and its phase, if not the state's own.
-    pub start: Option<(usize, Option<f64>)>,
+    /// The states to start in, each with its phase if not the state's own.
+    pub starts: Vec<(usize, Option<f64>)>,
     /// Each parameter's first value.
     pub values: Vec<f64>,
     pub changes: Vec<ParameterChange>,
+    pub slot_calls: Vec<SlotCall>,
     pub frames: u64,
+}
+
+/// A host's call on a slot, with the slot's own blend times.
+#[derive(Clone)]
+pub struct SlotCall {
+    pub frame: u64,
+    pub slot: usize,
+    /// What to play. `None` stops the slot's play.
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +52,7 @@ impl Script {
             .iter()
             .enumerate()
             .try_for_each(|(parameter, &value)| set(&mut animator, parameter, value))?;
-        if let Some((state, phase)) = self.start {
+        for &(state, phase) in &self.starts {
             animator.play(state, Handover::Cut, phase)?;
         }
         // A tick of no length enters that state, and applies the parameters.
@@ -62,6 +72,13 @@ impl Script {
                 set(animator, parameter, old + (new - old) * done * done * (3.0 - 2.0 * done))?;
             }
         }
+        for call in self.slot_calls.iter().filter(|call| call.frame as f64 == from) {
+            match (&call.name, animator.slot_play(call.slot)?) {
+                (Some(name), _) => _ = animator.play_slot(call.slot, name, &PlayOptions::default())?,
+                (None, Some(play)) => animator.stop_play(play, None)?,
+                (None, None) => {}
+            }
+        }
         animator.tick((to - from) / self.rate)
     }
 
@@ -72,7 +89,7 @@ impl Script {
     /// The bytes of a capture that ends a quarter of a second after a frame.
     pub fn capture(&self, frame: u64) -> Result<Vec<u8>> {
         let frames = frame + self.frames_in(0.25);
-        let inputs = frames as usize * 16 * (self.values.len() + 1);
+        let inputs = frames as usize * 16 * (self.values.len() + 1) + 64 * self.slot_calls.len();
         let capacity = 1024 + self.graph.text().len() + self.begin(None)?.state_size(None) + inputs;
         let mut animator = self.begin(Some(capacity))?;
         (0..frames).try_for_each(|frame| self.tick_frame(&mut animator, frame))?;
@@ -83,6 +100,7 @@ impl Script {
 fn set(animator: &mut Animator, parameter: usize, value: f64) -> Result<()> {
     let kind = animator.graph().parameters().nth(parameter).map(|(_, kind)| kind);
     match kind {
+        _ if animator.graph().is_driven(parameter) => Ok(()),
         Some(ParameterKind::Float) => animator.set_float(parameter, value as f32),
         Some(ParameterKind::Int) => animator.set_int(parameter, value as i32),
         Some(ParameterKind::Trigger) if value == 0.0 => Ok(()),

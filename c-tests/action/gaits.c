@@ -1,0 +1,69 @@
+// Speed matching, stride warping and orientation warping.
+
+#include "hero.h"
+
+#define LEGS "leg thigh_l shin_l foot_l\nleg thigh_r shin_r foot_r\n"
+#define WALK "parameter v float\nparameter way float\nclip walk travel 0 0 1.3\n"
+
+static body mannequin;
+
+static void the_rate_and_the_stride_share_a_speed_within_their_bounds(void) {
+    // The share of the clip's speed that is asked for, then the rate and the stride.
+    static const double cases[][3] = {{1, 1, 1}, {0.64, 0.8, 0.8}, {0.3, 0.6, 0.5}, {0, 0.6, 0.25}, {1.8, 1.5, 1.2}, {9, 2, 1.2}};
+    const actor hero = create_actor_on(mannequin.rig, LEGS WALK "state go clip walk speed_by v rate_range 0.6 2 stride_range 0.25 1.2\n", NULL);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        set_float(hero, "v", 1.3 * cases[i][0]);
+        tick(hero, 0.5);
+        CHECK_NEAR(current(hero, 0).rate, cases[i][1], 2e-4);
+        CHECK_NEAR(current(hero, 0).stride, cases[i][2], 2e-4);
+        CHECK_NEAR(root_motion(hero).translation.z, 0.5 * 1.3 * cases[i][1] * cases[i][2], 2e-4);
+    }
+    destroy_actor(hero);
+}
+
+static void without_legs_the_rate_alone_follows(void) {
+    const actor hero = create_actor_on(mannequin.rig, WALK "state go clip walk speed_by v\n", NULL);
+    set_float(hero, "v", 1.95);
+    tick(hero, 0.4);
+    CHECK_NEAR(active_clip(hero, 0).time, 0.6, 1e-6);
+    destroy_actor(hero);
+}
+
+static void the_legs_do_not_flip_as_the_direction_passes_behind(void) {
+    const actor hero = create_actor_on(mannequin.rig, LEGS WALK "state go clip walk direction_by way max_angle 90\n", NULL);
+    static const double cases[][2] = {{60, 60}, {135, 45}, {179, 1}, {181, -1}, {270, -90}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        set_float(hero, "way", cases[i][0] * PI / 180);
+        tick(hero, 0.1);
+        CHECK_NEAR(current(hero, 0).warp_angle * 180 / PI, cases[i][1], 0.01);
+    }
+    destroy_actor(hero);
+}
+
+static void the_feet_follow_the_movement(void) {
+    check_gaits(mannequin);
+}
+
+static void check_refused(const char *text, const char *part) {
+    ls_graph *graph = NULL;
+    CHECK_FAILS(ls_graph_parse(mannequin.rig, text, NULL, &graph), LS_ERROR_INVALID_GRAPH, part);
+}
+
+static void mistakes_are_named(void) {
+    check_refused(WALK "state go clip idle speed_by v\n", "line 4: no clip of the state travels");
+    check_refused(WALK "state go clip walk direction_by way\n", "line 4: direction_by and stride_range need");
+    check_refused(WALK "state go clip walk speed_by v rate_range 2 1\n", "line 4: rate_range must run");
+    check_refused("leg shin_l thigh_l foot_l\nstate go clip walk\n", "line 1: a leg's knee must lie below");
+    check_refused(LEGS "chest shin_l\nstate go clip walk\n", "line 3: the chest must be on a branch");
+}
+
+int main(void) {
+    mannequin = load_mannequin();
+    RUN(the_rate_and_the_stride_share_a_speed_within_their_bounds);
+    RUN(without_legs_the_rate_alone_follows);
+    RUN(the_legs_do_not_flip_as_the_direction_passes_behind);
+    RUN(mistakes_are_named);
+    RUN(the_feet_follow_the_movement);
+    release_body(mannequin);
+    return 0;
+}

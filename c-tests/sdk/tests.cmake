@@ -64,6 +64,15 @@ set_property(TEST sdk.csharp PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=${sdk}/${CMAK
                                                   "DYLD_LIBRARY_PATH=${sdk}/${CMAKE_INSTALL_LIBDIR}")
 set_tests_properties(sdk.python sdk.csharp PROPERTIES PASS_REGULAR_EXPRESSION "${pose_report}")
 
+set(fixtures "${PROJECT_SOURCE_DIR}/tests/fixtures")
+foreach(runtime mono-sgen mono-boehm dotnet)
+    lissom_add_check(sdk.${runtime} NEEDS bash mcs ${runtime}
+                     COMMAND bash "${here}/managed/run.sh" ${runtime} "${fixtures}/arm.usda" "${fixtures}/arm.glb"
+                             "${fixtures}/arm_binary.fbx" "${fixtures}/arm.bvh")
+    set_tests_properties(sdk.${runtime} PROPERTIES FIXTURES_REQUIRED sdk
+                         ENVIRONMENT "LD_LIBRARY_PATH=${sdk}/${CMAKE_INSTALL_LIBDIR}")
+endforeach()
+
 lissom_add_check(sdk.view NEEDS python3 COMMAND python3 -B "${here}/view/check.py" "${sdk}/bin/lissom")
 lissom_add_check(sdk.snippets NEEDS python3
                  COMMAND python3 "${here}/snippets.py" "${sdk}" "${target_dir}/${LISSOM_RUST_TARGET}/${profile_folder}")

@@ -19,7 +19,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(sections) = input.get(24..) else { return };
     let checked = [&(input.len() as u64).to_le_bytes(), sections].concat();
     let checksum = crc32fast::hash(&checked).to_le_bytes();
-    let Ok(rig) = load(&[&b"\x89LSR\r\n\x1a\n\x01\0\0\0"[..], &checksum, &checked].concat()) else { return };
+    let version = u32::from(input[8].clamp(1, 2)).to_le_bytes();
+    let Ok(rig) = load(&[&b"\x89LSR\r\n\x1a\n"[..], &version, &checksum, &checked].concat()) else { return };
 
     let (mut pose, mut mixer) = (Pose::new(&rig, Default::default()).unwrap(), Mixer::new(&rig).unwrap());
     // The same bytes as a pose from a network.

@@ -170,16 +170,21 @@ fn a_tag_that_drags_a_planted_foot_slides() {
 }
 
 #[test]
-fn a_sync_group_with_uneven_markers_spikes_the_root_s_speed() {
-    let graph = "parameter go trigger\nsync gait\n\
-                 clip stand travel 0 0 1\nmarker a 0\nmarker b 0.9\nclip squat travel 0 0 2\nmarker a 0\nmarker b 0.1\n\
-                 state slow clip stand sync gait\nstate fast clip squat sync gait\n\
-                 transition slow -> fast fade 2 when go";
-    let found = faults("spike", "faulty_leg.usda", graph, BRIEFLY);
-    let spike = found.iter().find(|fault| fault["kind"] == "root_speed_spike").unwrap();
+fn layers_whose_root_motions_add_up_spike_the_root_s_speed() {
+    let graph = "clip stand travel 0 0 2\nclip push from stand additive frame stand 0 travel 0 0 1.5\n\
+                 state up clip stand\nlayer extra additive root_motion true\nstate push clip push";
+    let [spike] = &faults("spike", "faulty_leg.usda", graph, BRIEFLY)[..] else { panic!() };
     assert_is(spike, ["root_speed_spike", "root"], None);
-    // A follower plays nine times as fast in one segment, at up to half the weight.
-    assert!((3.0..=9.5).contains(&spike["size"].as_f64().unwrap()), "{spike}");
+    assert_near(&spike["size"], 3.5, 0.01);
+}
+
+#[test]
+fn a_slide_in_a_transition_counts_only_on_request() {
+    let arguments =
+        format!("{MANNEQUIN} ../../assets/mannequin.graph {FEET} {BRIEFLY} --max-transition-slide 100");
+    let report = report("skating", &arguments);
+    let is_start = |fault: &Value| fault["kind"] == "foot_slide" && fault["from"] == "idle";
+    assert!(report["faults"].as_array().unwrap().iter().any(is_start), "{report}");
 }
 
 #[test]

@@ -70,7 +70,7 @@ pub struct Thresholds {
     #[arg(long, value_name = "DEG", default_value_t = 2.0, value_parser = threshold)]
     max_pop_angle: f32,
     /// The largest sudden change of a joint's velocity, beyond those at the clips' keys
-    #[arg(long, value_name = "M/S", default_value_t = 1.0, value_parser = threshold)]
+    #[arg(long, value_name = "M/S", default_value_t = 2.0, value_parser = threshold)]
     max_velocity_jump: f32,
     /// The largest change of a joint's velocity at a clip's key
     #[arg(long, value_name = "M/S", default_value_t = 25.0, value_parser = threshold)]
@@ -81,6 +81,9 @@ pub struct Thresholds {
     /// The furthest that a foot may slide in one contact with the ground
     #[arg(long, value_name = "MM", default_value_t = 100.0, value_parser = threshold)]
     max_slide: f32,
+    /// The same during transitions, where a blend of two stances always moves a foot [default: no limit]
+    #[arg(long, value_name = "MM", value_parser = threshold)]
+    max_transition_slide: Option<f32>,
     /// The furthest that a foot may slide while the stack reports it as planted
     #[arg(long, value_name = "MM", default_value_t = 2.0, value_parser = threshold)]
     max_planted_slide: f32,
@@ -105,6 +108,10 @@ impl Thresholds {
 
     pub fn slide(&self) -> f32 {
         self.max_slide * 1e-3
+    }
+
+    pub fn transition_slide(&self) -> f32 {
+        self.max_transition_slide.map_or(f32::INFINITY, |most| most * 1e-3)
     }
 
     pub fn planted_slide(&self) -> f32 {

@@ -5,6 +5,7 @@ use super::measure::continuity::Moment;
 use super::measure::largest;
 use super::measure::slide::slip;
 use super::player::{Context, Subject};
+use lissom::constraints::Contact;
 use lissom::glam::Vec3A;
 
 /// One unbroken contact with the ground.
@@ -22,26 +23,31 @@ struct GroundContact {
 pub struct FootWatcher {
     leg: usize,
     contact: GroundContact,
+    is_in_transition: bool,
     /// How far it has moved since it was planted.
     drift: Vec3A,
 }
 
 impl FootWatcher {
     pub fn new(leg: usize) -> Self {
-        Self { leg, contact: GroundContact::default(), drift: Vec3A::ZERO }
+        Self { leg, contact: GroundContact::default(), is_in_transition: false, drift: Vec3A::ZERO }
     }
 
     /// Takes the step to a frame, which lasted `seconds`.
     pub fn step(
         &mut self,
         (subject, thresholds): (&Subject, &Thresholds),
-        (frame, seconds): (u64, f64),
+        (frame, seconds, is_in_transition): (u64, f64, bool),
         moments: [&Moment<Context>; 2],
         faults: &mut Vec<Fault>,
     ) {
+        if is_in_transition != self.is_in_transition {
+            self.lift(subject, thresholds, faults);
+            self.is_in_transition = is_in_transition;
+        }
         let sole = &subject.body.soles[self.leg];
         let [before, after] = moments.map(|moment| sole.footprint(&moment.sample, moment.context.world));
-        let is_planted = moments.iter().all(|moment| moment.context.is_planted[self.leg]);
+        let is_planted = moments.iter().all(|moment| moment.context.contacts[self.leg] == Contact::Planted);
         self.drift = slip(before, after, f32::INFINITY)
             .filter(|_| is_planted)
             .map_or(Vec3A::ZERO, |slip| self.drift + slip);
@@ -69,8 +75,9 @@ impl FootWatcher {
     /// Ends the contact.
     pub fn lift(&mut self, subject: &Subject, thresholds: &Thresholds, faults: &mut Vec<Fault>) {
         let GroundContact { slid, own, worst: (frame, _), worst_clip } = std::mem::take(&mut self.contact);
-        let is_added = slid - own > thresholds.slide();
-        if is_added || slid.min(own) > thresholds.slide() {
+        let most = if self.is_in_transition { thresholds.transition_slide() } else { thresholds.slide() };
+        let is_added = slid - own > most;
+        if is_added || slid.min(own) > most {
             let (joint, own) =
                 (subject.body.soles[self.leg].ankle, worst_clip.filter(|_| !is_added).map(|(clip, _)| clip));
             faults.push(Fault { kind: Kind::FootSlide, frame, joint, size: slid, angle: None, own });

@@ -2,7 +2,7 @@
 
 use super::body::{Body, to_affine};
 use super::measure::Sample;
-use super::measure::continuity::{Inputs, Moment, Motion};
+use super::measure::continuity::{Inputs, Moment, Motion, Tolerances};
 use super::outline::Outline;
 use super::profile::Profile;
 use super::script::Script;
@@ -36,9 +36,15 @@ pub struct Source {
 pub struct Context {
     pub sources: Vec<Source>,
     pub world: Affine3A,
-    pub is_planted: Vec<bool>,
+    pub contacts: Vec<Contact>,
     /// How far the character has been moved by hand, in a graph without root motion.
     carried: Vec3,
+}
+
+impl Context {
+    fn is_down(&self, leg: usize) -> bool {
+        matches!(self.contacts[leg], Contact::Planting | Contact::Planted)
+    }
 }
 
 pub struct Player<'a> {
@@ -129,8 +135,8 @@ impl<'a> Player<'a> {
                 stack.set_ground(leg, Some(&GroundHit::new(ball.with_y(body.floor), Vec3::Y)))?;
             }
             self.animator.solve(&mut self.pose, stack)?;
-            let is_planted = |leg| Ok(stack.foot_report(leg)?.contact == Contact::Planted);
-            context.is_planted = legs.map(is_planted).collect::<Result<_>>()?;
+            let contact = |leg| Ok(stack.foot_report(leg)?.contact);
+            context.contacts = legs.map(contact).collect::<Result<_>>()?;
         }
         Ok(Moment { sample: Sample::of(&mut self.pose)?, context: context.clone() })
     }
@@ -181,5 +187,32 @@ impl Motion for Player<'_> {
             }
         }
         changes.into_iter().map(|[_, linear]| linear).collect()
+    }
+
+    fn allow_for_ik(
+        &self,
+        [before, after]: [&Moment<Context>; 2],
+        allowances: &mut [f32],
+        tolerances: &Tolerances,
+    ) {
+        let (body, tolerance) = (self.subject.body, tolerances.velocity);
+        for (leg, sole) in body.soles.iter().enumerate() {
+            let knee = body.hinges.iter().find(|hinge| hinge.joints[2] == sole.ankle);
+            if let Some(knee) = knee {
+                let leverage = knee.leverage(&before.sample).max(knee.leverage(&after.sample));
+                allowances[knee.joints[1]] = (allowances[knee.joints[1]] + tolerance) * leverage - tolerance;
+            }
+            // A landing is an impact, which does stop a foot at once.
+            if after.context.is_down(leg) && !before.context.is_down(leg) {
+                let (top, skeleton) = (knee.map_or(sole.ankle, |knee| knee.joints[1]), body.rig.skeleton());
+                for (joint, allowance) in allowances.iter_mut().enumerate() {
+                    if std::iter::successors(Some(joint), |&joint| skeleton.parent(joint))
+                        .any(|above| above == top)
+                    {
+                        *allowance = f32::INFINITY;
+                    }
+                }
+            }
+        }
     }
 }

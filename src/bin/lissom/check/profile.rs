@@ -111,8 +111,14 @@ impl Profile {
                         Vec3A::from(shift) * rate,
                     ]
                 };
-                let velocities: Velocities =
+                let mut velocities: Velocities =
                     old_locals.iter().zip(&locals).zip(&metres).map(velocity).collect();
+                // A planted foot stays behind in character space, so the root's keys show in it.
+                let travel = (world.translation - old_world.translation) * rate;
+                velocities
+                    .iter_mut()
+                    .take(usize::from(!body.soles.is_empty()))
+                    .for_each(|root| root[1] += travel);
                 let [_, latest] = ends.get_or_insert_with(|| [velocities.clone(), velocities.clone()]);
                 self.velocity_changes.push(changes(latest, &velocities));
                 *latest = velocities;

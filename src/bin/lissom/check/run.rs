@@ -5,7 +5,7 @@ use super::fault::{Fault, Kind, Thresholds};
 use super::feet::FootWatcher;
 use super::measure::continuity::{Change, Discontinuity, Moment, Step, Watcher};
 use super::measure::largest;
-use super::player::{Context, Player, Subject};
+use super::player::{Context, Player, Source, Subject};
 use super::script::Script;
 use lissom::Result;
 use std::collections::VecDeque;
@@ -14,6 +14,8 @@ use std::collections::VecDeque;
 const AFTERMATH: f64 = 0.1;
 /// A blend may bend a limb this many radians further back than its clips do.
 const BEND_MARGIN: f32 = 0.09;
+/// The times after a switch at which a clip that was replaced still counts for a bend.
+const CARRIED_SECONDS: [f64; 4] = [0.0, 0.02, 0.04, 0.06];
 /// A clip's own pop explains one that is up to this many times as large, as it may be on a limb that is posed
 /// differently.
 const POP_MARGIN: f32 = 3.0;
@@ -43,14 +45,18 @@ struct Runner<'a> {
     layers: Vec<Place>,
     /// The speed of the fastest clip in each recent frame. The root keeps its velocity through a transition.
     top_speeds: VecDeque<f32>,
+    /// The clips of the last frame, and of the last one before the inertialization that is under way.
+    last_sources: Vec<Source>,
+    inertialized: Vec<Source>,
     run: Run,
 }
 
 pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Result<Run> {
     let (player, first) = Player::new(subject, script)?;
     let run = Run { faults: Vec::new(), places: Vec::new() };
+    let (layers, top_speeds, last_sources, inertialized) = Default::default();
     let mut runner =
-        Runner { subject, thresholds, script, layers: Vec::new(), top_speeds: VecDeque::new(), run };
+        Runner { subject, thresholds, script, layers, top_speeds, last_sources, inertialized, run };
     runner.note_place(&player)?;
     runner.note_top_speed(&player, &first.context);
     let mut feet: Vec<_> = (0..subject.body.soles.len()).map(FootWatcher::new).collect();
@@ -62,12 +68,13 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
         runner.note_place(player)?;
         runner.note_top_speed(player, &after.context);
         runner.check_root(frame, player);
+        runner.note_sources(player, &after.context);
         runner.check_bends(frame, after);
         runner.check_keys(frame, &after.context);
         for foot in &mut feet {
             foot.step(
                 (subject, thresholds),
-                (frame, 1.0 / script.rate),
+                (frame, 1.0 / script.rate, runner.feet_are_in_transition()),
                 [&before, after],
                 &mut runner.run.faults,
             );
@@ -98,18 +105,34 @@ impl Runner<'_> {
             match self.layers.get_mut(layer) {
                 Some(last) if last.state == place.state && last.time < place.time => last.time = place.time,
                 Some(last) => *last = Place { from: Some(last.state), ..place },
-                None => self.layers.push(place),
+                None => {
+                    // The first values may already have started a transition.
+                    let left = player
+                        .animator
+                        .active_states()
+                        .filter(|state| state.layer == layer && !state.is_current);
+                    self.layers.push(Place { from: left.last().map(|left| left.state), ..place });
+                }
             }
         }
-        let is_changing = |place: &&Place| {
-            place.from.is_some_and(|from| {
-                place.time <= self.subject.outline.handover_seconds(from, place.state) + AFTERMATH
-            })
-        };
-        let newest = self.layers.iter().filter(is_changing).min_by(|a, b| a.time.total_cmp(&b.time));
+        let changing = self.layers.iter().filter(|place| self.is_changing(place, AFTERMATH));
+        let newest = changing.min_by(|a, b| a.time.total_cmp(&b.time));
         let lowest = player.animator.plan().layers().first().map_or(0, |planned| planned.layer);
         self.run.places.push(newest.copied().unwrap_or(Place { from: None, ..self.layers[lowest] }));
         Ok(())
+    }
+
+    /// A foot that a transition has released takes a while to return to the animation.
+    fn feet_are_in_transition(&self) -> bool {
+        let release =
+            self.subject.body.setup.as_ref().map_or(0.0, |setup| setup.parts().footing.release_time);
+        self.layers.iter().any(|place| self.is_changing(place, release.into()))
+    }
+
+    /// Whether a layer's transition is under way, or has ended in the last `seconds`.
+    fn is_changing(&self, place: &Place, seconds: f64) -> bool {
+        let duration = |from| self.subject.outline.handover_seconds(from, place.state);
+        place.from.is_some_and(|from| place.time <= duration(from) + seconds)
     }
 
     fn note_top_speed(&mut self, player: &Player, context: &Context) {
@@ -123,6 +146,16 @@ impl Runner<'_> {
         self.top_speeds.push_front(speeds.fold(0.0, f32::max));
     }
 
+    fn note_sources(&mut self, player: &Player, context: &Context) {
+        let last = std::mem::replace(&mut self.last_sources, context.sources.clone());
+        if player.animator.plan().is_inertializing() {
+            let has_ended = |source: &Source| self.subject.predecessor(source, &context.sources).is_none();
+            self.inertialized.extend(last.into_iter().filter(has_ended));
+        } else {
+            self.inertialized.clear();
+        }
+    }
+
     fn check_root(&mut self, frame: u64, player: &Player) {
         let speed = (player.animator.root_motion().translation.length() * self.script.rate) as f32;
         if speed > self.top_speeds.iter().copied().fold(0.0, f32::max) + self.thresholds.max_root_spike {
@@ -132,16 +165,23 @@ impl Runner<'_> {
 
     fn check_bends(&mut self, frame: u64, moment: &Moment<Context>) {
         let (subject, most) = (self.subject, self.thresholds.backward_bend());
+        // Inertialization carries on the motion of the clips that it has replaced.
+        let carried = self.inertialized.iter().flat_map(|source| {
+            CARRIED_SECONDS
+                .map(|seconds| Source { time: (source.time + source.pace * seconds).max(0.0), ..*source })
+        });
         // An additive clip has no bend of its own: that depends on the pose beneath it.
-        let sources =
-            moment.context.sources.iter().filter(|source| !subject.profiles[source.clip].clip.is_additive());
+        let sources = moment.context.sources.iter().copied().chain(carried);
+        let sources: Vec<_> =
+            sources.filter(|source| !subject.profiles[source.clip].clip.is_additive()).collect();
         for (index, hinge) in subject.body.hinges.iter().enumerate() {
             let angle = hinge.backward_angle(&moment.sample);
-            let own = sources.clone().map(|source| {
+            let own = sources.iter().map(|source| {
                 ((source.clip, source.time), subject.profiles[source.clip].backward_angle(index, source.time))
             });
             let Some((clip, own)) = largest(own) else { return };
-            let is_added = angle > own + BEND_MARGIN;
+            let is_carried = own > most && !self.inertialized.is_empty();
+            let is_added = angle > own + if is_carried { own } else { BEND_MARGIN };
             if angle > most && (is_added || own > most) {
                 self.add(Kind::BackwardBend, frame, (hinge.joints[1], angle), (!is_added).then_some(clip));
             }

@@ -3,6 +3,9 @@
 use super::Sample;
 use lissom::glam::Vec3A;
 
+/// That of a limb within 0.8% of its full length. A knee that snaps at any straighter one is a fault.
+const MAX_LEVERAGE: f32 = 4.0;
+
 /// A knee or an elbow.
 #[derive(Clone, Copy)]
 pub struct Hinge {
@@ -29,6 +32,12 @@ impl Hinge {
         let fold = folds.filter(|fold| fold.is_finite()).sum::<Vec3A>() / samples.len() as f32;
         let sine = samples.first()?.transform(parent).transform_vector3a(fold).length();
         (sine > 0.02).then_some(Self { joints, parent, fold })
+    }
+
+    /// How far the hinge moves sideways for each unit by which the limb's ends part, and at least 1.
+    pub fn leverage(&self, sample: &Sample) -> f32 {
+        let [upper, lower] = bones(self.joints, sample);
+        (0.5 * (upper + lower).length() / (upper - lower).length().max(1e-6)).clamp(1.0, MAX_LEVERAGE)
     }
 
     /// The angle in radians by which the lower bone leans against the fold. It is negative for a bend the right way.

@@ -41,6 +41,9 @@ pub trait Motion {
     fn own_velocity_changes(&self, _: &Moment<Self::Context>) -> Vec<f32> {
         Vec::new()
     }
+
+    /// Raises the allowances of the joints that IK places, over the frames between two moments.
+    fn allow_for_ik(&self, _: [&Moment<Self::Context>; 2], _allowances: &mut [f32], _: &Tolerances) {}
 }
 
 pub struct Moment<C> {
@@ -280,6 +283,11 @@ impl<M: Motion> Watcher<M> {
         let mut allowances: Vec<f32> =
             before.iter().zip(after).map(|(before, after)| before.max(after)).collect();
         allowances.resize(excesses.len(), 0.0);
+        self.motion.allow_for_ik(
+            [3, 0].map(|frames| &*self.back(frames).moment),
+            &mut allowances,
+            &self.tolerances,
+        );
         excesses.iter().zip(&allowances).any(|(excess, allowance)| excess > allowance).then_some(allowances)
     }
 

@@ -288,7 +288,7 @@ static void poses_serve_as_inputs_and_bad_inputs_are_refused(void) {
     CHECK_FAILS(ls_mixer_blend(mixer, pose, &from_pose, 1), LS_ERROR_INVALID_ARGUMENT,
                 "a playhead or a pose");
     from_pose.pose = pose;
-    CHECK_FAILS(ls_mixer_blend(mixer, pose, &from_pose, 1), LS_ERROR_INVALID_ARGUMENT, "a different pose");
+    CHECK_FAILS(ls_mixer_blend(mixer, pose, &from_pose, 1), LS_ERROR_INVALID_ARGUMENT, "another pose");
     from_pose.pose = bent;
     lay(from_pose, LS_LAYER_OVERRIDE);
     CHECK_NEAR(degrees(pose, ARM_ELBOW), 45, 1e-4);

@@ -31,7 +31,7 @@ static void a_map_aims_bones_that_rest_otherwise(void) {
     CHECK_VEC3(model_position(to, 1), vec3(0, 2, 0), 1e-5);
 
     CHECK_FAILS(ls_retargeter_pose(retargeter, to, from), LS_ERROR_WRONG_RIG, "source pose");
-    CHECK_FAILS(ls_retargeter_pose(retargeter, from, from), LS_ERROR_INVALID_ARGUMENT, "a different pose");
+    CHECK_FAILS(ls_retargeter_pose(retargeter, from, from), LS_ERROR_INVALID_ARGUMENT, "another pose");
     CHECK_FAILS(ls_retargeter_pose(retargeter, NULL, to), LS_ERROR_NULL_ARGUMENT, "the source");
     ls_rig_release(arm);
     ls_rig_release(wing);

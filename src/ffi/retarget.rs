@@ -114,7 +114,7 @@ pub unsafe extern "C" fn ls_retargeter_pose(
         crate::error::require(
             source.is_null() || source != target,
             "the source",
-            "a different pose from the target",
+            "another pose than the target",
         )?;
         // SAFETY: `source` and `target` are NULL or live, and were checked to differ.
         let (source, target) = unsafe { (source.as_ref(), target.as_mut()) };

@@ -102,7 +102,7 @@ pub struct ls_animator_info {
     pub dropped_event_count: u64,
     /// The most bytes that ls_animator_save_state writes without a constraint stack, until the graph is swapped.
     /// With a stack, add the largest_state_size of its ls_constraints_info.
-    pub largest_state_size: usize,
+    pub largest_state_size: u64,
 }
 
 growable!(ls_animator_info {});
@@ -258,7 +258,7 @@ pub unsafe extern "C" fn ls_animator_get_info(
             is_capturing: animator.capture().is_some_and(|capture| !capture.is_cut_short()).into(),
             tick_count: animator.tick_count(),
             dropped_event_count: animator.dropped_events(),
-            largest_state_size: animator.largest_state_size(),
+            largest_state_size: animator.largest_state_size() as u64,
             ..Growable::defaults()
         })
     };

@@ -52,7 +52,7 @@ pub struct ls_blend_input {
 
 growable!(ls_blend_input { weight: 1.0 });
 
-const NOT_THE_OUTPUT: &str = "a different pose from the output";
+const NOT_THE_OUTPUT: &str = "another pose than the output";
 
 impl ls_blend_input {
     /// # Safety

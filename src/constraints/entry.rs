@@ -179,7 +179,8 @@ impl Entry {
             }
         }
         let mut fade = self.state.fade;
-        fade.follow(wanted, seconds, ease);
+        // Gameplay depends on when a root goal has moved the character, so that takes exactly its share of the time.
+        fade.follow_or_stop(wanted, seconds, ease, !self.key.is_root());
         self.state.set_fade(fade, found.is_some())
     }
 

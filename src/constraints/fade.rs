@@ -26,14 +26,20 @@ lane_struct! {
 
 impl<L: Real> Fade<L> {
     #[inline(always)]
-    pub(super) fn follow(&mut self, wanted: L, seconds: L, [ease_in, ease_out]: [L; 2]) {
+    pub(super) fn follow(&mut self, wanted: L, seconds: L, ease: [L; 2]) {
+        self.follow_or_stop(wanted, seconds, ease, true);
+    }
+
+    /// Without `slows_down`, it keeps its full speed up to a weight between 0 and 1, and stops there at once.
+    #[inline(always)]
+    pub(super) fn follow_or_stop(&mut self, wanted: L, seconds: L, ease: [L; 2], slows_down: bool) {
         let is_there = self.weight.equals(wanted) & !self.is_moving.is_set();
         let resting = Self { speed: self.speed.when(seconds.equals(0.0), seconds.all(0.0)), ..*self };
         if (!is_there).any() {
             let fade = *self;
             *self = wanted.outlined(
                 #[inline(always)]
-                || fade.advanced(wanted, seconds, ease_in, ease_out),
+                || fade.advanced(wanted, seconds, ease, slows_down),
             );
         }
         *self = resting.when(is_there, *self);
@@ -41,9 +47,9 @@ impl<L: Real> Fade<L> {
 
     /// The quickest way to the wanted weight, integrated exactly so that it is the same at any frame rate.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn advanced(self, wanted: L, seconds: L, ease_in: L, ease_out: L) -> Self {
+    fn advanced(self, wanted: L, seconds: L, [ease_in, ease_out]: [L; 2], slows_down: bool) -> Self {
         let (zero, end) = (wanted.all(0.0), uneased(wanted));
-        let (way, brakes) = (end - self.progress, wanted.gt(0.0) & wanted.lt(1.0));
+        let (way, brakes) = (end - self.progress, wanted.gt(0.0) & wanted.lt(f32::from(slows_down)));
         let ease = ease_in.when(way.gt(0.0), ease_out);
         let shorter = ease_in.at_most(ease_out).at_least(1e-4);
         let acceleration = (shorter * shorter * RAMP).reciprocal();

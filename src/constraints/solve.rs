@@ -15,6 +15,9 @@ use std::sync::Arc;
 /// A frame of so many seconds is a jump in any case, and a correction is not faded in over it.
 const LONGEST_SMOOTH_FRAME: f64 = 0.1;
 
+/// The most frames over which the pose catches up when an interval ends.
+const MOST_CAUGHT_UP: f64 = 16.0;
+
 /// What one call of the stack may be given.
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -171,13 +174,14 @@ impl Constraints {
     /// Without `seconds`, it repeats the last call.
     #[inline(never)]
     fn correct(&mut self, pose: &mut Pose, seconds: Option<f64>, neighbours: Option<&dyn Neighbours>) {
+        let follows_held_frames = self.progress.skipped_seconds > 0.0;
         self.start_call(seconds, Some(pose.cuts()));
         pose.corrected_by_stack(|pose| {
             self.hooks.modify(Stage::BeforeGoals, pose, seconds.unwrap_or(0.0));
             if self.progress.was_held {
                 seconds.inspect(|_| self.held.advance());
                 self.held.apply(pose);
-            } else if self.progress.wait > 0 || self.held.is_crossfading() {
+            } else if self.progress.wait > 0 || follows_held_frames || self.held.is_crossfading() {
                 self.solve_for_interval(pose, seconds, neighbours);
             } else {
                 self.held.clear();
@@ -209,7 +213,8 @@ impl Constraints {
         }
     }
 
-    /// A solve that held frames follow. If it has moved a fade or a glide, its correction is faded in over them.
+    /// A solve before or after held frames. If it has moved a fade or a glide, its correction is faded in over as
+    /// many frames.
     #[inline(never)]
     fn solve_for_interval(
         &mut self,
@@ -226,6 +231,8 @@ impl Constraints {
             hasher.finish()
         };
         let (before, settles) = (easing(self), self.progress.settles);
+        let covered = seconds
+            .map_or(0.0, |seconds| (self.progress.skipped_seconds / seconds).round().min(MOST_CAUGHT_UP));
         if settles {
             self.held.clear();
         }
@@ -235,7 +242,9 @@ impl Constraints {
         let is_easing = !settles
             && seconds.is_some_and(|seconds| seconds < LONGEST_SMOOTH_FRAME)
             && (is_gliding || easing(self) != before);
-        self.held.fade_in(pose, if is_easing { self.progress.wait.saturating_add(1) } else { 0 });
+        let frames =
+            if self.progress.wait > 0 { self.progress.wait.saturating_add(1) } else { covered as u32 };
+        self.held.fade_in(pose, if is_easing { frames } else { 0 });
     }
 
     #[inline]

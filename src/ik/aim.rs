@@ -92,6 +92,7 @@ pub(crate) fn upright<L: Real>(turn: Vector<L>, from: Vector<L>, up: Vector<L>) 
 }
 
 /// An aim. Vectors are in chain space, unless they say otherwise.
+#[derive(Clone, Copy)]
 pub(crate) struct AimRequest<'a, L: Real> {
     /// In the end joint's space, as is `forward`.
     pub(crate) eye: Option<Vector<L>>,
@@ -142,6 +143,7 @@ pub(crate) fn solve<L: Real>(
     let animated = if has_limit.any() { links.end_vector(aim.forward) } else { aim.forward };
     let last = aim.turning.ilog2() as usize;
     links.engage_limits(aim.turning, aim.weight);
+    let aim = &within_twist_limits(links, aim, last);
     spread_turn(links, aim, last);
     point_exactly(links, last, aim, roll);
 
@@ -155,7 +157,7 @@ pub(crate) fn solve<L: Real>(
         links.links[last].local.rotation = links.links[last].local.rotation.when(is_over, before);
         is_limited = is_limited | is_over & total.length().gt(aim.max_angle + ANGULAR_TOLERANCE);
     }
-    if has_limit.any() | links.clamp_looking(last, aim.target - links.position(last)).any() {
+    if has_limit.any() | links.clamp(last).any() {
         links.place_from(last);
     }
     let [eye, direction] = sight_line(links, aim.eye, aim.forward);
@@ -163,6 +165,53 @@ pub(crate) fn solve<L: Real>(
     let missed = Outcome::Limited.in_lanes(one).when(links.was_limited, Outcome::Unreachable.in_lanes(one));
     let outcome = Outcome::Reached.in_lanes(one).when(miss.le(ANGULAR_TOLERANCE * ANGULAR_TOLERANCE), missed);
     (Outcome::Limited.in_lanes(one).when(is_limited, outcome), [eye, direction])
+}
+
+/// Shortens a turn that needs more twist than the chain's limits have. A head looks across its twist axis, so it
+/// would otherwise make up the rest by tipping over.
+#[inline(always)]
+fn within_twist_limits<'a, L: Real>(
+    links: &Links<L>,
+    aim: &AimRequest<'a, L>,
+    last: usize,
+) -> AimRequest<'a, L> {
+    let turning = || (0..=last).filter(|index| aim.turning >> index & 1 == 1);
+    let Some(end) = links.range(last).filter(|_| turning().all(|index| links.range(index).is_some())) else {
+        return *aim;
+    };
+    aim.weight.outlined(
+        #[inline(always)]
+        || {
+            let (zero, one) = (aim.weight.all(0.0), aim.weight.all(1.0));
+            let axis = links.out_of_parent(last, Vector::splat(zero, end.twist_axis()));
+            let (twist, mut available) = (aim.turn.dot(axis), zero);
+            // An upper bound, so that a target that the limits allow is still met.
+            for index in turning() {
+                let Some(range) = links.range(index) else { continue };
+                let own_axis = links.out_of_parent(index, Vector::splat(zero, range.twist_axis()));
+                let (now, along) =
+                    (range.angles(links.links[index].local.rotation, zero).x, own_axis.dot(axis));
+                let room =
+                    (now - range.limit.twist_min).when((twist * along).lt(0.0), -now + range.limit.twist_max);
+                let swing = (range.limit.swing + range.limit.swing_centre.abs()).max_element();
+                available = available
+                    + room.at_least(0.0) * along.abs()
+                    + own_axis.cross(axis).length() * (2.0 * swing);
+            }
+            let [eye, direction] = sight_line(links, aim.eye, aim.forward);
+            let share = (available / twist.abs())
+                .at_most(1.0)
+                .lerp(one, axis.dot(direction).abs().smooth_step(0.7, 0.95));
+            let (is_short, turn) = (share.lt(1.0), aim.turn * share);
+            let target = eye + Quaternion::from_vector(turn - aim.turn).rotate(aim.target - eye);
+            AimRequest {
+                turn: turn.when(is_short, aim.turn),
+                target: target.when(is_short, aim.target),
+                is_limited: aim.is_limited | is_short,
+                ..*aim
+            }
+        },
+    )
 }
 
 /// Gives each link its share of the turn. Later ones make up for what a limit takes from an earlier one.
@@ -179,7 +228,7 @@ fn spread_turn<L: Real>(links: &mut Links<L>, aim: &AimRequest<L>, last: usize) 
             let mut part = remaining * (*aim.spread.get(index).unwrap_or(&one) / shares_left);
             let before = links.links[index].local.rotation;
             links.turn(index, Quaternion::from_vector(part));
-            let is_clamped = links.clamp_looking(index, aim.target - links.position(index));
+            let is_clamped = links.clamp(index);
             if is_clamped.any() {
                 let taken = links.out_of_parent(index, before.turn_to(links.links[index].local.rotation));
                 part = taken.when(is_clamped, part);

@@ -254,31 +254,6 @@ impl<'a, L: Real> Links<'_, 'a, L> {
         self.clamp_where(index, !self.tolerance.lt(self.tolerance))
     }
 
-    /// As [`Links::clamp`], for a link that looks along `sight`. Where it looks across its twist axis, as a head does,
-    /// the swing turns back with the twist, so that a nod does not become a roll.
-    #[inline(always)]
-    pub(super) fn clamp_looking(&mut self, index: usize, sight: Vector<L>) -> L::Mask {
-        let Some(limit) = self.links[index].limit.map(usize::from) else { return self.clamp(index) };
-        sight.x.outlined(
-            #[inline(always)]
-            || {
-                let (before, is_moved) = (self.links[index].local.rotation, self.clamp(index));
-                let (range, latest) = (&self.limits[limit].range, self.limits[limit].latest);
-                let Some(asked) = latest.filter(|_| is_moved.any()).map(|side| side.angles.x) else {
-                    return is_moved;
-                };
-                let axis = Vector::splat(asked, range.twist_axis());
-                let excess = asked - asked.clamped(range.limit.twist_min, range.limit.twist_max);
-                let along = self.out_of_parent(index, axis).dot(sight.normalized()).abs();
-                let turned_back =
-                    Quaternion::from_vector(axis * (excess * (along.smooth_step(0.7, 0.95) - 1.0))) * before;
-                self.links[index].local.rotation = turned_back.when(is_moved, before);
-                self.clamp_where(index, is_moved);
-                is_moved
-            },
-        )
-    }
-
     /// The first call for a link in a solve must be for all lanes.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn clamp_where(&mut self, index: usize, mask: L::Mask) -> L::Mask {

@@ -47,6 +47,21 @@ fn a_fade_moves_in_every_frame_under_an_interval() {
 }
 
 #[test]
+fn a_fade_that_starts_as_an_interval_ends_does_not_jump() {
+    let play = |interval| {
+        let mut scene = Scene::new(&Goal { weight: 0.0, ..reach(rest_position(HAND) + Vec3::Y * 0.3) });
+        scene.stack.set_interval(interval).unwrap();
+        scene.play(60.0, 0.6, HAND, |scene, time| {
+            if time > 0.11 {
+                scene.stack.set_interval(1).unwrap();
+                scene.stack.set_goal_weight(scene.goal, 1.0).unwrap();
+            }
+        })
+    };
+    assert!(top_speed(&play(8), 60.0) < 1.2 * top_speed(&play(1), 60.0));
+}
+
+#[test]
 fn an_orientation_goal_reaches_its_full_weight_without_a_snap() {
     for (axis, angle) in [(Vec3::X, 2.1), (Vec3::Y, 3.0), (Vec3::new(0.6, 0.0, 0.8), -2.6)] {
         let target = Quat::from_axis_angle(axis, angle) * Quat::from_rotation_x(-1.8);

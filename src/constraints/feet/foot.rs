@@ -27,6 +27,9 @@ const BACK_OFF_TIME: f32 = 0.12;
 /// Above this many leg lengths a second, a stance is too short for that.
 const SPRINT: f32 = 8.0;
 
+/// The seconds in which a walking foot that has been released comes to give way to its knee.
+const SLACK_TIME: f32 = 0.05;
+
 /// What the animation and the body's motion do with a foot in this solve.
 pub(super) struct AnimatedFoot<'a, L> {
     pub(super) rest: &'a RestLeg,
@@ -112,6 +115,8 @@ impl<L: Real> FootState<L> {
         (target.rotation, target.ground, target.lift) =
             (turn * leg.ankle.rotation, followed - footing.floor, foot.motion.lift);
         self.footprint = foot.footprint.place.at_height(ground);
+        let loosened = self.slack + solve.seconds * foot.motion.gait * (1.0 / SLACK_TIME);
+        self.slack = self.slack.at_most(self.contact.left).when(is_down, loosened.at_most(1.0));
         // It is not planted while its goals fade in, or before it has reached its anchor.
         self.contact.keep_planting(leg.weight.lt(1.0) | self.clearance.lead.length_squared().is_set());
         foot

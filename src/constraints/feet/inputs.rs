@@ -190,12 +190,15 @@ impl Feet {
 
     pub(in crate::constraints) fn write(&self, writer: &mut Writer) {
         writer.put(&self.body);
-        writer.put_list(self.states.iter().zip(&self.inputs));
+        let inputs =
+            self.inputs.iter().map(|inputs| Some(inputs).filter(|&inputs| *inputs != FootInputs::NONE));
+        writer.put_list(self.states.iter().zip(inputs));
     }
 
     pub(in crate::constraints) fn read(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         let (body, mut count): (BodyState, _) = (reader.take()?, 0);
-        reader.take_list((usize::MAX, "leg"), |leg, (state, inputs): (FootState, FootInputs)| {
+        reader.take_list((usize::MAX, "leg"), |leg, (state, inputs): (FootState, Option<FootInputs>)| {
+            let inputs = inputs.unwrap_or(FootInputs::NONE);
             count += 1;
             if !is_dry_run && leg < self.states.len() {
                 (self.body, self.states[leg], self.inputs[leg]) = (body, state, inputs);

@@ -12,6 +12,8 @@ use crate::math::spatial::{Quaternion, Vector};
 /// animation has it so.
 const STRAIGHTEST: f32 = 0.99;
 const SHORTEST: f32 = 0.35;
+/// At [`STRAIGHTEST`], the sine of half the knee's bend grows by this for each leg length that the leg shortens.
+const BEND_PER_SHORTENING: f32 = 7.1;
 /// The pelvis does not sink for one foot until a hip is nearer than this many leg lengths to the ground under another.
 const LOWEST_HIP: f32 = 0.4;
 /// In leg lengths a second, how fast it sinks, and how fast it rises while the character travels. Rising slowly
@@ -169,5 +171,24 @@ impl<L: Real> FootState<L> {
             self.shortfall = (pulled_in - wanted).length().when(is_far, self.shortfall);
         }
         self.contact.keep_planting(self.shortfall.gt(1e-3 * rest.length));
+        self.soften_straight_knee(leg, hip, target);
+    }
+
+    /// A straight knee bends by the square root of the foot's lift, and so would snap. A free foot gives way
+    /// instead, by at most 1% of the leg's length, so that the knee moves no faster than at [`STRAIGHTEST`].
+    #[inline(always)]
+    fn soften_straight_knee(&self, leg: &LegPose<L>, hip: Vector<L>, target: &mut FootTarget<L>) {
+        let (straightest, bones) = (leg.length * STRAIGHTEST, target.position - hip);
+        let is_straight = target.reach_squared.gt(straightest * straightest) & self.slack.is_set();
+        if !is_straight.any() {
+            return;
+        }
+        let (animated, wanted) = (target.reach_squared.root() / leg.length, bones.length() / leg.length);
+        // These are sines of half the bend.
+        let animated_bend = (-animated * animated + 1.0).at_least(0.0).root();
+        let bend = animated_bend + (animated - wanted).at_least(0.0) * BEND_PER_SHORTENING;
+        let softened = (-bend * bend + 1.0).at_least(0.0).root();
+        let moved = target.position + bones * ((softened / wanted - 1.0) * self.slack);
+        target.position = moved.when(is_straight & softened.gt(wanted), target.position);
     }
 }

@@ -78,6 +78,8 @@ lane_struct! {
         pub(super) clearance: Clearance<L>,
         /// How far the target was moved to keep it within the leg's reach.
         pub(super) shortfall: L,
+        /// From 0 for a planted foot to 1 for a free one: how far it gives way to keep a straight knee from snapping.
+        pub(super) slack: L,
     }
 }
 

@@ -49,7 +49,9 @@ fn a_fade_moves_in_every_frame_under_an_interval() {
 #[test]
 fn a_fade_that_starts_as_an_interval_ends_does_not_jump() {
     let play = |interval| {
-        let mut scene = Scene::new(&Goal { weight: 0.0, ..reach(rest_position(HAND) + Vec3::Y * 0.3) });
+        let mut goal = reach(rest_position(HAND) + Vec3::Y * 0.3);
+        goal.weight = 0.0;
+        let mut scene = Scene::new(&goal);
         scene.stack.set_interval(interval).unwrap();
         scene.play(60.0, 0.6, HAND, |scene, time| {
             if time > 0.11 {

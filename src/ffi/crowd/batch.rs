@@ -50,7 +50,7 @@ pub struct ls_batch_options {
     pub struct_size: u32,
     /// The most characters in a frame. Default: 1024.
     pub character_capacity: u32,
-    /// The most joints in a rig. Each range has scratch memory of about 4 KB a joint. Default: 256.
+    /// The most joints in a rig. Each range has scratch memory of about 6 KB a joint. Default: 256.
     pub joint_capacity: u32,
     /// The most ranges that a frame is split into, from 1 to 1024. Default: 1.
     pub range_capacity: u32,

@@ -228,6 +228,15 @@ pub(crate) fn options(
     Ok(())
 }
 
+/// One word of names, with commas between them.
+pub(crate) fn list(words: &mut Words, what: &str) -> Parsed<Vec<String>> {
+    let word = words.name(what)?;
+    match word.split(',').any(str::is_empty) {
+        true => Err(format!("expected {what} with a comma and no space between them, but found '{word}'")),
+        false => Ok(word.split(',').map(String::from).collect()),
+    }
+}
+
 pub(crate) fn time(words: &mut Words) -> Parsed<f64> {
     let frame = |word: &String| word.strip_suffix('f')?.parse::<f64>().ok().filter(|frame| frame.abs() < 1e9);
     if let Some((frame, rate)) = words.reversed.last().and_then(frame).zip(words.frame_rate) {

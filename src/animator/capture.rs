@@ -3,6 +3,7 @@
 //! A capture is a [`Header`], then [`Input`]s, all as postcard values. The first input is a checkpoint.
 
 use super::graph::StateChange;
+use super::motion_matching::MatchInput;
 use super::slot_plays::SlotInput;
 use super::warp::Warp;
 use crate::math::RootTransform;
@@ -45,6 +46,7 @@ pub(super) enum Input {
     CancelWarp,
     Origin(DVec3),
     Slot(SlotInput),
+    Match(MatchInput),
 }
 
 /// A recording of an animator's inputs, with its graph's text and its state when recording started.

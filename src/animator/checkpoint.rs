@@ -4,6 +4,7 @@ use super::animator::{Animator, Progress};
 use super::graph::StateChange;
 use super::layer::{MAX_PLAYING, PlayingState};
 use super::logic::LogicState;
+use super::motion_matching::Matching;
 use super::poser::Poser;
 use super::root::Root;
 use super::steering::Steering;
@@ -34,7 +35,7 @@ impl Animator {
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
         let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
         let logic = logic + self.graph.logic.poses.len() * HostPose::largest_size(self.graph.rig.skeleton());
-        Writer::size(|_| ()) + header + lists + logic + Poser::largest_size(&self.graph)
+        Writer::size(|_| ()) + header + lists + logic + Matching::largest_size(&self.graph) + Poser::largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the
@@ -71,6 +72,7 @@ impl Animator {
         }
         if let Some(logic) = self.logic.as_ref().filter(|_| self.graph.features.logic) {
             logic.state.write(writer);
+            logic.matching.iter().for_each(|matching| matching.write(writer));
             logic.poses().iter().for_each(|pose| pose.write(writer));
         }
         self.poser.write(writer);
@@ -112,6 +114,7 @@ impl Animator {
         }
         if let Some(logic) = self.logic.as_mut().filter(|_| self.graph.features.logic) {
             logic.state.read(&self.graph, reader, is_dry_run)?;
+            logic.matching.iter_mut().try_for_each(|it| it.read(&self.graph, reader, is_dry_run))?;
             logic.poses_mut().iter_mut().try_for_each(|pose| pose.read(reader, is_dry_run))?;
         }
         self.poser.read(&self.graph, reader, is_dry_run)?;

@@ -126,6 +126,9 @@ impl Animator {
             .labels
             .iter()
             .try_for_each(|&(label, parameter)| stack.suppress_label(label, share(parameter)))?;
+        if self.graph.features.matching && self.progress.unsolved.is_some() {
+            self.feed_matched_contacts(stack)?;
+        }
         let mut contacts = logic.contacts.iter().filter(|_| self.progress.unsolved.is_some());
         contacts.try_for_each(|&(leg, parameter)| stack.feed_contact(leg, share(parameter)))
     }
@@ -221,6 +224,9 @@ impl Animator {
         self.steering.as_deref().into_iter().for_each(prefetch);
         self.events.as_deref().into_iter().for_each(prefetch);
         self.poser.winding.as_deref().into_iter().for_each(prefetch);
+        if self.logic.is_some() && self.graph.features.matching {
+            self.prefetch_matching();
+        }
     }
 
     /// Puts a pose in place of the last one that was evaluated, for interpolation: one that the host or a

@@ -53,7 +53,7 @@ impl Animator {
         self.submit(Input::Seek { layer, seconds })
     }
 
-    /// Sets the character's location in the host's world. Only warping depends on it.
+    /// Sets the character's location in the host's world. Only warping and motion matching depend on it.
     pub fn set_location(&mut self, location: &RootTransform) -> Result<()> {
         self.submit(Input::Location(*location))
     }
@@ -107,10 +107,12 @@ impl Animator {
             Input::Origin(origin) => {
                 require_origin(origin)?;
                 self.root.shift_origin(origin);
+                self.shift_matching(origin);
                 self.steering.iter_mut().for_each(|steering| steering.warping.shift_origin(origin));
             }
             Input::Warp(warp) => self.begin_warp(warp)?,
             Input::CancelWarp => self.interrupt_warp(None),
+            Input::Match(input) => self.submit_to_matching(input)?,
             Input::Slot(input) => self.submit_to_slot(input)?,
         }
         if self.capture.is_some() {

@@ -12,6 +12,7 @@
 //   animator                                                          one character's data
 //   tick, switch, inputs, evaluate, checkpoint, swap, replay          what can be done with it
 //   logic_tick, slot_plays, host_poses                                the same, for a graph with logic
+//   motion_matching                                                   the same, for a graph with match states
 
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod animator;
@@ -32,6 +33,7 @@ mod layer;
 mod logic;
 mod logic_tick;
 mod mix;
+mod motion_matching;
 mod plan;
 mod poser;
 mod replay;
@@ -55,11 +57,12 @@ pub use builder::GraphBuilder;
 pub use capture::Capture;
 pub use events::{Event, EventKind};
 pub use graph::{Comparison, Exit, Graph, GraphOptions};
+pub use motion_matching::{MAX_PATH_POINTS, MatchReport, Movement, PathPoint};
 pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
 pub use replay::Replay;
 pub use slot_plays::{PlayId, PlayInfo, PlayOptions};
 pub use text::{
-    AdditiveFrom, ClipDesc, Handover, LayerDesc, ParameterDesc, ParameterKind, ParameterSource, Playback,
+    AdditiveFrom, ClipDesc, Handover, LayerDesc, MatchOptions, ParameterDesc, ParameterKind, ParameterSource, Playback,
     Plays, StateDesc, Statement, SyncBy, TimeSource, TransitionDesc,
 };
 #[cfg(feature = "cook")]

@@ -7,6 +7,7 @@ use super::layer::{LayerState, PlayingState};
 use super::mix::{self, Members};
 use super::stride;
 use crate::kernel::{DecayTime, Kernels, RotationBlend};
+use crate::math::ground;
 use crate::pose::leg_warp::LegWarp;
 use crate::pose::ops::{Op, OpList};
 use glam::DVec2;
@@ -269,11 +270,15 @@ impl PosePlan {
             (stretch, angle, velocity) = (stretch * left, angle * left, velocity * left);
             mix::members(graph, layers, planned.layer, plan_time.later(), &mut members);
             for (member, playing) in members.iter().map(|member| (member, member.of(layers))) {
-                let Some(matching) = &graph.state_logic(playing.state).matching else { continue };
+                let travel = match (&graph.state_logic(playing.state).matching, graph.match_state_of(member.layer.into())) {
+                    (Some(matching), _) => matching.velocity(playing.clip_weights),
+                    (_, Some(state)) => ground::direction(state.database.contents.body.forward).as_dvec2(),
+                    _ => continue,
+                };
                 let share = f64::from(member.weight * hidden);
                 stretch += (playing.stride.scale() - 1.0) * share;
                 angle += playing.stride.angle() * share;
-                velocity += matching.velocity(playing.clip_weights) * share;
+                velocity += travel * share;
             }
         }
         if stretch != 0.0 || angle != 0.0 {

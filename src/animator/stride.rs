@@ -22,6 +22,12 @@ pub(super) struct Stride {
 }
 
 impl Stride {
+    #[inline]
+    pub(super) fn new(scale: f64, angle: f64) -> Self {
+        let rounded = |steps: f64| (steps + 0.5f64.copysign(steps)) as i16;
+        Self { extra_scale: rounded((scale - 1.0) * SCALE_STEPS), angle: rounded(angle * (ANGLE_STEPS / PI)) }
+    }
+
     pub(super) fn scale(self) -> f64 {
         1.0 + f64::from(self.extra_scale) / SCALE_STEPS
     }

@@ -2,6 +2,7 @@
 //! the result does not depend on when poses are evaluated.
 
 use super::animator::Animator;
+use super::graph::Cause;
 use super::inertia::Decay;
 use super::layer::MAX_PLAYING;
 use super::logic::Logic;
@@ -23,7 +24,7 @@ const INCOMING_SIGHTINGS: [f64; 7] = [0.1, 0.2, 0.3, 0.41, 0.53, 0.66, 0.8];
 /// The seconds in which a blend that has come too near a whole turn goes over to the short arc.
 const UNWIND_SECONDS: f64 = 0.25;
 
-type WithScratch<'a> = dyn FnMut(&mut Animator, &mut [JointGroup], &mut [JointRange]) + 'a;
+pub(super) type WithScratch<'a> = dyn FnMut(&mut Animator, &mut [JointGroup], &mut [JointRange]) + 'a;
 
 /// The jumps that the layers' requests will make.
 #[derive(Default)]
@@ -34,13 +35,15 @@ struct Jumps {
     root_seconds: Option<f64>,
     /// A bit for each layer that drops all its states.
     cut: u32,
+    /// Motion matching has not asked for all of them.
+    has_transition: bool,
 }
 
 impl Animator {
     /// Makes the change that each layer has as its request, and hides the jumps that are not cuts.
     #[cold]
     pub(super) fn take_requests(&mut self, step: f64) {
-        let Jumps { longest, root_seconds, cut } = self.jumps();
+        let Jumps { longest, root_seconds, cut, has_transition } = self.jumps();
         let velocity = root_seconds.map(|seconds| (root::velocity(&self.graph, &self.layers), seconds));
         let change = |this: &mut Self| {
             if this.control(step, |control| control.take_requests()).is_none() {
@@ -49,7 +52,8 @@ impl Animator {
         };
         match longest.filter(|&(seconds, _)| seconds > 0.0) {
             Some((seconds, layer)) => {
-                self.inertialize(self.poser.decay.restarted(seconds, Some(layer)), change)
+                // Matched poses are too alike to overshoot, and the limiter costs most of a switch.
+                self.inertialize_with(self.poser.decay.restarted(seconds, Some(layer)), has_transition, change)
             }
             None => {
                 change(self);
@@ -74,6 +78,7 @@ impl Animator {
             if jumps.longest.is_none_or(|(longest, _)| seconds > longest) {
                 jumps.longest = Some((seconds, index));
             }
+            jumps.has_transition |= change.cause != Cause::Match;
             jumps.cut |= u32::from(!transitions::is_fade(&change)) << index;
             if self.steering.is_some() && desc.moves_root && layer.weight > 0.0 {
                 jumps.root_seconds = Some(seconds.max(jumps.root_seconds.unwrap_or(0.0)));
@@ -85,9 +90,15 @@ impl Animator {
     /// Calls `change`, and starts a decay of the jump that it makes in the pose and curves. `change` may replace
     /// the animator by one with the same joints.
     pub(super) fn inertialize(&mut self, decay: Decay, change: impl FnOnce(&mut Self)) {
+        self.inertialize_with(decay, true, change);
+    }
+
+    fn inertialize_with(&mut self, decay: Decay, limits_overshoot: bool, change: impl FnOnce(&mut Self)) {
         let mut change = Some(change);
         let change = &mut |this: &mut Self| change.take().into_iter().for_each(|change| change(this));
-        self.with_scratch(&mut |this, poses, ranges| this.measure_switch(decay, change, poses, ranges));
+        self.with_scratch(&mut |this, poses, ranges| {
+ this.measure_switch(decay, change, poses, limits_overshoot.then_some(ranges))
+});
     }
 
     /// Notes which way round each blend goes in the list that a tick of `seconds` has left.
@@ -121,7 +132,7 @@ impl Animator {
 
     /// Lends `body` three poses, and a range for each joint.
     #[inline(never)]
-    fn with_scratch(&mut self, body: &mut WithScratch) {
+    pub(super) fn with_scratch(&mut self, body: &mut WithScratch) {
         let joints = self.graph.rig.skeleton().joint_count();
         if joints <= MAX_STACK_JOINTS {
             let (mut poses, mut ranges) = (
@@ -143,11 +154,11 @@ impl Animator {
         decay: Decay,
         change: &mut dyn FnMut(&mut Self),
         poses: &mut [JointGroup],
-        ranges: &mut [JointRange],
+        ranges: Option<&mut [JointRange]>,
     ) {
         let (pose, outgoing) = poses.split_at_mut(poses.len() / 3);
         let (now, next) = outgoing.split_at_mut(pose.len());
-        let mut limiter = Limiter::new(self.graph.rig.skeleton(), ranges, decay.duration);
+        let mut limiter = ranges.map(|ranges| Limiter::new(self.graph.rig.skeleton(), ranges, decay.duration));
         let mut old_curves = self.poser.inertia(&self.graph).curves.take();
         self.observe(PlanTime::Now, now, old_curves.as_mut().map(|curves| &mut curves[0]));
         self.observe(
@@ -156,6 +167,7 @@ impl Animator {
             old_curves.as_mut().map(|curves| &mut curves[1]),
         );
         for share in OUTGOING_SIGHTINGS {
+            let Some(limiter) = &mut limiter else { break };
             self.observe(PlanTime::Ahead(share * decay.duration), pose, None);
             limiter.allow(|joint| displacement(now, pose, joint));
         }
@@ -163,13 +175,14 @@ impl Animator {
         let old_graph = self.graph.clone();
         change(self);
         self.poser.decay = Decay::default();
+        let kernels = self.poser.plan.kernels;
         let mut curves = self.carry_curves(old_curves, std::sync::Arc::ptr_eq(&old_graph, &self.graph));
         for (part, time) in [PlanTime::Now, PlanTime::Extrapolated(VELOCITY_STEP)].into_iter().enumerate() {
             self.observe(time, pose, curves.as_mut().map(|curves| &mut curves[2]));
             let offset = &mut self.poser.inertia(&self.graph).offset;
             match part {
-                0 => offset.joints.capture(now, pose),
-                _ => offset.joints.capture_velocity(next, pose, VELOCITY_STEP as f32),
+                0 => offset.joints.capture(kernels, now, pose),
+                _ => offset.joints.capture_velocity(kernels, [next, pose], VELOCITY_STEP as f32),
             }
             let values =
                 curves.iter().flat_map(|curves| curves[part].values().iter().zip(curves[2].values()));
@@ -179,9 +192,10 @@ impl Animator {
             }
         }
         let inertia = self.poser.inertia(&self.graph);
-        inertia.offset.joints.round();
+        inertia.offset.joints.round(kernels);
         inertia.curves = curves;
         for seconds in INCOMING_SIGHTINGS.map(|share| share * decay.duration) {
+            let Some(limiter) = &mut limiter else { break };
             self.observe(PlanTime::Ahead(seconds), pose, None);
             let offsets = &mut self.poser.inertia(&self.graph).offset.joints;
             limiter.follow(offsets, seconds as f32, |joint| displacement(now, pose, joint));
@@ -201,7 +215,7 @@ impl Animator {
 
     /// Evaluates the layers as they are at a time. It leaves the plan for that time.
     #[inline(never)]
-    fn observe(&mut self, time: PlanTime, joints: &mut [JointGroup], curves: Option<&mut Curves>) {
+    pub(super) fn observe(&mut self, time: PlanTime, joints: &mut [JointGroup], curves: Option<&mut Curves>) {
         self.poser.replan(&self.graph, &self.layers, time);
         self.poser.write_joints(
             &self.graph,

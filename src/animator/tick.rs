@@ -21,6 +21,7 @@ impl Animator {
         let step = seconds * self.progress.rate;
         match self.logic {
             None => self.tick_layers(step, seconds.abs())?,
+            Some(_) if self.graph.features.matching => self.tick_matching(step, seconds.abs())?,
             Some(_) => self.tick_logic(step, seconds.abs())?,
         }
         self.end_tick(step, seconds);

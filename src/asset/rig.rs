@@ -1,6 +1,7 @@
 use super::bind_report::BindReport;
 use super::clip::Clip;
 use super::conversion::{UpAxis, frame};
+use super::database::Database;
 use super::document::{Document, DocumentKind};
 use super::skeleton::Skeleton;
 use super::skin::MeshList;
@@ -69,6 +70,7 @@ pub struct Rig {
     default_clip: Option<usize>,
     pub(crate) mesh_list: Arc<MeshList>,
     pub(crate) documents: Arc<[Document]>,
+    pub(crate) databases: Arc<[Arc<Database>]>,
 }
 
 impl Rig {
@@ -98,7 +100,17 @@ impl Rig {
             default_clip: None,
             mesh_list: Arc::default(),
             documents: Arc::default(),
+            databases: Arc::default(),
         }))
+    }
+
+    /// A rig with the same joints and placement, another rest pose that is also its bind pose, and nothing else.
+    #[cfg(feature = "cook")]
+    pub(crate) fn with_rest_pose(&self, rest: &[crate::Transform]) -> Result<Arc<Self>> {
+        let paths: Vec<_> = self.skeleton.joint_paths().collect();
+        let mut skeleton = Skeleton::new(&paths, rest, None, Default::default())?;
+        (skeleton.origin, skeleton.humanoid) = (self.skeleton.origin, self.skeleton.humanoid.clone());
+        Self::new(skeleton, self.options)
     }
 
     pub(crate) fn without_joints() -> Result<Arc<Self>> {

@@ -18,6 +18,8 @@ const TRAVEL_SHARE: f32 = 0.2;
 const STILL: f32 = 1e-4;
 /// A clip is a loop if no joint ends more than this many radians from its first rotation.
 const LOOP_ANGLE: f32 = 0.1;
+/// The seconds over which the hips' path is smoothed. Of a sway once a second it leaves 9%.
+const SMOOTHING: f64 = 0.35;
 
 impl Clip {
     /// This clip with a joint's motion taken out of its keys and put into its notes, so that the pose
@@ -53,7 +55,7 @@ impl Clip {
         };
         let mut motion: Vec<RootKey> = times.iter().copied().scan(Quat::IDENTITY, follow).collect();
         if hips.is_some() {
-            motion = smoothed(&motion, keys.is_loop(source));
+            motion = smoothed(&motion, keys.is_loop(source), SMOOTHING);
         }
         let motion = RootTrack::new(motion, first_position)?;
 
@@ -70,14 +72,14 @@ impl Clip {
     }
 }
 
-struct Extractor<'a> {
-    clip: &'a Clip,
-    rig: &'a Rig,
-    tracks: Vec<[Option<Track>; 3]>,
+pub(super) struct Extractor<'a> {
+    pub(super) clip: &'a Clip,
+    pub(super) rig: &'a Rig,
+    pub(super) tracks: Vec<[Option<Track>; 3]>,
 }
 
 impl Extractor<'_> {
-    fn local(&self, joint: usize, time: f64) -> Transform {
+    pub(super) fn local(&self, joint: usize, time: f64) -> Transform {
         let mut group: JointGroup = self.rig.skeleton().rest_groups[joint / LANES];
         for track in self.tracks[joint].iter().flatten() {
             group.set_channel(joint % LANES, track.channel, track.value_at(time));
@@ -86,20 +88,20 @@ impl Extractor<'_> {
     }
 
     /// A joint's parent in Y-up metres.
-    fn parent(&self, joint: usize, time: f64) -> Affine3A {
+    pub(super) fn parent(&self, joint: usize, time: f64) -> Affine3A {
         let ancestors: Vec<usize> = self.rig.skeleton().lineage(joint).skip(1).collect();
         let below = |above: Affine3A, &joint| affine::mul(&above, &self.local(joint, time).to_affine());
         ancestors.iter().rev().fold(self.rig.placement(), below)
     }
 
     /// A joint's position and rotation in Y-up metres.
-    fn placed(&self, joint: usize, time: f64) -> (Vec3, Quat) {
+    pub(super) fn placed(&self, joint: usize, time: f64) -> (Vec3, Quat) {
         let placed = affine::mul(&self.parent(joint, time), &self.local(joint, time).to_affine());
         (placed.translation.into(), rotation::of_matrix(&placed))
     }
 
     /// The times of the keys that move a joint, and how it passes between them.
-    fn key_times(&self, joint: usize) -> (Arc<[f64]>, Interpolation) {
+    pub(super) fn key_times(&self, joint: usize) -> (Arc<[f64]>, Interpolation) {
         let tracks = self.rig.skeleton().lineage(joint).flat_map(|joint| self.tracks[joint].iter().flatten());
         let moving: Vec<Track> =
             tracks.filter(|track| !track.is_constant()).map(Track::without_spline).collect();
@@ -109,7 +111,7 @@ impl Extractor<'_> {
         (times, if steps { Interpolation::Step } else { Interpolation::Linear })
     }
 
-    fn stands_still(&self, joint: usize) -> bool {
+    pub(super) fn stands_still(&self, joint: usize) -> bool {
         let (position, facing) = self.placed(joint, 0.0);
         self.key_times(joint).0.iter().map(|&time| self.placed(joint, time)).all(|(later, turned)| {
             later.distance(position) < STILL && rotation::difference(facing, turned).length() < STILL

@@ -4,13 +4,12 @@ use super::root_track::RootKey;
 use glam::{DVec2, DVec3, Quat, Vec3};
 use std::f64::consts::TAU;
 
-/// The filter's standard deviation in seconds. Of a sway once a second it leaves 9%.
-const SIGMA: f64 = 0.35;
 const SAMPLE_RATE: f64 = 60.0;
 const MAX_INTERVALS: f64 = 1e6;
 
-/// Planar keys at the same times, and with the same first and last value, so that a loop still closes.
-pub(super) fn smoothed(keys: &[RootKey], is_loop: bool) -> Vec<RootKey> {
+/// Planar keys at the same times, and with the same first and last value, so that a loop still closes. The first
+/// key is the identity at time 0, and `sigma` is the filter's standard deviation in seconds.
+pub(crate) fn smoothed(keys: &[RootKey], is_loop: bool, sigma: f64) -> Vec<RootKey> {
     let [_, .., last] = keys else { return keys.into() };
     // Each key as X, Z and the angle about Y, which counts whole turns.
     let unwrap = |yaw: &mut f64, key: &RootKey| {
@@ -38,9 +37,9 @@ pub(super) fn smoothed(keys: &[RootKey], is_loop: bool) -> Vec<RootKey> {
         let (sine, cosine) = libm::sincos(-total.z * lap as f64);
         DVec2::new(cosine, sine).rotate(steps[within].truncate()).extend(steps[within].z)
     };
-    let radius = (3.5 * SIGMA / interval).min(4.0 * SAMPLE_RATE) as isize;
+    let radius = (3.5 * sigma / interval).min(4.0 * SAMPLE_RATE) as isize;
     let weight = |offset: isize| {
-        let deviations = offset as f64 * interval / SIGMA;
+        let deviations = offset as f64 * interval / sigma;
         libm::exp(-0.5 * deviations * deviations)
     };
     let weights: Vec<f64> = (-radius..=radius).map(weight).collect();

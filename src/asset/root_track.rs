@@ -5,6 +5,8 @@ use crate::math::{RootTransform, quat};
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+const MANY_KEYS: usize = 64;
+
 /// Which of a joint's motion becomes the character's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -90,8 +92,22 @@ impl RootTrack {
         RootTransform { translation: pivot + shift - rotation * pivot, rotation }
     }
 
+    /// The number of keys up to a time. A capture has thousands, evenly spaced, so there a guess saves the search.
+    #[inline]
+    fn keys_until(&self, time: f64) -> usize {
+        if let [_, .., last] = &self.keys[..]
+            && self.keys.len() > MANY_KEYS
+            && let guess = (time / last.time * (self.keys.len() - 1) as f64) as u32 as usize
+            && let Some([from, to, ..]) = self.keys.get(guess..)
+            && (from.time..to.time).contains(&time)
+        {
+            return guess + 1;
+        }
+        self.keys.partition_point(|key| key.time <= time)
+    }
+
     pub(super) fn shift_and_turn(&self, time: f64) -> (DVec3, Quat) {
-        let next = self.keys.partition_point(|key| key.time <= time);
+        let next = self.keys_until(time);
         let Some(from) = self.keys.get(next.saturating_sub(1)) else { return (DVec3::ZERO, Quat::IDENTITY) };
         let (mut shift, mut turn) = (from.shift.as_dvec3(), from.turn);
         if let Some(to) = self.keys.get(next).filter(|_| next > 0) {

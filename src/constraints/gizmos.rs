@@ -31,11 +31,15 @@ pub enum GizmoKind {
     Miss,
     /// A socket's axes.
     Socket,
+    /// What motion matching has searched for.
+    Query,
+    /// The frame that it has gone on with.
+    Match,
 }
 
 impl GizmoKind {
     /// Red, green, blue and alpha.
-    fn colour(self, weight: f32) -> [u8; 4] {
+    pub(crate) fn colour(self, weight: f32) -> [u8; 4] {
         let [red, green, blue] = match self {
             Self::Chain => [255, 200, 40],
             Self::Target => [60, 200, 100],
@@ -43,6 +47,8 @@ impl GizmoKind {
             Self::Shape => [80, 150, 240],
             Self::Miss => [240, 60, 50],
             Self::Socket => [40, 210, 210],
+            Self::Query => [255, 120, 30],
+            Self::Match => [30, 110, 255],
         };
         [red, green, blue, (64.0 + 191.0 * weight) as u8]
     }

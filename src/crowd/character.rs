@@ -147,13 +147,18 @@ impl<'a> Character<'a> {
         self.lod.as_ref().map_or(Ok(()), |lod| fits(lod.skeleton(), "LOD"))
     }
 
-    /// Advances playback, which no level of detail affects.
+    /// Advances playback. A level of detail affects only how often motion matching searches.
     #[inline(always)]
     pub(super) fn advance(&mut self, seconds: f64) -> Result<()> {
         match &mut self.motion {
             Motion::Clip(playhead) => playhead.advance(seconds),
             Motion::Blend(from, to, _) => from.advance(seconds).and_then(|()| to.advance(seconds)),
-            Motion::Animator(animator) => animator.tick(seconds),
+            Motion::Animator(animator) => {
+                if let Some(rate) = self.lod.as_ref().map(|lod| lod.rate()) {
+                    animator.thin_searches(rate.interval, rate.phase)?;
+                }
+                animator.tick(seconds)
+            }
             Motion::Posed => Ok(()),
         }
     }

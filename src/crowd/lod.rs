@@ -41,8 +41,8 @@ impl PoseRate {
     }
 }
 
-/// One character's level of detail, and the two poses that it interpolates. It affects only the output:
-/// playheads and animators advance in every frame. It does not allocate after creation.
+/// One character's level of detail, and the two poses that it interpolates. Playheads and animators advance
+/// in every frame, but motion matching searches less often at a lower rate. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Lod {
     skeleton: Arc<Skeleton>,

@@ -74,6 +74,7 @@ macro_rules! run {
         }
     };
 }
+pub(super) use run;
 
 impl Kernels {
     /// Blends `out` towards `layer`. A weight of 0 gives exactly `out`, and 1 exactly `layer`.

@@ -21,6 +21,7 @@
 
 pub(crate) mod batch;
 mod blend;
+mod capture;
 mod combine;
 mod level;
 mod matrices;
@@ -29,6 +30,7 @@ mod prefetch;
 mod reference;
 mod rows;
 mod sample;
+mod search;
 mod skin;
 mod wide;
 
@@ -38,6 +40,7 @@ pub use level::SimdLevel;
 pub(crate) use matrices::{MatrixScratch, OutputMatrix};
 pub(crate) use prefetch::{prefetch, prefetch_object};
 pub(crate) use rows::Row;
+pub(crate) use search::Search;
 pub(crate) use skin::{SkinMatrix, SkinStream, Weighting};
 
 use crate::asset::{Binding, Skeleton, SkinBinds};

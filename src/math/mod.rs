@@ -5,6 +5,7 @@
 
 pub(crate) mod affine;
 pub(crate) mod fields;
+pub(crate) mod ground;
 mod group;
 pub(crate) mod keys;
 pub(crate) mod lanes;

@@ -2,6 +2,7 @@
 
 use super::container::{self, Container, Tag, damaged, too_new};
 use super::rig_section;
+use crate::asset::database::Database;
 use crate::asset::{ClipReader, Document, DocumentKind, Mesh, Rig};
 use crate::bytes::{Checked, Reader, ensure};
 use crate::error::{Error, Result};
@@ -13,6 +14,7 @@ const MESH: Tag = *b"MESH";
 const CLIP: Tag = *b"CLIP";
 const HUMANOID: Tag = *b"hmnd";
 const DUAL_QUATERNION_WEIGHTS: Tag = *b"dqwt";
+const DATABASE: Tag = *b"mmdb";
 const GRAPH: Tag = *b"GRPH";
 const SETUP: Tag = *b"SETP";
 
@@ -46,6 +48,9 @@ impl Rig {
         for clip in self.clips() {
             package.section(CLIP, |out| out.0.extend(clip.to_bytes(self)))?;
         }
+        for database in self.databases() {
+            package.section(DATABASE, |out| database.write(out))?;
+        }
         for document in self.documents.iter() {
             let tag = if document.kind == DocumentKind::Graph { GRAPH } else { SETUP };
             package.section(tag, |out| _ = out.text(&document.name).text(&document.text))?;
@@ -67,7 +72,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
     let clip_memory: usize = skeleton.joint_paths().map(|path| path.len() + CLIP_BYTES_PER_JOINT).sum();
 
     let (mut meshes, mut clips, mut documents) = (Vec::new(), Vec::new(), Vec::new());
-    let mut clip_reader = ClipReader::new(skeleton);
+    let (mut clip_reader, mut databases) = (ClipReader::new(skeleton), Vec::new());
     for &(tag, section) in others {
         (options.allow_bytes)(section.len() + if tag == CLIP { clip_memory } else { 0 })?;
         match tag {
@@ -81,6 +86,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
                 }
             }
             CLIP => clips.push(clip_reader.read(section)?),
+            DATABASE => databases.push(Arc::new(read_section(section, "a database", Database::read)?)),
             GRAPH => documents.push(document(DocumentKind::Graph, section)?),
             SETUP => documents.push(document(DocumentKind::Setup, section)?),
             RIG => return Err(damaged("it has two rigs")),
@@ -93,8 +99,12 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Arc<Rig>> {
     if default_clip.is_some_and(|clip| clip >= clips.len()) {
         return Err(damaged("its default clip is missing"));
     }
-    let rig = rig.with_meshes(&meshes)?;
-    Ok(Arc::new(rig.with_own_clips(clips, default_clip).with_documents(documents)))
+    require_distinct(databases.iter().map(|database| ("database", database.name())))?;
+    let fit = databases.iter().try_for_each(|it| it.require_fit(skeleton.joint_count(), &clips));
+    fit.map_err(|cause| damaged(format_args!("in a database, {cause}")))?;
+    let mut rig = rig.with_meshes(&meshes)?.with_own_clips(clips, default_clip).with_documents(documents);
+    rig.databases = databases.into();
+    Ok(Arc::new(rig))
 }
 
 fn read_section<T>(section: &[u8], what: &str, read: impl FnOnce(&mut Reader) -> Checked<T>) -> Result<T> {

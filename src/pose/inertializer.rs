@@ -62,9 +62,9 @@ impl Inertializer {
         let (method, local) = pose.rewrite();
         let [last, before] = &mut self.shown;
         if let (Some(duration), Some(last_step)) = (self.requested.take(), self.last_step) {
-            self.offsets.capture(last, local);
+            self.offsets.capture(method.kernels, last, local);
             if last_step > 0.0 {
-                self.offsets.capture_velocity(before, local, -last_step as f32);
+                self.offsets.capture_velocity(method.kernels, [before, local], -last_step as f32);
             }
             self.first_target.copy_from_slice(local);
             (self.elapsed, self.duration, self.lacks_target_velocity) = (0.0, duration, true);
@@ -72,8 +72,8 @@ impl Inertializer {
         } else if self.lacks_target_velocity && delta_seconds > 0.0 && self.elapsed < self.duration {
             before.copy_from_slice(&self.first_target);
             self.offsets.apply(method, DecayTime::new(self.elapsed + delta_seconds, self.duration), before);
-            self.offsets.capture(last, &self.first_target);
-            self.offsets.capture_velocity(before, local, delta_seconds as f32);
+            self.offsets.capture(method.kernels, last, &self.first_target);
+            self.offsets.capture_velocity(method.kernels, [before, local], delta_seconds as f32);
             (self.elapsed, self.duration) = (0.0, self.duration - self.elapsed);
             self.lacks_target_velocity = false;
             self.limit_overshoot(local, delta_seconds as f32);

@@ -5,7 +5,7 @@ use super::workspace::Method;
 use crate::asset::Skeleton;
 use crate::error::Result;
 use crate::kernel::{DecayTime, Kernels};
-use crate::math::{JointGroup, LANES, rotation};
+use crate::math::{JointGroup, LANES};
 use crate::record::{Reader, Writer};
 use glam::Vec3;
 
@@ -49,21 +49,6 @@ fn set_vector(groups: &mut [JointGroup], joint: usize, channel: usize, value: Ve
     }
 }
 
-/// What must be added to each channel of `to` to give `from`.
-fn difference(from: &[JointGroup], to: &[JointGroup], joint: usize) -> [Vec3; 3] {
-    let [from, to] = [from, to].map(|pose| pose[joint / LANES].get(joint % LANES));
-    let turn = if from.rotation == to.rotation {
-        Vec3::ZERO
-    } else {
-        rotation::difference(to.rotation, from.rotation)
-    };
-    [from.translation - to.translation, turn, from.scale - to.scale].map(finite)
-}
-
-fn finite(vector: Vec3) -> Vec3 {
-    if vector.is_finite() { vector } else { Vec3::ZERO }
-}
-
 impl Offsets {
     pub(crate) fn new(skeleton: &Skeleton) -> Self {
         let none = || vec![NONE; skeleton.rest_groups.len()].into();
@@ -71,27 +56,15 @@ impl Offsets {
     }
 
     /// Captures the offset between the outgoing pose and the incoming one, replacing any earlier offset.
-    pub(crate) fn capture(&mut self, shown: &[JointGroup], target: &[JointGroup]) {
-        for joint in 0..self.joints {
-            for (channel, difference) in difference(shown, target, joint).into_iter().enumerate() {
-                set_vector(&mut self.parts[0], joint, channel, difference);
-            }
-        }
-        self.parts[0].iter_mut().for_each(|group| group.rows[SPEED_UP_ROW].fill(0.0));
+    pub(crate) fn capture(&mut self, kernels: Kernels, shown: &[JointGroup], target: &[JointGroup]) {
+        kernels.capture_offsets([shown, target], &mut self.parts[0]);
         self.parts[1].fill(NONE);
     }
 
-    /// Completes a capture with both poses as they are `seconds` later, or earlier if that is negative.
-    pub(crate) fn capture_velocity(&mut self, shown: &[JointGroup], target: &[JointGroup], seconds: f32) {
-        for joint in 0..self.joints {
-            for (channel, mut difference) in difference(shown, target, joint).into_iter().enumerate() {
-                let start = vector(&self.parts[0], joint, channel);
-                if channel == 1 {
-                    difference = rotation::unwrap(difference, start, rotation::LONGEST_TURN);
-                }
-                set_vector(&mut self.parts[1], joint, channel, finite((difference - start) / seconds));
-            }
-        }
+    /// Completes a capture with the outgoing and the incoming pose as they are `seconds` later, or earlier if that is negative.
+    pub(crate) fn capture_velocity(&mut self, kernels: Kernels, poses: [&[JointGroup]; 2], seconds: f32) {
+        let [offsets, velocities] = &mut self.parts;
+        kernels.capture_velocities(poses, (offsets, seconds), velocities);
     }
 
     /// A joint's offset and its velocity in one channel.
@@ -122,16 +95,10 @@ impl Offsets {
     }
 
     /// Rounds each channel to about 14 bits of its largest value, so that a checkpoint is small and exact.
-    pub(crate) fn round(&mut self) {
+    pub(crate) fn round(&mut self, kernels: Kernels) {
         for ((groups, steps), finest) in self.parts.iter_mut().zip(&mut self.steps).zip(FINEST_STEPS) {
             for (step, first) in steps.iter_mut().zip(CHANNEL_ROWS) {
-                let values = groups.iter().flat_map(|group| group.rows[first..first + 3].as_flattened());
-                *step = (values.fold(0.0, |most: f32, value| most.max(value.abs())) / MAX_STEPS).max(finest);
-                for value in
-                    groups.iter_mut().flat_map(|group| group.rows[first..first + 3].as_flattened_mut())
-                {
-                    *value = f32::from(in_steps(*value, *step)) * *step;
-                }
+                *step = kernels.round_rows(groups, first, [finest, MAX_STEPS]);
             }
         }
     }

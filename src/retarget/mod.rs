@@ -26,7 +26,7 @@ use crate::warning::Warning;
 use anatomy::{Anatomy, Joints};
 use glam::{Affine3A, Vec3};
 use plan::{JointLink, Plan};
-use reference_pose::reference_pose;
+pub(crate) use reference_pose::reference_pose;
 use reparent::Reparented;
 use std::sync::Arc;
 use twist::Twist;
@@ -285,7 +285,7 @@ fn place(rig: &Rig, locals: impl Iterator<Item = Transform>, placed: &mut Vec<Af
     }
 }
 
-fn placed_rest(rig: &Rig) -> Vec<Affine3A> {
+pub(crate) fn placed_rest(rig: &Rig) -> Vec<Affine3A> {
     let mut placed = Vec::with_capacity(rig.skeleton().joint_count());
     place(rig, rig.skeleton().rest_pose().iter().copied(), &mut placed);
     placed

@@ -25,7 +25,7 @@ const SPLAY_COSINE: f32 = 0.975;
 /// Each joint in Y-up metres.
 type Placed = Vec<Affine3A>;
 
-pub(super) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed> {
+pub(crate) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed> {
     let rest = placed_rest(rig);
     let legs = anatomy.pair(|side| side.leg.whole()).filter(|_| !anatomy.is_quadruped);
     let Some((legs, [hips, _])) = legs.zip(anatomy.hips) else { return Ok(rest) };

@@ -25,6 +25,7 @@ pub(super) struct PendingClip {
 }
 
 pub(super) struct Compiler<'a> {
+    pub(super) rig: &'a Rig,
     pub(super) parameters: Vec<Parameter>,
     pub(super) masks: HashMap<&'a str, Mask>,
     /// The masks that layers use, with their names.
@@ -39,6 +40,8 @@ pub(super) struct Compiler<'a> {
     pub(super) parts: Vec<Vec<PendingClip>>,
     pub(super) logic: LogicTables,
     pub(super) machines: Vec<PendingMachine<'a>>,
+    /// Those of the match states that are still to come.
+    pub(super) match_machines: std::ops::Range<usize>,
     /// The sections of the last slot that name another, with that name.
     pub(super) links: Vec<(usize, String)>,
 }
@@ -51,12 +54,15 @@ pub(super) struct PendingMachine<'a> {
 }
 
 pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &GraphOptions) -> Result<Graph> {
-    let lines = &nesting::expand_trees(lines);
+    let declared = nesting::expand_trees(lines);
+    let (first_match_machine, lines) = (machines(&declared).len(), &match_states::add_machines(declared));
     check_order(lines)?;
     let (version, mut logic) = (version(lines)?, LogicTables::default());
     let mut compiler = Compiler {
         parameters: parameters(lines, &mut logic)?,
         logic,
+        rig,
+        match_machines: first_match_machine..machines(lines).len(),
         machines: machines(lines),
         links: Vec::new(),
         masks: masks(rig, lines)?,
@@ -76,7 +82,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         match statement {
             Statement::Layer(desc) => compiler.add_layer(desc, line)?,
             Statement::State(desc) => compiler.add_state(desc, line, &lines[at + 1..])?,
-            Statement::Machine { name } => compiler.add_machine(name, line)?,
+            Statement::Machine { name } => compiler.add_machine(name, line).and_then(|()| compiler.add_spans(line))?,
             &Statement::Slot { ref name, blend_in, blend_out } => {
                 compiler.add_slot(name, [blend_in, blend_out], line)?
             }
@@ -116,6 +122,7 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
     };
     drivers::connect(&mut graph, lines)?;
     matching::add_legs(&mut graph, lines)?;
+    match_states::finish(&mut graph)?;
     machine::connect(&mut graph, &transitions)?;
     ensure(graph.logic.values.len() <= MAX_INDEX, lines.last().map_or(1, |last| last.0), || {
         "the graph has too many selections and tests of windows and states".into()
@@ -265,6 +272,7 @@ fn features(graph: &Graph) -> Features {
         sources: !logic.poses.is_empty()
             || logic.legs.is_some()
             || graph.layers.iter().any(|layer| layer.is_after_ik),
+        matching: !logic.match_states.is_empty(),
         machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
         events: !graph.event_names.is_empty(),
         gameplay_events: has_state_events

@@ -5,6 +5,7 @@
 //! so that conditions, blend spaces and rates read both alike.
 
 use super::drivers::Timing;
+use super::match_states::MatchState;
 use super::matching::Matching;
 use super::windows::WindowEdge;
 use super::{Graph, ensure, is_within};
@@ -32,6 +33,7 @@ pub(crate) struct LogicTables {
     /// `None` unless a state warps them.
     pub(crate) legs: Option<Arc<Legs>>,
     pub(crate) slots: Vec<Slot>,
+    pub(crate) match_states: Vec<MatchState>,
     /// For each state.
     pub(crate) states: Vec<StateLogic>,
     /// The first of the values that hold each layer's previous state, if a transition returns to one.

@@ -2,7 +2,7 @@
 
 use super::compile::{Compiler, Line, PendingClip};
 use super::{Graph, OnLine, ensure};
-use crate::animator::text::{Playback, StateDesc, Statement};
+use crate::animator::text::{Playback, Plays, StateDesc, Statement};
 use crate::asset::Clip;
 use crate::error::{Result, require_fraction};
 use crate::pose::leg_warp::{Legs, MAX_LEGS};
@@ -50,6 +50,19 @@ impl Compiler<'_> {
         line: usize,
     ) -> Result<Option<Matching>> {
         let require = |holds: bool, reason: &str| ensure(holds, line, || reason.into());
+        let is_range = |range: Option<[f64; 2]>, most: f64| {
+            range.is_none_or(|[low, high]| (0.0..=1.0).contains(&low) && (1.0..=most).contains(&high))
+        };
+        require(is_range(desc.rate_range, 100.0), "rate_range must run from 0 to 1, and then from 1 to 100")?;
+        require(
+            is_range(desc.stride_range, LONGEST_STRIDE),
+            "stride_range must run from 0 to 1, and then from 1 to 4",
+        )?;
+        let degrees = desc.max_angle.unwrap_or(MAX_DEGREES);
+        require((0.0..=170.0).contains(&degrees), "max_angle must be from 0 to 170 degrees")?;
+        if matches!(desc.plays, Plays::Match(..)) {
+            return Ok(None);
+        }
         let has_ranges = desc.rate_range.or(desc.stride_range).is_some();
         require(
             desc.speed_by.is_some() || !has_ranges,
@@ -77,16 +90,6 @@ impl Compiler<'_> {
             desc.playback != Playback::PingPong,
             "a ping-pong travels nowhere, so it can match no movement",
         )?;
-        let is_range = |range: Option<[f64; 2]>, most: f64| {
-            range.is_none_or(|[low, high]| (0.0..=1.0).contains(&low) && (1.0..=most).contains(&high))
-        };
-        require(is_range(desc.rate_range, 100.0), "rate_range must run from 0 to 1, and then from 1 to 100")?;
-        require(
-            is_range(desc.stride_range, LONGEST_STRIDE),
-            "stride_range must run from 0 to 1, and then from 1 to 4",
-        )?;
-        let degrees = desc.max_angle.unwrap_or(MAX_DEGREES);
-        require((0.0..=170.0).contains(&degrees), "max_angle must be from 0 to 170 degrees")?;
         let parameter = |name: &Option<String>| {
             name.as_deref().map(|name| self.number(name, line).map(usize::from)).transpose()
         };
@@ -141,7 +144,7 @@ pub(super) fn add_legs(graph: &mut Graph, lines: &[Line]) -> Result<()> {
         })?;
         matching.stride_range = legs.as_ref().map(|_| matching.stride_range.unwrap_or(STRIDE_RANGE));
     }
-    let is_used = graph.logic.states.iter().any(|state| state.matching.is_some());
+    let is_used = graph.logic.states.iter().any(|state| state.matching.is_some()) || !graph.logic.match_states.is_empty();
     graph.logic.legs = legs.filter(|_| is_used).map(Arc::new);
     Ok(())
 }

@@ -10,6 +10,7 @@ mod inspect;
 mod lint;
 pub(super) mod logic;
 mod machine;
+pub(super) mod match_states;
 pub(super) mod matching;
 mod nesting;
 mod slots;
@@ -92,6 +93,8 @@ pub(super) struct Features {
     pub(super) machines: bool,
     /// Its lists may take more than clips, or have layers after the constraint stack.
     pub(super) sources: bool,
+    /// It has match states.
+    pub(super) matching: bool,
 }
 
 #[derive(Debug)]
@@ -221,6 +224,8 @@ pub(super) enum Cause {
     BlendOut,
     /// A selector has changed.
     Selection,
+    /// Motion matching has found a better frame.
+    Match,
 }
 
 impl StateChange {

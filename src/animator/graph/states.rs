@@ -131,8 +131,8 @@ impl Compiler<'_> {
         ensure(layer.role != Role::Slot, line, || {
             "a slot has sections, and no states: put the slot after its layer's states and transitions".into()
         })?;
-        ensure(desc.handover.is_none() || matches!(desc.plays, Plays::Select(_)), line, || {
-            "only a select state takes cut, fade or inertialize".into()
+        ensure(desc.handover.is_none() || matches!(desc.plays, Plays::Select(_) | Plays::Match(..)), line, || {
+            "only a select or match state takes cut, fade or inertialize".into()
         })?;
         self.check_path(desc, line)?;
         self.push_state(desc, line, after)
@@ -150,7 +150,7 @@ impl Compiler<'_> {
         })?;
         require_fraction(desc.start as f32, "the phase to start at").on_line(line)?;
         desc.handover.map(Handover::check).transpose().on_line(line)?;
-        let (parts, places) = self.points(&desc.plays, line, after)?;
+        let (parts, places) = self.points(desc, line, after)?;
         let choice = self.choice(desc, &places, line)?;
         let space = self.space(&desc.plays, choice.as_ref(), &places, line)?;
         let space = space
@@ -195,7 +195,7 @@ impl Compiler<'_> {
     }
 
     /// `None` if no machine has the name. A machine is declared after all that play it, which rules out cycles.
-    fn play_machine(&mut self, name: &str, rate: f64, line: usize) -> Result<Option<PendingClip>> {
+    pub(super) fn play_machine(&mut self, name: &str, rate: f64, line: usize) -> Result<Option<PendingClip>> {
         let Some(machine) = self.machines.iter_mut().find(|machine| machine.name == name) else {
             return Ok(None);
         };
@@ -229,17 +229,18 @@ impl Compiler<'_> {
     /// What a state plays, and the places of its points.
     fn points(
         &mut self,
-        plays: &Plays,
+        desc: &StateDesc,
         line: usize,
         after: &[Line],
     ) -> Result<(Vec<PendingClip>, Vec<Vec2>)> {
-        let (mut parts, mut places) = (Vec::new(), Vec::new());
+        let (plays, mut parts, mut places) = (&desc.plays, Vec::new(), Vec::new());
         match plays {
             Plays::Clip(clip) => parts.push(self.play_clip(clip, 1.0, line)?),
             Plays::Machine(name) => {
                 let unknown = || format!("there is no machine or tree named '{name}'");
                 parts.push(self.play_machine(name, 1.0, line)?.ok_or_else(unknown).on_line(line)?);
             }
+            Plays::Match(name, options) => parts.push(self.play_database(desc, (name, options), line)?),
             Plays::Pose(name) => parts.push(self.play_pose(name, line)?),
             _ => {}
         }

@@ -130,6 +130,9 @@ impl Logic {
             let same = old.logic.poses.iter().position(|other| other == name);
             same.into_iter().for_each(|same| pose.clone_from(&before.poses()[same]));
         }
+        if let Some((matching, before)) = self.matching.as_mut().zip(before.matching.as_ref()) {
+            matching.carry(new, before, old);
+        }
         self.state.last_play = before.state.last_play;
         let mut ended = before.state.notices.clone();
         for play in before.state.plays.iter().flatten() {

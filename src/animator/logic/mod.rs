@@ -14,6 +14,7 @@ mod windows;
 use super::events::{Event, EventKind, Events};
 use super::graph::Graph;
 use super::layer::LayerState;
+use super::motion_matching::Matching;
 use super::substep::Substep;
 use crate::error::Result;
 use crate::pose::sources::{HostPose, Sources};
@@ -30,6 +31,8 @@ pub(super) struct Logic {
     pub(super) backup: (LogicState, Box<[f64]>),
     /// `None` if the graph's lists take only clips.
     pub(super) sources: Option<Sources>,
+    /// `None` if the graph has no match state.
+    pub(super) matching: Option<Box<Matching>>,
     /// The ends of windows and plays that a swap could not carry over. The next tick delivers them.
     pub(super) orphans: Vec<Event>,
     /// The graphs that have the names of those events.
@@ -87,6 +90,7 @@ impl Logic {
             state: LogicState::new(graph),
             backup,
             sources,
+            matching: Matching::new(graph),
             orphans: Vec::new(),
             old_graphs: Vec::new(),
         })

@@ -162,6 +162,9 @@ impl Control<'_> {
             } else {
                 self.state.interrupt_windows(index);
             }
+            if let Some(current) = layer.playing.last_mut().filter(|_| change.cause == Cause::Match) {
+                current.stride = before.stride;
+            }
             let keeps_time =
                 change.cause == Cause::Selection && self.graph.state(change.to).playback != Playback::Once;
             if let Some(current) = layer.playing.last_mut().filter(|_| keeps_time) {

@@ -248,7 +248,7 @@ fn layer(words: &mut Words) -> Parsed<Statement> {
 }
 
 fn plays(words: &mut Words) -> Parsed<Plays> {
-    let kinds = ["clip", "blend1d", "blend2d", "empty", "machine", "select", "random", "pose"];
+    let kinds = ["clip", "blend1d", "blend2d", "empty", "machine", "select", "random", "pose", "match"];
     Ok(match words.one_of(&kinds.map(|kind| (kind, kind)))? {
         "clip" => Plays::Clip(words.name("a clip")?),
         "blend1d" => Plays::Blend1d(words.name("a parameter")?),
@@ -257,6 +257,7 @@ fn plays(words: &mut Words) -> Parsed<Plays> {
         "select" => Plays::Select(words.name("a parameter")?),
         "random" => Plays::Random(words.name("a parameter for the seed")?),
         "pose" => Plays::Pose(words.name("a name for the host's pose")?),
+        "match" => Plays::Match(words.name("a database")?, MatchOptions::default()),
         _ => Plays::Nothing,
     })
 }
@@ -308,7 +309,11 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
         "direction_by",
         "max_angle",
     ];
-    options(words, &known, |option, words| {
+    let own: &[_] = if matches!(state.plays, Plays::Match(..)) { &MATCH_OPTIONS } else { &[] };
+    options(words, &[&known[..], own].concat(), |option, words| {
+        if let (Plays::Match(_, options), true) = (&mut state.plays, own.contains(&option)) {
+            return match_option(option, words, options);
+        }
         match option {
             "cut" | "fade" | "inertialize" => state.handover = Some(handover(option, words)?),
             "rate" => state.rate = words.number("a rate (a parameter goes after 'rate_by')")?,
@@ -335,6 +340,23 @@ fn state(words: &mut Words) -> Parsed<StateDesc> {
         Ok(())
     })?;
     Ok(state)
+}
+
+const MATCH_OPTIONS: [&str; 8] =
+    ["with", "without", "interval", "interval_by", "damp", "steer", "max_turn", "max_distance"];
+
+fn match_option(option: &str, words: &mut Words, options: &mut MatchOptions) -> Parsed<()> {
+    match option {
+        "with" => options.with = words::list(words, "tags")?,
+        "without" => options.without = words::list(words, "tags")?,
+        "interval" => options.interval = Some(words.number("seconds")?),
+        "interval_by" => options.interval_by = Some(words.name("a parameter")?),
+        "damp" => options.damping = Some(words.number("seconds")?),
+        "steer" => options.steer = Some(words.number("a share of the speed")?),
+        "max_turn" => options.max_turn = Some(words.number("degrees a second")?),
+        _ => options.max_distance = Some(words.number("metres")?),
+    }
+    Ok(())
 }
 
 fn point(words: &mut Words) -> Parsed<Statement> {

@@ -253,6 +253,30 @@ pub enum Plays {
     Random(String),
     /// The pose that the host gives under this name.
     Pose(String),
+    /// The named database of the rig, by motion matching.
+    Match(String, MatchOptions),
+}
+
+/// The options that only a match state has. `None` takes the default.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MatchOptions {
+    /// The tags that a frame must have.
+    pub with: Vec<String>,
+    /// The tags that it must not have.
+    pub without: Vec<String>,
+    /// The seconds between searches.
+    pub interval: Option<f64>,
+    /// A parameter that multiplies them.
+    pub interval_by: Option<String>,
+    /// The predictor's smoothing time in seconds.
+    pub damping: Option<f64>,
+    /// The most that steering pushes the root, as a share of its speed.
+    pub steer: Option<f64>,
+    /// The most that it turns the root, in degrees a second.
+    pub max_turn: Option<f64>,
+    /// The most metres between the character and the host's controller.
+    pub max_distance: Option<f64>,
 }
 
 /// A parameter that sets a state's time.

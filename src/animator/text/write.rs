@@ -149,6 +149,20 @@ impl ParameterDesc {
     }
 }
 
+impl MatchOptions {
+    fn line(&self, line: Line) -> Line {
+        let joined = |tags: &[String]| (!tags.is_empty()).then(|| tags.join(","));
+        line.named("with", &joined(&self.with))
+            .named("without", &joined(&self.without))
+            .option("interval", self.interval)
+            .named("interval_by", &self.interval_by)
+            .option("damp", self.damping)
+            .option("steer", self.steer)
+            .option("max_turn", self.max_turn)
+            .option("max_distance", self.max_distance)
+    }
+}
+
 impl StateDesc {
     /// The statement up to its options, and the handover.
     fn head(&self, statement: &str) -> Line {
@@ -160,6 +174,7 @@ impl StateDesc {
             Plays::Machine(name) => Line::new("machine", name),
             Plays::Select(parameter) => Line::new("select", parameter),
             Plays::Pose(name) => Line::new("pose", name),
+            Plays::Match(database, options) => options.line(Line::new("match", database)),
             Plays::Random(seed) => Line::new("random", seed),
         };
         self.handover.into_iter().fold(Line::new(statement, &self.path).word(plays.0), Line::word)
@@ -264,6 +279,7 @@ chest spine pelvis_share 0.5
   state go clip walk speed_by v rate_range 0.5 2 stride_range 0.25 1 direction_by way max_angle 80
 layer recoil model_space_additive after_ik
   state limp pose ragdoll
+  state roam match takes with a,b without c interval 0.2 interval_by far damp 0.3 steer 0 max_turn 90 max_distance 1
   state land clip land distance_by height curve fall
 "#;
         let statements = super::super::parse(text).unwrap();

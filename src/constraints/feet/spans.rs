@@ -4,7 +4,7 @@ use super::contact::{FootMotion, gait, slip};
 use super::footprint::Footprint;
 use super::leg_setup::{LegSetup, RestLeg};
 use super::planar::Planar;
-use crate::asset::{Clip, Rig};
+use crate::asset::{Clip, Rig, RootTrack};
 use crate::constraints::{Constraints, Footing, Setup};
 use crate::error::{Result, require, require_finite, require_fraction};
 use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
@@ -34,7 +34,7 @@ pub struct ContactSpan {
 }
 
 impl ContactSpan {
-    fn holds(&self, time: f64) -> bool {
+    pub(crate) fn holds(&self, time: f64) -> bool {
         if self.start <= self.end {
             (self.start..=self.end).contains(&time)
         } else {
@@ -56,34 +56,23 @@ impl ContactTrack {
     /// A foot is down while it is low and moves with the ground. The setup's heights count from the lowest that the
     /// foot comes in this clip, and they and its speed grow with the speed of the gait.
     pub fn detect(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &Setup) -> Result<Arc<Self>> {
-        setup.require_fit(rig.skeleton())?;
-        let (legs, footing) = (&setup.leg_setup.rest_legs, &setup.leg_setup.footing);
-        require(!legs.is_empty(), "the setup", "one with legs")?;
-        let steps = (clip.duration() * SAMPLES_A_SECOND).ceil().clamp(1.0, MAX_SAMPLES);
-        let time = |sample: usize| clip.duration() * sample as f64 / steps;
-        let mut playhead =
-            Playhead::new(rig, clip, PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() })?;
-        let (mut pose, mut paths) = (Pose::new(rig, PoseOptions::default())?, vec![Vec::new(); legs.len()]);
-        for sample in 0..=steps as usize {
-            playhead.seek(time(sample))?;
-            pose.sample(&playhead)?;
-            for (leg, path) in legs.iter().zip(&mut paths) {
-                let foot = Footprint::of(leg, &leg.animated_ankle(&pose));
-                let hip = Vec3::from(pose.in_character(Some(leg.hip)).translation);
-                path.push([foot.place.at_height(foot.height - footing.floor).into(), hip]);
-            }
-        }
-        let rate = if clip.duration() > 0.0 { (steps / clip.duration()) as f32 } else { 0.0 };
-        let samples: Vec<_> =
-            legs.iter().zip(&paths).map(|(leg, path)| Sample::along(path, leg, rate)).collect();
-        let ground = ground_velocity(&samples, &setup.leg_setup, rate);
-        let span = |(leg, [start, end]): (usize, [usize; 2])| ContactSpan {
-            leg,
-            start: time(start),
-            end: time(end),
-        };
-        let spans = all_runs(&samples, ground, &setup.leg_setup, rate).map(span).collect();
-        Ok(Arc::new(Self { legs: legs.len(), duration: clip.duration(), velocity: -ground, spans }))
+        let paths = FootPaths::sample(rig, clip, setup, None)?;
+        let samples = paths.samples(0.0);
+        Ok(Arc::new(paths.track(&samples, ground_velocity(&samples, &setup.leg_setup, paths.rate()))))
+    }
+
+    /// The contacts of a clip whose root motion carries it over the ground, and the height at which its feet mostly
+    /// stand. Heights count from there, because a capture's floor is seldom exactly that of the rig.
+    #[cfg(feature = "cook")]
+    pub(crate) fn detect_with_floor(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &Setup) -> Result<(Self, f32)> {
+        let paths = FootPaths::sample(rig, clip, setup, clip.notes().root_motion.as_ref())?;
+        let longest_step = setup.leg_setup.footing.plant_speed / paths.rate();
+        let steps = paths.paths.iter().flat_map(|path| path.array_windows());
+        let still = steps.filter(|[from, to]| from[0].distance(to[0]) < longest_step);
+        let mut heights: Vec<f32> = still.map(|[from, _]| from[0].y).collect();
+        sort::by(&mut heights, f32::total_cmp);
+        let floor = heights.get(heights.len() / 2).copied().unwrap_or(0.0);
+        Ok((paths.track(&paths.samples(floor), Vec3::ZERO), floor))
     }
 
     /// The contacts, sorted by leg and then by time.
@@ -98,6 +87,57 @@ impl ContactTrack {
     }
 }
 
+/// Each leg's footprint and hip, at evenly spaced times of a clip.
+struct FootPaths<'a> {
+    setup: &'a LegSetup,
+    duration: f64,
+    steps: f64,
+    paths: Vec<Vec<[Vec3; 2]>>,
+}
+
+impl<'a> FootPaths<'a> {
+    /// They are in character space, or with `root` where that carries them.
+    fn sample(rig: &Arc<Rig>, clip: &Arc<Clip>, setup: &'a Setup, root: Option<&RootTrack>) -> Result<Self> {
+        setup.require_fit(rig.skeleton())?;
+        let (legs, footing) = (&setup.leg_setup.rest_legs, &setup.leg_setup.footing);
+        require(!legs.is_empty(), "the setup", "one with legs")?;
+        let steps = (clip.duration() * SAMPLES_A_SECOND).ceil().clamp(1.0, MAX_SAMPLES);
+        let mut playhead =
+            Playhead::new(rig, clip, PlayheadOptions { mode: PlayMode::Once, ..PlayheadOptions::default() })?;
+        let (mut pose, mut paths) = (Pose::new(rig, PoseOptions::default())?, vec![Vec::new(); legs.len()]);
+        for time in (0..=steps as usize).map(|sample| clip.duration() * sample as f64 / steps) {
+            playhead.seek(time)?;
+            pose.sample(&playhead)?;
+            let root = root.map(|track| track.at(time));
+            let carried =
+                |point: Vec3| root.map_or(point, |it| (it.translation + it.rotation * point.as_dvec3()).as_vec3());
+            for (leg, path) in legs.iter().zip(&mut paths) {
+                let foot = Footprint::of(leg, &leg.animated_ankle(&pose));
+                let hip = Vec3::from(pose.in_character(Some(leg.hip)).translation);
+                path.push([foot.place.at_height(foot.height - footing.floor).into(), hip].map(carried));
+            }
+        }
+        Ok(Self { setup: &setup.leg_setup, duration: clip.duration(), steps, paths })
+    }
+
+    /// Samples a second.
+    fn rate(&self) -> f32 {
+        if self.duration > 0.0 { (self.steps / self.duration) as f32 } else { 0.0 }
+    }
+
+    fn samples(&self, floor: f32) -> Vec<Vec<Sample>> {
+        let legs = self.setup.rest_legs.iter().zip(&self.paths);
+        legs.map(|(leg, path)| Sample::along(path, floor, leg, self.rate())).collect()
+    }
+
+    fn track(&self, samples: &[Vec<Sample>], ground: Vec3) -> ContactTrack {
+        let time = |sample: usize| self.duration * sample as f64 / self.steps;
+        let runs = all_runs(samples, ground, self.setup, self.rate());
+        let spans = runs.map(|(leg, [start, end])| ContactSpan { leg, start: time(start), end: time(end) });
+        ContactTrack { legs: samples.len(), duration: self.duration, velocity: -ground, spans: spans.collect() }
+    }
+}
+
 /// A foot between two sample times. Velocities are horizontal.
 struct Sample {
     /// Above the floor, or above its lowest in the clip.
@@ -108,9 +148,9 @@ struct Sample {
 
 impl Sample {
     /// `path` has the footprint and the hip at each time.
-    fn along(path: &[[Vec3; 2]], leg: &RestLeg, rate: f32) -> Vec<Self> {
+    fn along(path: &[[Vec3; 2]], floor: f32, leg: &RestLeg, rate: f32) -> Vec<Self> {
         let lowest = path.iter().map(|[foot, _]| foot.y).fold(f32::INFINITY, f32::min);
-        let floor = if lowest <= HIGHEST_FLOOR * leg.length { lowest.max(0.0) } else { 0.0 };
+        let floor = if lowest - floor <= HIGHEST_FLOOR * leg.length { lowest.max(floor) } else { floor };
         let sample = |[from, to]: &[[Vec3; 2]; 2]| {
             let [velocity, hip_velocity] = [0, 1].map(|joint| (to[joint] - from[joint]).with_y(0.0) * rate);
             Self { lift: (from[0].y.max(to[0].y) - floor).max(0.0), velocity, hip_velocity }

@@ -32,6 +32,12 @@ impl Constraints {
         self.feet.states.len()
     }
 
+    /// The leg that ends at an ankle.
+    #[inline]
+    pub(crate) fn leg_of(&self, ankle: usize) -> Option<usize> {
+        self.setup.as_ref()?.leg_setup.rest_legs.iter().position(|leg| leg.chain.end == ankle)
+    }
+
     /// The heel and the ball of a foot in the world, as if it stood flat: where to look for ground. It reads the
     /// animated pose, even after a solve.
     pub fn foot_probe(&self, pose: &Pose, leg: usize) -> Result<[Vec3; 2]> {

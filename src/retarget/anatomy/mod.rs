@@ -15,7 +15,7 @@ pub(crate) struct Limb {
     pub(super) girdle: Option<usize>,
     /// The upper arm, forearm and hand, or the thigh, shin and foot.
     pub(super) joints: [Option<usize>; 3],
-    pub(super) toe: Option<usize>,
+    pub(crate) toe: Option<usize>,
 }
 
 impl Limb {
@@ -37,7 +37,7 @@ impl Limb {
 #[derive(Debug, Default)]
 pub(crate) struct Side {
     /// For a quadruped, the front leg.
-    pub(super) arm: Limb,
+    pub(crate) arm: Limb,
     /// From the thumb on, each from the hand outwards.
     pub(super) fingers: [Vec<usize>; 5],
     pub(crate) leg: Limb,
@@ -52,7 +52,7 @@ pub(crate) struct Anatomy {
     pub(super) hips: Option<[usize; 2]>,
     pub(super) spine: Vec<usize>,
     /// The joint that carries the arms.
-    pub(super) chest: Option<usize>,
+    pub(crate) chest: Option<usize>,
     pub(super) neck: Vec<usize>,
     pub(super) head: Option<usize>,
     pub(super) jaw: Option<usize>,

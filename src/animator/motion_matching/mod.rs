@@ -1,0 +1,280 @@
+//! Runs a graph's match states, before and after the rest of a tick.
+//!
+//! Before it, a state may search and leave a jump as its machine's request, and it plans how to steer. After it, the
+//! state corrects the root motion and moves its target on. The target is where the host has asked the character to be.
+//! It is kept in the character's space, so that a teleport or a collision takes it along.
+
+mod gizmos;
+mod movement;
+mod pose_query;
+mod report;
+mod search;
+mod steering;
+mod trajectory;
+
+pub use movement::{MAX_PATH_POINTS, Movement, PathPoint};
+pub(super) use movement::MatchInput;
+pub use report::MatchReport;
+
+use super::animator::Animator;
+use super::graph::match_states::MatchState;
+use super::graph::{Cause, Graph};
+use super::layer::LayerState;
+use super::plan::{PlannedLayer, PosePlan};
+use crate::asset::RootTrack;
+use crate::asset::database::Span;
+use crate::constraints::Constraints;
+use crate::error::Result;
+use crate::kernel::prefetch;
+use crate::math::ground::GroundPose;
+use crate::record::{self, Reader, Writer};
+use movement::Orders;
+use search::{Schedule, Searched};
+use serde::{Deserialize, Serialize};
+use steering::Steering;
+use trajectory::{Goal, History, Target};
+
+/// One character's motion matching.
+#[derive(Debug)]
+pub(super) struct Matching {
+    orders: Orders,
+    /// For each match state.
+    matchers: Box<[Matcher]>,
+    /// As they were before a tick that may fail.
+    backup: Box<[Matcher]>,
+}
+
+/// The runtime state of one match state.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+// What every tick reads comes first.
+#[repr(C)]
+struct Matcher {
+    is_active: bool,
+    /// Its share of the root motion.
+    share: f32,
+    target: Target,
+    steering: Steering,
+    schedule: Schedule,
+    history: History,
+    searched: Searched,
+}
+
+/// Where a match state is playing.
+#[derive(Clone, Copy)]
+struct Playhead<'a> {
+    desc: &'a MatchState,
+    span: &'a Span,
+    track: &'a RootTrack,
+    time: f64,
+    rate: f64,
+}
+
+impl<'a> Playhead<'a> {
+    /// `None` while the state does not play.
+    #[inline]
+    fn of(graph: &'a Graph, layers: &[LayerState], desc: &'a MatchState) -> Option<Self> {
+        let playing = layers[desc.layer].current();
+        let span = &desc.database.contents.spans[desc.span_of(graph, playing.state)?];
+        let clip = graph.state(playing.state).synced_clips.first()?;
+        let track = graph.clips[usize::from(clip.clip)].clip.notes().root_motion.as_ref()?;
+        Some(Self { desc, span, track, time: playing.sync_time * span.duration, rate: playing.rate })
+    }
+
+    #[inline]
+    fn frame(&self) -> u32 {
+        self.span.frame_at(self.time)
+    }
+}
+
+/// How much of a match state is left by the layers above it, where `coverage` gives each layer's weight.
+#[inline]
+fn share_of(graph: &Graph, plan: &PosePlan, desc: &MatchState, coverage: impl Fn(&PlannedLayer) -> f32) -> f32 {
+    let states = &graph.layers[desc.layer].states;
+    plan.layers().iter().filter(|layer| !graph.layers[layer.layer].mode.is_additive()).fold(0.0, |share, layer| {
+        let own = plan.clips()[layer.clips.clone()].iter().filter(|clip| states.contains(&clip.state.into()));
+        share + (own.map(|clip| clip.weight).sum::<f32>() - share) * coverage(layer)
+    })
+}
+
+impl Animator {
+    #[inline]
+    fn matching(&self) -> Option<&Matching> {
+        self.logic.as_ref()?.matching.as_deref()
+    }
+
+    /// Calls `body` with the motion matching taken out of the animator, if the graph has any.
+    #[inline]
+    fn with_matching<R>(&mut self, body: impl FnOnce(&mut Self, &mut Matching) -> R) -> Option<R> {
+        let mut matching = self.logic.as_mut()?.matching.take()?;
+        let result = body(self, &mut matching);
+        self.logic.as_mut()?.matching = Some(matching);
+        Some(result)
+    }
+
+    /// On failure nothing has changed.
+    #[inline(never)]
+    pub(super) fn tick_matching(&mut self, step: f64, tick_seconds: f64) -> Result<()> {
+        // Nothing is searched or steered while the animator stands still or plays backwards.
+        let tick = |this: &mut Self, matching: &mut Matching| {
+            let Matching { orders, matchers, backup } = matching;
+            if this.events.is_some() {
+                backup.copy_from_slice(matchers);
+            }
+            for (index, matcher) in matchers.iter_mut().enumerate() {
+                this.before_tick(index, matcher, orders, step);
+            }
+            if let Err(error) = this.tick_logic(step, tick_seconds) {
+                matchers.copy_from_slice(backup);
+                this.layers.iter_mut().for_each(|layer| _ = layer.request.take_if(|it| it.cause == Cause::Match));
+                return Err(error);
+            }
+            orders.pass(step);
+            for (index, matcher) in matchers.iter_mut().enumerate().filter(|(_, matcher)| matcher.is_active) {
+                this.after_tick(index, matcher, orders, step);
+            }
+            orders.end_tick(step);
+            Ok(())
+        };
+        (step > 0.0).then(|| self.with_matching(tick)).flatten().unwrap_or_else(|| self.tick_logic(step, tick_seconds))
+    }
+
+    fn before_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {
+        let is_playing = Playhead::of(&self.graph, &self.layers, &self.graph.logic.match_states[index]).is_some();
+        let is_entering = is_playing && !matcher.is_active;
+        let shown = (is_entering && self.progress.ticks > 0).then(|| self.shown_features(index, orders.last_step));
+        let (graph, desc) = (&*self.graph, &self.graph.logic.match_states[index]);
+        matcher.is_active = is_playing;
+        let Some(mut playhead) = Playhead::of(graph, &self.layers, desc) else { return };
+        if is_entering {
+            matcher.start(self.root_velocity(orders.last_step));
+        }
+        let coverage = |it: &PlannedLayer| if graph.layers[it.layer].moves_root { it.weight } else { 0.0 };
+        matcher.share = share_of(graph, self.plan(), desc, coverage);
+        let goal = Goal::new(self, desc, orders, matcher.target.held_heading);
+        matcher.target.follow(&goal);
+        if let Some(change) = matcher.search_if_due(self, &goal, &mut playhead, shown.as_ref(), step) {
+            self.layers[desc.layer].request = Some(change);
+        }
+        matcher.plan_if_due(self, &goal, &playhead);
+    }
+
+    fn after_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {
+        let (graph, units) = (&*self.graph, self.options.units_per_metre);
+        let (desc, seconds) = (&graph.logic.match_states[index], step.min(1e6) as f32);
+        let mut animated = GroundPose::of(&self.root.motion);
+        animated.position /= units as f32;
+        let mut correction = matcher.steering.advance(seconds, matcher.share);
+        let controller = orders.controller().map(|position| self.in_character(position));
+        correction.position += matcher.target.advance(desc, seconds, [animated, correction], controller, orders);
+        let moved = animated.then(correction);
+        matcher.target.release(matcher.share, seconds);
+        matcher.schedule.pass(seconds, moved.heading);
+        if desc.has_past {
+            matcher.history.pass(seconds, moved);
+        }
+        if !(matcher.target.is_finite() && matcher.steering.is_finite() && moved.is_finite()) {
+            return *matcher = Matcher::default();
+        }
+        if matcher.share > 0.0 && self.steering.is_some() {
+            let mut step = correction.transform();
+            step.translation *= units;
+            self.root.take_step(step, false);
+        }
+        self.parameters[usize::from(desc.rate)] = matcher.steering.rate();
+        let layer = &mut self.layers[desc.layer];
+        if let Some(current) = layer.playing.last_mut().filter(|_| graph.logic.legs.is_some()) {
+            current.stride = matcher.steering.stride();
+        }
+    }
+
+    /// The last tick's root motion in a second, in metres. `seconds` is its length.
+    fn root_velocity(&self, seconds: f32) -> GroundPose {
+        let (step, rate) = (GroundPose::of(&self.root.motion), if seconds > 1e-6 { 1.0 / seconds } else { 0.0 });
+        GroundPose { position: step.position * (rate / self.options.units_per_metre as f32), heading: step.heading * rate }
+    }
+
+    /// Tells the stack which feet are down in the frame that is playing, where a match state has most of their weight.
+    pub(super) fn feed_matched_contacts(&self, stack: &mut Constraints) -> Result<()> {
+        let graph = &*self.graph;
+        for playhead in graph.logic.match_states.iter().filter_map(|it| Playhead::of(graph, &self.layers, it)) {
+            let database = &playhead.desc.database;
+            let contacts = database.contents.contacts[playhead.frame() as usize];
+            for (foot, ankle) in database.feet().enumerate() {
+                let coverage = |it: &PlannedLayer| graph.layer_blend(it.layer, it.weight).weight_at(ankle);
+                if let Some(leg) = stack.leg_of(ankle)
+                    && graph.logic.contacts.iter().all(|&(driven, _)| driven != leg)
+                    && share_of(graph, self.plan(), playhead.desc, coverage) > 0.5
+                {
+                    stack.feed_contact(leg, (contacts >> foot & 1).into())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn prefetch_matching(&self) {
+        if let Some(matching) = self.matching() {
+            prefetch(matching);
+            matching.matchers.iter().for_each(|it| {
+                prefetch(&it.target);
+                prefetch(&it.steering);
+                prefetch(&it.schedule);
+            });
+        }
+    }
+}
+
+impl Matcher {
+    /// Takes over from another state, at its velocity.
+    fn start(&mut self, velocity: GroundPose) {
+        (self.target, self.history) = (Target::moving_at(velocity), History::moving_at(velocity));
+        (self.steering, self.schedule) = Default::default();
+    }
+
+    fn is_valid(&self, desc: &MatchState) -> bool {
+        let are_finite = self.target.is_finite() && self.steering.is_finite() && self.history.is_valid();
+        are_finite && (0.0..=2.0).contains(&self.share) && self.schedule.is_valid() && self.searched.is_valid(desc)
+    }
+}
+
+impl Matching {
+    pub(super) fn new(graph: &Graph) -> Option<Box<Self>> {
+        let matchers: Box<[_]> = graph.logic.match_states.iter().map(|_| Matcher::default()).collect();
+        (!matchers.is_empty()).then(|| Box::new(Self { orders: Orders::new(), backup: matchers.clone(), matchers }))
+    }
+
+    /// Takes over the host's movement, and the state of each match state that the old graph has too.
+    pub(super) fn carry(&mut self, graph: &Graph, before: &Self, old: &Graph) {
+        self.orders.copy_from(&before.orders);
+        for (matcher, desc) in self.matchers.iter_mut().zip(&graph.logic.match_states) {
+            let is_same = |it: &MatchState| old.layers[it.layer].name == graph.layers[desc.layer].name;
+            if let Some(place) = old.logic.match_states.iter().position(is_same) {
+                // The last search was in the old database.
+                *matcher = Matcher { searched: before.matchers[place].searched.counts_only(), ..before.matchers[place] };
+            }
+        }
+    }
+
+    /// The most bytes that [`Matching::write`] writes.
+    pub(super) fn largest_size(graph: &Graph) -> usize {
+        let count = graph.logic.match_states.len();
+        count.min(1) * Orders::largest_size() + count * record::largest_size::<Matcher>()
+    }
+
+    pub(super) fn write(&self, writer: &mut Writer) {
+        self.orders.write(writer);
+        self.matchers.iter().for_each(|matcher| writer.put(matcher));
+    }
+
+    pub(super) fn read(&mut self, graph: &Graph, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
+        self.orders.read(reader, is_dry_run)?;
+        for (matcher, desc) in self.matchers.iter_mut().zip(&graph.logic.match_states) {
+            let saved = Some(reader.take::<Matcher>()?).filter(|it| it.is_valid(desc)).ok_or(Reader::DAMAGED)?;
+            if !is_dry_run {
+                *matcher = saved;
+            }
+        }
+        Ok(())
+    }
+}

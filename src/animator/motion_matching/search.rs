@@ -1,0 +1,223 @@
+//! Decides when to search, and whether the result is worth a jump.
+
+use super::trajectory::Goal;
+use super::{Matcher, Playhead};
+use crate::animator::graph::match_states::MatchState;
+use crate::animator::graph::{Cause, StateChange};
+use crate::animator::text::Handover;
+use crate::animator::{Animator, transitions};
+use crate::asset::database::{MAX_FEATURES, Point, TagFilter};
+use crate::kernel::Search;
+use crate::matching::write_trajectory;
+use crate::math::RootTransform;
+use crate::math::ground::{turned, wrapped};
+use crate::record;
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+/// Lets ticks that add up to a time finish it in spite of rounding.
+pub(super) const ROUNDING: f32 = 1e-4;
+/// Characters search at one of so many moments within the interval.
+const PHASES: u64 = 6;
+/// The input has changed sharply if its velocity has changed by so many metres a second plus a share of its speed, or
+/// its heading by so many radians.
+const SHARP_SPEED: f32 = 0.3;
+const SHARP_SHARE: f32 = 0.2;
+const SHARP_TURN: f32 = 0.5;
+/// A jump must save a share of the cost of continuing, plus a fixed cost.
+const SAVED_SHARE: f32 = 0.15;
+const SAVED_COST: f32 = 0.2;
+/// Just after a jump, another must save so many times more. That wears off in so many seconds.
+const RELUCTANCE: f32 = 3.0;
+const RELUCTANT_SECONDS: f32 = 0.4;
+/// A frame within so many seconds before or after the one that is playing is no reason to jump.
+const NEAR_BEHIND: f64 = 0.5;
+const NEAR_AHEAD: f64 = 0.15;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Schedule {
+    /// `None` before the first search.
+    until_search: Option<f32>,
+    /// Counts the intervals, for thinning.
+    intervals: u8,
+    since_jump: f32,
+    /// The input at the last search. The velocity is in the character's space as it was then, before `turn`.
+    velocity: Vec2,
+    heading: f32,
+    turn: f32,
+    tags: TagFilter,
+}
+
+impl Schedule {
+    #[inline]
+    pub(super) fn pass(&mut self, seconds: f32, turn: f32) {
+        self.until_search = self.until_search.map(|left| (left - seconds).max(-1e3));
+        (self.since_jump, self.turn) = ((self.since_jump + seconds).min(1e3), wrapped(self.turn + turn));
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        let sum = self.until_search.unwrap_or(0.0) + self.since_jump + self.heading + self.turn;
+        sum.abs() < 1e6 && self.velocity.is_finite()
+    }
+
+    #[inline]
+    fn is_sharp(&self, goal: &Goal, size: f32) -> bool {
+        let change = turned(goal.velocity, self.turn).distance(self.velocity);
+        change > SHARP_SPEED * size + SHARP_SHARE * self.velocity.length()
+            || wrapped(goal.heading + self.turn - self.heading).abs() > SHARP_TURN
+            || goal.orders.stick.tags != self.tags
+    }
+
+    /// Whether an interval has ended that is not thinned out.
+    #[inline]
+    fn is_due(&mut self, animator: &Animator, desc: &MatchState, goal: &Goal) -> bool {
+        let factor = desc.interval_by.map_or(1.0, |it| animator.parameters[usize::from(it)].clamp(0.01, 100.0));
+        let interval = desc.interval * factor as f32;
+        let Some(left) = self.until_search else {
+            let phase = phase(animator, goal);
+            self.until_search = Some(interval * (PHASES - phase % PHASES) as f32 / PHASES as f32);
+            (self.intervals, self.since_jump) = ((phase / PHASES) as u8, RELUCTANT_SECONDS);
+            return true;
+        };
+        if left > ROUNDING {
+            self.until_search = Some(left.min(interval));
+            return false;
+        }
+        (self.until_search, self.intervals) = (Some(interval + left % interval), self.intervals.wrapping_add(1));
+        let [thinning, phase] = goal.orders.thinning;
+        self.intervals % thinning == phase
+    }
+}
+
+/// Spreads a crowd's searches over the frames. It follows from the character's own place and input, so that a batch
+/// gives what the character alone does.
+fn phase(animator: &Animator, goal: &Goal) -> u64 {
+    let place = animator.root.location.translation / animator.options.units_per_metre;
+    let numbers = [place.x, place.y, place.z, goal.velocity.x.into(), goal.velocity.y.into(), goal.heading.into()];
+    let hash = record::hash(numbers.map(|it| (libm::round(it * 100.0) as i64).to_le_bytes()).as_flattened());
+    hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
+}
+
+/// The last search, for the host to read.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Searched {
+    pub(super) searches: u64,
+    pub(super) jumps: u64,
+    /// The frame that was playing, and the one that went on. `None` before the first search.
+    pub(super) frames: Option<[u32; 2]>,
+    pub(super) tags: TagFilter,
+    pub(super) location: RootTransform,
+    pub(super) query: Point,
+}
+
+impl Searched {
+    pub(super) fn counts_only(&self) -> Self {
+        Self { searches: self.searches, jumps: self.jumps, ..Self::default() }
+    }
+
+    pub(super) fn is_valid(&self, desc: &MatchState) -> bool {
+        let mut frames = self.frames.iter().flatten();
+        frames.all(|&frame| (frame as usize) < desc.database.frame_count())
+            && self.location.is_valid()
+            && desc.database.contents.space.is_valid_query(&self.query)
+    }
+}
+
+impl Matcher {
+    /// Returns the jump to make, if any, and moves `playhead` there. `shown` has the features of the pose that the state
+    /// takes over from.
+    #[inline]
+    pub(super) fn search_if_due<'a>(
+        &mut self,
+        animator: &'a Animator,
+        goal: &Goal,
+        playhead: &mut Playhead<'a>,
+        shown: Option<&[f32; MAX_FEATURES]>,
+        step: f64,
+    ) -> Option<StateChange> {
+        let (graph, desc) = (&*animator.graph, playhead.desc);
+        let is_sharp = self.schedule.is_sharp(goal, desc.database.contents.body.size);
+        // The margin leaves the jump a moment of the clip from which to measure its velocity.
+        let is_ending = playhead.span.seconds_left(playhead.time) < 1.25 * step * playhead.rate + 0.01;
+        if !(self.schedule.is_due(animator, desc, goal) || is_sharp || is_ending) || playhead.rate <= 0.0 {
+            return None;
+        }
+        // The host's request and a transition out of the state both come first.
+        let own_layer = &animator.layers[graph.state(desc.state).layer];
+        let is_left = own_layer.current().state == desc.state
+            && transitions::chosen(graph, own_layer, &animator.parameters).is_some();
+        if is_left || animator.layers[desc.layer].request.is_some() {
+            return None;
+        }
+        let query = self.query(goal, playhead, shown);
+        let frame = self.search(animator, goal, playhead, query, [is_sharp, is_ending])?;
+
+        let contents = &desc.database.contents;
+        let index = contents.span_of(frame);
+        let (to, span) = (desc.state_of(graph, index), &contents.spans[index]);
+        // It keeps its place between two frames, so that the match is as close as the frames' features say.
+        let between = playhead.span.seconds_between(playhead.span.time_of(playhead.frame()), playhead.time);
+        let time = (span.time_of(frame) + between.clamp(-span.interval, span.interval)).min(span.end()).max(span.start);
+        let clip = &graph.clips[usize::from(graph.state(to).synced_clips.first()?.clip)].clip;
+        *playhead = Playhead { span, time, track: clip.notes().root_motion.as_ref()?, ..*playhead };
+        self.searched.jumps = self.searched.jumps.wrapping_add(1);
+        self.schedule.since_jump = 0.0;
+        self.steering.replan();
+        let is_first = animator.progress.ticks == 0 && self.searched.tags != TagFilter::default();
+        let handover = if is_first { Handover::Cut } else { Handover::Inertialize(desc.blend_seconds) };
+        Some(StateChange::new(to, handover, Some((time / span.duration).min(1.0)), Cause::Match))
+    }
+
+    fn query(&self, goal: &Goal, playhead: &Playhead, shown: Option<&[f32; MAX_FEATURES]>) -> Point {
+        let (desc, contents) = (playhead.desc, &playhead.desc.database.contents);
+        let at = |time: f32| if time < 0.0 { self.history.at(-time) } else { self.target.at(desc, goal, time) };
+        let mut features = shown.copied().unwrap_or([0.0; MAX_FEATURES]);
+        write_trajectory(&contents.channels, contents.body.forward, at, &mut features);
+        if shown.is_some() {
+            return contents.space.encode(&features);
+        }
+        let mut query = desc.database.index.frame(playhead.frame()).0;
+        contents.space.encode_trajectory(&features, &mut query);
+        query
+    }
+
+    /// The frame to jump to, or `None` to play on.
+    #[inline(never)]
+    fn search(
+        &mut self,
+        animator: &Animator,
+        goal: &Goal,
+        playhead: &Playhead,
+        query: Point,
+        [is_sharp, is_ending]: [bool; 2],
+    ) -> Option<u32> {
+        let (desc, playing) = (playhead.desc, playhead.frame());
+        let (contents, index) = (&desc.database.contents, &desc.database.index);
+        let tags = desc.tags.and(goal.orders.stick.tags);
+        let must_leave = is_ending || !tags.accepts(contents.run_of(playing).tags);
+        let mut search = Search::new(&query, tags);
+        if !must_leave {
+            let (point, bias) = index.frame(playing);
+            let distance = query.distance_squared(&point);
+            let recency = if is_sharp { 0.0 } else { (1.0 - self.schedule.since_jump / t!(RELUCTANT_SECONDS)).max(0.0) };
+            let saving = t!(SAVED_SHARE) * contents.space.to_cost(distance) + t!(SAVED_COST);
+            search.max_cost = distance + bias - contents.space.to_steps(saving * (1.0 + t!(RELUCTANCE) * recency));
+        }
+        let kernels = animator.plan().kernels;
+        let without_hosts_tags = || kernels.search(index, Search { tags: desc.tags, ..search });
+        let found = kernels.search(index, search).or_else(|| is_ending.then(without_hosts_tags).flatten());
+
+        let is_near = |frame: u32| {
+            let Playhead { span, time, .. } = *playhead;
+            (span.first..span.first + span.count).contains(&frame)
+                && (-t!(NEAR_BEHIND)..t!(NEAR_AHEAD)).contains(&span.seconds_between(time, span.time_of(frame)))
+        };
+        let chosen = found.map(|(_, frame)| frame).filter(|&frame| must_leave || !is_near(frame));
+        let Self { schedule, searched, .. } = self;
+        (schedule.velocity, schedule.heading, schedule.turn) = (goal.velocity, goal.heading, 0.0);
+        (schedule.tags, searched.searches) = (goal.orders.stick.tags, searched.searches.wrapping_add(1));
+        (searched.frames, searched.tags) = (Some([playing, chosen.unwrap_or(playing)]), tags);
+        (searched.location, searched.query) = (animator.root.location, query);
+        chosen
+    }
+}

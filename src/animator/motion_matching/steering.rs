@@ -1,0 +1,160 @@
+//! Closes the gap between the animation's trajectory and the target's.
+//!
+//! It compares the two a little ahead, so that a step or a turn keeps its own timing. The playback rate takes what it
+//! can, stride and orientation warping take a large and lasting rest, and the root is pushed and turned by a bounded
+//! amount, which foot locking hides.
+
+use super::search::ROUNDING;
+use super::trajectory::Goal;
+use super::{Matcher, Playhead};
+use crate::animator::Animator;
+use crate::animator::stride::Stride;
+use crate::math::ground::{GroundPose, direction, heading, turned, wrapped};
+use crate::math::real::Real;
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use std::f32::consts::PI;
+
+/// The seconds from one plan to the next, and how far each looks ahead for the position and for the heading.
+const PLAN_INTERVAL: f32 = 0.1;
+const HORIZON: f32 = 0.3;
+const TURN_HORIZON: f32 = 0.3;
+/// The seconds in which the push and the turn follow a plan, and in which the rate and the warps do.
+const QUICK_SECONDS: f32 = 0.05;
+const SLOW_SECONDS: f32 = 0.2;
+/// The warps also move by this much in a second, so that they come to an end and cost nothing.
+const LEAST_CHANGE: f32 = 0.05;
+/// The share of a difference in speed that the rate takes.
+const RATE_SHARE: f32 = 0.5;
+/// What foot locking hides well, so that nothing is warped for it: a share of the stride, and radians.
+const STRIDE_DEAD_ZONE: f32 = 0.15;
+const ANGLE_DEAD_ZONE: f32 = 0.3;
+/// In metres a second for a person's size. From this speed on the character counts as walking.
+const WALKING_SPEED: f32 = 0.6;
+/// The seconds for which the push goes on after a stop.
+const SETTLING_SECONDS: f32 = 0.4;
+/// A character that stands is turned at this share of the fastest rate, once it is off by so many radians.
+const STANDING_TURN: f32 = 0.3;
+const STANDING_ERROR: [f32; 2] = [0.15, 0.6];
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Correction {
+    /// In a second.
+    push: GroundPose,
+    /// What is added to the rate's factor of 1, to the stride's, and to its direction in radians.
+    fit: [f32; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Steering {
+    planned: Correction,
+    applied: Correction,
+    /// The highest recent speed, which bounds the push.
+    speed: f32,
+    until_plan: f32,
+}
+
+impl Steering {
+    pub(super) fn replan(&mut self) {
+        self.until_plan = 0.0;
+    }
+
+    /// Returns the step to add to the root's.
+    #[inline]
+    pub(super) fn advance(&mut self, seconds: f32, share: f32) -> GroundPose {
+        let [quick, slow] = [t!(QUICK_SECONDS), t!(SLOW_SECONDS)].map(|time| (seconds / time).decay());
+        let Self { planned, applied, .. } = self;
+        let lag = (applied.push.position - planned.push.position).extend(applied.push.heading - planned.push.heading);
+        let lag = if lag.length_squared() < 1e-12 { Default::default() } else { lag };
+        // A plan is good only up to its horizon.
+        let (held, eased) = (seconds.min(t!(HORIZON)) * share, t!(QUICK_SECONDS) * (1.0 - quick) * share);
+        let step = GroundPose {
+            position: planned.push.position * held + lag.truncate() * eased,
+            heading: planned.push.heading * held + lag.z * eased,
+        };
+        applied.push.position = planned.push.position + lag.truncate() * quick;
+        applied.push.heading = planned.push.heading + lag.z * quick;
+        for (applied, planned) in applied.fit.iter_mut().zip(planned.fit) {
+            *applied = planned + beyond((*applied - planned) * slow, LEAST_CHANGE * seconds);
+        }
+        self.until_plan -= seconds;
+        step
+    }
+
+    #[inline]
+    pub(super) fn rate(&self) -> f64 {
+        (1.0 + self.applied.fit[0]).into()
+    }
+
+    #[inline]
+    pub(super) fn stride(&self) -> Stride {
+        Stride::new(1.0 + f64::from(self.applied.fit[1]), self.applied.fit[2].into())
+    }
+
+    #[inline]
+    pub(super) fn is_finite(&self) -> bool {
+        let is_bounded = |it: &Correction| it.push.is_finite() && it.fit.iter().all(|part| part.abs() < 1e3);
+        is_bounded(&self.planned) && is_bounded(&self.applied) && (self.speed + self.until_plan).is_finite()
+    }
+}
+
+/// The part of a number that lies outside a range round zero.
+#[inline]
+fn beyond(value: f32, half_width: f32) -> f32 {
+    value - value.clamped(-half_width, half_width)
+}
+
+impl Matcher {
+    #[inline]
+    pub(super) fn plan_if_due(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) {
+        if self.steering.until_plan <= ROUNDING {
+            self.steering.planned = self.plan(animator, goal, playhead);
+            self.steering.until_plan = t!(PLAN_INTERVAL);
+        }
+    }
+
+    #[inline(never)]
+    fn plan(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) -> Correction {
+        let (desc, body) = (playhead.desc, &playhead.desc.database.contents.body);
+        let horizon = t!(HORIZON);
+        let [rate, stride, angle] = self.steering.applied.fit;
+        let seconds = f64::from(horizon) * playhead.rate.clamp(0.0, 100.0);
+        let animated = playhead.span.travel(playhead.track, playhead.time, seconds);
+        let wanted = self.target.at(desc, goal, horizon);
+        let (own_speed, walking) = (animated.position.length() / horizon, t!(WALKING_SPEED) * body.size);
+        let faded = self.steering.speed * (t!(PLAN_INTERVAL) / t!(SETTLING_SECONDS)).decay();
+        let speed = own_speed.max(self.target.now.velocity.length());
+        self.steering.speed = speed.max(if faded > 1e-3 { faded } else { 0.0 });
+
+        let error = wrapped(wanted.heading - animated.heading);
+        let standing = t!(STANDING_TURN) * error.abs().smooth_step(STANDING_ERROR[0], STANDING_ERROR[1]);
+        let most_turn = desc.max_turn * (self.steering.speed / walking).max(standing).min(1.0);
+        let turn = (error / t!(TURN_HORIZON)).clamped(-most_turn, most_turn);
+
+        let travel = turned(animated.position, 0.5 * turn * horizon * self.share);
+        let (mut fit, moving) = ([0.0; 3], (own_speed / walking).smooth_step(0.3, 1.0));
+        if moving > 0.0 {
+            let ([slowest, fastest], [shortest, longest]) = (desc.rate_range, desc.stride_range);
+            let off = wrapped(heading(wanted.position) - heading(travel));
+            let can_warp = f32::from(animator.graph.logic.legs.is_some()) * moving;
+            // Beyond its bound the turn falls back to nothing, so that it does not flip as the direction passes behind.
+            let most = desc.max_angle.min(desc.max_angle * (PI - off.abs()) / (PI - desc.max_angle));
+            let is_going = (wanted.position.length() / (horizon * walking)).smooth_step(0.3, 1.0);
+            fit[2] = beyond(off, t!(ANGLE_DEAD_ZONE)).clamped(-most, most) * can_warp * is_going;
+            let ratio = (1.0 + rate) * wanted.position.dot(turned(travel, fit[2])) / travel.length_squared();
+            fit[0] = ((1.0 + (ratio - 1.0) * t!(RATE_SHARE)).clamped(slowest, fastest) - 1.0) * moving;
+            // The legs are stretched along the rig's forward axis, which does not suit a sidestep.
+            let alignment = animated.position.normalize().dot(direction(body.forward));
+            let stretch = beyond(ratio / (1.0 + fit[0]).max(1e-3) - 1.0, t!(STRIDE_DEAD_ZONE));
+            fit[1] = stretch.clamped(shortest - 1.0, longest - 1.0) * can_warp * alignment * alignment;
+        }
+
+        let inertia = animator.steering.as_ref().and_then(|steering| steering.inertia);
+        let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(horizon.into()).0).position);
+        // The rate and the warps will be about half way to their new values.
+        let [rate_gain, stride, angle] = [fit[0] - rate, fit[1] + stride, fit[2] + angle].map(|sum| 0.5 * sum);
+        let warped = turned(travel, angle) * ((1.0 + rate_gain) * (1.0 + stride));
+        let push = ((wanted.position - warped - carried) / horizon).clamp_length_max(desc.steer * self.steering.speed);
+        Correction { push: GroundPose { position: push, heading: turn }, fit }
+    }
+}

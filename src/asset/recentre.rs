@@ -1,0 +1,54 @@
+//! Gives a clip another root motion, and keeps its motion in the world.
+
+use super::clip::Clip;
+use super::metadata::ClipNotes;
+use super::rig::Rig;
+use super::root_extraction::Extractor;
+use super::root_track::RootTrack;
+use super::spline::merged_times;
+use super::track::{Timeline, Track};
+use crate::error::Result;
+use crate::math::{Channel, RootTransform, affine, quat, rotation};
+use glam::Vec3;
+use std::sync::Arc;
+
+impl Clip {
+    /// The clip with its pose in the space of `root`, raised by `lift` metres. The joints above the hips go to rest,
+    /// and the motion that they had goes to their children.
+    pub(crate) fn recentred(&self, rig: &Rig, hips: usize, root: RootTrack, lift: f32) -> Result<Arc<Self>> {
+        let skeleton = rig.skeleton();
+        let old = Extractor { clip: self, rig, tracks: self.tracks_on(skeleton) };
+        let mut new = Extractor { clip: self, rig, tracks: old.tracks.clone() };
+        let above: Vec<usize> = skeleton.lineage(hips).skip(1).collect();
+        for &joint in &above {
+            new.tracks[joint][..Channel::Scale as usize].fill(None);
+        }
+        let old_root = self.notes().root_motion.as_ref();
+        let is_top = |joint: usize| skeleton.parent(joint).is_none_or(|parent| above.contains(&parent));
+        let tops = (0..skeleton.joint_count()).filter(|&joint| is_top(joint) && !above.contains(&joint));
+        for joint in tops.filter(|&joint| joint == hips || !old.stands_still(joint)) {
+            let mut times = old.key_times(joint).0;
+            if times.len() + 1 < root.keys().len() {
+                times = merged_times(times.iter().copied().chain(root.keys().iter().map(|key| key.time)));
+            }
+            let (mut translations, mut rotations) = (Vec::new(), Vec::new());
+            for &time in times.iter() {
+                let change = root.at(time).to(&old_root.map_or(RootTransform::IDENTITY, |track| track.at(time)));
+                let place = (change.translation + change.rotation * old.placed(joint, time).0.as_dvec3()).as_vec3();
+                let parent = new.parent(joint, time);
+                let to_local = affine::invert(&parent)
+                    .ok_or_else(|| self.malformed(format!("the parent of its hips has no size at {time} s")))?;
+                let local = Vec3::from(affine::point(&to_local, (place + Vec3::Y * lift).into()));
+                translations.push(local.extend(0.0).into());
+                let turned = quat::mul(change.rotation.as_quat(), rotation::of_matrix(&old.parent(joint, time)));
+                let turn = quat::mul(rotation::of_matrix(&parent).conjugate(), turned);
+                rotations.push(quat::normalize(quat::mul(turn, old.local(joint, time).rotation)).into());
+            }
+            for (channel, values) in [(Channel::Translation, translations), (Channel::Rotation, rotations)] {
+                let keys = Timeline::linear(times.clone(), values.into());
+                new.tracks[joint][channel as usize] = Some(Track { joint, channel, keys });
+            }
+        }
+        self.with_tracks(skeleton, new.tracks, ClipNotes { root_motion: Some(root), ..self.notes().clone() })
+    }
+}

@@ -86,12 +86,21 @@ impl Assets {
 
     /// The glTF humanoid, with four layers and two states to change between.
     pub fn humanoid() -> Self {
+        Self::on_humanoid(HUMANOID_GRAPH, (["DEF-spine.003", "DEF-head"], Vec3::Z))
+    }
+
+    /// The same body as the hero of the action example. Its look-at aims the gun hand.
+    pub fn hero() -> Self {
+        let graph = include_str!("../../assets/action_humanoid.graph");
+        Self::on_humanoid(graph, (["DEF-spine.001", "DEF-hand.R"], Vec3::Y))
+    }
+
+    fn on_humanoid(graph: &str, look: ([&str; 2], Vec3)) -> Self {
         let mut options = LoadOptions::default();
         options.skip_meshes = true;
         let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap();
         let rig = Rig::load(&path, &options, &mut drop).unwrap();
-        let texts = [HUMANOID_GRAPH, "leg left DEF-foot.L\nleg right DEF-foot.R"];
-        Self::new(rig, texts, (["DEF-spine.003", "DEF-head"], Vec3::Z), Some("DEF-hand.L"))
+        Self::new(rig, [graph, "leg left DEF-foot.L\nleg right DEF-foot.R"], look, Some("DEF-hand.L"))
     }
 
     fn new(rig: Arc<Rig>, [graph, setup]: [&str; 2], look: ([&str; 2], Vec3), hand: Option<&str>) -> Self {

@@ -1,4 +1,5 @@
-//! The game frame: a blend, two layers, placed feet and a look-at, for one character and for a crowd.
+//! The game frame: a blend, two layers, placed feet and a look-at, for one character and for a crowd. Beside it, the
+//! hero of the action example.
 //!
 //! An argument picks the comparisons whose titles contain it.
 
@@ -6,6 +7,7 @@ mod assets;
 #[path = "../../tests/support/counting.rs"]
 mod counting;
 mod game;
+mod hero;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../../tests/support/synthetic.rs"]
@@ -14,7 +16,8 @@ mod walker;
 
 use assets::Assets;
 use game::{Calls, Game};
-use support::rounds::{self, Contender};
+use hero::{Activity, Hero};
+use support::rounds::{self, Contender, Timing};
 use support::workload::{FRAME, Workload};
 
 const CROWD: usize = 1000;
@@ -67,18 +70,45 @@ fn print_crowd(title: &str, workload: &Workload, assets: &Assets) {
     for (name, game) in &games {
         println!("  {name}: {} bytes a character, with its share of the batch", game.crowd.bytes / CROWD);
     }
-    let per_joint = |at: usize, assets: &Assets| timings[at].min / assets.rig.skeleton().joint_count() as f64;
     println!(
         "  the humanoid takes {:.2} times as long for each joint",
-        per_joint(4, &humanoid) / per_joint(3, assets)
+        per_joint(&timings[4], &humanoid) / per_joint(&timings[3], assets)
     );
+}
+
+/// Each turn plays a whole cycle of the hero's inputs, so the least time is not that of its cheapest moment.
+fn print_hero(title: &str, _: &Workload, assets: &Assets) {
+    let mut game = warmed_up(Game::new(assets, 1, Calls::ForEach), Game::single_frame);
+    let humanoid = Assets::hero();
+    let mut heroes = [
+        ("strafing", Activity::Strafing),
+        ("in a combo", Activity::Combo),
+        ("strafing and shooting", Activity::Shooting),
+    ]
+    .map(|(name, activity)| (name, Hero::new(&humanoid, activity)));
+    heroes.iter_mut().for_each(|(_, hero)| assert_eq!(counting::allocator_calls(|| hero.cycle()), 0));
+    let mut contenders =
+        vec![Contender::new("game/one", || (0..hero::CYCLE).for_each(|_| game.single_frame()))];
+    contenders.extend(heroes.iter_mut().map(|(name, hero)| Contender::new(*name, || hero.cycle())));
+    let timings = rounds::compare(title, hero::CYCLE, &mut { contenders });
+    for ((name, hero), timing) in heroes.iter().zip(&timings[1..]) {
+        hero.require_active();
+        let ratio = per_joint(timing, &humanoid) / per_joint(&timings[0], assets);
+        println!("  {name}: {ratio:.2} times game/one for each joint");
+    }
+}
+
+fn per_joint(timing: &Timing, assets: &Assets) -> f64 {
+    timing.min / assets.rig.skeleton().joint_count() as f64
 }
 
 fn main() {
     let Some(workload) = &Workload::load().filter(|_| rounds::is_measuring()) else { return };
     let Some(assets) = &Assets::game() else { return };
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    for (title, print) in [("game/one", print_one as fn(_, _, _)), ("game/crowd", print_crowd)] {
+    for (title, print) in
+        [("game/one", print_one as fn(_, _, _)), ("game/crowd", print_crowd), ("action/one", print_hero)]
+    {
         if title.contains(&filter) {
             print(title, workload, assets);
         }

@@ -10,10 +10,13 @@ use arrayvec::ArrayVec;
 use glam::{Affine3A, Quat, Vec3};
 
 pub(crate) const MAX_LEGS: usize = 8;
-/// A warp straightens a leg to at most this share of its length, unless the animation already has.
-const REACH: f32 = 0.98;
-/// The most that the pelvis sinks for a long stride, as a share of a leg's length.
-const DEEPEST: f32 = 0.12;
+/// Of the length that an animated leg has left before it is straight, a warp takes this share freely, and eases into
+/// as much again. So a knee neither locks nor stops suddenly.
+const FREE_REACH: f32 = 0.4;
+/// How far a foot is from beneath its hip at the end of an ordinary step, as a share of the leg's length.
+const HALF_STEP: f32 = 0.4;
+/// The same for the longest step that the pelvis sinks for.
+const LONGEST_HALF_STEP: f32 = 0.6;
 
 /// What a list asks of the legs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +48,10 @@ pub(crate) struct Legs {
     /// From the pelvis's child up to the chest. They share out the turn that keeps the chest's facing.
     spine: Vec<usize>,
     pelvis_share: f32,
+    /// At rest: the first leg's length, its ankle's height, and its hip's distance from the pivot along the ground.
+    length: f32,
+    ankle_height: f32,
+    hip_offset: f32,
 }
 
 /// A leg as the animation has it.
@@ -98,26 +105,20 @@ fn turn_joint(pose: &mut [JointGroup], joint: usize, parent: &Affine3A, turn: Qu
 }
 
 impl PosedLeg {
-    /// Its length, and how far from its hip a warp may put its ankle.
-    fn lengths(&self) -> [f32; 2] {
+    /// How far from its hip its ankle goes, if the target is at `wanted`.
+    fn softened(&self, wanted: f32) -> f32 {
         let [hip, knee, ankle] = self.places;
-        let length = hip.distance(knee) + knee.distance(ankle);
-        [length, hip.distance(ankle).max(REACH * length)]
-    }
-
-    /// How far its hip must sink to reach the target. A leg that is raised does not pull the body down.
-    fn needed_drop(&self, hip: Vec3) -> f32 {
-        let ([length, reach], way) = (self.lengths(), hip - self.target);
-        let height = (reach * reach - way.with_y(0.0).length_squared()).max(0.25 * length * length).sqrt();
-        let lowness = ((way.y / length - 0.5) * 4.0).clamp(0.0, 1.0);
-        (way.y - height).clamp(0.0, DEEPEST * length) * (lowness * lowness * (3.0 - 2.0 * lowness))
+        let animated = hip.distance(ankle);
+        let room = FREE_REACH * (hip.distance(knee) + knee.distance(ankle) - animated).max(0.0);
+        let excess = wanted - animated - room;
+        if excess > 0.0 { animated + room + room * excess / (excess + room) } else { wanted }
     }
 
     /// The turns of its thigh and its shin that take its ankle to the target, after `turn` has turned the whole leg.
     fn reach(&self, hip: Vec3, turn: Quat) -> [Quat; 2] {
         let [thigh, shin] = [1, 2].map(|end| quat::rotate(turn, self.places[end] - self.places[end - 1]));
         let (way, [upper, lower]) = (self.target - hip, [thigh.length(), shin.length()]);
-        let distance = way.length().min(self.lengths()[1]).max((upper - lower).abs().max(1e-6));
+        let distance = self.softened(way.length()).max((upper - lower).abs().max(1e-6));
         let (swing, along) = (arc(thigh + shin, way), way.normalize_or_zero());
         let [thigh, shin] = [thigh, shin].map(|bone| quat::rotate(swing, bone));
         // A knee that is exactly straight bends forwards.
@@ -172,12 +173,34 @@ impl Legs {
         }
         let (pivot, pelvis_share) =
             (at_rest(pelvis, Vec3::ZERO).with_y(0.0), chest.map_or(0.0, |(_, share)| share));
-        Ok(Self { placement, pelvis, pivot, legs: legs.iter().map(leg).collect(), spine, pelvis_share })
+        let [hip, knee, ankle] = legs[0].map(|joint| at_rest(joint, Vec3::ZERO));
+        Ok(Self {
+            placement,
+            pelvis,
+            pivot,
+            legs: legs.iter().map(leg).collect(),
+            spine,
+            pelvis_share,
+            length: hip.distance(knee) + knee.distance(ankle),
+            ankle_height: ankle.y,
+            hip_offset: hip.with_y(0.0).distance(pivot),
+        })
     }
 
     /// A layer's weight in this joint counts as its weight in the legs.
     pub(crate) fn first_hip(&self) -> usize {
         self.legs[0].joints[0]
+    }
+
+    /// How far the pelvis sinks so that the legs span longer steps, or steps that the hips have not turned to. It does
+    /// not follow the feet, which would make it jolt at each step. A body that crouches has length to spare.
+    fn pelvis_drop(&self, warp: LegWarp, hip_height: f32) -> f32 {
+        let twist = libm::sinf(warp.angle * (1.0 - self.pelvis_share)).abs();
+        let half_step = HALF_STEP * warp.stride + twist * self.hip_offset / self.length;
+        let height = |half_step: f32| (1.0 - half_step * half_step).sqrt();
+        let drop = height(HALF_STEP) - height(half_step.clamp(HALF_STEP, LONGEST_HALF_STEP));
+        let upright = (((hip_height - self.ankle_height) / self.length - 0.6) / 0.3).clamp(0.0, 1.0);
+        drop * self.length * (upright * upright * (3.0 - 2.0 * upright))
     }
 
     #[inline(never)]
@@ -203,7 +226,7 @@ impl Legs {
 
         let (old_place, mut place) = (Vec3::from(pelvis.translation), turned(pelvis.translation.into()));
         let hip = |leg: &PosedLeg, place: Vec3| place + quat::rotate(pelvis_turn, leg.places[0] - old_place);
-        place.y -= posed.iter().map(|leg| leg.needed_drop(hip(leg, place))).fold(0.0, f32::max);
+        place.y -= self.pelvis_drop(warp, posed[0].places[0].y);
         if !place.is_finite() {
             return;
         }

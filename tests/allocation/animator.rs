@@ -3,7 +3,7 @@ mod fixtures;
 
 use crate::counting::allocator_calls;
 use crate::synthetic::{Random, playhead_at, rest_pose};
-use fixtures::{EVERYTHING, animator, drive, graph, test_rig};
+use fixtures::{DOLLS, animator, both_graphs, drive, graph, test_rig};
 use lissom::animator::*;
 use lissom::constraints::{Constraints, ConstraintsOptions};
 use lissom::ffi::{self, ls_status};
@@ -12,25 +12,27 @@ use lissom::*;
 
 #[test]
 fn ticks_poses_checkpoints_and_captures_from_the_first_frame() {
-    let rig = test_rig();
-    let (mut animator, mut pose, mut random) =
-        (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(1));
-    let (mut stack, mut bytes) = (Constraints::new(&rig, ConstraintsOptions::default()).unwrap(), [0; 2048]);
-    // The capture fills up on the way.
-    animator.start_capture(1 << 15).unwrap();
-    let mut frame = |number: u32| -> Result<()> {
-        drive(&mut animator, &mut random);
-        animator.evaluate(&mut pose, Some(&mut stack))?;
-        animator.interpolate(0.5, &mut pose)?;
-        animator.current_state(1)?;
-        if number.is_multiple_of(10) {
-            let size = animator.save_state(Some(&stack), &mut bytes)?;
-            animator.restore_state(Some(&mut stack), &bytes[..size])?;
-        }
-        Ok(())
-    };
-    assert_eq!(allocator_calls(|| (0..1000).try_for_each(&mut frame).unwrap()), 0);
-    assert!(animator.capture().unwrap().is_cut_short());
+    std::sync::LazyLock::force(&DOLLS);
+    for (rig, text) in both_graphs() {
+        let (mut animator, mut pose, mut random) = (animator(&graph(&rig, text)), rest_pose(&rig), Random(1));
+        let (mut stack, mut bytes) =
+            (Constraints::new(&rig, ConstraintsOptions::default()).unwrap(), [0; 4096]);
+        // The capture fills up on the way.
+        animator.start_capture(1 << 15).unwrap();
+        let mut frame = |number: u32| -> Result<()> {
+            drive(&mut animator, &mut random);
+            animator.evaluate(&mut pose, Some(&mut stack))?;
+            animator.interpolate(0.5, &mut pose)?;
+            animator.current_state(1)?;
+            if number.is_multiple_of(10) {
+                let size = animator.save_state(Some(&stack), &mut bytes)?;
+                animator.restore_state(Some(&mut stack), &bytes[..size])?;
+            }
+            Ok(())
+        };
+        assert_eq!(allocator_calls(|| (0..1000).try_for_each(&mut frame).unwrap()), 0);
+        assert!(animator.capture().unwrap().is_cut_short());
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The text of a graph: its faults by line, and the ways in which editors save it.
 
-use crate::fixtures::{EVERYTHING, graph, test_rig};
+use crate::fixtures::{EVERYTHING, both_graphs, graph, test_rig};
 use crate::synthetic::Random;
 use lissom::animator::*;
 use lissom::*;
@@ -134,26 +134,37 @@ fn the_way_that_a_file_is_saved_does_not_matter() {
 
 #[test]
 fn shuffled_words_compile_or_are_refused_by_line() {
-    let (rig, mut random) = (test_rig(), Random(1));
-    let words: Vec<&str> = EVERYTHING.split_inclusive([' ', '\n']).filter(|word| *word != " ").collect();
-    let mut compiled = 0;
-    for _ in 0..400 {
-        let mut changed = words.clone();
-        let [to, from] = [(); 2].map(|()| random.between(0.0, words.len() as f32) as usize);
-        changed[to] = if random.chance(0.3) { "" } else { words[from] };
-        match Graph::parse(&rig, &changed.concat(), &GraphOptions::default()) {
-            Ok(graph) => {
-                compiled += 1;
-                let mut animator = crate::fixtures::animator(&graph);
-                animator
-                    .tick(0.4)
-                    .and(animator.evaluate(&mut crate::synthetic::rest_pose(&rig), None))
-                    .unwrap();
+    for (rig, text) in both_graphs() {
+        let mut random = Random(1);
+        let words: Vec<&str> = text.split_inclusive([' ', '\n']).filter(|word| *word != " ").collect();
+        let mut compiled = 0;
+        for _ in 0..400 {
+            let mut changed = words.clone();
+            let [to, from] = [(); 2].map(|()| random.between(0.0, words.len() as f32) as usize);
+            changed[to] = if random.chance(0.3) { "" } else { words[from] };
+            match Graph::parse(&rig, &changed.concat(), &GraphOptions::default()) {
+                Ok(graph) => {
+                    compiled += 1;
+                    let mut animator = crate::fixtures::animator(&graph);
+                    animator
+                        .tick(0.4)
+                        .and(animator.evaluate(&mut crate::synthetic::rest_pose(&rig), None))
+                        .unwrap();
+                }
+                Err(error) => assert!(matches!(error, Error::InvalidGraph { line: 1..=70, .. }), "{error}"),
             }
-            Err(error) => assert!(matches!(error, Error::InvalidGraph { line: 1..=50, .. }), "{error}"),
         }
+        assert!((5..200).contains(&compiled), "{compiled}");
     }
-    assert!((5..200).contains(&compiled), "{compiled}");
+}
+
+#[test]
+fn a_builder_writes_each_statement_as_it_was_read() {
+    for (rig, text) in both_graphs() {
+        let (statements, mut builder) = (graph(&rig, text).statements().unwrap(), GraphBuilder::new());
+        statements.iter().for_each(|statement| _ = builder.add(statement));
+        assert_eq!(builder.build(&rig, &GraphOptions::default()).unwrap().statements(), Ok(statements));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What must hold for any inputs, tried with seeded random ones.
 
-use crate::fixtures::{EVERYTHING, animator, drive, graph, test_rig};
+use crate::fixtures::{LOGIC, animator, both_graphs, drive, graph, test_rig};
 use crate::synthetic::{Random, pose_with, rest_pose};
 use lissom::animator::*;
 use lissom::*;
@@ -25,95 +25,101 @@ fn seen(animator: &mut Animator, pose: &mut Pose) -> String {
 
 #[test]
 fn a_checkpoint_taken_at_any_tick_gives_the_same_future() {
-    let rig = test_rig();
-    let (graph, mut pose, mut random) = (graph(&rig, EVERYTHING), rest_pose(&rig), Random(1));
-    let (mut original, mut most_states, mut inertialized) = (animator(&graph), 0, 0);
-    for _ in 0..1500 {
-        let mut copy = animator(&graph);
-        copy.restore_state(None, &saved(&original)).unwrap();
-        drive(&mut copy, &mut Random(random.0));
-        drive(&mut original, &mut random);
-        assert_eq!(copy.events(), original.events());
-        assert_eq!(seen(&mut copy, &mut pose), seen(&mut original, &mut pose));
-        assert_eq!(saved(&copy), saved(&original));
-        most_states = most_states.max(original.active_states().filter(|state| state.layer == 0).count());
-        inertialized += u32::from(original.plan().is_inertializing());
+    for (rig, text) in both_graphs() {
+        let (graph, mut pose, mut random) = (graph(&rig, text), rest_pose(&rig), Random(1));
+        let (mut original, mut most_states, mut inertialized) = (animator(&graph), 0, 0);
+        for _ in 0..1500 {
+            let mut copy = animator(&graph);
+            copy.restore_state(None, &saved(&original)).unwrap();
+            drive(&mut copy, &mut Random(random.0));
+            drive(&mut original, &mut random);
+            assert_eq!(copy.events(), original.events());
+            assert_eq!(seen(&mut copy, &mut pose), seen(&mut original, &mut pose));
+            assert_eq!(saved(&copy), saved(&original));
+            most_states = most_states.max(original.active_states().filter(|state| state.layer == 0).count());
+            inertialized += u32::from(original.plan().is_inertializing());
+        }
+        assert!(most_states == 4 && inertialized > 100, "{most_states} {inertialized}");
     }
-    assert!(most_states == 4 && inertialized > 100, "{most_states} {inertialized}");
 }
 
 #[test]
 fn poses_do_not_depend_on_how_often_or_at_which_level_they_are_evaluated() {
-    let rig = test_rig();
-    let graph = graph(&rig, EVERYTHING);
-    let run = |every: u32, level| {
-        let (mut animator, mut random) = (animator(&graph), Random(2));
-        let (mut pose, mut sights) = (pose_with(&rig, Some(level), RotationBlend::Nlerp), Vec::new());
-        for tick in 0..300 {
-            drive(&mut animator, &mut random);
-            let sight = (tick % every == 0).then(|| seen(&mut animator, &mut pose));
-            sights.extend(sight.filter(|_| tick % 7 == 0));
-        }
-        sights
-    };
-    let each_tick = run(1, SimdLevel::Plain);
-    SimdLevel::available().for_each(|level| assert_eq!(run(7, level), each_tick, "{level}"));
+    for (rig, text) in both_graphs() {
+        let graph = graph(&rig, text);
+        let run = |every: u32, level| {
+            let (mut animator, mut random) = (animator(&graph), Random(2));
+            let (mut pose, mut sights) = (pose_with(&rig, Some(level), RotationBlend::Nlerp), Vec::new());
+            for tick in 0..300 {
+                drive(&mut animator, &mut random);
+                let sight = (tick % every == 0).then(|| seen(&mut animator, &mut pose));
+                sights.extend(sight.filter(|_| tick % 7 == 0));
+            }
+            sights
+        };
+        let each_tick = run(1, SimdLevel::Plain);
+        SimdLevel::available().for_each(|level| assert_eq!(run(7, level), each_tick, "{level}"));
+    }
 }
 
 #[test]
 fn a_replay_shows_all_that_the_capture_saw() {
-    let rig = test_rig();
-    let (mut live, mut pose, mut random) = (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(3));
-    (0..20).for_each(|_| drive(&mut live, &mut random));
-    let earlier = saved(&live);
-    live.start_capture(1 << 16).unwrap();
-    let mut tick = |tick| {
-        (tick == 150).then(|| live.restore_state(None, &earlier).unwrap());
-        drive(&mut live, &mut random);
-        seen(&mut live, &mut pose)
-    };
-    let sights: Vec<_> = (0..300).map(&mut tick).collect();
+    for (rig, text) in both_graphs() {
+        let (mut live, mut pose, mut random) = (animator(&graph(&rig, text)), rest_pose(&rig), Random(3));
+        (0..20).for_each(|_| drive(&mut live, &mut random));
+        let earlier = saved(&live);
+        live.start_capture(1 << 18).unwrap();
+        let mut tick = |tick| {
+            (tick == 150).then(|| live.restore_state(None, &earlier).unwrap());
+            drive(&mut live, &mut random);
+            seen(&mut live, &mut pose)
+        };
+        let sights: Vec<_> = (0..300).map(&mut tick).collect();
 
-    let mut replay = Replay::new(&rig, live.stop_capture().unwrap().bytes()).unwrap();
-    let mut replayed = replay.start().unwrap();
-    for sight in sights {
-        assert_eq!(replay.step(&mut replayed), Ok(true));
-        assert_eq!(seen(&mut replayed, &mut pose), sight);
+        let mut replay = Replay::new(&rig, live.stop_capture().unwrap().bytes()).unwrap();
+        let mut replayed = replay.start().unwrap();
+        for sight in sights {
+            assert_eq!(replay.step(&mut replayed), Ok(true));
+            assert_eq!(seen(&mut replayed, &mut pose), sight);
+        }
+        assert_eq!(replay.step(&mut replayed), Ok(false));
     }
-    assert_eq!(replay.step(&mut replayed), Ok(false));
 }
 
 #[test]
 fn damaged_checkpoints_and_captures_never_panic() {
-    let rig = test_rig();
-    let (mut live, mut pose, mut random) = (animator(&graph(&rig, EVERYTHING)), rest_pose(&rig), Random(4));
-    live.start_capture(4096).unwrap();
-    while !(live.plan().is_inertializing() && live.active_states().count() > 4) {
-        drive(&mut live, &mut random);
-    }
-    let (capture, state) = (live.stop_capture().unwrap(), saved(&live));
-    for at in 0..state.len() {
-        let mut bytes = state.clone();
-        bytes[at] ^= 1 << (at % 8);
-        let before = saved(&live);
-        assert!(live.restore_state(None, &bytes).is_err() && live.restore_state(None, &state[..at]).is_err());
-        assert_eq!(saved(&live), before);
-
-        // With the checksum mended, a value is either refused or harmless.
-        let (body, checksum) = bytes.split_last_chunk_mut().unwrap();
-        *checksum = crc32fast::hash(body).to_le_bytes();
-        if live.restore_state(None, &bytes).is_ok() {
-            live.evaluate(&mut pose, None).unwrap();
-            let _ = live.tick(0.1);
+    for (rig, text) in both_graphs() {
+        let (mut live, mut pose, mut random) = (animator(&graph(&rig, text)), rest_pose(&rig), Random(4));
+        live.start_capture(1 << 13).unwrap();
+        while !(live.plan().is_inertializing() && live.active_states().count() > 4) {
+            drive(&mut live, &mut random);
         }
-    }
-    for at in (0..capture.bytes().len()).step_by(23) {
-        let mut bytes = capture.bytes().to_vec();
-        bytes[at] ^= 1 << (at % 8);
-        if let Ok(mut replay) = Replay::new(&rig, &bytes)
-            && let Ok(mut replayed) = replay.start()
-        {
-            while replay.step(&mut replayed) == Ok(true) {}
+        let (capture, state) = (live.stop_capture().unwrap(), saved(&live));
+        for at in 0..state.len() {
+            let mut bytes = state.clone();
+            bytes[at] ^= 1 << (at % 8);
+            let before = saved(&live);
+            assert!(
+                live.restore_state(None, &bytes).is_err() && live.restore_state(None, &state[..at]).is_err()
+            );
+            assert_eq!(saved(&live), before);
+
+            // With the checksum mended, a value is either refused or harmless.
+            let (body, checksum) = bytes.split_last_chunk_mut().unwrap();
+            *checksum = crc32fast::hash(body).to_le_bytes();
+            if live.restore_state(None, &bytes).is_ok() {
+                live.evaluate(&mut pose, None).unwrap();
+                let _ = live.tick(0.1);
+            }
+        }
+        for at in (0..capture.bytes().len()).step_by(23) {
+            let mut bytes = capture.bytes().to_vec();
+            bytes[at] ^= 1 << (at % 8);
+            if let Ok(mut replay) = Replay::new(&rig, &bytes)
+                && let Ok(mut replayed) = replay.start()
+            {
+                while replay.step(&mut replayed) == Ok(true) {}
+            }
         }
     }
 }
@@ -147,21 +153,27 @@ fn short_steps_fire_and_travel_as_one_long_one() {
 
 #[test]
 fn extreme_steps_and_rates_end_at_once_with_a_finite_pose() {
-    let rig = test_rig();
-    let text: String =
-        EVERYTHING.replace("seam end", "seam end cosmetic").replace("hit 0.4", "hit 0.4 cosmetic");
-    let (mut animator, mut pose, mut random) = (animator(&graph(&rig, &text)), rest_pose(&rig), Random(6));
-    let extremes = [0.0, 1e-40, -1e-30, 1.0, 3e38, -3e38, 1e9];
-    for round in 0..600 {
-        let mut extreme = || extremes[random.between(0.0, 7.0) as usize];
-        animator.set_float(round % 2, extreme()).unwrap();
-        animator.set_rate(extreme()).unwrap();
-        animator.tick(f64::from(extreme()).clamp(-1e9, 1e9)).unwrap();
-        seen(&mut animator, &mut pose);
-        assert!(animator.location().translation.is_finite());
-        animator.restore_state(None, &saved(&animator)).unwrap();
-        animator.set_rate(1.0).unwrap();
-        drive(&mut animator, &mut random);
+    for (rig, text) in both_graphs() {
+        let text: String =
+            text.replace("seam end", "seam end cosmetic").replace("hit 0.4", "hit 0.4 cosmetic");
+        let (mut animator, mut pose, mut random) =
+            (animator(&graph(&rig, &text)), rest_pose(&rig), Random(6));
+        let extremes = [0.0, 1e-40, -1e-30, 1.0, 3e38, -3e38, 1e9];
+        for round in 0..600 {
+            let mut extreme = || extremes[random.between(0.0, 7.0) as usize];
+            animator.set_float(round % 2, extreme()).unwrap();
+            animator.set_rate(extreme()).unwrap();
+            match animator.tick(f64::from(extreme()).clamp(-1e9, 1e9)) {
+                // A window in a loop has gameplay events without number.
+                Err(Error::EventOverflow { .. }) if text == LOGIC => {}
+                other => other.unwrap(),
+            }
+            seen(&mut animator, &mut pose);
+            assert!(animator.location().translation.is_finite());
+            animator.restore_state(None, &saved(&animator)).unwrap();
+            animator.set_rate(1.0).unwrap();
+            drive(&mut animator, &mut random);
+        }
     }
 }
 

@@ -179,6 +179,21 @@ fn layers_whose_root_motions_add_up_spike_the_root_s_speed() {
 }
 
 #[test]
+fn a_slot_is_played_with_its_sections_and_with_the_clips_that_are_named() {
+    let graph = "state idle clip idle\nslot action blend_in 0\n";
+    let report = report("idle_slot", &format!("{MANNEQUIN} {} {BRIEFLY}", file("idle_slot.graph", graph)));
+    assert_eq!(report["passed"], true, "{report}");
+    let with_section = format!("{graph}section dash clip run\n");
+    for (name, graph, flag) in [("run", graph, "--slot-clip run"), ("dash", &with_section, "")] {
+        let faults = faults(name, MANNEQUIN, graph, &format!("{BRIEFLY} {flag}"));
+        let is_cut =
+            |fault: &Value| fault["kind"] == "pop" && fault["from"] == "none" && fault["state"] == name;
+        assert!(faults.iter().any(is_cut), "{faults:?}");
+    }
+    assert_fails(&format!("check {MANNEQUIN} {FOLDER}/run.graph --slot-clip rnu"), 1, "rnu");
+}
+
+#[test]
 fn a_slide_in_a_transition_counts_only_on_request() {
     let arguments =
         format!("{MANNEQUIN} ../../assets/mannequin.graph {FEET} {BRIEFLY} --max-transition-slide 100");

@@ -94,15 +94,14 @@ impl Outline {
     /// `slot_clips` are the clips that the slots play beside those that the graph declares for them.
     pub fn new(graph: &Arc<Graph>, slot_clips: &[String]) -> Result<Self> {
         let statements = graph.statements()?;
-        let parameters =
-            statements.iter().filter_map(Statement::parameter).map(|desc| Parameter {
-                kind: desc.kind,
-                
-                usual: desc.initial,
-                values: vec![desc.initial],
-                blends_in: Vec::new(),
-                is_weight: false,
-            });
+        let parameters = statements.iter().filter_map(Statement::parameter).map(|desc| Parameter {
+            kind: desc.kind,
+
+            usual: desc.initial,
+            values: vec![desc.initial],
+            blends_in: Vec::new(),
+            is_weight: false,
+        });
         let state = |(index, (layer, path)): (usize, (usize, &str))| {
             let playback =
                 if graph.slots().any(|slot| slot == layer) { Playback::Once } else { Playback::Loop };
@@ -220,7 +219,7 @@ impl Outline {
         let followed = [
             self.factor(desc.rate_by.as_deref(), [0.5, 1.5])?,
             self.ranged(time_by, [0.0, 1.0])?,
-            self.ranged(desc.speed_by.as_deref(), [0.5, 2.0])?,
+            self.ranged(desc.speed_by.as_deref(), [0.5, 6.0])?,
             self.ranged(desc.direction_by.as_deref(), [-1.5, 1.5])?,
         ];
         axes.iter()

@@ -138,7 +138,12 @@ impl<'a> Player<'a> {
                 stack.set_ground(leg, Some(&GroundHit::new(ball.with_y(body.floor), Vec3::Y)))?;
             }
             self.animator.solve(&mut self.pose, stack)?;
-            let contact = |leg| Ok(stack.foot_report(leg)?.contact);
+            // A foot whose goals are fading, as when the graph turns the feet off, is not held still.
+            let contact = |leg| {
+                let report = stack.foot_report(leg)?;
+                let is_loose = report.contact == Contact::Planted && report.weight < 1.0;
+                Ok(if is_loose { Contact::Planting } else { report.contact })
+            };
             context.contacts = legs.map(contact).collect::<Result<_>>()?;
         }
         Ok(Moment { sample: Sample::of(&mut self.pose)?, context: context.clone() })

@@ -187,7 +187,9 @@ impl Writer<'_> {
             script.tick_frame(&mut animator, script.frames)?;
             script.frames += 1;
             let current = animator.current_state(layer)?;
-            if current.state != state || current.is_finished || current.plays == 0.0 {
+            // A state that plays a machine may never finish.
+            let has_played = current.is_finished || current.plays >= 1.0;
+            if current.state != state || has_played || current.plays == 0.0 {
                 break;
             }
         }

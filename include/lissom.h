@@ -2361,7 +2361,7 @@ typedef struct ls_animator_info {
     uint64_t dropped_event_count;
     // The most bytes that ls_animator_save_state writes without a constraint stack, until the graph is swapped.
     // With a stack, add the largest_state_size of its ls_constraints_info.
-    size_t largest_state_size;
+    uint64_t largest_state_size;
 } ls_animator_info;
 
 LS_API void ls_animator_info_init(struct ls_animator_info *info, size_t size);
@@ -4546,7 +4546,7 @@ typedef struct ls_batch_options {
     uint32_t struct_size;
     // The most characters in a frame. Default: 1024.
     uint32_t character_capacity;
-    // The most joints in a rig. Each range has scratch memory of about 4 KB a joint. Default: 256.
+    // The most joints in a rig. Each range has scratch memory of about 6 KB a joint. Default: 256.
     uint32_t joint_capacity;
     // The most ranges that a frame is split into, from 1 to 1024. Default: 1.
     uint32_t range_capacity;
@@ -5122,7 +5122,7 @@ LS_API void ls_cooked_clip_init(struct ls_cooked_clip *clip, size_t size);
 // .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
 // `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
 //
-// If the host's allocator refuses a block, the cook takes it from the system and carries on.
+// If the host's allocator refuses a block while it cooks on the calling thread, it fails and writes no output.
 LS_API
 ls_status ls_cook(const char *input,
                   const char *output,

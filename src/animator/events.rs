@@ -122,6 +122,9 @@ fn visit_crossed(
     seconds: f64,
     mut visit: impl FnMut(&FiringState, &CrossedEvents),
 ) {
+    if !graph.features.clip_events {
+        return;
+    }
     for index in 0..layers.len() {
         if graph.layers[index].role != Role::Plain {
             visit_crossed_in_family(graph, layers, index, seconds, &mut visit);

@@ -36,8 +36,8 @@ impl Stride {
         if self == Self::default() {
             return step;
         }
-        let (DVec3 { x, y, z }, (sine, cosine), scale) =
-            (step.translation, libm::sincos(self.angle()), self.scale());
+        let (DVec3 { x, y, z }, scale) = (step.translation, self.scale());
+        let (sine, cosine) = if self.angle == 0 { (0.0, 1.0) } else { libm::sincos(self.angle()) };
         let translation = DVec3::new((x * cosine + z * sine) * scale, y, (z * cosine - x * sine) * scale);
         RootTransform { translation, ..step }
     }
@@ -72,7 +72,8 @@ impl Matching {
         if let Some(wanted) =
             self.direction.filter(|_| speed > SLOWEST).map(|direction_by| parameters[direction_by])
         {
-            let (angle, most) = (libm::remainder(wanted - heading(velocity), TAU), self.max_angle);
+            let (angle, most) = (wanted - heading(velocity), self.max_angle);
+            let angle = if angle.abs() > PI { libm::remainder(angle, TAU) } else { angle };
             // Beyond its bound the turn falls back to nothing, so that it does not flip as the direction passes behind.
             let size = angle.abs().min(most * (PI - angle.abs()) / (PI - most));
             stride.angle = libm::round(size.copysign(angle) * (ANGLE_STEPS / PI)) as i16;

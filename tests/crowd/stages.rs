@@ -4,7 +4,8 @@ use crate::fixtures::{BLANK, batch, bits, palette};
 use crate::walkers::*;
 use lissom::constraints::*;
 use lissom::crowd::*;
-use lissom::glam::Vec3;
+use lissom::glam::{Quat, Vec3};
+use lissom::ik::Chain;
 use lissom::*;
 
 fn saved(walker: &Walker) -> Vec<u8> {
@@ -79,6 +80,21 @@ fn so_has_a_mix_of_edited_poses_setups_intervals_and_levels_of_detail() {
     });
 }
 
+/// Its right hand holds on to its left, as on a weapon.
+fn with_joined_hands(mut walker: Walker) -> Walker {
+    let (right, left) = (walker.stack.rig().skeleton().find_joint("hand_r").unwrap(), Frame::Joint(HAND));
+    walker.stack.add_goal(&Goal::position(Chain::new(right), left, Vec3::new(-0.2, 0.1, 0.1))).unwrap();
+    walker.stack.add_goal(&Goal::orientation(right, left, Quat::from_rotation_y(0.3))).unwrap();
+    walker
+}
+
+#[test]
+fn so_has_a_crowd_with_goals_on_its_own_joints() {
+    assert_equal_to_single_calls(36, 40, |mannequin, index| {
+        with_joined_hands(mannequin.walker(index, false, index % 3 == 0))
+    });
+}
+
 #[test]
 fn a_planted_ankle_stands_still_in_a_batch() {
     const ANKLE: usize = 16;
@@ -117,10 +133,11 @@ impl Arbiter for Bystander {
 #[test]
 fn the_general_pass_agrees_with_the_lanes() {
     let mannequin = Mannequin::new();
-    for (index, has_limits) in [(1, false), (4, true), (13, false)] {
+    for (index, has_limits) in [(1, false), (4, true), (13, false), (2, false)] {
         let mut both = [(); 2].map(|()| {
+            let walker = mannequin.walker(index, has_limits, false);
             (
-                mannequin.walker(index, has_limits, false),
+                if index == 2 { with_joined_hands(walker) } else { walker },
                 Pose::new(&mannequin.rig, PoseOptions::default()).unwrap(),
             )
         });

@@ -267,6 +267,7 @@ fn features(graph: &Graph) -> Features {
             || graph.layers.iter().any(|layer| layer.is_after_ik),
         machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
         events: !graph.event_names.is_empty(),
+        clip_events: timed_events.clone().next().is_some(),
         gameplay_events: has_state_events
             || has_logic_events
             || timed_events.any(|timed_event| !timed_event.is_cosmetic),

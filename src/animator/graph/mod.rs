@@ -79,6 +79,8 @@ pub struct Graph {
 pub(super) struct Features {
     pub(super) events: bool,
     pub(super) gameplay_events: bool,
+    /// A clip has an event, besides any windows.
+    pub(super) clip_events: bool,
     pub(super) root_motion: bool,
     pub(super) triggers: bool,
     pub(super) tags: bool,

@@ -11,8 +11,6 @@ use glam::Vec2;
 
 const MAX_POINTS: usize = 256;
 const MAX_POSES: usize = 16;
-/// How a selection changes, unless its state says otherwise.
-const SELECTION_HANDOVER: Handover = Handover::Fade(0.2);
 /// The name of the state that a machine is in while nothing plays it.
 const INACTIVE: &str = "(inactive)";
 
@@ -263,7 +261,7 @@ impl Compiler<'_> {
 
     fn choice(&mut self, desc: &StateDesc, places: &[Vec2], line: usize) -> Result<Option<Choice>> {
         let (parameter, handover) = match &desc.plays {
-            Plays::Select(selector) => (selector, Some(desc.handover.unwrap_or(SELECTION_HANDOVER))),
+            Plays::Select(selector) => (selector, Some(desc.handover.unwrap_or(StateDesc::SELECTION_FADE))),
             Plays::Random(seed) => (seed, None),
             _ => return Ok(None),
         };

@@ -333,6 +333,9 @@ pub struct StateDesc {
 }
 
 impl StateDesc {
+    /// How a selection changes, unless its state says otherwise.
+    pub const SELECTION_FADE: Handover = Handover::Fade(0.2);
+
     /// A state that loops at the rate 1.
     pub fn new(path: impl Into<String>, plays: Plays) -> Self {
         Self {

@@ -16,6 +16,7 @@ use crate::ik::state::LimitMemory;
 use crate::kernel::batch::{LaneTable, MAX_FIELDS};
 use crate::math::fields::{Access, AllLanes, FieldRow, Fields, OneLane, read_floats, write_floats};
 use crate::math::real::{F32s, Mask, Real};
+use crate::math::spatial::Similarity;
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use glam::Affine3A;
@@ -35,6 +36,8 @@ pub(in crate::constraints) struct Member<'a> {
     pub(super) labels: &'a Labels,
     pub(in crate::constraints) world: &'a World,
     placement: Affine3A,
+    /// The joint in whose space the target of the task under way is, if there is one.
+    pub(super) joint_frame: Similarity,
     metre: f32,
     pub(super) seconds: f32,
 }
@@ -59,6 +62,7 @@ impl Constraints {
             labels: &self.labels,
             world: &self.world,
             placement,
+            joint_frame: Similarity::filled(0.0),
             metre: self.metre,
             seconds,
         };
@@ -89,7 +93,10 @@ impl Member<'_> {
         let entry = &self.goals.entries[self.index(task)];
         let known = entry.known.as_ref().filter(|_| entry.state.is_active());
         let resolved = known.map_or_else(ResolvedTarget::default, |known| {
-            let frame = known.frame_off_body(&entry.goal, self.world, &self.placement);
+            let frame = match entry.goal.frame.joint() {
+                Some(_) => self.joint_frame.to_affine(),
+                None => known.frame_off_body(&entry.goal, self.world, &self.placement),
+            };
             ResolvedTarget::new(&entry.goal, known.target, &frame, (self.world, self.metre), &self.placement)
         });
         let weight = entry.state.fade.weight;

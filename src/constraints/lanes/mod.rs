@@ -116,8 +116,9 @@ impl Constraints {
             return is_uniform;
         }
         for task in self.plan.tasks.iter().filter(|task| !task.is_merged) {
-            let index = self.plan.order[usize::from(task.first)];
-            for joint in skeleton.lineage(self.goals.key(index.into()).end()) {
+            let index = usize::from(self.plan.order[usize::from(task.first)]);
+            let ends = [self.goals.key(index).end()].into_iter().chain(self.goals.get(index).0.frame.joint());
+            for joint in ends.flat_map(|end| skeleton.lineage(end)) {
                 is_uniform = is_uniform & pose.local(joint).scale.is_uniform();
             }
         }
@@ -205,6 +206,11 @@ fn solve<'a, 'm, L: Real>(
     let tasks = solver.members.first().tasks;
     for (at, task) in tasks.iter().enumerate().filter(|(_, task)| !task.is_merged) {
         let step = Step::of(solver.members.first(), at);
+        if step.frame_joint.is_some() {
+            let Solver { members, pose, ancestry, .. } = &mut solver;
+            let frame = model(ancestry, skeleton, &placement, &**pose, step.frame_joint);
+            members.scatter(&frame, |member, frame| member.joint_frame = frame);
+        }
         let mut turn = None;
         if let Some(at) = task.turn {
             turn = Some(Step::of(solver.members.first(), at.into()));

@@ -20,8 +20,17 @@ pub(super) struct Step {
     pub(super) foot: Option<FootGoal>,
     pub(super) is_additive: bool,
     pub(super) has_offset: bool,
+    /// The character's own joint in whose space the target is.
+    pub(super) frame_joint: Option<usize>,
     /// `Some(true)` for a pole that is a point, and `Some(false)` for a direction.
     pub(super) pole_is_point: Option<bool>,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub(super) fn joint(self) -> Option<usize> {
+        if let Self::Joint(joint) = self { Some(joint) } else { None }
+    }
 }
 
 impl Step {
@@ -40,6 +49,7 @@ impl Step {
             foot: index.checked_sub(FIRST_FOOT).map(|foot| goals.feet[foot].part),
             is_additive: goal.is_additive,
             has_offset: goal.offset != Vec3::ZERO,
+            frame_joint: goal.frame.joint(),
             pole_is_point: goal.pole.map(|pole| matches!(pole, Pole::Point(_))),
         }
     }
@@ -70,6 +80,10 @@ pub(in crate::constraints) fn plan_shape(plan: &mut Plan, goals: &Goals) -> u64 
         (step, turning(goals.get(index(at)).0, step.span.links)).hash(&mut hasher);
         let Some(held) = plan.tasks[at].holds.map(usize::from) else { continue };
         if goals.key(index(held)).span.method == Method::TwoBone {
+            // The limb is solved at its position's turn, when only that goal's frame is sure to be in place.
+            if step.frame_joint.is_some() && step.frame_joint != goals.get(index(held)).0.frame.joint() {
+                return 0;
+            }
             (plan.tasks[held].turn, plan.tasks[at].is_merged) = (Some(at as u16), true);
         } else if goals.get(index(held)).0.offset != Vec3::ZERO {
             return 0;
@@ -80,8 +94,8 @@ pub(in crate::constraints) fn plan_shape(plan: &mut Plan, goals: &Goals) -> u64 
 
 fn suits_lanes(goals: &Goals, index: usize) -> bool {
     let (goal, key) = (goals.get(index).0, goals.key(index));
-    let is_on_own_body = match goal.frame {
-        Frame::Joint(_) | Frame::Socket(_) => true,
+    let is_on_own_site = match goal.frame {
+        Frame::Socket(_) => true,
         Frame::Surface { slot, .. } | Frame::Limb { slot, .. } => slot == Name::NONE,
         _ => false,
     };
@@ -92,7 +106,7 @@ fn suits_lanes(goals: &Goals, index: usize) -> bool {
         GoalKind::Distance { .. } | GoalKind::Framing(_) => false,
     };
     has_solver
-        && !is_on_own_body
+        && !is_on_own_site
         && !goal.is_region()
         && goal.subject == Subject::Chain
         && key.span.links <= MAX_LINKS

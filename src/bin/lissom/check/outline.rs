@@ -44,6 +44,8 @@ pub struct State {
     pub points: Vec<(String, Vec<(usize, f64)>)>,
     axes: Vec<usize>,
     fastest_point: f64,
+    /// The seconds in which a selection changes to another point.
+    selection_seconds: f64,
     /// Whether scripts start in it. They do not in a machine's inactive state, or in most of a slot's clips.
     pub is_covered: bool,
     /// In a nested machine, the states that lead down to it, and the parameters' values at which it shows.
@@ -228,6 +230,9 @@ impl Outline {
         let state = &mut self.states[index];
         (state.axes, state.is_covered) = (axes, true);
         state.playback = if time_by.is_some() { Playback::Once } else { desc.playback };
+        if let Plays::Select(_) = desc.plays {
+            state.selection_seconds = desc.handover.unwrap_or(StateDesc::SELECTION_FADE).seconds();
+        }
         if let Plays::Machine(name) = &desc.plays {
             self.note_parent(name, index, &[]);
         }
@@ -263,6 +268,8 @@ impl Outline {
     pub fn handover_seconds(&self, from: usize, to: usize) -> f64 {
         let exits = self.states[from].exits.iter().filter(|exit| exit.to == to || exit.returns);
         let slot = self.slots.iter().find(|slot| slot.layer == self.states[to].layer);
-        exits.map(|exit| exit.handover.seconds()).fold(slot.map_or(0.0, |slot| slot.blend_seconds), f64::max)
+        let selection = if from == to { self.states[to].selection_seconds } else { 0.0 };
+        let least = slot.map_or(selection, |slot| slot.blend_seconds);
+        exits.map(|exit| exit.handover.seconds()).fold(least, f64::max)
     }
 }

@@ -14,6 +14,9 @@ const STRAIGHTEST: f32 = 0.99;
 const SHORTEST: f32 = 0.35;
 /// At [`STRAIGHTEST`], the sine of half the knee's bend grows by this for each leg length that the leg shortens.
 const BEND_PER_SHORTENING: f32 = 7.1;
+/// That sine at [`STRAIGHTEST`], and how many leg lengths a free foot is from its animated place when it must have it.
+const LEAST_BEND: f32 = 0.141;
+const BENDING_DRIFT: f32 = 0.04;
 /// The pelvis does not sink for one foot until a hip is nearer than this many leg lengths to the ground under another.
 const LOWEST_HIP: f32 = 0.4;
 /// In leg lengths a second, how fast it sinks, and how fast it rises while the character travels. Rising slowly
@@ -188,7 +191,12 @@ impl<L: Real> FootState<L> {
         let animated_bend = (-animated * animated + 1.0).at_least(0.0).root();
         let bend = animated_bend + (animated - wanted).at_least(0.0) * BEND_PER_SHORTENING;
         let softened = (-bend * bend + 1.0).at_least(0.0).root();
-        let moved = target.position + bones * ((softened / wanted - 1.0) * self.slack);
-        target.position = moved.when(is_straight & softened.gt(wanted), target.position);
+        // A foot that is on its way back to the animation must not pull the knee straight either.
+        let drift = self.offset.shift().length() / (leg.length * BENDING_DRIFT);
+        let least = drift.at_most(1.0) * self.slack * LEAST_BEND;
+        let length =
+            wanted.lerp(softened.at_least(wanted), self.slack).at_most((-least * least + 1.0).root());
+        target.position =
+            (target.position + bones * (length / wanted - 1.0)).when(is_straight, target.position);
     }
 }

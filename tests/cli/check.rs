@@ -46,8 +46,7 @@ fn assert_near(number: &Value, expected: f64, tolerance: f64) {
 
 #[test]
 fn the_mannequin_s_graph_has_no_fault() {
-    let arguments =
-        format!("{MANNEQUIN} ../../assets/mannequin.graph {FEET} --phases 3 --sequences 1 --seconds 6");
+    let arguments = format!("{MANNEQUIN} ../../assets/mannequin.graph {FEET}");
     let report = report("mannequin", &arguments);
     assert_eq!(
         (&report["faults"], &report["untaken"]),
@@ -55,15 +54,17 @@ fn the_mannequin_s_graph_has_no_fault() {
         "{report}"
     );
     assert_eq!(report["hinges"], serde_json::json!(["forearm_l", "forearm_r", "shin_l", "shin_r"]));
-    // Four states, one with two points; three transitions on parameters, and one on its phase; one sequence.
-    assert_eq!(report["runs"], 5 + 3 * 3 + 2 + 1);
+    // Four states, one with two points; three transitions on parameters, and one on its phase; the sequences.
+    assert_eq!(report["runs"], 5 + 3 * 12 + 2 + 16);
 }
 
 #[cfg(feature = "gltf")]
 #[test]
 fn a_humanoid_that_rolls_attacks_and_jumps_has_only_its_clips_faults() {
     let Some(rig) = corpus::corpus("gltf/quaternius/human-base-animations.glb") else { return };
-    let flags = "--setup humanoid.setup --allow-clip-faults --phases 1 --sequences 1 --seconds 8";
+    // The default coverage takes minutes without optimisation.
+    let coverage = if cfg!(debug_assertions) { "--phases 1 --sequences 1 --seconds 8" } else { "" };
+    let flags = format!("--setup humanoid.setup --allow-clip-faults {coverage}");
     let report = report("humanoid", &format!("{} --skip-meshes humanoid.graph {flags}", rig.display()));
     assert_eq!(
         (&report["passed"], &report["untaken"]),

@@ -47,6 +47,9 @@ impl Context {
     }
 }
 
+/// A sole that is nearer to the floor than this many metres touches it.
+const TOUCHING: f32 = 1e-3;
+
 pub struct Player<'a> {
     subject: &'a Subject<'a>,
     script: &'a Script,
@@ -202,8 +205,14 @@ impl Motion for Player<'_> {
                 let leverage = knee.leverage(&before.sample).max(knee.leverage(&after.sample));
                 allowances[knee.joints[1]] = (allowances[knee.joints[1]] + tolerance) * leverage - tolerance;
             }
-            // A landing is an impact, which does stop a foot at once.
-            if after.context.is_down(leg) && !before.context.is_down(leg) {
+            // A landing is an impact, which does stop a foot at once, whether it then plants or not.
+            let touches = |moment: &Moment<Context>| {
+                let footprint = sole.footprint(&moment.sample, moment.context.world);
+                footprint.iter().any(|point| point.y < body.floor + TOUCHING)
+            };
+            if (after.context.is_down(leg) && !before.context.is_down(leg))
+                || (touches(after) && !touches(before))
+            {
                 let (top, skeleton) = (knee.map_or(sole.ankle, |knee| knee.joints[1]), body.rig.skeleton());
                 for (joint, allowance) in allowances.iter_mut().enumerate() {
                     if std::iter::successors(Some(joint), |&joint| skeleton.parent(joint))

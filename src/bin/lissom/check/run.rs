@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 
 /// A fault counts as a transition's until this many seconds after its end.
 const AFTERMATH: f64 = 0.1;
+/// A blend in which a clip's weight changes by more than this in a second moves the feet as a transition does.
+const FADING_WEIGHT: f64 = 1.0;
 /// A blend may bend a limb this many radians further back than its clips do.
 const BEND_MARGIN: f32 = 0.09;
 /// The times after a switch at which a clip that was replaced still counts for a bend.
@@ -48,6 +50,8 @@ struct Runner<'a> {
     /// The clips of the last frame, and of the last one before the inertialization that is under way.
     last_sources: Vec<Source>,
     inertialized: Vec<Source>,
+    /// The seconds since a blend last changed quickly.
+    steady_seconds: f64,
     run: Run,
 }
 
@@ -55,8 +59,18 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
     let (player, first) = Player::new(subject, script)?;
     let run = Run { faults: Vec::new(), places: Vec::new() };
     let (layers, top_speeds, last_sources, inertialized) = Default::default();
-    let mut runner =
-        Runner { subject, thresholds, script, layers, top_speeds, last_sources, inertialized, run };
+    let steady_seconds = f64::INFINITY;
+    let mut runner = Runner {
+        subject,
+        thresholds,
+        script,
+        layers,
+        top_speeds,
+        last_sources,
+        inertialized,
+        steady_seconds,
+        run,
+    };
     runner.note_place(&player)?;
     runner.note_top_speed(&player, &first.context);
     let mut feet: Vec<_> = (0..subject.body.soles.len()).map(FootWatcher::new).collect();
@@ -126,7 +140,8 @@ impl Runner<'_> {
     fn feet_are_in_transition(&self) -> bool {
         let release =
             self.subject.body.setup.as_ref().map_or(0.0, |setup| setup.parts().footing.release_time);
-        self.layers.iter().any(|place| self.is_changing(place, release.into()))
+        self.steady_seconds <= release.into()
+            || self.layers.iter().any(|place| self.is_changing(place, release.into()))
     }
 
     /// Whether a layer's transition is under way, or has ended in the last `seconds`.
@@ -148,6 +163,12 @@ impl Runner<'_> {
 
     fn note_sources(&mut self, player: &Player, context: &Context) {
         let last = std::mem::replace(&mut self.last_sources, context.sources.clone());
+        let is_fading = context.sources.iter().any(|source| {
+            let earlier =
+                self.subject.predecessor(source, &last).map_or(source.weight, |(earlier, _)| earlier.weight);
+            f64::from((source.weight - earlier).abs()) * self.script.rate > FADING_WEIGHT
+        });
+        self.steady_seconds = if is_fading { 0.0 } else { self.steady_seconds + 1.0 / self.script.rate };
         if player.animator.plan().is_inertializing() {
             let has_ended = |source: &Source| self.subject.predecessor(source, &context.sources).is_none();
             self.inertialized.extend(last.into_iter().filter(has_ended));

@@ -5,14 +5,29 @@ use super::metadata::ClipNotes;
 use super::rig::Rig;
 use super::root_extraction::Extractor;
 use super::root_track::RootTrack;
+use super::skeleton::Skeleton;
 use super::spline::merged_times;
 use super::track::{Timeline, Track};
 use crate::error::Result;
-use crate::math::{Channel, RootTransform, affine, quat, rotation};
+use crate::math::{Channel, LANES, RootTransform, affine, quat, rotation};
 use glam::Vec3;
 use std::sync::Arc;
 
 impl Clip {
+    /// The same motion for the same joints with another rest pose.
+    pub(crate) fn on_other_rest(&self, old: &Skeleton, new: &Skeleton) -> Result<Arc<Self>> {
+        let mut tracks = self.tracks_on(old);
+        for (joint, tracks) in tracks.iter_mut().enumerate().filter(|_| !self.is_additive()) {
+            for channel in [Channel::Translation, Channel::Rotation] {
+                let [value, other] = [old, new].map(|it| it.rest_groups[joint / LANES].channel(joint % LANES, channel));
+                if value != other {
+                    tracks[channel as usize].get_or_insert_with(|| Track { joint, channel, keys: Timeline::constant(value) });
+                }
+            }
+        }
+        self.with_tracks(new, tracks, self.notes().clone())
+    }
+
     /// The clip with its pose in the space of `root`, raised by `lift` metres. The joints above the hips go to rest,
     /// and the motion that they had goes to their children.
     pub(crate) fn recentred(&self, rig: &Rig, hips: usize, root: RootTrack, lift: f32) -> Result<Arc<Self>> {

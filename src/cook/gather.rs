@@ -1,16 +1,18 @@
 //! Gathers the rig and every clip that the project asks for, and retargets those of other rigs.
 
 use super::cache::{self, Cache};
+use super::database::standing_rig;
 use super::parallel::Workers;
 use super::project::{ClipSettings, Project, Retarget, matches_pattern};
 use super::sources::{BareRig, File, Sources};
 use super::{CookOptions, CookStage};
 use crate::asset::resample::even_rate;
-use crate::asset::{Clip, Rig};
+use crate::asset::{Clip, Rig, UniqueNames};
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
 use crate::retarget::{JointMap, JointRole, Retargeter};
 use crate::warning::{Warning, WarningCode};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A clip under the name that it has in the package.
@@ -36,6 +38,8 @@ pub(super) struct Gathered {
     /// Each with an index into `retarget_sources` until it is retargeted.
     pub(super) clips: Vec<(Arc<Clip>, Option<usize>)>,
     retarget_sources: Vec<RetargetSource>,
+    /// For each database, the names of the clips from its files.
+    pub(super) takes: Vec<Vec<String>>,
 }
 
 /// The inputs of the import stage.
@@ -52,13 +56,23 @@ impl Project {
     }
 }
 
-impl Importer<'_, '_> {
+/// Whether the joints have the same names and the same axes, and nearly all bones the same length. A take may place
+/// its hips and its helpers anywhere.
+fn has_same_bones(first: &Rig, second: &Rig) -> bool {
+    let rests = first.skeleton().rest_pose().iter().zip(second.skeleton().rest_pose());
+    let differing = rests.filter(|(a, b)| a.translation.distance(b.translation) > 1e-3 * b.translation.length() + 1e-6);
+    first.skeleton().has_same_joints(second.skeleton())
+        && first.placement().matrix3.abs_diff_eq(second.placement().matrix3, 1e-5)
+        && differing.count() <= 2 + first.skeleton().joint_count() / 10
+}
+
+impl<'a> Importer<'a, '_> {
     pub(super) fn gather(&mut self, input: File, workers: &mut Workers) -> Result<Gathered> {
         let (project, options) = (self.project, self.options);
         let listed = project.clip_files.iter().map(|it| (project.file(&it.name), it.unit, it.rotations_only));
         let given = options.load.clip_files.iter().map(|&file| (File::from(file), None, false));
         let clip_files: Vec<_> = listed.chain(given).collect();
-        let total = 1 + clip_files.len() + project.retargets.len() + options.retarget_files.len();
+        let total = 1 + clip_files.len() + project.retargets.len() + options.retarget_files.len() + project.databases.iter().map(|it| it.files.len()).sum::<usize>();
         let mut done = 0;
         let mut start = |source: Source| {
             done += 1;
@@ -67,6 +81,7 @@ impl Importer<'_, '_> {
 
         start(input.source)?;
         let rig = self.sources.import(input, None, &options.load, self.warn)?;
+        let own_clips: Vec<String> = rig.clips().iter().map(|clip| clip.name().into()).collect();
         let (bare, mut more) = (BareRig::of(&rig)?, Vec::new());
         for (file, metres_per_unit, rotations_only) in clip_files {
             start(file.source)?;
@@ -85,7 +100,7 @@ impl Importer<'_, '_> {
         };
         let rig = rig.with_clips(&more, renames);
         let clips = rig.clips().iter().map(|clip| (clip.clone(), None)).collect();
-        let mut gathered = Gathered { rig, bare, clips, retarget_sources: Vec::new() };
+        let mut gathered = Gathered { rig, bare, clips, retarget_sources: Vec::new(), takes: Vec::new() };
 
         for (line, retarget) in &project.retargets {
             let [rig, map] =
@@ -110,7 +125,41 @@ impl Importer<'_, '_> {
                 |cause| if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) },
             )?;
         }
+        let mut read = HashMap::from([(input.source.to_string(), own_clips)]);
+        for database in &project.databases {
+            for file in &database.files {
+                start(file.into())?;
+                if !read.contains_key(file) {
+                    let added = self.add_takes(&mut gathered, project.file(file));
+                    let in_file = |cause| if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) };
+                    read.insert(file.clone(), added.map_err(in_file)?);
+                }
+            }
+            gathered.takes.push(database.files.iter().flat_map(|file| read[file].clone()).collect());
+        }
         Ok(gathered)
+    }
+
+    /// The options for a file other than the rig's, which has its own skeleton and unit.
+    fn foreign_options(&self) -> LoadOptions<'a> {
+        let (skeleton, variants, metres_per_unit) = Default::default();
+        LoadOptions { skeleton, variants, metres_per_unit, skip_meshes: true, ..self.options.load.clone() }
+    }
+
+    /// Adds a file's clips, to be retargeted unless its skeleton is the rig's. Returns their names.
+    fn add_takes(&mut self, gathered: &mut Gathered, file: File) -> Result<Vec<String>> {
+        let (first, load) = (gathered.clips.len(), self.foreign_options());
+        // It is imported again below, with its warnings.
+        let own = self.sources.import(file, None, &load, &mut drop).ok();
+        if own.is_none_or(|own| has_same_bones(&own, &gathered.rig)) {
+            for clip in self.sources.import(file, Some(&gathered.bare), &load, self.warn)?.clips() {
+                let clip = clip.with_name(&gathered.unused_name(clip.name(), self.warn))?;
+                gathered.clips.push((gathered.rig.match_curves(&clip, &load.name_rules, self.warn), None));
+            }
+        } else {
+            self.add_retarget_source(gathered, file, None, None, &Retarget { may_rename: true, ..Retarget::default() })?;
+        }
+        Ok(gathered.clips[first..].iter().map(|(clip, _)| clip.name().into()).collect())
     }
 
     fn add_retarget_source(
@@ -121,15 +170,7 @@ impl Importer<'_, '_> {
         map_file: Option<File>,
         retarget: &Retarget,
     ) -> Result<()> {
-        // The skeleton, variant and unit options apply only to the target's file.
-        let (skeleton, variants, metres_per_unit) = Default::default();
-        let load = LoadOptions {
-            skeleton,
-            variants,
-            metres_per_unit,
-            skip_meshes: true,
-            ..self.options.load.clone()
-        };
+        let load = self.foreign_options();
         // Retargeting scales by the rigs' sizes, so the source's unit does not matter.
         let warn = &mut |warning: Warning| {
             if warning.code != WarningCode::UnitGuessed {
@@ -167,6 +208,7 @@ impl Importer<'_, '_> {
             |clip: &&Arc<Clip>| retarget.only.as_ref().is_none_or(|only| matches_pattern(only, clip.name()));
         for clip in rig.clips().iter().filter(is_wanted) {
             let name = format!("{}{}", retarget.prefix, clip.name());
+            let name = if retarget.may_rename { gathered.unused_name(&name, self.warn) } else { name };
             if gathered.find(&name).is_some() {
                 let reason =
                     "there already is a clip of that name: give the retargeted clips a prefix".into();
@@ -191,6 +233,28 @@ impl Importer<'_, '_> {
 impl Gathered {
     fn find(&self, name: &str) -> Option<usize> {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
+    }
+
+    fn unused_name(&self, name: &str, warn: &mut dyn FnMut(Warning)) -> String {
+        let mut names = UniqueNames::default();
+        self.clips.iter().for_each(|(clip, _)| drop(names.make_unique(None, clip.name().into())));
+        let unique = names.make_unique(None, name.into());
+        if unique != name {
+            let message = format!("there already is a clip named '{name}', so this one is named '{unique}'");
+            warn(Warning::new(WarningCode::ClipRenamed, &unique, message));
+        }
+        unique
+    }
+
+    /// Gives the rig a rest pose that stands on the floor, if it lacks one.
+    pub(super) fn stand_up(&mut self) -> Result<()> {
+        let Some(rig) = standing_rig(&self.rig)? else { return Ok(()) };
+        for (clip, _) in self.clips.iter_mut().filter(|(_, source)| source.is_none()) {
+            *clip = clip.on_other_rest(self.rig.skeleton(), rig.skeleton())?;
+        }
+        self.bare = BareRig::of(&rig)?;
+        self.rig = Arc::new(Rig::clone(&rig).with_documents(self.rig.documents().into()));
+        Ok(())
     }
 
     fn frame_rate(&self, clip: usize) -> Option<f64> {
@@ -223,7 +287,8 @@ impl Gathered {
         {
             return Err(unknown(block.line, &block.pattern));
         }
-        let settings = |name, rate| project.clip_settings(name, rate, options.profile, self.rig.skeleton());
+        let is_take = |name: &str| self.takes.iter().flatten().any(|take| take == name);
+        let settings = |name: Option<&str>, rate| project.clip_settings((name, name.is_some_and(is_take)), rate, options.profile, self.rig.skeleton());
         settings(None, Some(1.0))?;
         let entry = |&(name, source)| {
             // Only a frame number needs the clip's own rate.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod compress;
+mod database;
 mod depfile;
 mod gather;
 mod outputs;
@@ -18,6 +19,7 @@ mod verify;
 pub use compress::{
     CompressReport, CompressSettings, Importance, ImportantPoint, Profile, WorstError, compress,
 };
+pub use database::{DatabaseReport, UnchosenRange};
 pub use outputs::{BuildSettings, CookOutputs, Cooked};
 pub use pipeline::{CookOptions, CookProgress, CookStage, cook};
 pub use report::{ClipReport, CookReport, Peak};

@@ -2,6 +2,7 @@
 
 use super::cache::Cache;
 use super::compress::ShapeReach;
+use super::database::{Builder, Changes, missing_documents};
 use super::gather::Importer;
 use super::pack::Packer;
 use super::parallel::Workers;
@@ -9,7 +10,7 @@ use super::prepare::{self, Prepared};
 use super::project::Project;
 use super::sources::{self, BareRig, File, Sources};
 use super::verify::Player;
-use super::{CookReport, Cooked, Profile};
+use super::{CookReport, Cooked, DatabaseReport, Profile};
 use crate::asset::{Document, DocumentKind, Rig};
 use crate::constraints::Setup;
 use crate::error::{Error, Result};
@@ -49,6 +50,8 @@ pub enum CookStage {
     Retarget,
     /// Compressing and verifying a clip.
     Compress,
+    /// Preparing a clip for a motion matching database, and then measuring its frames. It comes before compression.
+    Database,
 }
 
 /// How far a stage has come.
@@ -93,8 +96,10 @@ pub fn cook<'a>(
         report.raw_track_warning().into_iter().for_each(&mut *warn);
     }
     cache.warning().into_iter().for_each(warn);
+    let built = rig.databases().iter().zip(&assembly.changes);
+    let databases = built.map(|(it, changes)| DatabaseReport::with_changes(&rig, it, changes)).collect::<Result<_>>()?;
     let Assembly { imported_files, retargeted_clips, dependencies, .. } = assembly;
-    let report = CookReport { clips: reports, bytes: package.len(), imported_files, retargeted_clips };
+    let report = CookReport { clips: reports, databases, bytes: package.len(), imported_files, retargeted_clips };
     Ok(Cooked { package, report, dependencies })
 }
 
@@ -119,6 +124,8 @@ struct Assembly {
     prepared: Vec<Prepared>,
     default_clip: Option<usize>,
     legs: Option<Arc<Setup>>,
+    /// For each database that the project has built. Those come first among the rig's.
+    changes: Vec<Changes>,
     dependencies: Vec<PathBuf>,
     imported_files: usize,
     retargeted_clips: usize,
@@ -149,6 +156,13 @@ fn run_stages(
         Importer { project: &project, options, sources: &mut sources, warn }.gather(input, workers)?;
     let entries = gathered.entries(&project, options)?;
     let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
+    let default_name = project.default_clip.as_ref().map(|(_, name)| name.as_str());
+    let default_name = default_name.or(gathered.rig.default_clip().map(|clip| clip.name())).map(String::from);
+    // Meshes and setups rely on the rest pose that the rig has.
+    let has_setup = documents.iter().chain(gathered.rig.documents()).any(|it| it.kind == DocumentKind::Setup);
+    if !project.databases.is_empty() && gathered.rig.meshes().is_empty() && !options.load.skip_meshes && !has_setup {
+        gathered.stand_up()?;
+    }
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
 
     // A package that is cooked again keeps its documents, except those that the project replaces.
@@ -156,12 +170,21 @@ fn run_stages(
         |old: &&Document| documents.iter().all(|new| (new.kind, &new.name) != (old.kind, &old.name));
     let documents =
         documents.iter().chain(gathered.rig.documents().iter().filter(is_kept)).cloned().collect();
-    let default_name = project.default_clip.as_ref().map(|(_, name)| name.as_str());
-    let default_name = default_name.or(gathered.rig.default_clip().map(|clip| clip.name()));
     let default_clip =
-        prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
-    let rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
-    let legs = check_documents(&rig, &mut prepared, &project, warn)?;
+        prepared.iter().position(|it| Some(it.clip.name()) == default_name.as_deref() && !it.clip.is_additive());
+    let mut rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
+    let (legs, has_legs) = check_setups(&rig, &mut prepared, &project)?;
+    let builder = Builder { rig: &gathered.bare.rig, legs: legs.as_deref(), project: &project, takes: &gathered.takes };
+    let (built, changes): (Vec<_>, _) = builder.build(&mut prepared, workers)?.into_iter().unzip();
+    let added = missing_documents(&rig, &built, has_legs);
+    // It also keeps the databases whose clips are still as they were.
+    let whole = with_clips(&rig, &prepared);
+    let kept = whole.databases().iter().filter(|old| {
+        built.iter().all(|new| new.name() != old.name()) && old.require_fit(rig.skeleton().joint_count(), whole.clips()).is_ok()
+    });
+    rig.databases = built.iter().chain(kept).cloned().collect();
+    rig.documents = rig.documents().iter().cloned().chain(added).collect();
+    check_graphs(&with_clips(&rig, &prepared), &project, warn)?;
     let Sources { dependencies, imported: imported_files, .. } = sources;
     Ok(Assembly {
         rig,
@@ -169,42 +192,43 @@ fn run_stages(
         prepared,
         default_clip,
         legs,
+        changes,
         dependencies,
         imported_files,
         retargeted_clips,
     })
 }
 
-/// Parses the setups, marks footfalls by their legs, and then parses the graphs, which may need those markers.
-/// Returns the setup that has the legs.
-fn check_documents(
-    rig: &Rig,
-    prepared: &mut [Prepared],
-    project: &Project,
-    warn: &mut dyn FnMut(Warning),
-) -> Result<Option<Arc<Setup>>> {
-    let with_clips = |prepared: &[Prepared]| {
-        Arc::new(rig.with_own_clips(prepared.iter().map(|it| it.clip.clone()).collect(), None))
-    };
-    let of_kind = |kind| rig.documents().iter().filter(move |document| document.kind == kind);
-    let in_file = |document: &Document, cause: Error| {
-        let listed =
-            project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
-        listed.map_or(cause.clone(), |(.., file)| cause.cause().clone().in_file(file))
-    };
-    let whole = with_clips(prepared);
-    let setups = of_kind(DocumentKind::Setup)
-        .map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
-    let legs = prepare::legs(rig, &setups.collect::<Result<Vec<_>>>()?);
-    for Prepared { clip, settings } in &mut *prepared {
+fn with_clips(rig: &Rig, prepared: &[Prepared]) -> Arc<Rig> {
+    Arc::new(rig.with_own_clips(prepared.iter().map(|it| it.clip.clone()).collect(), None))
+}
+
+/// An error in a document, with the name of its file if the project lists it.
+fn in_document(project: &Project, document: &Document, cause: Error) -> Error {
+    let listed = project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
+    listed.map_or(cause.clone(), |(.., file)| cause.cause().clone().in_file(file))
+}
+
+/// Parses the setups, and marks footfalls by their legs. Returns a setup with the legs, and whether it is one of them.
+fn check_setups(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> Result<(Option<Arc<Setup>>, bool)> {
+    let whole = with_clips(rig, prepared);
+    let setups = rig.documents().iter().filter(|it| it.kind == DocumentKind::Setup);
+    let setups = setups.map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_document(project, it, cause)));
+    let setups = setups.collect::<Result<Vec<_>>>()?;
+    let legs = prepare::legs(rig, &setups);
+    for Prepared { clip, settings } in prepared {
         if let Some(line) = settings.footfalls.filter(|_| !clip.is_additive()) {
             *clip = prepare::with_footfalls(&whole, (line, clip), legs.as_deref(), project)?;
         }
     }
-    let whole = with_clips(prepared);
-    for document in of_kind(DocumentKind::Graph) {
-        let graph = whole.graph(Some(&document.name)).map_err(|cause| in_file(document, cause))?;
+    Ok((legs, setups.iter().any(|setup| !setup.parts().legs.is_empty())))
+}
+
+/// The graphs come last, because they may need footfall markers and databases.
+fn check_graphs(rig: &Arc<Rig>, project: &Project, warn: &mut dyn FnMut(Warning)) -> Result<()> {
+    for document in rig.documents().iter().filter(|it| it.kind == DocumentKind::Graph) {
+        let graph = rig.graph(Some(&document.name)).map_err(|cause| in_document(project, document, cause))?;
         graph.warnings().iter().cloned().for_each(&mut *warn);
     }
-    Ok(legs)
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The report as a picture.
 
+use super::database::PLOT_HEIGHT;
 use super::report::{ClipReport, CookReport, millimetres};
 use crate::output::svg_text;
 
@@ -17,6 +18,7 @@ const LONGEST_NAME: usize = 30;
 
 impl CookReport {
     /// An SVG picture with a row for each clip: its bytes, its decode time, and its error over time under its bound.
+    /// The coverage of each database follows.
     pub fn plot(&self) -> String {
         let height = TOP + ROW * self.clips.len() + 6;
         let most = |measure: fn(&ClipReport) -> f32| self.clips.iter().map(measure).fold(1.0, f32::max);
@@ -33,12 +35,20 @@ impl CookReport {
             format!("<g transform='translate(0 {})'>\n{}</g>\n", TOP + ROW * at, row(clip, largest))
         };
         let rows: String = self.clips.iter().enumerate().map(row).collect();
-        format!(
-            "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{height}' \
-             font-family='sans-serif' font-size='12' fill='#2b3342'>\n\
-             <rect width='100%' height='100%' fill='white'/>\n<g font-weight='bold'>\n{headings}</g>\n{rows}</svg>\n"
-        )
+        let top = |database: usize| height + PLOT_HEIGHT * database;
+        let databases = self.databases.iter().enumerate();
+        let databases: String =
+            databases.map(|(at, it)| format!("<g transform='translate(0 {})'>\n{}</g>\n", top(at), it.plot())).collect();
+        document(top(self.databases.len()), &format!("<g font-weight='bold'>\n{headings}</g>\n{rows}{databases}"))
     }
+}
+
+pub(super) fn document(height: usize, content: &str) -> String {
+    format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{height}' \
+         font-family='sans-serif' font-size='12' fill='#2b3342'>\n\
+         <rect width='100%' height='100%' fill='white'/>\n{content}</svg>\n"
+    )
 }
 
 fn row(clip: &ClipReport, [most_bytes, most_time]: [f32; 2]) -> String {
@@ -85,7 +95,7 @@ fn bar(x: f32, value: f32, largest: f32, colour: &str) -> String {
         + &text(x + width + 5.0, 24.0, &value.to_string())
 }
 
-fn text(x: f32, y: f32, text: &str) -> String {
+pub(super) fn text(x: f32, y: f32, text: &str) -> String {
     format!("<text x='{x:.1}' y='{y}'>{}</text>\n", svg_text(text))
 }
 

@@ -71,6 +71,8 @@ pub struct ClipReport {
 pub struct CookReport {
     /// In the package's order.
     pub clips: Vec<ClipReport>,
+    /// The motion matching databases that the project has built.
+    pub databases: Vec<super::DatabaseReport>,
     /// The size of the whole package.
     pub bytes: usize,
     /// The files that had to be imported because they were not in the cache.
@@ -140,6 +142,7 @@ impl fmt::Display for CookReport {
                 };
             writeln!(out, "{}", row.iter().zip(widths).enumerate().map(cell).collect::<Vec<_>>().join("  "))?;
         }
+        self.databases.iter().try_for_each(|database| database.fmt(out))?;
         let in_clips: usize = self.clips.iter().map(|clip| clip.bytes).sum();
         let compressed = self.clips.iter().filter(|clip| !clip.is_cached).count();
         writeln!(out, "Package: {} bytes, {in_clips} of them in clips", self.bytes)?;

@@ -35,7 +35,7 @@ pub(super) struct BareRig {
 impl BareRig {
     pub(super) fn of(rig: &Rig) -> Result<Self> {
         let mut rig = rig.with_own_clips(Vec::new(), None).with_documents(Vec::new());
-        rig.mesh_list = Arc::default();
+        (rig.mesh_list, rig.databases) = Default::default();
         Ok(Self { digest: digest(&rig.to_package()?), rig: Arc::new(rig) })
     }
 }

@@ -14,6 +14,7 @@ mod base;
 mod constraints;
 mod cook;
 mod crowd;
+mod database;
 mod ik;
 mod import;
 mod package;
@@ -22,7 +23,7 @@ mod retarget;
 mod support;
 
 pub use self::{
-    allocator::*, animator::*, asset::*, base::*, constraints::*, cook::*, crowd::*, ik::*, import::*,
+    allocator::*, animator::*, asset::*, base::*, constraints::*, cook::*, crowd::*, database::*, ik::*, import::*,
     package::*, pose::*, retarget::*,
 };
 use support::{arguments, sized};

@@ -35,6 +35,8 @@ pub const SECTIONS: &[(&str, &str, &[&str])] = &[
         &["constraints/setup/parts", "constraints/setup/shapes", "constraints/setup/"]),
     ("Crowds", "Batches, levels of detail, the IK budget governor and the scheduler.",
         &["crowd/character", "crowd/arrays", "crowd/batch", "crowd/results", "crowd/lod", "crowd/"]),
+    ("Motion matching", "Steering a matched character, and searching a database.",
+        &["animator/matching", "database"]),
     ("Retargeting", "Poses and clips of one rig on another.", &["retarget"]),
     ("Cooking", "Compressing source files into a package.", &["cook"]),
     ("Packages and networking", "The graphs and setups in a package, and quantised poses.", &["package"]),

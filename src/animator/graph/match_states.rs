@@ -124,7 +124,7 @@ impl Compiler<'_> {
             interval: within("interval", options.interval, INTERVAL, [0.001, 10.0])?,
             interval_by: options.interval_by.as_deref().map(|name| self.number(name, line)).transpose()?,
             blend_seconds: desc.handover.map_or(t!(BLEND_SECONDS), Handover::seconds),
-            damping: within("damp", options.damping, Predictor::DAMPING.into(), [0.01, 10.0])?,
+            damping: within("damp", options.damping, Predictor::damping().into(), [0.01, 10.0])?,
             steer: within("steer", options.steer, t!(STEER), [0.0, 10.0])?,
             max_turn: within("max_turn", options.max_turn, t!(MAX_TURN_DEGREES), [0.0, 3600.0])?.to_radians(),
             max_distance: within("max_distance", options.max_distance, MAX_DISTANCE, [0.0, 1e6])?,

@@ -152,10 +152,11 @@ impl Animator {
         matcher.share = share_of(graph, self.plan(), desc, coverage);
         let goal = Goal::new(self, desc, orders, matcher.target.held_heading);
         matcher.target.follow(&goal);
-        if let Some(change) = matcher.search_if_due(self, &goal, &mut playhead, shown.as_ref(), step) {
-            self.layers[desc.layer].request = Some(change);
-        }
+        let jump = matcher.search_if_due(self, &goal, &mut playhead, shown.as_ref(), step);
         matcher.plan_if_due(self, &goal, &playhead);
+        if jump.is_some() {
+            self.layers[desc.layer].request = jump;
+        }
     }
 
     fn after_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {

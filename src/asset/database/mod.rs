@@ -12,6 +12,8 @@ pub use schema::{Feature, FeatureChannel, MAX_CHANNELS, MAX_FEATURES};
 pub(crate) use schema::{LONGEST_FUTURE, LONGEST_PAST, MAX_WEIGHT};
 pub(crate) use space::{FeatureSpace, Point};
 pub(crate) use span::Span;
+#[cfg(feature = "cook")]
+pub(crate) use stored::MAX_FRAMES;
 
 use super::{Clip, Label, Rig};
 use crate::error::{Error, Result, require_index};
@@ -156,6 +158,12 @@ impl Database {
     pub fn find_tag(&self, name: &str) -> Result<u32> {
         let place = self.tags().position(|tag| tag == name);
         place.map(|place| 1 << place).ok_or_else(|| Error::NameNotFound { what: "tag", name: name.into() })
+    }
+
+    /// The direction that the rig faces in character space.
+    pub fn forward(&self) -> glam::Vec3 {
+        let along = crate::math::ground::direction(self.contents.body.forward);
+        glam::Vec3::new(along.x, 0.0, along.y)
     }
 
     /// The ankles whose contacts it holds.

@@ -6,7 +6,7 @@ use crate::bytes::{Checked, Reader, Writer, ensure};
 
 const NO_JOINT: u32 = u32::MAX;
 /// The most frames. It bounds the depth of the search tree.
-pub(super) const MAX_FRAMES: usize = 1 << 24;
+pub(crate) const MAX_FRAMES: usize = 1 << 24;
 
 impl Database {
     pub(crate) fn write(&self, out: &mut Writer) {

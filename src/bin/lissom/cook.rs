@@ -81,6 +81,8 @@ fn profiles() -> impl TypedValueParser<Value = Profile> {
 #[derive(Serialize)]
 struct Json<'a> {
     clips: Vec<ClipJson<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    databases: Vec<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -155,7 +157,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     cooked.write_outputs(&outputs)?;
     match arguments.json {
         true => {
-            Ok(serde_json::to_string(&Json { clips: cooked.report.clips.iter().map(Into::into).collect() })?)
+            let databases = cooked.report.databases.iter().map(crate::matching::database_json).collect();
+            Ok(serde_json::to_string(&Json { clips: cooked.report.clips.iter().map(Into::into).collect(), databases })?)
         }
         false => Ok(cooked.report.to_string()),
     }
@@ -165,6 +168,7 @@ fn show(bar: &ProgressBar, progress: &CookProgress) -> ControlFlow<()> {
     bar.set_prefix(match progress.stage {
         CookStage::Import => "Importing",
         CookStage::Retarget => "Retargeting",
+        CookStage::Database => "Matching",
         _ => "Compressing",
     });
     bar.set_length(progress.total as u64);

@@ -9,6 +9,8 @@ mod export;
 mod graph;
 mod info;
 mod input;
+#[cfg(feature = "cook")]
+mod matching;
 mod replay;
 mod sample;
 mod vary;
@@ -46,6 +48,9 @@ enum Command {
     Graph(graph::Arguments),
     /// Play a graph, or each clip, and report pops, backward knees and sliding feet
     Check(check::Arguments),
+    /// Build a motion matching database from clips, steer a character with it, and report how well that goes
+    #[cfg(feature = "cook")]
+    Match(matching::Arguments),
     /// Play a capture of an animator's inputs again, and print each tick
     Replay(replay::Arguments),
 }
@@ -65,6 +70,8 @@ fn main() -> ExitCode {
         Command::Vary(arguments) => vary::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        #[cfg(feature = "cook")]
+        Command::Match(arguments) => matching::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
     };
     let failure = match output.map(|text| writeln!(io::stdout(), "{}", printable(text.trim_end(), &['\n']))) {

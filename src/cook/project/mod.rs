@@ -1,10 +1,12 @@
 //! The project file: what goes into a package, and how each clip is treated. `docs/cooking.md` gives its lines.
 
 mod clip_settings;
+mod database_settings;
 mod load_settings;
 mod patterns;
 
 pub(super) use clip_settings::{Additive, ClipSettings, Root};
+pub(super) use database_settings::{DatabaseSettings, NamedFeature, RangeSettings};
 pub(crate) use patterns::matches_pattern;
 
 use super::{BuildSettings, CookOptions, Profile};
@@ -17,7 +19,7 @@ use load_settings::LoadSettings;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
-const STATEMENTS: [&str; 7] = ["rig", "clips", "retarget", "setup", "graph", "default", "clip"];
+const STATEMENTS: [&str; 8] = ["rig", "clips", "retarget", "setup", "graph", "default", "clip", "database"];
 const BUILD_STATEMENTS: [&str; 6] = ["output", "depfile", "plot", "cache", "no_cache", "jobs"];
 /// These write files or loosen the caller's guards, which an untrusted project must not do.
 const UNCONFINED: [&str; 6] = ["output", "depfile", "plot", "cache", "allow_folder", "limit"];
@@ -46,6 +48,7 @@ pub(super) struct Project {
     /// The settings before the first block. They are read for each clip, once the joints are known.
     shared: Vec<OnLine<String>>,
     pub(super) blocks: Vec<Block>,
+    pub(super) databases: Vec<DatabaseSettings>,
 }
 
 /// A file of clips for the rig.
@@ -60,11 +63,13 @@ pub(super) struct ClipFile {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Retarget {
     pub(super) file: String,
-    /// The file with their skeleton, if compressor_peak lacks it.
+    /// The file with their skeleton, if theirs lacks it.
     pub(super) rig: Option<String>,
     pub(super) map: Option<String>,
     pub(super) only: Option<String>,
     pub(super) prefix: String,
+    /// A clip whose name is taken gets another.
+    pub(super) may_rename: bool,
     pub(super) options: RetargetOptions,
 }
 
@@ -92,7 +97,8 @@ impl Project {
         for (line, text) in words::lines(&words::decode(&bytes)) {
             project.read(line, text, &options.load).map_err(|reason| project.error_at(line, reason))?;
         }
-        project.rig.take_if(|_| !is_input);
+        let first_take = project.databases.iter().flat_map(|database| &database.files).next();
+        project.rig = project.rig.take().or(first_take.cloned()).filter(|_| is_input);
         if is_input && project.rig.is_none() {
             return Err(Error::NoSkeleton("the project has no `rig` line".into()).in_file(input));
         }
@@ -110,7 +116,7 @@ impl Project {
             patterns::expand(pattern, &name, caller, &mut self.dependencies)
                 .map_err(|cause| cause.to_string())
         };
-        let keywords = [&STATEMENTS[..], &BUILD_STATEMENTS, &load_settings::STATEMENTS].concat();
+        let keywords = [&STATEMENTS[..], &BUILD_STATEMENTS, &load_settings::STATEMENTS, &database_settings::STATEMENTS].concat();
         match keywords.iter().copied().find(|keyword| words.accept(keyword)) {
             Some(statement) if caller.allowed_folders.is_some() && UNCONFINED.contains(&statement) => {
                 return Err(format!(
@@ -152,6 +158,17 @@ impl Project {
             Some(statement) if load_settings::STATEMENTS.contains(&statement) => {
                 self.load.read(statement, words)?
             }
+            Some("database") => {
+                let database = DatabaseSettings::new(line, words, |words| expand(&file(words)?))?;
+                if self.databases.iter().any(|known| known.name == database.name) {
+                    return Err(format!("there already is a database '{}'", database.name));
+                }
+                self.databases.push(database);
+            }
+            Some(statement) if database_settings::STATEMENTS.contains(&statement) => {
+                let database = self.databases.last_mut();
+                database.ok_or(format!("'{statement}' must follow a `database` line"))?.read(statement, line, words)?;
+            }
             Some("default") => self.default_clip = Some((line, words.name("a clip")?)),
             Some("clip") => {
                 let pattern = words.name("a clip's name")?;
@@ -186,10 +203,11 @@ impl Project {
         Ok(())
     }
 
-    /// Applies the shared settings, then `profile`, then each block that matches the name.
+    /// Applies the shared settings, then `profile`, then each block that matches the name. A shared `skip` does not
+    /// apply to a take, which is a clip from a database's files.
     pub(super) fn clip_settings(
         &self,
-        clip: Option<&str>,
+        (clip, is_take): (Option<&str>, bool),
         frame_rate: Option<f64>,
         profile: Option<Profile>,
         skeleton: &Skeleton,
@@ -203,6 +221,7 @@ impl Project {
         };
         let mut settings = ClipSettings { frame_rate, ..ClipSettings::default() };
         apply(&mut settings, &self.shared)?;
+        settings.is_skipped &= !is_take;
         settings.compress.tolerance = profile.map_or(settings.compress.tolerance, Profile::tolerance);
         for block in
             self.blocks.iter().filter(|block| clip.is_some_and(|clip| matches_pattern(&block.pattern, clip)))

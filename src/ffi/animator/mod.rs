@@ -4,11 +4,12 @@ mod builder;
 mod control;
 mod graph;
 mod lines;
+mod matching;
 mod reading;
 mod saving;
 mod slots;
 
-pub use self::{builder::*, control::*, graph::*, lines::*, reading::*, saving::*, slots::*};
+pub use self::{builder::*, control::*, graph::*, lines::*, matching::*, reading::*, saving::*, slots::*};
 pub use crate::animator::{Graph as ls_graph, GraphBuilder as ls_graph_builder, Replay as ls_replay};
 
 use super::arguments::non_null;

@@ -22,11 +22,15 @@ pub enum ls_gizmo_kind {
     /// From an effector to the target that it misses.
     LS_GIZMO_MISS = 16,
     LS_GIZMO_SOCKET = 32,
+    /// What a motion matching search asked for.
+    LS_GIZMO_QUERY = 64,
+    /// The frame that it went on with.
+    LS_GIZMO_MATCH = 128,
 }
 
 fn bit(kind: GizmoKind) -> u32 {
     use GizmoKind::*;
-    1 << enum_to_c(kind, &[Chain, Target, Limit, Shape, Miss, Socket])
+    1 << enum_to_c(kind, &[Chain, Target, Limit, Shape, Miss, Socket, Query, Match])
 }
 
 /// A debug line, in the world.
@@ -127,7 +131,17 @@ pub unsafe extern "C" fn ls_constraints_draw_gizmos(
     gizmos: *mut ls_gizmos,
 ) -> ls_status {
     // SAFETY: `gizmos` is NULL or initialised and writable, as are its arrays for their capacities.
-    read_stack(constraints, |stack| unsafe {
+    read_stack(constraints, |stack| unsafe { draw_into(gizmos, |sink| stack.draw_gizmos(non_null(pose, "the pose")?, sink)) })
+}
+
+/// # Safety
+/// `gizmos` is NULL or initialised and writable, as are its arrays for their capacities.
+pub(in crate::ffi) unsafe fn draw_into(
+    gizmos: *mut ls_gizmos,
+    draw: impl FnOnce(&mut dyn GizmoSink) -> crate::Result<()>,
+) -> crate::Result<()> {
+    // SAFETY: the caller meets this function's `# Safety` conditions.
+    unsafe {
         let (out, gizmos) = (Report::new(gizmos)?, sized::read(gizmos)?);
         let is_within =
             gizmos.line_count <= gizmos.line_capacity && gizmos.label_count <= gizmos.label_capacity;
@@ -135,6 +149,6 @@ pub unsafe extern "C" fn ls_constraints_draw_gizmos(
         let lines = buffer(gizmos.lines.cast(), gizmos.line_capacity, gizmos.line_capacity, "lines")?;
         let labels = buffer(gizmos.labels.cast(), gizmos.label_capacity, gizmos.label_capacity, "labels")?;
         let mut arrays = Arrays { gizmos, lines, labels };
-        stack.draw_gizmos(non_null(pose, "the pose")?, &mut arrays).map(|()| out.write(arrays.gizmos))
-    })
+        draw(&mut arrays).map(|()| out.write(arrays.gizmos))
+    }
 }

@@ -31,6 +31,8 @@ pub enum ls_cook_stage {
     LS_COOK_STAGE_RETARGET = 1,
     /// Compressing and verifying.
     LS_COOK_STAGE_COMPRESS = 2,
+    /// Building a motion matching database. It comes before compression.
+    LS_COOK_STAGE_DATABASE = 3,
 }
 
 /// Reports how many files or clips of an ls_cook_stage are done. The subject string is valid during the call.

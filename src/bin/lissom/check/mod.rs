@@ -1,12 +1,12 @@
 //! `lissom check`: plays a graph or a file's clips, and reports pops, backward knees, sliding feet and the like.
 
-mod body;
+pub mod body;
 mod clips_alone;
 mod fault;
 mod feet;
-mod measure;
+pub mod measure;
 mod outline;
-mod player;
+pub mod player;
 mod profile;
 mod report;
 mod run;

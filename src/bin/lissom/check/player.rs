@@ -135,12 +135,7 @@ impl<'a> Player<'a> {
         self.animator.evaluate(&mut self.pose, None)?;
         if let Some(stack) = &mut self.stack {
             let legs = 0..stack.leg_count();
-            stack.set_world(context.world)?;
-            for leg in legs.clone() {
-                let [_, ball] = stack.foot_probe(&self.pose, leg)?;
-                stack.set_ground(leg, Some(&GroundHit::new(ball.with_y(body.floor), Vec3::Y)))?;
-            }
-            self.animator.solve(&mut self.pose, stack)?;
+            solve_on_floor(&mut self.animator, &mut self.pose, stack, context.world, body.floor)?;
             // A foot whose goals are fading, as when the graph turns the feet off, is not held still.
             let contact = |leg| {
                 let report = stack.foot_report(leg)?;
@@ -153,17 +148,29 @@ impl<'a> Player<'a> {
     }
 }
 
+/// Gives the feet level ground, and solves.
+pub fn solve_on_floor(animator: &mut Animator, pose: &mut Pose, stack: &mut Constraints, world: Affine3A, floor: f32) -> Result<()> {
+    stack.set_world(world)?;
+    for leg in 0..stack.leg_count() {
+        let [_, ball] = stack.foot_probe(pose, leg)?;
+        stack.set_ground(leg, Some(&GroundHit::new(ball.with_y(floor), Vec3::Y)))?;
+    }
+    animator.solve(pose, stack)
+}
+
+pub fn checkpoint(animator: &Animator, stack: Option<&Constraints>) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; animator.largest_state_size() + stack.map_or(0, Constraints::largest_state_size)];
+    let size = animator.save_state(stack, &mut bytes)?;
+    bytes.truncate(size);
+    Ok(bytes)
+}
+
 impl Motion for Player<'_> {
     type Checkpoint = (Vec<u8>, Context);
     type Context = Context;
 
     fn save(&self) -> Result<Self::Checkpoint> {
-        let stack = self.stack.as_ref();
-        let mut bytes =
-            vec![0; self.animator.largest_state_size() + stack.map_or(0, Constraints::largest_state_size)];
-        let size = self.animator.save_state(stack, &mut bytes)?;
-        bytes.truncate(size);
-        Ok((bytes, self.context.clone()))
+        Ok((checkpoint(&self.animator, self.stack.as_ref())?, self.context.clone()))
     }
 
     fn restore(&mut self, (bytes, context): &Self::Checkpoint) -> Result<()> {

@@ -34,6 +34,9 @@ use serde::{Deserialize, Serialize};
 use steering::Steering;
 use trajectory::{Goal, History, Target};
 
+/// The seconds in which swinging feet get their clearance, after a match state has taken over.
+const CLEARANCE_SECONDS: f32 = 0.1;
+
 /// One character's motion matching.
 #[derive(Debug)]
 pub(super) struct Matching {
@@ -52,6 +55,8 @@ struct Matcher {
     is_active: bool,
     /// Its share of the root motion.
     share: f32,
+    /// Rises to 1 once it has taken over, so that a low foot is not lifted at once.
+    clearance: f32,
     target: Target,
     steering: Steering,
     schedule: Schedule,
@@ -169,6 +174,7 @@ impl Animator {
         correction.position += matcher.target.advance(desc, seconds, [animated, correction], controller, orders);
         let moved = animated.then(correction);
         matcher.target.release(matcher.share, seconds);
+        matcher.clearance = if matcher.share > 0.5 { (matcher.clearance + seconds / CLEARANCE_SECONDS).min(1.0) } else { 0.0 };
         matcher.schedule.pass(seconds, moved.heading);
         if desc.has_past {
             matcher.history.pass(seconds, moved);
@@ -197,7 +203,9 @@ impl Animator {
     /// Tells the stack which feet are down in the frame that is playing, where a match state has most of their weight.
     pub(super) fn feed_matched_contacts(&self, stack: &mut Constraints) -> Result<()> {
         let graph = &*self.graph;
-        for playhead in graph.logic.match_states.iter().filter_map(|it| Playhead::of(graph, &self.layers, it)) {
+        let matchers = self.matching().map_or(&[][..], |matching| &matching.matchers);
+        for (desc, matcher) in graph.logic.match_states.iter().zip(matchers) {
+            let Some(playhead) = Playhead::of(graph, &self.layers, desc) else { continue };
             let database = &playhead.desc.database;
             let contacts = database.contents.contacts[playhead.frame() as usize];
             for (foot, ankle) in database.feet().enumerate() {
@@ -206,7 +214,10 @@ impl Animator {
                     && graph.logic.contacts.iter().all(|&(driven, _)| driven != leg)
                     && share_of(graph, self.plan(), playhead.desc, coverage) > 0.5
                 {
-                    stack.feed_contact(leg, (contacts >> foot & 1).into())?;
+                    match contacts >> foot & 1 {
+                        0 => stack.feed_swing(leg, matcher.clearance),
+                        _ => stack.feed_contact(leg, 1.0)?,
+                    }
                 }
             }
         }
@@ -230,12 +241,12 @@ impl Matcher {
     /// Takes over from another state, at its velocity.
     fn start(&mut self, velocity: GroundPose) {
         (self.target, self.history) = (Target::moving_at(velocity), History::moving_at(velocity));
-        (self.steering, self.schedule) = Default::default();
+        (self.steering, self.schedule, self.clearance) = Default::default();
     }
 
     fn is_valid(&self, desc: &MatchState) -> bool {
         let are_finite = self.target.is_finite() && self.steering.is_finite() && self.history.is_valid();
-        are_finite && (0.0..=2.0).contains(&self.share) && self.schedule.is_valid() && self.searched.is_valid(desc)
+        are_finite && (0.0..=2.0).contains(&self.share) && (0.0..=1.0).contains(&self.clearance) && self.schedule.is_valid() && self.searched.is_valid(desc)
     }
 }
 

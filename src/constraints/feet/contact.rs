@@ -36,7 +36,8 @@ pub enum Contact {
 
 lane_struct! {
     pub(super) struct ContactState<L> {
-        /// One more than the weight that the host has fed for this solve, or zero if it has fed none.
+        /// One more than the weight that the host has fed for this solve, or zero if it has fed none. Below 1,
+        /// the weight is zero and the foot is to be kept clear of the ground.
         pub(super) fed: L,
         pub(super) is_down: L,
         /// It was released although the animation has it down, so it lifts itself on the way back.
@@ -126,6 +127,12 @@ impl<L: Real> ContactState<L> {
         let [plants, holds] = FED_CONTACT;
         let by_host = self.fed.gt(L::select(is_down, still.all(1.0 + holds), still.all(1.0 + plants)));
         by_host | (!is_fed & is_low & is_slow)
+    }
+
+    /// The share of its clearance that a swinging foot is to have.
+    #[inline(always)]
+    pub(super) fn swing(&self) -> L {
+        (self.fed * -2.0 + 2.0).at_least(0.0).when(self.fed.is_set(), self.fed)
     }
 
     /// Starts to plant or release where `is_down` has changed.

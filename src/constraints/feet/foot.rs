@@ -27,6 +27,10 @@ const BACK_OFF_TIME: f32 = 0.12;
 /// Above this many leg lengths a second, a stance is too short for that.
 const SPRINT: f32 = 8.0;
 
+/// The least height of a foot that is known to swing, in leg lengths, and the seconds in which it rises to that.
+const SWING_HEIGHT: f32 = 0.012;
+const SWING_RISE_TIME: f32 = 0.025;
+
 /// The seconds in which a walking foot that has been released comes to give way to its knee.
 const SLACK_TIME: f32 = 0.05;
 
@@ -105,7 +109,9 @@ impl<L: Real> FootState<L> {
             error = Eased { value: landing, velocity: landing * -1.5 / duration }.when(plants, error);
         }
         let error = easing.apply(error);
-        self.height = Eased { value: (followed + error.value).at_least(ground + clearance - lift), ..error };
+        let swing = self.contact.swing() * (self.contact.elapsed * (1.0 / t!(SWING_RISE_TIME))).at_most(1.0);
+        let lowest = ground + clearance + swing * (t!(SWING_HEIGHT) * rest.length);
+        self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;
         self.clearance.height = clearance.at_least((height - ground).at_most(0.0));
 

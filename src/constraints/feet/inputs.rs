@@ -95,6 +95,10 @@ impl Feet {
         }
     }
 
+    pub(in crate::constraints) fn feed_swing(&mut self, leg: usize, clearance: f32) {
+        self.inputs[leg].fed = self.inputs[leg].fed.max(1.0 - 0.5 * clearance);
+    }
+
     pub(in crate::constraints) fn feed_contact(&mut self, leg: usize, weight: f32) -> Result<()> {
         require_fraction(weight, "the contact's weight")?;
         require_index(leg, self.states.len(), "leg")?;

@@ -106,6 +106,11 @@ impl Constraints {
         self.feet.feed_contact(leg, weight)
     }
 
+    /// Feeds no contact, and keeps the foot from scraping the ground, by a share of the usual clearance.
+    pub(crate) fn feed_swing(&mut self, leg: usize, clearance: f32) {
+        self.feet.feed_swing(leg, clearance);
+    }
+
     /// A foot as the last solve left it.
     pub fn foot_report(&self, leg: usize) -> Result<FootReport> {
         require_index(leg, self.leg_count(), "leg")?;

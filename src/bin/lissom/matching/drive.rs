@@ -87,6 +87,9 @@ impl Drive {
         let setup = setups.filter_map(|it| rig.setup(Some(&it.name)).ok()).find(|it| !it.parts().legs.is_empty());
         let (body, script) = (Body::new(rig, setup, &[])?, Script::new(speeds, database.forward(), rate));
         let text = format!("version 2\nstate move match {}", quoted(database.name()));
+        // TUNING
+        let text = text + " " + &std::env::var("T_OPTS").unwrap_or_default();
+        // END TUNING
         let mut animator = Animator::new(&Graph::parse(rig, &text, &GraphOptions::default())?, AnimatorOptions::default())?;
         animator.tick(0.0)?;
         let mut stack = Constraints::new(rig, ConstraintsOptions::default())?;
@@ -161,6 +164,9 @@ impl Drive {
             let is_waiting = |it: &&Waypoint| (it.velocity - before.velocity).dot(change) < RESPONSE_SHARE * change.length_squared();
             1 + self.waypoints[frame..].iter().take_while(is_waiting).count()
         });
+        // TUNING
+        eprintln!("R {:?}", Vec::from_iter(frames.clone()));
+        // END TUNING
         frames.max().unwrap_or(0) as f64 / self.rate
     }
 

@@ -96,4 +96,5 @@ if(LISSOM_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
     endif()
 endif()
 
+include(action/tests.cmake)
 include(world/tests.cmake)

@@ -25,4 +25,18 @@ foreach(source IN LISTS example_sources)
     endif()
 endforeach()
 
+# The action example checks its own outcome. Here it does so without pictures, on each of its bodies.
+if(LISSOM_BUILD_TESTS)
+    lissom_add_check(action.example COMMAND lissom_action -)
+    set(corpus "${PROJECT_SOURCE_DIR}/../shared/corpus")
+    if(DEFINED ENV{LISSOM_CORPUS})
+        set(corpus "$ENV{LISSOM_CORPUS}")
+    endif()
+    set(humanoid "${corpus}/gltf/quaternius/human-base-animations.glb")
+    lissom_add_check(action.real_example COMMAND lissom_action - "${humanoid}")
+    if(NOT EXISTS "${humanoid}")
+        set_tests_properties(action.real_example PROPERTIES DISABLED ON)
+    endif()
+endif()
+
 add_subdirectory(opengl)

@@ -20,6 +20,10 @@ constexpr float GRAVITY = 12;
 constexpr float JUMP_SPEED = 4.6F;
 // How far in front of its victim an attack should end.
 constexpr float REACH = 0.75F;
+constexpr float DUMMY_RADIUS = 0.16F;
+// A hit of so much damage knocks the dummy back.
+constexpr float HEAVY_HIT = 30;
+constexpr Vec3 OUT_OF_SIGHT{0, 0, -99};
 
 // What differs between the two bodies.
 struct Cast {
@@ -28,12 +32,19 @@ struct Cast {
     const char *spine;
     const char *gun_hand;
     const char *off_hand;
-    // The time in the lunge at which it should have arrived.
-    double arrival;
+    // The times in the lunge at which it takes off, and at which it should have arrived.
+    double takeoff, arrival;
 };
 
-constexpr Cast MANNEQUIN{"assets/action.graph", "assets/mannequin.setup", "spine", "hand_r", "hand_l", 0.73};
-constexpr Cast HUMANOID{"assets/action_humanoid.graph", "tests/fixtures/humanoid.setup", "DEF-spine.001", "DEF-hand.R", "DEF-hand.L", 0.6};
+constexpr Cast MANNEQUIN{
+    "assets/action.graph", "assets/mannequin.setup", "spine", "hand_r", "hand_l", 0.2, 0.73};
+constexpr Cast HUMANOID{"assets/action_humanoid.graph",
+                        "tests/fixtures/humanoid.setup",
+                        "DEF-spine.001",
+                        "DEF-hand.R",
+                        "DEF-hand.L",
+                        0.28,
+                        0.45};
 
 std::string source_path(const std::string &relative) {
     const std::string mannequin = mannequin_path();
@@ -43,19 +54,26 @@ std::string source_path(const std::string &relative) {
 // The player's controller in one tick, and what the world does to the hero.
 struct Input {
     float speed, direction;
-    bool crouches, aims, jumps, attacks, shoots, lunges, is_hit;
+    bool crouches, aims, jumps, attacks, cancels, shoots, lunges, is_hit;
 };
 
 Input input_at(int tick) {
-    const auto during = [tick](float from, float to) { return float(tick) >= from * TICK_RATE && float(tick) < to * TICK_RATE; };
+    const auto during = [tick](float from, float to) {
+        return float(tick) >= from * TICK_RATE && float(tick) < to * TICK_RATE;
+    };
     const auto at = [&](float seconds) { return during(seconds - STEP / 2, seconds + STEP / 2); };
     Input input{};
-    input.speed = during(0.3F, 1.3F) ? 1.3F : during(1.3F, 4.6F) ? 4 : during(4.6F, 6.4F) ? 0.8F : during(14, 15.2F) ? 1.2F : 0;
-    input.direction = during(2, 2.8F) ? 1.2F : during(14, 16) ? -PI / 2 : 0;
+    input.speed = during(0.3F, 1.3F) || during(8.9F, 9.7F) || during(14, 15.2F) ? 1.2F : 0;
+    input.speed += during(4.6F, 6.4F) ? 0.8F : 0;
+    input.speed += during(1.3F, 4.6F) ? 4 : 0;
+    input.direction = during(2, 2.8F) ? 1.2F : 0;
+    input.direction -= during(14, 16) ? PI / 2 : 0;
     input.jumps = at(3.3F);
     input.crouches = during(4.8F, 6.8F);
     // The second and third presses come too early, and wait in the buffer.
     input.attacks = at(7.4F) || at(7.6F) || at(8.05F) || at(10.4F);
+    // Walking off cuts the third attack's recovery short.
+    input.cancels = at(8.9F);
     // It comes while the last attack's hit window is open.
     input.is_hit = at(10.68F);
     input.aims = during(11.6F, 15.6F);
@@ -67,32 +85,38 @@ Input input_at(int tick) {
 class Hero {
 public:
     Hero(const ls_rig *rig, const Cast &cast)
-        : cast(cast), graph(own(ls_graph_release, ls_graph_load, rig, source_path(cast.graph).c_str(), nullptr)),
+        : cast(cast),
+          graph(own(ls_graph_release, ls_graph_load, rig, source_path(cast.graph).c_str(), nullptr)),
           animator(own(ls_animator_destroy, ls_animator_create, graph.get(), nullptr)),
           pose(own(ls_pose_destroy, ls_pose_create, rig, nullptr)),
           stack(own(ls_constraints_destroy, ls_constraints_create, rig, nullptr)), figure(rig) {
-        const auto setup = own(ls_setup_release, ls_setup_load, rig, nullptr, source_path(cast.setup).c_str());
+        const auto setup =
+            own(ls_setup_release, ls_setup_load, rig, nullptr, source_path(cast.setup).c_str());
         check(ls_constraints_set_setup(stack.get(), setup.get()));
         check(ls_graph_find_layer(graph.get(), "action", &action_slot));
         check(ls_graph_find_layer(graph.get(), "gun", &gun_slot));
         check(ls_graph_find_event(graph.get(), "hit", &hit_window));
+        check(ls_graph_find_event(graph.get(), "action", &action_end));
         add_aim_goals(rig);
     }
 
     void tick(const Input &input) {
+        place_targets(input);
         steer(input);
         fight(input);
         check(ls_animator_tick(animator.get(), STEP));
         move();
         deal_damage();
         plant_feet_and_aim();
+        measure();
     }
 
     [[nodiscard]] Image draw() const {
         Scene scene;
         figure.draw(scene, pose.get(), world);
         const bool is_striking = ls_animator_is_window_open(animator.get(), hit_window) != 0;
-        scene.capsule(dummy + UP * 0.2F, 0.16F, dummy + UP * 1.45F, 0.16F, is_striking ? RED : BLUE);
+        scene.capsule(dummy + UP * 0.2F, DUMMY_RADIUS, dummy + UP * 1.45F, DUMMY_RADIUS,
+                      is_striking ? RED : BLUE);
         if (value("aim_weight") > 0.5) {
             const ls_mat4 hand = world * placement * model(gun_hand);
             const Vec3 way = normalized(transform_vector(hand, barrel));
@@ -100,12 +124,14 @@ public:
             scene.line(position(hand), position(hand) + way * 2.5F, RED, 0.004F);
             scene.sphere(drone, 0.1F, GREEN);
         }
-        const Vec3 centre = place + Vec3{0, 1, 0.4F};
+        const Vec3 centre = place + Vec3{0, 1 + 0.7F * height, 0.55F};
         Image image = render(scene, {centre + Vec3{-4.6F, 0.9F, 1.7F}, centre, 0.55F, 400, 300});
         auto clip = defaults(ls_active_clip_init);
         for (uint32_t i = 0; i < ls_animator_active_clip_count(animator.get()); i++) {
             check(ls_animator_active_clip(animator.get(), i, &clip));
-            caption(image, int(i), std::string(ls_clip_name(clip.clip)) + " " + std::to_string(std::lround(100 * clip.weight * clip.layer_weight)) + "%");
+            caption(image, int(i),
+                    std::string(ls_clip_name(clip.clip)) + " " +
+                        std::to_string(std::lround(100 * clip.weight * clip.layer_weight)) + "%");
         }
         return image;
     }
@@ -118,10 +144,25 @@ public:
 
     // What the game keeps.
     float damage = 0;
-    int cancelled_hits = 0;
-    float worst_grip = 0;
+    int interrupted_hits = 0, interrupted_actions = 0;
+    // In metres: the off hand's greatest distance from its grip, and the lunging hand's least from the dummy.
+    float worst_grip = 0, lunge_gap = INFINITY;
 
 private:
+    void place_targets(const Input &input) {
+        if (input.attacks) {
+            dummy = place + Vec3{0, 0, REACH + 0.1F};
+        } else if (input.lunges) {
+            dummy = place + Vec3{0.5F, 0, 2.4F};
+        } else if (input.aims) {
+            dummy = OUT_OF_SIGHT;
+        }
+        dummy = dummy + knockback * STEP;
+        knockback = knockback * 0.93F;
+        const float seconds = float(info().tick_count) * STEP;
+        drone = place + Vec3{0.5F * std::sin(seconds), 1.5F + 0.6F * std::sin(2 * seconds), 1.9F};
+    }
+
     void steer(const Input &input) {
         set("speed", input.speed);
         set("direction", input.direction);
@@ -141,7 +182,9 @@ private:
     void fight(const Input &input) {
         if (input.attacks) {
             check(ls_animator_fire(animator.get(), parameter("attack")));
-            dummy = place + Vec3{0, 0, REACH + 0.1F};
+        }
+        if (input.cancels) {
+            check(ls_animator_fire(animator.get(), parameter("cancel")));
         }
         if (input.is_hit) {
             check(ls_animator_play_slot(animator.get(), action_slot, "flinch", nullptr, nullptr));
@@ -150,14 +193,14 @@ private:
             check(ls_animator_play_slot(animator.get(), gun_slot, "recoil", nullptr, nullptr));
         }
         if (input.lunges) {
-            dummy = place + Vec3{0.6F, 0, 2.6F};
             check(ls_animator_play_slot(animator.get(), action_slot, "lunge", nullptr, nullptr));
             auto warp = defaults(ls_warp_desc_init);
             const float heading = std::atan2(dummy.x - place.x, dummy.z - place.z);
             warp.layer = action_slot;
-            warp.start = 0.2;
+            warp.start = cast.takeoff;
             warp.end = cast.arrival;
-            warp.target = {dummy - normalized(dummy - place) * REACH, {0, std::sin(heading / 2), 0, std::cos(heading / 2)}};
+            warp.target = {dummy - normalized(dummy - place) * REACH,
+                           {0, std::sin(heading / 2), 0, std::cos(heading / 2)}};
             warp.max_shift = 2;
             warp.max_turn = 1;
             check(ls_animator_start_warp(animator.get(), &warp));
@@ -168,9 +211,18 @@ private:
         std::array<ls_event, 32> events{};
         check(ls_animator_events(animator.get(), events.data(), events.size()));
         for (uint32_t i = 0; i < ls_animator_event_count(animator.get()); i++) {
-            const bool is_hit = events[i].id == hit_window;
-            damage += is_hit && (events[i].flags & LS_EVENT_WINDOW_BEGIN) != 0 ? events[i].value : 0;
-            cancelled_hits += int(is_hit && (events[i].flags & LS_EVENT_INTERRUPTED) != 0);
+            const ls_event &event = events[i];
+            damage += event.id == hit_window && (event.flags & LS_EVENT_WINDOW_BEGIN) != 0 ? event.value : 0;
+            note_ending(event);
+        }
+    }
+
+    void note_ending(const ls_event &event) {
+        if ((event.flags & LS_EVENT_INTERRUPTED) != 0) {
+            interrupted_hits += int(event.id == hit_window);
+            interrupted_actions += int(event.id == action_end);
+        } else if ((event.flags & LS_EVENT_WINDOW_END) != 0 && event.value >= HEAVY_HIT) {
+            knockback = normalized(dummy - place) * 4;
         }
     }
 
@@ -186,8 +238,6 @@ private:
         velocity = (location.translation - place) * TICK_RATE;
         place = location.translation;
         world = placed(place + UP * height, 2 * std::atan2(location.rotation.y, location.rotation.w));
-        const float seconds = float(info().tick_count) * STEP;
-        drone = place + Vec3{0.5F * std::sin(seconds), 1.5F + 0.8F * std::sin(2 * seconds), 2};
     }
 
     void plant_feet_and_aim() {
@@ -202,6 +252,14 @@ private:
             check(ls_constraints_set_ground(stack.get(), leg, &ground));
         }
         check(ls_animator_solve(animator.get(), pose.get(), stack.get()));
+    }
+
+    void measure() {
+        if (ls_animator_is_window_open(animator.get(), hit_window) != 0 &&
+            info().warp_status != LS_WARP_IDLE) {
+            const Vec3 gap = position(world * placement * model(gun_hand)) - dummy;
+            lunge_gap = std::min(lunge_gap, std::max(0.0F, std::hypot(gap.x, gap.z) - DUMMY_RADIUS));
+        }
         if (ls_animator_slot_play(animator.get(), gun_slot) != 0) {
             const Vec3 gap = transform_point(model(gun_hand), grip) - position(model(off_hand));
             worst_grip = std::max(worst_grip, length(transform_vector(placement, gap)));
@@ -249,7 +307,9 @@ private:
         return index;
     }
 
-    void set(const char *name, float value) { check(ls_animator_set_float(animator.get(), parameter(name), value)); }
+    void set(const char *name, float value) {
+        check(ls_animator_set_float(animator.get(), parameter(name), value));
+    }
 
     [[nodiscard]] double value(const char *name) const {
         double value = 0;
@@ -269,14 +329,14 @@ private:
     Owned<ls_pose> pose;
     Owned<ls_constraints> stack;
     Figure figure;
-    uint32_t action_slot = 0, gun_slot = 0, hit_window = 0, gun_hand = 0, off_hand = 0;
+    uint32_t action_slot = 0, gun_slot = 0, hit_window = 0, action_end = 0, gun_hand = 0, off_hand = 0;
     ls_goal_id aim_goal = 0;
     ls_mat4 placement = IDENTITY;
     Vec3 barrel{}, grip{};
 
     // The game's world.
     ls_mat4 world = IDENTITY;
-    Vec3 place{}, velocity{}, dummy{0, 0, -9}, drone{};
+    Vec3 place{}, velocity{}, dummy = OUT_OF_SIGHT, knockback{}, drone{};
     float height = 0, rise = 0;
 };
 
@@ -284,7 +344,8 @@ private:
 
 int main(int count, char **arguments) try {
     const std::string output = count > 1 ? arguments[1] : "action.gif";
-    const auto rig = count > 2 ? load_rig(arguments[2]) : load_rig(mannequin_path(), {source_path("assets/action.usda")});
+    const auto rig =
+        count > 2 ? load_rig(arguments[2]) : load_rig(mannequin_path(), {source_path("assets/action.usda")});
     Hero hero(rig.get(), count > 2 ? HUMANOID : MANNEQUIN);
     std::vector<Image> frames;
     for (int tick = 0; tick < TICK_COUNT; tick++) {
@@ -297,10 +358,16 @@ int main(int count, char **arguments) try {
         write_gif(output, frames, FRAMES_PER_SECOND);
     }
     const ls_animator_info info = hero.info();
-    std::printf("%.0f damage, %d hit cancelled, the off hand within %.1f mm under recoil, and the lunge within %.1f mm\n", hero.damage, hero.cancelled_hits, 1000 * hero.worst_grip, 1000 * info.warp_distance);
+    std::printf("%.0f damage; %d hit and %d actions were interrupted\n", hero.damage, hero.interrupted_hits,
+                hero.interrupted_actions);
+    std::printf("Under recoil the off hand stays within %.1f mm of its grip\n", 1000 * hero.worst_grip);
+    std::printf("The lunge ends %.1f mm from its target, with the hand %.0f mm from the dummy\n",
+                1000 * info.warp_distance, 1000 * hero.lunge_gap);
     // The combo, the attack that is cut short, and the lunge.
-    const bool has_hit = hero.damage == 10 + 15 + 30 + 10 + 50 && hero.cancelled_hits == 1;
-    return has_hit && info.warp_status == LS_WARP_REACHED && hero.worst_grip < 0.03F ? 0 : 1;
+    const bool has_fought =
+        hero.damage == 10 + 15 + 30 + 10 + 50 && hero.interrupted_hits == 1 && hero.interrupted_actions == 2;
+    const bool has_landed = info.warp_status == LS_WARP_REACHED && hero.lunge_gap < 0.1F;
+    return has_fought && has_landed && hero.worst_grip < 0.03F ? 0 : 1;
 } catch (const std::exception &error) {
     (void)std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

@@ -1,77 +1,41 @@
 // The example's hero gives the same bits after a rollback, in a replay and in a batch.
 
 #include "figure.h"
-#include "hero.h"
+#include "player.h"
 
 #include <stdlib.h>
 
-enum { FRAMES = 1500, ROLLBACKS = 500, CROWD = 40, JOINTS = 22 };
+enum { FRAMES = 1500, CROWD = 40, JOINTS = 22 };
 static const double STEP = 1.0 / 60;
 
 static body mannequin;
 
-// A player who mostly attacks. Each seed presses other buttons.
-static void give_inputs(actor hero, uint32_t seed, uint32_t frame) {
-    uint32_t bits = (seed * 7919 + frame) * 2654435761U;
-    bits = (bits ^ bits >> 15) * 2246822519U >> 8;
-    const uint32_t part = (frame + 37 * seed) / 150;
-    set_float(hero, "speed", part % 3 * 1.4);
-    set_float(hero, "direction", part % 4 * 0.5 - 1);
-    set_float(hero, "pitch", sin(frame * 0.05));
-    set_bool(hero, "aiming", part % 4 == 3);
-    if (part % 4 == 3 && bits % 9 == 0) {
-        CHECK_OK(ls_animator_play_slot(hero.animator, layer_named(hero, "gun"), "recoil", NULL, NULL));
-    } else if (part % 4 != 3 && bits % 12 == 0) {
-        fire(hero, "attack");
-    } else if (bits % 151 == 0) {
-        fire(hero, "cancel");
-    } else if (bits % 307 == 0) {
-        play(hero, "flinch", NULL);
-    }
-}
-
-static uint64_t mixed(uint64_t hash, const void *data, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 1099511628211ULL;
-    }
-    return hash;
-}
-
-// Gives a hash of the pose, the events and the whole state.
-static uint64_t play_frame(actor hero, ls_constraints *stack, uint32_t seed, uint32_t frame) {
-    give_inputs(hero, seed, frame);
-    tick(hero, STEP);
-    pose_on_ground(hero, stack);
-    ls_event events[32];
-    CHECK_OK(ls_animator_events(hero.animator, events, COUNT(events)));
-    const checkpoint state = save(hero, stack);
-    const uint64_t hash = mixed(pose_hash(hero.pose), state.bytes, state.size);
-    return mixed(hash, events, ls_animator_event_count(hero.animator) * sizeof *events);
-}
-
 static void mispredicted_frames_leave_no_trace(void) {
-    const actor heroes[] = {create_hero(mannequin), create_hero(mannequin)};
-    ls_constraints *stacks[] = {create_feet(mannequin), create_feet(mannequin)};
-    int rollbacks = 0;
-    int finishers = 0;
-    for (uint32_t frame = 0; rollbacks < ROLLBACKS || finishers < 3; frame++) {
-        CHECK(frame < 4 * FRAMES);
-        const ls_play_id id = ls_animator_slot_play(heroes[0].animator, layer_named(heroes[0], "action"));
-        if (id != 0 && strncmp(play_info(heroes[0], id).section, "combo", 5) == 0) {
-            const checkpoint saved = save(heroes[1], stacks[1]);
-            for (uint32_t ahead = 0; ahead <= frame % 8; ahead++) {
-                play_frame(heroes[1], stacks[1], 1 + frame, frame + ahead);
-            }
-            CHECK_OK(ls_animator_restore_state(heroes[1].animator, stacks[1], saved.bytes, saved.size));
-            rollbacks++;
+    check_rollbacks(mannequin);
+}
+
+// Presses attack twice too early, and cancels the last recovery, at times that all three rates have a tick
+// for.
+static void a_combo_takes_the_same_time_at_any_rate(void) {
+    static const int rates[] = {30, 60, 240};
+    static const struct {
+        const char *trigger;
+        double seconds;
+        const char *events;
+    } steps[] = {
+        {"attack", 0.2, "combo/first:@0"},
+        {"attack", 0.4,
+         "hit(@20 hit)@180 chain(@180 cancel(@180 chain)!@180 cancel)!@180 combo/second:@180 hit(@400"},
+        {"attack", 0.7, "hit)@160 chain(@160 cancel(@160 chain)!@160 cancel)!@160 combo/third:@160 hit(@510"},
+        {"cancel", 0.5, "hit)@10 cancel(@160 cancel)!@160 action.!@160"},
+    };
+    for (size_t rate = 0; rate < COUNT(rates); rate++) {
+        const actor hero = create_hero(mannequin);
+        for (size_t step = 0; step < COUNT(steps); step++) {
+            fire(hero, steps[step].trigger);
+            CHECK_TEXT(timeline(hero, steps[step].seconds, rates[rate]), steps[step].events);
         }
-        CHECK(play_frame(heroes[0], stacks[0], 0, frame) == play_frame(heroes[1], stacks[1], 0, frame));
-        finishers += strstr(story(heroes[0]), "combo/third") != NULL;
-    }
-    printf("%d rollbacks, and %d whole combos\n", rollbacks, finishers);
-    for (int i = 0; i < 2; i++) {
-        ls_constraints_destroy(stacks[i]);
-        destroy_actor(heroes[i]);
+        destroy_actor(hero);
     }
 }
 
@@ -151,6 +115,7 @@ static void a_batch_gives_the_bits_of_single_calls(void) {
 int main(void) {
     mannequin = load_mannequin();
     RUN(mispredicted_frames_leave_no_trace);
+    RUN(a_combo_takes_the_same_time_at_any_rate);
     RUN(a_capture_replays);
     RUN(a_batch_gives_the_bits_of_single_calls);
     release_body(mannequin);

@@ -9,8 +9,11 @@ static body mannequin;
 
 static void the_rate_and_the_stride_share_a_speed_within_their_bounds(void) {
     // The share of the clip's speed that is asked for, then the rate and the stride.
-    static const double cases[][3] = {{1, 1, 1}, {0.64, 0.8, 0.8}, {0.3, 0.6, 0.5}, {0, 0.6, 0.25}, {1.8, 1.5, 1.2}, {9, 2, 1.2}};
-    const actor hero = create_actor_on(mannequin.rig, LEGS WALK "state go clip walk speed_by v rate_range 0.6 2 stride_range 0.25 1.2\n", NULL);
+    static const double cases[][3] = {{1, 1, 1},      {0.64, 0.8, 0.8}, {0.3, 0.6, 0.5},
+                                      {0, 0.6, 0.25}, {1.8, 1.5, 1.2},  {9, 2, 1.2}};
+    const actor hero = create_actor_on(
+        mannequin.rig, LEGS WALK "state go clip walk speed_by v rate_range 0.6 2 stride_range 0.25 1.2\n",
+        NULL);
     for (size_t i = 0; i < COUNT(cases); i++) {
         set_float(hero, "v", 1.3 * cases[i][0]);
         tick(hero, 0.5);
@@ -29,8 +32,23 @@ static void without_legs_the_rate_alone_follows(void) {
     destroy_actor(hero);
 }
 
+static void a_blend_space_follows_a_speed_outside_its_points(void) {
+    static const double speeds[] = {0.3, 1.3, 2.4, 3.5, 6};
+    const actor hero = create_actor_on(
+        mannequin.rig,
+        LEGS WALK "clip run travel 0 0 3.5\nstate go blend1d v speed_by v\n point walk 1.3\n point run 3.5\n",
+        NULL);
+    for (size_t i = 0; i < COUNT(speeds); i++) {
+        set_float(hero, "v", speeds[i]);
+        tick(hero, 0.1);
+        CHECK_NEAR(root_motion(hero).translation.z, 0.1 * speeds[i], 1e-4);
+    }
+    destroy_actor(hero);
+}
+
 static void the_legs_do_not_flip_as_the_direction_passes_behind(void) {
-    const actor hero = create_actor_on(mannequin.rig, LEGS WALK "state go clip walk direction_by way max_angle 90\n", NULL);
+    const actor hero =
+        create_actor_on(mannequin.rig, LEGS WALK "state go clip walk direction_by way max_angle 90\n", NULL);
     static const double cases[][2] = {{60, 60}, {135, 45}, {179, 1}, {181, -1}, {270, -90}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         set_float(hero, "way", cases[i][0] * PI / 180);
@@ -61,6 +79,7 @@ int main(void) {
     mannequin = load_mannequin();
     RUN(the_rate_and_the_stride_share_a_speed_within_their_bounds);
     RUN(without_legs_the_rate_alone_follows);
+    RUN(a_blend_space_follows_a_speed_outside_its_points);
     RUN(the_legs_do_not_flip_as_the_direction_passes_behind);
     RUN(mistakes_are_named);
     RUN(the_feet_follow_the_movement);

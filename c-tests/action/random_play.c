@@ -4,18 +4,22 @@
 
 enum { SEEDS = 40, TICKS = 1500, LAYERS = 6, MOST_PLAYS = 4096 };
 
-#define PARAMETERS "parameter a trigger buffer 0.2\nparameter b trigger\nparameter x float damp 0.1\nparameter n int\n"
+#define PARAMETERS                                                                                           \
+    "parameter a trigger buffer 0.2\nparameter b trigger\nparameter x float damp 0.1\nparameter n int\n"
 #define BEND "clip bend\n window hit 0.1 0.4\n window chain 0.4 0.8\n window seam 0.9 0.05\n"
 #define COMBO                                                                                                \
     "slot action blend_in 0.1 blend_out 0.3\n"                                                               \
     " section combo/a clip bend to 0.6 next combo/b\n section combo/b clip bend from 0.6\n"                  \
-    " section combo/c clip slow from 0.2 to 0.7 loop\n section combo/d clip slide inertialize 0.1 next combo/a\n" \
-    " transition none -> combo fade 0.1 when a\n transition combo -> combo/c fade 0.2 when a and open chain\n" \
+    " section combo/c clip slow from 0.2 to 0.7 loop\n section combo/d clip slide inertialize 0.1 next "     \
+    "combo/a\n"                                                                                              \
+    " transition none -> combo fade 0.1 when a\n transition combo -> combo/c fade 0.2 when a and open "      \
+    "chain\n"                                                                                                \
     " transition combo -> none inertialize 0.1 when b and not open hit\n"
 
 // They share some names, and each lacks some of the others'.
 static const char *const GRAPHS[] = {
-    "version 2\n" PARAMETERS BEND "clip slow\n window hit 0.3 1.9\nclip slide root_motion planar\n window all 0 end\n"
+    "version 2\n" PARAMETERS BEND
+    "clip slow\n window hit 0.3 1.9\nclip slide root_motion planar\n window all 0 end\n"
     "layer body\n state idle blend1d x\n  point bend 0\n  point inner 1\n state swing clip slow ping_pong\n"
     " state pick select n\n  point bend 0\n  point slow 1 rate -1\n"
     " transition idle -> swing fade 0.3 when b\n transition swing -> pick inertialize 0.2 when not open hit\n"
@@ -97,7 +101,8 @@ static ls_status act(actor hero, ls_graph *const *graphs, ledger *told) {
         options.rate = rate;
         options.start = below(2) * share();
         options.loop_count = below(4);
-        return ls_animator_play_slot(hero.animator, layer, NAMES[below(COUNT(NAMES))], &options, &told->newest);
+        return ls_animator_play_slot(hero.animator, layer, NAMES[below(COUNT(NAMES))], &options,
+                                     &told->newest);
     }
     case 3:
         return ls_animator_stop_play(hero.animator, playing, how, seconds);
@@ -110,7 +115,8 @@ static ls_status act(actor hero, ls_graph *const *graphs, ledger *told) {
     case 7:
         return ls_animator_fire(hero.animator, how);
     case 8:
-        return how ? ls_animator_set_int(hero.animator, 3, (int32_t)below(2)) : ls_animator_set_float(hero.animator, 2, (float)below(3) / 2);
+        return how ? ls_animator_set_int(hero.animator, 3, (int32_t)below(2))
+                   : ls_animator_set_float(hero.animator, 2, (float)below(3) / 2);
     case 9:
         return ls_animator_play(hero.animator, below(12), how, seconds, -1);
     case 10:
@@ -163,7 +169,8 @@ int main(void) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         play_at_random(rig, graphs, seed);
     }
-    printf("%ld windows completed and %ld were interrupted; %ld plays completed and %ld were interrupted\n", totals[0], totals[1], totals[2], totals[3]);
+    printf("%ld windows completed and %ld were interrupted; %ld plays completed and %ld were interrupted\n",
+           totals[0], totals[1], totals[2], totals[3]);
     for (size_t i = 0; i < COUNT(totals); i++) {
         CHECK(totals[i] > 100);
     }

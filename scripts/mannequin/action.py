@@ -76,7 +76,7 @@ STAND = Key()
 CROUCH = Key(height=0.68, forward=-0.08, pitch=22, bend=9).arms((25, 14, 55), (25, 14, 55))
 GUARD = Key(height=0.91, pitch=5, bend=3).arms(FISTS, FISTS)
 AIRBORNE = Key(pitch=4, left_step=0.16, left_lift=0.14, right_step=-0.12, right_lift=0.2).arms((20, 45, 40), (5, 45, 40))
-AIM = Key(bend=2, twist=-4).arms((74, -62, 26), (76, -38, 20))
+AIM = Key(bend=2, twist=-4).arms((62, -62, 46), (58, -42, 56))
 
 SNEAK = replace(
     WALK,
@@ -85,6 +85,7 @@ SNEAK = replace(
     speed=0.8,
     landing=Vec(0.1, 0, 0.34),
     pitch=[(0, -8), (5, 0), (14, 0), (24, 30), (26, 36), (33, 10), (40, -8)],
+    lift=0.1,
     height=0.73,
     bounce=0.012,
     forward_lean=36,

@@ -2,7 +2,8 @@
 
 #include "figure.h"
 
-static body load(const char *file, const char *clips, const char *graph, const char *setup, const char *const joints[3]) {
+static body load(const char *file, const char *clips, const char *graph, const char *setup,
+                 const char *const joints[3]) {
     body loaded = {NULL, NULL, NULL, 0, {0, 0}};
     ls_load_options options;
     ls_load_options_init(&options, sizeof options);
@@ -19,12 +20,14 @@ static body load(const char *file, const char *clips, const char *graph, const c
 
 body load_mannequin(void) {
     static const char *const joints[] = {"chest", "foot_l", "foot_r"};
-    return load(mannequin_path(), source_path("assets/action.usda"), "assets/action.graph", "assets/mannequin.setup", joints);
+    return load(mannequin_path(), source_path("assets/action.usda"), "assets/action.graph",
+                "assets/mannequin.setup", joints);
 }
 
 body load_humanoid(void) {
     static const char *const joints[] = {"DEF-spine.003", "DEF-foot.L", "DEF-foot.R"};
-    return load(corpus_path("gltf/quaternius/human-base-animations.glb"), NULL, "assets/action_humanoid.graph", "tests/fixtures/humanoid.setup", joints);
+    return load(corpus_path("gltf/quaternius/human-base-animations.glb"), NULL,
+                "assets/action_humanoid.graph", "tests/fixtures/humanoid.setup", joints);
 }
 
 void release_body(body body) {
@@ -48,7 +51,8 @@ ls_constraints *create_feet(body body) {
 
 ls_mat4 world_of(actor hero) {
     const ls_root_transform location = info(hero).location;
-    return heading(atan2((double)location.rotation.y, (double)location.rotation.w) * 360 / PI, location.translation);
+    return heading(atan2((double)location.rotation.y, (double)location.rotation.w) * 360 / PI,
+                   location.translation);
 }
 
 void pose_on_ground(actor hero, ls_constraints *stack) {
@@ -67,7 +71,8 @@ void pose_on_ground(actor hero, ls_constraints *stack) {
 }
 
 // Whether the clip that plays has a foot in a stance, by the contacts that are detected in it alone. Those
-// begin while the foot still skims the ground and end as it pushes off, so a share of each end can be left out.
+// begin while the foot still skims the ground and end as it pushes off, so a share of each end can be left
+// out.
 static int is_in_stance(actor hero, const ls_contact_track *contacts, uint32_t leg, double margin) {
     const ls_active_clip playing = active_clip(hero, 0);
     const double duration = ls_clip_duration(playing.clip);
@@ -75,7 +80,8 @@ static int is_in_stance(actor hero, const ls_contact_track *contacts, uint32_t l
         ls_contact_span span;
         ls_contact_span_init(&span, sizeof span);
         CHECK_OK(ls_contact_track_span(contacts, index, &span));
-        const double share = fmod(playing.time - span.start + duration, duration) / fmod(span.end - span.start + duration, duration);
+        const double share = fmod(playing.time - span.start + duration, duration) /
+                             fmod(span.end - span.start + duration, duration);
         if (span.leg == leg && share >= margin && share <= 1 - margin) {
             return 1;
         }
@@ -83,8 +89,8 @@ static int is_in_stance(actor hero, const ls_contact_track *contacts, uint32_t l
     return 0;
 }
 
-// Follows one foot's heel and ball. A foot may roll about either, so in each frame the one that has moved less
-// has slid, as in lissom check.
+// Follows one foot's heel and ball. A foot may roll about either, so in each frame the one that has moved
+// less has slid, as in lissom check.
 typedef struct sole {
     ls_vec3 points[2];
     ls_vec3 last[2];
@@ -107,7 +113,8 @@ static sole sole_at_rest(body body, uint32_t leg) {
         const ls_mat4 ankle = model_transform(rest, body.ankles[leg]);
         double parts[3];
         for (int axis = 0; axis < 3; axis++) {
-            const ls_vec3 along = transform_vector(rig.placement, transform_vector(ankle, vec3(axis == 0, axis == 1, axis == 2)));
+            const ls_vec3 along = transform_vector(
+                rig.placement, transform_vector(ankle, vec3(axis == 0, axis == 1, axis == 2)));
             parts[axis] = dot(offset, along) / dot(along, along);
         }
         made.points[at] = vec3(parts[0], parts[1], parts[2]);
@@ -167,14 +174,17 @@ static gait measure_gait(body body, double speed, double angle, int rate) {
                 pose_on_ground(hero, stack);
             }
             if (frame >= 0) {
-                follow_sole(&soles[at], hero, body, at % 2, is_in_stance(hero, contacts, at % 2, at & 2 ? 0 : 0.15));
+                follow_sole(&soles[at], hero, body, at % 2,
+                            is_in_stance(hero, contacts, at % 2, at & 2 ? 0 : 0.15));
             }
         }
         if (frame >= 0) {
             const ls_vec3 wanted = vec3(speed * sin(radians(angle)), 0, speed * cos(radians(angle)));
-            found.speed_error = fmax(found.speed_error, distance(scaled(root_motion(hero).translation, rate), wanted) / speed);
+            found.speed_error = fmax(found.speed_error,
+                                     distance(scaled(root_motion(hero).translation, rate), wanted) / speed);
             const ls_vec3 facing = vec3(0, 0, 1);
-            CHECK_VEC3(model_axis(hero.pose, body.chest, facing), model_axis(posed(ahead), body.chest, facing), 1e-4);
+            CHECK_VEC3(model_axis(hero.pose, body.chest, facing),
+                       model_axis(posed(ahead), body.chest, facing), 1e-4);
         }
     }
     for (int at = 0; at < 8; at++) {
@@ -197,15 +207,18 @@ void check_gaits(body body) {
     for (size_t speed = 0; speed < COUNT(speeds); speed++) {
         gait most = {0, {0}, 0};
         for (size_t at = 0; at < 6; at++) {
-            const gait found = measure_gait(body, speeds[speed], angles[at % COUNT(angles)], rates[(at + speed) % COUNT(rates)]);
+            const gait found = measure_gait(body, speeds[speed], angles[at % COUNT(angles)],
+                                            rates[(at + speed) % COUNT(rates)]);
             most.speed_error = fmax(most.speed_error, found.speed_error);
             for (size_t kind = 0; kind < COUNT(most.slides); kind++) {
                 most.slides[kind] = fmax(most.slides[kind], found.slides[kind]);
             }
             most.stances += found.stances;
         }
-        printf("%.1f m/s: velocity off by %.3f%%; in %d stances a foot slides %.1f mm, and %.1f mm before locking; over whole contacts %.1f and %.1f mm\n",
-               speeds[speed], 100 * most.speed_error, most.stances, 1000 * most.slides[1], 1000 * most.slides[0], 1000 * most.slides[3], 1000 * most.slides[2]);
+        printf("%.1f m/s: velocity off by %.3f%%; in %d stances a foot slides %.1f mm, and %.1f mm before "
+               "locking; over whole contacts %.1f and %.1f mm\n",
+               speeds[speed], 100 * most.speed_error, most.stances, 1000 * most.slides[1],
+               1000 * most.slides[0], 1000 * most.slides[3], 1000 * most.slides[2]);
         CHECK(most.stances >= 12);
         worst.speed_error = fmax(worst.speed_error, most.speed_error);
         worst.slides[0] = fmax(worst.slides[0], most.slides[0]);

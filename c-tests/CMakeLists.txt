@@ -62,6 +62,7 @@ function(lissom_add_all_tests suffix)
         endforeach()
     endforeach()
     target_link_libraries(lissom_action_support${suffix} PUBLIC lissom_animator_support${suffix})
+    target_link_libraries(lissom_matching_support${suffix} PUBLIC lissom_animator_support${suffix})
 endfunction()
 
 lissom_add_all_tests("" lissom::lissom)
@@ -97,4 +98,5 @@ if(LISSOM_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 include(action/tests.cmake)
+include(matching/tests.cmake)
 include(world/tests.cmake)

@@ -178,7 +178,7 @@ fn animator(assets: &Assets, speed: f32, random: &mut Random) -> *mut ls_animato
     }
 }
 
-fn stack(assets: &Assets, index: usize, calls: Calls) -> (*mut ls_constraints, ls_goal_id) {
+pub fn stack(assets: &Assets, index: usize, calls: Calls) -> (*mut ls_constraints, ls_goal_id) {
     let (hand, ([root, end], forward)) = (assets.hand.filter(|_| index.is_multiple_of(4)), assets.look);
     let mut options = defaults(ls_constraints_options_init);
     (options.goal_capacity, options.frame_capacity, options.label_capacity) =

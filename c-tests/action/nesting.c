@@ -143,7 +143,7 @@ static void mistakes_are_named(void) {
                   "line 3: 'm' is played in two layers");
     CHECK_REFUSED("parameter s int\nstate a random s\n point zero 0\n",
                   "line 3: the number of a random point");
-    CHECK_REFUSED("state a clip zero fade 1\n", "line 1: only a select state takes");
+    CHECK_REFUSED("state a clip zero fade 1\n", "line 1: only a select or match state takes");
 }
 
 int main(void) {

@@ -21,4 +21,7 @@ if(LISSOM_BUILD_TESTS)
     lissom_add_check(examples.opengl NEEDS xvfb-run
                      COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1280x600x24" $<TARGET_FILE:lissom_opengl>
                              --crowd 12 --screenshot opengl.ppm)
+    lissom_add_check(matching.opengl NEEDS xvfb-run
+                     COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1280x600x24" $<TARGET_FILE:lissom_opengl>
+                             --crowd 2 --hero matched --screenshot matched.ppm)
 endif()

@@ -1,5 +1,5 @@
 // A small game: steer a character through a crowd, over uneven ground.
-// Usage: opengl [--crowd COUNT] [--screenshot FILE.ppm]
+// Usage: opengl [--crowd COUNT] [--hero graph|matched] [--screenshot FILE.ppm]
 
 #include "renderer.h"
 
@@ -28,7 +28,7 @@ struct Game {
     void draw() {
         const Character &hero = world.hero();
         const Vec3 target = hero.position + UP;
-        Vec3 eye = transform_point(placed(target, hero.heading + orbit), {0, 0.7F, -3.8F});
+        Vec3 eye = transform_point(placed(target, hero.course + orbit), {0, 0.7F, -3.8F});
         eye.y = std::max(eye.y, on_ground(eye).y + 0.5F);
         glfwGetFramebufferSize(window, &width, &height);
         renderer.draw(world, eye, target, width, height, key(GLFW_KEY_G) == 0);
@@ -41,7 +41,8 @@ struct Game {
             const float pace = 1.3F + 2.2F * key(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT);
             const float turn = key(GLFW_KEY_A, GLFW_KEY_LEFT) - key(GLFW_KEY_D, GLFW_KEY_RIGHT);
             orbit += 2 * seconds * (key(GLFW_KEY_E) - key(GLFW_KEY_Q));
-            world.update({pace * key(GLFW_KEY_W, GLFW_KEY_UP), 2 * turn}, seconds);
+            const float ahead = key(GLFW_KEY_W, GLFW_KEY_UP);
+            world.update({pace * (ahead > 0 ? ahead : -key(GLFW_KEY_S, GLFW_KEY_DOWN)), 2 * turn}, seconds);
             draw();
             glfwSwapBuffers(window);
             glfwPollEvents();
@@ -108,6 +109,7 @@ GLFWwindow *open_window() {
 
 int main(int count, char **arguments) try {
     size_t crowd_size = 200;
+    bool is_matched = false;
     std::string screenshot;
     for (int index = 1; index < count; index += 2) {
         const std::string flag = arguments[index];
@@ -115,14 +117,16 @@ int main(int count, char **arguments) try {
         if (flag == "--crowd" && !value.empty() &&
             value.find_first_not_of("0123456789") == std::string::npos) {
             crowd_size = std::stoul(value);
+        } else if (flag == "--hero" && (value == "graph" || value == "matched")) {
+            is_matched = value == "matched";
         } else if (flag == "--screenshot" && !value.empty()) {
             screenshot = value;
         } else {
-            std::fprintf(stderr, "Usage: opengl [--crowd COUNT] [--screenshot FILE.ppm]\n");
+            std::fprintf(stderr, "Usage: opengl [--crowd COUNT] [--hero graph|matched] [--screenshot FILE.ppm]\n");
             return 2;
         }
     }
-    Game game{open_window(), World(LISSOM_SOURCE_DIR "/assets", crowd_size)};
+    Game game{open_window(), World(LISSOM_SOURCE_DIR "/assets", crowd_size, is_matched)};
     screenshot.empty() ? game.play() : game.take_screenshot(screenshot);
     glfwTerminate();
 } catch (const std::exception &error) {

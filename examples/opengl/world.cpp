@@ -36,11 +36,17 @@ void place_feet(Character &character) {
     }
 }
 
+// A game would cook at build time, and load the package.
+lissom::Rig cook_rig(const std::string &project) {
+    const auto cooked = lissom::cook(project.c_str(), nullptr).value();
+    return lissom::Rig::load_memory("matching.lsr", cooked.package(), cooked.package_size()).value();
+}
+
 } // namespace
 
-World::World(const std::string &assets, size_t crowd_size)
-    : rig(lissom::Rig::load((assets + "/mannequin.usda").c_str()).value()), placements(1 + crowd_size),
-      palettes(placements.size() * rig.joint_count()), characters(placements.size()) {
+World::World(const std::string &assets, size_t crowd_size, bool is_matched)
+    : rig(is_matched ? cook_rig(assets + "/matching.cook") : lissom::Rig::load((assets + "/mannequin.usda").c_str()).value()), placements(1 + crowd_size),
+      palettes(placements.size() * rig.joint_count()), characters(placements.size()), is_matched(is_matched) {
     const auto setup = lissom::Setup::load(rig, nullptr, (assets + "/mannequin.setup").c_str()).value();
     const auto graph = lissom::Graph::parse(rig, GRAPH).value();
     speed_parameter = graph.find_parameter("speed").value();
@@ -63,6 +69,10 @@ World::World(const std::string &assets, size_t crowd_size)
         }
     }
 
+    if (is_matched) {
+        characters.front().animator = lissom::Animator::create(rig.graph(nullptr).value()).value();
+    }
+
     auto goal = lissom::defaults<ls_goal_desc>();
     goal.kind = LS_GOAL_AIM;
     goal.chain.root = rig.find_joint("chest").value();
@@ -80,8 +90,9 @@ void World::move(Character &character, float seconds) const {
         const float off_course = std::remainder(std::atan2(away.x, away.z) - character.heading, 2 * PI);
         steering = {std::max(steering.speed, 1.5F), std::clamp(4 * off_course, -4.0F, 4.0F)};
     }
-    character.speed += std::clamp(steering.speed - character.speed, -6 * seconds, 4 * seconds);
+    character.speed += std::clamp(std::max(steering.speed, 0.0F) - character.speed, -6 * seconds, 4 * seconds);
     character.heading += steering.turn * seconds;
+    character.course = character.heading;
     character.animator.set_float(speed_parameter, character.speed).expect_ok();
     character.animator.tick(seconds).expect_ok();
     const Vec3 step = character.animator.root_motion().value().translation;
@@ -91,6 +102,23 @@ void World::move(Character &character, float seconds) const {
     } else if (&character != &hero()) {
         character.heading += PI;
     }
+}
+
+void World::move_matched(Character &character, float seconds) const {
+    character.course += character.steering.turn * seconds;
+    auto movement = lissom::defaults<ls_movement>();
+    movement.velocity = column(placed({}, character.course), 2) * character.steering.speed;
+    character.animator.set_movement(movement).expect_ok();
+    character.animator.tick(seconds).expect_ok();
+
+    // The game has the last word on where it stands.
+    ls_root_transform location = character.animator.get_info().value().location;
+    if (std::hypot(location.translation.x, location.translation.z) < WORLD_RADIUS) {
+        character.position = on_ground(location.translation);
+    }
+    character.heading = 2 * std::atan2(location.rotation.y, location.rotation.w);
+    location.translation = character.position;
+    character.animator.set_location(location).expect_ok();
 }
 
 void World::update(Steering steering, float seconds) {
@@ -104,12 +132,12 @@ void World::update(Steering steering, float seconds) {
     const size_t joint_count = rig.joint_count();
     for (size_t index = 0; index < characters.size(); ++index) {
         Character &character = characters[index];
-        move(character, seconds);
+        is_matched && index == 0 ? move_matched(character, seconds) : move(character, seconds);
         placements[index] = placed(character.position, character.heading);
         character.constraints.set_world(placements[index]).expect_ok();
         character.animator.evaluate(character.pose, nullptr).expect_ok();
         place_feet(character);
-        character.constraints.solve(character.pose, seconds).expect_ok();
+        character.animator.solve(character.pose, character.constraints).expect_ok();
         character.pose.skinning_matrices({&palettes[index * joint_count], joint_count}).expect_ok();
     }
     draw_gizmos();
@@ -118,10 +146,13 @@ void World::update(Steering steering, float seconds) {
 void World::draw_gizmos() {
     gizmo_lines.resize(MOST_GIZMO_LINES);
     auto gizmos = lissom::defaults<ls_gizmos>();
-    gizmos.kinds = LS_GIZMO_CHAIN | LS_GIZMO_TARGET | LS_GIZMO_LIMIT | LS_GIZMO_MISS;
+    gizmos.kinds = LS_GIZMO_CHAIN | LS_GIZMO_TARGET | LS_GIZMO_LIMIT | LS_GIZMO_MISS | LS_GIZMO_QUERY | LS_GIZMO_MATCH;
     gizmos.lines = gizmo_lines.data();
     gizmos.line_capacity = gizmo_lines.size();
     hero().constraints.draw_gizmos(hero().pose, &gizmos).expect_ok();
+    if (is_matched) {
+        hero().animator.draw_match_gizmos(&gizmos).expect_ok();
+    }
     gizmo_lines.resize(gizmos.line_count);
 }
 

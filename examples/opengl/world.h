@@ -10,7 +10,7 @@
 #include <vector>
 
 struct Steering {
-    // Metres a second.
+    // Metres a second. Below zero, a matched character turns back.
     float speed = 0;
     // Radians a second, to the left.
     float turn = 0;
@@ -22,13 +22,16 @@ struct Character {
     lissom::Constraints constraints;
     Vec3 position{};
     float heading = 0;
+    // The heading that it is steered to, which the camera follows.
+    float course = 0;
     float speed = 0;
     Steering steering;
 };
 
 class World {
 public:
-    World(const std::string &assets, size_t crowd_size);
+    // With `is_matched` the hero moves by motion matching.
+    World(const std::string &assets, size_t crowd_size, bool is_matched);
 
     void update(Steering steering, float seconds);
     const Character &hero() const { return characters.front(); }
@@ -45,9 +48,11 @@ public:
 
 private:
     void move(Character &character, float seconds) const;
+    void move_matched(Character &character, float seconds) const;
     void draw_gizmos();
 
     std::vector<Character> characters;
+    bool is_matched;
     uint32_t speed_parameter;
     ls_goal_id look = 0;
     float time = 0;

@@ -37,16 +37,22 @@ void Actor::draw(Scene &scene, Colour colour) const {
 }
 
 void Actor::draw_gizmos(Scene &scene, uint32_t kinds) const {
+    ::draw_gizmos(scene, 0.003F, [&](ls_gizmos &gizmos) {
+        gizmos.kinds = kinds;
+        return ls_constraints_draw_gizmos(stack.get(), pose.get(), &gizmos);
+    });
+}
+
+void draw_gizmos(Scene &scene, float radius, const std::function<ls_status(ls_gizmos &)> &draw) {
     std::vector<ls_gizmo_line> lines(4096);
     auto gizmos = defaults(ls_gizmos_init);
-    gizmos.kinds = kinds;
     gizmos.lines = lines.data();
     gizmos.line_capacity = lines.size();
-    check(ls_constraints_draw_gizmos(stack.get(), pose.get(), &gizmos));
+    check(draw(gizmos));
     lines.resize(gizmos.line_count);
     for (const ls_gizmo_line &line : lines) {
         const Colour colour{float(line.colour[0]), float(line.colour[1]), float(line.colour[2])};
-        scene.line(line.start, line.end, colour * (1 / 255.0F), 0.003F);
+        scene.line(line.start, line.end, colour * (1 / 255.0F), radius);
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include "figure.h"
 
+#include <functional>
+
 struct Actor {
     // `more` is the text of a setup that goes on top of the mannequin's own.
     explicit Actor(const char *clip, const std::string &more = "");
@@ -22,6 +24,9 @@ struct Actor {
     Figure figure;
     ls_mat4 world = IDENTITY;
 };
+
+// Adds the lines that `draw` appends to its argument.
+void draw_gizmos(Scene &scene, float radius, const std::function<ls_status(ls_gizmos &)> &draw);
 
 // The body of a main() that takes the picture's path, or else writes NAME.gif.
 int film(int count, char **arguments, const std::string &name, int frames_per_second,

@@ -15,6 +15,7 @@ mod walkers;
 mod animator;
 mod constraints;
 mod crowd;
+mod matching;
 mod posing;
 mod sending;
 mod skins;

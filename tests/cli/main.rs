@@ -53,6 +53,8 @@ mod animator;
 mod bench;
 #[cfg(feature = "usd")]
 mod check;
+#[cfg(feature = "cook")]
+mod matching;
 #[cfg(feature = "usd")]
 mod usd;
 #[cfg(feature = "usd")]

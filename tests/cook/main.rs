@@ -18,6 +18,8 @@ mod wire;
 
 #[cfg(feature = "cook")]
 mod curves;
+#[cfg(all(feature = "cook", feature = "usd"))]
+mod databases;
 #[cfg(all(feature = "export", feature = "gltf", feature = "usd"))]
 mod export;
 #[cfg(feature = "cook")]

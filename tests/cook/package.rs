@@ -19,7 +19,7 @@ fn character(joints: usize, points: usize) -> Arc<Rig> {
 }
 
 /// Gives changed bytes the length and the CRC-32 that the format's page asks for.
-fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     let length = bytes.len() as u64;
     bytes[16..24].copy_from_slice(&length.to_le_bytes());
     let checksum = crc32fast::hash(&bytes[16..]);

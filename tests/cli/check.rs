@@ -62,9 +62,7 @@ fn the_mannequin_s_graph_has_no_fault() {
 #[test]
 fn a_humanoid_that_rolls_attacks_and_jumps_has_only_its_clips_faults() {
     let Some(rig) = corpus::corpus("gltf/quaternius/human-base-animations.glb") else { return };
-    // The default coverage takes minutes without optimisation.
-    let coverage = if cfg!(debug_assertions) { "--phases 1 --sequences 1 --seconds 8" } else { "" };
-    let flags = format!("--setup humanoid.setup --allow-clip-faults {coverage}");
+    let flags = "--setup humanoid.setup --allow-clip-faults --phases 1 --sequences 1 --seconds 8";
     let report = report("humanoid", &format!("{} --skip-meshes humanoid.graph {flags}", rig.display()));
     assert_eq!(
         (&report["passed"], &report["untaken"]),

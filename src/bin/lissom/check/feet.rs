@@ -3,7 +3,7 @@
 use super::fault::{Fault, Kind, Thresholds};
 use super::measure::continuity::Moment;
 use super::measure::largest;
-use super::measure::slide::slip;
+use super::measure::slide::{rolls_over, slip};
 use super::player::{Context, Subject};
 use lissom::constraints::Contact;
 use lissom::glam::Vec3A;
@@ -48,9 +48,8 @@ impl FootWatcher {
         let sole = &subject.body.soles[self.leg];
         let [before, after] = moments.map(|moment| sole.footprint(&moment.sample, moment.context.world));
         let is_planted = moments.iter().all(|moment| moment.context.contacts[self.leg] == Contact::Planted);
-        self.drift = slip(before, after, f32::INFINITY)
-            .filter(|_| is_planted)
-            .map_or(Vec3A::ZERO, |slip| self.drift + slip);
+        let moved = slip(before, after, f32::INFINITY).filter(|_| !rolls_over(before, after));
+        self.drift = if is_planted { self.drift + moved.unwrap_or_default() } else { Vec3A::ZERO };
         if self.drift.length() > thresholds.planted_slide() {
             let (kind, size) = (Kind::PlantedFootSlide, self.drift.length());
             faults.push(Fault { kind, frame, joint: sole.ankle, size, angle: None, own: None });

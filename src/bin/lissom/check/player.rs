@@ -205,13 +205,12 @@ impl Motion for Player<'_> {
                 let leverage = knee.leverage(&before.sample).max(knee.leverage(&after.sample));
                 allowances[knee.joints[1]] = (allowances[knee.joints[1]] + tolerance) * leverage - tolerance;
             }
-            // A landing is an impact, which does stop a foot at once, whether it then plants or not.
+            // A landing and a push-off are impacts, which do change a leg's velocity at once.
             let touches = |moment: &Moment<Context>| {
                 let footprint = sole.footprint(&moment.sample, moment.context.world);
                 footprint.iter().any(|point| point.y < body.floor + TOUCHING)
             };
-            if (after.context.is_down(leg) && !before.context.is_down(leg))
-                || (touches(after) && !touches(before))
+            if after.context.is_down(leg) != before.context.is_down(leg) || touches(after) != touches(before)
             {
                 let (top, skeleton) = (knee.map_or(sole.ankle, |knee| knee.joints[1]), body.rig.skeleton());
                 for (joint, allowance) in allowances.iter_mut().enumerate() {

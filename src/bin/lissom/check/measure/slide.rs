@@ -33,3 +33,9 @@ pub fn slip(before: Footprint, after: Footprint, height: f32) -> Option<Vec3A> {
     let least = least.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
     least.filter(|_| moves.clone().any(|(from, to)| from.y.max(to.y) < height))
 }
+
+/// Whether a foot has gone from its heel to its ball, or back. Both points then move, though the foot has not slid.
+pub fn rolls_over(before: Footprint, after: Footprint) -> bool {
+    let [from, to] = [before, after].map(|[heel, ball]| heel.y - ball.y);
+    from * to < 0.0 && from.abs().min(to.abs()) > 1e-3
+}

@@ -484,6 +484,18 @@ inline void init(ls_schedule_report &value) noexcept {
     ls_schedule_report_init(&value, sizeof value);
 }
 
+inline void init(ls_movement &value) noexcept {
+    ls_movement_init(&value, sizeof value);
+}
+
+inline void init(ls_match_info &value) noexcept {
+    ls_match_info_init(&value, sizeof value);
+}
+
+inline void init(ls_database_info &value) noexcept {
+    ls_database_info_init(&value, sizeof value);
+}
+
 inline void init(ls_retarget_options &value) noexcept {
     ls_retarget_options_init(&value, sizeof value);
 }
@@ -562,6 +574,7 @@ public:
         Span<float> out) const noexcept;
     Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
     Result<Rig> with_max_influences(uint32_t count) const noexcept;
+    Result<const ls_database *> find_database(const char *name) const noexcept;
     uint32_t document_count(uint32_t kind) const noexcept;
     const char *document_name(uint32_t kind, uint32_t index) const noexcept;
     Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
@@ -963,6 +976,11 @@ public:
     Status set_next_section(ls_play_id play, const char *section) noexcept;
     Status stop_play(ls_play_id play, uint32_t how, double seconds) noexcept;
     bool is_window_open(uint32_t id) const noexcept;
+    Status set_movement(In<ls_movement> movement) noexcept;
+    Result<ls_match_info> get_match_info() const noexcept;
+    Status match_query(Span<float> out) const noexcept;
+    Result<size_t> match_candidates(Span<ls_match> out) const noexcept;
+    Status draw_match_gizmos(ls_gizmos *gizmos) const noexcept;
 };
 
 // The scratch memory for evaluating many characters at once, and the results of the last frame.
@@ -1139,6 +1157,19 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     In<ls_vec3> min,
     In<ls_vec3> max,
     uint32_t twist_axis) noexcept;
+inline Result<ls_database_info> database_get_info(const ls_database *database) noexcept;
+inline Result<uint32_t> database_find_tag(const ls_database *database, const char *name) noexcept;
+inline Status database_features(const ls_database *database, uint32_t frame, Span<float> out) noexcept;
+inline Result<size_t> database_search(
+    const ls_database *database,
+    Span<const float> query,
+    uint32_t required_tags,
+    uint32_t forbidden_tags,
+    Span<ls_match> out) noexcept;
+inline Result<ls_match> database_explain(
+    const ls_database *database,
+    Span<const float> query,
+    uint32_t frame) noexcept;
 inline Status export_(
     const char *input,
     const char *output,
@@ -1308,6 +1339,12 @@ inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
     ls_rig *out{};
     const ls_status outcome_ = ls_rig_with_max_influences(get(), count, &out);
     return {outcome_, adopt<Rig>(out)};
+}
+
+inline Result<const ls_database *> Rig::find_database(const char *name) const noexcept {
+    const ls_database *out{};
+    const ls_status outcome_ = ls_rig_find_database(get(), name, &out);
+    return {outcome_, out};
 }
 
 inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
@@ -2486,6 +2523,30 @@ inline bool Animator::is_window_open(uint32_t id) const noexcept {
     return bool(ls_animator_is_window_open(get(), id));
 }
 
+inline Status Animator::set_movement(In<ls_movement> movement) noexcept {
+    return Status(ls_animator_set_movement(get(), movement));
+}
+
+inline Result<ls_match_info> Animator::get_match_info() const noexcept {
+    ls_match_info out = defaults<ls_match_info>();
+    const ls_status outcome_ = ls_animator_get_match_info(get(), &out);
+    return {outcome_, out};
+}
+
+inline Status Animator::match_query(Span<float> out) const noexcept {
+    return Status(ls_animator_match_query(get(), out.data(), out.size()));
+}
+
+inline Result<size_t> Animator::match_candidates(Span<ls_match> out) const noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_animator_match_candidates(get(), out.data(), out.size(), &out_count);
+    return {outcome_, out_count};
+}
+
+inline Status Animator::draw_match_gizmos(ls_gizmos *gizmos) const noexcept {
+    return Status(ls_animator_draw_match_gizmos(get(), gizmos));
+}
+
 inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {
     ls_batch *out{};
     const ls_status outcome_ = ls_batch_create(options, &out);
@@ -3042,6 +3103,50 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     uint32_t twist_axis) noexcept {
     ls_limit_desc out = defaults<ls_limit_desc>();
     const ls_status outcome_ = ls_limit_desc_from_euler(joint, min, max, twist_axis, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_database_info> database_get_info(const ls_database *database) noexcept {
+    ls_database_info out = defaults<ls_database_info>();
+    const ls_status outcome_ = ls_database_get_info(database, &out);
+    return {outcome_, out};
+}
+
+inline Result<uint32_t> database_find_tag(const ls_database *database, const char *name) noexcept {
+    uint32_t out{};
+    const ls_status outcome_ = ls_database_find_tag(database, name, &out);
+    return {outcome_, out};
+}
+
+inline Status database_features(const ls_database *database, uint32_t frame, Span<float> out) noexcept {
+    return Status(ls_database_features(database, frame, out.data(), out.size()));
+}
+
+inline Result<size_t> database_search(
+    const ls_database *database,
+    Span<const float> query,
+    uint32_t required_tags,
+    uint32_t forbidden_tags,
+    Span<ls_match> out) noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_database_search(
+        database,
+        query.data(),
+        query.size(),
+        required_tags,
+        forbidden_tags,
+        out.data(),
+        out.size(),
+        &out_count);
+    return {outcome_, out_count};
+}
+
+inline Result<ls_match> database_explain(
+    const ls_database *database,
+    Span<const float> query,
+    uint32_t frame) noexcept {
+    ls_match out{};
+    const ls_status outcome_ = ls_database_explain(database, query.data(), query.size(), frame, &out);
     return {outcome_, out};
 }
 

@@ -59,14 +59,16 @@ struct Host {
 
 impl Matched {
     pub fn new(rig: &Arc<Rig>, count: usize) -> Self {
-        let look = (["DEF-spine.003", "DEF-head"].map(|it| rig.skeleton().find_joint(it).unwrap() as u32), Vec3::Z);
+        let look =
+            (["DEF-spine.003", "DEF-head"].map(|it| rig.skeleton().find_joint(it).unwrap() as u32), Vec3::Z);
         let (graph, setup) = (rig.graph(None).unwrap(), rig.setup(None).unwrap());
         let assets = Assets { rig: rig.clone(), graph, setup, look, hand: None };
         let (zero, rotation, mut targets) = (Vec3::ZERO.into(), Quat::IDENTITY.into(), Vec::new());
         let options = ls_animator_options { event_capacity: 4, ..defaults(ls_animator_options_init) };
         let crowd = BatchedCrowd::new(rig, count, None, 1, |index, character| {
             // SAFETY: the graph is a shared handle, and the options are initialised.
-            character.animator = output(|out| unsafe { ls_animator_create(Arc::as_ptr(&assets.graph), &options, out) });
+            character.animator =
+                output(|out| unsafe { ls_animator_create(Arc::as_ptr(&assets.graph), &options, out) });
             let goal;
             (character.constraints, goal) = stack(&assets, index, Calls::Arrays);
             targets.push(ls_goal_target { goal, position: zero, has_rotation: 0, rotation });
@@ -79,7 +81,8 @@ impl Matched {
             hits: vec![[defaults(ls_ground_hit_init); 2]; count],
             targets,
         };
-        let sticks = (0..count as u64).map(|seed| Stick::new(Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15))));
+        let sticks =
+            (0..count as u64).map(|seed| Stick::new(Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15))));
         Self { crowd, sticks: sticks.collect(), host, frames: 0 }
     }
 
@@ -93,7 +96,8 @@ impl Matched {
         let mut arrays = defaults(ls_batch_arrays_init);
         (arrays.leg_count, arrays.goal_count) = (2, 1);
         (arrays.root_motions, arrays.worlds) = (self.host.steps.as_mut_ptr(), self.host.worlds.as_ptr());
-        (arrays.foot_probes, arrays.ground_hits) = (self.host.probes.as_mut_ptr().cast(), self.host.hits.as_ptr().cast());
+        (arrays.foot_probes, arrays.ground_hits) =
+            (self.host.probes.as_mut_ptr().cast(), self.host.hits.as_ptr().cast());
         arrays.goal_targets = self.host.targets.as_ptr();
         let (frame, host) = (&mut self.crowd.frame, std::ptr::from_mut(&mut self.host));
         (frame.arrays, frame.on_stage, frame.user) = (&arrays, Some(on_stage as _), host.cast());
@@ -115,7 +119,8 @@ impl Matched {
 
 unsafe extern "C" fn on_stage(user: *mut c_void, stage: u32, indices: *const u32, count: u32) {
     // SAFETY: the frame has one range and this host, and the batch gives `count` indices.
-    let (indices, host) = unsafe { (std::slice::from_raw_parts(indices, count as usize), &mut *user.cast::<Host>()) };
+    let (indices, host) =
+        unsafe { (std::slice::from_raw_parts(indices, count as usize), &mut *user.cast::<Host>()) };
     for &index in indices {
         let at = index as usize;
         if stage == ls_batch_stage::LS_BATCH_AFTER_TICK as u32 {

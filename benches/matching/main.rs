@@ -57,7 +57,8 @@ fn seconds(work: impl FnOnce()) -> f64 {
 fn print_ticks(rig: &Arc<Rig>) {
     let mut animator = Animator::new(&rig.graph(None).unwrap(), AnimatorOptions::default()).unwrap();
     let (mut stick, mut times) = (crowd::Stick::new(Random(1)), [const { Vec::new() }; 3]);
-    let counts = |animator: &Animator| animator.match_report().map(|it| it.search_count + it.jump_count).unwrap();
+    let counts =
+        |animator: &Animator| animator.match_report().map(|it| it.search_count + it.jump_count).unwrap();
     for _ in 0..60_000 {
         animator.set_movement(&Movement::at_velocity(stick.advance())).unwrap();
         let before = counts(&animator);
@@ -66,14 +67,17 @@ fn print_ticks(rig: &Arc<Rig>) {
     }
     let times = times.map(median);
     println!("\nmatching/tick{:>39}{:>26}", "median ns", "ordinary ticks");
-    for (name, time) in ["an ordinary tick", "with a search", "with a search and a jump"].into_iter().zip(times) {
+    for (name, time) in
+        ["an ordinary tick", "with a search", "with a search and a jump"].into_iter().zip(times)
+    {
         println!("  {name:<30}{time:>20.0}{:>26.1}", time / times[0]);
     }
 }
 
 fn print_crowd(rig: &Arc<Rig>) {
     let Some(assets) = assets::Assets::game() else { return };
-    let (mut game, mut matched) = (game::Game::new(&assets, CROWD, game::Calls::Arrays), crowd::Matched::new(rig, CROWD));
+    let (mut game, mut matched) =
+        (game::Game::new(&assets, CROWD, game::Calls::Arrays), crowd::Matched::new(rig, CROWD));
     // Each turn is a whole search interval, so that the least time is not that of the cheapest frame.
     let mut contenders = [
         Contender::new("game/crowd", || (0..6).for_each(|_| game.batch_frame())),
@@ -94,20 +98,27 @@ fn print_crowd(rig: &Arc<Rig>) {
 /// Copies of one take, on one thread and without a cache.
 fn print_cook(corpus: &Path) {
     let time = |copies: usize| {
-        let clips: String = (0..copies).map(|at| format!("clip part{at} from Walk1\ntrim {} {}\n", at + 1, at + 31)).collect();
+        let clips: String = (0..copies)
+            .map(|at| format!("clip part{at} from Walk1\ntrim {} {}\n", at + 1, at + 31))
+            .collect();
         let project = format!("rig ../mocap/o3de/Walk1.fbx\nskip\n{clips}");
         let project = project + if copies > 0 { "database walks\nmirror false" } else { "" };
         (0..2).map(|_| seconds(|| drop(cooked(corpus, &project, None)))).fold(f64::INFINITY, f64::min)
     };
     let [import, one, ten] = [0, 1, 10].map(time);
     let (one, ten) = (one - import, ten - import);
-    println!("\nmatching/cook\n  900 frames in {one:.2} s and 9000 in {ten:.2} s after the import: {:.1} times", ten / one);
+    println!(
+        "\nmatching/cook\n  900 frames in {one:.2} s and 9000 in {ten:.2} s after the import: {:.1} times",
+        ten / one
+    );
 }
 
 fn main() {
     let Some(corpus) = corpus("").filter(|_| rounds::is_measuring()) else { return };
-    let project = "rig gltf/quaternius/human-base-animations.glb\nskip\ndatabase locomotion from ../mocap/o3de/*.fbx";
-    let (rig, report) = cooked(&corpus, project, Some(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("matching")));
+    let project =
+        "rig gltf/quaternius/human-base-animations.glb\nskip\ndatabase locomotion from ../mocap/o3de/*.fbx";
+    let (rig, report) =
+        cooked(&corpus, project, Some(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("matching")));
     let (database, clips) = (&report.databases[0], report.clips.iter().map(|clip| clip.bytes).sum::<usize>());
     println!(
         "{} frames on the humanoid: {:.2} MB, of which {:.2} MB are clips with their root motion",

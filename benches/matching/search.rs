@@ -49,11 +49,15 @@ fn time(queries: &[Frame], mut search: impl FnMut(&Frame)) -> f64 {
 
 fn compare(database: &Database, frames: &[Frame], random: &mut Random) {
     let mut any = || frames[random.between(0.0, frames.len() as f32 - 1.0) as usize];
-    let mixed = |[pose, path]: [Frame; 2]| std::array::from_fn(|at| if at < POSE_FEATURES { pose[at] } else { path[at] });
+    let mixed = |[pose, path]: [Frame; 2]| {
+        std::array::from_fn(|at| if at < POSE_FEATURES { pose[at] } else { path[at] })
+    };
     let queries: Vec<Frame> = (0..QUERIES).map(|_| mixed([any(), any()])).collect();
     let (few, scales) = (&queries[..BRUTE_FORCE_QUERIES], of_features(database, |it| it.scale()));
     let block = |frames: &[Frame]| {
-        std::array::from_fn(|at| Row(std::array::from_fn(|lane| frames[lane % frames.len()][at] * scales[at])))
+        std::array::from_fn(|at| {
+            Row(std::array::from_fn(|lane| frames[lane % frames.len()][at] * scales[at]))
+        })
     };
     let (blocks, level): (Vec<[Row; FEATURES]>, _) = (frames.chunks(16).map(block).collect(), Level::new());
     let floats = time(few, |query| {
@@ -63,7 +67,8 @@ fn compare(database: &Database, frames: &[Frame], random: &mut Random) {
 
     let (usual, mut exhaustive) = (SearchOptions::default(), SearchOptions::default());
     exhaustive.is_exhaustive = true;
-    few.iter().for_each(|query| assert_eq!(database.search(query, &usual), database.search(query, &exhaustive)));
+    few.iter()
+        .for_each(|query| assert_eq!(database.search(query, &usual), database.search(query, &exhaustive)));
     let integers = time(few, |query| _ = black_box(database.search(query, &exhaustive)));
     let tree = time(&queries, |query| _ = black_box(database.search(query, &usual)));
     let beside = |time: f64| format!("{time:.1} ({:.1} times)", time / tree);
@@ -78,11 +83,15 @@ pub fn print(database: &Database) {
     let (count, mut random) = (database.frame_count(), Random(1));
     let mut frames = vec![[0.0; FEATURES]; count];
     frames.iter_mut().enumerate().for_each(|(frame, out)| database.features(frame, out).unwrap());
-    println!("\nmatching/search{:>13}{:>26}{:>26}", "us: search", "brute force, 16 bits", "brute force, floats");
+    println!(
+        "\nmatching/search{:>13}{:>26}{:>26}",
+        "us: search", "brute force, 16 bits", "brute force, floats"
+    );
     compare(database, &frames, &mut random);
 
     let schema: Vec<_> = database.channels().iter().map(|it| (it.feature.clone(), it.weight)).collect();
-    let (deviations, mut offset, mut builds) = (of_features(database, |it| it.deviation), [0.0; FEATURES], Vec::new());
+    let (deviations, mut offset, mut builds) =
+        (of_features(database, |it| it.deviation), [0.0; FEATURES], Vec::new());
     for size in [50_000, 100_000, 500_000] {
         for frame in frames.len()..size {
             if frame % 60 == 0 {
@@ -94,5 +103,9 @@ pub fn print(database: &Database) {
         builds.push(seconds(|| larger = Database::from_features(&schema, frames.as_flattened()).ok()));
         compare(&larger.unwrap(), &frames, &mut random);
     }
-    println!("  the tree of 500000 frames is built in {:.2} s: {:.1} times that of 50000", builds[2], builds[2] / builds[0]);
+    println!(
+        "  the tree of 500000 frames is built in {:.2} s: {:.1} times that of 50000",
+        builds[2],
+        builds[2] / builds[0]
+    );
 }

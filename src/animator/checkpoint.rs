@@ -35,7 +35,12 @@ impl Animator {
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
         let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
         let logic = logic + self.graph.logic.poses.len() * HostPose::largest_size(self.graph.rig.skeleton());
-        Writer::size(|_| ()) + header + lists + logic + Matching::largest_size(&self.graph) + Poser::largest_size(&self.graph)
+        Writer::size(|_| ())
+            + header
+            + lists
+            + logic
+            + Matching::largest_size(&self.graph)
+            + Poser::largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the

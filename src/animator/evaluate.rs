@@ -127,7 +127,7 @@ impl Animator {
             .iter()
             .try_for_each(|&(label, parameter)| stack.suppress_label(label, share(parameter)))?;
         if self.graph.features.matching && self.progress.unsolved.is_some() {
-            self.feed_matched_contacts(stack)?;
+            self.feed_matched_contacts(stack);
         }
         let mut contacts = logic.contacts.iter().filter(|_| self.progress.unsolved.is_some());
         contacts.try_for_each(|&(leg, parameter)| stack.feed_contact(leg, share(parameter)))

@@ -62,8 +62,8 @@ pub use plan::{PlanShape, PlannedClip, PlannedLayer, PosePlan};
 pub use replay::Replay;
 pub use slot_plays::{PlayId, PlayInfo, PlayOptions};
 pub use text::{
-    AdditiveFrom, ClipDesc, Handover, LayerDesc, MatchOptions, ParameterDesc, ParameterKind, ParameterSource, Playback,
-    Plays, StateDesc, Statement, SyncBy, TimeSource, TransitionDesc,
+    AdditiveFrom, ClipDesc, Handover, LayerDesc, MatchOptions, ParameterDesc, ParameterKind, ParameterSource,
+    Playback, Plays, StateDesc, Statement, SyncBy, TimeSource, TransitionDesc,
 };
 #[cfg(feature = "cook")]
 pub(crate) use text::{ROOT_MODES, curve, event};

@@ -270,7 +270,10 @@ impl PosePlan {
             (stretch, angle, velocity) = (stretch * left, angle * left, velocity * left);
             mix::members(graph, layers, planned.layer, plan_time.later(), &mut members);
             for (member, playing) in members.iter().map(|member| (member, member.of(layers))) {
-                let travel = match (&graph.state_logic(playing.state).matching, graph.match_state_of(member.layer.into())) {
+                let travel = match (
+                    &graph.state_logic(playing.state).matching,
+                    graph.match_state_of(member.layer.into()),
+                ) {
                     (Some(matching), _) => matching.velocity(playing.clip_weights),
                     (_, Some(state)) => ground::direction(state.database.contents.body.forward).as_dvec2(),
                     _ => continue,

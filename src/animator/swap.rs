@@ -118,7 +118,9 @@ impl Animator {
                 sync_time: new.sync_time,
                 pace,
                 event_sources: new.event_sources,
-                stride: if graph.logic.legs.is_some() && (graph.state_logic(state).matching.is_some() || graph.match_state_of(index).is_some()) {
+                stride: if graph.logic.legs.is_some()
+                    && (graph.state_logic(state).matching.is_some() || graph.match_state_of(index).is_some())
+                {
                     playing.stride
                 } else {
                     new.stride

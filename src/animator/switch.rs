@@ -53,7 +53,11 @@ impl Animator {
         match longest.filter(|&(seconds, _)| seconds > 0.0) {
             Some((seconds, layer)) => {
                 // Matched poses are too alike to overshoot, and the limiter costs most of a switch.
-                self.inertialize_with(self.poser.decay.restarted(seconds, Some(layer)), has_transition, change)
+                self.inertialize_with(
+                    self.poser.decay.restarted(seconds, Some(layer)),
+                    has_transition,
+                    change,
+                )
             }
             None => {
                 change(self);
@@ -97,8 +101,8 @@ impl Animator {
         let mut change = Some(change);
         let change = &mut |this: &mut Self| change.take().into_iter().for_each(|change| change(this));
         self.with_scratch(&mut |this, poses, ranges| {
- this.measure_switch(decay, change, poses, limits_overshoot.then_some(ranges))
-});
+            this.measure_switch(decay, change, poses, limits_overshoot.then_some(ranges))
+        });
     }
 
     /// Notes which way round each blend goes in the list that a tick of `seconds` has left.
@@ -158,7 +162,8 @@ impl Animator {
     ) {
         let (pose, outgoing) = poses.split_at_mut(poses.len() / 3);
         let (now, next) = outgoing.split_at_mut(pose.len());
-        let mut limiter = ranges.map(|ranges| Limiter::new(self.graph.rig.skeleton(), ranges, decay.duration));
+        let mut limiter =
+            ranges.map(|ranges| Limiter::new(self.graph.rig.skeleton(), ranges, decay.duration));
         let mut old_curves = self.poser.inertia(&self.graph).curves.take();
         self.observe(PlanTime::Now, now, old_curves.as_mut().map(|curves| &mut curves[0]));
         self.observe(

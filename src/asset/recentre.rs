@@ -1,4 +1,4 @@
-//! Gives a clip another root motion, and keeps its motion in the world.
+//! Gives a clip other keys for the same motion in the world: with another root, rest pose or frame rate.
 
 use super::clip::Clip;
 use super::metadata::ClipNotes;
@@ -14,14 +14,31 @@ use glam::Vec3;
 use std::sync::Arc;
 
 impl Clip {
+    /// The clip with so many even intervals in each track that moves.
+    pub(crate) fn thinned(&self, skeleton: &Skeleton, intervals: usize) -> Result<Arc<Self>> {
+        let times: Arc<[f64]> =
+            (0..=intervals).map(|at| self.duration() * (at as f64 / intervals as f64)).collect();
+        let mut tracks = self.tracks_on(skeleton);
+        for track in tracks.iter_mut().flatten().flatten().filter(|track| track.keys.times.len() > 1) {
+            track.keys =
+                Timeline::linear(times.clone(), times.iter().map(|&time| track.value_at(time)).collect());
+        }
+        self.with_tracks(skeleton, tracks, self.notes().clone())
+    }
+
     /// The same motion for the same joints with another rest pose.
     pub(crate) fn on_other_rest(&self, old: &Skeleton, new: &Skeleton) -> Result<Arc<Self>> {
         let mut tracks = self.tracks_on(old);
         for (joint, tracks) in tracks.iter_mut().enumerate().filter(|_| !self.is_additive()) {
             for channel in [Channel::Translation, Channel::Rotation] {
-                let [value, other] = [old, new].map(|it| it.rest_groups[joint / LANES].channel(joint % LANES, channel));
+                let [value, other] =
+                    [old, new].map(|it| it.rest_groups[joint / LANES].channel(joint % LANES, channel));
                 if value != other {
-                    tracks[channel as usize].get_or_insert_with(|| Track { joint, channel, keys: Timeline::constant(value) });
+                    tracks[channel as usize].get_or_insert_with(|| Track {
+                        joint,
+                        channel,
+                        keys: Timeline::constant(value),
+                    });
                 }
             }
         }
@@ -48,14 +65,18 @@ impl Clip {
             }
             let (mut translations, mut rotations) = (Vec::new(), Vec::new());
             for &time in times.iter() {
-                let change = root.at(time).to(&old_root.map_or(RootTransform::IDENTITY, |track| track.at(time)));
-                let place = (change.translation + change.rotation * old.placed(joint, time).0.as_dvec3()).as_vec3();
+                let change =
+                    root.at(time).to(&old_root.map_or(RootTransform::IDENTITY, |track| track.at(time)));
+                let place =
+                    (change.translation + change.rotation * old.placed(joint, time).0.as_dvec3()).as_vec3();
                 let parent = new.parent(joint, time);
-                let to_local = affine::invert(&parent)
-                    .ok_or_else(|| self.malformed(format!("the parent of its hips has no size at {time} s")))?;
+                let to_local = affine::invert(&parent).ok_or_else(|| {
+                    self.malformed(format!("the parent of its hips has no size at {time} s"))
+                })?;
                 let local = Vec3::from(affine::point(&to_local, (place + Vec3::Y * lift).into()));
                 translations.push(local.extend(0.0).into());
-                let turned = quat::mul(change.rotation.as_quat(), rotation::of_matrix(&old.parent(joint, time)));
+                let turned =
+                    quat::mul(change.rotation.as_quat(), rotation::of_matrix(&old.parent(joint, time)));
                 let turn = quat::mul(rotation::of_matrix(&parent).conjugate(), turned);
                 rotations.push(quat::normalize(quat::mul(turn, old.local(joint, time).rotation)).into());
             }

@@ -60,7 +60,8 @@ impl Project {
 /// its hips and its helpers anywhere.
 fn has_same_bones(first: &Rig, second: &Rig) -> bool {
     let rests = first.skeleton().rest_pose().iter().zip(second.skeleton().rest_pose());
-    let differing = rests.filter(|(a, b)| a.translation.distance(b.translation) > 1e-3 * b.translation.length() + 1e-6);
+    let differing =
+        rests.filter(|(a, b)| a.translation.distance(b.translation) > 1e-3 * b.translation.length() + 1e-6);
     first.skeleton().has_same_joints(second.skeleton())
         && first.placement().matrix3.abs_diff_eq(second.placement().matrix3, 1e-5)
         && differing.count() <= 2 + first.skeleton().joint_count() / 10
@@ -72,7 +73,11 @@ impl<'a> Importer<'a, '_> {
         let listed = project.clip_files.iter().map(|it| (project.file(&it.name), it.unit, it.rotations_only));
         let given = options.load.clip_files.iter().map(|&file| (File::from(file), None, false));
         let clip_files: Vec<_> = listed.chain(given).collect();
-        let total = 1 + clip_files.len() + project.retargets.len() + options.retarget_files.len() + project.databases.iter().map(|it| it.files.len()).sum::<usize>();
+        let total = 1
+            + clip_files.len()
+            + project.retargets.len()
+            + options.retarget_files.len()
+            + project.databases.iter().map(|it| it.files.len()).sum::<usize>();
         let mut done = 0;
         let mut start = |source: Source| {
             done += 1;
@@ -131,7 +136,9 @@ impl<'a> Importer<'a, '_> {
                 start(file.into())?;
                 if !read.contains_key(file) {
                     let added = self.add_takes(&mut gathered, project.file(file));
-                    let in_file = |cause| if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) };
+                    let in_file = |cause| {
+                        if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) }
+                    };
                     read.insert(file.clone(), added.map_err(in_file)?);
                 }
             }
@@ -157,7 +164,13 @@ impl<'a> Importer<'a, '_> {
                 gathered.clips.push((gathered.rig.match_curves(&clip, &load.name_rules, self.warn), None));
             }
         } else {
-            self.add_retarget_source(gathered, file, None, None, &Retarget { may_rename: true, ..Retarget::default() })?;
+            self.add_retarget_source(
+                gathered,
+                file,
+                None,
+                None,
+                &Retarget { may_rename: true, ..Retarget::default() },
+            )?;
         }
         Ok(gathered.clips[first..].iter().map(|(clip, _)| clip.name().into()).collect())
     }
@@ -288,7 +301,14 @@ impl Gathered {
             return Err(unknown(block.line, &block.pattern));
         }
         let is_take = |name: &str| self.takes.iter().flatten().any(|take| take == name);
-        let settings = |name: Option<&str>, rate| project.clip_settings((name, name.is_some_and(is_take)), rate, options.profile, self.rig.skeleton());
+        let settings = |name: Option<&str>, rate| {
+            project.clip_settings(
+                (name, name.is_some_and(is_take)),
+                rate,
+                options.profile,
+                self.rig.skeleton(),
+            )
+        };
         settings(None, Some(1.0))?;
         let entry = |&(name, source)| {
             // Only a frame number needs the clip's own rate.

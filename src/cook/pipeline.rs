@@ -97,9 +97,11 @@ pub fn cook<'a>(
     }
     cache.warning().into_iter().for_each(warn);
     let built = rig.databases().iter().zip(&assembly.changes);
-    let databases = built.map(|(it, changes)| DatabaseReport::with_changes(&rig, it, changes)).collect::<Result<_>>()?;
+    let databases =
+        built.map(|(it, changes)| DatabaseReport::with_changes(&rig, it, changes)).collect::<Result<_>>()?;
     let Assembly { imported_files, retargeted_clips, dependencies, .. } = assembly;
-    let report = CookReport { clips: reports, databases, bytes: package.len(), imported_files, retargeted_clips };
+    let report =
+        CookReport { clips: reports, databases, bytes: package.len(), imported_files, retargeted_clips };
     Ok(Cooked { package, report, dependencies })
 }
 
@@ -160,7 +162,11 @@ fn run_stages(
     let default_name = default_name.or(gathered.rig.default_clip().map(|clip| clip.name())).map(String::from);
     // Meshes and setups rely on the rest pose that the rig has.
     let has_setup = documents.iter().chain(gathered.rig.documents()).any(|it| it.kind == DocumentKind::Setup);
-    if !project.databases.is_empty() && gathered.rig.meshes().is_empty() && !options.load.skip_meshes && !has_setup {
+    if !project.databases.is_empty()
+        && gathered.rig.meshes().is_empty()
+        && !options.load.skip_meshes
+        && !has_setup
+    {
         gathered.stand_up()?;
     }
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
@@ -170,17 +176,20 @@ fn run_stages(
         |old: &&Document| documents.iter().all(|new| (new.kind, &new.name) != (old.kind, &old.name));
     let documents =
         documents.iter().chain(gathered.rig.documents().iter().filter(is_kept)).cloned().collect();
-    let default_clip =
-        prepared.iter().position(|it| Some(it.clip.name()) == default_name.as_deref() && !it.clip.is_additive());
+    let default_clip = prepared
+        .iter()
+        .position(|it| Some(it.clip.name()) == default_name.as_deref() && !it.clip.is_additive());
     let mut rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
     let (legs, has_legs) = check_setups(&rig, &mut prepared, &project)?;
-    let builder = Builder { rig: &gathered.bare.rig, legs: legs.as_deref(), project: &project, takes: &gathered.takes };
+    let builder =
+        Builder { rig: &gathered.bare.rig, legs: legs.as_deref(), project: &project, takes: &gathered.takes };
     let (built, changes): (Vec<_>, _) = builder.build(&mut prepared, workers)?.into_iter().unzip();
     let added = missing_documents(&rig, &built, has_legs);
     // It also keeps the databases whose clips are still as they were.
     let whole = with_clips(&rig, &prepared);
     let kept = whole.databases().iter().filter(|old| {
-        built.iter().all(|new| new.name() != old.name()) && old.require_fit(rig.skeleton().joint_count(), whole.clips()).is_ok()
+        built.iter().all(|new| new.name() != old.name())
+            && old.require_fit(rig.skeleton().joint_count(), whole.clips()).is_ok()
     });
     rig.databases = built.iter().chain(kept).cloned().collect();
     rig.documents = rig.documents().iter().cloned().chain(added).collect();
@@ -205,15 +214,21 @@ fn with_clips(rig: &Rig, prepared: &[Prepared]) -> Arc<Rig> {
 
 /// An error in a document, with the name of its file if the project lists it.
 fn in_document(project: &Project, document: &Document, cause: Error) -> Error {
-    let listed = project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
+    let listed =
+        project.documents.iter().find(|listed| listed.0 == document.kind && document.name == &*listed.1);
     listed.map_or(cause.clone(), |(.., file)| cause.cause().clone().in_file(file))
 }
 
 /// Parses the setups, and marks footfalls by their legs. Returns a setup with the legs, and whether it is one of them.
-fn check_setups(rig: &Rig, prepared: &mut [Prepared], project: &Project) -> Result<(Option<Arc<Setup>>, bool)> {
+fn check_setups(
+    rig: &Rig,
+    prepared: &mut [Prepared],
+    project: &Project,
+) -> Result<(Option<Arc<Setup>>, bool)> {
     let whole = with_clips(rig, prepared);
     let setups = rig.documents().iter().filter(|it| it.kind == DocumentKind::Setup);
-    let setups = setups.map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_document(project, it, cause)));
+    let setups =
+        setups.map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_document(project, it, cause)));
     let setups = setups.collect::<Result<Vec<_>>>()?;
     let legs = prepare::legs(rig, &setups);
     for Prepared { clip, settings } in prepared {

@@ -37,9 +37,13 @@ impl CookReport {
         let rows: String = self.clips.iter().enumerate().map(row).collect();
         let top = |database: usize| height + PLOT_HEIGHT * database;
         let databases = self.databases.iter().enumerate();
-        let databases: String =
-            databases.map(|(at, it)| format!("<g transform='translate(0 {})'>\n{}</g>\n", top(at), it.plot())).collect();
-        document(top(self.databases.len()), &format!("<g font-weight='bold'>\n{headings}</g>\n{rows}{databases}"))
+        let databases: String = databases
+            .map(|(at, it)| format!("<g transform='translate(0 {})'>\n{}</g>\n", top(at), it.plot()))
+            .collect();
+        document(
+            top(self.databases.len()),
+            &format!("<g font-weight='bold'>\n{headings}</g>\n{rows}{databases}"),
+        )
     }
 }
 

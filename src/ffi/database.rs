@@ -52,7 +52,15 @@ pub struct ls_match {
 fn describe(database: &ls_database, &Candidate { frame, cost, channel_costs, bias }: &Candidate) -> ls_match {
     let (contents, frame) = (&database.contents, frame as u32);
     let (span, tags) = (&contents.spans[contents.span_of(frame)], contents.run_of(frame).tags);
-    ls_match { time: span.time_of(frame), clip: span.clip.as_c_str().as_ptr(), frame, cost, bias, tags, channel_costs }
+    ls_match {
+        time: span.time_of(frame),
+        clip: span.clip.as_c_str().as_ptr(),
+        frame,
+        cost,
+        bias,
+        tags,
+        channel_costs,
+    }
 }
 
 /// # Safety
@@ -108,10 +116,15 @@ pub unsafe extern "C" fn ls_rig_find_database(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_database_get_info(database: Option<&ls_database>, out: *mut ls_database_info) -> ls_status {
+pub unsafe extern "C" fn ls_database_get_info(
+    database: Option<&ls_database>,
+    out: *mut ls_database_info,
+) -> ls_status {
     guard(|| {
         let database = non_null(database, "the database")?;
-        let name = |at: usize| database.channels().get(at).map_or(std::ptr::null(), |it| it.name.as_c_str().as_ptr());
+        let name = |at: usize| {
+            database.channels().get(at).map_or(std::ptr::null(), |it| it.name.as_c_str().as_ptr())
+        };
         // SAFETY: `out` is NULL or writable for its `struct_size`.
         unsafe { Report::new(out) }?.write(ls_database_info {
             frame_count: database.frame_count() as u32,
@@ -134,7 +147,9 @@ pub unsafe extern "C" fn ls_database_find_tag(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     // SAFETY: `name` is NULL or a string.
-    guard(|| write_out(out, || non_null(database, "the database")?.find_tag(unsafe { text(name, "the tag") }?)))
+    guard(|| {
+        write_out(out, || non_null(database, "the database")?.find_tag(unsafe { text(name, "the tag") }?))
+    })
 }
 
 /// Writes a frame's features. They are in the character's space at that frame, which is Y-up metres.
@@ -148,7 +163,9 @@ pub unsafe extern "C" fn ls_database_features(
     guard(|| {
         let database = non_null(database, "the database")?;
         // SAFETY: `out` is NULL or writable for `capacity` floats.
-        unsafe { write_features(database, out, capacity, |features| database.features(frame as usize, features)) }
+        unsafe {
+            write_features(database, out, capacity, |features| database.features(frame as usize, features))
+        }
     })
 }
 
@@ -165,11 +182,15 @@ pub unsafe extern "C" fn ls_database_search(
     capacity: usize,
     out_count: Option<&mut MaybeUninit<usize>>,
 ) -> ls_status {
-    let options = SearchOptions { tags: TagFilter::new(required_tags, forbidden_tags), ..SearchOptions::default() };
+    let options =
+        SearchOptions { tags: TagFilter::new(required_tags, forbidden_tags), ..SearchOptions::default() };
     // SAFETY: `query` is NULL or readable for `feature_count` floats, and `out` NULL or writable for `capacity`.
     guard(|| unsafe {
-        let (database, query) = (non_null(database, "the database")?, array(query, feature_count, "the query")?);
-        write_matches(database, (out, capacity), out_count, |found| database.candidates(query, &options, found))
+        let (database, query) =
+            (non_null(database, "the database")?, array(query, feature_count, "the query")?);
+        write_matches(database, (out, capacity), out_count, |found| {
+            database.candidates(query, &options, found)
+        })
     })
 }
 
@@ -184,7 +205,8 @@ pub unsafe extern "C" fn ls_database_explain(
 ) -> ls_status {
     guard(|| {
         // SAFETY: `query` is NULL or readable for `feature_count` floats.
-        let (database, query) = (non_null(database, "the database")?, unsafe { array(query, feature_count, "the query") }?);
+        let (database, query) =
+            (non_null(database, "the database")?, unsafe { array(query, feature_count, "the query") }?);
         write_out(out, || Ok(describe(database, &database.explain(query, frame as usize)?)))
     })
 }

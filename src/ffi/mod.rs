@@ -23,7 +23,7 @@ mod retarget;
 mod support;
 
 pub use self::{
-    allocator::*, animator::*, asset::*, base::*, constraints::*, cook::*, crowd::*, database::*, ik::*, import::*,
-    package::*, pose::*, retarget::*,
+    allocator::*, animator::*, asset::*, base::*, constraints::*, cook::*, crowd::*, database::*, ik::*,
+    import::*, package::*, pose::*, retarget::*,
 };
 use support::{arguments, sized};

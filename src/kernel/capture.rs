@@ -101,7 +101,12 @@ fn capture_velocities<L: Rows>(
 }
 
 #[inline(always)]
-fn round_rows<L: Rows>(lanes: L, groups: &mut [JointGroup], first: usize, [finest, most_steps]: [f32; 2]) -> f32 {
+fn round_rows<L: Rows>(
+    lanes: L,
+    groups: &mut [JointGroup],
+    first: usize,
+    [finest, most_steps]: [f32; 2],
+) -> f32 {
     let (mut largest, mut row): (_, Row) = (lanes.splat(0.0), [0.0; LANES]);
     for group in &*groups {
         for row in &group.rows[first..first + 3] {

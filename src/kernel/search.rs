@@ -229,7 +229,8 @@ impl<C: Costs> Searcher<'_, C> {
     #[inline(always)]
     fn visit_leaf(&mut self, leaf: usize) {
         let Self { costs, index, .. } = *self;
-        let mut sums = self.add_rows(self.head_costs(leaf), index.tail(leaf), &self.pairs[index.head_pairs..]);
+        let mut sums =
+            self.add_rows(self.head_costs(leaf), index.tail(leaf), &self.pairs[index.head_pairs..]);
         if let Some(tags) = self.tags {
             sums = costs.filter(sums, &index.tags[leaf], &index.tags[leaf], tags);
         }

@@ -47,8 +47,8 @@ impl Predictor {
         let caught_up = (offset + drift * lag) * (1.0 - decay) - drift * (seconds * decay);
         // A spring that has settled must not go on into subnormal numbers, which are slow.
         let is_settled = offset.length_squared() + drift.length_squared() < 1e-12;
-        let [linear, angular] =
-            [is_settled, angle.abs() + self.turn_rate.abs() < 1e-6].map(|stops| if stops { 0.0 } else { decay });
+        let [linear, angular] = [is_settled, angle.abs() + self.turn_rate.abs() < 1e-6]
+            .map(|stops| if stops { 0.0 } else { decay });
         Self {
             position: self.position + velocity * seconds + caught_up * lag,
             velocity: velocity + (offset + drift * seconds) * linear,
@@ -100,7 +100,8 @@ mod tests {
 
     #[test]
     fn the_closed_form_agrees_with_small_euler_steps() {
-        let start = Predictor { velocity: Vec2::X, acceleration: Vec2::Y, turn_rate: -2.0, ..Default::default() };
+        let start =
+            Predictor { velocity: Vec2::X, acceleration: Vec2::Y, turn_rate: -2.0, ..Default::default() };
         let (goal, mut stepped, step) = (Vec2::new(-1.0, 3.0), start, 1e-4);
         for _ in 0..7000 {
             stepped.acceleration += ((goal - stepped.velocity) * 25.0 - stepped.acceleration * 10.0) * step;
@@ -113,6 +114,8 @@ mod tests {
         assert!(closed.position.abs_diff_eq(stepped.position, 2e-3), "{closed:?} {stepped:?}");
         assert!(closed.velocity.abs_diff_eq(stepped.velocity, 2e-3));
         assert!(closed.acceleration.abs_diff_eq(stepped.acceleration, 5e-3));
-        assert!((closed.heading - stepped.heading).abs() + (closed.turn_rate - stepped.turn_rate).abs() < 5e-3);
+        assert!(
+            (closed.heading - stepped.heading).abs() + (closed.turn_rate - stepped.turn_rate).abs() < 5e-3
+        );
     }
 }

@@ -59,7 +59,8 @@ impl Database {
         let query = self.checked_query(query)?;
         let search = Search { is_exhaustive: options.is_exhaustive, ..Search::new(&query, options.tags) };
         let found = Kernels::new(options.simd)?.search(&self.index, search);
-        Ok(found.map(|(cost, frame)| Match { frame: frame as usize, cost: self.contents.space.to_cost(cost) }))
+        Ok(found
+            .map(|(cost, frame)| Match { frame: frame as usize, cost: self.contents.space.to_cost(cost) }))
     }
 
     /// Fills `out` with the best frames from the cheapest on, leaving out those within 0.4 s of a better one. Returns
@@ -85,8 +86,11 @@ impl Database {
 
     pub(crate) fn find_candidates(&self, kernels: Kernels, search: Search, out: &mut [Candidate]) -> usize {
         for count in 0..out.len() {
-            let accepts = &|frame| out[..count].iter().all(|it| !self.are_near(it.frame as u32, frame, SAME_CANDIDATE));
-            let Some((_, frame)) = kernels.search(&self.index, Search { accepts, ..search }) else { return count };
+            let accepts =
+                &|frame| out[..count].iter().all(|it| !self.are_near(it.frame as u32, frame, SAME_CANDIDATE));
+            let Some((_, frame)) = kernels.search(&self.index, Search { accepts, ..search }) else {
+                return count;
+            };
             out[count] = self.candidate(search.query, frame);
         }
         out.len()

@@ -6,7 +6,15 @@ fn it_reports_on_a_package_and_plots() {
     let run = lissom(&format!("match database.lsr --rate 10 --json --plot {}", plot.display()));
     let report: serde_json::Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
     assert_eq!(report["frames"], 32);
-    for key in ["search_us", "brute_force_us", "path_error_cm", "response_ms", "jumps_per_second", "foot_slide_mm", "pops"] {
+    for key in [
+        "search_us",
+        "brute_force_us",
+        "path_error_cm",
+        "response_ms",
+        "jumps_per_second",
+        "foot_slide_mm",
+        "pops",
+    ] {
         assert!(report[key].is_number(), "{key}");
     }
     assert_eq!(report["database"]["gaps"][0], "standing still");

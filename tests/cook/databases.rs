@@ -34,15 +34,18 @@ fn raw_take(name: &str, frames: usize, cut: usize) -> Arc<Clip> {
     let (skeleton, joint) = (MANNEQUIN.skeleton(), |name| MANNEQUIN.skeleton().find_joint(name).unwrap());
     let pose = |frame: usize| {
         let time = frame as f32 / 30.0;
-        let mut locals: Vec<_> = play(&MANNEQUIN, "walk", (frame % 32) as f64 / 30.0).local_transforms().collect();
+        let mut locals: Vec<_> =
+            play(&MANNEQUIN, "walk", (frame % 32) as f64 / 30.0).local_transforms().collect();
         if frame == 0 {
             locals = skeleton.rest_pose().into();
             locals[joint("upper_arm_l")].rotation = Quat::from_rotation_z(std::f32::consts::FRAC_PI_2);
             locals[joint("upper_arm_r")].rotation = Quat::from_rotation_z(-std::f32::consts::FRAC_PI_2);
         }
-        let (hips, turn) = (&mut locals[joint("pelvis")], Quat::from_rotation_y(FIRST_HEADING + TURN_RATE * time));
+        let (hips, turn) =
+            (&mut locals[joint("pelvis")], Quat::from_rotation_y(FIRST_HEADING + TURN_RATE * time));
         let origin = Vec3::new(if frame < cut { 3.0 } else { 8.0 }, FLOOR, -2.0);
-        hips.translation = origin + Quat::from_rotation_y(FIRST_HEADING) * along_arc(time) + turn * hips.translation;
+        hips.translation =
+            origin + Quat::from_rotation_y(FIRST_HEADING) * along_arc(time) + turn * hips.translation;
         hips.rotation = turn * hips.rotation;
         locals
     };
@@ -50,14 +53,21 @@ fn raw_take(name: &str, frames: usize, cut: usize) -> Arc<Clip> {
     let times: Arc<[f64]> = (0..frames).map(|frame| frame as f64 / 30.0).collect();
     let mut clip = ClipBuilder::new(name, &Vec::from_iter(skeleton.joint_paths()));
     for joint in 0..skeleton.joint_count() {
-        clip.translations(joint, Keys::new(times.clone(), Vec::from_iter(poses.iter().map(|it| it[joint].translation))));
-        clip.rotations(joint, Keys::new(times.clone(), Vec::from_iter(poses.iter().map(|it| it[joint].rotation))));
+        clip.translations(
+            joint,
+            Keys::new(times.clone(), Vec::from_iter(poses.iter().map(|it| it[joint].translation))),
+        );
+        clip.rotations(
+            joint,
+            Keys::new(times.clone(), Vec::from_iter(poses.iter().map(|it| it[joint].rotation))),
+        );
     }
     clip.build().unwrap()
 }
 
 fn studio() -> TempProject {
-    let takes = [raw_take("arc", 76, usize::MAX), raw_take("<torn>", 61, 31), raw_take("blip", 6, usize::MAX)];
+    let takes =
+        [raw_take("arc", 76, usize::MAX), raw_take("<torn>", 61, 31), raw_take("blip", 6, usize::MAX)];
     TempProject::new(&with_clips(&MANNEQUIN, &takes))
 }
 
@@ -83,13 +93,15 @@ fn a_raw_take_gets_a_root_loses_its_t_pose_and_is_mirrored() {
     let source = with_clips(&MANNEQUIN, &[raw_take("arc", 76, usize::MAX)]);
     let root = rig.find_clip("arc").unwrap().notes().root_motion.as_ref().unwrap().at(1.0);
     for joint in ["foot_l", "hand_r", "head"] {
-        let shown = (root.translation + root.rotation * place(&play(&rig, "arc", 1.0), joint).as_dvec3()).as_vec3();
+        let shown =
+            (root.translation + root.rotation * place(&play(&rig, "arc", 1.0), joint).as_dvec3()).as_vec3();
         assert_near(shown, place(&play(&source, "arc", 31.0 / 30.0), joint) - Vec3::Y * FLOOR, 4e-3);
     }
     for (frame, side) in [(25, 1.0), (100, -1.0)] {
         let features = features(database, frame);
         for (third, seconds) in [1.0 / 3.0, 2.0 / 3.0, 1.0].into_iter().enumerate() {
-            let [position, facing] = [15, 21].map(|at| Vec3::new(features[at + 2 * third] * side, 0.0, features[at + 2 * third + 1]));
+            let [position, facing] = [15, 21]
+                .map(|at| Vec3::new(features[at + 2 * third] * side, 0.0, features[at + 2 * third + 1]));
             assert_near(position, along_arc(seconds), 0.04);
             assert_near(facing, Quat::from_rotation_y(TURN_RATE * seconds) * Vec3::Z, 0.04);
         }
@@ -123,25 +135,38 @@ fn ranges_tag_bias_and_exclude_and_the_report_says_what_is_never_chosen() {
     let mut options = SearchOptions::default();
     options.tags.required = database.find_tag("left").unwrap();
     assert!((14..59).contains(&database.search(&features(database, 3), &options).unwrap().unwrap().frame));
-    assert!(database.explain(&features(database, 60), 60).unwrap().bias >= 50.0 && best(database, &features(database, 60)) < 59);
+    assert!(
+        database.explain(&features(database, 60), 60).unwrap().bias >= 50.0
+            && best(database, &features(database, 60)) < 59
+    );
 
     let notes = report.notes.join("\n");
-    assert!(notes.contains("'<torn>' has a cut at 1.03 s") && notes.contains("'blip' is left out"), "{notes}");
+    assert!(
+        notes.contains("'<torn>' has a cut at 1.03 s") && notes.contains("'blip' is left out"),
+        "{notes}"
+    );
     let unchosen = Vec::from_iter(report.unchosen.iter().map(|it| (&*it.clip, &*it.cause, &*it.rival)));
     assert_eq!(unchosen, [("<torn>", "bias", "arc"); 2]);
-    assert!(cooked.report.plot().contains("Never chosen: '&lt;torn&gt;' ") && !cooked.report.plot().contains("<torn>"));
+    assert!(
+        cooked.report.plot().contains("Never chosen: '&lt;torn&gt;' ")
+            && !cooked.report.plot().contains("<torn>")
+    );
 }
 
 #[test]
 fn a_rig_that_faces_another_axis_runs_with_a_schema_that_looks_back() {
     let mut options = RigOptions::default();
     options.node_transform = glam::DMat4::from_rotation_y(std::f64::consts::FRAC_PI_2);
-    let rig = with_clips(&Rig::new(MANNEQUIN.skeleton().clone(), options).unwrap(), &MANNEQUIN.clips().to_vec());
+    let rig =
+        with_clips(&Rig::new(MANNEQUIN.skeleton().clone(), options).unwrap(), &MANNEQUIN.clips().to_vec());
     let project = "skip\nclip walk\nkeep\nclip idle\nkeep\ndatabase walks\nposition hand_l weight 0.1\nvelocity foot_r\n\
                    trajectory -0.5 0.5 1\nfacing weight 0";
     let rig = TempProject::new(&rig).rig(project);
     let database = &rig.databases()[0];
-    assert_eq!(Vec::from_iter(database.channels().iter().map(|it| &*it.name)), ["position hand_l", "velocity foot_r", "trajectory"]);
+    assert_eq!(
+        Vec::from_iter(database.channels().iter().map(|it| &*it.name)),
+        ["position hand_l", "velocity foot_r", "trajectory"]
+    );
     assert_near(database.forward(), Vec3::X, 1e-6);
 
     let mut animator = Animator::new(&rig.graph(None).unwrap(), AnimatorOptions::default()).unwrap();
@@ -158,7 +183,10 @@ fn a_rig_that_faces_another_axis_runs_with_a_schema_that_looks_back() {
 fn a_faulty_database_names_its_line_and_its_cause() {
     let folder = TempProject::new(&MANNEQUIN);
     for (lines, cause) in [
-        ("position foot_l weight 0\ntrajectory weight 0\nfacing weight 0", "line 1: the schema of database 'd' is empty"),
+        (
+            "position foot_l weight 0\ntrajectory weight 0\nfacing weight 0",
+            "line 1: the schema of database 'd' is empty",
+        ),
         ("range walk exclude", "line 1: database 'd' is empty"),
         ("range run bias 1", "line 2: there is no clip of the database named 'run'"),
         ("range walk 5 6 exclude", "starts after its clip ends, at 1.07 s"),
@@ -174,7 +202,10 @@ fn a_faulty_database_names_its_line_and_its_cause() {
         assert_error_contains(folder.cook(&format!("database d walk\n{lines}")), cause);
     }
     assert_error_contains(folder.cook("mirror true"), "must follow a `database` line");
-    assert_error_contains(TempProject::new(&crate::synthetic::arm()).cook("database d"), "no legs were found");
+    assert_error_contains(
+        TempProject::new(&crate::synthetic::arm()).cook("database d"),
+        "no legs were found",
+    );
 }
 
 #[test]
@@ -185,26 +216,40 @@ fn the_search_equals_brute_force_at_every_level_and_ties_go_to_the_lowest_frame(
         let schema = [&usual[..], &[(Feature::Trajectory(vec![1.0; times]), 1.5)]].concat();
         let width = 9 + 2 * times;
         // The second half repeats the first.
-        let half: Vec<f32> = (0..width * usize::div_ceil(count, 2)).map(|_| random.between(-1.0, 1.0)).collect();
+        let half: Vec<f32> =
+            (0..width * usize::div_ceil(count, 2)).map(|_| random.between(-1.0, 1.0)).collect();
         let all = &half.repeat(2)[..width * count];
         let database = Database::from_features(&schema, all).unwrap();
         let scales = database.channels().iter().flat_map(|it| vec![it.scale(); it.feature.size()]);
         for trial in 0..12 {
-            let query = Vec::from_iter((0..width).map(|_| random.between(-1.0, 1.0) * if trial == 0 { 1e30 } else { 1.5 }));
+            let query = Vec::from_iter(
+                (0..width).map(|_| random.between(-1.0, 1.0) * if trial == 0 { 1e30 } else { 1.5 }),
+            );
             let mut options = SearchOptions::default();
             let found = database.search(&query, &options).unwrap().unwrap();
-            for (level, is_exhaustive) in SimdLevel::available().flat_map(|level| [(level, false), (level, true)]) {
+            for (level, is_exhaustive) in
+                SimdLevel::available().flat_map(|level| [(level, false), (level, true)])
+            {
                 (options.simd, options.is_exhaustive) = (Some(level), is_exhaustive);
                 assert_eq!(database.search(&query, &options).unwrap(), Some(found), "{count} {level:?}");
             }
             assert!(found.frame < half.len() / width);
             // Rounding to 16 bits changes a distance by less than 0.05.
             let distance = |frame: &[f32]| {
-                frame.iter().zip(&query).zip(scales.clone()).map(|((a, b), scale)| ((a - b) * scale).powi(2)).sum::<f32>().sqrt()
+                frame
+                    .iter()
+                    .zip(&query)
+                    .zip(scales.clone())
+                    .map(|((a, b), scale)| ((a - b) * scale).powi(2))
+                    .sum::<f32>()
+                    .sqrt()
             };
             let least = half.chunks(width).map(distance).fold(f32::MAX, f32::min);
             let own = distance(&half[found.frame * width..][..width]);
-            assert!(trial == 0 || count == 1 || own - least < 0.05 && (found.cost.sqrt() - own).abs() < 0.05, "{count} {own} {least}");
+            assert!(
+                trial == 0 || count == 1 || own - least < 0.05 && (found.cost.sqrt() - own).abs() < 0.05,
+                "{count} {own} {least}"
+            );
         }
     }
     assert_error_contains(Database::from_features(&[], &[]), "the schema is empty");
@@ -226,7 +271,10 @@ fn walk(rig: &Arc<Rig>) -> Result<Vec3> {
 fn a_stored_database_stays_readable() {
     let rig = open(FIXTURE).unwrap();
     let database = rig.find_database(Some("walks")).unwrap();
-    assert_eq!((database.frame_count(), database.find_tag("slow"), database.feature_count()), (32, Ok(1), 27));
+    assert_eq!(
+        (database.frame_count(), database.find_tag("slow"), database.feature_count()),
+        (32, Ok(1), 27)
+    );
     assert!((features(database, 7)[20] - SPEED).abs() < 0.01);
     assert_eq!(best(database, &features(database, 7)), 7);
     assert!(walk(&rig).unwrap().z > 0.5);

@@ -82,7 +82,9 @@ pub(super) fn compile(rig: &Arc<Rig>, text: &str, lines: &[Line], options: &Grap
         match statement {
             Statement::Layer(desc) => compiler.add_layer(desc, line)?,
             Statement::State(desc) => compiler.add_state(desc, line, &lines[at + 1..])?,
-            Statement::Machine { name } => compiler.add_machine(name, line).and_then(|()| compiler.add_spans(line))?,
+            Statement::Machine { name } => {
+                compiler.add_machine(name, line).and_then(|()| compiler.add_spans(line))?
+            }
             &Statement::Slot { ref name, blend_in, blend_out } => {
                 compiler.add_slot(name, [blend_in, blend_out], line)?
             }

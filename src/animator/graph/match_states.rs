@@ -58,7 +58,8 @@ impl MatchState {
     }
 
     pub(crate) fn state_of(&self, graph: &Graph, span: usize) -> u16 {
-        (graph.layers[self.layer].states.start + (span + self.span_count() - self.first_span) % self.span_count()) as u16
+        (graph.layers[self.layer].states.start
+            + (span + self.span_count() - self.first_span) % self.span_count()) as u16
     }
 
     #[inline]
@@ -94,25 +95,38 @@ impl Compiler<'_> {
         let layer = &self.layers[self.layers.len() - 1];
         let require = |holds: bool, reason: &str| ensure(holds, line, || reason.into());
         require(layer.role != Role::Slot, "a section plays clips, and no database")?;
-        require(!layer.is_after_ik && !layer.mode.is_additive(), "an additive or after_ik layer cannot match")?;
-        require(matches!(desc.handover, None | Some(Handover::Inertialize(_))), "a match state only inertializes")?;
+        require(
+            !layer.is_after_ik && !layer.mode.is_additive(),
+            "an additive or after_ik layer cannot match",
+        )?;
+        require(
+            matches!(desc.handover, None | Some(Handover::Inertialize(_))),
+            "a match state only inertializes",
+        )?;
         let is_timed = desc.time_by.is_some() || desc.speed_by.is_some() || desc.direction_by.is_some();
         require(
             !is_timed && desc.sync.is_none() && desc.start == 0.0 && desc.playback == Playback::Loop,
             "a match state chooses its own time, speed and direction, and cannot be given them",
         )?;
         let database = self.rig.find_database(Some(name));
-        let advice = |cause| format!("{cause}: declare it with `database` in the project file, and load the package");
+        let advice =
+            |cause| format!("{cause}: declare it with `database` in the project file, and load the package");
         let database = database.map_err(advice).on_line(line)?.clone();
-        let bits = |names: &[String]| names.iter().try_fold(0, |bits, name| database.find_tag(name).map(|bit| bits | bit));
+        let bits = |names: &[String]| {
+            names.iter().try_fold(0, |bits, name| database.find_tag(name).map(|bit| bits | bit))
+        };
         let tags = TagFilter::new(bits(&options.with).on_line(line)?, bits(&options.without).on_line(line)?);
         let contents = &database.contents;
         let has_frames = contents.searched_frames().any(|frame| tags.accepts(contents.run_of(frame).tags));
-        require(has_frames, "no frame of the database has the tags after `with` and lacks those after `without`")?;
+        require(
+            has_frames,
+            "no frame of the database has the tags after `with` and lacks those after `without`",
+        )?;
 
         let within = |what: &str, value: Option<f64>, usual: f64, [low, high]: [f64; 2]| {
             let value = value.unwrap_or(usual);
-            ensure((low..=high).contains(&value), line, || format!("{what} must be from {low} to {high}")).map(|()| value as f32)
+            ensure((low..=high).contains(&value), line, || format!("{what} must be from {low} to {high}"))
+                .map(|()| value as f32)
         };
         let machine = self.match_machines.next().ok_or("a match state has no machine").on_line(line)?;
         let mut times = contents.channels.iter().flat_map(|channel| channel.feature.times());
@@ -147,8 +161,10 @@ impl Compiler<'_> {
         let contents = &database.clone().contents;
         for index in (first_span..contents.spans.len()).chain(0..first_span) {
             let span = &contents.spans[index];
-            let earlier = contents.spans[..index].iter().rev().take_while(|other| other.clip == span.clip).count();
-            let path = if earlier == 0 { span.clip.to_string() } else { format!("{} ({})", span.clip, earlier + 1) };
+            let earlier =
+                contents.spans[..index].iter().rev().take_while(|other| other.clip == span.clip).count();
+            let path =
+                if earlier == 0 { span.clip.to_string() } else { format!("{} ({})", span.clip, earlier + 1) };
             let time = if index == first_span { span.time_of(contents.start) } else { span.start };
             let desc = StateDesc {
                 playback: if span.loops { Playback::Loop } else { Playback::Once },
@@ -159,7 +175,10 @@ impl Compiler<'_> {
             let added = self.states.len() - 1;
             self.states[added].rate.parameter = Some(rate);
             ensure(span.fits(&self.clips.used[usize::from(self.parts[added][0].clip)]), line, || {
-                format!("clip '{}' is not as the database has it: declare the changed clip under another name", span.clip)
+                format!(
+                    "clip '{}' is not as the database has it: declare the changed clip under another name",
+                    span.clip
+                )
             })?;
         }
         Ok(())
@@ -169,13 +188,17 @@ impl Compiler<'_> {
 /// Checks the match states, and gives the graph their database's legs unless it has declared some.
 pub(super) fn finish(graph: &mut Graph) -> Result<()> {
     for state in &graph.logic.match_states {
-        let is_free = graph.states[graph.layers[state.layer].states.clone()].iter().all(|it| it.group.is_none());
-        ensure(is_free, graph.state(state.state).line, || "a match state cannot be part of a blend or a sync group".into())?;
+        let is_free =
+            graph.states[graph.layers[state.layer].states.clone()].iter().all(|it| it.group.is_none());
+        ensure(is_free, graph.state(state.state).line, || {
+            "a match state cannot be part of a blend or a sync group".into()
+        })?;
     }
     if let Some(state) = graph.logic.match_states.first().filter(|_| graph.logic.legs.is_none()) {
         let Body { legs, chest, .. } = &state.database.contents.body;
         let legs: Vec<_> = legs.iter().map(|leg| leg.map(|joint| joint as usize)).collect();
-        let with_chest = |chest: Option<u32>| Legs::new(&graph.rig, &legs, chest.map(|it| (it as usize, PELVIS_SHARE)));
+        let with_chest =
+            |chest: Option<u32>| Legs::new(&graph.rig, &legs, chest.map(|it| (it as usize, PELVIS_SHARE)));
         graph.logic.legs = with_chest(*chest).or_else(|_| with_chest(None)).ok().map(Arc::new);
     }
     Ok(())

@@ -144,7 +144,8 @@ pub(super) fn add_legs(graph: &mut Graph, lines: &[Line]) -> Result<()> {
         })?;
         matching.stride_range = legs.as_ref().map(|_| matching.stride_range.unwrap_or(STRIDE_RANGE));
     }
-    let is_used = graph.logic.states.iter().any(|state| state.matching.is_some()) || !graph.logic.match_states.is_empty();
+    let is_used = graph.logic.states.iter().any(|state| state.matching.is_some())
+        || !graph.logic.match_states.is_empty();
     graph.logic.legs = legs.filter(|_| is_used).map(Arc::new);
     Ok(())
 }

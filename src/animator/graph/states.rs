@@ -129,9 +129,11 @@ impl Compiler<'_> {
         ensure(layer.role != Role::Slot, line, || {
             "a slot has sections, and no states: put the slot after its layer's states and transitions".into()
         })?;
-        ensure(desc.handover.is_none() || matches!(desc.plays, Plays::Select(_) | Plays::Match(..)), line, || {
-            "only a select or match state takes cut, fade or inertialize".into()
-        })?;
+        ensure(
+            desc.handover.is_none() || matches!(desc.plays, Plays::Select(_) | Plays::Match(..)),
+            line,
+            || "only a select or match state takes cut, fade or inertialize".into(),
+        )?;
         self.check_path(desc, line)?;
         self.push_state(desc, line, after)
     }

@@ -12,7 +12,10 @@ const ARROW: f32 = 0.25;
 const VELOCITY_SECONDS: f32 = 0.1;
 
 /// Each channel with its floats.
-fn split<'a>(channels: &'a [FeatureChannel], features: &'a [f32]) -> impl Iterator<Item = (&'a Feature, &'a [f32])> + Clone {
+fn split<'a>(
+    channels: &'a [FeatureChannel],
+    features: &'a [f32],
+) -> impl Iterator<Item = (&'a Feature, &'a [f32])> + Clone {
     channels.iter().scan(features, |rest, it| Some((&it.feature, rest.split_off(..it.feature.size())?)))
 }
 
@@ -24,7 +27,8 @@ fn samples<'a>((feature, floats): (&'a Feature, &'a [f32])) -> impl Iterator<Ite
 /// Gives `line` the ends of each line, in character space.
 fn draw(channels: &[FeatureChannel], features: &[f32], line: &mut dyn FnMut(Vec3, Vec3)) {
     let all = split(channels, features);
-    let places = all.clone().filter(|(feature, _)| matches!(feature, Feature::Trajectory(_))).flat_map(samples);
+    let places =
+        all.clone().filter(|(feature, _)| matches!(feature, Feature::Trajectory(_))).flat_map(samples);
     for (feature, floats) in all.clone() {
         match *feature {
             Feature::Position(_) => {
@@ -39,12 +43,16 @@ fn draw(channels: &[FeatureChannel], features: &[f32], line: &mut dyn FnMut(Vec3
             Feature::Trajectory(_) => {
                 for (time, place) in samples((feature, floats)) {
                     let nearer = samples((feature, floats)).filter(|it| (0.0..1.0).contains(&(it.0 / time)));
-                    line(nearer.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).map_or(Vec3::ZERO, |it| it.1), place);
+                    line(
+                        nearer.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).map_or(Vec3::ZERO, |it| it.1),
+                        place,
+                    );
                 }
             }
             Feature::Facing(_) => {
                 for (time, facing) in samples((feature, floats)) {
-                    let nearest = places.clone().min_by(|a, b| (a.0 - time).abs().total_cmp(&(b.0 - time).abs()));
+                    let nearest =
+                        places.clone().min_by(|a, b| (a.0 - time).abs().total_cmp(&(b.0 - time).abs()));
                     let start = nearest.map_or(Vec3::ZERO, |it| it.1);
                     line(start, start + Vec3::Y * (2.0 * MARK));
                     line(start + Vec3::Y * (2.0 * MARK), start + Vec3::Y * (2.0 * MARK) + facing * ARROW);
@@ -65,15 +73,20 @@ impl Animator {
             let offset = searched.location.rotation * (point.as_dvec3() * self.options.units_per_metre);
             (searched.location.translation + offset).as_vec3()
         };
-        for (kind, point) in [(GizmoKind::Query, searched.query), (GizmoKind::Match, database.index.frame(frame).0)] {
+        for (kind, point) in
+            [(GizmoKind::Query, searched.query), (GizmoKind::Match, database.index.frame(frame).0)]
+        {
             if sink.wants(kind) {
-                let line = &mut |from, to| sink.line(GizmoLine { kind, ends: [from, to].map(in_world), colour: kind.colour(1.0) });
+                let line = &mut |from, to| {
+                    sink.line(GizmoLine { kind, ends: [from, to].map(in_world), colour: kind.colour(1.0) })
+                };
                 draw(database.channels(), &database.contents.space.decode(&point), line);
             }
         }
         let kind = GizmoKind::Match;
         if sink.wants(kind) {
-            let ((clip, time), cost) = (database.locate(frame as usize)?, database.candidate(&searched.query, frame).cost);
+            let ((clip, time), cost) =
+                (database.locate(frame as usize)?, database.candidate(&searched.query, frame).cost);
             let text = format_args!("{clip} {time:.2} s, cost {cost:.2}");
             sink.label(GizmoLabel { kind, position: in_world(Vec3::ZERO), colour: kind.colour(1.0), text });
         }

@@ -12,8 +12,8 @@ mod search;
 mod steering;
 mod trajectory;
 
-pub use movement::{MAX_PATH_POINTS, Movement, PathPoint};
 pub(super) use movement::MatchInput;
+pub use movement::{MAX_PATH_POINTS, Movement, PathPoint};
 pub use report::MatchReport;
 
 use super::animator::Animator;
@@ -93,12 +93,21 @@ impl<'a> Playhead<'a> {
 
 /// How much of a match state is left by the layers above it, where `coverage` gives each layer's weight.
 #[inline]
-fn share_of(graph: &Graph, plan: &PosePlan, desc: &MatchState, coverage: impl Fn(&PlannedLayer) -> f32) -> f32 {
+fn share_of(
+    graph: &Graph,
+    plan: &PosePlan,
+    desc: &MatchState,
+    coverage: impl Fn(&PlannedLayer) -> f32,
+) -> f32 {
     let states = &graph.layers[desc.layer].states;
-    plan.layers().iter().filter(|layer| !graph.layers[layer.layer].mode.is_additive()).fold(0.0, |share, layer| {
-        let own = plan.clips()[layer.clips.clone()].iter().filter(|clip| states.contains(&clip.state.into()));
-        share + (own.map(|clip| clip.weight).sum::<f32>() - share) * coverage(layer)
-    })
+    plan.layers().iter().filter(|layer| !graph.layers[layer.layer].mode.is_additive()).fold(
+        0.0,
+        |share, layer| {
+            let own =
+                plan.clips()[layer.clips.clone()].iter().filter(|clip| states.contains(&clip.state.into()));
+            share + (own.map(|clip| clip.weight).sum::<f32>() - share) * coverage(layer)
+        },
+    )
 }
 
 impl Animator {
@@ -130,7 +139,9 @@ impl Animator {
             }
             if let Err(error) = this.tick_logic(step, tick_seconds) {
                 matchers.copy_from_slice(backup);
-                this.layers.iter_mut().for_each(|layer| _ = layer.request.take_if(|it| it.cause == Cause::Match));
+                this.layers
+                    .iter_mut()
+                    .for_each(|layer| _ = layer.request.take_if(|it| it.cause == Cause::Match));
                 return Err(error);
             }
             orders.pass(step);
@@ -140,13 +151,18 @@ impl Animator {
             orders.end_tick(step);
             Ok(())
         };
-        (step > 0.0).then(|| self.with_matching(tick)).flatten().unwrap_or_else(|| self.tick_logic(step, tick_seconds))
+        (step > 0.0)
+            .then(|| self.with_matching(tick))
+            .flatten()
+            .unwrap_or_else(|| self.tick_logic(step, tick_seconds))
     }
 
     fn before_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {
-        let is_playing = Playhead::of(&self.graph, &self.layers, &self.graph.logic.match_states[index]).is_some();
+        let is_playing =
+            Playhead::of(&self.graph, &self.layers, &self.graph.logic.match_states[index]).is_some();
         let is_entering = is_playing && !matcher.is_active;
-        let shown = (is_entering && self.progress.ticks > 0).then(|| self.shown_features(index, orders.last_step));
+        let shown =
+            (is_entering && self.progress.ticks > 0).then(|| self.shown_features(index, orders.last_step));
         let (graph, desc) = (&*self.graph, &self.graph.logic.match_states[index]);
         matcher.is_active = is_playing;
         let Some(mut playhead) = Playhead::of(graph, &self.layers, desc) else { return };
@@ -171,10 +187,15 @@ impl Animator {
         animated.position /= units as f32;
         let mut correction = matcher.steering.advance(seconds, matcher.share);
         let controller = orders.controller().map(|position| self.in_character(position));
-        correction.position += matcher.target.advance(desc, seconds, [animated, correction], controller, orders);
+        correction.position +=
+            matcher.target.advance(desc, seconds, [animated, correction], controller, orders);
         let moved = animated.then(correction);
         matcher.target.release(matcher.share, seconds);
-        matcher.clearance = if matcher.share > 0.5 { (matcher.clearance + seconds / CLEARANCE_SECONDS).min(1.0) } else { 0.0 };
+        matcher.clearance = if matcher.share > 0.5 {
+            (matcher.clearance + seconds / CLEARANCE_SECONDS).min(1.0)
+        } else {
+            0.0
+        };
         matcher.schedule.pass(seconds, moved.heading);
         if desc.has_past {
             matcher.history.pass(seconds, moved);
@@ -196,12 +217,16 @@ impl Animator {
 
     /// The last tick's root motion in a second, in metres. `seconds` is its length.
     fn root_velocity(&self, seconds: f32) -> GroundPose {
-        let (step, rate) = (GroundPose::of(&self.root.motion), if seconds > 1e-6 { 1.0 / seconds } else { 0.0 });
-        GroundPose { position: step.position * (rate / self.options.units_per_metre as f32), heading: step.heading * rate }
+        let (step, rate) =
+            (GroundPose::of(&self.root.motion), if seconds > 1e-6 { 1.0 / seconds } else { 0.0 });
+        GroundPose {
+            position: step.position * (rate / self.options.units_per_metre as f32),
+            heading: step.heading * rate,
+        }
     }
 
     /// Tells the stack which feet are down in the frame that is playing, where a match state has most of their weight.
-    pub(super) fn feed_matched_contacts(&self, stack: &mut Constraints) -> Result<()> {
+    pub(super) fn feed_matched_contacts(&self, stack: &mut Constraints) {
         let graph = &*self.graph;
         let matchers = self.matching().map_or(&[][..], |matching| &matching.matchers);
         for (desc, matcher) in graph.logic.match_states.iter().zip(matchers) {
@@ -214,14 +239,10 @@ impl Animator {
                     && graph.logic.contacts.iter().all(|&(driven, _)| driven != leg)
                     && share_of(graph, self.plan(), playhead.desc, coverage) > 0.5
                 {
-                    match contacts >> foot & 1 {
-                        0 => stack.feed_swing(leg, matcher.clearance),
-                        _ => stack.feed_contact(leg, 1.0)?,
-                    }
+                    stack.feed_cooked_contact(leg, contacts >> foot & 1 == 1, matcher.clearance);
                 }
             }
         }
-        Ok(())
     }
 
     #[inline(never)]
@@ -246,14 +267,19 @@ impl Matcher {
 
     fn is_valid(&self, desc: &MatchState) -> bool {
         let are_finite = self.target.is_finite() && self.steering.is_finite() && self.history.is_valid();
-        are_finite && (0.0..=2.0).contains(&self.share) && (0.0..=1.0).contains(&self.clearance) && self.schedule.is_valid() && self.searched.is_valid(desc)
+        are_finite
+            && (0.0..=2.0).contains(&self.share)
+            && (0.0..=1.0).contains(&self.clearance)
+            && self.schedule.is_valid()
+            && self.searched.is_valid(desc)
     }
 }
 
 impl Matching {
     pub(super) fn new(graph: &Graph) -> Option<Box<Self>> {
         let matchers: Box<[_]> = graph.logic.match_states.iter().map(|_| Matcher::default()).collect();
-        (!matchers.is_empty()).then(|| Box::new(Self { orders: Orders::new(), backup: matchers.clone(), matchers }))
+        (!matchers.is_empty())
+            .then(|| Box::new(Self { orders: Orders::new(), backup: matchers.clone(), matchers }))
     }
 
     /// Takes over the host's movement, and the state of each match state that the old graph has too.
@@ -263,7 +289,10 @@ impl Matching {
             let is_same = |it: &MatchState| old.layers[it.layer].name == graph.layers[desc.layer].name;
             if let Some(place) = old.logic.match_states.iter().position(is_same) {
                 // The last search was in the old database.
-                *matcher = Matcher { searched: before.matchers[place].searched.counts_only(), ..before.matchers[place] };
+                *matcher = Matcher {
+                    searched: before.matchers[place].searched.counts_only(),
+                    ..before.matchers[place]
+                };
             }
         }
     }
@@ -282,7 +311,8 @@ impl Matching {
     pub(super) fn read(&mut self, graph: &Graph, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
         self.orders.read(reader, is_dry_run)?;
         for (matcher, desc) in self.matchers.iter_mut().zip(&graph.logic.match_states) {
-            let saved = Some(reader.take::<Matcher>()?).filter(|it| it.is_valid(desc)).ok_or(Reader::DAMAGED)?;
+            let saved =
+                Some(reader.take::<Matcher>()?).filter(|it| it.is_valid(desc)).ok_or(Reader::DAMAGED)?;
             if !is_dry_run {
                 *matcher = saved;
             }

@@ -76,7 +76,10 @@ pub(in crate::animator) struct Stick {
 impl Stick {
     fn check(&self) -> Result<()> {
         let controller = self.controller.unwrap_or_default().as_vec3();
-        require_finite(self.velocity.is_finite() && self.facing.is_finite() && controller.is_finite(), "a movement")
+        require_finite(
+            self.velocity.is_finite() && self.facing.is_finite() && controller.is_finite(),
+            "a movement",
+        )
     }
 }
 

@@ -9,7 +9,8 @@ use crate::math::{JointGroup, LANES, affine};
 use glam::{Vec3, Vec3A};
 
 fn place(rig: &Rig, pose: &[JointGroup], joint: usize) -> Vec3 {
-    let locals = rig.skeleton().lineage(joint).map(|joint| pose[joint / LANES].get(joint % LANES).to_affine());
+    let locals =
+        rig.skeleton().lineage(joint).map(|joint| pose[joint / LANES].get(joint % LANES).to_affine());
     locals.chain([rig.placement()]).fold(Vec3A::ZERO, |point, above| affine::point(&above, point)).into()
 }
 
@@ -30,7 +31,8 @@ impl Animator {
                     Feature::Position(joint) => place(rig, now, joint).write_to_slice(own),
                     Feature::Velocity(joint) => {
                         let (from, to) = (place(rig, now, joint), place(rig, next, joint));
-                        let carried = Vec3::new(root.position.x, 0.0, root.position.y) + Vec3::Y.cross(from) * root.heading;
+                        let carried = Vec3::new(root.position.x, 0.0, root.position.y)
+                            + Vec3::Y.cross(from) * root.heading;
                         ((to - from) / VELOCITY_STEP as f32 + carried).write_to_slice(own);
                     }
                     Feature::Trajectory(_) | Feature::Facing(_) => {}

@@ -71,7 +71,8 @@ impl Schedule {
     /// Whether an interval has ended that is not thinned out.
     #[inline]
     fn is_due(&mut self, animator: &Animator, desc: &MatchState, goal: &Goal) -> bool {
-        let factor = desc.interval_by.map_or(1.0, |it| animator.parameters[usize::from(it)].clamp(0.01, 100.0));
+        let factor =
+            desc.interval_by.map_or(1.0, |it| animator.parameters[usize::from(it)].clamp(0.01, 100.0));
         let interval = desc.interval * factor as f32;
         let Some(left) = self.until_search else {
             let phase = phase(animator, goal);
@@ -83,7 +84,8 @@ impl Schedule {
             self.until_search = Some(left.min(interval));
             return false;
         }
-        (self.until_search, self.intervals) = (Some(interval + left % interval), self.intervals.wrapping_add(1));
+        (self.until_search, self.intervals) =
+            (Some(interval + left % interval), self.intervals.wrapping_add(1));
         let [thinning, phase] = goal.orders.thinning;
         self.intervals % thinning == phase
     }
@@ -93,7 +95,8 @@ impl Schedule {
 /// gives what the character alone does.
 fn phase(animator: &Animator, goal: &Goal) -> u64 {
     let place = animator.root.location.translation / animator.options.units_per_metre;
-    let numbers = [place.x, place.y, place.z, goal.velocity.x.into(), goal.velocity.y.into(), goal.heading.into()];
+    let numbers =
+        [place.x, place.y, place.z, goal.velocity.x.into(), goal.velocity.y.into(), goal.heading.into()];
     let hash = record::hash(numbers.map(|it| (libm::round(it * 100.0) as i64).to_le_bytes()).as_flattened());
     hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
@@ -149,6 +152,9 @@ impl Matcher {
         if is_left || animator.layers[desc.layer].request.is_some() {
             return None;
         }
+        if is_sharp {
+            self.steering.replan();
+        }
         let query = self.query(goal, playhead, shown);
         let frame = self.search(animator, goal, playhead, query, [is_sharp, is_ending])?;
 
@@ -157,7 +163,9 @@ impl Matcher {
         let (to, span) = (desc.state_of(graph, index), &contents.spans[index]);
         // It keeps its place between two frames, so that the match is as close as the frames' features say.
         let between = playhead.span.seconds_between(playhead.span.time_of(playhead.frame()), playhead.time);
-        let time = (span.time_of(frame) + between.clamp(-span.interval, span.interval)).min(span.end()).max(span.start);
+        let time = (span.time_of(frame) + between.clamp(-span.interval, span.interval))
+            .min(span.end())
+            .max(span.start);
         let clip = &graph.clips[usize::from(graph.state(to).synced_clips.first()?.clip)].clip;
         *playhead = Playhead { span, time, track: clip.notes().root_motion.as_ref()?, ..*playhead };
         self.searched.jumps = self.searched.jumps.wrapping_add(1);
@@ -170,7 +178,8 @@ impl Matcher {
 
     fn query(&self, goal: &Goal, playhead: &Playhead, shown: Option<&[f32; MAX_FEATURES]>) -> Point {
         let (desc, contents) = (playhead.desc, &playhead.desc.database.contents);
-        let at = |time: f32| if time < 0.0 { self.history.at(-time) } else { self.target.at(desc, goal, time) };
+        let at =
+            |time: f32| if time < 0.0 { self.history.at(-time) } else { self.target.at(desc, goal, time) };
         let mut features = shown.copied().unwrap_or([0.0; MAX_FEATURES]);
         write_trajectory(&contents.channels, contents.body.forward, at, &mut features);
         if shown.is_some() {
@@ -199,9 +208,14 @@ impl Matcher {
         if !must_leave {
             let (point, bias) = index.frame(playing);
             let distance = query.distance_squared(&point);
-            let recency = if is_sharp { 0.0 } else { (1.0 - self.schedule.since_jump / t!(RELUCTANT_SECONDS)).max(0.0) };
+            let recency = if is_sharp {
+                0.0
+            } else {
+                (1.0 - self.schedule.since_jump / t!(RELUCTANT_SECONDS)).max(0.0)
+            };
             let saving = t!(SAVED_SHARE) * contents.space.to_cost(distance) + t!(SAVED_COST);
-            search.max_cost = distance + bias - contents.space.to_steps(saving * (1.0 + t!(RELUCTANCE) * recency));
+            search.max_cost =
+                distance + bias - contents.space.to_steps(saving * (1.0 + t!(RELUCTANCE) * recency));
         }
         let kernels = animator.plan().kernels;
         let without_hosts_tags = || kernels.search(index, Search { tags: desc.tags, ..search });
@@ -210,7 +224,8 @@ impl Matcher {
         let is_near = |frame: u32| {
             let Playhead { span, time, .. } = *playhead;
             (span.first..span.first + span.count).contains(&frame)
-                && (-t!(NEAR_BEHIND)..t!(NEAR_AHEAD)).contains(&span.seconds_between(time, span.time_of(frame)))
+                && (-t!(NEAR_BEHIND)..t!(NEAR_AHEAD))
+                    .contains(&span.seconds_between(time, span.time_of(frame)))
         };
         let chosen = found.map(|(_, frame)| frame).filter(|&frame| must_leave || !is_near(frame));
         let Self { schedule, searched, .. } = self;

@@ -64,7 +64,8 @@ impl Steering {
     pub(super) fn advance(&mut self, seconds: f32, share: f32) -> GroundPose {
         let [quick, slow] = [t!(QUICK_SECONDS), t!(SLOW_SECONDS)].map(|time| (seconds / time).decay());
         let Self { planned, applied, .. } = self;
-        let lag = (applied.push.position - planned.push.position).extend(applied.push.heading - planned.push.heading);
+        let lag = (applied.push.position - planned.push.position)
+            .extend(applied.push.heading - planned.push.heading);
         let lag = if lag.length_squared() < 1e-12 { Default::default() } else { lag };
         // A plan is good only up to its horizon.
         let (held, eased) = (seconds.min(t!(HORIZON)) * share, t!(QUICK_SECONDS) * (1.0 - quick) * share);
@@ -123,7 +124,8 @@ impl Matcher {
         let wanted = self.target.at(desc, goal, horizon);
         let (own_speed, walking) = (animated.position.length() / horizon, t!(WALKING_SPEED) * body.size);
         let faded = self.steering.speed * (t!(PLAN_INTERVAL) / t!(SETTLING_SECONDS)).decay();
-        let speed = own_speed.max(self.target.now.velocity.length());
+        let coming = wanted.position.distance(self.target.now.position) / horizon;
+        let speed = own_speed.max(self.target.now.velocity.length()).max(coming);
         self.steering.speed = speed.max(if faded > 1e-3 { faded } else { 0.0 });
 
         let error = wrapped(wanted.heading - animated.heading);
@@ -152,9 +154,11 @@ impl Matcher {
         let inertia = animator.steering.as_ref().and_then(|steering| steering.inertia);
         let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(horizon.into()).0).position);
         // The rate and the warps will be about half way to their new values.
-        let [rate_gain, stride, angle] = [fit[0] - rate, fit[1] + stride, fit[2] + angle].map(|sum| 0.5 * sum);
+        let [rate_gain, stride, angle] =
+            [fit[0] - rate, fit[1] + stride, fit[2] + angle].map(|sum| 0.5 * sum);
         let warped = turned(travel, angle) * ((1.0 + rate_gain) * (1.0 + stride));
-        let push = ((wanted.position - warped - carried) / horizon).clamp_length_max(desc.steer * self.steering.speed);
+        let push = ((wanted.position - warped - carried) / horizon)
+            .clamp_length_max(desc.steer * self.steering.speed);
         Correction { push: GroundPose { position: push, heading: turn }, fit }
     }
 }

@@ -56,12 +56,16 @@ impl<'a> Goal<'a> {
     #[inline]
     pub(super) fn new(animator: &Animator, desc: &MatchState, orders: &'a Orders, held: f32) -> Self {
         let forward = desc.database.contents.body.forward;
-        let along = |velocity: Vec2| (velocity.length() > SLOWEST).then(|| wrapped(heading(velocity) - forward));
+        let along =
+            |velocity: Vec2| (velocity.length() > SLOWEST).then(|| wrapped(heading(velocity) - forward));
         let mut goal = Self { orders, velocity: Vec2::ZERO, heading: held, path: ArrayVec::new() };
         if orders.path.is_empty() {
             let velocity = orders.stick.velocity.as_dvec3() / animator.options.units_per_metre;
             goal.velocity = animator.along_ground(velocity, FASTEST);
-            goal.heading = animator.turn_to(orders.stick.facing, forward).or_else(|| along(goal.velocity)).unwrap_or(held);
+            goal.heading = animator
+                .turn_to(orders.stick.facing, forward)
+                .or_else(|| along(goal.velocity))
+                .unwrap_or(held);
             return goal;
         }
         let mut points = orders.path.iter().map(|point| {
@@ -74,11 +78,13 @@ impl<'a> Goal<'a> {
             point = points.next();
             // Without a facing, it heads from the point before to the point after.
             let [from, to] = [last.0, point.map(|it| (it.0, it.1))].map(|it| it.unwrap_or((time, position)));
-            let heading = facing.or_else(|| along((to.1 - from.1) / (to.0 - from.0).max(1e-6))).unwrap_or(last.1);
+            let heading =
+                facing.or_else(|| along((to.1 - from.1) / (to.0 - from.0).max(1e-6))).unwrap_or(last.1);
             goal.path.push((time, GroundPose { position, heading }));
             last = (Some((time, position)), heading);
         }
-        (goal.velocity, goal.heading) = (goal.path_velocity(PATH_GOAL_SECONDS), goal.on_path(PATH_GOAL_SECONDS).heading);
+        (goal.velocity, goal.heading) =
+            (goal.path_velocity(PATH_GOAL_SECONDS), goal.on_path(PATH_GOAL_SECONDS).heading);
         goal
     }
 
@@ -104,7 +110,8 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn moving_at(velocity: GroundPose) -> Self {
-        let now = Predictor { velocity: velocity.position, turn_rate: velocity.heading, ..Predictor::default() };
+        let now =
+            Predictor { velocity: velocity.position, turn_rate: velocity.heading, ..Predictor::default() };
         Self { now, ..Self::default() }
     }
 
@@ -145,10 +152,12 @@ impl Target {
         if let Some(position) = controller {
             next.position = animated.then(GroundPose { position, heading: 0.0 }).position;
             if orders.follows_controller() {
-                next.velocity = ((next.position - self.now.position) / seconds).clamp_length_max(FASTEST as f32);
+                next.velocity =
+                    ((next.position - self.now.position) / seconds).clamp_length_max(FASTEST as f32);
             }
         }
-        let pull = controller.map_or(Vec2::ZERO, |position| excess(position - correction.position, desc.max_distance));
+        let pull = controller
+            .map_or(Vec2::ZERO, |position| excess(position - correction.position, desc.max_distance));
         let step = animated.then(GroundPose { position: correction.position + pull, ..correction });
         self.now = next.seen_after(step);
         self.now.position -= excess(self.now.position, leash(desc).max(desc.max_distance));
@@ -170,7 +179,8 @@ impl Target {
     #[inline]
     pub(super) fn is_finite(&self) -> bool {
         let Predictor { position, velocity, acceleration, heading, turn_rate } = self.now;
-        ((position + velocity + acceleration + self.velocity) * (heading + turn_rate + self.held_heading)).is_finite()
+        ((position + velocity + acceleration + self.velocity) * (heading + turn_rate + self.held_heading))
+            .is_finite()
     }
 }
 
@@ -195,7 +205,10 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn moving_at(velocity: GroundPose) -> Self {
-        let pose = |at: usize| GroundPose { position: velocity.position * (-HISTORY_STEP * at as f32), heading: 0.0 };
+        let pose = |at: usize| GroundPose {
+            position: velocity.position * (-HISTORY_STEP * at as f32),
+            heading: 0.0,
+        };
         Self { poses: std::array::from_fn(pose), age: 0.0 }
     }
 
@@ -205,7 +218,8 @@ impl History {
         while self.age >= HISTORY_STEP {
             self.age -= HISTORY_STEP;
             self.poses.rotate_right(1);
-            self.poses[0] = GroundPose::default().lerp(step.to(GroundPose::default()), (self.age / seconds).min(1.0));
+            self.poses[0] =
+                GroundPose::default().lerp(step.to(GroundPose::default()), (self.age / seconds).min(1.0));
         }
     }
 

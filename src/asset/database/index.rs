@@ -75,7 +75,12 @@ fn row<T>(items: &[T; FANOUT], value: impl Fn(&T) -> i32) -> IntRow {
 
 impl Index {
     /// `order` lists at least one frame, and none twice. `describe` gives a frame's bias and its tags.
-    pub(super) fn new(points: &[i16], width: usize, order: &[u32], describe: &dyn Fn(u32) -> (i32, u32)) -> Self {
+    pub(super) fn new(
+        points: &[i16],
+        width: usize,
+        order: &[u32],
+        describe: &dyn Fn(u32) -> (i32, u32),
+    ) -> Self {
         let (count, pairs) = (points.len() / width, width / 2);
         let head_pairs = (pairs / 2 + 1).min(pairs);
         let (tail_pairs, searched_leaves) = (pairs - head_pairs, order.len().div_ceil(FANOUT));
@@ -112,7 +117,8 @@ impl Index {
         frames.iter().zip(first..).for_each(|(&frame, slot)| self.slots[frame as usize] = slot);
         let frames = std::array::from_fn(|lane| frames[lane.min(frames.len() - 1)]);
         let lanes = frames.map(summary);
-        let mut rows = (0..self.head_pairs + self.tail_pairs).map(|at| row(&lanes, |it| it.corners[0].pair(at)));
+        let mut rows =
+            (0..self.head_pairs + self.tail_pairs).map(|at| row(&lanes, |it| it.corners[0].pair(at)));
         self.heads.push(row(&lanes, |it| it.bias));
         self.heads.extend(rows.by_ref().take(self.head_pairs));
         self.tails.extend(rows);

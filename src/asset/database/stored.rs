@@ -43,7 +43,8 @@ impl Database {
         let space = read_space(from, &channels)?;
         let tags = from.records(|from| Ok(Label::from(from.text()?)))?;
         let (spans, frames) = read_spans(from)?;
-        let runs = from.records(|from| Ok(Run { first: from.take()?, tags: from.take()?, bias: from.take()? }))?;
+        let runs =
+            from.records(|from| Ok(Run { first: from.take()?, tags: from.take()?, bias: from.take()? }))?;
         let are_in_order =
             runs.first().is_some_and(|run| run.first == 0) && runs.is_sorted_by(|a, b| a.first < b.first);
         let are_in_range = runs.iter().all(|run| run.bias.abs() <= MAX_BIAS) && tags.len() <= MAX_TAGS;
@@ -55,7 +56,8 @@ impl Database {
         ensure(has_frames && (start as usize) < frames, "its lists do not agree on its frames")?;
         let limit = FeatureSpace::frame_limit(space.means.len());
         let is_valid = |point: &[i16]| {
-            point.iter().all(|it| (-limit..=limit).contains(it)) && point.get(space.means.len()).is_none_or(|&it| it == 0)
+            point.iter().all(|it| (-limit..=limit).contains(it))
+                && point.get(space.means.len()).is_none_or(|&it| it == 0)
         };
         ensure(points.chunks(space.width()).all(is_valid), "a feature is out of range")?;
 
@@ -72,7 +74,8 @@ impl Database {
 fn read_body(from: &mut Reader) -> Checked<Body> {
     let [forward, size]: [f32; 2] = from.take()?;
     let (feet, legs) = (from.list()?, from.list()?);
-    let is_valid = forward.abs() < 7.0 && (1e-6..=1e6).contains(&size) && feet.len().max(legs.len()) <= MAX_FEET;
+    let is_valid =
+        forward.abs() < 7.0 && (1e-6..=1e6).contains(&size) && feet.len().max(legs.len()) <= MAX_FEET;
     ensure(is_valid, "its body is out of range")?;
     Ok(Body { forward, size, feet, legs, chest: Some(from.take()?).filter(|&joint| joint != NO_JOINT) })
 }
@@ -92,7 +95,10 @@ fn read_channel(from: &mut Reader) -> Checked<FeatureChannel> {
 
 fn read_space(from: &mut Reader, channels: &[FeatureChannel]) -> Checked<FeatureSpace> {
     let count: usize = channels.iter().map(|channel| channel.feature.size()).sum();
-    ensure(channels.len() <= MAX_CHANNELS && (1..=MAX_FEATURES).contains(&count), "its schema is empty or too large")?;
+    ensure(
+        channels.len() <= MAX_CHANNELS && (1..=MAX_FEATURES).contains(&count),
+        "its schema is empty or too large",
+    )?;
     let (means, axes, step): (Vec<f32>, Vec<f32>, f32) = (from.list()?, from.list()?, from.take()?);
     let are_valid = means.iter().all(|mean| mean.abs() < 1e12) && axes.iter().all(|part| part.abs() < 1.01);
     let fit = means.len() == count && axes.len() == count * count;
@@ -107,9 +113,15 @@ fn read_spans(from: &mut Reader) -> Checked<(Vec<Span>, usize)> {
         let (clip, [duration, start, interval]): (Label, [f64; 3]) = (from.text()?.into(), from.take()?);
         let ([count, searched], loops): ([u32; 2], _) = (from.take()?, from.flag()?);
         let span = Span { clip, duration, start, interval, first: frames as u32, count, searched, loops };
-        ensure((1..=count).contains(&searched) && count as usize <= MAX_FRAMES - frames, "it has too many frames or none")?;
+        ensure(
+            (1..=count).contains(&searched) && count as usize <= MAX_FRAMES - frames,
+            "it has too many frames or none",
+        )?;
         frames += count as usize;
-        let is_within = start >= 0.0 && interval > 1e-6 && (interval..1e9).contains(&duration) && span.end() < duration + 1e-3;
+        let is_within = start >= 0.0
+            && interval > 1e-6
+            && (interval..1e9).contains(&duration)
+            && span.end() < duration + 1e-3;
         ensure(is_within, "a span lies outside its clip").map(|()| span)
     })?;
     Ok((spans, frames))

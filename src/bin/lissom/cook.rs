@@ -158,7 +158,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     match arguments.json {
         true => {
             let databases = cooked.report.databases.iter().map(crate::matching::database_json).collect();
-            Ok(serde_json::to_string(&Json { clips: cooked.report.clips.iter().map(Into::into).collect(), databases })?)
+            Ok(serde_json::to_string(&Json {
+                clips: cooked.report.clips.iter().map(Into::into).collect(),
+                databases,
+            })?)
         }
         false => Ok(cooked.report.to_string()),
     }

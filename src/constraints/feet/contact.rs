@@ -36,8 +36,8 @@ pub enum Contact {
 
 lane_struct! {
     pub(super) struct ContactState<L> {
-        /// One more than the weight that the host has fed for this solve, or zero if it has fed none. Below 1,
-        /// the weight is zero and the foot is to be kept clear of the ground.
+        /// One more than the weight that the host has fed for this solve, or zero if it has fed none. A cooked
+        /// contact has the values that [`cooked_contact`] gives.
         pub(super) fed: L,
         pub(super) is_down: L,
         /// It was released although the animation has it down, so it lifts itself on the way back.
@@ -61,6 +61,13 @@ impl ContactState {
             (false, false) => Contact::Free,
         }
     }
+}
+
+/// A contact from a motion matching database, as [`ContactState::fed`] holds it. A foot that it has in the air is
+/// released. One that it has down plants at any speed, but only once it is low, since a jump may still be blending.
+/// `clearance` is the share of the usual height at which a free foot is kept from scraping the ground.
+pub(super) fn cooked_contact(is_down: bool, clearance: f32) -> f32 {
+    (1.0 - 0.5 * clearance) * if is_down { -1.0 } else { 1.0 }
 }
 
 /// How an animated foot moves.
@@ -126,13 +133,14 @@ impl<L: Real> ContactState<L> {
         let is_low = motion.lift.le(motion.height_limit(footing, is_down)) | (!has_velocities & is_down);
         let [plants, holds] = FED_CONTACT;
         let by_host = self.fed.gt(L::select(is_down, still.all(1.0 + holds), still.all(1.0 + plants)));
-        by_host | (!is_fed & is_low & is_slow)
+        by_host | (!is_fed & is_low & (is_slow | self.fed.lt(0.0)))
     }
 
-    /// The share of its clearance that a swinging foot is to have.
+    /// The share of its clearance that the foot is to have.
     #[inline(always)]
-    pub(super) fn swing(&self) -> L {
-        (self.fed * -2.0 + 2.0).at_least(0.0).when(self.fed.is_set(), self.fed)
+    pub(super) fn clearance_share(&self) -> L {
+        let (size, zero) = (self.fed.abs(), self.fed.all(0.0));
+        (size * -2.0 + 2.0).at_least(0.0).when(size.is_set() & !self.is_down.is_set(), zero)
     }
 
     /// Starts to plant or release where `is_down` has changed.

@@ -27,7 +27,7 @@ const BACK_OFF_TIME: f32 = 0.12;
 /// Above this many leg lengths a second, a stance is too short for that.
 const SPRINT: f32 = 8.0;
 
-/// The least height of a foot that is known to swing, in leg lengths, and the seconds in which it rises to that.
+/// The least height of a foot that swings by cooked contacts, in leg lengths, and the seconds in which it rises to that.
 const SWING_HEIGHT: f32 = 0.012;
 const SWING_RISE_TIME: f32 = 0.025;
 
@@ -109,7 +109,8 @@ impl<L: Real> FootState<L> {
             error = Eased { value: landing, velocity: landing * -1.5 / duration }.when(plants, error);
         }
         let error = easing.apply(error);
-        let swing = self.contact.swing() * (self.contact.elapsed * (1.0 / t!(SWING_RISE_TIME))).at_most(1.0);
+        let swing = self.contact.clearance_share()
+            * (self.contact.elapsed * (1.0 / t!(SWING_RISE_TIME))).at_most(1.0);
         let lowest = ground + clearance + swing * (t!(SWING_HEIGHT) * rest.length);
         self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;

@@ -95,8 +95,11 @@ impl Feet {
         }
     }
 
-    pub(in crate::constraints) fn feed_swing(&mut self, leg: usize, clearance: f32) {
-        self.inputs[leg].fed = self.inputs[leg].fed.max(1.0 - 0.5 * clearance);
+    /// A weight that the host has fed comes first.
+    pub(in crate::constraints) fn feed_cooked_contact(&mut self, leg: usize, is_down: bool, clearance: f32) {
+        if self.inputs[leg].fed < 1.0 {
+            self.inputs[leg].fed = super::contact::cooked_contact(is_down, clearance);
+        }
     }
 
     pub(in crate::constraints) fn feed_contact(&mut self, leg: usize, weight: f32) -> Result<()> {

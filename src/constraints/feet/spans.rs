@@ -109,8 +109,9 @@ impl<'a> FootPaths<'a> {
             playhead.seek(time)?;
             pose.sample(&playhead)?;
             let root = root.map(|track| track.at(time));
-            let carried =
-                |point: Vec3| root.map_or(point, |it| (it.translation + it.rotation * point.as_dvec3()).as_vec3());
+            let carried = |point: Vec3| {
+                root.map_or(point, |it| (it.translation + it.rotation * point.as_dvec3()).as_vec3())
+            };
             for (leg, path) in legs.iter().zip(&mut paths) {
                 let foot = Footprint::of(leg, &leg.animated_ankle(&pose));
                 let hip = Vec3::from(pose.in_character(Some(leg.hip)).translation);
@@ -134,7 +135,12 @@ impl<'a> FootPaths<'a> {
         let time = |sample: usize| self.duration * sample as f64 / self.steps;
         let runs = all_runs(samples, ground, self.setup, self.rate());
         let spans = runs.map(|(leg, [start, end])| ContactSpan { leg, start: time(start), end: time(end) });
-        ContactTrack { legs: samples.len(), duration: self.duration, velocity: -ground, spans: spans.collect() }
+        ContactTrack {
+            legs: samples.len(),
+            duration: self.duration,
+            velocity: -ground,
+            spans: spans.collect(),
+        }
     }
 }
 

@@ -106,9 +106,9 @@ impl Constraints {
         self.feet.feed_contact(leg, weight)
     }
 
-    /// Feeds no contact, and keeps the foot from scraping the ground, by a share of the usual clearance.
-    pub(crate) fn feed_swing(&mut self, leg: usize, clearance: f32) {
-        self.feet.feed_swing(leg, clearance);
+    /// Feeds a contact from a motion matching database, with the share of its clearance that a free foot is to have.
+    pub(crate) fn feed_cooked_contact(&mut self, leg: usize, is_down: bool, clearance: f32) {
+        self.feet.feed_cooked_contact(leg, is_down, clearance);
     }
 
     /// A foot as the last solve left it.

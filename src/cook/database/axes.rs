@@ -22,7 +22,10 @@ pub(super) fn fit(channels: &mut [FeatureChannel], features: &[f32], size: f32) 
     let mean = |of: &dyn Fn(usize, f32) -> f32| {
         let mut sums = vec![0.0; count];
         for frame in frames.clone() {
-            sums.iter_mut().zip(frame).enumerate().for_each(|(at, (sum, &value))| *sum += f64::from(of(at, value)));
+            sums.iter_mut()
+                .zip(frame)
+                .enumerate()
+                .for_each(|(at, (sum, &value))| *sum += f64::from(of(at, value)));
         }
         sums.into_iter().map(|sum| (sum / frames.len() as f64) as f32).collect::<Vec<_>>()
     };
@@ -41,7 +44,8 @@ pub(super) fn fit(channels: &mut [FeatureChannel], features: &[f32], size: f32) 
 
     let owners: Vec<_> = channels.iter().flat_map(|it| std::iter::repeat_n(it, it.feature.size())).collect();
     let scales: Vec<f32> = owners.iter().map(|channel| channel.scale()).collect();
-    let normalized = |frame: &[f32]| Vec::from_iter((0..count).map(|at| (frame[at] - means[at]) * scales[at]));
+    let normalized =
+        |frame: &[f32]| Vec::from_iter((0..count).map(|at| (frame[at] - means[at]) * scales[at]));
     let mut covariances = vec![vec![0.0; count]; count];
     for frame in frames.clone().step_by(frames.len().div_ceil(SAMPLES)).map(normalized) {
         for (row, first) in covariances.iter_mut().zip(&frame) {
@@ -50,7 +54,8 @@ pub(super) fn fit(channels: &mut [FeatureChannel], features: &[f32], size: f32) 
     }
     // A query takes its joints from a frame and its trajectory from the host, so no axis may mix the two.
     for (row, owner) in covariances.iter_mut().zip(&owners) {
-        let is_unlike = |other: &FeatureChannel| other.feature.joint().is_some() != owner.feature.joint().is_some();
+        let is_unlike =
+            |other: &FeatureChannel| other.feature.joint().is_some() != owner.feature.joint().is_some();
         row.iter_mut().zip(&owners).filter(|(_, other)| is_unlike(other)).for_each(|(sum, _)| *sum = 0.0);
     }
     let axes = principal_axes(covariances);
@@ -104,6 +109,9 @@ mod tests {
         let axes = super::principal_axes(vec![vec![2.0, 1.0, 0.0], vec![1.0, 2.0, 0.0], vec![0.0, 0.0, 5.0]]);
         let root = std::f32::consts::FRAC_1_SQRT_2;
         let expected = [0.0, root, root, 0.0, root, -root, 1.0, 0.0, 0.0];
-        assert!(axes.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{axes:?}");
+        assert!(
+            axes.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6),
+            "{axes:?}"
+        );
     }
 }

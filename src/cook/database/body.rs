@@ -56,11 +56,14 @@ impl<'a> Figure<'a> {
         let girdles = left.into_iter().zip(right).filter_map(|(left, right)| Some([left?[0], right?[0]]));
         let girdles: Vec<[usize; 2]> = girdles.collect();
         let tops: Vec<usize> = legs.iter().map(|leg| leg[0]).chain(girdles.concat()).collect();
-        let carries_all = |&joint: &usize| tops.iter().all(|&top| skeleton.lineage(top).any(|it| it == joint));
+        let carries_all =
+            |&joint: &usize| tops.iter().all(|&top| skeleton.lineage(top).any(|it| it == joint));
         let hips = skeleton.lineage(tops[0]).find(carries_all).or(skeleton.lineage(tops[0]).last())?;
 
-        let across: Vec3 = girdles.iter().map(|&[l, r]| Vec3::from(rest[l].translation - rest[r].translation)).sum();
-        let forward = if across.xz().length() > 1e-3 * leg_length { heading(across.xz()) - FRAC_PI_2 } else { 0.0 };
+        let across: Vec3 =
+            girdles.iter().map(|&[l, r]| Vec3::from(rest[l].translation - rest[r].translation)).sum();
+        let forward =
+            if across.xz().length() > 1e-3 * leg_length { heading(across.xz()) - FRAC_PI_2 } else { 0.0 };
         let axis = (forward / FRAC_PI_2).round() * FRAC_PI_2;
         let body = Body {
             forward: wrapped(if (forward - axis).abs() < SNAP_ANGLE { axis } else { forward }),
@@ -69,7 +72,8 @@ impl<'a> Figure<'a> {
             legs: legs.iter().map(|leg| leg.map(|joint| joint as u32)).collect(),
             chest: anatomy.chest.map(|joint| joint as u32),
         };
-        let arms = [left[1], right[1]].into_iter().flatten().map(|[shoulder, _, wrist]| [shoulder, wrist]).collect();
+        let arms =
+            [left[1], right[1]].into_iter().flatten().map(|[shoulder, _, wrist]| [shoulder, wrist]).collect();
         Some(Self { rig, setup, body, rest, hips, leg_length, girdles, arms })
     }
 
@@ -102,7 +106,8 @@ pub(in crate::cook) fn standing_rig(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> 
     let (skeleton, anatomy) = (rig.skeleton(), Anatomy::of(rig));
     let Some(leg) = anatomy.sides[0].leg.whole() else { return Ok(None) };
     let mut placed = reference_pose(rig, &anatomy)?;
-    let ([lowest, highest], ankle) = (ANKLE_HEIGHTS.map(|it| it * length_of(&placed, leg)), placed[leg[2]].translation.y);
+    let ([lowest, highest], ankle) =
+        (ANKLE_HEIGHTS.map(|it| it * length_of(&placed, leg)), placed[leg[2]].translation.y);
     if !(0.0..=highest).contains(&ankle) {
         let toe = anatomy.sides[0].leg.toe.map_or(ankle, |toe| placed[toe].translation.y);
         let lift = (ankle - toe).max(lowest).min(highest) - ankle;
@@ -115,7 +120,11 @@ pub(in crate::cook) fn standing_rig(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> 
         let parent = skeleton.parent(joint).map_or(rig.placement(), |parent| placed[parent]);
         affine::invert(&parent).map_or(*rest, |inverse| {
             let local = affine::mul(&inverse, &placed[joint]);
-            Transform { translation: local.translation.into(), rotation: rotation::of_matrix(&local), ..*rest }
+            Transform {
+                translation: local.translation.into(),
+                rotation: rotation::of_matrix(&local),
+                ..*rest
+            }
         })
     };
     rig.with_rest_pose(&skeleton.rest_pose().iter().enumerate().map(local).collect::<Vec<_>>()).map(Some)

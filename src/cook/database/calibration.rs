@@ -18,7 +18,8 @@ pub(super) const SHORTEST_PART: usize = 10;
 
 /// The ends of the limbs and the hips, where the root motion has carried them.
 pub(super) fn extremities(figure: &Figure, pose: &Pose, root: &RootTransform) -> Vec<Vec3> {
-    let joints = figure.body.feet.iter().map(|&ankle| ankle as usize).chain(figure.arms.iter().map(|arm| arm[1]));
+    let joints =
+        figure.body.feet.iter().map(|&ankle| ankle as usize).chain(figure.arms.iter().map(|arm| arm[1]));
     let carried = |joint| (root.translation + root.rotation * place(pose, joint).as_dvec3()).as_vec3();
     joints.chain([figure.hips]).map(carried).collect()
 }
@@ -26,7 +27,8 @@ pub(super) fn extremities(figure: &Figure, pose: &Pose, root: &RootTransform) ->
 pub(super) fn is_t_pose(figure: &Figure, pose: &Pose) -> bool {
     let [left, right] = figure.arms[..] else { return false };
     let across = (place(pose, left[0]) - place(pose, right[0])).with_y(0.0).normalize_or_zero();
-    let along = |[shoulder, wrist]: [usize; 2]| (place(pose, wrist) - place(pose, shoulder)).normalize_or_zero();
+    let along =
+        |[shoulder, wrist]: [usize; 2]| (place(pose, wrist) - place(pose, shoulder)).normalize_or_zero();
     along(left).dot(across) > T_POSE_COSINE && along(right).dot(across) < -T_POSE_COSINE
 }
 
@@ -36,7 +38,8 @@ pub(super) fn usable_parts(figure: &Figure, frames: &[Posture]) -> Vec<Range<usi
     let is_cut_after = |at: usize| {
         let neighbours = [at.checked_sub(1), Some(at + 1).filter(|next| next + 1 < frames.len())];
         (0..frames[at].extremities.len()).any(|joint| {
-            let changes = neighbours.into_iter().flatten().map(|other| step(at, joint).distance(step(other, joint)));
+            let changes =
+                neighbours.into_iter().flatten().map(|other| step(at, joint).distance(step(other, joint)));
             // The step beside a cut differs from it just as much, but it is the shorter one.
             let change = changes.reduce(f32::min).unwrap_or(0.0).min(step(at, joint).length());
             change > CUT_STEP * figure.leg_length
@@ -60,7 +63,8 @@ pub(super) fn usable_parts(figure: &Figure, frames: &[Posture]) -> Vec<Range<usi
     if leading == frames.len() && frames.iter().all(is_still) {
         return Vec::new();
     }
-    let (first, end) = (held(leading, leading), frames.len().saturating_sub(held(trailing, frames.len() - trailing)));
+    let (first, end) =
+        (held(leading, leading), frames.len().saturating_sub(held(trailing, frames.len() - trailing)));
     let borders = [&[0], &cuts[..], &[frames.len()]].concat();
     let parts = borders.array_windows().map(|&[from, to]| from.max(first)..to.min(end));
     parts.filter(|part| part.len() >= SHORTEST_PART).collect()

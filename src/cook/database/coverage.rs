@@ -43,7 +43,8 @@ pub(super) struct Coverage {
 impl Coverage {
     pub(super) fn new<'a>(body: &Body, spans: impl Iterator<Item = (&'a Span, &'a RootTrack)>) -> Self {
         let (speed_step, (directions, turns, moving_speeds)) = (SPEED_STEP * body.size, Default::default());
-        let mut all = Self { speed_step, directions, turns, moving_speeds, has_start: false, has_stop: false };
+        let mut all =
+            Self { speed_step, directions, turns, moving_speeds, has_start: false, has_stop: false };
         for (span, track) in spans {
             let mut last = [f64::NEG_INFINITY; 2];
             for time in (span.first..span.first + span.count).map(|frame| span.time_of(frame)) {
@@ -52,8 +53,10 @@ impl Coverage {
                 all.directions.resize(all.directions.len().max(row + 1), Default::default());
                 all.turns.resize(all.directions.len(), Default::default());
                 let bearing = if row == 0 { 0.0 } else { wrapped(heading(turned(velocity, -body.forward))) };
-                all.directions[row][((bearing / TAU * 8.0).round() as i32).rem_euclid(8) as usize] += span.interval as f32;
-                all.turns[row][TURN_RATES.partition_point(|&it| it > turn_rate.to_degrees())] += span.interval as f32;
+                all.directions[row][((bearing / TAU * 8.0).round() as i32).rem_euclid(8) as usize] +=
+                    span.interval as f32;
+                all.turns[row][TURN_RATES.partition_point(|&it| it > turn_rate.to_degrees())] +=
+                    span.interval as f32;
                 all.moving_speeds.extend((row > 0).then(|| velocity.length()));
                 if row != 1 {
                     let has_changed = time - last[usize::from(row == 0)] < CHANGE_SECONDS;
@@ -73,7 +76,8 @@ impl Coverage {
     }
 
     pub(super) fn gaps(&self) -> Vec<String> {
-        let (standing, moving) = self.turns.split_first().map_or(([0.0; 7], &[][..]), |(first, rest)| (*first, rest));
+        let (standing, moving) =
+            self.turns.split_first().map_or(([0.0; 7], &[][..]), |(first, rest)| (*first, rest));
         let lacks = |rows: &[[f32; 7]], columns: std::ops::Range<usize>| {
             rows.iter().flat_map(|row| &row[columns.clone()]).sum::<f32>() < ENOUGH
         };
@@ -87,14 +91,23 @@ impl Coverage {
             (lacks(moving, 0..3), "turning left on the move"),
             (lacks(moving, 4..7), "turning right on the move"),
         ];
-        let mut gaps: Vec<String> = kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1.into()).collect();
-        let rows: Vec<(usize, bool)> = self.directions.iter().map(|row| row[0] < ENOUGH).enumerate().skip(1).collect();
-        for run in rows.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1 && run[run.len() - 1].0 < rows.len()) {
-            let [from, to] = [run[0].0 as f32 - 0.5, run[run.len() - 1].0 as f32 + 0.5].map(|row| row * self.speed_step);
+        let mut gaps: Vec<String> =
+            kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1.into()).collect();
+        let rows: Vec<(usize, bool)> =
+            self.directions.iter().map(|row| row[0] < ENOUGH).enumerate().skip(1).collect();
+        for run in
+            rows.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1 && run[run.len() - 1].0 < rows.len())
+        {
+            let [from, to] =
+                [run[0].0 as f32 - 0.5, run[run.len() - 1].0 as f32 + 0.5].map(|row| row * self.speed_step);
             gaps.push(format!("going forward at {from:.2} to {to:.2} m/s"));
         }
-        let is_lacking = |&(at, _): &(usize, &str)| self.directions.iter().skip(1).map(|row| row[at]).sum::<f32>() < ENOUGH;
-        gaps.extend(DIRECTIONS.into_iter().enumerate().filter(is_lacking).map(|(_, name)| format!("going {name}")));
+        let is_lacking = |&(at, _): &(usize, &str)| {
+            self.directions.iter().skip(1).map(|row| row[at]).sum::<f32>() < ENOUGH
+        };
+        gaps.extend(
+            DIRECTIONS.into_iter().enumerate().filter(is_lacking).map(|(_, name)| format!("going {name}")),
+        );
         gaps
     }
 }

@@ -31,17 +31,25 @@ impl<'a> Labeller<'a> {
     pub(super) fn new(settings: &'a DatabaseSettings, takes: &[Take], project: &Project) -> Result<Self> {
         let mut labeller = Self { tags: Vec::new(), ranges: Vec::new() };
         for (line, range) in &settings.ranges {
-            let ends = takes.iter().filter(|take| applies(range, take)).map(|take| take.offset + take.clip.duration());
+            let ends = takes
+                .iter()
+                .filter(|take| applies(range, take))
+                .map(|take| take.offset + take.clip.duration());
             let missing = Error::NameNotFound { what: "clip of the database", name: range.pattern.clone() };
             let end = ends.reduce(f64::max).ok_or_else(|| project.error_at(*line, missing))?;
             if range.seconds[0] > end {
-                return Err(project.error_at(*line, format!("the range starts after its clip ends, at {end:.2} s")));
+                return Err(
+                    project.error_at(*line, format!("the range starts after its clip ends, at {end:.2} s"))
+                );
             }
             let mut bits = 0;
             for name in &range.tags {
-                let place = labeller.tags.iter().position(|tag| tag.as_str() == name).unwrap_or(labeller.tags.len());
+                let place =
+                    labeller.tags.iter().position(|tag| tag.as_str() == name).unwrap_or(labeller.tags.len());
                 if place == MAX_TAGS {
-                    return Err(project.error_at(*line, format!("a database may have at most {MAX_TAGS} tags")));
+                    return Err(
+                        project.error_at(*line, format!("a database may have at most {MAX_TAGS} tags"))
+                    );
                 }
                 labeller.tags.extend((place == labeller.tags.len()).then(|| name.as_str().into()));
                 bits |= 1 << place;
@@ -58,7 +66,9 @@ impl<'a> Labeller<'a> {
             let seconds = range.seconds[0] - 1e-4..range.seconds[1] + 1e-4;
             for (frame, label) in labels.iter_mut().enumerate() {
                 if seconds.contains(&(take.offset + frame as f64 * take.interval)) {
-                    let add = |(tags, bias): (u32, f32)| (tags | bits, (bias + range.bias).clamp(-MAX_BIAS, MAX_BIAS));
+                    let add = |(tags, bias): (u32, f32)| {
+                        (tags | bits, (bias + range.bias).clamp(-MAX_BIAS, MAX_BIAS))
+                    };
                     *label = label.filter(|_| !range.is_excluded).map(add);
                 }
             }
@@ -79,14 +89,25 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub(super) fn of(figure: &Figure, take: &Take, channels: &[FeatureChannel], labeller: &Labeller) -> Result<Self> {
+    pub(super) fn of(
+        figure: &Figure,
+        take: &Take,
+        channels: &[FeatureChannel],
+        labeller: &Labeller,
+    ) -> Result<Self> {
         let (mut frames, labels) = (Self::default(), labeller.labels(take));
         let Some(track) = &take.clip.notes().root_motion else { return Ok(frames) };
         for part in &take.parts {
             let mut start = part.start;
             for run in labels[part.clone()].chunk_by(|a, b| a.is_some() == b.is_some()) {
                 if run[0].is_some() && run.len() >= SHORTEST_PART {
-                    frames.append(Self::of_span(figure, (take, track), start..start + run.len(), channels, run)?);
+                    frames.append(Self::of_span(
+                        figure,
+                        (take, track),
+                        start..start + run.len(),
+                        channels,
+                        run,
+                    )?);
                 }
                 start += run.len();
             }
@@ -102,16 +123,27 @@ impl Frames {
         labels: &[Option<(u32, f32)>],
     ) -> Result<Self> {
         let loops = take.loops && range.len() == take.contacts.len();
-        let (count, duration, interval) = (range.len() - usize::from(loops), take.clip.duration(), take.interval);
+        let (count, duration, interval) =
+            (range.len() - usize::from(loops), take.clip.duration(), take.interval);
         let searched = if loops { count } else { count - UNSEARCHED.min(count / 3) };
         let (clip, start) = (take.clip.name().into(), range.start as f64 * interval);
-        let span = Span { clip, duration, start, interval, first: 0, count: count as u32, searched: searched as u32, loops };
+        let span = Span {
+            clip,
+            duration,
+            start,
+            interval,
+            first: 0,
+            count: count as u32,
+            searched: searched as u32,
+            loops,
+        };
 
         // Each channel's joint, and then the feet.
         let joints = channels.iter().map(|it| it.feature.joint().unwrap_or(figure.hips));
         let joints: Vec<usize> = joints.chain(figure.body.feet.iter().map(|&ankle| ankle as usize)).collect();
         let times = (0..count).map(|frame| span.time_of(frame as u32));
-        let places = figure.sample(&take.clip, times, |pose, _| Vec::from_iter(joints.iter().map(|&it| place(pose, it))))?;
+        let places = figure
+            .sample(&take.clip, times, |pose, _| Vec::from_iter(joints.iter().map(|&it| place(pose, it))))?;
 
         let width: usize = channels.iter().map(|it| it.feature.size()).sum();
         let (mut features, mut motions) = (vec![0.0; count * width], Vec::with_capacity(count));
@@ -123,10 +155,16 @@ impl Frames {
                 (span.travel(track, time, f64::from(side) * interval).transform(), other)
             });
             let velocity = |at: usize| {
-                let [from, to] = [before, after].map(|(root, places)| root.translation + root.rotation * places[at].as_dvec3());
+                let [from, to] = [before, after]
+                    .map(|(root, places)| root.translation + root.rotation * places[at].as_dvec3());
                 ((to - from) / (f64::from(sides[1] - sides[0]) * interval)).as_vec3()
             };
-            write_trajectory(channels, figure.body.forward, |ahead| span.travel(track, time, ahead.into()), features);
+            write_trajectory(
+                channels,
+                figure.body.forward,
+                |ahead| span.travel(track, time, ahead.into()),
+                features,
+            );
             let mut rest = features;
             for (at, FeatureChannel { feature, .. }) in channels.iter().enumerate() {
                 let own = rest.split_off_mut(..feature.size()).unwrap_or_default();
@@ -141,12 +179,16 @@ impl Frames {
 
         let motion_from = |frame: usize| {
             // A span that is about to end is a poor place to start.
-            let at = |at: usize| if loops { motions[at % count] } else { *motions.get(at).unwrap_or(&figure.body.size) };
+            let at = |at: usize| {
+                if loops { motions[at % count] } else { *motions.get(at).unwrap_or(&figure.body.size) }
+            };
             let is_tagged = labels[frame].is_some_and(|(tags, _)| tags != 0);
             (frame..frame + CALM_FRAMES).map(at).sum::<f32>() * if is_tagged { 100.0 } else { 1.0 }
         };
-        let calmest = (0..searched).map(|frame| (motion_from(frame), frame as u32)).min_by(|a, b| a.0.total_cmp(&b.0));
-        let runs = labels[..count].iter().flatten().zip(0..).map(|(&(tags, bias), first)| Run { first, tags, bias });
+        let calmest =
+            (0..searched).map(|frame| (motion_from(frame), frame as u32)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let runs =
+            labels[..count].iter().flatten().zip(0..).map(|(&(tags, bias), first)| Run { first, tags, bias });
         let contacts = take.contacts[range.start..][..count].into();
         Ok(Self { spans: vec![span], runs: runs.collect(), contacts, features, calmest })
     }
@@ -161,7 +203,8 @@ impl Frames {
         }
         self.contacts.extend(other.contacts);
         self.features.extend(other.features);
-        let both = self.calmest.into_iter().chain(other.calmest.map(|(motion, frame)| (motion, first + frame)));
+        let both =
+            self.calmest.into_iter().chain(other.calmest.map(|(motion, frame)| (motion, first + frame)));
         self.calmest = both.min_by(|a, b| a.0.total_cmp(&b.0));
     }
 }

@@ -67,12 +67,20 @@ impl Builder<'_> {
         let Some(first) = all.first() else { return Ok(Vec::new()) };
         let no_legs = || self.project.error_at(first.line, "no legs were found: name them in a setup");
         let figure = self.legs.and_then(|legs| Figure::new(self.rig, legs)).ok_or_else(no_legs)?;
-        let members = all.iter().zip(self.takes).map(|(settings, takes)| self.members(settings, takes, prepared));
+        let members =
+            all.iter().zip(self.takes).map(|(settings, takes)| self.members(settings, takes, prepared));
         let members = members.collect::<Result<Vec<_>>>()?;
 
-        let used: Vec<usize> = (0..prepared.len()).filter(|at| members.iter().any(|it| it.contains(at))).collect();
+        let used: Vec<usize> =
+            (0..prepared.len()).filter(|at| members.iter().any(|it| it.contains(at))).collect();
         let names: Vec<&str> = used.iter().map(|&at| prepared[at].clip.name()).collect();
-        let takes = workers.run(CookStage::Database, &names, |job| Take::new(&figure, &prepared[used[job]].clip))?;
+        let takes = workers.run(CookStage::Database, &names, |job| {
+            Take::new(
+                &figure,
+                &prepared[used[job]].clip,
+                self.takes.iter().flatten().any(|take| take == names[job]),
+            )
+        })?;
         used.iter().zip(&takes).for_each(|(&at, take)| prepared[at].clip = take.clip.clone());
         let takes: HashMap<usize, Take> = used.into_iter().zip(takes).collect();
 
@@ -95,20 +103,33 @@ impl Builder<'_> {
     }
 
     /// The indices of a database's clips.
-    fn members(&self, settings: &DatabaseSettings, takes: &[String], prepared: &[Prepared]) -> Result<Vec<usize>> {
+    fn members(
+        &self,
+        settings: &DatabaseSettings,
+        takes: &[String],
+        prepared: &[Prepared],
+    ) -> Result<Vec<usize>> {
         let DatabaseSettings { line, patterns, files, .. } = settings;
         let names = || prepared.iter().map(|it| it.clip.name());
-        if let Some(name) = patterns.iter().find(|pattern| !names().any(|name| matches_pattern(pattern, name))) {
-            return Err(self.project.error_at(*line, Error::NameNotFound { what: "clip", name: name.clone() }));
+        if let Some(name) =
+            patterns.iter().find(|pattern| !names().any(|name| matches_pattern(pattern, name)))
+        {
+            return Err(self
+                .project
+                .error_at(*line, Error::NameNotFound { what: "clip", name: name.clone() }));
         }
         let is_member = |name: &str| {
             // In a package that is cooked again, the mirrored clips are made anew.
             let is_copy = name.strip_suffix(MIRRORED).is_some_and(|source| names().any(|it| it == source));
-            let is_named = patterns.iter().any(|it| matches_pattern(it, name)) || takes.iter().any(|it| it == name);
+            let is_named =
+                patterns.iter().any(|it| matches_pattern(it, name)) || takes.iter().any(|it| it == name);
             !is_copy && (is_named || patterns.is_empty() && files.is_empty())
         };
         let clips = prepared.iter().map(|it| &it.clip).enumerate();
-        Ok(clips.filter(|(_, clip)| !clip.is_additive() && is_member(clip.name())).map(|(at, _)| at).collect())
+        Ok(clips
+            .filter(|(_, clip)| !clip.is_additive() && is_member(clip.name()))
+            .map(|(at, _)| at)
+            .collect())
     }
 
     /// For each take, its mirror image if that is wanted.
@@ -122,10 +143,14 @@ impl Builder<'_> {
         let is_short = takes.iter().map(|take| take.clip.duration()).sum::<f64>() < MIRRORED_SECONDS;
         let wanted = settings.mirror.map_or(is_short, |(_, wanted)| wanted);
         match (wanted.then(|| symmetry::Symmetry::of(figure)), settings.mirror) {
-            (Some(Ok(symmetry)), _) => return takes.iter().map(|take| take.mirrored(figure, &symmetry)).collect(),
+            (Some(Ok(symmetry)), _) => {
+                return takes.iter().map(|take| take.mirrored(figure, &symmetry)).collect();
+            }
             (Some(Err(cause)), Some((line, _))) => return Err(self.project.error_at(line, cause)),
             (Some(Err(cause)), None) => notes.push(format!("nothing is mirrored: {cause}")),
-            (None, None) => notes.push("nothing is mirrored, to halve its size: `mirror true` changes that".into()),
+            (None, None) => {
+                notes.push("nothing is mirrored, to halve its size: `mirror true` changes that".into())
+            }
             (None, Some(_)) => {}
         }
         Ok(Vec::new())
@@ -148,9 +173,13 @@ impl Builder<'_> {
 
         let reason = match frames.contacts.len() {
             0 if takes.is_empty() => Some("is empty: it has no clips, apart from additive ones"),
-            0 => Some("is empty: all its frames are excluded, are calibration, or are in parts shorter than 0.3 s"),
+            0 => Some(
+                "is empty: all its frames are excluded, are calibration, or are in parts shorter than 0.3 s",
+            ),
             count if count > MAX_FRAMES => Some("has more than 16 million frames"),
-            _ if frames.features.iter().any(|it| !(-1e6..1e6).contains(it)) => Some("has motion that is out of range"),
+            _ if frames.features.iter().any(|it| !(-1e6..1e6).contains(it)) => {
+                Some("has motion that is out of range")
+            }
             _ => None,
         };
         if let Some(reason) = reason {
@@ -160,7 +189,10 @@ impl Builder<'_> {
         let Frames { spans, runs, contacts, calmest, .. } = frames;
         let (name, body, tags) = (name.as_str().into(), figure.body.clone(), labeller.tags);
         let start = calmest.map_or(0, |(_, frame)| frame);
-        Ok(order::database(Contents { name, body, channels, space, tags, spans, runs, contacts, start }, &points))
+        Ok(order::database(
+            Contents { name, body, channels, space, tags, spans, runs, contacts, start },
+            &points,
+        ))
     }
 }
 
@@ -169,7 +201,9 @@ pub(super) fn missing_documents(rig: &Rig, databases: &[Arc<Database>], has_legs
     let document = |kind, name: &str, text: String| Document { kind, name: name.into(), text: text.into() };
     let mut added = Vec::new();
     if rig.find_document(DocumentKind::Graph, None).is_err() {
-        let graph = |name| document(DocumentKind::Graph, name, format!("version 2\nstate move match {}\n", Quoted(name)));
+        let graph = |name| {
+            document(DocumentKind::Graph, name, format!("version 2\nstate move match {}\n", Quoted(name)))
+        };
         added.extend(databases.iter().map(|database| graph(database.name())));
     }
     if let Some(database) = databases.first().filter(|_| !has_legs) {

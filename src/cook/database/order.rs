@@ -62,7 +62,8 @@ impl Splitter<'_> {
                 *sums = [sums[0] + i64::from(at), sums[1] + i64::from(at).pow(2)];
             }
         }
-        let spreads: Vec<i64> = sums.iter().map(|[sum, squares]| (squares * samples.len() as i64 - sum * sum).isqrt()).collect();
+        let spreads: Vec<i64> =
+            sums.iter().map(|[sum, squares]| (squares * samples.len() as i64 - sum * sum).isqrt()).collect();
         let size = |half: &[u32]| {
             let (mut low, mut high) = (self.point(half[0]).to_vec(), self.point(half[0]).to_vec());
             for &frame in half {
@@ -70,7 +71,11 @@ impl Splitter<'_> {
                     (*low, *high) = (at.min(*low), at.max(*high));
                 }
             }
-            let sides = low.iter().zip(high).zip(&spreads).map(|((low, high), spread)| i64::from(high - low) * spread);
+            let sides = low
+                .iter()
+                .zip(high)
+                .zip(&spreads)
+                .map(|((low, high), spread)| i64::from(high - low) * spread);
             sides.sum::<i64>() * half.len() as i64
         };
         let mut axes: Vec<usize> = (0..self.width).collect();
@@ -89,8 +94,13 @@ impl Database {
     /// A database without clips, for a host that has its own features and only wants the search. `schema` has each
     /// channel with its weight, and `features` the floats of each frame in turn.
     pub fn from_features(schema: &[(Feature, f32)], features: &[f32]) -> Result<Self> {
-        let is_valid = |(feature, weight): &(Feature, f32)| feature.is_valid() && (1e-6..=MAX_WEIGHT).contains(weight);
-        require(schema.iter().all(is_valid), "a channel", "of a weight above 0 and up to 100, and of times from -1 to 5")?;
+        let is_valid =
+            |(feature, weight): &(Feature, f32)| feature.is_valid() && (1e-6..=MAX_WEIGHT).contains(weight);
+        require(
+            schema.iter().all(is_valid),
+            "a channel",
+            "of a weight above 0 and up to 100, and of times from -1 to 5",
+        )?;
         let channel = |(feature, weight)| FeatureChannel { name: "".into(), feature, weight, deviation: 1.0 };
         let mut channels: Vec<_> = schema.iter().cloned().map(channel).collect();
         check_size(&channels).map_err(|reason| Error::Unsupported(format!("the schema {reason}")))?;
@@ -102,8 +112,16 @@ impl Database {
 
         let (space, points) = axes::fit(&mut channels, features, 1.0);
         let (duration, frames) = (count as f64, count as u32);
-        let span =
-            Span { clip: "".into(), duration, start: 0.0, interval: 1.0, first: 0, count: frames, searched: frames, loops: true };
+        let span = Span {
+            clip: "".into(),
+            duration,
+            start: 0.0,
+            interval: 1.0,
+            first: 0,
+            count: frames,
+            searched: frames,
+            loops: true,
+        };
         let contents = Contents {
             name: "".into(),
             body: Body { size: 1.0, ..Body::default() },

@@ -57,8 +57,10 @@ impl DatabaseReport {
         });
         let spans: Vec<_> = spans.collect::<Option<_>>().ok_or(Error::WrongRig { what: "database" })?;
         let offset = |clip: &str| changes.offsets.get(clip).copied().unwrap_or(0.0);
-        let ranges = spans.iter().flat_map(|&part| unchosen::ranges(database, kernels, part, offset(&part.0.clip)));
-        let (mut unchosen, coverage) = (Vec::from_iter(ranges), Coverage::new(&contents.body, spans.into_iter()));
+        let ranges =
+            spans.iter().flat_map(|&part| unchosen::ranges(database, kernels, part, offset(&part.0.clip)));
+        let (mut unchosen, coverage) =
+            (Vec::from_iter(ranges), Coverage::new(&contents.body, spans.into_iter()));
         crate::sort::by(&mut unchosen, |a, b| b.duration().total_cmp(&a.duration()));
         Ok(Self {
             name: database.name().into(),
@@ -79,9 +81,11 @@ impl DatabaseReport {
     /// The gaps and the ranges that are never chosen, as lines of text.
     pub(super) fn findings(&self) -> Vec<String> {
         let mut lines: Vec<_> = self.gaps.iter().map(|gap| format!("Gap: {gap}")).collect();
-        lines.extend(self.unchosen.iter().take(LISTED).map(|UnchosenRange { clip, seconds: [from, to], cause, rival }| {
-            format!("Never chosen: '{clip}' {from:.2} to {to:.2} s, which loses to '{rival}' by {cause}")
-        }));
+        lines.extend(self.unchosen.iter().take(LISTED).map(
+            |UnchosenRange { clip, seconds: [from, to], cause, rival }| {
+                format!("Never chosen: '{clip}' {from:.2} to {to:.2} s, which loses to '{rival}' by {cause}")
+            },
+        ));
         if let Some(others) = self.unchosen.get(LISTED..).filter(|others| !others.is_empty()) {
             let seconds: f64 = others.iter().map(UnchosenRange::duration).sum();
             lines.push(format!("Never chosen: {seconds:.1} s more, in shorter ranges"));
@@ -100,9 +104,11 @@ impl fmt::Display for DatabaseReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, frames, seconds, bytes, .. } = self;
         writeln!(out, "Database {}: {frames} frames, {seconds:.1} s, {bytes} bytes", printable(name, &[]))?;
-        let speeds = self.usual_speeds.map(|[slow, fast]| format!("Usual speeds: {slow:.2} to {fast:.2} m/s"));
+        let speeds =
+            self.usual_speeds.map(|[slow, fast]| format!("Usual speeds: {slow:.2} to {fast:.2} m/s"));
         let notes = self.notes.iter().map(|note| format!("Note: {note}"));
-        let lines = [format!("Channels: {}", self.channels.join(", "))].into_iter().chain(speeds).chain(notes);
+        let lines =
+            [format!("Channels: {}", self.channels.join(", "))].into_iter().chain(speeds).chain(notes);
         lines.chain(self.findings()).try_for_each(|line| writeln!(out, "  {}", printable(&line, &[])))
     }
 }

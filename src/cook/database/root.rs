@@ -45,20 +45,33 @@ impl Posture {
     pub(super) fn all(figure: &Figure, clip: &Arc<Clip>, intervals: usize) -> Result<Vec<Self>> {
         let times = (0..=intervals).map(|at| clip.duration() * (at as f64 / intervals as f64));
         figure.sample(clip, times, |pose, time| {
-            let root = clip.notes().root_motion.as_ref().map_or(RootTransform::IDENTITY, |track| track.at(time));
-            let across = |&[left, right]: &[usize; 2]| (place(pose, left) - place(pose, right)).normalize_or_zero();
+            let root =
+                clip.notes().root_motion.as_ref().map_or(RootTransform::IDENTITY, |track| track.at(time));
+            let across =
+                |&[left, right]: &[usize; 2]| (place(pose, left) - place(pose, right)).normalize_or_zero();
             let heading = match figure.girdles.is_empty() {
                 true => turn_of(figure, pose, figure.hips),
-                false => heading(figure.girdles.iter().map(across).sum::<Vec3>().xz()) - FRAC_PI_2 - figure.body.forward,
+                false => {
+                    heading(figure.girdles.iter().map(across).sum::<Vec3>().xz())
+                        - FRAC_PI_2
+                        - figure.body.forward
+                }
             };
             let body = GroundPose { position: place(pose, figure.hips).xz(), heading };
-            let above = figure.rig.skeleton().parent(figure.hips).map_or_else(GroundPose::default, |parent| {
-                let heading = turn_of(figure, pose, parent);
-                let at_rest = Vec3::from(affine::point(&figure.rest[parent], Default::default())).xz();
-                GroundPose { position: place(pose, parent).xz() - turned(at_rest, heading), heading }
-            });
+            let above =
+                figure.rig.skeleton().parent(figure.hips).map_or_else(GroundPose::default, |parent| {
+                    let heading = turn_of(figure, pose, parent);
+                    let at_rest = Vec3::from(affine::point(&figure.rest[parent], Default::default())).xz();
+                    GroundPose { position: place(pose, parent).xz() - turned(at_rest, heading), heading }
+                });
             let [body, own_root] = [body, above].map(|step| GroundPose::of(&root).then(step));
-            Self { time, body, own_root, extremities: extremities(figure, pose, &root), is_t_pose: is_t_pose(figure, pose) }
+            Self {
+                time,
+                body,
+                own_root,
+                extremities: extremities(figure, pose, &root),
+                is_t_pose: is_t_pose(figure, pose),
+            }
         })
     }
 }
@@ -69,10 +82,13 @@ fn roughness(frames: &[Posture], path: impl Fn(&Posture) -> Vec2) -> f32 {
 }
 
 fn is_own_root_usable(figure: &Figure, clip: &Clip, frames: &[Posture], loops: bool) -> bool {
-    let is_near = frames.iter().all(|it| it.own_root.position.distance(it.body.position) < FURTHEST * figure.leg_length);
+    let is_near = frames
+        .iter()
+        .all(|it| it.own_root.position.distance(it.body.position) < FURTHEST * figure.leg_length);
     let turns: f32 = frames.iter().map(|it| wrapped(it.own_root.heading - it.body.heading).abs()).sum();
     let moves = frames.iter().any(|it| it.own_root.position.distance(frames[0].own_root.position) > 1e-3);
-    let is_smooth = roughness(frames, |it| it.own_root.position) <= COPIED_SHARE * roughness(frames, |it| it.body.position);
+    let is_smooth = roughness(frames, |it| it.own_root.position)
+        <= COPIED_SHARE * roughness(frames, |it| it.body.position);
     let is_meant = clip.notes().root_motion.is_some() || if moves { is_smooth } else { loops };
     is_near && turns < WIDEST * frames.len() as f32 && is_meant
 }
@@ -90,12 +106,15 @@ pub(super) fn choose(
     loops: bool,
 ) -> Result<RootTrack> {
     let is_derived = !is_own_root_usable(figure, clip, frames, loops);
-    let mut keys: Vec<_> = frames.iter().map(|it| key(it.time, if is_derived { it.body } else { it.own_root })).collect();
+    let mut keys: Vec<_> =
+        frames.iter().map(|it| key(it.time, if is_derived { it.body } else { it.own_root })).collect();
     for part in parts.iter().filter(|_| is_derived) {
         let Posture { time: start, body: origin, .. } = frames[part.start];
-        let raw: Vec<_> = frames[part.clone()].iter().map(|it| key(it.time - start, origin.to(it.body))).collect();
+        let raw: Vec<_> =
+            frames[part.clone()].iter().map(|it| key(it.time - start, origin.to(it.body))).collect();
         for (out, smooth) in keys[part.clone()].iter_mut().zip(smoothed(&raw, loops, t!(SMOOTHING))) {
-            let step = RootTransform { translation: smooth.shift.as_dvec3(), rotation: smooth.turn.as_dquat() };
+            let step =
+                RootTransform { translation: smooth.shift.as_dvec3(), rotation: smooth.turn.as_dquat() };
             *out = key(out.time, origin.then(GroundPose::of(&step)));
         }
     }

@@ -14,7 +14,11 @@ const FACING_WEIGHT: f32 = 1.5;
 const LEAST_WEIGHT: f32 = 1e-6;
 
 /// Their deviations are not known yet.
-pub(super) fn channels(figure: &Figure, settings: &DatabaseSettings, project: &Project) -> Result<Vec<FeatureChannel>> {
+pub(super) fn channels(
+    figure: &Figure,
+    settings: &DatabaseSettings,
+    project: &Project,
+) -> Result<Vec<FeatureChannel>> {
     let skeleton = figure.rig.skeleton();
     let mut features = Vec::new();
     for (line, (named, weight)) in &settings.channels {
@@ -30,11 +34,15 @@ pub(super) fn channels(figure: &Figure, settings: &DatabaseSettings, project: &P
     }
     if features.iter().all(|(feature, _)| feature.joint().is_none()) {
         let ankles = figure.body.feet.iter().take(4).map(|&ankle| ankle as usize);
-        let usual = ankles.clone().map(Feature::Position).chain(ankles.chain([figure.hips]).map(Feature::Velocity));
+        let usual =
+            ankles.clone().map(Feature::Position).chain(ankles.chain([figure.hips]).map(Feature::Velocity));
         features.splice(..0, usual.map(|feature| (feature, None)));
     }
     for usual in [Feature::Trajectory(TIMES.into()), Feature::Facing(TIMES.into())] {
-        if features.iter().all(|(feature, _)| std::mem::discriminant(feature) != std::mem::discriminant(&usual)) {
+        if features
+            .iter()
+            .all(|(feature, _)| std::mem::discriminant(feature) != std::mem::discriminant(&usual))
+        {
             features.push((usual, None));
         }
     }
@@ -50,7 +58,9 @@ pub(super) fn channels(figure: &Figure, settings: &DatabaseSettings, project: &P
         FeatureChannel { name: name.into(), feature, weight: weight.unwrap_or(usual), deviation: 1.0 }
     };
     let channels: Vec<_> = features.into_iter().map(channel).filter(|it| it.weight >= LEAST_WEIGHT).collect();
-    let complaint = |reason| project.error_at(settings.line, format!("the schema of database '{}' {reason}", settings.name));
+    let complaint = |reason| {
+        project.error_at(settings.line, format!("the schema of database '{}' {reason}", settings.name))
+    };
     check_size(&channels).map(|()| channels).map_err(complaint)
 }
 

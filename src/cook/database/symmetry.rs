@@ -21,7 +21,8 @@ impl Symmetry {
     pub(super) fn of(figure: &Figure) -> Result<Self> {
         let (skeleton, left) = (figure.rig.skeleton(), direction(figure.body.forward + FRAC_PI_2));
         let (normal, count) = (Vec3::new(left.x, 0.0, left.y), skeleton.joint_count());
-        let place = |joint: usize| Vec3::from(figure.rest[joint].translation - figure.rest[figure.hips].translation);
+        let place =
+            |joint: usize| Vec3::from(figure.rest[joint].translation - figure.rest[figure.hips].translation);
         let gap = |a: Vec3, b: Vec3| (a - normal * (2.0 * normal.dot(a))).distance(b);
 
         // Siblings may start at one point, so the centres of their subtrees count too.
@@ -34,7 +35,10 @@ impl Symmetry {
         let centre = |joint: usize| sums[joint].truncate() / sums[joint].w;
         let nearest = |joint: usize, others: &[usize]| {
             let cost = |other: usize| gap(place(joint), place(other)) + gap(centre(joint), centre(other));
-            others.iter().copied().min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then((a != joint).cmp(&(b != joint))))
+            others
+                .iter()
+                .copied()
+                .min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then((a != joint).cmp(&(b != joint))))
         };
         let mut partners: Vec<usize> = (0..count).collect();
         for parent in 0..count {
@@ -51,11 +55,14 @@ impl Symmetry {
 
         let ankles = || figure.body.feet.iter().map(|&ankle| ankle as usize);
         let mut ends = ankles().chain(figure.arms.iter().map(|arm| arm[1]));
-        let is_symmetric = ends.all(|end| gap(place(end), place(partners[end])) < TOLERANCE * figure.leg_length);
-        let feet: Option<Vec<usize>> = ankles().map(|ankle| ankles().position(|it| it == partners[ankle])).collect();
+        let is_symmetric =
+            ends.all(|end| gap(place(end), place(partners[end])) < TOLERANCE * figure.leg_length);
+        let feet: Option<Vec<usize>> =
+            ankles().map(|ankle| ankles().position(|it| it == partners[ankle])).collect();
         let lopsided = || Error::InvalidMirror("the two sides of the rest pose differ".into());
         let feet = feet.filter(|_| is_symmetric).ok_or_else(lopsided)?;
-        let pairs: Vec<_> = partners.into_iter().enumerate().filter(|(joint, partner)| joint < partner).collect();
+        let pairs: Vec<_> =
+            partners.into_iter().enumerate().filter(|(joint, partner)| joint < partner).collect();
         Ok(Self { mirror: Mirror::new(figure.rig, &pairs, normal)?, feet })
     }
 }

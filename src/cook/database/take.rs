@@ -55,10 +55,19 @@ fn with_root(clip: &Clip, track: RootTrack) -> Result<Arc<Clip>> {
 }
 
 impl Take {
-    /// It has no parts if nothing of the clip can be used.
-    pub(super) fn new(figure: &Figure, clip: &Arc<Clip>) -> Result<Self> {
+    /// It has no parts if nothing of the clip can be used. A raw capture with many more keys than frames is thinned.
+    pub(super) fn new(figure: &Figure, clip: &Arc<Clip>, is_raw: bool) -> Result<Self> {
         let (source, (parts, contacts, notes)) = (clip.name().into(), Default::default());
-        let mut take = Self { clip: clip.clone(), source, offset: 0.0, interval: 0.0, parts, loops: false, contacts, notes };
+        let mut take = Self {
+            clip: clip.clone(),
+            source,
+            offset: 0.0,
+            interval: 0.0,
+            parts,
+            loops: false,
+            contacts,
+            notes,
+        };
         let mut frames = take.survey(figure)?;
         if let Some((first, last)) = take.parts.first().zip(take.parts.last())
             && (first.start > 0 || last.end < frames.len())
@@ -72,17 +81,33 @@ impl Take {
             return Ok(take);
         }
         let cuts = take.parts[1..].iter().map(|part| frames[part.start].time + take.offset);
-        take.notes.extend(cuts.map(|time| format!("'{name}' has a cut at {time:.2} s, which is never played across")));
+        take.notes.extend(
+            cuts.map(|time| format!("'{name}' has a cut at {time:.2} s, which is never played across")),
+        );
 
+        let keys = take
+            .clip
+            .tracks_on(figure.rig.skeleton())
+            .iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.keys.times.len())
+            .max();
+        if is_raw && keys.is_some_and(|keys| 2 * keys > 3 * frames.len()) {
+            take.clip = take.clip.thinned(figure.rig.skeleton(), frames.len() - 1)?;
+        }
         let gap = take.loop_gap(figure)?;
         take.loops = gap < 1.0 && take.parts.len() == 1;
         if let Some(velocity) = take.velocity_in_place(figure, &frames)? {
             take.clip = with_root(&take.clip, RootTrack::steady(velocity, take.clip.duration())?)?;
-            take.notes.push(format!("'{name}' plays in place, and its feet travel at {:.2} m/s", velocity.length()));
+            take.notes.push(format!(
+                "'{name}' plays in place, and its feet travel at {:.2} m/s",
+                velocity.length()
+            ));
             frames = Posture::all(figure, &take.clip, frames.len() - 1)?;
         }
         let floor = take.find_contacts(figure, &frames)?;
-        let lift = if floor.abs() < LEVEL * figure.leg_length { 0.0 } else { t!(EXTRA_LIFT) - floor };
+        let lift = if floor.abs() < LEVEL * figure.leg_length { 0.0 } else { -floor };
         let track = root::choose(figure, &take.clip, (&frames, &take.parts), take.loops)?;
         take.clip = take.clip.recentred(figure.rig, figure.hips, track, lift)?;
         if take.loops && gap > CLOSED_SHARE {
@@ -96,19 +121,22 @@ impl Take {
     fn survey(&mut self, figure: &Figure) -> Result<Vec<Posture>> {
         let intervals = intervals_in(&self.clip);
         let frames = Posture::all(figure, &self.clip, intervals)?;
-        (self.interval, self.parts) = (self.clip.duration() / intervals as f64, usable_parts(figure, &frames));
+        (self.interval, self.parts) =
+            (self.clip.duration() / intervals as f64, usable_parts(figure, &frames));
         Ok(frames)
     }
 
     /// It trims at keys, so that evenly spaced keys stay so.
     fn trim(&mut self, figure: &Figure, [start, end]: [f64; 2]) -> Result<()> {
-        let (duration, rate) = (self.clip.duration(), even_rate(&self.clip.exact_binding(figure.rig.skeleton()).motion.raw));
-        let on_keys = |rate: f64| [(start * rate - 0.05).ceil() / rate, ((end * rate + 0.05).floor() / rate).min(duration)];
-        let [start, end] = rate.map_or([start, end], on_keys);
-        let start = start.abs();
+        let (duration, rate) =
+            (self.clip.duration(), even_rate(&self.clip.exact_binding(figure.rig.skeleton()).motion.raw));
+        let start = rate.filter(|_| start > 0.0).map_or(start, |rate| (start * rate - 0.05).ceil() / rate);
+        let end = rate.filter(|_| end < duration).map_or(end, |rate| (end * rate + 0.05).floor() / rate);
         (self.clip, self.offset) = (self.clip.trimmed(figure.rig, start, end)?, start);
-        let dropped = [(start, "first"), (duration - end, "last")].into_iter().filter(|(seconds, _)| *seconds > 1e-3);
-        let note = |(seconds, end)| format!("'{}' loses its {end} {seconds:.2} s, as calibration", self.source);
+        let dropped =
+            [(start, "first"), (duration - end, "last")].into_iter().filter(|(seconds, _)| *seconds > 1e-3);
+        let note =
+            |(seconds, end)| format!("'{}' loses its {end} {seconds:.2} s, as calibration", self.source);
         self.notes.extend(dropped.map(note));
         Ok(())
     }
@@ -124,13 +152,15 @@ impl Take {
         let ((first, first_up, first_height), (last, last_up, last_height)) = (&ends[0], &ends[1]);
         let above: Vec<usize> = figure.rig.skeleton().lineage(figure.hips).collect();
         let turns = (0..first.len()).filter(|joint| !above.contains(joint));
-        let turns = turns.map(|joint| rotation::difference(first[joint].rotation, last[joint].rotation).length());
+        let turns =
+            turns.map(|joint| rotation::difference(first[joint].rotation, last[joint].rotation).length());
         let turn = turns.fold(first_up.distance(*last_up), f32::max);
         Ok((turn / LOOP_GAP[0]).max((first_height - last_height).abs() / (LOOP_GAP[1] * figure.leg_length)))
     }
 
     fn velocity_in_place(&self, figure: &Figure, frames: &[Posture]) -> Result<Option<Vec3>> {
-        let is_near = |it: &Posture| it.body.position.distance(frames[0].body.position) < IN_PLACE * figure.leg_length;
+        let is_near =
+            |it: &Posture| it.body.position.distance(frames[0].body.position) < IN_PLACE * figure.leg_length;
         if !frames.iter().all(is_near) {
             return Ok(None);
         }
@@ -144,7 +174,7 @@ impl Take {
         self.contacts = vec![0; frames.len()];
         let first_after = |time: f64| frames.partition_point(|frame| frame.time < time - 1e-6);
         for span in track.spans().iter().filter(|span| span.leg < figure.body.feet.len()) {
-            let [start, end] = [span.start + t!(CONTACT_DELAY), span.end + 2e-6 + t!(CONTACT_HOLD)].map(first_after);
+            let [start, end] = [span.start, span.end + 2e-6].map(first_after);
             let runs = if span.start < span.end { [start..end, 0..0] } else { [start..frames.len(), 0..end] };
             runs.into_iter().flatten().for_each(|frame| self.contacts[frame] |= 1 << span.leg);
         }
@@ -154,23 +184,30 @@ impl Take {
     /// `None` for a loop that goes straight ahead or back. Its image would be the same gait, half a cycle on.
     pub(super) fn mirrored(&self, figure: &Figure, symmetry: &Symmetry) -> Result<Option<Self>> {
         let (track, duration) = (self.clip.notes().root_motion.as_ref(), self.clip.duration());
-        let lap = track.map(|track| GroundPose::of(&track.between(0.0, duration, 0, duration))).unwrap_or_default();
+        let lap =
+            track.map(|track| GroundPose::of(&track.between(0.0, duration, 0, duration))).unwrap_or_default();
         let aside = lap.position.perp_dot(direction(figure.body.forward)).abs();
-        let is_straight = aside < 0.1 * lap.position.length().max(figure.leg_length) && lap.heading.abs() < 0.1;
+        let is_straight =
+            aside < 0.1 * lap.position.length().max(figure.leg_length) && lap.heading.abs() < 0.1;
         if self.parts.is_empty() || self.loops && is_straight {
             return Ok(None);
         }
         let clip = self.clip.mirrored(&symmetry.mirror)?.with_name(&format!("{}{MIRRORED}", self.source))?;
         let (mut notes, legs) = (clip.notes().clone(), &figure.setup.parts().legs);
         for marker in &mut notes.markers {
-            if let Some((_, &partner)) = legs.iter().zip(&symmetry.feet).find(|(leg, _)| *leg.name == *marker.name) {
+            if let Some((_, &partner)) =
+                legs.iter().zip(&symmetry.feet).find(|(leg, _)| *leg.name == *marker.name)
+            {
                 marker.name = (*legs[partner].name).into();
             }
         }
-        let swap = |bits: &u8| symmetry.feet.iter().enumerate().map(|(foot, partner)| (bits >> partner & 1) << foot).sum();
-        Ok(Some(Self { clip: clip.with_notes(notes)?, contacts: self.contacts.iter().map(swap).collect(), ..self.clone() }))
+        let swap = |bits: &u8| {
+            symmetry.feet.iter().enumerate().map(|(foot, partner)| (bits >> partner & 1) << foot).sum()
+        };
+        Ok(Some(Self {
+            clip: clip.with_notes(notes)?,
+            contacts: self.contacts.iter().map(swap).collect(),
+            ..self.clone()
+        }))
     }
 }
-const EXTRA_LIFT: f32 = 0.0;
-const CONTACT_DELAY: f64 = 0.0;
-const CONTACT_HOLD: f64 = 0.0;

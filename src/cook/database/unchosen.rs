@@ -36,7 +36,12 @@ pub struct UnchosenRange {
 type Loss = ([f32; MAX_CHANNELS + 1], u32);
 
 /// `None` if it can win.
-fn loss(database: &Database, kernels: Kernels, (span, track): (&Span, &RootTrack), frame: u32) -> Option<Loss> {
+fn loss(
+    database: &Database,
+    kernels: Kernels,
+    (span, track): (&Span, &RootTrack),
+    frame: u32,
+) -> Option<Loss> {
     let (contents, time) = (&database.contents, span.time_of(frame));
     let (velocity, turn_rate) = root_velocity(span, track, time);
     let now = Predictor { velocity, turn_rate, ..Predictor::default() };
@@ -55,7 +60,13 @@ fn loss(database: &Database, kernels: Kernels, (span, track): (&Span, &RootTrack
         let (_, winner) = kernels.search(&database.index, search)?;
         (!database.are_near(frame, winner, NEAR_SECONDS)).then(|| {
             let [own, best] = [frame, winner].map(|frame| database.candidate(&query, frame));
-            let excess = |at| if at < MAX_CHANNELS { own.channel_costs[at] - best.channel_costs[at] } else { own.bias - best.bias };
+            let excess = |at| {
+                if at < MAX_CHANNELS {
+                    own.channel_costs[at] - best.channel_costs[at]
+                } else {
+                    own.bias - best.bias
+                }
+            };
             (std::array::from_fn(excess), winner)
         })
     };
@@ -63,10 +74,16 @@ fn loss(database: &Database, kernels: Kernels, (span, track): (&Span, &RootTrack
 }
 
 /// `offset` is added to each time.
-pub(super) fn ranges(database: &Database, kernels: Kernels, part: (&Span, &RootTrack), offset: f64) -> Vec<UnchosenRange> {
+pub(super) fn ranges(
+    database: &Database,
+    kernels: Kernels,
+    part: (&Span, &RootTrack),
+    offset: f64,
+) -> Vec<UnchosenRange> {
     let (span, contents) = (part.0, &database.contents);
     let frames = (span.first..span.first + span.searched).step_by(STRIDE);
-    let tried: Vec<_> = frames.map(|frame| (span.time_of(frame), loss(database, kernels, part, frame))).collect();
+    let tried: Vec<_> =
+        frames.map(|frame| (span.time_of(frame), loss(database, kernels, part, frame))).collect();
     let describe = |run: &[(f64, Option<Loss>)]| {
         let (start, (_, winner)) = (run[0].0, run[run.len() / 2].1?);
         let is_last = run[run.len() - 1].0 == tried[tried.len() - 1].0;

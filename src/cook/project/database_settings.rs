@@ -70,7 +70,8 @@ impl DatabaseSettings {
             "trajectory" => NamedFeature::Trajectory(times(words)?),
             _ => NamedFeature::Facing(times(words)?),
         };
-        let weight = words.accept("weight").then(|| within(words, "a weight", [0.0, MAX_WEIGHT])).transpose()?;
+        let weight =
+            words.accept("weight").then(|| within(words, "a weight", [0.0, MAX_WEIGHT])).transpose()?;
         self.channels.push((line, (feature, weight)));
         Ok(())
     }

@@ -116,7 +116,9 @@ impl Project {
             patterns::expand(pattern, &name, caller, &mut self.dependencies)
                 .map_err(|cause| cause.to_string())
         };
-        let keywords = [&STATEMENTS[..], &BUILD_STATEMENTS, &load_settings::STATEMENTS, &database_settings::STATEMENTS].concat();
+        let keywords =
+            [&STATEMENTS[..], &BUILD_STATEMENTS, &load_settings::STATEMENTS, &database_settings::STATEMENTS]
+                .concat();
         match keywords.iter().copied().find(|keyword| words.accept(keyword)) {
             Some(statement) if caller.allowed_folders.is_some() && UNCONFINED.contains(&statement) => {
                 return Err(format!(
@@ -167,7 +169,9 @@ impl Project {
             }
             Some(statement) if database_settings::STATEMENTS.contains(&statement) => {
                 let database = self.databases.last_mut();
-                database.ok_or(format!("'{statement}' must follow a `database` line"))?.read(statement, line, words)?;
+                database
+                    .ok_or(format!("'{statement}' must follow a `database` line"))?
+                    .read(statement, line, words)?;
             }
             Some("default") => self.default_clip = Some((line, words.name("a clip")?)),
             Some("clip") => {

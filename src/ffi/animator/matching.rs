@@ -84,7 +84,10 @@ pub unsafe extern "C" fn ls_match_info_init(info: *mut ls_match_info, size: usiz
 
 /// Tells the graph's match states how to move, until the next call.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_animator_set_movement(animator: *mut ls_animator, movement: *const ls_movement) -> ls_status {
+pub unsafe extern "C" fn ls_animator_set_movement(
+    animator: *mut ls_animator,
+    movement: *const ls_movement,
+) -> ls_status {
     let point = |point: &ls_path_point| PathPoint {
         time: point.time,
         position: Vec3::from(point.position).as_dvec3(),
@@ -110,9 +113,13 @@ pub unsafe extern "C" fn ls_animator_set_movement(animator: *mut ls_animator, mo
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_animator_get_match_info(animator: Option<&ls_animator>, out: *mut ls_match_info) -> ls_status {
+pub unsafe extern "C" fn ls_animator_get_match_info(
+    animator: Option<&ls_animator>,
+    out: *mut ls_match_info,
+) -> ls_status {
     let describe = |animator: &Animator| {
-        let (report, index) = (animator.match_report()?, |it: Option<usize>| it.map_or(LS_NO_INDEX, |it| it as u32));
+        let (report, index) =
+            (animator.match_report()?, |it: Option<usize>| it.map_or(LS_NO_INDEX, |it| it as u32));
         Ok(ls_match_info {
             state: report.state as u32,
             database: Arc::as_ptr(report.database),
@@ -131,7 +138,11 @@ pub unsafe extern "C" fn ls_animator_get_match_info(animator: Option<&ls_animato
 
 /// Writes the features that the last search asked for. ls_database_explain gives their cost at any frame.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_animator_match_query(animator: Option<&ls_animator>, out: *mut f32, capacity: usize) -> ls_status {
+pub unsafe extern "C" fn ls_animator_match_query(
+    animator: Option<&ls_animator>,
+    out: *mut f32,
+    capacity: usize,
+) -> ls_status {
     read_animator(animator, |animator| {
         let database = animator.match_report()?.database;
         // SAFETY: `out` is NULL or writable for `capacity` floats.
@@ -150,13 +161,18 @@ pub unsafe extern "C" fn ls_animator_match_candidates(
     read_animator(animator, |animator| {
         let database = animator.match_report()?.database;
         // SAFETY: `out` is NULL or writable for `capacity` elements.
-        unsafe { write_matches(database, (out, capacity), out_count, |found| animator.match_candidates(found)) }
+        unsafe {
+            write_matches(database, (out, capacity), out_count, |found| animator.match_candidates(found))
+        }
     })
 }
 
 /// Appends lines for the last search's query and its match, where the character stood then, and a label.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ls_animator_draw_match_gizmos(animator: Option<&ls_animator>, gizmos: *mut ls_gizmos) -> ls_status {
+pub unsafe extern "C" fn ls_animator_draw_match_gizmos(
+    animator: Option<&ls_animator>,
+    gizmos: *mut ls_gizmos,
+) -> ls_status {
     // SAFETY: `gizmos` is NULL or initialised and writable, as are its arrays for their capacities.
     read_animator(animator, |animator| unsafe { draw_into(gizmos, |sink| animator.draw_match_gizmos(sink)) })
 }

@@ -131,7 +131,9 @@ pub unsafe extern "C" fn ls_constraints_draw_gizmos(
     gizmos: *mut ls_gizmos,
 ) -> ls_status {
     // SAFETY: `gizmos` is NULL or initialised and writable, as are its arrays for their capacities.
-    read_stack(constraints, |stack| unsafe { draw_into(gizmos, |sink| stack.draw_gizmos(non_null(pose, "the pose")?, sink)) })
+    read_stack(constraints, |stack| unsafe {
+        draw_into(gizmos, |sink| stack.draw_gizmos(non_null(pose, "the pose")?, sink))
+    })
 }
 
 /// # Safety

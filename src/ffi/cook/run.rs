@@ -22,7 +22,8 @@ pub(super) unsafe fn run(
     use std::ops::ControlFlow;
     use std::path::PathBuf;
 
-    const STAGES: [CookStage; 4] = [CookStage::Import, CookStage::Retarget, CookStage::Compress, CookStage::Database];
+    const STAGES: [CookStage; 4] =
+        [CookStage::Import, CookStage::Retarget, CookStage::Compress, CookStage::Database];
 
     // SAFETY: the caller guarantees that `path` is NULL or a C string.
     let path = |path, what| unsafe { optional_text(path, what) }.map(|path| path.map(PathBuf::from));

@@ -149,7 +149,13 @@ impl<'a> Player<'a> {
 }
 
 /// Gives the feet level ground, and solves.
-pub fn solve_on_floor(animator: &mut Animator, pose: &mut Pose, stack: &mut Constraints, world: Affine3A, floor: f32) -> Result<()> {
+pub fn solve_on_floor(
+    animator: &mut Animator,
+    pose: &mut Pose,
+    stack: &mut Constraints,
+    world: Affine3A,
+    floor: f32,
+) -> Result<()> {
     stack.set_world(world)?;
     for leg in 0..stack.leg_count() {
         let [_, ball] = stack.foot_probe(pose, leg)?;

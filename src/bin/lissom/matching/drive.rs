@@ -5,7 +5,7 @@ use super::script::Script;
 use crate::check::body::{Body, to_affine};
 use crate::check::measure::Sample;
 use crate::check::measure::continuity::{Change, Inputs, Moment, Motion, Tolerances, Watcher};
-use crate::check::measure::slide::slip;
+use crate::check::measure::slide::{rolls_over, slip};
 use crate::check::player::{checkpoint, solve_on_floor};
 use lissom::animator::{Animator, AnimatorOptions, Graph, GraphOptions, Movement};
 use lissom::constraints::{Constraints, ConstraintsOptions};
@@ -15,7 +15,8 @@ use lissom::{DocumentKind, Pose, PoseOptions, Result, Rig};
 use std::sync::Arc;
 
 /// Only pops count, at the thresholds of `lissom check`.
-const TOLERANCES: Tolerances = Tolerances { distance: 5e-3, angle: 2f32.to_radians(), velocity: f32::INFINITY };
+const TOLERANCES: Tolerances =
+    Tolerances { distance: 5e-3, angle: 2f32.to_radians(), velocity: f32::INFINITY };
 /// A heel or a ball below so many metres touches the ground. If it does for so many seconds, that is a stance.
 const CONTACT_HEIGHT: f32 = 5e-3;
 const SHORTEST_STANCE: f64 = 0.05;
@@ -82,15 +83,22 @@ pub struct Drive {
 }
 
 impl Drive {
-    pub fn play(rig: &Arc<Rig>, database: &Database, speeds: [f32; 2], rate: f64) -> Result<Self, Box<dyn std::error::Error>> {
+    pub fn play(
+        rig: &Arc<Rig>,
+        database: &Database,
+        speeds: [f32; 2],
+        rate: f64,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
         let setups = rig.documents().iter().filter(|it| it.kind == DocumentKind::Setup);
-        let setup = setups.filter_map(|it| rig.setup(Some(&it.name)).ok()).find(|it| !it.parts().legs.is_empty());
+        let setup =
+            setups.filter_map(|it| rig.setup(Some(&it.name)).ok()).find(|it| !it.parts().legs.is_empty());
         let (body, script) = (Body::new(rig, setup, &[])?, Script::new(speeds, database.forward(), rate));
         let text = format!("version 2\nstate move match {}", quoted(database.name()));
         // TUNING
         let text = text + " " + &std::env::var("T_OPTS").unwrap_or_default();
         // END TUNING
-        let mut animator = Animator::new(&Graph::parse(rig, &text, &GraphOptions::default())?, AnimatorOptions::default())?;
+        let mut animator =
+            Animator::new(&Graph::parse(rig, &text, &GraphOptions::default())?, AnimatorOptions::default())?;
         animator.tick(0.0)?;
         let mut stack = Constraints::new(rig, ConstraintsOptions::default())?;
         stack.set_setup(body.setup.clone())?;
@@ -101,7 +109,8 @@ impl Drive {
         let mut watcher = Watcher::new(character, first, rate, TOLERANCES)?;
 
         let (mut waypoints, mut queries, mut slides) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut last, mut counts, mut stances) = (Waypoint::default(), [0; 2], vec![(0.0, 0.0); body.soles.len()]);
+        let (mut last, mut counts, mut stances) =
+            (Waypoint::default(), [0; 2], vec![(0.0, 0.0); body.soles.len()]);
         for &stick in &script.sticks {
             let before = watcher.latest().clone();
             watcher.play_frame()?;
@@ -125,11 +134,26 @@ impl Drive {
                     let (clip, time) = database.locate(report.frame.unwrap_or(0))?;
                     let moved = slip(from, to, 9.0).unwrap_or_default().length() * 1e3;
                     let state = animator.active_states().last().map(|it| (it.rate, it.stride));
-                    eprintln!("D {} {leg} {:?} {:.1} {:.1} {moved:.1} | {clip} {time:.2} j{} v {:.2} {:.2} e {:.3} {state:.2?}", waypoints.len(), foot.contact, to[0].y * 1e3, to[1].y * 1e3, last.has_jumped as u8, velocity.length(), asked.velocity.length(), position.distance(asked.position));
+                    eprintln!(
+                        "D {} {leg} {:?} {:.1} {:.1} {moved:.1} | {clip} {time:.2} j{} v {:.2} {:.2} e {:.3} {state:.2?}",
+                        waypoints.len(),
+                        foot.contact,
+                        to[0].y * 1e3,
+                        to[1].y * 1e3,
+                        last.has_jumped as u8,
+                        velocity.length(),
+                        asked.velocity.length(),
+                        position.distance(asked.position)
+                    );
                 }
                 // END TUNING
                 match slip(from, to, body.floor + CONTACT_HEIGHT) {
-                    Some(step) => (*seconds, *slid) = (*seconds + 1.0 / rate, *slid + step.length()),
+                    Some(step) => {
+                        (*seconds, *slid) = (
+                            *seconds + 1.0 / rate,
+                            *slid + if rolls_over(from, to) { 0.0 } else { step.length() },
+                        )
+                    }
                     None => {
                         slides.extend((*seconds > SHORTEST_STANCE - 1e-6).then_some(*slid));
                         (*seconds, *slid) = (0.0, 0.0);
@@ -141,7 +165,11 @@ impl Drive {
         let pops = watcher.found.iter().filter_map(|found| {
             let Change::Pop { metres, radians, .. } = found.change else { return None };
             let (joint, time) = (rig.skeleton().joint_name(found.joint)?, found.time / rate);
-            Some(format!("{joint}, {:.1} mm and {:.1} degrees, at {time:.2} s", metres * 1e3, radians.to_degrees()))
+            Some(format!(
+                "{joint}, {:.1} mm and {:.1} degrees, at {time:.2} s",
+                metres * 1e3,
+                radians.to_degrees()
+            ))
         });
         let pops = pops.collect();
         Ok(Self { script, rate, waypoints, queries, slides, pops })
@@ -160,8 +188,11 @@ impl Drive {
     /// The most seconds that the character has taken to respond to a sudden change.
     pub fn response(&self) -> f64 {
         let frames = self.script.changes.iter().map(|&frame| {
-            let (change, before) = (self.script.sticks[frame] - self.script.sticks[frame - 1], self.waypoints[frame - 1]);
-            let is_waiting = |it: &&Waypoint| (it.velocity - before.velocity).dot(change) < RESPONSE_SHARE * change.length_squared();
+            let (change, before) =
+                (self.script.sticks[frame] - self.script.sticks[frame - 1], self.waypoints[frame - 1]);
+            let is_waiting = |it: &&Waypoint| {
+                (it.velocity - before.velocity).dot(change) < RESPONSE_SHARE * change.length_squared()
+            };
             1 + self.waypoints[frame..].iter().take_while(is_waiting).count()
         });
         // TUNING

@@ -51,9 +51,15 @@ fn quoted(name: &str) -> String {
 
 /// The rig with its databases, and the report on the first.
 fn build(arguments: &Arguments) -> Result<(Arc<Rig>, DatabaseReport), Box<dyn std::error::Error>> {
-    let load = |source: Source| Rig::load(source, &LoadOptions::default(), &mut |warning| print_warning(&warning));
+    let load =
+        |source: Source| Rig::load(source, &LoadOptions::default(), &mut |warning| print_warning(&warning));
     let alone = |extension: &str| match &arguments.files[..] {
-        [file] if arguments.rig.is_none() && file.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension)) => Some(file),
+        [file]
+            if arguments.rig.is_none()
+                && file.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension)) =>
+        {
+            Some(file)
+        }
         _ => None,
     };
     if let Some(rig) = alone("lsr").map(|file| load(file.into())).transpose()?
@@ -67,7 +73,9 @@ fn build(arguments: &Arguments) -> Result<(Arc<Rig>, DatabaseReport), Box<dyn st
     let files: Vec<String> = arguments.files.iter().map(|file| word(file)).collect();
     let project = format!("{rig}skip\ndatabase locomotion from {}\n", files.join(" "));
     let input = alone("cook").map_or(Source::Memory { name: PROJECT, bytes: project.as_bytes() }, Into::into);
-    let cooked = cook(input, &CookOptions::default(), &mut |warning| print_warning(&warning), &mut |_| ControlFlow::Continue(()));
+    let cooked = cook(input, &CookOptions::default(), &mut |warning| print_warning(&warning), &mut |_| {
+        ControlFlow::Continue(())
+    });
     // The user has not written this project, so its line numbers would say nothing.
     let cooked = cooked.map_err(|error| match error.cause() {
         Error::InvalidProject { reason, .. } if alone("cook").is_none() => reason.clone(),
@@ -93,7 +101,10 @@ fn search_time(database: &Database, queries: &[Vec<f32>], is_exhaustive: bool) -
 
 pub fn database_json(report: &DatabaseReport) -> Value {
     let DatabaseReport { name, frames, seconds, bytes, channels, usual_speeds, gaps, notes, .. } = report;
-    let unchosen = report.unchosen.iter().map(|it| json!({"clip": it.clip, "seconds": it.seconds, "cause": it.cause, "rival": it.rival}));
+    let unchosen = report
+        .unchosen
+        .iter()
+        .map(|it| json!({"clip": it.clip, "seconds": it.seconds, "cause": it.cause, "rival": it.rival}));
     json!({
         "name": name, "frames": frames, "seconds": seconds, "bytes": bytes, "channels": channels,
         "usual_speeds": usual_speeds, "gaps": gaps, "never_chosen": Vec::from_iter(unchosen), "notes": notes,
@@ -103,7 +114,8 @@ pub fn database_json(report: &DatabaseReport) -> Value {
 pub fn run(arguments: &Arguments) -> Outcome {
     let (rig, report) = build(arguments)?;
     let database = rig.find_database(None)?;
-    let speeds = report.usual_speeds.ok_or("no clip of the database travels, so there is nothing to steer")?;
+    let speeds =
+        report.usual_speeds.ok_or("no clip of the database travels, so there is nothing to steer")?;
     let drive = Drive::play(&rig, database, speeds, arguments.rate.into())?;
     let [search, brute_force] = [false, true].map(|it| search_time(database, &drive.queries, it));
     let (search, brute_force) = (search?, brute_force?);

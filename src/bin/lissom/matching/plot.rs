@@ -21,11 +21,16 @@ pub fn plot(drive: &Drive, report: &DatabaseReport) -> String {
     let (low, high) = places.fold((Vec2::ZERO, Vec2::ZERO), |(low, high), it| (low.min(it), high.max(it)));
     let scale = (MAP[1] / (high - low).max(Vec2::splat(1e-3))).min_element();
     let on_map = |point: Vec2| MAP[0] + (point - low) * scale;
-    let map = line(all().map(|it| on_map(it.asked.position)), ASKED) + &line(all().map(|it| on_map(it.position)), TAKEN);
+    let map = line(all().map(|it| on_map(it.asked.position)), ASKED)
+        + &line(all().map(|it| on_map(it.position)), TAKEN);
 
     let fastest = all().map(|it| it.velocity.length().max(it.asked.velocity.length())).fold(1e-3, f32::max);
-    let on_chart = |at: usize, speed: f32| CHART[0] + CHART[1] * Vec2::new(at as f32 / all().len() as f32, 1.0 - speed / fastest);
-    let speeds = |of: fn(&Waypoint) -> Vec2, style| line(all().enumerate().map(|(at, it)| on_chart(at, of(it).length())), style);
+    let on_chart = |at: usize, speed: f32| {
+        CHART[0] + CHART[1] * Vec2::new(at as f32 / all().len() as f32, 1.0 - speed / fastest)
+    };
+    let speeds = |of: fn(&Waypoint) -> Vec2, style| {
+        line(all().enumerate().map(|(at, it)| on_chart(at, of(it).length())), style)
+    };
     let chart = speeds(|it| it.asked.velocity, ASKED) + &speeds(|it| it.velocity, TAKEN);
     let jumps = all().enumerate().filter(|(_, it)| it.has_jumped).map(|(at, _)| on_chart(at, 0.0));
     let jumps: String = jumps.map(|it| format!("M{:.1} {:.1}v8", it.x, it.y + 6.0)).collect();

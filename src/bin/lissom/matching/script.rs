@@ -46,8 +46,11 @@ pub struct Script {
 impl Script {
     /// It plays the legs twice, the second time in a mirror. `forward` is the way that the character faces at first.
     pub fn new([slow, fast]: [f32; 2], forward: Vec3, rate: f64) -> Self {
-        let (mut script, mut heading) = (Self { sticks: Vec::new(), changes: Vec::new() }, libm::atan2f(forward.x, forward.z));
-        for (side, (seconds, speed, course)) in [1.0, -1.0].into_iter().flat_map(|side| LEGS.map(|leg| (side, leg))) {
+        let (mut script, mut heading) =
+            (Self { sticks: Vec::new(), changes: Vec::new() }, libm::atan2f(forward.x, forward.z));
+        for (side, (seconds, speed, course)) in
+            [1.0, -1.0].into_iter().flat_map(|side| LEGS.map(|leg| (side, leg)))
+        {
             let (first, speed) = (script.sticks.len(), [0.0, slow, fast][speed]);
             let turn = |time: f32| match course {
                 Course::Straight(angle) => angle,
@@ -55,7 +58,9 @@ impl Script {
                 Course::Slalom => SLALOM_ANGLE * libm::sinf(TAU * time / SLALOM_SECONDS),
             };
             let times = (0..(f64::from(seconds) * rate) as usize).map(|frame| (frame as f64 / rate) as f32);
-            script.sticks.extend(times.map(|time| Vec2::from(libm::sincosf(heading + side * turn(time))) * speed));
+            script
+                .sticks
+                .extend(times.map(|time| Vec2::from(libm::sincosf(heading + side * turn(time))) * speed));
             heading += side * turn(seconds);
             let is_sudden = first > 0 && script.sticks[first].distance(script.sticks[first - 1]) > 0.5 * slow;
             script.changes.extend(is_sudden.then_some(first));

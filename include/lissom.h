@@ -263,30 +263,24 @@ typedef struct ls_graph_builder ls_graph_builder;
 // Plays back a capture of an animator's inputs.
 typedef struct ls_replay ls_replay;
 
+// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
+typedef struct ls_database ls_database;
 // The props attached to one character.
 typedef struct ls_attachments ls_attachments;
-
 // The joint limits of a rig. Shared.
 typedef struct ls_limits ls_limits;
-
 // One character's IK history, which keeps bend directions, twists and limit clamps from flipping.
 typedef struct ls_solver_state ls_solver_state;
-
 // A clip's constraint tags: IK goals that are active over time ranges. Shared.
 typedef struct ls_tag_track ls_tag_track;
-
 // Constraint data for a body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
 typedef struct ls_setup ls_setup;
-
 // A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
 typedef struct ls_contact_track ls_contact_track;
-
 // A skeletal LOD: the joints that a distant character keeps. Shared.
 typedef struct ls_joint_set ls_joint_set;
-
 // One character's level of detail, and the two poses that it interpolates.
 typedef struct ls_lod ls_lod;
-
 // Divides a per-frame IK budget among characters.
 typedef struct ls_governor ls_governor;
 
@@ -4576,6 +4570,34 @@ typedef struct ls_goal_target {
     struct ls_quat rotation;
 } ls_goal_target;
 
+// Where a character is to be at a time.
+typedef struct ls_path_point {
+    // Seconds from the call that gives it.
+    float time;
+    struct ls_vec3 position;
+    // The direction to face. Zero faces along the path.
+    struct ls_vec3 facing;
+} ls_path_point;
+
+// How a matched character is to move. All is in the space and the units of the animator's location.
+typedef struct ls_movement {
+    uint32_t struct_size;
+    // The velocity that the stick asks for, in units a second.
+    struct ls_vec3 velocity;
+    // The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
+    struct ls_vec3 facing;
+    // If set, the host's controller pulls the character along in the next tick. Otherwise the animation moves it.
+    ls_bool has_controller;
+    // Where that controller will be at the end of the tick.
+    struct ls_vec3 controller;
+    // Bits from ls_database_find_tag. A frame must have all of the first, and none of the second.
+    uint32_t required_tags;
+    uint32_t forbidden_tags;
+    uint32_t path_count;
+    // Up to 16 points at rising times, in place of `velocity` and `facing`. The character stops at the last.
+    const struct ls_path_point *path;
+} ls_movement;
+
 // The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
 // may be NULL. One with n elements a character has those of character i from i times n. The elements of a
 // character that lacks the animator or stack that they concern are neither read nor written.
@@ -4606,6 +4628,9 @@ typedef struct ls_batch_arrays {
     const struct ls_ground_hit *ground_hits;
     // Read after LS_BATCH_AFTER_POSE.
     const struct ls_goal_target *goal_targets;
+    // Read before the tick, as by ls_animator_set_movement, for each animator that has a match state. Initialise each
+    // element once, with ls_movement_init.
+    const struct ls_movement *movements;
 } ls_batch_arrays;
 
 LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
@@ -5041,34 +5066,6 @@ LS_API ls_status ls_scheduler_group_of(const struct ls_scheduler *scheduler, uin
 // 17. Motion matching
 // Steering a matched character, and searching a database.
 // ===========================================================================================================
-
-// Where a character is to be at a time.
-typedef struct ls_path_point {
-    // Seconds from the call that gives it.
-    float time;
-    struct ls_vec3 position;
-    // The direction to face. Zero faces along the path.
-    struct ls_vec3 facing;
-} ls_path_point;
-
-// How a matched character is to move. All is in the space and the units of the animator's location.
-typedef struct ls_movement {
-    uint32_t struct_size;
-    // The velocity that the stick asks for, in units a second.
-    struct ls_vec3 velocity;
-    // The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
-    struct ls_vec3 facing;
-    // If set, the host's controller pulls the character along in the next tick. Otherwise the animation moves it.
-    ls_bool has_controller;
-    // Where that controller will be at the end of the tick.
-    struct ls_vec3 controller;
-    // Bits from ls_database_find_tag. A frame must have all of the first, and none of the second.
-    uint32_t required_tags;
-    uint32_t forbidden_tags;
-    uint32_t path_count;
-    // Up to 16 points at rising times, in place of `velocity` and `facing`. The character stops at the last.
-    const struct ls_path_point *path;
-} ls_movement;
 
 LS_API void ls_movement_init(struct ls_movement *movement, size_t size);
 

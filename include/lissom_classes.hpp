@@ -22,6 +22,7 @@ class Inertializer;
 class Graph;
 class GraphBuilder;
 class Replay;
+class Database;
 class Attachments;
 class Limits;
 class SolverState;
@@ -111,6 +112,10 @@ template <> struct Traits<ls_graph_builder> {
 
 template <> struct Traits<ls_replay> {
     static void destroy(ls_replay *handle) noexcept { ls_replay_destroy(handle); }
+};
+
+template <> struct Traits<ls_database> {
+    static void destroy(ls_database *) noexcept {}
 };
 
 template <> struct Traits<ls_attachments> {
@@ -574,7 +579,7 @@ public:
         Span<float> out) const noexcept;
     Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
     Result<Rig> with_max_influences(uint32_t count) const noexcept;
-    Result<const ls_database *> find_database(const char *name) const noexcept;
+    Result<Borrowed<const Database>> find_database(const char *name) const noexcept;
     uint32_t document_count(uint32_t kind) const noexcept;
     const char *document_name(uint32_t kind, uint32_t index) const noexcept;
     Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
@@ -804,6 +809,20 @@ public:
     static Result<Replay> create(const ls_rig *rig, const void *data, size_t size) noexcept;
     Result<Animator> start() noexcept;
     Result<ls_bool> step(ls_animator *animator) noexcept;
+};
+
+// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
+class Database : public detail::Unique<ls_database> {
+public:
+    Result<ls_database_info> get_info() const noexcept;
+    Result<uint32_t> find_tag(const char *name) const noexcept;
+    Status features(uint32_t frame, Span<float> out) const noexcept;
+    Result<size_t> search(
+        Span<const float> query,
+        uint32_t required_tags,
+        uint32_t forbidden_tags,
+        Span<ls_match> out) const noexcept;
+    Result<ls_match> explain(Span<const float> query, uint32_t frame) const noexcept;
 };
 
 // The props attached to one character.
@@ -1157,19 +1176,6 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     In<ls_vec3> min,
     In<ls_vec3> max,
     uint32_t twist_axis) noexcept;
-inline Result<ls_database_info> database_get_info(const ls_database *database) noexcept;
-inline Result<uint32_t> database_find_tag(const ls_database *database, const char *name) noexcept;
-inline Status database_features(const ls_database *database, uint32_t frame, Span<float> out) noexcept;
-inline Result<size_t> database_search(
-    const ls_database *database,
-    Span<const float> query,
-    uint32_t required_tags,
-    uint32_t forbidden_tags,
-    Span<ls_match> out) noexcept;
-inline Result<ls_match> database_explain(
-    const ls_database *database,
-    Span<const float> query,
-    uint32_t frame) noexcept;
 inline Status export_(
     const char *input,
     const char *output,
@@ -1341,10 +1347,10 @@ inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
     return {outcome_, adopt<Rig>(out)};
 }
 
-inline Result<const ls_database *> Rig::find_database(const char *name) const noexcept {
+inline Result<Borrowed<const Database>> Rig::find_database(const char *name) const noexcept {
     const ls_database *out{};
     const ls_status outcome_ = ls_rig_find_database(get(), name, &out);
-    return {outcome_, out};
+    return {outcome_, Borrowed<const Database>(out)};
 }
 
 inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
@@ -2047,6 +2053,46 @@ inline Result<ls_bool> Replay::step(ls_animator *animator) noexcept {
     ls_bool out_has_ticked{};
     const ls_status outcome_ = ls_replay_step(get(), animator, &out_has_ticked);
     return {outcome_, out_has_ticked};
+}
+
+inline Result<ls_database_info> Database::get_info() const noexcept {
+    ls_database_info out = defaults<ls_database_info>();
+    const ls_status outcome_ = ls_database_get_info(get(), &out);
+    return {outcome_, out};
+}
+
+inline Result<uint32_t> Database::find_tag(const char *name) const noexcept {
+    uint32_t out{};
+    const ls_status outcome_ = ls_database_find_tag(get(), name, &out);
+    return {outcome_, out};
+}
+
+inline Status Database::features(uint32_t frame, Span<float> out) const noexcept {
+    return Status(ls_database_features(get(), frame, out.data(), out.size()));
+}
+
+inline Result<size_t> Database::search(
+    Span<const float> query,
+    uint32_t required_tags,
+    uint32_t forbidden_tags,
+    Span<ls_match> out) const noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_database_search(
+        get(),
+        query.data(),
+        query.size(),
+        required_tags,
+        forbidden_tags,
+        out.data(),
+        out.size(),
+        &out_count);
+    return {outcome_, out_count};
+}
+
+inline Result<ls_match> Database::explain(Span<const float> query, uint32_t frame) const noexcept {
+    ls_match out{};
+    const ls_status outcome_ = ls_database_explain(get(), query.data(), query.size(), frame, &out);
+    return {outcome_, out};
 }
 
 inline Result<Attachments> Attachments::create(
@@ -3103,50 +3149,6 @@ inline Result<ls_limit_desc> limit_desc_from_euler(
     uint32_t twist_axis) noexcept {
     ls_limit_desc out = defaults<ls_limit_desc>();
     const ls_status outcome_ = ls_limit_desc_from_euler(joint, min, max, twist_axis, &out);
-    return {outcome_, out};
-}
-
-inline Result<ls_database_info> database_get_info(const ls_database *database) noexcept {
-    ls_database_info out = defaults<ls_database_info>();
-    const ls_status outcome_ = ls_database_get_info(database, &out);
-    return {outcome_, out};
-}
-
-inline Result<uint32_t> database_find_tag(const ls_database *database, const char *name) noexcept {
-    uint32_t out{};
-    const ls_status outcome_ = ls_database_find_tag(database, name, &out);
-    return {outcome_, out};
-}
-
-inline Status database_features(const ls_database *database, uint32_t frame, Span<float> out) noexcept {
-    return Status(ls_database_features(database, frame, out.data(), out.size()));
-}
-
-inline Result<size_t> database_search(
-    const ls_database *database,
-    Span<const float> query,
-    uint32_t required_tags,
-    uint32_t forbidden_tags,
-    Span<ls_match> out) noexcept {
-    size_t out_count{};
-    const ls_status outcome_ = ls_database_search(
-        database,
-        query.data(),
-        query.size(),
-        required_tags,
-        forbidden_tags,
-        out.data(),
-        out.size(),
-        &out_count);
-    return {outcome_, out_count};
-}
-
-inline Result<ls_match> database_explain(
-    const ls_database *database,
-    Span<const float> query,
-    uint32_t frame) noexcept {
-    ls_match out{};
-    const ls_status outcome_ = ls_database_explain(database, query.data(), query.size(), frame, &out);
     return {outcome_, out};
 }
 

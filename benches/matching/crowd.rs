@@ -43,6 +43,7 @@ impl Stick {
 pub struct Matched {
     crowd: BatchedCrowd,
     sticks: Vec<Stick>,
+    movements: Vec<ls_movement>,
     host: Host,
     frames: u32,
 }
@@ -83,22 +84,25 @@ impl Matched {
         };
         let sticks =
             (0..count as u64).map(|seed| Stick::new(Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15))));
-        Self { crowd, sticks: sticks.collect(), host, frames: 0 }
+        Self {
+            crowd,
+            sticks: sticks.collect(),
+            movements: vec![defaults(ls_movement_init); count],
+            host,
+            frames: 0,
+        }
     }
 
     pub fn frame(&mut self) {
-        let mut movement = defaults(ls_movement_init);
-        for (character, stick) in self.crowd.characters.iter().zip(&mut self.sticks) {
+        for (movement, stick) in self.movements.iter_mut().zip(&mut self.sticks) {
             movement.velocity = stick.advance().into();
-            // SAFETY: the crowd owns the animator, and the movement is initialised.
-            check(unsafe { ls_animator_set_movement(character.animator, &movement) });
         }
         let mut arrays = defaults(ls_batch_arrays_init);
         (arrays.leg_count, arrays.goal_count) = (2, 1);
         (arrays.root_motions, arrays.worlds) = (self.host.steps.as_mut_ptr(), self.host.worlds.as_ptr());
         (arrays.foot_probes, arrays.ground_hits) =
             (self.host.probes.as_mut_ptr().cast(), self.host.hits.as_ptr().cast());
-        arrays.goal_targets = self.host.targets.as_ptr();
+        (arrays.goal_targets, arrays.movements) = (self.host.targets.as_ptr(), self.movements.as_ptr());
         let (frame, host) = (&mut self.crowd.frame, std::ptr::from_mut(&mut self.host));
         (frame.arrays, frame.on_stage, frame.user) = (&arrays, Some(on_stage as _), host.cast());
         self.crowd.frame();

@@ -103,7 +103,7 @@ fn print_cook(corpus: &Path) {
             .collect();
         let project = format!("rig ../mocap/o3de/Walk1.fbx\nskip\n{clips}");
         let project = project + if copies > 0 { "database walks\nmirror false" } else { "" };
-        (0..2).map(|_| seconds(|| drop(cooked(corpus, &project, None)))).fold(f64::INFINITY, f64::min)
+        Contender::new("", || drop(cooked(corpus, &project, None))).time(1).as_secs_f64()
     };
     let [import, one, ten] = [0, 1, 10].map(time);
     let (one, ten) = (one - import, ten - import);

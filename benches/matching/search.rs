@@ -1,5 +1,6 @@
 //! The search against brute force, on hard queries: the pose of one frame with the trajectory of another.
 
+use crate::support::rounds::Contender;
 use crate::synthetic::Random;
 use crate::{median, seconds};
 use fearless_simd::prelude::*;
@@ -100,7 +101,11 @@ pub fn print(database: &Database) {
             frames.push(std::array::from_fn(|at| frames[frame % count][at] + offset[at]));
         }
         let mut larger = None;
-        builds.push(seconds(|| larger = Database::from_features(&schema, frames.as_flattened()).ok()));
+        builds.push(
+            Contender::new("", || larger = Database::from_features(&schema, frames.as_flattened()).ok())
+                .time(1)
+                .as_secs_f64(),
+        );
         compare(&larger.unwrap(), &frames, &mut random);
     }
     println!(

@@ -40,17 +40,17 @@ static void it_is_left_and_entered_like_any_state(void) {
     set_bool(runner, "rests", 1);
     hold(runner, stick(0, 3.5), 1, 60);
     const ls_match_info resting = match_info(runner);
-    const ls_vec3 place = whereabouts(runner);
+    const ls_vec3 spot = whereabouts(runner);
     CHECK_EQUAL(resting.frame, LS_NO_INDEX);
     hold(runner, stick(0, 3.5), 1, 60);
     CHECK_EQUAL(match_info(runner).search_count, resting.search_count);
-    CHECK_VEC3(whereabouts(runner), place, 1e-6);
+    CHECK_VEC3(whereabouts(runner), spot, 1e-6);
 
     // It starts from a standstill, and does not run after the seconds that it has missed.
     set_bool(runner, "rests", 0);
     hold(runner, stick(0, 1.3), 3, 60);
     CHECK_TEXT(current(runner, 0).name, "move");
-    CHECK_NEAR(whereabouts(runner).z - place.z, 1.3 * 2.6, 0.1);
+    CHECK_NEAR(whereabouts(runner).z - spot.z, 1.3 * 2.6, 0.1);
     destroy_actor(runner);
 }
 
@@ -134,11 +134,12 @@ static uint64_t searches(const actor *crowd, int count) {
 // The second half of the crowd is posed once in four frames.
 static void a_batch_spreads_and_thins_its_searches(void) {
     static ls_mat4 palettes[2 * CROWD][JOINTS];
+    ls_movement movements[2 * CROWD];
     actor crowd[2 * CROWD];
     ls_character characters[2 * CROWD];
     for (uint32_t at = 0; at < 2 * CROWD; at++) {
         crowd[at] = create_actor_on(rig, MATCH_GRAPH, NULL);
-        hold(crowd[at], stick(0.01 * at, 1.3), 0, 60);
+        movements[at] = stick(0.01 * at, 1.3);
         ls_character_init(&characters[at], sizeof characters[at]);
         characters[at].animator = crowd[at].animator;
         if (at >= CROWD) {
@@ -149,12 +150,16 @@ static void a_batch_spreads_and_thins_its_searches(void) {
     const actor alone = create_actor_on(rig, MATCH_GRAPH, NULL);
     ls_constraints *legs = create_legs(rig);
     characters[7].constraints = create_legs(rig);
+    ls_batch_arrays arrays;
+    ls_batch_arrays_init(&arrays, sizeof arrays);
+    arrays.movements = movements;
     ls_batch_frame run;
     ls_batch_frame_init(&run, sizeof run);
     run.palette_capacity_bytes = sizeof palettes;
     run.palette_stride_bytes = sizeof *palettes;
     run.palettes = palettes;
     run.delta_seconds = STEP;
+    run.arrays = &arrays;
     ls_batch *batch = NULL;
     CHECK_OK(ls_batch_create(NULL, &batch));
     for (int frame = 0; frame <= 48; frame++) {

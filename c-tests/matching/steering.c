@@ -30,6 +30,21 @@ static void it_arrives_where_the_stick_asks_at_any_rate(void) {
     }
 }
 
+// At these speeds the idle's trajectory is nearer than the walk's.
+static void it_is_stuck_neither_standing_nor_walking(void) {
+    static const double speeds[] = {0.35, 0.6};
+    for (size_t at = 0; at < COUNT(speeds); at++) {
+        const actor runner = create_runner();
+        hold(runner, stick(0, speeds[at]), 1.2, 60);
+        CHECK_TEXT(playing(runner).clip, "walk");
+        hold(runner, stick(0, speeds[at]), 5, 60);
+        CHECK_EQUAL(match_info(runner).jump_count, 1);
+        hold(runner, stick(0, 0), 1.2, 60);
+        CHECK_TEXT(playing(runner).clip, "idle");
+        destroy_actor(runner);
+    }
+}
+
 static void it_faces_one_way_and_goes_another(void) {
     const actor runner = create_runner();
     ls_movement strafe = stick(0.9, 0.9);
@@ -174,6 +189,7 @@ static void it_recovers_from_absurd_inputs_and_steps(void) {
 int main(void) {
     rig = cook_mannequin();
     RUN(it_arrives_where_the_stick_asks_at_any_rate);
+    RUN(it_is_stuck_neither_standing_nor_walking);
     RUN(it_faces_one_way_and_goes_another);
     RUN(it_follows_a_path_and_stops_at_its_end);
     RUN(a_controller_pulls_it_along);

@@ -152,6 +152,15 @@ impl Clip {
         Some(self.metadata.curves.value(self.metadata.curve_names.find(name)?, time))
     }
 
+    /// Starts loading the packed keys that a rig's own clip plays at a time and just after it.
+    #[inline]
+    pub(crate) fn prefetch(&self, time: f64) {
+        if let Some(packed) = self.own_binding.as_ref().map(|binding| &binding.motion.packed) {
+            let keys = packed.keys_from(packed.grid.locate(time).0);
+            crate::kernel::prefetch(&keys[..keys.len().min(3 * packed.frame_bytes)]);
+        }
+    }
+
     /// The clip's binding to a skeleton. It is made on first use, which takes a lock and packs the keys.
     ///
     /// A clip from a file is brought into the unit and axes of a skeleton from a file.

@@ -1,6 +1,7 @@
 //! Root motion tracks.
 
 use crate::error::{Error, Result};
+use crate::kernel::prefetch;
 use crate::math::{RootTransform, quat};
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -92,12 +93,23 @@ impl RootTrack {
         RootTransform { translation: pivot + shift - rotation * pivot, rotation }
     }
 
-    /// The number of keys up to a time. A capture has thousands, evenly spaced, so there a guess saves the search.
+    /// The key before a time, if the keys are many and evenly spaced, as those of a capture are.
+    #[inline]
+    fn guess_key(&self, time: f64) -> Option<usize> {
+        let last = self.keys.last().filter(|_| self.keys.len() > MANY_KEYS)?;
+        Some((time / last.time * (self.keys.len() - 1) as f64) as u32 as usize)
+    }
+
+    /// Starts loading the keys from a time on.
+    #[inline]
+    pub(crate) fn prefetch(&self, time: f64) {
+        self.guess_key(time).and_then(|key| self.keys.get(key..key + 3)).into_iter().for_each(prefetch);
+    }
+
+    /// The number of keys up to a time.
     #[inline]
     fn keys_until(&self, time: f64) -> usize {
-        if let [_, .., last] = &self.keys[..]
-            && self.keys.len() > MANY_KEYS
-            && let guess = (time / last.time * (self.keys.len() - 1) as f64) as u32 as usize
+        if let Some(guess) = self.guess_key(time)
             && let Some([from, to, ..]) = self.keys.get(guess..)
             && (from.time..to.time).contains(&time)
         {

@@ -8,7 +8,7 @@ use lissom::*;
 fn searches_jumps_paths_and_checkpoints_from_the_first_frame() {
     let package = Source::Memory { name: "database.lsr", bytes: include_bytes!("../fixtures/database.lsr") };
     let rig = Rig::load(package, &LoadOptions::default(), &mut drop).unwrap();
-    let text = "version 2\nstate stand clip walk\nstate move match walks";
+    let text = "version 2\nstate stand clip walk\nstate move match walks by_host";
     let graph = Graph::parse(&rig, text, &GraphOptions::default()).unwrap();
     let mut animator = Animator::new(&graph, AnimatorOptions::default()).unwrap();
     let mut stack = Constraints::new(&rig, ConstraintsOptions::default()).unwrap();

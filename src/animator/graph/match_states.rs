@@ -205,6 +205,11 @@ pub(super) fn finish(graph: &mut Graph) -> Result<()> {
 }
 
 impl Graph {
+    #[inline]
+    pub(crate) fn has_match_state(&self) -> bool {
+        self.features.matching
+    }
+
     /// The match state whose machine a layer is.
     #[inline]
     pub(crate) fn match_state_of(&self, layer: usize) -> Option<&MatchState> {

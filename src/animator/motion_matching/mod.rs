@@ -21,8 +21,8 @@ use super::graph::match_states::MatchState;
 use super::graph::{Cause, Graph};
 use super::layer::LayerState;
 use super::plan::{PlannedLayer, PosePlan};
-use crate::asset::RootTrack;
 use crate::asset::database::Span;
+use crate::asset::{Clip, RootTrack};
 use crate::constraints::Constraints;
 use crate::error::Result;
 use crate::kernel::prefetch;
@@ -69,6 +69,7 @@ struct Matcher {
 struct Playhead<'a> {
     desc: &'a MatchState,
     span: &'a Span,
+    clip: &'a Clip,
     track: &'a RootTrack,
     time: f64,
     rate: f64,
@@ -80,9 +81,27 @@ impl<'a> Playhead<'a> {
     fn of(graph: &'a Graph, layers: &[LayerState], desc: &'a MatchState) -> Option<Self> {
         let playing = layers[desc.layer].current();
         let span = &desc.database.contents.spans[desc.span_of(graph, playing.state)?];
-        let clip = graph.state(playing.state).synced_clips.first()?;
-        let track = graph.clips[usize::from(clip.clip)].clip.notes().root_motion.as_ref()?;
-        Some(Self { desc, span, track, time: playing.sync_time * span.duration, rate: playing.rate })
+        Self::in_state(graph, (desc, span), playing.state, [playing.sync_time * span.duration, playing.rate])
+    }
+
+    /// In the state of the machine that plays a span.
+    #[inline]
+    fn in_state(
+        graph: &'a Graph,
+        (desc, span): (&'a MatchState, &'a Span),
+        state: u16,
+        [time, rate]: [f64; 2],
+    ) -> Option<Self> {
+        let clip = &graph.clips[usize::from(graph.state(state).synced_clips.first()?.clip)].clip;
+        Some(Self { desc, span, clip, track: clip.notes().root_motion.as_ref()?, time, rate })
+    }
+
+    /// A crowd plays all over a database that no cache holds, so this starts loading what the frame will read.
+    #[inline]
+    fn prefetch(&self) {
+        self.track.prefetch(self.time);
+        self.clip.prefetch(self.time);
+        prefetch(&self.desc.database.contents.contacts[self.frame() as usize]);
     }
 
     #[inline]
@@ -158,14 +177,18 @@ impl Animator {
     }
 
     fn before_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {
-        let is_playing =
-            Playhead::of(&self.graph, &self.layers, &self.graph.logic.match_states[index]).is_some();
-        let is_entering = is_playing && !matcher.is_active;
+        let is_playing = |this: &Self| {
+            let desc = &this.graph.logic.match_states[index];
+            desc.span_of(&this.graph, this.layers[desc.layer].current().state).is_some()
+        };
+        let is_entering = !matcher.is_active && is_playing(self);
         let shown =
             (is_entering && self.progress.ticks > 0).then(|| self.shown_features(index, orders.last_step));
         let (graph, desc) = (&*self.graph, &self.graph.logic.match_states[index]);
-        matcher.is_active = is_playing;
-        let Some(mut playhead) = Playhead::of(graph, &self.layers, desc) else { return };
+        let playhead = Playhead::of(graph, &self.layers, desc);
+        matcher.is_active = playhead.is_some();
+        let Some(mut playhead) = playhead else { return };
+        playhead.prefetch();
         if is_entering {
             matcher.start(self.root_velocity(orders.last_step));
         }

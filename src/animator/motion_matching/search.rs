@@ -34,6 +34,13 @@ const RELUCTANT_SECONDS: f32 = 0.4;
 const NEAR_BEHIND: f64 = 0.5;
 const NEAR_AHEAD: f64 = 0.15;
 
+/// Data without starts and stops has no pose between standing and walking, so a jump from one to the other may cost
+/// more than any query saves. Once the animation has been stuck for so many seconds, the query's difference from it
+/// is multiplied by a factor that grows by so much in a second, up to a limit.
+const PATIENCE: f32 = 0.1;
+const URGENCY_RATE: f32 = 8.0;
+const MAX_URGENCY: f32 = 6.0;
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Schedule {
     /// `None` before the first search.
@@ -166,10 +173,10 @@ impl Matcher {
         let time = (span.time_of(frame) + between.clamp(-span.interval, span.interval))
             .min(span.end())
             .max(span.start);
-        let clip = &graph.clips[usize::from(graph.state(to).synced_clips.first()?.clip)].clip;
-        *playhead = Playhead { span, time, track: clip.notes().root_motion.as_ref()?, ..*playhead };
+        *playhead = Playhead::in_state(graph, (desc, span), to, [time, playhead.rate])?;
+        playhead.prefetch();
         self.searched.jumps = self.searched.jumps.wrapping_add(1);
-        self.schedule.since_jump = 0.0;
+        (self.schedule.since_jump, self.steering.stuck_seconds) = (0.0, 0.0);
         self.steering.replan();
         let is_first = animator.progress.ticks == 0 && self.searched.tags != TagFilter::default();
         let handover = if is_first { Handover::Cut } else { Handover::Inertialize(desc.blend_seconds) };
@@ -185,8 +192,13 @@ impl Matcher {
         if shown.is_some() {
             return contents.space.encode(&features);
         }
-        let mut query = desc.database.index.frame(playhead.frame()).0;
+        let playing = desc.database.index.frame(playhead.frame()).0;
+        let mut query = playing;
         contents.space.encode_trajectory(&features, &mut query);
+        let urgency = 1.0 + t!(URGENCY_RATE) * (self.steering.stuck_seconds - t!(PATIENCE));
+        if urgency > 1.0 {
+            contents.space.move_away(&mut query, &playing, urgency.min(t!(MAX_URGENCY)));
+        }
         query
     }
 

@@ -20,7 +20,7 @@ const PLAN_INTERVAL: f32 = 0.1;
 const HORIZON: f32 = 0.3;
 const TURN_HORIZON: f32 = 0.3;
 /// The seconds in which the push and the turn follow a plan, and in which the rate and the warps do.
-const QUICK_SECONDS: f32 = 0.05;
+const QUICK_SECONDS: f32 = 0.03;
 const SLOW_SECONDS: f32 = 0.2;
 /// The warps also move by this much in a second, so that they come to an end and cost nothing.
 const LEAST_CHANGE: f32 = 0.05;
@@ -37,6 +37,10 @@ const SETTLING_SECONDS: f32 = 0.4;
 const STANDING_TURN: f32 = 0.3;
 const STANDING_ERROR: [f32; 2] = [0.15, 0.6];
 
+/// The animation is stuck while it stands and the target travels, or the reverse. These are the shares of the walking
+/// speed below which something stands, and above which it travels.
+const STUCK_SHARES: [f32; 2] = [0.2, 0.4];
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Correction {
     /// In a second.
@@ -52,6 +56,8 @@ pub(super) struct Steering {
     /// The highest recent speed, which bounds the push.
     speed: f32,
     until_plan: f32,
+    /// For how long the animation has been stuck.
+    pub(super) stuck_seconds: f32,
 }
 
 impl Steering {
@@ -95,7 +101,9 @@ impl Steering {
     #[inline]
     pub(super) fn is_finite(&self) -> bool {
         let is_bounded = |it: &Correction| it.push.is_finite() && it.fit.iter().all(|part| part.abs() < 1e3);
-        is_bounded(&self.planned) && is_bounded(&self.applied) && (self.speed + self.until_plan).is_finite()
+        is_bounded(&self.planned)
+            && is_bounded(&self.applied)
+            && (self.speed + self.until_plan + self.stuck_seconds).is_finite()
     }
 }
 
@@ -127,6 +135,11 @@ impl Matcher {
         let coming = wanted.position.distance(self.target.now.position) / horizon;
         let speed = own_speed.max(self.target.now.velocity.length()).max(coming);
         self.steering.speed = speed.max(if faded > 1e-3 { faded } else { 0.0 });
+
+        let [stands, travels] = STUCK_SHARES.map(|share| share * walking);
+        let is_stuck = own_speed.min(coming) < stands && own_speed.max(coming) > travels;
+        self.steering.stuck_seconds =
+            if is_stuck { (self.steering.stuck_seconds + t!(PLAN_INTERVAL)).min(1e3) } else { 0.0 };
 
         let error = wrapped(wanted.heading - animated.heading);
         let standing = t!(STANDING_TURN) * error.abs().smooth_step(STANDING_ERROR[0], STANDING_ERROR[1]);

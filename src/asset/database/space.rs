@@ -108,6 +108,14 @@ impl FeatureSpace {
         }
     }
 
+    /// Multiplies a query's offset from a point.
+    pub(crate) fn move_away(&self, query: &mut Point, from: &Point, factor: f32) {
+        for (at, &from) in query.iter_mut().zip(from.iter()) {
+            *at = (f32::from(from) + f32::from(*at - from) * factor)
+                .clamped(-self.query_limit, self.query_limit) as i16;
+        }
+    }
+
     /// One feature of a point after normalisation and weighting.
     pub(crate) fn normalized(&self, point: &Point, feature: usize) -> f32 {
         let row = &self.axes[feature * self.means.len()..][..self.means.len()];

@@ -88,28 +88,28 @@ pub unsafe extern "C" fn ls_animator_set_movement(
     animator: *mut ls_animator,
     movement: *const ls_movement,
 ) -> ls_status {
-    let point = |point: &ls_path_point| PathPoint {
-        time: point.time,
-        position: Vec3::from(point.position).as_dvec3(),
-        facing: point.facing.into(),
-    };
     // SAFETY: `animator` is NULL or a live handle; `movement` is NULL or readable for its `struct_size`, and its path
     // for its count.
-    unsafe {
-        with_animator(animator, |animator| {
-            let given = sized::read(movement)?;
-            require(given.path_count as usize <= MAX_PATH_POINTS, "a path", "of at most 16 points")?;
-            let path: ArrayVec<_, MAX_PATH_POINTS> =
-                array(given.path, given.path_count as usize, "the path")?.iter().map(point).collect();
-            animator.set_movement(&Movement {
-                velocity: given.velocity.into(),
-                facing: given.facing.into(),
-                controller: (given.has_controller != 0).then(|| Vec3::from(given.controller).as_dvec3()),
-                path: &path,
-                tags: TagFilter::new(given.required_tags, given.forbidden_tags),
-            })
-        })
+    unsafe { with_animator(animator, |animator| set_movement(animator, &sized::read(movement)?)) }
+}
+
+/// # Safety
+/// The movement's path is NULL or readable for its count.
+pub(in crate::ffi) unsafe fn set_movement(animator: &mut Animator, given: &ls_movement) -> crate::Result<()> {
+    require(given.path_count as usize <= MAX_PATH_POINTS, "a path", "of at most 16 points")?;
+    let mut path = ArrayVec::<_, MAX_PATH_POINTS>::new();
+    // SAFETY: the caller meets this function's `# Safety` conditions.
+    for point in unsafe { array(given.path, given.path_count as usize, "the path") }? {
+        let position = Vec3::from(point.position).as_dvec3();
+        path.push(PathPoint { time: point.time, position, facing: point.facing.into() });
     }
+    animator.set_movement(&Movement {
+        velocity: given.velocity.into(),
+        facing: given.facing.into(),
+        controller: (given.has_controller != 0).then(|| Vec3::from(given.controller).as_dvec3()),
+        path: &path,
+        tags: TagFilter::new(given.required_tags, given.forbidden_tags),
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -5,6 +5,7 @@ use crate::animator::{Animator, ParameterKind};
 use crate::constraints::Constraints;
 use crate::crowd::{Actor, Character, Motion, StageGroup};
 use crate::error::{require, require_finite, require_index};
+use crate::ffi::animator::set_movement;
 use crate::ffi::arguments::array;
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
@@ -82,6 +83,9 @@ pub struct ls_batch_arrays {
     pub ground_hits: *const ls_ground_hit,
     /// Read after LS_BATCH_AFTER_POSE.
     pub goal_targets: *const ls_goal_target,
+    /// Read before the tick, as by ls_animator_set_movement, for each animator that has a match state. Initialise each
+    /// element once, with ls_movement_init.
+    pub movements: *const ls_movement,
 }
 
 growable!(ls_batch_arrays {});
@@ -97,6 +101,8 @@ pub(super) struct FrameArrays {
     given: ls_batch_arrays,
     /// The size of the host's ls_ground_hit. It is read once, since the first may belong to another thread.
     hit_bytes: usize,
+    /// The same for ls_movement.
+    movement_bytes: usize,
     on_stage: ls_batch_callback,
     user: *mut c_void,
 }
@@ -108,11 +114,13 @@ impl FrameArrays {
         if frame.arrays.is_null() && frame.on_stage.is_none() {
             return Ok(None);
         }
-        // SAFETY: the caller guarantees that `frame.arrays` is initialised, and so is the first ground hit.
+        // SAFETY: the caller guarantees that `frame.arrays` is initialised, and so are the first ground hit and movement.
         unsafe {
             let given = sized::read_options(frame.arrays)?;
             let has_hits = !given.ground_hits.is_null() && count > 0 && given.leg_count > 0;
             let hit_bytes = if has_hits { sized::size_at(given.ground_hits)? } else { 0 };
+            let has_movements = !given.movements.is_null() && count > 0;
+            let movement_bytes = if has_movements { sized::size_at(given.movements)? } else { 0 };
             let are_aligned = given.parameter_indices.is_aligned()
                 && given.parameters.is_aligned()
                 && given.root_motions.is_aligned()
@@ -127,12 +135,21 @@ impl FrameArrays {
             ] {
                 require(is_null || count > 0, what, "above zero when its array is given")?;
             }
-            Ok(Some(Self { given, hit_bytes, on_stage: frame.on_stage, user: frame.user }))
+            Ok(Some(Self { given, hit_bytes, movement_bytes, on_stage: frame.on_stage, user: frame.user }))
         }
     }
 
     #[inline(always)]
-    pub(super) fn set_parameters(&self, index: usize, animator: &mut Animator) -> Result<()> {
+    pub(super) fn set_inputs(&self, index: usize, animator: &mut Animator) -> Result<()> {
+        if self.movement_bytes > 0 && animator.graph().has_match_state() {
+            // SAFETY: the host gave a movement of that size for each character, each with a path of its count.
+            unsafe {
+                set_movement(
+                    animator,
+                    &sized::read_element(self.given.movements, self.movement_bytes, index)?,
+                )
+            }?;
+        }
         let ls_batch_arrays { parameters, parameter_indices: indices, parameter_count, .. } = self.given;
         if parameters.is_null() {
             return Ok(());

@@ -146,7 +146,7 @@ impl Actor for HostCharacter {
     fn before_tick(&mut self) -> Result<()> {
         let (Some(arrays), index) = (self.arrays(), self.index) else { return Ok(()) };
         self.lend(|character| match character.motion {
-            Motion::Animator(animator) => arrays.set_parameters(index, animator),
+            Motion::Animator(animator) => arrays.set_inputs(index, animator),
             _ => Ok(()),
         })
     }

@@ -166,7 +166,7 @@ private:
     void steer(const Input &input) {
         set("speed", input.speed);
         set("direction", input.direction);
-        set("crouch", input.crouches ? 1 : 0);
+        check(ls_animator_set_int(animator.get(), parameter("crouch"), int(input.crouches)));
         check(ls_animator_set_bool(animator.get(), parameter("aiming"), ls_bool(input.aims)));
         const Vec3 sight = drone - (place + UP * 1.45F);
         set("pitch", std::atan2(sight.y, std::hypot(sight.x, sight.z)));

@@ -58,6 +58,23 @@ static void the_legs_do_not_flip_as_the_direction_passes_behind(void) {
     destroy_actor(hero);
 }
 
+static void a_curve_lifts_and_plants_a_foot(void) {
+    const actor hero = create_actor_on(mannequin.rig, "parameter down float from curve down\ncontact 0 down\nclip idle\n curve down 0 0 1 0 1.1 1\nstate stand clip idle\n", NULL);
+    ls_constraints *stack = create_feet(mannequin);
+    for (uint32_t frame = 1; frame <= 48; frame++) {
+        tick(hero, 1.0 / 30);
+        pose_on_ground(hero, stack);
+        for (uint32_t leg = 0; leg < 2 && frame % 24 == 0; leg++) {
+            ls_foot_report foot;
+            ls_foot_report_init(&foot, sizeof foot);
+            CHECK_OK(ls_constraints_foot_report(stack, leg, &foot));
+            CHECK_EQUAL(foot.contact, leg == 0 && frame == 24 ? LS_CONTACT_FREE : LS_CONTACT_PLANTED);
+        }
+    }
+    ls_constraints_destroy(stack);
+    destroy_actor(hero);
+}
+
 static void the_feet_follow_the_movement(void) {
     check_gaits(mannequin);
 }
@@ -81,6 +98,7 @@ int main(void) {
     RUN(without_legs_the_rate_alone_follows);
     RUN(a_blend_space_follows_a_speed_outside_its_points);
     RUN(the_legs_do_not_flip_as_the_direction_passes_behind);
+    RUN(a_curve_lifts_and_plants_a_foot);
     RUN(mistakes_are_named);
     RUN(the_feet_follow_the_movement);
     release_body(mannequin);

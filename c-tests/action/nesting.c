@@ -78,6 +78,23 @@ static void a_machine_restarts_with_its_state_and_finishes_it(void) {
     }
 }
 
+static void a_tree_that_is_entered_again_as_it_fades_out_does_not_jump(void) {
+    const actor hero = create_actor("parameter x float 1\nparameter away bool\nstate a machine outer\nstate b clip zero\n"
+                                    "transition a -> b fade 1 when away\ntransition b -> a fade 1 when not away\n"
+                                    "tree outer machine inner\ntree inner blend1d x\n point zero 0\n point ninety 1\n");
+    tick(hero, 0.1);
+    set_bool(hero, "away", 1);
+    set_float(hero, "x", 0);
+    tick(hero, 0.5);
+    CHECK_NEAR(elbow(hero), 45, 1e-3);
+    set_bool(hero, "away", 0);
+    tick(hero, 1e-5);
+    CHECK_NEAR(elbow(hero), 45, 0.01);
+    tick(hero, 1);
+    CHECK_NEAR(elbow(hero), 0, 1e-3);
+    destroy_actor(hero);
+}
+
 static void a_point_can_be_a_machine(void) {
     const actor hero = create_actor("parameter x float 0.5\nparameter high bool\n"
                                     "state mix blend1d x\n point zero 0\n point stance 1\n"
@@ -150,6 +167,7 @@ int main(void) {
     RUN(weights_multiply_and_markers_line_up_through_all_levels);
     RUN(a_tree_fires_each_step_once_while_its_weights_move);
     RUN(a_machine_restarts_with_its_state_and_finishes_it);
+    RUN(a_tree_that_is_entered_again_as_it_fades_out_does_not_jump);
     RUN(a_point_can_be_a_machine);
     RUN(a_selection_fades_to_its_new_point_at_the_same_phase);
     RUN(variations_follow_their_seed_and_likelihoods);

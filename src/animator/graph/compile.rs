@@ -265,7 +265,7 @@ fn features(graph: &Graph) -> Features {
         sources: !logic.poses.is_empty()
             || logic.legs.is_some()
             || graph.layers.iter().any(|layer| layer.is_after_ik),
-        machines: graph.layers.iter().any(|layer| layer.role == Role::Machine),
+        parent_layers: (graph.states.iter().filter(|state| state.machines().next().is_some())).fold(0, |bits, state| bits | 1 << state.layer),
         events: !graph.event_names.is_empty(),
         clip_events: timed_events.clone().next().is_some(),
         gameplay_events: has_state_events

@@ -90,8 +90,8 @@ pub(super) struct Features {
     pub(super) transitions: bool,
     /// It uses any of [`LogicTables`].
     pub(super) logic: bool,
-    /// It has nested machines or trees.
-    pub(super) machines: bool,
+    /// A bit for each layer in which a state plays a nested machine or tree.
+    pub(super) parent_layers: u32,
     /// Its lists may take more than clips, or have layers after the constraint stack.
     pub(super) sources: bool,
 }

@@ -3,6 +3,7 @@
 use super::Control;
 use crate::animator::graph::sync::ClipSource;
 use crate::animator::graph::{MAX_LAYERS, Role};
+use crate::animator::layer::{MAX_PLAYING, PlayingState};
 use crate::animator::text::Playback;
 use crate::animator::{clock, transitions};
 
@@ -13,11 +14,13 @@ impl Control<'_> {
     /// A machine runs while any playing state has it as a point, and starts in its first state each time.
     pub(super) fn activate_machines(&mut self) {
         let (graph, mut started) = (self.graph, 0u32);
-        if !graph.features.machines {
+        if graph.features.parent_layers == 0 {
             return;
         }
         // A bit for each machine that is played, and for each that a state from before this moment plays.
         let (mut played, mut kept, mut starts) = (0u32, 0u32, [0.0; MAX_LAYERS]);
+        // For each machine that a new state takes up again, that state's fade.
+        let mut resumes = [0.0; MAX_LAYERS];
         for (index, desc) in graph.layers.iter().enumerate() {
             if let Some(inactive) = desc.idle_state().filter(|_| desc.role == Role::Machine) {
                 let is_active = self.layers[index].current().state != inactive;
@@ -30,9 +33,18 @@ impl Control<'_> {
                 if let Some(state) = next {
                     self.restart(index, state, Some(starts[index]).filter(|&start| start > 0.0));
                     started |= 1 << index;
+                } else if resumes[index] > 0.0 && self.layers[index].left.is_none() {
+                    self.resume(index, resumes[index]);
                 }
             }
+            if graph.features.parent_layers >> index & 1 == 0 {
+                continue;
+            }
             let layer = &self.layers[index];
+            for machine in graph.state(layer.current().state).machines() {
+                let was_held = |left: u16| graph.state(left).machines().all(|other| other != machine);
+                resumes[machine] = if layer.left.is_some_and(was_held) { layer.current().fade } else { resumes[index] };
+            }
             for (place, playing) in layer.playing.iter().enumerate() {
                 let is_new =
                     (layer.left.is_some() || started >> index & 1 == 1) && place + 1 == layer.playing.len();
@@ -42,6 +54,17 @@ impl Control<'_> {
                     starts[machine] = if state.start > 0.0 { state.start } else { starts[index] };
                 }
             }
+        }
+    }
+
+    /// A machine has held its blend and its stride while its state faded out. It fades from those to the parameters'.
+    fn resume(&mut self, index: usize, fade: f64) {
+        let (layer, graph) = (&mut self.layers[index], self.graph);
+        let held = *layer.current();
+        let can_jump = graph.state(held.state).synced_clips.len() > 1 || graph.state_logic(held.state).matching.is_some();
+        if can_jump && layer.playing.len() < MAX_PLAYING {
+            layer.locked_until = (layer.locked_until - held.age).max(0.0);
+            layer.playing.push(PlayingState { age: 0.0, fade, ..held });
         }
     }
 
@@ -72,7 +95,7 @@ impl Control<'_> {
                 let (factor, stride) = matching.fit(current.clip_weights, current.rate, self.values);
                 (current.rate, current.stride) = (current.rate * factor, stride);
             }
-            for clip in state.synced_clips.iter().filter(|_| graph.features.machines) {
+            for clip in state.synced_clips.iter().filter(|_| graph.features.parent_layers >> index & 1 == 1) {
                 if let Some(machine) = clip.source.machine() {
                     (rates[machine], on_current_path) =
                         (current.rate * clip.rate, on_current_path | 1 << machine);
@@ -93,10 +116,11 @@ impl Control<'_> {
                 Role::Slot => self.layers[index].weight = self.layers[desc.root].weight,
                 Role::Machine => self.layers[index].weight = shares[index].min(1.0),
             }
+            if graph.features.parent_layers >> index & 1 == 0 {
+                continue;
+            }
             let layer = &self.layers[index];
-            for (playing, weight) in
-                graph.features.machines.then(|| layer.weighted(0.0)).into_iter().flatten()
-            {
+            for (playing, weight) in layer.weighted(0.0) {
                 for (clip, share) in playing.clips(graph.state(playing.state)) {
                     clip.source
                         .machine()
@@ -111,7 +135,8 @@ impl Control<'_> {
     /// finished when that state has, and has no transition left.
     pub(super) fn note_machine_progress(&mut self) {
         let graph = self.graph;
-        for layer in self.layers.iter().rev().filter(|_| graph.features.machines) {
+        for index in (0..self.layers.len()).rev().filter(|index| graph.features.parent_layers >> index & 1 == 1) {
+            let layer = &self.layers[index];
             for (clip, _) in layer.current().clips(graph.state(layer.current().state)) {
                 let ClipSource::Machine { layer: machine, progress } = clip.source else { continue };
                 let inner = self.layers[usize::from(machine)].current();

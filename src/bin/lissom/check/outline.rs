@@ -32,6 +32,8 @@ pub struct Parameter {
     /// The layers whose pose follows it at once, and whether it is the weight of any.
     blends_in: Vec<usize>,
     is_weight: bool,
+    /// The seconds in which it follows most of a step.
+    pub damping: f64,
 }
 
 #[derive(Default)]
@@ -103,6 +105,7 @@ impl Outline {
             values: vec![desc.initial],
             blends_in: Vec::new(),
             is_weight: false,
+            damping: desc.damping,
         });
         let state = |(index, (layer, path)): (usize, (usize, &str))| {
             let playback =

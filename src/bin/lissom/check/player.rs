@@ -11,6 +11,9 @@ use lissom::constraints::{Constraints, ConstraintsOptions, Contact, GroundHit};
 use lissom::glam::{Affine3A, Vec3};
 use lissom::{Pose, PoseOptions, Result};
 
+/// A heel or a ball that is within so many metres of the ground touches it.
+const TOUCH: f32 = 0.002;
+
 /// A graph on a body.
 pub struct Subject<'a> {
     pub body: &'a Body,
@@ -95,6 +98,11 @@ impl<'a> Player<'a> {
         let fastest = playing.max_by(|a, b| a.rate.abs().total_cmp(&b.rate.abs()));
         let (rate, stride) = fastest.map_or((1.0, 1.0), |active| (active.rate, active.stride));
         (rate * self.subject.outline.states[state].fastest_point(), stride)
+    }
+
+    /// The playing states' orientation warps, by their weights.
+    pub fn warp_angle(&self) -> f32 {
+        self.animator.active_states().map(|state| state.warp_angle * state.weight * state.layer_weight).sum()
     }
 
     fn sources(&self, seconds: f64) -> Vec<Source> {
@@ -210,8 +218,11 @@ impl Motion for Player<'_> {
                 let leverage = knee.leverage(&before.sample).max(knee.leverage(&after.sample));
                 allowances[knee.joints[1]] = (allowances[knee.joints[1]] + tolerance) * leverage - tolerance;
             }
-            // A landing is an impact, which does stop a foot at once.
-            if after.context.is_down(leg) && !before.context.is_down(leg) {
+            // A landing is an impact, which does stop a foot at once. The ground also stops one that does not plant.
+            let touches = |moment: &Moment<Context>| {
+                sole.footprint(&moment.sample, moment.context.world).iter().any(|point| point.y < body.floor + TOUCH)
+            };
+            if after.context.is_down(leg) && !before.context.is_down(leg) || touches(after) && !touches(before) {
                 let (top, skeleton) = (knee.map_or(sole.ankle, |knee| knee.joints[1]), body.rig.skeleton());
                 for (joint, allowance) in allowances.iter_mut().enumerate() {
                     if std::iter::successors(Some(joint), |&joint| skeleton.parent(joint))

@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 
 /// A fault counts as a transition's until this many seconds after its end.
 const AFTERMATH: f64 = 0.1;
+/// The radians a second from which orientation warping counts as turning the legs.
+const SLOWEST_TURN: f64 = 0.5;
 /// A blend may bend a limb this many radians further back than its clips do.
 const BEND_MARGIN: f32 = 0.09;
 /// The times after a switch at which a clip that was replaced still counts for a bend.
@@ -48,6 +50,8 @@ struct Runner<'a> {
     /// The clips of the last frame, and of the last one before the inertialization that is under way.
     last_sources: Vec<Source>,
     inertialized: Vec<Source>,
+    /// The angle of the legs' orientation warp in the last frame, and the seconds since it last turned.
+    leg_turn: (f32, f64),
     run: Run,
 }
 
@@ -55,8 +59,9 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
     let (player, first) = Player::new(subject, script)?;
     let run = Run { faults: Vec::new(), places: Vec::new() };
     let (layers, top_speeds, last_sources, inertialized) = Default::default();
+    let leg_turn = (player.warp_angle(), f64::INFINITY);
     let mut runner =
-        Runner { subject, thresholds, script, layers, top_speeds, last_sources, inertialized, run };
+        Runner { subject, thresholds, script, layers, top_speeds, last_sources, inertialized, leg_turn, run };
     runner.note_place(&player)?;
     runner.note_top_speed(&player, &first.context);
     let mut feet: Vec<_> = (0..subject.body.soles.len()).map(FootWatcher::new).collect();
@@ -67,6 +72,7 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
         let (player, after) = (&watcher.motion, watcher.latest());
         runner.note_place(player)?;
         runner.note_top_speed(player, &after.context);
+        runner.note_leg_turn(player);
         runner.check_root(frame, player);
         runner.note_sources(player, &after.context);
         runner.check_bends(frame, after);
@@ -122,11 +128,18 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// A foot that a transition has released takes a while to return to the animation.
+    fn note_leg_turn(&mut self, player: &Player) {
+        let (angle, (last, since)) = (player.warp_angle(), self.leg_turn);
+        let is_turning = f64::from((angle - last).abs()) * self.script.rate > SLOWEST_TURN;
+        self.leg_turn = (angle, if is_turning { 0.0 } else { since + 1.0 / self.script.rate });
+    }
+
+    /// Turning the legs to another direction is a transition too. A foot that one has released takes a while to return
+    /// to the animation.
     fn feet_are_in_transition(&self) -> bool {
         let release =
             self.subject.body.setup.as_ref().map_or(0.0, |setup| setup.parts().footing.release_time);
-        self.layers.iter().any(|place| self.is_changing(place, release.into()))
+        self.leg_turn.1 <= release.into() || self.layers.iter().any(|place| self.is_changing(place, release.into()))
     }
 
     /// Whether a layer's transition is under way, or has ended in the last `seconds`.

@@ -15,6 +15,8 @@ const EASE: f64 = 0.3;
 /// The seconds that a script waits for a condition on time, and the longest that it plays a state.
 const LONGEST_WAIT: f64 = 30.0;
 const LONGEST_STATE: f64 = 1200.0;
+/// A damped parameter has taken its value after so many damping times.
+const SETTLING: f64 = 10.0;
 /// How many random sets of values are tried in search of one that suits the conditions.
 const TRIES: usize = 64;
 
@@ -249,7 +251,9 @@ impl Writer<'_> {
         }));
 
         let mut animator = script.begin(None)?;
-        for frame in 0..=end + if waits { script.frames_in(LONGEST_WAIT) } else { 0 } {
+        let damping = tests.iter().filter_map(|test| Some(outline.parameters[test.parameter?].damping)).fold(0.0, f64::max);
+        let wait = if waits { LONGEST_WAIT } else { (SETTLING * damping).min(LONGEST_WAIT) };
+        for frame in 0..=end + if wait > 0.0 { script.frames_in(wait) } else { 0 } {
             let age = animator.current_state(state.layer)?.time;
             script.tick_frame(&mut animator, frame)?;
             let current = animator.current_state(state.layer)?;

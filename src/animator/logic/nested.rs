@@ -43,7 +43,8 @@ impl Control<'_> {
             let layer = &self.layers[index];
             for machine in graph.state(layer.current().state).machines() {
                 let was_held = |left: u16| graph.state(left).machines().all(|other| other != machine);
-                resumes[machine] = if layer.left.is_some_and(was_held) { layer.current().fade } else { resumes[index] };
+                resumes[machine] =
+                    if layer.left.is_some_and(was_held) { layer.current().fade } else { resumes[index] };
             }
             for (place, playing) in layer.playing.iter().enumerate() {
                 let is_new =
@@ -61,7 +62,8 @@ impl Control<'_> {
     fn resume(&mut self, index: usize, fade: f64) {
         let (layer, graph) = (&mut self.layers[index], self.graph);
         let held = *layer.current();
-        let can_jump = graph.state(held.state).synced_clips.len() > 1 || graph.state_logic(held.state).matching.is_some();
+        let can_jump = graph.state(held.state).synced_clips.len() > 1
+            || graph.state_logic(held.state).matching.is_some();
         if can_jump && layer.playing.len() < MAX_PLAYING {
             layer.locked_until = (layer.locked_until - held.age).max(0.0);
             layer.playing.push(PlayingState { age: 0.0, fade, ..held });
@@ -135,7 +137,9 @@ impl Control<'_> {
     /// finished when that state has, and has no transition left.
     pub(super) fn note_machine_progress(&mut self) {
         let graph = self.graph;
-        for index in (0..self.layers.len()).rev().filter(|index| graph.features.parent_layers >> index & 1 == 1) {
+        for index in
+            (0..self.layers.len()).rev().filter(|index| graph.features.parent_layers >> index & 1 == 1)
+        {
             let layer = &self.layers[index];
             for (clip, _) in layer.current().clips(graph.state(layer.current().state)) {
                 let ClipSource::Machine { layer: machine, progress } = clip.source else { continue };

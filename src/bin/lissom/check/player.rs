@@ -11,9 +11,6 @@ use lissom::constraints::{Constraints, ConstraintsOptions, Contact, GroundHit};
 use lissom::glam::{Affine3A, Vec3};
 use lissom::{Pose, PoseOptions, Result};
 
-/// A heel or a ball that is within so many metres of the ground touches it.
-const TOUCH: f32 = 0.002;
-
 /// A graph on a body.
 pub struct Subject<'a> {
     pub body: &'a Body,
@@ -49,6 +46,9 @@ impl Context {
         matches!(self.contacts[leg], Contact::Planting | Contact::Planted)
     }
 }
+
+/// A sole that is nearer to the floor than this many metres touches it.
+const TOUCHING: f32 = 1e-3;
 
 pub struct Player<'a> {
     subject: &'a Subject<'a>,
@@ -218,11 +218,14 @@ impl Motion for Player<'_> {
                 let leverage = knee.leverage(&before.sample).max(knee.leverage(&after.sample));
                 allowances[knee.joints[1]] = (allowances[knee.joints[1]] + tolerance) * leverage - tolerance;
             }
-            // A landing is an impact, which does stop a foot at once. The ground also stops one that does not plant.
+            // A landing is an impact, which does stop a foot at once, whether it then plants or not.
             let touches = |moment: &Moment<Context>| {
-                sole.footprint(&moment.sample, moment.context.world).iter().any(|point| point.y < body.floor + TOUCH)
+                let footprint = sole.footprint(&moment.sample, moment.context.world);
+                footprint.iter().any(|point| point.y < body.floor + TOUCHING)
             };
-            if after.context.is_down(leg) && !before.context.is_down(leg) || touches(after) && !touches(before) {
+            if (after.context.is_down(leg) && !before.context.is_down(leg))
+                || (touches(after) && !touches(before))
+            {
                 let (top, skeleton) = (knee.map_or(sole.ankle, |knee| knee.joints[1]), body.rig.skeleton());
                 for (joint, allowance) in allowances.iter_mut().enumerate() {
                     if std::iter::successors(Some(joint), |&joint| skeleton.parent(joint))

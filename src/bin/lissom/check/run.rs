@@ -12,7 +12,9 @@ use std::collections::VecDeque;
 
 /// A fault counts as a transition's until this many seconds after its end.
 const AFTERMATH: f64 = 0.1;
-/// The radians a second from which orientation warping counts as turning the legs.
+/// A blend in which a clip's weight changes by more than this in a second moves the feet as a transition does.
+const FADING_WEIGHT: f64 = 1.0;
+/// So does orientation warping that turns the legs by more than so many radians a second.
 const SLOWEST_TURN: f64 = 0.5;
 /// A blend may bend a limb this many radians further back than its clips do.
 const BEND_MARGIN: f32 = 0.09;
@@ -50,8 +52,10 @@ struct Runner<'a> {
     /// The clips of the last frame, and of the last one before the inertialization that is under way.
     last_sources: Vec<Source>,
     inertialized: Vec<Source>,
-    /// The angle of the legs' orientation warp in the last frame, and the seconds since it last turned.
-    leg_turn: (f32, f64),
+    /// The angle of the legs' orientation warp in the last frame.
+    warp_angle: f32,
+    /// The seconds since that, or a blend, last changed quickly.
+    steady_seconds: f64,
     run: Run,
 }
 
@@ -59,9 +63,19 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
     let (player, first) = Player::new(subject, script)?;
     let run = Run { faults: Vec::new(), places: Vec::new() };
     let (layers, top_speeds, last_sources, inertialized) = Default::default();
-    let leg_turn = (player.warp_angle(), f64::INFINITY);
-    let mut runner =
-        Runner { subject, thresholds, script, layers, top_speeds, last_sources, inertialized, leg_turn, run };
+    let steady_seconds = f64::INFINITY;
+    let mut runner = Runner {
+        subject,
+        thresholds,
+        script,
+        layers,
+        top_speeds,
+        last_sources,
+        inertialized,
+        warp_angle: player.warp_angle(),
+        steady_seconds,
+        run,
+    };
     runner.note_place(&player)?;
     runner.note_top_speed(&player, &first.context);
     let mut feet: Vec<_> = (0..subject.body.soles.len()).map(FootWatcher::new).collect();
@@ -72,9 +86,9 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
         let (player, after) = (&watcher.motion, watcher.latest());
         runner.note_place(player)?;
         runner.note_top_speed(player, &after.context);
-        runner.note_leg_turn(player);
         runner.check_root(frame, player);
         runner.note_sources(player, &after.context);
+        runner.note_leg_turn(player);
         runner.check_bends(frame, after);
         runner.check_keys(frame, &after.context);
         for foot in &mut feet {
@@ -129,17 +143,18 @@ impl Runner<'_> {
     }
 
     fn note_leg_turn(&mut self, player: &Player) {
-        let (angle, (last, since)) = (player.warp_angle(), self.leg_turn);
-        let is_turning = f64::from((angle - last).abs()) * self.script.rate > SLOWEST_TURN;
-        self.leg_turn = (angle, if is_turning { 0.0 } else { since + 1.0 / self.script.rate });
+        let turn = player.warp_angle() - std::mem::replace(&mut self.warp_angle, player.warp_angle());
+        if f64::from(turn.abs()) * self.script.rate > SLOWEST_TURN {
+            self.steady_seconds = 0.0;
+        }
     }
 
-    /// Turning the legs to another direction is a transition too. A foot that one has released takes a while to return
-    /// to the animation.
+    /// A foot that a transition has released takes a while to return to the animation.
     fn feet_are_in_transition(&self) -> bool {
         let release =
             self.subject.body.setup.as_ref().map_or(0.0, |setup| setup.parts().footing.release_time);
-        self.leg_turn.1 <= release.into() || self.layers.iter().any(|place| self.is_changing(place, release.into()))
+        self.steady_seconds <= release.into()
+            || self.layers.iter().any(|place| self.is_changing(place, release.into()))
     }
 
     /// Whether a layer's transition is under way, or has ended in the last `seconds`.
@@ -162,6 +177,12 @@ impl Runner<'_> {
 
     fn note_sources(&mut self, player: &Player, context: &Context) {
         let last = std::mem::replace(&mut self.last_sources, context.sources.clone());
+        let is_fading = context.sources.iter().any(|source| {
+            let earlier =
+                self.subject.predecessor(source, &last).map_or(source.weight, |(earlier, _)| earlier.weight);
+            f64::from((source.weight - earlier).abs()) * self.script.rate > FADING_WEIGHT
+        });
+        self.steady_seconds = if is_fading { 0.0 } else { self.steady_seconds + 1.0 / self.script.rate };
         if player.animator.plan().is_inertializing() {
             let has_ended = |source: &Source| self.subject.predecessor(source, &context.sources).is_none();
             self.inertialized.extend(last.into_iter().filter(has_ended));

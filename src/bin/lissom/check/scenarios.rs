@@ -251,7 +251,10 @@ impl Writer<'_> {
         }));
 
         let mut animator = script.begin(None)?;
-        let damping = tests.iter().filter_map(|test| Some(outline.parameters[test.parameter?].damping)).fold(0.0, f64::max);
+        let damping = tests
+            .iter()
+            .filter_map(|test| Some(outline.parameters[test.parameter?].damping))
+            .fold(0.0, f64::max);
         let wait = if waits { LONGEST_WAIT } else { (SETTLING * damping).min(LONGEST_WAIT) };
         for frame in 0..=end + if wait > 0.0 { script.frames_in(wait) } else { 0 } {
             let age = animator.current_state(state.layer)?.time;

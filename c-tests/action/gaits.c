@@ -59,7 +59,10 @@ static void the_legs_do_not_flip_as_the_direction_passes_behind(void) {
 }
 
 static void a_curve_lifts_and_plants_a_foot(void) {
-    const actor hero = create_actor_on(mannequin.rig, "parameter down float from curve down\ncontact 0 down\nclip idle\n curve down 0 0 1 0 1.1 1\nstate stand clip idle\n", NULL);
+    const actor hero = create_actor_on(mannequin.rig,
+                                       "parameter down float from curve down\ncontact 0 down\nclip idle\n "
+                                       "curve down 0 0 1 0 1.1 1\nstate stand clip idle\n",
+                                       NULL);
     ls_constraints *stack = create_feet(mannequin);
     for (uint32_t frame = 1; frame <= 48; frame++) {
         tick(hero, 1.0 / 30);

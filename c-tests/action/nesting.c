@@ -79,9 +79,10 @@ static void a_machine_restarts_with_its_state_and_finishes_it(void) {
 }
 
 static void a_tree_that_is_entered_again_as_it_fades_out_does_not_jump(void) {
-    const actor hero = create_actor("parameter x float 1\nparameter away bool\nstate a machine outer\nstate b clip zero\n"
-                                    "transition a -> b fade 1 when away\ntransition b -> a fade 1 when not away\n"
-                                    "tree outer machine inner\ntree inner blend1d x\n point zero 0\n point ninety 1\n");
+    const actor hero =
+        create_actor("parameter x float 1\nparameter away bool\nstate a machine outer\nstate b clip zero\n"
+                     "transition a -> b fade 1 when away\ntransition b -> a fade 1 when not away\n"
+                     "tree outer machine inner\ntree inner blend1d x\n point zero 0\n point ninety 1\n");
     tick(hero, 0.1);
     set_bool(hero, "away", 1);
     set_float(hero, "x", 0);

@@ -113,4 +113,6 @@ def SkelRoot "Mannequin"
 
 if sys.argv[1:] not in ([], ["action"]):
     sys.exit(__doc__)
-sys.stdout.buffer.write((layer(action.CLIPS, "") if sys.argv[1:] else layer(CLIPS, skin(make_mesh()))).encode())
+sys.stdout.buffer.write(
+    (layer(action.CLIPS, "") if sys.argv[1:] else layer(CLIPS, skin(make_mesh()))).encode()
+)

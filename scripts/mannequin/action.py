@@ -46,7 +46,9 @@ class Key:
         set_leg(pose, "l", Foot(Vec(0.115, self.left_lift, self.left_step), toe_out=8))
         set_leg(pose, "r", Foot(Vec(0.115, self.right_lift, self.right_step), toe_out=8))
         set_arm(pose, "l", swing=self.left_swing, spread=self.left_spread, twist=-14, elbow=self.left_elbow)
-        set_arm(pose, "r", swing=self.right_swing, spread=self.right_spread, twist=-14, elbow=self.right_elbow)
+        set_arm(
+            pose, "r", swing=self.right_swing, spread=self.right_spread, twist=-14, elbow=self.right_elbow
+        )
         pose["root"] = Transform(Vec(0, 0, self.travel))
         return pose
 
@@ -75,7 +77,9 @@ FISTS = (35, 14, 120)
 STAND = Key()
 CROUCH = Key(height=0.68, forward=-0.08, pitch=22, bend=9).arms((25, 14, 55), (25, 14, 55))
 GUARD = Key(height=0.91, pitch=5, bend=3).arms(FISTS, FISTS)
-AIRBORNE = Key(pitch=4, left_step=0.16, left_lift=0.14, right_step=-0.12, right_lift=0.2).arms((20, 45, 40), (5, 45, 40))
+AIRBORNE = Key(pitch=4, left_step=0.16, left_lift=0.14, right_step=-0.12, right_lift=0.2).arms(
+    (20, 45, 40), (5, 45, 40)
+)
 AIM = Key(bend=2, twist=-4).arms((62, -62, 46), (58, -42, 56))
 
 SNEAK = replace(
@@ -109,21 +113,28 @@ def punch(name: str, side: int) -> Clip:
     """With the left hand for a side of 1, and the right for -1."""
     drawn, thrown = (15, 18, 130), (102, -32, 8)
     wound = replace(GUARD, yaw=4 * side, twist=5 * side).arms(*(drawn, FISTS)[::side])
-    struck = replace(GUARD, forward=0.09, pitch=9, yaw=-12 * side, twist=-12 * side).arms(*(thrown, FISTS)[::side])
+    struck = replace(GUARD, forward=0.09, pitch=9, yaw=-12 * side, twist=-12 * side).arms(
+        *(thrown, FISTS)[::side]
+    )
     return keyed(name, {0: GUARD, 4: wound, 9: struck, 12: struck, 20: GUARD, 24: GUARD})
 
 
 def kick() -> Clip:
     chambered = replace(GUARD, pitch=-4, right_step=0.2, right_lift=0.42)
     struck = replace(GUARD, height=0.92, pitch=-20, bend=6, yaw=12, right_step=0.76, right_lift=0.68)
-    return keyed("kick", {0: GUARD, 2: GUARD, 8: chambered, 13: struck, 15: struck, 21: chambered, 28: GUARD, 34: GUARD})
+    return keyed(
+        "kick",
+        {0: GUARD, 2: GUARD, 8: chambered, 13: struck, 15: struck, 21: chambered, 28: GUARD, 34: GUARD},
+    )
 
 
 def lunge() -> Clip:
     """Leaps 1.5 m, and strikes as it lands. The root moves only while both feet are off the ground."""
     raised, down = (150, 16, 50), (75, -20, 10)
     coiled = replace(GUARD, height=0.78, pitch=18).arms((-20, 14, 60), (-20, 14, 60))
-    flying = replace(AIRBORNE, travel=0.75, height=1.15, left_lift=0.36, right_lift=0.4, pitch=-4).arms(raised, raised)
+    flying = replace(AIRBORNE, travel=0.75, height=1.15, left_lift=0.36, right_lift=0.4, pitch=-4).arms(
+        raised, raised
+    )
     struck = replace(GUARD, travel=1.5, height=0.76, pitch=20, bend=8).arms(down, down)
     landed = replace(GUARD, travel=1.5)
     return keyed("lunge", {0: GUARD, 6: coiled, 14: flying, 22: struck, 26: struck, 36: landed, 40: landed})
@@ -139,14 +150,24 @@ def landing() -> Clip:
 CLIPS = [
     Clip("crouch", 60, 10, swaying(CROUCH, 0.006, 1)),
     Clip("sneak", SNEAK.frames, 1, SNEAK.pose_at),
-    keyed("jump", {0: replace(CROUCH, height=0.84), 4: Key().arms((70, 25, 40), (70, 25, 40)), 12: AIRBORNE}, 2),
+    keyed(
+        "jump", {0: replace(CROUCH, height=0.84), 4: Key().arms((70, 25, 40), (70, 25, 40)), 12: AIRBORNE}, 2
+    ),
     Clip("fall", 30, 5, swaying(AIRBORNE, 0, 8)),
     landing(),
     punch("jab", 1),
     punch("cross", -1),
     kick(),
     lunge(),
-    keyed("flinch", {0: STAND, 4: Key(height=0.92, forward=-0.07, pitch=-10, bend=-7, gaze=-14).arms((30, 25, 50), (30, 25, 50)), 16: STAND}, 2),
+    keyed(
+        "flinch",
+        {
+            0: STAND,
+            4: Key(height=0.92, forward=-0.07, pitch=-10, bend=-7, gaze=-14).arms((30, 25, 50), (30, 25, 50)),
+            16: STAND,
+        },
+        2,
+    ),
     held("aim", AIM),
     held("aim_up", aiming(60)),
     held("aim_down", aiming(-60)),

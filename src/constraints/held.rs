@@ -30,6 +30,15 @@ impl JointDelta {
         (self.joint, self.is_shift) == (other.joint, other.is_shift)
     }
 
+    /// A share of the shortest way to a like delta.
+    fn towards(self, other: Self, share: f32) -> Self {
+        let value = match self.is_shift {
+            true => Vec4::from(self.value) + (Vec4::from(other.value) - Vec4::from(self.value)) * share,
+            false => quat::slerp(Quat::from_array(self.value), Quat::from_array(other.value), share).into(),
+        };
+        Self { value: value.into(), ..self }
+    }
+
     /// This delta followed by a like one.
     fn then(self, next: Self) -> Self {
         let value = match self.is_shift {
@@ -121,7 +130,14 @@ impl HeldCorrection {
     fn shown(&self, place: usize) -> JointDelta {
         let Crossfade { previous, frame, frames } = self.crossfade;
         let share = if frames == 0 { 1.0 } else { frame as f32 / frames as f32 };
-        self.deltas[place].scaled(if place < previous as usize { 1.0 - share } else { share })
+        let (delta, (old, new)) = (self.deltas[place], self.deltas.split_at(previous as usize));
+        // Two turns near half a turn can have opposite axes, so a joint goes straight from one to the other.
+        let successor = || new.iter().position(|other| other.is_like(&delta));
+        match old.iter().find(|other| other.is_like(&delta)) {
+            Some(_) if place < old.len() => delta.scaled(successor().map_or(1.0 - share, |_| 0.0)),
+            Some(from) if successor() == Some(place - old.len()) => from.towards(delta, share),
+            _ => delta.scaled(share),
+        }
     }
 
     /// Starts a held frame.
@@ -146,7 +162,8 @@ impl HeldCorrection {
             return self.deltas.truncate(self.crossfade.previous as usize);
         }
         let count = self.deltas.len();
-        (0..count).for_each(|place| self.deltas[place] = self.shown(place));
+        // Backwards, since a new delta is read together with the old one that it replaces.
+        (0..count).rev().for_each(|place| self.deltas[place] = self.shown(place));
         let mut kept = 0;
         for place in 0..count {
             let delta = self.deltas[place];

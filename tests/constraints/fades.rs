@@ -64,6 +64,25 @@ fn a_fade_that_starts_as_an_interval_ends_does_not_jump() {
 }
 
 #[test]
+fn a_correction_that_passes_half_a_turn_does_not_flip_under_an_interval() {
+    for interval in 2..5 {
+        let mut goal = Goal::orientation(HAND, Frame::World, Quat::IDENTITY);
+        goal.ease_in = 0.0;
+        let mut scene = Scene::settled(&goal);
+        let animated = scene.placement(HAND).1;
+        // Another goal's fade keeps the corrections fading into each other.
+        let mut slow = Goal::orientation(HANDS[1], Frame::World, Quat::IDENTITY);
+        slow.ease_in = 10.0;
+        scene.stack.add_goal(&slow).unwrap();
+        scene.stack.set_interval(interval).unwrap();
+        let path = scene.play(60.0, 3.0, HAND, |scene, time| {
+            scene.stack.set_goal_target(scene.goal, Quat::from_rotation_x(2.0 * time) * animated).unwrap();
+        });
+        assert!((1.9..4.0).contains(&top_turn_speed(&path, 60.0)), "{}", top_turn_speed(&path, 60.0));
+    }
+}
+
+#[test]
 fn an_orientation_goal_reaches_its_full_weight_without_a_snap() {
     for (axis, angle) in [(Vec3::X, 2.1), (Vec3::Y, 3.0), (Vec3::new(0.6, 0.0, 0.8), -2.6)] {
         let target = Quat::from_axis_angle(axis, angle) * Quat::from_rotation_x(-1.8);

@@ -36,6 +36,22 @@ static void the_feet_fade_out_in_a_jump_and_leave_the_pelvis_alone(void) {
     }
 }
 
+// The left foot stands on a step of 17 cm, and the jump is 20 cm high.
+static void a_low_jump_from_a_step_lifts_the_pelvis(void) {
+    for (size_t i = 0; i < COUNT(RATES); ++i) {
+        figure body = mannequin_with_setup("idle", "", NULL);
+        double drop = 0;
+        for (int frame = 0; frame < 2 * RATES[i]; ++frame) {
+            const double flown = (double)frame / RATES[i] - 1;
+            place_figure(&body, translation(0, fmax(0, 2 * flown - 4.9 * flown * flown), 0));
+            step_on_levels(&body, 0.17, 0, 1.0 / RATES[i]);
+            drop = fmax(drop, foot_report(&body, 0).pelvis_drop);
+        }
+        CHECK_NEAR(drop, 0, 0.06);
+        destroy_figure(&body);
+    }
+}
+
 static void the_feet_fade_out_while_the_body_lies(void) {
     figure body = mannequin_with_setup(NULL, "", NULL);
     const uint32_t pelvis = joint_named(body.rig, "pelvis");
@@ -143,6 +159,7 @@ static void feet_plant_far_from_the_origin_and_do_not_notice_its_shift(void) {
 
 int main(void) {
     RUN(the_feet_fade_out_in_a_jump_and_leave_the_pelvis_alone);
+    RUN(a_low_jump_from_a_step_lifts_the_pelvis);
     RUN(the_feet_fade_out_while_the_body_lies);
     RUN(a_turn_on_the_spot_is_taken_in_steps_one_foot_at_a_time);
     RUN(a_mirrored_root_joint_gives_the_mirrored_pose);

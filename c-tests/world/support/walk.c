@@ -24,13 +24,17 @@ ls_foot_report foot_report(const figure *body, uint32_t leg) {
 }
 
 void step_on_ground(figure *body, double level, double seconds) {
+    step_on_levels(body, level, level, seconds);
+}
+
+void step_on_levels(figure *body, double left, double right, double seconds) {
     animate(body, seconds);
     ls_ground_hit hit;
     ls_ground_hit_init(&hit, sizeof hit);
     for (uint32_t leg = 0; leg < 2; ++leg) {
         ls_vec3 ball;
         CHECK_OK(ls_constraints_foot_probe(body->stack, body->pose, leg, &hit.position, &ball));
-        hit.position.y = (float)level;
+        hit.position.y = (float)(leg == 0 ? left : right);
         CHECK_OK(ls_constraints_set_ground(body->stack, leg, &hit));
     }
     CHECK_OK(ls_constraints_solve(body->stack, body->pose, seconds));

@@ -69,6 +69,8 @@ walker biped(figure body, const char *left_ankle, const char *right_ankle);
 ls_foot_report foot_report(const figure *body, uint32_t leg);
 // One frame over level ground at a height in the world.
 void step_on_ground(figure *body, double level, double seconds);
+// The same with a level for each foot.
+void step_on_levels(figure *body, double left, double right, double seconds);
 // Walks for 6 s.
 walk_result walk(walker *self, terrain ground);
 // Checks that every foot plants often and never jumps, and that a planted one slides under 2 mm, sinks under

@@ -12,6 +12,8 @@ use crate::math::spatial::{Affine, Vector};
 const LONGEST_STEP: f32 = 1e4;
 /// The body takes off when it rises from the ground faster than it lately has by this many leg lengths a second.
 const TAKE_OFF_SPEED: f32 = 1.2;
+/// Below this many leg lengths a second, a body that rises is jumping on the spot, and not stepping onto a kerb.
+const ON_THE_SPOT: f32 = 0.5;
 /// The seconds over which its rise is averaged, and for which it may hang at the top of a jump.
 const FLIGHT_TIME: f32 = 0.2;
 /// In leg lengths, the gaps under the clips' floor below which the body has landed, and above which the feet of an
@@ -126,13 +128,17 @@ impl<L: Real> BodyState<L> {
         let (length, seconds) = (solve.setup.leg_length, solve.seconds);
         // A runner who starts up a flight of stairs also rises suddenly, with both feet behind and below.
         let lag = (speed * 0.04).when(rise.lt(speed), gap.all(0.0));
-        let takes_off = (rise - self.mean_rise).gt(TAKE_OFF_SPEED * length) & gap.gt(lag + GAPS[0] * length);
+        let (is_sudden, zero) = ((rise - self.mean_rise).gt(TAKE_OFF_SPEED * length), gap.all(0.0));
+        let kept = self.standing_gap.when(solve.is_airborne | speed.lt(ON_THE_SPOT * length), zero);
+        self.standing_gap = kept.when(is_sudden | solve.is_airborne, gap.at_most(0.0));
+        let height = gap - self.standing_gap;
+        let takes_off = is_sudden & height.gt(lag + GAPS[0] * length);
         self.mean_rise = self.mean_rise.lerp(rise, seconds / (seconds + FLIGHT_TIME));
         self.mean_rise = self.mean_rise.when(self.mean_rise.abs().gt(1e-6), gap.all(0.0));
         let is_far = gap.gt(solve.setup.footing.max_drop.max(GAPS[1] * length) + 1e-3);
         let flies_on = solve.is_airborne & rise.abs().gt(0.7 * TAKE_OFF_SPEED * length);
         let time = gap.all(FLIGHT_TIME).when(takes_off | is_far | flies_on, self.airborne_time - seconds);
-        let is_airborne = time.is_set() & gap.gt(GAPS[0] * length);
+        let is_airborne = time.is_set() & height.gt(GAPS[0] * length);
         self.airborne_time = time.when(is_airborne, gap.all(0.0));
         is_airborne
     }

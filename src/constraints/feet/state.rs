@@ -92,6 +92,9 @@ lane_struct! {
         pub(super) ground_velocity: Vector<L>,
         /// The recent mean speed at which the body has risen from the ground.
         pub(super) mean_rise: L,
+        /// How far the clips' floor was above the highest ground under a foot before a jump on the spot. It is negative on
+        /// stairs and slopes.
+        pub(super) standing_gap: L,
         /// The seconds for which it still counts as airborne.
         pub(super) airborne_time: L,
         /// What `drop` follows: the drop that the feet ask for, at a limited speed.

@@ -87,6 +87,10 @@ static void a_blend_keeps_its_way_round_past_half_a_turn(void) {
         "transition a -> b fade 0.3\nlayer b model_space mask m\nstate s clip zero",
         "mask m\njoint Hand 1\nlayer a\nstate s clip zero\nlayer b model_space mask m\nstate s clip zero\n"
         "layer c\nstate off empty\nstate on clip spin start 0.35\ntransition off -> on fade 0.3",
+        // One has a constant weight, and one a partial mask.
+        "layer a\nstate s clip wobble\nlayer b model_space weight 0.5\nstate s clip zero",
+        "mask m\njoint Elbow 0.5\nlayer a\nstate s clip wobble\nlayer b model_space mask m\nstate s clip "
+        "zero",
         // It is interrupted while it goes the long way.
         "state a clip spin start 0.4\nstate b clip zero\nstate c clip thirty\n"
         "transition a -> b fade 0.4\ntransition b -> c inertialize 0.3 when time >= 0.2"};

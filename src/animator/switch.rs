@@ -95,12 +95,16 @@ impl Animator {
     pub(super) fn keep_winding(&mut self, seconds: f64) {
         let mut is_overwound = self.poser.winding.as_mut().is_some_and(|winding| winding.commit());
         if let Some(arcs) = self.poser.workspace.arcs_mut() {
-            let is_fading = self.poser.plan.model_space_layers(&self.graph).any(|planned| {
-                let layer = planned.layer;
+            let is_partial = self.poser.plan.model_space_layers(&self.graph).any(|planned| {
+                let mask =
+                    self.graph.layers[planned.layer].mask.map(|mask| &self.graph.masks[usize::from(mask)]);
                 planned.weight < 1.0
-                    && (self.layers[layer].playing.len() > 1 || self.graph.layers[layer].weight.can_change())
+                    || mask.is_some_and(|mask| mask.weights().iter().any(|&weight| weight.fract() > 0.0))
             });
-            if arcs.is_due(seconds as f32, is_fading) {
+            // A transition can turn a joint faster than any clip does.
+            let is_switching =
+                self.poser.plan.is_inertializing() || self.layers.iter().any(|layer| layer.playing.len() > 1);
+            if arcs.is_due(if is_switching { f32::MAX } else { seconds as f32 }, is_partial) {
                 self.with_scratch(&mut |this, poses, _| {
                     let pose = &mut poses[..this.graph.rig.skeleton().rest_groups.len()];
                     this.poser.write_joints(

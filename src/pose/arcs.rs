@@ -103,11 +103,11 @@ impl ModelArcs {
         }
     }
 
-    /// Lets time pass, and returns whether to observe the pose now. `is_fading` tells whether a model-space
-    /// layer's weight may be changing.
-    pub(crate) fn is_due(&mut self, seconds: f32, is_fading: bool) -> bool {
-        self.safe_seconds = if is_fading { (self.safe_seconds - seconds).max(0.0) } else { 0.0 };
-        !self.remembered.is_empty() || is_fading && self.safe_seconds == 0.0
+    /// Lets time pass, and returns whether to observe the pose now. `is_partial` tells whether a model-space
+    /// layer has a weight between 0 and 1 in any joint.
+    pub(crate) fn is_due(&mut self, seconds: f32, is_partial: bool) -> bool {
+        self.safe_seconds = if is_partial { (self.safe_seconds - seconds).max(0.0) } else { 0.0 };
+        !self.remembered.is_empty() || is_partial && self.safe_seconds == 0.0
     }
 
     /// Remembers the last evaluation. Returns whether a joint has come too near a whole turn.

@@ -73,7 +73,7 @@ pub(crate) fn look<L: Real>(
         pitch = Quaternion::from_vector(whole.clamped_length(limits.pitch)).when(has_much_pitch, pitch);
     }
     let whole = about_up * pitch;
-    let is_unsteady = yaw.abs().gt(2.1) | pitch.w.lt(0.5) | to_level.lt(0.09);
+    let is_unsteady = yaw.abs().gt(2.1) | pitch.w.lt(0.5) | to_level.lt(0.09) | from_level.lt(0.6);
     Look { turn: whole.to_vector(), yaw, is_unsteady, is_limited: has_much_yaw | has_much_pitch }
 }
 
@@ -88,7 +88,11 @@ pub(crate) fn limited<L: Real>(turn: Vector<L>, max_angle: L) -> (Vector<L>, L::
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn upright<L: Real>(turn: Vector<L>, from: Vector<L>, up: Vector<L>) -> Vector<L> {
     let (to, none) = (Quaternion::from_vector(turn).rotate(from), turn.x.all(PI));
-    look([from, to, up], YawPitchLimits { yaw: none, pitch: none }, (turn.dot(up), TAU)).turn
+    let level = look([from, to, up], YawPitchLimits { yaw: none, pitch: none }, (turn.dot(up), TAU)).turn;
+    // Near the vertical and across it, as in a somersault, levelling would spin the head round. So it fades out there.
+    let excess = (level - turn).length_squared() / turn.length_squared().at_least(1e-12);
+    let steepness = from.dot(up).abs().at_least(to.dot(up).abs());
+    level.lerp(turn, excess.smooth_step(0.1, 0.8).at_least(steepness.smooth_step(0.7, 0.97)))
 }
 
 /// An aim. Vectors are in chain space, unless they say otherwise.

@@ -49,6 +49,19 @@ fn a_target_behind_does_not_turn_the_face_to_the_floor() {
 }
 
 #[test]
+fn a_somersault_does_not_spin_the_head() {
+    let goal = look(5.0, 0.0, |sight| (sight.max_yaw, sight.max_pitch, sight.turn_speed) = (1.2, 0.7, 5.0));
+    let (mut scene, rate) = (Scene::settled(&goal), 240.0);
+    let path = scene.play(rate, 1.0, HEAD, |scene, time| {
+        let mut root = scene.pose.local_transform(0).unwrap();
+        root.rotation = Quat::from_rotation_x(6.0 * time);
+        scene.pose.set_local_transform(0, &root).unwrap();
+    });
+    // The body's speed and the look-at's own add up to 11 radians a second, and levelling the head may double that.
+    assert!(top_turn_speed(&path, rate) < 22.0, "{}", top_turn_speed(&path, rate));
+}
+
+#[test]
 fn yaw_and_pitch_have_limits_of_their_own() {
     let limits =
         |sight: &mut Sight| (sight.max_yaw, sight.max_pitch) = (60f32.to_radians(), 20f32.to_radians());

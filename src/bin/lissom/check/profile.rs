@@ -193,8 +193,10 @@ impl Profile {
         ((time / self.spacing).round() as usize).min(self.bends.len() - 1)
     }
 
+    /// The larger of the samples on either side.
     pub fn backward_angle(&self, hinge: usize, time: f64) -> f32 {
-        self.bends[self.nearest(time)][hinge]
+        let at = |side: f64| self.bends[self.nearest(time + side * self.spacing)][hinge];
+        at(-0.5).max(at(0.5))
     }
 
     /// How far a foot slides between two times, which may lie outside a clip that loops.

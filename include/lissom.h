@@ -4848,8 +4848,8 @@ LS_API uint32_t ls_joint_set_kept_count(const ls_joint_set *set);
 // The joint whose palette entry a joint gets: itself if it is kept. LS_NO_JOINT if there is no such joint.
 LS_API uint32_t ls_joint_set_stand_in(const ls_joint_set *set, uint32_t joint);
 
-// Creates one character's level of detail, at full detail. It changes only what is shown: playheads and
-// animators advance in every frame, with the same events and root motion.
+// Creates one character's level of detail, at full detail. Playheads and animators advance in every
+// frame at any level, with the same events and root motion.
 LS_API ls_status ls_lod_create(const ls_rig *rig, ls_lod **out);
 
 LS_API void ls_lod_destroy(ls_lod *lod);
@@ -4868,6 +4868,16 @@ LS_API ls_status ls_lod_reset(ls_lod *lod);
 
 // Whether the last frame evaluated the character.
 LS_API ls_bool ls_lod_was_evaluated(const ls_lod *lod);
+
+// The bytes that ls_lod_save_state needs, which depend only on the rig. 0 for NULL.
+LS_API size_t ls_lod_largest_state_size(const ls_lod *lod);
+
+// Saves the rate, the place in its interval and the kept poses, but not the joint set. For rollback below the
+// full rate, save this beside the character's animator and stack. The buffer needs no alignment.
+LS_API ls_status ls_lod_save_state(const ls_lod *lod, void *out, size_t capacity, size_t *out_size);
+
+// Restores a state that this version of Lissom saved from a level of detail with the same joints.
+LS_API ls_status ls_lod_restore_state(ls_lod *lod, const void *data, size_t size);
 
 // How far a governor may lower the characters' IK update rate and LOD.
 typedef struct ls_governor_options {

@@ -901,6 +901,9 @@ public:
     Status set_joints(const ls_joint_set *set) noexcept;
     Status reset() noexcept;
     bool was_evaluated() const noexcept;
+    size_t largest_state_size() const noexcept;
+    Result<size_t> save_state(void *out, size_t capacity) const noexcept;
+    Status restore_state(const void *data, size_t size) noexcept;
 };
 
 // Divides a per-frame IK budget among characters.
@@ -2252,6 +2255,20 @@ inline Status Lod::reset() noexcept {
 
 inline bool Lod::was_evaluated() const noexcept {
     return bool(ls_lod_was_evaluated(get()));
+}
+
+inline size_t Lod::largest_state_size() const noexcept {
+    return ls_lod_largest_state_size(get());
+}
+
+inline Result<size_t> Lod::save_state(void *out, size_t capacity) const noexcept {
+    size_t out_size{};
+    const ls_status outcome_ = ls_lod_save_state(get(), out, capacity, &out_size);
+    return {outcome_, out_size};
+}
+
+inline Status Lod::restore_state(const void *data, size_t size) noexcept {
+    return Status(ls_lod_restore_state(get(), data, size));
 }
 
 inline Result<Governor> Governor::create(In<ls_governor_options> options) noexcept {

@@ -204,9 +204,48 @@ static void no_checkpoint_is_larger_than_its_stack_says(void) {
     destroy_crowd(&batched);
 }
 
+static void rollback_with_a_pose_rate_gives_the_same_palettes(void) {
+    static crowd walkers;
+    static unsigned char saved[2][8192];
+    static ls_mat4 first[7][JOINTS];
+    size_t sizes[2] = {0, 0};
+    ls_batch *batch = NULL;
+    create_crowd(&walkers);
+    CHECK_OK(ls_batch_create(NULL, &batch));
+    ls_character *walker = walkers.characters;
+    CHECK_OK(ls_lod_create(walkers.rig, &walker->lod));
+    CHECK_OK(ls_lod_set_rate(walker->lod, 3, 0, LS_BETWEEN_INTERPOLATE));
+    walkers.frame.arrays = NULL;
+    walkers.frame.on_stage = NULL;
+    for (int frame = 0; frame < 5; ++frame) {
+        CHECK_OK(ls_batch_run(batch, walker, 1, &walkers.frame));
+    }
+    CHECK_OK(
+        ls_animator_save_state(walker->animator, walker->constraints, saved[0], sizeof saved[0], &sizes[0]));
+    CHECK_FAILS(ls_lod_save_state(walker->lod, saved[1], 10, &sizes[1]), LS_ERROR_BUFFER_TOO_SMALL, "bytes");
+    CHECK_OK(ls_lod_save_state(walker->lod, saved[1], ls_lod_largest_state_size(walker->lod), &sizes[1]));
+    for (size_t frame = 0; frame < COUNT(first); ++frame) {
+        CHECK_OK(ls_batch_run(batch, walker, 1, &walkers.frame));
+        memcpy(first[frame], walkers.palettes, sizeof first[frame]);
+    }
+    CHECK_FAILS(ls_lod_restore_state(walker->lod, saved[0], sizes[0]), LS_ERROR_INVALID_ARGUMENT,
+                "level of detail");
+    CHECK_OK(ls_animator_restore_state(walker->animator, walker->constraints, saved[0], sizes[0]));
+    CHECK_OK(ls_lod_restore_state(walker->lod, saved[1], sizes[1]));
+    for (size_t frame = 0; frame < COUNT(first); ++frame) {
+        CHECK_OK(ls_batch_run(batch, walker, 1, &walkers.frame));
+        for (size_t joint = 0; joint < JOINTS; ++joint) {
+            CHECK_MAT4(walkers.palettes[joint], first[frame][joint], 0);
+        }
+    }
+    ls_batch_destroy(batch);
+    destroy_crowd(&walkers);
+}
+
 int main(void) {
     RUN(arrays_give_the_bits_of_single_calls);
     RUN(a_bad_element_fails_its_character_alone);
     RUN(no_checkpoint_is_larger_than_its_stack_says);
+    RUN(rollback_with_a_pose_rate_gives_the_same_palettes);
     return 0;
 }

@@ -6,7 +6,14 @@ use crate::error::{Error, Result, require};
 use crate::kernel::{Kernels, Weights};
 use crate::math::JointGroup;
 use crate::memory;
+use crate::record::{self, Reader, Writer};
 use std::sync::Arc;
+
+const FORMAT: [u8; 4] = *b"LSL1";
+const BETWEENS: [Between; 3] = [Between::Interpolate, Between::Hold, Between::Leave];
+
+/// The rate's three fields, then `has_poses`, `frame`, `age`, `span` and `unposed_seconds`.
+type SavedCounters = (u32, u32, u8, bool, u64, u32, u32, f64);
 
 /// What a character shows in the frames in which it is not evaluated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,8 +48,8 @@ impl PoseRate {
     }
 }
 
-/// One character's level of detail, and the two poses that it interpolates. It affects only the output:
-/// playheads and animators advance in every frame. It does not allocate after creation.
+/// One character's level of detail, and the two poses that it interpolates. Playheads and animators
+/// advance in every frame, whatever the level. It does not allocate after creation.
 #[derive(Debug)]
 pub struct Lod {
     skeleton: Arc<Skeleton>,
@@ -123,6 +130,51 @@ impl Lod {
     /// Whether the last frame evaluated the character.
     pub fn was_evaluated(&self) -> bool {
         self.frame > 0 && self.age == 0
+    }
+
+    /// The most bytes that [`Lod::save_state`] writes.
+    pub fn largest_state_size(&self) -> usize {
+        record::largest_size::<([u8; 4], u64, SavedCounters, u32)>() + size_of_val(&*self.poses)
+    }
+
+    /// Saves the rate, the place in its interval and the kept poses, for rollback. The joint set is not saved.
+    /// Returns the number of bytes written.
+    pub fn save_state(&self, out: &mut [u8]) -> Result<usize> {
+        let Self { rate, has_poses, frame, age, span, unposed_seconds, .. } = *self;
+        let counters: SavedCounters =
+            (rate.interval, rate.phase, rate.between as u8, has_poses, frame, age, span, unposed_seconds);
+        Writer::save(out, |writer| {
+            writer.put(&(FORMAT, self.skeleton.joint_count(), counters));
+            self.poses.iter().for_each(|group| writer.put(&group.rows));
+        })
+    }
+
+    /// Restores a state that this version of Lissom saved from a level of detail with the same joints.
+    pub fn restore_state(&mut self, bytes: &[u8]) -> Result<()> {
+        Reader::restore(bytes, |reader, is_dry_run| {
+            require(reader.take::<[u8; 4]>()? == FORMAT, "the saved state", "that of a level of detail")?;
+            if reader.take::<usize>()? != self.skeleton.joint_count() {
+                return Err(Error::WrongRig { what: "saved state" });
+            }
+            let (interval, phase, between, has_poses, frame, age, span, seconds): SavedCounters =
+                reader.take()?;
+            let between = *BETWEENS.get(usize::from(between)).ok_or(Reader::DAMAGED)?;
+            if !((1..=65_535).contains(&interval) && age < span && frame < 1 << 62 && seconds >= 0.0) {
+                return Err(Reader::DAMAGED);
+            }
+            for group in &mut self.poses {
+                let rows = reader.take()?;
+                if !is_dry_run {
+                    group.rows = rows;
+                }
+            }
+            if !is_dry_run {
+                (self.rate, self.has_poses, self.frame) =
+                    (PoseRate { interval, phase, between }, has_poses, frame);
+                (self.age, self.span, self.unposed_seconds) = (age, span, seconds);
+            }
+            Ok(())
+        })
     }
 
     #[inline]

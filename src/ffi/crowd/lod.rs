@@ -2,11 +2,13 @@
 
 use crate::crowd::{Between, JointSet, JointSetOptions, Lod, PoseRate};
 use crate::ffi::arguments::{
-    array, enum_from_c, non_null, release, retain, shared, write_out_boxed, write_out_shared,
+    array, buffer, enum_from_c, non_null, release, retain, shared, write_out, write_out_boxed,
+    write_out_shared,
 };
 use crate::ffi::joint_or_none;
 use crate::ffi::sized::{self, growable};
 use crate::ffi::*;
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 /// What a character shows in the frames in which it is not evaluated.
@@ -98,8 +100,8 @@ pub extern "C" fn ls_joint_set_stand_in(set: Option<&ls_joint_set>, joint: u32) 
     joint_or_none(set.and_then(|set| set.stand_in(joint as usize)))
 }
 
-/// Creates one character's level of detail, at full detail. It changes only what is shown: playheads and
-/// animators advance in every frame, with the same events and root motion.
+/// Creates one character's level of detail, at full detail. Playheads and animators advance in every
+/// frame at any level, with the same events and root motion.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_create(
     rig: Option<&ls_rig>,
@@ -148,4 +150,38 @@ pub extern "C" fn ls_lod_reset(lod: Option<&mut ls_lod>) -> ls_status {
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_was_evaluated(lod: Option<&ls_lod>) -> ls_bool {
     lod.is_some_and(Lod::was_evaluated).into()
+}
+
+/// The bytes that ls_lod_save_state needs, which depend only on the rig. 0 for NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn ls_lod_largest_state_size(lod: Option<&ls_lod>) -> usize {
+    lod.map_or(0, Lod::largest_state_size)
+}
+
+/// Saves the rate, the place in its interval and the kept poses, but not the joint set. For rollback below the
+/// full rate, save this beside the character's animator and stack. The buffer needs no alignment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_lod_save_state(
+    lod: Option<&ls_lod>,
+    out: *mut c_void,
+    capacity: usize,
+    out_size: Option<&mut MaybeUninit<usize>>,
+) -> ls_status {
+    guard(|| {
+        let lod = non_null(lod, "the LOD")?;
+        // SAFETY: `out` is writable for `capacity` bytes.
+        let out = unsafe { buffer(out.cast(), capacity, lod.largest_state_size(), "bytes") }?;
+        write_out(out_size, || lod.save_state(out))
+    })
+}
+
+/// Restores a state that this version of Lissom saved from a level of detail with the same joints.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ls_lod_restore_state(
+    lod: Option<&mut ls_lod>,
+    data: *const c_void,
+    size: usize,
+) -> ls_status {
+    // SAFETY: `data` is readable for `size` bytes.
+    guard(|| non_null(lod, "the LOD")?.restore_state(unsafe { array(data.cast(), size, "the saved state") }?))
 }

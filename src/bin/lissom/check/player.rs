@@ -100,6 +100,11 @@ impl<'a> Player<'a> {
         (rate * self.subject.outline.states[state].fastest_point(), stride)
     }
 
+    /// The playing states' orientation warps, by their weights.
+    pub fn warp_angle(&self) -> f32 {
+        self.animator.active_states().map(|state| state.warp_angle * state.weight * state.layer_weight).sum()
+    }
+
     fn sources(&self, seconds: f64) -> Vec<Source> {
         let plan = self.animator.plan();
         let layers = plan.layers().iter();

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 const INTERVAL: f64 = 0.1;
 const BLEND_SECONDS: f64 = 0.25;
-const STEER: f64 = 0.5;
+const STEER: f64 = 0.75;
 const MAX_TURN_DEGREES: f64 = 240.0;
 const MAX_DISTANCE: f64 = 0.15;
 const RATE_RANGE: [f64; 2] = [0.8, 1.25];

@@ -1,5 +1,5 @@
-// Motion matching on the mannequin's three loops: it walks, stops, runs and turns back, by a stick alone. The query is
-// drawn in orange and the match in blue. Writes an animated GIF.
+// Motion matching on the mannequin's three loops: it walks, stops, runs and turns back, by a stick alone. The
+// query is drawn in orange and the match in blue. Writes an animated GIF.
 
 #include "support/actor.h"
 
@@ -16,8 +16,12 @@ struct Stick {
     Vec3 velocity;
     int frames;
 };
-constexpr std::array<Stick, 6> SCRIPT{
-    {{{0, 0, 0}, 8}, {{0, 0, 1.3F}, 40}, {{0, 0, 0}, 28}, {{0, 0, 3.5F}, 32}, {{0.1F, 0, -3.5F}, 40}, {{0, 0, 0}, 32}}};
+constexpr std::array<Stick, 6> SCRIPT{{{{0, 0, 0}, 8},
+                                       {{0, 0, 1.3F}, 40},
+                                       {{0, 0, 0}, 28},
+                                       {{0, 0, 3.5F}, 32},
+                                       {{0.1F, 0, -3.5F}, 40},
+                                       {{0, 0, 0}, 32}}};
 
 // A game would cook at build time, and load the package.
 Owned<ls_rig> cook_rig() {
@@ -43,7 +47,8 @@ public:
 
         auto info = defaults(ls_animator_info_init);
         check(ls_animator_get_info(animator.get(), &info));
-        world = placed(info.location.translation, 2 * std::atan2(info.location.rotation.y, info.location.rotation.w));
+        world = placed(info.location.translation,
+                       2 * std::atan2(info.location.rotation.y, info.location.rotation.w));
         check(ls_constraints_set_world(stack.get(), &world));
         check(ls_animator_evaluate(animator.get(), pose.get(), nullptr));
         for (uint32_t leg = 0; leg < 2; leg++) {
@@ -60,16 +65,20 @@ public:
     Image draw() {
         Scene scene;
         figure.draw(scene, pose.get(), world);
-        draw_gizmos(scene, 0.008F, [&](ls_gizmos &gizmos) { return ls_animator_draw_match_gizmos(animator.get(), &gizmos); });
-        const Vec3 centre = position(world) + Vec3{0, 0.75F, 0};
+        draw_gizmos(scene, 0.008F, [&](ls_gizmos &gizmos) {
+            return ls_animator_draw_match_gizmos(animator.get(), &gizmos);
+        });
+        const Vec3 centre = position(world) + Vec3{0, 0.85F, 0};
         Image image = render(scene, {centre + Vec3{-4.6F, 1.6F, 1.2F}, centre, 0.5F, 480, 300});
 
+        // The best candidates, each with its time and its cost.
         std::array<ls_match, 3> best{};
         size_t count = 0;
         check(ls_animator_match_candidates(animator.get(), best.data(), best.size(), &count));
         for (size_t rank = 0; rank < count; rank++) {
             std::array<char, 64> line{};
-            (void)std::snprintf(line.data(), line.size(), "%s %.2f: cost %.1f", best[rank].clip, best[rank].time, best[rank].cost);
+            (void)std::snprintf(line.data(), line.size(), "%s %.1f: %.0f", best[rank].clip,
+                                best[rank].time, best[rank].cost);
             caption(image, int(rank), line.data());
         }
         return image;

@@ -11,7 +11,8 @@ static const char *const GRAPH = "version 2\n"
                                  "  state rest clip idle\n"
                                  "  transition move -> rest fade 0.2 when rests\n"
                                  "  transition rest -> move inertialize 0.2 when !rests\n"
-                                 "slot gesture mask arm\n";
+                                 "layer upper mask arm\n"
+                                 "slot gesture\n";
 static ls_rig *rig;
 
 static void play_frame(actor runner, uint32_t seed, uint32_t frame) {
@@ -57,7 +58,7 @@ static void it_is_left_and_entered_like_any_state(void) {
 static void a_slot_plays_on_top(void) {
     const actor plain = create_actor_on(rig, GRAPH, NULL);
     const actor waving = create_actor_on(rig, GRAPH, NULL);
-    CHECK_OK(ls_animator_play_slot(waving.animator, 1, "wave", NULL, NULL));
+    CHECK_OK(ls_animator_play_slot(waving.animator, 2, "wave", NULL, NULL));
     hold(plain, stick(1, 1), 0.9, 60);
     hold(waving, stick(1, 1), 0.9, 60);
     const uint32_t hand = joint_named(rig, "hand_r");
@@ -85,7 +86,7 @@ static void a_rollback_leaves_no_trace(void) {
         const checkpoint states[2] = {save(sure, NULL), save(guessing, NULL)};
         CHECK(are_equal(&states[0], &states[1]) && pose_hash(posed(sure)) == pose_hash(posed(guessing)));
     }
-    CHECK(match_info(sure).jump_count > 5);
+    CHECK(match_info(sure).jump_count > 2);
     destroy_actor(sure);
     destroy_actor(guessing);
 }

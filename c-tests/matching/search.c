@@ -20,7 +20,8 @@ static void the_default_schema_has_27_floats(void) {
     CHECK_TEXT(about.channel_names[4], "velocity pelvis");
     CHECK(about.channel_names[7] == NULL);
 
-    // The left foot is flat in frame 7 of the walk, which travels at 1.3 m/s. The last frame looks round the loop.
+    // The left foot is flat in frame 7 of the walk, which travels at 1.3 m/s. The last frame looks round the
+    // loop.
     float features[FEATURES];
     CHECK_OK(ls_database_features(database, WALK + 7, features, FEATURES));
     CHECK_NEAR(features[1], 0.08, 0.005);
@@ -115,12 +116,14 @@ static void bad_arguments_are_named(void) {
     CHECK_FAILS(ls_rig_find_database(rig, "swimming", &other), LS_ERROR_NAME_NOT_FOUND, "swimming");
     CHECK_FAILS(ls_database_features(database, FRAMES, query, FEATURES), LS_ERROR_BAD_INDEX, "frame 174");
     CHECK_FAILS(ls_database_features(database, 0, query, 26), LS_ERROR_BUFFER_TOO_SMALL, "27");
-    CHECK_FAILS(ls_database_explain(database, query, 26, 0, &match), LS_ERROR_INVALID_ARGUMENT, "feature count");
+    CHECK_FAILS(ls_database_explain(database, query, 26, 0, &match), LS_ERROR_INVALID_ARGUMENT,
+                "feature count");
     CHECK_FAILS(ls_database_explain(NULL, query, FEATURES, 0, &match), LS_ERROR_NULL_ARGUMENT, "database");
     CHECK_OK(ls_database_search(database, query, FEATURES, 2, 0, &match, 1, &count));
     CHECK_EQUAL(count, 0);
     query[3] = NAN;
-    CHECK_FAILS(ls_database_search(database, query, FEATURES, 0, 0, &match, 1, &count), LS_ERROR_NOT_FINITE, "query");
+    CHECK_FAILS(ls_database_search(database, query, FEATURES, 0, 0, &match, 1, &count), LS_ERROR_NOT_FINITE,
+                "query");
 }
 
 int main(void) {

@@ -57,7 +57,8 @@ static void it_faces_one_way_and_goes_another(void) {
 
 static void it_follows_a_path_and_stops_at_its_end(void) {
     const actor runner = create_runner();
-    const ls_path_point path[] = {{2, {0, 0, 2}, {0, 0, 0}}, {4, {1.8F, 0, 3.8F}, {0, 0, 0}}, {6, {4, 0, 4}, {1, 0, 0}}};
+    const ls_path_point path[] = {
+        {2, {0, 0, 2}, {0, 0, 0}}, {4, {1.8F, 0, 3.8F}, {0, 0, 0}}, {6, {4, 0, 4}, {1, 0, 0}}};
     ls_movement movement = stick(9, 9);
     movement.path = path;
     movement.path_count = COUNT(path);
@@ -91,7 +92,8 @@ static void a_controller_pulls_it_along(void) {
 
 static void without_steering_only_the_clips_move_it(void) {
     const actor runner = create_actor_on(
-        rig, MATCH_GRAPH " steer 0 max_turn 0 rate_range 1 1 stride_range 1 1 max_angle 0 without fast", NULL);
+        rig, MATCH_GRAPH " steer 0 max_turn 0 rate_range 1 1 stride_range 1 1 max_angle 0 without fast",
+        NULL);
     hold(runner, stick(0.3, 1.5), 2, 60);
     const ls_vec3 before = whereabouts(runner);
     hold(runner, stick(0.3, 1.5), 1, 60);
@@ -157,14 +159,16 @@ static void a_bad_movement_changes_nothing(void) {
     ls_movement movement = stick(NAN, 0);
     CHECK_FAILS(ls_animator_set_movement(runner.animator, &movement), LS_ERROR_NOT_FINITE, "movement");
     movement = stick(1, 0);
-    CHECK_FAILS(ls_animator_set_movement(other.animator, &movement), LS_ERROR_INVALID_ARGUMENT, "match state");
+    CHECK_FAILS(ls_animator_set_movement(other.animator, &movement), LS_ERROR_INVALID_ARGUMENT,
+                "match state");
     CHECK_FAILS(ls_animator_set_movement(runner.animator, NULL), LS_ERROR_NULL_ARGUMENT, "ls_movement");
     movement.path_count = 2;
     CHECK_FAILS(ls_animator_set_movement(runner.animator, &movement), LS_ERROR_NULL_ARGUMENT, "path");
     movement.path = path;
     CHECK_FAILS(ls_animator_set_movement(runner.animator, &movement), LS_ERROR_INVALID_ARGUMENT, "rising");
     movement.path_count = 17;
-    CHECK_FAILS(ls_animator_set_movement(runner.animator, &movement), LS_ERROR_INVALID_ARGUMENT, "at most 16");
+    CHECK_FAILS(ls_animator_set_movement(runner.animator, &movement), LS_ERROR_INVALID_ARGUMENT,
+                "at most 16");
     const checkpoint after = save(runner, NULL);
     CHECK(are_equal(&before, &after));
     destroy_actor(other);

@@ -122,7 +122,8 @@ int main(int count, char **arguments) try {
         } else if (flag == "--screenshot" && !value.empty()) {
             screenshot = value;
         } else {
-            std::fprintf(stderr, "Usage: opengl [--crowd COUNT] [--hero graph|matched] [--screenshot FILE.ppm]\n");
+            std::fprintf(stderr,
+                         "Usage: opengl [--crowd COUNT] [--hero graph|matched] [--screenshot FILE.ppm]\n");
             return 2;
         }
     }

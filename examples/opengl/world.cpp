@@ -45,8 +45,10 @@ lissom::Rig cook_rig(const std::string &project) {
 } // namespace
 
 World::World(const std::string &assets, size_t crowd_size, bool is_matched)
-    : rig(is_matched ? cook_rig(assets + "/matching.cook") : lissom::Rig::load((assets + "/mannequin.usda").c_str()).value()), placements(1 + crowd_size),
-      palettes(placements.size() * rig.joint_count()), characters(placements.size()), is_matched(is_matched) {
+    : rig(is_matched ? cook_rig(assets + "/matching.cook")
+                     : lissom::Rig::load((assets + "/mannequin.usda").c_str()).value()),
+      placements(1 + crowd_size), palettes(placements.size() * rig.joint_count()),
+      characters(placements.size()), is_matched(is_matched) {
     const auto setup = lissom::Setup::load(rig, nullptr, (assets + "/mannequin.setup").c_str()).value();
     const auto graph = lissom::Graph::parse(rig, GRAPH).value();
     speed_parameter = graph.find_parameter("speed").value();
@@ -90,7 +92,8 @@ void World::move(Character &character, float seconds) const {
         const float off_course = std::remainder(std::atan2(away.x, away.z) - character.heading, 2 * PI);
         steering = {std::max(steering.speed, 1.5F), std::clamp(4 * off_course, -4.0F, 4.0F)};
     }
-    character.speed += std::clamp(std::max(steering.speed, 0.0F) - character.speed, -6 * seconds, 4 * seconds);
+    character.speed +=
+        std::clamp(std::max(steering.speed, 0.0F) - character.speed, -6 * seconds, 4 * seconds);
     character.heading += steering.turn * seconds;
     character.course = character.heading;
     character.animator.set_float(speed_parameter, character.speed).expect_ok();
@@ -132,7 +135,7 @@ void World::update(Steering steering, float seconds) {
     const size_t joint_count = rig.joint_count();
     for (size_t index = 0; index < characters.size(); ++index) {
         Character &character = characters[index];
-        is_matched && index == 0 ? move_matched(character, seconds) : move(character, seconds);
+        is_matched &&index == 0 ? move_matched(character, seconds) : move(character, seconds);
         placements[index] = placed(character.position, character.heading);
         character.constraints.set_world(placements[index]).expect_ok();
         character.animator.evaluate(character.pose, nullptr).expect_ok();
@@ -146,7 +149,8 @@ void World::update(Steering steering, float seconds) {
 void World::draw_gizmos() {
     gizmo_lines.resize(MOST_GIZMO_LINES);
     auto gizmos = lissom::defaults<ls_gizmos>();
-    gizmos.kinds = LS_GIZMO_CHAIN | LS_GIZMO_TARGET | LS_GIZMO_LIMIT | LS_GIZMO_MISS | LS_GIZMO_QUERY | LS_GIZMO_MATCH;
+    gizmos.kinds =
+        LS_GIZMO_CHAIN | LS_GIZMO_TARGET | LS_GIZMO_LIMIT | LS_GIZMO_MISS | LS_GIZMO_QUERY | LS_GIZMO_MATCH;
     gizmos.lines = gizmo_lines.data();
     gizmos.line_capacity = gizmo_lines.size();
     hero().constraints.draw_gizmos(hero().pose, &gizmos).expect_ok();

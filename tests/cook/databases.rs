@@ -180,6 +180,18 @@ fn a_rig_that_faces_another_axis_runs_with_a_schema_that_looks_back() {
 }
 
 #[test]
+fn a_left_handed_rig_faces_the_way_of_its_toes() {
+    let mut options = RigOptions::default();
+    options.node_transform = glam::DMat4::from_scale(glam::DVec3::new(1.0, 1.0, -1.0));
+    let rig =
+        with_clips(&Rig::new(MANNEQUIN.skeleton().clone(), options).unwrap(), &[raw_take("arc", 40, 99)]);
+    let rig = TempProject::new(&rig).rig("database walks\nmirror false");
+    assert_near(rig.databases()[0].forward(), Vec3::NEG_Z, 1e-6);
+    let ahead = features(&rig.databases()[0], 12);
+    assert_near(Vec3::new(ahead[15], 0.0, -ahead[16]), along_arc(1.0 / 3.0), 0.04);
+}
+
+#[test]
 fn a_faulty_database_names_its_line_and_its_cause() {
     let folder = TempProject::new(&MANNEQUIN);
     for (lines, cause) in [

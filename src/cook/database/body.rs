@@ -29,7 +29,7 @@ pub(super) struct Figure<'a> {
     /// The lowest joint that carries all limbs.
     pub(super) hips: usize,
     pub(super) leg_length: f32,
-    /// The hip joints and the shoulders, each as the left and the right.
+    /// The hip joints and the shoulders, each as the left and the right in a right-handed space.
     pub(super) girdles: Vec<[usize; 2]>,
     /// Each is a shoulder and a wrist.
     pub(super) arms: Vec<[usize; 2]>,
@@ -54,14 +54,20 @@ impl<'a> Figure<'a> {
 
         let [left, right] = anatomy.sides.each_ref().map(|side| [side.leg.whole(), side.arm.whole()]);
         let girdles = left.into_iter().zip(right).filter_map(|(left, right)| Some([left?[0], right?[0]]));
-        let girdles: Vec<[usize; 2]> = girdles.collect();
+        let mut girdles: Vec<[usize; 2]> = girdles.collect();
+        let between = |from: usize, to: usize| Vec3::from(rest[to].translation - rest[from].translation);
+        let mut across: Vec3 = girdles.iter().map(|&[left, right]| between(right, left)).sum();
+        // In a left-handed rig the sides are swapped, which only the toes show.
+        let toes = anatomy.sides.iter().filter_map(|side| Some(between(side.leg.whole()?[2], side.leg.toe?)));
+        if across.cross(Vec3::Y).normalize_or_zero().dot(toes.sum::<Vec3>()) < -0.05 * leg_length {
+            across = -across;
+            girdles.iter_mut().for_each(|pair| pair.reverse());
+        }
         let tops: Vec<usize> = legs.iter().map(|leg| leg[0]).chain(girdles.concat()).collect();
         let carries_all =
             |&joint: &usize| tops.iter().all(|&top| skeleton.lineage(top).any(|it| it == joint));
         let hips = skeleton.lineage(tops[0]).find(carries_all).or(skeleton.lineage(tops[0]).last())?;
 
-        let across: Vec3 =
-            girdles.iter().map(|&[l, r]| Vec3::from(rest[l].translation - rest[r].translation)).sum();
         let forward =
             if across.xz().length() > 1e-3 * leg_length { heading(across.xz()) - FRAC_PI_2 } else { 0.0 };
         let axis = (forward / FRAC_PI_2).round() * FRAC_PI_2;

@@ -1,18 +1,16 @@
 //! Gathers the rig and every clip that the project asks for, and retargets those of other rigs.
 
 use super::cache::{self, Cache};
-use super::database::standing_rig;
 use super::parallel::Workers;
 use super::project::{ClipSettings, Project, Retarget, matches_pattern};
 use super::sources::{BareRig, File, Sources};
 use super::{CookOptions, CookStage};
 use crate::asset::resample::even_rate;
-use crate::asset::{Clip, Rig, UniqueNames};
+use crate::asset::{Clip, Rig};
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
 use crate::retarget::{JointMap, JointRole, Retargeter};
 use crate::warning::{Warning, WarningCode};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A clip under the name that it has in the package.
@@ -54,17 +52,6 @@ impl Project {
     pub(super) fn file<'a>(&'a self, name: &'a String) -> File<'a> {
         File { source: name.into(), named_by: Some(&self.name) }
     }
-}
-
-/// Whether the joints have the same names and the same axes, and nearly all bones the same length. A take may place
-/// its hips and its helpers anywhere.
-fn has_same_bones(first: &Rig, second: &Rig) -> bool {
-    let rests = first.skeleton().rest_pose().iter().zip(second.skeleton().rest_pose());
-    let differing =
-        rests.filter(|(a, b)| a.translation.distance(b.translation) > 1e-3 * b.translation.length() + 1e-6);
-    first.skeleton().has_same_joints(second.skeleton())
-        && first.placement().matrix3.abs_diff_eq(second.placement().matrix3, 1e-5)
-        && differing.count() <= 2 + first.skeleton().joint_count() / 10
 }
 
 impl<'a> Importer<'a, '_> {
@@ -130,52 +117,17 @@ impl<'a> Importer<'a, '_> {
                 |cause| if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) },
             )?;
         }
-        let mut read = HashMap::from([(input.source.to_string(), own_clips)]);
-        for database in &project.databases {
-            for file in &database.files {
-                start(file.into())?;
-                if !read.contains_key(file) {
-                    let added = self.add_takes(&mut gathered, project.file(file));
-                    let in_file = |cause| {
-                        if matches!(cause, Error::InFile { .. }) { cause } else { cause.in_file(file) }
-                    };
-                    read.insert(file.clone(), added.map_err(in_file)?);
-                }
-            }
-            gathered.takes.push(database.files.iter().flat_map(|file| read[file].clone()).collect());
-        }
+        self.gather_takes(&mut gathered, (input, own_clips), &mut start)?;
         Ok(gathered)
     }
 
     /// The options for a file other than the rig's, which has its own skeleton and unit.
-    fn foreign_options(&self) -> LoadOptions<'a> {
+    pub(super) fn foreign_options(&self) -> LoadOptions<'a> {
         let (skeleton, variants, metres_per_unit) = Default::default();
         LoadOptions { skeleton, variants, metres_per_unit, skip_meshes: true, ..self.options.load.clone() }
     }
 
-    /// Adds a file's clips, to be retargeted unless its skeleton is the rig's. Returns their names.
-    fn add_takes(&mut self, gathered: &mut Gathered, file: File) -> Result<Vec<String>> {
-        let (first, load) = (gathered.clips.len(), self.foreign_options());
-        // It is imported again below, with its warnings.
-        let own = self.sources.import(file, None, &load, &mut drop).ok();
-        if own.is_none_or(|own| has_same_bones(&own, &gathered.rig)) {
-            for clip in self.sources.import(file, Some(&gathered.bare), &load, self.warn)?.clips() {
-                let clip = clip.with_name(&gathered.unused_name(clip.name(), self.warn))?;
-                gathered.clips.push((gathered.rig.match_curves(&clip, &load.name_rules, self.warn), None));
-            }
-        } else {
-            self.add_retarget_source(
-                gathered,
-                file,
-                None,
-                None,
-                &Retarget { may_rename: true, ..Retarget::default() },
-            )?;
-        }
-        Ok(gathered.clips[first..].iter().map(|(clip, _)| clip.name().into()).collect())
-    }
-
-    fn add_retarget_source(
+    pub(super) fn add_retarget_source(
         &mut self,
         gathered: &mut Gathered,
         file: File,
@@ -246,28 +198,6 @@ impl<'a> Importer<'a, '_> {
 impl Gathered {
     fn find(&self, name: &str) -> Option<usize> {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
-    }
-
-    fn unused_name(&self, name: &str, warn: &mut dyn FnMut(Warning)) -> String {
-        let mut names = UniqueNames::default();
-        self.clips.iter().for_each(|(clip, _)| drop(names.make_unique(None, clip.name().into())));
-        let unique = names.make_unique(None, name.into());
-        if unique != name {
-            let message = format!("there already is a clip named '{name}', so this one is named '{unique}'");
-            warn(Warning::new(WarningCode::ClipRenamed, &unique, message));
-        }
-        unique
-    }
-
-    /// Gives the rig a rest pose that stands on the floor, if it lacks one.
-    pub(super) fn stand_up(&mut self) -> Result<()> {
-        let Some(rig) = standing_rig(&self.rig)? else { return Ok(()) };
-        for (clip, _) in self.clips.iter_mut().filter(|(_, source)| source.is_none()) {
-            *clip = clip.on_other_rest(self.rig.skeleton(), rig.skeleton())?;
-        }
-        self.bare = BareRig::of(&rig)?;
-        self.rig = Arc::new(Rig::clone(&rig).with_documents(self.rig.documents().into()));
-        Ok(())
     }
 
     fn frame_rate(&self, clip: usize) -> Option<f64> {

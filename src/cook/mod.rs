@@ -5,6 +5,7 @@ mod compress;
 mod database;
 mod depfile;
 mod gather;
+mod gather_takes;
 mod outputs;
 mod pack;
 mod parallel;

@@ -8,6 +8,7 @@ mod gizmos;
 mod movement;
 mod pose_query;
 mod report;
+mod saving;
 mod search;
 mod steering;
 mod trajectory;
@@ -27,7 +28,6 @@ use crate::constraints::Constraints;
 use crate::error::Result;
 use crate::kernel::prefetch;
 use crate::math::ground::GroundPose;
-use crate::record::{self, Reader, Writer};
 use movement::Orders;
 use search::{Schedule, Searched};
 use serde::{Deserialize, Serialize};
@@ -287,15 +287,6 @@ impl Matcher {
         (self.target, self.history) = (Target::moving_at(velocity), History::moving_at(velocity));
         (self.steering, self.schedule, self.clearance) = Default::default();
     }
-
-    fn is_valid(&self, desc: &MatchState) -> bool {
-        let are_finite = self.target.is_finite() && self.steering.is_finite() && self.history.is_valid();
-        are_finite
-            && (0.0..=2.0).contains(&self.share)
-            && (0.0..=1.0).contains(&self.clearance)
-            && self.schedule.is_valid()
-            && self.searched.is_valid(desc)
-    }
 }
 
 impl Matching {
@@ -303,43 +294,5 @@ impl Matching {
         let matchers: Box<[_]> = graph.logic.match_states.iter().map(|_| Matcher::default()).collect();
         (!matchers.is_empty())
             .then(|| Box::new(Self { orders: Orders::new(), backup: matchers.clone(), matchers }))
-    }
-
-    /// Takes over the host's movement, and the state of each match state that the old graph has too.
-    pub(super) fn carry(&mut self, graph: &Graph, before: &Self, old: &Graph) {
-        self.orders.copy_from(&before.orders);
-        for (matcher, desc) in self.matchers.iter_mut().zip(&graph.logic.match_states) {
-            let is_same = |it: &MatchState| old.layers[it.layer].name == graph.layers[desc.layer].name;
-            if let Some(place) = old.logic.match_states.iter().position(is_same) {
-                // The last search was in the old database.
-                *matcher = Matcher {
-                    searched: before.matchers[place].searched.counts_only(),
-                    ..before.matchers[place]
-                };
-            }
-        }
-    }
-
-    /// The most bytes that [`Matching::write`] writes.
-    pub(super) fn largest_size(graph: &Graph) -> usize {
-        let count = graph.logic.match_states.len();
-        count.min(1) * Orders::largest_size() + count * record::largest_size::<Matcher>()
-    }
-
-    pub(super) fn write(&self, writer: &mut Writer) {
-        self.orders.write(writer);
-        self.matchers.iter().for_each(|matcher| writer.put(matcher));
-    }
-
-    pub(super) fn read(&mut self, graph: &Graph, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
-        self.orders.read(reader, is_dry_run)?;
-        for (matcher, desc) in self.matchers.iter_mut().zip(&graph.logic.match_states) {
-            let saved =
-                Some(reader.take::<Matcher>()?).filter(|it| it.is_valid(desc)).ok_or(Reader::DAMAGED)?;
-            if !is_dry_run {
-                *matcher = saved;
-            }
-        }
-        Ok(())
     }
 }

@@ -141,6 +141,25 @@ pub(crate) fn are_finite(fields: &impl Fields<f32>) -> bool {
     is_finite
 }
 
+/// Reads a struct's fields in one loop, which is much quicker than serde's nested results.
+pub(crate) struct FloatsVisitor<'a>(pub(crate) &'a mut [f32]);
+
+impl<'de> serde::de::Visitor<'de> for FloatsVisitor<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} floats", self.0.len())
+    }
+
+    #[inline]
+    fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut floats: A) -> Result<(), A::Error> {
+        for float in self.0 {
+            *float = floats.next_element()?.ok_or_else(|| serde::de::Error::custom("a float is missing"))?;
+        }
+        Ok(())
+    }
+}
+
 /// Declares a struct, generic over `L`, whose fields are `L` or other such structs. It gets [`Fields`] and
 /// [`Choose`](super::real::Choose), and with `f32` the usual derives.
 macro_rules! lane_struct {
@@ -151,7 +170,7 @@ macro_rules! lane_struct {
         }
     ) => {
         $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
         // With the fields in order, copying them to a list of floats is a block copy.
         #[repr(C)]
         $visibility struct $name<L = f32> {
@@ -169,6 +188,15 @@ macro_rules! lane_struct {
             #[inline(always)]
             fn visit(&self, each: &mut impl FnMut(L)) {
                 $(<$kind as $crate::math::fields::Fields<L>>::visit(&self.$field, each);)+
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            #[inline]
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                let mut floats = [0.0; <$name as $crate::math::fields::Fields<f32>>::COUNT];
+                deserializer.deserialize_tuple(floats.len(), $crate::math::fields::FloatsVisitor(&mut floats))?;
+                Ok($crate::math::fields::read_floats(&floats))
             }
         }
 

@@ -4,8 +4,8 @@
 
 mod mannequin;
 
-use lissom::animator::{Animator, Graph, Replay};
-use lissom::constraints::{Constraints, Setup};
+use lissom::animator::{Animator, Replay};
+use lissom::constraints::Constraints;
 use mannequin::{GRAPH, RIG, SETUP, play};
 
 /// Each three bytes of `edits` are an offset and the byte to put there.
@@ -25,19 +25,15 @@ fn replay(capture: &[u8]) -> lissom::Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|edits: &[u8]| {
-    let graph = Graph::parse(&RIG, GRAPH, &Default::default()).unwrap();
-    let mut animator = Animator::new(&graph, Default::default()).unwrap();
+    let mut animator = Animator::new(&GRAPH, Default::default()).unwrap();
     let mut stack = Constraints::new(&RIG, Default::default()).unwrap();
-    let setup =
-        Setup::parse(Some(&RIG), None, format!("{SETUP}tag idle 0 end position hand_l at 0.3 1.2 0.3"))
-            .unwrap();
-    stack.set_setup(Some(setup.clone())).unwrap();
+    stack.set_setup(Some(SETUP.clone())).unwrap();
     stack.set_interval(2).unwrap();
     animator.start_capture(1 << 14).unwrap();
     animator.set_float(0, 2.0).unwrap();
     animator.fire(1).unwrap();
     play(&mut animator, &mut stack);
-    stack.feed_tags_at(setup.tag_track("idle").unwrap(), 0.5, 1.0).unwrap();
+    stack.feed_tags_at(SETUP.tag_track("idle").unwrap(), 0.5, 1.0).unwrap();
     _ = replay(&edited(animator.stop_capture().unwrap().bytes(), edits));
 
     let mut saved = vec![0; animator.state_size(Some(&stack))];

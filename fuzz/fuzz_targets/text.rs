@@ -8,17 +8,16 @@ use lissom::animator::{Animator, Graph, GraphOptions};
 use lissom::constraints::{Constraints, Setup};
 use lissom::{JointMap, Pose, Retargeter};
 use mannequin::{GRAPH, RIG, SETUP, play};
+use std::sync::Arc;
 
-fn play_texts(graph: &str, setup: &str) -> lissom::Result<()> {
-    let setup = Setup::parse(Some(&RIG), None, setup)?;
-    let graph = Graph::parse(&RIG, graph, &GraphOptions::default())?;
+fn play_with(graph: &Arc<Graph>, setup: Arc<Setup>) -> lissom::Result<()> {
     let mut stack = Constraints::new(&RIG, Default::default())?;
     setup.audit(&Default::default())?;
     if let Some(tags) = setup.tag_track("idle") {
         stack.feed_tags_at(tags, 0.5, 1.0)?;
     }
     stack.set_setup(Some(setup))?;
-    play(&mut Animator::new(&graph, Default::default())?, &mut stack);
+    play(&mut Animator::new(graph, Default::default())?, &mut stack);
     Ok(())
 }
 
@@ -30,5 +29,7 @@ fn retarget(text: &str) -> lissom::Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    _ = (play_texts(text, SETUP), play_texts(GRAPH, text), retarget(text));
+    _ = Graph::parse(&RIG, text, &GraphOptions::default()).and_then(|graph| play_with(&graph, SETUP.clone()));
+    _ = Setup::parse(Some(&RIG), None, text).and_then(|setup| play_with(&GRAPH, setup));
+    _ = retarget(text);
 });

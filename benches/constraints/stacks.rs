@@ -32,7 +32,7 @@ pub fn two_bone(workload: &Workload, end: &str, is_general: bool) -> impl FnMut(
     let (mut desc, mut result) = (defaults(ls_reach_desc_init), defaults(ls_ik_result_init));
     desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
     (desc.pole_kind, desc.pole) = (ls_pole_kind::LS_POLE_DIRECTION as u32, Vec3::new(0.3, 0.0, 1.0).into());
-    // Leave to stretch, though it never needs to, takes a limb off the short path.
+    // Allowing a stretch, though none is needed, takes a limb off the fast path.
     desc.chain.max_stretch = if is_general { 1.01 } else { 1.0 };
     let (targets, mut step) = (targets(workload, end), 0);
     move || {

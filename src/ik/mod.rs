@@ -18,6 +18,7 @@ mod solve;
 pub(crate) mod state;
 mod swivel;
 pub(crate) mod two_bone;
+mod two_bone_fast_path;
 
 pub use limit::{EllipseProjection, JointLimit, LimitShape};
 pub use limits::Limits;

@@ -6,7 +6,7 @@ use super::effector::EffectorMove;
 use super::ray::Ray;
 use super::reach::{Chain, Pole, Span};
 use super::state::{ChainMemory, LimitMemories};
-use super::{Limits, Outcome, Solution, SolverState, TOLERANCE};
+use super::{Limits, Outcome, Solution, SolverState, TOLERANCE, two_bone_fast_path};
 use crate::error::{Result, require, require_finite, require_fraction, require_non_negative};
 use crate::math::rotation::{self, LONGEST_TURN};
 use crate::math::spatial::Vector;
@@ -110,7 +110,19 @@ impl Reach {
     }
 
     /// Solves the chain, starting from its animated transforms.
+    #[inline(always)]
     pub fn solve(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
+        if options.state.is_none()
+            && options.prepare(pose).is_ok()
+            && let Some(solution) = two_bone_fast_path::solve(self, pose, &options)
+        {
+            return Ok(solution);
+        }
+        self.solve_in_general(pose, options)
+    }
+
+    #[inline(never)]
+    fn solve_in_general(&self, pose: &mut Pose, mut options: SolveOptions) -> Result<Solution> {
         let span = self.chain.span(pose.rig().skeleton())?;
         require_finite(self.target.is_finite() && self.offset.is_finite(), "the target and offset")?;
         require_finite(self.pole.is_none_or(|pole| pole.vector().is_finite()), "the pole")?;

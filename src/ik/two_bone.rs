@@ -12,12 +12,12 @@ use std::f32::consts::PI;
 
 /// Below this sine of its bend, the plane of a limb is noise; above the next, it is the animator's.
 const STRAIGHT: f32 = 0.02;
-const BENT: f32 = 0.1;
+pub(super) const BENT: f32 = 0.1;
 /// A bone shorter than this share of the limb has no direction.
-const NO_LENGTH: f32 = 1e-5;
+pub(super) const NO_LENGTH: f32 = 1e-5;
 /// A limb's plane can spin when the cosine of its swing is below the first of these, or when the squared cosine
 /// between it and its pole is above the second. It then rolls no faster than the third, in radians a second.
-const LARGE_SWING_COSINE: f32 = -0.5;
+pub(super) const LARGE_SWING_COSINE: f32 = -0.5;
 const POLE_ALONG_LIMB: f32 = 0.75;
 const FASTEST_ROLL: f32 = 8.0;
 /// Near full extension an elbow would move infinitely fast. The sine of half of its bend changes by at most the

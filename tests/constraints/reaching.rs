@@ -53,7 +53,7 @@ proptest! {
 
     /// A limit that allows everything sends a limb down the general path.
     #[test]
-    fn the_short_path_agrees_with_the_general_one(seed: u64) {
+    fn the_fast_path_agrees_with_the_general_one(seed: u64) {
         let mut random = Random(seed);
         let rest = [(); 5].map(|()| Transform { scale: Vec3::splat(random.between(0.8, 1.2)), ..random.transform() });
         let rig = synthetic::rig(&["a", "a/b", "a/b/c", "a/b/c/d", "a/b/c/d/e"], &rest);

@@ -4,8 +4,7 @@
 //
 // action [OUTPUT.gif | -] [human-base-animations.glb]
 
-#include "support/figure.h"
-#include "support/handles.h"
+#include "support/actor.h"
 
 #include <cstdio>
 
@@ -244,13 +243,7 @@ private:
         check(ls_constraints_set_world(stack.get(), &world));
         check(ls_constraints_set_goal_target(stack.get(), aim_goal, &drone, nullptr));
         check(ls_animator_evaluate(animator.get(), pose.get(), nullptr));
-        for (uint32_t leg = 0; leg < 2; leg++) {
-            auto ground = defaults(ls_ground_hit_init);
-            Vec3 heel;
-            check(ls_constraints_foot_probe(stack.get(), pose.get(), leg, &heel, &ground.position));
-            ground.position.y = 0;
-            check(ls_constraints_set_ground(stack.get(), leg, &ground));
-        }
+        give_floor(stack.get(), pose.get());
         check(ls_animator_solve(animator.get(), pose.get(), stack.get()));
     }
 

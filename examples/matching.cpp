@@ -51,14 +51,7 @@ public:
                        2 * std::atan2(info.location.rotation.y, info.location.rotation.w));
         check(ls_constraints_set_world(stack.get(), &world));
         check(ls_animator_evaluate(animator.get(), pose.get(), nullptr));
-        for (uint32_t leg = 0; leg < 2; leg++) {
-            auto ground = defaults(ls_ground_hit_init);
-            Vec3 heel;
-            check(ls_constraints_foot_probe(stack.get(), pose.get(), leg, &heel, &ground.position));
-            ground.position.y = 0;
-            ground.normal = UP;
-            check(ls_constraints_set_ground(stack.get(), leg, &ground));
-        }
+        give_floor(stack.get(), pose.get());
         check(ls_animator_solve(animator.get(), pose.get(), stack.get()));
     }
 

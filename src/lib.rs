@@ -1,32 +1,6 @@
 //! A skeletal animation runtime: load a rig, play and blend its clips, correct the pose, and write
 //! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
 
-// TUNING
-macro_rules! t {
-    ($name:ident) => {{
-        static V: std::sync::OnceLock<Option<f64>> = std::sync::OnceLock::new();
-        match *V
-            .get_or_init(|| std::env::var(concat!("T_", stringify!($name))).ok().map(|v| v.parse().unwrap()))
-        {
-            Some(v) => $crate::Tuned::like($name, v),
-            None => $name,
-        }
-    }};
-}
-trait Tuned {
-    fn like(self, v: f64) -> Self;
-}
-impl Tuned for f32 {
-    fn like(self, v: f64) -> f32 {
-        v as f32
-    }
-}
-impl Tuned for f64 {
-    fn like(self, v: f64) -> f64 {
-        v
-    }
-}
-// END TUNING
 pub mod animator;
 mod asset;
 mod bytes;

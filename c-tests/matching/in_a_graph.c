@@ -51,7 +51,7 @@ static void it_is_left_and_entered_like_any_state(void) {
     set_bool(runner, "rests", 0);
     hold(runner, stick(0, 1.3), 3, 60);
     CHECK_TEXT(current(runner, 0).name, "move");
-    CHECK_NEAR(whereabouts(runner).z - spot.z, 1.3 * 2.6, 0.1);
+    CHECK_NEAR(whereabouts(runner).z - spot.z, 1.3 * 2.7, 0.1);
     destroy_actor(runner);
 }
 

@@ -18,7 +18,7 @@ static void it_arrives_where_the_stick_asks_at_any_rate(void) {
         CHECK_TEXT(playing(runner).clip, "idle");
         hold(runner, stick(0, 1.3), 3, rates[at]);
         CHECK_TEXT(playing(runner).clip, "walk");
-        CHECK_VEC3(whereabouts(runner), vec3(0, 0, 1.3 * (3 - 0.4)), 0.05);
+        CHECK_VEC3(whereabouts(runner), vec3(0, 0, 1.3 * (3 - 0.3)), 0.05);
         hold(runner, stick(3.5, 0), 3, rates[at]);
         CHECK_TEXT(playing(runner).clip, "run");
         CHECK_NEAR(heading_degrees(runner), 90, 2);
@@ -51,7 +51,7 @@ static void it_faces_one_way_and_goes_another(void) {
     strafe.facing = vec3(0, 0, 1);
     hold(runner, strafe, 4, 60);
     CHECK_NEAR(heading_degrees(runner), 0, 3);
-    CHECK_VEC3(whereabouts(runner), vec3(0.9 * 3.6, 0, 0.9 * 3.6), 0.15);
+    CHECK_VEC3(whereabouts(runner), vec3(0.9 * 3.7, 0, 0.9 * 3.7), 0.15);
     destroy_actor(runner);
 }
 
@@ -119,7 +119,7 @@ static void it_works_in_centimetres(void) {
     const actor runner = create_actor_on(rig, MATCH_GRAPH, &options);
     hold(runner, stick(0, 130), 3, 60);
     CHECK_TEXT(playing(runner).clip, "walk");
-    CHECK_VEC3(whereabouts(runner), vec3(0, 0, 130 * 2.6), 5);
+    CHECK_VEC3(whereabouts(runner), vec3(0, 0, 130 * 2.7), 5);
     destroy_actor(runner);
 }
 

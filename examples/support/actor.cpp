@@ -43,6 +43,16 @@ void Actor::draw_gizmos(Scene &scene, uint32_t kinds) const {
     });
 }
 
+void give_floor(ls_constraints *stack, const ls_pose *pose) {
+    for (uint32_t leg = 0; leg < 2; leg++) {
+        auto ground = defaults(ls_ground_hit_init);
+        Vec3 heel;
+        check(ls_constraints_foot_probe(stack, pose, leg, &heel, &ground.position));
+        ground.position.y = 0;
+        check(ls_constraints_set_ground(stack, leg, &ground));
+    }
+}
+
 void draw_gizmos(Scene &scene, float radius, const std::function<ls_status(ls_gizmos &)> &draw) {
     std::vector<ls_gizmo_line> lines(4096);
     auto gizmos = defaults(ls_gizmos_init);

@@ -25,6 +25,9 @@ struct Actor {
     ls_mat4 world = IDENTITY;
 };
 
+// Puts level ground at the height 0 under both feet.
+void give_floor(ls_constraints *stack, const ls_pose *pose);
+
 // Adds the lines that `draw` appends to its argument.
 void draw_gizmos(Scene &scene, float radius, const std::function<ls_status(ls_gizmos &)> &draw);
 

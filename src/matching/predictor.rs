@@ -25,15 +25,8 @@ pub struct Predictor {
 
 impl Predictor {
     /// The smoothing time of a `match` state in seconds, unless it gives another.
-    pub const DAMPING: f32 = 0.4;
+    pub const DAMPING: f32 = 0.3;
 
-    // TUNING
-    /// x
-    pub fn damping() -> f32 {
-        const DAMPING: f32 = Predictor::DAMPING;
-        t!(DAMPING)
-    }
-    // END TUNING
     /// As it will be after `seconds`, with a smoothing time of `damping` seconds.
     #[inline]
     #[must_use]

@@ -172,7 +172,7 @@ fn a_rig_that_faces_another_axis_runs_with_a_schema_that_looks_back() {
     let mut animator = Animator::new(&rig.graph(None).unwrap(), AnimatorOptions::default()).unwrap();
     animator.set_movement(&Movement::at_velocity(Vec3::NEG_Z * SPEED)).unwrap();
     (0..240).for_each(|_| animator.tick(1.0 / 60.0).unwrap());
-    assert_near(animator.location().translation.as_vec3(), Vec3::NEG_Z * SPEED * 3.6, 0.1);
+    assert_near(animator.location().translation.as_vec3(), Vec3::NEG_Z * SPEED * 3.7, 0.1);
     assert_near(animator.location().rotation.as_quat() * Vec3::X, Vec3::NEG_Z, 0.03);
     let mut query = [0.0; 12];
     animator.match_query(&mut query).unwrap();

@@ -26,7 +26,7 @@ const SHARP_SHARE: f32 = 0.2;
 const SHARP_TURN: f32 = 0.5;
 /// A jump must save a share of the cost of continuing, plus a fixed cost.
 const SAVED_SHARE: f32 = 0.15;
-const SAVED_COST: f32 = 0.2;
+const SAVED_COST: f32 = 0.7;
 /// Just after a jump, another must save so many times more. That wears off in so many seconds.
 const RELUCTANCE: f32 = 3.0;
 const RELUCTANT_SECONDS: f32 = 0.4;
@@ -195,9 +195,9 @@ impl Matcher {
         let playing = desc.database.index.frame(playhead.frame()).0;
         let mut query = playing;
         contents.space.encode_trajectory(&features, &mut query);
-        let urgency = 1.0 + t!(URGENCY_RATE) * (self.steering.stuck_seconds - t!(PATIENCE));
+        let urgency = 1.0 + URGENCY_RATE * (self.steering.stuck_seconds - PATIENCE);
         if urgency > 1.0 {
-            contents.space.move_away(&mut query, &playing, urgency.min(t!(MAX_URGENCY)));
+            contents.space.move_away(&mut query, &playing, urgency.min(MAX_URGENCY));
         }
         query
     }
@@ -220,14 +220,11 @@ impl Matcher {
         if !must_leave {
             let (point, bias) = index.frame(playing);
             let distance = query.distance_squared(&point);
-            let recency = if is_sharp {
-                0.0
-            } else {
-                (1.0 - self.schedule.since_jump / t!(RELUCTANT_SECONDS)).max(0.0)
-            };
-            let saving = t!(SAVED_SHARE) * contents.space.to_cost(distance) + t!(SAVED_COST);
+            let recency =
+                if is_sharp { 0.0 } else { (1.0 - self.schedule.since_jump / RELUCTANT_SECONDS).max(0.0) };
+            let saving = SAVED_SHARE * contents.space.to_cost(distance) + SAVED_COST;
             search.max_cost =
-                distance + bias - contents.space.to_steps(saving * (1.0 + t!(RELUCTANCE) * recency));
+                distance + bias - contents.space.to_steps(saving * (1.0 + RELUCTANCE * recency));
         }
         let kernels = animator.plan().kernels;
         let without_hosts_tags = || kernels.search(index, Search { tags: desc.tags, ..search });
@@ -236,8 +233,7 @@ impl Matcher {
         let is_near = |frame: u32| {
             let Playhead { span, time, .. } = *playhead;
             (span.first..span.first + span.count).contains(&frame)
-                && (-t!(NEAR_BEHIND)..t!(NEAR_AHEAD))
-                    .contains(&span.seconds_between(time, span.time_of(frame)))
+                && (-NEAR_BEHIND..NEAR_AHEAD).contains(&span.seconds_between(time, span.time_of(frame)))
         };
         let chosen = found.map(|(_, frame)| frame).filter(|&frame| must_leave || !is_near(frame));
         let Self { schedule, searched, .. } = self;

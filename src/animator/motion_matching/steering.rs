@@ -15,10 +15,9 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::PI;
 
-/// The seconds from one plan to the next, and how far each looks ahead for the position and for the heading.
+/// The seconds from one plan to the next, and how far each looks ahead.
 const PLAN_INTERVAL: f32 = 0.1;
 const HORIZON: f32 = 0.3;
-const TURN_HORIZON: f32 = 0.3;
 /// The seconds in which the push and the turn follow a plan, and in which the rate and the warps do.
 const QUICK_SECONDS: f32 = 0.03;
 const SLOW_SECONDS: f32 = 0.2;
@@ -68,13 +67,13 @@ impl Steering {
     /// Returns the step to add to the root's.
     #[inline]
     pub(super) fn advance(&mut self, seconds: f32, share: f32) -> GroundPose {
-        let [quick, slow] = [t!(QUICK_SECONDS), t!(SLOW_SECONDS)].map(|time| (seconds / time).decay());
+        let [quick, slow] = [QUICK_SECONDS, SLOW_SECONDS].map(|time| (seconds / time).decay());
         let Self { planned, applied, .. } = self;
         let lag = (applied.push.position - planned.push.position)
             .extend(applied.push.heading - planned.push.heading);
         let lag = if lag.length_squared() < 1e-12 { Default::default() } else { lag };
         // A plan is good only up to its horizon.
-        let (held, eased) = (seconds.min(t!(HORIZON)) * share, t!(QUICK_SECONDS) * (1.0 - quick) * share);
+        let (held, eased) = (seconds.min(HORIZON) * share, QUICK_SECONDS * (1.0 - quick) * share);
         let step = GroundPose {
             position: planned.push.position * held + lag.truncate() * eased,
             heading: planned.push.heading * held + lag.z * eased,
@@ -118,35 +117,34 @@ impl Matcher {
     pub(super) fn plan_if_due(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) {
         if self.steering.until_plan <= ROUNDING {
             self.steering.planned = self.plan(animator, goal, playhead);
-            self.steering.until_plan = t!(PLAN_INTERVAL);
+            self.steering.until_plan = PLAN_INTERVAL;
         }
     }
 
     #[inline(never)]
     fn plan(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) -> Correction {
         let (desc, body) = (playhead.desc, &playhead.desc.database.contents.body);
-        let horizon = t!(HORIZON);
         let [rate, stride, angle] = self.steering.applied.fit;
-        let seconds = f64::from(horizon) * playhead.rate.clamp(0.0, 100.0);
+        let seconds = f64::from(HORIZON) * playhead.rate.clamp(0.0, 100.0);
         let animated = playhead.span.travel(playhead.track, playhead.time, seconds);
-        let wanted = self.target.at(desc, goal, horizon);
-        let (own_speed, walking) = (animated.position.length() / horizon, t!(WALKING_SPEED) * body.size);
-        let faded = self.steering.speed * (t!(PLAN_INTERVAL) / t!(SETTLING_SECONDS)).decay();
-        let coming = wanted.position.distance(self.target.now.position) / horizon;
+        let wanted = self.target.at(desc, goal, HORIZON);
+        let (own_speed, walking) = (animated.position.length() / HORIZON, WALKING_SPEED * body.size);
+        let faded = self.steering.speed * (PLAN_INTERVAL / SETTLING_SECONDS).decay();
+        let coming = wanted.position.distance(self.target.now.position) / HORIZON;
         let speed = own_speed.max(self.target.now.velocity.length()).max(coming);
         self.steering.speed = speed.max(if faded > 1e-3 { faded } else { 0.0 });
 
         let [stands, travels] = STUCK_SHARES.map(|share| share * walking);
         let is_stuck = own_speed.min(coming) < stands && own_speed.max(coming) > travels;
         self.steering.stuck_seconds =
-            if is_stuck { (self.steering.stuck_seconds + t!(PLAN_INTERVAL)).min(1e3) } else { 0.0 };
+            if is_stuck { (self.steering.stuck_seconds + PLAN_INTERVAL).min(1e3) } else { 0.0 };
 
         let error = wrapped(wanted.heading - animated.heading);
-        let standing = t!(STANDING_TURN) * error.abs().smooth_step(STANDING_ERROR[0], STANDING_ERROR[1]);
+        let standing = STANDING_TURN * error.abs().smooth_step(STANDING_ERROR[0], STANDING_ERROR[1]);
         let most_turn = desc.max_turn * (self.steering.speed / walking).max(standing).min(1.0);
-        let turn = (error / t!(TURN_HORIZON)).clamped(-most_turn, most_turn);
+        let turn = (error / HORIZON).clamped(-most_turn, most_turn);
 
-        let travel = turned(animated.position, 0.5 * turn * horizon * self.share);
+        let travel = turned(animated.position, 0.5 * turn * HORIZON * self.share);
         let (mut fit, moving) = ([0.0; 3], (own_speed / walking).smooth_step(0.3, 1.0));
         if moving > 0.0 {
             let ([slowest, fastest], [shortest, longest]) = (desc.rate_range, desc.stride_range);
@@ -154,23 +152,23 @@ impl Matcher {
             let can_warp = f32::from(animator.graph.logic.legs.is_some()) * moving;
             // Beyond its bound the turn falls back to nothing, so that it does not flip as the direction passes behind.
             let most = desc.max_angle.min(desc.max_angle * (PI - off.abs()) / (PI - desc.max_angle));
-            let is_going = (wanted.position.length() / (horizon * walking)).smooth_step(0.3, 1.0);
-            fit[2] = beyond(off, t!(ANGLE_DEAD_ZONE)).clamped(-most, most) * can_warp * is_going;
+            let is_going = (wanted.position.length() / (HORIZON * walking)).smooth_step(0.3, 1.0);
+            fit[2] = beyond(off, ANGLE_DEAD_ZONE).clamped(-most, most) * can_warp * is_going;
             let ratio = (1.0 + rate) * wanted.position.dot(turned(travel, fit[2])) / travel.length_squared();
-            fit[0] = ((1.0 + (ratio - 1.0) * t!(RATE_SHARE)).clamped(slowest, fastest) - 1.0) * moving;
+            fit[0] = ((1.0 + (ratio - 1.0) * RATE_SHARE).clamped(slowest, fastest) - 1.0) * moving;
             // The legs are stretched along the rig's forward axis, which does not suit a sidestep.
             let alignment = animated.position.normalize().dot(direction(body.forward));
-            let stretch = beyond(ratio / (1.0 + fit[0]).max(1e-3) - 1.0, t!(STRIDE_DEAD_ZONE));
+            let stretch = beyond(ratio / (1.0 + fit[0]).max(1e-3) - 1.0, STRIDE_DEAD_ZONE);
             fit[1] = stretch.clamped(shortest - 1.0, longest - 1.0) * can_warp * alignment * alignment;
         }
 
         let inertia = animator.steering.as_ref().and_then(|steering| steering.inertia);
-        let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(horizon.into()).0).position);
+        let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(HORIZON.into()).0).position);
         // The rate and the warps will be about half way to their new values.
         let [rate_gain, stride, angle] =
             [fit[0] - rate, fit[1] + stride, fit[2] + angle].map(|sum| 0.5 * sum);
         let warped = turned(travel, angle) * ((1.0 + rate_gain) * (1.0 + stride));
-        let push = ((wanted.position - warped - carried) / horizon)
+        let push = ((wanted.position - warped - carried) / HORIZON)
             .clamp_length_max(desc.steer * self.steering.speed);
         Correction { push: GroundPose { position: push, heading: turn }, fit }
     }

@@ -109,9 +109,9 @@ impl<L: Real> FootState<L> {
             error = Eased { value: landing, velocity: landing * -1.5 / duration }.when(plants, error);
         }
         let error = easing.apply(error);
-        let swing = self.contact.clearance_share()
-            * (self.contact.elapsed * (1.0 / t!(SWING_RISE_TIME))).at_most(1.0);
-        let lowest = ground + clearance + swing * (t!(SWING_HEIGHT) * rest.length);
+        let swing =
+            self.contact.clearance_share() * (self.contact.elapsed * (1.0 / SWING_RISE_TIME)).at_most(1.0);
+        let lowest = ground + clearance + swing * (SWING_HEIGHT * rest.length);
         self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;
         self.clearance.height = clearance.at_least((height - ground).at_most(0.0));

@@ -33,10 +33,10 @@ pub(super) fn fit(channels: &mut [FeatureChannel], features: &[f32], size: f32) 
     let mut variances = mean(&|at, value| (value - means[at]) * (value - means[at])).into_iter();
     for channel in channels.iter_mut() {
         let least = match channel.feature {
-            Feature::Position(_) => t!(LEAST_POSITION) * size,
-            Feature::Velocity(_) => t!(LEAST_VELOCITY) * size,
-            Feature::Trajectory(_) => t!(LEAST_TRAJECTORY) * size,
-            Feature::Facing(_) => t!(LEAST_FACING),
+            Feature::Position(_) => LEAST_POSITION * size,
+            Feature::Velocity(_) => LEAST_VELOCITY * size,
+            Feature::Trajectory(_) => LEAST_TRAJECTORY * size,
+            Feature::Facing(_) => LEAST_FACING,
         };
         let floats = channel.feature.size();
         channel.deviation = (variances.by_ref().take(floats).sum::<f32>() / floats as f32).sqrt().max(least);

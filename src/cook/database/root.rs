@@ -112,7 +112,7 @@ pub(super) fn choose(
         let Posture { time: start, body: origin, .. } = frames[part.start];
         let raw: Vec<_> =
             frames[part.clone()].iter().map(|it| key(it.time - start, origin.to(it.body))).collect();
-        for (out, smooth) in keys[part.clone()].iter_mut().zip(smoothed(&raw, loops, t!(SMOOTHING))) {
+        for (out, smooth) in keys[part.clone()].iter_mut().zip(smoothed(&raw, loops, SMOOTHING)) {
             let step =
                 RootTransform { translation: smooth.shift.as_dvec3(), rotation: smooth.turn.as_dquat() };
             *out = key(out.time, origin.then(GroundPose::of(&step)));

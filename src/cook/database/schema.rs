@@ -50,10 +50,10 @@ pub(super) fn channels(
     let channel = |(feature, weight): (Feature, Option<f32>)| {
         let of_joint = |kind, joint| format!("{kind} {}", skeleton.joint_name(joint).unwrap_or_default());
         let (name, usual) = match feature {
-            Feature::Position(joint) => (of_joint("position", joint), t!(POSITION_WEIGHT)),
-            Feature::Velocity(joint) => (of_joint("velocity", joint), t!(VELOCITY_WEIGHT)),
-            Feature::Trajectory(_) => ("trajectory".into(), t!(TRAJECTORY_WEIGHT)),
-            Feature::Facing(_) => ("facing".into(), t!(FACING_WEIGHT)),
+            Feature::Position(joint) => (of_joint("position", joint), POSITION_WEIGHT),
+            Feature::Velocity(joint) => (of_joint("velocity", joint), VELOCITY_WEIGHT),
+            Feature::Trajectory(_) => ("trajectory".into(), TRAJECTORY_WEIGHT),
+            Feature::Facing(_) => ("facing".into(), FACING_WEIGHT),
         };
         FeatureChannel { name: name.into(), feature, weight: weight.unwrap_or(usual), deviation: 1.0 }
     };

@@ -94,9 +94,6 @@ impl Drive {
             setups.filter_map(|it| rig.setup(Some(&it.name)).ok()).find(|it| !it.parts().legs.is_empty());
         let (body, script) = (Body::new(rig, setup, &[])?, Script::new(speeds, database.forward(), rate));
         let text = format!("version 2\nstate move match {}", quoted(database.name()));
-        // TUNING
-        let text = text + " " + &std::env::var("T_OPTS").unwrap_or_default();
-        // END TUNING
         let mut animator =
             Animator::new(&Graph::parse(rig, &text, &GraphOptions::default())?, AnimatorOptions::default())?;
         animator.tick(0.0)?;
@@ -120,33 +117,13 @@ impl Drive {
                 let mut query = vec![0.0; database.feature_count()];
                 animator.match_query(&mut query).map(|()| queries.push(query))?;
             }
-            let asked = last.asked.after(stick, 0.0, Predictor::damping(), (1.0 / rate) as f32);
+            let asked = last.asked.after(stick, 0.0, Predictor::DAMPING, (1.0 / rate) as f32);
             let velocity = (position - last.position) * rate as f32;
             last = Waypoint { asked, position, velocity, has_jumped: report.jump_count > counts[1] };
             counts = [report.search_count, report.jump_count];
             waypoints.push(last);
             for (sole, (seconds, slid)) in body.soles.iter().zip(&mut stances) {
                 let [from, to] = [&before, after].map(|it| sole.footprint(&it.sample, it.context));
-                // TUNING
-                if std::env::var("T_DUMP").is_ok() {
-                    let leg = usize::from(sole.ankle != body.soles[0].ankle);
-                    let foot = watcher.motion.stack.foot_report(leg)?;
-                    let (clip, time) = database.locate(report.frame.unwrap_or(0))?;
-                    let moved = slip(from, to, 9.0).unwrap_or_default().length() * 1e3;
-                    let state = animator.active_states().last().map(|it| (it.rate, it.stride));
-                    eprintln!(
-                        "D {} {leg} {:?} {:.1} {:.1} {moved:.1} | {clip} {time:.2} j{} v {:.2} {:.2} e {:.3} {state:.2?}",
-                        waypoints.len(),
-                        foot.contact,
-                        to[0].y * 1e3,
-                        to[1].y * 1e3,
-                        last.has_jumped as u8,
-                        velocity.length(),
-                        asked.velocity.length(),
-                        position.distance(asked.position)
-                    );
-                }
-                // END TUNING
                 match slip(from, to, body.floor + CONTACT_HEIGHT) {
                     Some(step) => {
                         (*seconds, *slid) = (
@@ -195,9 +172,6 @@ impl Drive {
             };
             1 + self.waypoints[frame..].iter().take_while(is_waiting).count()
         });
-        // TUNING
-        eprintln!("R {:?}", Vec::from_iter(frames.clone()));
-        // END TUNING
         frames.max().unwrap_or(0) as f64 / self.rate
     }
 

@@ -70,8 +70,8 @@ public:
         check(ls_animator_match_candidates(animator.get(), best.data(), best.size(), &count));
         for (size_t rank = 0; rank < count; rank++) {
             std::array<char, 64> line{};
-            (void)std::snprintf(line.data(), line.size(), "%s %.1f: %.0f", best[rank].clip,
-                                best[rank].time, best[rank].cost);
+            (void)std::snprintf(line.data(), line.size(), "%s %.1f: %.0f", best[rank].clip, best[rank].time,
+                                best[rank].cost);
             caption(image, int(rank), line.data());
         }
         return image;

@@ -147,8 +147,8 @@ pub unsafe extern "C" fn ls_database_find_tag(
     out: Option<&mut MaybeUninit<u32>>,
 ) -> ls_status {
     // SAFETY: `name` is NULL or a string.
-    guard(|| {
-        write_out(out, || non_null(database, "the database")?.find_tag(unsafe { text(name, "the tag") }?))
+    guard(|| unsafe {
+        write_out(out, || non_null(database, "the database")?.find_tag(text(name, "the tag")?))
     })
 }
 

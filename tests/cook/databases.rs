@@ -157,8 +157,7 @@ fn ranges_tag_bias_and_exclude_and_the_report_says_what_is_never_chosen() {
 fn a_rig_that_faces_another_axis_runs_with_a_schema_that_looks_back() {
     let mut options = RigOptions::default();
     options.node_transform = glam::DMat4::from_rotation_y(std::f64::consts::FRAC_PI_2);
-    let rig =
-        with_clips(&Rig::new(MANNEQUIN.skeleton().clone(), options).unwrap(), &MANNEQUIN.clips().to_vec());
+    let rig = with_clips(&Rig::new(MANNEQUIN.skeleton().clone(), options).unwrap(), MANNEQUIN.clips());
     let project = "skip\nclip walk\nkeep\nclip idle\nkeep\ndatabase walks\nposition hand_l weight 0.1\nvelocity foot_r\n\
                    trajectory -0.5 0.5 1\nfacing weight 0";
     let rig = TempProject::new(&rig).rig(project);

@@ -23,7 +23,7 @@ pub struct ls_database_info {
     pub feature_count: u32,
     pub channel_count: u32,
     /// The memory of its features, its search tree and its contacts, without its clips.
-    pub bytes: u64,
+    pub bytes: usize,
     /// Borrowed from the database, as are the channels' names.
     pub name: *const c_char,
     /// As a project file declares them, such as "velocity foot_l". The rest are NULL.
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn ls_database_get_info(
             frame_count: database.frame_count() as u32,
             feature_count: database.feature_count() as u32,
             channel_count: database.channels().len() as u32,
-            bytes: database.bytes() as u64,
+            bytes: database.bytes(),
             name: database.contents.name.as_c_str().as_ptr(),
             channel_names: std::array::from_fn::<_, MAX_CHANNELS, _>(name),
             ..Growable::defaults()

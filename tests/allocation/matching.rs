@@ -20,7 +20,8 @@ fn searches_jumps_paths_and_checkpoints_from_the_first_frame() {
         movement.path = &path[..number % 3];
         animator.set_movement(&movement)?;
         if number.is_multiple_of(7) {
-            animator.play(usize::from(number % 5 != 1), Handover::Inertialize(0.2), None)?;
+            let phase = (number % 3 == 1).then(|| random.between(0.0, 1.0).into());
+            animator.play(usize::from(phase.is_none()), Handover::Inertialize(0.2), phase)?;
         }
         animator.tick(1.0 / 30.0)?;
         animator.evaluate(&mut pose, Some(&mut stack))?;

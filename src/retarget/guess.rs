@@ -79,6 +79,11 @@ impl MapBuilder {
         };
         add_limb(&from.arm, &to.arm, are_quadrupeds);
         add_limb(&from.leg, &to.leg, true);
+        // The source's second wrist joint has the hand's full rotation.
+        match to.second_wrist {
+            Some(_) => self.add(from.second_wrist, to.second_wrist, JointRole::Plain),
+            None => self.add(from.second_wrist, to.arm.joints[2], JointRole::Aim),
+        }
         for (&source, &target) in
             from.fingers.iter().zip(&to.fingers).flat_map(|(from, to)| from.iter().zip(to))
         {

@@ -8,6 +8,7 @@ mod meshes;
 mod synthetic;
 
 mod bodies;
+mod hands_and_toes;
 mod joint_maps;
 mod package;
 mod retargeting;

@@ -96,6 +96,21 @@ impl Joints<'_> {
         FINGERS.iter().rposition(|names| !is_limb && self.has_word(first, names)).or_else(numbered)
     }
 
+    /// A child of the hand that lies on it, and carries the fingers. The thumb may hang from either.
+    pub(super) fn second_wrist(&self, arm: &Limb, fingers: &[Vec<usize>; 5]) -> Option<usize> {
+        let [_, elbow, hand] = arm.whole()?;
+        let is_part_of_hand = |joint: usize| {
+            let name = self.words[joint].concat();
+            ["hand", "palm", "finger"].iter().any(|part| name.contains(part)) || self.finger(joint).is_some()
+        };
+        self.children(hand).iter().copied().find(|&child| {
+            self.distance(hand, child) <= 0.02 * self.distance(elbow, hand)
+                && self.finger(child).is_none()
+                && self.main_child(child).is_some_and(is_part_of_hand)
+                && fingers[1..].iter().flatten().all(|&finger| self.is_under(finger, child))
+        })
+    }
+
     /// From the thumb on, each from the hand outwards.
     pub(super) fn named_fingers(&self, hand: usize) -> [Vec<usize>; 5] {
         let mut fingers: [Vec<usize>; 5] = Default::default();

@@ -21,6 +21,7 @@ impl Anatomy {
                     joints: ["UpperArm", "LowerArm", "Hand"].map(bone),
                     toe: None,
                 },
+                second_wrist: None,
                 fingers: ["Thumb", "Index", "Middle", "Ring", "Little"].map(finger),
                 leg: Limb {
                     girdle: None,

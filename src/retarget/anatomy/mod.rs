@@ -38,6 +38,8 @@ impl Limb {
 pub(crate) struct Side {
     /// For a quadruped, the front leg.
     pub(super) arm: Limb,
+    /// A second joint at the wrist. In CMU's captures the first only twists, and this one bends.
+    pub(super) second_wrist: Option<usize>,
     /// From the thumb on, each from the hand outwards.
     pub(super) fingers: [Vec<usize>; 5],
     pub(crate) leg: Limb,
@@ -105,6 +107,7 @@ impl Anatomy {
                     if side.fingers.iter().all(Vec::is_empty) {
                         side.fingers = joints.fingers_by_shape(hand);
                     }
+                    side.second_wrist = joints.second_wrist(&side.arm, &side.fingers);
                 }
                 None => {}
             }

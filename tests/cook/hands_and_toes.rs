@@ -1,0 +1,50 @@
+//! Retargeting between hands and feet that have different joints, against places worked out by hand.
+
+use crate::bodies::{PLAIN, bone, edit, figure};
+use crate::synthetic::{pose_at, rest_pose};
+use crate::{assert_near, place, placed};
+use lissom::glam::{Quat, Vec3};
+use lissom::*;
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::sync::Arc;
+
+/// The proportions of [`PLAIN`] without its toes, and some more joints.
+fn body(more: &str) -> Arc<Rig> {
+    let body = "hips - 0 .95 0; spine hips 0 1.15 0; neck spine 0 1.45 0; head neck 0 1.55 0
+        arm_? spine .2 1.4 0; forearm_? arm_? .5 1.4 0; hand_? forearm_? .8 1.4 0
+        thigh_? hips .1 .9 0; calf_? thigh_? .1 .5 .016; foot_? calf_? .1 .1 0";
+    figure(["l", "r"], &[body, more].join(";"))
+}
+
+fn guessed(source: &Arc<Rig>, target: &Arc<Rig>) -> Retargeter {
+    Retargeter::new(source, target, &JointMap::guess(source, target), Default::default()).unwrap()
+}
+
+fn retargeted(source: &Pose, target: &Arc<Rig>) -> Pose {
+    let mut pose = rest_pose(target);
+    guessed(source.rig(), target).pose(source, &mut pose).unwrap();
+    pose
+}
+
+/// With one joint turned so that what points along X points down.
+fn bent(rig: &Arc<Rig>, joint: &str) -> Pose {
+    let mut pose = rest_pose(rig);
+    edit(&mut pose, joint, |local| local.rotation = Quat::from_rotation_z(-FRAC_PI_2));
+    pose
+}
+
+#[test]
+fn a_wrist_of_two_joints_bends_the_target_s_hand() {
+    let hand = |pose: &Pose| placed(pose, "LeftHand").transform_vector3(Vec3::X);
+    let split = body("base_? hand_? .8 1.4 0; fingers_? base_? .85 1.4 0; thumb_? hand_? .8 1.4 0");
+    assert_near(hand(&retargeted(&bent(&split, "base_l"), &PLAIN.rig())), Vec3::NEG_Y, 1e-4);
+
+    // A target with both joints keeps them apart.
+    let pose = retargeted(&bent(&split, "base_l"), &split);
+    assert_near(bone(&pose, "hand_l", "fingers_l"), Vec3::NEG_Y * 0.05, 1e-4);
+    assert_near(placed(&pose, "hand_l").transform_vector3(Vec3::X), Vec3::X, 1e-4);
+
+    // What the hand holds is no wrist.
+    let armed = body("sword_? hand_? .8 1.4 0; blade_? sword_? .9 1.4 0");
+    assert_near(hand(&retargeted(&bent(&armed, "sword_l"), &PLAIN.rig())), Vec3::X, 1e-4);
+}

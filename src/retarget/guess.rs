@@ -16,6 +16,7 @@ impl JointMap {
         let mut map = MapBuilder::new(target.skeleton());
         map.add_anatomy(&from, &to);
         let equal_names = equal_names(&joints);
+        map.add_equal_metacarpals(&joints, [&from, &to], &equal_names);
         if (from.is_by_shape || to.is_by_shape) && have_same_tree(&joints, &equal_names) {
             for pair in map.pairs.iter_mut().flatten() {
                 pair.source = equal_names[pair.target].unwrap_or(pair.source);
@@ -88,6 +89,21 @@ impl MapBuilder {
             from.fingers.iter().zip(&to.fingers).flat_map(|(from, to)| from.iter().zip(to))
         {
             self.add(Some(source), Some(target), JointRole::Aim);
+        }
+    }
+
+    /// Rigs start their metacarpals at different places in the palm, so only those of one name are paired.
+    fn add_equal_metacarpals(
+        &mut self,
+        [source, target]: &[Joints; 2],
+        anatomies: [&Anatomy; 2],
+        equal_names: &[Option<usize>],
+    ) {
+        let [from, to] = anatomies.map(|anatomy| anatomy.sides.iter().flat_map(|side| &side.fingers));
+        for (&from, &to) in from.zip(to).filter_map(|(from, to)| from.first().zip(to.first())) {
+            let above = source.skeleton.parent(from);
+            let is_alike = |&joint: &usize| self.pairs[joint].is_none() && equal_names[joint] == above;
+            self.add(above, target.skeleton.parent(to).filter(is_alike), JointRole::Aim);
         }
     }
 

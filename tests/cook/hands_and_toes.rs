@@ -48,3 +48,31 @@ fn a_wrist_of_two_joints_bends_the_target_s_hand() {
     let armed = body("sword_? hand_? .8 1.4 0; blade_? sword_? .9 1.4 0");
     assert_near(hand(&retargeted(&bent(&armed, "sword_l"), &PLAIN.rig())), Vec3::X, 1e-4);
 }
+
+/// An index finger of four joints, with the end of each one's name and its X.
+fn hand(joints: [(&str, f32); 4]) -> Arc<Rig> {
+    let mut parent = String::from("hand_?");
+    let line = |(name, x)| {
+        let name = format!("index_{name}_?");
+        format!("{name} {} {x} 1.4 0", std::mem::replace(&mut parent, name.clone()))
+    };
+    body(&joints.map(line).join(";"))
+}
+
+#[test]
+fn a_short_metacarpal_is_not_taken_for_the_knuckle() {
+    let with_tip = hand([("1", 0.89), ("2", 0.93), ("3", 0.96), ("4", 0.985)]);
+    let by_name = hand([("root", 0.87), ("a", 0.9), ("b", 0.93), ("c", 0.96)]);
+    let by_lengths = hand([("z", 0.86), ("a", 0.893), ("b", 0.936), ("c", 0.961)]);
+    for (rig, metacarpal) in [(by_name, "index_root_l"), (by_lengths, "index_z_l")] {
+        let pose = retargeted(&bent(&rig, "index_b_l"), &with_tip);
+        assert_near(bone(&pose, "index_1_l", "index_3_l"), [0.04, -0.03, 0.0], 1e-4);
+
+        let pose = retargeted(&bent(&with_tip, "index_1_l"), &rig);
+        assert_near(bone(&pose, metacarpal, "index_a_l").normalize(), Vec3::X, 1e-4);
+        assert_near(bone(&pose, "index_a_l", "index_c_l").normalize(), Vec3::NEG_Y, 1e-4);
+
+        let pose = retargeted(&bent(&rig, metacarpal), &rig);
+        assert_near(bone(&pose, metacarpal, "index_a_l").normalize(), Vec3::NEG_Y, 1e-4);
+    }
+}

@@ -120,24 +120,28 @@ impl Joints<'_> {
         let mut starts = self.children(hand).to_vec();
         while let Some(start) = starts.pop() {
             match self.finger(start).filter(|_| !is_palm(start)) {
-                Some(finger) => fingers[finger] = self.phalanges(start, finger == 0),
+                Some(finger) => fingers[finger] = self.phalanges(hand, start, finger == 0),
                 None => starts.extend(self.children(start)),
             }
         }
         fingers
     }
 
-    /// A finger's three joints, without the long bone of the palm that some rigs put before them.
-    pub(super) fn phalanges(&self, start: usize, is_thumb: bool) -> Vec<usize> {
+    /// A finger's three joints. Of four, the first is a metacarpal or the last marks the fingertip.
+    pub(super) fn phalanges(&self, hand: usize, start: usize, is_thumb: bool) -> Vec<usize> {
         let chain: Vec<usize> = self.chain(start).take(4).collect();
-        match *chain {
-            [palm, first, second, _]
-                if !is_thumb && self.distance(palm, first) > 1.3 * self.distance(first, second) =>
-            {
-                chain[1..].into()
-            }
+        match <[usize; 4]>::try_from(&*chain) {
+            Ok(four) if !is_thumb && self.starts_with_metacarpal(hand, four) => chain[1..].into(),
             _ => chain.into_iter().take(3).collect(),
         }
+    }
+
+    fn starts_with_metacarpal(&self, hand: usize, chain: [usize; 4]) -> bool {
+        let [first, second, third] = [0, 1, 2].map(|at| self.distance(chain[at], chain[at + 1]));
+        // Phalanges get shorter towards the tip, and a knuckle is further from the wrist than two of them are long.
+        let starts_mid_palm =
+            first <= second && second > 1.3 * third && self.distance(hand, chain[0]) < first + second;
+        self.has_word(chain[0], &["root", "carpal"]) || first > 1.3 * second || starts_mid_palm
     }
 
     pub(super) fn toe(&self, foot: usize) -> Option<usize> {

@@ -180,6 +180,6 @@ impl Joints<'_> {
         sort::by(&mut starts, |&a, &b| self.distance(hand, a).total_cmp(&self.distance(hand, b)));
         let thumb = self.main_child(starts[0]).unwrap_or(starts[0]);
         sort::by(&mut starts[1..], |&a, &b| self.distance(thumb, a).total_cmp(&self.distance(thumb, b)));
-        starts.map(|start| self.phalanges(start, start == starts[0]))
+        starts.map(|start| self.phalanges(hand, start, start == starts[0]))
     }
 }

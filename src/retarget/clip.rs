@@ -84,7 +84,8 @@ impl Shared {
     fn driven_joints(&self) -> Vec<usize> {
         let linked = (0..self.plan.links.len()).filter(|&joint| self.plan.links[joint].is_some());
         let twisted = self.twists.iter().flat_map(|twist| twist.held.iter().copied().chain([twist.joint]));
-        let mut joints: Vec<usize> = linked.chain(twisted).collect();
+        let toes = self.plan.legs.iter().filter_map(|leg| Some(leg.unmapped_toe.as_ref()?.joint));
+        let mut joints: Vec<usize> = linked.chain(twisted).chain(toes).collect();
         if let Some(reparented) = &self.reparented {
             joints.iter_mut().for_each(|joint| *joint = reparented.real[*joint]);
             joints.extend(&reparented.moved);

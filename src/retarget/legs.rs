@@ -3,8 +3,10 @@
 //! Each foot follows the source's path, scaled by the legs' lengths, at every moment. So a foot that stands
 //! still in the source does so in the target, and no contact need be found, or can be missed.
 
+use super::anatomy::Joints;
 use super::plan::{AlignedRest, Plan, ratio};
 use super::position;
+use super::toes::UnmappedToe;
 use crate::error::Result;
 use crate::ik::{Chain, Reach, SolveOptions};
 use crate::math::{quat, rotation};
@@ -21,6 +23,7 @@ pub(super) struct Leg {
     /// The hip, knee and ankle of the source, then of the target.
     pub(super) joints: [[usize; 3]; 2],
     foot: Foot,
+    pub(super) unmapped_toe: Option<UnmappedToe>,
 }
 
 /// How the target's ankle is set off from the scaled source's.
@@ -51,6 +54,11 @@ fn length(joints: [Vec3; 3]) -> f32 {
     joints[0].distance(joints[1]) + joints[1].distance(joints[2])
 }
 
+fn ankle_height(joints: [Vec3; 3]) -> f32 {
+    let stands = (0.0..=0.5 * length(joints)).contains(&joints[2].y);
+    if stands { joints[2].y } else { DEFAULT_ANKLE_HEIGHT * length(joints) }
+}
+
 impl Leg {
     /// With the target's scale, and how much higher its ankles are than the scaled source's.
     pub(super) fn of_biped(
@@ -62,12 +70,7 @@ impl Leg {
         let count = chains.len() as f32;
         let scale = ratio([0, 1].map(|rig| chains.iter().map(|leg| length(at(leg, rig))).sum()));
         let excess = |[source, target]: [Vec3; 2]| source * scale - target;
-        let ankle_height = |leg: &[[usize; 3]; 2], rig: usize| {
-            let joints = at(leg, rig);
-            let stands = (0.0..=0.5 * length(joints)).contains(&joints[2].y);
-            if stands { joints[2].y } else { DEFAULT_ANKLE_HEIGHT * length(joints) }
-        };
-        let heel = |leg| excess([0, 1].map(|rig| Vec3::NEG_Y * ankle_height(leg, rig)));
+        let heel = |leg| excess([0, 1].map(|rig| Vec3::NEG_Y * ankle_height(at(leg, rig))));
         let hip = |leg| excess([0, 1].map(|rig| at(leg, rig)[0]));
         let lift = chains.iter().map(|leg| heel(leg).y).sum::<f32>() / count;
         let centre = chains.iter().map(hip).sum::<Vec3>() / count;
@@ -79,7 +82,7 @@ impl Leg {
                 pivots: [heel(leg), to_toe.map_or(heel(leg), excess)],
                 stance: (centre - hip(leg)).with_y(heel(leg).y - lift),
             };
-            Self { joints: *leg, foot }
+            Self { joints: *leg, foot, unmapped_toe: None }
         };
         (scale, lift, chains.iter().zip(toes).map(leg).collect())
     }
@@ -94,11 +97,17 @@ impl Leg {
         let [from, to] = [0, 1].map(|rig| position(&rests[rig].placed[leg[rig][2]]));
         let offset = quat::rotate(plan.yaw.conjugate(), to - plan.map_point(from));
         let inverse_rest = rests[0].rotation(hips).conjugate();
-        Self { joints: *leg, foot: Foot::Offset { hips, inverse_rest, offset } }
+        Self { joints: *leg, foot: Foot::Offset { hips, inverse_rest, offset }, unmapped_toe: None }
+    }
+
+    /// The target's toe, if the source has none. `rest` is the target's.
+    pub(super) fn find_unmapped_toe(&self, joints: &[Joints; 2], rest: &AlignedRest) -> Option<UnmappedToe> {
+        let own = self.joints[1].map(|joint| rest.at(joint));
+        UnmappedToe::find(joints, self.joints.map(|leg| leg[2]), rest, ankle_height(own), length(own))
     }
 
     /// Where the target's ankle goes.
-    fn goal(&self, plan: &Plan, source: &[Affine3A]) -> Vec3 {
+    fn goal(&self, plan: &Plan, source: &[Affine3A], target: &[Affine3A]) -> Vec3 {
         let ankle = &source[self.joints[0][2]];
         let correction = match self.foot {
             Foot::Rolling { inverse_rest, forward, pivots, stance } => {
@@ -115,7 +124,8 @@ impl Leg {
                 quat::rotate(quat::nlerp(turn, heading, rotation::smooth_step(0.6, 0.9, upright)), offset)
             }
         };
-        plan.map_point(position(ankle)) + quat::rotate(plan.yaw, correction)
+        let goal = plan.map_point(position(ankle)) + quat::rotate(plan.yaw, correction);
+        self.unmapped_toe.as_ref().map_or(goal, |toe| goal + Vec3::Y * toe.ankle_lift(target, goal.y))
     }
 
     /// How far the hips must follow a foot that they cannot reach after they have moved by `shift`.
@@ -130,7 +140,7 @@ impl Leg {
         let own = self.joints[1].map(|joint| position(&target[joint]));
         let reach = length(own)
             * (source_joints[0].distance(source_joints[2]) / length(source_joints)).max(MAX_EXTENSION);
-        let span = self.goal(plan, source) - (own[0] + shift);
+        let span = self.goal(plan, source, target) - (own[0] + shift);
         span.normalize_or_zero() * (span.length() - reach).max(0.0)
     }
 
@@ -143,9 +153,12 @@ impl Leg {
         pose: &mut Pose,
     ) -> Result<()> {
         let [hip, knee, ankle] = self.joints[1];
-        let (goal, facing) = (self.goal(plan, source), rotation::of_matrix(&target[ankle]));
+        let (goal, facing) = (self.goal(plan, source, target), rotation::of_matrix(&target[ankle]));
         if !(goal.is_finite() && facing.is_finite()) {
             return Ok(());
+        }
+        if let Some(toe) = &self.unmapped_toe {
+            toe.bend(target, goal.y, pose)?;
         }
         let reach = Reach { orientation: Some(facing), ..Reach::new(Chain::limb(hip, knee, ankle), goal) };
         let options =

@@ -14,6 +14,7 @@ mod plan;
 mod reference_pose;
 mod reparent;
 mod tips;
+mod toes;
 mod twist;
 
 pub use map::{HelperJoint, HelperKind, JointMap, JointPair, JointRole};

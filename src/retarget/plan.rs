@@ -1,5 +1,6 @@
 //! Data precomputed from the two rest poses. Two-element arrays hold the source's value, then the target's.
 
+use super::anatomy::Joints;
 use super::legs::Leg;
 use super::map::{JointMap, JointPair, JointRole};
 use super::{map_error, position};
@@ -211,8 +212,13 @@ impl Plan {
         if let 1..=2 = chains.len() {
             let toe =
                 |leg: &[[usize; 3]; 2]| tree.below[leg[1][2]].first().map(|toe| [toe.source, toe.target]);
-            let (scale, lift, legs) =
-                Leg::of_biped(&chains, &chains.iter().map(toe).collect::<Vec<_>>(), &rests);
+            let toes: Vec<_> = chains.iter().map(toe).collect();
+            let (scale, lift, mut legs) = Leg::of_biped(&chains, &toes, &rests);
+            for (leg, _) in legs.iter_mut().zip(&toes).filter(|(_, toe)| toe.is_none()) {
+                let joints = [&plan.source, &plan.target].map(|rig| Joints::new(rig));
+                let found = leg.find_unmapped_toe(&joints, &rests[1]);
+                leg.unmapped_toe = found.filter(|toe| map.helpers.iter().all(|it| it.joint != toe.joint));
+            }
             let [from, to] = [&plan.source, &plan.target].map(|rig| position(&rig.placement()).with_y(0.0));
             (plan.scale, plan.origins, plan.legs) = (scale, [from, to.with_y(lift)], legs);
         } else if let Some(hips) = hips {

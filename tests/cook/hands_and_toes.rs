@@ -1,6 +1,6 @@
 //! Retargeting between hands and feet that have different joints, against places worked out by hand.
 
-use crate::bodies::{PLAIN, bone, edit, figure};
+use crate::bodies::{Body, PLAIN, bone, edit, figure};
 use crate::synthetic::{pose_at, rest_pose};
 use crate::{assert_near, place, placed};
 use lissom::glam::{Quat, Vec3};
@@ -74,5 +74,33 @@ fn a_short_metacarpal_is_not_taken_for_the_knuckle() {
 
         let pose = retargeted(&bent(&rig, metacarpal), &rig);
         assert_near(bone(&pose, metacarpal, "index_a_l").normalize(), Vec3::NEG_Y, 1e-4);
+    }
+}
+
+#[test]
+fn toes_that_the_source_lacks_stay_above_the_ground() {
+    let source = body("");
+    // Its hips rise, and its left foot points 45 degrees down.
+    let on_tiptoe = |target: &Arc<Rig>, rise: f32| {
+        let mut clip = ClipBuilder::new("rise", &["hips", "hips/thigh_l/calf_l/foot_l"]);
+        clip.translations(0, Keys::constant(Vec3::Y * (0.95 + rise)))
+            .rotations(1, Keys::constant(Quat::from_rotation_x(FRAC_PI_4)));
+        pose_at(target, &guessed(&source, target).clip(&clip.build().unwrap()).unwrap(), 0.0)
+    };
+    for target in [PLAIN.rig(), Body { is_odd: true, ..PLAIN }.rig()] {
+        let at_rest = placed(&rest_pose(&target), "LeftToe").inverse();
+        let toes = |pose: &Pose| (placed(pose, "LeftToe") * at_rest).transform_vector3(Vec3::Z);
+        // The tilt takes the ball from (-0.08, 0.14) to (-0.22, 0.06) / sqrt(2) from the ankle, which is at 0.15.
+        let pose = on_tiptoe(&target, 0.05);
+        assert_near(place(&pose, "LeftToe"), [0.1, 0.02, 0.06 / 2f32.sqrt()], 1e-3);
+        assert_near(toes(&pose), Vec3::Z, 1e-3);
+
+        // In the air nothing needs to give way.
+        let pose = on_tiptoe(&target, 0.5);
+        assert_near(place(&pose, "LeftFoot"), [0.1, 0.6, 0.0], 1e-3);
+        assert_near(toes(&pose), Vec3::new(0.0, -1.0, 1.0).normalize(), 1e-3);
+
+        // A flat foot still follows its source below the ground.
+        assert_near(place(&on_tiptoe(&target, -1.0), "RightFoot"), [-0.1, -0.9, 0.0], 1e-3);
     }
 }

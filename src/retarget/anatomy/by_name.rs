@@ -144,7 +144,7 @@ impl Joints<'_> {
         self.has_word(chain[0], &["root", "carpal"]) || first > 1.3 * second || starts_mid_palm
     }
 
-    pub(super) fn toe(&self, foot: usize) -> Option<usize> {
+    pub(in crate::retarget) fn toe(&self, foot: usize) -> Option<usize> {
         let is_named = |joint: &usize| self.has_word(*joint, &["toe", "toes", "ball"]);
         self.children(foot).iter().copied().find(is_named).or_else(|| self.main_child(foot))
     }

@@ -27,6 +27,7 @@ impl Binding {
         skeleton: &Arc<Skeleton>,
         matches: &[Option<usize>],
         tracks: Vec<Track>,
+        duration: f64,
         exact: bool,
         is_additive: bool,
     ) -> Self {
@@ -50,7 +51,7 @@ impl Binding {
         }
         sort::by_key(&mut moving, |track| (track.joint, track.channel));
         let source = Motion::exact(&base, &moving);
-        let motion = if exact { None } else { pack(skeleton, &source, is_additive) }.unwrap_or(source);
+        let motion = if exact { None } else { pack(skeleton, &source, duration, is_additive) }.unwrap_or(source);
         Self::assemble(skeleton, rig_joints, driven.into(), motion)
     }
 
@@ -142,9 +143,9 @@ impl Binding {
     }
 
     /// The keys that this binding plays, by clip joint, for binding them to another skeleton.
-    pub(super) fn clip_tracks(&self) -> Vec<Track> {
+    pub(super) fn clip_tracks(&self, duration: f64) -> Vec<Track> {
         let mut moving = vec![[None, None, None]; self.rig_paths.len()];
-        for track in self.motion.packed.unpack().into_iter().chain(self.motion.raw.iter().cloned()) {
+        for track in self.motion.packed.unpack(duration).into_iter().chain(self.motion.raw.iter().cloned()) {
             moving[track.joint][track.channel as usize] = Some(track.keys);
         }
         let mut tracks = Vec::new();

@@ -171,7 +171,7 @@ impl Clip {
         let (matches, tracks) = self.fitted_tracks(skeleton);
         let exact =
             self.metadata.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
-        let binding = Arc::new(Binding::new(skeleton, &matches, tracks, exact, self.is_additive()));
+        let binding = Arc::new(Binding::new(skeleton, &matches, tracks, self.duration(), exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
     }
@@ -183,7 +183,7 @@ impl Clip {
             let joints = JointMatch::new(&self.metadata.joints, &matches, skeleton);
             origin.fit(&mut tracks, &joints, self.is_additive(), self.own_binding.is_none());
         }
-        tracks.extend(self.own_binding.iter().flat_map(|binding| binding.clip_tracks()));
+        tracks.extend(self.own_binding.iter().flat_map(|binding| binding.clip_tracks(self.duration())));
         (matches, tracks)
     }
 
@@ -279,7 +279,7 @@ impl Clip {
     #[cfg(feature = "cook")]
     pub(crate) fn exact_binding(&self, skeleton: &Arc<Skeleton>) -> Binding {
         let (matches, tracks) = self.fitted_tracks(skeleton);
-        Binding::new(skeleton, &matches, tracks, true, self.is_additive())
+        Binding::new(skeleton, &matches, tracks, self.duration(), true, self.is_additive())
     }
 
     /// The clip with another motion in the place of its exact binding's.
@@ -315,7 +315,7 @@ impl Clip {
         self.tracks
             .iter()
             .cloned()
-            .chain(self.own_binding.iter().flat_map(|own_binding| own_binding.clip_tracks()))
+            .chain(self.own_binding.iter().flat_map(|own_binding| own_binding.clip_tracks(self.duration())))
             .collect()
     }
 

@@ -140,7 +140,9 @@ impl CurveSet {
         let time = |frame: usize| {
             self.packed().map_or(0.0, |packed| packed.grid.time_of(frame as f64).clamp(0.0, duration))
         };
-        let times: Arc<[f64]> = (0..frames).map(time).collect();
+        let mut times: Vec<f64> = (0..frames).map(time).collect();
+        times.dedup();
+        let times: Arc<[f64]> = times.into();
         let unpack = |(curve, keys): (usize, Option<&Timeline<f32>>)| {
             keys.cloned().unwrap_or_else(|| {
                 Timeline::linear(times.clone(), times.iter().map(|&it| self.value(curve, it)).collect())

@@ -142,7 +142,7 @@ impl<T: Copy> Timeline<T> {
         self.times.iter().copied().zip(self.values.iter().copied())
     }
 
-    fn cut(&self, start: f64, end: f64, value_at: impl Fn(f64) -> T) -> Self {
+    pub(super) fn cut(&self, start: f64, end: f64, value_at: impl Fn(f64) -> T) -> Self {
         // A jump at the end keeps both of its keys.
         let inner = self.keys().filter(|&(time, _)| start < time && time <= end);
         let last = (end > start && !self.times.contains(&end)).then(|| (end, value_at(end)));

@@ -13,6 +13,7 @@ pub(crate) mod curves;
 mod derived;
 mod document;
 mod edit;
+pub(crate) mod end_frames;
 pub(crate) mod error_metric;
 pub(crate) mod humanoid;
 mod label;

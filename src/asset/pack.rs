@@ -1,6 +1,7 @@
 //! Packs a clip as it is bound, where that keeps the motion. It spends bits to save time; the cooker
 //! does the opposite, in the same format.
 
+use super::end_frames::extended_to_frames;
 use super::error_metric::{AdditiveBase, ErrorMetric, probe_times};
 use super::layout::MAX_KEY_BITS;
 use super::motion::Motion;
@@ -22,11 +23,14 @@ const DENSITIES: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
 const NOISE: f32 = 2e-6;
 
 /// The packed form of exact keys, or `None` if no grid keeps within the tolerance.
-pub(super) fn pack(skeleton: &Skeleton, source: &Motion, is_additive: bool) -> Option<Motion> {
-    let (pose, tracks) = (&source.packed.constant_pose(), &source.raw);
-    if tracks.is_empty() || tracks.iter().any(has_jump) {
+pub(super) fn pack(skeleton: &Skeleton, source: &Motion, duration: f64, is_additive: bool) -> Option<Motion> {
+    if source.raw.is_empty() || source.raw.iter().any(has_jump) {
         return None;
     }
+    let pose = &source.packed.constant_pose();
+    let extended = extended_to_frames(&source.raw, duration).map(|tracks| Motion::exact(pose, &tracks));
+    let source = extended.as_ref().unwrap_or(source);
+    let tracks = &source.raw;
     let rest = is_additive.then(|| Motion::exact(&skeleton.rest_groups, &[]));
     let posed = &rest.as_ref().unwrap_or(source).packed.constant_pose();
     let size = size(skeleton, posed);

@@ -14,7 +14,7 @@ use crate::math::lanes::each;
 use crate::math::{Channel, JointGroup, LANES};
 use std::sync::Arc;
 
-/// Evenly spaced frames.
+/// Evenly spaced frames. The first and the last may lie outside the clip: see `end_frames.rs`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {
     pub(crate) start: f64,
@@ -215,15 +215,20 @@ impl Packed {
         [x, y, z, 0.0]
     }
 
-    /// The moving channels as ordinary keys, one for each frame.
-    pub(super) fn unpack(&self) -> Vec<Track> {
+    /// The moving channels as ordinary keys, one for each frame. A frame outside the clip gives a key at its start or end.
+    pub(super) fn unpack(&self, duration: f64) -> Vec<Track> {
+        let end = self.grid.time_of(self.grid.intervals.into());
+        let overhangs = self.grid.start < 0.0 || end > duration * (1.0 + 1e-12);
         let unpack = |(joint, channel), times: &Arc<[f64]>| {
             let intervals = self.grid.intervals as usize;
             let places = (0..intervals).map(|frame| (frame, 0.0)).chain([(intervals - 1, 1.0)]);
             let values =
                 places.map(|(frame, t)| self.value(joint, channel, frame, &Between::new(t))).collect();
-            let keys = Timeline::linear(times.clone(), values);
-            Track { joint, channel, keys }
+            let track = Track { joint, channel, keys: Timeline::linear(times.clone(), values) };
+            match overhangs {
+                true => Track { keys: track.keys.cut(0.0, duration, |time| track.value_at(time)), ..track },
+                false => track,
+            }
         };
         let times = (0..self.grid.frames()).map(|frame| self.grid.time_of(frame as f64)).collect();
         self.moving().map(|channel| unpack(channel, &times)).collect()

@@ -28,14 +28,14 @@ pub(super) struct Packer<'a> {
 impl Packer<'_> {
     /// Returns the clip as decoded from its stored bytes.
     pub(super) fn pack(&self, prepared: &Prepared) -> Result<(Arc<Clip>, ClipReport)> {
-        let (rig, Prepared { clip, settings }) = (&self.bare.rig, prepared);
+        let (rig, Prepared { clip, settings, is_uneven_by_edits }) = (&self.bare.rig, prepared);
         let base =
             settings.compress.additive_base.as_ref().map(|base| base.to_bytes(rig)).unwrap_or_default();
         let without_base = CompressSettings { additive_base: None, ..settings.compress.clone() };
         let legs = self.legs.map(|setup| (&setup.parts().legs, setup.parts().footing));
         let reach = self.shape_reach.of_clip(clip);
         let asked = format!(
-            "{:?}",
+            "{:?} {is_uneven_by_edits}",
             (without_base, settings.max_jitter, settings.max_slide, settings.seam.is_some(), legs, &reach)
         );
         let key = cache::key(&[b"compress", &self.bare.digest, &clip.to_bytes(rig), &base, asked.as_bytes()]);
@@ -49,7 +49,7 @@ impl Packer<'_> {
         let verifier = Verifier::new(rig, clip, &settings.compress, self.legs)?;
         let (mut tightened, mut attempts) = (settings.compress.clone(), 1..ATTEMPTS);
         loop {
-            let (packed, made) = compress_with_reach(clip, rig, &reach, &tightened)?;
+            let (packed, made) = compress_with_reach(clip, rig, &reach, &tightened, *is_uneven_by_edits)?;
             let bytes = packed.to_bytes(rig);
             let stored = Clip::from_bytes(&bytes, rig)?;
             let measurements = verifier.measure(&stored)?;

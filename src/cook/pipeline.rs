@@ -196,7 +196,7 @@ fn check_documents(
     let setups = of_kind(DocumentKind::Setup)
         .map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
     let legs = prepare::legs(rig, &setups.collect::<Result<Vec<_>>>()?);
-    for Prepared { clip, settings } in &mut *prepared {
+    for Prepared { clip, settings, .. } in &mut *prepared {
         if let Some(line) = settings.footfalls.filter(|_| !clip.is_additive()) {
             *clip = prepare::with_footfalls(&whole, (line, clip), legs.as_deref(), project)?;
         }

@@ -2,7 +2,11 @@
 
 use super::gather::{Entry, Gathered};
 use super::project::{Additive, ClipSettings, OnLine, Project, Root};
-use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, RootTrack};
+use crate::asset::end_frames::extended_to_frames;
+use crate::asset::packed::Grid;
+use crate::asset::resample::{grids, key_times};
+use crate::asset::track::Track;
+use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Interpolation, Marker, Rig, RootTrack};
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
 use crate::ik::Chain;
@@ -14,6 +18,8 @@ pub(super) struct Prepared {
     pub(super) clip: Arc<Clip>,
     /// Its settings have the base of an additive clip.
     pub(super) settings: ClipSettings,
+    /// Its source's keys are evenly spaced, and its own are not.
+    pub(super) is_uneven_by_edits: bool,
 }
 
 /// The clips of the entries that are not skipped.
@@ -40,7 +46,10 @@ pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project)
             base = Some(preparer.at_line(*line, find(name).and_then(checked))?);
         }
         settings.compress.additive_base = base;
-        Ok(Prepared { clip: preparer.annotated(clip, &settings)?, settings })
+        let is_uneven_by_edits = (settings.trim.is_some() || settings.additive.is_some())
+            && preparer.is_evenly_keyed(&gathered.clips[entry.source].0)
+            && !preparer.is_evenly_keyed(&clip);
+        Ok(Prepared { clip: preparer.annotated(clip, &settings)?, settings, is_uneven_by_edits })
     };
     entries.iter().zip(&edited).filter(|(entry, _)| !entry.settings.is_skipped).map(finish).collect()
 }
@@ -58,6 +67,16 @@ fn resolve_end(clip: &Clip, time: f64) -> f64 {
 impl Preparer<'_> {
     fn at_line<T>(&self, line: usize, result: Result<T>) -> Result<T> {
         result.map_err(|cause| self.project.error_at(line, cause))
+    }
+
+    fn is_evenly_keyed(&self, clip: &Clip) -> bool {
+        let own = clip.exact_binding(self.rig.skeleton()).motion.raw;
+        let tracks = extended_to_frames(&own, clip.duration()).unwrap_or_else(|| own.into());
+        let is_linear = |track: &Track| track.keys.interpolation != Interpolation::Cubic && !track.jumps();
+        let has_all_keys = |grid: &Grid| {
+            key_times(&tracks).into_iter().all(|time| !(0.01..0.99).contains(&grid.locate(time).1))
+        };
+        tracks.iter().all(is_linear) && grids(&tracks, &[1.0]).iter().any(has_all_keys)
     }
 
     /// Trims, extracts root motion, then closes the loop. Closing it first would cancel the travel.

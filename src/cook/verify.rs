@@ -180,7 +180,7 @@ impl<'a> Verifier<'a> {
             cooked.bind(self.rig.skeleton()).motion.packed.grid,
             PROBES_PER_FRAME,
         );
-        times.retain(|&time| time <= duration);
+        times.retain(|time| (0.0..=duration).contains(time));
         let placement = Mat3::from(self.rig.placement().matrix3);
         let mut errors_at = |time| -> Result<_> {
             let wanted = source.models_at(time)?;

@@ -32,6 +32,8 @@ mod temp_project;
 #[cfg(all(feature = "cook", feature = "cli", feature = "usd"))]
 mod tool;
 #[cfg(feature = "cook")]
+mod trimming;
+#[cfg(feature = "cook")]
 mod workflow;
 
 use lissom::glam::{Affine3A, Vec3};

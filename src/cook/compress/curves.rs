@@ -3,6 +3,7 @@
 use super::CompressSettings;
 use super::plan::DENSITIES;
 use crate::asset::curves::{CurveSet, MAX_CURVE_BITS, PackedCurves};
+use crate::asset::end_frames::extended_to_frames;
 use crate::asset::error_metric::probe_times;
 use crate::asset::layout::Field;
 use crate::asset::packed::Grid;
@@ -108,6 +109,13 @@ pub(super) fn compress_curves(clip: Clip, reach: &[Option<f32>], settings: &Comp
             candidates.push(Candidate { index, keys: keys.clone(), bound, bytes });
             tracks.push(track);
         }
+    }
+    if let Some(extended) = extended_to_frames(&tracks, clip.duration()) {
+        for (candidate, Track { keys, .. }) in candidates.iter_mut().zip(&extended) {
+            candidate.keys.times = keys.times.clone();
+            candidate.keys.values = keys.values.iter().map(|value| value[0]).collect();
+        }
+        tracks = extended;
     }
 
     let mut best = (0, Grid::CONSTANT, Vec::new());

@@ -11,6 +11,7 @@ mod settings;
 pub(super) use curves::ShapeReach;
 pub use settings::{CompressSettings, Importance, ImportantPoint, Profile};
 
+use crate::asset::end_frames::extended_to_frames;
 use crate::asset::error_metric::AdditiveBase;
 use crate::asset::motion::Motion;
 use crate::asset::{Clip, Rig, Skeleton};
@@ -59,15 +60,17 @@ pub struct CompressReport {
 /// The bound is on the distance from `clip` as it is, so load it with its exact keys.
 pub fn compress(clip: &Clip, rig: &Rig, settings: &CompressSettings) -> Result<(Arc<Clip>, CompressReport)> {
     let reach = if clip.curve_names().len() > 0 { ShapeReach::of(rig).of_clip(clip) } else { Vec::new() };
-    compress_with_reach(clip, rig, &reach, settings)
+    compress_with_reach(clip, rig, &reach, settings, false)
 }
 
 /// As [`compress`], for a rig that has been stripped of its meshes. `reach` is from [`ShapeReach::of_clip`].
+/// `is_uneven_by_edits` says that a project's edits, and not the source, put keys between frames.
 pub(super) fn compress_with_reach(
     clip: &Clip,
     rig: &Rig,
     reach: &[Option<f32>],
     settings: &CompressSettings,
+    is_uneven_by_edits: bool,
 ) -> Result<(Arc<Clip>, CompressReport)> {
     let skeleton = rig.skeleton();
     let source = clip.exact_binding(skeleton);
@@ -83,7 +86,10 @@ pub(super) fn compress_with_reach(
     let mut metric = settings.metric(rig, &posed.packed.constant_pose())?;
     metric.additive_base = clip.is_additive().then_some(AdditiveBase { motion: &under, rate });
 
-    let compressor = Compressor::new(metric, &source.motion, clip.duration(), settings);
+    let extended = extended_to_frames(&source.motion.raw, clip.duration())
+        .map(|tracks| Motion::exact(&source.motion.packed.constant_pose(), &tracks));
+    let compressor =
+        Compressor::new(metric, extended.as_ref().unwrap_or(&source.motion), clip.duration(), settings);
     let describe = |(index, peak): (usize, &Peak)| {
         let point =
             index.checked_sub(skeleton.joint_count()).map(|point| settings.points[point].name.clone());
@@ -95,12 +101,19 @@ pub(super) fn compress_with_reach(
             time: peak.time,
         }
     };
-    let (motion, peaks) = compressor.run().map_err(|(index, peak)| {
+    let (mut motion, peaks) = compressor.run().map_err(|(index, peak)| {
         let WorstError { distance, joint, point, time } = describe((index, &peak));
         let joint = skeleton.joint_path(joint).unwrap_or_default().into();
         let (point, allowed) = (point.map(Into::into), compressor.metric.shells[index].tolerance);
         Error::BoundNotMet { clip: clip.name().into(), joint, point, time, distance, allowed }
     })?;
+    // A raw track keeps the source's own keys, which all lie within the clip.
+    for track in &mut motion.raw {
+        let mut of_joint = source.motion.raw_tracks(track.joint, track.joint + 1);
+        if let Some(own) = of_joint.find(|own| own.channel == track.channel) {
+            *track = own.clone();
+        }
+    }
 
     let errors: Vec<_> = peaks.iter().enumerate().map(describe).collect();
     let worst =
@@ -112,6 +125,10 @@ pub(super) fn compress_with_reach(
     let clip = Arc::new(curves::compress_curves(clip.with_motion(source, motion), reach, settings));
     let raw_track_cause = match precision_cause {
         Some(cause) if raw_tracks > 0 => Some(format!("keeps {raw_tracks} raw tracks, because {cause}")),
+        None if raw_tracks > 0 && is_uneven_by_edits => Some(format!(
+            "keeps {raw_tracks} raw tracks, because its trim or its additive reference puts keys between its frames: \
+             trim at frames, such as 12f, and use a reference with the same frames"
+        )),
         _ => clip.bind(skeleton).explain_raw_tracks(skeleton),
     };
     let bytes = clip.to_bytes(rig).len();

@@ -48,6 +48,7 @@ pub(super) struct Compressor<'a> {
     compensates: bool,
     allows_raw: bool,
     key_times: Vec<f64>,
+    duration: f64,
     /// A shell so far from the origin that float rounding alone exceeds its tolerance. Only exact keys meet it.
     beyond_precision: Option<(usize, Peak)>,
 }
@@ -98,6 +99,7 @@ impl<'a> Compressor<'a> {
             compensates,
             allows_raw: settings.allow_raw_tracks,
             key_times,
+            duration,
             beyond_precision,
         }
     }
@@ -208,7 +210,10 @@ impl<'a> Compressor<'a> {
 
     fn plan(&self, grid: Grid, pose: &[JointGroup], tracks: Vec<Resampled>, mut raw: Vec<Track>) -> Plan {
         raw.sort_by_key(|track| (track.joint, track.channel));
-        let times = probe_times(&self.key_times, grid, PROBES_PER_FRAME);
+        let mut times = probe_times(&self.key_times, grid, PROBES_PER_FRAME);
+        // The first and the last frame may lie outside the clip.
+        times.iter_mut().for_each(|time| *time = time.clamp(0.0, self.duration));
+        times.dedup();
         Plan { grid, tracks, rest: Motion::exact(pose, &raw), times }
     }
 

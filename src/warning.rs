@@ -42,6 +42,8 @@ pub enum WarningCode {
     ExportNotExact,
     /// A graph has an event that can never fire.
     EventNeverFires,
+    /// A project asks for a clip's footfalls, and none was found.
+    NoFootfalls,
 }
 
 /// A problem that did not stop the call.

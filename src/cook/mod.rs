@@ -3,6 +3,7 @@
 mod cache;
 mod compress;
 mod depfile;
+mod footfalls;
 mod gather;
 mod outputs;
 mod pack;

@@ -2,6 +2,7 @@
 
 use super::cache::{self, Cache};
 use super::compress::{ShapeReach, compress_with_reach};
+use super::footfalls::Legs;
 use super::prepare::Prepared;
 use super::project::ClipSettings;
 use super::report::{ClipReport, Peak};
@@ -9,7 +10,6 @@ use super::sources::BareRig;
 use super::verify::{Measurements, Verifier};
 use super::{CompressReport, CompressSettings};
 use crate::asset::Clip;
-use crate::constraints::Setup;
 use crate::error::{Error, Result};
 use crate::package::SECTION_OVERHEAD;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 8;
 pub(super) struct Packer<'a> {
     pub(super) bare: &'a BareRig,
     pub(super) shape_reach: ShapeReach,
-    pub(super) legs: Option<&'a Setup>,
+    pub(super) legs: Option<&'a Legs>,
     pub(super) cache: &'a Cache<'a>,
 }
 
@@ -32,7 +32,7 @@ impl Packer<'_> {
         let base =
             settings.compress.additive_base.as_ref().map(|base| base.to_bytes(rig)).unwrap_or_default();
         let without_base = CompressSettings { additive_base: None, ..settings.compress.clone() };
-        let legs = self.legs.map(|setup| (&setup.parts().legs, setup.parts().footing));
+        let legs = self.legs.map(|legs| &legs.description);
         let reach = self.shape_reach.of_clip(clip);
         let asked = format!(
             "{:?} {is_uneven_by_edits}",
@@ -46,7 +46,7 @@ impl Packer<'_> {
             return Ok(found);
         }
 
-        let verifier = Verifier::new(rig, clip, &settings.compress, self.legs)?;
+        let verifier = Verifier::new(rig, clip, &settings.compress, self.legs.map(|legs| &*legs.setup))?;
         let (mut tightened, mut attempts) = (settings.compress.clone(), 1..ATTEMPTS);
         loop {
             let (packed, made) = compress_with_reach(clip, rig, &reach, &tightened, *is_uneven_by_edits)?;

@@ -2,6 +2,7 @@
 
 use super::cache::Cache;
 use super::compress::ShapeReach;
+use super::footfalls::{Legs, with_footfalls};
 use super::gather::Importer;
 use super::pack::Packer;
 use super::parallel::Workers;
@@ -11,9 +12,9 @@ use super::sources::{self, BareRig, File, Sources};
 use super::verify::Player;
 use super::{CookReport, Cooked, Profile};
 use crate::asset::{Document, DocumentKind, Rig};
-use crate::constraints::Setup;
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
+use crate::retarget::standing_rig;
 use crate::warning::Warning;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -80,7 +81,7 @@ pub fn cook<'a>(
     let Assembly { rig, prepared, .. } = &assembly;
     let has_curves = prepared.iter().any(|it| it.clip.curve_names().len() > 0);
     let shape_reach = if has_curves { ShapeReach::of(rig) } else { ShapeReach::default() };
-    let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_deref(), cache: &cache };
+    let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_ref(), cache: &cache };
     let names: Vec<&str> = prepared.iter().map(|it| it.clip.name()).collect();
     let packed = workers.run(CookStage::Compress, &names, |at| packer.pack(&prepared[at]))?;
     let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();
@@ -118,7 +119,7 @@ struct Assembly {
     bare: BareRig,
     prepared: Vec<Prepared>,
     default_clip: Option<usize>,
-    legs: Option<Arc<Setup>>,
+    legs: Option<Legs>,
     dependencies: Vec<PathBuf>,
     imported_files: usize,
     retargeted_clips: usize,
@@ -149,6 +150,7 @@ fn run_stages(
         Importer { project: &project, options, sources: &mut sources, warn }.gather(input, workers)?;
     let entries = gathered.entries(&project, options)?;
     let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
+    let standing = standing_rig(&gathered.rig);
     let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
 
     // A package that is cooked again keeps its documents, except those that the project replaces.
@@ -161,7 +163,7 @@ fn run_stages(
     let default_clip =
         prepared.iter().position(|it| Some(it.clip.name()) == default_name && !it.clip.is_additive());
     let rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
-    let legs = check_documents(&rig, &mut prepared, &project, warn)?;
+    let legs = check_documents(&rig, standing.as_deref(), &mut prepared, &project, warn)?;
     let Sources { dependencies, imported: imported_files, .. } = sources;
     Ok(Assembly {
         rig,
@@ -176,13 +178,13 @@ fn run_stages(
 }
 
 /// Parses the setups, marks footfalls by their legs, and then parses the graphs, which may need those markers.
-/// Returns the setup that has the legs.
 fn check_documents(
     rig: &Rig,
+    standing: Option<&Rig>,
     prepared: &mut [Prepared],
     project: &Project,
     warn: &mut dyn FnMut(Warning),
-) -> Result<Option<Arc<Setup>>> {
+) -> Result<Option<Legs>> {
     let with_clips = |prepared: &[Prepared]| {
         Arc::new(rig.with_own_clips(prepared.iter().map(|it| it.clip.clone()).collect(), None))
     };
@@ -195,10 +197,10 @@ fn check_documents(
     let whole = with_clips(prepared);
     let setups = of_kind(DocumentKind::Setup)
         .map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_file(it, cause)));
-    let legs = prepare::legs(rig, &setups.collect::<Result<Vec<_>>>()?);
+    let legs = Legs::find(rig, standing, &setups.collect::<Result<Vec<_>>>()?);
     for Prepared { clip, settings, .. } in &mut *prepared {
         if let Some(line) = settings.footfalls.filter(|_| !clip.is_additive()) {
-            *clip = prepare::with_footfalls(&whole, (line, clip), legs.as_deref(), project)?;
+            *clip = with_footfalls(&whole, (line, clip), legs.as_ref(), project, warn)?;
         }
     }
     let whole = with_clips(prepared);

@@ -1,16 +1,13 @@
 //! The prepare stage: the changes that a project asks for, made on exact keys.
 
 use super::gather::{Entry, Gathered};
-use super::project::{Additive, ClipSettings, OnLine, Project, Root};
+use super::project::{Additive, ClipSettings, Project, Root};
 use crate::asset::end_frames::extended_to_frames;
 use crate::asset::packed::Grid;
 use crate::asset::resample::{grids, key_times};
 use crate::asset::track::Track;
 use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Interpolation, Marker, Rig, RootTrack};
-use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
-use crate::ik::Chain;
-use crate::retarget::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.
@@ -141,46 +138,4 @@ impl Preparer<'_> {
         }
         last.map_or(Ok(clip.clone()), |line| self.at_line(line, clip.with_notes(notes)))
     }
-}
-
-/// The first setup that has legs, or else one with the legs guessed from the joints' names.
-pub(super) fn legs(rig: &Rig, setups: &[Arc<Setup>]) -> Option<Arc<Setup>> {
-    setups.iter().find(|setup| !setup.parts().legs.is_empty()).cloned().or_else(|| {
-        let sides = ["left", "right"].into_iter().zip(Anatomy::of(rig).sides);
-        let leg = |name, [hip, knee, ankle]: [usize; 3]| Leg::new(name, Chain::limb(hip, knee, ankle));
-        let legs: Vec<_> = sides
-            .filter_map(|(name, side)| {
-                Some(leg(
-                    name,
-                    side.leg
-                        .whole()
-                        .filter(|&[hip, _, ankle]| rig.skeleton().lineage(ankle).any(|it| it == hip))?,
-                ))
-            })
-            .collect();
-        (!legs.is_empty())
-            .then(|| Setup::new(Some(rig), SetupParts { legs, ..SetupParts::default() }).ok())?
-    })
-}
-
-/// The clip with a marker, named as the leg is, wherever a foot comes down.
-pub(super) fn with_footfalls(
-    rig: &Arc<Rig>,
-    (line, clip): OnLine<&Arc<Clip>>,
-    legs: Option<&Setup>,
-    project: &Project,
-) -> Result<Arc<Clip>> {
-    let legs = legs.ok_or_else(|| project.error_at(line, "no legs were found: name them in a setup"))?;
-    let marked = ContactTrack::detect(rig, clip, legs).and_then(|contacts| {
-        let mut notes = clip.notes().clone();
-        for span in contacts.spans().iter().filter(|span| span.end - span.start < clip.duration()) {
-            // Two feet may land at once, but two markers may not.
-            let is_taken = |marker: &Marker| (marker.time - span.start).abs() < 1e-3;
-            if !notes.markers.iter().any(is_taken) {
-                notes.markers.push(Marker::new(&*legs.parts().legs[span.leg].name, span.start));
-            }
-        }
-        clip.with_notes(notes)
-    });
-    marked.map_err(|cause| project.error_at(line, cause))
 }

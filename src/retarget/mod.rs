@@ -18,6 +18,8 @@ mod toes;
 mod twist;
 
 pub use map::{HelperJoint, HelperKind, JointMap, JointPair, JointRole};
+#[cfg(feature = "cook")]
+pub(crate) use reference_pose::standing_rig;
 
 use crate::asset::Rig;
 use crate::error::{Error, Result, require_index};

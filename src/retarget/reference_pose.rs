@@ -68,6 +68,29 @@ pub(super) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed
     Ok(placed)
 }
 
+/// For a biped that does not stand on the ground at rest, a rig without clips whose rest pose does.
+#[cfg(feature = "cook")]
+pub(crate) fn standing_rig(rig: &Arc<Rig>) -> Option<Arc<Rig>> {
+    use crate::asset::{RigOptions, Skeleton};
+    let (anatomy, rest, skeleton) = (Anatomy::of(rig), placed_rest(rig), rig.skeleton());
+    let legs = anatomy.pair(|side| side.leg.whole()).filter(|_| !anatomy.is_quadruped)?;
+    let is_on_ground = |&[hip, _, ankle]: &[usize; 3]| {
+        (0.0..=0.5 * between(&rest, ankle, hip).y).contains(&position(&rest[ankle]).y)
+    };
+    if is_standing(&rest, &anatomy, legs) && legs.iter().all(is_on_ground) {
+        return None;
+    }
+    let placed = reference_pose(rig, &anatomy).ok()?;
+    let local = |(joint, own): (usize, &Affine3A)| {
+        let parent = skeleton.parent(joint).map_or(rig.placement(), |parent| placed[parent]);
+        super::reparent::relative(&parent, own).unwrap_or(skeleton.rest_pose()[joint])
+    };
+    let locals: Vec<_> = placed.iter().enumerate().map(local).collect();
+    let (paths, binds) = (Vec::from_iter(skeleton.joint_paths()), vec![glam::DMat4::IDENTITY; locals.len()]);
+    let options = RigOptions { node_transform: affine::widen(&rig.placement()), ..RigOptions::default() };
+    Rig::new(Skeleton::new(&paths, &locals, Some(&binds), Default::default()).ok()?, options).ok()
+}
+
 fn between(pose: &[Affine3A], from: usize, to: usize) -> Vec3 {
     position(&pose[to]) - position(&pose[from])
 }

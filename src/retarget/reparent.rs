@@ -101,6 +101,6 @@ impl Reparented {
     }
 }
 
-fn relative(parent: &Affine3A, child: &Affine3A) -> Option<Transform> {
+pub(super) fn relative(parent: &Affine3A, child: &Affine3A) -> Option<Transform> {
     Some(Transform::decompose(&affine::widen(&affine::mul(&affine::invert(parent)?, child))))
 }

@@ -18,6 +18,8 @@ mod version1;
 mod wire;
 
 #[cfg(feature = "cook")]
+mod captures;
+#[cfg(feature = "cook")]
 mod curves;
 #[cfg(all(feature = "export", feature = "gltf", feature = "usd"))]
 mod export;

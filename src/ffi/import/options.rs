@@ -52,6 +52,8 @@ pub enum ls_warning_code {
     LS_WARNING_CLIP_NOT_PACKED = 16,
     /// A graph has an event that can never fire.
     LS_WARNING_EVENT_NEVER_FIRES = 17,
+    /// A project asks for a clip's footfalls, and none was found.
+    LS_WARNING_NO_FOOTFALLS = 71,
 }
 
 /// How to relax name matching when a clip's joint has no identical path in the rig. Combine them with |.
@@ -273,6 +275,7 @@ pub(in crate::ffi) fn send_warning(callback: ls_warning_callback, user: *mut c_v
         WarningCode::UnmatchedCurves => LS_WARNING_UNMATCHED_CURVES,
         WarningCode::ClipNotPacked => LS_WARNING_CLIP_NOT_PACKED,
         WarningCode::EventNeverFires => LS_WARNING_EVENT_NEVER_FIRES,
+        WarningCode::NoFootfalls => LS_WARNING_NO_FOOTFALLS,
         WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
     };
     let [subject, message] = [warning.subject, warning.message]

@@ -27,6 +27,8 @@ mod names;
 pub(crate) mod origin;
 mod pack;
 pub(crate) mod packed;
+#[cfg(feature = "cook")]
+mod recentre;
 pub(crate) mod resample;
 mod rig;
 mod rig_meshes;

@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// Hips travel, rather than sway, if they end this share of their height from where they start.
 const TRAVEL_SHARE: f32 = 0.2;
 /// A joint that stays within this many metres and radians of its start stands still.
-const STILL: f32 = 1e-4;
+pub(super) const STILL: f32 = 1e-4;
 /// A clip is a loop if no joint ends more than this many radians from its first rotation.
 const LOOP_ANGLE: f32 = 0.1;
 
@@ -59,7 +59,7 @@ impl Clip {
 
         if hips.is_some() {
             // Loose feet and IK targets travel beside the hips.
-            for other in keys.travelling_beside(source) {
+            for other in keys.topmost_beside(source, |joint| keys.translates(joint)) {
                 let times = merged_times(times.iter().chain(&*keys.key_times(other).0).copied());
                 keys.subtract(other, &motion, &times, Interpolation::Linear)?;
             }
@@ -70,10 +70,10 @@ impl Clip {
     }
 }
 
-struct Extractor<'a> {
-    clip: &'a Clip,
-    rig: &'a Rig,
-    tracks: Vec<[Option<Track>; 3]>,
+pub(super) struct Extractor<'a> {
+    pub(super) clip: &'a Clip,
+    pub(super) rig: &'a Rig,
+    pub(super) tracks: Vec<[Option<Track>; 3]>,
 }
 
 impl Extractor<'_> {
@@ -93,13 +93,13 @@ impl Extractor<'_> {
     }
 
     /// A joint's position and rotation in Y-up metres.
-    fn placed(&self, joint: usize, time: f64) -> (Vec3, Quat) {
+    pub(super) fn placed(&self, joint: usize, time: f64) -> (Vec3, Quat) {
         let placed = affine::mul(&self.parent(joint, time), &self.local(joint, time).to_affine());
         (placed.translation.into(), rotation::of_matrix(&placed))
     }
 
     /// The times of the keys that move a joint, and how it passes between them.
-    fn key_times(&self, joint: usize) -> (Arc<[f64]>, Interpolation) {
+    pub(super) fn key_times(&self, joint: usize) -> (Arc<[f64]>, Interpolation) {
         let tracks = self.rig.skeleton().lineage(joint).flat_map(|joint| self.tracks[joint].iter().flatten());
         let moving: Vec<Track> =
             tracks.filter(|track| !track.is_constant()).map(Track::without_spline).collect();
@@ -109,7 +109,7 @@ impl Extractor<'_> {
         (times, if steps { Interpolation::Step } else { Interpolation::Linear })
     }
 
-    fn stands_still(&self, joint: usize) -> bool {
+    pub(super) fn stands_still(&self, joint: usize) -> bool {
         let (position, facing) = self.placed(joint, 0.0);
         self.key_times(joint).0.iter().map(|&time| self.placed(joint, time)).all(|(later, turned)| {
             later.distance(position) < STILL && rotation::difference(facing, turned).length() < STILL
@@ -126,7 +126,7 @@ impl Extractor<'_> {
     }
 
     /// Whether its own translation changes by more than an exporter's noise.
-    fn translates(&self, joint: usize) -> bool {
+    pub(super) fn translates(&self, joint: usize) -> bool {
         self.tracks[joint][Channel::Translation as usize].as_ref().is_some_and(|track| {
             let [first, scale] =
                 [Vec3::from_slice(&track.keys.values[0]), affine::scales(&self.parent(joint, 0.0))];
@@ -135,7 +135,7 @@ impl Extractor<'_> {
     }
 
     /// Of the joints that translate, the one with the most descendants, if it carries a third of all that is `below`.
-    fn find_hips(&self, below: Option<usize>) -> Option<usize> {
+    pub(super) fn find_hips(&self, below: Option<usize>) -> Option<usize> {
         let skeleton = self.rig.skeleton();
         let mut sizes = vec![1; skeleton.joint_count()];
         for joint in (0..sizes.len()).rev() {
@@ -147,15 +147,15 @@ impl Extractor<'_> {
         large.filter(|&joint| self.translates(joint) && is_below(joint)).max_by_key(|&joint| sizes[joint])
     }
 
-    /// The topmost joints that translate, and are neither above nor below the hips.
-    fn travelling_beside(&self, hips: usize) -> Vec<usize> {
+    /// The topmost joints that are wanted, and are neither above nor below the hips.
+    pub(super) fn topmost_beside(&self, hips: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let skeleton = self.rig.skeleton();
         let above: Vec<usize> = skeleton.lineage(hips).skip(1).collect();
         let (mut is_carried, mut found) = (vec![false; skeleton.joint_count()], Vec::new());
         for joint in (0..is_carried.len()).filter(|joint| !above.contains(joint)) {
             is_carried[joint] =
                 joint == hips || skeleton.parent(joint).is_some_and(|parent| is_carried[parent]);
-            if !is_carried[joint] && self.translates(joint) {
+            if !is_carried[joint] && is_wanted(joint) {
                 is_carried[joint] = true;
                 found.push(joint);
             }
@@ -175,7 +175,7 @@ impl Extractor<'_> {
     }
 
     /// Gives a joint new keys at `times`, from which the motion has been taken out.
-    fn subtract(
+    pub(super) fn subtract(
         &mut self,
         joint: usize,
         motion: &RootTrack,

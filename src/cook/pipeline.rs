@@ -151,7 +151,7 @@ fn run_stages(
     let entries = gathered.entries(&project, options)?;
     let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
     let standing = standing_rig(&gathered.rig);
-    let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
+    let mut prepared = prepare::prepare(&gathered, standing.as_deref(), &entries, &project)?;
 
     // A package that is cooked again keeps its documents, except those that the project replaces.
     let is_kept =

@@ -8,6 +8,7 @@ use crate::asset::resample::{grids, key_times};
 use crate::asset::track::Track;
 use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Interpolation, Marker, Rig, RootTrack};
 use crate::error::{Error, Result};
+use crate::retarget::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.
@@ -20,8 +21,14 @@ pub(super) struct Prepared {
 }
 
 /// The clips of the entries that are not skipped.
-pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project) -> Result<Vec<Prepared>> {
-    let preparer = Preparer { rig: &gathered.bare.rig, project };
+pub(super) fn prepare(
+    gathered: &Gathered,
+    standing: Option<&Rig>,
+    entries: &[Entry],
+    project: &Project,
+) -> Result<Vec<Prepared>> {
+    let rig = &*gathered.bare.rig;
+    let preparer = Preparer { rig, standing: standing.unwrap_or(rig), project };
     let edit = |entry: &Entry| {
         let source = gathered.clips[entry.source].0.exact_on(preparer.rig.skeleton())?;
         preparer.edited(source.with_name(&entry.name)?, &entry.settings)
@@ -53,6 +60,8 @@ pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project)
 
 struct Preparer<'a> {
     rig: &'a Rig,
+    /// The rig in a rest pose that stands on the floor.
+    standing: &'a Rig,
     project: &'a Project,
 }
 
@@ -76,11 +85,16 @@ impl Preparer<'_> {
         tracks.iter().all(is_linear) && grids(&tracks, &[1.0]).iter().any(has_all_keys)
     }
 
-    /// Trims, extracts root motion, then closes the loop. Closing it first would cancel the travel.
+    /// Trims, recentres, extracts root motion, then closes the loop. Closing it first would cancel the travel.
     fn edited(&self, mut clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
         if let Some((line, [start, end])) = settings.trim {
             clip = self
                 .at_line(line, clip.trimmed(self.rig, resolve_end(&clip, start), resolve_end(&clip, end)))?;
+        }
+        if let Some((line, keeps_heading)) = settings.recentre {
+            let anatomy = Anatomy::of(self.rig);
+            let (hips, thighs) = (anatomy.hips.map(|hips| hips[0]), anatomy.pair(|side| side.leg.joints[0]));
+            clip = self.at_line(line, clip.recentred([self.rig, self.standing], hips, thighs, keeps_heading))?;
         }
         if let Some((line, root)) = settings.root {
             let travelling =

@@ -43,3 +43,54 @@ fn a_clip_without_footfalls_gets_a_warning() {
     assert_eq!(stand.message, "clip 'stand' has no footfalls, because no foot takes a step");
     assert!(fly.message.starts_with("clip 'fly' has no footfalls, because no foot comes to rest on the floor"));
 }
+
+/// `cross` starts at (3, -4) facing +X, and goes 2 m that way. `joint` carries it.
+fn crossing(body: Body, joint: &str) -> TempProject {
+    let (rig, mut clip) = (body.rig(), ClipBuilder::new("cross", &[joint]));
+    let at_rest = crate::placed(&crate::synthetic::rest_pose(&rig), joint);
+    let local = rig.skeleton().rest_pose()[rig.skeleton().find_joint(joint).unwrap()].to_affine();
+    let key = |x: f32| {
+        let moved = glam::Affine3A::from_rotation_translation(
+            Quat::from_rotation_y(90f32.to_radians()),
+            Vec3::new(x, 0.0, -4.0),
+        );
+        (local * at_rest.inverse() * moved * at_rest).to_scale_rotation_translation()
+    };
+    clip.translations(0, Keys::new([0.0, 1.0], [key(3.0).2, key(5.0).2]));
+    clip.rotations(0, Keys::constant(key(3.0).1.normalize()));
+    TempProject::new(&with_clips(&rig, &[clip.keep_exact_keys(true).build().unwrap()]))
+}
+
+#[test]
+fn a_recentred_clip_starts_where_the_rest_pose_stands() {
+    let odd = Body { is_odd: true, ..PLAIN };
+    for (body, joint, root_travel) in [(PLAIN, "Root/Hips", 0.0), (odd, "Root/Hips", 0.0), (odd, "Root", 1.0)] {
+        let folder = crossing(body, joint);
+        let pose = play(&folder.rig("recentre"), "cross", 0.5);
+        assert_near(place(&pose, "LeftHand"), [0.8, 1.4, 1.0], 1e-3);
+        assert_near(place(&pose, "Root"), Vec3::Z * root_travel, 1e-3);
+
+        let pose = play(&folder.rig("trim 0.25 end\nrecentre keep_heading"), "cross", 0.5);
+        assert_near(place(&pose, "Hips"), [1.0, 0.95, 0.0], 1e-3);
+        assert_near(bone(&pose, "LeftArm", "LeftHand"), Vec3::NEG_Z * 0.6, 1e-3);
+
+        // Root motion turns with it, whether it is extracted now or was before.
+        let extracted = TempProject::new(&folder.rig("root_motion planar"));
+        for rig in [folder.rig("root_motion planar\nrecentre"), extracted.rig("recentre")] {
+            assert_near(place(&play(&rig, "cross", 1.0), "LeftHand"), [0.8, 1.4, 0.0], 1e-3);
+            let track = rig.clips()[0].notes().root_motion.as_ref().unwrap();
+            assert_near(track.at(1.0).translation.as_vec3(), Vec3::Z * 2.0, 1e-3);
+            assert_near(track.pivot().with_y(0.0), Vec3::ZERO, 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_loose_foot_is_recentred_with_the_body() {
+    let rig = figure(["l", "r"], "hips - 0 1 0; spine hips 0 1.5 0; ik_foot - .1 0 0");
+    let mut clip = ClipBuilder::new("wait", &["hips", "ik_foot"]);
+    clip.translations(0, Keys::constant(Vec3::new(5.0, 1.0, 0.0)));
+    clip.translations(1, Keys::constant(Vec3::new(5.1, 0.0, 0.3)));
+    let rig = TempProject::new(&with_clips(&rig, &[clip.build().unwrap()])).rig("recentre");
+    assert_near(place(&play(&rig, "wait", 0.0), "ik_foot"), [0.1, 0.0, 0.3], 1e-4);
+}

@@ -7,7 +7,7 @@ use crate::cook::{CompressSettings, Importance, ImportantPoint, Profile};
 use crate::words::{self, Parsed, Words};
 use glam::Vec3;
 
-const SETTINGS: [&str; 23] = [
+const SETTINGS: [&str; 24] = [
     "profile",
     "tolerance",
     "shell",
@@ -20,6 +20,7 @@ const SETTINGS: [&str; 23] = [
     "curves",
     "frame_rate",
     "trim",
+    "recentre",
     "root_motion",
     "travel",
     "loop",
@@ -59,6 +60,8 @@ pub(in crate::cook) struct ClipSettings {
     /// What frame numbers count in, if the clip or the project gives it.
     pub(super) frame_rate: Option<f64>,
     pub(in crate::cook) trim: Option<OnLine<[f64; 2]>>,
+    /// Whether it keeps its heading as it is recentred.
+    pub(in crate::cook) recentre: Option<OnLine<bool>>,
     pub(in crate::cook) root: Option<OnLine<Root>>,
     /// The seconds over which the seam is closed.
     pub(in crate::cook) seam: Option<OnLine<f64>>,
@@ -132,6 +135,7 @@ impl ClipSettings {
     ) -> Parsed<()> {
         match keyword {
             "trim" => self.trim = Some((line, [words::time(words)?, words::time(words)?])),
+            "recentre" => self.recentre = Some((line, words.accept("keep_heading"))),
             "root_motion" => {
                 let mode = words.one_of(&ROOT_MODES)?;
                 let joint = words.accept("root_joint").then(|| joint(words, skeleton)).transpose()?;

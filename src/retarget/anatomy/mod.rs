@@ -14,7 +14,7 @@ pub(crate) struct Limb {
     /// The clavicle, or the joint between the pelvis and the thigh.
     pub(super) girdle: Option<usize>,
     /// The upper arm, forearm and hand, or the thigh, shin and foot.
-    pub(super) joints: [Option<usize>; 3],
+    pub(crate) joints: [Option<usize>; 3],
     pub(super) toe: Option<usize>,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct Side {
 pub(crate) struct Anatomy {
     pub(super) root: Option<usize>,
     /// The highest and the lowest of the joints that are named as hips.
-    pub(super) hips: Option<[usize; 2]>,
+    pub(crate) hips: Option<[usize; 2]>,
     pub(super) spine: Vec<usize>,
     /// The joint that carries the arms.
     pub(super) chest: Option<usize>,
@@ -154,7 +154,7 @@ impl Anatomy {
     }
 
     /// A joint of the left side and of the right, if both have it.
-    pub(super) fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
+    pub(crate) fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
         Some([part(&self.sides[0])?, part(&self.sides[1])?])
     }
 

@@ -6,7 +6,7 @@ use super::project::{ClipSettings, Project, Retarget, matches_pattern};
 use super::sources::{BareRig, File, Sources};
 use super::{CookOptions, CookStage};
 use crate::asset::resample::even_rate;
-use crate::asset::{Clip, Rig};
+use crate::asset::{Clip, Rig, UniqueNames};
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
 use crate::retarget::{JointMap, JointRole, Retargeter};
@@ -36,6 +36,8 @@ pub(super) struct Gathered {
     /// Each with an index into `retarget_sources` until it is retargeted.
     pub(super) clips: Vec<(Arc<Clip>, Option<usize>)>,
     retarget_sources: Vec<RetargetSource>,
+    /// Each retargeted clip whose name was taken, as an index into `clips`, with that name.
+    renamed: Vec<(usize, String)>,
 }
 
 /// The inputs of the import stage.
@@ -85,7 +87,7 @@ impl Importer<'_, '_> {
         };
         let rig = rig.with_clips(&more, renames);
         let clips = rig.clips().iter().map(|clip| (clip.clone(), None)).collect();
-        let mut gathered = Gathered { rig, bare, clips, retarget_sources: Vec::new() };
+        let mut gathered = Gathered { rig, bare, clips, retarget_sources: Vec::new(), renamed: Vec::new() };
 
         for (line, retarget) in &project.retargets {
             let [rig, map] =
@@ -165,12 +167,13 @@ impl Importer<'_, '_> {
         let count = gathered.clips.len();
         let is_wanted =
             |clip: &&Arc<Clip>| retarget.only.as_ref().is_none_or(|only| matches_pattern(only, clip.name()));
+        let mut names = UniqueNames::default();
+        gathered.clips.iter().for_each(|(clip, _)| drop(names.make_unique(None, clip.name().into())));
         for clip in rig.clips().iter().filter(is_wanted) {
-            let name = format!("{}{}", retarget.prefix, clip.name());
-            if gathered.find(&name).is_some() {
-                let reason =
-                    "there already is a clip of that name: give the retargeted clips a prefix".into();
-                return Err(Error::MalformedClip { clip: name, reason });
+            let wanted = format!("{}{}", retarget.prefix, clip.name());
+            let name = names.make_unique(None, wanted.clone());
+            if name != wanted {
+                gathered.renamed.push((gathered.clips.len(), wanted));
             }
             let clip = gathered.rig.match_curves(&clip.with_name(&name)?, &load.name_rules, self.warn);
             gathered.clips.push((clip, Some(gathered.retarget_sources.len())));
@@ -188,6 +191,15 @@ impl Importer<'_, '_> {
     }
 }
 
+/// The skipped entry named `wanted`, if the one named `given` can take its name without changing what a reference means.
+fn replaceable(entries: &[Entry], project: &Project, given: &str, wanted: &str) -> Option<usize> {
+    let kept = entries.iter().filter(|entry| !entry.settings.is_skipped);
+    let is_referred_to =
+        kept.flat_map(|entry| entry.settings.references()).any(|(_, name)| name == given || name == wanted)
+            || project.default_clip.as_ref().is_some_and(|(_, name)| name == given);
+    entries.iter().position(|entry| !is_referred_to && entry.name == wanted && entry.settings.is_skipped)
+}
+
 impl Gathered {
     fn find(&self, name: &str) -> Option<usize> {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
@@ -201,7 +213,7 @@ impl Gathered {
 
     /// The validate stage: every name in the project must resolve. A skipped clip is kept only if another
     /// clip refers to it.
-    pub(super) fn entries(&self, project: &Project, options: &CookOptions) -> Result<Vec<Entry>> {
+    pub(super) fn entries(&self, project: &Project, options: &CookOptions, warn: &mut dyn FnMut(Warning)) -> Result<Vec<Entry>> {
         let unknown = |line: usize, name: &str| {
             project.error_at(line, Error::NameNotFound { what: "clip", name: name.into() })
         };
@@ -209,10 +221,12 @@ impl Gathered {
         for block in &project.blocks {
             let Some(source) = &block.source else { continue };
             let source = self.find(source).ok_or_else(|| unknown(block.line, source))?;
-            if named.iter().any(|&(name, _)| name == block.pattern) {
-                return Err(
-                    project.error_at(block.line, format!("there already is a clip '{}'", block.pattern))
-                );
+            if let Some(holder) = named.iter().position(|&(name, _)| name == block.pattern) {
+                if !project.skips_before(block.line, &block.pattern, self.rig.skeleton())? {
+                    let reason = format!("there already is a clip '{}': skip it first", block.pattern);
+                    return Err(project.error_at(block.line, reason));
+                }
+                named.remove(holder);
             }
             named.push((&block.pattern, source));
         }
@@ -223,27 +237,43 @@ impl Gathered {
         {
             return Err(unknown(block.line, &block.pattern));
         }
-        let settings = |name, rate| project.clip_settings(name, rate, options.profile, self.rig.skeleton());
-        settings(None, Some(1.0))?;
-        let entry = |&(name, source)| {
+        let settings =
+            |names: &[&str], rate| project.clip_settings(names, rate, options.profile, self.rig.skeleton());
+        settings(&[], Some(1.0))?;
+        let entry = |names: &[&str], source| {
             // Only a frame number needs the clip's own rate.
-            let settings =
-                settings(Some(name), None).or_else(|_| settings(Some(name), self.frame_rate(source)))?;
-            Ok(Entry { settings, name: String::from(name), source })
+            let settings = settings(names, None).or_else(|_| settings(names, self.frame_rate(source)))?;
+            Ok(Entry { settings, name: names[names.len() - 1].into(), source })
         };
-        let mut entries = named.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let mut entries =
+            named.iter().map(|&(name, source)| entry(&[name], source)).collect::<Result<Vec<_>>>()?;
+
+        for (source, wanted) in &self.renamed {
+            let given = self.clips[*source].0.name();
+            let is_kept = |it: &Entry| it.source == *source && it.name == given && !it.settings.is_skipped;
+            let Some(at) = entries.iter().position(is_kept) else { continue };
+            if let Some(holder) = replaceable(&entries, project, given, wanted) {
+                entries[at] = entry(&[given, wanted], *source)?;
+                entries.remove(holder);
+            } else {
+                let message =
+                    format!("there already is a clip named '{wanted}', so the retargeted one is named '{given}'");
+                warn(Warning::new(WarningCode::ClipRenamed, given, message));
+            }
+        }
 
         let mut needed = Vec::new();
         let kept = || entries.iter().filter(|entry| !entry.settings.is_skipped);
         for (line, name) in kept().flat_map(|entry| entry.settings.references()) {
-            needed.push(named.iter().find(|known| known.0 == name).ok_or_else(|| unknown(line, name))?.0);
+            entries.iter().find(|known| known.name == name).ok_or_else(|| unknown(line, name))?;
+            needed.push(name.to_owned());
         }
         if let Some((line, name)) =
             project.default_clip.as_ref().filter(|(_, name)| kept().all(|entry| entry.name != *name))
         {
             return Err(unknown(*line, name));
         }
-        entries.retain(|entry| !entry.settings.is_skipped || needed.contains(&&*entry.name));
+        entries.retain(|entry| !entry.settings.is_skipped || needed.contains(&entry.name));
         Ok(entries)
     }
 

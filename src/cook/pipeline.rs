@@ -148,7 +148,7 @@ fn run_stages(
 
     let mut gathered =
         Importer { project: &project, options, sources: &mut sources, warn }.gather(input, workers)?;
-    let entries = gathered.entries(&project, options)?;
+    let entries = gathered.entries(&project, options, warn)?;
     let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
     let standing = standing_rig(&gathered.rig);
     let mut prepared = prepare::prepare(&gathered, standing.as_deref(), &entries, &project)?;

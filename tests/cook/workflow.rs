@@ -146,3 +146,33 @@ fn a_project_is_confined_as_a_layer_is() {
     options.load.allowed_folders = Some(vec![&inner]);
     assert_error_contains(folder.cook_with("", &options), "rig.lsr: it is outside the allowed folders");
 }
+
+#[test]
+fn a_retargeted_clip_whose_name_is_taken_gets_a_number_unless_the_holder_is_skipped() {
+    let folder = temp_project();
+    let cook = |settings: &str| {
+        let (cooked, warnings) =
+            folder.cook_with_warnings(&format!("retarget giant.lsr\n{settings}"), &CookOptions::default());
+        let rig = open(&cooked.unwrap().package).unwrap();
+        let names = Vec::from_iter(rig.clips().iter().map(|clip| clip.name())).join(" ");
+        (rig, names, Vec::from_iter(warnings.into_iter().map(|warning| (warning.code, warning.subject))))
+    };
+    // The giant's first clip raises the hand by 0.6 m times the sine of 30 degrees.
+    let is_giant_s = |rig: &Arc<Rig>, clip: &str, time: f64| {
+        let pose = play(rig, clip, time);
+        ((place(&pose, "LeftHand") - place(&pose, "LeftArm")).y - 0.3).abs() < 1e-3
+    };
+    let (rig, names, warnings) = cook("");
+    assert_eq!((&*names, warnings), ("raise0 raise0_2 raise1", vec![(WarningCode::ClipRenamed, "raise0_2".into())]));
+    assert!(is_giant_s(&rig, "raise0_2", 0.1) && !is_giant_s(&rig, "raise0", 0.1));
+
+    let (rig, names, warnings) = cook("clip raise0\n skip\n trim 0.05 end");
+    assert_eq!((&*names, warnings), ("raise0 raise1", vec![]));
+    assert!(is_giant_s(&rig, "raise0", 0.05));
+
+    // A skipped clip that another refers to keeps its name.
+    assert_eq!(cook("clip raise0\n skip\nclip raise1\n additive clip raise0").1, "raise0_2 raise1");
+
+    let (rig, names, _) = cook("skip\nclip raise1 from raise0_2");
+    assert!(names == "raise1" && is_giant_s(&rig, "raise1", 0.1), "{names}");
+}

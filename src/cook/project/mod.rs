@@ -186,31 +186,48 @@ impl Project {
         Ok(())
     }
 
-    /// Applies the shared settings, then `profile`, then each block that matches the name.
+    fn apply(&self, settings: &mut ClipSettings, lines: &[OnLine<String>], skeleton: &Skeleton) -> Result<()> {
+        lines.iter().try_for_each(|&(line, ref text)| {
+            let read = Words::new(text).and_then(|mut words| settings.read(line, &mut words, Some(skeleton), &[]));
+            read.map_err(|reason| self.error_at(line, reason))
+        })
+    }
+
+    /// Applies the shared settings, then `profile`, then each block that matches one of a clip's names. A second name
+    /// is that of a skipped clip which it replaces, so only the first decides whether it is skipped.
     pub(super) fn clip_settings(
         &self,
-        clip: Option<&str>,
+        names: &[&str],
         frame_rate: Option<f64>,
         profile: Option<Profile>,
         skeleton: &Skeleton,
     ) -> Result<ClipSettings> {
-        let apply = |settings: &mut ClipSettings, lines: &[OnLine<String>]| {
-            lines.iter().try_for_each(|&(line, ref text)| {
-                let read = Words::new(text)
-                    .and_then(|mut words| settings.read(line, &mut words, Some(skeleton), &[]));
-                read.map_err(|reason| self.error_at(line, reason))
-            })
-        };
         let mut settings = ClipSettings { frame_rate, ..ClipSettings::default() };
-        apply(&mut settings, &self.shared)?;
+        self.apply(&mut settings, &self.shared, skeleton)?;
         settings.compress.tolerance = profile.map_or(settings.compress.tolerance, Profile::tolerance);
-        for block in
-            self.blocks.iter().filter(|block| clip.is_some_and(|clip| matches_pattern(&block.pattern, clip)))
-        {
+        for block in &self.blocks {
+            let Some(matched) = names.iter().position(|name| matches_pattern(&block.pattern, name)) else {
+                continue;
+            };
+            let was_skipped = settings.is_skipped;
             settings.is_skipped &= block.source.is_none();
-            apply(&mut settings, &block.settings)?;
+            self.apply(&mut settings, &block.settings, skeleton)?;
+            if matched > 0 {
+                settings.is_skipped = was_skipped;
+            }
         }
         Ok(settings)
+    }
+
+    /// Whether the settings above a line leave a clip out.
+    pub(super) fn skips_before(&self, line: usize, clip: &str, skeleton: &Skeleton) -> Result<bool> {
+        let mut settings = ClipSettings { frame_rate: Some(1.0), ..ClipSettings::default() };
+        self.apply(&mut settings, &self.shared, skeleton)?;
+        for block in self.blocks.iter().filter(|it| it.line < line && matches_pattern(&it.pattern, clip)) {
+            settings.is_skipped &= block.source.is_none();
+            self.apply(&mut settings, &block.settings, skeleton)?;
+        }
+        Ok(settings.is_skipped)
     }
 }
 

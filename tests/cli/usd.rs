@@ -42,7 +42,7 @@ fn info_describes_the_rig_and_warns_on_standard_error() {
         "Joints: 2\n    0  Shoulder\n    1    Hand\n",
         "arm    1.000 s",
         "curves: Bulge",
-        "at rest: Shoulder/Hand",
+        "at rest: Hand\n",
     ] {
         assert!(run.stdout.contains(line), "{}", run.stdout);
     }
@@ -58,6 +58,7 @@ fn info_prints_json() {
     assert_eq!(reply["skeleton"]["parents"], json!([null, 0]));
     assert_eq!(reply["skeleton"]["geometry_bind"][14], 3.0);
     assert_eq!(reply["clips"][1]["name"], "arm_2");
+    assert_eq!(reply["clips"][0]["binding"]["undriven_joints"], json!(["Shoulder/Hand"]));
     assert_eq!(reply["warnings"][0]["code"], "ClipRenamed");
 }
 

@@ -5,6 +5,7 @@ use crate::input::{Input, print_warning};
 use lissom::glam::{DMat4, EulerRot, Mat4, Vec3};
 use lissom::{Clip, DocumentKind, Error, Mesh, Rig, RootTrack, Warning};
 use serde::Serialize;
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
@@ -103,6 +104,9 @@ struct BindingReport<'a> {
     key_bytes: usize,
     unmatched_joints: Vec<&'a str>,
     undriven_joints: Vec<&'a str>,
+    /// The same two lists for the text.
+    #[serde(skip)]
+    short_names: [Vec<&'a str>; 2],
 }
 
 #[derive(Serialize)]
@@ -199,6 +203,10 @@ impl<'a> ClipReport<'a> {
                     .undriven_rig_joints()
                     .filter_map(|joint| skeleton.joint_path(joint))
                     .collect(),
+                short_names: [
+                    short_names(&joints, binding.unmatched_clip_joints()),
+                    short_names(&Vec::from_iter(skeleton.joint_paths()), binding.undriven_rig_joints()),
+                ],
             }
         });
         let (name, duration, curves) = (clip.name(), clip.duration(), clip.curve_names().collect());
@@ -225,6 +233,14 @@ impl<'a> ClipReport<'a> {
             binding,
         }
     }
+}
+
+/// For each chosen joint, its name if no other has it, and otherwise its path.
+fn short_names<'a>(paths: &[&'a str], chosen: impl Iterator<Item = usize>) -> Vec<&'a str> {
+    let name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
+    let mut counts = HashMap::<&str, usize>::new();
+    paths.iter().for_each(|path| *counts.entry(name(path)).or_default() += 1);
+    chosen.map(|joint| paths[joint]).map(|path| if counts[name(path)] == 1 { name(path) } else { path }).collect()
 }
 
 impl Display for Report<'_> {
@@ -254,8 +270,8 @@ impl Display for Report<'_> {
             write_list(out, "curves", curves)?;
             clip.write_notes(out)?;
             if let Some(binding) = binding {
-                write_list(out, "not in the rig", &binding.unmatched_joints)?;
-                write_list(out, "left at rest", &binding.undriven_joints)?;
+                write_list(out, "not in the rig", &binding.short_names[0])?;
+                write_list(out, "left at rest", &binding.short_names[1])?;
             }
         }
         for (title, names) in [("Graphs", &self.graphs), ("Setups", &self.setups)] {
@@ -325,5 +341,14 @@ fn write_list(out: &mut Formatter, title: &str, names: &[&str]) -> fmt::Result {
         (listed, more) => {
             writeln!(out, "    {title}: {} and {} more", one_line(&listed.join(", ")), more.len())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_that_two_joints_have_keeps_its_path() {
+        let paths = ["Hips", "Hips/Left", "Hips/Left/End", "Hips/Right", "Hips/Right/End"];
+        assert_eq!(super::short_names(&paths, [1, 2].into_iter()), ["Left", "Hips/Left/End"]);
     }
 }

@@ -44,6 +44,8 @@ pub enum WarningCode {
     EventNeverFires,
     /// A project asks for a clip's footfalls, and none was found.
     NoFootfalls,
+    /// A character is so large that its file's unit is probably wrong.
+    ImplausibleSize,
 }
 
 /// A problem that did not stop the call.

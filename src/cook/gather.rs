@@ -134,7 +134,7 @@ impl Importer<'_, '_> {
         };
         // Retargeting scales by the rigs' sizes, so the source's unit does not matter.
         let warn = &mut |warning: Warning| {
-            if warning.code != WarningCode::UnitGuessed {
+            if !matches!(warning.code, WarningCode::UnitGuessed | WarningCode::ImplausibleSize) {
                 (self.warn)(warning);
             }
         };

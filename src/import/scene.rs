@@ -107,6 +107,9 @@ impl SourceRig {
             Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, needs_exact_keys, conversion });
         let rig = Rig::new(self.skeleton, self.rig_options)
             .map_err(|cause| Error::InvalidSkeleton(format!("'{}': {cause}", self.name)))?;
+        if options.metres_per_unit.is_none() {
+            implausible_size(&rig, &self.name, metres_per_unit).into_iter().for_each(&mut *warn);
+        }
         let build = |mesh: MeshBuilder| {
             let mesh = MeshBuilder { max_influences: options.max_influences, ..mesh };
             mesh.build(rig.skeleton()).inspect_err(|cause| warn(skipped_mesh(&mesh.name, cause))).ok()
@@ -131,6 +134,25 @@ impl SourceRig {
         };
         self.meshes.iter().filter_map(size_at_rest).any(|mesh_size| mesh_size > 4.0 * size)
     }
+}
+
+/// A warning if the rig has the limbs of a character, and they are longer than any but a giant's.
+fn implausible_size(rig: &Rig, name: &str, metres_per_unit: f64) -> Option<Warning> {
+    const LONGEST_LIMB: f32 = 15.0;
+    let mut rest = Vec::new();
+    rig.skeleton().model_pose(&rig.skeleton().rest_groups, &mut rest);
+    let place = |joint: usize| Vec3::from(affine::point(&rig.placement(), rest[joint].translation));
+    let places = || (0..rest.len()).map(place);
+    let size = (places().reduce(Vec3::max)? - places().reduce(Vec3::min)?).max_element();
+    let is_too_long = |&[top, _, end]: &[usize; 3]| place(top).distance(place(end)) > LONGEST_LIMB;
+    (size > LONGEST_LIMB && rig.guess_limbs().iter().any(is_too_long)).then(|| {
+        let message = format!(
+            "skeleton '{name}' measures {size:.0} m, so its file's unit is probably wrong: \
+             the unit option sets another, and {} would make it a hundred times smaller",
+            (metres_per_unit / 100.0) as f32
+        );
+        Warning::new(WarningCode::ImplausibleSize, name, message)
+    })
 }
 
 pub(super) fn skipped_mesh(name: &str, cause: &Error) -> Warning {

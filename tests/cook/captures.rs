@@ -94,3 +94,24 @@ fn a_loose_foot_is_recentred_with_the_body() {
     let rig = TempProject::new(&with_clips(&rig, &[clip.build().unwrap()])).rig("recentre");
     assert_near(place(&play(&rig, "wait", 0.0), "ik_foot"), [0.1, 0.0, 0.3], 1e-4);
 }
+
+#[cfg(all(feature = "export", feature = "gltf"))]
+#[test]
+fn a_character_a_hundred_times_too_large_gets_a_warning() {
+    let warnings = |rig: &Rig, scale: f64, unit: Option<f64>| {
+        let (mut scaled, mut options, mut warnings) = (RigOptions::default(), LoadOptions::default(), Vec::new());
+        (scaled.metres_per_unit, options.metres_per_unit) = (scale, unit);
+        let rig = Rig::new(rig.skeleton().clone(), scaled).unwrap();
+        let bytes = &export::to_bytes(&rig, export::Format::Glb, &Default::default(), &mut drop).unwrap();
+        Rig::load(Source::Memory { name: "a.glb", bytes }, &options, &mut |it| warnings.push(it)).unwrap();
+        warnings
+    };
+    // Its hands are 1.6 m apart.
+    let [warning] = &warnings(&PLAIN.rig(), 100.0, None)[..] else { panic!("there should be one warning") };
+    assert_eq!(warning.code, WarningCode::ImplausibleSize);
+    assert!(warning.message.contains("measures 160 m") && warning.message.contains("and 0.01 would"));
+    assert_eq!(warnings(&PLAIN.rig(), 5.0, None), []);
+    assert_eq!(warnings(&PLAIN.rig(), 100.0, Some(1.0)), []);
+    // A crane is no character.
+    assert_eq!(warnings(&crate::synthetic::arm(), 100.0, None), []);
+}

@@ -54,6 +54,8 @@ pub enum ls_warning_code {
     LS_WARNING_EVENT_NEVER_FIRES = 17,
     /// A project asks for a clip's footfalls, and none was found.
     LS_WARNING_NO_FOOTFALLS = 71,
+    /// A character is so large that its file's unit is probably wrong. metres_per_unit sets it.
+    LS_WARNING_IMPLAUSIBLE_SIZE = 21,
 }
 
 /// How to relax name matching when a clip's joint has no identical path in the rig. Combine them with |.
@@ -276,6 +278,7 @@ pub(in crate::ffi) fn send_warning(callback: ls_warning_callback, user: *mut c_v
         WarningCode::ClipNotPacked => LS_WARNING_CLIP_NOT_PACKED,
         WarningCode::EventNeverFires => LS_WARNING_EVENT_NEVER_FIRES,
         WarningCode::NoFootfalls => LS_WARNING_NO_FOOTFALLS,
+        WarningCode::ImplausibleSize => LS_WARNING_IMPLAUSIBLE_SIZE,
         WarningCode::MeshSkipped => LS_WARNING_MESH_SKIPPED,
     };
     let [subject, message] = [warning.subject, warning.message]

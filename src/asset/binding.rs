@@ -51,7 +51,8 @@ impl Binding {
         }
         sort::by_key(&mut moving, |track| (track.joint, track.channel));
         let source = Motion::exact(&base, &moving);
-        let motion = if exact { None } else { pack(skeleton, &source, duration, is_additive) }.unwrap_or(source);
+        let motion =
+            if exact { None } else { pack(skeleton, &source, duration, is_additive) }.unwrap_or(source);
         Self::assemble(skeleton, rig_joints, driven.into(), motion)
     }
 

@@ -171,7 +171,8 @@ impl Clip {
         let (matches, tracks) = self.fitted_tracks(skeleton);
         let exact =
             self.metadata.keep_exact_keys || skeleton.origin.is_some_and(|origin| origin.needs_exact_keys);
-        let binding = Arc::new(Binding::new(skeleton, &matches, tracks, self.duration(), exact, self.is_additive()));
+        let binding =
+            Arc::new(Binding::new(skeleton, &matches, tracks, self.duration(), exact, self.is_additive()));
         bindings.push(binding.clone());
         binding
     }

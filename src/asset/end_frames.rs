@@ -90,7 +90,8 @@ fn with_ends(track: &Track, new_times: [Option<f64>; 2]) -> Option<Track> {
             Channel::Rotation => {
                 let turn = rotation::difference(Quat::from_vec4(inner), Quat::from_vec4(outer));
                 (turn.length() * in_segments(times[next]) < MAX_TURN).then_some(())?;
-                quat::normalize(quat::mul(rotation::from_vector(turn * beyond), Quat::from_vec4(outer))).into()
+                quat::normalize(quat::mul(rotation::from_vector(turn * beyond), Quat::from_vec4(outer)))
+                    .into()
             }
             _ => outer + (outer - inner) * beyond,
         };

@@ -49,7 +49,8 @@ impl Clip {
 
         // A root that stays behind is left alone, or a blend with another clip would swing the body round it.
         let goes_along = |&joint: &usize| {
-            let is_moved = !keys.stands_still(joint) || place(&keys, joint).distance(place(&rest, joint)) > STILL;
+            let is_moved =
+                !keys.stands_still(joint) || place(&keys, joint).distance(place(&rest, joint)) > STILL;
             is_moved && place(&keys, joint).with_y(0.0).distance(start) <= size
         };
         let top = skeleton.lineage(hips).filter(goes_along).last().unwrap_or(hips);

@@ -213,7 +213,12 @@ impl Gathered {
 
     /// The validate stage: every name in the project must resolve. A skipped clip is kept only if another
     /// clip refers to it.
-    pub(super) fn entries(&self, project: &Project, options: &CookOptions, warn: &mut dyn FnMut(Warning)) -> Result<Vec<Entry>> {
+    pub(super) fn entries(
+        &self,
+        project: &Project,
+        options: &CookOptions,
+        warn: &mut dyn FnMut(Warning),
+    ) -> Result<Vec<Entry>> {
         let unknown = |line: usize, name: &str| {
             project.error_at(line, Error::NameNotFound { what: "clip", name: name.into() })
         };
@@ -256,8 +261,9 @@ impl Gathered {
                 entries[at] = entry(&[given, wanted], *source)?;
                 entries.remove(holder);
             } else {
-                let message =
-                    format!("there already is a clip named '{wanted}', so the retargeted one is named '{given}'");
+                let message = format!(
+                    "there already is a clip named '{wanted}', so the retargeted one is named '{given}'"
+                );
                 warn(Warning::new(WarningCode::ClipRenamed, given, message));
             }
         }

@@ -94,7 +94,8 @@ impl Preparer<'_> {
         if let Some((line, keeps_heading)) = settings.recentre {
             let anatomy = Anatomy::of(self.rig);
             let (hips, thighs) = (anatomy.hips.map(|hips| hips[0]), anatomy.pair(|side| side.leg.joints[0]));
-            clip = self.at_line(line, clip.recentred([self.rig, self.standing], hips, thighs, keeps_heading))?;
+            clip =
+                self.at_line(line, clip.recentred([self.rig, self.standing], hips, thighs, keeps_heading))?;
         }
         if let Some((line, root)) = settings.root {
             let travelling =

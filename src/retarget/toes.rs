@@ -68,7 +68,8 @@ impl UnmappedToe {
     /// Bends the toes up as far as keeps their tip above the ground, with the ankle at this height.
     pub(super) fn bend(&self, target: &[Affine3A], height: f32, pose: &mut Pose) -> Result<()> {
         let (turn, drop) = self.tilt(target);
-        let [forward, up] = [self.to_ball.with_y(0.0).normalize(), Vec3::Y].map(|axis| quat::rotate(turn, axis));
+        let [forward, up] =
+            [self.to_ball.with_y(0.0).normalize(), Vec3::Y].map(|axis| quat::rotate(turn, axis));
         let pitch = libm::atan2f(-forward.y, up.y);
         let clearance = (height - drop - self.ankle_height).max(0.0);
         let needed = (pitch.min(FRAC_PI_2) - clearance / self.length).clamp(0.0, MAX_BEND);

@@ -38,12 +38,9 @@ fn an_unknown_name_lists_the_known_ones() {
 #[test]
 fn info_describes_the_rig_and_warns_on_standard_error() {
     let run = lissom("info arm.usda --clip-file gone.usda");
-    for line in [
-        "Joints: 2\n    0  Shoulder\n    1    Hand\n",
-        "arm    1.000 s",
-        "curves: Bulge",
-        "at rest: Hand\n",
-    ] {
+    for line in
+        ["Joints: 2\n    0  Shoulder\n    1    Hand\n", "arm    1.000 s", "curves: Bulge", "at rest: Hand\n"]
+    {
         assert!(run.stdout.contains(line), "{}", run.stdout);
     }
     assert_eq!(

@@ -16,7 +16,7 @@ fn marching() -> TempProject {
     );
     let clip = |name: &str, height: f32, lift: f32| {
         let mut clip = ClipBuilder::new(name, &["hips", "hips/thigh_l", "hips/thigh_r"]);
-        clip.translations(0, Keys::constant(Vec3::Y * height)).include_time(2.0);
+        clip.translations(0, Keys::new([0.0, 2.0], [Vec3::Y * height; 2]));
         for (joint, x, start) in [(1, 0.1, 0.2), (2, -0.1, 1.0)] {
             let places = [0.0, lift, lift, 0.0].map(|lift| Vec3::new(x, lift - 0.05, 0.0));
             clip.translations(joint, Keys::new([0.0, 0.05, 0.35, 0.4].map(|time| start + time), places));
@@ -41,7 +41,9 @@ fn a_clip_without_footfalls_gets_a_warning() {
     let [stand, fly] = &warnings[..] else { panic!("{warnings:?}") };
     assert_eq!([stand.code, fly.code], [WarningCode::NoFootfalls; 2]);
     assert_eq!(stand.message, "clip 'stand' has no footfalls, because no foot takes a step");
-    assert!(fly.message.starts_with("clip 'fly' has no footfalls, because no foot comes to rest on the floor"));
+    assert!(
+        fly.message.starts_with("clip 'fly' has no footfalls, because no foot comes to rest on the floor")
+    );
 }
 
 /// `cross` starts at (3, -4) facing +X, and goes 2 m that way. `joint` carries it.
@@ -64,7 +66,8 @@ fn crossing(body: Body, joint: &str) -> TempProject {
 #[test]
 fn a_recentred_clip_starts_where_the_rest_pose_stands() {
     let odd = Body { is_odd: true, ..PLAIN };
-    for (body, joint, root_travel) in [(PLAIN, "Root/Hips", 0.0), (odd, "Root/Hips", 0.0), (odd, "Root", 1.0)] {
+    for (body, joint, root_travel) in [(PLAIN, "Root/Hips", 0.0), (odd, "Root/Hips", 0.0), (odd, "Root", 1.0)]
+    {
         let folder = crossing(body, joint);
         let pose = play(&folder.rig("recentre"), "cross", 0.5);
         assert_near(place(&pose, "LeftHand"), [0.8, 1.4, 1.0], 1e-3);
@@ -99,7 +102,8 @@ fn a_loose_foot_is_recentred_with_the_body() {
 #[test]
 fn a_character_a_hundred_times_too_large_gets_a_warning() {
     let warnings = |rig: &Rig, scale: f64, unit: Option<f64>| {
-        let (mut scaled, mut options, mut warnings) = (RigOptions::default(), LoadOptions::default(), Vec::new());
+        let (mut scaled, mut options, mut warnings) =
+            (RigOptions::default(), LoadOptions::default(), Vec::new());
         (scaled.metres_per_unit, options.metres_per_unit) = (scale, unit);
         let rig = Rig::new(rig.skeleton().clone(), scaled).unwrap();
         let bytes = &export::to_bytes(&rig, export::Format::Glb, &Default::default(), &mut drop).unwrap();

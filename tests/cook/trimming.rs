@@ -18,7 +18,7 @@ fn take(keep_exact_keys: bool) -> Arc<Clip> {
     let degrees: Vec<f32> = times.iter().map(|&time| zigzag(time)).collect();
     let mut clip = swing(&times, &degrees);
     clip.curve("grip", Keys::new(times, Vec::from_iter(degrees.iter().map(|degrees| degrees / 20.0))));
-    clip.include_time(1.013);
+    clip.scales(2, Keys::new([0.0, 1.013], [Vec3::ONE; 2]));
     clip.keep_exact_keys(keep_exact_keys).build().unwrap()
 }
 

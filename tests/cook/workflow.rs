@@ -163,7 +163,10 @@ fn a_retargeted_clip_whose_name_is_taken_gets_a_number_unless_the_holder_is_skip
         ((place(&pose, "LeftHand") - place(&pose, "LeftArm")).y - 0.3).abs() < 1e-3
     };
     let (rig, names, warnings) = cook("");
-    assert_eq!((&*names, warnings), ("raise0 raise0_2 raise1", vec![(WarningCode::ClipRenamed, "raise0_2".into())]));
+    assert_eq!(
+        (&*names, warnings),
+        ("raise0 raise0_2 raise1", vec![(WarningCode::ClipRenamed, "raise0_2".into())])
+    );
     assert!(is_giant_s(&rig, "raise0_2", 0.1) && !is_giant_s(&rig, "raise0", 0.1));
 
     let (rig, names, warnings) = cook("clip raise0\n skip\n trim 0.05 end");

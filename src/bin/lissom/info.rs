@@ -240,7 +240,10 @@ fn short_names<'a>(paths: &[&'a str], chosen: impl Iterator<Item = usize>) -> Ve
     let name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
     let mut counts = HashMap::<&str, usize>::new();
     paths.iter().for_each(|path| *counts.entry(name(path)).or_default() += 1);
-    chosen.map(|joint| paths[joint]).map(|path| if counts[name(path)] == 1 { name(path) } else { path }).collect()
+    chosen
+        .map(|joint| paths[joint])
+        .map(|path| if counts[name(path)] == 1 { name(path) } else { path })
+        .collect()
 }
 
 impl Display for Report<'_> {

@@ -20,6 +20,8 @@ use std::sync::Arc;
 const LEAST_REACH: f32 = 0.1;
 /// The share of the bound that probes may show; the rest covers a spline between them.
 const PROBE_MARGIN: f32 = 0.95;
+/// Fewer keys were set by hand, and have no frames to extend to.
+const LEAST_BAKED_KEYS: usize = 8;
 const SPLINE_PROBES: usize = 8;
 /// What a packed curve takes beside its keys.
 const COLUMN_BYTES: usize = 12;
@@ -110,7 +112,8 @@ pub(super) fn compress_curves(clip: Clip, reach: &[Option<f32>], settings: &Comp
             tracks.push(track);
         }
     }
-    if let Some(extended) = extended_to_frames(&tracks, clip.duration()) {
+    let is_baked = tracks.iter().any(|track| track.keys.times.len() >= LEAST_BAKED_KEYS);
+    if is_baked && let Some(extended) = extended_to_frames(&tracks, clip.duration()) {
         for (candidate, Track { keys, .. }) in candidates.iter_mut().zip(&extended) {
             candidate.keys.times = keys.times.clone();
             candidate.keys.values = keys.values.iter().map(|value| value[0]).collect();

@@ -186,9 +186,15 @@ impl Project {
         Ok(())
     }
 
-    fn apply(&self, settings: &mut ClipSettings, lines: &[OnLine<String>], skeleton: &Skeleton) -> Result<()> {
+    fn apply(
+        &self,
+        settings: &mut ClipSettings,
+        lines: &[OnLine<String>],
+        skeleton: &Skeleton,
+    ) -> Result<()> {
         lines.iter().try_for_each(|&(line, ref text)| {
-            let read = Words::new(text).and_then(|mut words| settings.read(line, &mut words, Some(skeleton), &[]));
+            let read =
+                Words::new(text).and_then(|mut words| settings.read(line, &mut words, Some(skeleton), &[]));
             read.map_err(|reason| self.error_at(line, reason))
         })
     }

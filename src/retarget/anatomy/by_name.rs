@@ -138,10 +138,11 @@ impl Joints<'_> {
 
     fn starts_with_metacarpal(&self, hand: usize, chain: [usize; 4]) -> bool {
         let [first, second, third] = [0, 1, 2].map(|at| self.distance(chain[at], chain[at + 1]));
-        // Phalanges get shorter towards the tip, and a knuckle is further from the wrist than two of them are long.
-        let starts_mid_palm =
-            first <= second && second > 1.3 * third && self.distance(hand, chain[0]) < first + second;
-        self.has_word(chain[0], &["root", "carpal"]) || first > 1.3 * second || starts_mid_palm
+        // A knuckle is further from the wrist than two phalanges are long.
+        let starts_in_palm = self.distance(hand, chain[0]) < first + second;
+        // Phalanges get shorter towards the tip, most of all from the first to the second.
+        let has_its_length = first > 1.3 * second || first <= second && second > 1.3 * third;
+        self.has_word(chain[0], &["root", "carpal"]) || starts_in_palm && has_its_length
     }
 
     pub(in crate::retarget) fn toe(&self, foot: usize) -> Option<usize> {

@@ -363,6 +363,10 @@ enum ls_warning_code
     LS_WARNING_CLIP_NOT_PACKED = 16,
     // A graph has an event that can never fire.
     LS_WARNING_EVENT_NEVER_FIRES = 17,
+    // A project asks for a clip's footfalls, and none was found.
+    LS_WARNING_NO_FOOTFALLS = 71,
+    // A character is so large that its file's unit is probably wrong. metres_per_unit sets it.
+    LS_WARNING_IMPLAUSIBLE_SIZE = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

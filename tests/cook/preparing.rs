@@ -48,7 +48,10 @@ fn a_trim_keeps_the_motion_between_its_times() {
 fn a_project_authors_curves_in_the_trimmed_clip() {
     let rig = temp_project().rig("clip swing\n trim 0.5 end\n curve grip 0 4 0.25 2 end 3");
     let swing = rig.find_clip("swing").unwrap();
-    assert_eq!([0.125, 0.375].map(|time| grip(swing, time)), [3.0, 2.5]);
+    // A curve is quantized to within a thousandth of its range.
+    for (time, value) in [(0.125, 3.0), (0.375, 2.5)] {
+        assert!((grip(swing, time) - value).abs() <= 2e-3, "{} at {time} s", grip(swing, time));
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod meshes;
 mod synthetic;
 
 mod bodies;
+mod hands_and_toes;
 mod joint_maps;
 mod package;
 mod retargeting;
@@ -16,6 +17,8 @@ mod root_motion;
 mod version1;
 mod wire;
 
+#[cfg(feature = "cook")]
+mod captures;
 #[cfg(feature = "cook")]
 mod curves;
 #[cfg(all(feature = "export", feature = "gltf", feature = "usd"))]
@@ -30,6 +33,8 @@ mod quality;
 mod temp_project;
 #[cfg(all(feature = "cook", feature = "cli", feature = "usd"))]
 mod tool;
+#[cfg(feature = "cook")]
+mod trimming;
 #[cfg(feature = "cook")]
 mod workflow;
 

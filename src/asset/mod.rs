@@ -14,6 +14,7 @@ pub(crate) mod database;
 mod derived;
 mod document;
 mod edit;
+pub(crate) mod end_frames;
 pub(crate) mod error_metric;
 pub(crate) mod humanoid;
 mod label;
@@ -29,6 +30,8 @@ mod pack;
 pub(crate) mod packed;
 #[cfg(feature = "cook")]
 mod recentre;
+#[cfg(feature = "cook")]
+mod rekeying;
 pub(crate) mod resample;
 mod rig;
 mod rig_meshes;

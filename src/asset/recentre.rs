@@ -1,90 +1,80 @@
-//! Gives a clip other keys for the same motion in the world: with another root, rest pose or frame rate.
+//! Moves a clip along the ground and turns it, so that it starts where the rest pose stands.
 
-use super::clip::Clip;
+use super::clip::{Clip, ClipMetadata};
 use super::metadata::ClipNotes;
 use super::rig::Rig;
-use super::root_extraction::Extractor;
-use super::root_track::RootTrack;
-use super::skeleton::Skeleton;
-use super::spline::merged_times;
-use super::track::{Timeline, Track};
-use crate::error::Result;
-use crate::math::{Channel, LANES, RootTransform, affine, quat, rotation};
-use glam::Vec3;
+use super::root_extraction::{Extractor, STILL};
+use super::root_track::{RootKey, RootTrack};
+use crate::error::{Result, require_index};
+use crate::math::{quat, rotation};
+use glam::{Quat, Vec3};
 use std::sync::Arc;
 
 impl Clip {
-    /// The clip with so many even intervals in each track that moves.
-    pub(crate) fn thinned(&self, skeleton: &Skeleton, intervals: usize) -> Result<Arc<Self>> {
-        let times: Arc<[f64]> =
-            (0..=intervals).map(|at| self.duration() * (at as f64 / intervals as f64)).collect();
-        let mut tracks = self.tracks_on(skeleton);
-        for track in tracks.iter_mut().flatten().flatten().filter(|track| track.keys.times.len() > 1) {
-            track.keys =
-                Timeline::linear(times.clone(), times.iter().map(|&time| track.value_at(time)).collect());
-        }
-        self.with_tracks(skeleton, tracks, self.notes().clone())
-    }
+    /// The clip with its hips starting over their place in `standing`, which has the rig's joints, and facing as they
+    /// do there unless it `keeps_heading`. The `thighs` show the heading; without them the hips' own rotation does.
+    pub(crate) fn recentred(
+        &self,
+        [rig, standing]: [&Rig; 2],
+        hips: Option<usize>,
+        thighs: Option<[usize; 2]>,
+        keeps_heading: bool,
+    ) -> Result<Arc<Self>> {
+        let (skeleton, count) = (rig.skeleton(), rig.skeleton().joint_count());
+        require_index(0, count, "joint")?;
+        self.require_kind(false)?;
+        let mut keys = Extractor { clip: self, rig, tracks: self.tracks_on(skeleton) };
+        let [rest, stance] =
+            [rig, standing].map(|rig| Extractor { clip: self, rig, tracks: vec![[None, None, None]; count] });
+        let hips = hips.or_else(|| keys.find_hips(None)).unwrap_or(0);
+        let place = |pose: &Extractor, joint: usize| pose.placed(joint, 0.0).0;
 
-    /// The same motion for the same joints with another rest pose.
-    pub(crate) fn on_other_rest(&self, old: &Skeleton, new: &Skeleton) -> Result<Arc<Self>> {
-        let mut tracks = self.tracks_on(old);
-        for (joint, tracks) in tracks.iter_mut().enumerate().filter(|_| !self.is_additive()) {
-            for channel in [Channel::Translation, Channel::Rotation] {
-                let [value, other] =
-                    [old, new].map(|it| it.rest_groups[joint / LANES].channel(joint % LANES, channel));
-                if value != other {
-                    tracks[channel as usize].get_or_insert_with(|| Track {
-                        joint,
-                        channel,
-                        keys: Timeline::constant(value),
-                    });
-                }
+        let body = (hips..count).filter(|&joint| skeleton.lineage(joint).any(|above| above == hips));
+        let size = body.map(|joint| place(&stance, joint).distance(place(&stance, hips))).fold(0.0, f32::max);
+        // Some captures have their first frame as the rest pose, anywhere on the stage.
+        let goal = Some(place(&stance, hips).with_y(0.0)).filter(|goal| goal.length() <= size);
+        let (start, goal) = (place(&keys, hips).with_y(0.0), goal.unwrap_or(Vec3::ZERO));
+        let [from, to] = [&stance, &keys].map(|pose| match thighs {
+            Some([left, right]) => place(pose, left) - place(pose, right),
+            None => {
+                let turn = quat::mul(pose.placed(hips, 0.0).1, stance.placed(hips, 0.0).1.conjugate());
+                quat::rotate(turn, Vec3::X)
             }
-        }
-        self.with_tracks(new, tracks, self.notes().clone())
-    }
+        });
+        let turn = match keeps_heading {
+            true => Quat::IDENTITY,
+            false => rotation::arc(from.with_y(0.0), to.with_y(0.0), Vec3::Y),
+        };
+        let offset = RootTrack::new(vec![RootKey { time: 0.0, shift: start - goal, turn }], goal)?;
 
-    /// The clip with its pose in the space of `root`, raised by `lift` metres. The joints above the hips go to rest,
-    /// and the motion that they had goes to their children.
-    pub(crate) fn recentred(&self, rig: &Rig, hips: usize, root: RootTrack, lift: f32) -> Result<Arc<Self>> {
-        let skeleton = rig.skeleton();
-        let old = Extractor { clip: self, rig, tracks: self.tracks_on(skeleton) };
-        let mut new = Extractor { clip: self, rig, tracks: old.tracks.clone() };
-        let above: Vec<usize> = skeleton.lineage(hips).skip(1).collect();
-        for &joint in &above {
-            new.tracks[joint][..Channel::Scale as usize].fill(None);
+        // A root that stays behind is left alone, or a blend with another clip would swing the body round it.
+        let goes_along = |&joint: &usize| {
+            let is_moved =
+                !keys.stands_still(joint) || place(&keys, joint).distance(place(&rest, joint)) > STILL;
+            is_moved && place(&keys, joint).with_y(0.0).distance(start) <= size
+        };
+        let top = skeleton.lineage(hips).filter(goes_along).last().unwrap_or(hips);
+        // Loose feet and IK targets must keep their places beside the body.
+        let is_loose = |joint: usize| {
+            keys.translates(joint) || place(&keys, joint).distance(place(&rest, joint)) > STILL
+        };
+        for joint in keys.topmost_beside(top, is_loose).into_iter().chain([top]) {
+            let (times, interpolation) = keys.key_times(joint);
+            keys.subtract(joint, &offset, &times, interpolation)?;
         }
-        let old_root = self.notes().root_motion.as_ref();
-        let is_top = |joint: usize| skeleton.parent(joint).is_none_or(|parent| above.contains(&parent));
-        let tops = (0..skeleton.joint_count()).filter(|&joint| is_top(joint) && !above.contains(&joint));
-        for joint in tops.filter(|&joint| joint == hips || !old.stands_still(joint)) {
-            let mut times = old.key_times(joint).0;
-            if times.len() + 1 < root.keys().len() {
-                times = merged_times(times.iter().copied().chain(root.keys().iter().map(|key| key.time)));
-            }
-            let (mut translations, mut rotations) = (Vec::new(), Vec::new());
-            for &time in times.iter() {
-                let change =
-                    root.at(time).to(&old_root.map_or(RootTransform::IDENTITY, |track| track.at(time)));
-                let place =
-                    (change.translation + change.rotation * old.placed(joint, time).0.as_dvec3()).as_vec3();
-                let parent = new.parent(joint, time);
-                let to_local = affine::invert(&parent).ok_or_else(|| {
-                    self.malformed(format!("the parent of its hips has no size at {time} s"))
-                })?;
-                let local = Vec3::from(affine::point(&to_local, (place + Vec3::Y * lift).into()));
-                translations.push(local.extend(0.0).into());
-                let turned =
-                    quat::mul(change.rotation.as_quat(), rotation::of_matrix(&old.parent(joint, time)));
-                let turn = quat::mul(rotation::of_matrix(&parent).conjugate(), turned);
-                rotations.push(quat::normalize(quat::mul(turn, old.local(joint, time).rotation)).into());
-            }
-            for (channel, values) in [(Channel::Translation, translations), (Channel::Rotation, rotations)] {
-                let keys = Timeline::linear(times.clone(), values.into());
-                new.tracks[joint][channel as usize] = Some(Track { joint, channel, keys });
-            }
-        }
-        self.with_tracks(skeleton, new.tracks, ClipNotes { root_motion: Some(root), ..self.notes().clone() })
+
+        let undo = turn.conjugate();
+        let turned = |key: &RootKey| RootKey {
+            time: key.time,
+            shift: quat::rotate(undo, key.shift),
+            turn: quat::normalize(quat::mul(quat::mul(undo, key.turn), turn)),
+        };
+        let moved = |track: &RootTrack| {
+            let pivot = goal + quat::rotate(undo, track.pivot() - start);
+            RootTrack::new(track.keys().iter().map(turned).collect(), pivot)
+        };
+        let root_motion = self.notes().root_motion.as_ref().map(moved).transpose()?;
+        let notes = ClipNotes { root_motion, ..self.notes().clone() };
+        self.rebuilt(skeleton, keys.tracks, ClipMetadata { notes: notes.into(), ..self.metadata().clone() })
     }
 }

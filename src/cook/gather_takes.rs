@@ -1,7 +1,7 @@
 //! Gathers the clips of a database's files, which may be of any skeleton.
 
-use super::database::standing_rig;
-use super::gather::{Gathered, Importer};
+use super::database::stood_up;
+use super::gather::{Entry, Gathered, Importer};
 use super::project::Retarget;
 use super::sources::{BareRig, File};
 use crate::asset::{Rig, UniqueNames};
@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::import::Source;
 use crate::warning::{Warning, WarningCode};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Whether the joints have the same names and the same axes, and nearly all bones the same length. A take may place
@@ -23,15 +24,15 @@ fn has_same_bones(first: &Rig, second: &Rig) -> bool {
 }
 
 impl Importer<'_, '_> {
-    /// `own_clips` are those of the rig's file, which may be among a database's. `start` reports progress.
+    /// `own_clips` counts those of the rig's file, which may be among a database's. `start` reports progress.
     pub(super) fn gather_takes(
         &mut self,
         gathered: &mut Gathered,
-        (input, own_clips): (File, Vec<String>),
+        (input, own_clips): (File, usize),
         start: &mut dyn FnMut(Source) -> Result<()>,
     ) -> Result<()> {
         let project = self.project;
-        let mut read = HashMap::from([(input.source.to_string(), own_clips)]);
+        let mut read = HashMap::from([(input.source.to_string(), 0..own_clips)]);
         for database in &project.databases {
             for file in &database.files {
                 start(file.into())?;
@@ -48,8 +49,8 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    /// Adds a file's clips, to be retargeted unless its skeleton is the rig's. Returns their names.
-    fn add_takes(&mut self, gathered: &mut Gathered, file: File) -> Result<Vec<String>> {
+    /// Adds a file's clips, to be retargeted unless its skeleton is the rig's. Returns their indices.
+    fn add_takes(&mut self, gathered: &mut Gathered, file: File) -> Result<Range<usize>> {
         let (first, load) = (gathered.clips.len(), self.foreign_options());
         // It is imported again below, with its warnings.
         let own = self.sources.import(file, None, &load, &mut drop).ok();
@@ -59,20 +60,22 @@ impl Importer<'_, '_> {
                 gathered.clips.push((gathered.rig.match_curves(&clip, &load.name_rules, self.warn), None));
             }
         } else {
-            self.add_retarget_source(
-                gathered,
-                file,
-                None,
-                None,
-                &Retarget { may_rename: true, ..Retarget::default() },
-            )?;
+            self.add_retarget_source(gathered, file, None, None, &Retarget::default())?;
         }
-        Ok(gathered.clips[first..].iter().map(|(clip, _)| clip.name().into()).collect())
+        Ok(first..gathered.clips.len())
     }
 }
 
 impl Gathered {
-    pub(super) fn unused_name(&self, name: &str, warn: &mut dyn FnMut(Warning)) -> String {
+    /// For each database, the names that the clips from its files have in the package.
+    pub(super) fn take_names(&self, entries: &[Entry]) -> Vec<Vec<String>> {
+        let names = |takes: &Vec<usize>| {
+            entries.iter().filter(|it| takes.contains(&it.source)).map(|it| it.name.clone()).collect()
+        };
+        self.takes.iter().map(names).collect()
+    }
+
+    fn unused_name(&self, name: &str, warn: &mut dyn FnMut(Warning)) -> String {
         let mut names = UniqueNames::default();
         self.clips.iter().for_each(|(clip, _)| drop(names.make_unique(None, clip.name().into())));
         let unique = names.make_unique(None, name.into());
@@ -85,7 +88,7 @@ impl Gathered {
 
     /// Gives the rig a rest pose that stands on the floor, if it lacks one.
     pub(super) fn stand_up(&mut self) -> Result<()> {
-        let Some(rig) = standing_rig(&self.rig)? else { return Ok(()) };
+        let Some(rig) = stood_up(&self.rig)? else { return Ok(()) };
         for (clip, _) in self.clips.iter_mut().filter(|(_, source)| source.is_none()) {
             *clip = clip.on_other_rest(self.rig.skeleton(), rig.skeleton())?;
         }

@@ -4,6 +4,7 @@ mod cache;
 mod compress;
 mod database;
 mod depfile;
+mod footfalls;
 mod gather;
 mod gather_takes;
 mod outputs;

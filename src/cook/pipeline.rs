@@ -3,6 +3,7 @@
 use super::cache::Cache;
 use super::compress::ShapeReach;
 use super::database::{Builder, Changes, missing_documents};
+use super::footfalls::{Legs, with_footfalls};
 use super::gather::Importer;
 use super::pack::Packer;
 use super::parallel::Workers;
@@ -12,9 +13,9 @@ use super::sources::{self, BareRig, File, Sources};
 use super::verify::Player;
 use super::{CookReport, Cooked, DatabaseReport, Profile};
 use crate::asset::{Document, DocumentKind, Rig};
-use crate::constraints::Setup;
 use crate::error::{Error, Result};
 use crate::import::{LoadOptions, Source};
+use crate::retarget::standing_rig;
 use crate::warning::Warning;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -83,7 +84,7 @@ pub fn cook<'a>(
     let Assembly { rig, prepared, .. } = &assembly;
     let has_curves = prepared.iter().any(|it| it.clip.curve_names().len() > 0);
     let shape_reach = if has_curves { ShapeReach::of(rig) } else { ShapeReach::default() };
-    let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_deref(), cache: &cache };
+    let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_ref(), cache: &cache };
     let names: Vec<&str> = prepared.iter().map(|it| it.clip.name()).collect();
     let packed = workers.run(CookStage::Compress, &names, |at| packer.pack(&prepared[at]))?;
     let (clips, mut reports): (Vec<_>, Vec<_>) = packed.into_iter().unzip();
@@ -125,7 +126,7 @@ struct Assembly {
     bare: BareRig,
     prepared: Vec<Prepared>,
     default_clip: Option<usize>,
-    legs: Option<Arc<Setup>>,
+    legs: Option<Legs>,
     /// For each database that the project has built. Those come first among the rig's.
     changes: Vec<Changes>,
     dependencies: Vec<PathBuf>,
@@ -156,7 +157,7 @@ fn run_stages(
 
     let mut gathered =
         Importer { project: &project, options, sources: &mut sources, warn }.gather(input, workers)?;
-    let entries = gathered.entries(&project, options)?;
+    let entries = gathered.entries(&project, options, warn)?;
     let retargeted_clips = gathered.retarget(&entries, cache, workers)?;
     let default_name = project.default_clip.as_ref().map(|(_, name)| name.as_str());
     let default_name = default_name.or(gathered.rig.default_clip().map(|clip| clip.name())).map(String::from);
@@ -169,7 +170,8 @@ fn run_stages(
     {
         gathered.stand_up()?;
     }
-    let mut prepared = prepare::prepare(&gathered, &entries, &project)?;
+    let standing = standing_rig(&gathered.rig);
+    let mut prepared = prepare::prepare(&gathered, standing.as_deref(), &entries, &project)?;
 
     // A package that is cooked again keeps its documents, except those that the project replaces.
     let is_kept =
@@ -180,9 +182,13 @@ fn run_stages(
         .iter()
         .position(|it| Some(it.clip.name()) == default_name.as_deref() && !it.clip.is_additive());
     let mut rig = gathered.rig.with_own_clips(Vec::new(), None).with_documents(documents);
-    let (legs, has_legs) = check_setups(&rig, &mut prepared, &project)?;
-    let builder =
-        Builder { rig: &gathered.bare.rig, legs: legs.as_deref(), project: &project, takes: &gathered.takes };
+    let (legs, has_legs) = check_setups(&rig, standing.as_deref(), &mut prepared, &project, warn)?;
+    let builder = Builder {
+        rig: &gathered.bare.rig,
+        legs: legs.as_ref().map(|it| &*it.setup),
+        project: &project,
+        takes: &gathered.take_names(&entries),
+    };
     let (built, changes): (Vec<_>, _) = builder.build(&mut prepared, workers)?.into_iter().unzip();
     let added = missing_documents(&rig, &built, has_legs);
     // It also keeps the databases whose clips are still as they were.
@@ -219,21 +225,23 @@ fn in_document(project: &Project, document: &Document, cause: Error) -> Error {
     listed.map_or(cause.clone(), |(.., file)| cause.cause().clone().in_file(file))
 }
 
-/// Parses the setups, and marks footfalls by their legs. Returns a setup with the legs, and whether it is one of them.
+/// Parses the setups, and marks footfalls by their legs. Returns the legs, and whether a setup has them.
 fn check_setups(
     rig: &Rig,
+    standing: Option<&Rig>,
     prepared: &mut [Prepared],
     project: &Project,
-) -> Result<(Option<Arc<Setup>>, bool)> {
+    warn: &mut dyn FnMut(Warning),
+) -> Result<(Option<Legs>, bool)> {
     let whole = with_clips(rig, prepared);
     let setups = rig.documents().iter().filter(|it| it.kind == DocumentKind::Setup);
     let setups =
         setups.map(|it| whole.setup(Some(&it.name)).map_err(|cause| in_document(project, it, cause)));
     let setups = setups.collect::<Result<Vec<_>>>()?;
-    let legs = prepare::legs(rig, &setups);
-    for Prepared { clip, settings } in prepared {
+    let legs = Legs::find(rig, standing, &setups);
+    for Prepared { clip, settings, .. } in prepared {
         if let Some(line) = settings.footfalls.filter(|_| !clip.is_additive()) {
-            *clip = prepare::with_footfalls(&whole, (line, clip), legs.as_deref(), project)?;
+            *clip = with_footfalls(&whole, (line, clip), legs.as_ref(), project, warn)?;
         }
     }
     Ok((legs, setups.iter().any(|setup| !setup.parts().legs.is_empty())))

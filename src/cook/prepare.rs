@@ -1,11 +1,13 @@
 //! The prepare stage: the changes that a project asks for, made on exact keys.
 
 use super::gather::{Entry, Gathered};
-use super::project::{Additive, ClipSettings, OnLine, Project, Root};
-use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, RootTrack};
-use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
+use super::project::{Additive, ClipSettings, Project, Root};
+use crate::asset::end_frames::extended_to_frames;
+use crate::asset::packed::Grid;
+use crate::asset::resample::{grids, key_times};
+use crate::asset::track::Track;
+use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Interpolation, Marker, Rig, RootTrack};
 use crate::error::{Error, Result};
-use crate::ik::Chain;
 use crate::retarget::anatomy::Anatomy;
 use std::sync::Arc;
 
@@ -14,11 +16,19 @@ pub(super) struct Prepared {
     pub(super) clip: Arc<Clip>,
     /// Its settings have the base of an additive clip.
     pub(super) settings: ClipSettings,
+    /// Its source's keys are evenly spaced, and its own are not.
+    pub(super) is_uneven_by_edits: bool,
 }
 
 /// The clips of the entries that are not skipped.
-pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project) -> Result<Vec<Prepared>> {
-    let preparer = Preparer { rig: &gathered.bare.rig, project };
+pub(super) fn prepare(
+    gathered: &Gathered,
+    standing: Option<&Rig>,
+    entries: &[Entry],
+    project: &Project,
+) -> Result<Vec<Prepared>> {
+    let rig = &*gathered.bare.rig;
+    let preparer = Preparer { rig, standing: standing.unwrap_or(rig), project };
     let edit = |entry: &Entry| {
         let source = gathered.clips[entry.source].0.exact_on(preparer.rig.skeleton())?;
         preparer.edited(source.with_name(&entry.name)?, &entry.settings)
@@ -40,13 +50,18 @@ pub(super) fn prepare(gathered: &Gathered, entries: &[Entry], project: &Project)
             base = Some(preparer.at_line(*line, find(name).and_then(checked))?);
         }
         settings.compress.additive_base = base;
-        Ok(Prepared { clip: preparer.annotated(clip, &settings)?, settings })
+        let is_uneven_by_edits = (settings.trim.is_some() || settings.additive.is_some())
+            && preparer.is_evenly_keyed(&gathered.clips[entry.source].0)
+            && !preparer.is_evenly_keyed(&clip);
+        Ok(Prepared { clip: preparer.annotated(clip, &settings)?, settings, is_uneven_by_edits })
     };
     entries.iter().zip(&edited).filter(|(entry, _)| !entry.settings.is_skipped).map(finish).collect()
 }
 
 struct Preparer<'a> {
     rig: &'a Rig,
+    /// The rig in a rest pose that stands on the floor.
+    standing: &'a Rig,
     project: &'a Project,
 }
 
@@ -60,11 +75,27 @@ impl Preparer<'_> {
         result.map_err(|cause| self.project.error_at(line, cause))
     }
 
-    /// Trims, extracts root motion, then closes the loop. Closing it first would cancel the travel.
+    fn is_evenly_keyed(&self, clip: &Clip) -> bool {
+        let own = clip.exact_binding(self.rig.skeleton()).motion.raw;
+        let tracks = extended_to_frames(&own, clip.duration()).unwrap_or_else(|| own.into());
+        let is_linear = |track: &Track| track.keys.interpolation != Interpolation::Cubic && !track.jumps();
+        let has_all_keys = |grid: &Grid| {
+            key_times(&tracks).into_iter().all(|time| !(0.01..0.99).contains(&grid.locate(time).1))
+        };
+        tracks.iter().all(is_linear) && grids(&tracks, &[1.0]).iter().any(has_all_keys)
+    }
+
+    /// Trims, recentres, extracts root motion, then closes the loop. Closing it first would cancel the travel.
     fn edited(&self, mut clip: Arc<Clip>, settings: &ClipSettings) -> Result<Arc<Clip>> {
         if let Some((line, [start, end])) = settings.trim {
             clip = self
                 .at_line(line, clip.trimmed(self.rig, resolve_end(&clip, start), resolve_end(&clip, end)))?;
+        }
+        if let Some((line, keeps_heading)) = settings.recentre {
+            let anatomy = Anatomy::of(self.rig);
+            let (hips, thighs) = (anatomy.hips.map(|hips| hips[0]), anatomy.pair(|side| side.leg.joints[0]));
+            clip =
+                self.at_line(line, clip.recentred([self.rig, self.standing], hips, thighs, keeps_heading))?;
         }
         if let Some((line, root)) = settings.root {
             let travelling =
@@ -122,46 +153,4 @@ impl Preparer<'_> {
         }
         last.map_or(Ok(clip.clone()), |line| self.at_line(line, clip.with_notes(notes)))
     }
-}
-
-/// The first setup that has legs, or else one with the legs guessed from the joints' names.
-pub(super) fn legs(rig: &Rig, setups: &[Arc<Setup>]) -> Option<Arc<Setup>> {
-    setups.iter().find(|setup| !setup.parts().legs.is_empty()).cloned().or_else(|| {
-        let sides = ["left", "right"].into_iter().zip(Anatomy::of(rig).sides);
-        let leg = |name, [hip, knee, ankle]: [usize; 3]| Leg::new(name, Chain::limb(hip, knee, ankle));
-        let legs: Vec<_> = sides
-            .filter_map(|(name, side)| {
-                Some(leg(
-                    name,
-                    side.leg
-                        .whole()
-                        .filter(|&[hip, _, ankle]| rig.skeleton().lineage(ankle).any(|it| it == hip))?,
-                ))
-            })
-            .collect();
-        (!legs.is_empty())
-            .then(|| Setup::new(Some(rig), SetupParts { legs, ..SetupParts::default() }).ok())?
-    })
-}
-
-/// The clip with a marker, named as the leg is, wherever a foot comes down.
-pub(super) fn with_footfalls(
-    rig: &Arc<Rig>,
-    (line, clip): OnLine<&Arc<Clip>>,
-    legs: Option<&Setup>,
-    project: &Project,
-) -> Result<Arc<Clip>> {
-    let legs = legs.ok_or_else(|| project.error_at(line, "no legs were found: name them in a setup"))?;
-    let marked = ContactTrack::detect(rig, clip, legs).and_then(|contacts| {
-        let mut notes = clip.notes().clone();
-        for span in contacts.spans().iter().filter(|span| span.end - span.start < clip.duration()) {
-            // Two feet may land at once, but two markers may not.
-            let is_taken = |marker: &Marker| (marker.time - span.start).abs() < 1e-3;
-            if !notes.markers.iter().any(is_taken) {
-                notes.markers.push(Marker::new(&*legs.parts().legs[span.leg].name, span.start));
-            }
-        }
-        clip.with_notes(notes)
-    });
-    marked.map_err(|cause| project.error_at(line, cause))
 }

@@ -108,7 +108,7 @@ pub(super) fn place(pose: &Pose, joint: usize) -> Vec3 {
 
 /// A rig without clips that stands on the floor at rest, if this one does not. Foot locking and mirroring both rely on
 /// that, and the rest pose of a capture file is often arbitrary.
-pub(in crate::cook) fn standing_rig(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> {
+pub(in crate::cook) fn stood_up(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> {
     let (skeleton, anatomy) = (rig.skeleton(), Anatomy::of(rig));
     let Some(leg) = anatomy.sides[0].leg.whole() else { return Ok(None) };
     let mut placed = reference_pose(rig, &anatomy)?;

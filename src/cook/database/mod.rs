@@ -14,7 +14,7 @@ mod symmetry;
 mod take;
 mod unchosen;
 
-pub(super) use body::standing_rig;
+pub(super) use body::stood_up;
 pub(super) use plot::PLOT_HEIGHT;
 pub use report::DatabaseReport;
 pub use unchosen::UnchosenRange;
@@ -92,7 +92,11 @@ impl Builder<'_> {
                 let settings = prepared[at].settings.clone();
                 match prepared.iter_mut().find(|it| it.clip.name() == take.clip.name()) {
                     Some(known) => known.clip = take.clip.clone(),
-                    None => prepared.push(Prepared { clip: take.clip.clone(), settings }),
+                    None => prepared.push(Prepared {
+                        clip: take.clip.clone(),
+                        settings,
+                        is_uneven_by_edits: false,
+                    }),
                 }
                 own.push(take);
             }

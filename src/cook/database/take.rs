@@ -109,7 +109,7 @@ impl Take {
         let floor = take.find_contacts(figure, &frames)?;
         let lift = if floor.abs() < LEVEL * figure.leg_length { 0.0 } else { -floor };
         let track = root::choose(figure, &take.clip, (&frames, &take.parts), take.loops)?;
-        take.clip = take.clip.recentred(figure.rig, figure.hips, track, lift)?;
+        take.clip = take.clip.with_new_root(figure.rig, figure.hips, track, lift)?;
         if take.loops && gap > CLOSED_SHARE {
             // Some other joint may travel, and then the clip is no loop after all.
             let closed = take.clip.looped(figure.rig, SEAM_SECONDS);

@@ -55,6 +55,22 @@ static void it_is_left_and_entered_like_any_state(void) {
     destroy_actor(runner);
 }
 
+static void it_takes_over_at_the_frame_that_is_shown(void) {
+    for (int tenths = 11; tenths < 20; tenths += 2) {
+        const actor runner = create_actor_on(
+            rig,
+            "version 2\nparameter go bool\nstate stroll clip walk\nstate move match locomotion\n"
+            "transition stroll -> move inertialize 0.2 when go",
+            NULL);
+        hold(runner, stick(0, 1.3), 0.1 * tenths, 60);
+        set_bool(runner, "go", 1);
+        hold(runner, stick(0, 1.3), 0.1, 60);
+        CHECK_TEXT(playing(runner).clip, "walk");
+        CHECK_NEAR(remainder(playing(runner).time - 0.1 * (tenths + 1), 32.0 / 30), 0, 0.07);
+        destroy_actor(runner);
+    }
+}
+
 static void a_slot_plays_on_top(void) {
     const actor plain = create_actor_on(rig, GRAPH, NULL);
     const actor waving = create_actor_on(rig, GRAPH, NULL);
@@ -221,6 +237,7 @@ int main(void) {
     rig = cook_mannequin();
     RUN(it_fires_the_events_of_its_clips);
     RUN(it_is_left_and_entered_like_any_state);
+    RUN(it_takes_over_at_the_frame_that_is_shown);
     RUN(a_slot_plays_on_top);
     RUN(a_rollback_leaves_no_trace);
     RUN(a_capture_replays_with_its_paths);

@@ -163,7 +163,7 @@ impl Matcher {
             self.steering.replan();
         }
         let query = self.query(goal, playhead, shown);
-        let frame = self.search(animator, goal, playhead, query, [is_sharp, is_ending])?;
+        let frame = self.search(animator, goal, playhead, query, [is_sharp, is_ending, shown.is_some()])?;
 
         let contents = &desc.database.contents;
         let index = contents.span_of(frame);
@@ -210,12 +210,12 @@ impl Matcher {
         goal: &Goal,
         playhead: &Playhead,
         query: Point,
-        [is_sharp, is_ending]: [bool; 2],
+        [is_sharp, is_ending, is_entering]: [bool; 3],
     ) -> Option<u32> {
         let (desc, playing) = (playhead.desc, playhead.frame());
         let (contents, index) = (&desc.database.contents, &desc.database.index);
         let tags = desc.tags.and(goal.orders.stick.tags);
-        let must_leave = is_ending || !tags.accepts(contents.run_of(playing).tags);
+        let must_leave = is_ending || is_entering || !tags.accepts(contents.run_of(playing).tags);
         let mut search = Search::new(&query, tags);
         if !must_leave {
             let (point, bias) = index.frame(playing);

@@ -337,7 +337,7 @@ pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) ->
         let mut job = non_null(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
         let spent = Error::InvalidArgument {
             what: "the range",
-            expected: "part of the current frame, and not yet run",
+            expected: "a range of this frame that has not run",
         };
         job.take().ok_or(spent).map(Job::run)
     })

@@ -1,6 +1,7 @@
 //! A skeletal animation runtime: load a rig, play and blend its clips, correct the pose, and write
 //! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
 
+mod anatomy;
 pub mod animator;
 mod asset;
 mod bytes;

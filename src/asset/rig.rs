@@ -210,6 +210,16 @@ impl Rig {
         self
     }
 
+    /// Each joint at rest, after the placement.
+    pub(crate) fn placed_rest(&self) -> Vec<Affine3A> {
+        let mut joints: Vec<Affine3A> = Vec::with_capacity(self.skeleton.joint_count());
+        for (joint, rest) in self.skeleton.rest_pose().iter().enumerate() {
+            let parent = self.skeleton.parent(joint).map_or(self.placement(), |parent| joints[parent]);
+            joints.push(affine::mul(&parent, &rest.to_affine()));
+        }
+        joints
+    }
+
     /// From model space to Y-up metres: the node transform, the unit and the up axis in one.
     #[inline]
     pub fn placement(&self) -> Affine3A {

@@ -92,6 +92,8 @@ struct GizmoWriter<'a> {
     world: Affine3A,
     /// World units in a metre.
     metre: f32,
+    /// The highest joint that full-body goals move.
+    body_root: usize,
 }
 
 impl GizmoWriter<'_> {
@@ -123,7 +125,8 @@ impl GizmoWriter<'_> {
         let name = match chain.subject() {
             Subject::Chain => {
                 let place = |joint| affine::mul(&world, &pose.in_character(Some(joint))).translation.into();
-                let joints = skeleton.lineage(chain.end()).take(chain.span.links).map(place);
+                let root = if chain.is_full_body() { self.body_root } else { chain.root() };
+                let joints = skeleton.lineage(chain.end()).take_while(|&joint| joint >= root).map(place);
                 self.path(GizmoKind::Chain, weight, joints);
                 skeleton.joint_name(chain.end()).unwrap_or_default()
             }
@@ -218,7 +221,8 @@ impl Constraints {
     /// Draws the last solve's goals, and the stack's limits, shapes and sockets, on the solved pose.
     pub fn draw_gizmos(&self, pose: &Pose, sink: &mut dyn GizmoSink) -> Result<()> {
         self.require_fit(pose)?;
-        let mut writer = GizmoWriter { sink, pose, world: self.placement(), metre: self.metre };
+        let body_root = self.setup.as_ref().and_then(|setup| setup.full_body()).map_or(0, |body| body.root());
+        let mut writer = GizmoWriter { sink, pose, world: self.placement(), metre: self.metre, body_root };
         self.resolved_goals().for_each(|report| writer.goal(&report));
         if writer.sink.wants(GizmoKind::Limit) {
             self.limits.iter().flat_map(|limits| limits.joint_limits()).for_each(|limit| writer.limit(limit));

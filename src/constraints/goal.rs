@@ -5,7 +5,7 @@ use super::{Framing, Name, SurfacePoint};
 use crate::asset::Skeleton;
 use crate::error::{Result, require, require_finite, require_fraction, require_index, require_non_negative};
 use crate::ik::reach::Span;
-use crate::ik::{Chain, Pole, aim};
+use crate::ik::{Chain, Method, Pole, aim};
 use crate::math::quat;
 use glam::{Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -359,6 +359,9 @@ impl Goal {
             GoalKind::Position { .. } | GoalKind::Distance { .. } => Freedom::Position,
         };
         let span = match (self.subject, freedom) {
+            (Subject::Chain, _) if self.chain.method == Method::FullBody => {
+                Span { method: Method::FullBody, ..Chain { root: None, ..self.chain }.aim_span(skeleton)? }
+            }
             (Subject::Chain, Freedom::Aim) => self.chain.aim_span(skeleton)?,
             (Subject::Chain, Freedom::Orientation) => {
                 Chain { root: None, ..self.chain }.aim_span(skeleton)?

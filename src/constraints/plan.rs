@@ -59,26 +59,36 @@ impl ChainKey {
         matches!(self.subject, Subject::Root(_))
     }
 
+    pub(super) fn is_full_body(&self) -> bool {
+        self.span.method == Method::FullBody
+    }
+
     /// The estimated cost, in two-bone solves.
     pub(super) fn cost(&self) -> u32 {
-        if matches!(self.span.method, Method::Ccd | Method::Fabrik) { self.span.links as u32 } else { 1 }
+        match self.span.method {
+            Method::Ccd | Method::Fabrik => self.span.links as u32,
+            Method::FullBody => 12,
+            _ => 1,
+        }
     }
 
     /// Whether solving it, and so moving all from `moved_root` down, can move what the other chain controls.
     pub(super) fn disturbs(&self, moved_root: usize, other: &Self, skeleton: &Skeleton) -> bool {
         let turns_in_place = self.freedom == Freedom::Orientation && other.reaches_with(self.end());
-        self.subject == Subject::Chain && !turns_in_place && skeleton.is_above(moved_root, other.end())
+        // Full-body goals are solved last, and hold what the chains have achieved.
+        let are_chains = !self.is_full_body() && !other.is_full_body();
+        self.subject == Subject::Chain && are_chains && !turns_in_place && skeleton.is_above(moved_root, other.end())
     }
 
     fn reaches_with(&self, end: usize) -> bool {
-        (self.freedom, self.subject, self.end()) == (Freedom::Position, Subject::Chain, end)
+        (self.freedom, self.subject, self.end()) == (Freedom::Position, Subject::Chain, end) && !self.is_full_body()
     }
 
     /// The sort key: root goals first, then parents before children. On one joint the order is translation,
-    /// aim, IK position, orientation, sockets.
+    /// aim, IK position, orientation, sockets. Full-body goals come last.
     fn place(&self) -> impl Ord + use<> {
         let Self { span, freedom, subject } = *self;
-        (!self.is_root()).then_some((span.root, subject, span.method != Method::Translate, freedom, span))
+        (!self.is_root()).then_some((self.is_full_body(), span.root, subject, span.method != Method::Translate, freedom, span))
     }
 }
 

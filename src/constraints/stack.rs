@@ -161,6 +161,8 @@ impl Constraints {
             || self.setup.as_ref().is_some_and(|setup| setup.trajectory(goal.trajectory).is_some());
         require(is_known, "a goal's trajectory", "one that the stack's setup has")?;
         let entry = Entry::new(goal.checked(self.rig.skeleton())?, Origin::Host { is_released: false });
+        let has_solver = !entry.key.is_full_body() || self.setup.as_ref().is_some_and(|it| it.full_body().is_some());
+        require(has_solver, "a full-body goal", "added to a stack whose setup has a `full-body` statement")?;
         self.insert(entry).map(GoalId)
     }
 

@@ -6,7 +6,7 @@ use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, R
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
 use crate::ik::Chain;
-use crate::retarget::anatomy::Anatomy;
+use crate::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.

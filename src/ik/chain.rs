@@ -158,7 +158,7 @@ impl<'a> PoseChain<'a> {
         match step.span.method {
             Method::TwoBone => (Outcome::from_lane(two_bone::solve(links, step, memory)), 1),
             Method::Ccd | Method::Fabrik => iterative::solve(links, step, memory, &mut self.crossings),
-            Method::Translate | Method::Auto => {
+            Method::Translate | Method::Auto | Method::FullBody => {
                 effector::translate(links, step);
                 (Outcome::Reached, 1)
             }

@@ -7,6 +7,7 @@ pub(crate) mod aim;
 pub(crate) mod chain;
 mod crossing;
 pub(crate) mod effector;
+pub(crate) mod full_body;
 mod iterative;
 mod limit;
 mod limits;
@@ -19,6 +20,7 @@ pub(crate) mod state;
 mod swivel;
 pub(crate) mod two_bone;
 
+pub use full_body::{Effector, FullBody, FullBodyJoint, FullBodySettings, RootBehaviour};
 pub use limit::{EllipseProjection, JointLimit, LimitShape};
 pub use limits::Limits;
 pub(crate) use range::Range;

@@ -19,7 +19,7 @@ pub(crate) struct Range {
     pub(crate) limit: JointLimit,
     /// Its place among the rig's limits.
     pub(crate) index: usize,
-    at_rest: Quat,
+    pub(crate) at_rest: Quat,
     /// In the parent's space.
     pub(super) hinge_axis: Option<Vec3>,
 }
@@ -158,7 +158,7 @@ fn nearest_on_ellipse<L: Real>(y: L, z: L, radii: Vec2) -> (L, L) {
 /// Both angles are at most half a turn, whatever the quaternion's sign. At a swing of half a turn every twist
 /// fits, and `tie` is taken.
 #[inline(always)]
-fn twist_and_swing<L: Real>(rotation: Quaternion<L>, tie: L) -> Vector<L> {
+pub(super) fn twist_and_swing<L: Real>(rotation: Quaternion<L>, tie: L) -> Vector<L> {
     let Quaternion { xyz: Vector { x, y, z }, w } = rotation.shortest();
     let square = x * x + w * w;
     let (is_tie, factor) = (square.lt(1e-8), square.root().reciprocal());

@@ -22,6 +22,9 @@ pub enum Method {
     Ccd,
     /// Forward and backward reaching: moves the joints' positions, then turns the joints to match.
     Fabrik,
+    /// For a stack's goals of any kind: solved together by the [full-body IK](super::FullBody) of its setup. Only
+    /// the chain's end counts.
+    FullBody,
 }
 
 /// The joints that a solve may move, and how.
@@ -76,6 +79,7 @@ impl Chain {
     /// Checks the chain for a position target, and resolves its defaults.
     pub(crate) fn span(&self, skeleton: &Skeleton) -> Result<Span> {
         self.check_tuning()?;
+        require(self.method != Method::FullBody, "the method of a single chain", "other than full-body")?;
         require_index(self.end.max(self.mid.unwrap_or(0)), skeleton.joint_count(), "joint")?;
         let mid = self.mid.or_else(|| skeleton.parent(self.end));
         let root = match (self.root, self.method) {

@@ -41,7 +41,7 @@ impl Default for SolveOptions<'_> {
 impl SolveOptions<'_> {
     /// Checks the options, and resets the state if the pose has jumped.
     #[inline(always)]
-    fn prepare(&mut self, pose: &Pose) -> Result<()> {
+    pub(super) fn prepare(&mut self, pose: &Pose) -> Result<()> {
         require_non_negative(self.delta_seconds, "the time step")?;
         require_non_negative(self.tolerance.into(), "the tolerance")?;
         require_finite(self.world.is_none_or(|world| world.is_finite()), "the world transform")?;

@@ -389,6 +389,12 @@ impl<L: Real> Similarity<L> {
 }
 
 impl Similarity {
+    /// A joint's local transform. Of an uneven scale it keeps the size along X.
+    #[inline(always)]
+    pub(crate) fn of_local(local: &Transform) -> Self {
+        Self::of_parts(local.translation.into(), local.rotation.into(), local.scale.into()).0
+    }
+
     /// With the place and rotation of [`affine::without_scale`], and the largest of its scales.
     pub(crate) fn nearest_to(matrix: &Affine3A) -> Self {
         let is_mirror = Vec3::from(matrix.x_axis.cross(matrix.y_axis)).dot(matrix.z_axis.into()) < 0.0;

@@ -1,6 +1,6 @@
 //! Finds the parts of the body that the source moves and the target leaves at rest.
 
-use super::anatomy::{Anatomy, Joints};
+use crate::anatomy::{Anatomy, Joints};
 use super::map::JointMap;
 use crate::asset::Rig;
 use crate::math::Channel;

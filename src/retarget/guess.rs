@@ -1,6 +1,6 @@
 //! Guesses a joint map.
 
-use super::anatomy::{Anatomy, Joints, Limb, Side};
+use crate::anatomy::{Anatomy, Joints, Limb, Side};
 use super::helper_joints::guess_helpers;
 use super::map::{JointMap, JointPair, JointRole, MapBuilder};
 use crate::asset::Rig;

@@ -1,6 +1,6 @@
 //! Guesses the joints of a target that other joints of the target drive.
 
-use super::anatomy::{Anatomy, Joints, Limb};
+use crate::anatomy::{Anatomy, Joints, Limb};
 use super::map::{HelperJoint, HelperKind, MapBuilder};
 
 /// `pair_others` runs between the kinds that outrank an equal name in the source and those that do not.

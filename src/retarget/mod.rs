@@ -3,7 +3,6 @@
 //! It transfers each joint's model-space rotation from the rest pose, so local joint axes do not matter, nor do
 //! joints that only one rig has.
 
-pub(crate) mod anatomy;
 mod clip;
 mod coverage;
 mod guess;
@@ -23,7 +22,7 @@ use crate::error::{Error, Result, require_index};
 use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::{Pose, PoseOptions};
 use crate::warning::Warning;
-use anatomy::{Anatomy, Joints};
+use crate::anatomy::{Anatomy, Joints};
 use glam::{Affine3A, Vec3};
 use plan::{JointLink, Plan};
 use reference_pose::reference_pose;
@@ -118,7 +117,7 @@ impl Retargeter {
         let plan = Plan::new([source, posed], &map, poses, &|pair| tips.of(pair.source, real(pair.target)))?;
         let twists = Twist::all(posed, &map)?;
         let shared = Arc::new(Shared { target: target.clone(), reparented, plan, twists, options, warnings });
-        Self::with_solver(Solver { shared, source: placed_rest(source), target: placed_rest(target) })
+        Self::with_solver(Solver { shared, source: source.placed_rest(), target: target.placed_rest() })
     }
 
     fn with_solver(solver: Solver) -> Result<Self> {
@@ -283,10 +282,4 @@ fn place(rig: &Rig, locals: impl Iterator<Item = Transform>, placed: &mut Vec<Af
         let parent = rig.skeleton().parent(joint).map_or(rig.placement(), |parent| placed[parent]);
         placed.push(affine::mul(&parent, &local.to_affine()));
     }
-}
-
-fn placed_rest(rig: &Rig) -> Vec<Affine3A> {
-    let mut placed = Vec::with_capacity(rig.skeleton().joint_count());
-    place(rig, rig.skeleton().rest_pose().iter().copied(), &mut placed);
-    placed
 }

@@ -3,9 +3,9 @@
 //! It is normally the rest pose. Motion capture files often have none worth the name, so their clips supply it:
 //! each joint's axes are found from the directions that its bones and hinges have on average.
 
-use super::anatomy::{Anatomy, Limb};
+use crate::anatomy::{Anatomy, Limb};
 use super::plan::snap_to_axis;
-use super::{place, placed_rest, position};
+use super::{place, position};
 use crate::asset::Rig;
 use crate::error::Result;
 use crate::math::{affine, quat, rotation};
@@ -26,7 +26,7 @@ const SPLAY_COSINE: f32 = 0.975;
 type Placed = Vec<Affine3A>;
 
 pub(super) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed> {
-    let rest = placed_rest(rig);
+    let rest = rig.placed_rest();
     let legs = anatomy.pair(|side| side.leg.whole()).filter(|_| !anatomy.is_quadruped);
     let Some((legs, [hips, _])) = legs.zip(anatomy.hips) else { return Ok(rest) };
     let stands = is_standing(&rest, anatomy, legs);

@@ -3,7 +3,7 @@
 //! Retargeting poses this hierarchy, where limbs are whole, and the result is then expressed in the real one.
 
 use super::map::{HelperJoint, HelperKind, JointMap, JointPair};
-use super::{map_error, place, placed_rest, set_if_finite};
+use super::{map_error, place, set_if_finite};
 use crate::asset::{Rig, RigOptions, Skeleton};
 use crate::error::Result;
 use crate::math::{Transform, affine};
@@ -32,7 +32,7 @@ impl Reparented {
             return Ok(None);
         }
         let mut parents: Vec<Option<usize>> = (0..count).map(|joint| skeleton.parent(joint)).collect();
-        let (mut rest, placed) = (skeleton.rest_pose().to_vec(), placed_rest(target));
+        let (mut rest, placed) = (skeleton.rest_pose().to_vec(), target.placed_rest());
         let local_name = |joint: usize| {
             let path = |joint| skeleton.joint_path(joint).unwrap_or_default();
             path(joint)[skeleton.parent(joint).map_or(0, |parent| path(parent).len() + 1)..].to_owned()

@@ -1,6 +1,6 @@
 //! Finds which way the last bone of a short limb points, such as the forearm of a rig without hands.
 
-use super::anatomy::Joints;
+use crate::anatomy::Joints;
 use crate::asset::Rig;
 use crate::math::affine;
 use glam::Vec3;

@@ -1,7 +1,7 @@
 //! Turns twist joints about their bones.
 
 use super::map::{HelperKind, JointMap};
-use super::{map_error, placed_rest, position, set_if_finite};
+use super::{map_error, position, set_if_finite};
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Result, require_finite};
 use crate::math::{quat, rotation};
@@ -25,7 +25,7 @@ pub(super) struct Twist {
 impl Twist {
     /// The map's twist joints, parents first. Its indices are in range.
     pub(super) fn all(rig: &Rig, map: &JointMap) -> Result<Vec<Self>> {
-        let (skeleton, placed) = (rig.skeleton(), placed_rest(rig));
+        let (skeleton, placed) = (rig.skeleton(), rig.placed_rest());
         let (mut is_paired, mut shares) = (vec![false; placed.len()], vec![None; placed.len()]);
         map.pairs.iter().for_each(|pair| is_paired[pair.target] = true);
         for helper in &map.helpers {

@@ -92,6 +92,7 @@ fn suits_lanes(goals: &Goals, index: usize) -> bool {
         GoalKind::Distance { .. } | GoalKind::Framing(_) => false,
     };
     has_solver
+        && !key.is_full_body()
         && !is_on_own_body
         && !goal.is_region()
         && goal.subject == Subject::Chain

@@ -4,7 +4,7 @@ use super::PassGoal;
 use crate::constraints::arbiter::{self, Correction};
 use crate::constraints::hooks::Hooks;
 use crate::constraints::resolved_target::{beyond_tolerance, sight_line};
-use crate::constraints::task::MergedGoal;
+use crate::constraints::task::{MergedGoal, Task};
 use crate::constraints::turn::AimSettings;
 use crate::constraints::{ChainKey, Claim, GoalKind, Sight};
 use crate::math::spatial::Vector;
@@ -21,6 +21,19 @@ pub(super) struct MergeInputs<'a> {
     pub(super) claims: &'a mut [Claim],
     pub(super) hooks: &'a mut Hooks,
     pub(super) seconds: f32,
+}
+
+impl<'a> MergeInputs<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        task: &'a mut Task,
+        entries: &'a mut [PassGoal],
+        claims: &'a mut [Claim],
+        hooks: &'a mut Hooks,
+        seconds: f32,
+    ) -> Self {
+        Self { key: task.key, members: task.members.clone(), merged: &mut task.merged, entries, claims, hooks, seconds }
+    }
 }
 
 /// Says whether any goal has a say. `root` and `end` are the chain's, in character space.

@@ -21,6 +21,7 @@ use crate::pose::Pose;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
+mod full_body;
 mod measure;
 mod merge;
 mod restore;
@@ -121,7 +122,8 @@ impl Pass<'_> {
     /// Returns how many goals had a say.
     fn run(&mut self) -> u32 {
         for at in 0..self.tasks.len() {
-            match (self.tasks[at].key.subject, self.resolve_targets(at)) {
+            let key = self.tasks[at].key;
+            match (key.subject, !key.is_full_body() && self.resolve_targets(at)) {
                 (_, false) => {}
                 (Subject::Socket(socket), _) => self.slide(at, socket),
                 _ => self.drive(at, merge::arbitrate),
@@ -130,6 +132,9 @@ impl Pass<'_> {
         let mut is_disturbed = self.plan.has_overlaps || self.hooks.solver.is_some();
         if self.plan.has_overlaps {
             self.restore_higher_priorities();
+        }
+        if self.tasks.iter().any(|task| task.key.is_full_body()) {
+            is_disturbed |= self.solve_full_body();
         }
         if let Some(limits) = self.limits.filter(|limits| limits.has_speed_limits()) {
             is_disturbed |= self.limit_speeds(limits);
@@ -183,15 +188,7 @@ impl Pass<'_> {
         let leader =
             self.entries[owners.clone()].iter().max_by(|a, b| a.state.share.total_cmp(&b.state.share));
         let mut memory = leader.map_or_else(Default::default, |leader| leader.state.chain);
-        let inputs = MergeInputs {
-            key,
-            members: task.members.clone(),
-            merged: &mut task.merged,
-            entries: self.entries,
-            claims: self.claims,
-            hooks: self.hooks,
-            seconds: self.seconds,
-        };
+        let inputs = MergeInputs::new(task, self.entries, self.claims, self.hooks, self.seconds);
         if self.pose.while_read_only(|| decide(inputs, root, &end)) {
             let mut before = ArrayVec::<_, MAX_LINKS>::new();
             let joints = self.pose.rig().skeleton().lineage(span.end).take(span.links);

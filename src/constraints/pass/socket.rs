@@ -32,15 +32,7 @@ impl Pass<'_> {
             return;
         };
         let task = &mut self.tasks[at];
-        let inputs = MergeInputs {
-            key: task.key,
-            members: task.members.clone(),
-            merged: &mut task.merged,
-            entries: self.entries,
-            claims: self.claims,
-            hooks: self.hooks,
-            seconds: self.seconds,
-        };
+        let inputs = MergeInputs::new(task, self.entries, self.claims, self.hooks, self.seconds);
         let root = before_slide.translation.into();
         if self.pose.while_read_only(|| super::merge::arbitrate(inputs, root, &before_slide)) {
             task.outcome = match affine::invert(&before_slide) {

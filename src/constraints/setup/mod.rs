@@ -22,8 +22,8 @@ use super::feet::LegSetup;
 use super::{Name, TagTrack};
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Error, Result, require_finite, require_index};
-use crate::ik::Limits;
-use crate::math::{affine, quat};
+use crate::ik::{FullBody, Limits};
+use crate::math::quat;
 use glam::{Affine3A, Quat, Vec3};
 pub(crate) use index::Index;
 use shape::CoarseSet;
@@ -38,6 +38,7 @@ pub struct Setup {
     skeleton: Arc<Skeleton>,
     parts: SetupParts,
     limits: Option<Arc<Limits>>,
+    full_body: Option<FullBody>,
     rest: RestPose,
     coarse: CoarseSet,
     bones: Box<[Box<[Bone]>]>,
@@ -60,12 +61,7 @@ pub(super) struct RestPose {
 
 impl RestPose {
     fn new(rig: &Rig) -> Self {
-        let mut joints: Vec<Affine3A> = Vec::new();
-        for (joint, rest) in rig.skeleton().rest_pose().iter().enumerate() {
-            let parent = rig.skeleton().parent(joint).map_or(rig.placement(), |parent| joints[parent]);
-            joints.push(affine::mul(&parent, &rest.to_affine()));
-        }
-        Self { joints: joints.into() }
+        Self { joints: rig.placed_rest().into() }
     }
 
     pub(super) fn of(&self, joint: Option<usize>) -> Affine3A {
@@ -118,6 +114,7 @@ impl Setup {
         };
         Ok(Arc::new(Self {
             limits: (!parts.limits.is_empty()).then(|| Limits::new(rig, &parts.limits)).transpose()?,
+            full_body: parts.full_body.as_ref().map(|settings| FullBody::new(rig, settings)).transpose()?,
             coarse: CoarseSet::new(&parts.shapes, &skeleton, |joint| rest.of(joint)),
             bones: parts.limbs.iter().map(|limb| limb.bones(&skeleton, &rest)).collect::<Result<_>>()?,
             foot_goals: leg_setup.goals().map(foot_goal).collect::<Result<_>>()?,
@@ -161,6 +158,11 @@ impl Setup {
     /// Its joint limits, if it has any.
     pub fn limits(&self) -> Option<&Arc<Limits>> {
         self.limits.as_ref()
+    }
+
+    /// Its full-body IK solver, if it has one.
+    pub fn full_body(&self) -> Option<&FullBody> {
+        self.full_body.as_ref()
     }
 
     /// The shapes that a LOD selects.

@@ -3,7 +3,7 @@
 use super::{Shape, Trajectory};
 use crate::constraints::{Name, TagTrack};
 use crate::error::{Result, require, require_finite, require_non_negative};
-use crate::ik::{Chain, JointLimit};
+use crate::ik::{Chain, FullBodySettings, JointLimit};
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
@@ -29,12 +29,14 @@ pub struct SetupParts {
     pub footing: Footing,
     /// At most one for each clip.
     pub tag_tracks: Vec<Arc<TagTrack>>,
+    /// With these, goals may use full-body IK.
+    pub full_body: Option<FullBodySettings>,
 }
 
 impl Default for SetupParts {
     fn default() -> Self {
         let (limits, shapes, sockets, limbs, trajectories, legs, footing, tag_tracks) = Default::default();
-        Self { limits, shapes, coarse_lod: 2, sockets, limbs, trajectories, legs, footing, tag_tracks }
+        Self { limits, shapes, coarse_lod: 2, sockets, limbs, trajectories, legs, footing, tag_tracks, full_body: None }
     }
 }
 
@@ -56,6 +58,7 @@ impl SetupParts {
         merge(&mut self.trajectories, &base.trajectories, |a, b| a.name() == b.name());
         merge(&mut self.legs, &base.legs, |a, b| a.name == b.name);
         merge(&mut self.tag_tracks, &base.tag_tracks, |a, b| a.clip_name() == b.clip_name());
+        self.full_body = self.full_body.take().or_else(|| base.full_body.clone());
     }
 }
 

@@ -18,9 +18,11 @@ pub enum ls_method {
     LS_METHOD_CCD = 3,
     /// Forward and backward reaching inverse kinematics.
     LS_METHOD_FABRIK = 4,
+    /// For a stack's goals of any kind: solved together by the full-body IK of its setup. Only the chain's end counts.
+    LS_METHOD_FULL_BODY = 5,
 }
 
-const METHODS: [Method; 5] = [Method::Auto, Method::Translate, Method::TwoBone, Method::Ccd, Method::Fabrik];
+const METHODS: [Method; 6] = [Method::Auto, Method::Translate, Method::TwoBone, Method::Ccd, Method::Fabrik, Method::FullBody];
 
 /// An IK chain of at most 64 joints, and its solver settings. The _init function of the enclosing struct sets
 /// its defaults.

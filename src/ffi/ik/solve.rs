@@ -134,7 +134,7 @@ pub unsafe extern "C" fn ls_ik_result_init(result: *mut ls_ik_result, size: usiz
 /// # Safety
 /// `options` and `out` are NULL or initialised, and the pointers in `options` are NULL or valid.
 #[inline(always)]
-unsafe fn read_options_and_result<'a>(
+pub(super) unsafe fn read_options_and_result<'a>(
     options: *const ls_ik_options,
     out: *mut ls_ik_result,
 ) -> Result<(SolveOptions<'a>, Option<Report<ls_ik_result>>)> {
@@ -150,7 +150,7 @@ unsafe fn read_options_and_result<'a>(
 }
 
 #[inline(always)]
-fn write(report: Option<Report<ls_ik_result>>, solution: Solution) {
+pub(super) fn write(report: Option<Report<ls_ik_result>>, solution: Solution) {
     if let Some(report) = report {
         let Solution { outcome, position_residual, orientation_residual, iterations } = solution;
         let outcome = enum_to_c(outcome, &OUTCOMES);

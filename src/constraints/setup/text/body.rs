@@ -28,7 +28,7 @@ const SOLIDS: [(&str, Read<Solid>); 7] = [
     ("cone", |words| Ok(Solid::Cone { radius: length(words)?, length: length(words)? })),
 ];
 
-fn axis(words: &mut Words) -> Parsed<Vec3> {
+pub(super) fn axis(words: &mut Words) -> Parsed<Vec3> {
     Some(vector(words)?)
         .filter(|axis| axis.try_normalize().is_some())
         .ok_or_else(|| "the axis has no length".into())
@@ -36,8 +36,8 @@ fn axis(words: &mut Words) -> Parsed<Vec3> {
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
-        const KEYWORDS: [&str; 10] =
-            ["limit", "shape", "coarse-lod", "socket", "limb", "leg", "footing", "trajectory", "key", "tag"];
+        const KEYWORDS: [&str; 12] =
+            ["limit", "shape", "coarse-lod", "socket", "limb", "leg", "footing", "trajectory", "key", "tag", "full-body", "full-body-joint"];
         match words.one_of(&KEYWORDS.map(|keyword| (keyword, keyword)))? {
             "limit" => self.limit(words)?,
             "shape" => self.shape(words)?,
@@ -50,6 +50,8 @@ impl Parser<'_> {
             }
             "leg" => self.leg(words)?,
             "footing" => self.footing(words)?,
+            "full-body" => self.full_body(words)?,
+            "full-body-joint" => self.full_body_joint(words)?,
             _ => self.trajectory(words, line)?,
         }
         if words.is_empty() { Ok(()) } else { Err(words.expected("the end of the line")) }
@@ -92,11 +94,7 @@ impl Parser<'_> {
                 "on" => shape.joint = Some(self.joint(words)?),
                 "at" => shape.position = vector(words)?,
                 "turn" => shape.rotation = turn(words)?,
-                _ => {
-                    while shape.tags.is_empty() || !words.is_empty() {
-                        shape.tags.push(words.name("a tag")?);
-                    }
-                }
+                _ => shape.tags = super::list(words, |words| words.name("a tag"))?,
             }
             Ok(())
         })?;

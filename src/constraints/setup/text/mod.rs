@@ -1,6 +1,7 @@
 //! A setup as text: one statement a line. Angles are in degrees.
 
 mod body;
+mod full_body;
 mod tags;
 
 use super::{RestPose, Setup, SetupParts};
@@ -48,6 +49,15 @@ fn turn(words: &mut Words) -> Parsed<Quat> {
     })
 }
 
+/// One item or more, up to the end of the line.
+fn list<T>(words: &mut Words, mut item: impl FnMut(&mut Words) -> Parsed<T>) -> Parsed<Vec<T>> {
+    let mut items = vec![item(words)?];
+    while !words.is_empty() {
+        items.push(item(words)?);
+    }
+    Ok(items)
+}
+
 impl Parser<'_> {
     fn joint(&self, words: &mut Words) -> Parsed<usize> {
         self.rig.skeleton().find_joint(&words.name("a joint")?).map_err(error_text)
@@ -76,7 +86,7 @@ impl Setup {
         base.map(|base| base.require_fit(rig.skeleton())).transpose()?;
         let base = base.map_or(&empty, Self::parts);
         let parts =
-            SetupParts { footing: base.footing, coarse_lod: base.coarse_lod, ..SetupParts::default() };
+            SetupParts { footing: base.footing, coarse_lod: base.coarse_lod, full_body: base.full_body.clone(), ..SetupParts::default() };
         let mut parser =
             Parser { rig, rest: RestPose::new(rig), parts, keyed: None, defined: Default::default() };
         // Tags refer to the other parts, so they are parsed last.

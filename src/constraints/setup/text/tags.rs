@@ -30,7 +30,7 @@ const METHODS: [(&str, Method); 4] = [
 ];
 
 const FRAMES: &str = "world|character|model|joint|slot|provided|socket|surface|limb";
-const COMMON: [&str; 16] = [
+const COMMON: [&str; 17] = [
     FRAMES,
     "of",
     "at",
@@ -47,6 +47,7 @@ const COMMON: [&str; 16] = [
     "lod",
     "weight",
     "max-weight",
+    "full-body",
 ];
 const REACH: [&str; 6] = ["from", "through", "method", "softness", "stretch", "pole"];
 
@@ -237,6 +238,8 @@ impl Parser<'_> {
             "from" => goal.chain.root = Some(self.joint(words)?),
             "through" => goal.chain.mid = Some(self.joint(words)?),
             "method" => goal.chain.method = words.one_of(&METHODS)?,
+            "full-body" if self.parts.full_body.is_some() => goal.chain.method = Method::FullBody,
+            "full-body" => return Err("a full-body tag needs a `full-body` statement in the setup".into()),
             "softness" => goal.chain.softness = words.number("a share from 0 to 1")?,
             "stretch" => goal.chain.max_stretch = words.number("a factor")?,
             "pole" => goal.pole = Some(Pole::Direction(vector(words)?)),

@@ -106,6 +106,7 @@ pub unsafe extern "C" fn ls_setup_build(
                 _ => sized::read_options(desc.footing)?.footing()?,
             },
             tag_tracks: tracks.iter().map(|&track| shared(track, "a tag track")).collect::<Result<_>>()?,
+            ..SetupParts::default()
         };
         write_out_shared(out, || Setup::extend(rig, base, parts))
     })

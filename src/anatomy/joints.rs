@@ -1,7 +1,6 @@
 //! A skeleton as the guess sees it: the words of each name, the rest positions, and the tree without helpers.
 
 use crate::asset::{Rig, Skeleton};
-use crate::retarget::{placed_rest, position};
 use glam::Vec3;
 
 /// Words in the names of joints that only help an animator or the skin.
@@ -12,7 +11,7 @@ const HELPERS: [&str; 18] = [
 const SIDES: [[&str; 2]; 2] = [["l", "left"], ["r", "right"]];
 
 /// The words and numbers of a name, in small letters and without its namespace.
-pub(in crate::retarget) fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.rsplit([':', '|']).next().unwrap_or(name).chars().collect();
     let mut words = vec![String::new()];
     for (at, &letter) in letters.iter().enumerate() {
@@ -35,27 +34,27 @@ pub(in crate::retarget) fn words(name: &str) -> Vec<String> {
     words
 }
 
-pub(in crate::retarget) struct Joints<'a> {
-    pub(in crate::retarget) skeleton: &'a Skeleton,
-    pub(in crate::retarget) words: Vec<Vec<String>>,
+pub(crate) struct Joints<'a> {
+    pub(crate) skeleton: &'a Skeleton,
+    pub(crate) words: Vec<Vec<String>>,
     /// At rest, in Y-up metres.
-    pub(in crate::retarget) positions: Vec<Vec3>,
-    pub(in crate::retarget) is_helper: Vec<bool>,
+    pub(crate) positions: Vec<Vec3>,
+    pub(crate) is_helper: Vec<bool>,
     /// Each joint's nearest descendants that are no helpers. The last entry holds the roots.
     children: Vec<Vec<usize>>,
     /// The length of the longest chain of bones below each joint.
-    pub(in crate::retarget) reach: Vec<f32>,
+    pub(crate) reach: Vec<f32>,
     /// The diagonal of the box round the joints.
-    pub(in crate::retarget) size: f32,
+    pub(crate) size: f32,
 }
 
 impl<'a> Joints<'a> {
-    pub(in crate::retarget) fn new(rig: &'a Rig) -> Self {
+    pub(crate) fn new(rig: &'a Rig) -> Self {
         let (skeleton, count) = (&**rig.skeleton(), rig.skeleton().joint_count());
         let mut joints = Self {
             skeleton,
             words: (0..count).map(|joint| words(skeleton.joint_name(joint).unwrap_or_default())).collect(),
-            positions: placed_rest(rig).iter().map(position).collect(),
+            positions: rig.placed_rest().iter().map(|joint| joint.translation.into()).collect(),
             is_helper: Vec::new(),
             children: vec![Vec::new(); count + 1],
             reach: vec![0.0; count],
@@ -87,21 +86,21 @@ impl<'a> Joints<'a> {
         joints
     }
 
-    pub(in crate::retarget) fn has_word(&self, joint: usize, any: &[&str]) -> bool {
+    pub(crate) fn has_word(&self, joint: usize, any: &[&str]) -> bool {
         self.words[joint].iter().any(|word| any.contains(&word.as_str()))
     }
 
     /// 0 for left and 1 for right, by its name.
-    pub(in crate::retarget) fn side(&self, joint: usize) -> Option<usize> {
+    pub(crate) fn side(&self, joint: usize) -> Option<usize> {
         SIDES.iter().position(|side| self.has_word(joint, side))
     }
 
     /// Those that are no helpers, parents first.
-    pub(in crate::retarget) fn all(&self) -> impl Iterator<Item = usize> + Clone {
+    pub(crate) fn all(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.words.len()).filter(|&joint| !self.is_helper[joint])
     }
 
-    pub(in crate::retarget) fn children(&self, parent: usize) -> &[usize] {
+    pub(crate) fn children(&self, parent: usize) -> &[usize] {
         &self.children[parent]
     }
 
@@ -109,7 +108,7 @@ impl<'a> Joints<'a> {
         &self.children[self.words.len()]
     }
 
-    pub(in crate::retarget) fn distance(&self, from: usize, to: usize) -> f32 {
+    pub(crate) fn distance(&self, from: usize, to: usize) -> f32 {
         self.positions[from].distance(self.positions[to])
     }
 
@@ -118,7 +117,7 @@ impl<'a> Joints<'a> {
     }
 
     /// The child on the longest chain; of equal ones, the first.
-    pub(in crate::retarget) fn main_child(&self, parent: usize) -> Option<usize> {
+    pub(crate) fn main_child(&self, parent: usize) -> Option<usize> {
         let reach = |child: &usize| self.reach_through(parent, *child);
         self.children(parent).iter().copied().rev().max_by(|a, b| reach(a).total_cmp(&reach(b)))
     }
@@ -129,7 +128,7 @@ impl<'a> Joints<'a> {
     }
 
     /// Whether `joint` is `ancestor` or one of its descendants.
-    pub(in crate::retarget) fn is_under(&self, joint: usize, ancestor: usize) -> bool {
+    pub(crate) fn is_under(&self, joint: usize, ancestor: usize) -> bool {
         self.skeleton.lineage(joint).any(|above| above == ancestor)
     }
 
@@ -140,7 +139,7 @@ impl<'a> Joints<'a> {
         Some(first)
     }
 
-    pub(in crate::retarget) fn midpoint(&self, [first, second]: [usize; 2]) -> Vec3 {
+    pub(crate) fn midpoint(&self, [first, second]: [usize; 2]) -> Vec3 {
         self.positions[first].midpoint(self.positions[second])
     }
 

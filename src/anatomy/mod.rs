@@ -6,16 +6,16 @@ mod by_table;
 mod joints;
 mod trunk;
 
-pub(super) use joints::Joints;
+pub(crate) use joints::Joints;
 
 /// An arm or a leg. What a rig lacks is `None`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limb {
     /// The clavicle, or the joint between the pelvis and the thigh.
-    pub(super) girdle: Option<usize>,
+    pub(crate) girdle: Option<usize>,
     /// The upper arm, forearm and hand, or the thigh, shin and foot.
-    pub(super) joints: [Option<usize>; 3],
-    pub(super) toe: Option<usize>,
+    pub(crate) joints: [Option<usize>; 3],
+    pub(crate) toe: Option<usize>,
 }
 
 impl Limb {
@@ -24,7 +24,7 @@ impl Limb {
         Some([self.joints[0]?, self.joints[1]?, self.joints[2]?])
     }
 
-    pub(super) fn first(&self) -> Option<usize> {
+    pub(crate) fn first(&self) -> Option<usize> {
         self.girdle.or(self.joints[0])
     }
 
@@ -37,31 +37,31 @@ impl Limb {
 #[derive(Debug, Default)]
 pub(crate) struct Side {
     /// For a quadruped, the front leg.
-    pub(super) arm: Limb,
+    pub(crate) arm: Limb,
     /// From the thumb on, each from the hand outwards.
-    pub(super) fingers: [Vec<usize>; 5],
+    pub(crate) fingers: [Vec<usize>; 5],
     pub(crate) leg: Limb,
-    pub(super) eye: Option<usize>,
+    pub(crate) eye: Option<usize>,
 }
 
 /// What is not found is left empty.
 #[derive(Debug, Default)]
 pub(crate) struct Anatomy {
-    pub(super) root: Option<usize>,
+    pub(crate) root: Option<usize>,
     /// The highest and the lowest of the joints that are named as hips.
-    pub(super) hips: Option<[usize; 2]>,
-    pub(super) spine: Vec<usize>,
+    pub(crate) hips: Option<[usize; 2]>,
+    pub(crate) spine: Vec<usize>,
     /// The joint that carries the arms.
-    pub(super) chest: Option<usize>,
-    pub(super) neck: Vec<usize>,
-    pub(super) head: Option<usize>,
-    pub(super) jaw: Option<usize>,
-    pub(super) tail: Vec<usize>,
+    pub(crate) chest: Option<usize>,
+    pub(crate) neck: Vec<usize>,
+    pub(crate) head: Option<usize>,
+    pub(crate) jaw: Option<usize>,
+    pub(crate) tail: Vec<usize>,
     /// Left, then right.
     pub(crate) sides: [Side; 2],
-    pub(super) is_quadruped: bool,
+    pub(crate) is_quadruped: bool,
     /// Whether some limbs were found by shape, which is less certain than a name.
-    pub(super) is_by_shape: bool,
+    pub(crate) is_by_shape: bool,
 }
 
 impl crate::Rig {
@@ -82,7 +82,7 @@ impl Anatomy {
         Self::find(&Joints::new(rig))
     }
 
-    pub(super) fn find(joints: &Joints) -> Self {
+    pub(crate) fn find(joints: &Joints) -> Self {
         let mut anatomy = Self::from_table(joints.skeleton).unwrap_or_else(|| Self::guess(joints));
         let mut above_hips =
             anatomy.hips.into_iter().flat_map(|[hips, _]| joints.skeleton.lineage(hips).skip(1));
@@ -151,12 +151,12 @@ impl Anatomy {
     }
 
     /// A joint of the left side and of the right, if both have it.
-    pub(super) fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
+    pub(crate) fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
         Some([part(&self.sides[0])?, part(&self.sides[1])?])
     }
 
     /// The left arm and leg, then the right.
-    pub(super) fn limbs(&self) -> impl Iterator<Item = &Limb> {
+    pub(crate) fn limbs(&self) -> impl Iterator<Item = &Limb> {
         self.sides.iter().flat_map(|side| [&side.arm, &side.leg])
     }
 }

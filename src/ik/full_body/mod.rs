@@ -1,0 +1,135 @@
+//! Full-body IK: many goals on one skeleton, solved together.
+//!
+//! It minimises the joints' weighted turns from the animated pose, while each goal pulls with a bounded force. A
+//! solve copies the joints above its goals (`tree`), makes a first guess (`start`), and refines it by Gauss-Newton
+//! steps (`step`), each in time linear in the joints (`linear`). It keeps no history, and every stage is a continuous
+//! function of the goals.
+
+mod balance;
+mod guess;
+mod linear;
+mod settings;
+mod standalone;
+mod start;
+mod step;
+mod tree;
+
+pub use settings::{FullBodyJoint, FullBodySettings, RootBehaviour};
+pub use standalone::Effector;
+pub(crate) use tree::{MAX_TASKS, Task, TaskKind};
+
+use super::{Limits, Outcome, Range};
+use crate::asset::{Rig, Skeleton};
+use crate::error::Result;
+use crate::math::{Transform, quat};
+use crate::math::real::Real;
+use crate::pose::Pose;
+use glam::{Vec2, Vec3};
+use std::sync::Arc;
+use tree::Tree;
+
+/// A goal counts as reached within so many metres, or radians.
+const REACHED: [f32; 2] = [1e-3, 1e-2];
+
+/// How one joint may move.
+#[derive(Clone, Copy, Debug)]
+struct Joint {
+    range: Range,
+    /// The range counts from the animated rotation, not from the rest pose.
+    is_unlimited: bool,
+    is_excluded: bool,
+    /// About each axis of the range.
+    stiffness: Vec3,
+    /// The authored stiffness, which multiplies that and its damping.
+    resistance: f32,
+    /// The axis about which it prefers to bend, in the axes of the range. Zero for none.
+    bend: Vec3,
+    has_given_bend: bool,
+    /// Its share of the body's mass.
+    mass: f32,
+}
+
+impl Joint {
+    /// With another range, about whose axes it is as stiff as before.
+    fn with_range(&self, range: &Range) -> Self {
+        let (limit, to_old) = (&range.limit, quat::mul(self.range.limit.frame.conjugate(), range.limit.frame));
+        let axes = Vec3::AXES.map(|axis| quat::rotate(to_old, axis));
+        let bend = if limit.swing == Vec2::ZERO && !self.has_given_bend {
+            Vec3::X * 1f32.copysign(limit.twist_min + limit.twist_max)
+        } else {
+            axes.map(|axis| self.bend.dot(axis)).into()
+        };
+        let stiffness = axes.map(|axis| self.stiffness.dot(axis * axis)).into();
+        Self { range: *range, is_unlimited: false, stiffness, bend, ..*self }
+    }
+}
+
+/// A full-body IK solver for one skeleton. It is immutable, and shared by all its characters.
+#[derive(Debug)]
+pub struct FullBody {
+    skeleton: Arc<Skeleton>,
+    settings: FullBodySettings,
+    joints: Box<[Joint]>,
+    root: usize,
+    head: Option<usize>,
+    /// The way that it faces at rest, in character space.
+    forward: Vec3,
+    feet: Box<[usize]>,
+    /// The solver's unit of length in metres, so that a body of any size moves alike.
+    size: f32,
+}
+
+impl FullBody {
+    /// Guesses what the settings leave open from the rig.
+    pub fn new(rig: &Rig, settings: &FullBodySettings) -> Result<Self> {
+        settings.check(rig.skeleton())?;
+        Ok(guess::full_body(rig, settings))
+    }
+
+    /// The joint that carries the body.
+    pub fn root(&self) -> usize {
+        self.root
+    }
+
+    /// The joints that stay planted unless a goal moves them.
+    pub fn feet(&self) -> &[usize] {
+        &self.feet
+    }
+
+    /// The guessed limit of a joint.
+    pub(crate) fn range(&self, joint: usize) -> Option<&Range> {
+        Some(&self.joints[joint]).filter(|joint| !joint.is_unlimited).map(|joint| &joint.range)
+    }
+
+    /// Solves the tasks, writes each one's outcome to it, and returns the iterations used. `on_change` gets each
+    /// joint that moves, before and after.
+    pub(crate) fn solve_tasks(
+        &self,
+        pose: &mut Pose,
+        tasks: &mut [Task],
+        limits: Option<&Limits>,
+        on_change: &mut dyn FnMut(usize, &Transform, &Transform),
+    ) -> u32 {
+        let mut tree = Tree::new(self, limits);
+        if let Err(outcome) = tree.load(pose, tasks) {
+            tasks.iter_mut().for_each(|task| task.outcome = outcome);
+            return 0;
+        }
+        if tree.is_met() {
+            tree.restore(pose);
+            tree.report(tasks, true);
+            return 0;
+        }
+        tree.guess_start();
+        let (iterations, has_converged) = 0f32.outlined(
+            #[inline(always)]
+            || tree.iterate(),
+        );
+        if tree.store(pose, on_change) {
+            tree.report(tasks, has_converged);
+        } else {
+            tasks.iter_mut().for_each(|task| task.outcome = Outcome::Degenerate);
+        }
+        iterations
+    }
+}

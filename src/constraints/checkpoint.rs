@@ -55,7 +55,7 @@ impl Constraints {
             + self.labels.capacity * size_of::<(Name, f32)>()
             + self.held.deltas.capacity() * size_of::<JointDelta>()
             + self.limit_memory.len() * size_of::<(usize, LimitMemory)>();
-        (fixed + entries + feet + lists) * 5 / 4
+        (fixed + entries + feet + lists) * 5 / 4 + self.largest_stages_size()
     }
 
     pub(crate) fn write_state(&self, writer: &mut Writer) {
@@ -74,6 +74,7 @@ impl Constraints {
         writer.put_list(
             self.limit_memory.iter().enumerate().filter(|(_, memory)| **memory != LimitMemory::default()),
         );
+        self.write_stages(writer);
     }
 
     /// A dry run checks everything and changes nothing.
@@ -105,6 +106,7 @@ impl Constraints {
             return Err(Reader::DAMAGED);
         }
         self.read_lists(reader, is_dry_run)?;
+        self.read_stages(reader, is_dry_run)?;
         if !is_dry_run {
             self.held.crossfade = crossfade;
             self.held.crossfade.previous = crossfade.previous.min(self.held.deltas.len() as u32);

@@ -31,6 +31,12 @@ pub enum GizmoKind {
     Miss,
     /// A socket's axes.
     Socket,
+    /// Spring bones, their links and their planes.
+    Spring,
+    /// From a joint to one that it drives.
+    Driver,
+    /// A ragdoll's bodies and joints.
+    Body,
 }
 
 impl GizmoKind {
@@ -43,6 +49,9 @@ impl GizmoKind {
             Self::Shape => [80, 150, 240],
             Self::Miss => [240, 60, 50],
             Self::Socket => [40, 210, 210],
+            Self::Spring => [240, 110, 180],
+            Self::Driver => [250, 140, 40],
+            Self::Body => [150, 220, 60],
         };
         [red, green, blue, (64.0 + 191.0 * weight) as u8]
     }
@@ -86,22 +95,26 @@ pub trait GizmoSink {
     fn label(&mut self, label: GizmoLabel);
 }
 
-struct GizmoWriter<'a> {
+pub(super) struct GizmoWriter<'a> {
     sink: &'a mut dyn GizmoSink,
     pose: &'a Pose,
     world: Affine3A,
     /// World units in a metre.
-    metre: f32,
+    pub(super) metre: f32,
     /// The highest joint that full-body goals move.
     body_root: usize,
 }
 
 impl GizmoWriter<'_> {
-    fn joint(&self, joint: Option<usize>) -> Affine3A {
+    pub(super) fn wants(&self, kind: GizmoKind) -> bool {
+        self.sink.wants(kind)
+    }
+
+    pub(super) fn joint(&self, joint: Option<usize>) -> Affine3A {
         affine::mul(&self.world, &self.pose.in_character(joint))
     }
 
-    fn path(&mut self, kind: GizmoKind, weight: f32, points: impl IntoIterator<Item = Vec3>) {
+    pub(super) fn path(&mut self, kind: GizmoKind, weight: f32, points: impl IntoIterator<Item = Vec3>) {
         if self.sink.wants(kind) {
             points.into_iter().reduce(|from, to| {
                 self.sink.line(GizmoLine { kind, ends: [from, to], colour: kind.colour(weight) });
@@ -230,6 +243,9 @@ impl Constraints {
         let Some(setup) = &self.setup else { return Ok(()) };
         if writer.sink.wants(GizmoKind::Shape) {
             setup.shapes(self.lod()).iter().for_each(|shape| writer.shape(shape));
+        }
+        if let Some((stages, state)) = setup.stages.as_ref().zip(self.stage_state.as_deref()) {
+            writer.stages(stages, &setup.parts().stages, state);
         }
         for socket in &setup.parts().sockets {
             let frame =

@@ -2,7 +2,8 @@
 //!
 //! A solve updates each goal's frame and fade (`entry`). When goals come or go, it groups them by chain and orders
 //! the chains (`plan`). A plan of the usual goals is then solved in SIMD lanes (`lanes`). Any other takes the general
-//! `pass`, which merges each chain's goals into one correction (`arbiter`) and solves it (`task`).
+//! `pass`, which merges each chain's goals into one correction (`arbiter`) and solves it (`task`). A ragdoll,
+//! driven joints and spring bones follow (`post_solve`).
 
 mod ancestry;
 mod arbiter;
@@ -24,6 +25,7 @@ mod name;
 mod origin;
 mod pass;
 mod plan;
+mod post_solve;
 mod published;
 mod report;
 mod resolved_target;
@@ -44,6 +46,8 @@ pub use hooks::{Arbiter, ChainRequest, ChainSolver, FrameSource, Modifier, PoseM
 pub(crate) use lanes::{LanePose, LaneStack};
 pub use name::Name;
 pub use plan::{ChainKey, Freedom};
+pub(crate) use post_solve::PosedJoints;
+pub use post_solve::ragdoll::{BodyPose, BodySource, BodyState, Ragdoll, RagdollBody, RagdollReport};
 pub(crate) use published::{Neighbours, Published, SchedulerClaim};
 pub use report::{GoalReport, GoalSource};
 pub use root::{Framing, Lens, RootJudge, RootOptions, RootVerdict};

@@ -23,6 +23,7 @@ impl Constraints {
         self.goals.entries.iter_mut().for_each(|entry| entry.shift_origin(origin, self.metre));
         self.frames.shift_origin(origin);
         self.feet.shift_origin(origin);
+        self.stage_state.iter_mut().for_each(|stages| stages.shift_origin(origin));
         Ok(())
     }
 }

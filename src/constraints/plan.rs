@@ -77,18 +77,29 @@ impl ChainKey {
         let turns_in_place = self.freedom == Freedom::Orientation && other.reaches_with(self.end());
         // Full-body goals are solved last, and hold what the chains have achieved.
         let are_chains = !self.is_full_body() && !other.is_full_body();
-        self.subject == Subject::Chain && are_chains && !turns_in_place && skeleton.is_above(moved_root, other.end())
+        self.subject == Subject::Chain
+            && are_chains
+            && !turns_in_place
+            && skeleton.is_above(moved_root, other.end())
     }
 
     fn reaches_with(&self, end: usize) -> bool {
-        (self.freedom, self.subject, self.end()) == (Freedom::Position, Subject::Chain, end) && !self.is_full_body()
+        (self.freedom, self.subject, self.end()) == (Freedom::Position, Subject::Chain, end)
+            && !self.is_full_body()
     }
 
     /// The sort key: root goals first, then parents before children. On one joint the order is translation,
     /// aim, IK position, orientation, sockets. Full-body goals come last.
     fn place(&self) -> impl Ord + use<> {
         let Self { span, freedom, subject } = *self;
-        (!self.is_root()).then_some((self.is_full_body(), span.root, subject, span.method != Method::Translate, freedom, span))
+        (!self.is_root()).then_some((
+            self.is_full_body(),
+            span.root,
+            subject,
+            span.method != Method::Translate,
+            freedom,
+            span,
+        ))
     }
 }
 

@@ -147,6 +147,7 @@ impl Constraints {
         self.cuts = None;
         self.limit_memory.fill(Default::default());
         self.goals.for_each_state(|state| state.forget_sides());
+        self.stage_state.iter_mut().for_each(|stages| stages.note_cut());
     }
 
     #[inline(always)]
@@ -188,6 +189,9 @@ impl Constraints {
                 self.solve_goals(pose, neighbours);
             }
             self.hooks.modify(Stage::AfterGoals, pose, seconds.unwrap_or(0.0));
+            if self.has_stages() {
+                self.run_stages_on(pose, seconds);
+            }
         });
     }
 
@@ -314,6 +318,7 @@ impl Constraints {
     /// What a call does before the solvers run, for a stack that has a lane shape. Returns the seconds to solve for.
     pub(super) fn start_in_lanes(&mut self, seconds: Option<f64>, cuts: Option<u32>) -> f32 {
         self.start_call(seconds, cuts);
+        self.stage_state.iter().for_each(|stages| stages.prefetch());
         self.held.clear();
         let seconds = self.start_solve();
         self.follow_goals(0..self.plan.order.len(), None, None, seconds);
@@ -373,6 +378,7 @@ impl Constraints {
         }
         self.is_idle = self.plan.order.is_empty()
             && self.hooks.modifiers.is_empty()
+            && !self.has_stages()
             && self.frames.provided_count() == 0
             && !self.limits.as_ref().is_some_and(|limits| limits.has_speed_limits());
     }
@@ -415,6 +421,7 @@ impl Constraints {
     /// Makes the next call a solve in which every fade and glide finishes, as after a cut.
     pub fn settle(&mut self) {
         (self.progress.settles, self.progress.wait) = (true, 0);
+        self.stage_state.iter_mut().for_each(|stages| stages.settle());
     }
 
     pub(crate) fn is_settling(&self) -> bool {

@@ -11,6 +11,7 @@ use super::labels::Labels;
 use super::pass::WorkingSet;
 
 use super::plan::Plan;
+use super::post_solve::StageState;
 use super::resolved_target::World;
 use super::root::Root;
 use super::sockets::Slides;
@@ -71,7 +72,7 @@ impl Default for ConstraintsOptions {
 pub struct Constraints {
     pub(super) rig: Arc<Rig>,
     pub(crate) scheduler_claim: Option<Arc<SchedulerClaim>>,
-    /// It has no goals, modifiers, speed limits or provided frames, and the last solve has cleared any
+    /// It has no goals, stages, modifiers, speed limits or provided frames, and the last solve has cleared any
     /// leftover state.
     pub(super) is_idle: bool,
     pub(super) demands_scratch: bool,
@@ -93,6 +94,7 @@ pub struct Constraints {
     pub(super) limit_memory: Box<[LimitMemory]>,
     pub(super) labels: Labels,
     pub(super) frames: HostFrames,
+    pub(super) stage_state: Option<Box<StageState>>,
     pub(super) hooks: Hooks,
     pub(super) slides: Slides,
     pub(super) root: Root,
@@ -141,6 +143,7 @@ impl Constraints {
             held: HeldCorrection::new(held_joints),
             limits: None,
             limit_memory: Box::default(),
+            stage_state: None,
             hooks: Hooks::default(),
             demands_scratch: lends_scratch,
             cuts: None,
@@ -161,7 +164,8 @@ impl Constraints {
             || self.setup.as_ref().is_some_and(|setup| setup.trajectory(goal.trajectory).is_some());
         require(is_known, "a goal's trajectory", "one that the stack's setup has")?;
         let entry = Entry::new(goal.checked(self.rig.skeleton())?, Origin::Host { is_released: false });
-        let has_solver = !entry.key.is_full_body() || self.setup.as_ref().is_some_and(|it| it.full_body().is_some());
+        let has_solver =
+            !entry.key.is_full_body() || self.setup.as_ref().is_some_and(|it| it.full_body().is_some());
         require(has_solver, "a full-body goal", "added to a stack whose setup has a `full-body` statement")?;
         self.insert(entry).map(GoalId)
     }
@@ -282,6 +286,7 @@ impl Constraints {
         if legs != self.leg_count() {
             self.feet = Feet::new(legs);
         }
+        self.prepare_stages();
         self.slides.set_capacity(self.goals.entries.room());
         self.replan();
         Ok(())
@@ -391,7 +396,7 @@ impl Constraints {
         (self.hooks.modifiers, self.is_idle) = (modifiers, false);
     }
 
-    /// Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver
+    /// Clears all history, for a teleport or a cut: fades, last known targets, held corrections, springs, the ragdoll and solver
     /// state. Released goals are removed, and the others start as if they had just been added.
     pub fn reset(&mut self) {
         self.goals.entries.retain(|entry| {
@@ -412,6 +417,7 @@ impl Constraints {
         self.held.clear();
         self.goals.foot_states.fill(Default::default());
         self.limit_memory.fill(LimitMemory::default());
+        self.stage_state.iter_mut().for_each(|stages| stages.reset());
         self.progress.restart();
     }
 

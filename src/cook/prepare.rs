@@ -2,11 +2,11 @@
 
 use super::gather::{Entry, Gathered};
 use super::project::{Additive, ClipSettings, OnLine, Project, Root};
+use crate::anatomy::Anatomy;
 use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Marker, Rig, RootTrack};
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::{Error, Result};
 use crate::ik::Chain;
-use crate::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.

@@ -1,12 +1,13 @@
 //! Runs the constraint solvers on the pose of a lane group, at the batch's SIMD level.
 
 use crate::asset::Rig;
-use crate::constraints::{Constraints, LanePose, LaneStack};
+use crate::constraints::{Constraints, LanePose, LaneStack, PosedJoints};
 use crate::kernel::batch::{self, LaneGroup, LaneTable, WIDEST};
 use crate::math::fields::{AllLanes, FieldRow, Fields, OneLane};
+use crate::math::lanes::each;
 use crate::math::real::{F32s, Mask};
 use crate::math::spatial::{Quaternion, Similarity, Trs, Vector};
-use crate::math::{Channel, LANES};
+use crate::math::{Channel, LANES, Transform};
 use arrayvec::ArrayVec;
 use fearless_simd::{dispatch, prelude::*};
 
@@ -101,6 +102,43 @@ fn solve_at<S: Simd>(
     let uniform = first.stack.has_uniform_scales(&pose, F32s(S::f32s::splat(pose.simd, 0.0))).bits();
     stacks.retain(|member| uniform >> member.lane & 1 == 1);
     Constraints::solve_together(pose.simd, stacks, rig, &mut pose, table);
+}
+
+/// One character of a lane group.
+pub(super) struct LaneJoints<'a>(pub(super) &'a mut batch::LanePose, pub(super) usize);
+
+impl PosedJoints for LaneJoints<'_> {
+    fn local(&self, joint: usize) -> Transform {
+        let [x, y, z, _] = self.0.get_lane(self.1, joint, Channel::Translation);
+        let rotation = glam::Quat::from_array(self.0.get_lane(self.1, joint, Channel::Rotation));
+        let [scale @ .., _] = self.0.get_lane(self.1, joint, Channel::Scale);
+        Transform { translation: [x, y, z].into(), rotation, scale: scale.into() }
+    }
+
+    fn set_local(&mut self, joint: usize, local: &Transform) {
+        self.0.set_lane(self.1, joint, local);
+    }
+
+    fn gather(&self, joints: &[u16], locals: &mut [FieldRow; 10]) {
+        for (lane, joint) in (0..LANES).zip(joints.iter().map(|&joint| usize::from(joint))) {
+            each!(at in [0, 1, 2] => {
+                let channel = Channel::ALL[at];
+                let values = self.0.get_lane(self.1, joint, channel);
+                locals[channel.rows()].iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value);
+            });
+        }
+    }
+
+    fn scatter(&mut self, joints: &[u16], [x, y, z, w]: &[FieldRow; 4]) {
+        for (lane, &joint) in (0..LANES).zip(joints) {
+            self.0.set_channel(
+                self.1,
+                joint.into(),
+                Channel::Rotation,
+                [x.0[lane], y.0[lane], z.0[lane], w.0[lane]],
+            );
+        }
+    }
 }
 
 /// A leg's animated ankle in each lane, for the foot probes.

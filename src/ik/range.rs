@@ -25,7 +25,7 @@ pub(crate) struct Range {
 }
 
 impl Range {
-    pub(super) fn new(limit: JointLimit, index: usize, rest: Quat) -> Self {
+    pub(crate) fn new(limit: JointLimit, index: usize, rest: Quat) -> Self {
         let at_rest = quat::mul(rest, limit.frame);
         let hinge_axis = (limit.shape == LimitShape::Hinge).then(|| quat::rotate(at_rest, Vec3::X));
         Self { limit, index, at_rest, hinge_axis }

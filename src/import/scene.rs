@@ -4,6 +4,7 @@ use super::LoadOptions;
 use super::convert::convert;
 use super::files::{Files, Source};
 use super::limits::Limit;
+use super::setup_draft::SetupDraft;
 use crate::asset::conversion::frame;
 use crate::asset::origin::ClipOrigin;
 use crate::asset::skeleton_origin::{SkeletonOrigin, UsdFrame};
@@ -94,6 +95,7 @@ pub(super) struct SourceRig {
     pub(super) rig_options: RigOptions,
     pub(super) usd_frame: UsdFrame,
     pub(super) meshes: Vec<MeshBuilder>,
+    pub(super) setup: SetupDraft,
 }
 
 impl SourceRig {
@@ -107,6 +109,7 @@ impl SourceRig {
             Some(SkeletonOrigin { placement, usd_frame: self.usd_frame, needs_exact_keys, conversion });
         let rig = Rig::new(self.skeleton, self.rig_options)
             .map_err(|cause| Error::InvalidSkeleton(format!("'{}': {cause}", self.name)))?;
+        let rig = self.setup.add_to(rig, options.convert.is_some_and(|to| to.is_left_handed), warn);
         let build = |mesh: MeshBuilder| {
             let mesh = MeshBuilder { max_influences: options.max_influences, ..mesh };
             mesh.build(rig.skeleton()).inspect_err(|cause| warn(skipped_mesh(&mesh.name, cause))).ok()

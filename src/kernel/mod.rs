@@ -97,6 +97,11 @@ impl Kernels {
         self.level
     }
 
+    /// `None` for the plain level.
+    pub(crate) fn token(self) -> Option<Level> {
+        self.token
+    }
+
     /// Samples the groups from `first` on, as many as `out` holds.
     pub(crate) fn sample_from(self, clip: Sample, first: usize, out: &mut [JointGroup]) {
         match self.token {

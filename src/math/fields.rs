@@ -47,6 +47,30 @@ impl<S: Simd> Access<F32s<S>> for AllLanes<S> {
     }
 }
 
+/// As many lanes as a register holds, from a multiple of that number on.
+#[derive(Clone, Copy)]
+pub(crate) struct SomeLanes<S>(pub(crate) S, pub(crate) usize);
+
+impl<S: Simd> SomeLanes<S> {
+    #[inline(always)]
+    fn range(self) -> std::ops::Range<usize> {
+        let first = self.1 & (LANES - S::f32s::LEN);
+        first..first + S::f32s::LEN
+    }
+}
+
+impl<S: Simd> Access<F32s<S>> for SomeLanes<S> {
+    #[inline(always)]
+    fn load(self, row: &FieldRow) -> F32s<S> {
+        F32s(S::f32s::from_slice(self.0, &row.0[self.range()]))
+    }
+
+    #[inline(always)]
+    fn store(self, value: F32s<S>, row: &mut FieldRow) {
+        value.0.store_slice(&mut row.0[self.range()]);
+    }
+}
+
 /// A closure can have an attribute only as a function's argument.
 #[inline(always)]
 pub(crate) fn inlined<F>(closure: F) -> F {

@@ -377,6 +377,20 @@ impl<L: Real> Similarity<L> {
         self.rotation.unrotate(vector) * self.scale.reciprocal()
     }
 
+    /// A share of the way to another. The share may be more than 1, and at 1 it is exactly the other.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn towards(&self, other: &Self, share: f32) -> Self {
+        if share == 1.0 {
+            return *other;
+        }
+        let share = self.scale.all(share);
+        Self {
+            translation: self.translation.lerp(other.translation, share),
+            rotation: self.rotation.nlerp(other.rotation, share),
+            scale: self.scale.lerp(other.scale, share),
+        }
+    }
+
     /// The transform `local`, then this.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn child(&self, local: &Self) -> Self {
@@ -393,6 +407,23 @@ impl Similarity {
     #[inline(always)]
     pub(crate) fn of_local(local: &Transform) -> Self {
         Self::of_parts(local.translation.into(), local.rotation.into(), local.scale.into()).0
+    }
+
+    /// As [`Similarity::nearest_to`], but quicker, and only near for a matrix that is sheared or scaled unevenly.
+    #[inline]
+    pub(crate) fn of_rigid(matrix: &Affine3A) -> Self {
+        let is_mirror = Vec3::from(matrix.x_axis.cross(matrix.y_axis)).dot(matrix.z_axis.into()) < 0.0;
+        let scale = affine::largest_scale(matrix).negated_where(is_mirror);
+        let rotation = Quaternion::from(Quat::from_mat3a(&(matrix.matrix3 * (1.0 / scale)))).normalized();
+        Self { translation: Vec3::from(matrix.translation).into(), rotation, scale }
+    }
+
+    pub(crate) fn inverse(&self) -> Self {
+        Self {
+            translation: self.vector_inside(-self.translation),
+            rotation: self.rotation.conjugate(),
+            scale: 1.0 / self.scale,
+        }
     }
 
     /// With the place and rotation of [`affine::without_scale`], and the largest of its scales.

@@ -101,6 +101,10 @@ impl Pose {
         self.kernels.level()
     }
 
+    pub(crate) fn simd_token(&self) -> Option<fearless_simd::Level> {
+        self.kernels.token()
+    }
+
     /// Returns to the rest pose.
     pub fn set_rest(&mut self) {
         self.start_posing();

@@ -1,7 +1,7 @@
 //! Finds the parts of the body that the source moves and the target leaves at rest.
 
-use crate::anatomy::{Anatomy, Joints};
 use super::map::JointMap;
+use crate::anatomy::{Anatomy, Joints};
 use crate::asset::Rig;
 use crate::math::Channel;
 use crate::warning::{Warning, WarningCode};

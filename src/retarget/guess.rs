@@ -1,8 +1,8 @@
 //! Guesses a joint map.
 
-use crate::anatomy::{Anatomy, Joints, Limb, Side};
 use super::helper_joints::guess_helpers;
 use super::map::{JointMap, JointPair, JointRole, MapBuilder};
+use crate::anatomy::{Anatomy, Joints, Limb, Side};
 use crate::asset::Rig;
 use std::collections::HashMap;
 

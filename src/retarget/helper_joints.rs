@@ -1,7 +1,7 @@
 //! Guesses the joints of a target that other joints of the target drive.
 
-use crate::anatomy::{Anatomy, Joints, Limb};
 use super::map::{HelperJoint, HelperKind, MapBuilder};
+use crate::anatomy::{Anatomy, Joints, Limb};
 
 /// `pair_others` runs between the kinds that outrank an equal name in the source and those that do not.
 pub(super) fn guess_helpers(

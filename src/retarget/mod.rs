@@ -17,12 +17,12 @@ mod twist;
 
 pub use map::{HelperJoint, HelperKind, JointMap, JointPair, JointRole};
 
+use crate::anatomy::{Anatomy, Joints};
 use crate::asset::Rig;
 use crate::error::{Error, Result, require_index};
 use crate::math::{Transform, affine, quat, rotation};
 use crate::pose::{Pose, PoseOptions};
 use crate::warning::Warning;
-use crate::anatomy::{Anatomy, Joints};
 use glam::{Affine3A, Vec3};
 use plan::{JointLink, Plan};
 use reference_pose::reference_pose;

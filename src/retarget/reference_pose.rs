@@ -3,9 +3,9 @@
 //! It is normally the rest pose. Motion capture files often have none worth the name, so their clips supply it:
 //! each joint's axes are found from the directions that its bones and hinges have on average.
 
-use crate::anatomy::{Anatomy, Limb};
 use super::plan::snap_to_axis;
 use super::{place, position};
+use crate::anatomy::{Anatomy, Limb};
 use crate::asset::Rig;
 use crate::error::Result;
 use crate::math::{affine, quat, rotation};

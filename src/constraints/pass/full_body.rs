@@ -31,7 +31,8 @@ impl Pass<'_> {
             let Task { key, merged, .. } = &self.tasks[at];
             // The feet are planted anyway, and the root is the solver's to move.
             let is_own = key.end() <= body.root() || body.feet().contains(&key.end());
-            let is_chain = key.subject == Subject::Chain && !key.is_full_body() && key.span.method != Method::Translate;
+            let is_chain =
+                key.subject == Subject::Chain && !key.is_full_body() && key.span.method != Method::Translate;
             if is_chain && merged.weight > 0.0 && !is_own {
                 let achieved = achieved(&self.tasks[at], &self.models.matrix(self.pose, key.end()));
                 let _ = goals.try_push(self.goal_of(at, achieved));
@@ -91,7 +92,9 @@ fn wanted(Task { key, merged, .. }: &Task) -> TaskKind {
     match key.freedom {
         Freedom::Position => TaskKind::Position { offset: merged.offset, target: merged.position },
         Freedom::Orientation => TaskKind::Orientation(merged.orientation),
-        Freedom::Aim => TaskKind::Aim { eye: merged.offset, forward: merged.sight.forward, target: merged.position },
+        Freedom::Aim => {
+            TaskKind::Aim { eye: merged.offset, forward: merged.sight.forward, target: merged.position }
+        }
     }
 }
 

@@ -32,7 +32,15 @@ impl<'a> MergeInputs<'a> {
         hooks: &'a mut Hooks,
         seconds: f32,
     ) -> Self {
-        Self { key: task.key, members: task.members.clone(), merged: &mut task.merged, entries, claims, hooks, seconds }
+        Self {
+            key: task.key,
+            members: task.members.clone(),
+            merged: &mut task.merged,
+            entries,
+            claims,
+            hooks,
+            seconds,
+        }
     }
 }
 

@@ -11,7 +11,9 @@ mod text;
 mod trajectory;
 
 pub use audit::{AuditOptions, Finding, FindingKind};
+pub(super) use parts::merge;
 pub use parts::{Footing, Leg, Limb, SetupParts, Socket};
+pub(super) use shape::rigid;
 pub use shape::{Shape, SurfacePoint};
 pub(crate) use site::Site;
 pub use solid::{Face, Solid};
@@ -19,7 +21,8 @@ pub use surface::{PosedShapes, Projection};
 pub use trajectory::{Trajectory, TrajectoryKeys};
 
 use super::feet::LegSetup;
-use super::{Name, TagTrack};
+use super::post_solve::Stages;
+use super::{Name, Ragdoll, TagTrack};
 use crate::asset::{Rig, Skeleton};
 use crate::error::{Error, Result, require_finite, require_index};
 use crate::ik::{FullBody, Limits};
@@ -39,6 +42,7 @@ pub struct Setup {
     parts: SetupParts,
     limits: Option<Arc<Limits>>,
     full_body: Option<FullBody>,
+    pub(super) stages: Option<Stages>,
     rest: RestPose,
     coarse: CoarseSet,
     bones: Box<[Box<[Bone]>]>,
@@ -105,6 +109,7 @@ impl Setup {
         parts.sockets.iter_mut().try_for_each(|socket| socket.check(&skeleton))?;
         parts.tag_tracks.iter().try_for_each(|track| track.require_fit(&skeleton))?;
         Index::of("tag track for the clip", parts.tag_tracks.iter().map(|track| track.clip_name()))?;
+        parts.stages.require_fit(&skeleton)?;
         Index::of("leg", parts.legs.iter().map(|leg| &*leg.name))?;
         let tags =
             (0..).zip(&parts.shapes).flat_map(|(at, shape)| shape.tags.iter().map(move |tag| (&**tag, at)));
@@ -115,6 +120,7 @@ impl Setup {
         Ok(Arc::new(Self {
             limits: (!parts.limits.is_empty()).then(|| Limits::new(rig, &parts.limits)).transpose()?,
             full_body: parts.full_body.as_ref().map(|settings| FullBody::new(rig, settings)).transpose()?,
+            stages: Stages::new(rig, &parts)?,
             coarse: CoarseSet::new(&parts.shapes, &skeleton, |joint| rest.of(joint)),
             bones: parts.limbs.iter().map(|limb| limb.bones(&skeleton, &rest)).collect::<Result<_>>()?,
             foot_goals: leg_setup.goals().map(foot_goal).collect::<Result<_>>()?,
@@ -163,6 +169,11 @@ impl Setup {
     /// Its full-body IK solver, if it has one.
     pub fn full_body(&self) -> Option<&FullBody> {
         self.full_body.as_ref()
+    }
+
+    /// Its ragdoll, if it has one.
+    pub fn ragdoll(&self) -> Option<&Ragdoll> {
+        self.stages.as_ref()?.ragdoll.as_ref()
     }
 
     /// The shapes that a LOD selects.

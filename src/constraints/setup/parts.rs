@@ -1,6 +1,7 @@
 //! What a setup is made of, besides shapes and trajectories.
 
 use super::{Shape, Trajectory};
+use crate::constraints::post_solve::StageParts;
 use crate::constraints::{Name, TagTrack};
 use crate::error::{Result, require, require_finite, require_non_negative};
 use crate::ik::{Chain, FullBodySettings, JointLimit};
@@ -31,26 +32,46 @@ pub struct SetupParts {
     pub tag_tracks: Vec<Arc<TagTrack>>,
     /// With these, goals may use full-body IK.
     pub full_body: Option<FullBodySettings>,
+    /// Springs, driven joints and a ragdoll, which only the text describes.
+    pub(crate) stages: StageParts,
 }
 
 impl Default for SetupParts {
     fn default() -> Self {
         let (limits, shapes, sockets, limbs, trajectories, legs, footing, tag_tracks) = Default::default();
-        Self { limits, shapes, coarse_lod: 2, sockets, limbs, trajectories, legs, footing, tag_tracks, full_body: None }
+        Self {
+            limits,
+            shapes,
+            coarse_lod: 2,
+            sockets,
+            limbs,
+            trajectories,
+            legs,
+            footing,
+            tag_tracks,
+            full_body: None,
+            stages: StageParts::default(),
+        }
     }
+}
+
+/// Puts the items of `base` first, but each is replaced by an own one that is the same.
+pub(in crate::constraints) fn merge<T: Clone>(
+    own: &mut Vec<T>,
+    base: &[T],
+    is_same: impl Fn(&T, &T) -> bool,
+) {
+    let pick = |old: &T| {
+        own.iter().position(|new| is_same(new, old)).map_or_else(|| old.clone(), |at| own.remove(at))
+    };
+    let inherited: Vec<T> = base.iter().map(pick).collect();
+    own.splice(..0, inherited);
 }
 
 impl SetupParts {
     /// Merges `base` into these parts. Its parts come first, but each is replaced by one of these with the
     /// same name, joint or clip. The footing and the coarse LOD are not inherited.
     pub fn inherit(&mut self, base: &Self) {
-        fn merge<T: Clone>(own: &mut Vec<T>, base: &[T], is_same: impl Fn(&T, &T) -> bool) {
-            let pick = |old: &T| {
-                own.iter().position(|new| is_same(new, old)).map_or_else(|| old.clone(), |at| own.remove(at))
-            };
-            let inherited: Vec<T> = base.iter().map(pick).collect();
-            own.splice(..0, inherited);
-        }
         merge(&mut self.limits, &base.limits, |a, b| a.joint == b.joint);
         merge(&mut self.shapes, &base.shapes, |a, b| a.name == b.name);
         merge(&mut self.sockets, &base.sockets, |a, b| a.name == b.name);
@@ -59,6 +80,7 @@ impl SetupParts {
         merge(&mut self.legs, &base.legs, |a, b| a.name == b.name);
         merge(&mut self.tag_tracks, &base.tag_tracks, |a, b| a.clip_name() == b.clip_name());
         self.full_body = self.full_body.take().or_else(|| base.full_body.clone());
+        self.stages.inherit(&base.stages);
     }
 }
 

@@ -208,8 +208,22 @@ impl Solid {
         self
     }
 
+    /// The same solid, this many times as large.
+    pub(in crate::constraints) fn scaled(self, factor: f32) -> Self {
+        let mut scaled = self.widened(factor);
+        match &mut scaled {
+            Self::Box { size } | Self::TaperedBox { size, .. } => size.y *= factor,
+            Self::Sphere { .. } => {}
+            Self::Capsule { length, .. }
+            | Self::TaperedCapsule { length, .. }
+            | Self::Cylinder { length, .. }
+            | Self::Cone { length, .. } => *length *= factor,
+        }
+        scaled
+    }
+
     /// Half of its size along X and Z at the bottom and at the top, and half of its length.
-    fn halves(&self) -> ([Vec2; 2], f32) {
+    pub(in crate::constraints) fn halves(&self) -> ([Vec2; 2], f32) {
         let round = |bottom, top, length: f32| ([bottom, top].map(Vec2::splat), 0.5 * length);
         match *self {
             Self::Box { size } => ([size.xz() * 0.5; 2], size.y * 0.5),
@@ -223,7 +237,7 @@ impl Solid {
         }
     }
 
-    fn has_round_ends(&self) -> bool {
+    pub(in crate::constraints) fn has_round_ends(&self) -> bool {
         matches!(self, Self::Sphere { .. } | Self::Capsule { .. } | Self::TaperedCapsule { .. })
     }
 

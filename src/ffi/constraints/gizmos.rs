@@ -22,11 +22,17 @@ pub enum ls_gizmo_kind {
     /// From an effector to the target that it misses.
     LS_GIZMO_MISS = 16,
     LS_GIZMO_SOCKET = 32,
+    /// Spring bones, their links and their planes.
+    LS_GIZMO_SPRING = 64,
+    /// From a joint to one that it drives.
+    LS_GIZMO_DRIVER = 128,
+    /// A ragdoll's bodies and joints.
+    LS_GIZMO_BODY = 256,
 }
 
 fn bit(kind: GizmoKind) -> u32 {
     use GizmoKind::*;
-    1 << enum_to_c(kind, &[Chain, Target, Limit, Shape, Miss, Socket])
+    1 << enum_to_c(kind, &[Chain, Target, Limit, Shape, Miss, Socket, Spring, Driver, Body])
 }
 
 /// A debug line, in the world.

@@ -6,15 +6,17 @@ mod frames;
 mod gizmos;
 mod goal;
 mod hooks;
+mod ragdoll;
 mod report;
 mod root;
+mod secondary;
 mod setup;
 mod stack;
 mod tags;
 
 pub use self::{
-    desc::*, feet::*, frames::*, gizmos::*, goal::*, hooks::*, report::*, root::*, setup::*, stack::*,
-    tags::*,
+    desc::*, feet::*, frames::*, gizmos::*, goal::*, hooks::*, ragdoll::*, report::*, root::*, secondary::*,
+    setup::*, stack::*, tags::*,
 };
 pub use crate::constraints::{ContactTrack as ls_contact_track, Setup as ls_setup, TagTrack as ls_tag_track};
 

@@ -22,7 +22,8 @@ pub enum ls_method {
     LS_METHOD_FULL_BODY = 5,
 }
 
-const METHODS: [Method; 6] = [Method::Auto, Method::Translate, Method::TwoBone, Method::Ccd, Method::Fabrik, Method::FullBody];
+const METHODS: [Method; 6] =
+    [Method::Auto, Method::Translate, Method::TwoBone, Method::Ccd, Method::Fabrik, Method::FullBody];
 
 /// An IK chain of at most 64 joints, and its solver settings. The _init function of the enclosing struct sets
 /// its defaults.

@@ -53,14 +53,30 @@ pub unsafe extern "C" fn ls_ik_full_body(
 ) -> ls_status {
     guard(|| {
         let (pose, setup) = (writable(pose, "the pose")?, non_null(setup, "the setup")?);
-        let lacking = Error::InvalidArgument { what: "the setup", expected: "one with a `full-body` statement" };
+        let lacking =
+            Error::InvalidArgument { what: "the setup", expected: "one with a `full-body` statement" };
         let (body, mut all) = (setup.full_body().ok_or(lacking)?, ArrayVec::<_, { Effector::MOST }>::new());
         require(effector_count <= Effector::MOST, "the number of effectors", "at most 16")?;
         // SAFETY: `effectors` holds `effector_count` initialised structs.
         for effector in unsafe { sized::read_each(effectors, effector_count) } {
-            let ls_effector { joint, offset, position, position_weight, orientation, orientation_weight, priority, .. } = effector?;
+            let ls_effector {
+                joint,
+                offset,
+                position,
+                position_weight,
+                orientation,
+                orientation_weight,
+                priority,
+                ..
+            } = effector?;
             let posed = Effector::posed(joint as usize, position.into(), orientation.into());
-            all.push(Effector { offset: offset.into(), position_weight, orientation_weight, priority, ..posed });
+            all.push(Effector {
+                offset: offset.into(),
+                position_weight,
+                orientation_weight,
+                priority,
+                ..posed
+            });
         }
         // SAFETY: `options` and `out` are NULL or initialised, and the handles in `options` are live.
         let (mut options, report) = unsafe { read_options_and_result(options, out) }?;

@@ -58,11 +58,13 @@ impl Balance {
         let feet = tree.pulls.iter().filter(|pull| {
             pull.kind == PullKind::Position && tree.body.feet.contains(&tree.nodes[pull.node].joint)
         });
-        let feet = feet.map(|pull| (animated[pull.node], tree.nodes[pull.node].position + pull.error, pull.firmness));
+        let feet = feet
+            .map(|pull| (animated[pull.node], tree.nodes[pull.node].position + pull.error, pull.firmness));
         let lowest = feet.clone().map(|(before, after, _)| after.y - before.y).fold(f32::MAX, f32::min);
         let (mut sums, mut totals) = ([Vec2::ZERO; 2], [0.0; 2]);
         for (before, after, firmness) in feet {
-            let carrying = firmness * (1.0 - (after.y - before.y - lowest).smooth_step(0.25 * LIFTED, LIFTED));
+            let carrying =
+                firmness * (1.0 - (after.y - before.y - lowest).smooth_step(0.25 * LIFTED, LIFTED));
             sums = [sums[0] + level(before) * firmness, sums[1] + level(after) * carrying];
             totals = [totals[0] + firmness, totals[1] + carrying];
         }
@@ -112,7 +114,8 @@ impl Tree<'_> {
         let giving = COMPLIANCE * (1.0 - share) / share;
         let bound = force * STRENGTH;
         let compliance = ((error - balance.force * giving).length() + NEAR) / bound + giving;
-        let [[a, b], [c, d]] = (Mat2::from_cols(responses[0], responses[1]) + Mat2::IDENTITY * compliance).to_cols_array_2d();
+        let [[a, b], [c, d]] =
+            (Mat2::from_cols(responses[0], responses[1]) + Mat2::IDENTITY * compliance).to_cols_array_2d();
         let wanted = error - moved + balance.force * (NEAR / bound);
         balance.force = Vec2::new(d * wanted.x - c * wanted.y, a * wanted.y - b * wanted.x) / (a * d - b * c);
 

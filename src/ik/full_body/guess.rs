@@ -74,6 +74,7 @@ pub(super) fn full_body(rig: &Rig, settings: &FullBodySettings) -> FullBody {
         settings: settings.clone(),
         head: anatomy.head,
         forward: guess.forward,
+        is_quadruped: anatomy.is_quadruped,
         size: Some(guess.reach[root].0).filter(|size| size.is_normal()).unwrap_or(1.0),
         joints: guess.joints.into(),
         root,
@@ -117,11 +118,23 @@ impl<'a> Guess<'a> {
 
     fn limited(&self, limit: JointLimit, neutral: Quat, stiffness: Vec3) -> Joint {
         let range = Range::new(limit, 0, quat::mul(self.skeleton.rest_pose()[limit.joint].rotation, neutral));
-        Joint { range, is_unlimited: false, is_excluded: false, stiffness, bend: Vec3::ZERO, has_given_bend: false, resistance: 1.0, mass: 0.0 }
+        Joint {
+            range,
+            is_unlimited: false,
+            is_excluded: false,
+            stiffness,
+            bend: Vec3::ZERO,
+            has_given_bend: false,
+            resistance: 1.0,
+            mass: 0.0,
+        }
     }
 
     fn cone(&self, joint: usize, along: Vec3, twist: f32, swing: f32) -> JointLimit {
-        JointLimit { frame: self.frame(joint, along), ..JointLimit::cone(joint, Vec3::X, swing, -twist, twist) }
+        JointLimit {
+            frame: self.frame(joint, along),
+            ..JointLimit::cone(joint, Vec3::X, swing, -twist, twist)
+        }
     }
 
     fn free(&self, joint: usize, along: Vec3, stiffness: f32) -> Joint {
@@ -130,30 +143,44 @@ impl<'a> Guess<'a> {
     }
 
     fn set_free(&mut self, joint: usize, stiffness: f32) {
-        self.joints[joint] = Joint { mass: self.joints[joint].mass, ..self.free(joint, self.bone(joint), stiffness) };
+        self.joints[joint] =
+            Joint { mass: self.joints[joint].mass, ..self.free(joint, self.bone(joint), stiffness) };
     }
 
     /// The bone runs `along` at rest, and the middle of its range is `neutral`.
     fn set_ball(&mut self, joint: usize, ball: Ball, along: Vec3, neutral: Vec3) {
         let limit = self.cone(joint, along, ball.twist.to_radians(), ball.swing.to_radians());
-        let [along, neutral] = [along, neutral].map(|way| self.rest[joint].rotation.unrotate(way.into()).into());
-        self.joints[joint] = self.limited(limit, rotation::arc(along, neutral, Vec3::X), ball.stiffness.into());
+        let [along, neutral] =
+            [along, neutral].map(|way| self.rest[joint].rotation.unrotate(way.into()).into());
+        self.joints[joint] =
+            self.limited(limit, rotation::arc(along, neutral, Vec3::X), ball.stiffness.into());
     }
 
     /// A knee or an elbow. Unless its rest pose shows otherwise, it moves the limb's end `towards` a direction.
-    fn set_hinge(&mut self, [upper, joint, end]: [usize; 3], towards: Vec3, stiffness: f32, trusts_rest: bool) {
+    fn set_hinge(
+        &mut self,
+        [upper, joint, end]: [usize; 3],
+        towards: Vec3,
+        stiffness: f32,
+        trusts_rest: bool,
+    ) {
         let (above, below) = (self.between(upper, joint), self.between(joint, end));
         let (at_rest, usual) = (above.cross(below), above.cross(towards));
-        let is_shown = rotation::angle_between(above, below) > CLEARLY_BENT && (trusts_rest || at_rest.dot(usual) > 0.0);
-        let given = self.settings.joints.iter().rfind(|given| given.joint == joint).and_then(|given| given.bend);
+        let is_shown =
+            rotation::angle_between(above, below) > CLEARLY_BENT && (trusts_rest || at_rest.dot(usual) > 0.0);
+        let given =
+            self.settings.joints.iter().rfind(|given| given.joint == joint).and_then(|given| given.bend);
         let given = given.map(|axis| self.rest[joint].rotation.rotate(axis.into()).into());
-        let Some(axis) = given.unwrap_or(if is_shown { at_rest } else { usual }).try_normalize() else { return };
+        let Some(axis) = given.unwrap_or(if is_shown { at_rest } else { usual }).try_normalize() else {
+            return;
+        };
         let bent = libm::atan2f(at_rest.dot(axis), above.dot(below));
         let limit = JointLimit {
             frame: self.frame(joint, axis),
             ..JointLimit::hinge(joint, Vec3::X, (-bent).min(0.0), (FOLDED.to_radians() - bent).max(0.0))
         };
-        self.joints[joint] = Joint { bend: Vec3::X, ..self.limited(limit, Quat::IDENTITY, Vec3::splat(stiffness)) };
+        self.joints[joint] =
+            Joint { bend: Vec3::X, ..self.limited(limit, Quat::IDENTITY, Vec3::splat(stiffness)) };
     }
 
     fn add_body(&mut self, anatomy: &Anatomy, root: usize) {

@@ -21,8 +21,8 @@ pub(crate) use tree::{MAX_TASKS, Task, TaskKind};
 use super::{Limits, Outcome, Range};
 use crate::asset::{Rig, Skeleton};
 use crate::error::Result;
-use crate::math::{Transform, quat};
 use crate::math::real::Real;
+use crate::math::{Transform, quat};
 use crate::pose::Pose;
 use glam::{Vec2, Vec3};
 use std::sync::Arc;
@@ -52,7 +52,8 @@ struct Joint {
 impl Joint {
     /// With another range, about whose axes it is as stiff as before.
     fn with_range(&self, range: &Range) -> Self {
-        let (limit, to_old) = (&range.limit, quat::mul(self.range.limit.frame.conjugate(), range.limit.frame));
+        let (limit, to_old) =
+            (&range.limit, quat::mul(self.range.limit.frame.conjugate(), range.limit.frame));
         let axes = Vec3::AXES.map(|axis| quat::rotate(to_old, axis));
         let bend = if limit.swing == Vec2::ZERO && !self.has_given_bend {
             Vec3::X * 1f32.copysign(limit.twist_min + limit.twist_max)
@@ -74,6 +75,7 @@ pub struct FullBody {
     head: Option<usize>,
     /// The way that it faces at rest, in character space.
     forward: Vec3,
+    is_quadruped: bool,
     feet: Box<[usize]>,
     /// The solver's unit of length in metres, so that a body of any size moves alike.
     size: f32,
@@ -94,6 +96,11 @@ impl FullBody {
     /// The joints that stay planted unless a goal moves them.
     pub fn feet(&self) -> &[usize] {
         &self.feet
+    }
+
+    /// The way that the belly faces at rest, in character space.
+    pub(crate) fn belly(&self) -> Vec3 {
+        if self.is_quadruped { Vec3::NEG_Y } else { self.forward }
     }
 
     /// The guessed limit of a joint.

@@ -43,7 +43,11 @@ impl FullBodyJoint {
         require_index(self.joint, skeleton.joint_count(), "joint")?;
         require((0.01..=100.0).contains(&self.stiffness), "a joint's stiffness", "from 0.01 to 100")?;
         require_finite(self.bend.is_none_or(|axis| axis.is_finite()), "a bend axis")?;
-        require(self.bend.is_none_or(|axis| axis.try_normalize().is_some()), "a bend axis", "longer than zero")
+        require(
+            self.bend.is_none_or(|axis| axis.try_normalize().is_some()),
+            "a bend axis",
+            "longer than zero",
+        )
     }
 }
 

@@ -41,7 +41,15 @@ impl Effector {
     /// Gives a joint a position and an orientation.
     pub const fn posed(joint: usize, position: Vec3, orientation: Quat) -> Self {
         let offset = Vec3::ZERO;
-        Self { joint, offset, position, position_weight: 1.0, orientation, orientation_weight: 1.0, priority: 0 }
+        Self {
+            joint,
+            offset,
+            position,
+            position_weight: 1.0,
+            orientation,
+            orientation_weight: 1.0,
+            priority: 0,
+        }
     }
 }
 
@@ -56,36 +64,49 @@ impl FullBody {
             return Err(Error::WrongRig { what: "full-body solver" });
         }
         require(effectors.len() <= Effector::MOST, "the number of effectors", "at most 16")?;
-        let flat = Error::InvalidArgument { what: "the world transform", expected: "one that can be inverted" };
-        let inward = options.world.map_or(Some(pose.rig().placement()), |world| affine::invert(&world)).ok_or(flat)?;
+        let flat =
+            Error::InvalidArgument { what: "the world transform", expected: "one that can be inverted" };
+        let inward =
+            options.world.map_or(Some(pose.rig().placement()), |world| affine::invert(&world)).ok_or(flat)?;
         let known = pose.rig().placement_parts.filter(|_| options.world.is_none());
         let turn = known.unwrap_or_else(|| Similarity::nearest_to(&inward)).rotation.into();
 
-        let priorities = effectors.iter().map(|it| (it.priority, it.position_weight.max(it.orientation_weight)));
+        let priorities =
+            effectors.iter().map(|it| (it.priority, it.position_weight.max(it.orientation_weight)));
         let mut tasks = ArrayVec::<Task, MAX_TASKS>::new();
         for effector in effectors {
             let Effector { joint, offset, position, position_weight, orientation_weight, .. } = *effector;
             pose.require_joint(joint)?;
             require_finite(position.is_finite() && offset.is_finite(), "an effector's position and offset")?;
             let target = affine::point(&inward, position.into()).into();
-            let orientation = quat::mul(turn, quat::checked(effector.orientation, "an effector's orientation")?);
+            let orientation =
+                quat::mul(turn, quat::checked(effector.orientation, "an effector's orientation")?);
             let rank = Task::rank(effector.priority, priorities.clone());
             let kinds = [TaskKind::Position { offset, target }, TaskKind::Orientation(orientation)];
             for (kind, weight) in kinds.into_iter().zip([position_weight, orientation_weight]) {
                 require_fraction(weight, "an effector's weight")?;
-                tasks.extend((weight > 0.0).then(|| Task { reach: weight, rank, ..Task::new(joint, kind, weight) }));
+                tasks.extend((weight > 0.0).then(|| Task {
+                    reach: weight,
+                    rank,
+                    ..Task::new(joint, kind, weight)
+                }));
             }
         }
 
         let iterations = self.solve_tasks(pose, &mut tasks, options.limits, &mut |_, _, _| {});
-        let (mut solution, scale) = (Solution::default(), options.world.as_ref().map_or(1.0, affine::largest_scale));
+        let (mut solution, scale) =
+            (Solution::default(), options.world.as_ref().map_or(1.0, affine::largest_scale));
         for task in &tasks {
-            let residual = task.residual.unwrap_or_else(|| task.kind.miss(&pose.in_character(Some(task.joint))));
+            let residual =
+                task.residual.unwrap_or_else(|| task.kind.miss(&pose.in_character(Some(task.joint))));
             match task.kind {
-                TaskKind::Position { .. } => solution.position_residual = solution.position_residual.max(residual * scale),
+                TaskKind::Position { .. } => {
+                    solution.position_residual = solution.position_residual.max(residual * scale)
+                }
                 _ => solution.orientation_residual = solution.orientation_residual.max(residual),
             }
-            solution.outcome = Outcome::from_lane(f32::from((solution.outcome as u8).max(task.outcome as u8)));
+            solution.outcome =
+                Outcome::from_lane(f32::from((solution.outcome as u8).max(task.outcome as u8)));
         }
         Ok(Solution { iterations, ..solution })
     }

@@ -151,7 +151,10 @@ impl Tree<'_> {
         let is_served = |pull: &&Pull| self.above(pull.node).find(|&node| self.is_bend(node)) == Some(middle);
         // With an orientation, it is known where the effector's joint must be.
         let at_joint = |pull: &Pull| {
-            let turns = self.pulls.iter().filter(|other| other.node == pull.node && other.kind == PullKind::Orientation);
+            let turns = self
+                .pulls
+                .iter()
+                .filter(|other| other.node == pull.node && other.kind == PullKind::Orientation);
             let lever = pull.point - self.nodes[pull.node].position;
             let turned = Quaternion::from_vector(Self::mean(turns).1).rotate(lever);
             Pull { point: pull.point - lever, error: pull.error + lever - turned, ..*pull }
@@ -175,7 +178,10 @@ impl Tree<'_> {
         change -= 2.0 * angle.min(0.0) * folding.smooth_step(0.0, 0.05);
         // A straight limb gives the iteration no direction to bend in.
         let firmness = served.iter().map(|pull| pull.firmness).sum::<f32>().min(1.0);
-        change += PRE_BEND[0] * (unmet / (unmet + HALF_PRE_BEND)) * firmness * (1.0 - (angle + change).smooth_step(0.0, PRE_BEND[1]));
+        change += PRE_BEND[0]
+            * (unmet / (unmet + HALF_PRE_BEND))
+            * firmness
+            * (1.0 - (angle + change).smooth_step(0.0, PRE_BEND[1]));
 
         let angles = node.bounds.clamp(node.angles + bend * change);
         let reach = first + Quaternion::from_vector(axis * (angles - node.angles).dot(bend)).rotate(second);
@@ -183,7 +189,11 @@ impl Tree<'_> {
         if upper > 0 {
             // By way of the middle of the range, so that the one direction with no shortest turn is out of reach.
             let joint = &self.nodes[upper];
-            let via = if joint.is_unlimited || !joint.bounds.swings() { first + second } else { self.neutral(upper).rotate(Vec3::X.into()) };
+            let via = if joint.is_unlimited || !joint.bounds.swings() {
+                first + second
+            } else {
+                self.neutral(upper).rotate(Vec3::X.into())
+            };
             let turn = Quaternion::arc(via, wanted, axis) * Quaternion::arc(reach, via, axis);
             self.turn_node(upper, turn);
         }

@@ -82,7 +82,13 @@ fn limit_stiffness(torque: f32, distance: f32) -> f32 {
 impl Node {
     #[inline(always)]
     pub(super) fn freedom_count(&self) -> usize {
-        if !self.moves { 0 } else if self.bounds.swings() { 3 } else { 1 }
+        if !self.moves {
+            0
+        } else if self.bounds.swings() {
+            3
+        } else {
+            1
+        }
     }
 
     /// Sets up its freedoms above a part of the body, and passes that part's stiffness and load on.
@@ -108,7 +114,10 @@ impl Node {
         let scaled = (Vec2::new(self.angles.y, self.angles.z) - self.bounds.centre) / radii;
         if scaled.length_squared() > 0.04 {
             let (radius, slope) = (scaled.length(), scaled / radii);
-            let (steepness, pressure) = (slope.length(), Vec2::new(self.torque.dot(y_axis) + spring.y, self.torque.dot(z_axis) + spring.z));
+            let (steepness, pressure) = (
+                slope.length(),
+                Vec2::new(self.torque.dot(y_axis) + spring.y, self.torque.dot(z_axis) + spring.z),
+            );
             let (normal, distance) = (slope / steepness, (1.0 - radius).at_least(0.0) * radius / steepness);
             let pressure = pressure.dot(normal).at_least(0.0) * radius.smooth_step(0.2, 0.6);
             let limit = limit_stiffness(pressure, distance);
@@ -216,7 +225,10 @@ impl Tree<'_> {
                 load = load + branch_load;
             }
             let (above, [node, ..]) = self.nodes.split_at_mut(index) else { return };
-            for pull in self.pulls[..if node.has_pull { self.pulls.len() } else { 0 }].iter().filter(|pull| pull.node == index) {
+            for pull in self.pulls[..if node.has_pull { self.pulls.len() } else { 0 }]
+                .iter()
+                .filter(|pull| pull.node == index)
+            {
                 if pull.kind == PullKind::Position {
                     below.hold_point(pull.point, pull.stiffness);
                     add_tension(&mut below, pull.point - node.position, pull.force);
@@ -242,7 +254,11 @@ impl Tree<'_> {
             let damping = damping * ROOT_DAMPING * self.nodes[0].resistance;
             let spring = Vec3::from(-self.nodes[0].offset) * stiffness;
             for (axis, shift) in self.shifts.iter_mut().enumerate() {
-                shift.join(Spatial::new(Vector::default(), Vec3::AXES[axis].into()), stiffness[axis] + damping, &mut below);
+                shift.join(
+                    Spatial::new(Vector::default(), Vec3::AXES[axis].into()),
+                    stiffness[axis] + damping,
+                    &mut below,
+                );
                 shift.bear(spring[axis], &mut load);
             }
         }
@@ -253,7 +269,8 @@ impl Tree<'_> {
     pub(super) fn solve_outwards(&mut self) {
         let motions = self.follow();
         for pull in &mut self.pulls {
-            pull.force = pull.preload - pull.moved(&self.nodes[pull.node], motions[pull.node]) * pull.stiffness;
+            pull.force =
+                pull.preload - pull.moved(&self.nodes[pull.node], motions[pull.node]) * pull.stiffness;
         }
     }
 
@@ -265,7 +282,8 @@ impl Tree<'_> {
             self.shifts.iter_mut().rev().for_each(|shift| shift.follow(&mut root));
         }
         for node in &mut self.nodes {
-            let (mut motion, count) = (node.parent.map_or(root, |parent| motions[usize::from(parent)]), node.freedom_count());
+            let (mut motion, count) =
+                (node.parent.map_or(root, |parent| motions[usize::from(parent)]), node.freedom_count());
             for freedom in node.freedoms[..count].iter_mut().rev() {
                 freedom.follow(&mut motion);
             }
@@ -278,8 +296,10 @@ impl Tree<'_> {
     #[inline(always)]
     fn take_step(&mut self, gain: f32) -> f32 {
         let shift = Vector::new(self.shifts[0].change, self.shifts[1].change, self.shifts[2].change);
-        let largest = self.nodes.iter().map(|node| node.change().length_squared()).fold(0.0, f32::at_least).sqrt();
-        let (share, mut size) = (gain * LONGEST_STEP / largest.at_least(LONGEST_STEP), shift.length_squared());
+        let largest =
+            self.nodes.iter().map(|node| node.change().length_squared()).fold(0.0, f32::at_least).sqrt();
+        let (share, mut size) =
+            (gain * LONGEST_STEP / largest.at_least(LONGEST_STEP), shift.length_squared());
         self.nodes[0].offset = self.nodes[0].offset + shift * share;
         for node in self.nodes.iter_mut().filter(|node| node.moves) {
             let angles = node.bounds.clamp(node.angles + node.change() * share);

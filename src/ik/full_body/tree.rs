@@ -57,7 +57,16 @@ pub(crate) struct Task {
 
 impl Task {
     pub(crate) fn new(joint: usize, kind: TaskKind, weight: f32) -> Self {
-        Self { joint, kind, weight, reach: 1.0, rank: 0.0, anchor: None, outcome: Outcome::Reached, residual: None }
+        Self {
+            joint,
+            kind,
+            weight,
+            reach: 1.0,
+            rank: 0.0,
+            anchor: None,
+            outcome: Outcome::Reached,
+            residual: None,
+        }
     }
 
     /// The rank of a priority among goals with these priorities and weights. It is continuous in the weights.
@@ -145,7 +154,8 @@ impl Bounds {
         if self.swings() {
             let offset = Vec2::new(angles.y, angles.z) - self.centre;
             let squared = (offset / self.radii).length_squared();
-            swing = if squared > 1.0 { swing + offset / squared.sqrt() } else { Vec2::new(angles.y, angles.z) };
+            swing =
+                if squared > 1.0 { swing + offset / squared.sqrt() } else { Vec2::new(angles.y, angles.z) };
         }
         Vector::new(angles.x.clamped(self.twist[0], self.twist[1]), swing.x, swing.y)
     }
@@ -192,7 +202,8 @@ pub(super) struct Node {
 #[inline(always)]
 pub(super) fn turn_of(angles: Vector) -> (Quaternion, Quaternion) {
     let swing = Quaternion::from_vector(Vector { x: 0.0, ..angles });
-    let Quaternion { xyz: Vector { x: sine, .. }, w: cosine } = Quaternion::from_vector(Vector::new(angles.x, 0.0, 0.0));
+    let Quaternion { xyz: Vector { x: sine, .. }, w: cosine } =
+        Quaternion::from_vector(Vector::new(angles.x, 0.0, 0.0));
     let (Vector { y, z, .. }, w) = (swing.xyz, swing.w);
     (Quaternion::new(Vector::new(w * sine, y * cosine + z * sine, z * cosine - y * sine), w * cosine), swing)
 }
@@ -227,7 +238,19 @@ fn similarity(local: Transform) -> Result<Similarity, Outcome> {
 impl<'a> Tree<'a> {
     pub(super) fn new(body: &'a FullBody, limits: Option<&'a Limits>) -> Self {
         let (nodes, pulls, origin, base, root_shift, shifts, balance) = Default::default();
-        Self { body, limits, nodes, pulls, origin, base, root_shift, shifts, balance, has_all_goals: false, planted_rank: -0.5 }
+        Self {
+            body,
+            limits,
+            nodes,
+            pulls,
+            origin,
+            base,
+            root_shift,
+            shifts,
+            balance,
+            has_all_goals: false,
+            planted_rank: -0.5,
+        }
     }
 
     pub(super) fn root_shifts(&self) -> bool {
@@ -317,7 +340,11 @@ impl<'a> Tree<'a> {
             None => (self.base.rotation, self.base.scale / self.body.size),
         };
         // A scale with mixed signs turns the joint by half a turn.
-        let flip = if parts.rotation == rotation { frame.conjugate() } else { (rotation * frame).conjugate() * parts.rotation };
+        let flip = if parts.rotation == rotation {
+            frame.conjugate()
+        } else {
+            (rotation * frame).conjugate() * parts.rotation
+        };
         let zero = Vector::default();
         self.nodes.push(Node {
             joint,
@@ -383,11 +410,14 @@ impl<'a> Tree<'a> {
         let on_foot = || tasks.iter().filter(|task| self.body.skeleton.is_above(foot, task.joint));
         let free = |task: &Task| 1.0 - firmness(task.weight);
         let has_own = |wanted| on_foot().any(|task| task.joint == foot && task.kind.pull() == wanted);
-        let held = on_foot().filter(|task| task.kind.pull() == PullKind::Position).map(free).fold(1.0, f32::min);
+        let held =
+            on_foot().filter(|task| task.kind.pull() == PullKind::Position).map(free).fold(1.0, f32::min);
         let level = on_foot().map(free).fold(1.0, f32::min);
         let rank = self.planted_rank;
         let holds = [(PullKind::Position, held), (PullKind::Orientation, level)];
-        for (kind, firmness) in holds.map(|(kind, firmness)| (kind, if has_own(kind) { 0.0 } else { firmness })) {
+        for (kind, firmness) in
+            holds.map(|(kind, firmness)| (kind, if has_own(kind) { 0.0 } else { firmness }))
+        {
             if firmness > 0.0 {
                 self.push_pull(kind, node, firmness, rank);
             }
@@ -409,16 +439,20 @@ impl<'a> Tree<'a> {
             (self.nodes[anchor].position, self.nodes[anchor].rotation)
         });
         let on_node = |offset: Vec3| to_joint.rotate(Vector::from(offset) * scale);
-        let place = |point: Vec3| rotation.unrotate((Vector::from(point) - origin) * (1.0 / body.size) - position);
+        let place =
+            |point: Vec3| rotation.unrotate((Vector::from(point) - origin) * (1.0 / body.size) - position);
         let pull = self.push_pull(task.kind.pull(), node, firmness, rank);
         (pull.task, pull.anchor) = (Some(index as u8), anchor.map(|anchor| anchor as u8));
         match task.kind {
-            TaskKind::Position { offset, target } => (pull.offset, pull.target) = (on_node(offset), place(target)),
+            TaskKind::Position { offset, target } => {
+                (pull.offset, pull.target) = (on_node(offset), place(target))
+            }
             TaskKind::Orientation(target) => {
                 pull.orientation = rotation.conjugate() * Quaternion::from(target) * to_joint.conjugate();
             }
             TaskKind::Aim { eye, forward, target } => {
-                (pull.offset, pull.forward, pull.target) = (on_node(eye), on_node(forward).normalized(), place(target));
+                (pull.offset, pull.forward, pull.target) =
+                    (on_node(eye), on_node(forward).normalized(), place(target));
             }
         }
         Ok(())
@@ -443,7 +477,9 @@ impl<'a> Tree<'a> {
     /// Computes a node's transform and axes from its parent's.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn place(&mut self, index: usize) {
-        let (neutral, (above, [node, ..])) = (self.neutral(index), self.nodes.split_at_mut(index)) else { return };
+        let (neutral, (above, [node, ..])) = (self.neutral(index), self.nodes.split_at_mut(index)) else {
+            return;
+        };
         node.position = match node.parent.map(|parent| &above[usize::from(parent)]) {
             Some(parent) => parent.position + parent.rotation.rotate(node.offset),
             None => node.offset,
@@ -461,7 +497,8 @@ impl<'a> Tree<'a> {
             let Vector { y, z, .. } = node.angles;
             let square = y * y + z * z;
             let first = if square > 1e-6 { 2.0 * swing.xyz.length_squared() / square } else { 0.5 };
-            let second = 1.0 / 6.0 - square * (1.0 / 120.0 - square * (1.0 / 5040.0 - square * (1.0 / 362_880.0)));
+            let second =
+                1.0 / 6.0 - square * (1.0 / 120.0 - square * (1.0 / 5040.0 - square * (1.0 / 362_880.0)));
             node.axes[1] = neutral.rotate(Vector::new(-first * z, 1.0 - second * z * z, second * y * z));
             node.axes[2] = neutral.rotate(Vector::new(first * y, second * y * z, 1.0 - second * y * y));
         }
@@ -480,7 +517,8 @@ impl<'a> Tree<'a> {
         for pull in &mut self.pulls {
             let (node, mut target, mut orientation) = (&self.nodes[pull.node], pull.target, pull.orientation);
             if let Some(anchor) = pull.anchor.map(|anchor| &self.nodes[usize::from(anchor)]) {
-                (target, orientation) = (anchor.position + anchor.rotation.rotate(target), anchor.rotation * orientation);
+                (target, orientation) =
+                    (anchor.position + anchor.rotation.rotate(target), anchor.rotation * orientation);
             }
             if pull.kind == PullKind::Orientation {
                 pull.error = node.rotation.turn_to(orientation);
@@ -489,7 +527,8 @@ impl<'a> Tree<'a> {
             pull.point = node.position + node.rotation.rotate(pull.offset);
             pull.error = target - pull.point;
             if pull.kind == PullKind::Aim {
-                pull.error = Quaternion::arc(node.rotation.rotate(pull.forward), pull.error, Vec3::Y.into()).to_vector();
+                pull.error = Quaternion::arc(node.rotation.rotate(pull.forward), pull.error, Vec3::Y.into())
+                    .to_vector();
             }
         }
     }
@@ -509,17 +548,29 @@ impl<'a> Tree<'a> {
     }
 
     /// Returns false, and changes nothing, if extreme input has left the result without finite values.
-    pub(super) fn store(&self, pose: &mut Pose, on_change: &mut dyn FnMut(usize, &Transform, &Transform)) -> bool {
-        if !self.nodes.iter().map(|node| node.rotation.w + node.position.x + node.position.y + node.position.z).sum::<f32>().is_finite() {
+    pub(super) fn store(
+        &self,
+        pose: &mut Pose,
+        on_change: &mut dyn FnMut(usize, &Transform, &Transform),
+    ) -> bool {
+        if !self
+            .nodes
+            .iter()
+            .map(|node| node.rotation.w + node.position.x + node.position.y + node.position.z)
+            .sum::<f32>()
+            .is_finite()
+        {
             return false;
         }
         for node in self.nodes.iter().filter(|node| node.moves) {
             let before = pose.unsolved(node.joint);
-            let above = node.parent.map_or(self.base.rotation, |parent| self.nodes[usize::from(parent)].to_joint);
+            let above =
+                node.parent.map_or(self.base.rotation, |parent| self.nodes[usize::from(parent)].to_joint);
             let rotation = above.conjugate() * node.neutral * turn_of(node.angles).0 * node.frame.conjugate();
             let mut after = Transform { rotation: rotation.renormalized().into(), ..before };
             if node.parent.is_none() {
-                after.translation += Vec3::from(self.base.vector_inside((self.root_shift + node.offset) * self.body.size));
+                after.translation +=
+                    Vec3::from(self.base.vector_inside((self.root_shift + node.offset) * self.body.size));
             }
             pose.correct(node.joint, &after);
             on_change(node.joint, &before, &after);
@@ -531,7 +582,8 @@ impl<'a> Tree<'a> {
         for pull in &self.pulls {
             let Some(task) = pull.task else { continue };
             let (task, is_position) = (&mut tasks[usize::from(task)], pull.kind == PullKind::Position);
-            let (unit, tolerance) = if is_position { (self.body.size, REACHED[0]) } else { (1.0, REACHED[1]) };
+            let (unit, tolerance) =
+                if is_position { (self.body.size, REACHED[0]) } else { (1.0, REACHED[1]) };
             task.residual = (task.reach == 1.0).then(|| pull.error.length() * unit);
             // A goal that is fading gives way on purpose.
             let miss = (pull.error - pull.force * pull.compliance).length();

@@ -8,6 +8,7 @@ mod document;
 mod meshes;
 mod scenes;
 mod vrm;
+mod vrm_setup;
 
 use super::limits::{Budget, Limit};
 use super::scene::{Request, Scene, skipped_mesh};
@@ -65,6 +66,7 @@ pub(super) fn read(request: &Request, bytes: Vec<u8>, warn: &mut dyn FnMut(Warni
     let mut rig = joints.rig(rig_options, !slots.is_empty(), request.options, warn)?;
     let humanoid_bone = |(bone, node): &(String, usize)| Some((bone.clone(), joints.joints[*node]?));
     rig.skeleton.humanoid = vrm.bones.iter().filter_map(humanoid_bone).collect();
+    rig.setup = vrm_setup::draft(&document, &hierarchy, &joints, (vrm.node_transform(), metres_per_unit));
     for &index in hierarchy.order.iter().filter(|&&node| request.needs_meshes() && !usage.is_hidden[node]) {
         let (node, own_slots) = (&document.nodes[index], node_slots[index].clone());
         let Some(mesh) = node.mesh.filter(|mesh| !document.meshes[mesh.value()].primitives.is_empty()) else {

@@ -55,7 +55,7 @@ pub(in crate::import) struct Joints<'a> {
     /// Each node's joint.
     pub(in crate::import) joints: Vec<Option<usize>>,
     /// For each node, the nearest of itself and its ancestors that is a joint.
-    pub(super) attach_joints: Vec<Option<usize>>,
+    pub(in crate::import) attach_joints: Vec<Option<usize>>,
     /// For each node, the transform to its entry in `attach_joints`.
     pub(super) to_attach_joints: Vec<DMat4>,
     /// The topmost bones whose parents are joints only because they move.

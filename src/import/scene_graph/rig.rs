@@ -33,7 +33,14 @@ impl Joints<'_> {
             shared_geometry_bind(&self.geometry_binds(&bind), options.strict_geometry_bind, warn)?;
         let node_transform = rig_options.node_transform * self.base_to_world();
         let rig_options = RigOptions { node_transform, geometry_bind, ..rig_options };
-        Ok(SourceRig { name, skeleton, rig_options, usd_frame: None, meshes: Vec::new() })
+        Ok(SourceRig {
+            name,
+            skeleton,
+            rig_options,
+            usd_frame: None,
+            meshes: Vec::new(),
+            setup: Default::default(),
+        })
     }
 
     /// A joint's name if no other has it, and otherwise its path.

@@ -183,7 +183,14 @@ fn read_rig(stage: &Stage, job: &Job) -> Result<Scene> {
         }
     }
     let usd_frame = Some((rig_options.up_axis, rig_options.metres_per_unit));
-    let rig = SourceRig { name: path.to_string(), skeleton, rig_options, usd_frame, meshes };
+    let rig = SourceRig {
+        name: path.to_string(),
+        skeleton,
+        rig_options,
+        usd_frame,
+        meshes,
+        setup: Default::default(),
+    };
     Ok(Scene { rig: Some(rig), clips, bound_clip })
 }
 

@@ -109,20 +109,27 @@ impl LanePose {
     /// Sets one joint of one character.
     pub(crate) fn set_lane(&mut self, lane: usize, joint: usize, transform: &Transform) {
         let Transform { translation: t, rotation: r, scale: s } = *transform;
-        let values = [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z];
+        self.set_channel(lane, joint, Channel::Translation, [t.x, t.y, t.z, 0.0]);
+        self.set_channel(lane, joint, Channel::Rotation, r.into());
+        self.set_channel(lane, joint, Channel::Scale, [s.x, s.y, s.z, 0.0]);
+    }
+
+    /// The inverse of [`LanePose::get_lane`].
+    #[inline(always)]
+    pub(crate) fn set_channel(&mut self, lane: usize, joint: usize, channel: Channel, value: [f32; 4]) {
         let (Header { uniform, varying }, width) = (&mut self.headers[joint / LANES], self.width);
-        let floats = &mut self.registers.floats_mut()[joint * ROWS * width..][..ROWS * width];
-        for channel in Channel::ALL {
-            let (bit, common) = (1 << (joint % LANES), |row: usize| uniform.rows[row][joint % LANES]);
-            if varying[channel as usize] & bit == 0 {
-                if channel.rows().all(|row| common(row).to_bits() == values[row].to_bits()) {
-                    continue;
-                }
-                channel.rows().for_each(|row| floats[row * width..][..width].fill(common(row)));
-                varying[channel as usize] |= bit;
+        let (rows, bit) = (channel.rows(), 1 << (joint % LANES));
+        let floats =
+            &mut self.registers.floats_mut()[(joint * ROWS + rows.start) * width..][..rows.len() * width];
+        if varying[channel as usize] & bit == 0 {
+            let common = uniform.channel(joint % LANES, channel);
+            if common.map(f32::to_bits) == value.map(f32::to_bits) {
+                return;
             }
-            channel.rows().for_each(|row| floats[row * width + lane] = values[row]);
+            floats.chunks_exact_mut(width).zip(common).for_each(|(row, common)| row.fill(common));
+            varying[channel as usize] |= bit;
         }
+        (0..rows.len()).for_each(|row| floats[row * width + lane] = value[row]);
     }
 }
 

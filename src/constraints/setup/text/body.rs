@@ -36,8 +36,30 @@ pub(super) fn axis(words: &mut Words) -> Parsed<Vec3> {
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
-        const KEYWORDS: [&str; 12] =
-            ["limit", "shape", "coarse-lod", "socket", "limb", "leg", "footing", "trajectory", "key", "tag", "full-body", "full-body-joint"];
+        const KEYWORDS: [&str; 22] = [
+            "limit",
+            "shape",
+            "coarse-lod",
+            "socket",
+            "limb",
+            "leg",
+            "footing",
+            "trajectory",
+            "key",
+            "tag",
+            "full-body",
+            "full-body-joint",
+            "spring",
+            "link",
+            "plane",
+            "twist",
+            "copy",
+            "aim",
+            "pose-driver",
+            "drivers",
+            "ragdoll",
+            "ragdoll-mass",
+        ];
         match words.one_of(&KEYWORDS.map(|keyword| (keyword, keyword)))? {
             "limit" => self.limit(words)?,
             "shape" => self.shape(words)?,
@@ -52,6 +74,16 @@ impl Parser<'_> {
             "footing" => self.footing(words)?,
             "full-body" => self.full_body(words)?,
             "full-body-joint" => self.full_body_joint(words)?,
+            "spring" => self.spring(words, line)?,
+            "link" => self.link(words)?,
+            "plane" => self.plane(words)?,
+            "twist" => self.twist(words)?,
+            "copy" => self.copy(words)?,
+            "aim" => self.aim(words)?,
+            "pose-driver" => self.pose_driver(words)?,
+            "drivers" => self.driver_fading(words)?,
+            "ragdoll" => self.ragdoll(words, line)?,
+            "ragdoll-mass" => self.ragdoll_mass(words)?,
             _ => self.trajectory(words, line)?,
         }
         if words.is_empty() { Ok(()) } else { Err(words.expected("the end of the line")) }

@@ -1,7 +1,10 @@
 //! A setup as text: one statement a line. Angles are in degrees.
 
 mod body;
+mod drivers;
 mod full_body;
+mod ragdoll;
+mod springs;
 mod tags;
 
 use super::{RestPose, Setup, SetupParts};
@@ -22,6 +25,8 @@ struct Parser<'a> {
     parts: SetupParts,
     /// The trajectory whose keys are being read, and its line.
     keyed: Option<(String, super::TrajectoryKeys, usize)>,
+    /// The shapes and planes that lines refer to.
+    colliders: Vec<(usize, String)>,
     /// What has been defined, by kind and name.
     defined: std::collections::HashSet<(&'static str, String)>,
 }
@@ -85,10 +90,22 @@ impl Setup {
         let (rig, empty) = (rig.unwrap_or(&jointless), SetupParts::default());
         base.map(|base| base.require_fit(rig.skeleton())).transpose()?;
         let base = base.map_or(&empty, Self::parts);
-        let parts =
-            SetupParts { footing: base.footing, coarse_lod: base.coarse_lod, full_body: base.full_body.clone(), ..SetupParts::default() };
-        let mut parser =
-            Parser { rig, rest: RestPose::new(rig), parts, keyed: None, defined: Default::default() };
+        let mut parts = SetupParts {
+            footing: base.footing,
+            coarse_lod: base.coarse_lod,
+            full_body: base.full_body.clone(),
+            ..SetupParts::default()
+        };
+        (parts.stages.ragdoll, parts.stages.driver_fading) =
+            (base.stages.ragdoll.clone(), base.stages.driver_fading);
+        let mut parser = Parser {
+            rig,
+            rest: RestPose::new(rig),
+            parts,
+            keyed: None,
+            colliders: Vec::new(),
+            defined: Default::default(),
+        };
         // Tags refer to the other parts, so they are parsed last.
         let mut tags = Vec::new();
         for (line, text) in words::lines(&text) {
@@ -106,6 +123,8 @@ impl Setup {
         }
         parser.finish_trajectory()?;
         parser.parts.inherit(base);
+        parser.check_colliders()?;
+        parser.parts.stages.skeleton = (!parser.parts.stages.is_empty()).then(|| rig.skeleton().clone());
         let mut tracks = SetupParts { tag_tracks: parser.tag_tracks(tags)?, ..SetupParts::default() };
         tracks.inherit(base);
         Self::new(Some(rig), SetupParts { tag_tracks: tracks.tag_tracks, ..parser.parts })

@@ -108,7 +108,7 @@ impl ls_shape_desc {
         })
     }
 
-    fn of(shape: &Shape, name: *const c_char) -> Self {
+    pub(in crate::ffi) fn of(shape: &Shape, name: *const c_char) -> Self {
         let (mut size, mut top_size, [mut radius, mut top_radius, mut length]) =
             (Vec3::ZERO, Vec2::ZERO, [0.0; 3]);
         match shape.solid {

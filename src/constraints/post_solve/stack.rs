@@ -1,0 +1,165 @@
+//! The stack's calls for the stages.
+
+use super::ragdoll::{BodyPose, BodySource, BodyState, Ragdoll, RagdollReport, RagdollState};
+use super::springs::SpringForces;
+use super::{PosedJoints, StageFrame, StageState, Stages};
+use crate::asset::Rig;
+use crate::constraints::Constraints;
+use crate::error::{Error, Result, require, require_non_negative, room_for};
+use crate::math::spatial::Similarity;
+use crate::pose::Pose;
+use crate::record::{Reader, Writer};
+use fearless_simd::Level;
+use glam::Vec3;
+
+const NO_RAGDOLL: Error = Error::InvalidArgument {
+    what: "the constraint stack",
+    expected: "given a setup with a `ragdoll` statement",
+};
+
+/// A rig's placement, as the stages take it.
+fn placement_of(rig: &Rig) -> Similarity {
+    rig.placement_parts.unwrap_or_else(|| Similarity::nearest_to(&rig.placement()))
+}
+
+impl Constraints {
+    fn stages(&self) -> Option<(&Stages, &StageState)> {
+        self.setup.as_ref()?.stages.as_ref().zip(self.stage_state.as_deref())
+    }
+
+    /// Makes room for the stages of its setup. If they have the layout of the last ones, they keep their state.
+    pub(in crate::constraints) fn prepare_stages(&mut self) {
+        let (stages, old) =
+            (self.setup.as_ref().and_then(|setup| setup.stages.as_ref()), self.stage_state.take());
+        self.stage_state = stages.map(|stages| match old {
+            Some(old) if old.layout == stages.layout => old,
+            old => Box::new(StageState {
+                forces: old.map(|old| old.forces).unwrap_or_default(),
+                ..StageState::new(stages)
+            }),
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_stages(&self) -> bool {
+        self.stage_state.is_some()
+    }
+
+    /// Runs the stages on a pose that the goals have been solved on.
+    #[inline(never)]
+    pub(crate) fn run_stages_on(&mut self, pose: &mut Pose, seconds: Option<f64>) {
+        let (placement, simd) = (placement_of(pose.rig()), pose.simd_token());
+        self.run_stages(pose, placement, simd, seconds);
+    }
+
+    /// Without `seconds`, the last frame is repeated.
+    #[inline(never)]
+    pub(crate) fn run_stages(
+        &mut self,
+        pose: &mut dyn PosedJoints,
+        placement: Similarity,
+        simd: Option<Level>,
+        seconds: Option<f64>,
+    ) {
+        let (world, seconds) = (Similarity::of_rigid(&self.placement()), seconds.unwrap_or(0.0));
+        let stages = self.setup.as_ref().and_then(|setup| setup.stages.as_ref());
+        let Some((stages, state)) = stages.zip(self.stage_state.as_deref_mut()) else { return };
+        let fade_seconds = if state.has_run { seconds as f32 } else { f32::INFINITY };
+        let (skeleton, lod, labels) = (&**self.rig.skeleton(), self.progress.lod, &self.labels);
+        state.run(
+            stages,
+            pose,
+            &StageFrame { skeleton, placement, world, seconds, fade_seconds, lod, labels, simd },
+        );
+    }
+
+    pub(in crate::constraints) fn write_stages(&self, writer: &mut Writer) {
+        writer.put(&self.stages().map_or(0, |(stages, _)| stages.layout));
+        self.stages().into_iter().for_each(|(stages, state)| state.write(stages, writer));
+    }
+
+    /// Only the direction of gravity is optional in their state.
+    pub(in crate::constraints) fn largest_stages_size(&self) -> usize {
+        self.stages().map_or(0, |_| Writer::size(|writer| self.write_stages(writer)) + size_of::<Vec3>())
+    }
+
+    pub(in crate::constraints) fn read_stages(
+        &mut self,
+        reader: &mut Reader,
+        is_dry_run: bool,
+    ) -> Result<()> {
+        let is_same = reader.take::<u64>()? == self.stages().map_or(0, |(stages, _)| stages.layout);
+        require(is_same, "the saved state", "from a stack with the same springs, driven joints and ragdoll")?;
+        let stages = self.setup.as_ref().and_then(|setup| setup.stages.as_ref());
+        stages
+            .zip(self.stage_state.as_deref_mut())
+            .map_or(Ok(()), |(stages, state)| state.read(stages, reader, is_dry_run))
+    }
+
+    /// Sets the wind's velocity in the world, and the direction in which gravity pulls there; `None` is down in
+    /// character space. They last until they are set again. A stack whose setup has no springs ignores them.
+    pub fn set_spring_forces(&mut self, wind: Vec3, down: Option<Vec3>) -> Result<()> {
+        let forces = SpringForces { wind, down };
+        forces.check()?;
+        self.stage_state.iter_mut().for_each(|state| state.forces = forces);
+        Ok(())
+    }
+
+    /// Writes the weights that pose drivers gave blend shapes in the last solve, and leaves the others. They are in the
+    /// order of the blend shapes of the rig that the setup was made for.
+    pub fn driven_blend_shapes(&self, weights: &mut [f32]) -> Result<()> {
+        let driven =
+            self.stages().and_then(|(stages, state)| stages.drivers.as_ref().zip(state.drivers.as_ref()));
+        if let Some((drivers, state)) = driven {
+            let weights =
+                room_for(weights, drivers.shapes.last().map_or(0, |last| last + 1), "blend shape weights")?;
+            drivers
+                .shapes
+                .iter()
+                .zip(&state.shape_weights)
+                .for_each(|(&shape, &weight)| weights[shape] = weight);
+        }
+        Ok(())
+    }
+
+    fn solved_ragdoll(&self) -> Result<(&Ragdoll, &RagdollState)> {
+        let ragdoll =
+            self.stages().and_then(|(stages, state)| stages.ragdoll.as_ref().zip(state.ragdoll.as_ref()));
+        let (ragdoll, state) = ragdoll.ok_or(NO_RAGDOLL)?;
+        require(
+            state.has_motion,
+            "the constraint stack",
+            "solved within its ragdoll's LOD since the last reset or cut",
+        )?;
+        Ok((ragdoll, state))
+    }
+
+    /// Each body of the ragdoll in the last solve.
+    pub fn ragdoll_states(
+        &self,
+        source: BodySource,
+    ) -> Result<impl ExactSizeIterator<Item = BodyState> + Clone> {
+        self.solved_ragdoll().map(|(_, state)| state.states(source))
+    }
+
+    /// Gives the pose the bodies that the host has simulated, each with the weight that it eases to over
+    /// `ease_seconds`. They are held until the next call. With no bodies, all weights ease to zero.
+    pub fn set_ragdoll(
+        &mut self,
+        bodies: impl ExactSizeIterator<Item = BodyPose> + Clone,
+        ease_seconds: f32,
+    ) -> Result<()> {
+        require_non_negative(ease_seconds.into(), "the ease time")?;
+        let ragdoll = self.setup.as_ref().and_then(|setup| setup.ragdoll());
+        let state = self.stage_state.as_mut().and_then(|state| state.ragdoll.as_mut());
+        let (ragdoll, state) = ragdoll.zip(state).ok_or(NO_RAGDOLL)?;
+        state.set(ragdoll, bodies, ease_seconds)
+    }
+
+    /// How the body lay in the last solve, and where to put the character for it to get up. `start` is the first pose
+    /// of the clip for that.
+    pub fn ragdoll_report(&self, start: Option<&Pose>) -> Result<RagdollReport> {
+        start.map(|start| self.require_fit(start)).transpose()?;
+        self.solved_ragdoll().map(|(ragdoll, state)| state.report(ragdoll, &self.placement(), start))
+    }
+}

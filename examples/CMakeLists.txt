@@ -26,3 +26,4 @@ foreach(source IN LISTS example_sources)
 endforeach()
 
 add_subdirectory(opengl)
+add_subdirectory(ragdoll)

@@ -27,15 +27,16 @@
 //  9. Attachments              Props that follow joints.
 // 10. Animation graphs         Layered state machines and blend spaces, from text or from calls.
 // 11. Animators                Running a graph: parameters, events, root motion, checkpoints and replay.
-// 12. Inverse kinematics       Two-bone, CCD, FABRIK and aim solvers, and joint limits.
+// 12. Inverse kinematics       Two-bone, CCD, FABRIK, aim and full-body solvers, and joint limits.
 // 13. Constraints              The constraint stack: prioritised IK goals that fade in and out.
 // 14. Foot placement           Foot IK, foot locking and contact tracks.
 // 15. Setups                   Authored constraint data: sockets, limbs, trajectories and proxy shapes.
-// 16. Crowds                   Batches, levels of detail, the IK budget governor and the scheduler.
-// 17. Retargeting              Poses and clips of one rig on another.
-// 18. Cooking                  Compressing source files into a package.
-// 19. Packages and networking  The graphs and setups in a package, and quantised poses.
-// 20. Memory                   Custom allocators and memory statistics.
+// 16. Springs, driven joints and ragdolls The stages that follow a stack's goals.
+// 17. Crowds                   Batches, levels of detail, the IK budget governor and the scheduler.
+// 18. Retargeting              Poses and clips of one rig on another.
+// 19. Cooking                  Compressing source files into a package.
+// 20. Packages and networking  The graphs and setups in a package, and quantised poses.
+// 21. Memory                   Custom allocators and memory statistics.
 
 #ifndef LISSOM_H
 #define LISSOM_H
@@ -2513,7 +2514,7 @@ LS_API ls_status ls_replay_step(ls_replay *replay, struct ls_animator *animator,
 
 // ===========================================================================================================
 // 12. Inverse kinematics
-// Two-bone, CCD, FABRIK and aim solvers, and joint limits.
+// Two-bone, CCD, FABRIK, aim and full-body solvers, and joint limits.
 // ===========================================================================================================
 
 // The IK algorithm that moves a chain's end to a position.
@@ -2532,6 +2533,8 @@ enum ls_method
     LS_METHOD_CCD = 3,
     // Forward and backward reaching inverse kinematics.
     LS_METHOD_FABRIK = 4,
+    // For a stack's goals of any kind: solved together by the full-body IK of its setup. Only the chain's end counts.
+    LS_METHOD_FULL_BODY = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -2722,6 +2725,38 @@ LS_API void ls_solver_state_destroy(ls_solver_state *state);
 
 // Clears the history, for a teleport, a cut or a change of LOD.
 LS_API ls_status ls_solver_state_reset(ls_solver_state *state);
+
+// A joint's goals in a full-body solve.
+typedef struct ls_effector {
+    uint32_t struct_size;
+    // The joint that carries it. It has no default.
+    uint32_t joint;
+    // Its place in the joint's space.
+    struct ls_vec3 offset;
+    // Where it should be.
+    struct ls_vec3 position;
+    // From 0 to 1: blends from the animated position to that one. Default: 1.
+    float position_weight;
+    // The orientation that the joint should have.
+    struct ls_quat orientation;
+    // From 0 to 1. Default: 0, any orientation.
+    float orientation_weight;
+    // Where goals conflict, the larger priority wins.
+    int32_t priority;
+} ls_effector;
+
+LS_API void ls_effector_init(struct ls_effector *effector, size_t size);
+
+// Solves up to 16 effectors together, by the full-body IK of a setup. It starts from the animated transforms and
+// keeps no history. Of the options it uses the world, and the limits in place of the setup's. The result, which may
+// be NULL, has the worst outcome and residuals.
+LS_API
+ls_status ls_ik_full_body(ls_pose *pose,
+                          const ls_setup *setup,
+                          const struct ls_effector *effectors,
+                          size_t effector_count,
+                          const struct ls_ik_options *options,
+                          struct ls_ik_result *out);
 
 // The kind of joint limit.
 enum ls_limit_shape
@@ -3587,6 +3622,12 @@ enum ls_gizmo_kind
     // From an effector to the target that it misses.
     LS_GIZMO_MISS = 16,
     LS_GIZMO_SOCKET = 32,
+    // Spring bones, their links and their planes.
+    LS_GIZMO_SPRING = 64,
+    // From a joint to one that it drives.
+    LS_GIZMO_DRIVER = 128,
+    // A ragdoll's bodies and joints.
+    LS_GIZMO_BODY = 256,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -4368,7 +4409,129 @@ ls_status ls_constraints_socket_report(const struct ls_constraints *constraints,
                                        struct ls_socket_report *out);
 
 // ===========================================================================================================
-// 16. Crowds
+// 16. Springs, driven joints and ragdolls
+// The stages that follow a stack's goals.
+// ===========================================================================================================
+
+// Sets the wind's velocity in the world, and the direction in which gravity pulls springs there; NULL is down in
+// character space. They last until they are set again. A stack whose setup has no springs ignores them.
+LS_API
+ls_status ls_constraints_set_spring_forces(struct ls_constraints *constraints,
+                                           const struct ls_vec3 *wind,
+                                           const struct ls_vec3 *down);
+
+// Writes the weights that pose drivers gave blend shapes in the last solve, and leaves the others. The array is in
+// the order of the rig's blend shapes, as ls_skin_update takes it.
+LS_API
+ls_status ls_constraints_driven_blend_shapes(const struct ls_constraints *constraints,
+                                             float *weights,
+                                             size_t capacity);
+
+// One rigid body of a setup's ragdoll. Its origin is its centre of mass, and its axes are those of its largest shape.
+// Lengths are in metres.
+typedef struct ls_ragdoll_body {
+    uint32_t struct_size;
+    // The joint that it moves.
+    uint32_t joint;
+    // The body that it is jointed to, which comes before it, or LS_NO_JOINT.
+    uint32_t parent;
+    uint32_t shape_count;
+    // In kilograms.
+    float mass;
+    // Its moments of inertia about its axes.
+    struct ls_vec3 inertia;
+    // Where the joint to its parent is, in its own space. ls_body_state has the same in the parent's space.
+    struct ls_vec3 pivot;
+    // The axes of that joint, in its own space. It twists about X.
+    struct ls_quat pivot_rotation;
+    float twist_min;
+    float twist_max;
+    // The half angles about Y and Z of the ellipse within which X swings. Both are zero for a hinge.
+    float swing[2];
+} ls_ragdoll_body;
+
+LS_API void ls_ragdoll_body_init(struct ls_ragdoll_body *body, size_t size);
+
+// A ragdoll's body in one frame. Its place and velocities are in the world. It never grows.
+enum { LS_BODIES_SHOWN, LS_BODIES_ANIMATED };
+typedef struct ls_body_state {
+    // Its centre of mass.
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // Over the last frame.
+    struct ls_vec3 linear_velocity;
+    // An axis times radians a second.
+    struct ls_vec3 angular_velocity;
+    // Where its joint is in its parent body's space, in metres. It depends on the joints between the two bodies.
+    struct ls_vec3 parent_pivot;
+    // The axes of its joint in that space, at angles of zero.
+    struct ls_quat parent_pivot_rotation;
+    // The rotation of its own pivot's axes in those: the target of a motor.
+    struct ls_quat joint_rotation;
+    // How fast that turns, in the same axes.
+    struct ls_vec3 joint_velocity;
+} ls_body_state;
+
+// A body as the host has simulated it, in the world. It never grows.
+typedef struct ls_body_pose {
+    // Its centre of mass.
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // From 0 to 1: the blend from the animation to it.
+    float weight;
+} ls_body_pose;
+
+// How the shown pose lies.
+typedef struct ls_ragdoll_report {
+    uint32_t struct_size;
+    // From -1 with the belly down to 1 with it up.
+    float facing;
+    // The joint of the first body, in the world.
+    struct ls_vec3 root_position;
+    // The world transform from which to get up. It is at the height of the present one.
+    struct ls_mat4 world;
+    // The largest weight of any body.
+    float weight;
+} ls_ragdoll_report;
+
+LS_API void ls_ragdoll_report_init(struct ls_ragdoll_report *report, size_t size);
+
+// Zero for a setup without a ragdoll.
+LS_API uint32_t ls_setup_ragdoll_body_count(const ls_setup *setup);
+
+LS_API ls_status ls_setup_ragdoll_body(const ls_setup *setup, uint32_t index, struct ls_ragdoll_body *out);
+
+// One shape of a ragdoll's body, in that body's space and in metres. Its name is borrowed from the setup.
+LS_API
+ls_status ls_setup_ragdoll_shape(const ls_setup *setup,
+                                 uint32_t body_index,
+                                 uint32_t shape_index,
+                                 struct ls_shape_desc *out);
+
+// Writes each body of the ragdoll in the last solve. The source is an ls_body_source.
+LS_API
+ls_status ls_constraints_ragdoll_states(const struct ls_constraints *constraints,
+                                        uint32_t source,
+                                        struct ls_body_state *out,
+                                        size_t capacity);
+
+// Gives the next solves all bodies as the host has simulated them. Each eases to its weight over ease_seconds, which
+// may be zero. With a count of zero the last bodies are held, and all weights ease to zero.
+LS_API
+ls_status ls_constraints_set_ragdoll(struct ls_constraints *constraints,
+                                     const struct ls_body_pose *bodies,
+                                     size_t count,
+                                     float ease_seconds);
+
+// Tells how the body lay in the last solve, and where to put the character for it to get up. With start, the first
+// pose of the clip for that, the clip begins where the body lies. It may be NULL.
+LS_API
+ls_status ls_constraints_ragdoll_report(const struct ls_constraints *constraints,
+                                        const ls_pose *start,
+                                        struct ls_ragdoll_report *out);
+
+// ===========================================================================================================
+// 17. Crowds
 // Batches, levels of detail, the IK budget governor and the scheduler.
 // ===========================================================================================================
 
@@ -4909,7 +5072,7 @@ ls_status ls_scheduler_read(const struct ls_scheduler *scheduler,
 LS_API ls_status ls_scheduler_group_of(const struct ls_scheduler *scheduler, uint64_t entity, uint64_t *out);
 
 // ===========================================================================================================
-// 17. Retargeting
+// 18. Retargeting
 // Poses and clips of one rig on another.
 // ===========================================================================================================
 
@@ -4977,7 +5140,7 @@ LS_API ls_status ls_retargeter_pose(struct ls_retargeter *retargeter, const ls_p
 LS_API ls_status ls_retargeter_clip(struct ls_retargeter *retargeter, const ls_clip *clip, ls_clip **out);
 
 // ===========================================================================================================
-// 18. Cooking
+// 19. Cooking
 // Compressing source files into a package.
 // ===========================================================================================================
 
@@ -5150,7 +5313,7 @@ ls_status ls_cook_result_clip(const struct ls_cook_result *result,
                               struct ls_cooked_clip *out);
 
 // ===========================================================================================================
-// 19. Packages and networking
+// 20. Packages and networking
 // The graphs and setups in a package, and quantised poses.
 // ===========================================================================================================
 
@@ -5229,7 +5392,7 @@ ls_status ls_pose_encode(const ls_pose *pose,
 LS_API ls_status ls_pose_decode(ls_pose *pose, const uint8_t *bytes, size_t size);
 
 // ===========================================================================================================
-// 20. Memory
+// 21. Memory
 // Custom allocators and memory statistics.
 // ===========================================================================================================
 

@@ -4,13 +4,15 @@
 
 namespace {
 
-Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more) {
-    const auto base =
-        own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
+Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more, Actor::Model model) {
+    auto base = own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
+    if (model == Actor::Model::HERO) {
+        base = own(ls_setup_release, ls_setup_load, rig, base.get(), LISSOM_SOURCE_DIR "/assets/hero.setup");
+    }
     return own(ls_setup_release, ls_setup_parse, rig, base.get(), more.c_str());
 }
 
-Owned<ls_playhead> play(const ls_rig *rig, const char *name) {
+Owned<ls_playhead> playhead_of(const ls_rig *rig, const char *name) {
     const ls_clip *clip = nullptr;
     check(ls_rig_find_clip(rig, name, &clip));
     return own(ls_playhead_destroy, ls_playhead_create, rig, clip, nullptr);
@@ -18,11 +20,27 @@ Owned<ls_playhead> play(const ls_rig *rig, const char *name) {
 
 } // namespace
 
-Actor::Actor(const char *clip, const std::string &more)
-    : rig(load_rig(mannequin_path())), setup(load_setup(rig.get(), more)), playhead(play(rig.get(), clip)),
+Actor::Actor(const char *clip, const std::string &more, Model model)
+    : rig(load_rig(model == Model::HERO ? LISSOM_SOURCE_DIR "/assets/hero.usda" : mannequin_path())), setup(load_setup(rig.get(), more, model)), playhead(playhead_of(rig.get(), clip)),
       pose(own(ls_pose_destroy, ls_pose_create, rig.get(), nullptr)),
       stack(own(ls_constraints_destroy, ls_constraints_create, rig.get(), nullptr)), figure(rig.get()) {
     check(ls_constraints_set_setup(stack.get(), setup.get()));
+}
+
+uint32_t Actor::joint(const std::string &name) const {
+    uint32_t found = 0;
+    check(ls_rig_find_joint(rig.get(), name.c_str(), &found));
+    return found;
+}
+
+Vec3 Actor::position_of(uint32_t joint) const {
+    ls_mat4 model;
+    check(ls_pose_model_transform(pose.get(), joint, &model));
+    return transform_point(world, position(model));
+}
+
+void Actor::play(const char *clip) {
+    playhead = playhead_of(rig.get(), clip);
 }
 
 void Actor::animate(const ls_mat4 &transform, double seconds) {

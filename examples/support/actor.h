@@ -5,8 +5,16 @@
 #include "figure.h"
 
 struct Actor {
-    // `more` is the text of a setup that goes on top of the mannequin's own.
-    explicit Actor(const char *clip, const std::string &more = "");
+    // The hero is the mannequin with a ponytail, a cape and a skirt.
+    enum class Model : uint8_t { MANNEQUIN, HERO };
+
+    // `more` is the text of a setup that goes on top of the model's own.
+    explicit Actor(const char *clip, const std::string &more = "", Model model = Model::MANNEQUIN);
+
+    uint32_t joint(const std::string &name) const;
+    // In the world.
+    Vec3 position_of(uint32_t joint) const;
+    void play(const char *clip);
 
     // Puts it at `transform` and poses it, ready for a solve.
     void animate(const ls_mat4 &transform, double seconds);

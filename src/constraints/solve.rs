@@ -266,7 +266,7 @@ impl Constraints {
         if self.plan.is_stale {
             pose.while_read_only(|| self.replan());
         }
-        if !(self.suits_lanes() && self.solve_in_one_lane(pose, seconds)) {
+        if !(self.suits_lanes() && (self.plan.order.is_empty() || self.solve_in_one_lane(pose, seconds))) {
             self.solve_generally(pose, seconds);
         }
         pose.while_read_only(|| self.finish_solve());

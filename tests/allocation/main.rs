@@ -13,6 +13,7 @@ mod synthetic;
 mod walkers;
 
 mod animator;
+mod body;
 mod constraints;
 mod crowd;
 mod posing;

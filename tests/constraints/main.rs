@@ -10,6 +10,8 @@ mod measure;
 mod body;
 mod continuity;
 mod fades;
+#[cfg(feature = "usd")]
+mod full_body;
 mod long_chains;
 mod looking;
 mod reaching;

@@ -169,8 +169,9 @@ impl StageState {
         if let Some((state, drivers)) = self.drivers.as_mut().zip(stages.drivers.as_ref()) {
             state.run(drivers, pose, frame);
         }
+        let is_held = self.ragdoll.as_ref().is_some_and(RagdollState::holds_root);
         for (state, system) in self.springs.iter_mut().zip(&stages.springs) {
-            state.run(system, pose, frame, &self.forces);
+            state.run(system, pose, frame, &self.forces, is_held);
         }
         self.has_run = true;
     }

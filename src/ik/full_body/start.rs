@@ -37,7 +37,6 @@ fn bend_angle(versine: f32) -> f32 {
 impl Tree<'_> {
     pub(super) fn guess_start(&mut self) {
         let animated: ArrayVec<Vector, MAX_NODES> = self.nodes.iter().map(|node| node.position).collect();
-        let unmet = self.pulls.iter().map(|pull| pull.error.length() * pull.firmness).sum::<f32>();
         if self.root_shifts() {
             self.place_root();
         }
@@ -45,14 +44,14 @@ impl Tree<'_> {
             balance.follow_feet(self, &animated);
             self.balance = Some(balance);
         }
+        let unmet = self.pulls.iter().map(|pull| pull.error.length() * pull.firmness).sum::<f32>();
         for node in 1..self.nodes.len() {
             if self.is_bend(node) {
                 self.bend_limb(node, unmet);
             }
         }
         self.centre_on_root();
-        self.place_from(0);
-        self.measure();
+        self.update();
         self.turn_ends();
     }
 
@@ -85,8 +84,7 @@ impl Tree<'_> {
         let root = &mut self.nodes[0];
         root.offset = pivot + turn.rotate(root.offset - pivot) + shift;
         root.neutral = (turn * root.neutral).normalized();
-        self.place_from(0);
-        self.measure();
+        self.update();
     }
 
     fn place_root(&mut self) {
@@ -209,13 +207,16 @@ impl Tree<'_> {
 
     /// Gives the joints that have orientation goals their orientations.
     fn turn_ends(&mut self) {
+        let mut has_turned = false;
         for index in 0..self.pulls.len() {
             let Pull { kind, node, error, firmness, .. } = self.pulls[index];
             if kind == PullKind::Orientation && node > 0 && self.nodes[node].moves {
                 self.turn_node(node, Quaternion::from_vector(error * firmness));
+                has_turned = true;
             }
         }
-        self.place_from(1);
-        self.measure();
+        if has_turned {
+            self.update();
+        }
     }
 }

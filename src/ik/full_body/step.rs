@@ -41,11 +41,6 @@ const LIMIT_REACH: f32 = 0.4;
 const LIMIT_MARGIN: f32 = 0.05;
 
 impl Pull {
-    /// Whether it pulls about as hard as it may.
-    pub(super) fn is_saturated(&self) -> bool {
-        self.force.length() > 0.7 * self.bound(MAX_FORCE)
-    }
-
     /// The part of its error that more force may still remove.
     #[inline(always)]
     fn unmet(&self) -> f32 {
@@ -172,8 +167,7 @@ impl Tree<'_> {
                 self.keep_balance(force);
             }
             let size = self.take_step(gain);
-            self.place_from(0);
-            self.measure();
+            self.update();
             // Stopping at a threshold would make the pose jump by the steps that are left out, so they fade instead.
             let unmet = self.pulls.iter().map(Pull::unmet).fold(0.0, f32::at_least) * ERROR_WEIGHT;
             gain *= size.max(unmet).smooth_step(CONVERGED, 3.0 * CONVERGED);

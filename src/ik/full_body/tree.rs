@@ -372,7 +372,15 @@ impl<'a> Tree<'a> {
             coupling: 0.0,
             freedoms: Default::default(),
         });
-        self.place(self.nodes.len() - 1);
+        // The animated rotation is known, and the first guess computes the axes.
+        let (index, turn) = (self.nodes.len() - 1, above * rotation * frame);
+        let (position, rotation) = match parent.map(|parent| &self.nodes[parent]) {
+            Some(parent) => {
+                (parent.position + parent.rotation.rotate(self.nodes[index].offset), parent.rotation * turn)
+            }
+            None => (zero, turn),
+        };
+        (self.nodes[index].position, self.nodes[index].rotation) = (position, rotation);
         Ok(())
     }
 
@@ -390,7 +398,7 @@ impl<'a> Tree<'a> {
             orientation: *rotation,
             firmness,
             compliance: FADING_COMPLIANCE * (1.0 - firmness) / firmness.max(1e-9),
-            strength: libm::expf(rank * LOG_RANK_FACTOR),
+            strength: if rank == 0.0 { 1.0 } else { libm::expf(rank * LOG_RANK_FACTOR) },
             point: zero,
             error: zero,
             force: zero,
@@ -476,7 +484,7 @@ impl<'a> Tree<'a> {
 
     /// Computes a node's transform and axes from its parent's.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn place(&mut self, index: usize) {
+    fn place(&mut self, index: usize) {
         let (neutral, (above, [node, ..])) = (self.neutral(index), self.nodes.split_at_mut(index)) else {
             return;
         };
@@ -504,11 +512,18 @@ impl<'a> Tree<'a> {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn place_from(&mut self, first: usize) {
-        for node in first..self.nodes.len() {
-            self.place(node);
-        }
+    /// Computes all transforms from the angles, and then the goals' errors.
+    #[inline(never)]
+    pub(super) fn update(&mut self) {
+        0f32.outlined(
+            #[inline(always)]
+            || {
+                for node in 0..self.nodes.len() {
+                    self.place(node);
+                }
+                self.measure();
+            },
+        );
     }
 
     /// Computes each goal's effector and error.
@@ -592,7 +607,7 @@ impl<'a> Tree<'a> {
             });
             task.outcome = if miss * unit <= tolerance {
                 Outcome::Reached
-            } else if !has_converged && !pull.is_saturated() {
+            } else if !has_converged {
                 Outcome::BudgetExhausted
             } else if above.any(|node| node.is_at_limit && !self.is_straight(node)) {
                 Outcome::Limited

@@ -114,6 +114,11 @@ impl RagdollState {
         self.weights().any(|weight| weight > 0.0)
     }
 
+    /// Whether the body stays where it is in the world when the character's transform moves.
+    pub(in crate::constraints::post_solve) fn holds_root(&self) -> bool {
+        self.weights().next().is_some_and(|weight| weight > 0.5)
+    }
+
     pub(in crate::constraints::post_solve) fn forget_motion(&mut self) {
         self.has_motion = false;
     }

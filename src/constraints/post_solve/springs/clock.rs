@@ -23,8 +23,10 @@ const ON_A_STEP: f64 = 2e-3;
 const LONGEST_FRAME: f64 = 0.2;
 /// A character that moves by more than these metres, plus these a second, has been teleported.
 const TELEPORT: [f32; 2] = [2.0, 100.0];
+/// Under a ragdoll, a transform has jumped if it moves by these metres, or the cosine of half its turn is less than this.
+const REPLACED: [f32; 2] = [0.25, 0.99];
 /// The steps in which the body passes from its rest pose to the present one at a start, and those that follow.
-const SETTLING: [u32; 2] = [16, 16];
+const SETTLING: [u32; 2] = [16, 24];
 
 /// What the host says about the world.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -99,15 +101,17 @@ impl SpringState {
 
     pub(in crate::constraints::post_solve) fn prefetch(&self) {
         prefetch(&self.past.carriers[..]);
-        prefetch(&self.past.particles[..]);
+        prefetch(&self.past.particles[0]);
     }
 
+    /// `is_held` says that a ragdoll holds the body in the world.
     pub(in crate::constraints::post_solve) fn run(
         &mut self,
         system: &SpringSystem,
         pose: &mut dyn PosedJoints,
         frame: &StageFrame,
         forces: &SpringForces,
+        is_held: bool,
     ) {
         let weight = system.fading.follow(&mut self.clock.fade, frame);
         if weight == 0.0 {
@@ -129,7 +133,7 @@ impl SpringState {
         let is_sound = if self.clock.phase == Phase::Stopped || is_mirrored {
             self.settle(system, pose, frame, step.in_world(&frame.world, forces), weight)
         } else {
-            self.advance(system, pose, (frame, forces), step, weight)
+            self.advance(system, pose, (frame, forces, is_held), step, weight)
         };
         if !is_sound {
             self.restart();
@@ -165,18 +169,23 @@ impl SpringState {
         &mut self,
         system: &SpringSystem,
         pose: &mut dyn PosedJoints,
-        (frame, forces): (&StageFrame, &SpringForces),
+        (frame, forces, is_held): (&StageFrame, &SpringForces, bool),
         step: Step,
         weight: f32,
     ) -> bool {
         let (clock, rate) = (&mut self.clock, f64::from(system.rate));
         clock.elapsed += frame.seconds.min(1e6) * rate;
         let moved = (frame.world.translation - clock.world.translation).length() / frame.world.scale.abs();
-        if moved > TELEPORT[0] + TELEPORT[1] * (clock.elapsed / rate) as f32 {
+        // Where the transform jumps under a ragdoll, the pose jumps the other way. The two cannot be interpolated apart.
+        let has_turned = clock.world.rotation.dot(frame.world.rotation).abs() < REPLACED[1];
+        let mut is_replaced = is_held && (moved > REPLACED[0] || has_turned);
+        if !is_replaced && moved > TELEPORT[0] + TELEPORT[1] * (clock.elapsed / rate) as f32 {
             clock.world = frame.world;
         }
         let most = (LONGEST_FRAME * rate).ceil() + 1.0;
-        if clock.elapsed > most {
+        if is_replaced {
+            clock.elapsed = clock.elapsed.min(most);
+        } else if clock.elapsed > most {
             // The character is carried over the rest of the way, so that its speed stays what it is.
             clock.world = clock.world.towards(&frame.world, (1.0 - most / clock.elapsed) as f32);
             clock.elapsed = most;
@@ -188,7 +197,11 @@ impl SpringState {
         loop {
             let is_trial = clock.elapsed < 1.0 - ON_A_STEP;
             let is_last = clock.elapsed <= 1.0 + ON_A_STEP;
-            let share = if is_last && !is_trial { 1.0 } else { (1.0 / clock.elapsed) as f32 };
+            let share = if is_last && !is_trial || std::mem::take(&mut is_replaced) {
+                1.0
+            } else {
+                (1.0 / clock.elapsed) as f32
+            };
             let world = clock.world.towards(&frame.world, share);
             let drift = Similarity {
                 translation: world.vector_inside((clock.world.translation - frame.world.translation) * share),

@@ -9,7 +9,7 @@ use super::step::Parameters;
 use crate::asset::{Rig, Skeleton};
 use crate::constraints::SetupParts;
 use crate::constraints::post_solve::Fading;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::math::fields::{FieldRow, Fields, OneLane};
 use crate::math::real::Real;
 use crate::math::spatial::{Similarity, Vector};
@@ -22,6 +22,7 @@ use std::f32::consts::TAU;
 /// A bundle has up to so many blocks of sixteen lanes.
 pub(super) const BLOCKS: usize = 2;
 pub(super) const MAX_CHAINS: usize = BLOCKS * LANES;
+const MAX_SPRINGS: usize = 4096;
 pub(super) const MAX_COLLIDERS: usize = 128;
 /// The most joints of a system that carry chains or colliders.
 pub(super) const MAX_FRAMES: usize = 256;
@@ -138,6 +139,7 @@ pub(in crate::constraints::post_solve) fn systems(
     if parts.stages.springs.is_empty() && links.is_empty() {
         return Ok(Box::default());
     }
+    require(parts.stages.springs.len() <= MAX_SPRINGS, "the number of springs", "at most 4096")?;
     let rest: Vec<_> = rig.placed_rest().iter().map(Similarity::nearest_to).collect();
     let (all, mut is_linked) = (bones(skeleton, &rest, &parts.stages.springs), vec![false; rest.len()]);
     for &root in links.iter().flat_map(|link| &link.roots) {

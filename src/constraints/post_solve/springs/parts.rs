@@ -57,7 +57,7 @@ impl Spring {
             extent: Extent::Subtree,
             tip: 0.0,
             stiffness: vec![2.0],
-            damping: vec![8.0],
+            damping: vec![15.0],
             drag: vec![1.0],
             gravity: vec![9.81],
             down: Vec3::NEG_Y,

@@ -6,6 +6,7 @@ use super::clock::Past;
 use super::collider::Collider;
 use super::layout::{BLOCKS, MAX_COLLIDERS, MAX_FRAMES, Row, SpringSystem};
 use crate::constraints::post_solve::PosedJoints;
+use crate::kernel::prefetch;
 use crate::math::fields::{Access, FieldRow, Fields, OneLane, SomeLanes, lane_struct};
 use crate::math::real::{Choose, F32s, Mask, Real};
 use crate::math::spatial::{Affine, Quaternion, Similarity, Trs, Vector};
@@ -16,6 +17,8 @@ use fearless_simd::{Level, prelude::*};
 const LINK_ITERATIONS: usize = 2;
 /// The share of its length by which a settling tail moves along its force in a step.
 const SETTLING_PACE: f32 = 0.3;
+/// The most metres that it moves in a row with colliders, so that it does not pass through them.
+const CAREFUL_PACE: f32 = 0.04;
 /// Adding and subtracting this rounds away what would decay into subnormal numbers, which are slow.
 const ROUNDER: f32 = 1.0 / 1024.0;
 
@@ -176,7 +179,10 @@ impl Step {
     ) -> bool {
         let (colliders, frames) = (ArrayVec::new(), ArrayVec::new());
         let mut scene = Scene { step: self, colliders, frames, carried: None, drift: Affine::default() };
-        scene.place_carriers(system, past, pose);
+        0f32.outlined(
+            #[inline(always)]
+            || scene.place_carriers(system, past, pose),
+        );
         let (mut blocks, mut is_sound) = (ArrayVec::<Block, BLOCKS>::new(), true);
         for bundle in &system.bundles {
             while blocks.len() < bundle.parents.len().div_ceil(LANES) {
@@ -186,6 +192,13 @@ impl Step {
                 scene.frames[parent].store(OneLane(lane), &mut blocks[lane / LANES].parents);
             }
             for row in &bundle.rows {
+                // In a crowd, the next row is not in the cache.
+                let blocks_here = row.joints.len().div_ceil(LANES);
+                past.particles
+                    .iter()
+                    .skip(row.first_block + blocks_here)
+                    .take(blocks_here)
+                    .for_each(prefetch);
                 let parts =
                     (0..row.joints.len().div_ceil(width)).map(|part| (part * width, part * width / LANES));
                 for (joints, block) in row.joints.chunks(LANES).zip(&mut blocks) {
@@ -196,7 +209,7 @@ impl Step {
                         &system.parameters[row.first_block + block],
                         &mut past.particles[row.first_block + block],
                     );
-                    scene.integrate(from_lane(lane), parameters, particles, &mut blocks[block]);
+                    scene.integrate(from_lane(lane), row, parameters, particles, &mut blocks[block]);
                 }
                 for _ in 0..if row.neighbours.is_empty() { 0 } else { LINK_ITERATIONS } {
                     exchange_tails(row, &mut blocks);
@@ -257,6 +270,11 @@ fn splat<L: Real>(like: L, Affine { x, y, z, translation }: &Affine) -> Affine<L
     Affine { x, y, z, translation: Vector::splat(like, (*translation).into()) }
 }
 
+#[inline(always)]
+fn with_length<L: Real>(vector: Vector<L>, length: L) -> Vector<L> {
+    vector * (length / vector.length_squared().at_least(1e-30).root())
+}
+
 /// A joint's rotation with a share of a bend.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn bent<L: Real>(rotation: Quaternion<L>, bend: Quaternion<L>, weight: f32) -> Quaternion<L> {
@@ -280,7 +298,7 @@ pub(super) fn show(system: &SpringSystem, past: &Past, pose: &mut dyn PosedJoint
 }
 
 impl Scene<'_> {
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn place_carriers(&mut self, system: &SpringSystem, past: &mut Past, pose: &dyn PosedJoints) {
         let Step { share, trial, drift, placement, .. } = *self.step;
         self.frames.push(placement);
@@ -289,10 +307,13 @@ impl Scene<'_> {
             self.frames.push(self.frames[parent].child(&local));
             *last = if trial.is_some() { *last } else { local };
         }
-        let placed = |(frame, collider): &(Option<usize>, Collider)| {
-            frame.map_or(*collider, |at| collider.placed(&self.frames[at]))
-        };
-        self.colliders.extend(system.colliders.iter().map(placed));
+        for (frame, collider) in &system.colliders {
+            self.colliders.push(frame.map_or(
+                *collider,
+                #[inline(always)]
+                |at| collider.placed(&self.frames[at]),
+            ));
+        }
 
         let mut carried = Affine::from(glam::Affine3A::IDENTITY);
         if let Some(centre) = system.centre.map(|frame| self.frames[frame]) {
@@ -313,6 +334,7 @@ impl Scene<'_> {
     fn integrate<L: Real>(
         &self,
         lanes: impl Access<L>,
+        row: &Row,
         parameters: &[FieldRow],
         particles: &mut [FieldRow],
         block: &mut Block,
@@ -339,7 +361,12 @@ impl Scene<'_> {
         let (mut start, mut velocity, mut last_head) = (last.tail, last.velocity, last.head);
         let bone = if matches!(step.kind, StepKind::Starting | StepKind::Settling) {
             let bone = if step.kind == StepKind::Starting { axis * length } else { last.tail - last.head };
-            bone + (force + wind * (-own.after_drag + 1.0)).normalized() * (length * SETTLING_PACE)
+            let pace = (length * SETTLING_PACE).at_most(if row.contacts.is_empty() {
+                f32::MAX
+            } else {
+                CAREFUL_PACE
+            });
+            bone + (force + wind * (-own.after_drag + 1.0)).normalized() * pace
         } else {
             if let Some(carried) = &self.carried {
                 let carried = splat(like, carried);
@@ -358,7 +385,7 @@ impl Scene<'_> {
             (start - head) + wind.lerp(velocity, own.after_drag) + force
         };
         let rounder = one * like.all(ROUNDER);
-        let tail = head + ((bone + rounder) - rounder).normalized() * length;
+        let tail = head + with_length((bone + rounder) - rounder, length);
         Swinging { tail, frame, axis, length, start }.store(lanes, &mut block.swinging);
         if step.trial.is_none() {
             Particle { head, local, ..last }.store(lanes, particles);
@@ -390,7 +417,7 @@ impl Scene<'_> {
             }
             moved = (moved + shift).when(longest.is_set(), moved);
         }
-        let moved = frame.translation + (moved - frame.translation).normalized() * length;
+        let moved = frame.translation + with_length(moved - frame.translation, length);
         moved.when((own.first_link + own.second_link).is_set(), tail).store(lanes, &mut block.swinging);
     }
 
@@ -420,7 +447,7 @@ impl Scene<'_> {
             {
                 let is_hit = depth.is_set() & applies;
                 if is_hit.any() {
-                    tail = (head + (tail + normal * depth - head).normalized() * length).when(is_hit, tail);
+                    tail = (head + with_length(tail - head + normal * depth, length)).when(is_hit, tail);
                 }
             }
         }

@@ -82,7 +82,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn link(&mut self, words: &mut Words) -> Parsed<()> {
-        let mut link = Link { roots: Vec::new(), is_loop: false, stretch: 1.2 };
+        let mut link = Link { roots: Vec::new(), is_loop: false, stretch: 1.5 };
         options(words, &["loop", "stretch", "chains"], |option, words| {
             match option {
                 "loop" => link.is_loop = true,

@@ -320,6 +320,14 @@ inline void init(ls_active_clip &value) noexcept {
     ls_active_clip_init(&value, sizeof value);
 }
 
+inline void init(ls_play_options &value) noexcept {
+    ls_play_options_init(&value, sizeof value);
+}
+
+inline void init(ls_play_info &value) noexcept {
+    ls_play_info_init(&value, sizeof value);
+}
+
 inline void init(ls_ik_options &value) noexcept {
     ls_ik_options_init(&value, sizeof value);
 }
@@ -893,6 +901,9 @@ public:
     Status set_joints(const ls_joint_set *set) noexcept;
     Status reset() noexcept;
     bool was_evaluated() const noexcept;
+    size_t largest_state_size() const noexcept;
+    Result<size_t> save_state(void *out, size_t capacity) const noexcept;
+    Status restore_state(const void *data, size_t size) noexcept;
 };
 
 // Divides a per-frame IK budget among characters.
@@ -911,6 +922,7 @@ public:
     Status solve(ls_pose *pose, ls_constraints *constraints) noexcept;
     Status interpolate(float fraction, ls_pose *pose) noexcept;
     Status keep_pose(const ls_pose *pose) noexcept;
+    Status set_pose(const char *name, const ls_pose *pose) noexcept;
     Status set_bool(uint32_t parameter, ls_bool value) noexcept;
     Status set_int(uint32_t parameter, int32_t value) noexcept;
     Status set_float(uint32_t parameter, float value) noexcept;
@@ -944,6 +956,16 @@ public:
     Status stop_capture() noexcept;
     Result<size_t> capture_size() const noexcept;
     Status copy_capture(void *out, size_t capacity) const noexcept;
+    Result<ls_play_id> play_slot(
+        uint32_t slot,
+        const char *name,
+        In<ls_play_options> options = nullptr) noexcept;
+    ls_play_id slot_play(uint32_t slot) const noexcept;
+    Result<ls_play_info> get_play_info(ls_play_id play) const noexcept;
+    Status retime_play(ls_play_id play, float rate, double time) noexcept;
+    Status set_next_section(ls_play_id play, const char *section) noexcept;
+    Status stop_play(ls_play_id play, uint32_t how, double seconds) noexcept;
+    bool is_window_open(uint32_t id) const noexcept;
 };
 
 // The scratch memory for evaluating many characters at once, and the results of the last frame.
@@ -2235,6 +2257,20 @@ inline bool Lod::was_evaluated() const noexcept {
     return bool(ls_lod_was_evaluated(get()));
 }
 
+inline size_t Lod::largest_state_size() const noexcept {
+    return ls_lod_largest_state_size(get());
+}
+
+inline Result<size_t> Lod::save_state(void *out, size_t capacity) const noexcept {
+    size_t out_size{};
+    const ls_status outcome_ = ls_lod_save_state(get(), out, capacity, &out_size);
+    return {outcome_, out_size};
+}
+
+inline Status Lod::restore_state(const void *data, size_t size) noexcept {
+    return Status(ls_lod_restore_state(get(), data, size));
+}
+
 inline Result<Governor> Governor::create(In<ls_governor_options> options) noexcept {
     ls_governor *out{};
     const ls_status outcome_ = ls_governor_create(options, &out);
@@ -2273,6 +2309,10 @@ inline Status Animator::interpolate(float fraction, ls_pose *pose) noexcept {
 
 inline Status Animator::keep_pose(const ls_pose *pose) noexcept {
     return Status(ls_animator_keep_pose(get(), pose));
+}
+
+inline Status Animator::set_pose(const char *name, const ls_pose *pose) noexcept {
+    return Status(ls_animator_set_pose(get(), name, pose));
 }
 
 inline Status Animator::set_bool(uint32_t parameter, ls_bool value) noexcept {
@@ -2426,6 +2466,41 @@ inline Result<size_t> Animator::capture_size() const noexcept {
 
 inline Status Animator::copy_capture(void *out, size_t capacity) const noexcept {
     return Status(ls_animator_copy_capture(get(), out, capacity));
+}
+
+inline Result<ls_play_id> Animator::play_slot(
+    uint32_t slot,
+    const char *name,
+    In<ls_play_options> options) noexcept {
+    ls_play_id out{};
+    const ls_status outcome_ = ls_animator_play_slot(get(), slot, name, options, &out);
+    return {outcome_, out};
+}
+
+inline ls_play_id Animator::slot_play(uint32_t slot) const noexcept {
+    return ls_animator_slot_play(get(), slot);
+}
+
+inline Result<ls_play_info> Animator::get_play_info(ls_play_id play) const noexcept {
+    ls_play_info out = defaults<ls_play_info>();
+    const ls_status outcome_ = ls_animator_get_play_info(get(), play, &out);
+    return {outcome_, out};
+}
+
+inline Status Animator::retime_play(ls_play_id play, float rate, double time) noexcept {
+    return Status(ls_animator_retime_play(get(), play, rate, time));
+}
+
+inline Status Animator::set_next_section(ls_play_id play, const char *section) noexcept {
+    return Status(ls_animator_set_next_section(get(), play, section));
+}
+
+inline Status Animator::stop_play(ls_play_id play, uint32_t how, double seconds) noexcept {
+    return Status(ls_animator_stop_play(get(), play, how, seconds));
+}
+
+inline bool Animator::is_window_open(uint32_t id) const noexcept {
+    return bool(ls_animator_is_window_open(get(), id));
 }
 
 inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {

@@ -83,6 +83,6 @@ def getting_up(keys: Sequence[Sequence[float]], phase: float) -> dict[str, Trans
 
 
 GETTING_UP = [
-    Clip("up_from_back", 60, 2, lambda phase: getting_up(FROM_BACK, phase)),
-    Clip("up_from_front", 60, 2, lambda phase: getting_up(FROM_FRONT, phase)),
+    Clip("up_from_back", 60, 2, lambda phase: getting_up(FROM_BACK, phase), loops=False),
+    Clip("up_from_front", 60, 2, lambda phase: getting_up(FROM_FRONT, phase), loops=False),
 ]

@@ -3,11 +3,13 @@
 use super::animator::{Animator, Progress};
 use super::graph::StateChange;
 use super::layer::{MAX_PLAYING, PlayingState};
+use super::logic::LogicState;
 use super::poser::Poser;
 use super::root::Root;
 use super::steering::Steering;
 use crate::constraints::Constraints;
 use crate::error::{Result, require};
+use crate::pose::sources::HostPose;
 use crate::record::{self, Reader, Writer};
 
 const FORMAT: [u8; 4] = *b"LSA2";
@@ -30,7 +32,9 @@ impl Animator {
         let layer =
             record::largest_size::<(f32, f64, Option<StateChange>, usize, [PlayingState; MAX_PLAYING])>();
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
-        Writer::size(|_| ()) + header + lists + Poser::largest_size(&self.graph)
+        let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
+        let logic = logic + self.graph.logic.poses.len() * HostPose::largest_size(self.graph.rig.skeleton());
+        Writer::size(|_| ()) + header + lists + logic + Poser::largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the
@@ -59,6 +63,15 @@ impl Animator {
         for layer in &self.layers {
             writer.put(&(layer.weight, layer.locked_until, layer.request));
             writer.put_list(layer.playing.iter());
+            layer
+                .playing
+                .iter()
+                .filter(|_| self.graph.logic.legs.is_some())
+                .for_each(|playing| writer.put(&playing.stride));
+        }
+        if let Some(logic) = self.logic.as_ref().filter(|_| self.graph.features.logic) {
+            logic.state.write(writer);
+            logic.poses().iter().for_each(|pose| pose.write(writer));
         }
         self.poser.write(writer);
         if let Some(stack) = stack {
@@ -97,6 +110,10 @@ impl Animator {
         if self.read_layers(reader, is_dry_run)? && is_dry_run && !self.graph.features.transitions {
             self.reserve_for_transitions();
         }
+        if let Some(logic) = self.logic.as_mut().filter(|_| self.graph.features.logic) {
+            logic.state.read(&self.graph, reader, is_dry_run)?;
+            logic.poses_mut().iter_mut().try_for_each(|pose| pose.read(reader, is_dry_run))?;
+        }
         self.poser.read(&self.graph, reader, is_dry_run)?;
         stack.map_or(Ok(()), |stack| stack.read_state(reader, is_dry_run))
     }
@@ -121,6 +138,15 @@ impl Animator {
                 require_valid(playing.is_valid(graph, index))
             })?;
             require_valid(count > 0)?;
+            for place in (0..count).filter(|_| graph.logic.legs.is_some()) {
+                let stride = reader.take()?;
+                layer
+                    .playing
+                    .get_mut(place)
+                    .filter(|_| !is_dry_run)
+                    .into_iter()
+                    .for_each(|playing| playing.stride = stride);
+            }
             is_blending |= count > 1 || request.is_some_and(|change| change.handover.seconds() > 0.0);
         }
         Ok(is_blending)

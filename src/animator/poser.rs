@@ -10,8 +10,9 @@ use crate::error::Result;
 use crate::kernel::{Kernels, RotationBlend};
 use crate::math::{JointGroup, LANES};
 use crate::pose::arcs::ModelArcs;
-use crate::pose::ops::OpList;
+use crate::pose::ops::{Op, OpList};
 use crate::pose::overshoot::JointRange;
+use crate::pose::sources::Sources;
 use crate::pose::workspace::{Method, Workspace};
 use crate::pose::{Curves, LayerMode};
 use crate::record::{Reader, Writer};
@@ -33,8 +34,6 @@ pub(super) struct Poser {
     /// `None` while nothing can make the pose jump.
     pub(super) inertia: Option<Box<Inertia>>,
     pub(super) workspace: Workspace,
-    kernels: Kernels,
-    rotations: RotationBlend,
 }
 
 #[derive(Debug)]
@@ -55,14 +54,12 @@ impl Poser {
         let has_model_space = has_model_space(graph);
         let has_wide_joints = graph.spread.joint_count() > 0;
         let mut poser = Self {
-            plan: PosePlan::new(rotations != RotationBlend::Nlerp),
+            plan: PosePlan::new(rotations, Kernels::new(None)?),
             decay: Decay::default(),
             winding: has_wide_joints
                 .then(|| Box::new(Winding::new(&graph.spread, most_samples(graph, MAX_PLAYING)))),
             inertia: None,
             workspace: Workspace::new(graph.rig.skeleton(), has_model_space),
-            kernels: Kernels::new(None)?,
-            rotations,
         };
         poser.plan.reserve(graph, 1, 0);
         if has_model_space {
@@ -75,7 +72,7 @@ impl Poser {
     }
 
     pub(super) fn reserve_for_transitions(&mut self, graph: &Graph) {
-        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS);
+        self.plan.reserve(graph, MAX_PLAYING, FINAL_OPS + 2 * usize::from(graph.features.sources));
         self.inertia(graph);
     }
 
@@ -101,7 +98,7 @@ impl Poser {
     /// How control samples clips.
     #[inline]
     pub(super) fn method<'a>(&self, graph: &'a Graph) -> Method<'a> {
-        Method { kernels: self.kernels, rotations: self.rotations, skeleton: graph.rig.skeleton() }
+        Method { kernels: self.plan.kernels, rotations: self.plan.rotations, skeleton: graph.rig.skeleton() }
     }
 
     #[inline(always)]
@@ -110,8 +107,14 @@ impl Poser {
         if self.winding.is_some() {
             self.resolve_winding(graph);
         }
+        if graph.features.sources {
+            self.plan.warp_legs(graph, layers, time);
+        }
         if let Some(time) = self.decay.time(time.later()) {
             self.plan.inertialize(time);
+        }
+        if graph.features.sources {
+            self.plan.add_late_layers(graph, layers, time);
         }
     }
 
@@ -119,7 +122,12 @@ impl Poser {
     fn resolve_winding(&mut self, graph: &Graph) {
         let method = self.method(graph);
         let Some(winding) = &mut self.winding else { return };
-        winding.resolve(&graph.spread, method, self.plan.op_list(graph));
+        let mut list = self.plan.op_list(graph);
+        // Nothing is known of the range of a host's pose, so a list with one takes the short arc.
+        if graph.features.sources && list.ops.iter().any(Op::needs_sources) {
+            list.ops = &[Op::Rest];
+        }
+        winding.resolve(&graph.spread, method, list);
         for table in [0, 1].into_iter().filter(|&table| !winding.rotations[usize::from(table)].is_empty()) {
             self.plan.set_rotations(graph, table);
         }
@@ -152,18 +160,23 @@ impl Poser {
     }
 
     #[inline]
-    pub(super) fn write_joints(&mut self, graph: &Graph, method: Method, out: &mut [JointGroup]) {
-        self.workspace.run(
-            method,
-            Self::with_tables(self.plan.op_list(graph), &self.inertia, &self.winding),
-            out,
-        );
+    pub(super) fn write_joints(
+        &mut self,
+        graph: &Graph,
+        method: Method,
+        sources: Option<&Sources>,
+        out: &mut [JointGroup],
+    ) {
+        let list = Self::with_tables(self.plan.op_list(graph), &self.inertia, &self.winding);
+        match sources {
+            None => self.workspace.run(method, list, out),
+            Some(sources) => self.workspace.run_with(method, list, sources, false, out),
+        }
     }
 
     pub(super) fn write_curves(&self, graph: &Graph, out: &mut Curves) {
-        let list = self.plan.op_list(graph);
-        curves::mix(graph, list, out);
-        if let (Some(time), Some(inertia)) = (list.decay_time(), &self.inertia) {
+        curves::mix(graph, self.plan.both_lists(graph), out);
+        if let (Some(time), Some(inertia)) = (self.plan.op_list(graph).decay_time(), &self.inertia) {
             inertia.offset.add_to_curves(time, out);
         }
     }

@@ -4,6 +4,7 @@
 use super::animator::Animator;
 use super::inertia::Decay;
 use super::layer::MAX_PLAYING;
+use super::logic::Logic;
 use super::plan::PlanTime;
 use super::poser::MAX_STACK_JOINTS;
 use super::{root, transitions};
@@ -14,7 +15,7 @@ use crate::pose::overshoot::{JointRange, Limiter, displacement};
 use arrayvec::ArrayVec;
 
 /// The finite-difference step for velocities, in seconds.
-const VELOCITY_STEP: f64 = 1.0 / 240.0;
+pub(super) const VELOCITY_STEP: f64 = 1.0 / 240.0;
 /// The shares of the decay at which the overshoot limiter sees the outgoing and the incoming motion.
 const OUTGOING_SIGHTINGS: [f64; 2] = [0.15, 0.35];
 const INCOMING_SIGHTINGS: [f64; 7] = [0.1, 0.2, 0.3, 0.41, 0.53, 0.66, 0.8];
@@ -42,7 +43,9 @@ impl Animator {
         let Jumps { longest, root_seconds, cut } = self.jumps();
         let velocity = root_seconds.map(|seconds| (root::velocity(&self.graph, &self.layers), seconds));
         let change = |this: &mut Self| {
-            transitions::take_requests(&this.graph, &mut this.layers, &this.parameters, step)
+            if this.control(step, |control| control.take_requests()).is_none() {
+                transitions::take_requests(&this.graph, &mut this.layers, &this.parameters, step);
+            }
         };
         match longest.filter(|&(seconds, _)| seconds > 0.0) {
             Some((seconds, layer)) => {
@@ -92,15 +95,24 @@ impl Animator {
     pub(super) fn keep_winding(&mut self, seconds: f64) {
         let mut is_overwound = self.poser.winding.as_mut().is_some_and(|winding| winding.commit());
         if let Some(arcs) = self.poser.workspace.arcs_mut() {
-            let is_fading = self.poser.plan.model_space_layers(&self.graph).any(|planned| {
-                let layer = planned.layer;
+            let is_partial = self.poser.plan.model_space_layers(&self.graph).any(|planned| {
+                let mask =
+                    self.graph.layers[planned.layer].mask.map(|mask| &self.graph.masks[usize::from(mask)]);
                 planned.weight < 1.0
-                    && (self.layers[layer].playing.len() > 1 || self.graph.layers[layer].weight.can_change())
+                    || mask.is_some_and(|mask| mask.weights().iter().any(|&weight| weight.fract() > 0.0))
             });
-            if arcs.is_due(seconds as f32, is_fading) {
+            // A transition can turn a joint faster than any clip does.
+            let is_switching =
+                self.poser.plan.is_inertializing() || self.layers.iter().any(|layer| layer.playing.len() > 1);
+            if arcs.is_due(if is_switching { f32::MAX } else { seconds as f32 }, is_partial) {
                 self.with_scratch(&mut |this, poses, _| {
                     let pose = &mut poses[..this.graph.rig.skeleton().rest_groups.len()];
-                    this.poser.write_joints(&this.graph, this.poser.method(&this.graph), pose);
+                    this.poser.write_joints(
+                        &this.graph,
+                        this.poser.method(&this.graph),
+                        Logic::sources(&this.logic),
+                        pose,
+                    );
                 });
                 is_overwound |= self.poser.workspace.arcs_mut().is_some_and(ModelArcs::commit);
             }
@@ -195,7 +207,12 @@ impl Animator {
     #[inline(never)]
     fn observe(&mut self, time: PlanTime, joints: &mut [JointGroup], curves: Option<&mut Curves>) {
         self.poser.replan(&self.graph, &self.layers, time);
-        self.poser.write_joints(&self.graph, self.poser.method(&self.graph), joints);
+        self.poser.write_joints(
+            &self.graph,
+            self.poser.method(&self.graph),
+            Logic::sources(&self.logic),
+            joints,
+        );
         if let Some(curves) = curves {
             self.poser.write_curves(&self.graph, curves);
         }

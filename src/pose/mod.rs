@@ -6,6 +6,7 @@ mod batched;
 mod corrections;
 mod curves;
 mod inertializer;
+pub(crate) mod leg_warp;
 mod mask;
 mod mixer;
 mod model_space;
@@ -16,6 +17,7 @@ mod playhead;
 #[expect(clippy::module_inception, reason = "the module's main type has its name")]
 mod pose;
 mod skin;
+pub(crate) mod sources;
 pub(crate) mod workspace;
 
 pub use attachments::{Anchor, Attachment, AttachmentId, Attachments};

@@ -43,6 +43,98 @@ pub enum Statement {
     Transition(TransitionDesc),
     /// Which rules the graph follows, 1 or 2. It must be the first statement; without it the version is 1.
     Version(u32),
+    /// A parameter with options, such as damping.
+    ParameterWithOptions(ParameterDesc),
+    /// An event window of the last clip. An infinite time is the clip's end, and an `end` before `start` makes it
+    /// cross the loop's seam.
+    Window { name: String, start: f64, end: f64, value: f32 },
+    /// A slot of the last layer, with its default blend times in seconds. Sections and transitions may follow.
+    Slot { name: String, blend_in: f64, blend_out: f64 },
+    /// A section of the last slot.
+    Section(StateDesc),
+    /// A state machine that an earlier state or point plays. Its states and transitions follow.
+    Machine { name: String },
+    /// A blend space that an earlier state or point plays. It is a machine with this one state.
+    Tree(StateDesc),
+    /// A curve of the last clip, as linear keys of a time and a value. An infinite time is the clip's end.
+    Curve { name: String, keys: Vec<(f64, f32)> },
+    /// The goals with this label keep the share of their weight that the parameter gives.
+    Label { label: String, parameter: String },
+    /// The parameter is fed to the stack as the contact weight of the leg with this index.
+    Contact { leg: u8, parameter: String },
+    /// A leg for stride and orientation warping.
+    Leg { hip: String, knee: String, ankle: String },
+    /// The joint that keeps its facing under orientation warping, and the share of the turn that the pelvis takes.
+    Chest { joint: String, pelvis_share: f32 },
+}
+
+/// A slot's blend-in and blend-out times, unless it gives others.
+pub(crate) const SLOT_BLEND_SECONDS: f64 = 0.2;
+
+/// The share of an orientation warp that the pelvis takes, unless the graph gives another.
+pub(crate) const PELVIS_SHARE: f32 = 0.6;
+
+/// A parameter with options.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParameterDesc {
+    /// Unique in the graph.
+    pub name: String,
+    /// Its type.
+    pub kind: ParameterKind,
+    /// A bool starts at 0 or 1, and a trigger at 0.
+    pub initial: f64,
+    /// The smoothing time of a float in seconds. Zero means no damping.
+    pub damping: f64,
+    /// The period of a damped angle, such as 360. Zero means that it does not wrap.
+    pub wrap: f64,
+    /// The seconds for which a trigger waits for a transition to use it. Zero means one tick.
+    pub buffer: f64,
+    /// What sets a float in place of the host.
+    pub source: Option<ParameterSource>,
+    /// Its values where the source is 0 and 1.
+    pub range: [f64; 2],
+}
+
+/// What drives a parameter.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ParameterSource {
+    /// The named curve, as the layers blend it.
+    Curve(String),
+    /// A layer, and the path of a state or group whose weight in it counts.
+    State(String, String),
+    /// 1 while the named event window is open.
+    Window(String),
+}
+
+impl ParameterDesc {
+    /// A parameter that starts at 0 and has no options.
+    pub fn new(name: impl Into<String>, kind: ParameterKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            initial: 0.0,
+            damping: 0.0,
+            wrap: 0.0,
+            buffer: 0.0,
+            source: None,
+            range: [0.0, 1.0],
+        }
+    }
+}
+
+impl Statement {
+    /// The parameter that it declares, with or without options.
+    pub fn parameter(&self) -> Option<ParameterDesc> {
+        match self {
+            &Self::Parameter { ref name, kind, initial } => {
+                Some(ParameterDesc { initial, ..ParameterDesc::new(name, kind) })
+            }
+            Self::ParameterWithOptions(desc) => Some(desc.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// The type of a parameter.
@@ -102,6 +194,8 @@ pub struct ClipDesc {
     pub is_mirrored: bool,
     /// Makes it an additive clip.
     pub additive: Option<AdditiveFrom>,
+    /// Its rotation deltas are in model space, for a layer of [`LayerMode::ModelSpaceAdditive`].
+    pub is_in_model_space: bool,
 }
 
 impl ClipDesc {
@@ -127,13 +221,15 @@ pub struct LayerDesc {
     pub mask: Option<String>,
     /// Whether it contributes root motion. By default it does unless the layer is additive or masked.
     pub moves_root: Option<bool>,
+    /// Whether it is applied after the constraint stack.
+    pub is_after_ik: bool,
 }
 
 impl LayerDesc {
     /// An override layer at full weight.
     pub fn new(name: impl Into<String>) -> Self {
         let (name, mode) = (name.into(), LayerMode::Override);
-        Self { name, mode, weight: 1.0, weight_by: None, mask: None, moves_root: None }
+        Self { name, mode, weight: 1.0, weight_by: None, mask: None, moves_root: None, is_after_ik: false }
     }
 }
 
@@ -149,6 +245,34 @@ pub enum Plays {
     Blend1d(String),
     /// A 2D blend space of the points that follow, triangulated over the two named parameters.
     Blend2d(String, String),
+    /// The named machine or tree.
+    Machine(String),
+    /// The point that is nearest to the named parameter.
+    Select(String),
+    /// A random point, drawn on entry. The named parameter is the seed.
+    Random(String),
+    /// The pose that the host gives under this name.
+    Pose(String),
+}
+
+/// A parameter that sets a state's time.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum TimeSource {
+    /// In seconds of the state's heaviest clip.
+    Seconds(String),
+    /// From 0 to 1.
+    Phase(String),
+    /// The metres that are left, for distance matching. They are those of the clip's root motion up to its end,
+    /// unless a curve of the clip is named too.
+    Distance(String, Option<String>),
+}
+
+impl Plays {
+    /// Whether `point` statements follow.
+    pub(crate) fn has_points(&self) -> bool {
+        matches!(self, Self::Blend1d(_) | Self::Blend2d(..) | Self::Select(_) | Self::Random(_))
+    }
 }
 
 /// What a state does at the ends of its clips.
@@ -188,9 +312,30 @@ pub struct StateDesc {
     pub on_exit: Option<String>,
     /// Whether the host starts it with a call, so that no transition has to lead to it.
     pub is_played_by_host: bool,
+    /// How a selection changes to another point, or how a section leads to the next.
+    pub handover: Option<Handover>,
+    /// The part of its clip that a section plays, in seconds. An infinite time is the clip's end.
+    pub span: Option<[f64; 2]>,
+    /// The section that follows this one.
+    pub next: Option<String>,
+    /// Sets its time, in place of the clock. The state does not loop.
+    pub time_by: Option<TimeSource>,
+    /// A parameter in metres a second, which its rate and its stride follow.
+    pub speed_by: Option<String>,
+    /// The least and the most by which that multiplies the rate.
+    pub rate_range: Option<[f64; 2]>,
+    /// The least and the most by which that multiplies the stride.
+    pub stride_range: Option<[f64; 2]>,
+    /// A parameter that gives the direction of travel, in radians about +Y from +Z.
+    pub direction_by: Option<String>,
+    /// The most degrees by which that turns the legs.
+    pub max_angle: Option<f64>,
 }
 
 impl StateDesc {
+    /// How a selection changes, unless its state says otherwise.
+    pub const SELECTION_FADE: Handover = Handover::Fade(0.2);
+
     /// A state that loops at the rate 1.
     pub fn new(path: impl Into<String>, plays: Plays) -> Self {
         Self {
@@ -204,6 +349,15 @@ impl StateDesc {
             on_enter: None,
             on_exit: None,
             is_played_by_host: false,
+            handover: None,
+            span: None,
+            next: None,
+            time_by: None,
+            speed_by: None,
+            rate_range: None,
+            stride_range: None,
+            direction_by: None,
+            max_angle: None,
         }
     }
 }
@@ -237,7 +391,7 @@ impl Handover {
 pub struct TransitionDesc {
     /// A state, a group of states, or `any`.
     pub from: String,
-    /// A state, or a group, which is entered at its first state.
+    /// A state, a group, which is entered at its first state, or `previous`.
     pub to: String,
     /// How it blends to the new state.
     pub handover: Handover,
@@ -251,6 +405,8 @@ pub struct TransitionDesc {
     pub is_uninterruptible: bool,
     /// The condition, such as `grounded and speed > 0.1 or jump`. An empty one is always true.
     pub when: String,
+    /// A parameter that multiplies the handover's seconds.
+    pub duration_by: Option<String>,
 }
 
 impl TransitionDesc {
@@ -278,10 +434,11 @@ pub(crate) const ROOT_MODES: [(&str, RootMode); 4] = [
     ("hips", RootMode::Hips),
 ];
 pub(crate) const SYNC_MODES: [(&str, SyncBy); 2] = [("markers", SyncBy::Markers), ("phase", SyncBy::Phase)];
-pub(crate) const LAYER_MODES: [(&str, LayerMode); 3] = [
+pub(crate) const LAYER_MODES: [(&str, LayerMode); 4] = [
     ("override", LayerMode::Override),
     ("model_space", LayerMode::ModelSpace),
     ("additive", LayerMode::Additive),
+    ("model_space_additive", LayerMode::ModelSpaceAdditive),
 ];
 pub(crate) const PLAYBACKS: [(&str, Playback); 3] =
     [("loop", Playback::Loop), ("once", Playback::Once), ("ping_pong", Playback::PingPong)];

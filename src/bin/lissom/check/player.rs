@@ -92,9 +92,17 @@ impl<'a> Player<'a> {
         Ok((player, first))
     }
 
-    /// The rate at which the graph says that a state plays.
-    pub fn nominal_rate(&self, state: usize) -> f64 {
-        self.subject.outline.states[state].rate(|parameter| self.animator.parameter(parameter).unwrap_or(1.0))
+    /// The rate at which the graph says that a state's fastest clip plays, and what its stride is multiplied by.
+    pub fn nominal_rate(&self, state: usize) -> (f64, f32) {
+        let playing = self.animator.active_states().filter(|active| active.state == state);
+        let fastest = playing.max_by(|a, b| a.rate.abs().total_cmp(&b.rate.abs()));
+        let (rate, stride) = fastest.map_or((1.0, 1.0), |active| (active.rate, active.stride));
+        (rate * self.subject.outline.states[state].fastest_point(), stride)
+    }
+
+    /// The playing states' orientation warps, by their weights.
+    pub fn warp_angle(&self) -> f32 {
+        self.animator.active_states().map(|state| state.warp_angle * state.weight * state.layer_weight).sum()
     }
 
     fn sources(&self, seconds: f64) -> Vec<Source> {
@@ -105,7 +113,7 @@ impl<'a> Player<'a> {
         let sources = clips.map(|(planned, layer_weight)| {
             let (clip, state, weight) =
                 (planned.clip.into(), planned.state.into(), planned.weight * layer_weight);
-            let source = Source { clip, state, time: planned.time, pace: self.nominal_rate(state), weight };
+            let source = Source { clip, state, time: planned.time, pace: self.nominal_rate(state).0, weight };
             let moved =
                 self.subject.predecessor(&source, &self.context.sources).map(|(_, moved)| moved / seconds);
             // A state that starts again has jumped, and has not played that far.
@@ -138,7 +146,12 @@ impl<'a> Player<'a> {
                 stack.set_ground(leg, Some(&GroundHit::new(ball.with_y(body.floor), Vec3::Y)))?;
             }
             self.animator.solve(&mut self.pose, stack)?;
-            let contact = |leg| Ok(stack.foot_report(leg)?.contact);
+            // A foot whose goals are fading, as when the graph turns the feet off, is not held still.
+            let contact = |leg| {
+                let report = stack.foot_report(leg)?;
+                let is_loose = report.contact == Contact::Planted && report.weight < 1.0;
+                Ok(if is_loose { Contact::Planting } else { report.contact })
+            };
             context.contacts = legs.map(contact).collect::<Result<_>>()?;
         }
         Ok(Moment { sample: Sample::of(&mut self.pose)?, context: context.clone() })

@@ -14,6 +14,8 @@ use std::collections::VecDeque;
 const AFTERMATH: f64 = 0.1;
 /// A blend in which a clip's weight changes by more than this in a second moves the feet as a transition does.
 const FADING_WEIGHT: f64 = 1.0;
+/// So does orientation warping that turns the legs by more than so many radians a second.
+const SLOWEST_TURN: f64 = 0.5;
 /// A blend may bend a limb this many radians further back than its clips do.
 const BEND_MARGIN: f32 = 0.09;
 /// The times after a switch at which a clip that was replaced still counts for a bend.
@@ -50,7 +52,9 @@ struct Runner<'a> {
     /// The clips of the last frame, and of the last one before the inertialization that is under way.
     last_sources: Vec<Source>,
     inertialized: Vec<Source>,
-    /// The seconds since a blend last changed quickly.
+    /// The angle of the legs' orientation warp in the last frame.
+    warp_angle: f32,
+    /// The seconds since that, or a blend, last changed quickly.
     steady_seconds: f64,
     run: Run,
 }
@@ -68,6 +72,7 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
         top_speeds,
         last_sources,
         inertialized,
+        warp_angle: player.warp_angle(),
         steady_seconds,
         run,
     };
@@ -83,6 +88,7 @@ pub fn play(subject: &Subject, script: &Script, thresholds: &Thresholds) -> Resu
         runner.note_top_speed(player, &after.context);
         runner.check_root(frame, player);
         runner.note_sources(player, &after.context);
+        runner.note_leg_turn(player);
         runner.check_bends(frame, after);
         runner.check_keys(frame, &after.context);
         for foot in &mut feet {
@@ -136,6 +142,13 @@ impl Runner<'_> {
         Ok(())
     }
 
+    fn note_leg_turn(&mut self, player: &Player) {
+        let turn = player.warp_angle() - std::mem::replace(&mut self.warp_angle, player.warp_angle());
+        if f64::from(turn.abs()) * self.script.rate > SLOWEST_TURN {
+            self.steady_seconds = 0.0;
+        }
+    }
+
     /// A foot that a transition has released takes a while to return to the animation.
     fn feet_are_in_transition(&self) -> bool {
         let release =
@@ -152,7 +165,8 @@ impl Runner<'_> {
 
     fn note_top_speed(&mut self, player: &Player, context: &Context) {
         let speeds = context.sources.iter().map(|source| {
-            self.subject.profiles[source.clip].top_root_speed * player.nominal_rate(source.state).abs() as f32
+            let (rate, stride) = player.nominal_rate(source.state);
+            self.subject.profiles[source.clip].top_root_speed * rate.abs() as f32 * stride
         });
         let states = self.subject.outline.states.iter();
         let longest =

@@ -1,4 +1,5 @@
-// The hero stands in a breeze, runs round a bend and stops. All that moves the outfit is in assets/hero.setup.
+// The hero stands in a breeze, runs round a bend and stops. All that moves the outfit is in
+// assets/hero.setup.
 
 #include "support/outfit.h"
 

@@ -4576,8 +4576,26 @@ typedef struct ls_ragdoll_body {
 
 LS_API void ls_ragdoll_body_init(struct ls_ragdoll_body *body, size_t size);
 
+// Which pose a ragdoll's bodies are taken from.
+enum ls_body_source
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // What is shown, with any ragdoll blended in: for entering a simulation.
+    LS_BODIES_SHOWN = 0,
+    // The animation and the goals alone: for motors and kinematic bodies.
+    LS_BODIES_ANIMATED = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_body_source ls_body_source;
+#else
+typedef uint32_t ls_body_source;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A ragdoll's body in one frame. Its place and velocities are in the world. It never grows.
-enum { LS_BODIES_SHOWN, LS_BODIES_ANIMATED };
 typedef struct ls_body_state {
     // Its centre of mass.
     struct ls_vec3 position;

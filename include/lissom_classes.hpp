@@ -344,6 +344,10 @@ inline void init(ls_ik_result &value) noexcept {
     ls_ik_result_init(&value, sizeof value);
 }
 
+inline void init(ls_effector &value) noexcept {
+    ls_effector_init(&value, sizeof value);
+}
+
 inline void init(ls_limit_desc &value) noexcept {
     ls_limit_desc_init(&value, sizeof value);
 }
@@ -442,6 +446,14 @@ inline void init(ls_setup_desc &value) noexcept {
 
 inline void init(ls_socket_report &value) noexcept {
     ls_socket_report_init(&value, sizeof value);
+}
+
+inline void init(ls_ragdoll_body &value) noexcept {
+    ls_ragdoll_body_init(&value, sizeof value);
+}
+
+inline void init(ls_ragdoll_report &value) noexcept {
+    ls_ragdoll_report_init(&value, sizeof value);
 }
 
 inline void init(ls_character &value) noexcept {
@@ -871,6 +883,9 @@ public:
     Result<uint32_t> find_leg(const char *name) const noexcept;
     Result<ls_socket_desc> find_socket(const char *name) const noexcept;
     Result<size_t> trajectory_key_count(const char *name) const noexcept;
+    uint32_t ragdoll_body_count() const noexcept;
+    Result<ls_ragdoll_body> ragdoll_body(uint32_t index) const noexcept;
+    Result<ls_shape_desc> ragdoll_shape(uint32_t body_index, uint32_t shape_index) const noexcept;
 };
 
 // A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
@@ -1065,6 +1080,11 @@ public:
     Status set_setup(const ls_setup *setup) noexcept;
     Status set_entity_setup(uint64_t entity, const ls_setup *setup) noexcept;
     Result<ls_socket_report> socket_report(const ls_pose *pose, const char *socket) const noexcept;
+    Status set_spring_forces(In<ls_vec3> wind, In<ls_vec3> down) noexcept;
+    Status driven_blend_shapes(Span<float> weights) const noexcept;
+    Status ragdoll_states(uint32_t source, Span<ls_body_state> out) const noexcept;
+    Status set_ragdoll(Span<const ls_body_pose> bodies, float ease_seconds) noexcept;
+    Result<ls_ragdoll_report> ragdoll_report(const ls_pose *start) const noexcept;
     Status bind_character(const char *slot, uint64_t entity) noexcept;
 };
 
@@ -1125,6 +1145,11 @@ inline Result<ls_ik_result> ik_reach(
 inline Result<ls_ik_result> ik_aim(
     ls_pose *pose,
     In<ls_aim_desc> desc,
+    In<ls_ik_options> options = nullptr) noexcept;
+inline Result<ls_ik_result> ik_full_body(
+    ls_pose *pose,
+    const ls_setup *setup,
+    Span<const ls_effector> effectors,
     In<ls_ik_options> options = nullptr) noexcept;
 inline Result<ls_limit_desc> limit_desc_hinge(
     uint32_t joint,
@@ -2196,6 +2221,22 @@ inline Result<size_t> Setup::trajectory_key_count(const char *name) const noexce
     return {outcome_, out};
 }
 
+inline uint32_t Setup::ragdoll_body_count() const noexcept {
+    return ls_setup_ragdoll_body_count(get());
+}
+
+inline Result<ls_ragdoll_body> Setup::ragdoll_body(uint32_t index) const noexcept {
+    ls_ragdoll_body out = defaults<ls_ragdoll_body>();
+    const ls_status outcome_ = ls_setup_ragdoll_body(get(), index, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_shape_desc> Setup::ragdoll_shape(uint32_t body_index, uint32_t shape_index) const noexcept {
+    ls_shape_desc out = defaults<ls_shape_desc>();
+    const ls_status outcome_ = ls_setup_ragdoll_shape(get(), body_index, shape_index, &out);
+    return {outcome_, out};
+}
+
 inline Result<ContactTrack> ContactTrack::detect(
     const ls_rig *rig,
     const ls_clip *clip,
@@ -2886,6 +2927,28 @@ inline Result<ls_socket_report> Constraints::socket_report(
     return {outcome_, out};
 }
 
+inline Status Constraints::set_spring_forces(In<ls_vec3> wind, In<ls_vec3> down) noexcept {
+    return Status(ls_constraints_set_spring_forces(get(), wind, down));
+}
+
+inline Status Constraints::driven_blend_shapes(Span<float> weights) const noexcept {
+    return Status(ls_constraints_driven_blend_shapes(get(), weights.data(), weights.size()));
+}
+
+inline Status Constraints::ragdoll_states(uint32_t source, Span<ls_body_state> out) const noexcept {
+    return Status(ls_constraints_ragdoll_states(get(), source, out.data(), out.size()));
+}
+
+inline Status Constraints::set_ragdoll(Span<const ls_body_pose> bodies, float ease_seconds) noexcept {
+    return Status(ls_constraints_set_ragdoll(get(), bodies.data(), bodies.size(), ease_seconds));
+}
+
+inline Result<ls_ragdoll_report> Constraints::ragdoll_report(const ls_pose *start) const noexcept {
+    ls_ragdoll_report out = defaults<ls_ragdoll_report>();
+    const ls_status outcome_ = ls_constraints_ragdoll_report(get(), start, &out);
+    return {outcome_, out};
+}
+
 inline Status Constraints::bind_character(const char *slot, uint64_t entity) noexcept {
     return Status(ls_constraints_bind_character(get(), slot, entity));
 }
@@ -3028,6 +3091,22 @@ inline Result<ls_ik_result> ik_reach(
 inline Result<ls_ik_result> ik_aim(ls_pose *pose, In<ls_aim_desc> desc, In<ls_ik_options> options) noexcept {
     ls_ik_result out = defaults<ls_ik_result>();
     const ls_status outcome_ = ls_ik_aim(pose, desc, options, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_ik_result> ik_full_body(
+    ls_pose *pose,
+    const ls_setup *setup,
+    Span<const ls_effector> effectors,
+    In<ls_ik_options> options) noexcept {
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_full_body(
+        pose,
+        setup,
+        effectors.data(),
+        effectors.size(),
+        options,
+        &out);
     return {outcome_, out};
 }
 

@@ -1,5 +1,5 @@
-// Full-body IK rebuilds captured poses from a few trackers, starting from the rest pose each time. With arguments, it
-// measures those files of mocap/o3de.
+// Full-body IK rebuilds captured poses from a few trackers, starting from the rest pose each time. With
+// arguments, it measures those files of mocap/o3de.
 
 #include "hero.h"
 
@@ -8,7 +8,8 @@
 enum { TRACKERS = 6, MOST_POSES = 400, MOST_JOINTS = 256 };
 
 // The head, the hands, and then the pelvis and the feet.
-static const char *const O3DE[] = {"C_head_JNT", "L_wrist_JNT", "R_wrist_JNT", "C_pelvis_JNT", "L_foot_JNT", "R_foot_JNT"};
+static const char *const O3DE[] = {"C_head_JNT",   "L_wrist_JNT", "R_wrist_JNT",
+                                   "C_pelvis_JNT", "L_foot_JNT",  "R_foot_JNT"};
 static const char *const CMU[] = {"Head", "LeftHand", "RightHand", "Hips", "LeftFoot", "RightFoot"};
 
 typedef struct errors {
@@ -48,7 +49,8 @@ static errors rebuild(figure *self, const char *const *names, size_t count) {
         ls_effector_init(&trackers[at], sizeof trackers[at]);
         trackers[at].joint = joint_named(self->rig, names[at]);
         trackers[at].orientation_weight = 1;
-        for (uint32_t joint = trackers[at].joint; joint != LS_NO_JOINT && joint >= joint_named(self->rig, names[3]);) {
+        for (uint32_t joint = trackers[at].joint;
+             joint != LS_NO_JOINT && joint >= joint_named(self->rig, names[3]);) {
             is_body[joint] = 1;
             CHECK_OK(ls_rig_joint_parent(self->rig, joint, &joint));
         }
@@ -67,11 +69,14 @@ static errors rebuild(figure *self, const char *const *names, size_t count) {
         }
         CHECK_OK(ls_ik_full_body(self->pose, setup, trackers, count, NULL, NULL));
         for (uint32_t joint = 0; joint < MOST_JOINTS; ++joint) {
-            sum += is_body[joint] ? distance(placed_position(self->pose, joint), placed_position(captured, joint)) : 0;
+            sum += is_body[joint]
+                       ? distance(placed_position(self->pose, joint), placed_position(captured, joint))
+                       : 0;
             joints += is_body[joint];
         }
         for (size_t at = 0; at < count; ++at) {
-            misses[pose * count + at] = distance(placed_position(self->pose, trackers[at].joint), placed_position(captured, trackers[at].joint));
+            misses[pose * count + at] = distance(placed_position(self->pose, trackers[at].joint),
+                                                 placed_position(captured, trackers[at].joint));
         }
     }
     qsort(misses, count * MOST_POSES, sizeof *misses, compare);
@@ -86,15 +91,16 @@ static void check_file(const char *folder, const char *name, const char *const *
     figure self = load_figure(corpus_path(path), NULL);
     const errors six = rebuild(&self, names, TRACKERS);
     const errors three = rebuild(&self, names, 3);
-    printf("%s: six trackers %.2f cm, missed by %.2f mm; three %.1f cm, missed by %.2f mm\n", name, 100 * six.mean,
-           1000 * six.percentile_99, 100 * three.mean, 1000 * three.percentile_99);
+    printf("%s: six trackers %.2f cm, missed by %.2f mm; three %.1f cm, missed by %.2f mm\n", name,
+           100 * six.mean, 1000 * six.percentile_99, 100 * three.mean, 1000 * three.percentile_99);
     CHECK(six.mean < largest_mean && six.percentile_99 < 2e-3);
     CHECK(three.mean < 0.12 && three.percentile_99 < 0.01);
     destroy_figure(&self);
 }
 
 static void a_fox_lowers_its_head_on_four_planted_paws(void) {
-    static const char *const paws[] = {"b_LeftHand_011", "b_RightHand_08", "b_LeftFoot01_017", "b_RightFoot01_021"};
+    static const char *const paws[] = {"b_LeftHand_011", "b_RightHand_08", "b_LeftFoot01_017",
+                                       "b_RightFoot01_021"};
     ls_load_options options;
     ls_load_options_init(&options, sizeof options);
     options.metres_per_unit = 0.01;

@@ -1,12 +1,19 @@
-// Driven joints on an arm along +X. `roll` lies between the elbow and the hand, and `sleeve` hangs beside them.
+// Driven joints on an arm along +X. `roll` lies between the elbow and the hand, and `sleeve` hangs beside
+// them.
 
 #include "hero.h"
 
 static figure arm;
 
 static void set_up(const char *text) {
-    static const char *const paths[] = {"shoulder", "shoulder/cap", "shoulder/elbow", "shoulder/elbow/sleeve", "shoulder/elbow/roll",
-                                        "shoulder/elbow/roll/hand", "strut", "strut/knob"};
+    static const char *const paths[] = {"shoulder",
+                                        "shoulder/cap",
+                                        "shoulder/elbow",
+                                        "shoulder/elbow/sleeve",
+                                        "shoulder/elbow/roll",
+                                        "shoulder/elbow/roll/hand",
+                                        "strut",
+                                        "strut/knob"};
     const ls_transform rest[] = {
         transform(vec3(0, 1, 0), no_turn()),   transform(vec3(0.1, 0, 0), no_turn()),
         transform(vec3(1, 0, 0), no_turn()),   transform(vec3(0.5, 0, 0), turn(0, 0, 1, 90)),
@@ -86,7 +93,29 @@ static void a_pose_driver_gives_a_blend_shape_its_weight(void) {
     CHECK_OK(ls_constraints_driven_blend_shapes(arm.stack, weights, 2));
     CHECK_NEAR(weights[0], 0.25, 1e-6);
     CHECK(weights[1] == 9);
-    CHECK_FAILS(ls_constraints_driven_blend_shapes(arm.stack, weights, 0), LS_ERROR_BUFFER_TOO_SMALL, "1 are needed");
+    CHECK_FAILS(ls_constraints_driven_blend_shapes(arm.stack, weights, 0), LS_ERROR_BUFFER_TOO_SMALL,
+                "1 are needed");
+    destroy_figure(&arm);
+}
+
+static void drivers_follow_the_layers_after_ik(void) {
+    arm = load_mannequin(NULL, "copy toe_l forearm_r", NULL);
+    ls_graph *graph = NULL;
+    ls_animator *animator = NULL;
+    CHECK_OK(ls_graph_parse(
+        arm.rig,
+        "version 2\nlayer base\nstate idle clip idle\nlayer late after_ik\nstate wave clip wave",
+        NULL, &graph));
+    CHECK_OK(ls_animator_create(graph, NULL, &animator));
+    for (int frame = 0; frame < 2; ++frame) {
+        CHECK_OK(ls_animator_tick(animator, 0.4));
+        CHECK_OK(ls_animator_evaluate(animator, arm.pose, arm.stack));
+        // The elbow is bent by 12 degrees at rest, and much further in a wave.
+        CHECK(fabsf(local("toe_l").rotation.w) < 0.95F);
+        CHECK_QUAT(product(turn(1, 0, 0, -12), local("toe_l").rotation), local("forearm_r").rotation, 1e-5);
+    }
+    ls_animator_destroy(animator);
+    ls_graph_release(graph);
     destroy_figure(&arm);
 }
 
@@ -94,10 +123,12 @@ static void a_cycle_is_an_error(void) {
     set_up("");
     check_refused(arm.rig, "copy cap sleeve\ncopy sleeve cap", "cycle: 'cap' needs 'sleeve' needs 'cap'");
     check_refused(arm.rig, "aim elbow hand", "cycle: 'elbow' needs 'elbow'");
-    check_refused(arm.rig, "aim strut hand\ncopy shoulder strut", "cycle: 'strut' needs 'shoulder' needs 'strut'");
+    check_refused(arm.rig, "aim strut hand\ncopy shoulder strut",
+                  "cycle: 'strut' needs 'shoulder' needs 'strut'");
     check_refused(arm.rig, "copy cap hand\naim cap knob", "'cap' is driven by more than one");
     check_refused(arm.rig, "twist hand", "line 1: a twist needs 'onto'");
-    check_refused(arm.rig, "pose-driver elbow angle 0 0 1 0 90 blend-shape none", "no blend shape named 'none'");
+    check_refused(arm.rig, "pose-driver elbow angle 0 0 1 0 90 blend-shape none",
+                  "no blend shape named 'none'");
     destroy_figure(&arm);
 }
 
@@ -106,6 +137,7 @@ int main(void) {
     RUN(drivers_run_after_ik_and_in_the_order_of_their_dependencies);
     RUN(pose_drivers_add_up_and_fade);
     RUN(a_pose_driver_gives_a_blend_shape_its_weight);
+    RUN(drivers_follow_the_layers_after_ik);
     RUN(a_cycle_is_an_error);
     return 0;
 }

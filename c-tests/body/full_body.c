@@ -1,4 +1,5 @@
-// Full-body IK on the mannequin, alone and in a stack. Its idle pose stands with both ankles 8 cm above the floor.
+// Full-body IK on the mannequin, alone and in a stack. Its idle pose stands with both ankles 8 cm above the
+// floor.
 
 #include "hero.h"
 
@@ -123,7 +124,9 @@ static void a_straight_chain_bends_the_way_that_it_prefers(void) {
         const ls_transform bone = transform(vec3(1, 0, 0), no_turn());
         const ls_transform rest[] = {bone, bone, bone, bone};
         man = make_figure(build_rig(paths, rest, 4));
-        setup = dress(&man, NULL, side > 0 ? "full-body pinned\nfull-body-joint b bend 0 0 1" : "full-body pinned\nfull-body-joint b bend 0 0 -1");
+        setup = dress(&man, NULL,
+                      side > 0 ? "full-body pinned\nfull-body-joint b bend 0 0 1"
+                               : "full-body pinned\nfull-body-joint b bend 0 0 -1");
         reach("c", vec3(3.6, 0, 0));
         CHECK_VEC3(position_of(&man, "b"), vec3(2.8, -0.6 * side, 0), 2e-3);
         destroy_figure(&man);
@@ -132,7 +135,8 @@ static void a_straight_chain_bends_the_way_that_it_prefers(void) {
 
 // By the usual shares of a body's mass, which differ a little from the solver's.
 static double centre_ahead(const ls_pose *pose) {
-    static const char *const joints[] = {"pelvis", "spine", "chest", "head", "shin_l", "shin_r", "thigh_l", "thigh_r", "forearm_l", "forearm_r"};
+    static const char *const joints[] = {"pelvis", "spine",   "chest",   "head",      "shin_l",
+                                         "shin_r", "thigh_l", "thigh_r", "forearm_l", "forearm_r"};
     static const double shares[] = {0.12, 0.16, 0.24, 0.08, 0.09, 0.09, 0.06, 0.06, 0.05, 0.05};
     double sum = 0;
     for (size_t at = 0; at < COUNT(joints); ++at) {
@@ -179,7 +183,8 @@ static void an_avatar_stands_under_its_head(void) {
     CHECK_EQUAL(solve(trackers, 3).outcome, LS_OUTCOME_REACHED);
     const ls_vec3 foot = position_of(&man, "foot_r");
     CHECK_NEAR(foot.y, animated_position("foot_r").y, 2e-3);
-    CHECK(fabs(foot.x - 1.9) < 0.2 && fabs(foot.z - 1.1) < 0.1 && position_of(&man, "shin_r").x > foot.x + 0.1);
+    CHECK(fabs(foot.x - 1.9) < 0.2 && fabs(foot.z - 1.1) < 0.1 &&
+          position_of(&man, "shin_r").x > foot.x + 0.1);
     CHECK(degrees_between(model_axis(man.pose, trackers[3].joint, vec3(1, 0, 0)), vec3(0, 0, -1)) < 10);
 
     CHECK_EQUAL(solve(trackers, 5).outcome, LS_OUTCOME_REACHED);
@@ -199,7 +204,8 @@ static void goals_of_a_stack_have_frames_weights_labels_and_reports(void) {
     settle(&man);
     CHECK_VEC3(position_of(&man, "hand_l"), FAR_AHEAD, 1e-3);
     CHECK_QUAT(model_rotation(man.pose, desc.chain.end), no_turn(), 0.01);
-    CHECK(goal_report(&man, goal).outcome == LS_OUTCOME_REACHED && goal_report(&man, goal).position_residual < 1e-3);
+    CHECK(goal_report(&man, goal).outcome == LS_OUTCOME_REACHED &&
+          goal_report(&man, goal).position_residual < 1e-3);
     CHECK(goal_report(&man, goal).iterations > 1 && goal_report(&man, palm).orientation_residual < 0.01);
     // From the hand to the pelvis, for each goal.
     CHECK(count_gizmo_lines(&man, LS_GIZMO_CHAIN) >= 12);
@@ -251,13 +257,15 @@ static void a_target_on_the_body_moves_with_it(void) {
 static void bad_input_is_refused_and_changes_nothing(void) {
     set_up("");
     ls_effector hand = effector("hand_l", FAR_AHEAD);
-    CHECK_FAILS(ls_ik_full_body(man.pose, setup, &hand, 1, NULL, NULL), LS_ERROR_INVALID_ARGUMENT, "`full-body`");
+    CHECK_FAILS(ls_ik_full_body(man.pose, setup, &hand, 1, NULL, NULL), LS_ERROR_INVALID_ARGUMENT,
+                "`full-body`");
     ls_goal_desc desc = position_goal(hand.joint, FAR_AHEAD);
     desc.chain.method = LS_METHOD_FULL_BODY;
     ls_goal_id goal = 0;
     CHECK_FAILS(ls_constraints_add_goal(man.stack, &desc, &goal), LS_ERROR_INVALID_ARGUMENT, "`full-body`");
     setup = dress(&man, setup, "full-body");
-    CHECK_FAILS(ls_ik_full_body(man.pose, setup, &hand, 17, NULL, NULL), LS_ERROR_INVALID_ARGUMENT, "at most 16");
+    CHECK_FAILS(ls_ik_full_body(man.pose, setup, &hand, 17, NULL, NULL), LS_ERROR_INVALID_ARGUMENT,
+                "at most 16");
     hand.position.x = NAN;
     CHECK_FAILS(ls_ik_full_body(man.pose, setup, &hand, 1, NULL, NULL), LS_ERROR_NOT_FINITE, "position");
     CHECK_EQUAL(pose_hash(man.pose), pose_hash(animated));

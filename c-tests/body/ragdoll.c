@@ -32,7 +32,8 @@ static void read_states(uint32_t source) {
 static void move_bodies(ls_quat rotation, ls_vec3 shift, float weight) {
     read_states(LS_BODIES_SHOWN);
     for (int at = 0; at < BODIES; ++at) {
-        poses[at] = (ls_body_pose){plus(rotated(rotation, states[at].position), shift), product(rotation, states[at].rotation), weight};
+        poses[at] = (ls_body_pose){plus(rotated(rotation, states[at].position), shift),
+                                   product(rotation, states[at].rotation), weight};
     }
 }
 
@@ -46,17 +47,20 @@ static ls_ragdoll_report report(const ls_pose *start) {
 static void bodies_have_the_mass_and_inertia_of_their_shapes(void) {
     man = make_figure(build_arm());
     setup = dress(&man, NULL,
-                  "shape a box 1 0.2 0.1 on Shoulder at 0.5 0 0\nshape b sphere 0.1 on Hand\nshape c sphere 0.1 on Hand at 0.4 0 0\n"
+                  "shape a box 1 0.2 0.1 on Shoulder at 0.5 0 0\nshape b sphere 0.1 on Hand\nshape c sphere "
+                  "0.1 on Hand at 0.4 0 0\n"
                   "limit Hand cone 1 0 0 30 twist -10 20\nragdoll");
     CHECK_EQUAL(ls_setup_ragdoll_body_count(setup), 2);
-    CHECK(body(0).parent == LS_NO_JOINT && body(1).parent == 0 && body(1).joint == ARM_HAND && body(1).shape_count == 2);
+    CHECK(body(0).parent == LS_NO_JOINT && body(1).parent == 0 && body(1).joint == ARM_HAND &&
+          body(1).shape_count == 2);
     CHECK_NEAR(body(0).mass, 20, 1e-3);
     CHECK_VEC3(body(0).inertia, scaled(vec3(0.05, 1.01, 1.04), 20.0 / 12), 1e-3);
     const double balls = 2 * 1000 * 4 * PI / 3 * 1e-3;
     CHECK_NEAR(body(1).mass, balls, 1e-3);
     CHECK_VEC3(body(1).inertia, scaled(vec3(0.004, 0.044, 0.044), balls), 1e-4);
     CHECK_VEC3(body(1).pivot, vec3(-0.2, 0, 0), 1e-5);
-    CHECK_VEC3(vec3(body(1).twist_min, body(1).twist_max, body(1).swing[0]), vec3(radians(-10), radians(20), radians(30)), 1e-6);
+    CHECK_VEC3(vec3(body(1).twist_min, body(1).twist_max, body(1).swing[0]),
+               vec3(radians(-10), radians(20), radians(30)), 1e-6);
     ls_shape_desc shape;
     ls_shape_desc_init(&shape, sizeof shape);
     CHECK_OK(ls_setup_ragdoll_shape(setup, 1, 1, &shape));
@@ -68,13 +72,15 @@ static void bodies_have_the_mass_and_inertia_of_their_shapes(void) {
     CHECK(body(1).mass == 3);
     CHECK_NEAR(body(0).mass, 7, 1e-5);
     check_refused(man.rig, "ragdoll", "given shapes that are on joints");
-    check_refused(man.rig, "shape a sphere 1 on Hand\nragdoll-mass Elbow 2", "'Elbow' has a ragdoll-mass, but no shape");
+    check_refused(man.rig, "shape a sphere 1 on Hand\nragdoll-mass Elbow 2",
+                  "'Elbow' has a ragdoll-mass, but no shape");
     destroy_figure(&man);
 }
 
 static void on_entry_bodies_have_their_velocities_and_their_joints_are_closed(void) {
     man = load_mannequin("run", "ragdoll", &setup);
-    CHECK_FAILS(ls_constraints_ragdoll_states(man.stack, LS_BODIES_SHOWN, states, BODIES), LS_ERROR_INVALID_ARGUMENT, "solved");
+    CHECK_FAILS(ls_constraints_ragdoll_states(man.stack, LS_BODIES_SHOWN, states, BODIES),
+                LS_ERROR_INVALID_ARGUMENT, "solved");
     step(&man, 0.2);
     const ls_vec3 before = position_of(&man, "shin_l");
     const ls_mat4 world = heading(5, vec3(0, 0, 0.06));
@@ -86,8 +92,10 @@ static void on_entry_bodies_have_their_velocities_and_their_joints_are_closed(vo
         CHECK_VEC3(pivot, transform_point(world, model_position(man.pose, body(at).joint)), 1e-5);
         if (at > 0) {
             const ls_body_state *parent = &states[body(at).parent];
-            CHECK_VEC3(plus(parent->position, rotated(parent->rotation, states[at].parent_pivot)), pivot, 1e-5);
-            CHECK_QUAT(product(product(parent->rotation, states[at].parent_pivot_rotation), states[at].joint_rotation),
+            CHECK_VEC3(plus(parent->position, rotated(parent->rotation, states[at].parent_pivot)), pivot,
+                       1e-5);
+            CHECK_QUAT(product(product(parent->rotation, states[at].parent_pivot_rotation),
+                               states[at].joint_rotation),
                        product(states[at].rotation, body(at).pivot_rotation), 1e-5);
         }
     }
@@ -96,7 +104,8 @@ static void on_entry_bodies_have_their_velocities_and_their_joints_are_closed(vo
     CHECK_VEC3(plus(shin->linear_velocity, cross(shin->angular_velocity, lever)),
                scaled(minus(transform_point(world, position_of(&man, "shin_l")), before), 60), 0.15);
     // The knee is bent by 10 degrees at rest.
-    CHECK_QUAT(product(shin->joint_rotation, turn(1, 0, 0, 10)), local_transform(man.pose, joint_named(man.rig, "shin_l")).rotation, 1e-4);
+    CHECK_QUAT(product(shin->joint_rotation, turn(1, 0, 0, 10)),
+               local_transform(man.pose, joint_named(man.rig, "shin_l")).rotation, 1e-4);
 
     // Taking the same bodies back shows the same pose, whatever the animation does meanwhile.
     const ls_vec3 hand = position_of(&man, "hand_r");
@@ -121,14 +130,16 @@ static void a_hit_moves_only_the_bodies_that_have_weight(void) {
     CHECK_OK(ls_constraints_set_ragdoll(man.stack, poses, BODIES, 0));
     step(&man, FRAME);
     CHECK_VEC3(position_of(&man, "forearm_l"), elbow, 0);
-    CHECK_QUAT(local_transform(man.pose, joint_named(man.rig, "forearm_l")).rotation, turn(1, 0, 0, -42), 1e-5);
+    CHECK_QUAT(local_transform(man.pose, joint_named(man.rig, "forearm_l")).rotation, turn(1, 0, 0, -42),
+               1e-5);
     CHECK_QUAT(local_transform(man.pose, joint_named(man.rig, "hand_l")).rotation, no_turn(), 0);
 
     const uint64_t hit = pose_hash(man.pose);
     poses[0].weight = 1;
     poses[BODIES - 1].position.x = NAN;
     CHECK_FAILS(ls_constraints_set_ragdoll(man.stack, poses, BODIES, 0), LS_ERROR_NOT_FINITE, "position");
-    CHECK_FAILS(ls_constraints_set_ragdoll(man.stack, poses, 3, 0), LS_ERROR_INVALID_ARGUMENT, "number of bodies");
+    CHECK_FAILS(ls_constraints_set_ragdoll(man.stack, poses, 3, 0), LS_ERROR_INVALID_ARGUMENT,
+                "number of bodies");
     step(&man, FRAME);
     CHECK_EQUAL(pose_hash(man.pose), hit);
     CHECK_OK(ls_constraints_reset(man.stack));

@@ -20,7 +20,8 @@ static figure load_avatar(const char *name, const ls_load_options *options) {
 // As in tests/references/vrm_springs.mjs: two seconds at rest, and then a dance. `mirror` is 1 or -1.
 static void dance(figure *self, int frame, double mirror) {
     const double time = fmax(0, frame * FRAME - 2);
-    const ls_vec3 place = vec3(0.15 * (1 - cos(5 * time)), 0.03 * (1 - cos(11 * time)), mirror * 0.2 * (1 - cos(3 * time)));
+    const ls_vec3 place =
+        vec3(0.15 * (1 - cos(5 * time)), 0.03 * (1 - cos(11 * time)), mirror * 0.2 * (1 - cos(3 * time)));
     stand_at(self, heading(mirror * 30 * (1 - cos(4 * time)), place));
     step(self, FRAME);
 }
@@ -53,14 +54,16 @@ static void check_against_three_vrm(const char *name, double largest_mean, doubl
         ++count;
     }
     fclose(expected);
-    printf("%s: %d samples, %.2f mm from three-vrm in the mean, %.2f mm at most\n", name, count, 1e3 * sum / count, 1e3 * worst);
+    printf("%s: %d samples, %.2f mm from three-vrm in the mean, %.2f mm at most\n", name, count,
+           1e3 * sum / count, 1e3 * worst);
     CHECK(count > 10 && sum / count < largest_mean && worst < largest);
     destroy_figure(&self);
 }
 
 static void imported_springs_move_as_in_three_vrm(void) {
     check_against_three_vrm("Godette_vrm_v4.vrm", 2e-5, 1e-4);
-    // These chains are 2 m long. In three-vrm their bones change in length, as it measures each to where its child was.
+    // These chains are 2 m long. In three-vrm their bones change in length, as it measures each to where its
+    // child was.
     check_against_three_vrm("features/springbone-sphere-collider.gltf", 0.01, 0.02);
     check_against_three_vrm("features/springbone-plane-collider.gltf", 0.01, 0.02);
     check_against_three_vrm("features/springbone-inside-collider.gltf", 0.01, 0.02);
@@ -91,7 +94,8 @@ static void node_constraints_roll_and_copy(void) {
     ls_transform source = transform(vec3(0, 0, 0), product(turn(1, 0, 0, 40), turn(0, 1, 0, 70)));
     CHECK_OK(ls_pose_set_local_transform(cubes.pose, joint_named(cubes.rig, "CubeA"), &source));
     step(&cubes, FRAME);
-    CHECK_QUAT(local_transform(cubes.pose, joint_named(cubes.rig, "CubeB")).rotation, turn(0, 1, 0, 70), 1e-5);
+    CHECK_QUAT(local_transform(cubes.pose, joint_named(cubes.rig, "CubeB")).rotation, turn(0, 1, 0, 70),
+               1e-5);
     const ls_quat half = local_transform(cubes.pose, joint_named(cubes.rig, "CubeC")).rotation;
     CHECK_QUAT(product(half, half), source.rotation, 1e-5);
     destroy_figure(&cubes);

@@ -8,7 +8,9 @@ static figure model;
 static const ls_setup *setup;
 
 static void set_up(void) {
-    model = load_hero("run", "twist hand_l onto forearm_l 0.5\npose-driver shin_l angle 1 0 0 0 90 joint toe_l scale 2 1 1", &setup);
+    model = load_hero(
+        "run", "twist hand_l onto forearm_l 0.5\npose-driver shin_l angle 1 0 0 0 90 joint toe_l scale 2 1 1",
+        &setup);
     CHECK_EQUAL(ls_rig_joint_count(model.rig), JOINTS);
 }
 
@@ -132,7 +134,8 @@ static void a_rollback_plays_the_same_frames_again(void) {
     CHECK(largest_distance(first.pose, second.pose) < 1e-5);
 
     dress(&second, setup, "spring hair_3 tail 0 1 0 rate 90");
-    CHECK_FAILS(ls_constraints_restore_state(second.stack, saved, size), LS_ERROR_INVALID_ARGUMENT, "same springs");
+    CHECK_FAILS(ls_constraints_restore_state(second.stack, saved, size), LS_ERROR_INVALID_ARGUMENT,
+                "same springs");
     destroy_figure(&first);
     destroy_figure(&second);
 }

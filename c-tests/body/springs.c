@@ -6,10 +6,11 @@ static figure rod;
 
 // A bone of half a metre, from (0, 1, 0) in a direction.
 static void set_up(ls_vec3 direction, const char *text) {
-    static const char *const paths[] = {"base", "base/rod", "base/rod/tip", "base/rod/twig", "base/rod/twig/bud"};
+    static const char *const paths[] = {"base", "base/rod", "base/rod/tip", "base/rod/twig",
+                                        "base/rod/twig/bud"};
     const ls_transform bone = transform(scaled(direction, 0.5), no_turn());
-    const ls_transform rest[] = {transform(vec3(0, 1, 0), no_turn()), transform(vec3(0, 0, 0), no_turn()), bone, bone,
-                                 transform(vec3(0, 0, 0.2), no_turn())};
+    const ls_transform rest[] = {transform(vec3(0, 1, 0), no_turn()), transform(vec3(0, 0, 0), no_turn()),
+                                 bone, bone, transform(vec3(0, 0, 0.2), no_turn())};
     rod = make_figure(build_rig(paths, rest, COUNT(paths)));
     dress(&rod, NULL, text);
 }
@@ -72,8 +73,10 @@ static void wind_and_the_characters_own_speed_blow_it_aside_alike(void) {
     CHECK_NEAR(degrees_from_down(), expected, 0.6);
     destroy_figure(&rod);
 
-    static const char *const texts[] = {"spring rod to tip stiffness 0 drag 2", "spring rod to tip stiffness 0 drag 4 inertia 0.5",
-                                        "spring rod to tip stiffness 0 drag 2 inertia 0", "spring rod to tip stiffness 0 drag 2 max-angle 10"};
+    static const char *const texts[] = {"spring rod to tip stiffness 0 drag 2",
+                                        "spring rod to tip stiffness 0 drag 4 inertia 0.5",
+                                        "spring rod to tip stiffness 0 drag 2 inertia 0",
+                                        "spring rod to tip stiffness 0 drag 2 max-angle 10"};
     const double angles[] = {expected, expected, 0, 10};
     for (size_t at = 0; at < COUNT(texts); ++at) {
         set_up(DOWN, texts[at]);
@@ -122,13 +125,15 @@ static void it_rests_on_planes_and_on_each_kind_of_shape(void) {
     };
     for (size_t at = 0; at < COUNT(colliders); ++at) {
         char text[200];
-        snprintf(text, sizeof text, "spring rod to tip stiffness 0 radius 0.03 collide it\n%s", colliders[at]);
+        snprintf(text, sizeof text, "spring rod to tip stiffness 0 radius 0.03 collide it\n%s",
+                 colliders[at]);
         set_up(LEVEL, text);
         play(60);
         CHECK_NEAR(position_of(&rod, "tip").y, 0.73, 2e-3);
         destroy_figure(&rod);
     }
-    set_up(LEVEL, "shape it sphere 0.3 at 0.5 1 0\nspring rod to tip stiffness 0 radius 0.05 collide inside it");
+    set_up(LEVEL,
+           "shape it sphere 0.3 at 0.5 1 0\nspring rod to tip stiffness 0 radius 0.05 collide inside it");
     play(60);
     CHECK_NEAR(distance(position_of(&rod, "tip"), vec3(0.5, 1, 0)), 0.25, 1e-3);
     destroy_figure(&rod);
@@ -186,7 +191,8 @@ static void the_motion_is_the_same_at_any_frame_rate(void) {
             worst[at] = fmax(worst[at], largest_distance(heroes[0].pose, heroes[at].pose));
         }
     }
-    printf("From 60 Hz: %.2f mm at 30, %.2f mm at 240, %.2f mm at 144\n", 1e3 * worst[1], 1e3 * worst[2], 1e3 * worst[3]);
+    printf("From 60 Hz: %.2f mm at 30, %.2f mm at 240, %.2f mm at 144\n", 1e3 * worst[1], 1e3 * worst[2],
+           1e3 * worst[3]);
     CHECK(worst[1] < 2e-3 && worst[2] < 2e-3);
     for (size_t at = 0; at < COUNT(heroes); ++at) {
         destroy_figure(&heroes[at]);
@@ -202,7 +208,8 @@ static void a_rig_and_a_world_in_centimetres_move_alike(void) {
     CHECK_OK(ls_rig_load(source_path("assets/hero.usda"), &options, &rig));
     figure twins[] = {load_figure(source_path("assets/hero.usda"), "run"), make_figure(rig)};
     CHECK_OK(ls_playhead_create(rig, clip_named(rig, "run"), NULL, &twins[1].playhead));
-#define SPRINGS "\nspring hair_0 radius 0.04 collide head\nspring cape0_0\nspring cape1_0\nlink chains cape0_0 cape1_0"
+#define SPRINGS                                                                                              \
+    "\nspring hair_0 radius 0.04 collide head\nspring cape0_0\nspring cape1_0\nlink chains cape0_0 cape1_0"
     dress(&twins[0], NULL, "shape head sphere 0.1 on head at 0 0.085 0" SPRINGS);
     dress(&twins[1], NULL, "shape head sphere 10 on head at 0 8.5 0" SPRINGS);
     double worst = 0;
@@ -233,15 +240,19 @@ static void fast_legs_stay_inside_the_skirt(void) {
 
 static void bad_text_names_its_cause(void) {
     set_up(DOWN, "");
-    check_refused(rod.rig, "\nspring rod collide nothing", "line 2: there is no shape, tag or plane named 'nothing'");
+    check_refused(rod.rig, "\nspring rod collide nothing",
+                  "line 2: there is no shape, tag or plane named 'nothing'");
     check_refused(rod.rig, "spring tip", "given a bone");
     check_refused(rod.rig, "spring twig to tip", "given a bone");
     check_refused(rod.rig, "spring rod damping 1 -1", "from 0 to 10000");
     check_refused(rod.rig, "spring rod rate 5", "from 10 to 1000");
-    check_refused(rod.rig, "spring twig\nlink chains twig tip", "spring 'tip': it is linked, but no spring covers it");
-    check_refused(rod.rig, "spring twig\nspring tip tip 0.1 label other\nlink chains twig tip", "linked chains must");
+    check_refused(rod.rig, "spring twig\nlink chains twig tip",
+                  "spring 'tip': it is linked, but no spring covers it");
+    check_refused(rod.rig, "spring twig\nspring tip tip 0.1 label other\nlink chains twig tip",
+                  "linked chains must");
     const ls_vec3 zero = vec3(0, 0, 0);
-    CHECK_FAILS(ls_constraints_set_spring_forces(rod.stack, &zero, &zero), LS_ERROR_INVALID_ARGUMENT, "gravity");
+    CHECK_FAILS(ls_constraints_set_spring_forces(rod.stack, &zero, &zero), LS_ERROR_INVALID_ARGUMENT,
+                "gravity");
     destroy_figure(&rod);
 }
 

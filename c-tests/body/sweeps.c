@@ -1,5 +1,6 @@
-// Full-body IK has no pop on the way through full extension and along limits. It keeps no history, so a step that is
-// halved again and again must shrink to nothing. tests/constraints/full_body.rs watches a stack in the same way.
+// Full-body IK has no pop on the way through full extension and along limits. It keeps no history, so a step
+// that is halved again and again must shrink to nothing. tests/constraints/full_body.rs watches a stack in
+// the same way.
 
 #include "hero.h"
 
@@ -37,7 +38,8 @@ static double largest_turn(const moment *a, const moment *b) {
     double largest = 0;
     for (int joint = 0; joint < JOINTS; ++joint) {
         const ls_quat from = a->locals[joint].rotation;
-        const ls_quat between = product(b->locals[joint].rotation, (ls_quat){-from.x, -from.y, -from.z, from.w});
+        const ls_quat between =
+            product(b->locals[joint].rotation, (ls_quat){-from.x, -from.y, -from.z, from.w});
         largest = fmax(largest, distance(vec3(between.x, between.y, between.z), vec3(0, 0, 0)));
     }
     return 2 * asin(fmin(largest, 1)) * 180 / PI;
@@ -54,10 +56,14 @@ static double pop_between(const sweep *path, moment from, moment to) {
 
 static void no_joint_pops(void) {
     static const sweep sweeps[] = {
-        {"hand_l", {0.25F, 1.3F, 0.15F}, {0.25F, 1.3F, 2.2F}}, {"hand_l", {0.3F, 1.4F, 0.25F}, {0.3F, 2.6F, 0.25F}},
-        {"hand_l", {0.3F, 1, 0}, {0.3F, 0, 0.5F}},             {"hand_l", {1, 1.3F, 0.3F}, {-1, 1.3F, 0.3F}},
-        {"hand_l", {0.5F, 1.2F, 0.6F}, {0.3F, 1.2F, -1}},      {"foot_l", {0.1F, 0.08F, 0}, {0.1F, 1.1F, 1.2F}},
-        {"foot_l", {0.1F, -0.2F, 0}, {0.1F, 0.8F, 0}},         {"head", {0, 1.7F, 0}, {0, 0.7F, 0.3F}},
+        {"hand_l", {0.25F, 1.3F, 0.15F}, {0.25F, 1.3F, 2.2F}},
+        {"hand_l", {0.3F, 1.4F, 0.25F}, {0.3F, 2.6F, 0.25F}},
+        {"hand_l", {0.3F, 1, 0}, {0.3F, 0, 0.5F}},
+        {"hand_l", {1, 1.3F, 0.3F}, {-1, 1.3F, 0.3F}},
+        {"hand_l", {0.5F, 1.2F, 0.6F}, {0.3F, 1.2F, -1}},
+        {"foot_l", {0.1F, 0.08F, 0}, {0.1F, 1.1F, 1.2F}},
+        {"foot_l", {0.1F, -0.2F, 0}, {0.1F, 0.8F, 0}},
+        {"head", {0, 1.7F, 0}, {0, 0.7F, 0.3F}},
         {"pelvis", {0, 1.1F, 0}, {0, 0.2F, -0.1F}},
     };
     static const char *const texts[] = {"full-body", "full-body balance 1", "full-body pinned"};

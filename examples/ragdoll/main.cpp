@@ -37,7 +37,7 @@ void get_up(Actor &hero) {
 
 // Finds the furthest that a joint of the body is from where its last velocity would have taken it.
 class JumpMeter {
-  public:
+public:
     float measure(const Actor &hero) {
         std::vector<Vec3> now;
         float largest = 0;
@@ -50,7 +50,7 @@ class JumpMeter {
         return largest;
     }
 
-  private:
+private:
     std::vector<Vec3> before;
     std::vector<Vec3> last;
 };
@@ -99,7 +99,8 @@ std::vector<Image> shoot() {
     const float running = *std::max_element(jumps.begin(), jumps.begin() + FALL);
     const float going_in = std::max(jumps[FALL], jumps[FALL + 1]);
     const float coming_out = *std::max_element(jumps.begin() + RISE, jumps.begin() + RISE + RATE / 2);
-    std::printf("Largest change of a joint's step: %.1f mm at a run, %.1f mm going in, %.1f mm coming out\n", 1e3 * running, 1e3 * going_in, 1e3 * coming_out);
+    std::printf("Largest change of a joint's step: %.1f mm at a run, %.1f mm going in, %.1f mm coming out\n",
+                1e3 * running, 1e3 * going_in, 1e3 * coming_out);
     if (going_in > running || coming_out > 0.01F) {
         throw std::runtime_error("the hand-over pops");
     }

@@ -34,13 +34,16 @@ std::unique_ptr<btCollisionShape> convert(const ls_shape_desc &shape) {
         hull->setMargin(0.005F);
         const btVector3 top(shape.top_size[0], shape.size.y, shape.top_size[1]);
         for (int corner = 0; corner < 8; ++corner) {
-            const btVector3 side(corner & 1 ? 0.5F : -0.5F, corner & 2 ? 0.5F : -0.5F, corner & 4 ? 0.5F : -0.5F);
-            hull->addPoint(side * (shape.kind == LS_SHAPE_TAPERED_BOX && side.y() > 0 ? top : convert(shape.size)));
+            const btVector3 side(corner & 1 ? 0.5F : -0.5F, corner & 2 ? 0.5F : -0.5F,
+                                 corner & 4 ? 0.5F : -0.5F);
+            hull->addPoint(side *
+                           (shape.kind == LS_SHAPE_TAPERED_BOX && side.y() > 0 ? top : convert(shape.size)));
         }
         return hull;
     }
     const std::array centres{btVector3(0, -shape.length / 2, 0), btVector3(0, shape.length / 2, 0)};
-    const std::array radii{shape.radius, shape.kind == LS_SHAPE_TAPERED_CAPSULE ? shape.top_radius : shape.radius};
+    const std::array radii{shape.radius,
+                           shape.kind == LS_SHAPE_TAPERED_CAPSULE ? shape.top_radius : shape.radius};
     return std::make_unique<btMultiSphereShape>(centres.data(), radii.data(), 2);
 }
 
@@ -55,7 +58,8 @@ Physics::Physics(const ls_setup *setup, const std::vector<ls_body_state> &states
         Part &part = parts.emplace_back();
         ls_ragdoll_body &body = part.description = defaults(ls_ragdoll_body_init);
         check(ls_setup_ragdoll_body(setup, index, &body));
-        part.body = std::make_unique<btRigidBody>(body.mass, nullptr, add_shapes(setup, index, body.shape_count), convert(body.inertia));
+        part.body = std::make_unique<btRigidBody>(
+            body.mass, nullptr, add_shapes(setup, index, body.shape_count), convert(body.inertia));
         part.body->setCenterOfMassTransform(convert(states[index].rotation, states[index].position));
         part.body->setLinearVelocity(convert(states[index].linear_velocity));
         part.body->setAngularVelocity(convert(states[index].angular_velocity));
@@ -84,7 +88,8 @@ btCollisionShape *Physics::add_shapes(const ls_setup *setup, uint32_t body, uint
     for (uint32_t index = 0; index < count; ++index) {
         auto shape = defaults(ls_shape_desc_init);
         check(ls_setup_ragdoll_shape(setup, body, index, &shape));
-        compound->addChildShape(convert(shape.rotation, shape.position), shapes.emplace_back(convert(shape)).get());
+        compound->addChildShape(convert(shape.rotation, shape.position),
+                                shapes.emplace_back(convert(shape)).get());
     }
     return shapes.emplace_back(std::move(compound)).get();
 }
@@ -97,11 +102,13 @@ void Physics::add_joint(Part &part, const ls_body_state &state) {
     if (body.swing[0] == 0 && body.swing[1] == 0) {
         // Bullet's hinge turns about Z.
         const btTransform z_along_x(btQuaternion({0, 1, 0}, SIMD_HALF_PI));
-        part.hinge = std::make_unique<btHingeConstraint>(parent, *part.body, in_parent * z_along_x, in_body * z_along_x, true);
+        part.hinge = std::make_unique<btHingeConstraint>(parent, *part.body, in_parent * z_along_x,
+                                                         in_body * z_along_x, true);
         part.hinge->setLimit(body.twist_min, body.twist_max);
         world.addConstraint(part.hinge.get());
     } else {
-        part.ball = std::make_unique<btConeTwistConstraint>(parent, *part.body, in_parent, in_body * btTransform(centring(body)));
+        part.ball = std::make_unique<btConeTwistConstraint>(parent, *part.body, in_parent,
+                                                            in_body * btTransform(centring(body)));
         part.ball->setLimit(body.swing[1], body.swing[0], (body.twist_max - body.twist_min) / 2);
         world.addConstraint(part.ball.get());
     }

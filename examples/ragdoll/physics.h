@@ -7,7 +7,7 @@
 #include <btBulletDynamicsCommon.h>
 
 class Physics {
-  public:
+public:
     // Builds the bodies and joints where the states have them, and with their velocities.
     Physics(const ls_setup *setup, const std::vector<ls_body_state> &states);
     Physics(const Physics &) = delete;
@@ -20,7 +20,7 @@ class Physics {
     void step(const std::vector<ls_body_state> &targets, float strength, float seconds);
     std::vector<ls_body_pose> poses() const;
 
-  private:
+private:
     struct Part {
         ls_ragdoll_body description;
         std::unique_ptr<btRigidBody> body;

@@ -5,7 +5,8 @@
 namespace {
 
 Owned<ls_setup> load_setup(const ls_rig *rig, const std::string &more, Actor::Model model) {
-    auto base = own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
+    auto base =
+        own(ls_setup_release, ls_setup_load, rig, nullptr, LISSOM_SOURCE_DIR "/assets/mannequin.setup");
     if (model == Actor::Model::HERO) {
         base = own(ls_setup_release, ls_setup_load, rig, base.get(), LISSOM_SOURCE_DIR "/assets/hero.setup");
     }
@@ -21,7 +22,8 @@ Owned<ls_playhead> playhead_of(const ls_rig *rig, const char *name) {
 } // namespace
 
 Actor::Actor(const char *clip, const std::string &more, Model model)
-    : rig(load_rig(model == Model::HERO ? LISSOM_SOURCE_DIR "/assets/hero.usda" : mannequin_path())), setup(load_setup(rig.get(), more, model)), playhead(playhead_of(rig.get(), clip)),
+    : rig(load_rig(model == Model::HERO ? LISSOM_SOURCE_DIR "/assets/hero.usda" : mannequin_path())),
+      setup(load_setup(rig.get(), more, model)), playhead(playhead_of(rig.get(), clip)),
       pose(own(ls_pose_destroy, ls_pose_create, rig.get(), nullptr)),
       stack(own(ls_constraints_destroy, ls_constraints_create, rig.get(), nullptr)), figure(rig.get()) {
     check(ls_constraints_set_setup(stack.get(), setup.get()));

@@ -1,4 +1,4 @@
-"""What the hero adds to the mannequin: joints for a ponytail, a cape and a skirt, and clips for getting up."""
+"""The hero's joints for a ponytail, a cape and a skirt, and clips for getting up."""
 
 from __future__ import annotations
 

@@ -72,16 +72,8 @@ impl Animator {
 
     #[inline]
     fn solve_and_finish(&mut self, pose: &mut Pose, stack: Option<&mut Constraints>) -> Result<()> {
-        let is_scheduled = stack.as_ref().is_some_and(|stack| stack.is_scheduled());
-        if let Some(stack) = stack {
-            let seconds = self.begin_solve_stage(stack);
-            if !is_scheduled {
-                stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?;
-            }
-        }
-        if self.has_late_layers() {
-            self.apply_late_layers(pose, is_scheduled);
-        }
+        let stack = stack.map(|stack| (self.begin_solve_stage(stack), stack));
+        self.solve_with_late_layers(pose, stack)?;
         self.finish(pose.groups());
         Ok(())
     }
@@ -136,10 +128,32 @@ impl Animator {
         self.graph.features.sources && !self.poser.plan.split().1.is_empty()
     }
 
+    /// Solves a stack for so many seconds, unless a scheduler has claimed it, and applies the layers after IK. Its
+    /// ragdoll, driven joints and springs follow those layers.
+    #[inline(always)]
+    pub(crate) fn solve_with_late_layers(
+        &mut self,
+        pose: &mut Pose,
+        stack: Option<(Option<f64>, &mut Constraints)>,
+    ) -> Result<()> {
+        let is_scheduled = stack.as_ref().is_some_and(|(_, stack)| stack.is_scheduled());
+        match (stack.filter(|_| !is_scheduled), self.has_late_layers()) {
+            (Some((seconds, stack)), false) => {
+                stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?
+            }
+            (Some((seconds, stack)), true) => {
+                stack.solve_around(pose, seconds, |pose| self.apply_late_layers(pose, false))?
+            }
+            (None, true) => self.apply_late_layers(pose, is_scheduled),
+            (None, false) => {}
+        }
+        Ok(())
+    }
+
     /// Lays those layers over a pose in such a way that the next solve takes them off first. A scheduler solves later,
     /// so for a stack that one has claimed they become part of the animation.
     #[inline(never)]
-    pub(crate) fn apply_late_layers(&mut self, pose: &mut Pose, is_scheduled: bool) {
+    fn apply_late_layers(&mut self, pose: &mut Pose, is_scheduled: bool) {
         if is_scheduled {
             pose.corrected_by_stack(|_| ());
         }

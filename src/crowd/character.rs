@@ -294,15 +294,15 @@ impl<'a> Character<'a> {
     /// Solves its stack in its own pose, or else in `spare`, which then has its animated pose.
     pub(super) fn solve(&mut self, spare: &mut Pose, seconds: Option<f64>) -> Result<()> {
         let (is_scheduled, pose) = (self.is_scheduled(), self.pose.as_deref_mut().unwrap_or(spare));
-        if let Some(stack) = self.constraints.as_deref_mut().filter(|_| !is_scheduled) {
-            stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)?;
+        match (&mut self.motion, self.constraints.as_deref_mut()) {
+            (Motion::Animator(animator), stack) => {
+                animator.solve_with_late_layers(pose, stack.map(|stack| (seconds, stack)))
+            }
+            (_, Some(stack)) if !is_scheduled => {
+                stack.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None)
+            }
+            _ => Ok(()),
         }
-        if let Motion::Animator(animator) = &mut self.motion
-            && animator.has_late_layers()
-        {
-            animator.apply_late_layers(pose, is_scheduled);
-        }
-        Ok(())
     }
 
     /// Whether its solve stage ends with layers, which a lane group cannot apply.

@@ -315,6 +315,13 @@ impl Pose {
         self.corrections.in_stack = was_in_stack;
     }
 
+    /// Counts all that `solve` writes as more corrections of the stack that has just solved it.
+    pub(crate) fn corrected_further(&mut self, solve: impl FnOnce(&mut Self)) {
+        let was_in_stack = std::mem::replace(&mut self.corrections.in_stack, true);
+        solve(self);
+        self.corrections.in_stack = was_in_stack;
+    }
+
     /// Runs code that may reach a callback to which the pose is not passed. A C host still has its handle, through
     /// which it may read the pose meanwhile. The C API refuses to write it.
     #[inline(always)]

@@ -9,7 +9,8 @@ const ls_setup *dress(figure *self, const ls_setup *base, const char *text) {
     return borrowed;
 }
 
-static figure load_dressed(const char *file, const char *more, const char *clip, const char *text, const ls_setup **out) {
+static figure load_dressed(const char *file, const char *more, const char *clip, const char *text,
+                           const ls_setup **out) {
     figure self = load_figure(source_path(file), clip);
     ls_setup *plain = NULL;
     ls_setup *base = NULL;
@@ -134,5 +135,6 @@ void measure_skirt(const figure *hero, skirt_fit *fit) {
     }
     const ls_vec3 left[] = {position_of(hero, "thigh_l"), position_of(hero, "shin_l")};
     const ls_vec3 right[] = {position_of(hero, "thigh_r"), position_of(hero, "shin_r")};
-    fit->escapes += has_escaped(left, points, &fit->clearance) + has_escaped(right, points, &fit->clearance) > 0;
+    fit->escapes +=
+        has_escaped(left, points, &fit->clearance) + has_escaped(right, points, &fit->clearance) > 0;
 }

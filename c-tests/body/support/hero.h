@@ -7,7 +7,8 @@
 
 #define FRAME (1.0 / 60)
 
-// Parses the text on top of `base`, which may be NULL, and gives it to the figure's stack. The stack owns the result.
+// Parses the text on top of `base`, which may be NULL, and gives it to the figure's stack. The stack owns the
+// result.
 const ls_setup *dress(figure *self, const ls_setup *base, const char *text);
 // The mannequin with its setup, and `text` on top of that.
 figure load_mannequin(const char *clip, const char *text, const ls_setup **setup);

@@ -143,6 +143,8 @@ pub(super) struct StageState {
     layout: u64,
     /// Until then, fades start at their weights.
     has_run: bool,
+    /// The solve under way leaves them out, for they are to follow something else.
+    is_deferred: bool,
     forces: SpringForces,
     springs: Box<[SpringState]>,
     drivers: Option<DriverState>,
@@ -154,6 +156,7 @@ impl StageState {
         Self {
             layout: stages.layout,
             has_run: false,
+            is_deferred: false,
             forces: SpringForces::default(),
             springs: stages.springs.iter().map(SpringState::new).collect(),
             drivers: stages.drivers.as_ref().map(DriverState::new),

@@ -48,8 +48,27 @@ impl Constraints {
     /// Runs the stages on a pose that the goals have been solved on.
     #[inline(never)]
     pub(crate) fn run_stages_on(&mut self, pose: &mut Pose, seconds: Option<f64>) {
-        let (placement, simd) = (placement_of(pose.rig()), pose.simd_token());
-        self.run_stages(pose, placement, simd, seconds);
+        if self.stage_state.as_ref().is_some_and(|state| !state.is_deferred) {
+            let (placement, simd) = (placement_of(pose.rig()), pose.simd_token());
+            self.run_stages(pose, placement, simd, seconds);
+        }
+    }
+
+    /// Solves the goals, calls `between`, and only then runs the stages. Without `seconds`, it repeats the last call.
+    #[inline(never)]
+    pub(crate) fn solve_around(
+        &mut self,
+        pose: &mut Pose,
+        seconds: Option<f64>,
+        between: impl FnOnce(&mut Pose),
+    ) -> Result<()> {
+        self.stage_state.iter_mut().for_each(|state| state.is_deferred = true);
+        let solved = self.solve_among(pose, seconds.unwrap_or(0.0), seconds.is_none(), None);
+        self.stage_state.iter_mut().for_each(|state| state.is_deferred = false);
+        solved?;
+        between(pose);
+        pose.corrected_further(|pose| self.run_stages_on(pose, seconds));
+        Ok(())
     }
 
     /// Without `seconds`, the last frame is repeated.

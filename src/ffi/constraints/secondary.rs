@@ -27,8 +27,8 @@ pub unsafe extern "C" fn ls_constraints_driven_blend_shapes(
     weights: *mut f32,
     capacity: usize,
 ) -> ls_status {
-    // SAFETY: `weights` is NULL or writable for `capacity` elements.
     read_stack(constraints, |stack| {
+        // SAFETY: `weights` is NULL or writable for `capacity` elements.
         stack.driven_blend_shapes(unsafe { buffer(weights, capacity, capacity, "blend shape weights") }?)
     })
 }

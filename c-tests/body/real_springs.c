@@ -4,12 +4,14 @@
 
 #include <stdlib.h>
 
+#define OWN "springs.gltf"
+
 static figure load_avatar(const char *name, const ls_load_options *options) {
     char path[128];
     snprintf(path, sizeof path, "../vrm/%s", name);
     ls_rig *rig = NULL;
     ls_setup *setup = NULL;
-    CHECK_OK(ls_rig_load(corpus_path(path), options, &rig));
+    CHECK_OK(ls_rig_load(strcmp(name, OWN) == 0 ? source_path("tests/fixtures/" OWN) : corpus_path(path), options, &rig));
     CHECK_OK(ls_rig_setup(rig, "vrm", &setup));
     figure self = make_figure(rig);
     CHECK_OK(ls_constraints_set_setup(self.stack, setup));
@@ -62,6 +64,7 @@ static void check_against_three_vrm(const char *name, double largest_mean, doubl
 
 static void imported_springs_move_as_in_three_vrm(void) {
     check_against_three_vrm("Godette_vrm_v4.vrm", 2e-5, 1e-4);
+    check_against_three_vrm(OWN, 1e-3, 4e-3);
     // These chains are 2 m long. In three-vrm their bones change in length, as it measures each to where its
     // child was.
     check_against_three_vrm("features/springbone-sphere-collider.gltf", 0.01, 0.02);
@@ -89,7 +92,7 @@ static void an_avatar_converted_to_left_handed_centimetres_moves_as_its_mirror_i
     destroy_figure(&converted);
 }
 
-static void node_constraints_roll_and_copy(void) {
+static void node_constraints_roll_copy_and_aim(void) {
     figure cubes = load_avatar("features/node-constraint-cubes.gltf", NULL);
     ls_transform source = transform(vec3(0, 0, 0), product(turn(1, 0, 0, 40), turn(0, 1, 0, 70)));
     CHECK_OK(ls_pose_set_local_transform(cubes.pose, joint_named(cubes.rig, "CubeA"), &source));
@@ -99,6 +102,11 @@ static void node_constraints_roll_and_copy(void) {
     const ls_quat half = local_transform(cubes.pose, joint_named(cubes.rig, "CubeC")).rotation;
     CHECK_QUAT(product(half, half), source.rotation, 1e-5);
     destroy_figure(&cubes);
+
+    figure own = load_avatar(OWN, NULL);
+    step(&own, FRAME);
+    CHECK_VEC3(model_axis(own.pose, joint_named(own.rig, "Pointer"), vec3(-1, 0, 0)), vec3(0, -1, 0), 1e-5);
+    destroy_figure(&own);
 }
 
 static skirt_fit sprint(figure *hero, const figure *runner, ls_retargeter *retargeter, int rate) {
@@ -137,7 +145,7 @@ static void a_sprinting_leg_stays_inside_a_linked_skirt(void) {
 int main(void) {
     RUN(imported_springs_move_as_in_three_vrm);
     RUN(an_avatar_converted_to_left_handed_centimetres_moves_as_its_mirror_image);
-    RUN(node_constraints_roll_and_copy);
+    RUN(node_constraints_roll_copy_and_aim);
     RUN(a_sprinting_leg_stays_inside_a_linked_skirt);
     return 0;
 }

@@ -1,7 +1,5 @@
 //! The text of a setup that a file describes, before the rig has its final units and axes.
 
-#![cfg_attr(not(feature = "gltf"), allow(dead_code, reason = "only VRM files have setups"))]
-
 use crate::asset::{Document, DocumentKind, Rig};
 use crate::constraints::Setup;
 use crate::math::affine;

@@ -6,7 +6,8 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const FILES = ["Godette_vrm_v4.vrm", ...["sphere", "plane", "inside"].map((it) => `features/springbone-${it}-collider.gltf`)];
+const FEATURES = ["sphere", "plane", "inside"].map((it) => `features/springbone-${it}-collider.gltf`);
+const OWN = "springs.gltf";
 
 const [modules, folder, every = 13] = process.argv.slice(2);
 const load = (path) => import(pathToFileURL(resolve(modules, "node_modules", path)));
@@ -25,9 +26,10 @@ function nodesOf(bytes) {
     return JSON.stringify({ ...json, animations: [] });
 }
 
-for (const file of FILES) {
+for (const file of ["Godette_vrm_v4.vrm", ...FEATURES, OWN]) {
     const loader = new GLTFLoader().register((parser) => new VRMSpringBoneLoaderPlugin(parser));
-    const { scene, userData } = await loader.parseAsync(nodesOf(readFileSync(resolve(folder, file))), "");
+    const path = file === OWN ? new URL(`../fixtures/${OWN}`, import.meta.url) : resolve(folder, file);
+    const { scene, userData } = await loader.parseAsync(nodesOf(readFileSync(path)), "");
     const springs = userData.vrmSpringBoneManager;
     const ends = [...springs.joints].map((it) => it.child).filter((it) => it?.children.length === 0);
     // A VRM 0.x avatar faces the other way.

@@ -96,6 +96,21 @@ impl Joints<'_> {
         FINGERS.iter().rposition(|names| !is_limb && self.has_word(first, names)).or_else(numbered)
     }
 
+    /// A child of the hand that lies on it, and carries the fingers. The thumb may hang from either.
+    pub(super) fn second_wrist(&self, arm: &Limb, fingers: &[Vec<usize>; 5]) -> Option<usize> {
+        let [_, elbow, hand] = arm.whole()?;
+        let is_part_of_hand = |joint: usize| {
+            let name = self.words[joint].concat();
+            ["hand", "palm", "finger"].iter().any(|part| name.contains(part)) || self.finger(joint).is_some()
+        };
+        self.children(hand).iter().copied().find(|&child| {
+            self.distance(hand, child) <= 0.02 * self.distance(elbow, hand)
+                && self.finger(child).is_none()
+                && self.main_child(child).is_some_and(is_part_of_hand)
+                && fingers[1..].iter().flatten().all(|&finger| self.is_under(finger, child))
+        })
+    }
+
     /// From the thumb on, each from the hand outwards.
     pub(super) fn named_fingers(&self, hand: usize) -> [Vec<usize>; 5] {
         let mut fingers: [Vec<usize>; 5] = Default::default();
@@ -105,27 +120,32 @@ impl Joints<'_> {
         let mut starts = self.children(hand).to_vec();
         while let Some(start) = starts.pop() {
             match self.finger(start).filter(|_| !is_palm(start)) {
-                Some(finger) => fingers[finger] = self.phalanges(start, finger == 0),
+                Some(finger) => fingers[finger] = self.phalanges(hand, start, finger == 0),
                 None => starts.extend(self.children(start)),
             }
         }
         fingers
     }
 
-    /// A finger's three joints, without the long bone of the palm that some rigs put before them.
-    pub(super) fn phalanges(&self, start: usize, is_thumb: bool) -> Vec<usize> {
+    /// A finger's three joints. Of four, the first is a metacarpal or the last marks the fingertip.
+    pub(super) fn phalanges(&self, hand: usize, start: usize, is_thumb: bool) -> Vec<usize> {
         let chain: Vec<usize> = self.chain(start).take(4).collect();
-        match *chain {
-            [palm, first, second, _]
-                if !is_thumb && self.distance(palm, first) > 1.3 * self.distance(first, second) =>
-            {
-                chain[1..].into()
-            }
+        match <[usize; 4]>::try_from(&*chain) {
+            Ok(four) if !is_thumb && self.starts_with_metacarpal(hand, four) => chain[1..].into(),
             _ => chain.into_iter().take(3).collect(),
         }
     }
 
-    pub(super) fn toe(&self, foot: usize) -> Option<usize> {
+    fn starts_with_metacarpal(&self, hand: usize, chain: [usize; 4]) -> bool {
+        let [first, second, third] = [0, 1, 2].map(|at| self.distance(chain[at], chain[at + 1]));
+        // A knuckle is further from the wrist than two phalanges are long.
+        let starts_in_palm = self.distance(hand, chain[0]) < first + second;
+        // Phalanges get shorter towards the tip, most of all from the first to the second.
+        let has_its_length = first > 1.3 * second || first <= second && second > 1.3 * third;
+        self.has_word(chain[0], &["root", "carpal"]) || starts_in_palm && has_its_length
+    }
+
+    pub(crate) fn toe(&self, foot: usize) -> Option<usize> {
         let is_named = |joint: &usize| self.has_word(*joint, &["toe", "toes", "ball"]);
         self.children(foot).iter().copied().find(is_named).or_else(|| self.main_child(foot))
     }

@@ -13,6 +13,7 @@ pub(crate) mod curves;
 mod derived;
 mod document;
 mod edit;
+pub(crate) mod end_frames;
 pub(crate) mod error_metric;
 pub(crate) mod humanoid;
 mod label;
@@ -26,6 +27,8 @@ mod names;
 pub(crate) mod origin;
 mod pack;
 pub(crate) mod packed;
+#[cfg(feature = "cook")]
+mod recentre;
 pub(crate) mod resample;
 mod rig;
 mod rig_meshes;

@@ -19,6 +19,7 @@ mod solve;
 pub(crate) mod state;
 mod swivel;
 pub(crate) mod two_bone;
+mod two_bone_fast_path;
 
 pub use full_body::{Effector, FullBody, FullBodyJoint, FullBodySettings, RootBehaviour};
 pub use limit::{EllipseProjection, JointLimit, LimitShape};

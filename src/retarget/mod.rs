@@ -13,9 +13,12 @@ mod plan;
 mod reference_pose;
 mod reparent;
 mod tips;
+mod toes;
 mod twist;
 
 pub use map::{HelperJoint, HelperKind, JointMap, JointPair, JointRole};
+#[cfg(feature = "cook")]
+pub(crate) use reference_pose::standing_rig;
 
 use crate::anatomy::{Anatomy, Joints};
 use crate::asset::Rig;

@@ -3,6 +3,7 @@
 use super::CompressSettings;
 use super::plan::DENSITIES;
 use crate::asset::curves::{CurveSet, MAX_CURVE_BITS, PackedCurves};
+use crate::asset::end_frames::extended_to_frames;
 use crate::asset::error_metric::probe_times;
 use crate::asset::layout::Field;
 use crate::asset::packed::Grid;
@@ -19,6 +20,8 @@ use std::sync::Arc;
 const LEAST_REACH: f32 = 0.1;
 /// The share of the bound that probes may show; the rest covers a spline between them.
 const PROBE_MARGIN: f32 = 0.95;
+/// Fewer keys were set by hand, and have no frames to extend to.
+const LEAST_BAKED_KEYS: usize = 8;
 const SPLINE_PROBES: usize = 8;
 /// What a packed curve takes beside its keys.
 const COLUMN_BYTES: usize = 12;
@@ -108,6 +111,14 @@ pub(super) fn compress_curves(clip: Clip, reach: &[Option<f32>], settings: &Comp
             candidates.push(Candidate { index, keys: keys.clone(), bound, bytes });
             tracks.push(track);
         }
+    }
+    let is_baked = tracks.iter().any(|track| track.keys.times.len() >= LEAST_BAKED_KEYS);
+    if is_baked && let Some(extended) = extended_to_frames(&tracks, clip.duration()) {
+        for (candidate, Track { keys, .. }) in candidates.iter_mut().zip(&extended) {
+            candidate.keys.times = keys.times.clone();
+            candidate.keys.values = keys.values.iter().map(|value| value[0]).collect();
+        }
+        tracks = extended;
     }
 
     let mut best = (0, Grid::CONSTANT, Vec::new());

@@ -103,8 +103,7 @@ static void drivers_follow_the_layers_after_ik(void) {
     ls_graph *graph = NULL;
     ls_animator *animator = NULL;
     CHECK_OK(ls_graph_parse(
-        arm.rig,
-        "version 2\nlayer base\nstate idle clip idle\nlayer late after_ik\nstate wave clip wave",
+        arm.rig, "version 2\nlayer base\nstate idle clip idle\nlayer late after_ik\nstate wave clip wave",
         NULL, &graph));
     CHECK_OK(ls_animator_create(graph, NULL, &animator));
     for (int frame = 0; frame < 2; ++frame) {

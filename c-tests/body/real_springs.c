@@ -11,7 +11,8 @@ static figure load_avatar(const char *name, const ls_load_options *options) {
     snprintf(path, sizeof path, "../vrm/%s", name);
     ls_rig *rig = NULL;
     ls_setup *setup = NULL;
-    CHECK_OK(ls_rig_load(strcmp(name, OWN) == 0 ? source_path("tests/fixtures/" OWN) : corpus_path(path), options, &rig));
+    CHECK_OK(ls_rig_load(strcmp(name, OWN) == 0 ? source_path("tests/fixtures/" OWN) : corpus_path(path),
+                         options, &rig));
     CHECK_OK(ls_rig_setup(rig, "vrm", &setup));
     figure self = make_figure(rig);
     CHECK_OK(ls_constraints_set_setup(self.stack, setup));
@@ -64,9 +65,8 @@ static void check_against_three_vrm(const char *name, double largest_mean, doubl
 
 static void imported_springs_move_as_in_three_vrm(void) {
     check_against_three_vrm("Godette_vrm_v4.vrm", 2e-5, 1e-4);
+    // In three-vrm the bones of longer chains change in length, as it measures each to where its child was.
     check_against_three_vrm(OWN, 1e-3, 4e-3);
-    // These chains are 2 m long. In three-vrm their bones change in length, as it measures each to where its
-    // child was.
     check_against_three_vrm("features/springbone-sphere-collider.gltf", 0.01, 0.02);
     check_against_three_vrm("features/springbone-plane-collider.gltf", 0.01, 0.02);
     check_against_three_vrm("features/springbone-inside-collider.gltf", 0.01, 0.02);

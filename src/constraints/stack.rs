@@ -97,8 +97,8 @@ pub struct Constraints {
     pub(super) stage_state: Option<Box<StageState>>,
     pub(super) hooks: Hooks,
     pub(super) slides: Slides,
-    pub(super) root: Root,
     pub(super) working_set: Option<Box<WorkingSet>>,
+    pub(super) root: Root,
     /// Tells a checkpoint of another skeleton's stack.
     pub(super) joints_hash: u64,
     /// Differs from that of any other stack, so that a governor can know it again.

@@ -40,3 +40,4 @@ if(LISSOM_BUILD_TESTS)
 endif()
 
 add_subdirectory(opengl)
+add_subdirectory(ragdoll)

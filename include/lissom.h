@@ -27,12 +27,12 @@
 //  9. Attachments              Props that follow joints.
 // 10. Animation graphs         Layered state machines and blend spaces, from text or from calls.
 // 11. Animators                Running a graph: parameters, events, root motion, checkpoints and replay.
-// 12. Inverse kinematics       Two-bone, CCD, FABRIK and aim solvers, and joint limits.
+// 12. Inverse kinematics       Two-bone, CCD, FABRIK, aim and full-body solvers, and joint limits.
 // 13. Constraints              The constraint stack: prioritised IK goals that fade in and out.
 // 14. Foot placement           Foot IK, foot locking and contact tracks.
 // 15. Setups                   Authored constraint data: sockets, limbs, trajectories and proxy shapes.
-// 16. Crowds                   Batches, levels of detail, the IK budget governor and the scheduler.
-// 17. Motion matching          Steering a matched character, and searching a database.
+// 16. Springs, driven joints and ragdolls The stages that follow a stack's goals.
+// 17. Crowds                   Batches, levels of detail, the IK budget governor and the scheduler.
 // 18. Retargeting              Poses and clips of one rig on another.
 // 19. Cooking                  Compressing source files into a package.
 // 20. Packages and networking  The graphs and setups in a package, and quantised poses.
@@ -263,24 +263,30 @@ typedef struct ls_graph_builder ls_graph_builder;
 // Plays back a capture of an animator's inputs.
 typedef struct ls_replay ls_replay;
 
-// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
-typedef struct ls_database ls_database;
 // The props attached to one character.
 typedef struct ls_attachments ls_attachments;
+
 // The joint limits of a rig. Shared.
 typedef struct ls_limits ls_limits;
+
 // One character's IK history, which keeps bend directions, twists and limit clamps from flipping.
 typedef struct ls_solver_state ls_solver_state;
+
 // A clip's constraint tags: IK goals that are active over time ranges. Shared.
 typedef struct ls_tag_track ls_tag_track;
+
 // Constraint data for a body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
 typedef struct ls_setup ls_setup;
+
 // A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
 typedef struct ls_contact_track ls_contact_track;
+
 // A skeletal LOD: the joints that a distant character keeps. Shared.
 typedef struct ls_joint_set ls_joint_set;
+
 // One character's level of detail, and the two poses that it interpolates.
 typedef struct ls_lod ls_lod;
+
 // Divides a per-frame IK budget among characters.
 typedef struct ls_governor ls_governor;
 
@@ -2636,7 +2642,7 @@ ls_bool ls_animator_is_window_open(const struct ls_animator *animator,
 
 // ===========================================================================================================
 // 12. Inverse kinematics
-// Two-bone, CCD, FABRIK and aim solvers, and joint limits.
+// Two-bone, CCD, FABRIK, aim and full-body solvers, and joint limits.
 // ===========================================================================================================
 
 // The IK algorithm that moves a chain's end to a position.
@@ -2655,6 +2661,8 @@ enum ls_method
     LS_METHOD_CCD = 3,
     // Forward and backward reaching inverse kinematics.
     LS_METHOD_FABRIK = 4,
+    // For a stack's goals of any kind: solved together by the full-body IK of its setup. Only the chain's end counts.
+    LS_METHOD_FULL_BODY = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -2845,6 +2853,38 @@ LS_API void ls_solver_state_destroy(ls_solver_state *state);
 
 // Clears the history, for a teleport, a cut or a change of LOD.
 LS_API ls_status ls_solver_state_reset(ls_solver_state *state);
+
+// A joint's goals in a full-body solve.
+typedef struct ls_effector {
+    uint32_t struct_size;
+    // The joint that carries it. It has no default.
+    uint32_t joint;
+    // Its place in the joint's space.
+    struct ls_vec3 offset;
+    // Where it should be.
+    struct ls_vec3 position;
+    // From 0 to 1: blends from the animated position to that one. Default: 1.
+    float position_weight;
+    // The orientation that the joint should have.
+    struct ls_quat orientation;
+    // From 0 to 1. Default: 0, any orientation.
+    float orientation_weight;
+    // Where goals conflict, the larger priority wins.
+    int32_t priority;
+} ls_effector;
+
+LS_API void ls_effector_init(struct ls_effector *effector, size_t size);
+
+// Solves up to 16 effectors together, by the full-body IK of a setup. It starts from the animated transforms and
+// keeps no history. Of the options it uses the world, and the limits in place of the setup's. The result, which may
+// be NULL, has the worst outcome and residuals.
+LS_API
+ls_status ls_ik_full_body(ls_pose *pose,
+                          const ls_setup *setup,
+                          const struct ls_effector *effectors,
+                          size_t effector_count,
+                          const struct ls_ik_options *options,
+                          struct ls_ik_result *out);
 
 // The kind of joint limit.
 enum ls_limit_shape
@@ -3710,10 +3750,12 @@ enum ls_gizmo_kind
     // From an effector to the target that it misses.
     LS_GIZMO_MISS = 16,
     LS_GIZMO_SOCKET = 32,
-    // What a motion matching search asked for.
-    LS_GIZMO_QUERY = 64,
-    // The frame that it went on with.
-    LS_GIZMO_MATCH = 128,
+    // Spring bones, their links and their planes.
+    LS_GIZMO_SPRING = 64,
+    // From a joint to one that it drives.
+    LS_GIZMO_DRIVER = 128,
+    // A ragdoll's bodies and joints.
+    LS_GIZMO_BODY = 256,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -4495,7 +4537,147 @@ ls_status ls_constraints_socket_report(const struct ls_constraints *constraints,
                                        struct ls_socket_report *out);
 
 // ===========================================================================================================
-// 16. Crowds
+// 16. Springs, driven joints and ragdolls
+// The stages that follow a stack's goals.
+// ===========================================================================================================
+
+// Sets the wind's velocity in the world, and the direction in which gravity pulls springs there; NULL is down in
+// character space. They last until they are set again. A stack whose setup has no springs ignores them.
+LS_API
+ls_status ls_constraints_set_spring_forces(struct ls_constraints *constraints,
+                                           const struct ls_vec3 *wind,
+                                           const struct ls_vec3 *down);
+
+// Writes the weights that pose drivers gave blend shapes in the last solve, and leaves the others. The array is in
+// the order of the rig's blend shapes, as ls_skin_update takes it.
+LS_API
+ls_status ls_constraints_driven_blend_shapes(const struct ls_constraints *constraints,
+                                             float *weights,
+                                             size_t capacity);
+
+// One rigid body of a setup's ragdoll. Its origin is its centre of mass, and its axes are those of its largest shape.
+// Lengths are in metres.
+typedef struct ls_ragdoll_body {
+    uint32_t struct_size;
+    // The joint that it moves.
+    uint32_t joint;
+    // The body that it is jointed to, which comes before it, or LS_NO_JOINT.
+    uint32_t parent;
+    uint32_t shape_count;
+    // In kilograms.
+    float mass;
+    // Its moments of inertia about its axes.
+    struct ls_vec3 inertia;
+    // Where the joint to its parent is, in its own space. ls_body_state has the same in the parent's space.
+    struct ls_vec3 pivot;
+    // The axes of that joint, in its own space. It twists about X.
+    struct ls_quat pivot_rotation;
+    float twist_min;
+    float twist_max;
+    // The half angles about Y and Z of the ellipse within which X swings. Both are zero for a hinge.
+    float swing[2];
+} ls_ragdoll_body;
+
+LS_API void ls_ragdoll_body_init(struct ls_ragdoll_body *body, size_t size);
+
+// Which pose a ragdoll's bodies are taken from.
+enum ls_body_source
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // What is shown, with any ragdoll blended in: for entering a simulation.
+    LS_BODIES_SHOWN = 0,
+    // The animation and the goals alone: for motors and kinematic bodies.
+    LS_BODIES_ANIMATED = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ls_body_source ls_body_source;
+#else
+typedef uint32_t ls_body_source;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A ragdoll's body in one frame. Its place and velocities are in the world. It never grows.
+typedef struct ls_body_state {
+    // Its centre of mass.
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // Over the last frame.
+    struct ls_vec3 linear_velocity;
+    // An axis times radians a second.
+    struct ls_vec3 angular_velocity;
+    // Where its joint is in its parent body's space, in metres. It depends on the joints between the two bodies.
+    struct ls_vec3 parent_pivot;
+    // The axes of its joint in that space, at angles of zero.
+    struct ls_quat parent_pivot_rotation;
+    // The rotation of its own pivot's axes in those: the target of a motor.
+    struct ls_quat joint_rotation;
+    // How fast that turns, in the same axes.
+    struct ls_vec3 joint_velocity;
+} ls_body_state;
+
+// A body as the host has simulated it, in the world. It never grows.
+typedef struct ls_body_pose {
+    // Its centre of mass.
+    struct ls_vec3 position;
+    struct ls_quat rotation;
+    // From 0 to 1: the blend from the animation to it.
+    float weight;
+} ls_body_pose;
+
+// How the shown pose lies.
+typedef struct ls_ragdoll_report {
+    uint32_t struct_size;
+    // From -1 with the belly down to 1 with it up.
+    float facing;
+    // The joint of the first body, in the world.
+    struct ls_vec3 root_position;
+    // The world transform from which to get up. It is at the height of the present one.
+    struct ls_mat4 world;
+    // The largest weight of any body.
+    float weight;
+} ls_ragdoll_report;
+
+LS_API void ls_ragdoll_report_init(struct ls_ragdoll_report *report, size_t size);
+
+// Zero for a setup without a ragdoll.
+LS_API uint32_t ls_setup_ragdoll_body_count(const ls_setup *setup);
+
+LS_API ls_status ls_setup_ragdoll_body(const ls_setup *setup, uint32_t index, struct ls_ragdoll_body *out);
+
+// One shape of a ragdoll's body, in that body's space and in metres. Its name is borrowed from the setup.
+LS_API
+ls_status ls_setup_ragdoll_shape(const ls_setup *setup,
+                                 uint32_t body_index,
+                                 uint32_t shape_index,
+                                 struct ls_shape_desc *out);
+
+// Writes each body of the ragdoll in the last solve. The source is an ls_body_source.
+LS_API
+ls_status ls_constraints_ragdoll_states(const struct ls_constraints *constraints,
+                                        uint32_t source,
+                                        struct ls_body_state *out,
+                                        size_t capacity);
+
+// Gives the next solves all bodies as the host has simulated them. Each eases to its weight over ease_seconds, which
+// may be zero. With a count of zero the last bodies are held, and all weights ease to zero.
+LS_API
+ls_status ls_constraints_set_ragdoll(struct ls_constraints *constraints,
+                                     const struct ls_body_pose *bodies,
+                                     size_t count,
+                                     float ease_seconds);
+
+// Tells how the body lay in the last solve, and where to put the character for it to get up. With start, the first
+// pose of the clip for that, the clip begins where the body lies. It may be NULL.
+LS_API
+ls_status ls_constraints_ragdoll_report(const struct ls_constraints *constraints,
+                                        const ls_pose *start,
+                                        struct ls_ragdoll_report *out);
+
+// ===========================================================================================================
+// 17. Crowds
 // Batches, levels of detail, the IK budget governor and the scheduler.
 // ===========================================================================================================
 
@@ -4574,34 +4756,6 @@ typedef struct ls_goal_target {
     struct ls_quat rotation;
 } ls_goal_target;
 
-// Where a character is to be at a time.
-typedef struct ls_path_point {
-    // Seconds from the call that gives it.
-    float time;
-    struct ls_vec3 position;
-    // The direction to face. Zero faces along the path.
-    struct ls_vec3 facing;
-} ls_path_point;
-
-// How a matched character is to move. All is in the space and the units of the animator's location.
-typedef struct ls_movement {
-    uint32_t struct_size;
-    // The velocity that the stick asks for, in units a second.
-    struct ls_vec3 velocity;
-    // The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
-    struct ls_vec3 facing;
-    // If set, the host's controller pulls the character along in the next tick. Otherwise the animation moves it.
-    ls_bool has_controller;
-    // Where that controller will be at the end of the tick.
-    struct ls_vec3 controller;
-    // Bits from ls_database_find_tag. A frame must have all of the first, and none of the second.
-    uint32_t required_tags;
-    uint32_t forbidden_tags;
-    uint32_t path_count;
-    // Up to 16 points at rising times, in place of `velocity` and `facing`. The character stops at the last.
-    const struct ls_path_point *path;
-} ls_movement;
-
 // The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
 // may be NULL. One with n elements a character has those of character i from i times n. The elements of a
 // character that lacks the animator or stack that they concern are neither read nor written.
@@ -4632,9 +4786,6 @@ typedef struct ls_batch_arrays {
     const struct ls_ground_hit *ground_hits;
     // Read after LS_BATCH_AFTER_POSE.
     const struct ls_goal_target *goal_targets;
-    // Read before the tick, as by ls_animator_set_movement, for each animator that has a match state. Initialise each
-    // element once, with ls_movement_init.
-    const struct ls_movement *movements;
 } ls_batch_arrays;
 
 LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
@@ -5077,116 +5228,6 @@ ls_status ls_scheduler_read(const struct ls_scheduler *scheduler,
 LS_API ls_status ls_scheduler_group_of(const struct ls_scheduler *scheduler, uint64_t entity, uint64_t *out);
 
 // ===========================================================================================================
-// 17. Motion matching
-// Steering a matched character, and searching a database.
-// ===========================================================================================================
-
-LS_API void ls_movement_init(struct ls_movement *movement, size_t size);
-
-// The match state that has most of the root motion, as the last tick left it. Frames are those of its database.
-typedef struct ls_match_info {
-    uint32_t struct_size;
-    uint32_t state;
-    // Borrowed from the graph.
-    const ls_database *database;
-    uint64_t search_count;
-    uint64_t jump_count;
-    // The frame that is playing, or LS_NO_INDEX while the state is not.
-    uint32_t frame;
-    // The frame that played at the last search, and the one that went on. LS_NO_INDEX before the first.
-    uint32_t searched_frame;
-    uint32_t chosen_frame;
-    // Where the character is asked to be now.
-    struct ls_root_transform target;
-} ls_match_info;
-
-LS_API void ls_match_info_init(struct ls_match_info *info, size_t size);
-
-// Tells the graph's match states how to move, until the next call.
-LS_API ls_status ls_animator_set_movement(struct ls_animator *animator, const struct ls_movement *movement);
-
-LS_API ls_status ls_animator_get_match_info(const struct ls_animator *animator, struct ls_match_info *out);
-
-// Writes the features that the last search asked for. ls_database_explain gives their cost at any frame.
-LS_API ls_status ls_animator_match_query(const struct ls_animator *animator, float *out, size_t capacity);
-
-// A frame of a database, and what a query costs there.
-typedef struct ls_match {
-    // Seconds from the start of its clip.
-    double time;
-    // The clip's name, borrowed from the database.
-    const char *clip;
-    uint32_t frame;
-    // The sum of the bias and the channels' costs.
-    float cost;
-    // The project's bias, and a rising one in the last second of a clip that does not loop.
-    float bias;
-    uint32_t tags;
-    float channel_costs[16];
-} ls_match;
-
-// Writes the best frames for the last search, as ls_database_search does.
-LS_API
-ls_status ls_animator_match_candidates(const struct ls_animator *animator,
-                                       struct ls_match *out,
-                                       size_t capacity,
-                                       size_t *out_count);
-
-// Appends lines for the last search's query and its match, where the character stood then, and a label.
-LS_API ls_status ls_animator_draw_match_gizmos(const struct ls_animator *animator, struct ls_gizmos *gizmos);
-
-typedef struct ls_database_info {
-    uint32_t struct_size;
-    uint32_t frame_count;
-    // The floats of a frame or a query: those of each channel in turn.
-    uint32_t feature_count;
-    uint32_t channel_count;
-    // The memory of its features, its search tree and its contacts, without its clips.
-    size_t bytes;
-    // Borrowed from the database, as are the channels' names.
-    const char *name;
-    // As a project file declares them, such as "velocity foot_l". The rest are NULL.
-    const char *channel_names[16];
-} ls_database_info;
-
-LS_API void ls_database_info_init(struct ls_database_info *info, size_t size);
-
-// Finds a database of the rig's package, or for NULL the first. It is borrowed from the rig.
-LS_API ls_status ls_rig_find_database(const ls_rig *rig, const char *name, const ls_database **out);
-
-LS_API ls_status ls_database_get_info(const ls_database *database, struct ls_database_info *out);
-
-// Gives the bit of a tag.
-LS_API ls_status ls_database_find_tag(const ls_database *database, const char *name, uint32_t *out);
-
-// Writes a frame's features. They are in the character's space at that frame, which is Y-up metres.
-LS_API
-ls_status ls_database_features(const ls_database *database,
-                               uint32_t frame,
-                               float *out,
-                               size_t capacity);
-
-// Writes up to `capacity` of the best frames for a query, and at most 32, from the cheapest on. It leaves out those
-// within 0.4 s of a better one, and in a tie the lowest frame wins. Each match costs one search. It allocates nothing.
-LS_API
-ls_status ls_database_search(const ls_database *database,
-                             const float *query,
-                             size_t feature_count,
-                             uint32_t required_tags,
-                             uint32_t forbidden_tags,
-                             struct ls_match *out,
-                             size_t capacity,
-                             size_t *out_count);
-
-// Gives what a query costs at any frame, which tells why a search does not choose it.
-LS_API
-ls_status ls_database_explain(const ls_database *database,
-                              const float *query,
-                              size_t feature_count,
-                              uint32_t frame,
-                              struct ls_match *out);
-
-// ===========================================================================================================
 // 18. Retargeting
 // Poses and clips of one rig on another.
 // ===========================================================================================================
@@ -5351,8 +5392,6 @@ enum ls_cook_stage
     LS_COOK_STAGE_RETARGET = 1,
     // Compressing and verifying.
     LS_COOK_STAGE_COMPRESS = 2,
-    // Building a motion matching database. It comes before compression.
-    LS_COOK_STAGE_DATABASE = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -22,7 +22,6 @@ class Inertializer;
 class Graph;
 class GraphBuilder;
 class Replay;
-class Database;
 class Attachments;
 class Limits;
 class SolverState;
@@ -112,10 +111,6 @@ template <> struct Traits<ls_graph_builder> {
 
 template <> struct Traits<ls_replay> {
     static void destroy(ls_replay *handle) noexcept { ls_replay_destroy(handle); }
-};
-
-template <> struct Traits<ls_database> {
-    static void destroy(ls_database *) noexcept {}
 };
 
 template <> struct Traits<ls_attachments> {
@@ -349,6 +344,10 @@ inline void init(ls_ik_result &value) noexcept {
     ls_ik_result_init(&value, sizeof value);
 }
 
+inline void init(ls_effector &value) noexcept {
+    ls_effector_init(&value, sizeof value);
+}
+
 inline void init(ls_limit_desc &value) noexcept {
     ls_limit_desc_init(&value, sizeof value);
 }
@@ -449,6 +448,14 @@ inline void init(ls_socket_report &value) noexcept {
     ls_socket_report_init(&value, sizeof value);
 }
 
+inline void init(ls_ragdoll_body &value) noexcept {
+    ls_ragdoll_body_init(&value, sizeof value);
+}
+
+inline void init(ls_ragdoll_report &value) noexcept {
+    ls_ragdoll_report_init(&value, sizeof value);
+}
+
 inline void init(ls_character &value) noexcept {
     ls_character_init(&value, sizeof value);
 }
@@ -487,18 +494,6 @@ inline void init(ls_scheduler_options &value) noexcept {
 
 inline void init(ls_schedule_report &value) noexcept {
     ls_schedule_report_init(&value, sizeof value);
-}
-
-inline void init(ls_movement &value) noexcept {
-    ls_movement_init(&value, sizeof value);
-}
-
-inline void init(ls_match_info &value) noexcept {
-    ls_match_info_init(&value, sizeof value);
-}
-
-inline void init(ls_database_info &value) noexcept {
-    ls_database_info_init(&value, sizeof value);
 }
 
 inline void init(ls_retarget_options &value) noexcept {
@@ -579,7 +574,6 @@ public:
         Span<float> out) const noexcept;
     Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
     Result<Rig> with_max_influences(uint32_t count) const noexcept;
-    Result<Borrowed<const Database>> find_database(const char *name) const noexcept;
     uint32_t document_count(uint32_t kind) const noexcept;
     const char *document_name(uint32_t kind, uint32_t index) const noexcept;
     Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
@@ -811,20 +805,6 @@ public:
     Result<ls_bool> step(ls_animator *animator) noexcept;
 };
 
-// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
-class Database : public detail::Unique<ls_database> {
-public:
-    Result<ls_database_info> get_info() const noexcept;
-    Result<uint32_t> find_tag(const char *name) const noexcept;
-    Status features(uint32_t frame, Span<float> out) const noexcept;
-    Result<size_t> search(
-        Span<const float> query,
-        uint32_t required_tags,
-        uint32_t forbidden_tags,
-        Span<ls_match> out) const noexcept;
-    Result<ls_match> explain(Span<const float> query, uint32_t frame) const noexcept;
-};
-
 // The props attached to one character.
 class Attachments : public detail::Unique<ls_attachments> {
 public:
@@ -903,6 +883,9 @@ public:
     Result<uint32_t> find_leg(const char *name) const noexcept;
     Result<ls_socket_desc> find_socket(const char *name) const noexcept;
     Result<size_t> trajectory_key_count(const char *name) const noexcept;
+    uint32_t ragdoll_body_count() const noexcept;
+    Result<ls_ragdoll_body> ragdoll_body(uint32_t index) const noexcept;
+    Result<ls_shape_desc> ragdoll_shape(uint32_t body_index, uint32_t shape_index) const noexcept;
 };
 
 // A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
@@ -998,11 +981,6 @@ public:
     Status set_next_section(ls_play_id play, const char *section) noexcept;
     Status stop_play(ls_play_id play, uint32_t how, double seconds) noexcept;
     bool is_window_open(uint32_t id) const noexcept;
-    Status set_movement(In<ls_movement> movement) noexcept;
-    Result<ls_match_info> get_match_info() const noexcept;
-    Status match_query(Span<float> out) const noexcept;
-    Result<size_t> match_candidates(Span<ls_match> out) const noexcept;
-    Status draw_match_gizmos(ls_gizmos *gizmos) const noexcept;
 };
 
 // The scratch memory for evaluating many characters at once, and the results of the last frame.
@@ -1102,6 +1080,11 @@ public:
     Status set_setup(const ls_setup *setup) noexcept;
     Status set_entity_setup(uint64_t entity, const ls_setup *setup) noexcept;
     Result<ls_socket_report> socket_report(const ls_pose *pose, const char *socket) const noexcept;
+    Status set_spring_forces(In<ls_vec3> wind, In<ls_vec3> down) noexcept;
+    Status driven_blend_shapes(Span<float> weights) const noexcept;
+    Status ragdoll_states(uint32_t source, Span<ls_body_state> out) const noexcept;
+    Status set_ragdoll(Span<const ls_body_pose> bodies, float ease_seconds) noexcept;
+    Result<ls_ragdoll_report> ragdoll_report(const ls_pose *start) const noexcept;
     Status bind_character(const char *slot, uint64_t entity) noexcept;
 };
 
@@ -1162,6 +1145,11 @@ inline Result<ls_ik_result> ik_reach(
 inline Result<ls_ik_result> ik_aim(
     ls_pose *pose,
     In<ls_aim_desc> desc,
+    In<ls_ik_options> options = nullptr) noexcept;
+inline Result<ls_ik_result> ik_full_body(
+    ls_pose *pose,
+    const ls_setup *setup,
+    Span<const ls_effector> effectors,
     In<ls_ik_options> options = nullptr) noexcept;
 inline Result<ls_limit_desc> limit_desc_hinge(
     uint32_t joint,
@@ -1348,12 +1336,6 @@ inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
     ls_rig *out{};
     const ls_status outcome_ = ls_rig_with_max_influences(get(), count, &out);
     return {outcome_, adopt<Rig>(out)};
-}
-
-inline Result<Borrowed<const Database>> Rig::find_database(const char *name) const noexcept {
-    const ls_database *out{};
-    const ls_status outcome_ = ls_rig_find_database(get(), name, &out);
-    return {outcome_, Borrowed<const Database>(out)};
 }
 
 inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
@@ -2058,46 +2040,6 @@ inline Result<ls_bool> Replay::step(ls_animator *animator) noexcept {
     return {outcome_, out_has_ticked};
 }
 
-inline Result<ls_database_info> Database::get_info() const noexcept {
-    ls_database_info out = defaults<ls_database_info>();
-    const ls_status outcome_ = ls_database_get_info(get(), &out);
-    return {outcome_, out};
-}
-
-inline Result<uint32_t> Database::find_tag(const char *name) const noexcept {
-    uint32_t out{};
-    const ls_status outcome_ = ls_database_find_tag(get(), name, &out);
-    return {outcome_, out};
-}
-
-inline Status Database::features(uint32_t frame, Span<float> out) const noexcept {
-    return Status(ls_database_features(get(), frame, out.data(), out.size()));
-}
-
-inline Result<size_t> Database::search(
-    Span<const float> query,
-    uint32_t required_tags,
-    uint32_t forbidden_tags,
-    Span<ls_match> out) const noexcept {
-    size_t out_count{};
-    const ls_status outcome_ = ls_database_search(
-        get(),
-        query.data(),
-        query.size(),
-        required_tags,
-        forbidden_tags,
-        out.data(),
-        out.size(),
-        &out_count);
-    return {outcome_, out_count};
-}
-
-inline Result<ls_match> Database::explain(Span<const float> query, uint32_t frame) const noexcept {
-    ls_match out{};
-    const ls_status outcome_ = ls_database_explain(get(), query.data(), query.size(), frame, &out);
-    return {outcome_, out};
-}
-
 inline Result<Attachments> Attachments::create(
     const ls_rig *rig,
     In<ls_attachments_options> options) noexcept {
@@ -2276,6 +2218,22 @@ inline Result<ls_socket_desc> Setup::find_socket(const char *name) const noexcep
 inline Result<size_t> Setup::trajectory_key_count(const char *name) const noexcept {
     size_t out{};
     const ls_status outcome_ = ls_setup_trajectory_key_count(get(), name, &out);
+    return {outcome_, out};
+}
+
+inline uint32_t Setup::ragdoll_body_count() const noexcept {
+    return ls_setup_ragdoll_body_count(get());
+}
+
+inline Result<ls_ragdoll_body> Setup::ragdoll_body(uint32_t index) const noexcept {
+    ls_ragdoll_body out = defaults<ls_ragdoll_body>();
+    const ls_status outcome_ = ls_setup_ragdoll_body(get(), index, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_shape_desc> Setup::ragdoll_shape(uint32_t body_index, uint32_t shape_index) const noexcept {
+    ls_shape_desc out = defaults<ls_shape_desc>();
+    const ls_status outcome_ = ls_setup_ragdoll_shape(get(), body_index, shape_index, &out);
     return {outcome_, out};
 }
 
@@ -2584,30 +2542,6 @@ inline Status Animator::stop_play(ls_play_id play, uint32_t how, double seconds)
 
 inline bool Animator::is_window_open(uint32_t id) const noexcept {
     return bool(ls_animator_is_window_open(get(), id));
-}
-
-inline Status Animator::set_movement(In<ls_movement> movement) noexcept {
-    return Status(ls_animator_set_movement(get(), movement));
-}
-
-inline Result<ls_match_info> Animator::get_match_info() const noexcept {
-    ls_match_info out = defaults<ls_match_info>();
-    const ls_status outcome_ = ls_animator_get_match_info(get(), &out);
-    return {outcome_, out};
-}
-
-inline Status Animator::match_query(Span<float> out) const noexcept {
-    return Status(ls_animator_match_query(get(), out.data(), out.size()));
-}
-
-inline Result<size_t> Animator::match_candidates(Span<ls_match> out) const noexcept {
-    size_t out_count{};
-    const ls_status outcome_ = ls_animator_match_candidates(get(), out.data(), out.size(), &out_count);
-    return {outcome_, out_count};
-}
-
-inline Status Animator::draw_match_gizmos(ls_gizmos *gizmos) const noexcept {
-    return Status(ls_animator_draw_match_gizmos(get(), gizmos));
 }
 
 inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {
@@ -2993,6 +2927,28 @@ inline Result<ls_socket_report> Constraints::socket_report(
     return {outcome_, out};
 }
 
+inline Status Constraints::set_spring_forces(In<ls_vec3> wind, In<ls_vec3> down) noexcept {
+    return Status(ls_constraints_set_spring_forces(get(), wind, down));
+}
+
+inline Status Constraints::driven_blend_shapes(Span<float> weights) const noexcept {
+    return Status(ls_constraints_driven_blend_shapes(get(), weights.data(), weights.size()));
+}
+
+inline Status Constraints::ragdoll_states(uint32_t source, Span<ls_body_state> out) const noexcept {
+    return Status(ls_constraints_ragdoll_states(get(), source, out.data(), out.size()));
+}
+
+inline Status Constraints::set_ragdoll(Span<const ls_body_pose> bodies, float ease_seconds) noexcept {
+    return Status(ls_constraints_set_ragdoll(get(), bodies.data(), bodies.size(), ease_seconds));
+}
+
+inline Result<ls_ragdoll_report> Constraints::ragdoll_report(const ls_pose *start) const noexcept {
+    ls_ragdoll_report out = defaults<ls_ragdoll_report>();
+    const ls_status outcome_ = ls_constraints_ragdoll_report(get(), start, &out);
+    return {outcome_, out};
+}
+
 inline Status Constraints::bind_character(const char *slot, uint64_t entity) noexcept {
     return Status(ls_constraints_bind_character(get(), slot, entity));
 }
@@ -3135,6 +3091,22 @@ inline Result<ls_ik_result> ik_reach(
 inline Result<ls_ik_result> ik_aim(ls_pose *pose, In<ls_aim_desc> desc, In<ls_ik_options> options) noexcept {
     ls_ik_result out = defaults<ls_ik_result>();
     const ls_status outcome_ = ls_ik_aim(pose, desc, options, &out);
+    return {outcome_, out};
+}
+
+inline Result<ls_ik_result> ik_full_body(
+    ls_pose *pose,
+    const ls_setup *setup,
+    Span<const ls_effector> effectors,
+    In<ls_ik_options> options) noexcept {
+    ls_ik_result out = defaults<ls_ik_result>();
+    const ls_status outcome_ = ls_ik_full_body(
+        pose,
+        setup,
+        effectors.data(),
+        effectors.size(),
+        options,
+        &out);
     return {outcome_, out};
 }
 

@@ -31,6 +31,12 @@ pub enum GizmoKind {
     Miss,
     /// A socket's axes.
     Socket,
+    /// Spring bones, their links and their planes.
+    Spring,
+    /// From a joint to one that it drives.
+    Driver,
+    /// A ragdoll's bodies and joints.
+    Body,
     /// What motion matching has searched for.
     Query,
     /// The frame that it has gone on with.
@@ -47,6 +53,9 @@ impl GizmoKind {
             Self::Shape => [80, 150, 240],
             Self::Miss => [240, 60, 50],
             Self::Socket => [40, 210, 210],
+            Self::Spring => [240, 110, 180],
+            Self::Driver => [250, 140, 40],
+            Self::Body => [150, 220, 60],
             Self::Query => [255, 120, 30],
             Self::Match => [30, 110, 255],
         };
@@ -92,20 +101,26 @@ pub trait GizmoSink {
     fn label(&mut self, label: GizmoLabel);
 }
 
-struct GizmoWriter<'a> {
+pub(super) struct GizmoWriter<'a> {
     sink: &'a mut dyn GizmoSink,
     pose: &'a Pose,
     world: Affine3A,
     /// World units in a metre.
-    metre: f32,
+    pub(super) metre: f32,
+    /// The highest joint that full-body goals move.
+    body_root: usize,
 }
 
 impl GizmoWriter<'_> {
-    fn joint(&self, joint: Option<usize>) -> Affine3A {
+    pub(super) fn wants(&self, kind: GizmoKind) -> bool {
+        self.sink.wants(kind)
+    }
+
+    pub(super) fn joint(&self, joint: Option<usize>) -> Affine3A {
         affine::mul(&self.world, &self.pose.in_character(joint))
     }
 
-    fn path(&mut self, kind: GizmoKind, weight: f32, points: impl IntoIterator<Item = Vec3>) {
+    pub(super) fn path(&mut self, kind: GizmoKind, weight: f32, points: impl IntoIterator<Item = Vec3>) {
         if self.sink.wants(kind) {
             points.into_iter().reduce(|from, to| {
                 self.sink.line(GizmoLine { kind, ends: [from, to], colour: kind.colour(weight) });
@@ -129,7 +144,8 @@ impl GizmoWriter<'_> {
         let name = match chain.subject() {
             Subject::Chain => {
                 let place = |joint| affine::mul(&world, &pose.in_character(Some(joint))).translation.into();
-                let joints = skeleton.lineage(chain.end()).take(chain.span.links).map(place);
+                let root = if chain.is_full_body() { self.body_root } else { chain.root() };
+                let joints = skeleton.lineage(chain.end()).take_while(|&joint| joint >= root).map(place);
                 self.path(GizmoKind::Chain, weight, joints);
                 skeleton.joint_name(chain.end()).unwrap_or_default()
             }
@@ -224,7 +240,8 @@ impl Constraints {
     /// Draws the last solve's goals, and the stack's limits, shapes and sockets, on the solved pose.
     pub fn draw_gizmos(&self, pose: &Pose, sink: &mut dyn GizmoSink) -> Result<()> {
         self.require_fit(pose)?;
-        let mut writer = GizmoWriter { sink, pose, world: self.placement(), metre: self.metre };
+        let body_root = self.setup.as_ref().and_then(|setup| setup.full_body()).map_or(0, |body| body.root());
+        let mut writer = GizmoWriter { sink, pose, world: self.placement(), metre: self.metre, body_root };
         self.resolved_goals().for_each(|report| writer.goal(&report));
         if writer.sink.wants(GizmoKind::Limit) {
             self.limits.iter().flat_map(|limits| limits.joint_limits()).for_each(|limit| writer.limit(limit));
@@ -232,6 +249,9 @@ impl Constraints {
         let Some(setup) = &self.setup else { return Ok(()) };
         if writer.sink.wants(GizmoKind::Shape) {
             setup.shapes(self.lod()).iter().for_each(|shape| writer.shape(shape));
+        }
+        if let Some((stages, state)) = setup.stages.as_ref().zip(self.stage_state.as_deref()) {
+            writer.stages(stages, &setup.parts().stages, state);
         }
         for socket in &setup.parts().sockets {
             let frame =

@@ -1,11 +1,11 @@
 //! Finds a rig's legs, and marks where their feet come down in a clip.
 
 use super::project::{OnLine, Project};
+use crate::anatomy::Anatomy;
 use crate::asset::{Clip, Marker, Rig};
 use crate::constraints::{ContactTrack, Leg, Setup, SetupParts};
 use crate::error::Result;
 use crate::ik::Chain;
-use crate::retarget::anatomy::Anatomy;
 use crate::warning::{Warning, WarningCode};
 use std::sync::Arc;
 

@@ -2,13 +2,13 @@
 
 use super::gather::{Entry, Gathered};
 use super::project::{Additive, ClipSettings, Project, Root};
+use crate::anatomy::Anatomy;
 use crate::asset::end_frames::extended_to_frames;
 use crate::asset::packed::Grid;
 use crate::asset::resample::{grids, key_times};
 use crate::asset::track::Track;
 use crate::asset::{AdditiveReference, Clip, ClipEvent, ClipNotes, Interpolation, Marker, Rig, RootTrack};
 use crate::error::{Error, Result};
-use crate::retarget::anatomy::Anatomy;
 use std::sync::Arc;
 
 /// A clip that is ready to be compressed.

@@ -19,13 +19,13 @@ pub(crate) struct Range {
     pub(crate) limit: JointLimit,
     /// Its place among the rig's limits.
     pub(crate) index: usize,
-    at_rest: Quat,
+    pub(crate) at_rest: Quat,
     /// In the parent's space.
     pub(super) hinge_axis: Option<Vec3>,
 }
 
 impl Range {
-    pub(super) fn new(limit: JointLimit, index: usize, rest: Quat) -> Self {
+    pub(crate) fn new(limit: JointLimit, index: usize, rest: Quat) -> Self {
         let at_rest = quat::mul(rest, limit.frame);
         let hinge_axis = (limit.shape == LimitShape::Hinge).then(|| quat::rotate(at_rest, Vec3::X));
         Self { limit, index, at_rest, hinge_axis }
@@ -158,7 +158,7 @@ fn nearest_on_ellipse<L: Real>(y: L, z: L, radii: Vec2) -> (L, L) {
 /// Both angles are at most half a turn, whatever the quaternion's sign. At a swing of half a turn every twist
 /// fits, and `tie` is taken.
 #[inline(always)]
-fn twist_and_swing<L: Real>(rotation: Quaternion<L>, tie: L) -> Vector<L> {
+pub(super) fn twist_and_swing<L: Real>(rotation: Quaternion<L>, tie: L) -> Vector<L> {
     let Quaternion { xyz: Vector { x, y, z }, w } = rotation.shortest();
     let square = x * x + w * w;
     let (is_tie, factor) = (square.lt(1e-8), square.root().reciprocal());

@@ -4,6 +4,7 @@ use super::LoadOptions;
 use super::convert::convert;
 use super::files::{Files, Source};
 use super::limits::Limit;
+use super::setup_draft::SetupDraft;
 use crate::asset::conversion::frame;
 use crate::asset::origin::ClipOrigin;
 use crate::asset::skeleton_origin::{SkeletonOrigin, UsdFrame};
@@ -94,6 +95,7 @@ pub(super) struct SourceRig {
     pub(super) rig_options: RigOptions,
     pub(super) usd_frame: UsdFrame,
     pub(super) meshes: Vec<MeshBuilder>,
+    pub(super) setup: SetupDraft,
 }
 
 impl SourceRig {
@@ -110,6 +112,7 @@ impl SourceRig {
         if options.metres_per_unit.is_none() {
             implausible_size(&rig, &self.name, metres_per_unit).into_iter().for_each(&mut *warn);
         }
+        let rig = self.setup.add_to(rig, options.convert.is_some_and(|to| to.is_left_handed), warn);
         let build = |mesh: MeshBuilder| {
             let mesh = MeshBuilder { max_influences: options.max_influences, ..mesh };
             mesh.build(rig.skeleton()).inspect_err(|cause| warn(skipped_mesh(&mesh.name, cause))).ok()

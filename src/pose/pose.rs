@@ -101,6 +101,10 @@ impl Pose {
         self.kernels.level()
     }
 
+    pub(crate) fn simd_token(&self) -> Option<fearless_simd::Level> {
+        self.kernels.token()
+    }
+
     /// Returns to the rest pose.
     pub fn set_rest(&mut self) {
         self.start_posing();
@@ -308,6 +312,13 @@ impl Pose {
         let was_in_stack = std::mem::replace(&mut self.corrections.in_stack, true);
         let (method, local) = self.rewrite();
         write(method, local);
+        self.corrections.in_stack = was_in_stack;
+    }
+
+    /// Counts all that `solve` writes as more corrections of the stack that has just solved it.
+    pub(crate) fn corrected_further(&mut self, solve: impl FnOnce(&mut Self)) {
+        let was_in_stack = std::mem::replace(&mut self.corrections.in_stack, true);
+        solve(self);
         self.corrections.in_stack = was_in_stack;
     }
 

@@ -3,10 +3,10 @@
 //! Each foot follows the source's path, scaled by the legs' lengths, at every moment. So a foot that stands
 //! still in the source does so in the target, and no contact need be found, or can be missed.
 
-use super::anatomy::Joints;
 use super::plan::{AlignedRest, Plan, ratio};
 use super::position;
 use super::toes::UnmappedToe;
+use crate::anatomy::Joints;
 use crate::error::Result;
 use crate::ik::{Chain, Reach, SolveOptions};
 use crate::math::{quat, rotation};

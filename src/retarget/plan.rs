@@ -1,9 +1,9 @@
 //! Data precomputed from the two rest poses. Two-element arrays hold the source's value, then the target's.
 
-use super::anatomy::Joints;
 use super::legs::Leg;
 use super::map::{JointMap, JointPair, JointRole};
 use super::{map_error, position};
+use crate::anatomy::Joints;
 use crate::asset::Rig;
 use crate::error::Result;
 use crate::math::{affine, quat, rotation};

@@ -1,8 +1,8 @@
 //! Keeps the target's toes above the ground when the source has no toe joint to follow.
 
-use super::anatomy::Joints;
 use super::plan::AlignedRest;
 use super::set_if_finite;
+use crate::anatomy::Joints;
 use crate::error::Result;
 use crate::math::{quat, rotation};
 use crate::pose::Pose;

@@ -1,5 +1,6 @@
 //! Finds the joints, the size and the forward axis of a rig's body.
 
+use crate::anatomy::Anatomy;
 use crate::asset::database::{Body, MAX_FEET};
 use crate::asset::{Clip, Rig};
 use crate::constraints::Setup;
@@ -7,8 +8,7 @@ use crate::error::Result;
 use crate::math::ground::{heading, wrapped};
 use crate::math::{Transform, affine, rotation};
 use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
-use crate::retarget::anatomy::Anatomy;
-use crate::retarget::{placed_rest, reference_pose};
+use crate::retarget::reference_pose;
 use glam::{Affine3A, Vec3, Vec3Swizzles};
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -43,7 +43,7 @@ fn length_of(pose: &[Affine3A], joints: [usize; 3]) -> f32 {
 impl<'a> Figure<'a> {
     /// `None` if the setup has no leg of any length.
     pub(super) fn new(rig: &'a Arc<Rig>, setup: &'a Setup) -> Option<Self> {
-        let (skeleton, anatomy, rest) = (rig.skeleton(), Anatomy::of(rig), placed_rest(rig));
+        let (skeleton, anatomy, rest) = (rig.skeleton(), Anatomy::of(rig), rig.placed_rest());
         let chains = setup.parts().legs.iter().take(MAX_FEET).map(|leg| leg.chain);
         let legs = chains.clone().filter_map(|chain| {
             let knee = chain.mid.or(skeleton.parent(chain.end))?;
@@ -119,7 +119,7 @@ pub(in crate::cook) fn stood_up(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> {
         let lift = (ankle - toe).max(lowest).min(highest) - ankle;
         placed.iter_mut().for_each(|joint| joint.translation.y += lift);
     }
-    if placed == placed_rest(rig) {
+    if placed == rig.placed_rest() {
         return Ok(None);
     }
     let local = |(joint, rest): (usize, &Transform)| {

@@ -28,7 +28,7 @@ const SOLIDS: [(&str, Read<Solid>); 7] = [
     ("cone", |words| Ok(Solid::Cone { radius: length(words)?, length: length(words)? })),
 ];
 
-fn axis(words: &mut Words) -> Parsed<Vec3> {
+pub(super) fn axis(words: &mut Words) -> Parsed<Vec3> {
     Some(vector(words)?)
         .filter(|axis| axis.try_normalize().is_some())
         .ok_or_else(|| "the axis has no length".into())
@@ -36,8 +36,30 @@ fn axis(words: &mut Words) -> Parsed<Vec3> {
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
-        const KEYWORDS: [&str; 10] =
-            ["limit", "shape", "coarse-lod", "socket", "limb", "leg", "footing", "trajectory", "key", "tag"];
+        const KEYWORDS: [&str; 22] = [
+            "limit",
+            "shape",
+            "coarse-lod",
+            "socket",
+            "limb",
+            "leg",
+            "footing",
+            "trajectory",
+            "key",
+            "tag",
+            "full-body",
+            "full-body-joint",
+            "spring",
+            "link",
+            "plane",
+            "twist",
+            "copy",
+            "aim",
+            "pose-driver",
+            "drivers",
+            "ragdoll",
+            "ragdoll-mass",
+        ];
         match words.one_of(&KEYWORDS.map(|keyword| (keyword, keyword)))? {
             "limit" => self.limit(words)?,
             "shape" => self.shape(words)?,
@@ -50,6 +72,18 @@ impl Parser<'_> {
             }
             "leg" => self.leg(words)?,
             "footing" => self.footing(words)?,
+            "full-body" => self.full_body(words)?,
+            "full-body-joint" => self.full_body_joint(words)?,
+            "spring" => self.spring(words, line)?,
+            "link" => self.link(words)?,
+            "plane" => self.plane(words)?,
+            "twist" => self.twist(words)?,
+            "copy" => self.copy(words)?,
+            "aim" => self.aim(words)?,
+            "pose-driver" => self.pose_driver(words)?,
+            "drivers" => self.driver_fading(words)?,
+            "ragdoll" => self.ragdoll(words, line)?,
+            "ragdoll-mass" => self.ragdoll_mass(words)?,
             _ => self.trajectory(words, line)?,
         }
         if words.is_empty() { Ok(()) } else { Err(words.expected("the end of the line")) }
@@ -92,11 +126,7 @@ impl Parser<'_> {
                 "on" => shape.joint = Some(self.joint(words)?),
                 "at" => shape.position = vector(words)?,
                 "turn" => shape.rotation = turn(words)?,
-                _ => {
-                    while shape.tags.is_empty() || !words.is_empty() {
-                        shape.tags.push(words.name("a tag")?);
-                    }
-                }
+                _ => shape.tags = super::list(words, |words| words.name("a tag"))?,
             }
             Ok(())
         })?;

@@ -6,13 +6,13 @@ mod by_table;
 mod joints;
 mod trunk;
 
-pub(super) use joints::Joints;
+pub(crate) use joints::Joints;
 
 /// An arm or a leg. What a rig lacks is `None`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limb {
     /// The clavicle, or the joint between the pelvis and the thigh.
-    pub(super) girdle: Option<usize>,
+    pub(crate) girdle: Option<usize>,
     /// The upper arm, forearm and hand, or the thigh, shin and foot.
     pub(crate) joints: [Option<usize>; 3],
     pub(crate) toe: Option<usize>,
@@ -24,7 +24,7 @@ impl Limb {
         Some([self.joints[0]?, self.joints[1]?, self.joints[2]?])
     }
 
-    pub(super) fn first(&self) -> Option<usize> {
+    pub(crate) fn first(&self) -> Option<usize> {
         self.girdle.or(self.joints[0])
     }
 
@@ -39,31 +39,31 @@ pub(crate) struct Side {
     /// For a quadruped, the front leg.
     pub(crate) arm: Limb,
     /// A second joint at the wrist. In CMU's captures the first only twists, and this one bends.
-    pub(super) second_wrist: Option<usize>,
+    pub(crate) second_wrist: Option<usize>,
     /// From the thumb on, each from the hand outwards.
-    pub(super) fingers: [Vec<usize>; 5],
+    pub(crate) fingers: [Vec<usize>; 5],
     pub(crate) leg: Limb,
-    pub(super) eye: Option<usize>,
+    pub(crate) eye: Option<usize>,
 }
 
 /// What is not found is left empty.
 #[derive(Debug, Default)]
 pub(crate) struct Anatomy {
-    pub(super) root: Option<usize>,
+    pub(crate) root: Option<usize>,
     /// The highest and the lowest of the joints that are named as hips.
     pub(crate) hips: Option<[usize; 2]>,
-    pub(super) spine: Vec<usize>,
+    pub(crate) spine: Vec<usize>,
     /// The joint that carries the arms.
     pub(crate) chest: Option<usize>,
-    pub(super) neck: Vec<usize>,
-    pub(super) head: Option<usize>,
-    pub(super) jaw: Option<usize>,
-    pub(super) tail: Vec<usize>,
+    pub(crate) neck: Vec<usize>,
+    pub(crate) head: Option<usize>,
+    pub(crate) jaw: Option<usize>,
+    pub(crate) tail: Vec<usize>,
     /// Left, then right.
     pub(crate) sides: [Side; 2],
-    pub(super) is_quadruped: bool,
+    pub(crate) is_quadruped: bool,
     /// Whether some limbs were found by shape, which is less certain than a name.
-    pub(super) is_by_shape: bool,
+    pub(crate) is_by_shape: bool,
 }
 
 impl crate::Rig {
@@ -84,7 +84,7 @@ impl Anatomy {
         Self::find(&Joints::new(rig))
     }
 
-    pub(super) fn find(joints: &Joints) -> Self {
+    pub(crate) fn find(joints: &Joints) -> Self {
         let mut anatomy = Self::from_table(joints.skeleton).unwrap_or_else(|| Self::guess(joints));
         let mut above_hips =
             anatomy.hips.into_iter().flat_map(|[hips, _]| joints.skeleton.lineage(hips).skip(1));
@@ -159,7 +159,7 @@ impl Anatomy {
     }
 
     /// The left arm and leg, then the right.
-    pub(super) fn limbs(&self) -> impl Iterator<Item = &Limb> {
+    pub(crate) fn limbs(&self) -> impl Iterator<Item = &Limb> {
         self.sides.iter().flat_map(|side| [&side.arm, &side.leg])
     }
 }

@@ -33,10 +33,11 @@
 // 15. Setups                   Authored constraint data: sockets, limbs, trajectories and proxy shapes.
 // 16. Springs, driven joints and ragdolls The stages that follow a stack's goals.
 // 17. Crowds                   Batches, levels of detail, the IK budget governor and the scheduler.
-// 18. Retargeting              Poses and clips of one rig on another.
-// 19. Cooking                  Compressing source files into a package.
-// 20. Packages and networking  The graphs and setups in a package, and quantised poses.
-// 21. Memory                   Custom allocators and memory statistics.
+// 18. Motion matching          Steering a matched character, and searching a database.
+// 19. Retargeting              Poses and clips of one rig on another.
+// 20. Cooking                  Compressing source files into a package.
+// 21. Packages and networking  The graphs and setups in a package, and quantised poses.
+// 22. Memory                   Custom allocators and memory statistics.
 
 #ifndef LISSOM_H
 #define LISSOM_H
@@ -263,30 +264,24 @@ typedef struct ls_graph_builder ls_graph_builder;
 // Plays back a capture of an animator's inputs.
 typedef struct ls_replay ls_replay;
 
+// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
+typedef struct ls_database ls_database;
 // The props attached to one character.
 typedef struct ls_attachments ls_attachments;
-
 // The joint limits of a rig. Shared.
 typedef struct ls_limits ls_limits;
-
 // One character's IK history, which keeps bend directions, twists and limit clamps from flipping.
 typedef struct ls_solver_state ls_solver_state;
-
 // A clip's constraint tags: IK goals that are active over time ranges. Shared.
 typedef struct ls_tag_track ls_tag_track;
-
 // Constraint data for a body or prop: limits, shapes, sockets, limbs, trajectories, legs and tags. Shared.
 typedef struct ls_setup ls_setup;
-
 // A clip's foot contacts: the time ranges in which each foot is on the ground. Shared.
 typedef struct ls_contact_track ls_contact_track;
-
 // A skeletal LOD: the joints that a distant character keeps. Shared.
 typedef struct ls_joint_set ls_joint_set;
-
 // One character's level of detail, and the two poses that it interpolates.
 typedef struct ls_lod ls_lod;
-
 // Divides a per-frame IK budget among characters.
 typedef struct ls_governor ls_governor;
 
@@ -3756,6 +3751,10 @@ enum ls_gizmo_kind
     LS_GIZMO_DRIVER = 128,
     // A ragdoll's bodies and joints.
     LS_GIZMO_BODY = 256,
+    // What a motion matching search asked for.
+    LS_GIZMO_QUERY = 512,
+    // The frame that it went on with.
+    LS_GIZMO_MATCH = 1024,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -4756,6 +4755,34 @@ typedef struct ls_goal_target {
     struct ls_quat rotation;
 } ls_goal_target;
 
+// Where a character is to be at a time.
+typedef struct ls_path_point {
+    // Seconds from the call that gives it.
+    float time;
+    struct ls_vec3 position;
+    // The direction to face. Zero faces along the path.
+    struct ls_vec3 facing;
+} ls_path_point;
+
+// How a matched character is to move. All is in the space and the units of the animator's location.
+typedef struct ls_movement {
+    uint32_t struct_size;
+    // The velocity that the stick asks for, in units a second.
+    struct ls_vec3 velocity;
+    // The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
+    struct ls_vec3 facing;
+    // If set, the host's controller pulls the character along in the next tick. Otherwise the animation moves it.
+    ls_bool has_controller;
+    // Where that controller will be at the end of the tick.
+    struct ls_vec3 controller;
+    // Bits from ls_database_find_tag. A frame must have all of the first, and none of the second.
+    uint32_t required_tags;
+    uint32_t forbidden_tags;
+    uint32_t path_count;
+    // Up to 16 points at rising times, in place of `velocity` and `facing`. The character stops at the last.
+    const struct ls_path_point *path;
+} ls_movement;
+
 // The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
 // may be NULL. One with n elements a character has those of character i from i times n. The elements of a
 // character that lacks the animator or stack that they concern are neither read nor written.
@@ -4786,6 +4813,9 @@ typedef struct ls_batch_arrays {
     const struct ls_ground_hit *ground_hits;
     // Read after LS_BATCH_AFTER_POSE.
     const struct ls_goal_target *goal_targets;
+    // Read before the tick, as by ls_animator_set_movement, for each animator that has a match state. Initialise each
+    // element once, with ls_movement_init.
+    const struct ls_movement *movements;
 } ls_batch_arrays;
 
 LS_API void ls_batch_arrays_init(struct ls_batch_arrays *arrays, size_t size);
@@ -5228,7 +5258,117 @@ ls_status ls_scheduler_read(const struct ls_scheduler *scheduler,
 LS_API ls_status ls_scheduler_group_of(const struct ls_scheduler *scheduler, uint64_t entity, uint64_t *out);
 
 // ===========================================================================================================
-// 18. Retargeting
+// 18. Motion matching
+// Steering a matched character, and searching a database.
+// ===========================================================================================================
+
+LS_API void ls_movement_init(struct ls_movement *movement, size_t size);
+
+// The match state that has most of the root motion, as the last tick left it. Frames are those of its database.
+typedef struct ls_match_info {
+    uint32_t struct_size;
+    uint32_t state;
+    // Borrowed from the graph.
+    const ls_database *database;
+    uint64_t search_count;
+    uint64_t jump_count;
+    // The frame that is playing, or LS_NO_INDEX while the state is not.
+    uint32_t frame;
+    // The frame that played at the last search, and the one that went on. LS_NO_INDEX before the first.
+    uint32_t searched_frame;
+    uint32_t chosen_frame;
+    // Where the character is asked to be now.
+    struct ls_root_transform target;
+} ls_match_info;
+
+LS_API void ls_match_info_init(struct ls_match_info *info, size_t size);
+
+// Tells the graph's match states how to move, until the next call.
+LS_API ls_status ls_animator_set_movement(struct ls_animator *animator, const struct ls_movement *movement);
+
+LS_API ls_status ls_animator_get_match_info(const struct ls_animator *animator, struct ls_match_info *out);
+
+// Writes the features that the last search asked for. ls_database_explain gives their cost at any frame.
+LS_API ls_status ls_animator_match_query(const struct ls_animator *animator, float *out, size_t capacity);
+
+// A frame of a database, and what a query costs there.
+typedef struct ls_match {
+    // Seconds from the start of its clip.
+    double time;
+    // The clip's name, borrowed from the database.
+    const char *clip;
+    uint32_t frame;
+    // The sum of the bias and the channels' costs.
+    float cost;
+    // The project's bias, and a rising one in the last second of a clip that does not loop.
+    float bias;
+    uint32_t tags;
+    float channel_costs[16];
+} ls_match;
+
+// Writes the best frames for the last search, as ls_database_search does.
+LS_API
+ls_status ls_animator_match_candidates(const struct ls_animator *animator,
+                                       struct ls_match *out,
+                                       size_t capacity,
+                                       size_t *out_count);
+
+// Appends lines for the last search's query and its match, where the character stood then, and a label.
+LS_API ls_status ls_animator_draw_match_gizmos(const struct ls_animator *animator, struct ls_gizmos *gizmos);
+
+typedef struct ls_database_info {
+    uint32_t struct_size;
+    uint32_t frame_count;
+    // The floats of a frame or a query: those of each channel in turn.
+    uint32_t feature_count;
+    uint32_t channel_count;
+    // The memory of its features, its search tree and its contacts, without its clips.
+    size_t bytes;
+    // Borrowed from the database, as are the channels' names.
+    const char *name;
+    // As a project file declares them, such as "velocity foot_l". The rest are NULL.
+    const char *channel_names[16];
+} ls_database_info;
+
+LS_API void ls_database_info_init(struct ls_database_info *info, size_t size);
+
+// Finds a database of the rig's package, or for NULL the first. It is borrowed from the rig.
+LS_API ls_status ls_rig_find_database(const ls_rig *rig, const char *name, const ls_database **out);
+
+LS_API ls_status ls_database_get_info(const ls_database *database, struct ls_database_info *out);
+
+// Gives the bit of a tag.
+LS_API ls_status ls_database_find_tag(const ls_database *database, const char *name, uint32_t *out);
+
+// Writes a frame's features. They are in the character's space at that frame, which is Y-up metres.
+LS_API
+ls_status ls_database_features(const ls_database *database,
+                               uint32_t frame,
+                               float *out,
+                               size_t capacity);
+
+// Writes up to `capacity` of the best frames for a query, and at most 32, from the cheapest on. It leaves out those
+// within 0.4 s of a better one, and in a tie the lowest frame wins. Each match costs one search. It allocates nothing.
+LS_API
+ls_status ls_database_search(const ls_database *database,
+                             const float *query,
+                             size_t feature_count,
+                             uint32_t required_tags,
+                             uint32_t forbidden_tags,
+                             struct ls_match *out,
+                             size_t capacity,
+                             size_t *out_count);
+
+// Gives what a query costs at any frame, which tells why a search does not choose it.
+LS_API
+ls_status ls_database_explain(const ls_database *database,
+                              const float *query,
+                              size_t feature_count,
+                              uint32_t frame,
+                              struct ls_match *out);
+
+// ===========================================================================================================
+// 19. Retargeting
 // Poses and clips of one rig on another.
 // ===========================================================================================================
 
@@ -5296,7 +5436,7 @@ LS_API ls_status ls_retargeter_pose(struct ls_retargeter *retargeter, const ls_p
 LS_API ls_status ls_retargeter_clip(struct ls_retargeter *retargeter, const ls_clip *clip, ls_clip **out);
 
 // ===========================================================================================================
-// 19. Cooking
+// 20. Cooking
 // Compressing source files into a package.
 // ===========================================================================================================
 
@@ -5392,6 +5532,8 @@ enum ls_cook_stage
     LS_COOK_STAGE_RETARGET = 1,
     // Compressing and verifying.
     LS_COOK_STAGE_COMPRESS = 2,
+    // Building a motion matching database. It comes before compression.
+    LS_COOK_STAGE_DATABASE = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -5469,7 +5611,7 @@ ls_status ls_cook_result_clip(const struct ls_cook_result *result,
                               struct ls_cooked_clip *out);
 
 // ===========================================================================================================
-// 20. Packages and networking
+// 21. Packages and networking
 // The graphs and setups in a package, and quantised poses.
 // ===========================================================================================================
 
@@ -5548,7 +5690,7 @@ ls_status ls_pose_encode(const ls_pose *pose,
 LS_API ls_status ls_pose_decode(ls_pose *pose, const uint8_t *bytes, size_t size);
 
 // ===========================================================================================================
-// 21. Memory
+// 22. Memory
 // Custom allocators and memory statistics.
 // ===========================================================================================================
 

@@ -22,6 +22,7 @@ class Inertializer;
 class Graph;
 class GraphBuilder;
 class Replay;
+class Database;
 class Attachments;
 class Limits;
 class SolverState;
@@ -111,6 +112,10 @@ template <> struct Traits<ls_graph_builder> {
 
 template <> struct Traits<ls_replay> {
     static void destroy(ls_replay *handle) noexcept { ls_replay_destroy(handle); }
+};
+
+template <> struct Traits<ls_database> {
+    static void destroy(ls_database *) noexcept {}
 };
 
 template <> struct Traits<ls_attachments> {
@@ -496,6 +501,18 @@ inline void init(ls_schedule_report &value) noexcept {
     ls_schedule_report_init(&value, sizeof value);
 }
 
+inline void init(ls_movement &value) noexcept {
+    ls_movement_init(&value, sizeof value);
+}
+
+inline void init(ls_match_info &value) noexcept {
+    ls_match_info_init(&value, sizeof value);
+}
+
+inline void init(ls_database_info &value) noexcept {
+    ls_database_info_init(&value, sizeof value);
+}
+
 inline void init(ls_retarget_options &value) noexcept {
     ls_retarget_options_init(&value, sizeof value);
 }
@@ -574,6 +591,7 @@ public:
         Span<float> out) const noexcept;
     Result<Rig> with_meshes(Span<const ls_mesh *const> meshes) const noexcept;
     Result<Rig> with_max_influences(uint32_t count) const noexcept;
+    Result<Borrowed<const Database>> find_database(const char *name) const noexcept;
     uint32_t document_count(uint32_t kind) const noexcept;
     const char *document_name(uint32_t kind, uint32_t index) const noexcept;
     Result<const char *> document_text(uint32_t kind, const char *name) const noexcept;
@@ -805,6 +823,20 @@ public:
     Result<ls_bool> step(ls_animator *animator) noexcept;
 };
 
+// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
+class Database : public detail::Unique<ls_database> {
+public:
+    Result<ls_database_info> get_info() const noexcept;
+    Result<uint32_t> find_tag(const char *name) const noexcept;
+    Status features(uint32_t frame, Span<float> out) const noexcept;
+    Result<size_t> search(
+        Span<const float> query,
+        uint32_t required_tags,
+        uint32_t forbidden_tags,
+        Span<ls_match> out) const noexcept;
+    Result<ls_match> explain(Span<const float> query, uint32_t frame) const noexcept;
+};
+
 // The props attached to one character.
 class Attachments : public detail::Unique<ls_attachments> {
 public:
@@ -981,6 +1013,11 @@ public:
     Status set_next_section(ls_play_id play, const char *section) noexcept;
     Status stop_play(ls_play_id play, uint32_t how, double seconds) noexcept;
     bool is_window_open(uint32_t id) const noexcept;
+    Status set_movement(In<ls_movement> movement) noexcept;
+    Result<ls_match_info> get_match_info() const noexcept;
+    Status match_query(Span<float> out) const noexcept;
+    Result<size_t> match_candidates(Span<ls_match> out) const noexcept;
+    Status draw_match_gizmos(ls_gizmos *gizmos) const noexcept;
 };
 
 // The scratch memory for evaluating many characters at once, and the results of the last frame.
@@ -1336,6 +1373,12 @@ inline Result<Rig> Rig::with_max_influences(uint32_t count) const noexcept {
     ls_rig *out{};
     const ls_status outcome_ = ls_rig_with_max_influences(get(), count, &out);
     return {outcome_, adopt<Rig>(out)};
+}
+
+inline Result<Borrowed<const Database>> Rig::find_database(const char *name) const noexcept {
+    const ls_database *out{};
+    const ls_status outcome_ = ls_rig_find_database(get(), name, &out);
+    return {outcome_, Borrowed<const Database>(out)};
 }
 
 inline uint32_t Rig::document_count(uint32_t kind) const noexcept {
@@ -2040,6 +2083,46 @@ inline Result<ls_bool> Replay::step(ls_animator *animator) noexcept {
     return {outcome_, out_has_ticked};
 }
 
+inline Result<ls_database_info> Database::get_info() const noexcept {
+    ls_database_info out = defaults<ls_database_info>();
+    const ls_status outcome_ = ls_database_get_info(get(), &out);
+    return {outcome_, out};
+}
+
+inline Result<uint32_t> Database::find_tag(const char *name) const noexcept {
+    uint32_t out{};
+    const ls_status outcome_ = ls_database_find_tag(get(), name, &out);
+    return {outcome_, out};
+}
+
+inline Status Database::features(uint32_t frame, Span<float> out) const noexcept {
+    return Status(ls_database_features(get(), frame, out.data(), out.size()));
+}
+
+inline Result<size_t> Database::search(
+    Span<const float> query,
+    uint32_t required_tags,
+    uint32_t forbidden_tags,
+    Span<ls_match> out) const noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_database_search(
+        get(),
+        query.data(),
+        query.size(),
+        required_tags,
+        forbidden_tags,
+        out.data(),
+        out.size(),
+        &out_count);
+    return {outcome_, out_count};
+}
+
+inline Result<ls_match> Database::explain(Span<const float> query, uint32_t frame) const noexcept {
+    ls_match out{};
+    const ls_status outcome_ = ls_database_explain(get(), query.data(), query.size(), frame, &out);
+    return {outcome_, out};
+}
+
 inline Result<Attachments> Attachments::create(
     const ls_rig *rig,
     In<ls_attachments_options> options) noexcept {
@@ -2542,6 +2625,30 @@ inline Status Animator::stop_play(ls_play_id play, uint32_t how, double seconds)
 
 inline bool Animator::is_window_open(uint32_t id) const noexcept {
     return bool(ls_animator_is_window_open(get(), id));
+}
+
+inline Status Animator::set_movement(In<ls_movement> movement) noexcept {
+    return Status(ls_animator_set_movement(get(), movement));
+}
+
+inline Result<ls_match_info> Animator::get_match_info() const noexcept {
+    ls_match_info out = defaults<ls_match_info>();
+    const ls_status outcome_ = ls_animator_get_match_info(get(), &out);
+    return {outcome_, out};
+}
+
+inline Status Animator::match_query(Span<float> out) const noexcept {
+    return Status(ls_animator_match_query(get(), out.data(), out.size()));
+}
+
+inline Result<size_t> Animator::match_candidates(Span<ls_match> out) const noexcept {
+    size_t out_count{};
+    const ls_status outcome_ = ls_animator_match_candidates(get(), out.data(), out.size(), &out_count);
+    return {outcome_, out_count};
+}
+
+inline Status Animator::draw_match_gizmos(ls_gizmos *gizmos) const noexcept {
+    return Status(ls_animator_draw_match_gizmos(get(), gizmos));
 }
 
 inline Result<Batch> Batch::create(In<ls_batch_options> options) noexcept {

@@ -69,14 +69,18 @@ impl Animator {
         loop {
             let has_requests =
                 self.control(step, |control| control.request_changes(substeps.switched())) == Some(true);
-            self.control(
-                step,
-                |control| if has_requests { control.resolve_requests() } else { control.follow() },
-            );
+            // Like the parameters' damping, the legs' turn advances once, by the whole tick.
+            let turn_seconds = if substeps.switched().is_none() { step.abs() } else { 0.0 };
+            self.control(step, |control| {
+                if has_requests { control.resolve_requests() } else { control.follow_and_turn(turn_seconds) }
+            });
             match (has_requests, is_trial) {
                 (true, true) => _ = self.control(step, |control| control.take_requests()),
                 (true, false) => self.take_requests(step),
                 (false, _) => {}
+            }
+            if has_requests && turn_seconds > 0.0 && self.graph.logic.legs.is_some() {
+                self.control(step, |control| control.follow_and_turn(turn_seconds));
             }
             let Self { graph, layers, parameters: values, logic: Some(logic), events, .. } = self else {
                 return outcome;

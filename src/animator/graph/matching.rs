@@ -14,6 +14,8 @@ const STRIDE_RANGE: [f64; 2] = [0.4, 1.25];
 const MAX_DEGREES: f64 = 100.0;
 /// A stride's scale must fit in its 16 bits.
 const LONGEST_STRIDE: f64 = 4.0;
+/// The metres a second from which a blend is warped in full, unless all its clips are slow.
+const FULL_WARP_SPEED: f64 = 0.25;
 
 /// How a state follows the movement that the host asks for.
 #[derive(Debug)]
@@ -27,6 +29,8 @@ pub(crate) struct Matching {
     pub(crate) max_angle: f64,
     /// Each point's mean velocity at the rate 1, along X and Z.
     pub(crate) velocities: Vec<DVec2>,
+    /// The warp fades out as the blend's own speed falls from this to zero.
+    pub(crate) full_warp_speed: f64,
 }
 
 impl Matching {
@@ -90,6 +94,7 @@ impl Compiler<'_> {
         let parameter = |name: &Option<String>| {
             name.as_deref().map(|name| self.number(name, line).map(usize::from)).transpose()
         };
+        let fastest = velocities.iter().map(|velocity| velocity.length()).fold(0.0, f64::max);
         Ok(Some(Matching {
             speed: parameter(&desc.speed_by)?,
             direction: parameter(&desc.direction_by)?,
@@ -97,6 +102,7 @@ impl Compiler<'_> {
             stride_range: desc.stride_range,
             max_angle: degrees.to_radians(),
             velocities,
+            full_warp_speed: FULL_WARP_SPEED.min(0.5 * fastest),
         }))
     }
 }

@@ -84,6 +84,11 @@ impl Control<'_> {
     /// Sets each layer's weight, and its current state's blend weights and rate, from the parameters. A machine whose
     /// state has been left holds its blend and its rate, as that state does.
     pub(in crate::animator) fn follow(&mut self) {
+        self.follow_and_turn(0.0);
+    }
+
+    /// As [`Control::follow`], and gives the legs `seconds` to turn. A new state starts with its whole turn.
+    pub(in crate::animator) fn follow_and_turn(&mut self, seconds: f64) {
         let graph = self.graph;
         let (mut rates, mut on_current_path) = ([1.0; MAX_LAYERS], 0u32);
         for (index, (layer, desc)) in self.layers.iter_mut().zip(&graph.layers).enumerate() {
@@ -95,6 +100,8 @@ impl Control<'_> {
             current.rate = timed_rate.unwrap_or(current.rate * rates[index]).clamp(-MAX_RATE, MAX_RATE);
             if let Some(matching) = &graph.state_logic(current.state).matching {
                 let (factor, stride) = matching.fit(current.clip_weights, current.rate, self.values);
+                let stride =
+                    if current.age > 0.0 { stride.turned_from(current.stride, seconds) } else { stride };
                 (current.rate, current.stride) = (current.rate * factor, stride);
             }
             for clip in state.synced_clips.iter().filter(|_| graph.features.parent_layers >> index & 1 == 1) {

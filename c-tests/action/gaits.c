@@ -52,8 +52,64 @@ static void the_legs_do_not_flip_as_the_direction_passes_behind(void) {
     static const double cases[][2] = {{60, 60}, {135, 45}, {179, 1}, {181, -1}, {270, -90}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         set_float(hero, "way", cases[i][0] * PI / 180);
-        tick(hero, 0.1);
+        tick(hero, 0.2);
         CHECK_NEAR(current(hero, 0).warp_angle * 180 / PI, cases[i][1], 0.01);
+    }
+    destroy_actor(hero);
+}
+
+static void the_warp_fades_with_the_blends_own_travel(void) {
+    const actor hero = create_actor_on(mannequin.rig,
+                                       LEGS WALK "parameter fast float 9\n"
+                                                 "state go blend1d v speed_by fast direction_by way\n"
+                                                 " point idle 0\n point walk 1.3\n",
+                                       NULL);
+    // The blend's speed, and 3t^2 - 2t^3 of its share of 0.25 m/s.
+    static const double cases[][2] = {{0, 0}, {0.0025, 0.000298}, {0.125, 0.5}, {0.3, 1}, {0, 0}};
+    set_float(hero, "way", 1.5);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        set_float(hero, "v", cases[i][0]);
+        tick(hero, 0.2);
+        CHECK_NEAR(current(hero, 0).warp_angle, 1.5 * cases[i][1], 2e-4);
+        CHECK_NEAR(current(hero, 0).stride, 1 + 0.25 * cases[i][1], 2e-4);
+    }
+    destroy_actor(hero);
+}
+
+static void the_legs_turn_at_a_limited_rate_when_the_travel_reverses(void) {
+    static const int rates[] = {10, 30, 240};
+    for (size_t i = 0; i < COUNT(rates); i++) {
+        const actor hero = create_actor_on(mannequin.rig,
+                                           LEGS WALK "state go blend1d v direction_by way\n"
+                                                     " point walk -1 rate -1\n point walk 1\n",
+                                           NULL);
+        set_float(hero, "way", 1.5);
+        set_float(hero, "v", 1);
+        tick(hero, 1.0 / rates[i]);
+        CHECK_NEAR(current(hero, 0).warp_angle, 1.5, 2e-4);
+        set_float(hero, "v", -1);
+        timeline(hero, 0.1, rates[i]);
+        CHECK_NEAR(current(hero, 0).warp_angle, 0.5, 3e-3);
+        timeline(hero, 0.3, rates[i]);
+        CHECK_NEAR(current(hero, 0).warp_angle, 1.5 - PI, 2e-4);
+        destroy_actor(hero);
+    }
+}
+
+static void the_hero_falls_on_after_missing_a_ledge(void) {
+    static const struct {
+        double height;
+        const char *state;
+        double on_ground;
+    } steps[] = {{2, "air/fall", 0}, {0.5, "land", 1}, {20, "air/fall", 0}, {0.5, "land", 1}};
+    const actor hero = create_hero(mannequin);
+    set_bool(hero, "grounded", 0);
+    set_bool(hero, "falling", 1);
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        set_float(hero, "height", steps[i].height);
+        timeline(hero, 0.5, 30);
+        CHECK_TEXT(current(hero, 0).name, steps[i].state);
+        CHECK_NEAR(value_of(hero, "on_ground"), steps[i].on_ground, 1e-6);
     }
     destroy_actor(hero);
 }
@@ -101,6 +157,9 @@ int main(void) {
     RUN(without_legs_the_rate_alone_follows);
     RUN(a_blend_space_follows_a_speed_outside_its_points);
     RUN(the_legs_do_not_flip_as_the_direction_passes_behind);
+    RUN(the_warp_fades_with_the_blends_own_travel);
+    RUN(the_legs_turn_at_a_limited_rate_when_the_travel_reverses);
+    RUN(the_hero_falls_on_after_missing_a_ledge);
     RUN(a_curve_lifts_and_plants_a_foot);
     RUN(mistakes_are_named);
     RUN(the_feet_follow_the_movement);

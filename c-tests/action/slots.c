@@ -136,6 +136,74 @@ static void transitions_start_chain_and_cancel_plays(void) {
     }
 }
 
+#define COMBO IDLE_WITH_SLOT " section combo/a clip bend\n section combo/b clip sixty\n"
+#define ATTACK "version 2\nparameter attack trigger buffer 0.3\n"
+#define CHAIN " transition combo/a -> combo/b fade 0.1 when attack and open chain\n"
+
+static void a_press_in_the_blend_out_chains(void) {
+    for (size_t i = 1; i < COUNT(RATES); i++) {
+        const actor hero = create_actor(ATTACK "clip bend\n window chain 0.55 end\n" COMBO CHAIN
+                                               " transition none -> combo fade 0.1 when attack\n");
+        const ls_play_id id = play(hero, "combo", NULL);
+        CHECK_TEXT(timeline(hero, 0.9, RATES[i]), "combo/a:@0 chain(@550");
+        CHECK(play_info(hero, id).is_blending_out);
+        fire(hero, "attack");
+        CHECK_TEXT(timeline(hero, 0.9, RATES[i]), "chain)!@0 combo/b:@0");
+        CHECK_TEXT(play_info(hero, id).section, "combo/b");
+        // The last section has no transition, so the empty state's applies.
+        fire(hero, "attack");
+        CHECK_TEXT(timeline(hero, 0.1, RATES[i]), "action.!@0 combo/a:@0");
+        destroy_actor(hero);
+    }
+}
+
+static void a_transition_in_the_blend_out_is_taken_inside_the_tick(void) {
+    for (size_t i = 1; i < COUNT(RATES); i++) {
+        const actor hero = create_actor(ATTACK "clip bend\n window chain 0.86 end\n" COMBO CHAIN
+                                               " transition combo/b -> combo/a fade 0.1 when phase > 0.87\n"
+                                               " transition none -> combo when attack and in action none\n");
+        play(hero, "combo", NULL);
+        timeline(hero, 0.7, RATES[i]);
+        fire(hero, "attack");
+        CHECK_TEXT(timeline(hero, 1.2, RATES[i]), "chain(@160 chain)!@160 combo/b:@160 combo/a:@1030");
+        destroy_actor(hero);
+    }
+}
+
+static void a_late_release_gets_the_whole_blend_out(void) {
+    const actor hero = create_actor("version 2\nclip slow\n event throw 0.55\n" IDLE_WITH_SLOT
+                                    " section whole clip sixty loop\n section part clip slow to 0.5 loop\n");
+    ls_play_id id = play(hero, "whole", NULL);
+    tick(hero, 0.98);
+    CHECK_OK(ls_animator_set_next_section(hero.animator, id, NULL));
+    tick(hero, 0.1);
+    CHECK_NEAR(elbow(hero), 30, 1e-3);
+    CHECK_TEXT(timeline(hero, 1, 30), "action.@100");
+
+    // The clip stops at the section's end, with the elbow at 22.5 degrees.
+    id = play(hero, "part", NULL);
+    tick(hero, 0.48);
+    CHECK_OK(ls_animator_set_next_section(hero.animator, id, NULL));
+    CHECK_TEXT(timeline(hero, 0.1, 10), "");
+    CHECK_NEAR(elbow(hero), 11.25, 1e-3);
+    CHECK_OK(ls_animator_retime_play(hero.animator, id, 0.5F, -1));
+    CHECK_TEXT(timeline(hero, 1, 30), "action.@200");
+    destroy_actor(hero);
+}
+
+static void a_seek_stays_in_its_section(void) {
+    const actor hero = create_actor("version 2\n" IDLE_WITH_SLOT " section part clip slow from 0.5 to 1\n");
+    const ls_play_id id = play(hero, "part", NULL);
+    tick(hero, 0.2);
+    CHECK_OK(ls_animator_retime_play(hero.animator, id, 1, 0.1));
+    CHECK_NEAR(play_info(hero, id).time, 0.5, 1e-6);
+    CHECK_OK(ls_animator_retime_play(hero.animator, id, 1, 1.8));
+    CHECK_NEAR(play_info(hero, id).time, 1, 1e-6);
+    tick(hero, 0.1);
+    CHECK_NEAR(elbow(hero), 22.5, 1e-3);
+    destroy_actor(hero);
+}
+
 static void a_play_moves_and_warps_the_root_to_its_end(void) {
     for (size_t i = 1; i < COUNT(RATES); i++) {
         const actor hero = create_actor("version 2\nclip slide root_motion planar\n" IDLE_WITH_SLOT);
@@ -196,6 +264,10 @@ int main(void) {
     RUN(retiming_changes_when_it_ends);
     RUN(sections_chain_and_loop_until_the_host_chooses);
     RUN(transitions_start_chain_and_cancel_plays);
+    RUN(a_press_in_the_blend_out_chains);
+    RUN(a_transition_in_the_blend_out_is_taken_inside_the_tick);
+    RUN(a_late_release_gets_the_whole_blend_out);
+    RUN(a_seek_stays_in_its_section);
     RUN(a_play_moves_and_warps_the_root_to_its_end);
     RUN(a_full_slot_silences_the_states_beneath);
     RUN(mistakes_are_named);

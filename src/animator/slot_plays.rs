@@ -199,7 +199,15 @@ impl Animator {
         time.map(|time| require_non_negative(time, "the time")).transpose()?;
         let own_rate = state.rate.value_with(rate.into());
         match (play.stage, time) {
-            (Stage::Playing, Some(time)) => self.jump(slot.layer, time)?,
+            (Stage::Playing, Some(time)) => {
+                let time = match (&state.synced_clips[..], self.graph.state_logic(play.section).section) {
+                    ([clip], Some(section)) => {
+                        time.max(state.start * clip.duration).min(section.end * clip.duration)
+                    }
+                    _ => time,
+                };
+                self.jump(slot.layer, time)?
+            }
             (Stage::Requested, Some(time)) => {
                 let offset = (time / state.synced_clips[0].duration.max(1e-9) - state.start).clamp(0.0, 1.0);
                 self.layers[slot.layer].request.iter_mut().for_each(|change| change.start = Some(offset));
@@ -208,7 +216,10 @@ impl Animator {
                 require(time.is_none(), "the play to move", NOT_BLENDING_OUT)?;
                 // The fade is stretched with the clip, so that they still end together.
                 if let [.., clip, none] = &mut self.layers[slot.layer].playing[..] {
-                    let stretch = (clip.rate.abs().max(1e-3) / own_rate.abs().max(1e-3)).min(1e9 / none.fade);
+                    // A clip that is held at its section's end has no rate of its own.
+                    let before =
+                        if clip.rate == 0.0 { state.rate.value(&self.parameters) } else { clip.rate };
+                    let stretch = (before.abs().max(1e-3) / own_rate.abs().max(1e-3)).min(1e9 / none.fade);
                     (clip.rate, none.age, none.fade) = (own_rate, none.age * stretch, none.fade * stretch);
                 }
             }

@@ -119,7 +119,13 @@ impl Substeps {
         for index in 0..layers.len() {
             self.switched |= u32::from(layers[index].left.is_some()) << index;
             let inputs = (parameters, self.switched >> index & 1 == 0);
-            let due = timed_exit::find(graph, layers, &layers[index], inputs, reach.copysign(self.step));
+            let due = timed_exit::find(
+                graph,
+                layers,
+                (&layers[index], layers[index].current()),
+                inputs,
+                reach.copysign(self.step),
+            );
             let Some((seconds, change)) = due else { continue };
             if earliest.is_none_or(|earliest| seconds < earliest - TIME_EPSILON) {
                 layers[..index].iter_mut().for_each(|layer| layer.request = None);

@@ -29,16 +29,16 @@ pub(super) struct ExitSearch<'a> {
     due: Option<(f64, StateChange)>,
 }
 
-/// The first transition that a layer takes before `step` is over, and the seconds until it.
+/// The first transition that a layer takes out of a state before `step` is over, and the seconds until it.
 #[inline]
 pub(super) fn find(
     graph: &Graph,
     layers: &[LayerState],
-    layer: &LayerState,
+    (layer, playing): (&LayerState, &PlayingState),
     (parameters, sees_triggers): (&[f64], bool),
     step: f64,
 ) -> Option<(f64, StateChange)> {
-    let (playing, state) = (layer.current(), graph.state(layer.current().state));
+    let state = graph.state(playing.state);
     if state.thresholds.is_empty() {
         return None;
     }

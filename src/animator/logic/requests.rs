@@ -4,6 +4,7 @@ use super::Control;
 use crate::animator::graph::condition::Subject;
 use crate::animator::graph::logic::Choice;
 use crate::animator::graph::{Cause, StateChange};
+use crate::animator::layer::PlayingState;
 use crate::animator::text::{Handover, Playback};
 use crate::animator::timed_exit::SHORTEST_STAY;
 use crate::animator::{clock, transitions};
@@ -64,6 +65,7 @@ impl Control<'_> {
         if switched.is_some() {
             self.activate_machines();
         }
+        self.request_exits_in_blend_out(switched);
         for index in 0..self.layers.len() {
             if self.layers[index].request.is_none() {
                 let exit = switched.and_then(|switched| self.watched_exit(index, switched >> index & 1 == 0));
@@ -77,13 +79,23 @@ impl Control<'_> {
     /// The transition that a change of a window, of another layer or of a nested machine has made due.
     fn watched_exit(&self, index: usize, sees_triggers: bool) -> Option<StateChange> {
         let (graph, layer) = (self.graph, &self.layers[index]);
-        let (current, state) = (layer.current(), graph.state(layer.current().state));
+        let exits = &graph.state_logic(layer.current().state).watched_exits;
+        self.first_exit(layer.current(), exits, sees_triggers).filter(|_| !layer.is_locked())
+    }
+
+    /// The first of some transitions out of a state whose condition holds.
+    pub(super) fn first_exit(
+        &self,
+        current: &PlayingState,
+        exits: &[u16],
+        sees_triggers: bool,
+    ) -> Option<StateChange> {
+        let (graph, state) = (self.graph, self.graph.state(current.state));
         let value = |subject: Subject| match subject.parameter() {
             Some(value) if !sees_triggers && graph.is_plain_trigger(value) => 0.0,
             _ => current.value(subject, state, self.values),
         };
-        let is_free = current.age >= SHORTEST_STAY && !layer.is_locked();
-        let exits = graph.state_logic(current.state).watched_exits.iter().filter(|_| is_free);
+        let exits = exits.iter().filter(|_| current.age >= SHORTEST_STAY);
         let mut exits = exits.map(|&exit| &graph.transitions[usize::from(exit)]);
         exits.find(|exit| exit.condition.holds(value)).map(|exit| exit.change)
     }
@@ -125,7 +137,9 @@ impl Control<'_> {
     }
 
     fn resolve_transition(&mut self, index: usize, transition: u16, change: &mut StateChange) {
-        let (graph, current) = (self.graph, self.layers[index].current());
+        let (graph, performer) = (self.graph, *self.performer(index));
+        let is_own = graph.state(performer.state).exits.contains(&transition);
+        let current = if is_own { &performer } else { self.layers[index].current() };
         let transition = &graph.transitions[usize::from(transition)];
         if let Some(parameter) = transition.duration_by {
             let scaled = |seconds: f64| (seconds * self.values[usize::from(parameter)]).clamp(0.0, LONGEST);
@@ -162,6 +176,10 @@ impl Control<'_> {
             } else {
                 self.state.interrupt_windows(index);
             }
+            if change.cause == Cause::BlendOut {
+                self.hold_at_section_end(index);
+            }
+            let layer = &mut self.layers[index];
             let keeps_time =
                 change.cause == Cause::Selection && self.graph.state(change.to).playback != Playback::Once;
             if let Some(current) = layer.playing.last_mut().filter(|_| keeps_time) {

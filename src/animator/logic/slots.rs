@@ -11,6 +11,7 @@ use crate::animator::graph::logic::{Section, Slot};
 use crate::animator::graph::{Cause, Graph, StateChange};
 use crate::animator::layer::{LayerState, PlayingState};
 use crate::animator::text::Handover;
+use crate::animator::timed_exit;
 use serde::{Deserialize, Serialize};
 
 /// The most plays that the host can start or stop between two ticks.
@@ -185,10 +186,62 @@ impl Control<'_> {
     pub(super) fn until_slot_change(&self) -> f64 {
         let until = |(slot, play): (&Slot, &Option<Play>)| match play {
             Some(play) if play.stage == Stage::Playing => self.next_turn(slot, play).0.max(0.0),
-            Some(_) => self.layers[slot.layer].current().fade - self.layers[slot.layer].current().age,
+            Some(play) => self.until_change_in_blend_out(&self.layers[slot.layer], play),
             None => f64::INFINITY,
         };
         self.graph.logic.slots.iter().zip(&self.state.plays).map(until).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The seconds until the fade ends, the section ends, or one of the section's timed transitions is due.
+    fn until_change_in_blend_out(&self, layer: &LayerState, play: &Play) -> f64 {
+        let fade_left = layer.current().fade - layer.current().age;
+        let Some(playing) = performer(layer, play) else { return fade_left };
+        let exit =
+            timed_exit::find(self.graph, self.layers, (layer, playing), (self.values, true), self.step);
+        let moments = exit
+            .map(|(seconds, _)| seconds)
+            .into_iter()
+            .chain([seconds_left(self.graph, playing, self.step)]);
+        moments
+            .filter(|&seconds| seconds > TIME_EPSILON && seconds < fade_left - TIME_EPSILON)
+            .fold(fade_left, f64::min)
+    }
+
+    /// A section's transitions stay open while it blends out, and come before those of the slot's empty state.
+    pub(super) fn request_exits_in_blend_out(&mut self, switched: Option<u32>) {
+        let graph = self.graph;
+        for (index, slot) in graph.logic.slots.iter().enumerate() {
+            let layer = &self.layers[slot.layer];
+            let is_free = layer.request.is_none_or(|change| matches!(change.cause, Cause::Transition(_)));
+            let play = self.state.plays[index].filter(|play| is_free && play.stage == Stage::BlendingOut);
+            let Some(playing) = play.and_then(|play| performer(layer, &play)) else { continue };
+            let sees_triggers = switched.is_none_or(|switched| switched >> slot.layer & 1 == 0);
+            let exits = match switched {
+                None => &graph.state(playing.state).exits,
+                Some(_) => &graph.state_logic(playing.state).watched_exits,
+            };
+            let exit = self.first_exit(playing, exits, sees_triggers).or_else(|| {
+                let due = timed_exit::find(
+                    graph,
+                    self.layers,
+                    (layer, playing),
+                    (self.values, sees_triggers),
+                    self.step,
+                );
+                due.filter(|&(seconds, _)| seconds <= TIME_EPSILON).map(|(_, change)| change)
+            });
+            self.layers[slot.layer].request = exit.or(layer.request);
+        }
+    }
+
+    /// Stops a clip at the end of a section whose blend-out lasts longer, so that the next section's events do not fire.
+    pub(super) fn hold_at_section_end(&mut self, layer: usize) {
+        if let [.., clip, _] = &mut self.layers[layer].playing[..]
+            && !clip.is_finished(self.graph.state(clip.state))
+            && seconds_left(self.graph, clip, self.step) <= TIME_EPSILON
+        {
+            clip.rate = 0.0;
+        }
     }
 
     /// Makes the turns that are due in the slots that have no request.
@@ -199,7 +252,10 @@ impl Control<'_> {
                 continue;
             }
             let change = match self.state.plays[index] {
-                Some(play) if play.stage == Stage::BlendingOut && layer.current().state == none => continue,
+                Some(play) if play.stage == Stage::BlendingOut && layer.current().state == none => {
+                    self.hold_at_section_end(slot.layer);
+                    continue;
+                }
                 Some(play) if play.stage == Stage::Playing && layer.current().state == play.section => {
                     self.take_turn(index, play, none)
                 }
@@ -227,8 +283,9 @@ impl Control<'_> {
             }
             Turn::Change(next, handover) => Some(StateChange::new(next, handover, None, Cause::NextSection)),
             Turn::BlendOut => {
-                let left = (seconds + play.blend_out).max(0.0);
-                Some(StateChange::new(none, Handover::Fade(left), None, Cause::BlendOut))
+                // A fade that starts late keeps its length, because a shorter one would pop.
+                let fade = play.blend_out + seconds.max(0.0);
+                Some(StateChange::new(none, Handover::Fade(fade), None, Cause::BlendOut))
             }
         }
     }
@@ -271,11 +328,16 @@ impl Control<'_> {
         for (index, slot) in graph.logic.slots.iter().enumerate() {
             let Some(change) = self.layers[slot.layer].request else { continue };
             let montage = |state: u16| graph.section(state).map(|section| section.montage);
+            let goes_on = |play: &Play| match (play.stage, change.cause) {
+                (Stage::BlendingOut, Cause::Transition(exit)) => {
+                    graph.state(play.section).exits.contains(&exit)
+                }
+                (stage, _) => stage == Stage::Playing,
+            };
             match &mut self.state.plays[index] {
                 Some(play) if change.cause == Cause::BlendOut => play.stage = Stage::BlendingOut,
                 Some(play) if play.stage == Stage::Requested && play.section == change.to => {}
-                Some(play) if play.stage == Stage::Playing && montage(play.section) == montage(change.to) => {
-                }
+                Some(play) if goes_on(play) && montage(play.section) == montage(change.to) => {}
                 _ if montage(change.to).is_none() => self.state.interrupt_play(index),
                 _ => {
                     self.state.start_play(graph, index, change.to);

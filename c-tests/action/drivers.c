@@ -148,6 +148,57 @@ static void a_goal_does_not_cancel_a_layer_after_ik(void) {
     destroy_actor(hero);
 }
 
+#define KICK "clip kick from thirty additive rest\n"
+#define PLAIN "state a clip sixty\n"
+#define LATE KICK PLAIN "layer recoil additive after_ik\n state b clip kick\n"
+#define EARLY KICK PLAIN "layer recoil additive\n state b clip kick\n"
+
+static void an_inertialization_covers_the_weight_of_a_layer_after_ik(void) {
+    const actor hero = create_actor("parameter go trigger\nparameter w float from state base b\n" KICK PLAIN
+                                    "state b clip sixty\ntransition a -> b inertialize 0.4 when go\n"
+                                    "layer recoil additive after_ik weight_by w\n state c clip kick\n");
+    ls_constraints *stack = stack_with_goal(hero);
+    CHECK_NEAR(solved_elbow(hero, stack), 0, 1e-3);
+    fire(hero, "go");
+    // 30 degrees times 3t^2 - 2t^3, at each quarter. The goal must not cancel the offset.
+    static const double angles[] = {4.6875, 15, 25.3125, 30, 30};
+    for (size_t i = 0; i < COUNT(angles); i++) {
+        CHECK_NEAR(solved_elbow(hero, stack), angles[i], 0.01);
+    }
+    ls_constraints_destroy(stack);
+    destroy_actor(hero);
+}
+
+static void a_swap_covers_the_layers_after_ik(void) {
+    // The elbow before the swap and half-way through it, and then the latter with the goal.
+    static const struct {
+        const char *from;
+        const char *to;
+        double angles[3];
+    } cases[] = {{LATE, PLAIN, {90, 75, 15}},
+                 {PLAIN, LATE, {60, 75, 15}},
+                 {EARLY, LATE, {90, 90, 15}},
+                 {LATE, LATE, {90, 90, 30}}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const actor hero = create_actor(cases[i].from);
+        const actor twin = create_actor(cases[i].to);
+        tick(hero, 0.1);
+        CHECK_OK(ls_animator_swap_graph(hero.animator, ls_animator_graph(twin.animator), 0.4));
+        CHECK_NEAR(elbow(hero), cases[i].angles[0], 0.01);
+        tick(hero, 0.1);
+        const checkpoint saved = save(hero, NULL);
+        CHECK_OK(ls_animator_restore_state(twin.animator, NULL, saved.bytes, saved.size));
+        ls_constraints *stack = stack_with_goal(hero);
+        CHECK_NEAR(solved_elbow(hero, stack), cases[i].angles[2], 0.01);
+        CHECK_NEAR(elbow(hero), cases[i].angles[1], 0.01);
+        tick(twin, 0.1);
+        CHECK(pose_hash(posed(twin)) == pose_hash(posed(hero)));
+        ls_constraints_destroy(stack);
+        destroy_actor(twin);
+        destroy_actor(hero);
+    }
+}
+
 static void mistakes_are_named(void) {
     CHECK_REFUSED("clip bend\n curve c 0.5 1 0.2 0\nstate a clip bend\n",
                   "line 2: clip 'bend' is malformed: the keys of curve 'c'");
@@ -172,6 +223,8 @@ int main(void) {
     RUN(a_model_space_additive_turns_about_the_characters_axes);
     RUN(a_parameter_drives_a_labels_share);
     RUN(a_goal_does_not_cancel_a_layer_after_ik);
+    RUN(an_inertialization_covers_the_weight_of_a_layer_after_ik);
+    RUN(a_swap_covers_the_layers_after_ik);
     RUN(mistakes_are_named);
     return 0;
 }

@@ -4,7 +4,6 @@ use super::animator::{Animator, Progress};
 use super::graph::StateChange;
 use super::layer::{MAX_PLAYING, PlayingState};
 use super::logic::LogicState;
-use super::poser::Poser;
 use super::root::Root;
 use super::steering::Steering;
 use crate::constraints::Constraints;
@@ -34,7 +33,7 @@ impl Animator {
         let lists = size_of_val(&*self.parameters) + self.layers.len() * layer;
         let logic = if self.graph.features.logic { LogicState::largest_size(&self.graph) } else { 0 };
         let logic = logic + self.graph.logic.poses.len() * HostPose::largest_size(self.graph.rig.skeleton());
-        Writer::size(|_| ()) + header + lists + logic + Poser::largest_size(&self.graph)
+        Writer::size(|_| ()) + header + lists + logic + self.poser.largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the

@@ -130,10 +130,11 @@ impl Animator {
         contacts.try_for_each(|&(leg, parameter)| stack.feed_contact(leg, share(parameter)))
     }
 
-    /// Whether a layer that goes after the constraint stack has weight.
+    /// Whether a layer that goes after the constraint stack has weight, or a jump in one is being inertialized.
     #[inline]
     pub(crate) fn has_late_layers(&self) -> bool {
         self.graph.features.sources && !self.poser.plan.split().1.is_empty()
+            || self.poser.late_offsets().is_some()
     }
 
     /// Lays those layers over a pose in such a way that the next solve takes them off first. A scheduler solves later,
@@ -150,12 +151,8 @@ impl Animator {
     }
 
     pub(crate) fn write_late_layers(&mut self, method: Method, out: &mut [JointGroup]) {
-        let (Some(sources), plan) = (Logic::sources(&self.logic), &self.poser.plan) else { return };
-        let (method, list) = (
-            Method { rotations: plan.rotations, ..method },
-            OpList { ops: plan.split().1, ..plan.op_list(&self.graph) },
-        );
-        self.poser.workspace.run_with(method, list, sources, true, out);
+        let method = Method { rotations: self.poser.plan.rotations, ..method };
+        self.poser.write_late_layers(&self.graph, method, Logic::sources(&self.logic), out);
     }
 
     #[inline]

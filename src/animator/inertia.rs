@@ -4,6 +4,7 @@ use super::graph::condition::TIME_EPSILON;
 use super::graph::{Graph, MAX_LAYERS};
 use crate::error::Result;
 use crate::kernel::DecayTime;
+use crate::math::JointGroup;
 use crate::pose::Curves;
 use crate::pose::offsets::{Offsets, decay};
 use crate::record::{Reader, Writer};
@@ -59,6 +60,24 @@ pub(super) struct InertialOffset {
     pub(super) joints: Offsets,
     /// Each curve's offset and its velocity.
     pub(super) curves: Box<[[f32; 2]]>,
+}
+
+/// The jump in what the `after_ik` layers do. It is added after them, because a goal would cancel it any earlier.
+#[derive(Debug)]
+pub(super) struct LateOffset {
+    pub(super) joints: Offsets,
+    /// Whether the last switch has made such a jump.
+    pub(super) is_set: bool,
+    /// For measuring a switch: the outgoing pose with those layers, at two times.
+    pub(super) outgoing: [Box<[JointGroup]>; 2],
+}
+
+impl LateOffset {
+    pub(super) fn new(graph: &Graph) -> Box<Self> {
+        let skeleton = graph.rig.skeleton();
+        let outgoing = [(); 2].map(|()| skeleton.rest_groups.clone());
+        Box::new(Self { joints: Offsets::new(skeleton), is_set: false, outgoing })
+    }
 }
 
 impl InertialOffset {

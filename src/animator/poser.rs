@@ -2,7 +2,7 @@
 
 use super::curves;
 use super::graph::Graph;
-use super::inertia::{Decay, InertialOffset};
+use super::inertia::{Decay, InertialOffset, LateOffset};
 use super::layer::{LayerState, MAX_PLAYING};
 use super::plan::{PlanTime, PosePlan, most_samples};
 use super::winding::Winding;
@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::kernel::{Kernels, RotationBlend};
 use crate::math::{JointGroup, LANES};
 use crate::pose::arcs::ModelArcs;
+use crate::pose::offsets::Offsets;
 use crate::pose::ops::{Op, OpList};
 use crate::pose::overshoot::JointRange;
 use crate::pose::sources::Sources;
@@ -39,6 +40,8 @@ pub(super) struct Poser {
 #[derive(Debug)]
 pub(super) struct Inertia {
     pub(super) offset: InertialOffset,
+    /// `None` unless the graph has `after_ik` layers, or a swap has removed some.
+    pub(super) late: Option<Box<LateOffset>>,
     /// For measuring a switch: the outgoing curves at two times, and the incoming ones.
     pub(super) curves: Option<[Curves; 3]>,
     /// The same for joints, if there are too many for the call stack.
@@ -47,6 +50,10 @@ pub(super) struct Inertia {
 
 fn has_model_space(graph: &Graph) -> bool {
     graph.layers.iter().any(|layer| layer.mode == LayerMode::ModelSpace)
+}
+
+fn has_after_ik(graph: &Graph) -> bool {
+    graph.layers.iter().any(|layer| layer.is_after_ik)
 }
 
 impl Poser {
@@ -89,6 +96,7 @@ impl Poser {
                 (!graph.curves.values().is_empty()).then(|| std::array::from_fn(|_| graph.curves.clone()));
             Box::new(Inertia {
                 offset: InertialOffset::new(graph),
+                late: has_after_ik(graph).then(|| LateOffset::new(graph)),
                 curves,
                 scratch: (poses.into(), ranges.into()),
             })
@@ -174,6 +182,30 @@ impl Poser {
         }
     }
 
+    /// The offsets that go after the `after_ik` layers, while there are any.
+    #[inline]
+    pub(super) fn late_offsets(&self) -> Option<&Offsets> {
+        let late = self.inertia.as_ref().filter(|_| self.decay.is_active())?.late.as_ref()?;
+        late.is_set.then_some(&late.joints)
+    }
+
+    /// Lays the `after_ik` layers and their inertial offsets over `out`.
+    pub(super) fn write_late_layers(
+        &mut self,
+        graph: &Graph,
+        method: Method,
+        sources: Option<&Sources>,
+        out: &mut [JointGroup],
+    ) {
+        let list = self.plan.op_list(graph);
+        if let Some(sources) = sources {
+            self.workspace.run_with(method, OpList { ops: self.plan.split().1, ..list }, sources, true, out);
+        }
+        if let (Some(time), Some(offsets)) = (list.decay_time(), self.late_offsets()) {
+            offsets.apply(method, time, out);
+        }
+    }
+
     pub(super) fn write_curves(&self, graph: &Graph, out: &mut Curves) {
         curves::mix(graph, self.plan.both_lists(graph), out);
         if let (Some(time), Some(inertia)) = (self.plan.op_list(graph).decay_time(), &self.inertia) {
@@ -182,18 +214,24 @@ impl Poser {
     }
 
     /// The most bytes that [`Poser::write`] writes.
-    pub(super) fn largest_size(graph: &Graph) -> usize {
+    pub(super) fn largest_size(&self, graph: &Graph) -> usize {
+        let has_late =
+            has_after_ik(graph) || self.inertia.as_ref().is_some_and(|inertia| inertia.late.is_some());
         let winding = Winding::largest_size(&graph.spread, most_samples(graph, MAX_PLAYING));
         size_of::<Decay>()
             + winding
             + ModelArcs::largest_size(graph.rig.skeleton()) * usize::from(has_model_space(graph))
             + InertialOffset::largest_size(graph)
+            + Offsets::largest_size(graph.rig.skeleton().joint_count()) * usize::from(has_late)
     }
 
     pub(super) fn write(&self, writer: &mut Writer) {
-        writer.put(&Some(self.decay).filter(Decay::is_active));
+        let offset_count = u8::from(self.decay.is_active()) + u8::from(self.late_offsets().is_some());
+        writer.put(&offset_count);
         if let Some(inertia) = self.inertia.as_ref().filter(|_| self.decay.is_active()) {
+            writer.put(&self.decay);
             inertia.offset.write(writer);
+            self.late_offsets().into_iter().for_each(|offsets| offsets.write(writer));
         }
         self.workspace.arcs().into_iter().for_each(|arcs| arcs.write(writer));
         match &self.winding {
@@ -203,11 +241,18 @@ impl Poser {
     }
 
     pub(super) fn read(&mut self, graph: &Graph, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
-        let decay = Some(reader.take::<Option<Decay>>()?.unwrap_or_default())
-            .filter(Decay::is_valid)
-            .ok_or(Reader::DAMAGED)?;
+        let offset_count: u8 = reader.take()?;
+        let decay = if offset_count > 0 { reader.take()? } else { Decay::default() };
+        if offset_count > 2 || !decay.is_valid() {
+            return Err(Reader::DAMAGED);
+        }
         if decay.is_active() {
-            self.inertia(graph).offset.read(reader, is_dry_run)?;
+            let (inertia, has_late) = (self.inertia(graph), offset_count == 2);
+            inertia.offset.read(reader, is_dry_run)?;
+            if has_late {
+                inertia.late.get_or_insert_with(|| LateOffset::new(graph)).joints.read(reader, is_dry_run)?;
+            }
+            inertia.late.iter_mut().filter(|_| !is_dry_run).for_each(|late| late.is_set = has_late);
         }
         self.decay = if is_dry_run { self.decay } else { decay };
         self.workspace.arcs_mut().map(|arcs| arcs.read(reader, is_dry_run)).transpose()?;

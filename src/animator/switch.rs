@@ -154,19 +154,29 @@ impl Animator {
         let mut limiter = Limiter::new(self.graph.rig.skeleton(), ranges, decay.duration);
         let mut old_curves = self.poser.inertia(&self.graph).curves.take();
         self.observe(PlanTime::Now, now, old_curves.as_mut().map(|curves| &mut curves[0]));
+        self.keep_late_pose(0, now, pose);
         self.observe(
             PlanTime::Extrapolated(VELOCITY_STEP),
             next,
             old_curves.as_mut().map(|curves| &mut curves[1]),
         );
+        self.keep_late_pose(1, next, pose);
         for share in OUTGOING_SIGHTINGS {
             self.observe(PlanTime::Ahead(share * decay.duration), pose, None);
             limiter.allow(|joint| displacement(now, pose, joint));
         }
 
         let old_graph = self.graph.clone();
+        let old_late = self.poser.inertia(&self.graph).late.take();
         change(self);
         self.poser.decay = Decay::default();
+        let mut late = old_late.or_else(|| {
+            // A swap has brought the first `after_ik` layers.
+            let mut late = self.poser.inertia(&self.graph).late.take()?;
+            late.outgoing[0].copy_from_slice(now);
+            late.outgoing[1].copy_from_slice(next);
+            Some(late)
+        });
         let mut curves = self.carry_curves(old_curves, std::sync::Arc::ptr_eq(&old_graph, &self.graph));
         for (part, time) in [PlanTime::Now, PlanTime::Extrapolated(VELOCITY_STEP)].into_iter().enumerate() {
             self.observe(time, pose, curves.as_mut().map(|curves| &mut curves[2]));
@@ -181,16 +191,44 @@ impl Animator {
                 offset[part] =
                     if part == 0 { old - new } else { (old - new - offset[0]) / VELOCITY_STEP as f32 };
             }
+            if let Some(late) = &mut late {
+                // The first offset keeps the pose beneath continuous, so both sets of layers go over the outgoing one.
+                self.observe_late_layers(if part == 0 { now } else { next }, pose);
+                match part {
+                    0 => late.joints.capture(&late.outgoing[0], pose),
+                    _ => late.joints.capture_velocity(&late.outgoing[1], pose, VELOCITY_STEP as f32),
+                }
+            }
+        }
+        if let Some(late) = &mut late {
+            late.joints.round();
+            late.is_set = !late.joints.is_zero();
         }
         let inertia = self.poser.inertia(&self.graph);
         inertia.offset.joints.round();
-        inertia.curves = curves;
+        (inertia.curves, inertia.late) = (curves, late);
         for seconds in INCOMING_SIGHTINGS.map(|share| share * decay.duration) {
             self.observe(PlanTime::Ahead(seconds), pose, None);
             let offsets = &mut self.poser.inertia(&self.graph).offset.joints;
             limiter.follow(offsets, seconds as f32, |joint| displacement(now, pose, joint));
         }
         self.poser.decay = decay;
+    }
+
+    /// Keeps one of the two outgoing poses with its `after_ik` layers, if there can be any.
+    fn keep_late_pose(&mut self, part: usize, beneath: &[JointGroup], scratch: &mut [JointGroup]) {
+        if self.poser.inertia(&self.graph).late.is_some() {
+            self.observe_late_layers(beneath, scratch);
+            let late = &mut self.poser.inertia(&self.graph).late;
+            late.iter_mut().for_each(|late| late.outgoing[part].copy_from_slice(scratch));
+        }
+    }
+
+    /// Evaluates the `after_ik` layers over a pose, at the time that was last observed.
+    fn observe_late_layers(&mut self, beneath: &[JointGroup], out: &mut [JointGroup]) {
+        out.copy_from_slice(beneath);
+        let method = self.poser.method(&self.graph);
+        self.poser.write_late_layers(&self.graph, method, Logic::sources(&self.logic), out);
     }
 
     /// The outgoing curves in the order of the graph that is now running.

@@ -112,6 +112,11 @@ impl Offsets {
         }
     }
 
+    /// Whether applying them changes nothing.
+    pub(crate) fn is_zero(&self) -> bool {
+        self.parts.iter().flatten().all(|group| group.rows == NONE.rows)
+    }
+
     pub(crate) fn apply(&self, method: Method, time: DecayTime, pose: &mut [JointGroup]) {
         method.kernels.offset([&self.parts[0], &self.parts[1]], time, pose);
     }

@@ -335,10 +335,8 @@ pub unsafe extern "C" fn ls_batch_run_range(batch: *mut ls_batch, range: u32) ->
         // SAFETY: `batch` is NULL or live. Only its jobs are touched, which are safe to share between
         // threads.
         let mut job = non_null(unsafe { batch.as_ref() }, "the batch")?.job(range as usize)?;
-        let spent = Error::InvalidArgument {
-            what: "the range",
-            expected: "a range of this frame that has not run",
-        };
+        let spent =
+            Error::InvalidArgument { what: "the range", expected: "a range of this frame that has not run" };
         job.take().ok_or(spent).map(Job::run)
     })
 }

@@ -5,7 +5,6 @@ use super::graph::StateChange;
 use super::layer::{MAX_PLAYING, PlayingState};
 use super::logic::LogicState;
 use super::motion_matching::Matching;
-use super::poser::Poser;
 use super::root::Root;
 use super::steering::Steering;
 use crate::constraints::Constraints;
@@ -40,7 +39,7 @@ impl Animator {
             + lists
             + logic
             + Matching::largest_size(&self.graph)
-            + Poser::largest_size(&self.graph)
+            + self.poser.largest_size(&self.graph)
     }
 
     /// Saves the runtime state: parameters, states, fades, inertial offsets, root motion and warp, plus the

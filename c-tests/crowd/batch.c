@@ -119,7 +119,7 @@ static void ranges_run_by_hand_in_any_order_and_once(void) {
     CHECK_OK(ls_batch_run_range(batch, 3));
     CHECK(is_unwritten(0, 0) && !is_unwritten(MANY - 1, 0));
     CHECK_FAILS(ls_batch_run_range(batch, 3), LS_ERROR_INVALID_ARGUMENT, "has not run");
-    CHECK_FAILS(ls_batch_run_range(batch, 4), LS_ERROR_INVALID_ARGUMENT, "the current frame");
+    CHECK_FAILS(ls_batch_run_range(batch, 4), LS_ERROR_INVALID_ARGUMENT, "this frame");
     CHECK_FAILS(ls_batch_run_range(batch, 8), LS_ERROR_BAD_INDEX, "range 8");
     CHECK_OK(ls_batch_run_range(batch, 0));
     CHECK_OK(ls_batch_end_frame(batch));

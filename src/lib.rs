@@ -20,7 +20,7 @@ mod kernel;
 pub mod matching;
 mod math;
 mod memory;
-#[cfg(feature = "usd")]
+#[cfg(all(feature = "usd", not(target_family = "wasm")))]
 mod native_thread;
 #[cfg(any(feature = "cook", feature = "cli"))]
 #[doc(hidden)]

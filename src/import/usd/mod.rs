@@ -20,6 +20,7 @@ mod text_filter;
 mod value;
 mod value_clips;
 mod variants;
+#[cfg_attr(target_family = "wasm", path = "worker_without_threads.rs")]
 mod worker;
 mod xform;
 

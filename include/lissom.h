@@ -3100,6 +3100,7 @@ ls_status ls_constraints_solve_with(struct ls_constraints *constraints,
                                     const struct ls_solve_options *options);
 
 // Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver state.
+// Springs start again at rest, and the ragdoll is dropped.
 // Released goals are removed, and the others restart as if they had just been added.
 LS_API ls_status ls_constraints_reset(struct ls_constraints *constraints);
 
@@ -4519,7 +4520,8 @@ LS_API ls_status ls_setup_trajectory_key_count(const ls_setup *setup, const char
 
 // Applies a setup's shapes, sockets, limbs, trajectories and legs to the character, and replaces its joint
 // limits; NULL removes them. Foot placement uses two goals a leg plus two, and keeps its state if the number
-// of legs is unchanged. It allocates.
+// of legs is unchanged. The setup's full-body IK, springs, driven joints and ragdoll are applied too, and
+// each keeps its state if its joints, and a spring's rate, are unchanged. It allocates.
 LS_API ls_status ls_constraints_set_setup(struct ls_constraints *constraints, const ls_setup *setup);
 
 // Gives an entity that is or will be bound, such as a prop, the shapes and sockets of a setup in its rest

@@ -243,7 +243,7 @@ static void bad_text_names_its_cause(void) {
     check_refused(rod.rig, "\nspring rod collide nothing",
                   "line 2: there is no shape, tag or plane named 'nothing'");
     check_refused(rod.rig, "spring tip", "given a bone");
-    check_refused(rod.rig, "spring twig to tip", "given a bone");
+    check_refused(rod.rig, "spring twig to tip", "the joint after `to` must be below");
     check_refused(rod.rig, "spring rod damping 1 -1", "from 0 to 10000");
     check_refused(rod.rig, "spring rod rate 5", "from 10 to 1000");
     check_refused(rod.rig, "spring twig\nlink chains twig tip",

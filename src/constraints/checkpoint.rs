@@ -11,6 +11,7 @@ use super::solve::Progress;
 use super::{Constraints, Goal, Name};
 use crate::asset::Skeleton;
 use crate::error::{Error, Result, require, require_index};
+use crate::ik::full_body::LastCorrection;
 use crate::ik::state::LimitMemory;
 use crate::record::{self, Reader, Writer};
 use crate::slots::Handle;
@@ -55,7 +56,8 @@ impl Constraints {
             + self.labels.capacity * size_of::<(Name, f32)>()
             + self.held.deltas.capacity() * size_of::<JointDelta>()
             + self.limit_memory.len() * size_of::<(usize, LimitMemory)>();
-        (fixed + entries + feet + lists) * 5 / 4 + self.largest_stages_size()
+        let full_body = self.last_full_body.as_ref().map_or(0, |_| LastCorrection::LARGEST_SIZE);
+        (fixed + entries + feet + lists + full_body) * 5 / 4 + self.largest_stages_size()
     }
 
     pub(crate) fn write_state(&self, writer: &mut Writer) {
@@ -74,6 +76,7 @@ impl Constraints {
         writer.put_list(
             self.limit_memory.iter().enumerate().filter(|(_, memory)| **memory != LimitMemory::default()),
         );
+        LastCorrection::write(self.last_full_body.as_deref(), writer);
         self.write_stages(writer);
     }
 
@@ -106,6 +109,7 @@ impl Constraints {
             return Err(Reader::DAMAGED);
         }
         self.read_lists(reader, is_dry_run)?;
+        LastCorrection::read(self.last_full_body.as_deref_mut().filter(|_| !is_dry_run), reader)?;
         self.read_stages(reader, is_dry_run)?;
         if !is_dry_run {
             self.held.crossfade = crossfade;

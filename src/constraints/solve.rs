@@ -147,6 +147,7 @@ impl Constraints {
         self.cuts = None;
         self.limit_memory.fill(Default::default());
         self.goals.for_each_state(|state| state.forget_sides());
+        self.last_full_body.iter_mut().for_each(|last| last.clear());
         self.stage_state.iter_mut().for_each(|stages| stages.note_cut());
     }
 

@@ -19,6 +19,7 @@ use super::solve::Progress;
 use super::{Arbiter, ChainSolver, FrameSource, Goal, Modifier, Name, SchedulerClaim, Setup, Target};
 use crate::asset::Rig;
 use crate::error::{Error, Result, require, require_finite, require_fraction, require_non_negative};
+use crate::ik::full_body::LastCorrection;
 use crate::ik::state::LimitMemory;
 use crate::ik::{Limits, Pole};
 use crate::slots::Handle;
@@ -98,6 +99,8 @@ pub struct Constraints {
     pub(super) hooks: Hooks,
     pub(super) slides: Slides,
     pub(super) working_set: Option<Box<WorkingSet>>,
+    /// Only with a setup that has full-body IK.
+    pub(super) last_full_body: Option<Box<LastCorrection>>,
     pub(super) root: Root,
     /// Tells a checkpoint of another skeleton's stack.
     pub(super) joints_hash: u64,
@@ -144,6 +147,7 @@ impl Constraints {
             limits: None,
             limit_memory: Box::default(),
             stage_state: None,
+            last_full_body: None,
             hooks: Hooks::default(),
             demands_scratch: lends_scratch,
             cuts: None,
@@ -274,19 +278,25 @@ impl Constraints {
     }
 
     /// Sets the character's shapes, sockets, limbs, trajectories and legs, and replaces its limits. If the
-    /// number of legs is unchanged, the feet keep their state. It allocates.
+    /// number of legs is unchanged, the feet keep their state. So do springs, driven joints and a ragdoll
+    /// whose joints are unchanged. It allocates.
     pub fn set_setup(&mut self, setup: Option<Arc<Setup>>) -> Result<()> {
         setup.as_ref().map(|setup| setup.require_fit(self.rig.skeleton())).transpose()?;
         let feet = setup.as_ref().map_or_else(Arc::default, |setup| setup.foot_goals.clone());
         self.goals.require_room_for_feet(&feet)?;
         self.set_limits(setup.as_ref().and_then(|setup| setup.limits().cloned()))?;
         let legs = setup.as_ref().map_or(0, |setup| setup.leg_setup.leg_count());
-        (self.setup, self.has_stale_sites) = (setup, true);
+        let last = self.last_full_body.take();
+        if setup.as_ref().is_some_and(|setup| setup.full_body().is_some()) {
+            self.last_full_body = last.or_else(|| Some(Box::new(LastCorrection::new())));
+        }
+        let old = std::mem::replace(&mut self.setup, setup);
+        self.has_stale_sites = true;
         self.goals.set_feet(feet, legs == self.leg_count());
         if legs != self.leg_count() {
             self.feet = Feet::new(legs);
         }
-        self.prepare_stages();
+        self.prepare_stages(old.as_ref().and_then(|old| old.stages.as_ref()));
         self.slides.set_capacity(self.goals.entries.room());
         self.replan();
         Ok(())
@@ -427,6 +437,7 @@ impl Constraints {
         self.root.forget();
         self.frames.forget_provided();
         self.held.clear();
+        self.last_full_body.iter_mut().for_each(|last| last.clear());
         self.goals.foot_states.fill(Default::default());
         self.limit_memory.fill(LimitMemory::default());
         self.stage_state.iter_mut().for_each(|stages| stages.reset());

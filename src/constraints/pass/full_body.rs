@@ -4,7 +4,7 @@ use super::{MergeInputs, Pass, merge};
 use crate::constraints::entry::{Anchor, Space};
 use crate::constraints::task::Task;
 use crate::constraints::{Frame, Freedom, Subject};
-use crate::ik::full_body::{self, MAX_TASKS, TaskKind};
+use crate::ik::full_body::{self, MAX_TASKS, SpeedLimit, TaskKind};
 use crate::ik::{Method, Outcome};
 use crate::math::{affine, rotation};
 use arrayvec::ArrayVec;
@@ -22,11 +22,15 @@ impl Pass<'_> {
             }
             // This stays the outcome of a goal that finds no room, or no solver after a change of setup.
             self.tasks[at].outcome = (body.map_or(Outcome::Degenerate, |_| Outcome::BudgetExhausted), 0);
-            if goals.try_push(self.goal_of(at, wanted(&self.tasks[at]))).is_ok() {
+            if goals.try_push(self.wanted_goal(at)).is_ok() {
                 sources.push(at);
             }
         }
-        let Some(body) = body.filter(|_| !goals.is_empty()) else { return false };
+        let Some(body) = body.filter(|_| !goals.is_empty()) else {
+            self.last_full_body.iter_mut().for_each(|last| last.clear());
+            return false;
+        };
+        let weight = goals.iter().map(|goal| goal.weight).fold(0.0, f32::max);
         for at in 0..self.tasks.len() {
             let Task { key, merged, .. } = &self.tasks[at];
             // The feet are planted anyway, and the root is the solver's to move.
@@ -40,10 +44,13 @@ impl Pass<'_> {
         }
 
         let (held, mut has_moved) = (&mut *self.held, false);
-        let iterations = body.solve_tasks(self.pose, &mut goals, self.limits, &mut |joint, before, after| {
-            held.record(joint, before, after);
-            has_moved = true;
-        });
+        let seconds = self.seconds;
+        let limit = self.last_full_body.as_deref_mut().map(|last| SpeedLimit { last, seconds, weight });
+        let iterations =
+            body.solve_tasks(self.pose, &mut goals, self.limits, limit, &mut |joint, before, after| {
+                held.record(joint, before, after);
+                has_moved = true;
+            });
         self.models.forget_from(0);
         for (goal, at) in goals.iter().zip(sources) {
             self.tasks[at].outcome = (goal.outcome, iterations);
@@ -65,6 +72,19 @@ impl Pass<'_> {
         task.end = Some(end);
         let inputs = MergeInputs::new(task, self.entries, self.claims, self.hooks, self.seconds);
         self.pose.while_read_only(|| merge::arbitrate(inputs, end.translation.into(), &end))
+    }
+
+    fn wanted_goal(&self, at: usize) -> full_body::Task {
+        let Task { key, merged, members, .. } = &self.tasks[at];
+        let goal = self.goal_of(at, wanted(&self.tasks[at]));
+        // A region's share is not the fraction of its pull, and a target on the body moves with the solve.
+        let is_blended = key.freedom == Freedom::Position
+            && merged.weight < 1.0
+            && goal.anchor.is_none()
+            && !self.entries[members.clone()].iter().any(|entry| entry.goal.is_region());
+        let full_target =
+            is_blended.then(|| merged.position + merged.correction * (1.0 / merged.weight - 1.0));
+        full_body::Task { full_target, ..goal }
     }
 
     fn goal_of(&self, at: usize, kind: TaskKind) -> full_body::Task {

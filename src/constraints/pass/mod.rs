@@ -13,6 +13,7 @@ use super::sockets::Slides;
 use super::task::{HeldEffector, MergedGoal, Task};
 use super::{Claim, Constraints, Frame, Setup, Subject};
 use crate::ik::chain::{MAX_LINKS, PoseChain};
+use crate::ik::full_body::LastCorrection;
 use crate::ik::state::{LimitMemories, LimitMemory};
 use crate::ik::{Limits, Outcome, TOLERANCE};
 use crate::math::affine;
@@ -49,6 +50,7 @@ pub(super) struct Pass<'a> {
     setup: Option<&'a Setup>,
     slides: &'a mut Slides,
     held: &'a mut HeldCorrection,
+    last_full_body: Option<&'a mut LastCorrection>,
     seconds: f32,
 }
 
@@ -105,6 +107,7 @@ impl Constraints {
                     setup: self.setup.as_deref(),
                     slides: &mut self.slides,
                     held: &mut self.held,
+                    last_full_body: self.last_full_body.as_deref_mut(),
                     seconds,
                 };
                 let result = body(&mut pass);

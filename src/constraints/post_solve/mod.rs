@@ -137,6 +137,14 @@ struct StageFrame<'a> {
     simd: Option<Level>,
 }
 
+impl StageFrame<'_> {
+    /// Whether a move in the world is too far for its time: more than 2 m, plus 100 m/s.
+    #[inline]
+    fn is_teleport(&self, distance: f32, seconds: f64) -> bool {
+        distance / self.world.scale.abs() > 2.0 + 100.0 * seconds as f32
+    }
+}
+
 /// One character's state of the stages.
 #[derive(Debug)]
 pub(super) struct StageState {
@@ -162,6 +170,28 @@ impl StageState {
             drivers: stages.drivers.as_ref().map(DriverState::new),
             ragdoll: stages.ragdoll.as_ref().map(RagdollState::new),
         }
+    }
+
+    /// The state for other stages, with what it has for those whose layout is unchanged.
+    fn carried_over(self, old: &Stages, new: &Stages) -> Self {
+        fn is_same(a: impl std::fmt::Debug, b: impl std::fmt::Debug) -> bool {
+            format!("{a:?}") == format!("{b:?}")
+        }
+        let mut state = Self { forces: self.forces, ..Self::new(new) };
+        if is_same(old.ragdoll.as_ref().map(Ragdoll::layout), new.ragdoll.as_ref().map(Ragdoll::layout)) {
+            // The ragdoll's fades must go on, so new stages then fade in as well.
+            state.has_run = self.has_run && self.ragdoll.as_ref().is_some_and(RagdollState::is_in_use);
+            state.ragdoll = self.ragdoll;
+        }
+        if is_same(old.drivers.as_ref().map(Drivers::layout), new.drivers.as_ref().map(Drivers::layout)) {
+            state.drivers = self.drivers;
+        }
+        for (springs, system) in self.springs.into_vec().into_iter().zip(&old.springs) {
+            if let Some(at) = new.springs.iter().position(|other| is_same(system.layout(), other.layout())) {
+                state.springs[at] = springs;
+            }
+        }
+        state
     }
 
     #[inline]

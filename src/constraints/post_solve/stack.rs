@@ -27,16 +27,14 @@ impl Constraints {
         self.setup.as_ref()?.stages.as_ref().zip(self.stage_state.as_deref())
     }
 
-    /// Makes room for the stages of its setup. If they have the layout of the last ones, they keep their state.
-    pub(in crate::constraints) fn prepare_stages(&mut self) {
+    /// Makes room for the stages of its setup. Each keeps its state if the last setup had one of the same layout.
+    pub(in crate::constraints) fn prepare_stages(&mut self, old_stages: Option<&Stages>) {
         let (stages, old) =
             (self.setup.as_ref().and_then(|setup| setup.stages.as_ref()), self.stage_state.take());
-        self.stage_state = stages.map(|stages| match old {
-            Some(old) if old.layout == stages.layout => old,
-            old => Box::new(StageState {
-                forces: old.map(|old| old.forces).unwrap_or_default(),
-                ..StageState::new(stages)
-            }),
+        self.stage_state = stages.map(|stages| match old.zip(old_stages) {
+            Some((old, _)) if old.layout == stages.layout => old,
+            Some((old, old_stages)) => Box::new(old.carried_over(old_stages, stages)),
+            None => Box::new(StageState::new(stages)),
         });
     }
 

@@ -192,6 +192,7 @@ pub unsafe extern "C" fn ls_constraints_solve_with(
 }
 
 /// Clears all history, for a teleport or a cut: fades, last known targets, held corrections and solver state.
+/// Springs start again at rest, and the ragdoll is dropped.
 /// Released goals are removed, and the others restart as if they had just been added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_reset(constraints: *mut ls_constraints) -> ls_status {

@@ -2,26 +2,28 @@
 //!
 //! It minimises the joints' weighted turns from the animated pose, while each goal pulls with a bounded force. A
 //! solve copies the joints above its goals (`tree`), makes a first guess (`start`), and refines it by Gauss-Newton
-//! steps (`step`), each in time linear in the joints (`linear`). It keeps no history, and every stage is a continuous
-//! function of the goals.
+//! steps (`step`), each in time linear in the joints (`linear`). It keeps no history. A stack limits how fast
+//! the result changes (`speed_limit`), since a limb can switch between two ways of reaching a goal.
 
 mod balance;
 mod guess;
 mod linear;
+mod reach;
 mod settings;
+mod speed_limit;
 mod standalone;
 mod start;
 mod step;
 mod tree;
 
 pub use settings::{FullBodyJoint, FullBodySettings, RootBehaviour};
+pub(crate) use speed_limit::{LastCorrection, SpeedLimit};
 pub use standalone::Effector;
 pub(crate) use tree::{MAX_TASKS, Task, TaskKind};
 
 use super::{Limits, Outcome, Range};
 use crate::asset::{Rig, Skeleton};
 use crate::error::Result;
-use crate::math::real::Real;
 use crate::math::{Transform, quat};
 use crate::pose::Pose;
 use glam::{Vec2, Vec3};
@@ -115,27 +117,33 @@ impl FullBody {
         pose: &mut Pose,
         tasks: &mut [Task],
         limits: Option<&Limits>,
+        speed_limit: Option<SpeedLimit>,
         on_change: &mut dyn FnMut(usize, &Transform, &Transform),
     ) -> u32 {
         let mut tree = Tree::new(self, limits);
         if let Err(outcome) = tree.load(pose, tasks) {
             tasks.iter_mut().for_each(|task| task.outcome = outcome);
+            speed_limit.into_iter().for_each(|limit| limit.last.clear());
             return 0;
         }
+        tree.clamp_targets(pose, tasks);
         if tree.is_met() {
             tree.restore(pose);
             tree.report(tasks, true);
+            speed_limit.into_iter().for_each(|limit| limit.last.clear());
             return 0;
         }
+        let animated = speed_limit.is_some().then(|| tree.animated());
         tree.guess_start();
-        let (iterations, has_converged) = 0f32.outlined(
-            #[inline(always)]
-            || tree.iterate(),
-        );
-        if tree.store(pose, on_change) {
-            tree.report(tasks, has_converged);
-        } else {
-            tasks.iter_mut().for_each(|task| task.outcome = Outcome::Degenerate);
+        let (iterations, has_converged) = tree.converge();
+        tree.report(tasks, has_converged);
+        if let (Some(limit), Some(animated)) = (speed_limit, &animated)
+            && tree.limit_speed(limit, animated)
+        {
+            tree.report_held_back(tasks);
+        }
+        if !tree.store(pose, on_change) {
+            tasks.iter_mut().for_each(|task| (task.outcome, task.residual) = (Outcome::Degenerate, None));
         }
         iterations
     }

@@ -88,12 +88,14 @@ impl FullBody {
                 tasks.extend((weight > 0.0).then(|| Task {
                     reach: weight,
                     rank,
+                    full_target:
+                        (weight < 1.0 && matches!(kind, TaskKind::Position { .. })).then_some(target),
                     ..Task::new(joint, kind, weight)
                 }));
             }
         }
 
-        let iterations = self.solve_tasks(pose, &mut tasks, options.limits, &mut |_, _, _| {});
+        let iterations = self.solve_tasks(pose, &mut tasks, options.limits, None, &mut |_, _, _| {});
         let (mut solution, scale) =
             (Solution::default(), options.world.as_ref().map_or(1.0, affine::largest_scale));
         for task in &tasks {

@@ -151,14 +151,25 @@ fn add_tension(stiffness: &mut Stiffness, bone: Vector, force: Vector) {
 
 impl Tree<'_> {
     /// Returns the number of steps, and whether they have become too small to matter.
+    #[inline(never)]
+    pub(super) fn converge(&mut self) -> (u32, bool) {
+        0f32.outlined(
+            #[inline(always)]
+            || self.iterate(),
+        )
+    }
+
     #[inline(always)]
-    pub(super) fn iterate(&mut self) -> (u32, bool) {
+    fn iterate(&mut self) -> (u32, bool) {
         let (mut force, mut gain, budget) = (FIRST_FORCE, 1.0, self.body.settings.max_iterations);
         for pull in &mut self.pulls {
             pull.force = pull.error.clamped_length(pull.bound(force)) * pull.firmness;
         }
         let (mut growth, mut damping) = (1.0, FIRST_DAMPING);
         for iteration in 1..=budget {
+            if iteration == budget {
+                self.pulls.iter_mut().for_each(|pull| pull.previous_error = pull.error.length());
+            }
             self.spread_forces(growth);
             self.pulls.iter_mut().for_each(|pull| pull.linearise(force));
             self.solve_inwards(damping);

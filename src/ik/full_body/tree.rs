@@ -28,6 +28,9 @@ const MAX_RANK: f32 = 2.0;
 /// How far a planted foot ranks above all goals, and a goal on a foot above those of its priority.
 const PLANTED_RANK: f32 = 1.3;
 const FOOT_RANK: f32 = 0.6;
+/// More iterations would not reach a goal that is missed by so many tolerances, and by so many times the last step's gain.
+const CLEAR_MISS: f32 = 10.0;
+const STALLED: f32 = 20.0;
 
 /// What a task asks for. Offsets and axes are in the joint's space, and targets in character space.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +49,8 @@ pub(crate) struct Task {
     pub(crate) weight: f32,
     /// The share of the way to the target that is asked for.
     pub(crate) reach: f32,
+    /// For a position below full weight, its target at full weight.
+    pub(crate) full_target: Option<Vec3>,
     /// How many priorities lie below its own.
     pub(crate) rank: f32,
     /// The joint that the target moves with.
@@ -62,6 +67,7 @@ impl Task {
             kind,
             weight,
             reach: 1.0,
+            full_target: None,
             rank: 0.0,
             anchor: None,
             outcome: Outcome::Reached,
@@ -80,7 +86,7 @@ impl Task {
     }
 }
 
-fn firmness(weight: f32) -> f32 {
+pub(super) fn firmness(weight: f32) -> f32 {
     rotation::smooth_step(0.0, 0.5, weight)
 }
 
@@ -112,6 +118,10 @@ pub(super) struct Pull {
     /// The effector, and the shift or turn that would take it to the target.
     pub(super) point: Vector,
     pub(super) error: Vector,
+    /// The size of the error before the budget's last step.
+    pub(super) previous_error: f32,
+    /// How far its target was moved to bring it within reach.
+    pub(super) shortfall: f32,
     /// The force or torque at the end of the last step.
     pub(super) force: Vector,
     /// The force before this step moves the effector, and how fast it falls as that moves.
@@ -210,15 +220,15 @@ pub(super) fn turn_of(angles: Vector) -> (Quaternion, Quaternion) {
 
 pub(super) struct Tree<'a> {
     pub(super) body: &'a FullBody,
-    limits: Option<&'a Limits>,
+    pub(super) limits: Option<&'a Limits>,
     /// Parents come before their children.
     pub(super) nodes: ArrayVec<Node, MAX_NODES>,
     pub(super) pulls: ArrayVec<Pull, MAX_PULLS>,
     /// The root, which is the first node, in character space, and that of its parent.
-    origin: Vector,
+    pub(super) origin: Vector,
     base: Similarity,
     /// How far the first guess has moved the root. Positions count from there from then on, and it rests there.
-    root_shift: Vector,
+    pub(super) root_shift: Vector,
     pub(super) shifts: [Freedom; 3],
     pub(super) balance: Option<Balance>,
     /// Joints that are added from now on only have mass, and do not move.
@@ -401,6 +411,8 @@ impl<'a> Tree<'a> {
             strength: if rank == 0.0 { 1.0 } else { libm::expf(rank * LOG_RANK_FACTOR) },
             point: zero,
             error: zero,
+            previous_error: 0.0,
+            shortfall: 0.0,
             force: zero,
             preload: zero,
             stiffness: 0.0,
@@ -468,11 +480,12 @@ impl<'a> Tree<'a> {
 
     /// Moves the origin to the root, which keeps the linear system precise however far the goals have taken it.
     pub(super) fn centre_on_root(&mut self) {
-        self.root_shift = std::mem::take(&mut self.nodes[0].offset);
+        let shift = std::mem::take(&mut self.nodes[0].offset);
+        self.root_shift = self.root_shift + shift;
         for pull in self.pulls.iter_mut().filter(|pull| pull.anchor.is_none()) {
-            pull.target = pull.target - self.root_shift;
+            pull.target = pull.target - shift;
         }
-        self.balance.iter_mut().for_each(|balance| balance.shift_origin(self.root_shift));
+        self.balance.iter_mut().for_each(|balance| balance.shift_origin(shift));
     }
 
     /// A node's axes at angles of zero.
@@ -605,15 +618,40 @@ impl<'a> Tree<'a> {
             let mut above = std::iter::successors(Some(&self.nodes[pull.node]), |node| {
                 node.parent.map(|parent| &self.nodes[usize::from(parent)])
             });
-            task.outcome = if miss * unit <= tolerance {
+            let gain = (pull.previous_error - pull.error.length()).abs();
+            let is_final = has_converged || miss * unit > CLEAR_MISS * tolerance && miss > STALLED * gain;
+            let is_too_far = || {
+                let distance = (pull.point + pull.error - self.nodes[0].position).length();
+                is_position && distance > self.length_to(pull.node, pull.offset)
+            };
+            task.outcome = if pull.shortfall * unit > CLEAR_MISS * tolerance {
+                Outcome::Unreachable
+            } else if miss * unit <= tolerance {
                 Outcome::Reached
-            } else if !has_converged {
+            } else if (is_final || !self.root_shifts()) && is_too_far() {
+                Outcome::Unreachable
+            } else if !is_final {
                 Outcome::BudgetExhausted
             } else if above.any(|node| node.is_at_limit && !self.is_straight(node)) {
                 Outcome::Limited
             } else {
                 Outcome::Unreachable
             };
+        }
+    }
+
+    /// Corrects the report for the goals that the speed limit has kept from their targets.
+    pub(super) fn report_held_back(&self, tasks: &mut [Task]) {
+        for pull in &self.pulls {
+            let Some(task) = pull.task.map(|task| &mut tasks[usize::from(task)]) else { continue };
+            let tolerance =
+                if pull.kind == PullKind::Position { REACHED[0] / self.body.size } else { REACHED[1] };
+            task.residual = None;
+            if task.outcome == Outcome::Reached
+                && (pull.error - pull.force * pull.compliance).length() > tolerance
+            {
+                task.outcome = Outcome::Limited;
+            }
         }
     }
 

@@ -94,6 +94,8 @@ pub(in crate::constraints::post_solve) struct RagdollState {
     ease: f32,
     /// The bodies' states are those of the last frame.
     pub(in crate::constraints::post_solve) has_motion: bool,
+    /// The world transform's rotation in that frame.
+    world_rotation: Quaternion,
     bodies: Box<[Body]>,
     links: Box<[LinkState]>,
 }
@@ -103,7 +105,14 @@ impl RagdollState {
         let bodies = vec![Body::default(); ragdoll.bodies().len()].into();
         let links =
             ragdoll.links.iter().map(|link| LinkState { held: link.rest, turn: Vec3::ZERO }).collect();
-        Self { fade: Fade::default(), ease: 0.0, has_motion: false, bodies, links }
+        Self {
+            fade: Fade::default(),
+            ease: 0.0,
+            has_motion: false,
+            world_rotation: Quaternion::identity(0.0),
+            bodies,
+            links,
+        }
     }
 
     pub(in crate::constraints::post_solve) fn weights(&self) -> impl Iterator<Item = f32> {
@@ -112,6 +121,11 @@ impl RagdollState {
 
     pub(in crate::constraints::post_solve) fn is_shown(&self) -> bool {
         self.weights().any(|weight| weight > 0.0)
+    }
+
+    /// Whether it is shown, or about to be.
+    pub(in crate::constraints::post_solve) fn is_in_use(&self) -> bool {
+        self.is_shown() || self.bodies.iter().any(|body| body.given.weight > 0.0)
     }
 
     /// Whether the body stays where it is in the world when the character's transform moves.
@@ -190,7 +204,7 @@ impl RagdollState {
                 self.track(ragdoll, at, &models, frame);
             }
         }
-        self.has_motion = true;
+        (self.has_motion, self.world_rotation) = (true, frame.world.rotation);
     }
 
     /// A link's local transform if the ragdoll changes it, and its rotation in the world as the ragdoll has it. It takes
@@ -268,10 +282,22 @@ impl RagdollState {
             (state.parent_pivot, state.parent_pivot_rotation) = (pivot.into(), axes.into());
             if !self.has_motion {
                 [state.linear_velocity, state.angular_velocity, state.joint_velocity] = [Vec3::ZERO; 3];
-            } else if frame.seconds > 1e-6 {
+                continue;
+            }
+            let is_teleport = frame.is_teleport(state.position.distance(last.position), frame.seconds);
+            if is_teleport {
+                // It keeps its velocities, which turn with the character.
+                let turn = frame.world.rotation * self.world_rotation.conjugate();
+                state.linear_velocity = turn.rotate(last.linear_velocity.into()).into();
+                state.angular_velocity = turn.rotate(last.angular_velocity.into()).into();
+            }
+            if frame.seconds > 1e-6 {
                 let rate = (1.0 / frame.seconds) as f32;
-                state.linear_velocity = (state.position - last.position) * rate;
-                state.angular_velocity = (Quaternion::from(last.rotation).turn_to(rotation) * rate).into();
+                if !is_teleport {
+                    state.linear_velocity = (state.position - last.position) * rate;
+                    state.angular_velocity =
+                        (Quaternion::from(last.rotation).turn_to(rotation) * rate).into();
+                }
                 state.joint_velocity =
                     (Quaternion::from(last.joint_rotation).turn_to(joint_rotation) * rate).into();
             }
@@ -279,7 +305,7 @@ impl RagdollState {
     }
 
     pub(in crate::constraints::post_solve) fn write(&self, writer: &mut Writer) {
-        writer.put(&(self.fade, self.ease, self.has_motion));
+        writer.put(&(self.fade, self.ease, self.has_motion, self.world_rotation));
         self.bodies.iter().for_each(|body| writer.put(body));
         self.links.iter().for_each(|link| writer.put(link));
     }
@@ -293,6 +319,7 @@ impl RagdollState {
         read_into(&mut self.fade, (reader, is_dry_run), Fade::is_valid)?;
         read_into(&mut self.ease, (reader, is_dry_run), |ease| ease.is_finite() && *ease >= 0.0)?;
         read_into(&mut self.has_motion, (reader, is_dry_run), |_| true)?;
+        read_into(&mut self.world_rotation, (reader, is_dry_run), |it| Quat::from(*it).is_finite())?;
         let is_valid = |body: &Body| body.fade.is_valid() && (0.0..=1.0).contains(&body.given.weight);
         self.bodies.iter_mut().try_for_each(|body| read_into(body, (reader, is_dry_run), is_valid))?;
         self.links.iter_mut().try_for_each(|link| read_into(link, (reader, is_dry_run), |_| true))

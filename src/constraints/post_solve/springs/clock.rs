@@ -21,8 +21,6 @@ use serde::{Deserialize, Serialize};
 const ON_A_STEP: f64 = 2e-3;
 /// Of a longer frame, only so many seconds are simulated.
 const LONGEST_FRAME: f64 = 0.2;
-/// A character that moves by more than these metres, plus these a second, has been teleported.
-const TELEPORT: [f32; 2] = [2.0, 100.0];
 /// Under a ragdoll, a transform has jumped if it moves by these metres, or the cosine of half its turn is less than this.
 const REPLACED: [f32; 2] = [0.25, 0.99];
 /// The steps in which the body passes from its rest pose to the present one at a start, and those that follow.
@@ -63,6 +61,8 @@ struct Clock {
     elapsed: f64,
     /// The world transform at the last step.
     world: Similarity,
+    /// The [`Step::drift`] of the last step, which is taken to go on through a teleport.
+    drift: Similarity,
 }
 
 #[derive(Debug)]
@@ -153,7 +153,13 @@ impl SpringState {
         for (past, &(joint, _)) in self.past.carriers.iter_mut().zip(&system.carriers) {
             *past = Similarity::of_local(&frame.skeleton.rest_pose()[joint]);
         }
-        self.clock = Clock { phase: Phase::Settled, elapsed: 0.0, world: frame.world, ..self.clock };
+        self.clock = Clock {
+            phase: Phase::Settled,
+            elapsed: 0.0,
+            world: frame.world,
+            drift: step.drift,
+            ..self.clock
+        };
         let (count, mut is_sound) = (SETTLING[0] + SETTLING[1], true);
         for index in 0..count {
             let kind = if index == 0 { StepKind::Starting } else { StepKind::Settling };
@@ -175,14 +181,21 @@ impl SpringState {
     ) -> bool {
         let (clock, rate) = (&mut self.clock, f64::from(system.rate));
         clock.elapsed += frame.seconds.min(1e6) * rate;
-        let moved = (frame.world.translation - clock.world.translation).length() / frame.world.scale.abs();
+        let distance = (frame.world.translation - clock.world.translation).length();
+        let moved = distance / frame.world.scale.abs();
         // Where the transform jumps under a ragdoll, the pose jumps the other way. The two cannot be interpolated apart.
         let has_turned = clock.world.rotation.dot(frame.world.rotation).abs() < REPLACED[1];
         let mut is_replaced = is_held && (moved > REPLACED[0] || has_turned);
-        if !is_replaced && moved > TELEPORT[0] + TELEPORT[1] * (clock.elapsed / rate) as f32 {
-            clock.world = frame.world;
-        }
         let most = (LONGEST_FRAME * rate).ceil() + 1.0;
+        if !is_replaced && frame.is_teleport(distance, clock.elapsed / rate) {
+            // The character arrives at the speed that it had, or the springs would feel it stop for a step.
+            clock.elapsed = clock.elapsed.min(most);
+            let (Similarity { translation, rotation, .. }, steps) = (clock.drift, clock.elapsed as f32);
+            let rotation = Quaternion::from_vector(rotation.to_vector() * steps);
+            clock.world =
+                frame.world.child(&Similarity { translation: translation * steps, rotation, scale: 1.0 });
+        }
+        let has_jumped = is_replaced;
         if is_replaced {
             clock.elapsed = clock.elapsed.min(most);
         } else if clock.elapsed > most {
@@ -219,6 +232,7 @@ impl SpringState {
             let is_sound = step.take(system, &mut self.past, pose);
             if !is_trial {
                 (clock.phase, clock.elapsed, clock.world) = (Phase::Running, clock.elapsed - 1.0, world);
+                clock.drift = if has_jumped { clock.drift } else { drift };
             }
             if is_last {
                 return is_sound;

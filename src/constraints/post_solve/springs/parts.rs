@@ -93,7 +93,11 @@ impl Spring {
                 self.tip > 0.0
                     || (0..skeleton.joint_count()).any(|joint| skeleton.parent(joint) == Some(self.root))
             }
-            Extent::To(end) => end != self.root && skeleton.is_above(self.root, end),
+            Extent::To(end) => {
+                let is_below = end != self.root && skeleton.is_above(self.root, end);
+                require(is_below, "the joint after `to`", "below the spring's first joint")?;
+                true
+            }
             Extent::Tail(tail) => tail.try_normalize().is_some(),
         };
         require(

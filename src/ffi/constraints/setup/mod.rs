@@ -271,7 +271,8 @@ pub unsafe extern "C" fn ls_setup_trajectory_key_count(
 
 /// Applies a setup's shapes, sockets, limbs, trajectories and legs to the character, and replaces its joint
 /// limits; NULL removes them. Foot placement uses two goals a leg plus two, and keeps its state if the number
-/// of legs is unchanged. It allocates.
+/// of legs is unchanged. The setup's full-body IK, springs, driven joints and ragdoll are applied too, and
+/// each keeps its state if its joints, and a spring's rate, are unchanged. It allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_setup(
     constraints: *mut ls_constraints,

@@ -14,7 +14,7 @@
 namespace {
 
 // docs/building.md says when and how to record a new one.
-constexpr uint64_t RECORDED_HASH = 0x5f9841f228b6dca5;
+constexpr uint64_t RECORDED_HASH = 0x06a4970c68b43e00;
 constexpr size_t RECORDED_FRAMES = 150;
 
 constexpr const char *GRAPH = R"(

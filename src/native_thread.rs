@@ -66,8 +66,10 @@ pub(crate) fn run_beside(
     // The new thread frees part of what starting it allocates.
     with_system_allocator(true, || {
         scope(|scope| {
-            Builder::new().stack_size(stack_bytes).spawn_scoped(scope, work)?;
+            let thread = Builder::new().stack_size(stack_bytes).spawn_scoped(scope, work)?;
             with_system_allocator(false, meanwhile);
+            // The scope alone would wait for the work, but not for the thread to free its memory and end.
+            _ = thread.join();
             Ok(())
         })
     })

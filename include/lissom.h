@@ -2260,7 +2260,7 @@ ls_status ls_animator_play(struct ls_animator *animator,
 // wrapped if it loops, and clamped otherwise. No event fires and there is no root motion.
 LS_API ls_status ls_animator_seek(struct ls_animator *animator, uint32_t layer, double seconds);
 
-// Sets the character's position and rotation in the host's world. Only motion warping uses it.
+// Sets the character's position and rotation in the host's world. Warping and motion matching use it.
 LS_API
 ls_status ls_animator_set_location(struct ls_animator *animator,
                                    const struct ls_root_transform *location);

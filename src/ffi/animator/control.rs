@@ -257,7 +257,7 @@ pub unsafe extern "C" fn ls_animator_seek(animator: *mut ls_animator, layer: u32
     unsafe { with_animator(animator, |animator| animator.seek(layer as usize, seconds)) }
 }
 
-/// Sets the character's position and rotation in the host's world. Only motion warping uses it.
+/// Sets the character's position and rotation in the host's world. Warping and motion matching use it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_location(
     animator: *mut ls_animator,

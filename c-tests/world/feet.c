@@ -193,6 +193,23 @@ static void a_hit_at_the_largest_float_is_a_miss(void) {
     destroy_figure(&body);
 }
 
+static void a_look_ahead_hit_at_the_largest_float_leaves_a_valid_checkpoint(void) {
+    figure body = mannequin_with_setup("walk", "", NULL);
+    ls_ground_hit hit;
+    ls_ground_hit_init(&hit, sizeof hit);
+    hit.has_ahead = 1;
+    hit.ahead = vec3(0, 0.1, FLT_MAX);
+    for (int frame = 0; frame < 10; ++frame) {
+        CHECK_OK(ls_constraints_set_ground(body.stack, 0, &hit));
+        CHECK_OK(ls_constraints_solve(body.stack, body.pose, 1.0 / 60));
+        unsigned char saved[4096];
+        size_t size = 0;
+        CHECK_OK(ls_constraints_save_state(body.stack, saved, sizeof saved, &size));
+        CHECK_OK(ls_constraints_restore_state(body.stack, saved, size));
+    }
+    destroy_figure(&body);
+}
+
 static void a_leg_does_not_fold_through_its_hip(void) {
     figure body = mannequin_with_setup(NULL, "", NULL);
     for (int centimetres = 0; centimetres <= 120; ++centimetres) {
@@ -236,6 +253,7 @@ int main(void) {
     RUN(with_a_ray_ahead_toes_clear_stairs_that_they_otherwise_enter);
     RUN(probes_read_the_animated_pose_even_after_a_solve);
     RUN(a_hit_at_the_largest_float_is_a_miss);
+    RUN(a_look_ahead_hit_at_the_largest_float_leaves_a_valid_checkpoint);
     RUN(a_leg_does_not_fold_through_its_hip);
     RUN(a_checkpoint_holds_the_contacts);
     return 0;

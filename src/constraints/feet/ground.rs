@@ -11,6 +11,8 @@ use crate::math::spatial::{Affine, Vector};
 /// Ground that moves by more than the first number of leg lengths, plus the second for each second, means a
 /// teleport or a shift of the world's origin.
 const LONGEST_MOVE: [f32; 2] = [0.5, 40.0];
+/// A look-ahead hit beyond this many leg lengths counts as none, so that its distance cannot overflow.
+const FARTHEST_AHEAD: f32 = 1000.0;
 /// Stands for no hit under the look-ahead probe.
 pub(super) const NO_POINT: Vector = Vector { x: 1e17, y: 1e17, z: 1e17 };
 
@@ -111,6 +113,7 @@ impl<L: Real> FootState<L> {
         let has_ahead = is_usable & self.hit.has_ahead();
         let ahead =
             if has_ahead.any() { inverse.vector(self.hit.ahead - world.translation) } else { plane.point };
-        Hit { plane, is_usable, ahead, has_ahead }
+        let farthest = FARTHEST_AHEAD * rest.length;
+        Hit { plane, is_usable, ahead, has_ahead: has_ahead & ahead.length_squared().lt(farthest * farthest) }
     }
 }

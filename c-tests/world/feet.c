@@ -193,12 +193,13 @@ static void a_hit_at_the_largest_float_is_a_miss(void) {
     destroy_figure(&body);
 }
 
-static void a_look_ahead_hit_at_the_largest_float_leaves_a_valid_checkpoint(void) {
+static void a_character_far_from_its_look_ahead_hit_has_a_valid_checkpoint(void) {
     figure body = mannequin_with_setup("walk", "", NULL);
     ls_ground_hit hit;
     ls_ground_hit_init(&hit, sizeof hit);
     hit.has_ahead = 1;
-    hit.ahead = vec3(0, 0.1, FLT_MAX);
+    hit.ahead = vec3(0, 0.1, 0);
+    place_figure(&body, translation(0, 0, FLT_MAX));
     for (int frame = 0; frame < 10; ++frame) {
         CHECK_OK(ls_constraints_set_ground(body.stack, 0, &hit));
         CHECK_OK(ls_constraints_solve(body.stack, body.pose, 1.0 / 60));
@@ -253,7 +254,7 @@ int main(void) {
     RUN(with_a_ray_ahead_toes_clear_stairs_that_they_otherwise_enter);
     RUN(probes_read_the_animated_pose_even_after_a_solve);
     RUN(a_hit_at_the_largest_float_is_a_miss);
-    RUN(a_look_ahead_hit_at_the_largest_float_leaves_a_valid_checkpoint);
+    RUN(a_character_far_from_its_look_ahead_hit_has_a_valid_checkpoint);
     RUN(a_leg_does_not_fold_through_its_hip);
     RUN(a_checkpoint_holds_the_contacts);
     return 0;

@@ -550,7 +550,7 @@ template <typename Struct> Struct defaults() noexcept {
     return value;
 }
 
-// A skeleton with its placement and clips. Shared.
+// A character asset: a skeleton with its bind pose, clips and meshes. Shared.
 class Rig : public detail::Shared<ls_rig> {
 public:
     static Result<Rig> load(const char *path, In<ls_load_options> options = nullptr) noexcept;
@@ -681,7 +681,7 @@ public:
     Clip clip() const noexcept;
 };
 
-// One character's local transforms.
+// One character's pose: a local transform for each joint.
 class Pose : public detail::Unique<ls_pose> {
 public:
     static Result<Pose> create(const ls_rig *rig, In<ls_pose_options> options = nullptr) noexcept;
@@ -726,7 +726,7 @@ public:
     Borrowed<const Curves> curves() const noexcept;
 };
 
-// A value for each of a list of curve names. Borrowed from a mixer or an animator.
+// The current values of named float curves. Borrowed from a mixer or an animator.
 class Curves : public detail::Unique<ls_curves> {
 public:
     uint32_t count() const noexcept;
@@ -823,7 +823,7 @@ public:
     Result<ls_bool> step(ls_animator *animator) noexcept;
 };
 
-// The frames that motion matching chooses from. Immutable, and borrowed from its rig.
+// A motion matching database: the frames that a search chooses from. Immutable, and borrowed from its rig.
 class Database : public detail::Unique<ls_database> {
 public:
     Result<ls_database_info> get_info() const noexcept;
@@ -1035,7 +1035,7 @@ public:
     Result<uint32_t> palette_of(uint32_t character) const noexcept;
 };
 
-// The clips of one file, bound to no rig.
+// The clips of one file, loaded without a rig.
 class ClipList : public detail::Unique<ls_clip_list> {
 public:
     static Result<ClipList> load(const char *path, In<ls_load_options> options = nullptr) noexcept;
@@ -1048,7 +1048,7 @@ public:
     const ls_clip *const *clips() const noexcept;
 };
 
-// A constraint stack: one character's IK goals.
+// A constraint stack: one character's IK goals, foot placement, springs and ragdoll blend.
 class Constraints : public detail::Unique<ls_constraints> {
 public:
     static Result<Constraints> create(
@@ -1125,7 +1125,7 @@ public:
     Status bind_character(const char *slot, uint64_t entity) noexcept;
 };
 
-// A package, and the report on it.
+// The output of ls_cook: a package and its compression report.
 class CookResult : public detail::Unique<ls_cook_result> {
 public:
     const uint8_t *package() const noexcept;
@@ -1135,7 +1135,7 @@ public:
     Result<ls_cooked_clip> clip(uint32_t index) const noexcept;
 };
 
-// Takes the bytes of one file from a read callback.
+// The destination of a file that a read callback reads.
 class FileSink : public detail::Unique<ls_file_sink> {
 public:
     Status write(const void *data, size_t size) noexcept;

@@ -14,12 +14,13 @@ pub use crate::matching::Database as ls_database;
 /// The most matches that one call finds.
 const MAX_MATCHES: usize = 32;
 
+/// The size and feature layout of a motion matching database.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_database_info {
     pub struct_size: u32,
     pub frame_count: u32,
-    /// The floats of a frame or a query: those of each channel in turn.
+    /// The number of floats in a frame's or a query's feature vector, channel after channel.
     pub feature_count: u32,
     pub channel_count: u32,
     /// The memory of its features, its search tree and its contacts, without its clips.
@@ -32,7 +33,7 @@ pub struct ls_database_info {
 
 growable!(ls_database_info {});
 
-/// A frame of a database, and what a query costs there.
+/// A candidate frame of a motion matching database, with its cost for a query.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_match {
@@ -43,7 +44,8 @@ pub struct ls_match {
     pub frame: u32,
     /// The sum of the bias and the channels' costs.
     pub cost: f32,
-    /// The project's bias, and a rising one in the last second of a clip that does not loop.
+    /// The bias that the project gives the frame, plus a penalty that rises in the last second of a clip that
+    /// does not loop.
     pub bias: f32,
     pub tags: u32,
     pub channel_costs: [f32; 16],
@@ -101,7 +103,8 @@ pub unsafe extern "C" fn ls_database_info_init(info: *mut ls_database_info, size
     unsafe { sized::init(info, size) }
 }
 
-/// Finds a database of the rig's package, or for NULL the first. It is borrowed from the rig.
+/// Finds a motion matching database in the rig's package by name; NULL gives the first. It is borrowed from
+/// the rig.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_find_database(
     rig: Option<&ls_rig>,
@@ -115,6 +118,7 @@ pub unsafe extern "C" fn ls_rig_find_database(
     })
 }
 
+/// Reads a database's size and feature layout.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_database_get_info(
     database: Option<&ls_database>,
@@ -139,7 +143,7 @@ pub unsafe extern "C" fn ls_database_get_info(
     })
 }
 
-/// Gives the bit of a tag.
+/// Finds a tag's bit mask, for required_tags and forbidden_tags.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_database_find_tag(
     database: Option<&ls_database>,
@@ -152,7 +156,7 @@ pub unsafe extern "C" fn ls_database_find_tag(
     })
 }
 
-/// Writes a frame's features. They are in the character's space at that frame, which is Y-up metres.
+/// Writes a frame's feature vector. The features are in character space at that frame, in Y-up metres.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_database_features(
     database: Option<&ls_database>,
@@ -169,8 +173,9 @@ pub unsafe extern "C" fn ls_database_features(
     })
 }
 
-/// Writes up to `capacity` of the best frames for a query, and at most 32, from the cheapest on. It leaves out those
-/// within 0.4 s of a better one, and in a tie the lowest frame wins. Each match costs one search. It allocates nothing.
+/// Finds the lowest-cost frames for a query, best first: up to `capacity`, and at most 32. Frames within 0.4
+/// s of a better result are skipped, and in a tie the lowest frame wins. Each result takes one search. It
+/// does not allocate.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_database_search(
     database: Option<&ls_database>,
@@ -194,7 +199,8 @@ pub unsafe extern "C" fn ls_database_search(
     })
 }
 
-/// Gives what a query costs at any frame, which tells why a search does not choose it.
+/// Computes a query's cost at a given frame, channel by channel, to show why a search did not choose that
+/// frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_database_explain(
     database: Option<&ls_database>,

@@ -24,7 +24,7 @@ fn documents(rig: Option<&ls_rig>, kind: u32) -> impl Iterator<Item = &Document>
     all.filter(move |document| KINDS.get(kind as usize) == Some(&document.kind))
 }
 
-/// The number of texts of an ls_document_kind that the rig has from its package.
+/// The number of graphs or setups that the rig's package holds. `kind` is an ls_document_kind.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_rig_document_count(rig: Option<&ls_rig>, kind: u32) -> u32 {
     documents(rig, kind).count() as u32
@@ -54,8 +54,8 @@ pub unsafe extern "C" fn ls_rig_document_text(
     })
 }
 
-/// Compiles the package's graph with this name, or for NULL its first. It plays the tags of the package's first
-/// setup. Release it with ls_graph_release.
+/// Compiles the graph with this name in the rig's package; NULL gives the first. It uses the constraint tags
+/// of the package's first setup. Release it with ls_graph_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_graph(
     rig: *const ls_rig,
@@ -68,7 +68,8 @@ pub unsafe extern "C" fn ls_rig_graph(
     })
 }
 
-/// Compiles the package's setup with this name, or for NULL its first. Release it with ls_setup_release.
+/// Compiles the setup with this name in the rig's package; NULL gives the first. Release it with
+/// ls_setup_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_setup(
     rig: Option<&ls_rig>,
@@ -100,13 +101,16 @@ pub extern "C" fn ls_quat_decode(code: ls_quat48, out: Option<&mut MaybeUninit<l
     guard(|| write_out(out, || Ok(crate::decode_rotation(code.bytes)?.into())))
 }
 
+/// The precision of ls_pose_encode.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_pose_encoding {
     pub struct_size: u32,
-    /// For each of a rotation's three components, from 6 to 15: a rotation takes 20 to 47 bits. Default: 15.
+    /// The bits for each of a rotation's three stored components, from 6 to 15, so a rotation takes 20 to 47
+    /// bits. Default: 15.
     pub component_bits: u32,
-    /// A translation or scale that is within this share of its size at rest is not sent. Default: 0.0001.
+    /// A translation or scale is omitted if it differs from the rest pose's by less than this fraction.
+    /// Default: 0.0001.
     pub rest_tolerance: f32,
 }
 

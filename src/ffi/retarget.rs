@@ -41,8 +41,8 @@ pub struct ls_retarget_options {
     pub keep_feet: ls_bool,
     /// Zero.
     pub reserved: u32,
-    /// Hears, during creation, of each limb, neck, head or tail that the source's clips move and the target leaves at
-    /// rest. May be NULL.
+    /// Receives a warning, during creation, for each limb, neck, head or tail that the source's clips animate
+    /// but that has no match on the target. May be NULL.
     pub on_warning: ls_warning_callback,
     pub warning_user: *mut c_void,
 }
@@ -55,8 +55,9 @@ pub unsafe extern "C" fn ls_retarget_options_init(options: *mut ls_retarget_opti
     unsafe { sized::init(options, size) }
 }
 
-/// Creates a retargeter. Both rigs should stand on the ground in their rest poses, with the arms and legs in
-/// any pose. If a biped does not, a standing pose is derived from its clips.
+/// Creates a retargeter, which transfers poses and clips from the source rig to the target rig. Both should
+/// stand on the ground in their rest poses, with the arms and legs in any pose. If a biped does not, a
+/// standing pose is derived from its clips.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_retargeter_create(
     source: *const ls_rig,
@@ -85,12 +86,14 @@ pub unsafe extern "C" fn ls_retargeter_create(
     })
 }
 
+/// Frees a retargeter.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_retargeter_destroy(retargeter: Option<Box<ls_retargeter>>) {
     drop(retargeter);
 }
 
-/// Its joint map as text, to be edited and given as joint_map. It is borrowed from the retargeter.
+/// The joint map in use, as text that can be edited and passed as joint_map. It is borrowed from the
+/// retargeter.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_retargeter_joint_map(retargeter: Option<&ls_retargeter>) -> *const c_char {
     retargeter.map_or(std::ptr::null(), |retargeter| retargeter.map.as_c_str().as_ptr())

@@ -10,7 +10,7 @@ pub const HANDLES: &str = "Handles";
 pub const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("Status and basic types", "Error codes, vectors, matrices and the version.", &["base/"]),
     (HANDLES, "The opaque types. Those marked as shared are immutable and reference-counted.", &[]),
-    ("Loading", "Rigs and clips from packages, USD, glTF and FBX.", &["import/options", "import/"]),
+    ("Loading", "Rigs and clips from packages, USD, glTF, VRM, FBX and BVH.", &["import/options", "import/"]),
     ("Rigs and clips", "Reading skeletons and clips, and building them from arrays.",
         &["asset/rig", "asset/clip"]),
     ("Playheads and poses", "Clip playback, sampling, model transforms and skinning matrices.",
@@ -33,7 +33,7 @@ pub const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("Foot placement", "Foot IK, foot locking and contact tracks.", &["constraints/feet"]),
     ("Setups", "Authored constraint data: sockets, limbs, trajectories and proxy shapes.",
         &["constraints/setup/parts", "constraints/setup/shapes", "constraints/setup/"]),
-    ("Springs, driven joints and ragdolls", "The stages that follow a stack's goals.",
+    ("Springs, driven joints and ragdolls", "Secondary motion and physics, applied after IK.",
         &["constraints/secondary", "constraints/ragdoll"]),
     ("Crowds", "Batches, levels of detail, the IK budget governor and the scheduler.",
         &["crowd/character", "crowd/arrays", "crowd/batch", "crowd/results", "crowd/lod", "crowd/"]),

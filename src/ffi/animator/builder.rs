@@ -82,6 +82,7 @@ pub struct ls_graph_clip_desc {
 
 growable!(ls_graph_clip_desc {});
 
+/// Describes a layer: a state machine whose pose is applied over the layers before it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_layer_desc {
@@ -102,7 +103,8 @@ pub struct ls_layer_desc {
 
 growable!(ls_layer_desc { weight: 1.0 });
 
-/// A state plays a clip, or a 1D or 2D blend space. With clip, blend_x and blend_y all NULL it is empty.
+/// Describes a state, which plays a clip, or a 1D or 2D blend space over the parameters blend_x and blend_y.
+/// With clip, blend_x and blend_y all NULL it is empty.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_state_desc {
@@ -131,13 +133,14 @@ pub struct ls_state_desc {
 
 growable!(ls_state_desc { rate: 1.0 });
 
+/// Describes a transition between states.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_transition_desc {
     pub struct_size: u32,
     /// An ls_handover.
     pub handover: u32,
-    /// Among the transitions from one state or group, the larger wins.
+    /// If several transitions from one state or group are possible, the highest priority wins.
     pub priority: i32,
     /// Allows a transition from a group to be taken even when the layer is already in its destination.
     pub restarts: ls_bool,
@@ -149,6 +152,7 @@ pub struct ls_transition_desc {
     pub to: *const c_char,
     /// The condition, such as "grounded and speed > 0.1 or jump". NULL is always true.
     pub when: *const c_char,
+    /// The duration of the blend.
     pub seconds: f64,
     /// The phase to start at. Default: negative, which means the state's own.
     pub start: f64,
@@ -187,6 +191,7 @@ pub extern "C" fn ls_graph_builder_create(out: Option<&mut MaybeUninit<*mut ls_g
     guard(|| write_out_boxed(out, || Ok(GraphBuilder::new())))
 }
 
+/// Frees a builder. Graphs that it built stay alive.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_builder_destroy(builder: Option<Box<ls_graph_builder>>) {
     drop(builder);

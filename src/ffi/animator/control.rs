@@ -63,7 +63,7 @@ pub unsafe extern "C" fn ls_warp_desc_init(desc: *mut ls_warp_desc, size: usize)
     unsafe { sized::init(desc, size) }
 }
 
-/// Creates an animator with each layer at the start of its first state.
+/// Creates an animator, which runs a graph for one character. Each layer starts in its first state.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_create(
     graph: *const ls_graph,
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn ls_animator_create(
     })
 }
 
-/// Must not be called from a callback of the constraint stack that the animator is solving.
+/// Frees an animator. Do not call it from a callback of the constraint stack that the animator is solving.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_destroy(animator: *mut ls_animator) {
     // SAFETY: `animator` is NULL or from `ls_animator_create`, and is freed only if no call is using it.
@@ -98,16 +98,18 @@ pub unsafe extern "C" fn ls_animator_destroy(animator: *mut ls_animator) {
     }
 }
 
-/// Advances the state machines by seconds times the rate: transitions, time, events and root motion. Negative
-/// seconds play the clips backwards, while fades still go forwards. LS_ERROR_EVENT_OVERFLOW changes nothing:
-/// tick in shorter steps.
+/// Advances the state machines by seconds times the rate: takes transitions, advances clip time, and collects
+/// events and root motion. It computes no pose; see ls_animator_evaluate. Negative seconds play the clips
+/// backwards, while fades still go forwards. After LS_ERROR_EVENT_OVERFLOW nothing has changed, so tick again
+/// in shorter steps.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_tick(animator: *mut ls_animator, seconds: f64) -> ls_status {
     // SAFETY: `animator` is NULL or a live handle.
     unsafe { with_animator(animator, |animator| animator.tick(seconds)) }
 }
 
-/// Samples and blends the pose and the curves for the last tick. Ticking does not depend on this call.
+/// Computes the pose and the curves for the last tick, by sampling and blending the active clips. It may be
+/// skipped, for a character that is off screen, without affecting gameplay.
 ///
 /// The constraint stack may be NULL. If given, it is fed the clips' tags and, unless a scheduler has claimed
 /// it, is solved for the time ticked since the last evaluation with a stack.
@@ -128,9 +130,9 @@ pub unsafe extern "C" fn ls_animator_evaluate(
     }
 }
 
-/// The second half of ls_animator_evaluate, for a pose that it has evaluated without a stack: feeds the stack
-/// and solves it. Between the two calls the host can apply the root motion, cast rays at the foot probes of
-/// this very pose, and edit it.
+/// Feeds and solves the constraint stack, for a pose that ls_animator_evaluate has computed without one.
+/// Splitting the two lets the host apply root motion, cast ground rays under this frame's feet, and edit the
+/// pose in between.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_solve(
     animator: *mut ls_animator,
@@ -171,9 +173,9 @@ pub unsafe extern "C" fn ls_animator_keep_pose(
     unsafe { with_animator(animator, |animator| animator.keep_pose(non_null(pose, "the pose")?)) }
 }
 
-/// Copies a pose, such as a ragdoll's, for the states that play the pose with this name. Given before each tick, it
-/// has a velocity, which an inertialization out of it keeps. NULL takes a snapshot of the last pose that was
-/// evaluated, constraints included, and needs keeps_poses.
+/// Supplies an external pose, such as a ragdoll's, to the graph's `pose` states with this name. The pose is
+/// copied. If it is set before every tick, an inertialized transition out of it keeps its velocity. NULL
+/// takes a snapshot of the last evaluated pose, constraints included, and needs keeps_poses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_pose(
     animator: *mut ls_animator,
@@ -195,6 +197,7 @@ pub unsafe extern "C" fn ls_animator_set_bool(
     unsafe { with_animator(animator, |animator| animator.set_bool(parameter as usize, value != 0)) }
 }
 
+/// Sets an int parameter for later ticks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_int(
     animator: *mut ls_animator,
@@ -205,6 +208,7 @@ pub unsafe extern "C" fn ls_animator_set_int(
     unsafe { with_animator(animator, |animator| animator.set_int(parameter as usize, value)) }
 }
 
+/// Sets a float parameter for later ticks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_float(
     animator: *mut ls_animator,
@@ -286,8 +290,8 @@ pub unsafe extern "C" fn ls_animator_shift_origin(
     }
 }
 
-/// Reports how far the character really moved after collisions, in place of the last tick's root motion.
-/// Without this call, the full root motion is assumed.
+/// Tells the animator how far the character really moved in the last tick, for example after a collision.
+/// Without this call, it assumes that the full root motion was applied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_accept_root_motion(
     animator: *mut ls_animator,
@@ -318,6 +322,7 @@ pub unsafe extern "C" fn ls_animator_start_warp(
     }
 }
 
+/// Stops motion warping.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_cancel_warp(animator: *mut ls_animator) -> ls_status {
     let cancel = |animator: &mut Animator| {

@@ -30,10 +30,12 @@ pub(super) const PARAMETER_KINDS: [ParameterKind; 4] =
 #[derive(Clone, Copy)]
 pub struct ls_graph_options {
     pub struct_size: u32,
-    /// Each is fed to the constraint stack while its clip plays. The graph retains them.
+    /// Constraint tags for the graph's clips. Each track is fed to the constraint stack while its clip plays.
+    /// The graph retains them.
     pub tag_tracks: *const *const ls_tag_track,
     pub tag_track_count: usize,
-    /// Told of what is legal but probably a mistake, such as an event that can never fire. NULL drops the warnings.
+    /// Receives warnings about what is legal but probably a mistake, such as an event that can never fire.
+    /// May be NULL.
     pub on_warning: ls_warning_callback,
     pub warning_user: *mut std::ffi::c_void,
 }
@@ -107,7 +109,7 @@ pub unsafe extern "C" fn ls_graph_load(
     })
 }
 
-/// As ls_graph_load, for a file that has been read already. Errors give its name.
+/// As ls_graph_load, from a file's bytes. The name is used in error messages.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_load_memory(
     rig: *const ls_rig,
@@ -148,6 +150,7 @@ pub unsafe extern "C" fn ls_graph_retain(graph: *const ls_graph) -> *mut ls_grap
     unsafe { retain(graph) }
 }
 
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_release(graph: *mut ls_graph) {
     // SAFETY: `graph` is NULL or a reference that the host owns and gives up.
@@ -188,11 +191,13 @@ pub unsafe extern "C" fn ls_graph_dump(
     })
 }
 
+/// The number of parameters.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_parameter_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.parameters.len() as u32)
 }
 
+/// The number of layers. Each slot and nested state machine counts as one too.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_layer_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.layers.len() as u32)
@@ -204,6 +209,7 @@ pub extern "C" fn ls_graph_state_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.states.len() as u32)
 }
 
+/// The number of clips that the graph can play.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_clip_count(graph: Option<&ls_graph>) -> u32 {
     graph.map_or(0, |graph| graph.clips.len() as u32)
@@ -255,6 +261,7 @@ pub extern "C" fn ls_graph_parameter_kind(
     })
 }
 
+/// A layer's name.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_layer_name(
     graph: Option<&ls_graph>,
@@ -284,6 +291,7 @@ pub extern "C" fn ls_graph_state_layer(
     item(graph, (|graph| &graph.states, "state"), state, out, |state| state.layer as u32)
 }
 
+/// The name of the events with this id.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_event_name(
     graph: Option<&ls_graph>,
@@ -319,6 +327,7 @@ unsafe fn find(
     })
 }
 
+/// Finds a parameter's index, which the animator's setters take. Look it up once, not in each frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_find_parameter(
     graph: Option<&ls_graph>,
@@ -329,6 +338,7 @@ pub unsafe extern "C" fn ls_graph_find_parameter(
     unsafe { find(graph, name, out, Graph::find_parameter) }
 }
 
+/// Finds the index of a layer, a slot or a nested state machine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_find_layer(
     graph: Option<&ls_graph>,

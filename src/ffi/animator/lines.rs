@@ -88,7 +88,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_mirror_sides(
     })
 }
 
-/// For mirrored clips: two joints that mirror each other.
+/// Pairs two joints, for mirrored clips.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_graph_builder_add_mirror_pair(
     builder: Option<&mut ls_graph_builder>,
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn ls_graph_builder_add_mirror_pair(
     })
 }
 
-/// For mirrored clips: the direction from one side to the other, if it is not +X.
+/// Sets the mirror plane's normal, for mirrored clips. Default: +X.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_graph_builder_add_mirror_normal(
     builder: Option<&mut ls_graph_builder>,

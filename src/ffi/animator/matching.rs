@@ -15,31 +15,34 @@ use glam::Vec3;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// Where a character is to be at a time.
+/// A timed point on a path for motion matching to follow.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_path_point {
-    /// Seconds from the call that gives it.
+    /// Seconds from now.
     pub time: f32,
     pub position: ls_vec3,
     /// The direction to face. Zero faces along the path.
     pub facing: ls_vec3,
 }
 
-/// How a matched character is to move. All is in the space and the units of the animator's location.
+/// The desired movement of a character that uses motion matching. Positions and directions are in the space
+/// and units of the animator's location.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_movement {
     pub struct_size: u32,
-    /// The velocity that the stick asks for, in units a second.
+    /// The desired velocity, such as from the player's stick, in units a second.
     pub velocity: ls_vec3,
     /// The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
     pub facing: ls_vec3,
-    /// If set, the host's controller pulls the character along in the next tick. Otherwise the animation moves it.
+    /// If set, the character follows the host's character controller in the next tick. Otherwise root motion
+    /// moves it.
     pub has_controller: ls_bool,
     /// Where that controller will be at the end of the tick.
     pub controller: ls_vec3,
-    /// Bits from ls_database_find_tag. A frame must have all of the first, and none of the second.
+    /// Bits from ls_database_find_tag. A frame must have all the required tags, and none of the forbidden
+    /// ones.
     pub required_tags: u32,
     pub forbidden_tags: u32,
     pub path_count: u32,
@@ -49,7 +52,8 @@ pub struct ls_movement {
 
 growable!(ls_movement {});
 
-/// The match state that has most of the root motion, as the last tick left it. Frames are those of its database.
+/// The motion matching status after the last tick, for the match state that contributes most of the root
+/// motion. Frame numbers refer to its database.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_match_info {
@@ -59,12 +63,13 @@ pub struct ls_match_info {
     pub database: *const ls_database,
     pub search_count: u64,
     pub jump_count: u64,
-    /// The frame that is playing, or LS_NO_INDEX while the state is not.
+    /// The frame that is playing, or LS_NO_INDEX while the state is inactive.
     pub frame: u32,
-    /// The frame that played at the last search, and the one that went on. LS_NO_INDEX before the first.
+    /// The frame that was playing at the last search, and the frame that the search chose. Both are
+    /// LS_NO_INDEX before the first search.
     pub searched_frame: u32,
     pub chosen_frame: u32,
-    /// Where the character is asked to be now.
+    /// The desired location of the character at this moment.
     pub target: ls_root_transform,
 }
 
@@ -82,7 +87,8 @@ pub unsafe extern "C" fn ls_match_info_init(info: *mut ls_match_info, size: usiz
     unsafe { sized::init(info, size) }
 }
 
-/// Tells the graph's match states how to move, until the next call.
+/// Sets the desired velocity, facing or path for the graph's motion matching states. It applies until the
+/// next call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_movement(
     animator: *mut ls_animator,
@@ -112,6 +118,7 @@ pub(in crate::ffi) unsafe fn set_movement(animator: &mut Animator, given: &ls_mo
     })
 }
 
+/// Reads which database frame is playing, and what the last search chose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_get_match_info(
     animator: Option<&ls_animator>,
@@ -136,7 +143,7 @@ pub unsafe extern "C" fn ls_animator_get_match_info(
     unsafe { report(animator, out, describe) }
 }
 
-/// Writes the features that the last search asked for. ls_database_explain gives their cost at any frame.
+/// Writes the feature vector of the last search's query. ls_database_explain gives its cost at any frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_match_query(
     animator: Option<&ls_animator>,
@@ -150,7 +157,7 @@ pub unsafe extern "C" fn ls_animator_match_query(
     })
 }
 
-/// Writes the best frames for the last search, as ls_database_search does.
+/// Writes the lowest-cost frames for the last search's query, as ls_database_search does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_match_candidates(
     animator: Option<&ls_animator>,
@@ -167,7 +174,8 @@ pub unsafe extern "C" fn ls_animator_match_candidates(
     })
 }
 
-/// Appends lines for the last search's query and its match, where the character stood then, and a label.
+/// Appends debug lines and a label for the last search's query and chosen frame, drawn where the character
+/// stood at that search.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_draw_match_gizmos(
     animator: Option<&ls_animator>,

@@ -20,11 +20,12 @@ pub struct ls_event {
     pub time: f64,
     /// Borrowed from the graph.
     pub name: *const c_char,
-    /// What ls_graph_find_event gives for the name, or LS_NO_INDEX if a swap has removed the name.
+    /// What ls_graph_find_event gives for the name, or LS_NO_INDEX if a graph swap has removed the name.
     pub id: u32,
-    /// The payload that the clip gives the event or window. For a section or a play, exactly its ls_play_id.
+    /// The event's or window's payload. For LS_EVENT_SECTION and LS_EVENT_PLAY_END, the ls_play_id.
     pub value: f32,
-    /// It and `state` are LS_NO_INDEX for a window or play that a swap has ended.
+    /// The layer and state that fired it. Both are LS_NO_INDEX for a window or play that a graph swap has
+    /// ended.
     pub layer: u32,
     pub state: u32,
     /// The index for ls_graph_clip, or LS_NO_INDEX for entering or leaving a state.
@@ -68,17 +69,17 @@ impl ls_event {
 
 /// The event is cosmetic, so it may be dropped when the event buffer is full.
 pub const LS_EVENT_COSMETIC: u32 = 1;
-/// It was crossed backwards.
+/// The clip was playing backwards when it crossed the event.
 pub const LS_EVENT_REVERSED: u32 = 2;
-/// Its state has been left, and is fading out.
+/// The event comes from a state that is fading out.
 pub const LS_EVENT_FADING_OUT: u32 = 4;
 /// An event window (a notify state) has opened. Exactly one LS_EVENT_WINDOW_END will follow.
 pub const LS_EVENT_WINDOW_BEGIN: u32 = 8;
 /// An event window has closed.
 pub const LS_EVENT_WINDOW_END: u32 = 16;
-/// A section of a slot has begun. The event has the section's name.
+/// A montage section has begun. The event has the section's name.
 pub const LS_EVENT_SECTION: u32 = 32;
-/// A slot's play has ended. The event has the slot's name, and each play has exactly one.
+/// A clip or montage in a slot has ended. The event has the slot's name, and fires once for each play.
 pub const LS_EVENT_PLAY_END: u32 = 64;
 /// The window or play has ended early. Without this flag, it has completed.
 pub const LS_EVENT_INTERRUPTED: u32 = 128;
@@ -149,11 +150,11 @@ pub struct ls_active_state {
     pub phase: f64,
     /// How many times it has played through since it was entered.
     pub plays: f64,
-    /// Its own rate, with all that multiplies it. A sync group's leader may set another.
+    /// The state's playback rate, including all multipliers. A sync group's leader may override it.
     pub rate: f64,
-    /// What stride warping multiplies its steps by.
+    /// The factor by which stride warping scales the steps.
     pub stride: f32,
-    /// The radians by which orientation warping turns them.
+    /// The angle by which orientation warping turns the steps.
     pub warp_angle: f32,
 }
 
@@ -198,13 +199,14 @@ pub unsafe extern "C" fn ls_active_clip_init(clip: *mut ls_active_clip, size: us
     unsafe { sized::init(clip, size) }
 }
 
-/// The graph that it runs, borrowed until the graph is swapped or the animator destroyed.
+/// The animator's graph, borrowed until the graph is swapped or the animator destroyed.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_graph(animator: Option<&ls_animator>) -> *const ls_graph {
     query_animator(animator, std::ptr::null(), |animator| Arc::as_ptr(animator.graph()))
 }
 
-/// The curves as they were last evaluated or interpolated. Borrowed until the next call that changes it.
+/// The curve values from the last evaluation or interpolation. Borrowed until the next call that changes the
+/// animator.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_curves(animator: Option<&ls_animator>) -> *const ls_curves {
     query_animator(animator, std::ptr::null(), |animator| animator.curves())
@@ -266,6 +268,7 @@ pub(super) unsafe fn report<T: Growable>(
     })
 }
 
+/// Reads the animator's location, motion warping status and counters.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_get_info(
     animator: Option<&ls_animator>,

@@ -98,7 +98,8 @@ pub extern "C" fn ls_animator_capture_size(
     read_animator(animator, |animator| write_out(out, || Ok(capture_bytes(animator)?.len())))
 }
 
-/// Writes all that has been recorded so far, with the graph's text and the state that it started from.
+/// Writes the capture so far: the recorded inputs, the graph's text and the initial state. ls_replay_create
+/// reads it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_copy_capture(
     animator: Option<&ls_animator>,
@@ -113,7 +114,7 @@ pub unsafe extern "C" fn ls_animator_copy_capture(
     })
 }
 
-/// Reads a capture, and compiles its graph for the rig that it was played on.
+/// Creates a replay from a capture's bytes. Pass the rig that the capture was recorded with.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_replay_create(
     rig: *const ls_rig,
@@ -129,6 +130,7 @@ pub unsafe extern "C" fn ls_replay_create(
     })
 }
 
+/// Frees a replay.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_replay_destroy(replay: Option<Box<ls_replay>>) {
     drop(replay);

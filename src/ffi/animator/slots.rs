@@ -12,7 +12,8 @@ use crate::ffi::*;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// Identifies one play of a slot until it has ended. It is never zero, and it survives a rollback and a swap.
+/// Identifies a play: one playback of a clip or montage in a slot. It is never zero, and stays valid across a
+/// rollback and a graph swap until the play ends.
 pub type ls_play_id = u32;
 
 /// How a slot plays a clip or a montage.
@@ -22,13 +23,13 @@ pub struct ls_play_options {
     pub struct_size: u32,
     /// An ls_handover, for the blend-in. Default: LS_HANDOVER_FADE.
     pub how: u32,
-    /// Seconds. Negative, the default, takes the slot's own time.
+    /// The blend-in time in seconds. Negative, the default, uses the slot's.
     pub blend_in: f64,
-    /// It fades out over its last so many seconds. Negative, the default, takes the slot's own time.
+    /// The blend-out time in seconds, which ends when the clip does. Negative, the default, uses the slot's.
     pub blend_out: f64,
-    /// The clip seconds to skip of its first section.
+    /// The start time, in clip seconds from the start of its first section.
     pub start: f64,
-    /// Clip seconds for each second. Negative plays in reverse. Default: 1.
+    /// The playback rate. Negative plays in reverse. Default: 1.
     pub rate: f32,
     /// How many times it plays. Zero means until it is stopped. Default: 1.
     pub loop_count: u32,
@@ -42,7 +43,7 @@ growable!(ls_play_options {
     loop_count: 1
 });
 
-/// Where a slot's play is.
+/// The progress of a clip or montage that is playing in a slot.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_play_info {
@@ -57,10 +58,10 @@ pub struct ls_play_info {
     pub time: f64,
     /// Seconds until its section ends, at its rate. Infinite while that is zero.
     pub seconds_left: f64,
-    /// Its share of the slot's layer.
+    /// Its blend weight within the slot's layer.
     pub weight: f32,
     pub rate: f32,
-    /// The loops that are left, with this one. Zero means for ever.
+    /// The loops that are left, including this one. Zero means that it loops until it is stopped.
     pub loop_count: u32,
     /// It has begun its final blend-out.
     pub is_blending_out: ls_bool,
@@ -91,8 +92,9 @@ fn handover_or(how: u32, seconds: f64, usual: f64) -> crate::Result<Handover> {
     handover(how, unless_negative(seconds, "the time to blend")?.unwrap_or(usual))
 }
 
-/// Makes the next tick start a clip, a montage or one of its sections in a slot, and interrupts the slot's last
-/// play. `slot` is what ls_graph_find_layer gives for the slot's name. The options and `out` may be NULL.
+/// Plays a one-shot clip, a montage or a montage section in a slot, from the next tick. It interrupts
+/// whatever the slot was playing. `slot` is what ls_graph_find_layer gives for the slot's name. The options
+/// and `out` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_play_slot(
     animator: *mut ls_animator,
@@ -121,7 +123,7 @@ pub unsafe extern "C" fn ls_animator_play_slot(
     }
 }
 
-/// The play in a slot, whether the host or a transition has started it. Zero if there is none.
+/// The id of what a slot is playing, whether the host or a transition started it. Zero if the slot is idle.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_animator_slot_play(animator: Option<&ls_animator>, slot: u32) -> ls_play_id {
     query_animator(animator, 0, |animator| {
@@ -129,7 +131,7 @@ pub extern "C" fn ls_animator_slot_play(animator: Option<&ls_animator>, slot: u3
     })
 }
 
-/// Describes a play. One that has ended gives LS_ERROR_STALE_HANDLE.
+/// Reads a play's section, time and weight. A play that has ended gives LS_ERROR_STALE_HANDLE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_get_play_info(
     animator: Option<&ls_animator>,
@@ -172,8 +174,8 @@ pub unsafe extern "C" fn ls_animator_retime_play(
     unsafe { with_animator(animator, retime) }
 }
 
-/// Chooses the section of its montage that follows a play's current one. With NULL none does, which ends a section's
-/// loop. It fails once the play has begun to blend out.
+/// Chooses the montage section that follows the current one. NULL ends the montage after the current section,
+/// even if that section loops. It fails once the play has begun to blend out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_set_next_section(
     animator: *mut ls_animator,
@@ -188,8 +190,8 @@ pub unsafe extern "C" fn ls_animator_set_next_section(
     }
 }
 
-/// Interrupts a play. `how` is an ls_handover, and negative seconds take the play's blend-out time. For a play that
-/// has ended, and for zero, it does nothing.
+/// Stops a play early, blending out over `seconds`; if that is negative, over the play's own blend-out time.
+/// `how` is an ls_handover. For a play that has ended, and for zero, it does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_animator_stop_play(
     animator: *mut ls_animator,

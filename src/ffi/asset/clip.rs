@@ -60,15 +60,15 @@ pub struct ls_track_desc {
 
 growable!(ls_track_desc {});
 
-/// A clip as arrays. Joints and channels without a track take the rest pose.
+/// Describes a clip for ls_clip_build. Joints and channels without a track take the rest pose.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_clip_desc {
     pub struct_size: u32,
-    /// Never pack the clip: exact, but larger and slower.
+    /// Keep the given keys instead of packing them for the SIMD sampler. Exact keys are larger and slower.
     pub keep_exact_keys: ls_bool,
     pub name: *const c_char,
-    /// Matched with a rig's by equality, in any order.
+    /// The paths of the animated joints, in any order. Each drives the rig's joint with the same path.
     pub joint_paths: *const *const c_char,
     pub joint_count: usize,
     pub tracks: *const ls_track_desc,
@@ -90,7 +90,7 @@ pub struct ls_binding_info {
     pub matches_nothing: ls_bool,
     /// The keys are packed for the SIMD sampler, rather than exact.
     pub is_packed: ls_bool,
-    /// The memory that sampling reads.
+    /// The size of the key data that sampling reads.
     pub key_bytes: u64,
 }
 
@@ -136,7 +136,7 @@ unsafe fn keys<const WIDTH: usize, T>(
         .with_interpolation(interpolation))
 }
 
-/// Builds a clip, whose time 0 is its first key. Release it with ls_clip_release.
+/// Builds a clip from your own keyframes. Its time 0 is its first key. Release it with ls_clip_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_build(
     desc: *const ls_clip_desc,
@@ -192,7 +192,7 @@ pub extern "C" fn ls_clip_duration(clip: Option<&ls_clip>) -> f64 {
     clip.map_or(0.0, Clip::duration)
 }
 
-/// The number of the clip's own joints, which need not be those of any rig.
+/// The number of joints that the clip names. They need not be those of any rig.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_joint_count(clip: Option<&ls_clip>) -> u32 {
     clip.map_or(0, |clip| clip.joint_paths().len() as u32)
@@ -212,7 +212,7 @@ pub extern "C" fn ls_clip_joint_path(
     })
 }
 
-/// The number of named float curves. USD's blend shape weights load as these.
+/// The number of named float curves. Blend shape weights are loaded as curves.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_curve_count(clip: Option<&ls_clip>) -> u32 {
     clip.map_or(0, |clip| clip.curve_names().len() as u32)

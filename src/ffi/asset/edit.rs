@@ -43,7 +43,7 @@ pub enum ls_additive_reference {
     LS_ADDITIVE_FROM_FRAME = 1,
     /// The reference clip, stretched to the same duration.
     LS_ADDITIVE_FROM_CLIP = 2,
-    /// Nothing: the keys already are deltas.
+    /// Nothing is subtracted, because the keys are already deltas.
     LS_ADDITIVE_AS_GIVEN = 3,
 }
 
@@ -52,7 +52,7 @@ pub enum ls_additive_reference {
 pub enum ls_root_mode {
     /// Horizontal translation, and yaw.
     LS_ROOT_PLANAR = 0,
-    /// Horizontal translation only: for hips that sway or tumble.
+    /// Horizontal translation only. Use it for hips that sway or tumble.
     LS_ROOT_PLANAR_TRANSLATION = 1,
     /// All translation and rotation.
     LS_ROOT_FULL = 2,
@@ -83,11 +83,11 @@ growable!(ls_additive_options {});
 #[derive(Clone, Copy)]
 pub struct ls_cue {
     pub struct_size: u32,
-    /// For an event: whether it may be dropped when a tick has no room for it.
+    /// For an event: whether it may be dropped when a tick's event buffer is full.
     pub is_cosmetic: ls_bool,
-    /// For an event: a number for the host.
+    /// For an event: a payload for the host.
     pub value: f32,
-    /// When it is read, it is borrowed from the clip.
+    /// In a cue that is read from a clip, the name is borrowed from that clip.
     pub name: *const c_char,
     /// Seconds from the clip's start.
     pub time: f64,
@@ -257,11 +257,13 @@ pub unsafe extern "C" fn ls_clip_make_with_cues(
     })
 }
 
+/// The number of the clip's events.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_event_count(clip: Option<&ls_clip>) -> u32 {
     clip.map_or(0, |clip| clip.notes().events.len() as u32)
 }
 
+/// The number of the clip's sync markers.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_marker_count(clip: Option<&ls_clip>) -> u32 {
     clip.map_or(0, |clip| clip.notes().markers.len() as u32)

@@ -35,7 +35,8 @@ pub unsafe extern "C" fn ls_mirror_desc_init(desc: *mut ls_mirror_desc, size: us
     unsafe { sized::init(desc, size) }
 }
 
-/// Builds a table of joint pairs for a rig whose rest pose is symmetric. Release it with ls_mirror_release.
+/// Builds a mirror table, which pairs left and right joints. The rig's rest pose must be symmetric. Release
+/// it with ls_mirror_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mirror_build(
     rig: Option<&ls_rig>,
@@ -61,6 +62,7 @@ pub unsafe extern "C" fn ls_mirror_retain(mirror: *const ls_mirror) -> *mut ls_m
     unsafe { retain(mirror) }
 }
 
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mirror_release(mirror: *mut ls_mirror) {
     // SAFETY: `mirror` is NULL or a reference that the host owns and gives up.
@@ -73,7 +75,7 @@ pub extern "C" fn ls_mirror_partner(mirror: Option<&ls_mirror>, joint: u32) -> u
     joint_or_none(mirror.and_then(|mirror| mirror.partner(joint as usize)))
 }
 
-/// Swaps a pose's left and right.
+/// Mirrors a pose in place, swapping left and right.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_mirror(pose: Option<&mut ls_pose>, mirror: Option<&ls_mirror>) -> ls_status {
     guard(|| writable(pose, "the pose")?.mirror(non_null(mirror, "the mirror")?))

@@ -21,7 +21,7 @@ pub enum ls_up_axis {
 
 pub(in crate::ffi) const UP_AXES: [UpAxis; 2] = [UpAxis::Y, UpAxis::Z];
 
-/// A rig as arrays.
+/// Describes a skeleton for ls_rig_build.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_rig_desc {
@@ -31,10 +31,11 @@ pub struct ls_rig_desc {
     /// Paths such as "Hips/Spine", which give the hierarchy. Parents come first. At most 65,535.
     pub joint_paths: *const *const c_char,
     pub joint_count: usize,
-    /// One for each joint, relative to its parent.
+    /// The rest pose: a transform for each joint, relative to its parent.
     pub rest: *const ls_transform,
     pub rest_count: usize,
-    /// One for each joint, relative to the whole skeleton, not inverted. With none, rest is the bind pose.
+    /// The bind pose: a matrix for each joint in model space, not inverted. If there are none, the rest pose
+    /// is used.
     pub bind: *const ls_mat4,
     pub bind_count: usize,
     /// From model space to the file's world. Default: the identity.
@@ -43,7 +44,7 @@ pub struct ls_rig_desc {
     pub geometry_bind: ls_mat4,
     /// An ls_up_axis. Default: Y.
     pub up_axis: u32,
-    /// Positive. Default: 1.
+    /// The length of one unit in metres. Default: 1.
     pub metres_per_unit: f64,
 }
 
@@ -63,7 +64,7 @@ pub struct ls_rig_info {
     pub metres_per_unit: f64,
     /// From model space to the file's world, in the file's units and axes.
     pub node_transform: ls_mat4,
-    /// From model space to Y-up metres: the three above in one.
+    /// The transform from model space to Y-up metres. It combines the three fields above.
     pub placement: ls_mat4,
     /// The geometry bind transform that is in the palette; the identity if none is.
     pub geometry_bind: ls_mat4,
@@ -83,7 +84,7 @@ pub unsafe extern "C" fn ls_rig_info_init(info: *mut ls_rig_info, size: usize) {
     unsafe { sized::init(info, size) }
 }
 
-/// Builds a rig with no clips. Release it with ls_rig_release.
+/// Builds a rig from your own skeleton data, with no clips. Release it with ls_rig_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_build(
     desc: *const ls_rig_desc,
@@ -271,7 +272,8 @@ pub unsafe extern "C" fn ls_rig_find_clip(
     })
 }
 
-/// The clip that the file binds to the skeleton, borrowed from the rig; NULL if it binds none.
+/// The clip that the file marks as the one to play, borrowed from the rig; NULL if there is none. In glTF and
+/// FBX it is the first.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_rig_default_clip(rig: Option<&ls_rig>) -> *const ls_clip {
     rig.and_then(Rig::default_clip).map_or(std::ptr::null(), Arc::as_ptr)

@@ -25,7 +25,7 @@ pub enum ls_status {
     LS_ERROR_BUFFER_TOO_SMALL = 5,
     /// The capacity given at creation is used up.
     LS_ERROR_CAPACITY_EXCEEDED = 6,
-    /// The id or handle refers to something that no longer exists.
+    /// The id refers to a goal, prop or other item that no longer exists.
     LS_ERROR_STALE_HANDLE = 7,
     /// Two objects belong to rigs with different joints.
     LS_ERROR_WRONG_RIG = 8,
@@ -39,7 +39,7 @@ pub enum ls_status {
     LS_ERROR_INTERNAL = 12,
     /// An allocation failed. Nothing was created.
     LS_ERROR_OUT_OF_MEMORY = 800,
-    /// Some characters of a batch failed. All the others were evaluated.
+    /// Some characters of a batch failed; ls_batch_failures lists them. All the others were evaluated.
     LS_ERROR_BAD_CHARACTERS = 801,
 
     LS_ERROR_FILE_NOT_FOUND = 100,
@@ -84,11 +84,11 @@ pub enum ls_status {
     /// A setup has an error. The message names the part, and for a text gives the line.
     LS_ERROR_INVALID_SETUP = 400,
 
-    /// An ordinary clip was used as a delta, or an additive clip as a pose.
+    /// An ordinary clip was used where an additive one is needed, or the reverse.
     LS_ERROR_WRONG_CLIP_KIND = 500,
     /// A graph has an error. The message gives its line.
     LS_ERROR_INVALID_GRAPH = 501,
-    /// A tick would fire more gameplay events than there is room for.
+    /// A tick would fire more gameplay events than the animator's event_capacity.
     LS_ERROR_EVENT_OVERFLOW = 502,
     /// A replayed tick gave other events or motion than the captured one.
     LS_ERROR_REPLAY_DIVERGED = 503,

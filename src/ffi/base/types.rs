@@ -20,7 +20,7 @@ pub struct ls_vec3 {
     pub z: f32,
 }
 
-/// A rotation. Of any length but zero when passed in; of unit length when read.
+/// A rotation. An input is normalised, so it may have any length but zero. An output has unit length.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ls_quat {
@@ -30,7 +30,7 @@ pub struct ls_quat {
     pub w: f32,
 }
 
-/// Scale, then rotation, then translation.
+/// A TRS transform, which applies scale, then rotation, then translation.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ls_transform {

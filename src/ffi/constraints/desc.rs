@@ -34,7 +34,8 @@ pub enum ls_subject {
     /// The whole character as a rigid body, through a world transform that is suggested to the host. The
     /// effector is on the chain's end or, if that is not set, on the host's transform itself.
     LS_SUBJECT_ROOT = 1,
-    /// The socket subject_socket, which slides. The effector is the prop's grip, in the socket's space.
+    /// The socket subject_socket, which slides within its range while the joints stay still. The effector is
+    /// the prop's grip, in the socket's space.
     LS_SUBJECT_SOCKET = 2,
 }
 
@@ -47,8 +48,8 @@ pub enum ls_lens {
     LS_LENS_ORTHOGRAPHIC = 1,
 }
 
-/// The reference frame in which a target is given. A frame that cannot be resolved is no error: the goal
-/// fades out.
+/// The coordinate frame (space) in which a target is given. If a frame cannot be resolved, for example
+/// because its slot is unbound, the goal fades out and no error is returned.
 #[repr(u32)]
 #[derive(Clone, Copy)]
 pub enum ls_frame_kind {
@@ -116,7 +117,7 @@ pub struct ls_goal_desc {
     pub subject: u32,
     /// Adds the target on top of the animation and of the absolute goals, as a recoil does.
     pub is_additive: ls_bool,
-    /// A larger one wins.
+    /// Where goals compete for a chain, the higher priority wins.
     pub priority: i32,
     /// The finest LOD at which it acts. Default: 0.
     pub min_lod: u32,
@@ -130,7 +131,8 @@ pub struct ls_goal_desc {
     pub ease_in: f32,
     /// Seconds from full weight to none. Default: 0.25.
     pub ease_out: f32,
-    /// From 0 to 1: the progress of an interaction.
+    /// From 0 to 1: the progress of an interaction. It drives the trajectory, and is passed to the frame
+    /// callback.
     pub phase: f32,
     /// An ls_pole_kind. Default: none.
     pub pole_kind: u32,
@@ -168,7 +170,7 @@ pub struct ls_goal_desc {
     pub screen: [f32; 2],
     /// Framing: the half extents of a rectangle around that point, within which the target moves freely.
     pub dead_zone: [f32; 2],
-    /// A slot, or a provided frame.
+    /// The name of the slot or the provided frame.
     pub frame_name: *const c_char,
     /// A socket, shape or limb. For a slot, NULL is the entity itself.
     pub frame_site: *const c_char,
@@ -177,6 +179,7 @@ pub struct ls_goal_desc {
     pub trajectory: *const c_char,
     /// A name by which the host can suppress and list goals. May be NULL.
     pub label: *const c_char,
+    /// For LS_FRAME_CALLBACK: a value that is passed to the callback.
     pub frame_key: u64,
     /// Aim: the most that the axis may turn about the character's up axis from its animated direction. Default: pi,
     /// no limit.

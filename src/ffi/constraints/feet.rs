@@ -11,12 +11,13 @@ use glam::{Affine3A, Vec3};
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// A leg whose foot stands flat in the rest pose. Lengths are in metres after placement.
+/// A leg for foot placement. Its foot must stand flat in the rest pose. Lengths are in metres after
+/// placement.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_leg_desc {
     pub struct_size: u32,
-    /// It ends at the ankle.
+    /// The leg's IK chain, which ends at the ankle.
     pub chain: ls_chain,
     /// How far behind the ankle the heel touches the ground.
     pub heel: f32,
@@ -114,9 +115,9 @@ pub struct ls_ground_hit {
     pub struct_size: u32,
     /// Seconds since the ray was cast.
     pub age: f32,
-    /// In the world.
+    /// The hit point, in the world.
     pub position: ls_vec3,
-    /// In the world. Default: +Y.
+    /// The surface normal, in the world. Default: +Y.
     pub normal: ls_vec3,
     /// The platform in the world, when the ray was cast. Default: the identity.
     pub platform_transform: ls_mat4,
@@ -165,7 +166,7 @@ pub struct ls_foot_report {
     pub struct_size: u32,
     /// An ls_contact.
     pub contact: u32,
-    /// It has a hit that is neither too old nor far out of reach.
+    /// The foot has a ground hit that is neither too old nor far out of reach.
     pub has_ground: ls_bool,
     /// The weight of its goals.
     pub weight: f32,
@@ -442,8 +443,8 @@ pub unsafe extern "C" fn ls_contact_track_span(
     })
 }
 
-/// The velocity, in character space, at which the character must move for the clip's feet not to slide. Zero
-/// if the clip is not in place.
+/// The velocity, in character space, at which to move a character that plays an in-place clip so that its
+/// feet do not slide. Zero if the clip is not in place.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_contact_track_velocity(
     track: Option<&ls_contact_track>,

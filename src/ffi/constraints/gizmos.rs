@@ -28,9 +28,9 @@ pub enum ls_gizmo_kind {
     LS_GIZMO_DRIVER = 128,
     /// A ragdoll's bodies and joints.
     LS_GIZMO_BODY = 256,
-    /// What a motion matching search asked for.
+    /// The query of a motion matching search.
     LS_GIZMO_QUERY = 512,
-    /// The frame that it went on with.
+    /// The frame that the search chose.
     LS_GIZMO_MATCH = 1024,
 }
 
@@ -51,6 +51,7 @@ pub struct ls_gizmo_line {
     pub kind: u32,
 }
 
+/// A debug text label, in the world.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_gizmo_label {

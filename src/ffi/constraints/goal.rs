@@ -15,7 +15,7 @@ pub(in crate::ffi) fn goal_id(bits: ls_goal_id) -> GoalId {
     GoalId(Handle::from_bits(bits))
 }
 
-/// Adds a goal, which fades in from where the effector is.
+/// Adds an IK goal and returns its id. The goal fades in from the effector's current position.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_add_goal(
     constraints: *mut ls_constraints,
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn ls_constraints_glide_goal_target(
     }
 }
 
-/// Moves the pole of a goal that has one, at once.
+/// Moves a goal's pole vector, without smoothing. The goal must have been added with a pole.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_goal_pole(
     constraints: *mut ls_constraints,
@@ -126,7 +126,8 @@ pub unsafe extern "C" fn ls_constraints_set_goal_phase(
     unsafe { with_stack(constraints, |stack| stack.set_goal_phase(goal_id(goal), phase)) }
 }
 
-/// Eases the goals with a label to a fraction of their weight, from 0 to 1.
+/// Weakens or turns off all goals with a label: their weights ease to a fraction, from 0 to 1, of what they
+/// were.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_suppress_label(
     constraints: *mut ls_constraints,

@@ -134,6 +134,7 @@ pub enum ls_stage {
 pub type ls_modify_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, pose: *mut ls_pose, delta_seconds: f64)>;
 
+/// A pose modifier, and the stage at which it runs.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_modifier {
@@ -285,7 +286,7 @@ pub unsafe extern "C" fn ls_constraints_set_frame_callback(
     }
 }
 
-/// Replaces the arbiter. NULL restores the built-in one.
+/// Installs custom rules for merging goals and ordering chains. NULL restores the built-in ones.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_arbiter(
     constraints: *mut ls_constraints,
@@ -304,7 +305,7 @@ pub unsafe extern "C" fn ls_constraints_set_arbiter(
     }
 }
 
-/// Replaces the chain solver. NULL restores the built-in one.
+/// Installs custom IK solvers. NULL restores the built-in ones.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_chain_solver(
     constraints: *mut ls_constraints,

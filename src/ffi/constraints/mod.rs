@@ -27,7 +27,7 @@ use crate::{Error, Result};
 use std::cell::{RefCell, RefMut};
 use std::ffi::c_char;
 
-/// A constraint stack: one character's IK goals.
+/// A constraint stack: one character's IK goals, foot placement, springs and ragdoll blend.
 pub struct ls_constraints {
     // The `RefCell` turns a re-entrant call from a callback into an error.
     pub(super) stack: RefCell<Constraints>,

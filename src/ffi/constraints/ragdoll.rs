@@ -14,14 +14,15 @@ pub struct ls_ragdoll_body {
     pub struct_size: u32,
     /// The joint that it moves.
     pub joint: u32,
-    /// The body that it is jointed to, which comes before it, or LS_NO_JOINT.
+    /// The index of its parent body, which comes before it, or LS_NO_JOINT for a root body.
     pub parent: u32,
     pub shape_count: u32,
     /// In kilograms.
     pub mass: f32,
     /// Its moments of inertia about its axes.
     pub inertia: ls_vec3,
-    /// Where the joint to its parent is, in its own space. ls_body_state has the same in the parent's space.
+    /// The anchor of the physics joint to its parent, in this body's space. ls_body_state has the anchor in
+    /// the parent's space.
     pub pivot: ls_vec3,
     /// The axes of that joint, in its own space. It twists about X.
     pub pivot_rotation: ls_quat,
@@ -36,20 +37,21 @@ growable!(ls_ragdoll_body {});
 /// Which pose a ragdoll's bodies are taken from.
 #[repr(u32)]
 pub enum ls_body_source {
-    /// What is shown, with any ragdoll blended in: for entering a simulation.
+    /// The final pose, with any ragdoll blended in. Use it to start a simulation.
     LS_BODIES_SHOWN = 0,
-    /// The animation and the goals alone: for motors and kinematic bodies.
+    /// The pose from animation and IK, without the ragdoll. Use it for motor targets and kinematic bodies.
     LS_BODIES_ANIMATED = 1,
 }
 
-/// A ragdoll's body in one frame. Its place and velocities are in the world. It never grows.
+/// The transform and velocities of a ragdoll body, in world space, to pass to a physics engine. Later
+/// versions will not add fields.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_body_state {
     /// Its centre of mass.
     pub position: ls_vec3,
     pub rotation: ls_quat,
-    /// Over the last frame.
+    /// Averaged over the last frame.
     pub linear_velocity: ls_vec3,
     /// An axis times radians a second.
     pub angular_velocity: ls_vec3,
@@ -57,33 +59,36 @@ pub struct ls_body_state {
     pub parent_pivot: ls_vec3,
     /// The axes of its joint in that space, at angles of zero.
     pub parent_pivot_rotation: ls_quat,
-    /// The rotation of its own pivot's axes in those: the target of a motor.
+    /// The rotation of the physics joint, from the parent's pivot axes to this body's. Use it as a motor's
+    /// target.
     pub joint_rotation: ls_quat,
-    /// How fast that turns, in the same axes.
+    /// The angular velocity of that joint, in the same axes.
     pub joint_velocity: ls_vec3,
 }
 
-/// A body as the host has simulated it, in the world. It never grows.
+/// The world transform of a ragdoll body, as the host's physics engine has simulated it. Later versions will
+/// not add fields.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_body_pose {
     /// Its centre of mass.
     pub position: ls_vec3,
     pub rotation: ls_quat,
-    /// From 0 to 1: the blend from the animation to it.
+    /// The blend weight, from 0 for the animation to 1 for the simulated body.
     pub weight: f32,
 }
 
-/// How the shown pose lies.
+/// How a ragdoll is lying, for choosing and aligning a get-up clip.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_ragdoll_report {
     pub struct_size: u32,
-    /// From -1 with the belly down to 1 with it up.
+    /// From -1 when lying face down to 1 when lying face up.
     pub facing: f32,
-    /// The joint of the first body, in the world.
+    /// The world position of the first body's joint.
     pub root_position: ls_vec3,
-    /// The world transform from which to get up. It is at the height of the present one.
+    /// The world transform at which to play the get-up clip. It keeps the height of the current world
+    /// transform.
     pub world: ls_mat4,
     /// The largest weight of any body.
     pub weight: f32,
@@ -111,12 +116,13 @@ fn body(setup: &Setup, index: u32) -> Result<&RagdollBody> {
     indexed(bodies(setup).get(index as usize), index, bodies(setup).len(), "ragdoll body")
 }
 
-/// Zero for a setup without a ragdoll.
+/// The number of rigid bodies in the setup's ragdoll; zero if it has none.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_setup_ragdoll_body_count(setup: Option<&ls_setup>) -> u32 {
     setup.map_or(0, |setup| bodies(setup).len() as u32)
 }
 
+/// Reads a ragdoll body's mass, inertia and joint limits, to create it in a physics engine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_ragdoll_body(
     setup: Option<&ls_setup>,
@@ -143,7 +149,8 @@ pub unsafe extern "C" fn ls_setup_ragdoll_body(
     })
 }
 
-/// One shape of a ragdoll's body, in that body's space and in metres. Its name is borrowed from the setup.
+/// Reads one collision shape of a ragdoll body, in that body's space and in metres. Its name is borrowed from
+/// the setup.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_ragdoll_shape(
     setup: Option<&ls_setup>,
@@ -161,7 +168,8 @@ pub unsafe extern "C" fn ls_setup_ragdoll_shape(
     })
 }
 
-/// Writes each body of the ragdoll in the last solve. The source is an ls_body_source.
+/// Writes the transform and velocities of every ragdoll body as of the last solve, to hand the pose to a
+/// physics engine. The source is an ls_body_source.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_ragdoll_states(
     constraints: Option<&ls_constraints>,
@@ -190,8 +198,9 @@ pub unsafe extern "C" fn ls_constraints_ragdoll_states(
     })
 }
 
-/// Gives the next solves all bodies as the host has simulated them. Each eases to its weight over ease_seconds, which
-/// may be zero. With a count of zero the last bodies are held, and all weights ease to zero.
+/// Sets the simulated transforms of all ragdoll bodies, which later solves blend into the pose. Each body
+/// eases to its weight over ease_seconds, which may be zero. To leave the ragdoll, pass a count of zero: the
+/// last bodies are held, and all weights ease to zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_ragdoll(
     constraints: *mut ls_constraints,
@@ -209,8 +218,8 @@ pub unsafe extern "C" fn ls_constraints_set_ragdoll(
     }
 }
 
-/// Tells how the body lay in the last solve, and where to put the character for it to get up. With start, the first
-/// pose of the clip for that, the clip begins where the body lies. It may be NULL.
+/// Reports how the ragdoll was lying in the last solve, and where to place the character for a get-up clip.
+/// `start` is that clip's first pose, which the reported transform aligns with the ragdoll; it may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_ragdoll_report(
     constraints: Option<&ls_constraints>,

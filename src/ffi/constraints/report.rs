@@ -68,7 +68,7 @@ pub struct ls_goal_report {
     pub share: f32,
     /// Its target's frame was resolved. If not, it is fading out or has faded out.
     pub is_resolved: ls_bool,
-    /// Its owner has released it.
+    /// The goal has been released, and is fading out.
     pub is_released: ls_bool,
     /// It was resolved or fading, so the fields below are filled.
     pub is_measured: ls_bool,
@@ -80,9 +80,9 @@ pub struct ls_goal_report {
     pub position_residual: f32,
     /// The remaining angular error.
     pub orientation_residual: f32,
-    /// In the world.
+    /// The effector's position in the world.
     pub effector: ls_vec3,
-    /// The nearest place in the world that satisfies it.
+    /// The nearest position in the world that satisfies the goal.
     pub target: ls_vec3,
 }
 
@@ -144,7 +144,8 @@ pub unsafe extern "C" fn ls_goal_report_init(report: *mut ls_goal_report, size: 
     unsafe { sized::init(report, size) }
 }
 
-/// Reads a goal. One that has been released and has faded gives LS_ERROR_STALE_HANDLE.
+/// Reads a goal's weight, outcome and remaining error after the last solve. A goal that has been released and
+/// has faded out gives LS_ERROR_STALE_HANDLE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_goal_report(
     constraints: Option<&ls_constraints>,

@@ -39,7 +39,7 @@ pub enum ls_root_verdict {
 /// ls_root_verdict. It may adjust the transform that it accepts, for example after a collision.
 pub type ls_root_callback = Option<unsafe extern "C" fn(user: *mut c_void, placement: *mut ls_mat4) -> u32>;
 
-/// How goals move a root.
+/// Options for goals with LS_SUBJECT_ROOT, which move the whole character.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_root_options {
@@ -48,7 +48,7 @@ pub struct ls_root_options {
     pub freedoms: u32,
     /// The up direction, in the world. Default: zero, for the character's own Y.
     pub up: ls_vec3,
-    /// If NULL, every suggestion is rejected.
+    /// Accepts or rejects each suggested world transform. If NULL, every suggestion is rejected.
     pub judge: ls_root_callback,
     pub user: *mut c_void,
 }
@@ -112,7 +112,8 @@ pub extern "C" fn ls_constraints_root_suggestion(
     read_stack(constraints, |stack| write_out(out, || Ok(stack.root_suggestion().into())))
 }
 
-/// The world transform that the pose was solved for: the stack's own, or a suggestion accepted once.
+/// The world transform at which to draw the solved pose: the stack's own, or a suggestion that was accepted
+/// with LS_ROOT_ACCEPT_ONCE. It is unrelated to the rig's placement.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_constraints_placement(
     constraints: Option<&ls_constraints>,

@@ -3,8 +3,9 @@
 use crate::ffi::arguments::{buffer, non_null};
 use crate::ffi::*;
 
-/// Sets the wind's velocity in the world, and the direction in which gravity pulls springs there; NULL is down in
-/// character space. They last until they are set again. A stack whose setup has no springs ignores them.
+/// Sets the wind velocity and the direction of gravity for spring bones, both in world space. A NULL `down`
+/// is down in character space. They apply until they are set again. A stack whose setup has no springs
+/// ignores them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_spring_forces(
     constraints: *mut ls_constraints,
@@ -19,8 +20,8 @@ pub unsafe extern "C" fn ls_constraints_set_spring_forces(
     }
 }
 
-/// Writes the weights that pose drivers gave blend shapes in the last solve, and leaves the others. The array is in
-/// the order of the rig's blend shapes, as ls_skin_update takes it.
+/// Writes the blend shape weights that pose drivers computed in the last solve, and leaves the other elements
+/// unchanged. The array is in the order of the rig's blend shapes, as ls_skin_update takes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_driven_blend_shapes(
     constraints: Option<&ls_constraints>,

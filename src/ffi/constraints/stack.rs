@@ -18,13 +18,13 @@ pub struct ls_constraints_options {
     /// Simultaneous goals, counting tags, goals that are fading out, and for feet two a leg plus two.
     /// Default: 16.
     pub goal_capacity: u32,
-    /// Bound slots, their sockets and provided frames together. Default: 8.
+    /// The total number of bound slots, their sockets and provided frames. Default: 8.
     pub frame_capacity: u32,
     /// Labels suppressed at one time. Default: 8.
     pub label_capacity: u32,
-    /// Makes every solve demand ls_solve_options.scratch. No stack needs scratch memory any more, so leave it off.
+    /// Obsolete: leave it off. If set, every solve requires ls_solve_options.scratch, but does not use it.
     pub lends_scratch: ls_bool,
-    /// The host's world units in a metre, for goals that are metric. Default: 1.
+    /// The host's world units in a metre, for goals with is_metric. Default: 1.
     pub world_units_per_metre: f32,
     /// The most joints whose corrections are kept for held frames; a joint that both turns and moves counts
     /// twice. A stack that is solved in every frame needs none. Default: UINT32_MAX, room for all.
@@ -61,8 +61,8 @@ pub struct ls_solve_options {
     /// Solves the previous call's frame again: no time passes, its tags and provided frames still apply, and
     /// a held frame stays held.
     pub is_repeat: ls_bool,
-    /// Room for a matrix for each joint, or NULL. Only a stack created with lends_scratch demands it, and none
-    /// uses it.
+    /// Obsolete: leave it NULL. A stack created with lends_scratch requires room here for a matrix for each
+    /// joint.
     pub scratch: *mut ls_mat4,
     pub scratch_capacity: usize,
 }
@@ -79,7 +79,7 @@ pub struct ls_constraints_info {
     /// The number of held frames before the next solve; see ls_constraints_set_interval.
     pub frames_until_solve: u32,
     pub importance: f32,
-    /// With tags and those that are fading out.
+    /// The number of goals, including tags and goals that are fading out.
     pub goal_count: u32,
     /// The goals that the last solve resolved or faded. See ls_constraints_resolved_goal.
     pub resolved_count: u32,
@@ -93,7 +93,7 @@ pub struct ls_constraints_info {
     pub was_held: ls_bool,
     /// The shapes whose transforms the last solve computed: those that goals refer to, each once.
     pub posed_shape_count: u32,
-    /// The legs of its setup.
+    /// The number of legs in its setup.
     pub leg_count: u32,
     /// The ls_service that a governor last gave it; full if none has.
     pub service: u32,
@@ -125,7 +125,8 @@ pub unsafe extern "C" fn ls_constraints_info_init(info: *mut ls_constraints_info
     unsafe { sized::init(info, size) }
 }
 
-/// Creates an empty constraint stack, for any rig with the same joints as this one.
+/// Creates an empty constraint stack, which applies IK goals and foot placement to one character's pose. It
+/// fits any rig with the same joints as this one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_create(
     rig: *const ls_rig,
@@ -139,7 +140,7 @@ pub unsafe extern "C" fn ls_constraints_create(
     })
 }
 
-/// It does nothing when one of the stack's own callbacks calls it.
+/// Frees a constraint stack. The call is ignored inside one of the stack's own callbacks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_destroy(constraints: *mut ls_constraints) {
     // SAFETY: `constraints` is NULL or from `ls_constraints_create`, and is freed only if no call is using
@@ -200,14 +201,16 @@ pub unsafe extern "C" fn ls_constraints_reset(constraints: *mut ls_constraints) 
     unsafe { change_stack(constraints, Constraints::reset) }
 }
 
-/// Forces the next call to solve, and to finish every fade and target blend at once, as after a cut.
+/// Skips all fades, for example after a camera cut: the next call solves, and every fade and target blend
+/// finishes at once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_settle(constraints: *mut ls_constraints) -> ls_status {
     // SAFETY: `constraints` is NULL or a live handle.
     unsafe { change_stack(constraints, Constraints::settle) }
 }
 
-/// Sets the host's transform of the character. It starts as the identity.
+/// Sets the character's world transform, which world-space goals and foot placement need. It starts as the
+/// identity.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_world(
     constraints: *mut ls_constraints,
@@ -248,7 +251,8 @@ pub unsafe extern "C" fn ls_constraints_set_limits(
     unsafe { with_stack(constraints, |stack| stack.set_limits(shared(limits, "the limits").ok())) }
 }
 
-/// Sets the level of detail; 0 is the finest. Goals fade out of and into their ranges.
+/// Sets the level of detail; 0 is the finest. A goal fades out when the LOD leaves its range from min_lod to
+/// max_lod, and fades in when the LOD returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_set_lod(constraints: *mut ls_constraints, lod: u32) -> ls_status {
     // SAFETY: `constraints` is NULL or a live handle.

@@ -34,8 +34,8 @@ pub unsafe extern "C" fn ls_tag_desc_init(desc: *mut ls_tag_desc, size: usize) {
     unsafe { sized::init(desc, size) }
 }
 
-/// Builds the tags of one clip, for any rig with the same joints as this one. Release the track with
-/// ls_tag_track_release.
+/// Builds a clip's constraint tags: IK goals that are active over time ranges of the clip. The track fits any
+/// rig with the same joints as this one. Release it with ls_tag_track_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_tag_track_build(
     rig: Option<&ls_rig>,
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn ls_constraints_feed_tags_at(
     }
 }
 
-/// Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero.
+/// As ls_constraints_goal_report, for a tag. While the tag is neither fed nor fading, the report is all zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_constraints_tag_report(
     constraints: Option<&ls_constraints>,

@@ -53,8 +53,9 @@ pub struct ls_cook_options {
     pub struct_size: u32,
     /// An ls_cook_profile, for each clip to which the project gives none of its own.
     pub profile: u32,
-    /// The most clips to work on at once; zero is one for each processor, or 1 while the host has set an allocator.
-    /// The threads end before the call does, and with 1 none is started. With more, they call the host's allocator.
+    /// The most clips to process in parallel. Zero uses one thread for each processor, or 1 if the host has
+    /// set an allocator. With 1, no thread is started. Otherwise the threads call the host's allocator, and
+    /// end before the call returns.
     pub threads: u32,
     /// Zero.
     pub reserved: u32,
@@ -66,7 +67,7 @@ pub struct ls_cook_options {
     /// Files of other rigs, whose clips are retargeted.
     pub retarget_files: *const *const c_char,
     pub retarget_file_count: usize,
-    /// The joint map for those. NULL guesses it.
+    /// The joint map for retarget_files. NULL guesses it.
     pub joint_map_file: *const c_char,
     /// Where to keep intermediates for later cooks. NULL keeps none.
     pub cache_folder: *const c_char,
@@ -116,7 +117,7 @@ pub struct ls_cooked_clip {
 
 growable!(ls_cooked_clip {});
 
-/// A package, and the report on it.
+/// The output of ls_cook: a package and its compression report.
 pub struct ls_cook_result {
     pub(in crate::ffi) package: Vec<u8>,
     pub(in crate::ffi) table: CString,
@@ -136,11 +137,14 @@ pub unsafe extern "C" fn ls_cooked_clip_init(clip: *mut ls_cooked_clip, size: us
     unsafe { sized::init(clip, size) }
 }
 
-/// Cooks (imports and compresses) a package from a rig's file, or from a project file whose name ends in
-/// .cook. `output` is replaced atomically; with NULL the package is only in the result, and with "" the project's
-/// `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave out. `out` may be NULL.
+/// Cooks a package: imports a rig's file, or a project file whose name ends in .cook, and compresses its
+/// clips.
 ///
-/// If the host's allocator refuses a block while it cooks on the calling thread, it fails and writes no output.
+/// `output` is the path to write, which is replaced atomically. With NULL, the package is only returned in
+/// the result. With "", the project's `output`, `depfile`, `plot`, `cache` and `jobs` statements supply what
+/// the options leave out. `out` may be NULL.
+///
+/// If the host's allocator fails during a cook on the calling thread, the cook fails and writes no output.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_cook(
     input: *const c_char,
@@ -158,6 +162,7 @@ pub unsafe extern "C" fn ls_cook(
     })
 }
 
+/// Frees a cook's result.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_cook_result_destroy(result: Option<Box<ls_cook_result>>) {
     drop(result);

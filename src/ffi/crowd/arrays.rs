@@ -30,7 +30,7 @@ pub enum ls_batch_stage {
 pub type ls_batch_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, stage: u32, indices: *const u32, count: u32)>;
 
-/// Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
+/// The world positions at which to cast one foot's ground rays. See ls_constraints_foot_probe_ahead.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_foot_probes {
@@ -51,21 +51,22 @@ pub struct ls_goal_target {
     pub rotation: ls_quat,
 }
 
-/// The inputs and outputs of all the characters of a frame, in place of several calls for each. Any array
-/// may be NULL. One with n elements a character has those of character i from i times n. The elements of a
-/// character that lacks the animator or stack that they concern are neither read nor written.
+/// Per-character inputs and outputs of a batch frame as arrays, which replace several calls for each
+/// character. Any array may be NULL. In an array with n elements for each character, those of character i
+/// start at index i * n. Elements are neither read nor written for a character that lacks the animator or
+/// stack that they apply to.
 ///
-/// An input that its single call would refuse makes the character fail, and its palette is not written.
-/// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
+/// An invalid input makes its character fail, and that character's palette is not written. Earlier stages are
+/// not undone: its parameters are set, and if it was ticked, its time has advanced.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_batch_arrays {
     pub struct_size: u32,
-    /// The elements of each character in `parameters`.
+    /// The number of elements for each character in `parameters`.
     pub parameter_count: u32,
-    /// The elements of each character in foot_probes and ground_hits. No stack may have more legs.
+    /// The number of elements for each character in foot_probes and ground_hits. No stack may have more legs.
     pub leg_count: u32,
-    /// The elements of each character in goal_targets.
+    /// The number of elements for each character in goal_targets.
     pub goal_count: u32,
     /// Which parameters are set: parameter_count indices, for all characters. NULL sets the first ones.
     pub parameter_indices: *const u32,

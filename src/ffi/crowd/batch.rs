@@ -52,7 +52,7 @@ pub struct ls_batch_options {
     pub character_capacity: u32,
     /// The most joints in a rig. Each range has scratch memory of about 6 KB a joint. Default: 256.
     pub joint_capacity: u32,
-    /// The most ranges that a frame is split into, from 1 to 1024. Default: 1.
+    /// The most ranges (jobs for the host's threads) that a frame is split into, from 1 to 1024. Default: 1.
     pub range_capacity: u32,
     /// The most events that a frame merges. Any more can still be read from their animators. Default: 1024.
     pub event_capacity: u32,
@@ -76,7 +76,7 @@ growable!(ls_batch_options {
 pub type ls_parallel_for =
     Option<unsafe extern "C" fn(user: *mut c_void, batch: *mut ls_batch, range_count: u32)>;
 
-/// One frame of a batch.
+/// The time step, output buffer and callbacks for one frame of a batch.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_batch_frame {
@@ -97,8 +97,8 @@ pub struct ls_batch_frame {
     pub user: *mut c_void,
     /// The most ranges to split the frame into. Zero takes the batch's capacity.
     pub range_count: usize,
-    /// Inputs and outputs for all characters, or NULL. The struct is
-    /// copied, and its arrays are used until the frame ends.
+    /// Inputs and outputs for all characters, or NULL. The struct is copied, and its arrays are used until
+    /// the frame ends.
     pub arrays: *const ls_batch_arrays,
     /// Called with `user` between the stages, or NULL. Without it, ground hits can only come from the probes
     /// of the frame before.
@@ -232,7 +232,7 @@ pub unsafe extern "C" fn ls_batch_frame_init(frame: *mut ls_batch_frame, size: u
     unsafe { sized::init(frame, size) }
 }
 
-/// Creates a batch, for characters of any rigs.
+/// Creates a batch, which evaluates many characters in one call with SIMD. They may have different rigs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_create(
     options: *const ls_batch_options,
@@ -271,7 +271,7 @@ pub unsafe extern "C" fn ls_batch_create(
     })
 }
 
-/// Ranges that have not run are dropped. It does nothing while one is running.
+/// Frees a batch, and drops any ranges that have not run. The call is ignored while a range is running.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_destroy(batch: *mut ls_batch) {
     // SAFETY: `batch` is NULL or from `ls_batch_create`, and is freed only if no call is using it.

@@ -11,9 +11,9 @@ use crate::{Error, Result};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-/// The objects of one character. No playhead, animator, pose, stack or LOD may belong to two characters of
-/// a frame, or be used by the host between the start of a frame and its end, except in an
-/// ls_batch_callback.
+/// One character in a batch, as pointers to its objects. No playhead, animator, pose, stack or LOD may belong
+/// to two characters of a frame, or be used by the host between the start of a frame and its end, except in
+/// an ls_batch_callback.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_character {
@@ -29,7 +29,7 @@ pub struct ls_character {
     pub to: *mut ls_playhead,
     /// An alternative to playheads: it is ticked and evaluated. With neither, the pose is used as it is.
     pub animator: *mut ls_animator,
-    /// Keeps the result for the host to read. NULL saves its memory and some time.
+    /// If set, receives the resulting pose for the host to read. NULL saves memory and some time.
     pub pose: *mut ls_pose,
     /// Solved before the palette is written, or NULL. One that a scheduler has claimed needs a pose.
     pub constraints: *mut ls_constraints,

@@ -38,7 +38,7 @@ pub enum ls_service {
     LS_SERVICE_FLOOR = 2,
 }
 
-/// One frame's decision. Costs are as the estimated_cost of ls_constraints_info.
+/// The result of ls_governor_update. Costs are in the units of ls_constraints_info.estimated_cost.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_governor_report {
@@ -68,6 +68,8 @@ pub unsafe extern "C" fn ls_governor_report_init(report: *mut ls_governor_report
     unsafe { sized::init(report, size) }
 }
 
+/// Creates a governor, which keeps the IK cost of many characters within a per-frame budget by lowering the
+/// update rate and LOD of the less important ones.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_governor_create(
     options: *const ls_governor_options,
@@ -83,7 +85,7 @@ pub unsafe extern "C" fn ls_governor_create(
     })
 }
 
-/// The stacks keep their last interval and LOD.
+/// Frees a governor. The stacks keep their last interval and LOD.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_governor_destroy(governor: Option<Box<ls_governor>>) {
     drop(governor);

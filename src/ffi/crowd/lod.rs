@@ -76,25 +76,28 @@ pub unsafe extern "C" fn ls_joint_set_build(
     })
 }
 
+/// Adds a reference, and returns the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_retain(set: *const ls_joint_set) -> *mut ls_joint_set {
     // SAFETY: `set` is NULL or a live handle.
     unsafe { retain(set) }
 }
 
+/// Releases a reference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_joint_set_release(set: *mut ls_joint_set) {
     // SAFETY: `set` is NULL or a reference that the host owns and gives up.
     unsafe { release(set) }
 }
 
-/// How many joints it keeps.
+/// The number of joints that the set keeps.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_joint_set_kept_count(set: Option<&ls_joint_set>) -> u32 {
     set.map_or(0, |set| set.kept_count() as u32)
 }
 
-/// The joint whose palette entry a joint gets: itself if it is kept. LS_NO_JOINT if there is no such joint.
+/// The kept joint whose palette entry a dropped joint uses, or the joint itself if it is kept. LS_NO_JOINT if
+/// there is no such joint.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_joint_set_stand_in(set: Option<&ls_joint_set>, joint: u32) -> u32 {
     joint_or_none(set.and_then(|set| set.stand_in(joint as usize)))
@@ -110,6 +113,7 @@ pub extern "C" fn ls_lod_create(
     guard(|| write_out_boxed(out, || Lod::new(non_null(rig, "the rig")?)))
 }
 
+/// Frees a level of detail.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_lod_destroy(lod: Option<Box<ls_lod>>) {
     drop(lod);

@@ -16,7 +16,7 @@ pub struct ls_batch_info {
     /// The ls_simd_level that it runs at.
     pub simd_level: u32,
     pub character_count: u32,
-    /// The characters whose clips were sampled, or whose own pose was taken.
+    /// The characters whose clips were sampled, or whose host-set pose was used.
     pub evaluated_count: u32,
     /// The characters that shared another's palette.
     pub shared_count: u32,
@@ -50,6 +50,7 @@ fn read_batch(batch: Option<&ls_batch>, body: impl FnOnce(&State) -> Result<()>)
     guard(|| body(unsafe { non_null(batch, "the batch")?.idle_state() }?))
 }
 
+/// Reads the counts of characters, failures and events in the last frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_get_info(batch: Option<&ls_batch>, info: *mut ls_batch_info) -> ls_status {
     read_batch(batch, |State { batch, .. }| {
@@ -69,7 +70,8 @@ pub unsafe extern "C" fn ls_batch_get_info(batch: Option<&ls_batch>, info: *mut 
     })
 }
 
-/// Writes the indices of the last frame's bad characters, in order: failed_count of them.
+/// Writes the indices of the characters that failed in the last frame, in order. ls_batch_info.failed_count
+/// gives their number.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_batch_failures(
     batch: Option<&ls_batch>,

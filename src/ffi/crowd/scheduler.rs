@@ -101,7 +101,8 @@ pub unsafe extern "C" fn ls_schedule_report_init(report: *mut ls_schedule_report
     unsafe { sized::init(report, size) }
 }
 
-/// Creates a scheduler with no members. It and its members are for one thread at a time.
+/// Creates a scheduler, which solves the constraint stacks of interacting characters in dependency order. It
+/// starts with no members. It and its members are for one thread at a time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_create(
     options: *const ls_scheduler_options,
@@ -115,7 +116,7 @@ pub unsafe extern "C" fn ls_scheduler_create(
     })
 }
 
-/// Unclaims all members. It does nothing when called from a callback of one of its solves.
+/// Frees a scheduler, and unclaims its members. The call is ignored inside a callback of one of its solves.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_destroy(scheduler: *mut ls_scheduler) {
     // SAFETY: `scheduler` is NULL or from `ls_scheduler_create`, and is freed only if no call is using it.
@@ -228,7 +229,7 @@ pub unsafe extern "C" fn ls_scheduler_solve_member(
     }
 }
 
-/// Lets the others read a copy of a member's pose and placement, for this frame.
+/// Copies a member's pose and world transform, so that other members' goals can target it in this frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_scheduler_publish(
     scheduler: *mut ls_scheduler,

@@ -10,7 +10,7 @@ use crate::ik::{Chain, Method, Outcome, Pole};
 pub enum ls_method {
     /// Translate for one joint, two-bone for three or with a middle joint given, otherwise FABRIK.
     LS_METHOD_AUTO = 0,
-    /// Moves the root, as a pelvis is moved.
+    /// Translates the chain's root joint, for example the pelvis.
     LS_METHOD_TRANSLATE = 1,
     /// Analytic: turns the root and the middle joint only.
     LS_METHOD_TWO_BONE = 2,
@@ -18,7 +18,8 @@ pub enum ls_method {
     LS_METHOD_CCD = 3,
     /// Forward and backward reaching inverse kinematics.
     LS_METHOD_FABRIK = 4,
-    /// For a stack's goals of any kind: solved together by the full-body IK of its setup. Only the chain's end counts.
+    /// Full-body IK, as configured in the constraint stack's setup. All goals with this method are solved
+    /// together, and only the end of each chain is used.
     LS_METHOD_FULL_BODY = 5,
 }
 
@@ -116,7 +117,7 @@ pub enum ls_outcome {
     LS_OUTCOME_UNREACHABLE = 2,
     /// The iterations ran out first.
     LS_OUTCOME_BUDGET_EXHAUSTED = 3,
-    /// A bone or direction has no length, or the chain's parent is scaled flat.
+    /// A bone or direction has zero length, or the chain's parent has zero scale on an axis.
     LS_OUTCOME_DEGENERATE = 4,
     /// A joint on the chain has non-uniform scale. The pose is unchanged.
     LS_OUTCOME_UNSUPPORTED_SCALE = 5,

@@ -10,18 +10,18 @@ use crate::ik::Effector;
 use arrayvec::ArrayVec;
 use glam::Quat;
 
-/// A joint's goals in a full-body solve.
+/// An end effector for full-body IK: a target position and orientation for one joint.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_effector {
     pub struct_size: u32,
-    /// The joint that carries it. It has no default.
+    /// The joint. It has no default.
     pub joint: u32,
-    /// Its place in the joint's space.
+    /// The effector's position in the joint's space.
     pub offset: ls_vec3,
-    /// Where it should be.
+    /// The target position.
     pub position: ls_vec3,
-    /// From 0 to 1: blends from the animated position to that one. Default: 1.
+    /// From 0 to 1: blends from the animated position to the target. Default: 1.
     pub position_weight: f32,
     /// The orientation that the joint should have.
     pub orientation: ls_quat,
@@ -39,9 +39,9 @@ pub unsafe extern "C" fn ls_effector_init(effector: *mut ls_effector, size: usiz
     unsafe { sized::init(effector, size) }
 }
 
-/// Solves up to 16 effectors together, by the full-body IK of a setup. It starts from the animated transforms and
-/// keeps no history. Of the options it uses the world, and the limits in place of the setup's. The result, which may
-/// be NULL, has the worst outcome and residuals.
+/// Solves full-body IK for up to 16 effectors, with the settings in a setup. It starts from the animated
+/// transforms and keeps no history. Only two options are used: `world`, and `limits`, which replaces the
+/// setup's. The result, which may be NULL, reports the worst outcome and residuals.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ik_full_body(
     pose: Option<&mut ls_pose>,

@@ -100,7 +100,7 @@ pub unsafe extern "C" fn ls_limit_desc_init(desc: *mut ls_limit_desc, size: usiz
     unsafe { sized::init(desc, size) }
 }
 
-/// Overwrites an initialised desc with a hinge about an axis in the joint's own space.
+/// Fills an initialised desc with a hinge limit about an axis in the joint's own space.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_hinge(
     joint: u32,
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn ls_limit_desc_hinge(
     }
 }
 
-/// Overwrites an initialised desc with a cone round a twist axis in the joint's own space.
+/// Fills an initialised desc with a cone limit around a twist axis in the joint's own space.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_cone(
     joint: u32,
@@ -131,9 +131,9 @@ pub unsafe extern "C" fn ls_limit_desc_cone(
     unsafe { ls_limit_desc::set(out, cone) }
 }
 
-/// Overwrites an initialised desc with the limit nearest to ranges about the joint's own X, Y and Z. With
-/// one axis free it is that hinge. Otherwise twist_axis (0, 1 or 2) twists, and the swing is the ellipse
-/// inscribed in the other two ranges.
+/// Fills an initialised desc with the limit that best fits Euler angle ranges about the joint's own X, Y and
+/// Z. If only one axis is free, that is a hinge. Otherwise twist_axis (0, 1 or 2) twists, and the swing is
+/// the ellipse inscribed in the other two ranges.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_limit_desc_from_euler(
     joint: u32,

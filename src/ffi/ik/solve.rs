@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 pub struct ls_ik_options {
     pub struct_size: u32,
-    /// How near counts as reached, in metres after placement. Default: 0.0001.
+    /// The distance within which the target counts as reached, in metres after placement. Default: 0.0001.
     pub tolerance: f32,
     /// The host's transform of the character. With it, targets, poles and residuals are in the host's
     /// world. Without it, targets and poles are in model space, and residuals in metres.
@@ -23,7 +23,8 @@ pub struct ls_ik_options {
     pub limits: *const ls_limits,
     /// Keeps solves from flipping between frames, or NULL. Speed limits need it.
     pub state: *mut ls_solver_state,
-    /// The time since the last solve with this state, for speed limits and smooth crossings of a limit.
+    /// The time since the last solve with this state. Speed limits need it, and so does smoothing when a
+    /// joint moves to the other side of its limit.
     pub delta_seconds: f64,
 }
 
@@ -164,8 +165,8 @@ pub(super) fn write(report: Option<Report<ls_ik_result>>, solution: Solution) {
     }
 }
 
-/// Solves a chain by two-bone IK, CCD or FABRIK. It starts from the chain's animated transforms, so
-/// solving again never compounds. The result may be NULL.
+/// Moves a chain's end effector to a target, by two-bone IK, CCD or FABRIK. It starts from the chain's
+/// animated transforms, so solving again does not accumulate. The result may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_ik_reach(
     pose: Option<&mut ls_pose>,
@@ -235,8 +236,9 @@ pub extern "C" fn ls_pose_keep_corrections(pose: Option<&mut ls_pose>) -> ls_sta
     guard(|| writable(pose, "the pose").map(Pose::keep_corrections))
 }
 
-/// Creates one character's solver state, for any rig with the same joints as this one. It resets itself when
-/// a playhead of the pose seeks by more than 0.1 s.
+/// Creates one character's IK history, which keeps elbows and twists from flipping between frames. Pass it in
+/// ls_ik_options. It fits any rig with the same joints as this one, and resets itself when a playhead of the
+/// pose seeks by more than 0.1 s.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_solver_state_create(
     rig: Option<&ls_rig>,
@@ -245,6 +247,7 @@ pub extern "C" fn ls_solver_state_create(
     guard(|| write_out_boxed(out, || Ok(SolverState::new(non_null(rig, "the rig")?))))
 }
 
+/// Frees a solver state.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_solver_state_destroy(state: Option<Box<ls_solver_state>>) {
     drop(state);

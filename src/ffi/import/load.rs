@@ -7,7 +7,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// The clips of one file, bound to no rig.
+/// The clips of one file, loaded without a rig.
 pub struct ls_clip_list {
     _owned: Vec<Arc<Clip>>,
     pointers: Vec<*const Clip>,
@@ -73,8 +73,9 @@ pub unsafe extern "C" fn ls_rig_load_memory(
 }
 
 /// Makes a new rig with these clips added. The old rig and its characters are unaffected. A clip whose name
-/// is taken is renamed, and one that drives nothing is dropped. Only the warning callback, name rules and
-/// name map of the options are used; rules and a map, if set, replace those that the clips were loaded with.
+/// is taken is renamed, and one that animates nothing in the rig is dropped. Only the warning callback, name
+/// rules and name map of the options are used; rules and a map, if set, replace those that the clips were
+/// loaded with.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_with_clips(
     rig: Option<&ls_rig>,
@@ -100,8 +101,9 @@ pub unsafe extern "C" fn ls_rig_with_clips(
     })
 }
 
-/// Loads a file's clips alone. A file with none gives LS_ERROR_NO_ANIMATION. The clips take on the unit,
-/// axes and conversion of whichever loaded rig plays them.
+/// Loads only the clips of a file, such as an animation-only FBX. A file with none gives
+/// LS_ERROR_NO_ANIMATION. The clips adapt to the unit, axes and conversion of whichever loaded rig plays
+/// them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_clip_list_load(
     path: *const c_char,
@@ -126,6 +128,7 @@ pub unsafe extern "C" fn ls_clip_list_load_memory(
     guard(|| write_out_boxed(out, || unsafe { load(CLIPS, name, Some((data, size)), options) }))
 }
 
+/// Frees the list. Clips that were retained, or added to a rig, stay alive.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_clip_list_destroy(list: Option<Box<ls_clip_list>>) {
     drop(list);

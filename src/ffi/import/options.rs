@@ -20,19 +20,20 @@ pub enum ls_warning_code {
     LS_WARNING_CLIP_FILE_WITHOUT_ANIMATION = 2,
     /// A clip drives neither a joint nor a curve, and was dropped.
     LS_WARNING_CLIP_DRIVES_NOTHING = 3,
-    /// A clip's name was taken. The subject is its new one.
+    /// A clip was renamed because another has its name. The subject is the new name.
     LS_WARNING_CLIP_RENAMED = 4,
     /// Some of a clip's joints are not in the rig.
     LS_WARNING_UNMATCHED_JOINTS = 5,
     /// The file animates in a way that the clip only approximates.
     LS_WARNING_CLIP_NOT_EXACT = 6,
-    /// The rest or bind pose is missing or cannot be held as it is, and was derived.
+    /// The rest or bind pose is missing or cannot be represented, so Lissom computed one.
     LS_WARNING_POSE_DERIVED = 7,
     /// The meshes' geometry bind transforms differ, so none is in the palette.
     LS_WARNING_GEOMETRY_BINDS_DIFFER = 8,
-    /// A binding was accepted though it lacks its schema, or was ignored because its target is wrong.
+    /// A USD skeleton binding was used although it lacks its schema, or was ignored because its target is
+    /// wrong.
     LS_WARNING_IRREGULAR_BINDING = 9,
-    /// A layer is missing or forms a cycle; what it holds was left out.
+    /// A USD layer is missing or forms a cycle, so its contents were left out.
     LS_WARNING_COMPOSITION = 10,
     /// The cooker's cache cannot be written.
     LS_WARNING_CACHE_UNWRITABLE = 70,
@@ -78,7 +79,7 @@ pub struct ls_name_pair {
     pub rig_joint: *const c_char,
 }
 
-/// Takes the bytes of one file from a read callback.
+/// The destination of a file that a read callback reads.
 pub struct ls_file_sink {
     bytes: Vec<u8>,
     most_bytes: u64,
@@ -97,6 +98,7 @@ pub type ls_warning_callback = Option<
 pub type ls_read_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, name: *const c_char, sink: *mut ls_file_sink) -> i32>;
 
+/// Options for loading a rig or clips.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ls_load_options {
@@ -105,7 +107,8 @@ pub struct ls_load_options {
     pub strict_parents: ls_bool,
     /// Fail, instead of warning, if the meshes' geometry bind transforms differ.
     pub strict_geometry_bind: ls_bool,
-    /// Pack no clip: exact, but larger and slower.
+    /// Keep every clip's source keys instead of packing them for the SIMD sampler. Exact keys are larger and
+    /// slower.
     pub keep_exact_keys: ls_bool,
     /// The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers one that
     /// a mesh binds.
@@ -122,7 +125,8 @@ pub struct ls_load_options {
     /// USD variants to select: "set=variant" on every prim that has them, or "/Prim{set=variant}" on one.
     pub variants: *const *const c_char,
     pub variant_count: usize,
-    /// Unless NULL, a file may refer only to files in these folders or below; a count of zero allows none.
+    /// If not NULL, a file may refer only to files in or below these folders. A count of zero allows no
+    /// references.
     pub allowed_folders: *const *const c_char,
     pub allowed_folder_count: usize,
     /// Explicit joint pairs, which take precedence over name matching.
@@ -130,40 +134,41 @@ pub struct ls_load_options {
     pub name_map_count: usize,
     /// Any ls_name_rule values. A name that fits several joints matches none.
     pub name_rules: u32,
-    /// Read no meshes.
+    /// Do not load meshes.
     pub skip_meshes: ls_bool,
     /// Gives each vertex exactly this many influences, such as 4 or 8: the strongest, renormalised. At most
     /// 256. Zero keeps all.
     pub max_influences: u32,
-    /// Convert the rig, its meshes and every clip that is bound to it to the three fields that follow.
+    /// Convert the rig, its meshes and every clip that is bound to it to the unit, up axis and handedness in
+    /// the next three fields.
     pub convert: ls_bool,
-    /// Positive. Default: 1.
+    /// The target unit's length in metres, such as 0.01 for centimetres. Default: 1.
     pub convert_metres_per_unit: f64,
     /// An ls_up_axis. Default: Y.
     pub convert_up_axis: u32,
-    /// Negates Z if Y is up, and Y if Z is up.
+    /// Convert to left-handed axes, by negating Z if Y is up, and Y if Z is up.
     pub convert_left_handed: ls_bool,
-    /// Unless zero, take this many linear keys a second from all FBX curves, baked or not.
+    /// If not zero, resample all FBX curves to this many linear keys a second.
     pub fbx_sample_rate: f64,
     /// The most bytes read. Each limit is for one file with all that it refers to. Default: 1 GiB.
     pub limit_file_bytes: u64,
-    /// The bytes that are unzipped or decoded. Default: 1 GiB.
+    /// The most bytes that are unzipped or decoded. Default: 1 GiB.
     pub limit_unpacked_bytes: u64,
-    /// The keys of all channels of all clips. Default: 16,000,000.
+    /// The most keys, over all channels of all clips. Default: 16,000,000.
     pub limit_keys: u64,
-    /// The depth of USD's prims, dictionaries and packages; at most 2,048. Default: 128.
+    /// The deepest nesting of USD prims, dictionaries and packages, up to 2,048. Default: 128.
     pub limit_nesting: u32,
-    /// Default: 16,384.
+    /// The most joints in a skeleton. Default: 16,384.
     pub limit_joints: u32,
-    /// USD layers, or glTF buffers in files of their own. Default: 20,000.
+    /// The most USD layers, or glTF buffer files. Default: 20,000.
     pub limit_layers: u32,
-    /// The prims of a composed USD scene, or the nodes of another. Default: 200,000.
+    /// The most prims in a composed USD scene, or nodes in another format. Default: 200,000.
     pub limit_nodes: u32,
-    /// Unless zero, the length of the file's unit, in place of what it states or what is guessed for BVH. It does
-    /// not apply to clip_files, which are fitted to the rig by their bones' lengths.
+    /// If not zero, overrides the unit that the file states, or that is guessed for BVH. It does not apply to
+    /// clip_files, which are fitted to the rig by their bone lengths.
     pub metres_per_unit: f64,
-    /// Clips that are loaded apart from their rig keep only their rotations and the hips' translation, which is
-    /// scaled by the ratio of the legs' lengths.
+    /// Clips from other files keep only their rotations and the hips' translation, which is scaled by the
+    /// ratio of the leg lengths. Use it when their skeleton has other bone lengths than the rig.
     pub rotations_only: ls_bool,
     /// Follow FBX curves between their keys even where they are baked on every frame. Such clips are several times
     /// larger and slower.
@@ -314,7 +319,8 @@ pub unsafe extern "C" fn ls_load_options_init(options: *mut ls_load_options, siz
     unsafe { sized::init(options, size) }
 }
 
-/// Inside a read callback, copies the next bytes of the file. After a failure the whole read fails.
+/// Appends bytes to the file that a read callback is reading. Call it only inside that callback. If it fails,
+/// the whole read fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_file_sink_write(
     sink: Option<&mut ls_file_sink>,

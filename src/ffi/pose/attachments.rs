@@ -84,12 +84,13 @@ pub unsafe extern "C" fn ls_attachments_create(
     })
 }
 
+/// Frees a set of props.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_attachments_destroy(attachments: Option<Box<ls_attachments>>) {
     drop(attachments);
 }
 
-/// Attaches a prop.
+/// Attaches a prop to a joint, another prop or the world, and returns its id.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_attachments_add(
     attachments: Option<&mut ls_attachments>,

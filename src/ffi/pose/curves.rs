@@ -6,6 +6,7 @@ use crate::ffi::*;
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
+/// The number of curves.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_curves_count(curves: Option<&ls_curves>) -> u32 {
     curves.map_or(0, |curves| curves.values().len() as u32)

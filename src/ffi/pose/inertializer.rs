@@ -14,6 +14,7 @@ pub extern "C" fn ls_inertializer_create(
     guard(|| write_out_boxed(out, || non_null(rig, "the rig").map(Inertializer::new)))
 }
 
+/// Frees an inertializer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_inertializer_destroy(inertializer: Option<Box<ls_inertializer>>) {
     drop(inertializer);

@@ -14,6 +14,7 @@ pub extern "C" fn ls_mask_create(
     guard(|| write_out_boxed(out, || non_null(rig, "the rig").map(Mask::new)))
 }
 
+/// Frees a mask.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mask_destroy(mask: Option<Box<ls_mask>>) {
     drop(mask);
@@ -25,8 +26,9 @@ pub extern "C" fn ls_mask_set_joint(mask: Option<&mut ls_mask>, joint: u32, weig
     guard(|| non_null(mask, "the mask")?.set_joint(joint as usize, weight).map(drop))
 }
 
-/// Sets the weight of a joint and its descendants. The first `feather` joints down each branch go only part
-/// of the way from their old weight, in even steps: with 2, a third and then two thirds.
+/// Sets the weight of a joint and its descendants. To soften the edge, the first `feather` joints down each
+/// branch move only part of the way from their old weight, in even steps: with 2, a third and then two
+/// thirds.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mask_set_subtree(
     mask: Option<&mut ls_mask>,

@@ -26,7 +26,7 @@ pub(in crate::ffi) const LAYER_MODES: [LayerMode; 3] =
 #[derive(Clone, Copy)]
 pub struct ls_mixer_options {
     pub struct_size: u32,
-    /// Curves to mix beside those of the rig's clips.
+    /// Extra curves to blend, in addition to those of the rig's clips.
     pub curve_names: *const *const c_char,
     pub curve_count: usize,
 }
@@ -107,6 +107,7 @@ pub unsafe extern "C" fn ls_mixer_create(
     })
 }
 
+/// Frees a mixer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mixer_destroy(mixer: Option<Box<ls_mixer>>) {
     drop(mixer);
@@ -149,7 +150,7 @@ pub unsafe extern "C" fn ls_mixer_layer(
     })
 }
 
-/// The curves of the last blend and the layers applied since. Borrowed from the mixer.
+/// The curve values that result from the last blend and the layers applied since. Borrowed from the mixer.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_mixer_curves(mixer: Option<&ls_mixer>) -> *const ls_curves {
     mixer.map_or(std::ptr::null(), |mixer| mixer.curves())

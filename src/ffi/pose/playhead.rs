@@ -22,7 +22,7 @@ pub struct ls_playhead_options {
     pub struct_size: u32,
     /// An ls_play_mode. Default: loop.
     pub mode: u32,
-    /// Clip seconds for each second advanced. Negative plays in reverse; zero pauses. Default: 1.
+    /// The playback rate. Negative plays in reverse; zero pauses. Default: 1.
     pub rate: f64,
     /// Seconds, wrapped or clamped. A clip played once in reverse starts this far from its end.
     pub start_time: f64,
@@ -36,8 +36,8 @@ pub unsafe extern "C" fn ls_playhead_options_init(options: *mut ls_playhead_opti
     unsafe { sized::init(options, size) }
 }
 
-/// Creates a playhead, a playback position in a clip, for any rig with the same joints as this one. The clip
-/// need not be the rig's own.
+/// Creates a playhead, which holds a playback time in a clip. It can pose any rig with the same joints as
+/// this one, and the clip need not belong to the rig.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_playhead_create(
     rig: Option<&ls_rig>,
@@ -54,6 +54,7 @@ pub unsafe extern "C" fn ls_playhead_create(
     })
 }
 
+/// Frees a playhead.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_destroy(playhead: Option<Box<ls_playhead>>) {
     drop(playhead);
@@ -71,13 +72,13 @@ pub extern "C" fn ls_playhead_seek(playhead: Option<&mut ls_playhead>, time: f64
     guard(|| non_null(playhead, "the playhead")?.seek(time))
 }
 
-/// Sets the clip seconds for each second advanced. Negative plays in reverse; zero pauses.
+/// Sets the playback rate; 1 is normal speed. Negative plays in reverse; zero pauses.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_set_rate(playhead: Option<&mut ls_playhead>, rate: f64) -> ls_status {
     guard(|| non_null(playhead, "the playhead")?.set_rate(rate))
 }
 
-/// Sets the ls_play_mode from now on.
+/// Changes the ls_play_mode.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_set_mode(playhead: Option<&mut ls_playhead>, mode: u32) -> ls_status {
     guard(|| {
@@ -86,13 +87,13 @@ pub extern "C" fn ls_playhead_set_mode(playhead: Option<&mut ls_playhead>, mode:
     })
 }
 
-/// Seconds from the clip's start: below its duration when looping, at most that otherwise.
+/// The current time in seconds from the clip's start. When looping, it stays below the clip's duration.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_time(playhead: Option<&ls_playhead>) -> f64 {
     playhead.map_or(0.0, Playhead::time)
 }
 
-/// Clip seconds for each second advanced.
+/// The playback rate.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_playhead_rate(playhead: Option<&ls_playhead>) -> f64 {
     playhead.map_or(0.0, Playhead::rate)

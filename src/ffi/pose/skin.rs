@@ -12,9 +12,9 @@ pub const LS_RIG_PALETTE: u32 = 0xffff_ffff;
 /// Which of a skin's two frames to read.
 #[repr(u32)]
 pub enum ls_skin_frame {
-    /// That of the last update.
+    /// The frame of the last ls_skin_update.
     LS_SKIN_CURRENT = 0,
-    /// That of the update before, for motion vectors.
+    /// The frame before that, for motion vectors.
     LS_SKIN_PREVIOUS = 1,
 }
 
@@ -81,7 +81,8 @@ fn require_apart<A, B>(first: *mut A, second: *mut B, count: usize) -> Result<()
     crate::error::require(is_apart, "the two buffers", "apart")
 }
 
-/// Creates a skin for the rig's meshes, in the rest pose. All its outputs are in model space.
+/// Creates a skin, which turns one character's pose into palettes, morph weights, bounds or skinned vertices
+/// for the rig's meshes. It starts in the rest pose, and all its outputs are in model space.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_skin_create(
     rig: *const ls_rig,
@@ -97,6 +98,7 @@ pub unsafe extern "C" fn ls_skin_create(
     })
 }
 
+/// Frees a skin.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_skin_destroy(skin: Option<Box<ls_skin>>) {
     drop(skin);
@@ -118,7 +120,8 @@ pub unsafe extern "C" fn ls_skin_update(
     })
 }
 
-/// Makes the next update set both frames, as the first does, so that a cut produces no motion vectors.
+/// Discards the previous frame, for a teleport or a camera cut: the next update sets both frames, so it
+/// produces no motion vectors.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_skin_cut(skin: Option<&mut ls_skin>) -> ls_status {
     guard(|| non_null(skin, "the skin").map(Skin::cut))

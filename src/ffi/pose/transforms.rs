@@ -54,13 +54,13 @@ pub unsafe extern "C" fn ls_pose_options_init(options: *mut ls_pose_options, siz
     unsafe { sized::init(options, size) }
 }
 
-/// Whether this machine has an ls_simd_level.
+/// Whether this machine supports an ls_simd_level.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_simd_is_available(level: u32) -> ls_bool {
     SIMD_LEVELS.get(level as usize).is_some_and(|level| level.is_none_or(SimdLevel::is_available)).into()
 }
 
-/// Creates a pose, at rest.
+/// Creates a pose, initialised to the rig's rest pose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_create(
     rig: *const ls_rig,
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn ls_pose_create(
     })
 }
 
-/// It does nothing when called from a callback of a stack that is solving the pose.
+/// Frees a pose. The call is ignored inside a callback of a constraint stack that is solving this pose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_pose_destroy(pose: *mut ls_pose) {
     // SAFETY: `pose` is NULL or from `ls_pose_create`, and is freed only if no solve is using it.
@@ -88,19 +88,19 @@ pub unsafe extern "C" fn ls_pose_destroy(pose: *mut ls_pose) {
     }
 }
 
-/// The rig that it poses, borrowed from the pose.
+/// The pose's rig, borrowed from the pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_rig(pose: Option<&ls_pose>) -> *const ls_rig {
     pose.map_or(std::ptr::null(), |pose| Arc::as_ptr(pose.rig()))
 }
 
-/// The ls_simd_level that it runs at.
+/// The ls_simd_level that the pose's calls use.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_simd_level(pose: Option<&ls_pose>) -> u32 {
     enum_to_c(pose.map(Pose::simd_level), &SIMD_LEVELS)
 }
 
-/// Resets it to the rest pose.
+/// Resets the pose to the rig's rest pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_rest(pose: Option<&mut ls_pose>) -> ls_status {
     guard(|| writable(pose, "the pose").map(Pose::set_rest))
@@ -129,7 +129,8 @@ pub extern "C" fn ls_pose_set_sample_masked(
     })
 }
 
-/// Blends two clips, each at its own time. The weight is from 0, exactly `from`, to 1, exactly `to`.
+/// Samples two clips, each at its playhead's time, and blends them into the pose. A weight of 0 gives exactly
+/// `from`, and 1 exactly `to`.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_pose_set_blend(
     pose: Option<&mut ls_pose>,

@@ -15,11 +15,11 @@ pub struct ls_mesh_info {
     pub struct_size: u32,
     pub vertex_count: u32,
     pub triangle_count: u32,
-    /// The entries of its joint map, and so of its palette; at least one.
+    /// The number of entries in joint_map, and so in the mesh's palette; at least one.
     pub joint_count: u32,
     /// At least one.
     pub influences_per_vertex: u32,
-    /// The full shapes and in-betweens of all its blend shapes: a GPU's morph targets.
+    /// The number of morph targets: the full shapes and in-betweens of all its blend shapes.
     pub shape_target_count: u32,
     /// The ls_skinning_method that its file asks for: linear or dual quaternion.
     pub method: u32,
@@ -104,6 +104,7 @@ pub unsafe extern "C" fn ls_mesh_release(mesh: *mut ls_mesh) {
     unsafe { release(mesh) }
 }
 
+/// Reads a mesh's vertex, index and skinning arrays, to upload them to a GPU.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_mesh_get_info(mesh: Option<&ls_mesh>, out: *mut ls_mesh_info) -> ls_status {
     guard(|| {
@@ -183,7 +184,8 @@ pub unsafe extern "C" fn ls_rig_find_mesh(
     })
 }
 
-/// Reads one shape target of the mesh with this index. Those of one shape are adjacent, by rising weight.
+/// Reads one morph target of the mesh with this index. The targets of one blend shape are adjacent, in order
+/// of weight.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_shape_target(
     rig: Option<&ls_rig>,
@@ -228,6 +230,7 @@ pub extern "C" fn ls_rig_blend_shape_name(
     })
 }
 
+/// Finds the index of the blend shape with this name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_find_blend_shape(
     rig: Option<&ls_rig>,
@@ -267,7 +270,8 @@ pub unsafe extern "C" fn ls_rig_sample_blend_shapes(
     unsafe { ls_rig_mix_blend_shapes(rig, playhead, playhead, 0.0, out, capacity) }
 }
 
-/// As ls_rig_sample_blend_shapes, between two clips. The weight is from 0, exactly `from`, to 1, exactly `to`.
+/// As ls_rig_sample_blend_shapes, for a blend of two clips. A weight of 0 gives exactly `from`, and 1 exactly
+/// `to`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_rig_mix_blend_shapes(
     rig: Option<&ls_rig>,

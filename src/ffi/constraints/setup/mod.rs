@@ -34,7 +34,7 @@ pub struct ls_setup_desc {
     /// At most 127.
     pub legs: *const ls_leg_desc,
     pub leg_count: usize,
-    /// NULL for the base's, or the defaults.
+    /// The foot placement settings. NULL uses those of the base setup, or else the defaults.
     pub footing: *const ls_footing_desc,
     /// At most one for each clip.
     pub tag_tracks: *const *const ls_tag_track,
@@ -79,9 +79,9 @@ unsafe fn parts<C: Growable, T>(
     unsafe { sized::read_all(descs, count)?.iter().map(|desc| convert(desc)).collect() }
 }
 
-/// Builds a setup for any rig with the same joints as this one; for a prop, the rig may be NULL. With a base
-/// setup, it inherits that setup's parts, except those that it overrides by name, joint or clip. Release it
-/// with ls_setup_release.
+/// Builds a setup: the joint limits, proxy shapes, sockets, legs and tags of a body or prop. It fits any rig
+/// with the same joints as this one; for a prop, the rig may be NULL. With a base setup, it inherits that
+/// setup's parts, except those that it overrides by name, joint or clip. Release it with ls_setup_release.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ls_setup_build(
     rig: Option<&ls_rig>,

@@ -218,8 +218,8 @@ pub unsafe extern "C" fn ls_audit_options_init(options: *mut ls_audit_options, s
     unsafe { sized::init(options, size) }
 }
 
-/// The number of shapes that a LOD selects: the fine set below the setup's coarse_lod, and otherwise the
-/// coarse set.
+/// The number of proxy shapes at a LOD. Below the setup's coarse_lod they are the authored (fine) shapes, and
+/// otherwise a simplified (coarse) set.
 #[unsafe(no_mangle)]
 pub extern "C" fn ls_setup_shape_count(setup: Option<&ls_setup>, lod: u32) -> u32 {
     setup.map_or(0, |setup| setup.shapes(lod).len() as u32)

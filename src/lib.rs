@@ -1,5 +1,67 @@
-//! A skeletal animation runtime: load a rig, play and blend its clips, correct the pose, and write
-//! skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
+//! A skeletal animation runtime: load a character, play and blend its clips, correct the pose with IK, and
+//! write skinning matrices. This is the safe Rust core; `include/lissom.h` is the same library for C and C++.
+//!
+//! ```
+//! use lissom::{LoadOptions, Playhead, PlayheadOptions, Pose, PoseOptions, Rig};
+//!
+//! let mut warn = |warning: lissom::Warning| eprintln!("{}", warning.message);
+//! let rig = Rig::load("assets/mannequin.usda", &LoadOptions::default(), &mut warn)?;
+//! let mut walk = Playhead::new(&rig, rig.find_clip("walk")?, PlayheadOptions::default())?;
+//! let mut run = Playhead::new(&rig, rig.find_clip("run")?, PlayheadOptions::default())?;
+//! let mut pose = Pose::new(&rig, PoseOptions::default())?;
+//! let mut palette = vec![[0.0; 16]; pose.joint_count()];
+//!
+//! // Cross-fade from the walk to the run in one second. Nothing in this loop allocates.
+//! for frame in 0..=60 {
+//!     walk.advance(1.0 / 60.0)?;
+//!     run.advance(1.0 / 60.0)?;
+//!     pose.blend(&walk, &run, frame as f32 / 60.0)?;
+//!     pose.skinning_matrices(&mut palette)?;
+//! }
+//!
+//! let head = pose.model_transform(rig.skeleton().find_joint("head")?)?;
+//! assert!((1.3..1.7).contains(&head.translation.y));
+//! # Ok::<(), lissom::Error>(())
+//! ```
+//!
+//! # Where to find things
+//!
+//! | To | Use |
+//! |---|---|
+//! | Load a package, or a USD, glTF, VRM, FBX or BVH file | [`Rig::load`], [`Clip::load`] |
+//! | Build assets from your own data | [`Skeleton::new`], [`ClipBuilder`], [`MeshBuilder`] |
+//! | Sample, blend and layer clips by hand | [`Playhead`], [`Pose`], [`Mixer`], [`Mask`], [`Inertializer`] |
+//! | Run state machines, with events and root motion | [`animator`] |
+//! | Solve one IK chain | [`ik`] |
+//! | Blend IK goals in and out, and place feet | [`constraints`] |
+//! | Get per-mesh palettes, bounds or skinned vertices | [`Skin`] |
+//! | Animate many characters at once | [`crowd`] |
+//! | Play one rig's motion on another | [`Retargeter`] |
+//! | Search a motion matching database | [`matching`] |
+//! | Compress assets into a package, or export them | [`cook`], [`export`] |
+//!
+//! The manual is in the repository's `docs/` folder, and starts with `docs/tutorial.md`.
+//!
+//! # Conventions
+//!
+//! - Spaces are right-handed, matrices are column-major, angles are in radians and times in seconds. Vectors
+//!   and quaternions are those of [`glam`], which is re-exported.
+//! - Data keeps its file's units and axes. [`Rig::placement`] takes model space to Y-up metres.
+//! - Assets, such as a [`Rig`] or a [`Clip`], are immutable, and are shared between threads through `Arc`.
+//!   Each character owns its playheads, pose, animator and constraint stack.
+//! - Options structs can gain fields in later versions, so start from `Default::default()` and assign to it.
+//!
+//! # Cargo features
+//!
+//! All are on by default. Without any of them, the crate still loads and plays cooked packages.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `usd`, `gltf`, `fbx`, `bvh` | The importer for that format. `gltf` also reads VRM, and `fbx` compiles C |
+//! | `cook` | The cooker, which compresses clips and writes packages |
+//! | `export` | The glTF and USD writers |
+//! | `cli` | The `lissom` tool |
+//! | `allocator` | The global allocator behind `ls_set_allocator`. Turn it off if your program has its own |
 
 mod anatomy;
 pub mod animator;

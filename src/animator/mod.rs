@@ -1,8 +1,41 @@
-//! Layers of state machines that drive a character.
+//! Animation graphs: layered state machines and blend spaces, with events and root motion.
 //!
-//! [`Animator::tick`] is control: it takes transitions, advances time, gathers events and root motion, and leaves
-//! a list of pose operations, of which [`PosePlan`] is a view. [`Animator::evaluate`] turns that list into a
-//! pose. The pose depends on control alone, so it may be evaluated at any rate, or never.
+//! A [`Graph`] is compiled once from text and shared, and each character runs it in an [`Animator`].
+//! [`Animator::tick`] takes transitions, advances time, and collects events and root motion. It leaves a list
+//! of pose operations, which [`PosePlan`] exposes. [`Animator::evaluate`] turns that list into a pose. Ticking
+//! does not depend on evaluation, so a character that is off screen can skip it.
+//!
+//! ```
+//! use lissom::Pose;
+//! use lissom::animator::{Animator, Graph};
+//!
+//! # let rig = lissom::Rig::load("assets/mannequin.usda", &Default::default(), &mut |_| {})?;
+//! let text = "
+//!     version 2
+//!     parameter speed float
+//!     clip walk travel 0 0 1.3
+//!       event footstep 0.25
+//!     state idle clip idle
+//!     state walk clip walk
+//!     transition idle -> walk fade 0.2 when speed > 0.1
+//! ";
+//! let graph = Graph::parse(&rig, text, &Default::default())?;
+//! let mut animator = Animator::new(&graph, Default::default())?;
+//! let mut pose = Pose::new(&rig, Default::default())?;
+//!
+//! animator.set_float(graph.find_parameter("speed")?, 1.0)?;
+//! let mut footsteps = 0;
+//! for _ in 0..60 {
+//!     animator.tick(1.0 / 60.0)?;
+//!     footsteps += animator.events().len();
+//!     animator.evaluate(&mut pose, None)?;
+//! }
+//!
+//! // One second at 1.3 m/s, less half of the 0.2 s fade.
+//! assert!((animator.location().translation.z - 1.17).abs() < 0.02);
+//! assert_eq!(footsteps, 1);
+//! # Ok::<(), lissom::Error>(())
+//! ```
 
 // Each line imports only from those above it:
 //   text, graph, stride                                               what all characters share

@@ -1,9 +1,35 @@
-//! The stateful constraint stack, which corrects a pose between blending and skinning.
+//! The constraint stack, which applies IK goals and foot placement between blending and skinning.
 //!
-//! A solve updates each goal's frame and fade (`entry`). When goals come or go, it groups them by chain and orders
-//! the chains (`plan`). A plan of the usual goals is then solved in SIMD lanes (`lanes`). Any other takes the general
-//! `pass`, which merges each chain's goals into one correction (`arbiter`) and solves it (`task`). A ragdoll,
-//! driven joints and spring bones follow (`post_solve`).
+//! Each character has one [`Constraints`]. A [`Goal`] fades in when it is added and out when it is released, and
+//! competing goals are merged by priority. A [`Setup`] holds what is authored for a body: joint limits, legs,
+//! sockets, spring bones and a ragdoll. For a single solve without fades, see [`ik`](crate::ik).
+//!
+//! ```
+//! use lissom::constraints::{Constraints, Frame, Goal, Setup};
+//! use lissom::{Pose, glam::Vec3, ik::Chain};
+//!
+//! # let rig = lissom::Rig::load("assets/mannequin.usda", &Default::default(), &mut |_| {})?;
+//! let mut pose = Pose::new(&rig, Default::default())?;
+//! let mut stack = Constraints::new(&rig, Default::default())?;
+//! stack.set_setup(Some(Setup::load(Some(&rig), None, "assets/mannequin.setup")?))?;
+//!
+//! let hand = rig.skeleton().find_joint("hand_r")?;
+//! let handle = Vec3::new(-0.2, 1.2, 0.35);
+//! let goal = stack.add_goal(&Goal::position(Chain::new(hand), Frame::World, handle))?;
+//! for _ in 0..30 {
+//!     pose.set_rest(); // Or sample a clip.
+//!     stack.solve(&mut pose, 1.0 / 60.0)?;
+//! }
+//! assert!(Vec3::from(pose.model_transform(hand)?.translation).distance(handle) < 0.001);
+//!
+//! stack.release_goal(goal); // It fades out over the next solves.
+//! # Ok::<(), lissom::Error>(())
+//! ```
+
+// A solve updates each goal's frame and fade (`entry`). When goals come or go, it groups them by chain and orders
+// the chains (`plan`). A plan of the usual goals is then solved in SIMD lanes (`lanes`). Any other takes the general
+// `pass`, which merges each chain's goals into one correction (`arbiter`) and solves it (`task`). A ragdoll,
+// driven joints and spring bones follow (`post_solve`).
 
 mod ancestry;
 mod arbiter;

@@ -1,4 +1,23 @@
-//! Offline stages, which a game ships without.
+//! The offline cooker, which turns source files into one compressed package. A game ships without it.
+//!
+//! [`cook()`] takes a character's file or a project file, and does what `lissom cook` does. [`compress()`]
+//! compresses a single clip.
+//!
+//! ```
+//! use lissom::cook::{CookOptions, Profile, cook};
+//! use lissom::{Rig, Source};
+//! use std::ops::ControlFlow;
+//!
+//! let mut options = CookOptions::default();
+//! options.profile = Some(Profile::Crowd); // At most 1 mm of error.
+//! let cooked = cook("assets/mannequin.usda", &options, &mut |_| {}, &mut |_| ControlFlow::Continue(()))?;
+//!
+//! // `cooked.write(path)` would save it.
+//! let package = Source::Memory { name: "mannequin.lsr", bytes: &cooked.package };
+//! let rig = Rig::load(package, &Default::default(), &mut |_| {})?;
+//! assert_eq!(rig.clips().len(), 4);
+//! # Ok::<(), lissom::Error>(())
+//! ```
 
 mod cache;
 mod compress;

@@ -1,8 +1,48 @@
-//! Evaluates many characters at once.
+//! Evaluates many characters at once, with one character in each SIMD lane.
 //!
-//! A [`Batch`] splits a frame into [`Job`]s that keep each group whole (`groups`). A job ticks its characters in
-//! order (`worker`) and sorts them into lane groups (`lane_buckets`). Each lane group, once it is full, goes
-//! through the pose, solve and palette stages with a character in each SIMD lane (`stages`).
+//! Implement [`Actor`] for your own character type, and pass a slice of it to [`Batch::run`]. The palettes are
+//! bit-identical to those of the single-character calls. [`Batch::split`] returns [`Job`]s for your own threads
+//! instead, and a [`Lod`] lowers a character's update rate or joint count.
+//!
+//! ```
+//! use lissom::crowd::{Actor, Batch, Character, Motion, Palettes};
+//! use lissom::{Playhead, Pose, Result, Rig};
+//! use std::sync::Arc;
+//!
+//! struct Walker {
+//!     rig: Arc<Rig>,
+//!     playhead: Playhead,
+//! }
+//!
+//! impl Actor for Walker {
+//!     fn lend<R>(&mut self, body: impl FnOnce(Character) -> Result<R>) -> Result<R> {
+//!         body(Character::new(&self.rig, Motion::Clip(&mut self.playhead)))
+//!     }
+//! }
+//!
+//! # let rig = lissom::Rig::load("assets/mannequin.usda", &Default::default(), &mut |_| {})?;
+//! let mut walkers = Vec::new();
+//! for index in 0..100 {
+//!     let mut playhead = Playhead::new(&rig, rig.find_clip("walk")?, Default::default())?;
+//!     playhead.seek(f64::from(index) * 0.01)?;
+//!     walkers.push(Walker { rig: rig.clone(), playhead });
+//! }
+//!
+//! let joints = rig.skeleton().joint_count();
+//! let mut palettes = vec![[0.0; 16]; walkers.len() * joints];
+//! let mut batch = Batch::new(Default::default())?;
+//! batch.run(&mut walkers, 1.0 / 60.0, Palettes::new(&mut palettes, joints))?;
+//!
+//! let (mut pose, mut alone) = (Pose::new(&rig, Default::default())?, vec![[0.0; 16]; joints]);
+//! pose.sample(&walkers[0].playhead)?;
+//! pose.skinning_matrices(&mut alone)?;
+//! assert_eq!(palettes[..joints], alone);
+//! # Ok::<(), lissom::Error>(())
+//! ```
+
+// A `Batch` splits a frame into `Job`s that keep each group whole (`groups`). A job ticks its characters in
+// order (`worker`) and sorts them into lane groups (`lane_buckets`). Each lane group, once it is full, goes
+// through the pose, solve and palette stages with a character in each SIMD lane (`stages`).
 
 mod batch;
 mod character;

@@ -1,4 +1,15 @@
 //! Writes a rig with its meshes and clips as glTF or USD, for a DCC tool or another engine.
+//!
+//! ```
+//! use lissom::export::{ExportOptions, Format, to_bytes};
+//!
+//! # let rig = lissom::Rig::load("assets/mannequin.usda", &Default::default(), &mut |_| {})?;
+//! let mut options = ExportOptions::default();
+//! options.clip = Some("walk");
+//! let glb = to_bytes(&rig, Format::Glb, &options, &mut |_| {})?;
+//! assert!(glb.starts_with(b"glTF"));
+//! # Ok::<(), lissom::Error>(())
+//! ```
 
 mod clips;
 mod gltf;

@@ -1,7 +1,25 @@
 //! Inverse kinematics and joint limits, usable alone on a [`Pose`](crate::Pose).
 //!
-//! A solve starts from the animated transforms of the joints on its chain, so repeating it never
-//! compounds. Solves of different chains add up.
+//! [`Reach`] moves an end effector to a target, by two-bone IK, CCD or FABRIK, and [`Aim`] points a joint at
+//! one. A solve starts from the animated transforms of the joints on its chain, so repeating it does not
+//! accumulate. Solves of different chains add up. For goals that fade in and out, see
+//! [`constraints`](crate::constraints).
+//!
+//! ```
+//! use lissom::ik::{Chain, Outcome, Reach, SolveOptions};
+//! use lissom::{Pose, glam::Vec3};
+//!
+//! # let rig = lissom::Rig::load("assets/mannequin.usda", &Default::default(), &mut |_| {})?;
+//! let mut pose = Pose::new(&rig, Default::default())?;
+//! let leg = Chain::new(rig.skeleton().find_joint("foot_l")?); // With its parent and grandparent.
+//!
+//! let on_a_step = Reach::new(leg, Vec3::new(0.1, 0.3, 0.25));
+//! assert_eq!(on_a_step.solve(&mut pose, SolveOptions::default())?.outcome, Outcome::Reached);
+//!
+//! let too_far = Reach::new(leg, Vec3::new(0.1, 0.3, 2.0));
+//! assert_eq!(too_far.solve(&mut pose, SolveOptions::default())?.outcome, Outcome::Unreachable);
+//! # Ok::<(), lissom::Error>(())
+//! ```
 
 pub(crate) mod aim;
 pub(crate) mod chain;

@@ -14,24 +14,27 @@ mod scenarios;
 mod script;
 
 use crate::Outcome;
-use crate::input::{Input, load_setups, print_warning};
+use crate::input::{Input, print_warning};
 use body::Body;
 use fault::Thresholds;
-use lissom::Rig;
 use lissom::animator::{Graph, GraphOptions};
+use lissom::constraints::Setup;
+use lissom::{DocumentKind, Rig};
 use outline::Outline;
 use player::Subject;
 use profile::Profile;
-use report::{Report, Watched, counted};
+pub use report::counted;
+use report::{Report, Watched};
 use scenarios::Coverage;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(clap::Args)]
+#[command(mut_arg("file", |file| file.help("A rig's file, a package, or a project file whose name ends in .cook")))]
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// The graph's text file [default: each clip alone]
+    /// The graph's text file [default: a project's graphs, or else each clip alone]
     graph: Option<PathBuf>,
     /// A setup file, whose legs, limits and tags are solved; each further one goes on top of those before
     #[arg(long = "setup", value_name = "FILE")]
@@ -43,7 +46,7 @@ pub struct Arguments {
     #[arg(long = "loop", value_name = "CLIP", conflicts_with = "graph")]
     loops: Vec<String>,
     /// Also play this clip in each slot that can; may be repeated
-    #[arg(long = "slot-clip", value_name = "CLIP", requires = "graph")]
+    #[arg(long = "slot-clip", value_name = "CLIP")]
     slot_clips: Vec<String>,
     /// Where to write a capture of each fault [default: FILE's name with -captures, in the current folder]
     #[arg(long, value_name = "FOLDER")]
@@ -60,6 +63,35 @@ pub struct Arguments {
     thresholds: Thresholds,
 }
 
+impl Arguments {
+    fn is_project(&self) -> bool {
+        self.input.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cook"))
+    }
+
+    /// A project is cooked in memory, so that the check sees what a game would load.
+    fn rig(&self) -> lissom::Result<Arc<Rig>> {
+        let (file, warn) = (&self.input.file, &mut |warning| print_warning(&warning));
+        #[cfg(feature = "cook")]
+        if self.is_project() {
+            let mut options = lissom::cook::CookOptions::default();
+            options.load = self.input.options();
+            options.threads = lissom::cook::BuildSettings::read(file, &options)?.threads;
+            let cooked =
+                lissom::cook::cook(file, &options, warn, &mut |_| std::ops::ControlFlow::Continue(()))?;
+            let package = lissom::Source::Memory { name: &file.to_string_lossy(), bytes: &cooked.package };
+            return Rig::load(package, &Default::default(), warn);
+        }
+        Rig::load(file, &self.input.options(), warn)
+    }
+
+    /// A project's first setup, as `ls_rig_setup` gives it, with each `--setup` on top.
+    fn setup(&self, rig: &Rig) -> lissom::Result<Option<Arc<Setup>>> {
+        let has_own = self.is_project() && rig.find_document(DocumentKind::Setup, None).is_ok();
+        let own = has_own.then(|| rig.setup(None)).transpose()?;
+        self.setups.iter().try_fold(own, |base, file| Setup::load(Some(rig), base.as_deref(), file).map(Some))
+    }
+}
+
 fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn std::error::Error>> {
     let (rig, mut options) = (&body.rig, GraphOptions::default());
     options.tag_tracks = body.setup.iter().flat_map(|setup| setup.parts().tag_tracks.clone()).collect();
@@ -67,6 +99,18 @@ fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn
         let graph = Graph::load(rig, path, &options)?;
         graph.warnings().iter().for_each(print_warning);
         return Ok(vec![graph]);
+    }
+    let own = rig.documents().iter().filter(|it| arguments.is_project() && it.kind == DocumentKind::Graph);
+    let own = own.map(|it| Graph::parse(rig, &it.text, &options)).collect::<lissom::Result<Vec<_>>>()?;
+    if !own.is_empty() {
+        return match arguments.loops.is_empty() {
+            true => Ok(own),
+            false => Err("--loop is for clips that play alone, but the project has a graph".into()),
+        };
+    }
+    if !arguments.slot_clips.is_empty() {
+        let message = "--slot-clip needs a <GRAPH>, or a project that has one\n";
+        clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
     }
     if rig.clips().is_empty() {
         return Err("there is nothing to check: the file has no clips. Add some with --clip-file".into());
@@ -96,8 +140,8 @@ fn check(body: &Body, graph: &Arc<Graph>, arguments: &Arguments, report: &mut Re
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let input = &arguments.input;
-    let rig = Rig::load(&input.file, &input.options(), &mut |warning| print_warning(&warning))?;
-    let setup = (!arguments.setups.is_empty()).then(|| load_setups(&rig, &arguments.setups)).transpose()?;
+    let rig = arguments.rig()?;
+    let setup = arguments.setup(&rig)?;
     let (body, mut report) = (Body::new(&rig, setup, &arguments.hinges)?, Report::default());
     graphs(&body, arguments)?.iter().try_for_each(|graph| check(&body, graph, arguments, &mut report))?;
 

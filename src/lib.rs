@@ -63,9 +63,13 @@
 //! | `cli` | The `lissom` tool |
 //! | `allocator` | The global allocator behind `ls_set_allocator`. Turn it off if your program has its own |
 
+#[doc(hidden)]
 mod anatomy;
 pub mod animator;
 mod asset;
+#[cfg(all(feature = "cook", feature = "cli"))]
+#[doc(hidden)]
+pub mod authoring;
 mod bytes;
 pub mod constraints;
 #[cfg(feature = "cook")]

@@ -11,7 +11,7 @@ const HELPERS: [&str; 18] = [
 const SIDES: [[&str; 2]; 2] = [["l", "left"], ["r", "right"]];
 
 /// The words and numbers of a name, in small letters and without its namespace.
-pub(crate) fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.rsplit([':', '|']).next().unwrap_or(name).chars().collect();
     let mut words = vec![String::new()];
     for (at, &letter) in letters.iter().enumerate() {

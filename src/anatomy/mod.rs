@@ -7,20 +7,22 @@ mod joints;
 mod trunk;
 
 pub(crate) use joints::Joints;
+#[cfg(all(feature = "cook", feature = "cli"))]
+pub use joints::words;
 
 /// An arm or a leg. What a rig lacks is `None`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Limb {
+pub struct Limb {
     /// The clavicle, or the joint between the pelvis and the thigh.
-    pub(crate) girdle: Option<usize>,
+    pub girdle: Option<usize>,
     /// The upper arm, forearm and hand, or the thigh, shin and foot.
-    pub(crate) joints: [Option<usize>; 3],
-    pub(crate) toe: Option<usize>,
+    pub joints: [Option<usize>; 3],
+    pub toe: Option<usize>,
 }
 
 impl Limb {
     /// Its three joints, if it has them all.
-    pub(crate) fn whole(&self) -> Option<[usize; 3]> {
+    pub fn whole(&self) -> Option<[usize; 3]> {
         Some([self.joints[0]?, self.joints[1]?, self.joints[2]?])
     }
 
@@ -35,35 +37,35 @@ impl Limb {
 
 /// One side's joints.
 #[derive(Debug, Default)]
-pub(crate) struct Side {
+pub struct Side {
     /// For a quadruped, the front leg.
-    pub(crate) arm: Limb,
+    pub arm: Limb,
     /// A second joint at the wrist. In CMU's captures the first only twists, and this one bends.
-    pub(crate) second_wrist: Option<usize>,
+    pub second_wrist: Option<usize>,
     /// From the thumb on, each from the hand outwards.
-    pub(crate) fingers: [Vec<usize>; 5],
-    pub(crate) leg: Limb,
-    pub(crate) eye: Option<usize>,
+    pub fingers: [Vec<usize>; 5],
+    pub leg: Limb,
+    pub eye: Option<usize>,
 }
 
 /// What is not found is left empty.
 #[derive(Debug, Default)]
-pub(crate) struct Anatomy {
-    pub(crate) root: Option<usize>,
+pub struct Anatomy {
+    pub root: Option<usize>,
     /// The highest and the lowest of the joints that are named as hips.
-    pub(crate) hips: Option<[usize; 2]>,
-    pub(crate) spine: Vec<usize>,
+    pub hips: Option<[usize; 2]>,
+    pub spine: Vec<usize>,
     /// The joint that carries the arms.
-    pub(crate) chest: Option<usize>,
-    pub(crate) neck: Vec<usize>,
-    pub(crate) head: Option<usize>,
-    pub(crate) jaw: Option<usize>,
-    pub(crate) tail: Vec<usize>,
+    pub chest: Option<usize>,
+    pub neck: Vec<usize>,
+    pub head: Option<usize>,
+    pub jaw: Option<usize>,
+    pub tail: Vec<usize>,
     /// Left, then right.
-    pub(crate) sides: [Side; 2],
-    pub(crate) is_quadruped: bool,
+    pub sides: [Side; 2],
+    pub is_quadruped: bool,
     /// Whether some limbs were found by shape, which is less certain than a name.
-    pub(crate) is_by_shape: bool,
+    pub is_by_shape: bool,
 }
 
 impl crate::Rig {
@@ -80,7 +82,7 @@ impl crate::Rig {
 }
 
 impl Anatomy {
-    pub(crate) fn of(rig: &crate::Rig) -> Self {
+    pub fn of(rig: &crate::Rig) -> Self {
         Self::find(&Joints::new(rig))
     }
 
@@ -154,7 +156,7 @@ impl Anatomy {
     }
 
     /// A joint of the left side and of the right, if both have it.
-    pub(crate) fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
+    pub fn pair<T>(&self, part: impl Fn(&Side) -> Option<T>) -> Option<[T; 2]> {
         Some([part(&self.sides[0])?, part(&self.sides[1])?])
     }
 

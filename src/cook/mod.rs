@@ -42,7 +42,9 @@ pub use compress::{
 };
 pub use database::{DatabaseReport, UnchosenRange};
 pub use outputs::{BuildSettings, CookOutputs, Cooked};
+#[cfg(any(feature = "export", feature = "cli"))]
+pub(crate) use pipeline::assemble;
 pub use pipeline::{CookOptions, CookProgress, CookStage, cook};
-pub use report::{ClipReport, CookReport, Peak};
 #[cfg(feature = "export")]
-pub(crate) use {pipeline::assemble, project::matches_pattern};
+pub(crate) use project::matches_pattern;
+pub use report::{ClipReport, CookReport, Peak};

@@ -107,7 +107,7 @@ pub fn cook<'a>(
 }
 
 /// The rig that [`cook`] would compress, with exact keys, and the files that it was made from.
-#[cfg(feature = "export")]
+#[cfg(any(feature = "export", feature = "cli"))]
 pub(crate) fn assemble(
     input: Source,
     options: &CookOptions,

@@ -19,7 +19,7 @@ mod options;
 mod package;
 mod scene;
 mod scene_graph;
-mod setup_draft;
+pub(crate) mod setup_draft;
 #[cfg(feature = "usd")]
 mod usd;
 

@@ -11,6 +11,8 @@ mod info;
 mod input;
 #[cfg(feature = "cook")]
 mod matching;
+#[cfg(feature = "cook")]
+mod new;
 mod replay;
 mod sample;
 mod vary;
@@ -31,6 +33,9 @@ enum Command {
     Info(info::Arguments),
     /// Print the pose at given times
     Sample(sample::Arguments),
+    /// Write a starter project, graph and setup for a character
+    #[cfg(feature = "cook")]
+    New(new::Arguments),
     /// Make a package, with compressed clips, for a game to load
     #[cfg(feature = "cook")]
     Cook(cook::Arguments),
@@ -60,6 +65,8 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Sample(arguments) => sample::run(&arguments),
+        #[cfg(feature = "cook")]
+        Command::New(arguments) => new::run(&arguments),
         #[cfg(feature = "cook")]
         Command::Cook(arguments) => cook::run(&arguments),
         #[cfg(feature = "cook")]

@@ -100,6 +100,12 @@ impl FullBody {
         &self.feet
     }
 
+    /// The way that it faces at rest, in character space.
+    #[cfg(all(feature = "cook", feature = "cli"))]
+    pub(crate) fn forward(&self) -> Vec3 {
+        self.forward
+    }
+
     /// The way that the belly faces at rest, in character space.
     pub(crate) fn belly(&self) -> Vec3 {
         if self.is_quadruped { Vec3::NEG_Y } else { self.forward }

@@ -1,4 +1,4 @@
-//! The layout of a stored clip in package format 1, as `docs/compression.md` gives it.
+//! The layout of a stored clip in package format 1, as `docs/package-format.md` gives it.
 //!
 //! Postcard writes fields and variants by position, so these types are frozen: a change needs a new version.
 //! They hold only primitive types and each other, so that no other type's growth can change the format.

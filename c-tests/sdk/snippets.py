@@ -150,15 +150,35 @@ CHECKS = {
 }
 
 
+def anchors(page: Path) -> set[str]:
+    """The fragments that GitHub makes of a page's headings."""
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text("utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def check_links(page: Path, text: str) -> Iterator[str]:
+    for path, fragment in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCE.sub("", text)):
+        target = page.parent / path if path else page
+        if not target.exists():
+            yield f"{page}: the link to {path} is broken"
+        elif fragment and target.suffix == ".md" and fragment not in anchors(target):
+            yield f"{page}: {target.name} has no heading for #{fragment}"
+
+
 def main() -> int:
     # The reference holds the header's own declarations.
     pages = [
         ROOT / "README.md",
         *sorted(page for page in ROOT.glob("docs/**/*.md") if page.name != "reference.md"),
     ]
-    count, faults = 0, []
+    count = 0
+    faults: list[str] = []
     for page in [Path(name) for name in sys.argv[3:]] or pages:
         text = page.read_text("utf-8")
+        faults += check_links(page, text)
+        # tutorial.py runs that page's code, which needs the files that its earlier steps make.
+        if page.name == "tutorial.md":
+            continue
         by_language: dict[str, list[Snippet]] = {}
         for match in FENCE.finditer(text):
             snippet = Snippet(page, text.count("\n", 0, match.start(3)) + 1, match[1] or "", match[3])
@@ -173,9 +193,6 @@ def main() -> int:
                 )
                 faults += [f"{page}, {language}:\n{fault}" for fault in found if fault]
             count += len(by_language[language])
-        for link in re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", FENCE.sub("", text)):
-            if not (page.parent / link).exists():
-                faults.append(f"{page}: the link to {link} is broken")
     print(*faults, f"{count} snippets, {len(faults)} faults", sep="\n\n")
     return 1 if faults or not count else 0
 

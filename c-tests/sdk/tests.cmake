@@ -77,6 +77,8 @@ lissom_add_check(sdk.view NEEDS python3 COMMAND python3 -B "${here}/view/check.p
 lissom_add_check(sdk.snippets NEEDS python3
                  COMMAND python3 "${here}/snippets.py" "${sdk}" "${target_dir}/${LISSOM_RUST_TARGET}/${profile_folder}")
 set_property(TEST sdk.snippets PROPERTY ENVIRONMENT "${environment}")
+lissom_add_check(sdk.tutorial NEEDS python3 bash COMMAND python3 "${here}/tutorial.py" "${sdk}")
+set_tests_properties(sdk.tutorial PROPERTIES FIXTURES_REQUIRED sdk ENVIRONMENT "${environment}")
 # One rebuilds the Rust library that the other reads.
 set_tests_properties(sdk.fetch_content sdk.snippets PROPERTIES RESOURCE_LOCK cargo)
 

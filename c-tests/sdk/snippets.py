@@ -21,8 +21,8 @@ LIBRARIES = next(SDK.glob("lib*/**/pkgconfig")).parent
 HANDLES = sorted(
     set(re.findall(r"typedef struct ls_(\w+) ls_\1;", (ROOT / "include/lissom.h").read_text("utf-8")))
 )
-# Formats, output and grammar, which no compiler reads.
-NOT_CODE = {"", "text", "json", "toml", "usda", "ini"}
+# Formats, output and grammar, which no compiler reads; and C#, which csharp/run.sh builds and runs.
+NOT_CODE = {"", "text", "json", "toml", "usda", "ini", "csharp"}
 FENCE = re.compile(r"^(?:<!-- given: ((?:(?!-->).)*?) -->\n+)?```(\S*)\n(.*?)^```$", re.M | re.S)
 # What cannot stand inside a function: an include, or the definition of another function.
 TOP_LEVEL = re.compile(

@@ -1,7 +1,6 @@
 # The tests of the SDK that are not one program each.
 
 set(here "${CMAKE_CURRENT_LIST_DIR}")
-set(mannequin "${PROJECT_SOURCE_DIR}/assets/mannequin.usda")
 set(library $<TARGET_FILE:lissom::lissom>)
 
 # Both write the same file.
@@ -51,19 +50,27 @@ lissom_add_check(sdk.abi_rules NEEDS python3 COMMAND python3 -B "${PROJECT_SOURC
 lissom_add_check(sdk.rust_api_rules NEEDS python3 rustdoc
                  COMMAND python3 -B "${PROJECT_SOURCE_DIR}/scripts/api/test_rust.py")
 
-# assets/README.md says that the mannequin's toe is 0.025 m up while its foot is flat.
-set(pose_report "22 joints.*frame 8: toe_l is 0.025 m up.*there is no clip named 'fly'")
-set(sdk "${PROJECT_BINARY_DIR}/sdk-test/moved sdk")
-set(examples "${PROJECT_SOURCE_DIR}/examples")
-lissom_add_check(sdk.python NEEDS python3
-                 COMMAND python3 "${examples}/python/walk.py" "${sdk}/${CMAKE_INSTALL_LIBDIR}/${shared_name}" "${mannequin}")
-lissom_add_check(sdk.csharp NEEDS mcs mono
-                 COMMAND sh -c [[mcs -warnaserror -out:walk.exe "$0" && mono walk.exe "$1"]]
-                         "${examples}/csharp/Walk.cs" "${mannequin}")
-set_property(TEST sdk.csharp PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=${sdk}/${CMAKE_INSTALL_LIBDIR}"
-                                                  "DYLD_LIBRARY_PATH=${sdk}/${CMAKE_INSTALL_LIBDIR}")
-set_tests_properties(sdk.python sdk.csharp PROPERTIES PASS_REGULAR_EXPRESSION "${pose_report}")
+# The Python and C# packages, on the library of this build. scripts/packages tests their installs.
+add_executable(lissom.sdk.reference "${here}/packages/reference.c")
+lissom_set_up_program(lissom.sdk.reference)
+target_link_libraries(lissom.sdk.reference PRIVATE lissom::lissom)
+set(reference "${CMAKE_CURRENT_BINARY_DIR}/reference")
+set(csharp "${CMAKE_CURRENT_BINARY_DIR}/csharp")
+file(MAKE_DIRECTORY "${reference}")
+lissom_add_check(sdk.reference COMMAND lissom.sdk.reference "${PROJECT_SOURCE_DIR}/assets" "${reference}")
+lissom_add_check(sdk.python NEEDS python3 COMMAND python3 -B "${here}/python/run.py" ${library} "${reference}")
+lissom_add_check(sdk.csharp_build NEEDS bash dotnet COMMAND bash "${here}/csharp/run.sh" build "${csharp}")
+foreach(runtime dotnet mono)
+    lissom_add_check(sdk.csharp_${runtime} NEEDS bash ${runtime}
+                     COMMAND bash "${here}/csharp/run.sh" ${runtime} "${csharp}" ${library} "${reference}"
+                             "${CMAKE_C_COMPILER}")
+    set_property(TEST sdk.csharp_${runtime} PROPERTY FIXTURES_REQUIRED reference csharp)
+endforeach()
+set_property(TEST sdk.reference PROPERTY FIXTURES_SETUP reference)
+set_property(TEST sdk.csharp_build PROPERTY FIXTURES_SETUP csharp)
+set_property(TEST sdk.python PROPERTY FIXTURES_REQUIRED reference)
 
+set(sdk "${PROJECT_BINARY_DIR}/sdk-test/moved sdk")
 set(fixtures "${PROJECT_SOURCE_DIR}/tests/fixtures")
 foreach(runtime mono-sgen mono-boehm dotnet)
     lissom_add_check(sdk.${runtime} NEEDS bash mcs ${runtime}
@@ -83,7 +90,7 @@ set_tests_properties(sdk.tutorial PROPERTIES FIXTURES_REQUIRED sdk ENVIRONMENT "
 set_tests_properties(sdk.fetch_content sdk.snippets PROPERTIES RESOURCE_LOCK cargo)
 
 set_tests_properties(sdk.install PROPERTIES FIXTURES_SETUP sdk)
-set_tests_properties(sdk.cpack sdk.find_package sdk.pkg_config sdk.runtime_only sdk.python sdk.csharp sdk.view
-                     sdk.snippets PROPERTIES FIXTURES_REQUIRED sdk)
+set_tests_properties(sdk.cpack sdk.find_package sdk.pkg_config sdk.runtime_only sdk.view sdk.snippets
+                     PROPERTIES FIXTURES_REQUIRED sdk)
 # The slowest start first.
 set_tests_properties(sdk.install sdk.runtime_only sdk.fetch_content PROPERTIES COST 100)

@@ -6,11 +6,14 @@ import argparse
 import sys
 from pathlib import Path
 
+import cdef
 import classes
+import hints
 import reference
-from header import parse, sections
+from parse import parse, sections
 
 import abi
+import csharp
 
 ROOT = Path(__file__).resolve().parents[2]
 BASELINE = ROOT / "abi/baseline.txt"
@@ -27,11 +30,14 @@ def main() -> int:
     header = parse(source)
     broken = [] if arguments.break_abi else abi.broken(BASELINE.read_text("utf-8"), header)
     faults = [f"The header breaks the ABI. It no longer has: {fact}" for fact in broken]
+    faults += hints.faults(header)
     files = {
         ROOT / "abi/exports.txt": abi.exports(header),
         ROOT / "docs/reference.md": reference.page(sections(source)),
         ROOT / "include/lissom_classes.hpp": classes.source(header),
+        ROOT / "python/backend/cdef.h": cdef.source(header),
     }
+    files |= {ROOT / "csharp/Lissom/Generated" / name: text for name, text in csharp.files(header).items()}
     if not arguments.check and not broken:
         files[BASELINE] = abi.baseline(header)
     for path, text in files.items():

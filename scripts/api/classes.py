@@ -6,7 +6,7 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from header import Function, Header, Variable, join
+from header import Function, Header, Variable, is_const, join, pointee
 
 INTRODUCTION = """// The classes of lissom.hpp. SPDX-License-Identifier: MIT OR Apache-2.0
 // Generated from lissom.h by scripts/api; do not edit. Each method is the C function of the same name, whose
@@ -22,15 +22,6 @@ RESERVED = {"default", "delete", "export", "get", "new", "register", "switch", "
 
 def class_name(handle: str) -> str:
     return handle.removeprefix("ls_").title().replace("_", "")
-
-
-def pointee(type_: str) -> str:
-    """`const float *` gives `const float`, and a type that is no pointer gives nothing."""
-    return type_[:-1].strip() if type_.endswith("*") else ""
-
-
-def is_const(type_: str) -> bool:
-    return type_.endswith("const") if "*" in type_ else type_.startswith("const ")
 
 
 def wrap(start: str, parts: list[str], end: str, indent: str = "") -> str:
@@ -79,18 +70,13 @@ class Writer:
             c.name for c in header.callbacks if c.parameters and c.parameters[0].type == "void *"
         }
 
-    def free_function(self, handle: str) -> str | None:
-        return next(
-            (handle + end for end in ("_release", "_destroy") if handle + end in self.functions), None
-        )
-
     def handle_result(self, type_: str, is_output: bool) -> tuple[str, str] | None:
         """The C++ type for a pointer to a handle, and the function that makes one."""
         handle = pointee(type_).removeprefix("const ")
         if handle not in self.header.handles:
             return None
         name = class_name(handle)
-        if is_output and not is_const(pointee(type_)) and self.free_function(handle):
+        if is_output and not is_const(pointee(type_)) and self.header.free_function(handle):
             return name, f"adopt<{name}>"
         if handle + "_retain" in self.functions:
             return name, f"share<{name}>"
@@ -178,7 +164,7 @@ class Writer:
         return method
 
     def traits(self, handle: str) -> str:
-        free = self.free_function(handle)
+        free = self.header.free_function(handle)
         lines = [f"template <> struct Traits<{handle}> {{"]
         if free:
             lines.append(f"    static void destroy({handle} *handle) noexcept {{ {free}(handle); }}")
@@ -211,7 +197,7 @@ class Writer:
             lines = [f"// {line}" for line in textwrap.wrap(" ".join(doc), 107)]
             lines += [f"class {name} : public {base} {{", "public:"]
             for function in header.functions:
-                is_automatic = function.name in (handle + "_retain", self.free_function(handle))
+                is_automatic = function.name in (handle + "_retain", self.header.free_function(handle))
                 if header.owner(function) == handle and not is_automatic:
                     method = self.method(function, handle)
                     lines.append(method.declaration("    ", "static " * method.is_static))

@@ -1,8 +1,7 @@
-"""Reads the declarations of include/lissom.h, in the shapes that cbindgen writes."""
+"""The declarations of include/lissom.h, as parse.py reads them."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 
 
@@ -75,6 +74,12 @@ class Header:
     def initialised_by(self, function: Function) -> Struct | None:
         return next((struct for struct in self.structs if function.name == struct.name + "_init"), None)
 
+    def declares(self, function_name: str) -> bool:
+        return any(function.name == function_name for function in self.functions)
+
+    def free_function(self, handle: str) -> str | None:
+        return next((handle + end for end in ("_release", "_destroy") if self.declares(handle + end)), None)
+
 
 @dataclass
 class Section:
@@ -87,70 +92,10 @@ def join(type_: str, name: str) -> str:
     return type_ + name if type_.endswith("*") else f"{type_} {name}"
 
 
-def variable(text: str, doc: list[str]) -> Variable:
-    match = re.fullmatch(r"([\w *]+?) ?(\w+)((?:\[\w+\])*)", text.strip())
-    if not match:
-        raise ValueError(f"cannot read the declaration '{text}'; a function pointer needs a typedef")
-    return Variable(match[2], match[1], match[3], doc)
+def pointee(type_: str) -> str:
+    """`const float *` gives `const float`, and a type that is no pointer gives nothing."""
+    return type_[:-1].strip() if type_.endswith("*") else ""
 
 
-def function(result: str, name: str, parameters: str, doc: list[str]) -> Function:
-    listed = [] if parameters == "void" else parameters.split(",")
-    return Function(name, result.strip(), [variable(text, []) for text in listed], doc)
-
-
-def items(text: str, ends: str) -> list[tuple[list[str], str]]:
-    """Splits code into declarations, each with the comment above it."""
-    found: list[tuple[list[str], str]] = []
-    doc: list[str] = []
-    lines: list[str] = []
-    depth = 0
-    for line in map(str.strip, text.splitlines()):
-        if not lines and (not line or line.startswith("//")):
-            doc = [*doc, line[3:]] if line else []
-            continue
-        lines.append(line)
-        code = line.split("//")[0]
-        depth += code.count("{") - code.count("}")
-        if depth == 0 and (code.endswith(ends) or code.startswith("#define")):
-            found.append((doc, "\n".join(lines)))
-            doc, lines = [], []
-    return found
-
-
-def parse(text: str) -> Header:
-    # What is left is the header as C++ sees it, without its guards.
-    text = re.sub(r"#ifndef __cplusplus\n.*?#endif // __cplusplus\n", "", text, flags=re.S)
-    text = re.sub(r"#ifdef __cplusplus\n.*?#endif.*?\n", "", text, flags=re.S)
-    text = re.sub(r"^#(?!define LS_(?!API)).*\n", "", text, flags=re.M)
-    text = re.sub(r"(?<!typedef )\b(struct|enum) (?=ls_\w+ )", "", text)
-    header = Header()
-    for doc, code in items(text, ";"):
-        flat = " ".join(code.split())
-        body = code.partition("{")[2].rpartition("}")[0]
-        if match := re.fullmatch(r"#define (\w+) (.+)", flat):
-            header.constants.append(Value(match[1], match[2], doc))
-        elif match := re.match(r"enum (\w+) : (\w+) \{", flat):
-            pairs = [(line.rstrip(",").split(" = "), about) for about, line in items(body, ",")]
-            values = [Value(name, value, about) for (name, value), about in pairs]
-            header.enums.append(Enum(match[1], match[2], values, doc))
-        elif match := re.match(r"typedef struct (\w+) \{", flat):
-            fields = [variable(line.rstrip(";"), about) for about, line in items(body, ";")]
-            header.structs.append(Struct(match[1], fields, doc))
-        elif match := re.fullmatch(r"typedef struct (\w+) \1;", flat):
-            header.handles[match[1]] = doc or header.handles.get(match[1], [])
-        elif match := re.fullmatch(r"typedef (.+?)\(\*(\w+)\)\((.*)\);", flat):
-            header.callbacks.append(function(match[1], match[2], match[3], doc))
-        elif match := re.fullmatch(r"typedef (.+) (\w+);", flat):
-            header.aliases.append(Value(match[2], match[1], doc))
-        elif match := re.fullmatch(r"LS_API (.+?)(\w+)\((.*)\);", flat):
-            header.functions.append(function(match[1], match[2], match[3], doc))
-        else:
-            raise ValueError(f"cannot read the declaration '{flat}'")
-    return header
-
-
-def sections(text: str) -> list[Section]:
-    """Splits the header at its section banners."""
-    parts = re.split(r"^// =+\n// \d+\. (.+)\n// (.+)\n// =+\n", text, flags=re.M)
-    return [Section(parts[at], parts[at + 1], parse(parts[at + 2])) for at in range(1, len(parts), 3)]
+def is_const(type_: str) -> bool:
+    return type_.endswith("const") if "*" in type_ else type_.startswith("const ")

@@ -5,7 +5,8 @@ using System.IO;
 using System.Runtime.InteropServices;
 using System.Threading;
 
-static class Collecting {
+static class Collecting
+{
     const int Loads = 10, StackBytes = 256 * 1024, FileNotFound = 100;
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -13,7 +14,8 @@ static class Collecting {
 
     // The start of ls_load_options.
     [StructLayout(LayoutKind.Sequential)]
-    struct LoadOptions {
+    struct LoadOptions
+    {
         public uint structSize, strictParents, strictGeometryBind, keepExactKeys;
         public IntPtr skeletonPath, clipFiles, clipFileCount, onWarning, warningUser, read, readUser;
     }
@@ -30,22 +32,27 @@ static class Collecting {
     static object garbage;
     static readonly Read reader = ReadFile;
 
-    static int ReadFile(IntPtr user, IntPtr name, IntPtr sink) {
+    static int ReadFile(IntPtr user, IntPtr name, IntPtr sink)
+    {
         ++reads;
         failures += Thread.CurrentThread == loader ? 0 : 1;
         GC.Collect();
         string path = Marshal.PtrToStringAnsi(name);
-        if (!File.Exists(path)) {
+        if (!File.Exists(path))
+        {
             return FileNotFound;
         }
         byte[] bytes = File.ReadAllBytes(path);
         return ls_file_sink_write(sink, bytes, (UIntPtr)bytes.Length);
     }
 
-    static void Load(string[] files) {
+    static void Load(string[] files)
+    {
         var options = new LoadOptions { structSize = (uint)Marshal.SizeOf(typeof(LoadOptions)) };
-        foreach (string file in files) {
-            for (int load = 0; load < Loads; ++load) {
+        foreach (string file in files)
+        {
+            for (int load = 0; load < Loads; ++load)
+            {
                 options.read = load % 2 == 0 ? IntPtr.Zero : Marshal.GetFunctionPointerForDelegate(reader);
                 IntPtr rig;
                 failures += ls_rig_load(file, ref options, out rig) == 0 ? 0 : 1;
@@ -54,10 +61,12 @@ static class Collecting {
         }
     }
 
-    static int Main(string[] files) {
+    static int Main(string[] files)
+    {
         loader = new Thread(() => Load(files), StackBytes);
         loader.Start();
-        while (loader.IsAlive) {
+        while (loader.IsAlive)
+        {
             garbage = new byte[1000];
         }
         Console.WriteLine("{0} reads, {1} failures", reads, failures);

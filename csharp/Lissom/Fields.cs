@@ -24,7 +24,7 @@ namespace Lissom
         public override string ToString() => (value != 0).ToString();
     }
 
-    /// <summary>The address of an array in native memory: an <see cref="Arena"/>'s, or one that the library lends.</summary>
+    /// <summary>The address of an array in native memory: an <see cref="Arena"/>'s, or the library's.</summary>
     [StructLayout(LayoutKind.Sequential)]
     [SuppressMessage("Naming", "CA1720", Justification = "It is a pointer.")]
     public readonly unsafe struct Pointer<T> where T : unmanaged

@@ -30,8 +30,9 @@ internal static class AbiTests
             Type type = typeof(Native).Assembly.GetType("Lissom." + Pascal(cStruct[3..]), throwOnError: true);
             FieldInfo field = type.GetField(Pascal(cField));
             string place = $"offsetof({cStruct}, {cField}) == {Marshal.OffsetOf(type, field.Name)}";
-            string sizes = $"sizeof((({cStruct} *)0)->{cField}) == {SizeOf(field.FieldType)} && sizeof({cStruct}) == {SizeOf(type)}";
-            lines.Add($"_Static_assert({place} && {sizes}, \"{type.Name}.{field.Name}\");");
+            string size = $"sizeof((({cStruct} *)0)->{cField}) == {SizeOf(field.FieldType)}";
+            string whole = $"sizeof({cStruct}) == {SizeOf(type)}";
+            lines.Add($"_Static_assert({place} && {size} && {whole}, \"{type.Name}.{field.Name}\");");
         }
         Check(lines.Count > 700, "the baseline lists the fields");
         File.WriteAllLines("layouts.c", lines);
@@ -44,8 +45,10 @@ internal static class AbiTests
         Check(delegates.Count == typeof(Callbacks).GetProperties().Length, "each property has a native delegate");
         foreach (Delegate native in delegates)
         {
-            CustomAttributeData attribute = native.Method.CustomAttributes.Single(it => it.AttributeType.Name == "MonoPInvokeCallbackAttribute");
-            Check(native.Method.IsStatic && native.GetType().Equals(attribute.ConstructorArguments[0].Value), $"{native.Method.Name} is static and marked");
+            CustomAttributeData attribute = native.Method.CustomAttributes
+                .Single(it => it.AttributeType.Name == "MonoPInvokeCallbackAttribute");
+            Check(native.Method.IsStatic, $"{native.Method.Name} is static");
+            Check(native.GetType().Equals(attribute.ConstructorArguments[0].Value), "the attribute has its type");
         }
     }
 
@@ -53,14 +56,17 @@ internal static class AbiTests
     {
         Quat rotation = Library.QuatDecode(Library.QuatEncode(new Quat(0, 0.6f, 0, 0.8f)));
         Check(Math.Abs(rotation.Y - 0.6) + Math.Abs(rotation.W - 0.8) < 1e-3, "a rotation survives");
-        Check(Library.VersionIsCompatible(Constants.Version) && !Library.VersionIsCompatible(uint.MaxValue), "versions compare");
+        Check(Library.VersionIsCompatible(Constants.Version), "the library fits its header");
+        Check(!Library.VersionIsCompatible(uint.MaxValue), "it fits no later one");
     }
 
-    private static string Pascal(string name) => string.Concat(name.Split('_').Select(word => char.ToUpperInvariant(word[0]) + word[1..]));
+    private static string Pascal(string name) =>
+        string.Concat(name.Split('_').Select(word => char.ToUpperInvariant(word[0]) + word[1..]));
 
     // The size in memory, which is what the library sees. Marshal.SizeOf gives that of a marshalled copy.
     private static int SizeOf(Type type) =>
-        (int)typeof(AbiTests).GetMethod(nameof(Size), BindingFlags.NonPublic | BindingFlags.Static).MakeGenericMethod(type).Invoke(null, null);
+        (int)typeof(AbiTests).GetMethod(nameof(Size), BindingFlags.NonPublic | BindingFlags.Static)
+            .MakeGenericMethod(type).Invoke(null, null);
 
     private static unsafe int Size<T>() where T : unmanaged => sizeof(T);
 }

@@ -49,7 +49,7 @@ internal static class CallbackTests
         using var callbacks = new Callbacks { OnProgress = (stage, _, _, _) => stage != CookStage.Compress };
         CookOptions options = CookOptions.Default;
         options.SetCallbacks(callbacks);
-        Check(Throws<LissomException>(() => Library.Cook(Fixture("arm.glb"), null, options)).Status == Status.ErrorCancelled, "it is cancelled");
+        Fails(Status.ErrorCancelled, () => Library.Cook(Fixture("arm.glb"), null, options));
     }
 
     public static void AModifierBorrowsThePose()
@@ -70,7 +70,7 @@ internal static class CallbackTests
         Install(walker, callbacks);
         walker.Update(0);
         Check(walker.Pose.ModelTransform(0).M[12] == 3, "the modifier has moved the root");
-        Check(Throws<LissomException>(kept!.SetRest).Status == Status.ErrorNullArgument, "the pose is not lent for longer");
+        Fails(Status.ErrorNullArgument, kept!.SetRest);
 
         callbacks.Dispose();
         walker.Update(1);
@@ -100,7 +100,8 @@ internal static class CallbackTests
         playhead.Advance(1 / 60.0);
         pose.SetSample(playhead);
         pose.SkinningMatrices(palette);
-        Check(MainJob.Bytes(crowd.LastPalette.ToArray()).SequenceEqual(MainJob.Bytes(palette)), "a batch gives one character's bits");
+        byte[] batched = MainJob.Bytes(crowd.LastPalette.ToArray());
+        Check(batched.SequenceEqual(MainJob.Bytes(palette)), "a batch gives one character's bits");
     }
 
     public static void FramesMakeNoGarbage()
@@ -115,7 +116,8 @@ internal static class CallbackTests
             Modify = (pose, _) => modified += (int)pose.LocalTransform(0).Scale.X,
             Arbitrate = (_, _, _, claims, shares) =>
             {
-                arbitrated += claims.Length == shares.Length && MemoryMarshal.GetReference(claims).AsSpan(1)[0].Weight > 0 ? 1 : 0;
+                Claim first = MemoryMarshal.GetReference(claims).AsSpan(1)[0];
+                arbitrated += claims.Length == shares.Length && first.Weight > 0 ? 1 : 0;
                 return false;
             },
             ParallelFor = (batch, _) => { batch.RunRange(0); ++batches; },

@@ -11,11 +11,11 @@ internal static class HandleTests
     {
         using Rig rig = Mannequin();
         using Pose pose = Pose.Create(rig);
-        LissomException missing = Throws<LissomException>(() => rig.FindClip("飛ぶ"));
-        Check(missing.Status == Status.ErrorNameNotFound && missing.Message.Contains("no clip named '飛ぶ'"), "it names the clip");
-        Check(Throws<LissomException>(() => pose.ModelTransforms(new Mat4[21])).Status == Status.ErrorBufferTooSmall, "a span is too short");
-        Check(Throws<LissomException>(() => pose.SetSample(null!)).Status == Status.ErrorNullArgument, "null is refused");
-        Check(Throws<LissomException>(() => Pose.Create(rig, new PoseOptions())).Message.Contains("struct_size"), "`new` is refused");
+        string message = Fails(Status.ErrorNameNotFound, () => rig.FindClip("飛ぶ"));
+        Check(message.Contains("no clip named '飛ぶ'"), "the message names the clip");
+        Fails(Status.ErrorBufferTooSmall, () => pose.ModelTransforms(new Mat4[21]));
+        Fails(Status.ErrorNullArgument, () => pose.SetSample(null!));
+        Fails(Status.ErrorInvalidArgument, () => Pose.Create(rig, new PoseOptions()));
         Check(Throws<ArgumentException>(() => rig.FindClip("walk\0ing")).ParamName == "name", "a NUL is refused");
         Throws<ArgumentException>(() => rig.FindClip("\ud800"));
         Throws<IndexOutOfRangeException>(() => _ = pose.ModelTransform(0).M[16]);
@@ -23,7 +23,7 @@ internal static class HandleTests
         using Skin skin = Skin.Create(rig);
         var enough = new Vec3[100000];
         skin.Vertices(0, SkinFrame.Current, default, enough);
-        Throws<LissomException>(() => skin.Vertices(0, SkinFrame.Current, enough, new Vec3[1]));
+        Fails(Status.ErrorBufferTooSmall, () => skin.Vertices(0, SkinFrame.Current, enough, new Vec3[1]));
     }
 
     public static void StringsAreUtf8()
@@ -57,7 +57,8 @@ internal static class HandleTests
 
         using Mesh mesh = both.Mesh(0);
         MeshInfo info = mesh.GetInfo();
-        Check(Math.Abs(info.Positions.AsSpan((int)info.VertexCount).ToArray().Max(point => point.Y) - 1.77) < 0.01, "it is 1.77 m tall");
+        float top = info.Positions.AsSpan((int)info.VertexCount).ToArray().Max(point => point.Y);
+        Check(Math.Abs(top - 1.77) < 0.01, "it is 1.77 m tall");
         arena.Dispose();
         Throws<ObjectDisposedException>(() => arena.Text("late"));
     }

@@ -37,13 +37,21 @@ internal static class Program
         throw new InvalidOperationException($"No {typeof(T).Name} was thrown");
     }
 
+    public static string Fails(Status status, Action action)
+    {
+        LissomException exception = Throws<LissomException>(action);
+        Check(exception.Status == status, $"{exception.Status} is {status}");
+        return exception.Message;
+    }
+
     private static int Main(string[] arguments)
     {
         Source = arguments[0];
         MainJob.Run(Assets, arguments[1]);
         int failures = 0;
         const BindingFlags Tests = BindingFlags.Public | BindingFlags.Static;
-        var classes = typeof(Program).Assembly.GetTypes().Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal));
+        var classes = typeof(Program).Assembly.GetTypes()
+            .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal));
         foreach (MethodInfo test in classes.SelectMany(type => type.GetMethods(Tests)))
         {
             try

@@ -8,7 +8,8 @@ using System.Runtime.InteropServices;
 
 namespace Lissom
 {
-    /// <summary>A skeleton with its placement and clips. Shared. In C: <c>ls_rig</c>.</summary>
+    /// <summary>A character asset: a skeleton with its bind pose, clips and meshes. Shared. In C:
+    /// <c>ls_rig</c>.</summary>
     public sealed unsafe partial class Rig : Handle
     {
         internal Rig() { }
@@ -43,9 +44,9 @@ namespace Lissom
         }
 
         /// <summary>Makes a new rig with these clips added. The old rig and its characters are unaffected. A clip
-        /// whose name is taken is renamed, and one that drives nothing is dropped. Only the warning callback, name
-        /// rules and name map of the options are used; rules and a map, if set, replace those that the clips were
-        /// loaded with. In C: <c>ls_rig_with_clips</c>.</summary>
+        /// whose name is taken is renamed, and one that animates nothing in the rig is dropped. Only the warning
+        /// callback, name rules and name map of the options are used; rules and a map, if set, replace those that
+        /// the clips were loaded with. In C: <c>ls_rig_with_clips</c>.</summary>
         public Rig WithClips(ReadOnlySpan<HandlePointer<Clip>> clips, in LoadOptions? options = null)
         {
             using var self = new Lease(this);
@@ -58,7 +59,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>Builds a rig with no clips. Release it with ls_rig_release. In C:
+        /// <summary>Builds a rig from your own skeleton data, with no clips. Release it with ls_rig_release. In C:
         /// <c>ls_rig_build</c>.</summary>
         public static Rig Build(in RigDesc desc)
         {
@@ -186,8 +187,8 @@ namespace Lissom
             return new Clip(Native.ls_clip_retain(outNative));
         }
 
-        /// <summary>The clip that the file binds to the skeleton, borrowed from the rig; NULL if it binds none. In
-        /// C: <c>ls_rig_default_clip</c>.</summary>
+        /// <summary>The clip that the file marks as the one to play, borrowed from the rig; NULL if there is none.
+        /// In glTF and FBX it is the first. In C: <c>ls_rig_default_clip</c>.</summary>
         public Clip? DefaultClip()
         {
             using var self = new Lease(this);
@@ -225,8 +226,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Reads one shape target of the mesh with this index. Those of one shape are adjacent, by rising
-        /// weight. In C: <c>ls_rig_shape_target</c>.</summary>
+        /// <summary>Reads one morph target of the mesh with this index. The targets of one blend shape are
+        /// adjacent, in order of weight. In C: <c>ls_rig_shape_target</c>.</summary>
         public ShapeTargetInfo ShapeTarget(uint mesh, uint target)
         {
             using var self = new Lease(this);
@@ -255,7 +256,8 @@ namespace Lissom
             return Utf8.Decode(outNative)!;
         }
 
-        /// <summary>In C: <c>ls_rig_find_blend_shape</c>.</summary>
+        /// <summary>Finds the index of the blend shape with this name. In C:
+        /// <c>ls_rig_find_blend_shape</c>.</summary>
         public uint FindBlendShape(string name)
         {
             using var self = new Lease(this);
@@ -291,8 +293,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>As ls_rig_sample_blend_shapes, between two clips. The weight is from 0, exactly `from`, to 1,
-        /// exactly `to`. In C: <c>ls_rig_mix_blend_shapes</c>.</summary>
+        /// <summary>As ls_rig_sample_blend_shapes, for a blend of two clips. A weight of 0 gives exactly `from`,
+        /// and 1 exactly `to`. In C: <c>ls_rig_mix_blend_shapes</c>.</summary>
         public void MixBlendShapes(Playhead from, Playhead to, float weight, Span<float> output)
         {
             using var self = new Lease(this);
@@ -329,8 +331,8 @@ namespace Lissom
             return Errors.Check(status, new Rig(outNative));
         }
 
-        /// <summary>Finds a database of the rig's package, or for NULL the first. It is borrowed from the rig. In
-        /// C: <c>ls_rig_find_database</c>.</summary>
+        /// <summary>Finds a motion matching database in the rig's package by name; NULL gives the first. It is
+        /// borrowed from the rig. In C: <c>ls_rig_find_database</c>.</summary>
         public Database FindDatabase(string? name = null)
         {
             using var self = new Lease(this);
@@ -341,8 +343,8 @@ namespace Lissom
             return new Database(this, At(outNative));
         }
 
-        /// <summary>The number of texts of an ls_document_kind that the rig has from its package. In C:
-        /// <c>ls_rig_document_count</c>.</summary>
+        /// <summary>The number of graphs or setups that the rig's package holds. `kind` is an ls_document_kind. In
+        /// C: <c>ls_rig_document_count</c>.</summary>
         public uint DocumentCount(DocumentKind kind)
         {
             using var self = new Lease(this);
@@ -371,8 +373,9 @@ namespace Lissom
             return Utf8.Decode(outNative)!;
         }
 
-        /// <summary>Compiles the package's graph with this name, or for NULL its first. It plays the tags of the
-        /// package's first setup. Release it with ls_graph_release. In C: <c>ls_rig_graph</c>.</summary>
+        /// <summary>Compiles the graph with this name in the rig's package; NULL gives the first. It uses the
+        /// constraint tags of the package's first setup. Release it with ls_graph_release. In C:
+        /// <c>ls_rig_graph</c>.</summary>
         public Graph Graph(string? name = null)
         {
             using var self = new Lease(this);
@@ -382,7 +385,7 @@ namespace Lissom
             return Errors.Check(status, new Graph(outNative));
         }
 
-        /// <summary>Compiles the package's setup with this name, or for NULL its first. Release it with
+        /// <summary>Compiles the setup with this name in the rig's package; NULL gives the first. Release it with
         /// ls_setup_release. In C: <c>ls_rig_setup</c>.</summary>
         public Setup Setup(string? name = null)
         {
@@ -424,8 +427,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Builds a clip, whose time 0 is its first key. Release it with ls_clip_release. In C:
-        /// <c>ls_clip_build</c>.</summary>
+        /// <summary>Builds a clip from your own keyframes. Its time 0 is its first key. Release it with
+        /// ls_clip_release. In C: <c>ls_clip_build</c>.</summary>
         public static Clip Build(in ClipDesc desc)
         {
             IntPtr outNative = default;
@@ -454,7 +457,7 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>The number of the clip's own joints, which need not be those of any rig. In C:
+        /// <summary>The number of joints that the clip names. They need not be those of any rig. In C:
         /// <c>ls_clip_joint_count</c>.</summary>
         public uint JointCount()
         {
@@ -474,7 +477,7 @@ namespace Lissom
             return Utf8.Decode(outNative)!;
         }
 
-        /// <summary>The number of named float curves. USD's blend shape weights load as these. In C:
+        /// <summary>The number of named float curves. Blend shape weights are loaded as curves. In C:
         /// <c>ls_clip_curve_count</c>.</summary>
         public uint CurveCount()
         {
@@ -646,7 +649,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>In C: <c>ls_clip_event_count</c>.</summary>
+        /// <summary>The number of the clip's events. In C: <c>ls_clip_event_count</c>.</summary>
         public uint EventCount()
         {
             using var self = new Lease(this);
@@ -654,7 +657,7 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>In C: <c>ls_clip_marker_count</c>.</summary>
+        /// <summary>The number of the clip's sync markers. In C: <c>ls_clip_marker_count</c>.</summary>
         public uint MarkerCount()
         {
             using var self = new Lease(this);
@@ -703,7 +706,8 @@ namespace Lissom
         internal Mesh(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_mesh_release(pointer);
 
-        /// <summary>In C: <c>ls_mesh_get_info</c>.</summary>
+        /// <summary>Reads a mesh's vertex, index and skinning arrays, to upload them to a GPU. In C:
+        /// <c>ls_mesh_get_info</c>.</summary>
         public MeshInfo GetInfo()
         {
             using var self = new Lease(this);
@@ -748,8 +752,9 @@ namespace Lissom
         internal Skin(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_skin_destroy(pointer);
 
-        /// <summary>Creates a skin for the rig's meshes, in the rest pose. All its outputs are in model space. In
-        /// C: <c>ls_skin_create</c>.</summary>
+        /// <summary>Creates a skin, which turns one character's pose into palettes, morph weights, bounds or
+        /// skinned vertices for the rig's meshes. It starts in the rest pose, and all its outputs are in model
+        /// space. In C: <c>ls_skin_create</c>.</summary>
         public static Skin Create(Rig rig, in SkinOptions? options = null)
         {
             using var rigNative = new Lease(rig);
@@ -773,8 +778,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Makes the next update set both frames, as the first does, so that a cut produces no motion
-        /// vectors. In C: <c>ls_skin_cut</c>.</summary>
+        /// <summary>Discards the previous frame, for a teleport or a camera cut: the next update sets both frames,
+        /// so it produces no motion vectors. In C: <c>ls_skin_cut</c>.</summary>
         public void Cut()
         {
             using var self = new Lease(this);
@@ -866,8 +871,8 @@ namespace Lissom
         internal Playhead(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_playhead_destroy(pointer);
 
-        /// <summary>Creates a playhead, a playback position in a clip, for any rig with the same joints as this
-        /// one. The clip need not be the rig's own. In C: <c>ls_playhead_create</c>.</summary>
+        /// <summary>Creates a playhead, which holds a playback time in a clip. It can pose any rig with the same
+        /// joints as this one, and the clip need not belong to the rig. In C: <c>ls_playhead_create</c>.</summary>
         public static Playhead Create(Rig rig, Clip clip, in PlayheadOptions? options = null)
         {
             using var rigNative = new Lease(rig);
@@ -896,7 +901,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Sets the clip seconds for each second advanced. Negative plays in reverse; zero pauses. In C:
+        /// <summary>Sets the playback rate; 1 is normal speed. Negative plays in reverse; zero pauses. In C:
         /// <c>ls_playhead_set_rate</c>.</summary>
         public void SetRate(double rate)
         {
@@ -905,7 +910,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Sets the ls_play_mode from now on. In C: <c>ls_playhead_set_mode</c>.</summary>
+        /// <summary>Changes the ls_play_mode. In C: <c>ls_playhead_set_mode</c>.</summary>
         public void SetMode(PlayMode mode)
         {
             using var self = new Lease(this);
@@ -913,8 +918,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Seconds from the clip's start: below its duration when looping, at most that otherwise. In C:
-        /// <c>ls_playhead_time</c>.</summary>
+        /// <summary>The current time in seconds from the clip's start. When looping, it stays below the clip's
+        /// duration. In C: <c>ls_playhead_time</c>.</summary>
         public double Time()
         {
             using var self = new Lease(this);
@@ -922,7 +927,7 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>Clip seconds for each second advanced. In C: <c>ls_playhead_rate</c>.</summary>
+        /// <summary>The playback rate. In C: <c>ls_playhead_rate</c>.</summary>
         public double Rate()
         {
             using var self = new Lease(this);
@@ -960,14 +965,14 @@ namespace Lissom
         }
     }
 
-    /// <summary>One character's local transforms. In C: <c>ls_pose</c>.</summary>
+    /// <summary>One character's pose: a local transform for each joint. In C: <c>ls_pose</c>.</summary>
     public sealed unsafe partial class Pose : Handle
     {
         internal Pose() { }
         internal Pose(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_pose_destroy(pointer);
 
-        /// <summary>Creates a pose, at rest. In C: <c>ls_pose_create</c>.</summary>
+        /// <summary>Creates a pose, initialised to the rig's rest pose. In C: <c>ls_pose_create</c>.</summary>
         public static Pose Create(Rig rig, in PoseOptions? options = null)
         {
             using var rigNative = new Lease(rig);
@@ -977,7 +982,7 @@ namespace Lissom
             return Errors.Check(status, new Pose(outNative));
         }
 
-        /// <summary>The rig that it poses, borrowed from the pose. In C: <c>ls_pose_rig</c>.</summary>
+        /// <summary>The pose's rig, borrowed from the pose. In C: <c>ls_pose_rig</c>.</summary>
         public Rig Rig()
         {
             using var self = new Lease(this);
@@ -985,7 +990,7 @@ namespace Lissom
             return new Rig(Native.ls_rig_retain(result));
         }
 
-        /// <summary>The ls_simd_level that it runs at. In C: <c>ls_pose_simd_level</c>.</summary>
+        /// <summary>The ls_simd_level that the pose's calls use. In C: <c>ls_pose_simd_level</c>.</summary>
         public SimdLevel SimdLevel()
         {
             using var self = new Lease(this);
@@ -993,7 +998,7 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>Resets it to the rest pose. In C: <c>ls_pose_set_rest</c>.</summary>
+        /// <summary>Resets the pose to the rig's rest pose. In C: <c>ls_pose_set_rest</c>.</summary>
         public void SetRest()
         {
             using var self = new Lease(this);
@@ -1022,8 +1027,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Blends two clips, each at its own time. The weight is from 0, exactly `from`, to 1, exactly
-        /// `to`. In C: <c>ls_pose_set_blend</c>.</summary>
+        /// <summary>Samples two clips, each at its playhead's time, and blends them into the pose. A weight of 0
+        /// gives exactly `from`, and 1 exactly `to`. In C: <c>ls_pose_set_blend</c>.</summary>
         public void SetBlend(Playhead from, Playhead to, float weight)
         {
             using var self = new Lease(this);
@@ -1146,7 +1151,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Swaps a pose's left and right. In C: <c>ls_pose_mirror</c>.</summary>
+        /// <summary>Mirrors a pose in place, swapping left and right. In C: <c>ls_pose_mirror</c>.</summary>
         public void Mirror(Mirror mirror)
         {
             using var self = new Lease(this);
@@ -1219,9 +1224,9 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Sets the weight of a joint and its descendants. The first `feather` joints down each branch go
-        /// only part of the way from their old weight, in even steps: with 2, a third and then two thirds. In C:
-        /// <c>ls_mask_set_subtree</c>.</summary>
+        /// <summary>Sets the weight of a joint and its descendants. To soften the edge, the first `feather` joints
+        /// down each branch move only part of the way from their old weight, in even steps: with 2, a third and
+        /// then two thirds. In C: <c>ls_mask_set_subtree</c>.</summary>
         public void SetSubtree(uint root, float weight, uint feather)
         {
             using var self = new Lease(this);
@@ -1300,8 +1305,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>The curves of the last blend and the layers applied since. Borrowed from the mixer. In C:
-        /// <c>ls_mixer_curves</c>.</summary>
+        /// <summary>The curve values that result from the last blend and the layers applied since. Borrowed from
+        /// the mixer. In C: <c>ls_mixer_curves</c>.</summary>
         public Curves Curves()
         {
             using var self = new Lease(this);
@@ -1310,14 +1315,14 @@ namespace Lissom
         }
     }
 
-    /// <summary>A value for each of a list of curve names. Borrowed from a mixer or an animator. In C:
+    /// <summary>The current values of named float curves. Borrowed from a mixer or an animator. In C:
     /// <c>ls_curves</c>.</summary>
     public sealed unsafe partial class Curves : Handle
     {
         internal Curves() { }
         internal Curves(Handle owner, Func<IntPtr, IntPtr> find) : base(owner, find) { }
 
-        /// <summary>In C: <c>ls_curves_count</c>.</summary>
+        /// <summary>The number of curves. In C: <c>ls_curves_count</c>.</summary>
         public uint Count()
         {
             using var self = new Lease(this);
@@ -1365,8 +1370,8 @@ namespace Lissom
         internal Mirror(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_mirror_release(pointer);
 
-        /// <summary>Builds a table of joint pairs for a rig whose rest pose is symmetric. Release it with
-        /// ls_mirror_release. In C: <c>ls_mirror_build</c>.</summary>
+        /// <summary>Builds a mirror table, which pairs left and right joints. The rig's rest pose must be
+        /// symmetric. Release it with ls_mirror_release. In C: <c>ls_mirror_build</c>.</summary>
         public static Mirror Build(Rig rig, in MirrorDesc desc)
         {
             using var rigNative = new Lease(rig);
@@ -1476,7 +1481,7 @@ namespace Lissom
             return Errors.Check(status, new Graph(outNative));
         }
 
-        /// <summary>As ls_graph_load, for a file that has been read already. Errors give its name. In C:
+        /// <summary>As ls_graph_load, from a file's bytes. The name is used in error messages. In C:
         /// <c>ls_graph_load_memory</c>.</summary>
         public static Graph LoadMemory(Rig rig, string name, ReadOnlySpan<byte> data, in GraphOptions? options = null)
         {
@@ -1533,7 +1538,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>In C: <c>ls_graph_parameter_count</c>.</summary>
+        /// <summary>The number of parameters. In C: <c>ls_graph_parameter_count</c>.</summary>
         public uint ParameterCount()
         {
             using var self = new Lease(this);
@@ -1541,7 +1546,8 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>In C: <c>ls_graph_layer_count</c>.</summary>
+        /// <summary>The number of layers. Each slot and nested state machine counts as one too. In C:
+        /// <c>ls_graph_layer_count</c>.</summary>
         public uint LayerCount()
         {
             using var self = new Lease(this);
@@ -1558,7 +1564,7 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>In C: <c>ls_graph_clip_count</c>.</summary>
+        /// <summary>The number of clips that the graph can play. In C: <c>ls_graph_clip_count</c>.</summary>
         public uint ClipCount()
         {
             using var self = new Lease(this);
@@ -1595,7 +1601,7 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>In C: <c>ls_graph_layer_name</c>.</summary>
+        /// <summary>A layer's name. In C: <c>ls_graph_layer_name</c>.</summary>
         public string LayerName(uint layer)
         {
             using var self = new Lease(this);
@@ -1625,7 +1631,7 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>In C: <c>ls_graph_event_name</c>.</summary>
+        /// <summary>The name of the events with this id. In C: <c>ls_graph_event_name</c>.</summary>
         public string EventName(uint @event)
         {
             using var self = new Lease(this);
@@ -1646,7 +1652,8 @@ namespace Lissom
             return new Clip(Native.ls_clip_retain(outNative));
         }
 
-        /// <summary>In C: <c>ls_graph_find_parameter</c>.</summary>
+        /// <summary>Finds a parameter's index, which the animator's setters take. Look it up once, not in each
+        /// frame. In C: <c>ls_graph_find_parameter</c>.</summary>
         public uint FindParameter(string name)
         {
             using var self = new Lease(this);
@@ -1657,7 +1664,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>In C: <c>ls_graph_find_layer</c>.</summary>
+        /// <summary>Finds the index of a layer, a slot or a nested state machine. In C:
+        /// <c>ls_graph_find_layer</c>.</summary>
         public uint FindLayer(string name)
         {
             using var self = new Lease(this);
@@ -1827,8 +1835,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>For mirrored clips: two joints that mirror each other. In C:
-        /// <c>ls_graph_builder_add_mirror_pair</c>.</summary>
+        /// <summary>Pairs two joints, for mirrored clips. In C: <c>ls_graph_builder_add_mirror_pair</c>.</summary>
         public void AddMirrorPair(string left, string right)
         {
             using var self = new Lease(this);
@@ -1838,7 +1845,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>For mirrored clips: the direction from one side to the other, if it is not +X. In C:
+        /// <summary>Sets the mirror plane's normal, for mirrored clips. Default: +X. In C:
         /// <c>ls_graph_builder_add_mirror_normal</c>.</summary>
         public void AddMirrorNormal(in Vec3 normal)
         {
@@ -1909,7 +1916,7 @@ namespace Lissom
         internal Replay(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_replay_destroy(pointer);
 
-        /// <summary>Reads a capture, and compiles its graph for the rig that it was played on. In C:
+        /// <summary>Creates a replay from a capture's bytes. Pass the rig that the capture was recorded with. In C:
         /// <c>ls_replay_create</c>.</summary>
         public static Replay Create(Rig rig, ReadOnlySpan<byte> data)
         {
@@ -1946,14 +1953,14 @@ namespace Lissom
         }
     }
 
-    /// <summary>The frames that motion matching chooses from. Immutable, and borrowed from its rig. In C:
-    /// <c>ls_database</c>.</summary>
+    /// <summary>A motion matching database: the frames that a search chooses from. Immutable, and borrowed from
+    /// its rig. In C: <c>ls_database</c>.</summary>
     public sealed unsafe partial class Database : Handle
     {
         internal Database() { }
         internal Database(Handle owner, Func<IntPtr, IntPtr> find) : base(owner, find) { }
 
-        /// <summary>In C: <c>ls_database_get_info</c>.</summary>
+        /// <summary>Reads a database's size and feature layout. In C: <c>ls_database_get_info</c>.</summary>
         public DatabaseInfo GetInfo()
         {
             using var self = new Lease(this);
@@ -1963,7 +1970,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Gives the bit of a tag. In C: <c>ls_database_find_tag</c>.</summary>
+        /// <summary>Finds a tag's bit mask, for required_tags and forbidden_tags. In C:
+        /// <c>ls_database_find_tag</c>.</summary>
         public uint FindTag(string name)
         {
             using var self = new Lease(this);
@@ -1974,7 +1982,7 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Writes a frame's features. They are in the character's space at that frame, which is Y-up
+        /// <summary>Writes a frame's feature vector. The features are in character space at that frame, in Y-up
         /// metres. In C: <c>ls_database_features</c>.</summary>
         public void Features(uint frame, Span<float> output)
         {
@@ -1986,9 +1994,9 @@ namespace Lissom
             }
         }
 
-        /// <summary>Writes up to `capacity` of the best frames for a query, and at most 32, from the cheapest on.
-        /// It leaves out those within 0.4 s of a better one, and in a tie the lowest frame wins. Each match costs
-        /// one search. It allocates nothing. In C: <c>ls_database_search</c>.</summary>
+        /// <summary>Finds the lowest-cost frames for a query, best first: up to `capacity`, and at most 32. Frames
+        /// within 0.4 s of a better result are skipped, and in a tie the lowest frame wins. Each result takes one
+        /// search. It does not allocate. In C: <c>ls_database_search</c>.</summary>
         public nuint Search(ReadOnlySpan<float> query, uint requiredTags, uint forbiddenTags, Span<Match> output)
         {
             using var self = new Lease(this);
@@ -2002,8 +2010,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Gives what a query costs at any frame, which tells why a search does not choose it. In C:
-        /// <c>ls_database_explain</c>.</summary>
+        /// <summary>Computes a query's cost at a given frame, channel by channel, to show why a search did not
+        /// choose that frame. In C: <c>ls_database_explain</c>.</summary>
         public Match Explain(ReadOnlySpan<float> query, uint frame)
         {
             using var self = new Lease(this);
@@ -2035,7 +2043,8 @@ namespace Lissom
             return Errors.Check(status, new Attachments(outNative));
         }
 
-        /// <summary>Attaches a prop. In C: <c>ls_attachments_add</c>.</summary>
+        /// <summary>Attaches a prop to a joint, another prop or the world, and returns its id. In C:
+        /// <c>ls_attachments_add</c>.</summary>
         public ulong Add(in AttachmentDesc desc)
         {
             using var self = new Lease(this);
@@ -2126,9 +2135,9 @@ namespace Lissom
         internal SolverState(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_solver_state_destroy(pointer);
 
-        /// <summary>Creates one character's solver state, for any rig with the same joints as this one. It resets
-        /// itself when a playhead of the pose seeks by more than 0.1 s. In C:
-        /// <c>ls_solver_state_create</c>.</summary>
+        /// <summary>Creates one character's IK history, which keeps elbows and twists from flipping between frames.
+        /// Pass it in ls_ik_options. It fits any rig with the same joints as this one, and resets itself when a
+        /// playhead of the pose seeks by more than 0.1 s. In C: <c>ls_solver_state_create</c>.</summary>
         public static SolverState Create(Rig rig)
         {
             using var rigNative = new Lease(rig);
@@ -2155,8 +2164,9 @@ namespace Lissom
         internal TagTrack(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_tag_track_release(pointer);
 
-        /// <summary>Builds the tags of one clip, for any rig with the same joints as this one. Release the track
-        /// with ls_tag_track_release. In C: <c>ls_tag_track_build</c>.</summary>
+        /// <summary>Builds a clip's constraint tags: IK goals that are active over time ranges of the clip. The
+        /// track fits any rig with the same joints as this one. Release it with ls_tag_track_release. In C:
+        /// <c>ls_tag_track_build</c>.</summary>
         public static TagTrack Build(Rig rig, Clip clip, ReadOnlySpan<TagDesc> descs)
         {
             using var rigNative = new Lease(rig);
@@ -2195,8 +2205,8 @@ namespace Lissom
         internal Setup(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_setup_release(pointer);
 
-        /// <summary>The number of shapes that a LOD selects: the fine set below the setup's coarse_lod, and
-        /// otherwise the coarse set. In C: <c>ls_setup_shape_count</c>.</summary>
+        /// <summary>The number of proxy shapes at a LOD. Below the setup's coarse_lod they are the authored (fine)
+        /// shapes, and otherwise a simplified (coarse) set. In C: <c>ls_setup_shape_count</c>.</summary>
         public uint ShapeCount(uint lod)
         {
             using var self = new Lease(this);
@@ -2271,9 +2281,10 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Builds a setup for any rig with the same joints as this one; for a prop, the rig may be NULL.
-        /// With a base setup, it inherits that setup's parts, except those that it overrides by name, joint or
-        /// clip. Release it with ls_setup_release. In C: <c>ls_setup_build</c>.</summary>
+        /// <summary>Builds a setup: the joint limits, proxy shapes, sockets, legs and tags of a body or prop. It
+        /// fits any rig with the same joints as this one; for a prop, the rig may be NULL. With a base setup, it
+        /// inherits that setup's parts, except those that it overrides by name, joint or clip. Release it with
+        /// ls_setup_release. In C: <c>ls_setup_build</c>.</summary>
         public static Setup Build(Rig? rig, Setup? @base, in SetupDesc desc)
         {
             using var rigNative = new Lease(rig);
@@ -2379,7 +2390,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Zero for a setup without a ragdoll. In C: <c>ls_setup_ragdoll_body_count</c>.</summary>
+        /// <summary>The number of rigid bodies in the setup's ragdoll; zero if it has none. In C:
+        /// <c>ls_setup_ragdoll_body_count</c>.</summary>
         public uint RagdollBodyCount()
         {
             using var self = new Lease(this);
@@ -2387,7 +2399,8 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>In C: <c>ls_setup_ragdoll_body</c>.</summary>
+        /// <summary>Reads a ragdoll body's mass, inertia and joint limits, to create it in a physics engine. In C:
+        /// <c>ls_setup_ragdoll_body</c>.</summary>
         public RagdollBody RagdollBody(uint index)
         {
             using var self = new Lease(this);
@@ -2397,8 +2410,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>One shape of a ragdoll's body, in that body's space and in metres. Its name is borrowed from
-        /// the setup. In C: <c>ls_setup_ragdoll_shape</c>.</summary>
+        /// <summary>Reads one collision shape of a ragdoll body, in that body's space and in metres. Its name is
+        /// borrowed from the setup. In C: <c>ls_setup_ragdoll_shape</c>.</summary>
         public ShapeDesc RagdollShape(uint bodyIndex, uint shapeIndex)
         {
             using var self = new Lease(this);
@@ -2448,8 +2461,9 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>The velocity, in character space, at which the character must move for the clip's feet not to
-        /// slide. Zero if the clip is not in place. In C: <c>ls_contact_track_velocity</c>.</summary>
+        /// <summary>The velocity, in character space, at which to move a character that plays an in-place clip so
+        /// that its feet do not slide. Zero if the clip is not in place. In C:
+        /// <c>ls_contact_track_velocity</c>.</summary>
         public Vec3 Velocity()
         {
             using var self = new Lease(this);
@@ -2482,7 +2496,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>How many joints it keeps. In C: <c>ls_joint_set_kept_count</c>.</summary>
+        /// <summary>The number of joints that the set keeps. In C: <c>ls_joint_set_kept_count</c>.</summary>
         public uint KeptCount()
         {
             using var self = new Lease(this);
@@ -2490,8 +2504,8 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>The joint whose palette entry a joint gets: itself if it is kept. LS_NO_JOINT if there is no
-        /// such joint. In C: <c>ls_joint_set_stand_in</c>.</summary>
+        /// <summary>The kept joint whose palette entry a dropped joint uses, or the joint itself if it is kept.
+        /// LS_NO_JOINT if there is no such joint. In C: <c>ls_joint_set_stand_in</c>.</summary>
         public uint StandIn(uint joint)
         {
             using var self = new Lease(this);
@@ -2600,7 +2614,8 @@ namespace Lissom
         internal Governor(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_governor_destroy(pointer);
 
-        /// <summary>In C: <c>ls_governor_create</c>.</summary>
+        /// <summary>Creates a governor, which keeps the IK cost of many characters within a per-frame budget by
+        /// lowering the update rate and LOD of the less important ones. In C: <c>ls_governor_create</c>.</summary>
         public static Governor Create(in GovernorOptions? options = null)
         {
             var optionsNative = options.GetValueOrDefault();
@@ -2632,8 +2647,8 @@ namespace Lissom
         internal Animator(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_animator_destroy(pointer);
 
-        /// <summary>Creates an animator with each layer at the start of its first state. In C:
-        /// <c>ls_animator_create</c>.</summary>
+        /// <summary>Creates an animator, which runs a graph for one character. Each layer starts in its first
+        /// state. In C: <c>ls_animator_create</c>.</summary>
         public static Animator Create(Graph graph, in AnimatorOptions? options = null)
         {
             using var graphNative = new Lease(graph);
@@ -2643,9 +2658,10 @@ namespace Lissom
             return Errors.Check(status, new Animator(outNative));
         }
 
-        /// <summary>Advances the state machines by seconds times the rate: transitions, time, events and root
-        /// motion. Negative seconds play the clips backwards, while fades still go forwards.
-        /// LS_ERROR_EVENT_OVERFLOW changes nothing: tick in shorter steps. In C: <c>ls_animator_tick</c>.</summary>
+        /// <summary>Advances the state machines by seconds times the rate: takes transitions, advances clip time,
+        /// and collects events and root motion. It computes no pose; see ls_animator_evaluate. Negative seconds
+        /// play the clips backwards, while fades still go forwards. After LS_ERROR_EVENT_OVERFLOW nothing has
+        /// changed, so tick again in shorter steps. In C: <c>ls_animator_tick</c>.</summary>
         public void Tick(double seconds)
         {
             using var self = new Lease(this);
@@ -2653,10 +2669,10 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Samples and blends the pose and the curves for the last tick. Ticking does not depend on this
-        /// call.  The constraint stack may be NULL. If given, it is fed the clips' tags and, unless a scheduler has
-        /// claimed it, is solved for the time ticked since the last evaluation with a stack. In C:
-        /// <c>ls_animator_evaluate</c>.</summary>
+        /// <summary>Computes the pose and the curves for the last tick, by sampling and blending the active clips.
+        /// It may be skipped, for a character that is off screen, without affecting gameplay.  The constraint stack
+        /// may be NULL. If given, it is fed the clips' tags and, unless a scheduler has claimed it, is solved for
+        /// the time ticked since the last evaluation with a stack. In C: <c>ls_animator_evaluate</c>.</summary>
         public void Evaluate(Pose pose, Constraints? constraints = null)
         {
             using var self = new Lease(this);
@@ -2666,9 +2682,9 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>The second half of ls_animator_evaluate, for a pose that it has evaluated without a stack:
-        /// feeds the stack and solves it. Between the two calls the host can apply the root motion, cast rays at
-        /// the foot probes of this very pose, and edit it. In C: <c>ls_animator_solve</c>.</summary>
+        /// <summary>Feeds and solves the constraint stack, for a pose that ls_animator_evaluate has computed
+        /// without one. Splitting the two lets the host apply root motion, cast ground rays under this frame's
+        /// feet, and edit the pose in between. In C: <c>ls_animator_solve</c>.</summary>
         public void Solve(Pose pose, Constraints constraints)
         {
             using var self = new Lease(this);
@@ -2699,10 +2715,10 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Copies a pose, such as a ragdoll's, for the states that play the pose with this name. Given
-        /// before each tick, it has a velocity, which an inertialization out of it keeps. NULL takes a snapshot of
-        /// the last pose that was evaluated, constraints included, and needs keeps_poses. In C:
-        /// <c>ls_animator_set_pose</c>.</summary>
+        /// <summary>Supplies an external pose, such as a ragdoll's, to the graph's `pose` states with this name.
+        /// The pose is copied. If it is set before every tick, an inertialized transition out of it keeps its
+        /// velocity. NULL takes a snapshot of the last evaluated pose, constraints included, and needs keeps_poses.
+        /// In C: <c>ls_animator_set_pose</c>.</summary>
         public void SetPose(string name, Pose? pose = null)
         {
             using var self = new Lease(this);
@@ -2721,7 +2737,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>In C: <c>ls_animator_set_int</c>.</summary>
+        /// <summary>Sets an int parameter for later ticks. In C: <c>ls_animator_set_int</c>.</summary>
         public void SetInt(uint parameter, int value)
         {
             using var self = new Lease(this);
@@ -2729,7 +2745,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>In C: <c>ls_animator_set_float</c>.</summary>
+        /// <summary>Sets a float parameter for later ticks. In C: <c>ls_animator_set_float</c>.</summary>
         public void SetFloat(uint parameter, float value)
         {
             using var self = new Lease(this);
@@ -2800,8 +2816,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Reports how far the character really moved after collisions, in place of the last tick's root
-        /// motion. Without this call, the full root motion is assumed. In C:
+        /// <summary>Tells the animator how far the character really moved in the last tick, for example after a
+        /// collision. Without this call, it assumes that the full root motion was applied. In C:
         /// <c>ls_animator_accept_root_motion</c>.</summary>
         public void AcceptRootMotion(in RootTransform step)
         {
@@ -2826,7 +2842,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>In C: <c>ls_animator_cancel_warp</c>.</summary>
+        /// <summary>Stops motion warping. In C: <c>ls_animator_cancel_warp</c>.</summary>
         public void CancelWarp()
         {
             using var self = new Lease(this);
@@ -2856,7 +2872,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>The graph that it runs, borrowed until the graph is swapped or the animator destroyed. In C:
+        /// <summary>The animator's graph, borrowed until the graph is swapped or the animator destroyed. In C:
         /// <c>ls_animator_graph</c>.</summary>
         public Graph Graph()
         {
@@ -2865,8 +2881,8 @@ namespace Lissom
             return new Graph(Native.ls_graph_retain(result));
         }
 
-        /// <summary>The curves as they were last evaluated or interpolated. Borrowed until the next call that
-        /// changes it. In C: <c>ls_animator_curves</c>.</summary>
+        /// <summary>The curve values from the last evaluation or interpolation. Borrowed until the next call that
+        /// changes the animator. In C: <c>ls_animator_curves</c>.</summary>
         public Curves Curves()
         {
             using var self = new Lease(this);
@@ -2916,7 +2932,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>In C: <c>ls_animator_get_info</c>.</summary>
+        /// <summary>Reads the animator's location, motion warping status and counters. In C:
+        /// <c>ls_animator_get_info</c>.</summary>
         public AnimatorInfo GetInfo()
         {
             using var self = new Lease(this);
@@ -3047,8 +3064,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Writes all that has been recorded so far, with the graph's text and the state that it started
-        /// from. In C: <c>ls_animator_copy_capture</c>.</summary>
+        /// <summary>Writes the capture so far: the recorded inputs, the graph's text and the initial state.
+        /// ls_replay_create reads it. In C: <c>ls_animator_copy_capture</c>.</summary>
         public void CopyCapture(Span<byte> output)
         {
             using var self = new Lease(this);
@@ -3059,9 +3076,9 @@ namespace Lissom
             }
         }
 
-        /// <summary>Makes the next tick start a clip, a montage or one of its sections in a slot, and interrupts
-        /// the slot's last play. `slot` is what ls_graph_find_layer gives for the slot's name. The options and
-        /// `out` may be NULL. In C: <c>ls_animator_play_slot</c>.</summary>
+        /// <summary>Plays a one-shot clip, a montage or a montage section in a slot, from the next tick. It
+        /// interrupts whatever the slot was playing. `slot` is what ls_graph_find_layer gives for the slot's name.
+        /// The options and `out` may be NULL. In C: <c>ls_animator_play_slot</c>.</summary>
         public uint PlaySlot(uint slot, string name, in PlayOptions? options = null)
         {
             using var self = new Lease(this);
@@ -3073,8 +3090,8 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>The play in a slot, whether the host or a transition has started it. Zero if there is none. In
-        /// C: <c>ls_animator_slot_play</c>.</summary>
+        /// <summary>The id of what a slot is playing, whether the host or a transition started it. Zero if the slot
+        /// is idle. In C: <c>ls_animator_slot_play</c>.</summary>
         public uint SlotPlay(uint slot)
         {
             using var self = new Lease(this);
@@ -3082,8 +3099,8 @@ namespace Lissom
             return result;
         }
 
-        /// <summary>Describes a play. One that has ended gives LS_ERROR_STALE_HANDLE. In C:
-        /// <c>ls_animator_get_play_info</c>.</summary>
+        /// <summary>Reads a play's section, time and weight. A play that has ended gives LS_ERROR_STALE_HANDLE. In
+        /// C: <c>ls_animator_get_play_info</c>.</summary>
         public PlayInfo GetPlayInfo(uint play)
         {
             using var self = new Lease(this);
@@ -3102,8 +3119,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Chooses the section of its montage that follows a play's current one. With NULL none does,
-        /// which ends a section's loop. It fails once the play has begun to blend out. In C:
+        /// <summary>Chooses the montage section that follows the current one. NULL ends the montage after the
+        /// current section, even if that section loops. It fails once the play has begun to blend out. In C:
         /// <c>ls_animator_set_next_section</c>.</summary>
         public void SetNextSection(uint play, string? section = null)
         {
@@ -3113,8 +3130,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Interrupts a play. `how` is an ls_handover, and negative seconds take the play's blend-out
-        /// time. For a play that has ended, and for zero, it does nothing. In C:
+        /// <summary>Stops a play early, blending out over `seconds`; if that is negative, over the play's own
+        /// blend-out time. `how` is an ls_handover. For a play that has ended, and for zero, it does nothing. In C:
         /// <c>ls_animator_stop_play</c>.</summary>
         public void StopPlay(uint play, Handover how, double seconds)
         {
@@ -3133,8 +3150,8 @@ namespace Lissom
             return result != 0;
         }
 
-        /// <summary>Tells the graph's match states how to move, until the next call. In C:
-        /// <c>ls_animator_set_movement</c>.</summary>
+        /// <summary>Sets the desired velocity, facing or path for the graph's motion matching states. It applies
+        /// until the next call. In C: <c>ls_animator_set_movement</c>.</summary>
         public void SetMovement(in Movement movement)
         {
             using var self = new Lease(this);
@@ -3145,7 +3162,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>In C: <c>ls_animator_get_match_info</c>.</summary>
+        /// <summary>Reads which database frame is playing, and what the last search chose. In C:
+        /// <c>ls_animator_get_match_info</c>.</summary>
         public MatchInfo GetMatchInfo()
         {
             using var self = new Lease(this);
@@ -3155,7 +3173,7 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Writes the features that the last search asked for. ls_database_explain gives their cost at any
+        /// <summary>Writes the feature vector of the last search's query. ls_database_explain gives its cost at any
         /// frame. In C: <c>ls_animator_match_query</c>.</summary>
         public void MatchQuery(Span<float> output)
         {
@@ -3167,7 +3185,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>Writes the best frames for the last search, as ls_database_search does. In C:
+        /// <summary>Writes the lowest-cost frames for the last search's query, as ls_database_search does. In C:
         /// <c>ls_animator_match_candidates</c>.</summary>
         public nuint MatchCandidates(Span<Match> output)
         {
@@ -3181,8 +3199,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Appends lines for the last search's query and its match, where the character stood then, and a
-        /// label. In C: <c>ls_animator_draw_match_gizmos</c>.</summary>
+        /// <summary>Appends debug lines and a label for the last search's query and chosen frame, drawn where the
+        /// character stood at that search. In C: <c>ls_animator_draw_match_gizmos</c>.</summary>
         public void DrawMatchGizmos(ref Gizmos gizmos)
         {
             using var self = new Lease(this);
@@ -3202,7 +3220,8 @@ namespace Lissom
         internal Batch(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_batch_destroy(pointer);
 
-        /// <summary>Creates a batch, for characters of any rigs. In C: <c>ls_batch_create</c>.</summary>
+        /// <summary>Creates a batch, which evaluates many characters in one call with SIMD. They may have different
+        /// rigs. In C: <c>ls_batch_create</c>.</summary>
         public static Batch Create(in BatchOptions? options = null)
         {
             var optionsNative = options.GetValueOrDefault();
@@ -3263,7 +3282,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>In C: <c>ls_batch_get_info</c>.</summary>
+        /// <summary>Reads the counts of characters, failures and events in the last frame. In C:
+        /// <c>ls_batch_get_info</c>.</summary>
         public BatchInfo GetInfo()
         {
             using var self = new Lease(this);
@@ -3273,8 +3293,8 @@ namespace Lissom
             return infoNative;
         }
 
-        /// <summary>Writes the indices of the last frame's bad characters, in order: failed_count of them. In C:
-        /// <c>ls_batch_failures</c>.</summary>
+        /// <summary>Writes the indices of the characters that failed in the last frame, in order.
+        /// ls_batch_info.failed_count gives their number. In C: <c>ls_batch_failures</c>.</summary>
         public void Failures(Span<uint> output)
         {
             using var self = new Lease(this);
@@ -3319,15 +3339,16 @@ namespace Lissom
         }
     }
 
-    /// <summary>The clips of one file, bound to no rig. In C: <c>ls_clip_list</c>.</summary>
+    /// <summary>The clips of one file, loaded without a rig. In C: <c>ls_clip_list</c>.</summary>
     public sealed unsafe partial class ClipList : Handle
     {
         internal ClipList() { }
         internal ClipList(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_clip_list_destroy(pointer);
 
-        /// <summary>Loads a file's clips alone. A file with none gives LS_ERROR_NO_ANIMATION. The clips take on the
-        /// unit, axes and conversion of whichever loaded rig plays them. In C: <c>ls_clip_list_load</c>.</summary>
+        /// <summary>Loads only the clips of a file, such as an animation-only FBX. A file with none gives
+        /// LS_ERROR_NO_ANIMATION. The clips adapt to the unit, axes and conversion of whichever loaded rig plays
+        /// them. In C: <c>ls_clip_list_load</c>.</summary>
         public static ClipList Load(string path, in LoadOptions? options = null)
         {
             using var pathNative = new Utf8Argument(path, nameof(path), stackalloc byte[Utf8Argument.StackBytes]);
@@ -3368,15 +3389,16 @@ namespace Lissom
         }
     }
 
-    /// <summary>A constraint stack: one character's IK goals. In C: <c>ls_constraints</c>.</summary>
+    /// <summary>A constraint stack: one character's IK goals, foot placement, springs and ragdoll blend. In C:
+    /// <c>ls_constraints</c>.</summary>
     public sealed unsafe partial class Constraints : Handle
     {
         internal Constraints() { }
         internal Constraints(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_constraints_destroy(pointer);
 
-        /// <summary>Creates an empty constraint stack, for any rig with the same joints as this one. In C:
-        /// <c>ls_constraints_create</c>.</summary>
+        /// <summary>Creates an empty constraint stack, which applies IK goals and foot placement to one character's
+        /// pose. It fits any rig with the same joints as this one. In C: <c>ls_constraints_create</c>.</summary>
         public static Constraints Create(Rig rig, in ConstraintsOptions? options = null)
         {
             using var rigNative = new Lease(rig);
@@ -3417,8 +3439,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Forces the next call to solve, and to finish every fade and target blend at once, as after a
-        /// cut. In C: <c>ls_constraints_settle</c>.</summary>
+        /// <summary>Skips all fades, for example after a camera cut: the next call solves, and every fade and
+        /// target blend finishes at once. In C: <c>ls_constraints_settle</c>.</summary>
         public void Settle()
         {
             using var self = new Lease(this);
@@ -3426,8 +3448,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Sets the host's transform of the character. It starts as the identity. In C:
-        /// <c>ls_constraints_set_world</c>.</summary>
+        /// <summary>Sets the character's world transform, which world-space goals and foot placement need. It
+        /// starts as the identity. In C: <c>ls_constraints_set_world</c>.</summary>
         public void SetWorld(in Mat4 world)
         {
             using var self = new Lease(this);
@@ -3462,8 +3484,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Sets the level of detail; 0 is the finest. Goals fade out of and into their ranges. In C:
-        /// <c>ls_constraints_set_lod</c>.</summary>
+        /// <summary>Sets the level of detail; 0 is the finest. A goal fades out when the LOD leaves its range from
+        /// min_lod to max_lod, and fades in when the LOD returns. In C: <c>ls_constraints_set_lod</c>.</summary>
         public void SetLod(uint lod)
         {
             using var self = new Lease(this);
@@ -3548,8 +3570,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Adds a goal, which fades in from where the effector is. In C:
-        /// <c>ls_constraints_add_goal</c>.</summary>
+        /// <summary>Adds an IK goal and returns its id. The goal fades in from the effector's current position. In
+        /// C: <c>ls_constraints_add_goal</c>.</summary>
         public ulong AddGoal(in GoalDesc desc)
         {
             using var self = new Lease(this);
@@ -3602,7 +3624,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Moves the pole of a goal that has one, at once. In C:
+        /// <summary>Moves a goal's pole vector, without smoothing. The goal must have been added with a pole. In C:
         /// <c>ls_constraints_set_goal_pole</c>.</summary>
         public void SetGoalPole(ulong goal, in Vec3 pole)
         {
@@ -3623,8 +3645,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Eases the goals with a label to a fraction of their weight, from 0 to 1. In C:
-        /// <c>ls_constraints_suppress_label</c>.</summary>
+        /// <summary>Weakens or turns off all goals with a label: their weights ease to a fraction, from 0 to 1, of
+        /// what they were. In C: <c>ls_constraints_suppress_label</c>.</summary>
         public void SuppressLabel(string label, float survivingShare)
         {
             using var self = new Lease(this);
@@ -3721,7 +3743,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Reads a goal. One that has been released and has faded gives LS_ERROR_STALE_HANDLE. In C:
+        /// <summary>Reads a goal's weight, outcome and remaining error after the last solve. A goal that has been
+        /// released and has faded out gives LS_ERROR_STALE_HANDLE. In C:
         /// <c>ls_constraints_goal_report</c>.</summary>
         public GoalReport GoalReport(ulong goal)
         {
@@ -3766,8 +3789,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Reads a tag's goal. While no playhead feeds it and it is not fading, the report is all zero. In
-        /// C: <c>ls_constraints_tag_report</c>.</summary>
+        /// <summary>As ls_constraints_goal_report, for a tag. While the tag is neither fed nor fading, the report
+        /// is all zero. In C: <c>ls_constraints_tag_report</c>.</summary>
         public GoalReport TagReport(TagTrack track, uint index)
         {
             using var self = new Lease(this);
@@ -3799,8 +3822,9 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>The world transform that the pose was solved for: the stack's own, or a suggestion accepted
-        /// once. In C: <c>ls_constraints_placement</c>.</summary>
+        /// <summary>The world transform at which to draw the solved pose: the stack's own, or a suggestion that was
+        /// accepted with LS_ROOT_ACCEPT_ONCE. It is unrelated to the rig's placement. In C:
+        /// <c>ls_constraints_placement</c>.</summary>
         public Mat4 Placement()
         {
             using var self = new Lease(this);
@@ -3867,8 +3891,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Replaces the arbiter. NULL restores the built-in one. In C:
-        /// <c>ls_constraints_set_arbiter</c>.</summary>
+        /// <summary>Installs custom rules for merging goals and ordering chains. NULL restores the built-in ones.
+        /// In C: <c>ls_constraints_set_arbiter</c>.</summary>
         public void SetArbiter(in Arbiter? arbiter = null)
         {
             using var self = new Lease(this);
@@ -3877,7 +3901,7 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Replaces the chain solver. NULL restores the built-in one. In C:
+        /// <summary>Installs custom IK solvers. NULL restores the built-in ones. In C:
         /// <c>ls_constraints_set_chain_solver</c>.</summary>
         public void SetChainSolver(in ChainSolver? solver = null)
         {
@@ -4031,9 +4055,9 @@ namespace Lissom
             return outNative;
         }
 
-        /// <summary>Sets the wind's velocity in the world, and the direction in which gravity pulls springs there;
-        /// NULL is down in character space. They last until they are set again. A stack whose setup has no springs
-        /// ignores them. In C: <c>ls_constraints_set_spring_forces</c>.</summary>
+        /// <summary>Sets the wind velocity and the direction of gravity for spring bones, both in world space. A
+        /// NULL `down` is down in character space. They apply until they are set again. A stack whose setup has no
+        /// springs ignores them. In C: <c>ls_constraints_set_spring_forces</c>.</summary>
         public void SetSpringForces(in Vec3? wind = null, in Vec3? down = null)
         {
             using var self = new Lease(this);
@@ -4043,9 +4067,9 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Writes the weights that pose drivers gave blend shapes in the last solve, and leaves the
-        /// others. The array is in the order of the rig's blend shapes, as ls_skin_update takes it. In C:
-        /// <c>ls_constraints_driven_blend_shapes</c>.</summary>
+        /// <summary>Writes the blend shape weights that pose drivers computed in the last solve, and leaves the
+        /// other elements unchanged. The array is in the order of the rig's blend shapes, as ls_skin_update takes
+        /// it. In C: <c>ls_constraints_driven_blend_shapes</c>.</summary>
         public void DrivenBlendShapes(Span<float> weights)
         {
             using var self = new Lease(this);
@@ -4056,7 +4080,8 @@ namespace Lissom
             }
         }
 
-        /// <summary>Writes each body of the ragdoll in the last solve. The source is an ls_body_source. In C:
+        /// <summary>Writes the transform and velocities of every ragdoll body as of the last solve, to hand the
+        /// pose to a physics engine. The source is an ls_body_source. In C:
         /// <c>ls_constraints_ragdoll_states</c>.</summary>
         public void RagdollStates(BodySource source, Span<BodyState> output)
         {
@@ -4068,9 +4093,10 @@ namespace Lissom
             }
         }
 
-        /// <summary>Gives the next solves all bodies as the host has simulated them. Each eases to its weight over
-        /// ease_seconds, which may be zero. With a count of zero the last bodies are held, and all weights ease to
-        /// zero. In C: <c>ls_constraints_set_ragdoll</c>.</summary>
+        /// <summary>Sets the simulated transforms of all ragdoll bodies, which later solves blend into the pose.
+        /// Each body eases to its weight over ease_seconds, which may be zero. To leave the ragdoll, pass a count
+        /// of zero: the last bodies are held, and all weights ease to zero. In C:
+        /// <c>ls_constraints_set_ragdoll</c>.</summary>
         public void SetRagdoll(ReadOnlySpan<BodyPose> bodies, float easeSeconds)
         {
             using var self = new Lease(this);
@@ -4081,9 +4107,9 @@ namespace Lissom
             }
         }
 
-        /// <summary>Tells how the body lay in the last solve, and where to put the character for it to get up. With
-        /// start, the first pose of the clip for that, the clip begins where the body lies. It may be NULL. In C:
-        /// <c>ls_constraints_ragdoll_report</c>.</summary>
+        /// <summary>Reports how the ragdoll was lying in the last solve, and where to place the character for a
+        /// get-up clip. `start` is that clip's first pose, which the reported transform aligns with the ragdoll; it
+        /// may be NULL. In C: <c>ls_constraints_ragdoll_report</c>.</summary>
         public RagdollReport RagdollReport(Pose? start = null)
         {
             using var self = new Lease(this);
@@ -4105,7 +4131,8 @@ namespace Lissom
         }
     }
 
-    /// <summary>A package, and the report on it. In C: <c>ls_cook_result</c>.</summary>
+    /// <summary>The output of ls_cook: a package and its compression report. In C:
+    /// <c>ls_cook_result</c>.</summary>
     public sealed unsafe partial class CookResult : Handle
     {
         internal CookResult() { }
@@ -4156,14 +4183,14 @@ namespace Lissom
         }
     }
 
-    /// <summary>Takes the bytes of one file from a read callback. In C: <c>ls_file_sink</c>.</summary>
+    /// <summary>The destination of a file that a read callback reads. In C: <c>ls_file_sink</c>.</summary>
     public sealed unsafe partial class FileSink : Handle
     {
         internal FileSink() { }
         internal FileSink(Handle owner, Func<IntPtr, IntPtr> find) : base(owner, find) { }
 
-        /// <summary>Inside a read callback, copies the next bytes of the file. After a failure the whole read
-        /// fails. In C: <c>ls_file_sink_write</c>.</summary>
+        /// <summary>Appends bytes to the file that a read callback is reading. Call it only inside that callback.
+        /// If it fails, the whole read fails. In C: <c>ls_file_sink_write</c>.</summary>
         public void Write(ReadOnlySpan<byte> data)
         {
             using var self = new Lease(this);
@@ -4182,9 +4209,9 @@ namespace Lissom
         internal Retargeter(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_retargeter_destroy(pointer);
 
-        /// <summary>Creates a retargeter. Both rigs should stand on the ground in their rest poses, with the arms
-        /// and legs in any pose. If a biped does not, a standing pose is derived from its clips. In C:
-        /// <c>ls_retargeter_create</c>.</summary>
+        /// <summary>Creates a retargeter, which transfers poses and clips from the source rig to the target rig.
+        /// Both should stand on the ground in their rest poses, with the arms and legs in any pose. If a biped does
+        /// not, a standing pose is derived from its clips. In C: <c>ls_retargeter_create</c>.</summary>
         public static Retargeter Create(Rig source, Rig target, in RetargetOptions? options = null)
         {
             using var sourceNative = new Lease(source);
@@ -4195,8 +4222,8 @@ namespace Lissom
             return Errors.Check(status, new Retargeter(outNative));
         }
 
-        /// <summary>Its joint map as text, to be edited and given as joint_map. It is borrowed from the retargeter.
-        /// In C: <c>ls_retargeter_joint_map</c>.</summary>
+        /// <summary>The joint map in use, as text that can be edited and passed as joint_map. It is borrowed from
+        /// the retargeter. In C: <c>ls_retargeter_joint_map</c>.</summary>
         public string JointMap()
         {
             using var self = new Lease(this);
@@ -4245,7 +4272,8 @@ namespace Lissom
         internal Scheduler(IntPtr owned) : base(owned) { }
         private protected override void Free(IntPtr pointer) => Native.ls_scheduler_destroy(pointer);
 
-        /// <summary>Creates a scheduler with no members. It and its members are for one thread at a time. In C:
+        /// <summary>Creates a scheduler, which solves the constraint stacks of interacting characters in dependency
+        /// order. It starts with no members. It and its members are for one thread at a time. In C:
         /// <c>ls_scheduler_create</c>.</summary>
         public static Scheduler Create(in SchedulerOptions? options = null)
         {
@@ -4312,8 +4340,8 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Lets the others read a copy of a member's pose and placement, for this frame. In C:
-        /// <c>ls_scheduler_publish</c>.</summary>
+        /// <summary>Copies a member's pose and world transform, so that other members' goals can target it in this
+        /// frame. In C: <c>ls_scheduler_publish</c>.</summary>
         public void Publish(Constraints constraints, Pose pose)
         {
             using var self = new Lease(this);
@@ -4390,15 +4418,16 @@ namespace Lissom
             return result != 0;
         }
 
-        /// <summary>Whether this machine has an ls_simd_level. In C: <c>ls_simd_is_available</c>.</summary>
+        /// <summary>Whether this machine supports an ls_simd_level. In C: <c>ls_simd_is_available</c>.</summary>
         public static bool SimdIsAvailable(SimdLevel level)
         {
             var result = Native.ls_simd_is_available(level);
             return result != 0;
         }
 
-        /// <summary>Solves a chain by two-bone IK, CCD or FABRIK. It starts from the chain's animated transforms,
-        /// so solving again never compounds. The result may be NULL. In C: <c>ls_ik_reach</c>.</summary>
+        /// <summary>Moves a chain's end effector to a target, by two-bone IK, CCD or FABRIK. It starts from the
+        /// chain's animated transforms, so solving again does not accumulate. The result may be NULL. In C:
+        /// <c>ls_ik_reach</c>.</summary>
         public static IkResult IkReach(Pose pose, in ReachDesc desc, in IkOptions? options = null)
         {
             using var poseNative = new Lease(pose);
@@ -4427,9 +4456,9 @@ namespace Lissom
             }
         }
 
-        /// <summary>Solves up to 16 effectors together, by the full-body IK of a setup. It starts from the animated
-        /// transforms and keeps no history. Of the options it uses the world, and the limits in place of the
-        /// setup's. The result, which may be NULL, has the worst outcome and residuals. In C:
+        /// <summary>Solves full-body IK for up to 16 effectors, with the settings in a setup. It starts from the
+        /// animated transforms and keeps no history. Only two options are used: `world`, and `limits`, which
+        /// replaces the setup's. The result, which may be NULL, reports the worst outcome and residuals. In C:
         /// <c>ls_ik_full_body</c>.</summary>
         public static IkResult IkFullBody(Pose pose, Setup setup, ReadOnlySpan<Effector> effectors, in IkOptions? options = null)
         {
@@ -4445,7 +4474,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>Overwrites an initialised desc with a hinge about an axis in the joint's own space. In C:
+        /// <summary>Fills an initialised desc with a hinge limit about an axis in the joint's own space. In C:
         /// <c>ls_limit_desc_hinge</c>.</summary>
         public static LimitDesc LimitDescHinge(uint joint, in Vec3 axis, float min, float max)
         {
@@ -4458,7 +4487,7 @@ namespace Lissom
             }
         }
 
-        /// <summary>Overwrites an initialised desc with a cone round a twist axis in the joint's own space. In C:
+        /// <summary>Fills an initialised desc with a cone limit around a twist axis in the joint's own space. In C:
         /// <c>ls_limit_desc_cone</c>.</summary>
         public static LimitDesc LimitDescCone(uint joint, in Vec3 axis, float halfAngle, float twistMin, float twistMax)
         {
@@ -4471,9 +4500,10 @@ namespace Lissom
             }
         }
 
-        /// <summary>Overwrites an initialised desc with the limit nearest to ranges about the joint's own X, Y and
-        /// Z. With one axis free it is that hinge. Otherwise twist_axis (0, 1 or 2) twists, and the swing is the
-        /// ellipse inscribed in the other two ranges. In C: <c>ls_limit_desc_from_euler</c>.</summary>
+        /// <summary>Fills an initialised desc with the limit that best fits Euler angle ranges about the joint's
+        /// own X, Y and Z. If only one axis is free, that is a hinge. Otherwise twist_axis (0, 1 or 2) twists, and
+        /// the swing is the ellipse inscribed in the other two ranges. In C:
+        /// <c>ls_limit_desc_from_euler</c>.</summary>
         public static LimitDesc LimitDescFromEuler(uint joint, in Vec3 min, in Vec3 max, uint twistAxis)
         {
             LimitDesc outNative = Lissom.LimitDesc.Default;
@@ -4499,11 +4529,12 @@ namespace Lissom
             Errors.Check(status);
         }
 
-        /// <summary>Cooks (imports and compresses) a package from a rig's file, or from a project file whose name
-        /// ends in .cook. `output` is replaced atomically; with NULL the package is only in the result, and with ""
-        /// the project's `output`, `depfile`, `plot`, `cache` and `jobs` statements fill in what the options leave
-        /// out. `out` may be NULL.  If the host's allocator refuses a block while it cooks on the calling thread,
-        /// it fails and writes no output. In C: <c>ls_cook</c>.</summary>
+        /// <summary>Cooks a package: imports a rig's file, or a project file whose name ends in .cook, and
+        /// compresses its clips.  `output` is the path to write, which is replaced atomically. With NULL, the
+        /// package is only returned in the result. With "", the project's `output`, `depfile`, `plot`, `cache` and
+        /// `jobs` statements supply what the options leave out. `out` may be NULL.  If the host's allocator fails
+        /// during a cook on the calling thread, the cook fails and writes no output. In C:
+        /// <c>ls_cook</c>.</summary>
         public static CookResult Cook(string input, string? output = null, in CookOptions? options = null)
         {
             using var inputNative = new Utf8Argument(input, nameof(input), stackalloc byte[Utf8Argument.StackBytes]);

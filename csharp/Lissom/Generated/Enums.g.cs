@@ -26,19 +26,19 @@ namespace Lissom
         public const uint NoIndex = 4294967295;
         /// <summary>The event is cosmetic, so it may be dropped when the event buffer is full.</summary>
         public const uint EventCosmetic = 1;
-        /// <summary>It was crossed backwards.</summary>
+        /// <summary>The clip was playing backwards when it crossed the event.</summary>
         public const uint EventReversed = 2;
-        /// <summary>Its state has been left, and is fading out.</summary>
+        /// <summary>The event comes from a state that is fading out.</summary>
         public const uint EventFadingOut = 4;
         /// <summary>An event window (a notify state) has opened. Exactly one LS_EVENT_WINDOW_END will
         /// follow.</summary>
         public const uint EventWindowBegin = 8;
         /// <summary>An event window has closed.</summary>
         public const uint EventWindowEnd = 16;
-        /// <summary>A section of a slot has begun. The event has the section's name.</summary>
+        /// <summary>A montage section has begun. The event has the section's name.</summary>
         public const uint EventSection = 32;
-        /// <summary>A slot's play has ended. The event has the slot's name, and each play has exactly
-        /// one.</summary>
+        /// <summary>A clip or montage in a slot has ended. The event has the slot's name, and fires once for each
+        /// play.</summary>
         public const uint EventPlayEnd = 64;
         /// <summary>The window or play has ended early. Without this flag, it has completed.</summary>
         public const uint EventInterrupted = 128;
@@ -61,7 +61,7 @@ namespace Lissom
         ErrorBufferTooSmall = 5,
         /// <summary>The capacity given at creation is used up.</summary>
         ErrorCapacityExceeded = 6,
-        /// <summary>The id or handle refers to something that no longer exists.</summary>
+        /// <summary>The id refers to a goal, prop or other item that no longer exists.</summary>
         ErrorStaleHandle = 7,
         /// <summary>Two objects belong to rigs with different joints.</summary>
         ErrorWrongRig = 8,
@@ -75,7 +75,8 @@ namespace Lissom
         ErrorInternal = 12,
         /// <summary>An allocation failed. Nothing was created.</summary>
         ErrorOutOfMemory = 800,
-        /// <summary>Some characters of a batch failed. All the others were evaluated.</summary>
+        /// <summary>Some characters of a batch failed; ls_batch_failures lists them. All the others were
+        /// evaluated.</summary>
         ErrorBadCharacters = 801,
         ErrorFileNotFound = 100,
         /// <summary>The file is damaged, or of no format that Lissom reads.</summary>
@@ -116,11 +117,11 @@ namespace Lissom
         ErrorCancelled = 704,
         /// <summary>A setup has an error. The message names the part, and for a text gives the line.</summary>
         ErrorInvalidSetup = 400,
-        /// <summary>An ordinary clip was used as a delta, or an additive clip as a pose.</summary>
+        /// <summary>An ordinary clip was used where an additive one is needed, or the reverse.</summary>
         ErrorWrongClipKind = 500,
         /// <summary>A graph has an error. The message gives its line.</summary>
         ErrorInvalidGraph = 501,
-        /// <summary>A tick would fire more gameplay events than there is room for.</summary>
+        /// <summary>A tick would fire more gameplay events than the animator's event_capacity.</summary>
         ErrorEventOverflow = 502,
         /// <summary>A replayed tick gave other events or motion than the captured one.</summary>
         ErrorReplayDiverged = 503,
@@ -138,20 +139,20 @@ namespace Lissom
         ClipFileWithoutAnimation = 2,
         /// <summary>A clip drives neither a joint nor a curve, and was dropped.</summary>
         ClipDrivesNothing = 3,
-        /// <summary>A clip's name was taken. The subject is its new one.</summary>
+        /// <summary>A clip was renamed because another has its name. The subject is the new name.</summary>
         ClipRenamed = 4,
         /// <summary>Some of a clip's joints are not in the rig.</summary>
         UnmatchedJoints = 5,
         /// <summary>The file animates in a way that the clip only approximates.</summary>
         ClipNotExact = 6,
-        /// <summary>The rest or bind pose is missing or cannot be held as it is, and was derived.</summary>
+        /// <summary>The rest or bind pose is missing or cannot be represented, so Lissom computed one.</summary>
         PoseDerived = 7,
         /// <summary>The meshes' geometry bind transforms differ, so none is in the palette.</summary>
         GeometryBindsDiffer = 8,
-        /// <summary>A binding was accepted though it lacks its schema, or was ignored because its target is
-        /// wrong.</summary>
+        /// <summary>A USD skeleton binding was used although it lacks its schema, or was ignored because its target
+        /// is wrong.</summary>
         IrregularBinding = 9,
-        /// <summary>A layer is missing or forms a cycle; what it holds was left out.</summary>
+        /// <summary>A USD layer is missing or forms a cycle, so its contents were left out.</summary>
         Composition = 10,
         /// <summary>The cooker's cache cannot be written.</summary>
         CacheUnwritable = 70,
@@ -278,7 +279,7 @@ namespace Lissom
         FromFrame = 1,
         /// <summary>The reference clip, stretched to the same duration.</summary>
         FromClip = 2,
-        /// <summary>Nothing: the keys already are deltas.</summary>
+        /// <summary>Nothing is subtracted, because the keys are already deltas.</summary>
         AsGiven = 3,
     }
 
@@ -288,7 +289,7 @@ namespace Lissom
     {
         /// <summary>Horizontal translation, and yaw.</summary>
         Planar = 0,
-        /// <summary>Horizontal translation only: for hips that sway or tumble.</summary>
+        /// <summary>Horizontal translation only. Use it for hips that sway or tumble.</summary>
         PlanarTranslation = 1,
         /// <summary>All translation and rotation.</summary>
         Full = 2,
@@ -321,9 +322,9 @@ namespace Lissom
     /// <summary>Which of a skin's two frames to read. In C: <c>ls_skin_frame</c>.</summary>
     public enum SkinFrame : uint
     {
-        /// <summary>That of the last update.</summary>
+        /// <summary>The frame of the last ls_skin_update.</summary>
         Current = 0,
-        /// <summary>That of the update before, for motion vectors.</summary>
+        /// <summary>The frame before that, for motion vectors.</summary>
         Previous = 1,
     }
 
@@ -405,7 +406,7 @@ namespace Lissom
         /// <summary>Translate for one joint, two-bone for three or with a middle joint given, otherwise
         /// FABRIK.</summary>
         Auto = 0,
-        /// <summary>Moves the root, as a pelvis is moved.</summary>
+        /// <summary>Translates the chain's root joint, for example the pelvis.</summary>
         Translate = 1,
         /// <summary>Analytic: turns the root and the middle joint only.</summary>
         TwoBone = 2,
@@ -413,8 +414,8 @@ namespace Lissom
         Ccd = 3,
         /// <summary>Forward and backward reaching inverse kinematics.</summary>
         Fabrik = 4,
-        /// <summary>For a stack's goals of any kind: solved together by the full-body IK of its setup. Only the
-        /// chain's end counts.</summary>
+        /// <summary>Full-body IK, as configured in the constraint stack's setup. All goals with this method are
+        /// solved together, and only the end of each chain is used.</summary>
         FullBody = 5,
     }
 
@@ -439,7 +440,7 @@ namespace Lissom
         Unreachable = 2,
         /// <summary>The iterations ran out first.</summary>
         BudgetExhausted = 3,
-        /// <summary>A bone or direction has no length, or the chain's parent is scaled flat.</summary>
+        /// <summary>A bone or direction has zero length, or the chain's parent has zero scale on an axis.</summary>
         Degenerate = 4,
         /// <summary>A joint on the chain has non-uniform scale. The pose is unchanged.</summary>
         UnsupportedScale = 5,
@@ -490,8 +491,8 @@ namespace Lissom
         /// <summary>The whole character as a rigid body, through a world transform that is suggested to the host.
         /// The effector is on the chain's end or, if that is not set, on the host's transform itself.</summary>
         Root = 1,
-        /// <summary>The socket subject_socket, which slides. The effector is the prop's grip, in the socket's
-        /// space.</summary>
+        /// <summary>The socket subject_socket, which slides within its range while the joints stay still. The
+        /// effector is the prop's grip, in the socket's space.</summary>
         Socket = 2,
     }
 
@@ -504,8 +505,9 @@ namespace Lissom
         Orthographic = 1,
     }
 
-    /// <summary>The reference frame in which a target is given. A frame that cannot be resolved is no error:
-    /// the goal fades out. In C: <c>ls_frame_kind</c>.</summary>
+    /// <summary>The coordinate frame (space) in which a target is given. If a frame cannot be resolved, for
+    /// example because its slot is unbound, the goal fades out and no error is returned. In C:
+    /// <c>ls_frame_kind</c>.</summary>
     public enum FrameKind : uint
     {
         /// <summary>The host's world.</summary>
@@ -614,9 +616,9 @@ namespace Lissom
         Driver = 128,
         /// <summary>A ragdoll's bodies and joints.</summary>
         Body = 256,
-        /// <summary>What a motion matching search asked for.</summary>
+        /// <summary>The query of a motion matching search.</summary>
         Query = 512,
-        /// <summary>The frame that it went on with.</summary>
+        /// <summary>The frame that the search chose.</summary>
         Match = 1024,
     }
 
@@ -690,9 +692,10 @@ namespace Lissom
     /// <summary>Which pose a ragdoll's bodies are taken from. In C: <c>ls_body_source</c>.</summary>
     public enum BodySource : uint
     {
-        /// <summary>What is shown, with any ragdoll blended in: for entering a simulation.</summary>
+        /// <summary>The final pose, with any ragdoll blended in. Use it to start a simulation.</summary>
         Shown = 0,
-        /// <summary>The animation and the goals alone: for motors and kinematic bodies.</summary>
+        /// <summary>The pose from animation and IK, without the ragdoll. Use it for motor targets and kinematic
+        /// bodies.</summary>
         Animated = 1,
     }
 

@@ -19,8 +19,8 @@ namespace Lissom
         public Vec3(float x, float y, float z) { X = x; Y = y; Z = z; }
     }
 
-    /// <summary>A rotation. Of any length but zero when passed in; of unit length when read. In C:
-    /// <c>ls_quat</c>.</summary>
+    /// <summary>A rotation. An input is normalised, so it may have any length but zero. An output has unit
+    /// length. In C: <c>ls_quat</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Quat
     {
@@ -32,7 +32,8 @@ namespace Lissom
         public Quat(float x, float y, float z, float w) { X = x; Y = y; Z = z; W = w; }
     }
 
-    /// <summary>Scale, then rotation, then translation. In C: <c>ls_transform</c>.</summary>
+    /// <summary>A TRS transform, which applies scale, then rotation, then translation. In C:
+    /// <c>ls_transform</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Transform
     {
@@ -67,7 +68,7 @@ namespace Lissom
         public Utf8 RigJoint;
     }
 
-    /// <summary>In C: <c>ls_load_options</c>.</summary>
+    /// <summary>Options for loading a rig or clips. In C: <c>ls_load_options</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct LoadOptions
     {
@@ -77,7 +78,8 @@ namespace Lissom
         public Bool32 StrictParents;
         /// <summary>Fail, instead of warning, if the meshes' geometry bind transforms differ.</summary>
         public Bool32 StrictGeometryBind;
-        /// <summary>Pack no clip: exact, but larger and slower.</summary>
+        /// <summary>Keep every clip's source keys instead of packing them for the SIMD sampler. Exact keys are
+        /// larger and slower.</summary>
         public Bool32 KeepExactKeys;
         /// <summary>The skeleton to load: a prim's path, or the path or name of a node at or above it. NULL prefers
         /// one that a mesh binds.</summary>
@@ -96,8 +98,8 @@ namespace Lissom
         /// one.</summary>
         public Pointer<Utf8> Variants;
         public nuint VariantCount;
-        /// <summary>Unless NULL, a file may refer only to files in these folders or below; a count of zero allows
-        /// none.</summary>
+        /// <summary>If not NULL, a file may refer only to files in or below these folders. A count of zero allows
+        /// no references.</summary>
         public Pointer<Utf8> AllowedFolders;
         public nuint AllowedFolderCount;
         /// <summary>Explicit joint pairs, which take precedence over name matching.</summary>
@@ -105,42 +107,43 @@ namespace Lissom
         public nuint NameMapCount;
         /// <summary>Any ls_name_rule values. A name that fits several joints matches none.</summary>
         public NameRule NameRules;
-        /// <summary>Read no meshes.</summary>
+        /// <summary>Do not load meshes.</summary>
         public Bool32 SkipMeshes;
         /// <summary>Gives each vertex exactly this many influences, such as 4 or 8: the strongest, renormalised. At
         /// most 256. Zero keeps all.</summary>
         public uint MaxInfluences;
-        /// <summary>Convert the rig, its meshes and every clip that is bound to it to the three fields that
-        /// follow.</summary>
+        /// <summary>Convert the rig, its meshes and every clip that is bound to it to the unit, up axis and
+        /// handedness in the next three fields.</summary>
         public Bool32 Convert;
-        /// <summary>Positive. Default: 1.</summary>
+        /// <summary>The target unit's length in metres, such as 0.01 for centimetres. Default: 1.</summary>
         public double ConvertMetresPerUnit;
         /// <summary>An ls_up_axis. Default: Y.</summary>
         public UpAxis ConvertUpAxis;
-        /// <summary>Negates Z if Y is up, and Y if Z is up.</summary>
+        /// <summary>Convert to left-handed axes, by negating Z if Y is up, and Y if Z is up.</summary>
         public Bool32 ConvertLeftHanded;
-        /// <summary>Unless zero, take this many linear keys a second from all FBX curves, baked or not.</summary>
+        /// <summary>If not zero, resample all FBX curves to this many linear keys a second.</summary>
         public double FbxSampleRate;
         /// <summary>The most bytes read. Each limit is for one file with all that it refers to. Default: 1
         /// GiB.</summary>
         public ulong LimitFileBytes;
-        /// <summary>The bytes that are unzipped or decoded. Default: 1 GiB.</summary>
+        /// <summary>The most bytes that are unzipped or decoded. Default: 1 GiB.</summary>
         public ulong LimitUnpackedBytes;
-        /// <summary>The keys of all channels of all clips. Default: 16,000,000.</summary>
+        /// <summary>The most keys, over all channels of all clips. Default: 16,000,000.</summary>
         public ulong LimitKeys;
-        /// <summary>The depth of USD's prims, dictionaries and packages; at most 2,048. Default: 128.</summary>
+        /// <summary>The deepest nesting of USD prims, dictionaries and packages, up to 2,048. Default:
+        /// 128.</summary>
         public uint LimitNesting;
-        /// <summary>Default: 16,384.</summary>
+        /// <summary>The most joints in a skeleton. Default: 16,384.</summary>
         public uint LimitJoints;
-        /// <summary>USD layers, or glTF buffers in files of their own. Default: 20,000.</summary>
+        /// <summary>The most USD layers, or glTF buffer files. Default: 20,000.</summary>
         public uint LimitLayers;
-        /// <summary>The prims of a composed USD scene, or the nodes of another. Default: 200,000.</summary>
+        /// <summary>The most prims in a composed USD scene, or nodes in another format. Default: 200,000.</summary>
         public uint LimitNodes;
-        /// <summary>Unless zero, the length of the file's unit, in place of what it states or what is guessed for
-        /// BVH. It does not apply to clip_files, which are fitted to the rig by their bones' lengths.</summary>
+        /// <summary>If not zero, overrides the unit that the file states, or that is guessed for BVH. It does not
+        /// apply to clip_files, which are fitted to the rig by their bone lengths.</summary>
         public double MetresPerUnit;
-        /// <summary>Clips that are loaded apart from their rig keep only their rotations and the hips' translation,
-        /// which is scaled by the ratio of the legs' lengths.</summary>
+        /// <summary>Clips from other files keep only their rotations and the hips' translation, which is scaled by
+        /// the ratio of the leg lengths. Use it when their skeleton has other bone lengths than the rig.</summary>
         public Bool32 RotationsOnly;
         /// <summary>Follow FBX curves between their keys even where they are baked on every frame. Such clips are
         /// several times larger and slower.</summary>
@@ -159,7 +162,7 @@ namespace Lissom
         }
     }
 
-    /// <summary>A rig as arrays. In C: <c>ls_rig_desc</c>.</summary>
+    /// <summary>Describes a skeleton for ls_rig_build. In C: <c>ls_rig_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct RigDesc
     {
@@ -171,11 +174,11 @@ namespace Lissom
         /// 65,535.</summary>
         public Pointer<Utf8> JointPaths;
         public nuint JointCount;
-        /// <summary>One for each joint, relative to its parent.</summary>
+        /// <summary>The rest pose: a transform for each joint, relative to its parent.</summary>
         public Pointer<Transform> Rest;
         public nuint RestCount;
-        /// <summary>One for each joint, relative to the whole skeleton, not inverted. With none, rest is the bind
-        /// pose.</summary>
+        /// <summary>The bind pose: a matrix for each joint in model space, not inverted. If there are none, the
+        /// rest pose is used.</summary>
         public Pointer<Mat4> Bind;
         public nuint BindCount;
         /// <summary>From model space to the file's world. Default: the identity.</summary>
@@ -185,7 +188,7 @@ namespace Lissom
         public Mat4 GeometryBind;
         /// <summary>An ls_up_axis. Default: Y.</summary>
         public UpAxis UpAxis;
-        /// <summary>Positive. Default: 1.</summary>
+        /// <summary>The length of one unit in metres. Default: 1.</summary>
         public double MetresPerUnit;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
@@ -203,7 +206,7 @@ namespace Lissom
         public double MetresPerUnit;
         /// <summary>From model space to the file's world, in the file's units and axes.</summary>
         public Mat4 NodeTransform;
-        /// <summary>From model space to Y-up metres: the three above in one.</summary>
+        /// <summary>The transform from model space to Y-up metres. It combines the three fields above.</summary>
         public Mat4 Placement;
         /// <summary>The geometry bind transform that is in the palette; the identity if none is.</summary>
         public Mat4 GeometryBind;
@@ -238,16 +241,18 @@ namespace Lissom
         public static TrackDesc Default { get { TrackDesc value; Native.ls_track_desc_init(&value, (nuint)sizeof(TrackDesc)); return value; } }
     }
 
-    /// <summary>A clip as arrays. Joints and channels without a track take the rest pose. In C:
-    /// <c>ls_clip_desc</c>.</summary>
+    /// <summary>Describes a clip for ls_clip_build. Joints and channels without a track take the rest pose. In
+    /// C: <c>ls_clip_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct ClipDesc
     {
         public uint StructSize;
-        /// <summary>Never pack the clip: exact, but larger and slower.</summary>
+        /// <summary>Keep the given keys instead of packing them for the SIMD sampler. Exact keys are larger and
+        /// slower.</summary>
         public Bool32 KeepExactKeys;
         public Utf8 Name;
-        /// <summary>Matched with a rig's by equality, in any order.</summary>
+        /// <summary>The paths of the animated joints, in any order. Each drives the rig's joint with the same
+        /// path.</summary>
         public Pointer<Utf8> JointPaths;
         public nuint JointCount;
         public Pointer<TrackDesc> Tracks;
@@ -270,7 +275,7 @@ namespace Lissom
         public Bool32 MatchesNothing;
         /// <summary>The keys are packed for the SIMD sampler, rather than exact.</summary>
         public Bool32 IsPacked;
-        /// <summary>The memory that sampling reads.</summary>
+        /// <summary>The size of the key data that sampling reads.</summary>
         public ulong KeyBytes;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
@@ -284,8 +289,7 @@ namespace Lissom
         public uint StructSize;
         /// <summary>An ls_play_mode. Default: loop.</summary>
         public PlayMode Mode;
-        /// <summary>Clip seconds for each second advanced. Negative plays in reverse; zero pauses. Default:
-        /// 1.</summary>
+        /// <summary>The playback rate. Negative plays in reverse; zero pauses. Default: 1.</summary>
         public double Rate;
         /// <summary>Seconds, wrapped or clamped. A clip played once in reverse starts this far from its
         /// end.</summary>
@@ -315,7 +319,7 @@ namespace Lissom
     public unsafe struct MixerOptions
     {
         public uint StructSize;
-        /// <summary>Curves to mix beside those of the rig's clips.</summary>
+        /// <summary>Extra curves to blend, in addition to those of the rig's clips.</summary>
         public Pointer<Utf8> CurveNames;
         public nuint CurveCount;
 
@@ -375,11 +379,11 @@ namespace Lissom
     public unsafe struct Cue
     {
         public uint StructSize;
-        /// <summary>For an event: whether it may be dropped when a tick has no room for it.</summary>
+        /// <summary>For an event: whether it may be dropped when a tick's event buffer is full.</summary>
         public Bool32 IsCosmetic;
-        /// <summary>For an event: a number for the host.</summary>
+        /// <summary>For an event: a payload for the host.</summary>
         public float Value;
-        /// <summary>When it is read, it is borrowed from the clip.</summary>
+        /// <summary>In a cue that is read from a clip, the name is borrowed from that clip.</summary>
         public Utf8 Name;
         /// <summary>Seconds from the clip's start.</summary>
         public double Time;
@@ -426,11 +430,11 @@ namespace Lissom
         public uint StructSize;
         public uint VertexCount;
         public uint TriangleCount;
-        /// <summary>The entries of its joint map, and so of its palette; at least one.</summary>
+        /// <summary>The number of entries in joint_map, and so in the mesh's palette; at least one.</summary>
         public uint JointCount;
         /// <summary>At least one.</summary>
         public uint InfluencesPerVertex;
-        /// <summary>The full shapes and in-betweens of all its blend shapes: a GPU's morph targets.</summary>
+        /// <summary>The number of morph targets: the full shapes and in-betweens of all its blend shapes.</summary>
         public uint ShapeTargetCount;
         /// <summary>The ls_skinning_method that its file asks for: linear or dual quaternion.</summary>
         public SkinningMethod Method;
@@ -657,11 +661,12 @@ namespace Lissom
     public unsafe struct GraphOptions
     {
         public uint StructSize;
-        /// <summary>Each is fed to the constraint stack while its clip plays. The graph retains them.</summary>
+        /// <summary>Constraint tags for the graph's clips. Each track is fed to the constraint stack while its clip
+        /// plays. The graph retains them.</summary>
         public Pointer<HandlePointer<TagTrack>> TagTracks;
         public nuint TagTrackCount;
-        /// <summary>Told of what is legal but probably a mistake, such as an event that can never fire. NULL drops
-        /// the warnings.</summary>
+        /// <summary>Receives warnings about what is legal but probably a mistake, such as an event that can never
+        /// fire. May be NULL.</summary>
         public IntPtr OnWarning;
         public IntPtr WarningUser;
 
@@ -705,7 +710,8 @@ namespace Lissom
         public static GraphClipDesc Default { get { GraphClipDesc value; Native.ls_graph_clip_desc_init(&value, (nuint)sizeof(GraphClipDesc)); return value; } }
     }
 
-    /// <summary>In C: <c>ls_layer_desc</c>.</summary>
+    /// <summary>Describes a layer: a state machine whose pose is applied over the layers before it. In C:
+    /// <c>ls_layer_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct LayerDesc
     {
@@ -727,8 +733,8 @@ namespace Lissom
         public static LayerDesc Default { get { LayerDesc value; Native.ls_layer_desc_init(&value, (nuint)sizeof(LayerDesc)); return value; } }
     }
 
-    /// <summary>A state plays a clip, or a 1D or 2D blend space. With clip, blend_x and blend_y all NULL it is
-    /// empty. In C: <c>ls_state_desc</c>.</summary>
+    /// <summary>Describes a state, which plays a clip, or a 1D or 2D blend space over the parameters blend_x
+    /// and blend_y. With clip, blend_x and blend_y all NULL it is empty. In C: <c>ls_state_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct StateDesc
     {
@@ -758,14 +764,15 @@ namespace Lissom
         public static StateDesc Default { get { StateDesc value; Native.ls_state_desc_init(&value, (nuint)sizeof(StateDesc)); return value; } }
     }
 
-    /// <summary>In C: <c>ls_transition_desc</c>.</summary>
+    /// <summary>Describes a transition between states. In C: <c>ls_transition_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct TransitionDesc
     {
         public uint StructSize;
         /// <summary>An ls_handover.</summary>
         public Handover Handover;
-        /// <summary>Among the transitions from one state or group, the larger wins.</summary>
+        /// <summary>If several transitions from one state or group are possible, the highest priority
+        /// wins.</summary>
         public int Priority;
         /// <summary>Allows a transition from a group to be taken even when the layer is already in its
         /// destination.</summary>
@@ -778,6 +785,7 @@ namespace Lissom
         public Utf8 To;
         /// <summary>The condition, such as "grounded and speed &gt; 0.1 or jump". NULL is always true.</summary>
         public Utf8 When;
+        /// <summary>The duration of the blend.</summary>
         public double Seconds;
         /// <summary>The phase to start at. Default: negative, which means the state's own.</summary>
         public double Start;
@@ -841,13 +849,14 @@ namespace Lissom
         public double Time;
         /// <summary>Borrowed from the graph.</summary>
         public Utf8 Name;
-        /// <summary>What ls_graph_find_event gives for the name, or LS_NO_INDEX if a swap has removed the
+        /// <summary>What ls_graph_find_event gives for the name, or LS_NO_INDEX if a graph swap has removed the
         /// name.</summary>
         public uint Id;
-        /// <summary>The payload that the clip gives the event or window. For a section or a play, exactly its
+        /// <summary>The event's or window's payload. For LS_EVENT_SECTION and LS_EVENT_PLAY_END, the
         /// ls_play_id.</summary>
         public float Value;
-        /// <summary>It and `state` are LS_NO_INDEX for a window or play that a swap has ended.</summary>
+        /// <summary>The layer and state that fired it. Both are LS_NO_INDEX for a window or play that a graph swap
+        /// has ended.</summary>
         public uint Layer;
         public uint State;
         /// <summary>The index for ls_graph_clip, or LS_NO_INDEX for entering or leaving a state.</summary>
@@ -911,11 +920,12 @@ namespace Lissom
         public double Phase;
         /// <summary>How many times it has played through since it was entered.</summary>
         public double Plays;
-        /// <summary>Its own rate, with all that multiplies it. A sync group's leader may set another.</summary>
+        /// <summary>The state's playback rate, including all multipliers. A sync group's leader may override
+        /// it.</summary>
         public double Rate;
-        /// <summary>What stride warping multiplies its steps by.</summary>
+        /// <summary>The factor by which stride warping scales the steps.</summary>
         public float Stride;
-        /// <summary>The radians by which orientation warping turns them.</summary>
+        /// <summary>The angle by which orientation warping turns the steps.</summary>
         public float WarpAngle;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
@@ -951,14 +961,14 @@ namespace Lissom
         public uint StructSize;
         /// <summary>An ls_handover, for the blend-in. Default: LS_HANDOVER_FADE.</summary>
         public Handover How;
-        /// <summary>Seconds. Negative, the default, takes the slot's own time.</summary>
+        /// <summary>The blend-in time in seconds. Negative, the default, uses the slot's.</summary>
         public double BlendIn;
-        /// <summary>It fades out over its last so many seconds. Negative, the default, takes the slot's own
-        /// time.</summary>
+        /// <summary>The blend-out time in seconds, which ends when the clip does. Negative, the default, uses the
+        /// slot's.</summary>
         public double BlendOut;
-        /// <summary>The clip seconds to skip of its first section.</summary>
+        /// <summary>The start time, in clip seconds from the start of its first section.</summary>
         public double Start;
-        /// <summary>Clip seconds for each second. Negative plays in reverse. Default: 1.</summary>
+        /// <summary>The playback rate. Negative plays in reverse. Default: 1.</summary>
         public float Rate;
         /// <summary>How many times it plays. Zero means until it is stopped. Default: 1.</summary>
         public uint LoopCount;
@@ -967,7 +977,8 @@ namespace Lissom
         public static PlayOptions Default { get { PlayOptions value; Native.ls_play_options_init(&value, (nuint)sizeof(PlayOptions)); return value; } }
     }
 
-    /// <summary>Where a slot's play is. In C: <c>ls_play_info</c>.</summary>
+    /// <summary>The progress of a clip or montage that is playing in a slot. In C:
+    /// <c>ls_play_info</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct PlayInfo
     {
@@ -982,10 +993,11 @@ namespace Lissom
         public double Time;
         /// <summary>Seconds until its section ends, at its rate. Infinite while that is zero.</summary>
         public double SecondsLeft;
-        /// <summary>Its share of the slot's layer.</summary>
+        /// <summary>Its blend weight within the slot's layer.</summary>
         public float Weight;
         public float Rate;
-        /// <summary>The loops that are left, with this one. Zero means for ever.</summary>
+        /// <summary>The loops that are left, including this one. Zero means that it loops until it is
+        /// stopped.</summary>
         public uint LoopCount;
         /// <summary>It has begun its final blend-out.</summary>
         public Bool32 IsBlendingOut;
@@ -1027,7 +1039,8 @@ namespace Lissom
     public unsafe struct IkOptions
     {
         public uint StructSize;
-        /// <summary>How near counts as reached, in metres after placement. Default: 0.0001.</summary>
+        /// <summary>The distance within which the target counts as reached, in metres after placement. Default:
+        /// 0.0001.</summary>
         public float Tolerance;
         /// <summary>The host's transform of the character. With it, targets, poles and residuals are in the host's
         /// world. Without it, targets and poles are in model space, and residuals in metres.</summary>
@@ -1036,8 +1049,8 @@ namespace Lissom
         public HandlePointer<Limits> Limits;
         /// <summary>Keeps solves from flipping between frames, or NULL. Speed limits need it.</summary>
         public HandlePointer<SolverState> State;
-        /// <summary>The time since the last solve with this state, for speed limits and smooth crossings of a
-        /// limit.</summary>
+        /// <summary>The time since the last solve with this state. Speed limits need it, and so does smoothing when
+        /// a joint moves to the other side of its limit.</summary>
         public double DeltaSeconds;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
@@ -1122,18 +1135,19 @@ namespace Lissom
         public static IkResult Default { get { IkResult value; Native.ls_ik_result_init(&value, (nuint)sizeof(IkResult)); return value; } }
     }
 
-    /// <summary>A joint's goals in a full-body solve. In C: <c>ls_effector</c>.</summary>
+    /// <summary>An end effector for full-body IK: a target position and orientation for one joint. In C:
+    /// <c>ls_effector</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Effector
     {
         public uint StructSize;
-        /// <summary>The joint that carries it. It has no default.</summary>
+        /// <summary>The joint. It has no default.</summary>
         public uint Joint;
-        /// <summary>Its place in the joint's space.</summary>
+        /// <summary>The effector's position in the joint's space.</summary>
         public Vec3 Offset;
-        /// <summary>Where it should be.</summary>
+        /// <summary>The target position.</summary>
         public Vec3 Position;
-        /// <summary>From 0 to 1: blends from the animated position to that one. Default: 1.</summary>
+        /// <summary>From 0 to 1: blends from the animated position to the target. Default: 1.</summary>
         public float PositionWeight;
         /// <summary>The orientation that the joint should have.</summary>
         public Quat Orientation;
@@ -1183,14 +1197,14 @@ namespace Lissom
         /// <summary>Simultaneous goals, counting tags, goals that are fading out, and for feet two a leg plus two.
         /// Default: 16.</summary>
         public uint GoalCapacity;
-        /// <summary>Bound slots, their sockets and provided frames together. Default: 8.</summary>
+        /// <summary>The total number of bound slots, their sockets and provided frames. Default: 8.</summary>
         public uint FrameCapacity;
         /// <summary>Labels suppressed at one time. Default: 8.</summary>
         public uint LabelCapacity;
-        /// <summary>Makes every solve demand ls_solve_options.scratch. No stack needs scratch memory any more, so
-        /// leave it off.</summary>
+        /// <summary>Obsolete: leave it off. If set, every solve requires ls_solve_options.scratch, but does not use
+        /// it.</summary>
         public Bool32 LendsScratch;
-        /// <summary>The host's world units in a metre, for goals that are metric. Default: 1.</summary>
+        /// <summary>The host's world units in a metre, for goals with is_metric. Default: 1.</summary>
         public float WorldUnitsPerMetre;
         /// <summary>The most joints whose corrections are kept for held frames; a joint that both turns and moves
         /// counts twice. A stack that is solved in every frame needs none. Default: UINT32_MAX, room for
@@ -1209,8 +1223,8 @@ namespace Lissom
         /// <summary>Solves the previous call's frame again: no time passes, its tags and provided frames still
         /// apply, and a held frame stays held.</summary>
         public Bool32 IsRepeat;
-        /// <summary>Room for a matrix for each joint, or NULL. Only a stack created with lends_scratch demands it,
-        /// and none uses it.</summary>
+        /// <summary>Obsolete: leave it NULL. A stack created with lends_scratch requires room here for a matrix for
+        /// each joint.</summary>
         public Pointer<Mat4> Scratch;
         public nuint ScratchCapacity;
 
@@ -1228,7 +1242,7 @@ namespace Lissom
         /// <summary>The number of held frames before the next solve; see ls_constraints_set_interval.</summary>
         public uint FramesUntilSolve;
         public float Importance;
-        /// <summary>With tags and those that are fading out.</summary>
+        /// <summary>The number of goals, including tags and goals that are fading out.</summary>
         public uint GoalCount;
         /// <summary>The goals that the last solve resolved or faded. See ls_constraints_resolved_goal.</summary>
         public uint ResolvedCount;
@@ -1243,7 +1257,7 @@ namespace Lissom
         /// <summary>The shapes whose transforms the last solve computed: those that goals refer to, each
         /// once.</summary>
         public uint PosedShapeCount;
-        /// <summary>The legs of its setup.</summary>
+        /// <summary>The number of legs in its setup.</summary>
         public uint LegCount;
         /// <summary>The ls_service that a governor last gave it; full if none has.</summary>
         public Service Service;
@@ -1291,7 +1305,7 @@ namespace Lissom
         public Subject Subject;
         /// <summary>Adds the target on top of the animation and of the absolute goals, as a recoil does.</summary>
         public Bool32 IsAdditive;
-        /// <summary>A larger one wins.</summary>
+        /// <summary>Where goals compete for a chain, the higher priority wins.</summary>
         public int Priority;
         /// <summary>The finest LOD at which it acts. Default: 0.</summary>
         public uint MinLod;
@@ -1306,7 +1320,8 @@ namespace Lissom
         public float EaseIn;
         /// <summary>Seconds from full weight to none. Default: 0.25.</summary>
         public float EaseOut;
-        /// <summary>From 0 to 1: the progress of an interaction.</summary>
+        /// <summary>From 0 to 1: the progress of an interaction. It drives the trajectory, and is passed to the
+        /// frame callback.</summary>
         public float Phase;
         /// <summary>An ls_pole_kind. Default: none.</summary>
         public PoleKind PoleKind;
@@ -1350,7 +1365,7 @@ namespace Lissom
         /// <summary>Framing: the half extents of a rectangle around that point, within which the target moves
         /// freely.</summary>
         public FloatArray2 DeadZone;
-        /// <summary>A slot, or a provided frame.</summary>
+        /// <summary>The name of the slot or the provided frame.</summary>
         public Utf8 FrameName;
         /// <summary>A socket, shape or limb. For a slot, NULL is the entity itself.</summary>
         public Utf8 FrameSite;
@@ -1360,6 +1375,7 @@ namespace Lissom
         public Utf8 Trajectory;
         /// <summary>A name by which the host can suppress and list goals. May be NULL.</summary>
         public Utf8 Label;
+        /// <summary>For LS_FRAME_CALLBACK: a value that is passed to the callback.</summary>
         public ulong FrameKey;
         /// <summary>Aim: the most that the axis may turn about the character's up axis from its animated direction.
         /// Default: pi, no limit.</summary>
@@ -1406,7 +1422,7 @@ namespace Lissom
         public float Share;
         /// <summary>Its target's frame was resolved. If not, it is fading out or has faded out.</summary>
         public Bool32 IsResolved;
-        /// <summary>Its owner has released it.</summary>
+        /// <summary>The goal has been released, and is fading out.</summary>
         public Bool32 IsReleased;
         /// <summary>It was resolved or fading, so the fields below are filled.</summary>
         public Bool32 IsMeasured;
@@ -1418,9 +1434,9 @@ namespace Lissom
         public float PositionResidual;
         /// <summary>The remaining angular error.</summary>
         public float OrientationResidual;
-        /// <summary>In the world.</summary>
+        /// <summary>The effector's position in the world.</summary>
         public Vec3 Effector;
-        /// <summary>The nearest place in the world that satisfies it.</summary>
+        /// <summary>The nearest position in the world that satisfies the goal.</summary>
         public Vec3 Target;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
@@ -1449,7 +1465,8 @@ namespace Lissom
         public static TagDesc Default { get { TagDesc value; Native.ls_tag_desc_init(&value, (nuint)sizeof(TagDesc)); return value; } }
     }
 
-    /// <summary>How goals move a root. In C: <c>ls_root_options</c>.</summary>
+    /// <summary>Options for goals with LS_SUBJECT_ROOT, which move the whole character. In C:
+    /// <c>ls_root_options</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct RootOptions
     {
@@ -1458,7 +1475,8 @@ namespace Lissom
         public RootFreedom Freedoms;
         /// <summary>The up direction, in the world. Default: zero, for the character's own Y.</summary>
         public Vec3 Up;
-        /// <summary>If NULL, every suggestion is rejected.</summary>
+        /// <summary>Accepts or rejects each suggested world transform. If NULL, every suggestion is
+        /// rejected.</summary>
         public IntPtr Judge;
         public IntPtr User;
 
@@ -1485,7 +1503,7 @@ namespace Lissom
         public GizmoKind Kind;
     }
 
-    /// <summary>In C: <c>ls_gizmo_label</c>.</summary>
+    /// <summary>A debug text label, in the world. In C: <c>ls_gizmo_label</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct GizmoLabel
     {
@@ -1613,7 +1631,7 @@ namespace Lissom
         }
     }
 
-    /// <summary>In C: <c>ls_modifier</c>.</summary>
+    /// <summary>A pose modifier, and the stage at which it runs. In C: <c>ls_modifier</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Modifier
     {
@@ -1634,13 +1652,13 @@ namespace Lissom
         }
     }
 
-    /// <summary>A leg whose foot stands flat in the rest pose. Lengths are in metres after placement. In C:
-    /// <c>ls_leg_desc</c>.</summary>
+    /// <summary>A leg for foot placement. Its foot must stand flat in the rest pose. Lengths are in metres
+    /// after placement. In C: <c>ls_leg_desc</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct LegDesc
     {
         public uint StructSize;
-        /// <summary>It ends at the ankle.</summary>
+        /// <summary>The leg's IK chain, which ends at the ankle.</summary>
         public Chain Chain;
         /// <summary>How far behind the ankle the heel touches the ground.</summary>
         public float Heel;
@@ -1712,9 +1730,9 @@ namespace Lissom
         public uint StructSize;
         /// <summary>Seconds since the ray was cast.</summary>
         public float Age;
-        /// <summary>In the world.</summary>
+        /// <summary>The hit point, in the world.</summary>
         public Vec3 Position;
-        /// <summary>In the world. Default: +Y.</summary>
+        /// <summary>The surface normal, in the world. Default: +Y.</summary>
         public Vec3 Normal;
         /// <summary>The platform in the world, when the ray was cast. Default: the identity.</summary>
         public Mat4 PlatformTransform;
@@ -1737,7 +1755,7 @@ namespace Lissom
         public uint StructSize;
         /// <summary>An ls_contact.</summary>
         public Contact Contact;
-        /// <summary>It has a hit that is neither too old nor far out of reach.</summary>
+        /// <summary>The foot has a ground hit that is neither too old nor far out of reach.</summary>
         public Bool32 HasGround;
         /// <summary>The weight of its goals.</summary>
         public float Weight;
@@ -1930,7 +1948,7 @@ namespace Lissom
         /// <summary>At most 127.</summary>
         public Pointer<LegDesc> Legs;
         public nuint LegCount;
-        /// <summary>NULL for the base's, or the defaults.</summary>
+        /// <summary>The foot placement settings. NULL uses those of the base setup, or else the defaults.</summary>
         public Pointer<FootingDesc> Footing;
         /// <summary>At most one for each clip.</summary>
         public Pointer<HandlePointer<TagTrack>> TagTracks;
@@ -1962,15 +1980,15 @@ namespace Lissom
         public uint StructSize;
         /// <summary>The joint that it moves.</summary>
         public uint Joint;
-        /// <summary>The body that it is jointed to, which comes before it, or LS_NO_JOINT.</summary>
+        /// <summary>The index of its parent body, which comes before it, or LS_NO_JOINT for a root body.</summary>
         public uint Parent;
         public uint ShapeCount;
         /// <summary>In kilograms.</summary>
         public float Mass;
         /// <summary>Its moments of inertia about its axes.</summary>
         public Vec3 Inertia;
-        /// <summary>Where the joint to its parent is, in its own space. ls_body_state has the same in the parent's
-        /// space.</summary>
+        /// <summary>The anchor of the physics joint to its parent, in this body's space. ls_body_state has the
+        /// anchor in the parent's space.</summary>
         public Vec3 Pivot;
         /// <summary>The axes of that joint, in its own space. It twists about X.</summary>
         public Quat PivotRotation;
@@ -1984,15 +2002,15 @@ namespace Lissom
         public static RagdollBody Default { get { RagdollBody value; Native.ls_ragdoll_body_init(&value, (nuint)sizeof(RagdollBody)); return value; } }
     }
 
-    /// <summary>A ragdoll's body in one frame. Its place and velocities are in the world. It never grows. In C:
-    /// <c>ls_body_state</c>.</summary>
+    /// <summary>The transform and velocities of a ragdoll body, in world space, to pass to a physics engine.
+    /// Later versions will not add fields. In C: <c>ls_body_state</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct BodyState
     {
         /// <summary>Its centre of mass.</summary>
         public Vec3 Position;
         public Quat Rotation;
-        /// <summary>Over the last frame.</summary>
+        /// <summary>Averaged over the last frame.</summary>
         public Vec3 LinearVelocity;
         /// <summary>An axis times radians a second.</summary>
         public Vec3 AngularVelocity;
@@ -2001,34 +2019,37 @@ namespace Lissom
         public Vec3 ParentPivot;
         /// <summary>The axes of its joint in that space, at angles of zero.</summary>
         public Quat ParentPivotRotation;
-        /// <summary>The rotation of its own pivot's axes in those: the target of a motor.</summary>
+        /// <summary>The rotation of the physics joint, from the parent's pivot axes to this body's. Use it as a
+        /// motor's target.</summary>
         public Quat JointRotation;
-        /// <summary>How fast that turns, in the same axes.</summary>
+        /// <summary>The angular velocity of that joint, in the same axes.</summary>
         public Vec3 JointVelocity;
     }
 
-    /// <summary>A body as the host has simulated it, in the world. It never grows. In C:
-    /// <c>ls_body_pose</c>.</summary>
+    /// <summary>The world transform of a ragdoll body, as the host's physics engine has simulated it. Later
+    /// versions will not add fields. In C: <c>ls_body_pose</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct BodyPose
     {
         /// <summary>Its centre of mass.</summary>
         public Vec3 Position;
         public Quat Rotation;
-        /// <summary>From 0 to 1: the blend from the animation to it.</summary>
+        /// <summary>The blend weight, from 0 for the animation to 1 for the simulated body.</summary>
         public float Weight;
     }
 
-    /// <summary>How the shown pose lies. In C: <c>ls_ragdoll_report</c>.</summary>
+    /// <summary>How a ragdoll is lying, for choosing and aligning a get-up clip. In C:
+    /// <c>ls_ragdoll_report</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct RagdollReport
     {
         public uint StructSize;
-        /// <summary>From -1 with the belly down to 1 with it up.</summary>
+        /// <summary>From -1 when lying face down to 1 when lying face up.</summary>
         public float Facing;
-        /// <summary>The joint of the first body, in the world.</summary>
+        /// <summary>The world position of the first body's joint.</summary>
         public Vec3 RootPosition;
-        /// <summary>The world transform from which to get up. It is at the height of the present one.</summary>
+        /// <summary>The world transform at which to play the get-up clip. It keeps the height of the current world
+        /// transform.</summary>
         public Mat4 World;
         /// <summary>The largest weight of any body.</summary>
         public float Weight;
@@ -2037,9 +2058,9 @@ namespace Lissom
         public static RagdollReport Default { get { RagdollReport value; Native.ls_ragdoll_report_init(&value, (nuint)sizeof(RagdollReport)); return value; } }
     }
 
-    /// <summary>The objects of one character. No playhead, animator, pose, stack or LOD may belong to two
-    /// characters of a frame, or be used by the host between the start of a frame and its end, except in an
-    /// ls_batch_callback. In C: <c>ls_character</c>.</summary>
+    /// <summary>One character in a batch, as pointers to its objects. No playhead, animator, pose, stack or LOD
+    /// may belong to two characters of a frame, or be used by the host between the start of a frame and its
+    /// end, except in an ls_batch_callback. In C: <c>ls_character</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Character
     {
@@ -2056,7 +2077,8 @@ namespace Lissom
         /// <summary>An alternative to playheads: it is ticked and evaluated. With neither, the pose is used as it
         /// is.</summary>
         public HandlePointer<Animator> Animator;
-        /// <summary>Keeps the result for the host to read. NULL saves its memory and some time.</summary>
+        /// <summary>If set, receives the resulting pose for the host to read. NULL saves memory and some
+        /// time.</summary>
         public HandlePointer<Pose> Pose;
         /// <summary>Solved before the palette is written, or NULL. One that a scheduler has claimed needs a
         /// pose.</summary>
@@ -2074,8 +2096,8 @@ namespace Lissom
         public static Character Default { get { Character value; Native.ls_character_init(&value, (nuint)sizeof(Character)); return value; } }
     }
 
-    /// <summary>Where to cast the ground rays of one foot, in the world. See ls_constraints_foot_probe_ahead.
-    /// In C: <c>ls_foot_probes</c>.</summary>
+    /// <summary>The world positions at which to cast one foot's ground rays. See
+    /// ls_constraints_foot_probe_ahead. In C: <c>ls_foot_probes</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct FootProbes
     {
@@ -2097,35 +2119,35 @@ namespace Lissom
         public Quat Rotation;
     }
 
-    /// <summary>Where a character is to be at a time. In C: <c>ls_path_point</c>.</summary>
+    /// <summary>A timed point on a path for motion matching to follow. In C: <c>ls_path_point</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct PathPoint
     {
-        /// <summary>Seconds from the call that gives it.</summary>
+        /// <summary>Seconds from now.</summary>
         public float Time;
         public Vec3 Position;
         /// <summary>The direction to face. Zero faces along the path.</summary>
         public Vec3 Facing;
     }
 
-    /// <summary>How a matched character is to move. All is in the space and the units of the animator's
-    /// location. In C: <c>ls_movement</c>.</summary>
+    /// <summary>The desired movement of a character that uses motion matching. Positions and directions are in
+    /// the space and units of the animator's location. In C: <c>ls_movement</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Movement
     {
         public uint StructSize;
-        /// <summary>The velocity that the stick asks for, in units a second.</summary>
+        /// <summary>The desired velocity, such as from the player's stick, in units a second.</summary>
         public Vec3 Velocity;
         /// <summary>The direction to face. Zero faces along the velocity, and keeps the last direction while that
         /// is zero.</summary>
         public Vec3 Facing;
-        /// <summary>If set, the host's controller pulls the character along in the next tick. Otherwise the
-        /// animation moves it.</summary>
+        /// <summary>If set, the character follows the host's character controller in the next tick. Otherwise root
+        /// motion moves it.</summary>
         public Bool32 HasController;
         /// <summary>Where that controller will be at the end of the tick.</summary>
         public Vec3 Controller;
-        /// <summary>Bits from ls_database_find_tag. A frame must have all of the first, and none of the
-        /// second.</summary>
+        /// <summary>Bits from ls_database_find_tag. A frame must have all the required tags, and none of the
+        /// forbidden ones.</summary>
         public uint RequiredTags;
         public uint ForbiddenTags;
         public uint PathCount;
@@ -2137,22 +2159,22 @@ namespace Lissom
         public static Movement Default { get { Movement value; Native.ls_movement_init(&value, (nuint)sizeof(Movement)); return value; } }
     }
 
-    /// <summary>The inputs and outputs of all the characters of a frame, in place of several calls for each.
-    /// Any array may be NULL. One with n elements a character has those of character i from i times n. The
-    /// elements of a character that lacks the animator or stack that they concern are neither read nor written.
-    /// An input that its single call would refuse makes the character fail, and its palette is not written.
-    /// What was done before then stays done: its parameters are set, and after its tick its time has advanced.
-    /// In C: <c>ls_batch_arrays</c>.</summary>
+    /// <summary>Per-character inputs and outputs of a batch frame as arrays, which replace several calls for
+    /// each character. Any array may be NULL. In an array with n elements for each character, those of
+    /// character i start at index i * n. Elements are neither read nor written for a character that lacks the
+    /// animator or stack that they apply to.  An invalid input makes its character fail, and that character's
+    /// palette is not written. Earlier stages are not undone: its parameters are set, and if it was ticked, its
+    /// time has advanced. In C: <c>ls_batch_arrays</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct BatchArrays
     {
         public uint StructSize;
-        /// <summary>The elements of each character in `parameters`.</summary>
+        /// <summary>The number of elements for each character in `parameters`.</summary>
         public uint ParameterCount;
-        /// <summary>The elements of each character in foot_probes and ground_hits. No stack may have more
-        /// legs.</summary>
+        /// <summary>The number of elements for each character in foot_probes and ground_hits. No stack may have
+        /// more legs.</summary>
         public uint LegCount;
-        /// <summary>The elements of each character in goal_targets.</summary>
+        /// <summary>The number of elements for each character in goal_targets.</summary>
         public uint GoalCount;
         /// <summary>Which parameters are set: parameter_count indices, for all characters. NULL sets the first
         /// ones.</summary>
@@ -2189,7 +2211,8 @@ namespace Lissom
         /// <summary>The most joints in a rig. Each range has scratch memory of about 6 KB a joint. Default:
         /// 256.</summary>
         public uint JointCapacity;
-        /// <summary>The most ranges that a frame is split into, from 1 to 1024. Default: 1.</summary>
+        /// <summary>The most ranges (jobs for the host's threads) that a frame is split into, from 1 to 1024.
+        /// Default: 1.</summary>
         public uint RangeCapacity;
         /// <summary>The most events that a frame merges. Any more can still be read from their animators. Default:
         /// 1024.</summary>
@@ -2205,7 +2228,8 @@ namespace Lissom
         public static BatchOptions Default { get { BatchOptions value; Native.ls_batch_options_init(&value, (nuint)sizeof(BatchOptions)); return value; } }
     }
 
-    /// <summary>One frame of a batch. In C: <c>ls_batch_frame</c>.</summary>
+    /// <summary>The time step, output buffer and callbacks for one frame of a batch. In C:
+    /// <c>ls_batch_frame</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct BatchFrame
     {
@@ -2254,7 +2278,7 @@ namespace Lissom
         /// <summary>The ls_simd_level that it runs at.</summary>
         public SimdLevel SimdLevel;
         public uint CharacterCount;
-        /// <summary>The characters whose clips were sampled, or whose own pose was taken.</summary>
+        /// <summary>The characters whose clips were sampled, or whose host-set pose was used.</summary>
         public uint EvaluatedCount;
         /// <summary>The characters that shared another's palette.</summary>
         public uint SharedCount;
@@ -2320,8 +2344,8 @@ namespace Lissom
         public static GovernorOptions Default { get { GovernorOptions value; Native.ls_governor_options_init(&value, (nuint)sizeof(GovernorOptions)); return value; } }
     }
 
-    /// <summary>One frame's decision. Costs are as the estimated_cost of ls_constraints_info. In C:
-    /// <c>ls_governor_report</c>.</summary>
+    /// <summary>The result of ls_governor_update. Costs are in the units of ls_constraints_info.estimated_cost.
+    /// In C: <c>ls_governor_report</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct GovernorReport
     {
@@ -2381,8 +2405,8 @@ namespace Lissom
         public static ScheduleReport Default { get { ScheduleReport value; Native.ls_schedule_report_init(&value, (nuint)sizeof(ScheduleReport)); return value; } }
     }
 
-    /// <summary>The match state that has most of the root motion, as the last tick left it. Frames are those of
-    /// its database. In C: <c>ls_match_info</c>.</summary>
+    /// <summary>The motion matching status after the last tick, for the match state that contributes most of
+    /// the root motion. Frame numbers refer to its database. In C: <c>ls_match_info</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct MatchInfo
     {
@@ -2392,20 +2416,21 @@ namespace Lissom
         public HandlePointer<Database> Database;
         public ulong SearchCount;
         public ulong JumpCount;
-        /// <summary>The frame that is playing, or LS_NO_INDEX while the state is not.</summary>
+        /// <summary>The frame that is playing, or LS_NO_INDEX while the state is inactive.</summary>
         public uint Frame;
-        /// <summary>The frame that played at the last search, and the one that went on. LS_NO_INDEX before the
-        /// first.</summary>
+        /// <summary>The frame that was playing at the last search, and the frame that the search chose. Both are
+        /// LS_NO_INDEX before the first search.</summary>
         public uint SearchedFrame;
         public uint ChosenFrame;
-        /// <summary>Where the character is asked to be now.</summary>
+        /// <summary>The desired location of the character at this moment.</summary>
         public RootTransform Target;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>
         public static MatchInfo Default { get { MatchInfo value; Native.ls_match_info_init(&value, (nuint)sizeof(MatchInfo)); return value; } }
     }
 
-    /// <summary>A frame of a database, and what a query costs there. In C: <c>ls_match</c>.</summary>
+    /// <summary>A candidate frame of a motion matching database, with its cost for a query. In C:
+    /// <c>ls_match</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct Match
     {
@@ -2416,19 +2441,21 @@ namespace Lissom
         public uint Frame;
         /// <summary>The sum of the bias and the channels' costs.</summary>
         public float Cost;
-        /// <summary>The project's bias, and a rising one in the last second of a clip that does not loop.</summary>
+        /// <summary>The bias that the project gives the frame, plus a penalty that rises in the last second of a
+        /// clip that does not loop.</summary>
         public float Bias;
         public uint Tags;
         public FloatArray16 ChannelCosts;
     }
 
-    /// <summary>In C: <c>ls_database_info</c>.</summary>
+    /// <summary>The size and feature layout of a motion matching database. In C:
+    /// <c>ls_database_info</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct DatabaseInfo
     {
         public uint StructSize;
         public uint FrameCount;
-        /// <summary>The floats of a frame or a query: those of each channel in turn.</summary>
+        /// <summary>The number of floats in a frame's or a query's feature vector, channel after channel.</summary>
         public uint FeatureCount;
         public uint ChannelCount;
         /// <summary>The memory of its features, its search tree and its contacts, without its clips.</summary>
@@ -2455,8 +2482,8 @@ namespace Lissom
         public Bool32 KeepFeet;
         /// <summary>Zero.</summary>
         public uint Reserved;
-        /// <summary>Hears, during creation, of each limb, neck, head or tail that the source's clips move and the
-        /// target leaves at rest. May be NULL.</summary>
+        /// <summary>Receives a warning, during creation, for each limb, neck, head or tail that the source's clips
+        /// animate but that has no match on the target. May be NULL.</summary>
         public IntPtr OnWarning;
         public IntPtr WarningUser;
 
@@ -2478,9 +2505,9 @@ namespace Lissom
         public uint StructSize;
         /// <summary>An ls_cook_profile, for each clip to which the project gives none of its own.</summary>
         public CookProfile Profile;
-        /// <summary>The most clips to work on at once; zero is one for each processor, or 1 while the host has set
-        /// an allocator. The threads end before the call does, and with 1 none is started. With more, they call the
-        /// host's allocator.</summary>
+        /// <summary>The most clips to process in parallel. Zero uses one thread for each processor, or 1 if the
+        /// host has set an allocator. With 1, no thread is started. Otherwise the threads call the host's
+        /// allocator, and end before the call returns.</summary>
         public uint Threads;
         /// <summary>Zero.</summary>
         public uint Reserved;
@@ -2492,7 +2519,7 @@ namespace Lissom
         /// <summary>Files of other rigs, whose clips are retargeted.</summary>
         public Pointer<Utf8> RetargetFiles;
         public nuint RetargetFileCount;
-        /// <summary>The joint map for those. NULL guesses it.</summary>
+        /// <summary>The joint map for retarget_files. NULL guesses it.</summary>
         public Utf8 JointMapFile;
         /// <summary>Where to keep intermediates for later cooks. NULL keeps none.</summary>
         public Utf8 CacheFolder;
@@ -2581,16 +2608,16 @@ namespace Lissom
         public ByteArray6 Bytes;
     }
 
-    /// <summary>In C: <c>ls_pose_encoding</c>.</summary>
+    /// <summary>The precision of ls_pose_encode. In C: <c>ls_pose_encoding</c>.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe struct PoseEncoding
     {
         public uint StructSize;
-        /// <summary>For each of a rotation's three components, from 6 to 15: a rotation takes 20 to 47 bits.
-        /// Default: 15.</summary>
+        /// <summary>The bits for each of a rotation's three stored components, from 6 to 15, so a rotation takes 20
+        /// to 47 bits. Default: 15.</summary>
         public uint ComponentBits;
-        /// <summary>A translation or scale that is within this share of its size at rest is not sent. Default:
-        /// 0.0001.</summary>
+        /// <summary>A translation or scale is omitted if it differs from the rest pose's by less than this
+        /// fraction. Default: 0.0001.</summary>
         public float RestTolerance;
 
         /// <summary>The defaults. Always start from these, not from `new`.</summary>

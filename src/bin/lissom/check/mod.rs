@@ -12,6 +12,8 @@ mod report;
 mod run;
 mod scenarios;
 mod script;
+#[cfg(feature = "cook")]
+pub mod verdict;
 
 use crate::Outcome;
 use crate::input::{Input, print_warning};

@@ -7,20 +7,24 @@ use lissom::Rig;
 use lissom::authoring::{self, Anatomy, Limb, Piece, SetupWriter};
 use lissom::constraints::{Footing, Setup};
 use lissom::glam::Vec3;
-use lissom::ik::JointLimit;
+use lissom::ik::{JointLimit, LimitShape};
 use std::sync::Arc;
 
 /// The leg, in metres, that the default footing suits.
 const HUMAN_LEG: f32 = 0.85;
+/// Longer than the default, so that a foot has lifted before it catches up with a walk that starts slowly.
+const RELEASE_TIME: f32 = 0.3;
 /// A paw is the first joint of a leg that is below this share of the hip's height.
 const PAW_HEIGHT: f32 = 0.3;
 
 pub struct Leg {
     pub name: String,
+    /// The joints that IK bends. In an animal's leg of more bones, they are those just above the paw.
     pub hip: usize,
-    /// `None` if it has more than two bones.
-    pub knee: Option<usize>,
+    pub knee: usize,
     pub ankle: usize,
+    /// Of all its bones, in metres.
+    length: f32,
 }
 
 pub struct Body {
@@ -31,13 +35,15 @@ pub struct Body {
     /// The joints at rest, in character space.
     pub positions: Vec<Vec3>,
     pub forward: Vec3,
-    pub limits: Vec<JointLimit>,
+    limits: Vec<JointLimit>,
     pub legs: Vec<Leg>,
     pub surface: Surface,
     /// The mean length of its legs, or else half the skeleton's size, in metres.
     pub size: f32,
     /// A setup with the legs, for contact detection.
     pub feet: Option<Arc<Setup>>,
+    /// What `lissom check` watches on it.
+    pub watched: crate::check::body::Body,
 }
 
 pub fn text(text: impl ToString) -> Piece {
@@ -62,15 +68,21 @@ impl Body {
             legs: Vec::new(),
             surface: Surface::at_rest(rig)?,
             feet: None,
+            watched: crate::check::body::Body::new(rig, None, &[])?,
         };
         body.legs = body.find_legs().unwrap_or_default();
-        let length = body.legs.iter().map(|leg| body.length(leg.hip, leg.ankle)).sum::<f32>();
+        let length = body.legs.iter().map(|leg| leg.length).sum::<f32>();
         if length > 1e-3 {
             body.size = length / body.legs.len() as f32;
             body.feet = Setup::parse(Some(body.standing()), None, body.leg_lines().join("\n")).ok();
         }
         if body.feet.is_none() {
             body.legs.clear();
+        } else if body.stands() {
+            let limits: Vec<_> =
+                body.limit_lines().into_iter().map(|line| body.writer().line(line)).collect();
+            let setup = Setup::parse(Some(rig), body.feet.as_deref(), limits.join("\n"));
+            body.watched = crate::check::body::Body::new(rig, setup.ok().or(body.feet.clone()), &[])?;
         }
         Ok(body)
     }
@@ -104,6 +116,12 @@ impl Body {
         bones.map(|(joint, parent)| self.positions[joint].distance(self.positions[parent])).sum()
     }
 
+    /// Whether a word can stand for a joint's name. None can for a name such as `=`.
+    pub fn can_name(&self, joint: usize) -> bool {
+        let line = self.writer().line(vec![text("socket any on"), Piece::Joint(joint)]);
+        Setup::parse(Some(&self.rig), None, line).is_ok()
+    }
+
     pub fn writer(&self) -> SetupWriter<'_> {
         let mut writer = SetupWriter::new(&self.rig);
         writer.is_rounded = true;
@@ -134,7 +152,11 @@ impl Body {
         let mut below = std::iter::successors(Some(end), |&joint| self.children(joint).next());
         let paw = below.find(|&joint| self.positions[joint].y < PAW_HEIGHT * self.positions[hip].y);
         let ankle = paw.filter(|_| self.anatomy.is_quadruped).unwrap_or(end);
-        Some(Leg { name: name.into(), hip, knee: (ankle == end).then_some(knee), ankle })
+        let (length, parent) = (self.length(hip, ankle), |joint| self.rig.skeleton().parent(joint));
+        // Two-bone IK is steady where FABRIK, on the whole leg, would flip the hock.
+        let [hip, knee] = if ankle == end { [hip, knee] } else { [parent(parent(ankle)?)?, parent(ankle)?] };
+        let leg = Leg { name: name.into(), hip, knee, ankle, length };
+        [hip, knee, ankle].into_iter().all(|joint| self.can_name(joint)).then_some(leg)
     }
 
     /// How far the sole is on the ground behind and ahead of the ankle. It curves up before the mesh ends.
@@ -147,14 +169,34 @@ impl Body {
         }
     }
 
-    /// The setup's `leg` lines, and a `footing` if the default does not suit the body's size.
+    /// The setup's `limit` lines, for knees, elbows, the neck and the head. They count from a rest pose that stands.
+    pub fn limit_lines(&self) -> Vec<Vec<Piece>> {
+        let anatomy = &self.anatomy;
+        let limbs = anatomy.sides.iter().flat_map(|side| [&side.leg, &side.arm]);
+        let middles = limbs.filter_map(Limb::whole).map(|[_, middle, _]| middle);
+        // The joint from which IK swings a leg must be free to turn sideways.
+        let hinges = middles.filter(|&joint| self.legs.iter().all(|leg| leg.hip != joint));
+        let joints = hinges.chain(anatomy.neck.iter().copied()).chain(anatomy.head).filter(|_| self.stands());
+        let line = |limit: &JointLimit| {
+            let [x, y, z] = (limit.frame * Vec3::X).to_array().map(|it| rounded(it, 3));
+            let [low, high, swing] =
+                [limit.twist_min, limit.twist_max, limit.swing.x].map(|angle| rounded(angle.to_degrees(), 0));
+            let range = match limit.shape {
+                LimitShape::Hinge => format!("hinge {x} {y} {z} {low} {high}"),
+                _ => format!("cone {x} {y} {z} {swing} twist {low} {high}"),
+            };
+            vec![text("limit"), Piece::Joint(limit.joint), text(range)]
+        };
+        joints.filter_map(|joint| self.limits.iter().find(|limit| limit.joint == joint)).map(line).collect()
+    }
+
+    /// The setup's `leg` lines, and a `footing` for the body's size.
     pub fn leg_lines(&self) -> Vec<String> {
         let (writer, parent) = (self.writer(), |joint| self.rig.skeleton().parent(joint));
         let line = |leg: &Leg| {
             let mut pieces = vec![text("leg"), text(&leg.name), Piece::Joint(leg.ankle)];
-            if leg.knee.is_none_or(|knee| [parent(leg.ankle), parent(knee)] != [Some(knee), Some(leg.hip)]) {
-                pieces.extend([text("from"), Piece::Joint(leg.hip)]);
-                pieces.extend(leg.knee.into_iter().flat_map(|knee| [text("through"), Piece::Joint(knee)]));
+            if [parent(leg.ankle), parent(leg.knee)] != [Some(leg.knee), Some(leg.hip)] {
+                pieces.extend([text("from"), Piece::Joint(leg.hip), text("through"), Piece::Joint(leg.knee)]);
             }
             if !self.anatomy.is_quadruped {
                 let [heel, ball] = self.sole(leg);
@@ -166,16 +208,19 @@ impl Body {
             writer.line(pieces)
         };
         let (mut lines, scale) = (Vec::from_iter(self.legs.iter().map(line)), self.size / HUMAN_LEG);
+        let mut footing = format!("footing release-time {RELEASE_TIME}");
         if !(0.7..1.4).contains(&scale) {
-            let Footing { max_drop, max_drift, plant_height, release_height, plant_speed, .. } =
-                Footing::default();
-            let [drop, drift, plant, release, speed] =
-                [max_drop, max_drift, plant_height, release_height, plant_speed]
-                    .map(|it| rounded(it * scale, 3));
-            lines.push(format!(
-                "footing max-drop {drop} max-drift {drift} plant-height {plant} release-height {release} plant-speed {speed}"
-            ));
+            let usual = Footing::default();
+            let sized = [
+                ("max-drop", usual.max_drop),
+                ("max-drift", usual.max_drift),
+                ("plant-height", usual.plant_height),
+                ("release-height", usual.release_height),
+                ("plant-speed", usual.plant_speed),
+            ];
+            footing.extend(sized.map(|(option, value)| format!(" {option} {}", rounded(value * scale, 3))));
         }
+        lines.push(footing);
         lines
     }
 }

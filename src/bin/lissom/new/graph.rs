@@ -1,7 +1,7 @@
 //! Writes the graph.
 
 use super::body::{Body, text};
-use super::clips::{Chosen, Clips};
+use super::clips::{Chosen, Clips, Gait};
 use super::text::{Draft, rounded};
 use lissom::authoring::Piece;
 
@@ -9,6 +9,12 @@ use lissom::authoring::Piece;
 const STANDING_SHARE: f32 = 0.1;
 /// A gait that is within this sine of the facing goes straight ahead, and the rest is the measurement's error.
 const STRAIGHT: f32 = 0.05;
+/// A gait hands over to the next at no more than this many times its speed, and takes over again a tenth lower.
+const FASTEST_RATE: f32 = 1.75;
+/// In leg lengths a second. A gait that is slower is a walk, whose feet are down too long for a changing stride.
+const FASTEST_WALK: f32 = 2.5;
+/// The cosine of the largest angle from +Z at which a character counts as facing that way.
+const FACING_Z: f32 = 0.99;
 
 struct Writer<'a> {
     body: &'a Body,
@@ -23,13 +29,19 @@ struct Writer<'a> {
 pub fn write(body: &Body, clips: &Clips) -> Draft {
     let matches_speed = clips.gaits.iter().any(|gait| gait.stride.is_some());
     let warps = matches_speed && body.stands() && body.legs.len() == 2;
-    let turns = warps && body.forward.z > 0.99;
+    let turns = warps && body.forward.z >= FACING_Z;
     let mut writer = Writer { body, clips, draft: Draft::default(), matches_speed, warps, turns };
     writer
         .draft
         .comment("The graph: what the character plays, and when. docs/graphs.md describes the statements.");
     writer.draft.line("version 2");
     clips.notes.iter().for_each(|note| writer.draft.note(note));
+    if !body.legs.is_empty() && body.stands() && body.forward.z < FACING_Z {
+        let degrees = rounded(libm::atan2f(body.forward.x, body.forward.z).to_degrees(), 0);
+        writer.draft.note(format_args!(
+            "The character faces {degrees} degrees to the left of +Z, and travels that way."
+        ));
+    }
     writer.parameters();
     writer.strides();
     writer.ground();
@@ -49,7 +61,7 @@ impl Writer<'_> {
 
     fn parameters(&mut self) {
         self.draft.section("What the game sets.");
-        self.parameter("speed float damp 0.15", "metres a second");
+        self.parameter("speed float damp 0.25", "metres a second");
         if self.turns {
             self.parameter(
                 "direction float damp 0.2 wrap 6.2832",
@@ -74,8 +86,7 @@ impl Writer<'_> {
         if self.warps {
             self.draft.section("The joints that stride and orientation warping move.");
             for leg in &body.legs {
-                let joints =
-                    [Some(leg.hip), leg.knee, Some(leg.ankle)].into_iter().flatten().map(Piece::Joint);
+                let joints = [leg.hip, leg.knee, leg.ankle].map(Piece::Joint);
                 self.draft.line(writer.line([text("leg")].into_iter().chain(joints).collect()));
             }
             let is_above_legs =
@@ -85,7 +96,9 @@ impl Writer<'_> {
                 .find(|&joint| body.lineage(body.legs[1].hip).any(|it| it == joint));
             let is_on_pelvis =
                 |&chest: &usize| !is_above_legs(chest) && body.lineage(chest).any(|it| Some(it) == pelvis);
-            if let Some(chest) = body.anatomy.chest.filter(is_on_pelvis).filter(|_| self.turns) {
+            if let Some(chest) =
+                body.anatomy.chest.filter(is_on_pelvis).filter(|&chest| self.turns && body.can_name(chest))
+            {
                 self.draft.line(writer.line(vec![text("chest"), Piece::Joint(chest)]));
             }
         }
@@ -118,43 +131,59 @@ impl Writer<'_> {
         self.state(path, format_args!("clip {} once", clip.name));
     }
 
-    /// The condition under which the character travels.
+    /// Above this speed the character travels.
     fn least_speed(&self) -> Option<f64> {
         self.clips.gaits.first().map(|gait| rounded(STANDING_SHARE * gait.speed, 2).max(0.01))
     }
 
-    fn ground(&mut self) {
-        self.draft.line("");
-        self.draft.line("layer body");
-        self.state(
-            "ground/idle",
-            self.clips.idle.as_ref().map_or("empty".into(), |idle| format!("clip {}", idle.name)),
-        );
-        let Some(least) = self.least_speed() else { return };
-        let options = [(self.matches_speed, " speed_by speed"), (self.turns, " direction_by direction")];
-        let options: String =
-            options.into_iter().filter_map(|(is_on, option)| is_on.then_some(option)).collect();
-        match &self.clips.gaits[..] {
-            [only] => self.state("ground/move", format_args!("clip {}{options}", only.clip.name)),
-            gaits => {
-                self.state("ground/move", format_args!("blend1d speed{options}"));
-                for gait in gaits {
-                    self.draft.line(format_args!("    point {} {}", gait.clip.name, rounded(gait.speed, 2)));
-                }
-            }
+    fn gait(&mut self, gait: &Gait) {
+        let mut plays = format!("clip {}", gait.clip.name);
+        if self.clips.gaits.len() > 1 {
+            plays += " sync gait";
         }
-        self.transition(format_args!("ground/idle -> ground/move fade 0.3 when speed > {least}"));
-        self.transition(format_args!("ground/move -> ground/idle fade 0.3 when speed <= {least}"));
+        if self.matches_speed {
+            plays += match self.warps {
+                true if gait.speed > FASTEST_WALK * self.body.size => {
+                    " speed_by speed rate_range 0.7 1.6 stride_range 0.15 1.1"
+                }
+                true => " speed_by speed rate_range 0.1 1.8 stride_range 1 1",
+                false => " speed_by speed rate_range 0.1 1.8",
+            };
+        }
+        if self.turns {
+            plays += " direction_by direction";
+        }
+        self.state(&format!("ground/{}", gait.clip.role), plays);
     }
 
-    /// Back to the ground, and straight into the gaits if the character is under way.
-    fn resume(&mut self, from: &str, fade: f32, when: &str) {
-        if let Some(least) = self.least_speed() {
-            self.transition(format_args!(
-                "{from} -> ground/move fade {fade} when {when} and speed > {least}"
-            ));
+    /// Each gait is a state, because the feet slide in a lasting blend of a walk and a run.
+    fn ground(&mut self) {
+        let Clips { idle, gaits, .. } = self.clips;
+        if gaits.len() > 1 {
+            self.draft.section("The gaits stay in step by their markers.");
+            self.draft.line("sync gait blend_pace");
         }
-        self.transition(format_args!("{from} -> ground/idle fade {fade} when {when}"));
+        self.draft.line("");
+        self.draft.line("layer body");
+        match idle {
+            Some(idle) if idle.loops => self.state("ground/idle", format_args!("clip {}", idle.name)),
+            Some(idle) => self.one_shot("ground/idle", idle),
+            None => self.state("ground/idle", "empty"),
+        }
+        gaits.iter().for_each(|gait| self.gait(gait));
+        let Some((slowest, least)) = gaits.first().zip(self.least_speed()) else { return };
+        let (role, start) = (slowest.clip.role, rounded(slowest.start, 2));
+        self.transition(format_args!(
+            "ground/idle -> ground/{role} fade 0.3 start {start} when speed > {least}"
+        ));
+        self.transition(format_args!("ground/{role} -> ground/idle fade 0.3 when speed <= {least}"));
+        for [slow, fast] in gaits.array_windows() {
+            let change = (slow.speed * fast.speed).sqrt().min(FASTEST_RATE * slow.speed);
+            let ([up, down], [slow, fast]) =
+                ([1.0, 0.9].map(|it| rounded(it * change, 2)), [slow.clip.role, fast.clip.role]);
+            self.transition(format_args!("ground/{slow} -> ground/{fast} fade 0.25 when speed > {up}"));
+            self.transition(format_args!("ground/{fast} -> ground/{slow} fade 0.25 when speed < {down}"));
+        }
     }
 
     fn air(&mut self) {
@@ -162,33 +191,30 @@ impl Writer<'_> {
         if self.has_air() {
             self.draft.line("");
         }
-        if let Some(jump) = jump {
-            self.one_shot("air/jump", jump);
-            self.transition("ground -> air/jump fade 0.15 when jump");
-        }
-        let Some(fall) = fall else {
-            return jump.iter().for_each(|_| self.resume("air/jump", 0.25, "phase > 0.8"));
-        };
-        self.state("air/fall", format_args!("clip {}", fall.name));
-        self.transition("ground -> air/fall fade 0.2 when not grounded");
+        jump.iter().for_each(|jump| self.one_shot("air/jump", jump));
+        fall.iter().for_each(|fall| self.state("air/fall", format_args!("clip {}", fall.name)));
+        land.iter().for_each(|land| self.one_shot("land", land));
         if jump.is_some() {
-            // With a landing clip, the jump's is only the take-off.
-            let when = if land.is_some() { "time > 0.3" } else { "phase > 0.8" };
-            self.transition(format_args!("air/jump -> air/fall fade 0.2 when {when}"));
+            self.transition("ground -> air/jump fade 0.15 when jump");
+            self.transition(match (fall, land) {
+                (_, Some(_)) => "air/jump -> air/fall fade 0.2 when time > 0.3",
+                (Some(_), None) => "air/jump -> air/fall fade 0.2 when phase > 0.8 and not grounded",
+                (None, None) => "air/jump -> ground fade 0.25 when phase > 0.8",
+            });
+            if fall.is_some() && land.is_none() {
+                self.transition("air/jump -> ground fade 0.25 when phase > 0.8");
+            }
         }
-        let Some(land) = land else { return self.resume("air/fall", 0.25, "grounded") };
-        self.one_shot("land", land);
-        if let Some(least) = self.least_speed() {
-            self.transition(format_args!(
-                "air/fall -> ground/move fade 0.2 when grounded and speed > {least}"
-            ));
+        if fall.is_some() {
+            self.transition("ground -> air/fall fade 0.2 when not grounded");
+            let next = if land.is_some() { "land fade 0.15" } else { "ground fade 0.25" };
+            self.transition(format_args!("air/fall -> {next} when grounded"));
         }
-        self.transition("air/fall -> land fade 0.15 when grounded");
-        self.transition("land -> air/fall fade 0.2 when not grounded");
-        if let Some(least) = self.least_speed() {
-            self.transition(format_args!("land -> ground/move fade 0.3 when speed > {least}"));
+        if land.is_some() {
+            let moves = self.least_speed().map_or(String::new(), |least| format!(" or speed > {least}"));
+            self.transition("land -> air/fall fade 0.2 when not grounded");
+            self.transition(format_args!("land -> ground fade 0.3 when phase > 0.6{moves}"));
         }
-        self.transition("land -> ground/idle fade 0.3 when phase > 0.6");
     }
 
     fn actions(&mut self) {
@@ -201,6 +227,6 @@ impl Writer<'_> {
         for Chosen { role, .. } in actions {
             self.transition(format_args!("ground -> action/{role} fade 0.2 when {role}"));
         }
-        self.resume("action", 0.25, "phase > 0.85");
+        self.transition("action -> ground fade 0.25 when phase > 0.85");
     }
 }

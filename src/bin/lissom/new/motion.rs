@@ -1,9 +1,11 @@
 //! Measures a clip, and finds the project's settings that make it fit for the graph.
 
 use super::body::Body;
-use super::text::rounded;
+use super::text::{rounded, shown};
 use crate::check::body::ClipSampler;
 use crate::check::measure::{Sample, turn};
+use crate::check::verdict::first_fault;
+use lissom::animator::Graph;
 use lissom::constraints::ContactTrack;
 use lissom::glam::{Vec3, Vec3A};
 use lissom::{Clip, Result, RootMode, authoring};
@@ -27,6 +29,10 @@ const LONGEST_CYCLE: f64 = 3.0;
 const SLOWEST_GAIT: f32 = 0.15;
 /// The cosine of the largest angle between a forward gait and the body's facing.
 const FORWARD: f32 = 0.8;
+/// An ankle that is this far above its height at rest is off the ground.
+const AIRBORNE: f32 = 0.12;
+/// A clip of more seconds than this would take too long to check.
+const LONGEST_CHECKED: f64 = 10.0;
 /// How many poses show whether a clip moves, and which is most like standing.
 const POSES: u32 = 24;
 
@@ -36,6 +42,8 @@ pub struct Motion<'a> {
     body: &'a Body,
     pub clip: Arc<Clip>,
     pub settings: Vec<String>,
+    /// The time in its source at which it starts.
+    pub start: f64,
 }
 
 /// What the feet of a looping clip do.
@@ -48,7 +56,7 @@ pub struct Stride {
 
 impl<'a> Motion<'a> {
     pub fn new(body: &'a Body, clip: &Arc<Clip>) -> Self {
-        Self { body, clip: clip.clone(), settings: Vec::new() }
+        Self { body, clip: clip.clone(), settings: Vec::new(), start: 0.0 }
     }
 
     fn with(mut self, clip: Arc<Clip>, setting: impl ToString) -> Self {
@@ -119,7 +127,7 @@ impl<'a> Motion<'a> {
             |time: f64| rate.map_or(time, |rate| (time * rate).round() / rate).min(self.clip.duration());
         let [start, end] = times.map(|time| rounded(on_key(time), 4));
         let clip = self.clip.trimmed(&self.body.rig, start.min(self.clip.duration()), end)?;
-        Ok(self.with(clip, format!("trim {start} {end}")))
+        Ok(Self { start, ..self }.with(clip, format!("trim {start} {end}")))
     }
 
     fn recentred(self) -> Result<Self> {
@@ -134,7 +142,8 @@ impl<'a> Motion<'a> {
         let is_away = self.place(&first).distance(body.positions[body.hips()].with_y(0.0).into())
             > FURTHEST_START * body.size
             || self.facing(&first).angle_between(body.forward.into()) > LARGEST_HEADING;
-        if body.anatomy.hips.is_some() && (is_away || !self.settings.is_empty()) {
+        let is_part = !self.settings.is_empty();
+        if body.anatomy.hips.is_some() && (is_away || is_part) {
             self = self.recentred()?;
         }
         if self.clip.notes().root_motion.is_some() || !self.travels()? {
@@ -195,7 +204,7 @@ impl<'a> Motion<'a> {
     }
 
     /// The clip, or one stride of it, as a loop that goes forwards. `None` if it has none, or its speed does not show.
-    pub fn as_gait(mut self) -> Result<Option<(Self, Stride)>> {
+    pub fn into_gait(mut self) -> Result<Option<(Self, Stride)>> {
         let ends = self.ends()?;
         let is_open = self.gap(&ends[0], &ends[1]) > OPEN_SEAM;
         if self.body.feet.is_some() && (is_open || self.clip.duration() > LONGEST_CYCLE && self.travels()?) {
@@ -218,19 +227,51 @@ impl<'a> Motion<'a> {
         Ok((speed > SLOWEST_GAIT * body.size && is_forward).then_some((gait, stride)))
     }
 
-    /// Its one pose in which the feet are lowest and closest together.
-    pub fn as_stance(self) -> Result<Self> {
-        let (times, legs) = (Vec::from_iter(self.spread_times()), &self.body.legs);
+    /// The time at which the feet are lowest and closest together.
+    pub fn passing_time(&self) -> Result<f64> {
         let cost = |pose: &Sample| {
-            let pairs = legs
-                .as_chunks()
-                .0
-                .iter()
-                .map(|pair: &[_; 2]| pair.each_ref().map(|leg| pose.positions[leg.ankle]));
+            let pairs = self.body.legs.as_chunks::<2>().0.iter();
+            let pairs = pairs.map(|pair| pair.each_ref().map(|leg| pose.positions[leg.ankle]));
             pairs.map(|[left, right]| left.distance(right) + 2.0 * (left.y + right.y)).sum::<f32>()
         };
-        let costs = self.poses(times.iter().copied())?.iter().map(cost).collect::<Vec<_>>();
-        let time = times.into_iter().zip(costs).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |best| best.0);
+        let poses = self.poses(self.spread_times())?;
+        let costs = self.spread_times().zip(poses.iter().map(cost));
+        Ok(costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |best| best.0))
+    }
+
+    /// Its pose at one time.
+    pub fn into_pose(self, time: f64) -> Result<Self> {
         self.trimmed([time; 2])?.in_place()
+    }
+
+    /// A take-off from where its feet have left the ground, since a game's jump starts at once.
+    pub fn after_take_off(self) -> Result<Self> {
+        let (body, duration) = (self.body, self.clip.duration());
+        let is_airborne = |pose: &Sample| {
+            let mut lifts =
+                body.legs.iter().map(|leg| pose.positions[leg.ankle].y - body.positions[leg.ankle].y);
+            lifts.all(|lift| lift > AIRBORNE * body.size)
+        };
+        let first = self.poses(self.spread_times())?.iter().position(is_airborne);
+        let time = self.spread_times().nth(first.unwrap_or(0));
+        match time.filter(|&time| time > 0.0 && body.stands()) {
+            Some(time) if time < 0.6 * duration => self.trimmed([time, duration]),
+            _ => Ok(self),
+        }
+    }
+
+    /// What `lissom check` finds wrong with the clip alone, as it loops or plays once. `travel` is the velocity of
+    /// one that plays in place.
+    pub fn fault(&self, loops: bool, travel: Vec3) -> Result<Option<String>> {
+        if self.clip.duration() > LONGEST_CHECKED {
+            return Ok(None);
+        }
+        let rig = self.body.rig.with_clips(&[self.clip.with_name("checked")?], &mut drop);
+        let (name, Vec3 { x, z, .. }) = (rig.clips().last().map_or("", |clip| clip.name()), travel);
+        let mut text = format!("state alone clip {} {}", shown(name), if loops { "loop" } else { "once" });
+        if travel != Vec3::ZERO && self.clip.notes().root_motion.is_none() {
+            text += &format!("\nclip {} travel {x} 0 {z}", shown(name));
+        }
+        first_fault(&self.body.watched, &Graph::parse(&rig, &text, &Default::default())?)
     }
 }

@@ -3,12 +3,11 @@
 use super::body::{Body, text};
 use super::clips::Clips;
 use super::shapes;
-use super::text::{Draft, rounded, shown};
+use super::text::{Draft, shown};
 use lissom::DocumentKind;
-use lissom::authoring::{Limb, Piece};
+use lissom::authoring::Piece;
 use lissom::constraints::Setup;
 use lissom::glam::Vec3;
-use lissom::ik::{JointLimit, LimitShape};
 
 struct Writer<'a> {
     body: &'a Body,
@@ -51,7 +50,7 @@ impl Writer<'_> {
         if body.legs.is_empty() {
             draft.note("No legs were found, so there is no foot placement. Name each with `leg NAME ANKLE`.");
         } else if body.stands() {
-            draft.section("Foot placement. The heel is in metres behind the ankle.");
+            draft.section("Foot placement. Lengths are in metres.");
             body.leg_lines().into_iter().for_each(|line| draft.line(line));
             draft.contents.push(format!("{} legs", body.legs.len()));
         } else {
@@ -61,23 +60,8 @@ impl Writer<'_> {
     }
 
     fn limits(&mut self) {
-        let anatomy = &self.body.anatomy;
-        let limbs = anatomy.sides.iter().flat_map(|side| [&side.leg, &side.arm]);
-        let hinges = limbs.filter_map(Limb::whole).map(|[_, middle, _]| middle);
-        let joints = hinges.chain(anatomy.neck.iter().copied()).chain(anatomy.head);
-        let limits = joints.filter_map(|joint| self.body.limits.iter().find(|limit| limit.joint == joint));
-        let line = |limit: &JointLimit| {
-            let degrees = |angle: f32| rounded(angle.to_degrees(), 0);
-            let [x, y, z] = (limit.frame * Vec3::X).to_array().map(|it| rounded(it, 3));
-            let [low, high, swing] = [limit.twist_min, limit.twist_max, limit.swing.x].map(degrees);
-            let range = match limit.shape {
-                LimitShape::Hinge => format!("hinge {x} {y} {z} {low} {high}"),
-                _ => format!("cone {x} {y} {z} {swing} twist {low} {high}"),
-            };
-            vec![text("limit"), Piece::Joint(limit.joint), text(range)]
-        };
-        let lines: Vec<_> = limits.map(line).collect();
-        if lines.is_empty() || !self.body.stands() {
+        let lines = self.body.limit_lines();
+        if lines.is_empty() {
             return self
                 .draft
                 .note("No limits were guessed, because that needs the limbs of a body that stands at rest.");
@@ -122,10 +106,7 @@ impl Writer<'_> {
         ]) {
             return;
         }
-        let is_usable = |&joint: &usize| {
-            body.rig.skeleton().joint_name(joint).and_then(lissom::authoring::word).is_some()
-        };
-        let from = anatomy.neck.iter().copied().find(is_usable).unwrap_or(head);
+        let from = anatomy.neck.iter().copied().find(|&joint| body.can_name(joint)).unwrap_or(head);
         let tag = |clip: &str| {
             let limits = text("max-yaw 70 max-pitch 40 give-up 120 label look_at");
             body.writer().line(vec![
@@ -134,8 +115,7 @@ impl Writer<'_> {
                 limits,
             ])
         };
-        let lasting = clips.on_foot().filter(|clip| clip.motion.clip.duration() > 0.0);
-        let lines: Vec<_> = lasting.map(|clip| tag(&clip.name)).collect();
+        let lines: Vec<_> = clips.on_foot().map(|clip| tag(&clip.name)).collect();
         lines.iter().for_each(|line| self.draft.line(line));
         match lines.is_empty() {
             true => self.draft.comment(tag("CLIP")),

@@ -3,7 +3,10 @@
 use super::text::Draft;
 use super::{Arguments, Result};
 use lissom::cook::CookOptions;
-use lissom::{Clip, JointMap, LoadOptions, Retargeter, Rig, Source, Warning, WarningCode, authoring};
+use lissom::{
+    Clip, JointMap, LoadOptions, NameRules, Retargeter, Rig, Source, Warning, WarningCode, authoring,
+};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::TempDir;
@@ -47,11 +50,31 @@ fn load_rig(arguments: &Arguments) -> Result<(Arc<Rig>, Option<f64>)> {
     Ok((Rig::load(&arguments.file, &options, &mut drop)?, options.metres_per_unit))
 }
 
-/// Whether a file's clips belong to another skeleton than the rig's.
-fn needs_retargeting(rig: &Arc<Rig>, file: &Path) -> Result<bool> {
+/// The name rules under which more of the clips' joints match the rig's, each with its word in a project.
+fn name_rules(rig: &Rig, clips: &[Arc<Clip>]) -> Option<(NameRules, Vec<&'static str>)> {
+    let rules = clips.iter().find_map(|clip| clip.suggest_name_rules(rig.skeleton()))?;
+    let words = [
+        (rules.ignore_namespaces, "ignore_namespaces"),
+        (rules.ignore_punctuation, "ignore_punctuation"),
+        (rules.ignore_case, "ignore_case"),
+        (rules.match_leaf_names, "match_leaf_names"),
+    ];
+    Some((rules, words.into_iter().filter_map(|(is_on, word)| is_on.then_some(word)).collect()))
+}
+
+/// How a file's clips get onto the rig.
+enum Fit {
+    /// As they are, under these name rules.
+    Direct(Vec<&'static str>),
+    Retargeted,
+}
+
+fn fit(rig: &Arc<Rig>, file: &Path) -> Result<Fit> {
     let mut options = LoadOptions::default();
     (options.skip_meshes, options.keep_exact_keys) = (true, true);
     let (clips, mut differs) = (Clip::load(file, &options, &mut drop)?, false);
+    let (rules, words) = name_rules(rig, &clips).unwrap_or_default();
+    let clips: Vec<_> = clips.iter().map(|clip| clip.with_name_rules(&rules)).collect();
     rig.with_clips(&clips, &mut |warning| {
         differs |= matches!(warning.code, WarningCode::RestPoseDiffers | WarningCode::ClipDrivesNothing)
     });
@@ -62,11 +85,17 @@ fn needs_retargeting(rig: &Arc<Rig>, file: &Path) -> Result<bool> {
             && 2 * binding.undriven_rig_joints().count() > rig.skeleton().joint_count()
     };
     if !differs && !clips.iter().any(is_mostly_unmatched) {
-        return Ok(false);
+        return Ok(Fit::Direct(words));
     }
+    let is_mapped = |source: Arc<Rig>| {
+        Retargeter::new(&source, rig, &JointMap::guess(&source, rig), Default::default()).is_ok()
+    };
     // If it cannot be retargeted, the cooker says what keeps its clips from playing as they are.
-    let Ok(source) = Rig::load(file, &options, &mut drop) else { return Ok(false) };
-    Ok(Retargeter::new(&source, rig, &JointMap::guess(&source, rig), Default::default()).is_ok())
+    Ok(if Rig::load(file, &options, &mut drop).is_ok_and(is_mapped) {
+        Fit::Retargeted
+    } else {
+        Fit::Direct(words)
+    })
 }
 
 impl Sources {
@@ -92,19 +121,23 @@ impl Sources {
             None => lines.line(""),
         }
         lines.line(line);
-        let mut seen = vec![arguments.file.canonicalize()?];
+        let (mut seen, mut rules) = (BTreeSet::from([arguments.file.canonicalize()?]), BTreeSet::new());
         for file in &arguments.clip_files {
-            let is_foreign = needs_retargeting(&rig, file)?;
             // A shell's pattern often matches the rig's own file too.
-            if seen.contains(&file.canonicalize()?) {
+            if file.canonicalize().is_ok_and(|real| !seen.insert(real)) {
                 continue;
             }
-            seen.push(file.canonicalize()?);
             let word = path_word(file, folder)?;
-            match is_foreign {
-                true => lines.line(format_args!("retarget {word}   # it has another skeleton")),
-                false => lines.line(format_args!("clips {word}")),
+            match fit(&rig, file)? {
+                Fit::Retargeted => lines.line(format_args!("retarget {word}   # it has another skeleton")),
+                Fit::Direct(needed) => {
+                    lines.line(format_args!("clips {word}"));
+                    rules.extend(needed);
+                }
             }
+        }
+        if !rules.is_empty() {
+            lines.line(format_args!("name_rules {}", Vec::from_iter(rules).join(" ")));
         }
         Ok(Self { lines, folder: folder.into(), scratch: tempfile::tempdir()? })
     }

@@ -32,11 +32,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(clap::Args)]
-#[command(mut_arg("file", |file| file.help("A rig's file, a package, or a project file whose name ends in .cook")))]
+#[command(mut_arg("file", |file| file.index(1).help("A rig's file, a package, or a project file whose name ends in .cook")))]
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
     /// The graph's text file [default: a project's graphs, or else each clip alone]
+    #[arg(index = 2)]
     graph: Option<PathBuf>,
     /// A setup file, whose legs, limits and tags are solved; each further one goes on top of those before
     #[arg(long = "setup", value_name = "FILE")]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the C# bindings and their tests: run.sh build FOLDER
-# Runs them:                              run.sh dotnet|mono FOLDER LIBRARY REFERENCE_FOLDER C_COMPILER
+# Runs them:                              run.sh dotnet|mono|aot FOLDER LIBRARY REFERENCE_FOLDER C_COMPILER
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -42,8 +42,9 @@ fi
 
 library=$3 reference=$4 compiler=$5
 [[ -f $folder/built ]] || skip "the tests were not built"
-if [[ $mode == mono && ! -f $(dirname "$(command -v mono)")/../lib/mono/4.5/Facades/netstandard.dll ]]; then
-    skip "Mono's netstandard.dll is not installed: Debian has it in mono-devel"
+if [[ $mode != dotnet ]]; then
+    framework=$(dirname "$(command -v mono)")/../lib/mono/4.5
+    [[ -f $framework/Facades/netstandard.dll ]] || skip "Mono lacks netstandard.dll: Debian has it in mono-devel"
 fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -51,6 +52,17 @@ cd "$work"
 cp "$folder"/bin/Tests/debug/* .
 cp "$library" "liblissom.$([[ $(uname) == Darwin ]] && echo dylib || echo so)"
 cp -R "$source/assets" .
-"$mode" Tests.dll "$source" "$reference"
+runtime=("$mode")
+if [[ $mode == aot ]]; then
+    # Mono without its JIT compiler, as on iOS. Every assembly that it loads must be compiled first.
+    cp "$framework"/{mscorlib,Mono.Security,System{,.Configuration,.Core,.Numerics,.Security,.Xml}}.dll .
+    cp "$framework/Facades/netstandard.dll" .
+    export MONO_PATH=$work
+    for assembly in *.dll; do
+        mono --aot=full,nodebug "$assembly" >log 2>&1 || { cat log && exit 1; }
+    done
+    runtime=(mono --full-aot)
+fi
+"${runtime[@]}" Tests.dll "$source" "$reference"
 "$compiler" -std=c11 -fsyntax-only "-I$source/include" layouts.c
 echo "$(grep -c _Static_assert layouts.c) fields have C's offsets and sizes"

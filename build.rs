@@ -1,10 +1,14 @@
-//! Lists the fields of the C API's structs, and names the shared library.
+//! Lists the fields of the C API's structs, names the shared library, and says whether this is a build for size.
 
 use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     name_shared_library();
+    println!("cargo::rustc-check-cfg=cfg(optimised_for_size)");
+    if matches!(env::var("OPT_LEVEL").as_deref(), Ok("s" | "z")) {
+        println!("cargo::rustc-cfg=optimised_for_size");
+    }
     println!("cargo::rerun-if-changed=src/ffi");
     let rules = field_rules(Path::new("src/ffi"))?;
     let out = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;

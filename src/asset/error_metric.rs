@@ -154,7 +154,7 @@ impl<'a> ErrorMetric<'a> {
     /// Each joint's model transforms.
     pub(crate) fn models(&self, motion: &Motion, base: &[JointGroup], times: &[f64; LANES]) -> Vec<Model> {
         let locals = motion.at_times(self.skeleton.joint_count(), times);
-        dispatch!(Level::new(), simd => self.local_to_model(simd, &locals, base))
+        dispatch!(simd_level(), simd => self.local_to_model(simd, &locals, base))
     }
 
     #[inline(always)]
@@ -192,7 +192,7 @@ impl<'a> ErrorMetric<'a> {
             let times = std::array::from_fn(|lane| times[lane.min(times.len() - 1)]);
             let base = self.base_poses(&times);
             let [source, found] = [source, found].map(|motion| self.models(motion, &base, &times));
-            visit(&times, &dispatch!(Level::new(), simd => self.squared_errors(simd, &source, &found)))
+            visit(&times, &dispatch!(simd_level(), simd => self.squared_errors(simd, &source, &found)))
         })
     }
 
@@ -221,4 +221,14 @@ pub(crate) fn probe_times(key_times: &[f64], grid: Grid, probes: usize) -> Vec<f
     }
     times.extend(corners.last());
     times
+}
+
+/// SSE4.2 adds nothing that this arithmetic uses, so it shares the code of SSE2, which keeps programs smaller.
+#[inline(always)]
+fn simd_level() -> Level {
+    match Level::new() {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Sse4_2(_) => Level::baseline(),
+        level => level,
+    }
 }

@@ -1,7 +1,7 @@
 //! A rig's calls for its meshes and blend shapes.
 
 use super::rig::Rig;
-use super::skin::{MAX_INFLUENCES, Mesh, MeshBuilder, MeshList};
+use super::skin::{MAX_INFLUENCES, Mesh, MeshList};
 use crate::error::{Error, Result, require, require_index};
 use std::sync::Arc;
 
@@ -17,9 +17,7 @@ impl Rig {
     /// A new rig whose meshes have just `count` influences on each vertex: the strongest, renormalised.
     pub fn with_max_influences(&self, count: usize) -> Result<Arc<Self>> {
         require((1..=MAX_INFLUENCES).contains(&count), "the number of influences", "from 1 to 256")?;
-        let cut = |mesh: &Arc<Mesh>| {
-            MeshBuilder { max_influences: count, ..mesh.to_builder() }.build(self.skeleton())
-        };
+        let cut = |mesh: &Arc<Mesh>| mesh.with_max_influences(count).map(Arc::new);
         Ok(self.with_only(self.meshes().iter().map(cut).collect::<Result<_>>()?))
     }
 

@@ -32,7 +32,7 @@ pub(crate) use {files::beside, package::read_file};
 use crate::asset::{Clip, Rig, Skeleton};
 use crate::error::{Error, Result, require};
 use crate::warning::{Warning, WarningCode};
-use scene::{LoadTarget, Scene, SourceRig};
+use scene::{LoadTarget, Scene};
 use std::sync::Arc;
 
 impl Rig {
@@ -47,16 +47,16 @@ impl Rig {
         let source = source.into();
         check(options)?;
         let in_file = |error: Error| error.in_file(source);
-        let (rig, mut clips, bound_clip) = match read(source, LoadTarget::Rig, options, warn)
-            .map_err(in_file)?
-        {
-            Content::Package(rig) if options.clip_files.is_empty() => return Ok(rig),
-            Content::Package(rig) => (rig, Vec::new(), None),
-            Content::Source { rig, clips, bound_clip } => {
-                let rig = rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?;
-                (rig.build(options, warn).map_err(in_file)?, clips, bound_clip)
-            }
-        };
+        let (rig, mut clips, bound_clip) =
+            match read(source, LoadTarget::Rig, options, warn).map_err(in_file)? {
+                Content::Package(rig) if options.clip_files.is_empty() => return Ok(rig),
+                Content::Package(rig) => (rig, Vec::new(), None),
+                Content::Source { rig, clips, bound_clip } => (
+                    rig.ok_or_else(|| in_file(Error::NoSkeleton("the file defines none".into())))?,
+                    clips,
+                    bound_clip,
+                ),
+            };
         let options = &LoadOptions { metres_per_unit: None, ..options.clone() };
         for &file in &options.clip_files {
             match load_clips(file, Some(rig.skeleton()), options, warn) {
@@ -120,9 +120,8 @@ pub(crate) fn load_clips(
         .map_err(|error| error.in_file(source))
 }
 
-#[allow(clippy::large_enum_variant, reason = "there is one for each file, on the stack")]
 enum Content {
-    Source { rig: Option<SourceRig>, clips: Vec<Arc<Clip>>, bound_clip: Option<usize> },
+    Source { rig: Option<Arc<Rig>>, clips: Vec<Arc<Clip>>, bound_clip: Option<usize> },
     Package(Arc<Rig>),
 }
 
@@ -139,6 +138,10 @@ fn read(
             .map(Content::Package);
     }
     let read_format = format::Format::of(&bytes)?.reader()?;
+    if cfg!(not(any(feature = "usd", feature = "gltf", feature = "fbx", feature = "bvh"))) {
+        // Saying so keeps the code that builds rigs and meshes out of a game that loads only packages.
+        unreachable!("no reader is built in");
+    }
     let request = scene::Request { source, files, target, options };
     let Scene { rig, clips, bound_clip } = guard::read(read_format, &request, bytes, warn)?;
     let file_name = source.stem().filter(|_| clips.len() == 1);
@@ -147,7 +150,9 @@ fn read(
         let renamed = file_name.as_ref().map(|name| clip.renamed(name));
         Ok(renamed.unwrap_or(clip).with_name_rules(&options.name_rules))
     };
-    Ok(Content::Source { rig, clips: clips.into_iter().map(build).collect::<Result<_>>()?, bound_clip })
+    let clips = clips.into_iter().map(build).collect::<Result<_>>()?;
+    let rig = rig.filter(|_| request.needs_rig()).map(|rig| rig.build(options, warn)).transpose()?;
+    Ok(Content::Source { rig, clips, bound_clip })
 }
 
 /// Wraps a parser's error, including its chain of causes.

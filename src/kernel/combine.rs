@@ -68,7 +68,7 @@ impl DecayTime {
 /// Runs a generic kernel at the level of a [`Kernels`].
 macro_rules! run {
     ($kernels:expr, $kernel:ident($($argument:expr),*)) => {
-        match $kernels.token {
+        match $kernels.token() {
             Some(level) => dispatch!(level, simd => $kernel(Register(simd), $($argument),*)),
             None => $kernel(Single, $($argument),*),
         }

@@ -38,7 +38,7 @@ pub(crate) struct MatrixScratch {
 
 impl MatrixScratch {
     pub(crate) fn new(kernels: super::Kernels, joints: usize) -> Self {
-        let (is_plain, (locals, models)) = (kernels.token.is_none(), lines(joints));
+        let (is_plain, (locals, models)) = (kernels.token().is_none(), lines(joints));
         Self {
             large: Vec::with_capacity(if joints > STACK_JOINTS && !is_plain { locals + models } else { 0 }),
             plain: Vec::with_capacity(if is_plain { joints } else { 0 }),

@@ -101,13 +101,21 @@ impl Kernels {
     }
 
     /// `None` for the plain level.
+    ///
+    /// A build for size leaves out the SSE2 kernels, which are the largest, and runs the plain code in their place.
+    /// Inlining lets the compiler see that.
+    #[inline(always)]
     pub(crate) fn token(self) -> Option<Level> {
-        self.token
+        match self.token {
+            #[cfg(all(optimised_for_size, any(target_arch = "x86", target_arch = "x86_64")))]
+            Some(Level::Sse2(_)) => None,
+            token => token,
+        }
     }
 
     /// Samples the groups from `first` on, as many as `out` holds.
     pub(crate) fn sample_from(self, clip: Sample, first: usize, out: &mut [JointGroup]) {
-        match self.token {
+        match self.token() {
             Some(level) => dispatch!(level, simd => sample::sample(simd, clip, first, out)),
             None => reference::sample(clip, first, out),
         }
@@ -119,7 +127,7 @@ impl Kernels {
 
     /// Samples the joints whose weight is above zero, and leaves the others.
     pub(crate) fn sample_masked(self, clip: Sample, mask: &[Row], out: &mut [JointGroup]) {
-        if let Some(level) = self.token.filter(|_| clip.is_all_packed()) {
+        if let Some(level) = self.token().filter(|_| clip.is_all_packed()) {
             return dispatch!(level, simd => sample::sample_masked(simd, clip, mask, out));
         }
         let mut sampled = [JointGroup::IDENTITY];
@@ -147,7 +155,7 @@ impl Kernels {
         if weight == 0.0 || weight == 1.0 {
             return self.sample_from(clips[weight as usize], first, out);
         }
-        let token = self.token.filter(|_| rotations == RotationBlend::Nlerp);
+        let token = self.token().filter(|_| rotations == RotationBlend::Nlerp);
         if token
             .and_then(|level| dispatch!(level, simd => blend::blend_packed(simd, &clips, weight, first, out)))
             .is_none()
@@ -172,7 +180,7 @@ impl Kernels {
             let (sampled, joints) =
                 (&mut sampled[..out.len()], clips[0].skeleton.joint_count() - first * LANES);
             self.sample_from(clips[1], first, sampled);
-            match (self.token, rotations) {
+            match (self.token(), rotations) {
                 (Some(level), RotationBlend::Nlerp) => {
                     dispatch!(level, simd => blend::blend_groups(simd, sampled, weight, joints, out))
                 }
@@ -191,7 +199,7 @@ impl Kernels {
         scratch: &mut MatrixScratch,
         out: &mut [impl OutputMatrix],
     ) {
-        match self.token {
+        match self.token() {
             Some(level) => {
                 // Each arm is compiled without the other's test in its loop.
                 dispatch!(level, simd => match binds {

@@ -36,7 +36,7 @@ impl Kernels {
         if index.tags.is_empty() && search.tags.required != 0 {
             return None;
         }
-        let best = match self.token {
+        let best = match self.token() {
             Some(level) => dispatch!(level, simd => run(Register(simd), index, search)),
             None => run(Plain, index, search),
         };

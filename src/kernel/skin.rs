@@ -69,7 +69,7 @@ impl Kernels {
         weighting: Weighting,
         streams: [SkinStream; STREAMS],
     ) {
-        match self.token {
+        match self.token() {
             Some(level) => dispatch!(level, simd => linear(simd, mesh, weighting, streams)),
             None => streams.into_iter().for_each(|stream| plain_linear(mesh, weighting, stream)),
         }
@@ -77,7 +77,7 @@ impl Kernels {
 
     /// Gives each vector unit length, or makes it zero if it has no direction.
     pub(crate) fn normalize_vectors(self, vectors: &mut [Vec3]) {
-        match self.token {
+        match self.token() {
             Some(level) => dispatch!(level, _simd => normalize_all(vectors)),
             None => normalize_all(vectors),
         }
@@ -92,7 +92,7 @@ impl Kernels {
         positions: &mut [Vec3],
         normals: &mut [Vec3],
     ) {
-        match self.token {
+        match self.token() {
             Some(level) => dispatch!(level, simd => dual(simd, mesh, palette, positions, normals)),
             None => plain_dual(mesh, palette, positions, normals),
         }

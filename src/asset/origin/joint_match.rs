@@ -51,7 +51,7 @@ impl<'a> JointMatch<'a> {
             matched.min_by_key(|&joint| self.ancestors(joint).count())
         };
         let is_named = |joint: usize| {
-            let name = self.name(joint).to_lowercase();
+            let name = self.name(joint).to_ascii_lowercase();
             name.contains("pelvis") || name.split(|letter: char| !letter.is_alphabetic()).any(is_hip_word)
         };
         let stated = self.rig.humanoid_joint("hips");

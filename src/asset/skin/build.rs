@@ -94,6 +94,42 @@ impl MeshBuilder {
     }
 }
 
+impl Mesh {
+    /// Does not go through a [`MeshBuilder`], whose code a game that loads only packages need not link.
+    pub(in crate::asset) fn with_max_influences(&self, count: usize) -> Result<Self> {
+        let invalid = |reason| Error::InvalidMesh { mesh: self.name().into(), reason };
+        let still = self.joints.len();
+        if still > Skeleton::MAX_JOINTS {
+            return Err(invalid(format!(
+                "its joint map has {still} entries; the most is {}",
+                Skeleton::MAX_JOINTS
+            )));
+        }
+        let influences = self.influences.strongest(count, still as u32).map_err(invalid)?;
+        let added = usize::from(influences.joints.contains(&(still as u16)));
+        Ok(Self {
+            name: self.name.clone(),
+            rig_paths: self.rig_paths.clone(),
+            positions: self.positions.clone(),
+            normals: self.normals.clone(),
+            uvs: self.uvs.clone(),
+            triangles: self.triangles.clone(),
+            source_points: self.source_points.clone(),
+            joints: [&self.joints, &[NO_JOINT][..added]].concat().into(),
+            inverse_binds: [&self.inverse_binds, &[DMat4::IDENTITY][..added]].concat().into(),
+            geometry_bind: self.geometry_bind,
+            binds: [&self.binds, &[affine::narrow(self.geometry_bind)][..added]].concat().into(),
+            extent: Extent::new(&self.positions, &influences, &self.shapes.targets),
+            influences,
+            influence_runs: Default::default(),
+            max_influences: count,
+            method: self.method,
+            dual_quaternion_weights: self.dual_quaternion_weights.clone(),
+            shapes: self.shapes.clone(),
+        })
+    }
+}
+
 fn require_affine(matrix: &DMat4, what: impl std::fmt::Display) -> Checked<()> {
     match (matrix.as_mat4().is_finite(), affine::is_affine(matrix)) {
         (false, _) => Err(format!("{what} is not finite")),

@@ -59,19 +59,41 @@ impl InfluenceTable {
         rows.iter_mut().filter(|row| normalizes && row.is_empty()).for_each(|row| *row = &still);
 
         let width = rows.iter().map(|row| row.len()).fold(mesh.max_influences.max(1), usize::max);
-        let Some(size) = width.checked_mul(points.len()).filter(|&size| size <= MAX_ENTRIES) else {
-            let vertices = points.len();
+        let mut table = Self::zeroed(width, points.len())?;
+        for (vertex, &point) in points.iter().enumerate() {
+            table.set_row(vertex, rows[if is_rigid { 0 } else { point as usize }]);
+        }
+        Ok(table)
+    }
+
+    fn zeroed(width: usize, vertices: usize) -> Checked<Self> {
+        let Some(size) = width.checked_mul(vertices).filter(|&size| size <= MAX_ENTRIES) else {
             return Err(format!(
                 "{width} influences on {vertices} vertices are too many: set max_influences"
             ));
         };
-        let mut table = Self { width, joints: vec![0; size].into(), weights: vec![0.0; size].into() };
-        for (vertex, &point) in points.iter().enumerate() {
-            for (at, influence) in (vertex * width..).zip(rows[if is_rigid { 0 } else { point as usize }]) {
-                (table.joints[at], table.weights[at]) = (influence.joint as u16, influence.weight);
+        Ok(Self { width, joints: vec![0; size].into(), weights: vec![0.0; size].into() })
+    }
+
+    /// The `width` strongest influences of each vertex, normalised. A vertex without any follows the entry `still`.
+    pub(super) fn strongest(&self, width: usize, still: u32) -> Checked<Self> {
+        let (mut table, mut row) = (Self::zeroed(width, self.joints.len() / self.width)?, Vec::new());
+        for (vertex, (joints, weights)) in self.rows().enumerate() {
+            let kept = joints.iter().zip(weights).filter(|(_, weight)| **weight != 0.0).take(width);
+            row.clear();
+            row.extend(kept.map(|(&joint, &weight)| Influence { row: 0, joint: joint.into(), weight }));
+            if !normalize(&mut row) {
+                row = vec![Influence { row: 0, joint: still, weight: 1.0 }];
             }
+            table.set_row(vertex, &row);
         }
         Ok(table)
+    }
+
+    fn set_row(&mut self, vertex: usize, row: &[Influence]) {
+        for (at, influence) in (vertex * self.width..).zip(row) {
+            (self.joints[at], self.weights[at]) = (influence.joint as u16, influence.weight);
+        }
     }
 
     /// Each vertex's joints and weights.

@@ -105,7 +105,7 @@ pub struct BlendShape {
     pub targets: Range<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Shapes {
     pub(crate) shapes: Vec<BlendShape>,
     pub(crate) targets: Vec<ShapeTarget>,

@@ -123,14 +123,14 @@ impl Kernels {
         fn of<S: Simd>(_: S) -> usize {
             S::f32s::LEN
         }
-        self.token.map_or(1, |level| dispatch!(level, simd => of(simd)))
+        self.token().map_or(1, |level| dispatch!(level, simd => of(simd)))
     }
 }
 
 impl LaneGroup {
     /// For rigs of up to so many joints. `None` at the plain level, which has no lanes.
     pub(crate) fn new(kernels: Kernels, joints: usize) -> Result<Option<Self>> {
-        let (Some(level), width) = (kernels.token, kernels.width()) else { return Ok(None) };
+        let (Some(level), width) = (kernels.token(), kernels.width()) else { return Ok(None) };
         Ok(Some(Self {
             pose: LanePose::new(joints, width)?,
             layer: LanePose::new(joints, width)?,

@@ -14,6 +14,7 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 use support::character::{Character, check};
+use support::rigs;
 use support::rounds::{self, Contender};
 use support::workload::{FRAME, Start, Workload};
 
@@ -156,9 +157,12 @@ fn report_memory(workload: &Workload, graph: &Arc<Graph>) {
 }
 
 fn main() {
-    let Some(workload) = Workload::load().filter(|_| rounds::is_measuring()) else { return };
+    if !rounds::is_measuring() {
+        return;
+    }
+    let workload = Workload::load();
     let [two_clips, idle_branch, locomotion] = [TWO_CLIPS, &[TWO_CLIPS, IDLE_BRANCH].concat(), LOCOMOTION]
-        .map(|text| Graph::parse(&workload.rig, text, &GraphOptions::default()).unwrap());
+        .map(|text| Graph::parse(&workload.rig, &rigs::text(text), &GraphOptions::default()).unwrap());
     require_equal_palettes(&workload, &two_clips);
     println!("SIMD level: {}", SimdLevel::automatic().unwrap());
     report_memory(&workload, &locomotion);

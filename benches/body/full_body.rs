@@ -1,5 +1,6 @@
 //! Five goals on a walking humanoid: the head is lowered, both hands reach, and one foot stands on a step.
 
+use crate::support::rigs;
 use crate::support::rounds::{self, Contender};
 use crate::support::workload::{FRAME, Workload};
 use lissom::constraints::{Constraints, Frame, Goal, Setup};
@@ -26,7 +27,7 @@ fn problems(workload: &Workload, orientation_weight: f32) -> Vec<(Pose, [Effecto
         let mut pose = Pose::new(rig, PoseOptions::default()).unwrap();
         pose.sample(&playhead).unwrap();
         let effectors = GOALS.map(|(name, shift)| {
-            let parent = rig.skeleton().find_joint(name).ok();
+            let parent = Some(rigs::joint(rig, name));
             let joint =
                 (0..pose.joint_count()).find(|&joint| rig.skeleton().parent(joint) == parent).unwrap();
             let (_, rotation, position): (_, Quat, _) =

@@ -11,7 +11,10 @@ use support::rounds::{self, Contender};
 use support::workload::{FRAME, Workload};
 
 fn main() {
-    let Some(workload) = Workload::load().filter(|_| rounds::is_measuring()) else { return };
+    if !rounds::is_measuring() {
+        return;
+    }
+    let workload = Workload::load();
     let baseline = || {
         let (mut baseline, start) = (workload.baseline(), workload.starts().next().unwrap());
         let mut character = baseline.character(start.times, start.weight);

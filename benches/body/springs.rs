@@ -2,6 +2,7 @@
 //! is what the springs add to a whole frame, divided by their joints.
 
 use crate::support::batched::{BatchedCrowd, playhead};
+use crate::support::rigs;
 use crate::support::rounds::{self, Contender, Timing};
 use crate::support::workload::{FRAME, Workload};
 use lissom::constraints::{Constraints, Setup};
@@ -16,7 +17,7 @@ fn dressed(workload: &Workload, chains: usize, bones: usize) -> (Arc<Rig>, Arc<S
     let (rig, skeleton) = (&workload.rig, workload.rig.skeleton());
     let (mut paths, mut rest): (Vec<String>, _) =
         (skeleton.joint_paths().map(String::from).collect(), skeleton.rest_pose().to_vec());
-    let (hips, mut text) = (skeleton.find_joint("Hips").unwrap(), String::new());
+    let (hips, mut text) = (rigs::joint(rig, "Hips"), String::new());
     let at_rest = Pose::new(rig, PoseOptions::default()).unwrap();
     let inward = (rig.placement() * at_rest.model_transform(hips).unwrap()).inverse();
     for chain in 0..chains {
@@ -31,8 +32,7 @@ fn dressed(workload: &Workload, chains: usize, bones: usize) -> (Arc<Rig>, Arc<S
         }
         writeln!(text, "spring spring{chain}_0 tip 0.06 collide leg").unwrap();
     }
-    for end in ["LeftLeg", "LeftFoot", "RightLeg", "RightFoot"].map(|name| skeleton.find_joint(name).unwrap())
-    {
+    for end in ["LeftLeg", "LeftFoot", "RightLeg", "RightFoot"].map(|name| rigs::joint(rig, name)) {
         let (bone, joint) =
             (rest[end].translation, skeleton.joint_name(skeleton.parent(end).unwrap()).unwrap());
         let (length, Vec3 { x, y, z }) = (bone.length(), bone * 0.5);

@@ -90,7 +90,7 @@ fn print_stages(workload: &Workload) {
 }
 
 fn main() {
-    let Some(workload) = Workload::load() else { return };
+    let workload = Workload::load();
     require_equal_palettes(&workload);
     let mut criterion = (Criterion::default().warm_up_time(Duration::from_millis(500)))
         .measurement_time(Duration::from_secs(2))

@@ -4,24 +4,14 @@
 mod support;
 
 use lissom::cook::{CompressReport, CompressSettings, Profile, compress};
-use lissom::{Clip, LoadOptions, Playhead, Pose, Rig, Source};
+use lissom::{Clip, Playhead, Pose, Rig};
 use std::cell::RefCell;
 use std::hint::black_box;
 use std::sync::Arc;
 use support::character::Character;
-use support::corpus::corpus;
+use support::rigs;
 use support::rounds::{self, Contender};
 use support::workload::{FRAME, Workload};
-
-fn load() -> Option<Arc<Rig>> {
-    let folder = corpus("usd/pab")?;
-    let files =
-        ["rig", "walk", "jog", "run", "atlas"].map(|name| format!("{}/{name}.usdc", folder.display()));
-    let mut options = LoadOptions::default();
-    options.clip_files = files[1..].iter().map(|file| Source::from(&**file)).collect();
-    options.keep_exact_keys = true;
-    Some(Rig::load(&*files[0], &options, &mut |warning| panic!("{warning:?}")).unwrap())
-}
 
 fn print_sizes(rig: &Rig) {
     let mut uncompensated = CompressSettings::default();
@@ -70,7 +60,8 @@ fn print_times(rig: &Arc<Rig>) {
 
 /// Seeking in a clip far larger than the nearest caches.
 fn print_long_clip(rig: &Arc<Rig>) {
-    let (atlas, paths) = (rig.find_clip("atlas").unwrap(), rig.skeleton().joint_paths().collect::<Vec<_>>());
+    let (atlas, paths) =
+        (rig.find_clip(rigs::name("atlas")).unwrap(), rig.skeleton().joint_paths().collect::<Vec<_>>());
     let mut playhead = Playhead::new(rig, atlas, Default::default()).unwrap();
     let times: Arc<[f64]> = (0..=18_000).map(|key| f64::from(key) / 30.0).collect();
     let mut long = lissom::ClipBuilder::new("ten minutes", &paths);
@@ -110,13 +101,13 @@ fn print_chain(loaded: &Workload) {
 
 /// The sum over all the clips of other files.
 fn print_other_files() {
-    let files = ["gltf/quaternius/human-base-animations.glb", "fbx/cmu/91_48.fbx", "fbx/cmu/91_50.fbx"];
-    let mut options = LoadOptions::default();
-    options.keep_exact_keys = true;
-    for file in files {
-        let path = corpus(file).unwrap().display().to_string();
-        let rig = Rig::load(&*path, &options, &mut |_| {}).unwrap();
-        println!("\n{file}, {} clips", rig.clips().len());
+    let takes = rigs::corpus()
+        .map(|corpus| ["91_48", "91_50"].map(|take| corpus.join(format!("fbx/cmu/{take}.fbx"))));
+    for files in
+        [rigs::humanoid_files()].into_iter().chain(takes.into_iter().flatten().map(|take| vec![take]))
+    {
+        let rig = rigs::load(&files, |options| options.keep_exact_keys = true);
+        println!("\n{}, {} clips", files[0].file_name().unwrap().display(), rig.clips().len());
         for &profile in Profile::ALL {
             let report = |clip: &Arc<Clip>| compress(clip, &rig, &profile.into()).unwrap().1;
             let reports: Vec<_> = rig.clips().iter().map(report).collect();
@@ -135,9 +126,10 @@ fn print_other_files() {
 }
 
 fn main() {
-    let Some((rig, workload)) = load().zip(Workload::load()).filter(|_| rounds::is_measuring()) else {
+    if !rounds::is_measuring() {
         return;
-    };
+    }
+    let (rig, workload) = (rigs::walker(&["walk", "jog", "run", "atlas"], true), Workload::load());
     print_sizes(&rig);
     print_other_files();
     print_times(&rig);

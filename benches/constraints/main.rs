@@ -54,7 +54,7 @@ fn print_ratios(workload: &Workload) {
 }
 
 fn main() {
-    let Some(workload) = Workload::load() else { return };
+    let workload = Workload::load();
     let mut criterion = (Criterion::default().warm_up_time(Duration::from_millis(300)))
         .measurement_time(Duration::from_secs(1))
         .sample_size(30)

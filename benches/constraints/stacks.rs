@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the C ABI takes pointers")]
 
 use crate::support::character::{Character, check, defaults, output};
+use crate::support::rigs;
 use crate::support::workload::{FRAME, Workload};
 use glam::{Vec2, Vec3};
 use lissom::constraints::*;
@@ -17,7 +18,7 @@ fn targets(workload: &Workload, end: &str) -> [ls_vec3; 64] {
     let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
     character.animate(FRAME);
     let skeleton = workload.rig.skeleton();
-    let end = skeleton.find_joint(end).unwrap();
+    let end = rigs::joint(&workload.rig, end);
     let root = skeleton.parent(skeleton.parent(end).unwrap()).unwrap();
     let [root, end] =
         [root, end].map(|joint| Vec3::from(character.pose.model_transform(joint).unwrap().translation));
@@ -30,7 +31,7 @@ pub fn two_bone(workload: &Workload, end: &str, is_general: bool) -> impl FnMut(
     let mut character = Character::new(workload, workload.starts().next().unwrap(), None);
     character.animate(FRAME);
     let (mut desc, mut result) = (defaults(ls_reach_desc_init), defaults(ls_ik_result_init));
-    desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
+    desc.chain.end = rigs::joint(&workload.rig, end) as u32;
     (desc.pole_kind, desc.pole) = (ls_pole_kind::LS_POLE_DIRECTION as u32, Vec3::new(0.3, 0.0, 1.0).into());
     // Allowing a stretch, though none is needed, takes a limb off the fast path.
     desc.chain.max_stretch = if is_general { 1.01 } else { 1.0 };
@@ -85,7 +86,7 @@ impl Crowd {
             character.animate(FRAME);
             let add = |end: &&str| {
                 let mut desc = defaults(ls_goal_desc_init);
-                desc.chain.end = workload.rig.skeleton().find_joint(end).unwrap() as u32;
+                desc.chain.end = rigs::joint(&workload.rig, end) as u32;
                 // SAFETY: the stack is alive, and the desc initialised.
                 output(|out| unsafe { ls_constraints_add_goal(stack.as_ref().unwrap().0, &desc, out) })
             };
@@ -125,11 +126,11 @@ impl Crowd {
 pub fn hands_on_shapes(workload: &Workload, shapes: usize) -> impl FnMut() + use<> {
     let skeleton = workload.rig.skeleton();
     let mut parts = SetupParts::default();
-    let on_chest = skeleton.find_joint("Spine2").ok();
+    let on_chest = Some(rigs::joint(&workload.rig, "Spine2"));
     let shape = |at| {
         Shape::new(
             format!("s{at}"),
-            if at < 2 { on_chest } else { Some(at % 67) },
+            if at < 2 { on_chest } else { Some(at % skeleton.joint_count()) },
             Solid::Sphere { radius: 0.15 },
         )
     };
@@ -138,7 +139,7 @@ pub fn hands_on_shapes(workload: &Workload, shapes: usize) -> impl FnMut() + use
     stack.set_setup(Some(Setup::new(Some(&workload.rig), parts).unwrap())).unwrap();
     for (hand, shape) in [("Lefthand", "s0"), ("RightHand", "s1")] {
         let point = SurfacePoint { shape: shape.into(), face: Face::Side, uv: Vec2::new(0.0, 0.9) };
-        let chain = Chain::new(skeleton.find_joint(hand).unwrap());
+        let chain = Chain::new(rigs::joint(&workload.rig, hand));
         stack
             .add_goal(&Goal::position(chain, Frame::Surface { slot: Name::NONE, point }, Vec3::ZERO))
             .unwrap();

@@ -111,7 +111,10 @@ fn print_details(title: &str, workload: &Workload) {
 }
 
 fn main() {
-    let Some(workload) = &Workload::load().filter(|_| rounds::is_measuring()) else { return };
+    if !rounds::is_measuring() {
+        return;
+    }
+    let workload = &Workload::load();
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let run = |title: &str, print: &dyn Fn(&str)| {
         if title.contains(&filter) {

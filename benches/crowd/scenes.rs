@@ -5,14 +5,13 @@
 use crate::layered::Layer;
 use crate::support::batched::{BatchedCrowd, playhead};
 use crate::support::character::{check, output};
-use crate::support::corpus::corpus;
-
+use crate::support::rigs;
 use crate::synthetic::Random;
 use glam::Vec3;
 use lissom::animator::{Graph, GraphOptions};
 
 use lissom::ffi::*;
-use lissom::{LoadOptions, Mirror, Rig, RigOptions};
+use lissom::{Mirror, Rig, RigOptions};
 use std::fmt::Write;
 use std::ptr::null;
 use std::sync::Arc;
@@ -42,19 +41,19 @@ impl Scene {
     }
 
     /// A real humanoid. Each character blends two of 50 clips, chosen at random: its 45, and 5 mirrored.
+    /// The mannequin has fewer.
     pub fn many_clips(count: usize) -> Self {
-        const CLIPS: usize = 50;
-        let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap().display().to_string();
-        let all = Rig::load(&*path, &LoadOptions::default(), &mut |_| {}).unwrap();
-        let pairs = Mirror::pairs_by_name(all.skeleton(), "L", "R").unwrap();
+        let all = rigs::load(&rigs::humanoid_files(), |_| {});
+        let [left, right] = if rigs::corpus().is_some() { ["L", "R"] } else { ["l", "r"] };
+        let pairs = Mirror::pairs_by_name(all.skeleton(), left, right).unwrap();
         let mirror = Mirror::new(&all, &pairs, Vec3::X).unwrap();
         let moving = all.clips().iter().filter(|clip| clip.duration() > 0.3);
         let mirrored = moving.clone().map(|clip| clip.mirrored(&mirror).unwrap());
-        let clips: Vec<_> = moving.cloned().chain(mirrored).take(CLIPS).collect();
+        let clips: Vec<_> = moving.cloned().chain(mirrored).take(50).collect();
         let rig =
             Rig::new(all.skeleton().clone(), RigOptions::default()).unwrap().with_clips(&clips, &mut |_| {});
-        assert_eq!(rig.clips().len(), CLIPS);
-        Self::new(rig, count, 2, |_, random| random.between(0.0, CLIPS as f32) as usize)
+        assert_eq!(rig.clips().len(), clips.len());
+        Self::new(rig, count, 2, |_, random| random.between(0.0, clips.len() as f32) as usize)
     }
 
     /// A made-up rig, with a clip of a second for each layer, in which a third of all channels move.

@@ -1,6 +1,6 @@
 //! The rigs, graphs and setups of the game frame.
 
-use crate::support::corpus::corpus;
+use crate::support::rigs;
 use glam::Vec3;
 use lissom::animator::{Graph, GraphOptions};
 use lissom::constraints::Setup;
@@ -69,45 +69,45 @@ pub struct Assets {
 }
 
 impl Assets {
-    /// The cooked rig of 67 joints. Without the corpus it says that the benchmark was skipped.
-    pub fn game() -> Option<Self> {
-        let folder = corpus("usd/pab")?;
-        let files = ["rig", "walk", "jog", "run", "atlas"].map(|name| folder.join(format!("{name}.usdc")));
+    /// The cooked rig of 67 joints.
+    pub fn game() -> Self {
+        let (files, project) = (rigs::walker_files(&["walk", "jog", "run", "atlas"]), rigs::text(PROJECT));
         let mut options = CookOptions::default();
         (options.load.clip_files, options.load.skip_meshes) =
             (files[1..].iter().map(Into::into).collect(), true);
-        options.project = Some(Source::Memory { name: "game.cook", bytes: PROJECT.as_bytes() });
+        options.project = Some(Source::Memory { name: "game.cook", bytes: project.as_bytes() });
         let cooked = cook(&files[0], &options, &mut drop, &mut |_| ControlFlow::Continue(())).unwrap();
         let package = Source::Memory { name: "game.lsr", bytes: &cooked.package };
         let rig = Rig::load(package, &LoadOptions::default(), &mut drop).unwrap();
         let setup = "leg left LeftFoot\nleg right RightFoot\nfooting pelvis Hips";
-        Some(Self::new(rig, [GRAPH, setup], (["Spine3", "Head"], Vec3::Y), None))
+        let forward = if rigs::corpus().is_some() { Vec3::Y } else { Vec3::Z };
+        Self::new(rig, [&rigs::text(GRAPH), setup], (["Spine3", "Head"], forward), None)
     }
 
     /// The glTF humanoid, with four layers and two states to change between.
     pub fn humanoid() -> Self {
-        Self::on_humanoid(HUMANOID_GRAPH, (["DEF-spine.003", "DEF-head"], Vec3::Z))
+        Self::on_humanoid(&rigs::text(HUMANOID_GRAPH), (["DEF-spine.003", "DEF-head"], Vec3::Z))
     }
 
     /// The same body as the hero of the action example. Its look-at aims the gun hand.
     pub fn hero() -> Self {
-        let graph = include_str!("../../assets/action_humanoid.graph");
-        Self::on_humanoid(graph, (["DEF-spine.001", "DEF-hand.R"], Vec3::Y))
+        let (graph, barrel) = match rigs::corpus() {
+            Some(_) => (include_str!("../../assets/action_humanoid.graph"), Vec3::Y),
+            None => (include_str!("../../assets/action.graph"), Vec3::NEG_Y),
+        };
+        Self::on_humanoid(graph, (["DEF-spine.001", "DEF-hand.R"], barrel))
     }
 
     fn on_humanoid(graph: &str, look: ([&str; 2], Vec3)) -> Self {
-        let mut options = LoadOptions::default();
-        options.skip_meshes = true;
-        let path = corpus("gltf/quaternius/human-base-animations.glb").unwrap();
-        let rig = Rig::load(&path, &options, &mut drop).unwrap();
+        let rig = rigs::load(&rigs::humanoid_files(), |options| options.skip_meshes = true);
         Self::new(rig, [graph, "leg left DEF-foot.L\nleg right DEF-foot.R"], look, Some("DEF-hand.L"))
     }
 
     fn new(rig: Arc<Rig>, [graph, setup]: [&str; 2], look: ([&str; 2], Vec3), hand: Option<&str>) -> Self {
-        let joint = |name| rig.skeleton().find_joint(name).unwrap() as u32;
+        let joint = |name| rigs::joint(&rig, name) as u32;
         Self {
             graph: Graph::parse(&rig, graph, &GraphOptions::default()).unwrap(),
-            setup: Setup::parse(Some(&rig), None, setup).unwrap(),
+            setup: Setup::parse(Some(&rig), None, rigs::text(setup)).unwrap(),
             look: (look.0.map(joint), look.1),
             hand: hand.map(joint),
             rig,

@@ -103,8 +103,10 @@ fn per_joint(timing: &Timing, assets: &Assets) -> f64 {
 }
 
 fn main() {
-    let Some(workload) = &Workload::load().filter(|_| rounds::is_measuring()) else { return };
-    let Some(assets) = &Assets::game() else { return };
+    if !rounds::is_measuring() {
+        return;
+    }
+    let (workload, assets) = (&Workload::load(), &Assets::game());
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     for (title, print) in
         [("game/one", print_one as fn(_, _, _)), ("game/crowd", print_crowd), ("action/one", print_hero)]

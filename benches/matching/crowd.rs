@@ -6,6 +6,7 @@ use crate::assets::Assets;
 use crate::game::{Calls, stack};
 use crate::support::batched::BatchedCrowd;
 use crate::support::character::{check, defaults, output};
+use crate::support::rigs;
 use crate::support::workload::FRAME;
 use crate::synthetic::Random;
 use glam::{Mat4, Quat, Vec2, Vec3};
@@ -60,8 +61,7 @@ struct Host {
 
 impl Matched {
     pub fn new(rig: &Arc<Rig>, count: usize) -> Self {
-        let look =
-            (["DEF-spine.003", "DEF-head"].map(|it| rig.skeleton().find_joint(it).unwrap() as u32), Vec3::Z);
+        let look = (["DEF-spine.003", "DEF-head"].map(|it| rigs::joint(rig, it) as u32), Vec3::Z);
         let (graph, setup) = (rig.graph(None).unwrap(), rig.setup(None).unwrap());
         let assets = Assets { rig: rig.clone(), graph, setup, look, hand: None };
         let (zero, rotation, mut targets) = (Vec3::ZERO.into(), Quat::IDENTITY.into(), Vec::new());

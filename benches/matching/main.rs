@@ -1,4 +1,4 @@
-//! Motion matching on 13 minutes of captures: the search, a tick, a crowd, and the cooker.
+//! Motion matching on 13 minutes of captures, or on the mannequin's loops: the search, a tick, a crowd, and the cooker.
 //!
 //! An argument picks the comparisons whose titles contain it.
 
@@ -24,16 +24,17 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
-use support::corpus::corpus;
+use support::rigs;
 use support::rounds::{self, Contender};
 use support::workload::FRAME;
 use synthetic::Random;
 
 const CROWD: usize = 1000;
 
-/// Cooks a project whose paths start from the corpus.
-fn cooked(corpus: &Path, project: &str, cache_folder: Option<&Path>) -> (Arc<Rig>, CookReport) {
-    let (name, mut options) = (corpus.join("matching.cook"), CookOptions::default());
+/// Cooks a project whose paths start from the corpus, or else from the mannequin's folder.
+fn cooked(project: &str, cache_folder: Option<&Path>) -> (Arc<Rig>, CookReport) {
+    let folder = rigs::corpus().map_or_else(|| rigs::asset(""), Path::to_owned);
+    let (name, mut options) = (folder.join("matching.cook"), CookOptions::default());
     (options.cache_folder, options.threads) = (cache_folder, usize::from(cache_folder.is_none()));
     let input = Source::Memory { name: &name.to_string_lossy(), bytes: project.as_bytes() };
     let cooked = cook(input, &options, &mut drop, &mut |_| ControlFlow::Continue(())).unwrap();
@@ -75,7 +76,7 @@ fn print_ticks(rig: &Arc<Rig>) {
 }
 
 fn print_crowd(rig: &Arc<Rig>) {
-    let Some(assets) = assets::Assets::game() else { return };
+    let assets = assets::Assets::game();
     let (mut game, mut matched) =
         (game::Game::new(&assets, CROWD, game::Calls::Arrays), crowd::Matched::new(rig, CROWD));
     // Each turn is a whole search interval, so that the least time is not that of the cheapest frame.
@@ -96,32 +97,45 @@ fn print_crowd(rig: &Arc<Rig>) {
 }
 
 /// Copies of one take, on one thread and without a cache.
-fn print_cook(corpus: &Path) {
+fn print_cook() {
+    let (file, take, seconds, step) = match rigs::corpus() {
+        Some(_) => ("../mocap/o3de/Walk1.fbx", "Walk1", 30, 1.0),
+        None => ("mannequin.usda", "idle", 3, 0.05),
+    };
     let time = |copies: usize| {
         let clips: String = (0..copies)
-            .map(|at| format!("clip part{at} from Walk1\ntrim {} {}\n", at + 1, at + 31))
+            .map(|at| (at, step * (at + 1) as f64))
+            .map(|(at, start)| {
+                format!("clip part{at} from {take}\ntrim {start} {}\n", start + f64::from(seconds))
+            })
             .collect();
-        let project = format!("rig ../mocap/o3de/Walk1.fbx\nskip\n{clips}");
+        let project = format!("rig {file}\nskip\n{clips}");
         let project = project + if copies > 0 { "database walks\nmirror false" } else { "" };
-        Contender::new("", || drop(cooked(corpus, &project, None))).time(1).as_secs_f64()
+        Contender::new("", || drop(cooked(&project, None))).time(1).as_secs_f64()
     };
     let [import, one, ten] = [0, 1, 10].map(time);
     let (one, ten) = (one - import, ten - import);
     println!(
-        "\nmatching/cook\n  900 frames in {one:.2} s and 9000 in {ten:.2} s after the import: {:.1} times",
+        "\nmatching/cook\n  {} frames in {one:.3} s and ten times as many in {ten:.3} s after the import: {:.1} times",
+        30 * seconds,
         ten / one
     );
 }
 
 fn main() {
-    let Some(corpus) = corpus("").filter(|_| rounds::is_measuring()) else { return };
-    let project =
-        "rig gltf/quaternius/human-base-animations.glb\nskip\ndatabase locomotion from ../mocap/o3de/*.fbx";
-    let (rig, report) =
-        cooked(&corpus, project, Some(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("matching")));
+    if !rounds::is_measuring() {
+        return;
+    }
+    let project = match rigs::corpus() {
+        Some(_) => {
+            "rig gltf/quaternius/human-base-animations.glb\nskip\ndatabase locomotion from ../mocap/o3de/*.fbx"
+        }
+        None => "rig mannequin.usda\ndatabase locomotion idle walk run",
+    };
+    let (rig, report) = cooked(project, Some(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("matching")));
     let (database, clips) = (&report.databases[0], report.clips.iter().map(|clip| clip.bytes).sum::<usize>());
     println!(
-        "{} frames on the humanoid: {:.2} MB, of which {:.2} MB are clips with their root motion",
+        "{} frames: {:.2} MB, of which {:.2} MB are clips with their root motion",
         database.frames,
         (database.bytes + clips) as f64 / 1e6,
         clips as f64 / 1e6
@@ -131,7 +145,7 @@ fn main() {
         ("matching/search", &|| search::print(&rig.databases()[0])),
         ("matching/tick", &|| print_ticks(&rig)),
         ("matching/crowd", &|| print_crowd(&rig)),
-        ("matching/cook", &|| print_cook(&corpus)),
+        ("matching/cook", &print_cook),
     ];
     parts.into_iter().filter(|(title, _)| title.contains(&filter)).for_each(|(_, print)| print());
 }

@@ -9,7 +9,7 @@ use lissom::{LoadOptions, Rig};
 use std::hint::black_box;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use support::corpus::corpus;
+use support::rigs;
 use support::rounds::{Contender, compare, is_measuring};
 
 /// Each is a rig's file, then its clip files.
@@ -23,13 +23,21 @@ const CHARACTERS: [&[&str]; 6] = [
 ];
 
 fn main() {
-    let Some(folder) = corpus("").filter(|_| is_measuring()) else { return };
+    if !is_measuring() {
+        return;
+    }
+    let Some(folder) = rigs::corpus() else {
+        let files = rigs::humanoid_files();
+        compare_loads("the mannequin", &files);
+        measure_clips(&files);
+        return time_cook("the mannequin", &files);
+    };
     for files in CHARACTERS {
         compare_loads(files[0], &Vec::from_iter(files.iter().map(|file| folder.join(file))));
     }
-    measure_clips(&folder.join(CHARACTERS[2][0]));
+    measure_clips(&rigs::humanoid_files());
     for clip in ["walk", "jog", "run", "atlas"] {
-        time_cook(clip, &["rig", clip].map(|name| folder.join(format!("usd/pab/{name}.usdc"))));
+        time_cook(&format!("pab's {clip}"), &rigs::walker_files(&[clip]));
     }
 }
 
@@ -54,10 +62,10 @@ fn compare_loads(title: &str, files: &[PathBuf]) {
 }
 
 /// The skeleton and the clips alone, from a package in memory.
-fn measure_clips(file: &Path) {
-    let mut options = options(&[]);
+fn measure_clips(files: &[PathBuf]) {
+    let mut options = options(&files[1..]);
     options.load.skip_meshes = true;
-    let package = cooked(file, &options).package;
+    let package = cooked(&files[0], &options).package;
     let source = lissom::Source::Memory { name: "clips.lsr", bytes: &package };
     let load = || Rig::load(source, &LoadOptions::default(), &mut drop).unwrap();
     let (before, rig) = (Heap::live_bytes(), load());
@@ -67,10 +75,10 @@ fn measure_clips(file: &Path) {
 }
 
 /// On one thread, with no cache.
-fn time_cook(clip: &str, files: &[PathBuf; 2]) {
+fn time_cook(title: &str, files: &[PathBuf]) {
     let mut options = options(&files[1..]);
     options.load.keep_exact_keys = true;
     let import = Contender::new("import", || drop(black_box(Rig::load(&files[0], &options.load, &mut drop))));
     let whole = Contender::new("whole cook", || drop(black_box(cooked(&files[0], &options))));
-    compare(&format!("cooking pab's {clip}"), 1, &mut [import, whole]);
+    compare(&format!("cooking {title}"), 1, &mut [import, whole]);
 }

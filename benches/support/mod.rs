@@ -6,7 +6,6 @@ pub mod baseline;
 #[cfg(feature = "allocator")]
 pub mod batched;
 pub mod character;
-#[path = "../../tests/support/corpus.rs"]
-pub mod corpus;
+pub mod rigs;
 pub mod rounds;
 pub mod workload;

@@ -69,20 +69,17 @@ pub fn is_measuring() -> bool {
     has("--bench") && !has("--test") && !has("--list")
 }
 
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[cfg(unix)]
 #[allow(unsafe_code, reason = "the standard library has no thread clock")]
 fn thread_time() -> Duration {
-    const CLOCK_THREAD_CPUTIME_ID: i32 = 3;
-    unsafe extern "C" {
-        safe fn clock_gettime(clock: i32, seconds_and_nanoseconds: &mut [u64; 2]) -> i32;
-    }
-    let mut time = [0; 2];
-    assert_eq!(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &mut time), 0);
-    Duration::new(time[0], time[1] as u32)
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 /// The wall clock stands in.
-#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+#[cfg(not(unix))]
 fn thread_time() -> Duration {
     static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
     START.elapsed()

@@ -1,9 +1,9 @@
 //! The workload: a rig of 67 joints that blends a walk with a jog at 60 Hz.
 
 use super::baseline::{self, Baseline};
-use super::corpus::corpus;
+use super::rigs;
 use glam::{Affine3A, Mat4};
-use lissom::{Clip, LoadOptions, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Rig, Source};
+use lissom::{Clip, PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions, Rig};
 use std::sync::Arc;
 
 /// Seconds in a frame.
@@ -26,17 +26,10 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Without the corpus it says that the benchmark was skipped.
-    pub fn load() -> Option<Self> {
-        let folder = corpus("usd/pab")?;
-        let [rig, walk, jog] = ["rig", "walk", "jog"].map(|name| format!("{}/{name}.usdc", folder.display()));
-        let load = |keep_exact_keys| {
-            let mut options = LoadOptions::default();
-            options.clip_files = vec![Source::from(&*walk), Source::from(&*jog)];
-            options.keep_exact_keys = keep_exact_keys;
-            Rig::load(Source::from(&*rig), &options, &mut |warning| panic!("{warning:?}")).unwrap()
-        };
-        Some(Self { rig: load(false), exact: load(true) })
+    pub fn load() -> Self {
+        let [rig, exact] =
+            [false, true].map(|keep_exact_keys| rigs::walker(&["walk", "jog"], keep_exact_keys));
+        Self { rig, exact }
     }
 
     /// The same with its clips compressed.

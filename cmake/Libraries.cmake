@@ -49,16 +49,23 @@ endif()
 set(builds_tool FALSE)
 set(originals ${shared_name} ${static_name} ${import_name})
 set(copies ${versioned_name} ${static_name} ${import_name})
+# Cargo optimises at link time only if it builds no Rust library too.
+set(cargo_command rustc --lib --crate-type=cdylib,staticlib)
+set(tool_command "")
 if(NOT shared_name)
     set(cargo_command rustc --lib --crate-type=staticlib)
 elseif(LISSOM_CARGO_FEATURES MATCHES "(^|[, ])(default|cli)($|[, ])")
     set(builds_tool TRUE)
-    set(cargo_command build --lib --bin lissom)
-    list(APPEND originals ${tool_name})
     list(APPEND copies ${tool_name})
-else()
-    # Cargo optimises at link time only if it builds no Rust library too.
-    set(cargo_command rustc --lib --crate-type=cdylib,staticlib)
+    if(profile STREQUAL "dist")
+        # The tool needs the Rust library, so it gets a build of its own.
+        set(tool_command COMMAND "${CMAKE_COMMAND}" -E env ${cargo_environment} "${LISSOM_CARGO}" build --bin lissom
+            ${cargo_selection} --release --target-dir "${target_dir}" ${LISSOM_CARGO_FLAGS})
+        list(APPEND originals ../release/${tool_name})
+    else()
+        set(cargo_command build --lib --bin lissom)
+        list(APPEND originals ${tool_name})
+    endif()
 endif()
 
 # Programs link to copies, which a later `cargo build` cannot replace with a library that has no SONAME.
@@ -76,6 +83,7 @@ add_custom_target(
     lissom_cargo ALL
     COMMAND "${CMAKE_COMMAND}" -E env ${cargo_environment} "${LISSOM_CARGO}" ${cargo_command} ${cargo_selection}
             --profile ${profile} --target-dir "${target_dir}" ${LISSOM_CARGO_FLAGS}
+    ${tool_command}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${library_dir}/$<CONFIG>"
     ${copy_commands}
     BYPRODUCTS ${copies}

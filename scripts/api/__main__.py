@@ -33,6 +33,7 @@ def main() -> int:
     faults += hints.faults(header)
     files = {
         ROOT / "abi/exports.txt": abi.exports(header),
+        ROOT / "abi/lissom.def": abi.module_definition(header),
         ROOT / "docs/reference.md": reference.page(sections(source)),
         ROOT / "include/lissom_classes.hpp": classes.source(header),
         ROOT / "python/backend/cdef.h": cdef.source(header),

@@ -42,3 +42,8 @@ def broken(baseline_text: str, header: Header) -> list[str]:
 
 def exports(header: Header) -> str:
     return "".join(sorted(function.name + "\n" for function in header.functions))
+
+
+def module_definition(header: Header) -> str:
+    """The .def file from which MSVC's `lib` makes an import library for the DLL."""
+    return "LIBRARY lissom.dll\nEXPORTS\n" + "".join(f"    {name}\n" for name in exports(header).split())

@@ -112,6 +112,12 @@ impl Replay {
         })
     }
 
+    /// The units of the captured animator's location, for tools that draw it.
+    #[doc(hidden)]
+    pub fn units_per_metre(&self) -> f64 {
+        self.options.units_per_metre
+    }
+
     /// Rewinds to the beginning, and returns an animator in the state that the capture started from.
     pub fn start(&mut self) -> Result<Animator> {
         let mut animator = Animator::new(&self.graph, self.options)?;

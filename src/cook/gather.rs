@@ -1,6 +1,7 @@
 //! Gathers the rig and every clip that the project asks for, and retargets those of other rigs.
 
 use super::cache::{self, Cache};
+use super::details::{ExactClip, RetargetDetails};
 use super::parallel::Workers;
 use super::project::{ClipSettings, Project, Retarget, matches_pattern};
 use super::sources::{BareRig, File, Sources};
@@ -24,7 +25,7 @@ pub(super) struct Entry {
 /// The source rig of retargeted clips.
 struct RetargetSource {
     bare: BareRig,
-    retargeter: Retargeter,
+    details: RetargetDetails,
     /// The joint map and the options as text, for the cache key.
     description: String,
 }
@@ -198,7 +199,13 @@ impl<'a> Importer<'a, '_> {
         gathered.retarget_sources.push(RetargetSource {
             bare,
             description: format!("{map:?} {:?} {}", retarget.options, retargeter.describe()),
-            retargeter,
+            details: RetargetDetails {
+                file: file.source.to_string(),
+                clips: rig.clips().iter().filter(is_wanted).map(|clip| ExactClip::new(clip, &rig)).collect(),
+                rig,
+                map,
+                retargeter,
+            },
         });
         Ok(())
     }
@@ -214,6 +221,10 @@ fn replaceable(entries: &[Entry], project: &Project, given: &str, wanted: &str) 
 }
 
 impl Gathered {
+    pub(super) fn take_retarget_details(&mut self) -> Vec<RetargetDetails> {
+        self.retarget_sources.drain(..).map(|source| source.details).collect()
+    }
+
     fn find(&self, name: &str) -> Option<usize> {
         self.clips.iter().position(|(clip, _)| clip.name() == name)
     }
@@ -312,7 +323,7 @@ impl Gathered {
         let names: Vec<&str> = jobs.iter().map(|&(at, _)| self.clips[at].0.name()).collect();
         let target = &self.bare.rig;
         let done = workers.run(CookStage::Retarget, &names, |job| {
-            let (at, RetargetSource { bare, retargeter, description }) = jobs[job];
+            let (at, RetargetSource { bare, details, description }) = jobs[job];
             let clip = &self.clips[at].0;
             let digests = [bare.digest, self.bare.digest];
             let key = cache::key(&[
@@ -324,7 +335,7 @@ impl Gathered {
             if let Some(clip) = cache.get(key).and_then(|((), bytes)| Clip::from_bytes(&bytes, target).ok()) {
                 return Ok((at, clip, false));
             }
-            let bytes = retargeter.clone().clip(clip)?.exact_on(target.skeleton())?.to_bytes(target);
+            let bytes = details.retargeter.clone().clip(clip)?.exact_on(target.skeleton())?.to_bytes(target);
             cache.put(key, &(), &bytes);
             Ok((at, Clip::from_bytes(&bytes, target)?, true))
         })?;

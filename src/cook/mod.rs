@@ -23,6 +23,7 @@ mod cache;
 mod compress;
 mod database;
 mod depfile;
+mod details;
 mod footfalls;
 mod gather;
 mod gather_takes;
@@ -48,3 +49,8 @@ pub use pipeline::{CookOptions, CookProgress, CookStage, cook};
 #[cfg(feature = "export")]
 pub(crate) use project::matches_pattern;
 pub use report::{ClipReport, CookReport, Peak};
+#[doc(hidden)]
+pub use {
+    details::{CookDetails, ExactClip, RetargetDetails},
+    pipeline::cook_with_details,
+};

@@ -3,6 +3,7 @@
 use super::cache::Cache;
 use super::compress::ShapeReach;
 use super::database::{Builder, Changes, missing_documents};
+use super::details::{CookDetails, ExactClip};
 use super::footfalls::{Legs, with_footfalls};
 use super::gather::Importer;
 use super::pack::Packer;
@@ -18,7 +19,7 @@ use crate::import::{LoadOptions, Source};
 use crate::retarget::standing_rig;
 use crate::warning::Warning;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// How [`cook`] works. Start from the default and set what you need.
@@ -78,10 +79,22 @@ pub fn cook<'a>(
     warn: &mut dyn FnMut(Warning),
     progress: &mut dyn FnMut(&CookProgress) -> ControlFlow<()>,
 ) -> Result<Cooked> {
+    cook_with_details(input.into(), options, warn, progress, &mut CookDetails::default())
+}
+
+/// As [`cook`], and fills in `details`, which start empty.
+pub fn cook_with_details(
+    input: Source,
+    options: &CookOptions,
+    warn: &mut dyn FnMut(Warning),
+    progress: &mut dyn FnMut(&CookProgress) -> ControlFlow<()>,
+    details: &mut CookDetails,
+) -> Result<Cooked> {
     let (cache, mut workers) =
         (Cache::new(options.cache_folder), Workers { threads: options.threads, progress });
-    let assembly = run_stages(input.into(), options, &cache, &mut workers, warn)?;
+    let assembly = run_stages(input, options, &cache, &mut workers, warn, details)?;
     let Assembly { rig, prepared, .. } = &assembly;
+    details.clips = prepared.iter().map(|it| ExactClip::new(&it.clip, rig)).collect();
     let has_curves = prepared.iter().any(|it| it.clip.curve_names().len() > 0);
     let shape_reach = if has_curves { ShapeReach::of(rig) } else { ShapeReach::default() };
     let packer = Packer { bare: &assembly.bare, shape_reach, legs: assembly.legs.as_ref(), cache: &cache };
@@ -100,10 +113,10 @@ pub fn cook<'a>(
     let built = rig.databases().iter().zip(&assembly.changes);
     let databases =
         built.map(|(it, changes)| DatabaseReport::with_changes(&rig, it, changes)).collect::<Result<_>>()?;
-    let Assembly { imported_files, retargeted_clips, dependencies, .. } = assembly;
+    let Assembly { imported_files, retargeted_clips, .. } = assembly;
     let report =
         CookReport { clips: reports, databases, bytes: package.len(), imported_files, retargeted_clips };
-    Ok(Cooked { package, report, dependencies })
+    Ok(Cooked { package, report, dependencies: details.dependencies.clone() })
 }
 
 /// The rig that [`cook`] would compress, with exact keys, and the files that it was made from.
@@ -112,11 +125,12 @@ pub(crate) fn assemble(
     input: Source,
     options: &CookOptions,
     warn: &mut dyn FnMut(Warning),
-) -> Result<(Rig, Vec<PathBuf>)> {
+) -> Result<(Rig, Vec<std::path::PathBuf>)> {
     let mut workers = Workers { threads: options.threads, progress: &mut |_| ControlFlow::Continue(()) };
-    let assembly = run_stages(input, options, &Cache::new(options.cache_folder), &mut workers, warn)?;
+    let (cache, mut details) = (Cache::new(options.cache_folder), CookDetails::default());
+    let assembly = run_stages(input, options, &cache, &mut workers, warn, &mut details)?;
     let clips = assembly.prepared.into_iter().map(|it| it.clip).collect();
-    Ok((assembly.rig.with_own_clips(clips, assembly.default_clip), assembly.dependencies))
+    Ok((assembly.rig.with_own_clips(clips, assembly.default_clip), details.dependencies))
 }
 
 /// The result of the stages before compression.
@@ -129,7 +143,6 @@ struct Assembly {
     legs: Option<Legs>,
     /// For each database that the project has built. Those come first among the rig's.
     changes: Vec<Changes>,
-    dependencies: Vec<PathBuf>,
     imported_files: usize,
     retargeted_clips: usize,
 }
@@ -140,10 +153,11 @@ fn run_stages(
     cache: &Cache,
     workers: &mut Workers,
     warn: &mut dyn FnMut(Warning),
+    details: &mut CookDetails,
 ) -> Result<Assembly> {
     let project = Project::open(input, options)?;
     let options = &CookOptions { load: project.load.under(&options.load), ..options.clone() };
-    let mut sources = Sources::new(&options.load, cache);
+    let mut sources = Sources::new(&options.load, cache, &mut details.dependencies);
     project.dependencies.iter().for_each(|path| sources.depend_on(path.clone()));
     let input = project.rig.as_ref().map_or(File::from(input), |rig| project.file(rig));
     let read = |(kind, name, file): &(_, String, String)| {
@@ -200,7 +214,9 @@ fn run_stages(
     rig.databases = built.iter().chain(kept).cloned().collect();
     rig.documents = rig.documents().iter().cloned().chain(added).collect();
     check_graphs(&with_clips(&rig, &prepared), &project, warn)?;
-    let Sources { dependencies, imported: imported_files, .. } = sources;
+    let imported_files = sources.imported;
+    details.documents.clone_from(&project.documents);
+    details.retargets = gathered.take_retarget_details();
     Ok(Assembly {
         rig,
         bare: gathered.bare,
@@ -208,7 +224,6 @@ fn run_stages(
         default_clip,
         legs,
         changes,
-        dependencies,
         imported_files,
         retargeted_clips,
     })

@@ -52,15 +52,19 @@ pub(super) struct Sources<'a> {
     options: &'a LoadOptions<'a>,
     cache: &'a Cache<'a>,
     /// Each file that was read or looked for, once.
-    pub(super) dependencies: Vec<PathBuf>,
+    dependencies: &'a mut Vec<PathBuf>,
     known: HashSet<PathBuf>,
     /// The files that were imported, rather than found in the cache.
     pub(super) imported: usize,
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn new(options: &'a LoadOptions<'a>, cache: &'a Cache) -> Self {
-        Self { options, cache, dependencies: Vec::new(), known: HashSet::new(), imported: 0 }
+    pub(super) fn new(
+        options: &'a LoadOptions<'a>,
+        cache: &'a Cache,
+        dependencies: &'a mut Vec<PathBuf>,
+    ) -> Self {
+        Self { options, cache, dependencies, known: HashSet::new(), imported: 0 }
     }
 
     pub(super) fn depend_on(&mut self, path: PathBuf) {

@@ -167,13 +167,17 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
 }
 
-fn show(bar: &ProgressBar, progress: &CookProgress) -> ControlFlow<()> {
-    bar.set_prefix(match progress.stage {
+pub fn stage_name(stage: CookStage) -> &'static str {
+    match stage {
         CookStage::Import => "Importing",
         CookStage::Retarget => "Retargeting",
         CookStage::Database => "Matching",
         _ => "Compressing",
-    });
+    }
+}
+
+fn show(bar: &ProgressBar, progress: &CookProgress) -> ControlFlow<()> {
+    bar.set_prefix(stage_name(progress.stage));
     bar.set_length(progress.total as u64);
     bar.set_position(progress.done as u64);
     bar.set_message(lissom::output::printable(progress.subject, &[]).to_string());

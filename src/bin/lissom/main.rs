@@ -1,6 +1,7 @@
 //! The `lissom` command-line tool.
 
 mod bench;
+#[cfg_attr(not(feature = "preview"), allow(dead_code, reason = "some results are only shown by the preview"))]
 mod check;
 #[cfg(feature = "cook")]
 mod cook;
@@ -13,8 +14,11 @@ mod input;
 mod matching;
 #[cfg(feature = "cook")]
 mod new;
+#[cfg(feature = "preview")]
+mod preview;
 mod replay;
 mod sample;
+#[cfg_attr(not(feature = "preview"), allow(dead_code, reason = "some results are only shown by the preview"))]
 mod vary;
 mod view;
 
@@ -47,6 +51,9 @@ enum Command {
     JointMap(cook::MapArguments),
     /// Write a web page that plays the file
     View(view::Arguments),
+    /// Play and steer a character in a browser, and reload it when its files are saved
+    #[cfg(feature = "preview")]
+    Preview(preview::Arguments),
     /// Try an interaction on bodies of other sizes, with other props and on slopes
     Vary(vary::Arguments),
     /// Check an animator's graph, and print its compiled plan
@@ -74,6 +81,8 @@ fn main() -> ExitCode {
         #[cfg(feature = "export")]
         Command::Export(arguments) => export::run(&arguments),
         Command::View(arguments) => view::run(&arguments),
+        #[cfg(feature = "preview")]
+        Command::Preview(arguments) => preview::run(arguments),
         Command::Vary(arguments) => vary::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),

@@ -8,7 +8,7 @@ pub mod measure;
 mod outline;
 pub mod player;
 mod profile;
-mod report;
+pub mod report;
 mod run;
 mod scenarios;
 mod script;
@@ -28,6 +28,7 @@ use profile::Profile;
 pub use report::counted;
 use report::{Report, Watched};
 use scenarios::Coverage;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -61,6 +62,13 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    options: Options,
+}
+
+/// How much is played, and what counts as a fault.
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
     coverage: Coverage,
     #[command(flatten)]
     thresholds: Thresholds,
@@ -79,8 +87,7 @@ impl Arguments {
             let mut options = lissom::cook::CookOptions::default();
             options.load = self.input.options();
             options.threads = lissom::cook::BuildSettings::read(file, &options)?.threads;
-            let cooked =
-                lissom::cook::cook(file, &options, warn, &mut |_| std::ops::ControlFlow::Continue(()))?;
+            let cooked = lissom::cook::cook(file, &options, warn, &mut |_| ControlFlow::Continue(()))?;
             let package = lissom::Source::Memory { name: &file.to_string_lossy(), bytes: &cooked.package };
             return Rig::load(package, &Default::default(), warn);
         }
@@ -95,9 +102,14 @@ impl Arguments {
     }
 }
 
-fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn std::error::Error>> {
-    let (rig, mut options) = (&body.rig, GraphOptions::default());
+fn graph_options(body: &Body) -> GraphOptions {
+    let mut options = GraphOptions::default();
     options.tag_tracks = body.setup.iter().flat_map(|setup| setup.parts().tag_tracks.clone()).collect();
+    options
+}
+
+fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn std::error::Error>> {
+    let (rig, options) = (&body.rig, graph_options(body));
     if let Some(path) = &arguments.graph {
         let graph = Graph::load(rig, path, &options)?;
         graph.warnings().iter().for_each(print_warning);
@@ -115,30 +127,46 @@ fn graphs(body: &Body, arguments: &Arguments) -> Result<Vec<Arc<Graph>>, Box<dyn
         let message = "--slot-clip needs a <GRAPH>, or a project that has one\n";
         clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
     }
+    graphs_of_clips(body, &arguments.loops)
+}
+
+/// A graph for each clip alone. `loops` names clips that are meant to loop.
+pub fn graphs_of_clips(body: &Body, loops: &[String]) -> Result<Vec<Arc<Graph>>, Box<dyn std::error::Error>> {
+    let (rig, options) = (&body.rig, graph_options(body));
     if rig.clips().is_empty() {
         return Err("there is nothing to check: the file has no clips. Add some with --clip-file".into());
     }
-    arguments.loops.iter().try_for_each(|name| rig.find_clip(name).map(drop))?;
+    loops.iter().try_for_each(|name| rig.find_clip(name).map(drop))?;
     let graphs = rig.clips().iter().map(|clip| {
         let mut options = options.clone();
         options.tag_tracks.retain(|track| track.clip_name() == clip.name());
-        clips_alone::graph(body, clip, arguments.loops.iter().any(|name| name == clip.name()), &options)
+        clips_alone::graph(body, clip, loops.iter().any(|name| name == clip.name()), &options)
     });
     Ok(graphs.collect::<lissom::Result<_>>()?)
 }
 
-fn check(body: &Body, graph: &Arc<Graph>, arguments: &Arguments, report: &mut Report) -> lissom::Result<()> {
-    let (outline, thresholds) = (Outline::new(graph, &arguments.slot_clips)?, &arguments.thresholds);
+/// Adds a graph's faults to the report. `progress` is given the share that is done, and may cancel.
+pub fn check<'a>(
+    body: &'a Body,
+    (graph, slot_clips): (&Arc<Graph>, &[String]),
+    Options { coverage, thresholds }: &Options,
+    report: &mut Report,
+    progress: &mut dyn FnMut(f32) -> ControlFlow<()>,
+) -> lissom::Result<Subject<'a>> {
+    let outline = Outline::new(graph, slot_clips)?;
     let profiles = graph.clips().map(|clip| {
         Profile::new(body, clip, outline.travelling.iter().any(|name| name == clip.name()), thresholds)
     });
     let subject = Subject { body, profiles: profiles.collect::<lissom::Result<_>>()?, outline };
-    let scenarios = scenarios::write(&subject.outline, &arguments.coverage)?;
+    let scenarios = scenarios::write(&subject.outline, coverage)?;
     report.add_untaken(&subject, &scenarios);
-    for script in &scenarios.scripts {
+    for (index, script) in scenarios.scripts.iter().enumerate() {
+        if progress(index as f32 / scenarios.scripts.len() as f32).is_break() {
+            return Err(lissom::Error::Cancelled);
+        }
         report.add_run(&subject, script, &run::play(&subject, script, thresholds)?, thresholds);
     }
-    Ok(())
+    Ok(subject)
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -146,7 +174,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let rig = arguments.rig()?;
     let setup = arguments.setup(&rig)?;
     let (body, mut report) = (Body::new(&rig, setup, &arguments.hinges)?, Report::default());
-    graphs(&body, arguments)?.iter().try_for_each(|graph| check(&body, graph, arguments, &mut report))?;
+    for graph in &graphs(&body, arguments)? {
+        check(&body, (graph, &arguments.slot_clips), &arguments.options, &mut report, &mut |_| {
+            ControlFlow::Continue(())
+        })?;
+    }
 
     let mut folder = input.file.file_stem().unwrap_or_default().to_owned();
     folder.push("-captures");

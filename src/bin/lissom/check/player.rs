@@ -54,8 +54,8 @@ pub struct Player<'a> {
     subject: &'a Subject<'a>,
     script: &'a Script,
     pub animator: Animator,
-    stack: Option<Constraints>,
-    pose: Pose,
+    pub stack: Option<Constraints>,
+    pub pose: Pose,
     context: Context,
 }
 

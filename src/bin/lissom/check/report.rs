@@ -29,12 +29,14 @@ pub struct Finding {
     run: String,
     time: f64,
     /// As `lissom replay` numbers them.
-    tick: u64,
+    pub tick: u64,
     /// How many runs show it.
     runs: usize,
     capture: String,
     #[serde(skip)]
-    script: Script,
+    pub script: Script,
+    #[serde(skip)]
+    pub joint_index: usize,
     #[serde(skip)]
     severity: f32,
 }
@@ -53,7 +55,7 @@ type Key = (Option<String>, Kind, Option<(String, Option<String>, String)>);
 pub struct Report {
     findings: BTreeMap<Key, Finding>,
     untaken: Vec<Untaken>,
-    runs: usize,
+    pub runs: usize,
     seconds: f64,
 }
 
@@ -80,6 +82,7 @@ impl Finding {
             runs: 0,
             capture: String::new(),
             script: script.clone(),
+            joint_index: fault.joint,
             severity: fault.size.max(fault.angle.unwrap_or(0.0) * tolerances.distance / tolerances.angle),
         }
     }
@@ -89,17 +92,27 @@ impl Finding {
         (self.clip.clone(), self.kind, place)
     }
 
-    fn describe(&self) -> String {
-        let Self { joint, size, unit, state, state_time, run, time, tick, runs, capture, .. } = self;
+    pub fn title(&self) -> String {
+        let Self { joint, size, unit, .. } = self;
         let turn = self.degrees.map_or(String::new(), |degrees| format!(" and {degrees:.1} degrees"));
+        format!("{}: {joint}, {size:.1} {unit}{turn}", self.kind.name())
+    }
+
+    pub fn place(&self) -> String {
+        let Self { state, state_time, .. } = self;
         let state = self.from.as_ref().map_or_else(|| state.clone(), |from| format!("{from} -> {state}"));
-        let place = match self.clip.as_ref().zip(self.clip_time) {
+        match self.clip.as_ref().zip(self.clip_time) {
             Some((clip, time)) => format!("at {time:.3} s of clip {clip}, in {state}"),
             None => format!("{state_time:.3} s into {state}"),
-        };
+        }
+    }
+
+    fn describe(&self) -> String {
+        let Self { run, time, tick, runs, capture, .. } = self;
         format!(
-            "  {}: {joint}, {size:.1} {unit}{turn}, {place}\n    in {}, worst in \"{run}\" at {time:.3} s: tick {tick} of {capture}\n",
-            self.kind.name(),
+            "  {}, {}\n    in {}, worst in \"{run}\" at {time:.3} s: tick {tick} of {capture}\n",
+            self.title(),
+            self.place(),
             counted(*runs, "run"),
         )
     }
@@ -135,6 +148,15 @@ impl Report {
         }
     }
 
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.values()
+    }
+
+    /// The transitions that could not be taken.
+    pub fn untaken(&self) -> impl Iterator<Item = String> {
+        self.untaken.iter().map(|Untaken { from, to, line }| format!("{from} -> {to}, line {line}"))
+    }
+
     /// The number of faults that are a clip's own, or of the others.
     pub fn count(&self, is_own: bool) -> usize {
         self.findings.values().filter(|finding| finding.clip.is_some() == is_own).count()
@@ -155,13 +177,11 @@ impl Report {
         let mut text = String::new();
         for (heading, is_own) in [("Faults:\n", false), ("Faults of the clips themselves:\n", true)] {
             text += if self.count(is_own) > 0 { heading } else { "" };
-            let findings = self.findings.values().filter(|finding| finding.clip.is_some() == is_own);
+            let findings = self.findings().filter(|finding| finding.clip.is_some() == is_own);
             text.extend(findings.map(Finding::describe));
         }
         text += if self.untaken.is_empty() { "" } else { "Transitions that could not be taken:\n" };
-        text.extend(
-            self.untaken.iter().map(|Untaken { from, to, line }| format!("  {from} -> {to}, line {line}\n")),
-        );
+        text.extend(self.untaken().map(|transition| format!("  {transition}\n")));
         let list = |names: &[&str]| if names.is_empty() { "none".into() } else { names.join(", ") };
         text + &format!(
             "Knees and elbows: {}\nFeet: {}\n{} and {:.0} s of play: {}, and {} of the clips themselves",

@@ -41,7 +41,7 @@ pub struct Arguments {
 }
 
 /// A name as one word of a project or a graph.
-fn quoted(name: &str) -> String {
+pub fn quoted(name: &str) -> String {
     let escape = |character| match character {
         '\\' | '"' | '\u{201c}' | '\u{201d}' => format!("\\{character}"),
         _ => lissom::output::printable(&String::from(character), &[]).to_string(),

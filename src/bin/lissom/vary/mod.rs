@@ -2,8 +2,8 @@
 
 mod body;
 mod heat_map;
-mod play;
-mod report;
+pub mod play;
+pub mod report;
 
 use crate::Outcome;
 use crate::input::{Input, load_setups, positive, print_warning};
@@ -30,6 +30,21 @@ pub struct Arguments {
     /// Bind a prop's setup file to a slot, at a place in metres; several for one slot are tried in turn
     #[arg(long = "prop", value_name = "SLOT=FILE[@X,Y,Z]", value_parser = prop)]
     props: Vec<PropArgument>,
+    #[command(flatten)]
+    variations: Variations,
+    #[command(flatten)]
+    thresholds: Thresholds,
+    /// Print JSON instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Also write a heat map of cases by goals, as SVG
+    #[arg(long, value_name = "FILE")]
+    heat_map: Option<PathBuf>,
+}
+
+/// The bodies and slopes to try.
+#[derive(clap::Args)]
+pub struct Variations {
     /// Move the props' places with the body's size
     #[arg(long)]
     scale_prop_places: bool,
@@ -48,25 +63,17 @@ pub struct Arguments {
     slopes: Vec<f32>,
     /// Frames a second
     #[arg(long, value_name = "HZ", default_value_t = 60, value_parser = clap::value_parser!(u16).range(1..=1000))]
-    rate: u16,
-    #[command(flatten)]
-    thresholds: Thresholds,
-    /// Print JSON instead of a table
-    #[arg(long)]
-    json: bool,
-    /// Also write a heat map of cases by goals, as SVG
-    #[arg(long, value_name = "FILE")]
-    heat_map: Option<PathBuf>,
+    pub rate: u16,
 }
 
 #[derive(Clone, Serialize)]
-struct PropArgument {
-    slot: String,
-    file: String,
+pub struct PropArgument {
+    pub slot: String,
+    pub file: String,
     place: [f32; 3],
 }
 
-fn prop(text: &str) -> Result<PropArgument, &'static str> {
+pub fn prop(text: &str) -> Result<PropArgument, &'static str> {
     let (slot, rest) =
         text.split_once('=').filter(|(slot, _)| !slot.is_empty()).ok_or("expected SLOT=FILE")?;
     let (file, place) =
@@ -92,27 +99,31 @@ fn slope(text: &str) -> Result<f32, &'static str> {
 }
 
 #[derive(Clone, Serialize)]
-struct Prop {
+pub struct Prop {
     #[serde(flatten)]
-    argument: PropArgument,
+    pub argument: PropArgument,
     #[serde(skip)]
-    setup: Arc<Setup>,
+    pub setup: Arc<Setup>,
 }
 
 impl Prop {
-    fn place(&self) -> Vec3 {
+    pub fn load(argument: &PropArgument) -> lissom::Result<Self> {
+        Ok(Self { setup: Setup::load(None, None, &argument.file)?, argument: argument.clone() })
+    }
+
+    pub fn place(&self) -> Vec3 {
         self.argument.place.into()
     }
 }
 
 /// One body, on one slope, with one prop in each slot.
 #[derive(Clone, Default, Serialize)]
-struct Case {
+pub struct Case {
     size: f32,
     limbs: f32,
     width: f32,
     slope_degrees: f32,
-    props: Vec<Prop>,
+    pub props: Vec<Prop>,
 }
 
 /// The Cartesian product of the cases and the choices.
@@ -128,15 +139,11 @@ fn varied<T>(cases: Vec<Case>, choices: &[T], set: impl Fn(&mut Case, &T)) -> Re
     Ok(cases.iter().flat_map(|case| choices.iter().map(move |choice| with(case, choice))).collect())
 }
 
-fn cases(arguments: &Arguments) -> Result<Vec<Case>, Box<dyn std::error::Error>> {
-    let mut cases = varied(vec![Case::default()], &arguments.sizes, |case, &size| case.size = size)?;
-    cases = varied(cases, &arguments.limbs, |case, &limbs| case.limbs = limbs)?;
-    cases = varied(cases, &arguments.widths, |case, &width| case.width = width)?;
-    cases = varied(cases, &arguments.slopes, |case, &slope| case.slope_degrees = slope)?;
-    let load = |argument: &PropArgument| {
-        Ok(Prop { setup: Setup::load(None, None, &argument.file)?, argument: argument.clone() })
-    };
-    let mut props = arguments.props.iter().map(load).collect::<lissom::Result<Vec<_>>>()?;
+pub fn cases(variations: &Variations, mut props: Vec<Prop>) -> Result<Vec<Case>, String> {
+    let mut cases = varied(vec![Case::default()], &variations.sizes, |case, &size| case.size = size)?;
+    cases = varied(cases, &variations.limbs, |case, &limbs| case.limbs = limbs)?;
+    cases = varied(cases, &variations.widths, |case, &width| case.width = width)?;
+    cases = varied(cases, &variations.slopes, |case, &slope| case.slope_degrees = slope)?;
     props.sort_by(|a, b| a.argument.slot.cmp(&b.argument.slot));
     for choices in props.chunk_by(|a, b| a.argument.slot == b.argument.slot) {
         cases = varied(cases, choices, |case, prop| case.props.push(prop.clone()))?;
@@ -167,11 +174,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
 
     let play = |case: Case| {
-        let mut goals = play::play(&rig, &setup, clip, &case, arguments)?;
+        let mut goals = play::play(&rig, &setup, clip, &case, &arguments.variations, &mut |_, _| Ok(()))?;
         goals.iter_mut().for_each(|goal| arguments.thresholds.check(goal));
         Ok(CaseReport { passed: goals.iter().all(|goal| goal.failures.is_empty()), case, goals })
     };
-    let reports = cases(arguments)?.into_iter().map(play).collect::<lissom::Result<Vec<_>>>()?;
+    let props = arguments.props.iter().map(Prop::load).collect::<lissom::Result<_>>()?;
+    let reports =
+        cases(&arguments.variations, props)?.into_iter().map(play).collect::<lissom::Result<Vec<_>>>()?;
     if let Some(path) = &arguments.heat_map {
         lissom::output::write_file(path, heat_map::svg(&reports, &arguments.thresholds).as_bytes(), &[])?;
     }

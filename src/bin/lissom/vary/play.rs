@@ -2,7 +2,7 @@
 
 use super::body::{Body, ancestors};
 use super::report::GoalMetrics;
-use super::{Arguments, Case};
+use super::{Case, Variations};
 use lissom::constraints::*;
 use lissom::glam::{Affine3A, Vec3};
 use lissom::ik::Outcome;
@@ -20,10 +20,12 @@ struct GoalTracker {
 }
 
 /// One solved frame.
-struct SolvedFrame<'a> {
+pub struct SolvedFrame<'a> {
+    pub frame: u64,
     body: &'a Body,
-    pose: &'a Pose,
-    world: Affine3A,
+    pub pose: &'a Pose,
+    pub world: Affine3A,
+    pub prop_transforms: &'a [Affine3A],
     props: &'a [PosedShapes<'a>],
     ground: Vec3,
     clip_phase: f32,
@@ -98,6 +100,7 @@ impl GoalTracker {
             let is_foot = matches!(self.source, GoalSource::Foot(_));
             (self.worst, metrics.worst_phase) =
                 (total_error, if is_foot { solved.clip_phase } else { report.phase });
+            (metrics.worst_frame, metrics.joint) = (solved.frame, Some(report.chain.end()));
         }
         Ok(())
     }
@@ -143,12 +146,14 @@ impl SolvedFrame<'_> {
     }
 }
 
+/// `observe` is given each frame once it is solved.
 pub fn play(
     rig: &Arc<Rig>,
     setup: &Setup,
     clip: &Arc<Clip>,
     case: &Case,
-    arguments: &Arguments,
+    variations: &Variations,
+    observe: &mut dyn FnMut(&Constraints, &SolvedFrame) -> Result<()>,
 ) -> Result<Vec<GoalMetrics>> {
     let (body, track) = (Body::new(rig, setup, case.limbs, case.width)?, setup.tag_track(clip.name()));
     let (mut stack_options, mut playhead_options) =
@@ -169,7 +174,7 @@ pub fn play(
     } else {
         Vec3::ZERO
     };
-    let (rise, rate) = (libm::tanf(case.slope_degrees.to_radians()), f64::from(arguments.rate));
+    let (rise, rate) = (libm::tanf(case.slope_degrees.to_radians()), f64::from(variations.rate));
     let (ground, on_slope) =
         (Vec3::new(0.0, 1.0, -rise).normalize(), |place: Vec3| place + Vec3::Y * (rise * place.z));
     let mut trackers = trackers(rig, setup, track);
@@ -182,13 +187,14 @@ pub fn play(
         stack.set_world(
             Affine3A::from_translation(on_slope(origin)) * Affine3A::from_scale(Vec3::splat(case.size)),
         )?;
-        let mut props = Vec::new();
+        let (mut props, mut prop_transforms) = (Vec::new(), Vec::new());
         for (entity, prop) in (1..).zip(&case.props) {
-            let place = prop.place() * if arguments.scale_prop_places { case.size } else { 1.0 };
+            let place = prop.place() * if variations.scale_prop_places { case.size } else { 1.0 };
             let transform = Affine3A::from_translation(on_slope(origin + place));
             stack.bind(&*prop.argument.slot, entity, transform)?;
             stack.set_entity_setup(entity, Some(prop.setup.clone()))?;
             props.push(prop.setup.posed(None, transform)?);
+            prop_transforms.push(transform);
         }
         (0..stack.leg_count())
             .try_for_each(|leg| stack.set_ground(leg, Some(&GroundHit::new(Vec3::ZERO, ground))))?;
@@ -197,6 +203,8 @@ pub fn play(
 
         let clip_phase = (time / clip.duration().max(f64::MIN_POSITIVE)) as f32;
         let solved = SolvedFrame {
+            frame,
+            prop_transforms: &prop_transforms,
             body: &body,
             pose: &pose,
             world: stack.placement(),
@@ -205,6 +213,7 @@ pub fn play(
             clip_phase,
             rate: rate as f32,
         };
+        observe(&stack, &solved)?;
         for tracker in &mut trackers {
             // A foot's position comes before its orientation.
             tracker.record(stack.resolved_goals().find(|report| report.source == tracker.source), &solved)?;

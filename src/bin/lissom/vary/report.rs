@@ -19,6 +19,11 @@ pub struct GoalMetrics {
     pub reach: f32,
     pub frames_limited: u32,
     pub worst_phase: f32,
+    /// The frame of that phase, and the joint that carries the effector.
+    #[serde(skip)]
+    pub worst_frame: u64,
+    #[serde(skip)]
+    pub joint: Option<usize>,
     pub failures: Vec<&'static str>,
 }
 

@@ -26,6 +26,10 @@ fn integers(values: impl IntoIterator<Item = u32>) -> Packed {
     BASE64_STANDARD.encode(values.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>())
 }
 
+pub fn triangles(mesh: &Mesh) -> Packed {
+    integers(mesh.triangles().as_flattened().iter().copied())
+}
+
 #[derive(Serialize)]
 pub struct Page<'a> {
     title: &'a str,
@@ -113,7 +117,7 @@ impl MeshData {
         Self {
             positions: vectors(mesh.positions()),
             normals: vectors(mesh.normals()),
-            triangles: integers(mesh.triangles().as_flattened().iter().copied()),
+            triangles: triangles(mesh),
             joint_map: mesh.joint_map().collect(),
             binds: floats(binds.flat_map(|bind| bind.as_mat4().to_cols_array())),
             influences: mesh.influences_per_vertex(),

@@ -1,6 +1,6 @@
 //! `lissom view`: one web page that plays a file.
 
-mod data;
+pub mod data;
 
 use crate::Outcome;
 use crate::input::Input;
@@ -18,12 +18,22 @@ pub struct Arguments {
     output: Option<PathBuf>,
 }
 
-const SCRIPT: &str = concat!(
+/// The scripts that `lissom preview` uses too.
+pub const DRAWING_MODULES: [&str; 5] = [
+    include_str!("elements.js"),
     include_str!("maths.js"),
-    include_str!("rig.js"),
-    include_str!("draw.js"),
-    include_str!("page.js")
-);
+    include_str!("camera.js"),
+    include_str!("solids.js"),
+    include_str!("overlay.js"),
+];
+const MODULES: [&str; 2] = [include_str!("rig.js"), include_str!("page.js")];
+
+/// Joins JavaScript modules into one script, so that a page is one file. Each must follow those that it imports,
+/// and keep each import on one line. Their top-level names share one scope.
+pub fn bundle<'a>(modules: impl Iterator<Item = &'a &'static str>) -> String {
+    let lines = modules.flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
+}
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let input = &arguments.input;
@@ -42,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let json = serde_json::to_string(&data::Page::new(&name.to_string_lossy(), &rig, notes)?)?;
     // In JSON, < occurs only in strings. Without it, no name can end the element that holds the data.
     let page = include_str!("page.html")
-        .replace("/*SCRIPT*/", SCRIPT)
+        .replace("/*SCRIPT*/", &bundle(DRAWING_MODULES.iter().chain(&MODULES)))
         .replace("/*DATA*/", &json.replace('<', "\\u003c"));
     let inputs = [std::slice::from_ref(&input.file), &input.clip_files].concat();
     lissom::output::write_file(&output, page.as_bytes(), &inputs)?;

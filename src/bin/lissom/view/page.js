@@ -1,53 +1,64 @@
 // The controls. Whatever comes from the file enters the page through textContent.
 
-const $ = id => document.getElementById(id);
+import { Camera, steerCamera } from "./camera.js";
+import { $, add, count } from "./elements.js";
+import { addScaled, emptyBox, origin } from "./maths.js";
+import { Overlay, fitCanvas } from "./overlay.js";
+import { Rig } from "./rig.js";
+import { MESH_COLOURS, Solids } from "./solids.js";
 
-function add(parent, tag, text = "") {
-  const element = parent.appendChild(document.createElement(tag));
-  element.textContent = text;
-  return element;
-}
-
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
+/** @type {import("./rig.js").PageData} */
 const data = JSON.parse($("data").textContent);
 const rig = new Rig(data);
 const camera = new Camera();
-const gl = $("solid").getContext("webgl2", { preserveDrawingBuffer: true });
-const solids = gl && new Solids(gl, rig.meshes);
-const state = { clip: rig.clips[0], phase: 0, isPlaying: true, joint: null };
+const gl = $("solid", "canvas").getContext("webgl2", { preserveDrawingBuffer: true });
+const solids = gl && new Solids(gl);
+const state = { clip: rig.clips[0], phase: 0, isPlaying: true, joint: /** @type {number | null} */ (null) };
 
 // Two blended clips share a phase, so that their steps stay together.
-const other = () => rig.clips[$("other").selectedIndex];
-const weight = () => $("blend").valueAsNumber;
+const other = () => rig.clips[$("other", "select").selectedIndex];
+const weight = () => $("blend", "input").valueAsNumber;
 
 function duration() {
   const [a, b] = [state.clip.duration, other().duration];
   return a && b ? a + (b - a) * weight() : a || (weight() && b);
 }
 
+/** @param {number} phase */
 function pose(phase) {
   rig.pose(rig.mix(rig.sample(state.clip, phase), rig.sample(other(), phase), weight()));
 }
 
-function draw() {
-  for (const canvas of [$("solid"), $("overlay")]) {
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map(side => Math.round(side * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) {
-      Object.assign(canvas, { width, height });
-    }
+function drawSkeleton() {
+  const overlay = new Overlay($("overlay", "canvas"), camera);
+  if ($("show-skeleton", "input").checked) {
+    overlay.skeleton(rig.joints, rig.world.map(origin));
   }
+  if (state.joint !== null) {
+    const world = rig.world[state.joint];
+    ["#ff5a4f", "#55d66b", "#5a7dff"].forEach((colour, index) => {
+      const axis = world.slice(index * 4, index * 4 + 3), scale = camera.distance / 25 / Math.hypot(...axis);
+      overlay.lines([[origin(world), addScaled(origin(world), axis, scale)]], colour, 3);
+    });
+    overlay.label(origin(world), rig.joints[state.joint].name);
+  }
+}
+
+function draw() {
+  document.querySelectorAll("canvas").forEach(fitCanvas);
   pose(state.phase);
-  solids?.draw(camera, $("show-mesh").checked ? rig.meshes : []);
-  drawSkeleton($("overlay"), camera, rig, $("show-skeleton").checked, state.joint);
-  $("time").value = state.phase;
+  const meshes = rig.meshes.map(({ posed, posedNormals, triangles }, index) =>
+    ({ positions: posed, normals: posedNormals, triangles, colour: MESH_COLOURS[index % MESH_COLOURS.length] }));
+  solids?.draw(camera, $("show-mesh", "input").checked ? meshes : []);
+  drawSkeleton();
+  $("time", "input").valueAsNumber = state.phase;
   $("time-text").textContent = `${(state.phase * duration()).toFixed(2)} / ${duration().toFixed(2)} s`;
   $("blend-text").textContent = `${Math.round(weight() * 100)}%`;
   $("play").textContent = state.isPlaying ? "Pause" : "Play";
 }
 
 function frameClip() {
-  const box = { low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] };
+  const box = emptyBox();
   for (let step = 0; step <= 8; step++) {
     pose(step / 8);
     rig.extend(box);
@@ -56,9 +67,10 @@ function frameClip() {
   draw();
 }
 
+/** @param {HTMLElement} list @param {HTMLElement | null} chosen */
 function press(list, chosen) {
-  list.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
-  chosen?.setAttribute("aria-pressed", true);
+  list.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", "false");
+  chosen?.setAttribute("aria-pressed", "true");
 }
 
 function listClips() {
@@ -77,16 +89,19 @@ function listClips() {
 
 // Rows stand in one flat list, since browsers limit how deep elements nest.
 function listJoints() {
-  const children = rig.joints.map(() => []), pending = [], rows = [];
+  /** @typedef {{ element: HTMLElement, depth: number, above?: Row, isFolded: boolean }} Row */
+  const children = rig.joints.map(() => /** @type {number[]} */ ([]));
+  const pending = /** @type {number[]} */ ([]), rows = /** @type {Row[]} */ ([]);
   for (let joint = rig.joints.length - 1; joint >= 0; joint--) {
     const { parent } = rig.joints[joint];
     (parent === null ? pending : children[parent]).push(joint);
   }
   while (pending.length) {
-    const joint = pending.pop(), { name, parent } = rig.joints[joint];
+    const joint = /** @type {number} */ (pending.pop()), { name, parent } = rig.joints[joint];
     children[joint].forEach(child => pending.push(child));
     const element = add($("joints"), "div"), depth = parent === null ? 0 : rows[parent].depth + 1;
-    const row = rows[joint] = { element, depth, above: rows[parent], isFolded: false };
+    /** @type {Row} */
+    const row = rows[joint] = { element, depth, above: rows[parent ?? -1], isFolded: false };
     element.style.paddingLeft = `${depth * 0.55}rem`;
     const fold = Object.assign(add(element, "button", "▾"), { className: "fold", title: "Fold or unfold" });
     fold.style.visibility = children[joint].length ? "visible" : "hidden";
@@ -104,35 +119,7 @@ function listJoints() {
   }
 }
 
-function steerCamera(canvas) {
-  let last = null;
-  canvas.onpointerdown = event => { last = event; };
-  canvas.oncontextmenu = event => event.preventDefault();
-  canvas.ondblclick = frameClip;
-  onpointerup = onpointercancel = () => { last = null; };
-  onpointermove = event => {
-    if (event.pointerId !== last?.pointerId) {
-      return;
-    }
-    const [x, y] = [event.clientX - last.clientX, event.clientY - last.clientY];
-    last = event;
-    if (event.shiftKey || event.buttons > 1) {
-      const [right, up] = camera.axes(), scale = camera.distance / 1.6 / canvas.clientHeight;
-      camera.target = camera.target.map((value, axis) => value + (up[axis] * y - right[axis] * x) * scale);
-    } else {
-      camera.yaw -= x / 150;
-      camera.pitch = Math.max(-1.55, Math.min(1.55, camera.pitch + y / 150));
-    }
-    draw();
-  };
-  canvas.onwheel = event => {
-    event.preventDefault();
-    const distance = camera.distance * Math.exp(event.deltaY / 800);
-    camera.distance = Math.max(camera.size / 1000, Math.min(camera.size * 100, distance));
-    draw();
-  };
-}
-
+/** @param {number} now */
 function play(now, before = now) {
   if (state.isPlaying && duration() > 0) {
     state.phase = (state.phase + (now - before) / 1000 / duration()) % 1;
@@ -150,19 +137,20 @@ $("warning-count").textContent = warnings.length ? count(warnings.length, "warni
 warnings.forEach(warning => add($("warnings"), "li", warning));
 listClips();
 listJoints();
-steerCamera($("overlay"));
+steerCamera($("overlay"), () => camera, draw);
+$("overlay").ondblclick = frameClip;
 
 $("play").onclick = () => {
   state.isPlaying = !state.isPlaying;
   draw();
 };
 $("time").oninput = () => {
-  Object.assign(state, { isPlaying: false, phase: $("time").valueAsNumber });
+  Object.assign(state, { isPlaying: false, phase: $("time", "input").valueAsNumber });
   draw();
 };
 onresize = $("blend").oninput = $("other").onchange = $("show-mesh").onchange = $("show-skeleton").onchange = draw;
 
 const first = data.clips.findIndex(clip => clip.name === data.default_clip) + 1 || Math.min(1, data.clips.length);
-$("other").selectedIndex = data.clips.length > 1 ? first % data.clips.length + 1 : 0;
-$("clips").children[first].click();
+$("other", "select").selectedIndex = data.clips.length > 1 ? first % data.clips.length + 1 : 0;
+$("clips").querySelectorAll("button")[first].click();
 requestAnimationFrame(play);

@@ -1,27 +1,46 @@
 // Poses and skins the rig that data.rs describes. Results are in Y-up metres.
 
-const bytes = text => Uint8Array.from(atob(text), character => character.charCodeAt(0)).buffer;
-const floats = text => new Float32Array(bytes(text));
-const integers = text => new Uint32Array(bytes(text));
+import { extendBox, fromBase64, fromTransform, multiply, origin } from "./maths.js";
 
-class Rig {
+/**
+ * The structs of data.rs. Their strings of numbers are in base64.
+ * @typedef {{ name: string, duration: number, frame_count: number, first: string, moving: string, frames: string,
+ *   keys?: { first: Float32Array, moving: Uint32Array, frames: Float32Array } }} ClipData
+ * @typedef {{ positions: string, normals: string, triangles: string, joint_map: (number | null)[], binds: string,
+ *   influences: number, joint_indices: string, joint_weights: string, targets: string[][] }} MeshData
+ * @typedef {{ title: string, placement: number[], joints: import("./overlay.js").Joint[], meshes: MeshData[],
+ *   rest: string, clips: ClipData[], default_clip: string | null, warnings: string[] }} PageData
+ */
+
+const floats = (/** @type {string} */ text) => new Float32Array(fromBase64(text));
+const integers = (/** @type {string} */ text) => new Uint32Array(fromBase64(text));
+
+export class Rig {
+  /** Each joint's matrix in the present pose. @type {number[][]} */
+  world = [];
+
+  /** @param {PageData} data */
   constructor(data) {
     this.data = data;
     this.joints = data.joints;
     const rest = { name: "Rest pose", duration: 0, frame_count: 2, first: data.rest, moving: "", frames: "" };
+    /** @type {ClipData[]} */
     this.clips = [rest, ...data.clips];
     this.meshes = data.meshes.map(mesh => {
       const positions = floats(mesh.positions);
       return {
         ...mesh, positions, normals: floats(mesh.normals), triangles: integers(mesh.triangles),
         binds: floats(mesh.binds), indices: integers(mesh.joint_indices), weights: floats(mesh.joint_weights),
-        targets: mesh.targets.map(([vertices, offsets]) => [integers(vertices), floats(offsets)]),
+        targets: mesh.targets.map(([vertices, offsets]) => ({ vertices: integers(vertices), offsets: floats(offsets) })),
         posed: new Float32Array(positions.length), posedNormals: new Float32Array(positions.length),
       };
     });
   }
 
-  // As Lissom blends: rotations by nlerp along the short arc, and all else linearly.
+  /**
+   * As Lissom blends: rotations by nlerp along the short arc, and all else linearly.
+   * @param {Float32Array} a @param {Float32Array} b @param {number} weight
+   */
   mix(a, b, weight) {
     const frame = a.map((value, i) => value + (b[i] - value) * weight);
     for (let at = 3; at < this.joints.length * 10; at += 10) {
@@ -33,11 +52,11 @@ class Rig {
     return frame;
   }
 
-  // The phase runs from 0 to 1.
+  /** @param {ClipData} clip @param {number} phase From 0 to 1. */
   sample(clip, phase) {
     clip.keys ??= { first: floats(clip.first), moving: integers(clip.moving), frames: floats(clip.frames) };
     const { first, moving, frames } = clip.keys;
-    const key = index => {
+    const key = (/** @type {number} */ index) => {
       const frame = first.slice();
       moving.forEach((at, i) => { frame[at] = frames[index * moving.length + i]; });
       return frame;
@@ -47,11 +66,12 @@ class Rig {
     return this.mix(key(index), key(index + 1), position - index);
   }
 
+  /** @param {Float32Array} frame */
   pose(frame) {
     this.world = [];
     this.joints.forEach(({ parent }, joint) => {
       const local = fromTransform(frame.subarray(joint * 10, joint * 10 + 10));
-      this.world.push(multiply(this.world[parent] ?? this.data.placement, local));
+      this.world.push(multiply(this.world[parent ?? -1] ?? this.data.placement, local));
     });
     let shares = frame.subarray(this.joints.length * 10);
     for (const mesh of this.meshes) {
@@ -60,12 +80,13 @@ class Rig {
     }
   }
 
+  /** @param {Rig["meshes"][number]} mesh @param {Float32Array} shares */
   skin(mesh, shares) {
     const { posed, posedNormals, normals, indices, weights, influences } = mesh;
     const palette = mesh.joint_map.map((joint, entry) =>
-      multiply(this.world[joint] ?? this.data.placement, mesh.binds.subarray(entry * 16, entry * 16 + 16)));
+      multiply(this.world[joint ?? -1] ?? this.data.placement, mesh.binds.subarray(entry * 16, entry * 16 + 16)));
     posed.set(mesh.positions);
-    mesh.targets.forEach(([vertices, offsets], target) => {
+    mesh.targets.forEach(({ vertices, offsets }, target) => {
       for (let i = 0; shares[target] !== 0 && i < offsets.length; i++) {
         posed[vertices[Math.floor(i / 3)] * 3 + i % 3] += offsets[i] * shares[target];
       }
@@ -85,14 +106,8 @@ class Rig {
     }
   }
 
-  // Widens a box to hold the present pose.
-  extend({ low, high }) {
-    for (const points of [this.world.flatMap(origin), ...this.meshes.map(mesh => mesh.posed)]) {
-      points.forEach((value, i) => {
-        low[i % 3] = Math.min(low[i % 3], value);
-        high[i % 3] = Math.max(high[i % 3], value);
-      });
-    }
+  /** Widens a box to hold the present pose. @param {import("./maths.js").Box} box */
+  extend(box) {
+    extendBox(box, [this.world.flatMap(origin), ...this.meshes.map(mesh => mesh.posed)]);
   }
 }
-

@@ -99,4 +99,5 @@ endif()
 
 include(action/tests.cmake)
 include(matching/tests.cmake)
+include(preview/tests.cmake)
 include(world/tests.cmake)

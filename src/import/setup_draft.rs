@@ -19,6 +19,7 @@ pub enum Piece {
     /// The `turn` that stands a shape along a direction.
     Turn(Option<usize>, Vec3),
     /// The `turn` that gives a shape or a socket these Y and Z axes, which are perpendicular.
+    #[cfg_attr(not(all(feature = "cook", feature = "cli")), allow(dead_code))]
     Axes(Option<usize>, [Vec3; 2]),
 }
 

@@ -12,11 +12,13 @@ struct Run {
 
 /// Runs the tool in the folder of the fixtures.
 fn lissom(arguments: &str) -> Run {
-    let output = Command::new(env!("CARGO_BIN_EXE_lissom"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"))
-        .args(arguments.split_whitespace())
-        .output()
-        .unwrap();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+    lissom_in(folder.as_ref(), &Vec::from_iter(arguments.split_whitespace()))
+}
+
+fn lissom_in(folder: &std::path::Path, arguments: &[&str]) -> Run {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_lissom")).current_dir(folder).args(arguments).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Run { code: output.status.code().unwrap(), stdout, stderr }
 }
@@ -55,6 +57,8 @@ mod bench;
 mod check;
 #[cfg(feature = "cook")]
 mod matching;
+#[cfg(all(feature = "export", feature = "gltf", feature = "usd"))]
+mod new;
 #[cfg(feature = "usd")]
 mod usd;
 #[cfg(feature = "usd")]

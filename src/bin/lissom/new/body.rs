@@ -54,7 +54,9 @@ impl Body {
     pub fn guess(rig: &Arc<Rig>) -> Result<Self> {
         let positions: Vec<Vec3> =
             authoring::placed_rest(rig).iter().map(|it| it.translation.into()).collect();
-        let (forward, limits) = authoring::facing_and_limits(rig)?;
+        // A rig of blend shapes alone has no joints.
+        let (forward, limits) =
+            if positions.is_empty() { (Vec3::Z, Vec::new()) } else { authoring::facing_and_limits(rig)? };
         let [low, high] =
             [Vec3::min, Vec3::max].map(|end| positions.iter().copied().reduce(end).unwrap_or_default());
         let mut body = Self {

@@ -79,7 +79,7 @@ impl<'a> Motion<'a> {
     }
 
     fn place(&self, pose: &Sample) -> Vec3A {
-        pose.positions[self.body.hips()].with_y(0.0)
+        pose.positions.get(self.body.hips()).map_or(Vec3A::ZERO, |hips| hips.with_y(0.0))
     }
 
     /// The way that the hips face.
@@ -139,7 +139,7 @@ impl<'a> Motion<'a> {
     /// Starts where the rest pose stands, and leaves its travel to root motion.
     pub fn in_place(mut self) -> Result<Self> {
         let (body, first) = (self.body, self.poses([0.0])?.remove(0));
-        let is_away = self.place(&first).distance(body.positions[body.hips()].with_y(0.0).into())
+        let is_away = self.place(&first).distance(self.place(&body.watched.rest))
             > FURTHEST_START * body.size
             || self.facing(&first).angle_between(body.forward.into()) > LARGEST_HEADING;
         let is_part = !self.settings.is_empty();

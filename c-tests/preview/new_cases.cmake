@@ -1,0 +1,82 @@
+# Runs one CASE of `lissom new` on the rigs in CORPUS and beside it, and writes to FOLDER.
+
+cmake_minimum_required(VERSION 3.21)
+
+if(NOT IS_DIRECTORY "${CORPUS}")
+    message("skipped: no corpus at ${CORPUS}")
+    return()
+endif()
+file(REMOVE_RECURSE "${FOLDER}")
+file(MAKE_DIRECTORY "${FOLDER}")
+
+function(tool)
+    execute_process(COMMAND "${TOOL}" ${ARGN} WORKING_DIRECTORY "${FOLDER}" OUTPUT_VARIABLE output ERROR_VARIABLE output
+                    RESULT_VARIABLE status)
+    if(NOT status EQUAL 0)
+        message(FATAL_ERROR "lissom ${ARGN} failed:\n${output}")
+    endif()
+endfunction()
+
+# Writes a project, cooks it, and loads the package.
+function(start name)
+    tool(new ${ARGN} --name ${name})
+    tool(cook ${name}.cook)
+    tool(graph ${name}.lsr ${name}.graph)
+endfunction()
+
+function(require file)
+    file(READ "${FOLDER}/${file}" text)
+    foreach(pattern IN LISTS ARGN)
+        if(NOT text MATCHES "\n *${pattern}")
+            message(SEND_ERROR "no line of ${file} starts with '${pattern}':\n${text}")
+        endif()
+    endforeach()
+endfunction()
+
+if(CASE STREQUAL "humanoid")
+    start(hero "${CORPUS}/gltf/quaternius/human-base-animations.glb")
+    # The file also has clips named Idle and Walk, which hold one pose.
+    require(hero.cook "clip idle from Idle_Loop" "clip walk from Walk_Loop" "clip jog from Jog_Fwd_Loop")
+    require(hero.graph "# The clip Roll_RM is left out")
+    tool(check hero.cook)
+    foreach(rate IN ITEMS 30 240)
+        tool(check hero.lsr hero.graph --setup hero.setup --rate ${rate})
+    endforeach()
+elseif(CASE STREQUAL "clip_files")
+    set(pab "${CORPUS}/fbx/pab")
+    start(pab "${pab}/skeleton.fbx" "${pab}/walk.fbx" "${pab}/jog.fbx" "${pab}/run.fbx")
+    require(pab.cook "clips [^\n]*run.fbx" "name_rules ignore_punctuation")
+    require(pab.graph "state ground/walk" "state ground/jog" "state ground/run")
+    tool(check pab.cook)
+
+    start(fox "${CORPUS}/gltf/mesh2motion/fox-animations.glb")
+    require(fox.setup "leg hind_l Back_Leg_Foot_L" "leg fore_r Front_Leg_Ankle_R")
+    tool(check fox.cook --allow-clip-faults)
+
+    if(IS_DIRECTORY "${CORPUS}/../vrm" AND IS_DIRECTORY "${CORPUS}/../mocap")
+        start(avatar "${CORPUS}/../vrm/Godette_vrm_v4.vrm" "${CORPUS}/usd/human/character.usda")
+        require(avatar.cook "retarget [^\n]*character.usda")
+        require(avatar.setup "spring " "leg left")
+        tool(check avatar.cook)
+
+        start(capture "${CORPUS}/gltf/mesh2motion/human-male.glb" "${CORPUS}/../mocap/bvh/cmu_daz_02_01.bvh")
+        require(capture.cook "retarget " "trim [0-9.]+ [0-9.]+\n  recentre\n  root_motion translation\n  loop\n  footfalls")
+        tool(check capture.cook --allow-clip-faults)
+    endif()
+else()
+    file(GLOB_RECURSE files "${CORPUS}/*.usd*" "${CORPUS}/*.gl*" "${CORPUS}/*.fbx" "${CORPUS}/../vrm/*.vrm*"
+         "${CORPUS}/../vrm/*.gltf" "${CORPUS}/../mocap/bvh/*.bvh")
+    set(count 0)
+    foreach(file IN LISTS files)
+        # Some files have only clips.
+        execute_process(COMMAND "${TOOL}" info "${file}" --exact-keys --skip-meshes OUTPUT_VARIABLE info ERROR_QUIET)
+        if(info MATCHES "\nJoints: ")
+            math(EXPR count "${count} + 1")
+            start(rig${count} "${file}")
+        endif()
+    endforeach()
+    message("${count} rigs")
+    if(count LESS 40)
+        message(SEND_ERROR "the corpus has more rigs than that")
+    endif()
+endif()

@@ -123,6 +123,7 @@ fn it_overwrites_nothing_and_writes_all_files_or_none() {
         (&["new", ARM][..], 1, "arm.graph already exists"),
         (&["new", "gone.glb"], 1, "gone.glb: file not found"),
         (&["new", ARM, "gone.fbx", "--name", "other"], 1, "gone.fbx: file not found"),
+        (&["new", MANNEQUIN, ARM], 1, "arm.usda: its clips are for another skeleton"),
         (&["new", MANNEQUIN, "arm.graph"], 1, "no known format"),
         (&["new", ARM, "-o", "arm.graph"], 1, "cannot write"),
         (&["new", ARM, "--name", "../arm"], 2, "expected letters"),

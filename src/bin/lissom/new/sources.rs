@@ -90,12 +90,17 @@ fn fit(rig: &Arc<Rig>, file: &Path) -> Result<Fit> {
     let is_mapped = |source: Arc<Rig>| {
         Retargeter::new(&source, rig, &JointMap::guess(&source, rig), Default::default()).is_ok()
     };
-    // If it cannot be retargeted, the cooker says what keeps its clips from playing as they are.
-    Ok(if Rig::load(file, &options, &mut drop).is_ok_and(is_mapped) {
-        Fit::Retargeted
-    } else {
-        Fit::Direct(words)
-    })
+    if Rig::load(file, &options, &mut drop).is_ok_and(is_mapped) {
+        return Ok(Fit::Retargeted);
+    }
+    if clips.iter().all(is_mostly_unmatched) {
+        let cause =
+            "its clips are for another skeleton, which it lacks or which could not be mapped to the rig";
+        let advice = "leave it out, then add it to the project with `retarget FILE [rig FILE] [map FILE]`";
+        return Err(format!("{}: {cause}: {advice}", file.display()).into());
+    }
+    // The cooker warns of what differs.
+    Ok(Fit::Direct(words))
 }
 
 impl Sources {

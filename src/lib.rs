@@ -60,7 +60,7 @@
 //! | `usd`, `gltf`, `fbx`, `bvh` | The importer for that format. `gltf` also reads VRM, and `fbx` compiles C |
 //! | `cook` | The cooker, which compresses clips and writes packages |
 //! | `export` | The glTF and USD writers |
-//! | `cli` | The `lissom` tool |
+//! | `cli`, `preview` | The `lissom` tool, and its live preview |
 //! | `allocator` | The global allocator behind `ls_set_allocator`. Turn it off if your program has its own |
 
 #[doc(hidden)]

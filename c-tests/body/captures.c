@@ -11,6 +11,8 @@ enum { TRACKERS = 6, MOST_POSES = 400, MOST_JOINTS = 256 };
 static const char *const O3DE[] = {"C_head_JNT",   "L_wrist_JNT", "R_wrist_JNT",
                                    "C_pelvis_JNT", "L_foot_JNT",  "R_foot_JNT"};
 static const char *const CMU[] = {"Head", "LeftHand", "RightHand", "Hips", "LeftFoot", "RightFoot"};
+static const char *const DAZ[] = {"head", "lHand", "rHand", "hip", "lFoot", "rFoot"};
+static const char *const MAX[] = {"Head", "LeftWrist", "RightWrist", "Hips", "LeftAnkle", "RightAnkle"};
 
 typedef struct errors {
     // Of the joints from the pelvis to the trackers, and of the trackers.
@@ -128,6 +130,10 @@ static void a_fox_lowers_its_head_on_four_planted_paws(void) {
 
 static void captured_poses_are_rebuilt(void) {
     check_file("bvh", "cmu2008_01_01.bvh", CMU, 0.025);
+    check_file("bvh", "cmu_daz_02_01.bvh", DAZ, 0.015);
+    check_file("bvh", "cmu_max_131_01.bvh", MAX, 0.015);
+    // Its rest pose lays the chest and the arms along one axis.
+    check_file("bvh", "accad_Male2_E3_Advance.bvh", CMU, 0.015);
     check_file("o3de", "RunPivotTurn1.fbx", O3DE, 0.015);
     check_file("o3de", "OutofRange1.fbx", O3DE, 0.015);
 }

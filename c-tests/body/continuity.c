@@ -45,6 +45,25 @@ static void half_of_a_goal_out_of_reach_is_half_of_the_reach(void) {
     }
 }
 
+// A hand that is 2 m from its goal moves by 2 mm for each thousandth of the weight.
+static void a_far_goal_gets_its_full_weight_without_a_step(void) {
+    for (size_t text = 0; text < COUNT(ROOTS); ++text) {
+        figure twins[] = {load_mannequin("idle", ROOTS[text], NULL),
+                          load_mannequin("idle", ROOTS[text], NULL)};
+        const ls_goal_id goal = add_reach(&twins[0], "hand_l", vec3(0.3, 1.3, 3), 0);
+        add_reach(&twins[1], "hand_l", vec3(0.3, 1.3, 3), 0);
+        settle(&twins[1]);
+        for (int thousandths = 1; thousandths <= 256; thousandths *= 2) {
+            CHECK_OK(ls_constraints_set_goal_weight(twins[0].stack, goal, 1 - 0.001F * (float)thousandths));
+            settle(&twins[0]);
+            CHECK_NEAR(largest_distance(twins[0].pose, twins[1].pose), 0, 3e-3 * thousandths);
+            CHECK_VEC3(position_of(&twins[0], "foot_l"), position_of(&twins[1], "foot_l"), 1e-3);
+        }
+        destroy_figure(&twins[0]);
+        destroy_figure(&twins[1]);
+    }
+}
+
 static void a_fast_target_is_followed_at_once(void) {
     figure man = load_mannequin("idle", "full-body", NULL);
     const ls_goal_id goal = add_reach(&man, "hand_l", vec3(0, 0, 0), 0);
@@ -115,7 +134,7 @@ static void springs_and_bodies_keep_their_speed_through_a_teleport(void) {
 }
 
 // Moves the hand's goal along -X, and rolls back and repeats every frame.
-static void reach_behind(ls_vec3 start, double speed, double longest_step) {
+static void reach_behind(ls_vec3 start, double speed, double longest_step, double largest_miss) {
     static char saved[1 << 14];
     figure man = load_figure(corpus_path("gltf/quaternius/human-base-animations.glb"), "Idle_Loop");
     dress(&man, NULL, "full-body");
@@ -132,6 +151,7 @@ static void reach_behind(ls_vec3 start, double speed, double longest_step) {
         CHECK_NEAR(distance(position_of(&man, "DEF-forearm.L"), elbow), 0, longest_step);
         CHECK_VEC3(position_of(&man, "DEF-foot.L"), foot, 5e-3);
         const double miss = distance(position_of(&man, "DEF-hand.L"), target);
+        CHECK_NEAR(miss, 0, largest_miss);
         CHECK(miss < 1.1e-3 || goal_report(&man, goal).outcome != LS_OUTCOME_REACHED);
 
         const uint64_t shown = pose_hash(man.pose);
@@ -145,14 +165,18 @@ static void reach_behind(ls_vec3 start, double speed, double longest_step) {
 // A joint turns by at most 1.6 (2.5 / 60 + 6 d) radians in a frame in which the goal moves by d metres. The
 // bounds are that turn on a lever of half a metre.
 static void an_arm_that_reaches_behind_the_head_does_not_flip(void) {
-    reach_behind(vec3(0.2, 1.6, -0.3), 0, 0.035);
-    reach_behind(vec3(0.6, 1.6, -0.3), 0.5, 0.075);
-    reach_behind(vec3(0.6, 1.6, -0.4), 0.5, 0.075);
+    reach_behind(vec3(0.2, 1.6, -0.3), 0, 0.035, 2e-3);
+    reach_behind(vec3(0.6, 1.6, -0.3), 0.5, 0.075, 2e-3);
+    reach_behind(vec3(0.6, 1.6, -0.4), 0.5, 0.075, 2e-3);
+    // Behind the shoulder blade the arm changes sides, and the hand may leave its goal by an arm's length
+    // meanwhile.
+    reach_behind(vec3(0.6, 1.3, -0.3), 0.5, 0.075, 0.55);
 }
 
 int main(void) {
     RUN(a_goal_out_of_reach_is_reported_as_unreachable);
     RUN(half_of_a_goal_out_of_reach_is_half_of_the_reach);
+    RUN(a_far_goal_gets_its_full_weight_without_a_step);
     RUN(a_fast_target_is_followed_at_once);
     RUN(a_new_setup_keeps_a_fading_ragdoll);
     RUN(springs_and_bodies_keep_their_speed_through_a_teleport);

@@ -193,6 +193,63 @@ static void an_avatar_stands_under_its_head(void) {
     tear_down();
 }
 
+// The head goes down to 20 cm, 5 mm at a time, and tips by so many degrees. The hands end on the floor.
+static void lie_down(double pitch) {
+    set_up("full-body avatar");
+    ls_pose *last = rest_pose(man.rig);
+    ls_transform locals[22];
+    for (int at = 0; at <= 270; ++at) {
+        const double height = 1.55 - 0.005 * at;
+        ls_effector trackers[] = {effector("head", vec3(0, height, 0)),
+                                  effector("hand_l", vec3(0.3, fmax(height - 0.5, 0.05), 0.35)),
+                                  effector("hand_r", vec3(-0.3, fmax(height - 0.5, 0.05), 0.35))};
+        trackers[0].orientation = turn(1, 0, 0, pitch * fmin(at / 200.0, 1));
+        trackers[0].orientation_weight = 1;
+        CHECK_NEAR(solve(trackers, 3).position_residual, 0, 2e-3);
+        CHECK(at == 0 || largest_distance(man.pose, last) < 0.05);
+        CHECK(position_of(&man, "pelvis").y > 0.03 && position_of(&man, "shin_l").y > -0.02);
+        CHECK_OK(ls_pose_local_transforms(man.pose, locals, COUNT(locals)));
+        CHECK_OK(ls_pose_set_local_transforms(last, locals, COUNT(locals)));
+    }
+    ls_pose_destroy(last);
+}
+
+static void an_avatar_lies_on_its_front_or_its_back(void) {
+    for (int side = -1; side <= 1; side += 2) {
+        lie_down(side > 0 ? 50 : -85);
+        // The pelvis is 0.6 m from the head, and the feet another 0.85 m.
+        CHECK_NEAR(position_of(&man, "pelvis").z, -0.55 * side, 0.1);
+        CHECK_NEAR(position_of(&man, "foot_l").z, -1.35 * side, 0.15);
+        CHECK(position_of(&man, "pelvis").y < 0.25 && position_of(&man, "foot_l").y < 0.25);
+        CHECK(model_axis(man.pose, joint_named(man.rig, "pelvis"), vec3(0, 0, -side)).y > 0.8);
+        tear_down();
+    }
+}
+
+// The same rig in a file that is Z-up without saying so lies on its face, and must move as it does upright.
+static void limits_are_guessed_for_a_rig_that_lies_at_rest(void) {
+    const char *paths[22];
+    ls_transform rest[COUNT(paths)];
+    ls_rig *source = NULL;
+    CHECK_OK(ls_rig_load(mannequin_path(), NULL, &source));
+    CHECK_OK(ls_rig_rest_pose(source, rest, COUNT(rest)));
+    for (uint32_t joint = 0; joint < COUNT(paths); ++joint) {
+        CHECK_OK(ls_rig_joint_path(source, joint, &paths[joint]));
+    }
+    ls_vec3 elbows[2];
+    for (int lying = 0; lying < 2; ++lying) {
+        rest[0].rotation = turn(1, 0, 0, 90 * lying);
+        man = make_figure(build_rig(paths, rest, COUNT(paths)));
+        setup = dress(&man, NULL, "full-body pinned");
+        CHECK_EQUAL(reach("hand_l", rotated(rest[0].rotation, vec3(0.1, 1.4, 0.3))).outcome,
+                    LS_OUTCOME_REACHED);
+        elbows[lying] = position_of(&man, "forearm_l");
+        destroy_figure(&man);
+    }
+    CHECK_VEC3(elbows[1], rotated(rest[0].rotation, elbows[0]), 5e-3);
+    ls_rig_release(source);
+}
+
 static void goals_of_a_stack_have_frames_weights_labels_and_reports(void) {
     set_up("full-body");
     const ls_mat4 world = heading(90, vec3(5, 0, 0));
@@ -285,6 +342,8 @@ int main(void) {
     RUN(balance_keeps_the_centre_of_mass_over_the_feet);
     RUN(the_budget_and_the_priorities_decide_what_is_met);
     RUN(an_avatar_stands_under_its_head);
+    RUN(an_avatar_lies_on_its_front_or_its_back);
+    RUN(limits_are_guessed_for_a_rig_that_lies_at_rest);
     RUN(goals_of_a_stack_have_frames_weights_labels_and_reports);
     RUN(it_keeps_what_the_chains_and_the_feet_have_achieved);
     RUN(a_target_on_the_body_moves_with_it);

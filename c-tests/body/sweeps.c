@@ -81,7 +81,26 @@ static void no_joint_pops(void) {
     }
 }
 
+// The goal moves by 1 cm a step. An elbow that flipped would move by 20 cm or more.
+static void an_arm_follows_a_goal_behind_the_head(void) {
+    man = load_mannequin("idle", "full-body", &setup);
+    for (int line = 0; line < 6; ++line) {
+        const double height = 1.58 + 0.1 * (line % 3);
+        const double depth = line < 3 ? -0.15 : -0.3;
+        const sweep path = {"hand_l", vec3(0.6, height, depth), vec3(-0.4, height, depth)};
+        solve_at(&path, 0);
+        for (int at = 1; at <= 100; ++at) {
+            const ls_vec3 elbow = position_of(&man, "forearm_l");
+            solve_at(&path, at / 100.0);
+            CHECK_VEC3(position_of(&man, "forearm_l"), elbow, 0.035);
+            CHECK_VEC3(position_of(&man, "hand_l"), vec3(0.6 - at / 100.0, height, depth), 2e-3);
+        }
+    }
+    destroy_figure(&man);
+}
+
 int main(void) {
     RUN(no_joint_pops);
+    RUN(an_arm_follows_a_goal_behind_the_head);
     return 0;
 }

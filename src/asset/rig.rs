@@ -105,7 +105,6 @@ impl Rig {
     }
 
     /// A rig with the same joints and placement, another rest pose that is also its bind pose, and nothing else.
-    #[cfg(feature = "cook")]
     pub(crate) fn with_rest_pose(&self, rest: &[crate::Transform]) -> Result<Arc<Self>> {
         let paths: Vec<_> = self.skeleton.joint_paths().collect();
         let mut skeleton = Skeleton::new(&paths, rest, None, Default::default())?;

@@ -5,7 +5,8 @@
 
 use super::FullBody;
 use super::linear::Spatial;
-use super::tree::{MAX_NODES, Node, PullKind, Tree};
+use super::pull::PullKind;
+use super::tree::{MAX_NODES, Node, Tree};
 use crate::math::real::Real;
 use crate::math::spatial::Vector;
 use crate::pose::Pose;

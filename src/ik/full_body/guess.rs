@@ -1,6 +1,7 @@
 //! Guesses each joint's axes, stiffness, limits and mass from the parts of the body.
 
-use super::{FullBody, FullBodySettings, Joint};
+use super::start::ArmRoute;
+use super::{FullBody, FullBodySettings, Joint, reference};
 use crate::anatomy::{Anatomy, Limb};
 use crate::asset::{Rig, Skeleton};
 use crate::ik::{JointLimit, Range};
@@ -14,6 +15,9 @@ const UNLIMITED: f32 = 2.6;
 const FOLDED: f32 = 160.0;
 /// A limb that is bent by less than this at rest, in radians, does not show which way it bends.
 const CLEARLY_BENT: f32 = 0.25;
+
+/// A biped whose legs and whole body lean further than the angle of this cosine lies at rest, and has its own up.
+const UPRIGHT: f32 = 0.7;
 
 /// A ball joint of a human body.
 #[derive(Clone, Copy)]
@@ -29,10 +33,14 @@ struct Ball {
 const SPINE: Ball = Ball { stiffness: [0.4, 0.6, 0.4], twist: 70.0, swing: 110.0 };
 const NECK: Ball = Ball { stiffness: [0.15, 0.25, 0.2], twist: 100.0, swing: 110.0 };
 const CLAVICLE: Ball = Ball { stiffness: [2.0, 1.0, 1.0], twist: 15.0, swing: 30.0 };
-const SHOULDER: Ball = Ball { stiffness: [0.05, 0.04, 0.03], twist: 110.0, swing: 125.0 };
+const SHOULDER: Ball = Ball { stiffness: [0.05, 0.04, 0.03], twist: 125.0, swing: 135.0 };
 const WRIST: Ball = Ball { stiffness: [0.02, 0.15, 0.15], twist: 130.0, swing: 90.0 };
 const HIP: Ball = Ball { stiffness: [0.15, 0.15, 0.08], twist: 70.0, swing: 95.0 };
 const ANKLE: Ball = Ball { stiffness: [0.4, 0.3, 0.08], twist: 60.0, swing: 70.0 };
+/// The middle of a shoulder's range: outwards, forwards and up, and in radians of external rotation. The angles are
+/// singular opposite it, which must not be behind the head.
+const SHOULDER_MIDDLE: [f32; 3] = [1.0, 1.3, 0.5];
+const SHOULDER_TWIST: f32 = 0.45;
 const ELBOW: f32 = 0.02;
 const KNEE: f32 = 0.04;
 const ROOT: f32 = 0.15;
@@ -49,11 +57,13 @@ struct Guess<'a> {
     reach: Vec<(f32, Option<usize>)>,
     joints: Vec<Joint>,
     forward: Vec3,
+    up: Vec3,
 }
 
 pub(super) fn full_body(rig: &Rig, settings: &FullBodySettings) -> FullBody {
     let (skeleton, anatomy) = (rig.skeleton(), Anatomy::of(rig));
-    let mut guess = Guess::new(rig, settings);
+    let standing = reference::standing(rig, &anatomy);
+    let mut guess = Guess::new(standing.as_deref().unwrap_or(rig), settings);
     let ends = || anatomy.limbs().filter_map(|limb| limb.joints[0]).chain(anatomy.head);
     let carries_all = |&joint: &usize| ends().all(|end| skeleton.is_above(joint, end));
     let hips = anatomy.hips.and_then(|[hips, _]| skeleton.lineage(hips).find(carries_all));
@@ -65,16 +75,21 @@ pub(super) fn full_body(rig: &Rig, settings: &FullBodySettings) -> FullBody {
     guess.joints[root].mass += 0.12;
     guess.apply_settings(root);
 
-    let standing = anatomy.sides.iter().flat_map(|side| {
+    let root_forward = guess.rest[root].rotation.unrotate(guess.forward.into());
+    let forward = Similarity::nearest_to(&rig.placed_rest()[root]).rotation.rotate(root_forward).into();
+    let rotations = |rig: &Rig| rig.skeleton().rest_pose().iter().map(|local| local.rotation).collect();
+    let feet = anatomy.sides.iter().flat_map(|side| {
         [Some(&side.leg), anatomy.is_quadruped.then_some(&side.arm)].map(|limb| limb?.joints[2])
     });
     FullBody {
         skeleton: skeleton.clone(),
-        feet: settings.feet.clone().unwrap_or_else(|| standing.flatten().collect()).into(),
+        feet: settings.feet.clone().unwrap_or_else(|| feet.flatten().collect()).into(),
         settings: settings.clone(),
         head: anatomy.head,
-        forward: guess.forward,
+        forward,
+        root_forward,
         is_quadruped: anatomy.is_quadruped,
+        reference: standing.as_deref().map(rotations),
         size: Some(guess.reach[root].0).filter(|size| size.is_normal()).unwrap_or(1.0),
         joints: guess.joints.into(),
         root,
@@ -86,7 +101,8 @@ impl<'a> Guess<'a> {
         let (skeleton, count) = (&**rig.skeleton(), rig.skeleton().joint_count());
         let rest = rig.placed_rest().iter().map(Similarity::nearest_to).collect();
         let reach = vec![(0.0, None); count];
-        let mut guess = Self { skeleton, settings, rest, reach, joints: Vec::new(), forward: Vec3::Z };
+        let mut guess =
+            Self { skeleton, settings, rest, reach, joints: Vec::new(), forward: Vec3::Z, up: Vec3::Y };
         for joint in (0..count).rev() {
             let Some(parent) = skeleton.parent(joint) else { continue };
             let reach = guess.reach[joint].0 + guess.between(parent, joint).length();
@@ -125,6 +141,7 @@ impl<'a> Guess<'a> {
             stiffness,
             bend: Vec3::ZERO,
             has_given_bend: false,
+            route: None,
             resistance: 1.0,
             mass: 0.0,
         }
@@ -185,12 +202,20 @@ impl<'a> Guess<'a> {
 
     fn add_body(&mut self, anatomy: &Anatomy, root: usize) {
         let thighs = anatomy.pair(|side| side.leg.joints[0]);
-        let left = thighs.and_then(|[left, right]| self.between(right, left).with_y(0.0).try_normalize());
-        let left = left.unwrap_or(Vec3::X);
+        let rise = |[left, right]: [usize; 2], top| {
+            (self.between(left, top) + self.between(right, top)).try_normalize()
+        };
+        let feet = anatomy.pair(|side| side.leg.joints[2]).filter(|_| !anatomy.is_quadruped);
+        let lying = |top: usize| rise(feet?, top).filter(|way| way.y < UPRIGHT);
+        self.up = lying(root).and(anatomy.head.or(anatomy.chest)).and_then(lying).unwrap_or(Vec3::Y);
+        let left = rotation::perpendicular(
+            self.up,
+            thighs.map_or(Vec3::X, |[left, right]| self.between(right, left)),
+        );
         // In a left-handed rig the sides alone would give the opposite direction.
         let leg = &anatomy.sides[0].leg;
         let toes = leg.joints[2].zip(leg.toe).map_or(Vec3::ZERO, |(foot, toe)| self.between(foot, toe));
-        self.forward = left.cross(Vec3::Y) * if toes.dot(left.cross(Vec3::Y)) < -1e-3 { -1.0 } else { 1.0 };
+        self.forward = left.cross(self.up) * if toes.dot(left.cross(self.up)) < -1e-3 { -1.0 } else { 1.0 };
 
         // Twist joints and the like, between the parts that are named below, do not bend.
         for end in anatomy.limbs().filter_map(Limb::whole).map(|[.., end]| end) {
@@ -204,7 +229,7 @@ impl<'a> Guess<'a> {
             let [twist, swing] = [ball.twist, ball.swing].map(|whole| whole / count + 5.0);
             let ball = Ball { stiffness: ball.stiffness.map(|whole| whole * count), twist, swing };
             for &joint in joints {
-                let along = if anatomy.is_quadruped { self.bone(joint) } else { Vec3::Y };
+                let along = if anatomy.is_quadruped { self.bone(joint) } else { self.up };
                 self.set_ball(joint, ball, along, along);
                 self.joints[joint].mass = mass / count;
             }
@@ -230,8 +255,16 @@ impl<'a> Guess<'a> {
             let along = self.between(clavicle, shoulder);
             self.set_ball(clavicle, CLAVICLE, along, along);
         }
-        let neutral = outwards + self.forward * 0.6 - Vec3::Y * 0.3;
-        self.set_ball(shoulder, SHOULDER, self.between(shoulder, elbow), neutral);
+        let axes = Mat3::from_cols(outwards, self.forward, self.up);
+        let way = |amounts: [f32; 3]| (axes * Vec3::from(amounts)).normalize();
+        self.set_ball(shoulder, SHOULDER, self.between(shoulder, elbow), way(SHOULDER_MIDDLE));
+        let joint = &mut self.joints[shoulder];
+        let twist = SHOULDER_TWIST.copysign(self.forward.cross(self.up).dot(outwards));
+        joint.range.at_rest = quat::mul(joint.range.at_rest, rotation::from_vector(Vec3::X * twist));
+        let parent =
+            self.skeleton.parent(shoulder).map_or(Quat::IDENTITY, |it| self.rest[it].rotation.into());
+        let inward = quat::mul(parent, joint.range.at_rest).conjugate();
+        joint.route = Some(ArmRoute::new(way).turned(inward));
         self.set_hinge(limb, self.forward, ELBOW, false);
         self.set_ball(wrist, WRIST, self.between(elbow, wrist), self.between(elbow, wrist));
         self.set_masses(limb, [0.035, 0.022, 0.013]);
@@ -239,7 +272,7 @@ impl<'a> Guess<'a> {
 
     fn add_leg(&mut self, leg: &Limb, outwards: Vec3) {
         let Some(limb @ [hip, knee, ankle]) = leg.whole() else { return };
-        let neutral = self.forward * 0.6 + outwards * 0.15 - Vec3::Y;
+        let neutral = self.forward * 0.6 + outwards * 0.15 - self.up;
         self.set_ball(hip, HIP, self.between(hip, knee), neutral);
         self.set_hinge(limb, -self.forward, KNEE, false);
         self.set_ball(ankle, ANKLE, self.between(knee, ankle), self.between(knee, ankle));

@@ -3,35 +3,41 @@
 //! It minimises the joints' weighted turns from the animated pose, while each goal pulls with a bounded force. A
 //! solve copies the joints above its goals (`tree`), makes a first guess (`start`), and refines it by Gauss-Newton
 //! steps (`step`), each in time linear in the joints (`linear`). It keeps no history. A stack limits how fast
-//! the result changes (`speed_limit`), since a limb can switch between two ways of reaching a goal.
+//! the result changes (`speed_limit`), since an arm can reach behind its shoulder blade from above or from below.
 
+mod avatar;
 mod balance;
+mod bounds;
 mod guess;
 mod linear;
+mod pull;
 mod reach;
+mod reference;
+mod refine;
+mod report;
 mod settings;
 mod speed_limit;
 mod standalone;
 mod start;
 mod step;
+mod task;
 mod tree;
 
 pub use settings::{FullBodyJoint, FullBodySettings, RootBehaviour};
 pub(crate) use speed_limit::{LastCorrection, SpeedLimit};
 pub use standalone::Effector;
-pub(crate) use tree::{MAX_TASKS, Task, TaskKind};
+pub(crate) use task::{MAX_TASKS, Task, TaskKind};
 
 use super::{Limits, Outcome, Range};
 use crate::asset::{Rig, Skeleton};
 use crate::error::Result;
+use crate::math::spatial::Vector;
 use crate::math::{Transform, quat};
 use crate::pose::Pose;
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
+use start::ArmRoute;
 use std::sync::Arc;
 use tree::Tree;
-
-/// A goal counts as reached within so many metres, or radians.
-const REACHED: [f32; 2] = [1e-3, 1e-2];
 
 /// How one joint may move.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +53,8 @@ struct Joint {
     /// The axis about which it prefers to bend, in the axes of the range. Zero for none.
     bend: Vec3,
     has_given_bend: bool,
+    /// Only a human shoulder has one.
+    route: Option<ArmRoute>,
     /// Its share of the body's mass.
     mass: f32,
 }
@@ -62,8 +70,16 @@ impl Joint {
         } else {
             axes.map(|axis| self.bend.dot(axis)).into()
         };
+        let turn = quat::mul(range.at_rest.conjugate(), self.range.at_rest);
         let stiffness = axes.map(|axis| self.stiffness.dot(axis * axis)).into();
-        Self { range: *range, is_unlimited: false, stiffness, bend, ..*self }
+        Self {
+            range: *range,
+            is_unlimited: false,
+            stiffness,
+            bend,
+            route: self.route.map(|route| route.turned(turn)),
+            ..*self
+        }
     }
 }
 
@@ -75,9 +91,12 @@ pub struct FullBody {
     joints: Box<[Joint]>,
     root: usize,
     head: Option<usize>,
-    /// The way that it faces at rest, in character space.
+    /// The way that it faces at rest, in character space and in the root's space.
     forward: Vec3,
+    root_forward: Vector,
     is_quadruped: bool,
+    /// If the rest pose is none that a body can take, each joint's rotation in one that stands in for it.
+    reference: Option<Box<[Quat]>>,
     feet: Box<[usize]>,
     /// The solver's unit of length in metres, so that a body of any size moves alike.
     size: f32,
@@ -116,6 +135,11 @@ impl FullBody {
         Some(&self.joints[joint]).filter(|joint| !joint.is_unlimited).map(|joint| &joint.range)
     }
 
+    fn is_at_rest(&self, pose: &Pose) -> bool {
+        let mut rest = self.skeleton.rest_pose().iter().enumerate();
+        rest.all(|(joint, rest)| pose.unsolved(joint).rotation.abs_diff_eq(rest.rotation, 1e-6))
+    }
+
     /// Solves the tasks, writes each one's outcome to it, and returns the iterations used. `on_change` gets each
     /// joint that moves, before and after.
     pub(crate) fn solve_tasks(
@@ -126,14 +150,20 @@ impl FullBody {
         speed_limit: Option<SpeedLimit>,
         on_change: &mut dyn FnMut(usize, &Transform, &Transform),
     ) -> u32 {
-        let mut tree = Tree::new(self, limits);
-        if let Err(outcome) = tree.load(pose, tasks) {
+        let mut tree = Tree::new(self, limits, None);
+        let mut loaded = tree.load(pose, tasks);
+        if let Some(reference) = self.reference.as_deref().filter(|_| !tree.is_met() && self.is_at_rest(pose))
+        {
+            tree = Tree::new(self, limits, Some(reference));
+            loaded = tree.load(pose, tasks);
+        }
+        if let Err(outcome) = loaded {
             tasks.iter_mut().for_each(|task| task.outcome = outcome);
             speed_limit.into_iter().for_each(|limit| limit.last.clear());
             return 0;
         }
-        tree.clamp_targets(pose, tasks);
-        if tree.is_met() {
+        let clamped = tree.clamp_targets(pose, tasks);
+        if tree.reference.is_none() && tree.is_met() {
             tree.restore(pose);
             tree.report(tasks, true);
             speed_limit.into_iter().for_each(|limit| limit.last.clear());
@@ -143,6 +173,7 @@ impl FullBody {
         tree.guess_start();
         let (iterations, has_converged) = tree.converge();
         tree.report(tasks, has_converged);
+        tree.blend_to_full_weight(pose, tasks, &clamped);
         if let (Some(limit), Some(animated)) = (speed_limit, &animated)
             && tree.limit_speed(limit, animated)
         {

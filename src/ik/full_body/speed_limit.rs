@@ -4,7 +4,10 @@
 //! on the way from its last correction to the new one. The allowed step grows with the goals' own movement, so a fast
 //! target is still followed at once.
 
-use super::tree::{MAX_NODES, MAX_PULLS, Pull, PullKind, Tree, firmness};
+use super::pull::{MAX_PULLS, Pull, PullKind};
+use super::refine::ROOT_SHIFT;
+use super::task::firmness;
+use super::tree::{MAX_NODES, Tree};
 use crate::error::Result;
 use crate::math::spatial::{Quaternion, Vector};
 use crate::record::{Reader, Writer};
@@ -18,8 +21,6 @@ const SPEED: f32 = 2.5;
 /// The further radians for each body size that a goal moves, and for each radian that one turns.
 const PER_SHIFT: f32 = 6.0;
 const PER_TURN: f32 = 2.0;
-/// A shift of the root by the body's size counts as so many radians.
-const ROOT_SHIFT: f32 = 2.0;
 /// The share of a step that may go into keeping the effectors in place. Below 1, the pose always catches up.
 const HOLDING: f32 = 0.6;
 /// In body sizes, about how far a radian moves an effector.
@@ -178,46 +179,17 @@ impl Tree<'_> {
     /// Goes back by a share of the lags, and from there brings the effectors towards where the solve had them.
     #[cold]
     fn hold_back(&mut self, (lags, shift): (&[Vector], Vector), share: f32, step: f32) {
-        let animated: ArrayVec<Vector, MAX_NODES> = self.nodes.iter().map(|node| node.animated).collect();
         let root = &mut self.nodes[0];
         root.neutral = (Quaternion::from_vector(lags[0] * share) * root.neutral).normalized();
         root.offset = root.offset + shift * share;
         for (node, &lag) in self.nodes.iter_mut().zip(lags).skip(1) {
             node.angles = node.angles + lag * share;
         }
-        // The second solve rests in this pose.
-        self.nodes.iter_mut().for_each(|node| node.animated = node.angles);
-        self.balance = None;
-        self.centre_on_root();
-        let solved = self.pulls.clone();
-        self.update();
-
         let room = HOLDING * step;
-        for (pull, solved) in self.pulls.iter_mut().zip(&solved) {
+        self.refine(room, &|pull, solved| {
             let unit = if pull.kind == PullKind::Position { LEVER } else { 1.0 };
             let most = if pull.task.is_some() { room * unit } else { f32::MAX };
-            let excess = pull.error - Vec3::from(pull.error - solved.error).clamp_length_max(most).into();
-            let anchor = pull.anchor.map(|anchor| &self.nodes[usize::from(anchor)]);
-            let (origin, axes) = anchor
-                .map_or((Vector::default(), Quaternion::identity(0.0)), |it| (it.position, it.rotation));
-            let (back, eye) = (axes.unrotate(-excess), axes.unrotate(pull.point - origin));
-            match pull.kind {
-                PullKind::Position => pull.target = pull.target + back,
-                PullKind::Orientation => pull.orientation = Quaternion::from_vector(back) * pull.orientation,
-                PullKind::Aim => pull.target = eye + Quaternion::from_vector(back).rotate(pull.target - eye),
-            }
-        }
-        self.measure();
-        self.converge();
-
-        let turns = self.nodes.iter().map(|node| (node.angles - node.animated).length());
-        let largest = turns.fold(self.nodes[0].offset.length() * ROOT_SHIFT, f32::max);
-        let kept = if largest > room { room / largest } else { 1.0 };
-        self.nodes[0].offset = self.nodes[0].offset * kept;
-        for (node, animated) in self.nodes.iter_mut().zip(animated) {
-            (node.angles, node.animated) = (node.animated.lerp(node.angles, kept), animated);
-        }
-        self.pulls = solved;
-        self.update();
+            pull.error - Vec3::from(pull.error - solved).clamp_length_max(most).into()
+        });
     }
 }

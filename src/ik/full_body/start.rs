@@ -1,12 +1,13 @@
 //! The first guess, which puts the root and the limbs near their goals so that the iteration has little left to do.
 
 use super::RootBehaviour;
-use super::tree::{MAX_NODES, Pull, PullKind, Tree};
+use super::pull::{Pull, PullKind};
+use super::tree::{MAX_NODES, Tree};
 use crate::ik::range::twist_and_swing;
 use crate::math::real::Real;
 use crate::math::spatial::{Quaternion, Vector};
 use arrayvec::ArrayVec;
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 
 /// In one less the cosine of its angle, how near to straight a limb eases into it.
 const SOFTNESS: f32 = 0.15;
@@ -15,17 +16,41 @@ const PRE_BEND: [f32; 2] = [0.35, 1.1];
 /// The sum of errors at which it gets half of that.
 const HALF_PRE_BEND: f32 = 0.08;
 
-/// An avatar's feet stay where they are animated while its body is within this distance and angle of them.
-const STANCE: [f32; 2] = [0.12, 0.5];
-
-/// The turn about Y whose cosine and sine are in the ratio of a vector's X and Y.
-fn heading(direction: Vec2) -> Quaternion {
-    Quaternion::from_vector(Vector::new(0.0, direction.y.arctangent(direction.x), 0.0))
+/// The directions by way of which an arm swings to its goal, which decide its twist. They are in the shoulder's axes at
+/// angles of zero.
+///
+/// No choice of twist is continuous for all goals. This one is singular only behind the shoulder blade, where an arm
+/// does not reach.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ArmRoute {
+    /// For a goal that is low or in front, and for one towards `behind`, which is behind the head.
+    low: Vector,
+    high: Vector,
+    behind: Vector,
 }
 
-/// The inverse of [`heading`] for any rotation. It shrinks as the rotation tips Y over.
-fn facing(Quaternion { xyz: Vector { y, .. }, w }: Quaternion) -> Vec2 {
-    Vec2::new(w * w - y * y, 2.0 * w * y)
+impl ArmRoute {
+    /// `way` gives the unit vector that leads so far outwards, forwards and up.
+    pub(super) fn new(way: impl Fn([f32; 3]) -> Vec3) -> Self {
+        let [low, high, behind] =
+            [[1.0, 0.3, -0.6], [0.2, 1.0, 0.6], [0.0, -1.0, 1.0]].map(|it| way(it).into());
+        Self { low, high, behind }
+    }
+
+    pub(super) fn turned(self, turn: Quat) -> Self {
+        let [low, high, behind] =
+            [self.low, self.high, self.behind].map(|way| Quaternion::from(turn).rotate(way));
+        Self { low, high, behind }
+    }
+
+    fn via(&self, goal: Vector) -> Vector {
+        self.low.lerp(self.high, goal.normalized().dot(self.behind).smooth_step(-0.7, -0.1))
+    }
+}
+
+/// The turn about Y whose cosine and sine are in the ratio of a vector's X and Y.
+pub(super) fn heading(direction: Vec2) -> Quaternion {
+    Quaternion::from_vector(Vector::new(0.0, direction.y.arctangent(direction.x), 0.0))
 }
 
 /// The angle of a hinge from straight, from one less its cosine. It eases into straight, where it would be singular.
@@ -55,12 +80,12 @@ impl Tree<'_> {
         self.turn_ends();
     }
 
-    fn positions(&self) -> impl Iterator<Item = &Pull> + Clone {
+    pub(super) fn positions(&self) -> impl Iterator<Item = &Pull> + Clone {
         self.pulls.iter().filter(|pull| pull.kind == PullKind::Position)
     }
 
     /// The weighted mean of some goals' effectors and of their errors. The error fades with the last goal.
-    fn mean<'p>(pulls: impl Iterator<Item = &'p Pull>) -> (Vector, Vector) {
+    pub(super) fn mean<'p>(pulls: impl Iterator<Item = &'p Pull>) -> (Vector, Vector) {
         let (mut point, mut error, mut total) = (Vector::default(), Vector::default(), 0.0);
         for pull in pulls {
             (point, error) = (point + pull.point * pull.firmness, error + pull.error * pull.firmness);
@@ -70,7 +95,7 @@ impl Tree<'_> {
     }
 
     /// The turn about Y that best takes some effectors to their targets, in the form that [`heading`] takes.
-    fn best_turn<'p>(pulls: impl Iterator<Item = &'p Pull> + Clone) -> Vec2 {
+    pub(super) fn best_turn<'p>(pulls: impl Iterator<Item = &'p Pull> + Clone) -> Vec2 {
         let (centre, shift) = Self::mean(pulls.clone());
         let turn = |pull: &Pull| {
             let (from, to) = (pull.point - centre, pull.point + pull.error - centre - shift);
@@ -80,7 +105,7 @@ impl Tree<'_> {
     }
 
     /// Turns the root about a point, shifts it, and makes that its rest.
-    fn move_root(&mut self, pivot: Vector, turn: Quaternion, shift: Vector) {
+    pub(super) fn move_root(&mut self, pivot: Vector, turn: Quaternion, shift: Vector) {
         let root = &mut self.nodes[0];
         root.offset = pivot + turn.rotate(root.offset - pivot) + shift;
         root.neutral = (turn * root.neutral).normalized();
@@ -88,13 +113,12 @@ impl Tree<'_> {
     }
 
     fn place_root(&mut self) {
-        let (behaviour, animated) = (self.body.settings.root_behaviour, self.nodes[0].neutral);
+        let behaviour = self.body.settings.root_behaviour;
         if behaviour == RootBehaviour::Pulled {
             let (centre, shift) = Self::mean(self.positions());
             self.move_root(centre, heading(Self::best_turn(self.positions()) + Vec2::X * 0.02), shift);
-        } else if behaviour == RootBehaviour::Avatar {
-            self.stand_under_head();
         }
+        let posture = (behaviour == RootBehaviour::Avatar).then(|| self.place_under_head());
         // Goals on the root itself say best where it is.
         let on_root = |kind| self.pulls.iter().filter(move |pull| pull.node == 0 && pull.kind == kind);
         if on_root(PullKind::Position).chain(on_root(PullKind::Orientation)).next().is_some() {
@@ -103,35 +127,9 @@ impl Tree<'_> {
             let firmness = on_root(PullKind::Position).map(|pull| pull.firmness).sum::<f32>().min(1.0);
             self.move_root(self.nodes[0].offset.lerp(pivot, firmness), turn, shift);
         }
-        if behaviour == RootBehaviour::Avatar {
-            self.carry_stance(facing(self.nodes[0].neutral * animated.conjugate()));
+        if let Some(posture) = posture {
+            self.carry_feet(posture);
         }
-    }
-
-    fn stand_under_head(&mut self) {
-        let is_on_head = |pull: &&Pull| Some(self.nodes[pull.node].joint) == self.body.head;
-        let (head, shift) = Self::mean(self.positions().filter(is_on_head));
-        let gazes = self.pulls.iter().filter(|pull| pull.kind == PullKind::Orientation).filter(is_on_head);
-        let gaze = facing(Quaternion::from_vector(Self::mean(gazes).1));
-        let trackers = Self::best_turn(self.positions().filter(|pull| pull.task.is_some()));
-        // Hands that are far apart say more about the body than the head does.
-        let turn = heading(gaze + trackers * (2.0 / (trackers.length() + 0.5)));
-        // A body that crouches leans forwards, so its hips go back and drop less than its head.
-        let drop = (-shift.y).max(0.0);
-        let back = turn.rotate(Vector::from(self.body.forward) * (-0.9 * drop / (1.0 + 2.0 * drop)));
-        self.move_root(head, turn, shift.with_y(shift.y + 0.15 * drop) + back);
-    }
-
-    /// Takes the planted feet along with a root that has left them.
-    fn carry_stance(&mut self, facing: Vec2) {
-        let (shift, angle) = (self.nodes[0].offset.with_y(0.0), facing.y.arctangent(facing.x));
-        let shift = shift * shift.length().smooth_step(STANCE[0], 4.0 * STANCE[0]);
-        let angle = angle * angle.abs().smooth_step(0.5 * STANCE[1], 3.0 * STANCE[1]);
-        let turn = Quaternion::from_vector(Vector::new(0.0, angle, 0.0));
-        for pull in self.pulls.iter_mut().filter(|pull| pull.task.is_none()) {
-            (pull.target, pull.orientation) = (turn.rotate(pull.target) + shift, turn * pull.orientation);
-        }
-        self.measure();
     }
 
     fn is_bend(&self, node: usize) -> bool {
@@ -186,14 +184,19 @@ impl Tree<'_> {
         self.nodes[middle].angles = angles;
         if upper > 0 {
             // By way of the middle of the range, so that the one direction with no shortest turn is out of reach.
-            let joint = &self.nodes[upper];
-            let via = if joint.is_unlimited || !joint.bounds.swings() {
-                first + second
-            } else {
-                self.neutral(upper).rotate(Vec3::X.into())
+            let (joint, neutral) = (&self.nodes[upper], self.neutral(upper));
+            let route = joint.route.filter(|_| joint.bounds.swings());
+            let via = match route {
+                Some(route) => neutral.rotate(route.via(neutral.unrotate(wanted))),
+                None if joint.is_unlimited || !joint.bounds.swings() => first + second,
+                None => neutral.rotate(Vec3::X.into()),
             };
-            let turn = Quaternion::arc(via, wanted, axis) * Quaternion::arc(reach, via, axis);
-            self.turn_node(upper, turn);
+            self.turn_node(upper, Quaternion::arc(via, wanted, axis) * Quaternion::arc(reach, via, axis));
+            if route.is_some() {
+                // Otherwise its stiffness would take that twist out again.
+                let joint = &mut self.nodes[upper];
+                joint.preferred.x = joint.preferred.x.lerp(joint.angles.x, firmness);
+            }
         }
     }
 
@@ -207,16 +210,19 @@ impl Tree<'_> {
 
     /// Gives the joints that have orientation goals their orientations.
     fn turn_ends(&mut self) {
-        let mut has_turned = false;
+        let mut turned = 0u64;
         for index in 0..self.pulls.len() {
             let Pull { kind, node, error, firmness, .. } = self.pulls[index];
             if kind == PullKind::Orientation && node > 0 && self.nodes[node].moves {
                 self.turn_node(node, Quaternion::from_vector(error * firmness));
-                has_turned = true;
+                turned |= 1 << node;
             }
         }
-        if has_turned {
-            self.update();
+        if turned != 0 {
+            for (index, node) in self.nodes.iter().enumerate() {
+                turned |= (turned >> node.parent.unwrap_or(0) & 1) << index;
+            }
+            self.update_nodes(turned);
         }
     }
 }

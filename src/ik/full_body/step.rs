@@ -6,7 +6,8 @@
 //! proportion to how hard and from how near the joint is pressed against it, so no step switches abruptly.
 
 use super::linear::{Spatial, Stiffness};
-use super::tree::{MAX_NODES, MAX_PULLS, Node, Pull, PullKind, Tree};
+use super::pull::{MAX_PULLS, Pull, PullKind};
+use super::tree::{MAX_NODES, Node, Tree};
 use crate::math::real::Real;
 use crate::math::spatial::Vector;
 use arrayvec::ArrayVec;
@@ -33,9 +34,9 @@ const ROOT_STIFFNESS: Vec3 = Vec3::new(50.0, 6.0, 50.0);
 const ROOT_DAMPING: f32 = 6.0;
 /// In radians: the most that a joint turns in a step, and a step that is too small to matter.
 const LONGEST_STEP: f32 = 1.0;
-const CONVERGED: f32 = 0.008;
+const CONVERGED: f32 = 0.016;
 /// An error counts as a step so many times as large.
-const ERROR_WEIGHT: f32 = 22.0;
+const ERROR_WEIGHT: f32 = 44.0;
 /// In radians: a bound acts within the first distance, and is no stiffer than at the second.
 const LIMIT_REACH: f32 = 0.4;
 const LIMIT_MARGIN: f32 = 0.05;
@@ -91,7 +92,7 @@ impl Node {
     fn join(&mut self, damping: f32, below: &mut Stiffness, load: &mut Spatial) {
         let (position, [twist_axis, y_axis, z_axis]) = (self.position, self.axes);
         let about = |axis: Vector| Spatial::new(axis, position.cross(axis));
-        let spring = (self.animated - self.angles).times(self.stiffness);
+        let spring = (self.preferred - self.angles).times(self.stiffness);
         let damping = damping * self.resistance + self.torque.length() * TORQUE_DAMPING;
 
         let (pressure, [low, high]) = (self.torque.dot(twist_axis) + spring.x, self.bounds.twist);
@@ -181,7 +182,7 @@ impl Tree<'_> {
             self.update();
             // Stopping at a threshold would make the pose jump by the steps that are left out, so they fade instead.
             let unmet = self.pulls.iter().map(Pull::unmet).fold(0.0, f32::at_least) * ERROR_WEIGHT;
-            gain *= size.max(unmet).smooth_step(CONVERGED, 3.0 * CONVERGED);
+            gain *= size.max(unmet).smooth_step(CONVERGED, 2.5 * CONVERGED);
             if gain == 0.0 {
                 return (iteration, true);
             }

@@ -4,172 +4,22 @@
 //! limit, and its angles are the twist about X and the Y and Z of the swing's rotation vector.
 
 use super::balance::Balance;
+use super::bounds::Bounds;
 use super::linear::Freedom;
-use super::{FullBody, FullBodySettings, REACHED, RootBehaviour};
-use crate::ik::{Limits, Outcome, Range};
+use super::pull::{MAX_PULLS, Pull};
+use super::start::ArmRoute;
+use super::{FullBody, RootBehaviour, Task};
+use crate::ik::{Limits, Outcome};
+use crate::math::Transform;
 use crate::math::real::Real;
 use crate::math::spatial::{Quaternion, Similarity, Vector};
-use crate::math::{Transform, rotation};
 use crate::pose::Pose;
 use arrayvec::ArrayVec;
-use glam::{Quat, Vec2, Vec3};
+use glam::{Quat, Vec3, Vec4, Vec4Swizzles};
 
 pub(super) const MAX_NODES: usize = 64;
-/// The most position, orientation and aim goals of one solve.
-pub(crate) const MAX_TASKS: usize = 32;
-pub(super) const MAX_PULLS: usize = MAX_TASKS + 2 * FullBodySettings::MAX_FEET;
 /// Scales that differ by this share between axes move an effector by less than counts as reached.
 const UNIFORM: f32 = 5e-4;
-/// How far a goal at a quarter of its weight gives way to a unit of force.
-const FADING_COMPLIANCE: f32 = 1.0;
-/// Each rank pulls six times harder than the one below.
-const LOG_RANK_FACTOR: f32 = 1.79;
-const MAX_RANK: f32 = 2.0;
-/// How far a planted foot ranks above all goals, and a goal on a foot above those of its priority.
-const PLANTED_RANK: f32 = 1.3;
-const FOOT_RANK: f32 = 0.6;
-/// More iterations would not reach a goal that is missed by so many tolerances, and by so many times the last step's gain.
-const CLEAR_MISS: f32 = 10.0;
-const STALLED: f32 = 20.0;
-
-/// What a task asks for. Offsets and axes are in the joint's space, and targets in character space.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum TaskKind {
-    Position { offset: Vec3, target: Vec3 },
-    Orientation(Quat),
-    Aim { eye: Vec3, forward: Vec3, target: Vec3 },
-}
-
-/// One goal of a solve.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Task {
-    pub(crate) joint: usize,
-    pub(crate) kind: TaskKind,
-    /// Below a half, the goal gives way to the others.
-    pub(crate) weight: f32,
-    /// The share of the way to the target that is asked for.
-    pub(crate) reach: f32,
-    /// For a position below full weight, its target at full weight.
-    pub(crate) full_target: Option<Vec3>,
-    /// How many priorities lie below its own.
-    pub(crate) rank: f32,
-    /// The joint that the target moves with.
-    pub(crate) anchor: Option<usize>,
-    pub(crate) outcome: Outcome,
-    /// In metres or radians, if it was solved with the whole reach.
-    pub(crate) residual: Option<f32>,
-}
-
-impl Task {
-    pub(crate) fn new(joint: usize, kind: TaskKind, weight: f32) -> Self {
-        Self {
-            joint,
-            kind,
-            weight,
-            reach: 1.0,
-            full_target: None,
-            rank: 0.0,
-            anchor: None,
-            outcome: Outcome::Reached,
-            residual: None,
-        }
-    }
-
-    /// The rank of a priority among goals with these priorities and weights. It is continuous in the weights.
-    pub(crate) fn rank(priority: i32, goals: impl Iterator<Item = (i32, f32)> + Clone) -> f32 {
-        let (mut rank, mut level) = (0.0, priority);
-        while let Some(lower) = goals.clone().map(|(other, _)| other).filter(|&other| other < level).max() {
-            let weights = goals.clone().filter(|&(other, _)| other == lower).map(|(_, weight)| weight);
-            (rank, level) = (rank + firmness(weights.fold(0.0, f32::max)), lower);
-        }
-        rank
-    }
-}
-
-pub(super) fn firmness(weight: f32) -> f32 {
-    rotation::smooth_step(0.0, 0.5, weight)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum PullKind {
-    Position,
-    Orientation,
-    Aim,
-}
-
-/// A goal during the solve.
-#[derive(Clone, Copy)]
-pub(super) struct Pull {
-    pub(super) kind: PullKind,
-    pub(super) node: usize,
-    /// `None` for a planted foot.
-    pub(super) task: Option<u8>,
-    pub(super) anchor: Option<u8>,
-    /// In the node's axes.
-    pub(super) offset: Vector,
-    pub(super) forward: Vector,
-    /// In the anchor's axes, if it has one. The orientation is that of the node's axes.
-    pub(super) target: Vector,
-    pub(super) orientation: Quaternion,
-    pub(super) firmness: f32,
-    pub(super) compliance: f32,
-    /// Multiplies the largest force.
-    pub(super) strength: f32,
-    /// The effector, and the shift or turn that would take it to the target.
-    pub(super) point: Vector,
-    pub(super) error: Vector,
-    /// The size of the error before the budget's last step.
-    pub(super) previous_error: f32,
-    /// How far its target was moved to bring it within reach.
-    pub(super) shortfall: f32,
-    /// The force or torque at the end of the last step.
-    pub(super) force: Vector,
-    /// The force before this step moves the effector, and how fast it falls as that moves.
-    pub(super) preload: Vector,
-    pub(super) stiffness: f32,
-}
-
-/// The angles that a node may take. They include the animated ones.
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    pub(super) twist: [f32; 2],
-    pub(super) centre: Vec2,
-    pub(super) radii: Vec2,
-}
-
-impl Bounds {
-    /// An ellipse is no thinner than this, so that it has a normal.
-    const THINNEST: f32 = 1e-3;
-
-    fn new(range: &Range, animated: Vector) -> Self {
-        let limit = &range.limit;
-        let twist = [limit.twist_min.min(animated.x), limit.twist_max.max(animated.x)];
-        let (swing, centre) = (Vec2::new(animated.y, animated.z), limit.swing_centre);
-        if limit.swing == Vec2::ZERO {
-            return Self { twist, centre: swing, radii: Vec2::ZERO };
-        }
-        let radii = limit.swing.max(Vec2::splat(Self::THINNEST));
-        let nearest = (swing - centre) / ((swing - centre) / radii).length().max(1.0);
-        Self { twist, centre: swing - nearest, radii }
-    }
-
-    #[inline(always)]
-    pub(super) fn swings(&self) -> bool {
-        self.radii.x > 0.0
-    }
-
-    #[inline(always)]
-    pub(super) fn clamp(&self, angles: Vector) -> Vector {
-        let mut swing = self.centre;
-        if self.swings() {
-            let offset = Vec2::new(angles.y, angles.z) - self.centre;
-            let squared = (offset / self.radii).length_squared();
-            swing =
-                if squared > 1.0 { swing + offset / squared.sqrt() } else { Vec2::new(angles.y, angles.z) };
-        }
-        Vector::new(angles.x.clamped(self.twist[0], self.twist[1]), swing.x, swing.y)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -180,15 +30,18 @@ pub(super) struct Node {
     pub(super) has_pull: bool,
     /// The axis about which it prefers to bend, or zero.
     pub(super) bend: Vector,
+    pub(super) route: Option<ArmRoute>,
     /// Its own axes in the joint's space.
     frame: Quaternion,
     /// Its origin, and its axes at angles of zero, in its parent's axes.
     pub(super) offset: Vector,
     pub(super) neutral: Quaternion,
     /// From its own axes to the joint's, and the joint's scale.
-    to_joint: Quaternion,
-    scale: f32,
+    pub(super) to_joint: Quaternion,
+    pub(super) scale: f32,
     pub(super) animated: Vector,
+    /// The angles that its stiffness draws it to. They are mostly the animated ones.
+    pub(super) preferred: Vector,
     pub(super) angles: Vector,
     pub(super) bounds: Bounds,
     pub(super) stiffness: Vector,
@@ -208,14 +61,24 @@ pub(super) struct Node {
     pub(super) freedoms: [Freedom; 3],
 }
 
-/// The twist comes first.
+/// The whole turn, in which the twist comes first, and the swing alone.
 #[inline(always)]
-pub(super) fn turn_of(angles: Vector) -> (Quaternion, Quaternion) {
-    let swing = Quaternion::from_vector(Vector { x: 0.0, ..angles });
-    let Quaternion { xyz: Vector { x: sine, .. }, w: cosine } =
-        Quaternion::from_vector(Vector::new(angles.x, 0.0, 0.0));
-    let (Vector { y, z, .. }, w) = (swing.xyz, swing.w);
-    (Quaternion::new(Vector::new(w * sine, y * cosine + z * sine, z * cosine - y * sine), w * cosine), swing)
+fn turn_of(angles: Vector) -> (Quaternion, Quaternion) {
+    // The Taylor series of sin(x) / x and cos(x), side by side, for a quarter of each of the two angles.
+    let term = |sinc: f32, cosine: f32| Vec4::new(sinc, cosine, sinc, cosine);
+    let (swing, twist) = (angles.y * angles.y + angles.z * angles.z, angles.x * angles.x);
+    let a = Vec4::new(swing, swing, twist, twist) * (1.0 / 16.0);
+    let (b, low) = (a * a, a * term(-1.0 / 6.0, -0.5) + 1.0);
+    let middle = a * term(-1.0 / 5040.0, -1.0 / 720.0) + term(1.0 / 120.0, 1.0 / 24.0);
+    let high = a * term(-2.505_210_8e-8, -2.755_732e-7) + term(2.755_731_9e-6, 1.0 / 40320.0);
+    let series = low + b * (middle + b * high);
+    // The double-angle formulas give half of each angle.
+    let products = series.xxzz() * series;
+    let (sines, cosines) = (products * 0.5, Vec4::ONE - products * (a + a));
+    let (y, z, w, sine, cosine) =
+        (angles.y * sines.y, angles.z * sines.y, cosines.x, angles.x * sines.w, cosines.z);
+    let turn = Vector::new(w * sine, y * cosine + z * sine, z * cosine - y * sine);
+    (Quaternion::new(turn, w * cosine), Quaternion::new(Vector::new(0.0, y, z), w))
 }
 
 pub(super) struct Tree<'a> {
@@ -233,7 +96,8 @@ pub(super) struct Tree<'a> {
     pub(super) balance: Option<Balance>,
     /// Joints that are added from now on only have mass, and do not move.
     has_all_goals: bool,
-    planted_rank: f32,
+    /// The rotations that stand in for those of a pose that is not animated.
+    pub(super) reference: Option<&'a [Quat]>,
 }
 
 fn similarity(local: Transform) -> Result<Similarity, Outcome> {
@@ -246,7 +110,7 @@ fn similarity(local: Transform) -> Result<Similarity, Outcome> {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(body: &'a FullBody, limits: Option<&'a Limits>) -> Self {
+    pub(super) fn new(body: &'a FullBody, limits: Option<&'a Limits>, reference: Option<&'a [Quat]>) -> Self {
         let (nodes, pulls, origin, base, root_shift, shifts, balance) = Default::default();
         Self {
             body,
@@ -259,7 +123,7 @@ impl<'a> Tree<'a> {
             shifts,
             balance,
             has_all_goals: false,
-            planted_rank: -0.5,
+            reference,
         }
     }
 
@@ -276,24 +140,7 @@ impl<'a> Tree<'a> {
             self.base = self.base.child(&similarity(pose.local(joint))?);
         }
         self.push_node(pose, body.root, None)?;
-        // An avatar's head must follow the headset, even off the ground.
-        if body.settings.root_behaviour != RootBehaviour::Avatar {
-            let highest = tasks.iter().map(|task| task.rank * firmness(task.weight)).fold(0.0, f32::max);
-            self.planted_rank = highest.min(MAX_RANK) + PLANTED_RANK;
-        }
-        // The feet come first, so that they always find room.
-        for &foot in body.feet.iter().filter(|&&foot| body.skeleton.is_above(body.root, foot)) {
-            self.plant(pose, foot, tasks)?;
-        }
-        for (index, task) in tasks.iter_mut().enumerate() {
-            task.outcome = Outcome::Unreachable;
-            if body.skeleton.is_above(body.root, task.joint) {
-                match self.add_task(pose, task, index) {
-                    Err(Outcome::BudgetExhausted) => task.outcome = Outcome::BudgetExhausted,
-                    other => other?,
-                }
-            }
-        }
+        self.add_pulls(pose, tasks)?;
         self.has_all_goals = true;
         if body.settings.balance > 0.0 {
             self.balance = Balance::new(self, pose);
@@ -335,7 +182,10 @@ impl<'a> Tree<'a> {
         let settings = limited.as_ref().unwrap_or(&self.body.joints[joint]);
         let is_pinned = parent.is_none() && self.body.settings.root_behaviour == RootBehaviour::Pinned;
         let moves = !settings.is_excluded && !is_pinned && !self.has_all_goals;
-        let local = if moves { pose.unsolved(joint) } else { pose.local(joint) };
+        let mut local = if moves { pose.unsolved(joint) } else { pose.local(joint) };
+        if let Some(reference) = self.reference.filter(|_| moves) {
+            local.rotation = reference[joint];
+        }
         let (parts, rotation) = (similarity(local)?, Quaternion::from(local.rotation));
         let frame = Quaternion::from(settings.range.limit.frame);
         if parent.is_none() {
@@ -363,12 +213,14 @@ impl<'a> Tree<'a> {
             has_pull: false,
             is_unlimited: settings.is_unlimited,
             bend: if moves { settings.bend.into() } else { zero },
+            route: settings.route,
             frame,
             offset: parent.map_or(zero, |_| above.rotate(parts.translation * scale)),
             neutral: above * neutral,
             to_joint: flip,
             scale: scale * parts.scale,
             animated,
+            preferred: animated,
             angles: animated,
             bounds: Bounds::new(&settings.range, animated),
             stiffness: (settings.stiffness * settings.resistance).into(),
@@ -391,90 +243,6 @@ impl<'a> Tree<'a> {
             None => (zero, turn),
         };
         (self.nodes[index].position, self.nodes[index].rotation) = (position, rotation);
-        Ok(())
-    }
-
-    fn push_pull(&mut self, kind: PullKind, node: usize, firmness: f32, rank: f32) -> &mut Pull {
-        self.nodes[node].has_pull = true;
-        let (zero, Node { position, rotation, .. }) = (Vector::default(), &self.nodes[node]);
-        self.pulls.push(Pull {
-            kind,
-            node,
-            task: None,
-            anchor: None,
-            offset: zero,
-            forward: zero,
-            target: *position,
-            orientation: *rotation,
-            firmness,
-            compliance: FADING_COMPLIANCE * (1.0 - firmness) / firmness.max(1e-9),
-            strength: if rank == 0.0 { 1.0 } else { libm::expf(rank * LOG_RANK_FACTOR) },
-            point: zero,
-            error: zero,
-            previous_error: 0.0,
-            shortfall: 0.0,
-            force: zero,
-            preload: zero,
-            stiffness: 0.0,
-        });
-        let last = self.pulls.len() - 1;
-        &mut self.pulls[last]
-    }
-
-    /// Holds a foot where it is, as far as no goal moves it.
-    fn plant(&mut self, pose: &Pose, foot: usize, tasks: &[Task]) -> Result<(), Outcome> {
-        let node = match self.node(pose, foot) {
-            Err(Outcome::BudgetExhausted) => return Ok(()),
-            other => other?,
-        };
-        let on_foot = || tasks.iter().filter(|task| self.body.skeleton.is_above(foot, task.joint));
-        let free = |task: &Task| 1.0 - firmness(task.weight);
-        let has_own = |wanted| on_foot().any(|task| task.joint == foot && task.kind.pull() == wanted);
-        let held =
-            on_foot().filter(|task| task.kind.pull() == PullKind::Position).map(free).fold(1.0, f32::min);
-        let level = on_foot().map(free).fold(1.0, f32::min);
-        let rank = self.planted_rank;
-        let holds = [(PullKind::Position, held), (PullKind::Orientation, level)];
-        for (kind, firmness) in
-            holds.map(|(kind, firmness)| (kind, if has_own(kind) { 0.0 } else { firmness }))
-        {
-            if firmness > 0.0 {
-                self.push_pull(kind, node, firmness, rank);
-            }
-        }
-        Ok(())
-    }
-
-    fn add_task(&mut self, pose: &Pose, task: &Task, index: usize) -> Result<(), Outcome> {
-        let (body, node) = (self.body, self.node(pose, task.joint)?);
-        let anchor = task.anchor.filter(|&joint| body.skeleton.is_above(body.root, joint));
-        let anchor = anchor.map(|joint| self.node(pose, joint)).transpose()?;
-        let (mut firmness, mut rank) = (firmness(task.weight), task.rank.min(MAX_RANK));
-        if body.feet.contains(&task.joint) && task.kind.pull() != PullKind::Aim {
-            // The goal takes the place of the hold. It starts from where the foot is, so nothing changes at no weight.
-            (firmness, rank) = (1.0, self.planted_rank + (rank + FOOT_RANK - self.planted_rank) * firmness);
-        }
-        let (Node { to_joint, scale, .. }, origin) = (self.nodes[node], self.origin);
-        let (position, rotation) = anchor.map_or((Vector::default(), Quaternion::identity(0.0)), |anchor| {
-            (self.nodes[anchor].position, self.nodes[anchor].rotation)
-        });
-        let on_node = |offset: Vec3| to_joint.rotate(Vector::from(offset) * scale);
-        let place =
-            |point: Vec3| rotation.unrotate((Vector::from(point) - origin) * (1.0 / body.size) - position);
-        let pull = self.push_pull(task.kind.pull(), node, firmness, rank);
-        (pull.task, pull.anchor) = (Some(index as u8), anchor.map(|anchor| anchor as u8));
-        match task.kind {
-            TaskKind::Position { offset, target } => {
-                (pull.offset, pull.target) = (on_node(offset), place(target))
-            }
-            TaskKind::Orientation(target) => {
-                pull.orientation = rotation.conjugate() * Quaternion::from(target) * to_joint.conjugate();
-            }
-            TaskKind::Aim { eye, forward, target } => {
-                (pull.offset, pull.forward, pull.target) =
-                    (on_node(eye), on_node(forward).normalized(), place(target));
-            }
-        }
         Ok(())
     }
 
@@ -525,45 +293,22 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Computes all transforms from the angles, and then the goals' errors.
-    #[inline(never)]
     pub(super) fn update(&mut self) {
+        self.update_nodes(u64::MAX);
+    }
+
+    /// Computes the transforms of the nodes that have a bit from their angles, and then the goals' errors.
+    #[inline(never)]
+    pub(super) fn update_nodes(&mut self, nodes: u64) {
         0f32.outlined(
             #[inline(always)]
             || {
-                for node in 0..self.nodes.len() {
+                for node in (0..self.nodes.len()).filter(|node| nodes >> node & 1 == 1) {
                     self.place(node);
                 }
                 self.measure();
             },
         );
-    }
-
-    /// Computes each goal's effector and error.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn measure(&mut self) {
-        for pull in &mut self.pulls {
-            let (node, mut target, mut orientation) = (&self.nodes[pull.node], pull.target, pull.orientation);
-            if let Some(anchor) = pull.anchor.map(|anchor| &self.nodes[usize::from(anchor)]) {
-                (target, orientation) =
-                    (anchor.position + anchor.rotation.rotate(target), anchor.rotation * orientation);
-            }
-            if pull.kind == PullKind::Orientation {
-                pull.error = node.rotation.turn_to(orientation);
-                continue;
-            }
-            pull.point = node.position + node.rotation.rotate(pull.offset);
-            pull.error = target - pull.point;
-            if pull.kind == PullKind::Aim {
-                pull.error = Quaternion::arc(node.rotation.rotate(pull.forward), pull.error, Vec3::Y.into())
-                    .to_vector();
-            }
-        }
-    }
-
-    /// Whether the animated pose meets every goal, up to rounding.
-    pub(super) fn is_met(&self) -> bool {
-        self.pulls.iter().all(|pull| pull.error.length_squared() < 1e-10)
     }
 
     /// Takes off what an earlier solve has done to its joints.
@@ -604,70 +349,5 @@ impl<'a> Tree<'a> {
             on_change(node.joint, &before, &after);
         }
         true
-    }
-
-    pub(super) fn report(&self, tasks: &mut [Task], has_converged: bool) {
-        for pull in &self.pulls {
-            let Some(task) = pull.task else { continue };
-            let (task, is_position) = (&mut tasks[usize::from(task)], pull.kind == PullKind::Position);
-            let (unit, tolerance) =
-                if is_position { (self.body.size, REACHED[0]) } else { (1.0, REACHED[1]) };
-            task.residual = (task.reach == 1.0).then(|| pull.error.length() * unit);
-            // A goal that is fading gives way on purpose.
-            let miss = (pull.error - pull.force * pull.compliance).length();
-            let mut above = std::iter::successors(Some(&self.nodes[pull.node]), |node| {
-                node.parent.map(|parent| &self.nodes[usize::from(parent)])
-            });
-            let gain = (pull.previous_error - pull.error.length()).abs();
-            let is_final = has_converged || miss * unit > CLEAR_MISS * tolerance && miss > STALLED * gain;
-            let is_too_far = || {
-                let distance = (pull.point + pull.error - self.nodes[0].position).length();
-                is_position && distance > self.length_to(pull.node, pull.offset)
-            };
-            task.outcome = if pull.shortfall * unit > CLEAR_MISS * tolerance {
-                Outcome::Unreachable
-            } else if miss * unit <= tolerance {
-                Outcome::Reached
-            } else if (is_final || !self.root_shifts()) && is_too_far() {
-                Outcome::Unreachable
-            } else if !is_final {
-                Outcome::BudgetExhausted
-            } else if above.any(|node| node.is_at_limit && !self.is_straight(node)) {
-                Outcome::Limited
-            } else {
-                Outcome::Unreachable
-            };
-        }
-    }
-
-    /// Corrects the report for the goals that the speed limit has kept from their targets.
-    pub(super) fn report_held_back(&self, tasks: &mut [Task]) {
-        for pull in &self.pulls {
-            let Some(task) = pull.task.map(|task| &mut tasks[usize::from(task)]) else { continue };
-            let tolerance =
-                if pull.kind == PullKind::Position { REACHED[0] / self.body.size } else { REACHED[1] };
-            task.residual = None;
-            if task.outcome == Outcome::Reached
-                && (pull.error - pull.force * pull.compliance).length() > tolerance
-            {
-                task.outcome = Outcome::Limited;
-            }
-        }
-    }
-
-    /// Whether it is a knee or an elbow at the straight end of its range, which is no limit but the limb's length.
-    fn is_straight(&self, node: &Node) -> bool {
-        let [low, high] = node.bounds.twist;
-        (node.angles.x - 0.5 * (low + high)) * node.bend.x < 0.0
-    }
-}
-
-impl TaskKind {
-    fn pull(&self) -> PullKind {
-        match self {
-            Self::Position { .. } => PullKind::Position,
-            Self::Orientation(_) => PullKind::Orientation,
-            Self::Aim { .. } => PullKind::Aim,
-        }
     }
 }

@@ -120,11 +120,12 @@ static void drivers_follow_the_layers_after_ik(void) {
 
 static void a_cycle_is_an_error(void) {
     set_up("");
-    check_refused(arm.rig, "copy cap sleeve\ncopy sleeve cap", "cycle: 'cap' needs 'sleeve' needs 'cap'");
+    check_refused(arm.rig, "copy cap sleeve\ncopy sleeve cap",
+                  "line 2: driven joints form a cycle: 'cap' needs 'sleeve' needs 'cap'");
     check_refused(arm.rig, "aim elbow hand", "cycle: 'elbow' needs 'elbow'");
     check_refused(arm.rig, "aim strut hand\ncopy shoulder strut",
                   "cycle: 'strut' needs 'shoulder' needs 'strut'");
-    check_refused(arm.rig, "copy cap hand\naim cap knob", "'cap' is driven by more than one");
+    check_refused(arm.rig, "copy cap hand\naim cap knob", "line 2: joint 'cap' is driven by more than one");
     check_refused(arm.rig, "twist hand", "line 1: a twist needs 'onto'");
     check_refused(arm.rig, "pose-driver elbow angle 0 0 1 0 90 blend-shape none",
                   "no blend shape named 'none'");

@@ -71,9 +71,9 @@ static void bodies_have_the_mass_and_inertia_of_their_shapes(void) {
     setup = dress(&man, setup, "ragdoll mass 10\nragdoll-mass Hand 3");
     CHECK(body(1).mass == 3);
     CHECK_NEAR(body(0).mass, 7, 1e-5);
-    check_refused(man.rig, "ragdoll", "given shapes that are on joints");
+    check_refused(man.rig, "\nragdoll", "line 2: a ragdoll must be given shapes that are on joints");
     check_refused(man.rig, "shape a sphere 1 on Hand\nragdoll-mass Elbow 2",
-                  "'Elbow' has a ragdoll-mass, but no shape");
+                  "line 2: joint 'Elbow' has a ragdoll-mass, but no shape");
     destroy_figure(&man);
 }
 

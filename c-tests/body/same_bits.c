@@ -73,12 +73,24 @@ static void every_simd_level_agrees(void) {
     destroy_figure(&plain);
 }
 
-static void a_batch_agrees_with_single_characters(void) {
+// Each character's springs get a clock, a weight and forces of their own.
+static void vary(figure *self, int index) {
+    const ls_vec3 wind = vec3(index % 3, 0, 0);
+    const ls_vec3 down = vec3(0.3, -1, 0);
+    CHECK_OK(ls_constraints_set_spring_forces(self->stack, &wind, index % 4 == 1 ? &down : NULL));
+    CHECK_OK(ls_constraints_suppress_label(self->stack, "springs", index % 7 == 2 ? 0.4F : 0));
+    for (int frame = 0; frame < index % 4; ++frame) {
+        step(self, 0.0013 * index);
+    }
+}
+
+static void compare_a_batch_with_single_characters(void) {
     static ls_mat4 palettes[CROWD][JOINTS];
     figure figures[CROWD];
     ls_character characters[CROWD];
     for (int at = 0; at < CROWD; ++at) {
         figures[at] = create(at, LS_SIMD_AUTO);
+        vary(&figures[at], at);
         ls_character_init(&characters[at], sizeof characters[at]);
         characters[at].rig = model.rig;
         characters[at].from = figures[at].playhead;
@@ -101,6 +113,7 @@ static void a_batch_agrees_with_single_characters(void) {
     }
     for (int at = 0; at < CROWD; ++at) {
         figure alone = create(at, LS_SIMD_AUTO);
+        vary(&alone, at);
         const uint64_t hash = play(&alone, 0, FRAMES);
         CHECK(!characters[at].pose || pose_hash(characters[at].pose) == hash);
         ls_mat4 expected[JOINTS];
@@ -112,6 +125,16 @@ static void a_batch_agrees_with_single_characters(void) {
         destroy_figure(&figures[at]);
     }
     ls_batch_destroy(batch);
+}
+
+static void a_batch_agrees_with_single_characters(void) {
+    compare_a_batch_with_single_characters();
+    // A centre, a box, a collider to stay inside, and a branch.
+    setup = dress(&model, setup,
+                  "shape pack box 0.3 0.3 0.3 on chest at 0 0.2 -0.15\nshape hood sphere 0.3 on head\n"
+                  "spring hair_0 centre chest inertia 0.6 collide pack inside hood\n"
+                  "spring hair_2 tail 0 0 -0.1 centre chest inertia 0.6 collide pack");
+    compare_a_batch_with_single_characters();
 }
 
 static void a_rollback_plays_the_same_frames_again(void) {

@@ -174,19 +174,30 @@ static void run_to(figure *hero, double time, double seconds, double units_per_m
     step(hero, seconds);
 }
 
-static void the_motion_is_the_same_at_any_frame_rate(void) {
+static void run_on_a_bend(figure *hero, double time, double seconds) {
+    run_to(hero, time, seconds, 1);
+}
+
+// It swerves at up to 5 m/s², from the first frame on, while its speed rises and falls.
+static void weave(figure *hero, double time, double seconds) {
+    stand_at(hero, heading(35 * sin(2.5 * time),
+                           vec3(0.8 * (1 - cos(2.5 * time)), 0, 3.5 * time + 0.5 * sin(2 * time))));
+    step(hero, seconds);
+}
+
+static void compare_frame_rates(void (*move)(figure *, double time, double seconds)) {
     static const int frames_in_a_sixth[] = {10, 5, 40, 24};
     figure heroes[COUNT(frames_in_a_sixth)];
     double worst[COUNT(heroes)] = {0};
     for (size_t at = 0; at < COUNT(heroes); ++at) {
         heroes[at] = load_hero("run", "", NULL);
-        run_to(&heroes[at], 0, 0, 1);
+        move(&heroes[at], 0, 0);
     }
     for (int sixth = 0; sixth < 18; ++sixth) {
         for (size_t at = 0; at < COUNT(heroes); ++at) {
             const int frames = frames_in_a_sixth[at];
             for (int frame = 1; frame <= frames; ++frame) {
-                run_to(&heroes[at], (sixth + (double)frame / frames) / 6, 1.0 / (6 * frames), 1);
+                move(&heroes[at], (sixth + (double)frame / frames) / 6, 1.0 / (6 * frames));
             }
             worst[at] = fmax(worst[at], largest_distance(heroes[0].pose, heroes[at].pose));
         }
@@ -197,6 +208,11 @@ static void the_motion_is_the_same_at_any_frame_rate(void) {
     for (size_t at = 0; at < COUNT(heroes); ++at) {
         destroy_figure(&heroes[at]);
     }
+}
+
+static void the_motion_is_the_same_at_any_frame_rate(void) {
+    compare_frame_rates(run_on_a_bend);
+    compare_frame_rates(weave);
 }
 
 static void a_rig_and_a_world_in_centimetres_move_alike(void) {
@@ -247,9 +263,11 @@ static void bad_text_names_its_cause(void) {
     check_refused(rod.rig, "spring rod damping 1 -1", "from 0 to 10000");
     check_refused(rod.rig, "spring rod rate 5", "from 10 to 1000");
     check_refused(rod.rig, "spring twig\nlink chains twig tip",
-                  "spring 'tip': it is linked, but no spring covers it");
+                  "line 2: spring 'tip': it is linked, but no spring covers it");
     check_refused(rod.rig, "spring twig\nspring tip tip 0.1 label other\nlink chains twig tip",
-                  "linked chains must");
+                  "line 3: spring 'tip': linked chains must");
+    check_refused(rod.rig, "spring rod\nspring tip tip 0.1\nlink chains twig tip\n\nlink chains tip twig",
+                  "line 5: spring 'tip': it is linked twice");
     const ls_vec3 zero = vec3(0, 0, 0);
     CHECK_FAILS(ls_constraints_set_spring_forces(rod.stack, &zero, &zero), LS_ERROR_INVALID_ARGUMENT,
                 "gravity");

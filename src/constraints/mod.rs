@@ -72,8 +72,8 @@ pub use hooks::{Arbiter, ChainRequest, ChainSolver, FrameSource, Modifier, PoseM
 pub(crate) use lanes::{LanePose, LaneStack};
 pub use name::Name;
 pub use plan::{ChainKey, Freedom};
-pub(crate) use post_solve::PosedJoints;
 pub use post_solve::ragdoll::{BodyPose, BodySource, BodyState, Ragdoll, RagdollBody, RagdollReport};
+pub(crate) use post_solve::{Corrected, GroupJoints};
 pub(crate) use published::{Neighbours, Published, SchedulerClaim};
 pub use report::{GoalReport, GoalSource};
 pub use root::{Framing, Lens, RootJudge, RootOptions, RootVerdict};

@@ -1,14 +1,15 @@
 //! The solve stage, for a lane group and for one character, with the host's turn before it.
 
 use super::lane_buckets::Member;
-use super::lane_solver::{self, Ankles, Corrected, LaneJoints};
+use super::lane_solver::{self, Ankles};
 use super::stage_group::{Failed, LEGS_IN_GROUP, Probes};
 use super::stages::StageScratch;
 use super::{Actor, Character, Job};
 use crate::asset::Rig;
-use crate::constraints::{Constraints, LaneStack};
+use crate::constraints::{Constraints, Corrected, LaneStack};
 use crate::error::Result;
-use crate::kernel::batch::{LaneGroup, LanePose, WIDEST};
+use crate::kernel::batch::{LanePose, WIDEST};
+use crate::math::lanes::each;
 use crate::math::real::Real;
 use crate::math::{Channel, JointGroup, LANES};
 use crate::pose::Pose;
@@ -106,10 +107,6 @@ impl<A: Actor> Job<'_, A> {
             let outcome = self.actors[member.place as usize].lend(|mut character| {
                 if solved >> lane & 1 == 0 {
                     solve_lane_alone(&mut character, inputs[lane], (&mut lanes.pose, lane), spare)?;
-                } else if let Some(stack) = character.constraints.as_deref_mut().filter(|it| it.has_stages())
-                {
-                    let pose = character.pose.as_deref_mut();
-                    run_stages(stack, pose, (lanes, lane), (&key.rig, corrected), inputs[lane].seconds);
                 } else if let Some(pose) = &mut character.pose {
                     pose.corrected_by_stack(|pose| take_corrections(pose, (&lanes.pose, lane), corrected));
                 }
@@ -269,40 +266,13 @@ fn solve_lane_alone(
     Ok(())
 }
 
-/// Runs the stages that follow the goals, for a member whose goals were solved in its lane.
-#[inline(never)]
-fn run_stages(
-    stack: &mut Constraints,
-    pose: Option<&mut Pose>,
-    (lanes, lane): (&mut LaneGroup, usize),
-    (rig, corrected): (&Rig, &[Corrected]),
-    seconds: Option<f64>,
-) {
-    if let Some(pose) = pose {
-        pose.corrected_by_stack(|pose| {
-            take_corrections(pose, (&lanes.pose, lane), corrected);
-            stack.run_stages_on(pose, seconds);
-        });
-        pose.corrected_joints().for_each(|joint| lanes.pose.set_lane(lane, joint, &pose.local(joint)));
-    } else if let Some(placement) = rig.placement_parts {
-        let level = Some(lanes.level());
-        stack.run_stages(&mut LaneJoints(&mut lanes.pose, lane), placement, level, seconds);
-    }
-}
-
 /// Gives a character's own pose the joints that were corrected in its lane, as a solve of that pose would.
 #[inline]
 fn take_corrections(pose: &mut Pose, (lanes, lane): (&LanePose, usize), corrected: &[Corrected]) {
     for (group, corrected) in corrected.iter().enumerate() {
-        for joint in JointGroup::lanes(corrected.rotations).map(|joint| group * LANES + joint) {
-            pose.correct_channel(joint, Channel::Rotation, lanes.get_lane(lane, joint, Channel::Rotation));
-        }
-        for joint in JointGroup::lanes(corrected.translations).map(|joint| group * LANES + joint) {
-            pose.correct_channel(
-                joint,
-                Channel::Translation,
-                lanes.get_lane(lane, joint, Channel::Translation),
-            );
-        }
+        each!(at in [0, 1, 2] => for joint in JointGroup::lanes(corrected.0[at]) {
+            let (joint, channel) = (group * LANES + joint, Channel::ALL[at]);
+            pose.correct_channel(joint, channel, lanes.get_lane(lane, joint, channel));
+        });
     }
 }

@@ -1,12 +1,12 @@
 //! Takes one lane group through the pose, solve and palette stages, while its poses are in cache.
 
 use super::lane_buckets::{Bucket, BucketKey, MOST_OPS, Member, Slots};
-use super::lane_solver::Corrected;
 use super::palettes::PaletteSink;
 use super::stage_group::{Failed, Probes};
 use super::worker::Failure;
 use super::{Actor, Job};
 use crate::asset::Rig;
+use crate::constraints::Corrected;
 use crate::error::{Error, Result};
 use crate::kernel::batch::{LaneClip, LaneGroup, LanePalettes, LaneTable, LaneWeights, WIDEST};
 use crate::kernel::{Kernels, MatrixScratch};

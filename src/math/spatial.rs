@@ -418,14 +418,6 @@ impl Similarity {
         Self { translation: Vec3::from(matrix.translation).into(), rotation, scale }
     }
 
-    pub(crate) fn inverse(&self) -> Self {
-        Self {
-            translation: self.vector_inside(-self.translation),
-            rotation: self.rotation.conjugate(),
-            scale: 1.0 / self.scale,
-        }
-    }
-
     /// With the place and rotation of [`affine::without_scale`], and the largest of its scales.
     pub(crate) fn nearest_to(matrix: &Affine3A) -> Self {
         let is_mirror = Vec3::from(matrix.x_axis.cross(matrix.y_axis)).dot(matrix.z_axis.into()) < 0.0;

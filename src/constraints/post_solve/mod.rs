@@ -10,13 +10,14 @@ pub(super) mod ragdoll;
 pub(super) mod springs;
 mod stack;
 
-pub(crate) use joints::PosedJoints;
+use joints::PosedJoints;
+pub(crate) use joints::{Corrected, GroupJoints};
 
 use super::fade::Fade;
 use super::labels::Labels;
 use super::{Name, SetupParts};
 use crate::asset::{Rig, Skeleton};
-use crate::error::{Error, Result, require_fraction, require_non_negative};
+use crate::error::{Error, Result, require, require_fraction, require_non_negative};
 use crate::math::spatial::Similarity;
 use crate::record::{self, Reader, Writer};
 use drivers::{Driver, DriverState, Drivers};
@@ -55,13 +56,31 @@ impl Fading {
     }
 }
 
+/// The line of the statement that a part comes from. It is zero for a part of a base setup.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Line(pub(super) usize);
+
+impl Line {
+    fn error(self, reason: impl std::fmt::Display) -> Error {
+        Error::InvalidSetup(if self.0 == 0 {
+            reason.to_string()
+        } else {
+            format!("line {}: {reason}", self.0)
+        })
+    }
+
+    fn require(self, holds: bool, what: &'static str, expected: &'static str) -> Result<()> {
+        require(holds, what, expected).map_err(|error| self.error(error))
+    }
+}
+
 /// What a setup's text says about the stages.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StageParts {
     pub(super) springs: Vec<Spring>,
     pub(super) links: Vec<Link>,
     pub(super) planes: Vec<Plane>,
-    pub(super) drivers: Vec<Driver>,
+    pub(super) drivers: Vec<(Driver, Line)>,
     pub(super) driver_fading: Option<Fading>,
     pub(super) ragdoll: Option<RagdollSettings>,
     /// The skeleton that the text was read for, unless it says nothing.
@@ -81,15 +100,29 @@ impl StageParts {
         if fits { Ok(()) } else { Err(Error::WrongRig { what: "set of springs, drivers and ragdoll" }) }
     }
 
+    /// Its parts as a base has them. Their lines are not those of the text that is being read.
+    pub(super) fn without_lines(&self) -> Self {
+        let mut parts = self.clone();
+        let springs = parts.springs.iter_mut().map(|spring| &mut spring.line);
+        let links = parts.links.iter_mut().map(|link| &mut link.line);
+        let drivers = parts.drivers.iter_mut().map(|(_, line)| line);
+        let ragdoll = parts.ragdoll.iter_mut().flat_map(|ragdoll| {
+            ragdoll.masses.iter_mut().map(|(_, _, line)| line).chain([&mut ragdoll.line])
+        });
+        springs.chain(links).chain(drivers).chain(ragdoll).for_each(|line| *line = Line::default());
+        parts
+    }
+
     pub(super) fn inherit(&mut self, base: &Self) {
         use super::setup::merge;
+        let base = base.without_lines();
         merge(&mut self.springs, &base.springs, |a, b| a.root == b.root);
         merge(&mut self.links, &base.links, |a, b| a.roots[0] == b.roots[0]);
         merge(&mut self.planes, &base.planes, |a, b| a.name == b.name);
-        merge(&mut self.drivers, &base.drivers, Driver::replaces);
+        merge(&mut self.drivers, &base.drivers, |a, b| a.0.replaces(&b.0));
         self.driver_fading = self.driver_fading.or(base.driver_fading);
-        self.ragdoll = self.ragdoll.take().or_else(|| base.ragdoll.clone());
-        self.skeleton = self.skeleton.take().or_else(|| base.skeleton.clone());
+        self.ragdoll = self.ragdoll.take().or(base.ragdoll);
+        self.skeleton = self.skeleton.take().or(base.skeleton);
     }
 }
 
@@ -194,19 +227,32 @@ impl StageState {
         state
     }
 
+    /// Runs the ragdoll and the driven joints. Says whether the ragdoll holds the body in the world.
     #[inline]
-    fn run(&mut self, stages: &Stages, pose: &mut dyn PosedJoints, frame: &StageFrame) {
+    fn run_before_springs(
+        &mut self,
+        stages: &Stages,
+        pose: &mut dyn PosedJoints,
+        frame: &StageFrame,
+    ) -> bool {
         if let Some((state, ragdoll)) = self.ragdoll.as_mut().zip(stages.ragdoll.as_ref()) {
             state.run(ragdoll, pose, frame);
         }
         if let Some((state, drivers)) = self.drivers.as_mut().zip(stages.drivers.as_ref()) {
             state.run(drivers, pose, frame);
         }
-        let is_held = self.ragdoll.as_ref().is_some_and(RagdollState::holds_root);
-        for (state, system) in self.springs.iter_mut().zip(&stages.springs) {
-            state.run(system, pose, frame, &self.forces, is_held);
-        }
         self.has_run = true;
+        self.ragdoll.as_ref().is_some_and(RagdollState::holds_root)
+    }
+
+    #[inline]
+    fn run(&mut self, stages: &Stages, pose: &mut dyn PosedJoints, frame: &StageFrame) {
+        let is_held = self.run_before_springs(stages, pose, frame);
+        for (state, system) in self.springs.iter_mut().zip(&stages.springs) {
+            if let Some(advance) = state.begin(system, pose, (frame, &self.forces), is_held) {
+                state.finish_alone(system, pose, (frame, &self.forces), advance);
+            }
+        }
     }
 
     /// The animation has jumped.
@@ -238,7 +284,7 @@ impl StageState {
 
     #[inline(never)]
     pub(super) fn prefetch(&self) {
-        self.springs.iter().for_each(SpringState::prefetch);
+        crate::kernel::prefetch(&self.springs[..]);
     }
 
     fn write(&self, stages: &Stages, writer: &mut Writer) {

@@ -1,14 +1,16 @@
 //! The stack's calls for the stages.
 
 use super::ragdoll::{BodyPose, BodySource, BodyState, Ragdoll, RagdollReport, RagdollState};
-use super::springs::SpringForces;
-use super::{PosedJoints, StageFrame, StageState, Stages};
+use super::springs::{self, Member, SpringForces};
+use super::{GroupJoints, StageFrame, StageState, Stages};
 use crate::asset::Rig;
-use crate::constraints::Constraints;
+use crate::constraints::{Constraints, LaneStack};
 use crate::error::{Error, Result, require, require_non_negative, room_for};
+use crate::kernel::batch::WIDEST;
 use crate::math::spatial::Similarity;
 use crate::pose::Pose;
 use crate::record::{Reader, Writer};
+use arrayvec::ArrayVec;
 use fearless_simd::Level;
 use glam::Vec3;
 
@@ -48,7 +50,9 @@ impl Constraints {
     pub(crate) fn run_stages_on(&mut self, pose: &mut Pose, seconds: Option<f64>) {
         if self.stage_state.as_ref().is_some_and(|state| !state.is_deferred) {
             let (placement, simd) = (placement_of(pose.rig()), pose.simd_token());
-            self.run_stages(pose, placement, simd, seconds);
+            if let Some((stages, state, frame)) = self.start_stages(placement, simd, seconds) {
+                state.run(stages, pose, &frame);
+            }
         }
     }
 
@@ -70,24 +74,58 @@ impl Constraints {
     }
 
     /// Without `seconds`, the last frame is repeated.
-    #[inline(never)]
-    pub(crate) fn run_stages(
+    fn start_stages(
         &mut self,
-        pose: &mut dyn PosedJoints,
         placement: Similarity,
         simd: Option<Level>,
         seconds: Option<f64>,
-    ) {
+    ) -> Option<(&Stages, &mut StageState, StageFrame<'_>)> {
         let (world, seconds) = (Similarity::of_rigid(&self.placement()), seconds.unwrap_or(0.0));
-        let stages = self.setup.as_ref().and_then(|setup| setup.stages.as_ref());
-        let Some((stages, state)) = stages.zip(self.stage_state.as_deref_mut()) else { return };
+        let (stages, state) = (self.setup.as_ref()?.stages.as_ref()?, self.stage_state.as_deref_mut()?);
         let fade_seconds = if state.has_run { seconds as f32 } else { f32::INFINITY };
         let (skeleton, lod, labels) = (&**self.rig.skeleton(), self.progress.lod, &self.labels);
-        state.run(
+        Some((
             stages,
-            pose,
-            &StageFrame { skeleton, placement, world, seconds, fade_seconds, lod, labels, simd },
-        );
+            state,
+            StageFrame { skeleton, placement, world, seconds, fade_seconds, lod, labels, simd },
+        ))
+    }
+
+    /// Runs the stages of the stacks whose goals have been solved in a lane group. Those with one setup step their
+    /// springs together.
+    #[inline(never)]
+    pub(crate) fn run_stages_together(
+        stacks: &mut [LaneStack],
+        rig: &Rig,
+        pose: &mut GroupJoints,
+        level: Level,
+    ) {
+        let mut waiting = ArrayVec::<_, WIDEST>::new();
+        for LaneStack { stack, lane, seconds, .. } in stacks.iter_mut().filter(|it| it.stack.has_stages()) {
+            if let Some((stages, state, frame)) = stack.start_stages(placement_of(rig), Some(level), *seconds)
+            {
+                let is_held = state.run_before_springs(stages, &mut pose.lane(*lane), &frame);
+                waiting.push((stages, state, frame, *lane, is_held));
+            }
+        }
+        while let Some(&(stages, ..)) = waiting.first() {
+            for (at, system) in stages.springs.iter().enumerate() {
+                let mut members = ArrayVec::new();
+                for (_, state, frame, lane, is_held) in
+                    waiting.iter_mut().filter(|it| std::ptr::eq(it.0, stages))
+                {
+                    let (state, forces, lane) = (&mut state.springs[at], &state.forces, *lane);
+                    state.prefetch(system);
+                    if let Some(advance) =
+                        state.begin(system, &mut pose.lane(lane), (frame, forces), *is_held)
+                    {
+                        members.push(Member { lane, state, frame, forces, advance });
+                    }
+                }
+                springs::run_together(system, &mut members, (pose, level));
+            }
+            waiting.retain(|it| !std::ptr::eq(it.0, stages));
+        }
     }
 
     pub(in crate::constraints) fn write_stages(&self, writer: &mut Writer) {

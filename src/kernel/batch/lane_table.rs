@@ -50,3 +50,53 @@ impl LaneTable {
         }
     }
 }
+
+/// Fills each square with a register of floats from each lane's own list, a float to a register. The first are at `at`,
+/// and the others follow `stride` apart. A lane whose list is too short gives zeros.
+#[inline(never)]
+pub(crate) fn read_squares<S: Simd>(
+    simd: S,
+    lists: &[&mut [f32]; WIDEST],
+    (at, stride): (usize, usize),
+    squares: &mut [[Wide<S>; WIDEST]],
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for (square, at) in squares.iter_mut().zip((at..).step_by(stride)) {
+                let width = Wide::<S>::LEN;
+                let lanes = each_lane!(lane => match lists[lane % width].get(at..at + width) {
+                    Some(floats) => Wide::<S>::from_slice(simd, floats),
+                    None => Wide::<S>::splat(simd, 0.0),
+                });
+                let floats = transposed(simd, lanes);
+                each_lane!(float => if float < width { square[float] = floats[float] });
+            }
+        },
+    )
+}
+
+/// The other way, for the lanes that have a bit in `wanted`.
+#[inline(never)]
+pub(crate) fn write_squares<S: Simd>(
+    simd: S,
+    squares: &[[Wide<S>; WIDEST]],
+    lists: &mut [&mut [f32]; WIDEST],
+    (at, stride): (usize, usize),
+    wanted: u32,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for (square, at) in squares.iter().zip((at..).step_by(stride)) {
+                let width = Wide::<S>::LEN;
+                let lanes = transposed(simd, each_lane!(float => square[float % width]));
+                each_lane!(lane => if lane < width && wanted >> lane & 1 == 1
+                    && let Some(floats) = lists[lane].get_mut(at..at + width)
+                {
+                    lanes[lane].store_slice(floats);
+                });
+            }
+        },
+    )
+}

@@ -15,7 +15,7 @@ mod square;
 mod transpose;
 mod walk;
 
-pub(crate) use lane_table::{LaneTable, MAX_FIELDS};
+pub(crate) use lane_table::{LaneTable, MAX_FIELDS, read_squares, write_squares};
 pub(crate) use pose::LanePose;
 
 use super::{Kernels, Row};

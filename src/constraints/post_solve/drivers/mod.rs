@@ -28,7 +28,7 @@ pub(super) struct Drivers {
 
 impl Drivers {
     pub(super) fn new(rig: &Rig, parts: &StageParts) -> Result<Self> {
-        let shape = |driver: &Driver| match driver {
+        let shape = |(driver, _): &(Driver, _)| match driver {
             Driver::Pose { output: Output::BlendShape(shape), .. } => Some(*shape),
             _ => None,
         };

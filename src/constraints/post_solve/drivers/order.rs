@@ -2,7 +2,8 @@
 
 use super::Driver;
 use crate::asset::Skeleton;
-use crate::error::{Error, Result, require};
+use crate::constraints::post_solve::Line;
+use crate::error::Result;
 
 const MAX_DRIVERS: usize = 1024;
 
@@ -30,19 +31,21 @@ impl Driver {
 }
 
 /// Drivers that do not depend on each other keep their order.
-pub(super) fn sorted(drivers: &[Driver], skeleton: &Skeleton) -> Result<Box<[Driver]>> {
-    require(drivers.len() <= MAX_DRIVERS, "the number of drivers", "at most 1024")?;
+pub(super) fn sorted(statements: &[(Driver, Line)], skeleton: &Skeleton) -> Result<Box<[Driver]>> {
+    if let Some((_, line)) = statements.get(MAX_DRIVERS) {
+        return Err(line.error("the number of drivers must be at most 1024"));
+    }
+    let (drivers, lines): (Vec<_>, Vec<_>) = statements.iter().map(|(driver, line)| (driver, line.0)).unzip();
     let mut setter = vec![None; skeleton.joint_count()];
     for (at, driver) in drivers.iter().enumerate().filter(|(_, driver)| !driver.adds()) {
         if let Some(joint) = driver.joints().find(|&joint| setter[joint].replace(at).is_some()) {
             let name = skeleton.short_name(joint);
-            return Err(Error::InvalidSetup(format!(
-                "joint '{name}' is driven by more than one twist, copy or aim"
-            )));
+            return Err(Line(lines[at])
+                .error(format!("joint '{name}' is driven by more than one twist, copy or aim")));
         }
     }
     let needs = |later: usize, earlier: usize| {
-        let (driver, other) = (&drivers[later], &drivers[earlier]);
+        let (driver, other) = (drivers[later], drivers[earlier]);
         let adds_to_it = driver.adds() && driver.joints().any(|joint| setter[joint] == Some(earlier));
         let mut changed = other.joints().chain(other.carried().filter(|_| later != earlier));
         adds_to_it || changed.any(|joint| driver.reads(joint, skeleton))
@@ -71,10 +74,10 @@ pub(super) fn sorted(drivers: &[Driver], skeleton: &Skeleton) -> Result<Box<[Dri
                     .chain([(next, 0)])
                     .filter_map(|(at, _)| drivers[at].joints().next());
                 let names: Vec<_> = cycle.map(|joint| format!("'{}'", skeleton.short_name(joint))).collect();
-                return Err(Error::InvalidSetup(format!(
-                    "driven joints form a cycle: {}",
-                    names.join(" needs ")
-                )));
+                let last_line = path[start..].iter().map(|&(at, _)| lines[at]).max().unwrap_or(0);
+                return Err(
+                    Line(last_line).error(format!("driven joints form a cycle: {}", names.join(" needs ")))
+                );
             }
             path.push((next, 0));
         }

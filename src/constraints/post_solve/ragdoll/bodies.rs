@@ -2,9 +2,9 @@
 
 use super::mass::MassProperties;
 use crate::asset::Rig;
-use crate::constraints::post_solve::Fading;
+use crate::constraints::post_solve::{Fading, Line};
 use crate::constraints::{SetupParts, Shape};
-use crate::error::{Error, Result, require};
+use crate::error::Result;
 use crate::ik::{FullBody, JointLimit, Range};
 use crate::math::spatial::{Quaternion, Similarity, Vector};
 use crate::math::{quat, rotation};
@@ -19,10 +19,11 @@ pub(super) const MAX_LINKS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(in crate::constraints) struct RagdollSettings {
+    pub(in crate::constraints) line: Line,
     /// Of all bodies together, in kilograms. By default it follows from their volume.
     pub(in crate::constraints) mass: Option<f32>,
     /// Joints whose bodies have masses of their own.
-    pub(in crate::constraints) masses: Vec<(usize, f32)>,
+    pub(in crate::constraints) masses: Vec<(usize, f32, Line)>,
     /// The names or tags of its shapes. Empty for all that are on joints.
     pub(in crate::constraints) shapes: Vec<String>,
     pub(in crate::constraints) fading: Fading,
@@ -30,7 +31,13 @@ pub(in crate::constraints) struct RagdollSettings {
 
 impl Default for RagdollSettings {
     fn default() -> Self {
-        Self { mass: None, masses: Vec::new(), shapes: Vec::new(), fading: Fading::labelled("ragdoll") }
+        Self {
+            line: Line::default(),
+            mass: None,
+            masses: Vec::new(),
+            shapes: Vec::new(),
+            fading: Fading::labelled("ragdoll"),
+        }
     }
 }
 
@@ -111,13 +118,13 @@ impl Ragdoll {
             shape.joint.into_iter().for_each(|joint| shapes[joint].push(shape));
         }
         let joints: Vec<usize> = (0..rest.len()).filter(|&joint| !shapes[joint].is_empty()).collect();
-        require(!joints.is_empty(), "a ragdoll", "given shapes that are on joints")?;
+        settings.line.require(!joints.is_empty(), "a ragdoll", "given shapes that are on joints")?;
         let guess = FullBody::new(rig, &Default::default())?;
 
         let (mut bodies, mut mounts, mut neutrals) = (Vec::new(), Vec::new(), Vec::new());
         for &joint in &joints {
             let (mut body, mount) = body(joint, &shapes[joint], rest[joint].scale);
-            require(
+            settings.line.require(
                 body.mass.is_normal() && body.inertia.is_finite(),
                 "each body of a ragdoll",
                 "of a finite size above zero",
@@ -150,7 +157,7 @@ impl Ragdoll {
         }
         settings.spread_mass(&mut bodies, rig)?;
         Ok(Self {
-            links: links(rig, &bodies)?,
+            links: links(rig, &bodies, settings.line)?,
             upright: rest[joints[0]].rotation * mounts[0].rotation,
             belly: guess.belly(),
             bodies: bodies.into(),
@@ -212,20 +219,18 @@ fn body(joint: usize, shapes: &[&Shape], scale: f32) -> (RagdollBody, Similarity
 impl RagdollSettings {
     /// Bodies without masses of their own share the rest of the whole by their volumes.
     fn spread_mass(&self, bodies: &mut [RagdollBody], rig: &Rig) -> Result<()> {
-        if let Some(&(joint, _)) =
-            self.masses.iter().find(|(joint, _)| bodies.iter().all(|body| body.joint != *joint))
+        if let Some(&(joint, _, line)) =
+            self.masses.iter().find(|(joint, ..)| bodies.iter().all(|body| body.joint != *joint))
         {
             let name = rig.skeleton().short_name(joint);
-            return Err(Error::InvalidSetup(format!(
-                "joint '{name}' has a ragdoll-mass, but no shape of the ragdoll"
-            )));
+            return Err(line.error(format!("joint '{name}' has a ragdoll-mass, but no shape of the ragdoll")));
         }
         let given = |body: &RagdollBody| {
-            self.masses.iter().find(|(joint, _)| *joint == body.joint).map(|given| given.1)
+            self.masses.iter().find(|(joint, ..)| *joint == body.joint).map(|given| given.1)
         };
         let others: f32 = bodies.iter().filter(|body| given(body).is_none()).map(|body| body.mass).sum();
         let left = self.mass.map_or(others, |whole| whole - bodies.iter().filter_map(given).sum::<f32>());
-        require(
+        self.line.require(
             left > 0.0 || others == 0.0,
             "a ragdoll's mass",
             "more than the masses that are given to its bodies",
@@ -238,13 +243,13 @@ impl RagdollSettings {
     }
 }
 
-fn links(rig: &Rig, bodies: &[RagdollBody]) -> Result<Box<[Link]>> {
+fn links(rig: &Rig, bodies: &[RagdollBody], line: Line) -> Result<Box<[Link]>> {
     let (skeleton, mut links) = (rig.skeleton(), Vec::<Link>::new());
     for (index, body) in bodies.iter().enumerate() {
         let find = |links: &[Link], joint: usize| links.iter().position(|link| link.joint == joint);
         let missing: Vec<usize> =
             skeleton.lineage(body.joint).take_while(|&joint| find(&links, joint).is_none()).collect();
-        require(
+        line.require(
             links.len() + missing.len() <= MAX_LINKS,
             "the number of a ragdoll's joints, with all above them,",
             "at most 256",

@@ -4,14 +4,16 @@
 //! between two steps takes the next one on trial, with an extrapolated pose, and shows a blend of the two. So the
 //! motion is the same at any frame rate, and does not lag.
 
+use super::chains::Alone;
 use super::layout::SpringSystem;
-use super::step::{Particle, Step, StepKind, show};
+use super::past::Past;
+use super::path::{Path, curved};
+use super::scene::Step;
+use super::step::StepKind;
 use crate::constraints::fade::Fade;
 use crate::constraints::post_solve::{PosedJoints, StageFrame, read_into};
 use crate::error::{Result, require, require_finite};
-use crate::kernel::prefetch;
-use crate::math::LANES;
-use crate::math::fields::{FieldRow, Fields, OneLane};
+use crate::math::real::Real;
 use crate::math::spatial::{Quaternion, Similarity, Vector};
 use crate::record::{Reader, Writer};
 use glam::Vec3;
@@ -25,6 +27,10 @@ const LONGEST_FRAME: f64 = 0.2;
 const REPLACED: [f32; 2] = [0.25, 0.99];
 /// The steps in which the body passes from its rest pose to the present one at a start, and those that follow.
 const SETTLING: [u32; 2] = [16, 24];
+/// One frame does not show how the character accelerates. So that all frame rates from 30 Hz up start alike, none
+/// feels an acceleration for these seconds, unless it changes the velocity in one step by these metres a second.
+const UNFELT_SECONDS: f32 = 1.0 / 30.0;
+const FELT_CHANGE: [f32; 2] = [0.6, 1.2];
 
 /// What the host says about the world.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -44,25 +50,19 @@ impl SpringForces {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-enum Phase {
-    #[default]
-    Stopped,
-    /// It is at rest, and takes on the body's velocity in its first step.
-    Settled,
-    Running,
-}
-
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Clock {
     fade: Fade,
-    phase: Phase,
+    is_running: bool,
+    /// The steps since it came to rest, as far as they fit.
+    steps: u8,
     /// The time since the last step, in steps.
     elapsed: f64,
     /// The world transform at the last step.
     world: Similarity,
     /// The [`Step::drift`] of the last step, which is taken to go on through a teleport.
     drift: Similarity,
+    path: Path,
 }
 
 #[derive(Debug)]
@@ -71,20 +71,20 @@ pub(in crate::constraints::post_solve) struct SpringState {
     pub(super) past: Past,
 }
 
-/// What the last step has left.
-#[derive(Debug)]
-pub(super) struct Past {
-    /// The carriers' local transforms, and the centre in character space.
-    pub(super) carriers: Box<[Similarity]>,
-    pub(super) centre: Similarity,
-    pub(super) particles: Box<[[FieldRow; Particle::ROWS]]>,
+/// A frame whose steps are being taken.
+#[derive(Clone, Copy)]
+pub(in crate::constraints::post_solve) struct Advance {
+    weight: f32,
+    /// The world transform has jumped under a ragdoll, and the next step is the one that sees it.
+    has_jumped: bool,
+    is_jumping: bool,
+    /// The character's, in the world: linear and angular.
+    acceleration: [Vector; 2],
 }
 
 impl SpringState {
     pub(in crate::constraints::post_solve) fn new(system: &SpringSystem) -> Self {
-        let carriers = vec![Similarity::default(); system.carriers.len()].into();
-        let particles = vec![[FieldRow::default(); Particle::ROWS]; system.parameters.len()].into();
-        Self { clock: Clock::default(), past: Past { carriers, centre: Similarity::default(), particles } }
+        Self { clock: Clock::default(), past: Past::new(system) }
     }
 
     pub(in crate::constraints::post_solve) fn weight(&self) -> f32 {
@@ -92,164 +92,147 @@ impl SpringState {
     }
 
     pub(in crate::constraints::post_solve) fn restart(&mut self) {
-        self.clock.phase = Phase::Stopped;
+        self.clock.is_running = false;
     }
 
     pub(in crate::constraints::post_solve) fn shift_origin(&mut self, origin: Vec3) {
-        self.clock.world.translation = self.clock.world.translation - origin.into();
+        for world in [&mut self.clock.world, &mut self.clock.path.world] {
+            world.translation = world.translation - origin.into();
+        }
     }
 
-    pub(in crate::constraints::post_solve) fn prefetch(&self) {
-        prefetch(&self.past.carriers[..]);
-        prefetch(&self.past.particles[0]);
-    }
-
-    /// `is_held` says that a ragdoll holds the body in the world.
-    pub(in crate::constraints::post_solve) fn run(
+    /// Starts a frame. Returns `None` if that leaves no step to take. `is_held` says that a ragdoll holds the body in
+    /// the world.
+    pub(in crate::constraints::post_solve) fn begin(
         &mut self,
         system: &SpringSystem,
         pose: &mut dyn PosedJoints,
-        frame: &StageFrame,
-        forces: &SpringForces,
+        (frame, forces): (&StageFrame, &SpringForces),
         is_held: bool,
-    ) {
+    ) -> Option<Advance> {
         let weight = system.fading.follow(&mut self.clock.fade, frame);
         if weight == 0.0 {
-            return self.restart();
-        }
-        let identity = Quaternion::identity(0.0);
-        let step = Step {
-            kind: StepKind::Moving,
-            share: 1.0,
-            trial: None,
-            shown_weight: None,
-            drift: Similarity { translation: Vector::default(), rotation: identity, scale: 1.0 },
-            wind: Vector::default(),
-            tilt: None,
-            placement: frame.placement,
-            simd: frame.simd,
-        };
-        let is_mirrored = (self.clock.world.scale < 0.0) != (frame.world.scale < 0.0);
-        let is_sound = if self.clock.phase == Phase::Stopped || is_mirrored {
-            self.settle(system, pose, frame, step.in_world(&frame.world, forces), weight)
-        } else {
-            self.advance(system, pose, (frame, forces, is_held), step, weight)
-        };
-        if !is_sound {
             self.restart();
+            return None;
+        }
+        let is_mirrored = (self.clock.world.scale < 0.0) != (frame.world.scale < 0.0);
+        if !self.clock.is_running || is_mirrored {
+            self.clock.is_running = self.settle(system, pose, (frame, forces), weight);
+            return None;
+        }
+        let advance = self.clock.add_frame(f64::from(system.rate), frame, is_held, weight);
+        if self.clock.elapsed <= ON_A_STEP {
+            Alone { system, past: &mut self.past, pose, frame }.show(weight);
+            return None;
+        }
+        Some(advance)
+    }
+
+    /// Takes the frame's remaining steps.
+    pub(in crate::constraints::post_solve) fn finish_alone(
+        &mut self,
+        system: &SpringSystem,
+        pose: &mut dyn PosedJoints,
+        (frame, forces): (&StageFrame, &SpringForces),
+        mut advance: Advance,
+    ) {
+        loop {
+            let step = self.next_step(system, &mut advance, frame, forces);
+            self.clock.is_running =
+                Alone { system, past: &mut self.past, pose, frame }.take(&step, StepKind::Moving);
+            if step.weight > 0.0 {
+                return;
+            }
         }
     }
 
-    /// Brings the springs to rest on the pose. Coming from the rest pose keeps a raised leg inside its skirt.
+    /// Brings the springs to rest on the pose, and says whether that is finite. Coming from the rest pose keeps a raised
+    /// leg inside its skirt.
     #[cold]
     fn settle(
         &mut self,
         system: &SpringSystem,
         pose: &mut dyn PosedJoints,
-        frame: &StageFrame,
-        step: Step,
+        (frame, forces): (&StageFrame, &SpringForces),
         weight: f32,
     ) -> bool {
         for (past, &(joint, _)) in self.past.carriers.iter_mut().zip(&system.carriers) {
             *past = Similarity::of_local(&frame.skeleton.rest_pose()[joint]);
         }
-        self.clock = Clock {
-            phase: Phase::Settled,
-            elapsed: 0.0,
-            world: frame.world,
-            drift: step.drift,
-            ..self.clock
-        };
+        let drift =
+            Similarity { translation: Vector::default(), rotation: Quaternion::identity(0.0), scale: 1.0 };
+        let (world, path) = (frame.world, Path::starting_at(frame.world));
+        self.clock = Clock { steps: 0, elapsed: 0.0, world, drift, path, ..self.clock };
+        let (step, mut alone) =
+            (forces.in_space(&world), Alone { system, past: &mut self.past, pose, frame });
         let (count, mut is_sound) = (SETTLING[0] + SETTLING[1], true);
         for index in 0..count {
             let kind = if index == 0 { StepKind::Starting } else { StepKind::Settling };
             let share = 1.0 / SETTLING[0].saturating_sub(index).max(1) as f32;
-            is_sound = Step { kind, share, shown_weight: (index + 1 == count).then_some(weight), ..step }
-                .take(system, &mut self.past, pose);
+            let weight = if index + 1 == count { weight } else { 0.0 };
+            is_sound = alone.take(&Step { share, weight, drift, ..step }, kind);
         }
         is_sound
     }
 
-    /// Says whether the result is finite.
-    fn advance(
+    /// Moves the clock past a step, unless it is a trial. The frame's last step has a weight.
+    pub(super) fn next_step(
         &mut self,
         system: &SpringSystem,
-        pose: &mut dyn PosedJoints,
-        (frame, forces, is_held): (&StageFrame, &SpringForces, bool),
-        step: Step,
-        weight: f32,
-    ) -> bool {
-        let (clock, rate) = (&mut self.clock, f64::from(system.rate));
-        clock.elapsed += frame.seconds.min(1e6) * rate;
-        let distance = (frame.world.translation - clock.world.translation).length();
-        let moved = distance / frame.world.scale.abs();
-        // Where the transform jumps under a ragdoll, the pose jumps the other way. The two cannot be interpolated apart.
-        let has_turned = clock.world.rotation.dot(frame.world.rotation).abs() < REPLACED[1];
-        let mut is_replaced = is_held && (moved > REPLACED[0] || has_turned);
-        let most = (LONGEST_FRAME * rate).ceil() + 1.0;
-        if !is_replaced && frame.is_teleport(distance, clock.elapsed / rate) {
-            // The character arrives at the speed that it had, or the springs would feel it stop for a step.
-            clock.elapsed = clock.elapsed.min(most);
-            let (Similarity { translation, rotation, .. }, steps) = (clock.drift, clock.elapsed as f32);
-            let rotation = Quaternion::from_vector(rotation.to_vector() * steps);
-            clock.world =
-                frame.world.child(&Similarity { translation: translation * steps, rotation, scale: 1.0 });
+        advance: &mut Advance,
+        frame: &StageFrame,
+        forces: &SpringForces,
+    ) -> Step {
+        let (clock, rate) = (&mut self.clock, system.rate);
+        let is_trial = clock.elapsed < 1.0 - ON_A_STEP;
+        let is_last = clock.elapsed <= 1.0 + ON_A_STEP;
+        let is_at_frame = is_last && !is_trial || std::mem::take(&mut advance.is_jumping);
+        let (mut share, mut world) = (1.0, frame.world);
+        // Small differences of positions keep their digits far from the origin.
+        let mut moved = frame.world.translation - clock.world.translation;
+        if !is_at_frame {
+            share = (1.0 / clock.elapsed) as f32;
+            let straight = Similarity { translation: moved * share, ..clock.world.towards(&world, share) };
+            world = curved(straight, advance.acceleration, 1.0 / rate, (clock.elapsed as f32 - 1.0) / rate);
+            (moved, world.translation) = (world.translation, clock.world.translation + world.translation);
         }
-        let has_jumped = is_replaced;
-        if is_replaced {
-            clock.elapsed = clock.elapsed.min(most);
-        } else if clock.elapsed > most {
-            // The character is carried over the rest of the way, so that its speed stays what it is.
-            clock.world = clock.world.towards(&frame.world, (1.0 - most / clock.elapsed) as f32);
-            clock.elapsed = most;
+        let drift = Similarity {
+            translation: world.vector_inside(-moved),
+            rotation: (world.rotation.conjugate() * clock.world.rotation).renormalized(),
+            scale: 1.0,
+        };
+        let mut step = Step {
+            share,
+            trial: if is_trial { clock.elapsed as f32 } else { 0.0 },
+            weight: if is_last { advance.weight } else { 0.0 },
+            is_joining: share.flag(clock.steps == 0),
+            drift,
+            ..forces.in_space(&world)
+        };
+        if clock.steps > 0 && f32::from(clock.steps) < UNFELT_SECONDS * rate + 0.99 {
+            // A turn counts at a metre from the origin.
+            let turn = (drift.rotation.xyz - clock.drift.rotation.xyz).length() * 2.0;
+            let change = ((drift.translation - clock.drift.translation).length() + turn) * rate;
+            step.last_drift = clock.drift.towards(&drift, change.smooth_step(FELT_CHANGE[0], FELT_CHANGE[1]));
+            step.has_unfelt_change = 1.0;
         }
-        if clock.elapsed <= ON_A_STEP {
-            show(system, &self.past, pose, weight);
-            return true;
+        if !is_trial {
+            (clock.steps, clock.elapsed, clock.world) =
+                (clock.steps.saturating_add(1), clock.elapsed - 1.0, world);
+            clock.drift = if advance.has_jumped { clock.drift } else { drift };
         }
-        loop {
-            let is_trial = clock.elapsed < 1.0 - ON_A_STEP;
-            let is_last = clock.elapsed <= 1.0 + ON_A_STEP;
-            let share = if is_last && !is_trial || std::mem::take(&mut is_replaced) {
-                1.0
-            } else {
-                (1.0 / clock.elapsed) as f32
-            };
-            let world = clock.world.towards(&frame.world, share);
-            let drift = Similarity {
-                translation: world.vector_inside((clock.world.translation - frame.world.translation) * share),
-                rotation: (world.rotation.conjugate() * clock.world.rotation).renormalized(),
-                scale: 1.0,
-            };
-            let step = Step {
-                kind: if clock.phase == Phase::Settled { StepKind::Joining } else { StepKind::Moving },
-                share,
-                trial: is_trial.then_some(clock.elapsed as f32),
-                shown_weight: is_last.then_some(weight),
-                drift,
-                ..step.in_world(&world, forces)
-            };
-            let is_sound = step.take(system, &mut self.past, pose);
-            if !is_trial {
-                (clock.phase, clock.elapsed, clock.world) = (Phase::Running, clock.elapsed - 1.0, world);
-                clock.drift = if has_jumped { clock.drift } else { drift };
-            }
-            if is_last {
-                return is_sound;
-            }
-        }
+        step
     }
 
-    /// Spare lanes are left out, since their values depend on the SIMD level.
+    pub(in crate::constraints::post_solve) fn prefetch(&self, system: &SpringSystem) {
+        self.past.prefetch(system);
+    }
+
     pub(in crate::constraints::post_solve) fn write(&self, system: &SpringSystem, writer: &mut Writer) {
-        writer.put(&(&self.clock, &self.past.centre));
-        self.past.carriers.iter().for_each(|carrier| writer.put(carrier));
-        for (block, lane) in system.lanes() {
-            writer.put(&Particle::load(OneLane(lane), &self.past.particles[block]));
-        }
+        writer.put(&self.clock);
+        self.past.write(system, writer);
     }
 
-    /// Values that are not finite need no check, because they make the system start again.
     pub(in crate::constraints::post_solve) fn read(
         &mut self,
         system: &SpringSystem,
@@ -258,32 +241,46 @@ impl SpringState {
     ) -> Result<()> {
         let is_valid = |clock: &Clock| clock.fade.is_valid() && (-1.0..=1.0).contains(&clock.elapsed);
         read_into(&mut self.clock, (reader, is_dry_run), is_valid)?;
-        for place in std::iter::once(&mut self.past.centre).chain(&mut self.past.carriers) {
-            read_into(place, (reader, is_dry_run), |_| true)?;
-        }
-        for (block, lane) in system.lanes() {
-            let particle: Particle = reader.take()?;
-            if !is_dry_run {
-                particle.store(OneLane(lane), &mut self.past.particles[block]);
-            }
-        }
-        Ok(())
+        self.past.read(system, reader, is_dry_run)
     }
 }
 
-impl SpringSystem {
-    /// The block and the lane of each joint.
-    fn lanes(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.rows().flat_map(|row| (0..row.joints.len()).map(|lane| (row.first_block + lane / LANES, lane)))
+impl Clock {
+    fn add_frame(&mut self, rate: f64, frame: &StageFrame, is_held: bool, weight: f32) -> Advance {
+        self.elapsed += frame.seconds.min(1e6) * rate;
+        let distance = (frame.world.translation - self.world.translation).length();
+        let moved = distance / frame.world.scale.abs();
+        // Where the transform jumps under a ragdoll, the pose jumps the other way. The two cannot be interpolated apart.
+        let has_turned = self.world.rotation.dot(frame.world.rotation).abs() < REPLACED[1];
+        let has_jumped = is_held && (moved > REPLACED[0] || has_turned);
+        let most = (LONGEST_FRAME * rate).ceil() + 1.0;
+        if has_jumped {
+            self.elapsed = self.elapsed.min(most);
+        } else if frame.is_teleport(distance, self.elapsed / rate) {
+            // The character arrives at the speed that it had, or the springs would feel it stop for a step.
+            self.elapsed = self.elapsed.min(most);
+            let (Similarity { translation, rotation, .. }, steps) = (self.drift, self.elapsed as f32);
+            let rotation = Quaternion::from_vector(rotation.to_vector() * steps);
+            self.world =
+                frame.world.child(&Similarity { translation: translation * steps, rotation, scale: 1.0 });
+        } else if self.elapsed > most {
+            // The character is carried over the rest of the way, so that its speed stays what it is.
+            self.world = self.world.towards(&frame.world, (1.0 - most / self.elapsed) as f32);
+            self.elapsed = most;
+        }
+        let acceleration = self.path.follow(&frame.world, frame.seconds as f32);
+        Advance { weight, has_jumped, is_jumping: has_jumped, acceleration }
     }
 }
 
-impl Step {
-    /// With the host's forces in the space of a character that stands so.
-    fn in_world(self, world: &Similarity, forces: &SpringForces) -> Self {
-        let tilt = |down: Vec3| {
-            Quaternion::arc(Vec3::NEG_Y.into(), world.vector_inside(down.into()).normalized(), Vec3::X.into())
-        };
-        Self { wind: world.vector_inside(forces.wind.into()), tilt: forces.down.map(tilt), ..self }
+impl SpringForces {
+    /// A step that has only these, in the space of a character that stands so.
+    fn in_space(&self, world: &Similarity) -> Step {
+        let mut step = Step { wind: world.vector_inside(self.wind.into()), ..Step::default() };
+        if let Some(down) = self.down {
+            let down = world.vector_inside(down.into()).normalized();
+            (step.has_tilt, step.tilt) = (1.0, Quaternion::arc(Vec3::NEG_Y.into(), down, Vec3::X.into()));
+        }
+        step
     }
 }

@@ -1,4 +1,4 @@
-//! Arranges a setup's springs in SIMD lanes.
+//! Arranges a setup's springs in rows.
 //!
 //! Springs with the same rate, centre and fading form a system. Its chains are grouped in bundles, with a chain in each
 //! lane and the longest first. A row is the joints at one depth of a bundle. A branch starts a chain in a later bundle.
@@ -8,8 +8,8 @@ use super::parts::{Extent, Spring, sample};
 use super::step::Parameters;
 use crate::asset::{Rig, Skeleton};
 use crate::constraints::SetupParts;
-use crate::constraints::post_solve::Fading;
-use crate::error::{Error, Result, require};
+use crate::constraints::post_solve::{Fading, Line};
+use crate::error::{Error, Result};
 use crate::math::fields::{FieldRow, Fields, OneLane};
 use crate::math::real::Real;
 use crate::math::spatial::{Similarity, Vector};
@@ -43,6 +43,15 @@ pub(in crate::constraints::post_solve) struct SpringSystem {
     pub(super) bundles: Box<[Bundle]>,
     /// Those of each block of each row.
     pub(super) parameters: Box<[[FieldRow; Parameters::ROWS]]>,
+    pub(super) frame_count: usize,
+    pub(super) joint_count: usize,
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        allow(dead_code, reason = "only x86 has two widths to choose from")
+    )]
+    pub(super) widest_row: usize,
+    /// The floats that its state has for each field: those of the joints, and room for a register past each row.
+    pub(super) stride: usize,
 }
 
 #[derive(Debug)]
@@ -57,6 +66,8 @@ pub(super) struct Row {
     /// By lane.
     pub(super) joints: Box<[u16]>,
     pub(super) first_block: usize,
+    /// The number of joints in the rows before it.
+    pub(super) first_joint: usize,
     pub(super) contacts: Box<[Contact]>,
     /// For each lane, the lanes on its two sides, or itself. Empty if the row has no links.
     pub(super) neighbours: Box<[[u8; 2]]>,
@@ -88,8 +99,8 @@ struct Bone<'a> {
 
 type SystemKey = (Fading, f32, Option<usize>);
 
-fn invalid(skeleton: &Skeleton, joint: usize, reason: &str) -> Error {
-    Error::InvalidSetup(format!("spring '{}': {reason}", skeleton.short_name(joint)))
+fn invalid(line: Line, skeleton: &Skeleton, joint: usize, reason: &str) -> Error {
+    line.error(format!("spring '{}': {reason}", skeleton.short_name(joint)))
 }
 
 /// Each joint's bone. A later statement replaces an earlier one's.
@@ -139,14 +150,16 @@ pub(in crate::constraints::post_solve) fn systems(
     if parts.stages.springs.is_empty() && links.is_empty() {
         return Ok(Box::default());
     }
-    require(parts.stages.springs.len() <= MAX_SPRINGS, "the number of springs", "at most 4096")?;
+    if let Some(spring) = parts.stages.springs.get(MAX_SPRINGS) {
+        return Err(spring.line.error("the number of springs must be at most 4096"));
+    }
     let rest: Vec<_> = rig.placed_rest().iter().map(Similarity::nearest_to).collect();
     let (all, mut is_linked) = (bones(skeleton, &rest, &parts.stages.springs), vec![false; rest.len()]);
-    for &root in links.iter().flat_map(|link| &link.roots) {
+    for (line, &root) in links.iter().flat_map(|link| link.roots.iter().map(|root| (link.line, root))) {
         if all[root].is_none() {
-            return Err(invalid(skeleton, root, "it is linked, but no spring covers it"));
+            return Err(invalid(line, skeleton, root, "it is linked, but no spring covers it"));
         } else if std::mem::replace(&mut is_linked[root], true) {
-            return Err(invalid(skeleton, root, "it is linked twice"));
+            return Err(invalid(line, skeleton, root, "it is linked twice"));
         }
     }
     let key = |joint: usize| {
@@ -170,6 +183,7 @@ pub(in crate::constraints::post_solve) fn systems(
                 frames: Vec::new(),
                 colliders: Vec::new(),
                 parameters: Vec::new(),
+                joint_count: 0,
             };
             systems.push(builder.build()?);
         }
@@ -199,6 +213,7 @@ struct Builder<'a> {
     /// Indices into the setup's shapes, followed by its planes.
     colliders: Vec<usize>,
     parameters: Vec<[FieldRow; Parameters::ROWS]>,
+    joint_count: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -206,6 +221,7 @@ impl<'a> Builder<'a> {
         self.bridge_gaps();
         let (bundles, (fading, rate, centre)) = (self.bundles(self.chains())?, self.key);
         let first = bundles[0][0].joints[0];
+        let line = self.bones[first].map_or(Line::default(), |bone| bone.spring.line);
         for bone in self.bones.iter().flatten() {
             self.colliders.extend(self.contacts(bone).into_iter().map(|(collider, _)| collider));
             sort::by(&mut self.colliders, Ord::cmp);
@@ -213,6 +229,7 @@ impl<'a> Builder<'a> {
         }
         if self.colliders.len() > MAX_COLLIDERS {
             return Err(invalid(
+                line,
                 self.skeleton,
                 first,
                 "it and the springs beside it have more than 128 colliders",
@@ -237,15 +254,22 @@ impl<'a> Builder<'a> {
         let colliders =
             colliders.into_iter().map(|(joint, form)| (joint.map(|_| self.frame(joint)), form)).collect();
         let centre = centre.map(|_| self.frame(centre));
-        let bundles = bundles.iter().map(|chains| self.bundle(chains, &parents)).collect();
+        let bundles: Box<[Bundle]> = bundles.iter().map(|chains| self.bundle(chains, &parents)).collect();
         if self.frames.len() >= MAX_FRAMES {
             return Err(invalid(
+                line,
                 self.skeleton,
                 first,
                 "more than 255 joints carry it, the springs beside it and their colliders",
             ));
         }
+        let rows = || bundles.iter().flat_map(|bundle| &bundle.rows);
+        let end = rows().map(|row| row.first_joint + row.joints.len().next_multiple_of(LANES)).max();
         Ok(SpringSystem {
+            frame_count: self.frames.len() + 1,
+            joint_count: self.joint_count,
+            widest_row: rows().map(|row| row.joints.len()).max().unwrap_or(0),
+            stride: end.unwrap_or(0).next_multiple_of(LANES),
             fading,
             rate,
             centre,
@@ -315,7 +339,8 @@ impl<'a> Builder<'a> {
                     |chain: &Chain| group.first().is_none_or(|first| first.generation == chain.generation);
                 let found = chains.iter().position(|chain| chain.joints[0] == root && is_alike(chain));
                 let reason = "linked chains must hang alike, and have the same rate, centre, weight, label, LOD and ease";
-                let chain = chains.remove(found.ok_or_else(|| invalid(self.skeleton, root, reason))?);
+                let chain =
+                    chains.remove(found.ok_or_else(|| invalid(link.line, self.skeleton, root, reason))?);
                 let round = |end: Option<&usize>| end.copied().filter(|_| link.is_loop && roots.len() > 2);
                 let before = at.checked_sub(1).map(|at| roots[at]).or(round(roots.last()));
                 let neighbours = [before, roots.get(at + 1).copied().or(round(roots.first()))];
@@ -400,8 +425,17 @@ impl<'a> Builder<'a> {
         }
         let forks: Box<[usize]> = (0..joints.len()).filter(|&lane| parents.contains(&joints[lane])).collect();
         self.frames.extend(forks.iter().map(|&lane| joints[lane]));
+        let first_joint = self.joint_count;
+        self.joint_count += joints.len();
         let joints = joints.iter().map(|&joint| joint as u16).collect();
-        Row { joints, first_block, contacts: contacts.into(), neighbours: neighbours.into(), forks }
+        Row {
+            joints,
+            first_block,
+            first_joint,
+            contacts: contacts.into(),
+            neighbours: neighbours.into(),
+            forks,
+        }
     }
 }
 

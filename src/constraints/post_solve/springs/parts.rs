@@ -2,7 +2,7 @@
 
 use crate::asset::Skeleton;
 use crate::constraints::Shape;
-use crate::constraints::post_solve::Fading;
+use crate::constraints::post_solve::{Fading, Line};
 use crate::error::{Result, require};
 use glam::Vec3;
 
@@ -22,6 +22,7 @@ pub(in crate::constraints) type Profile = Vec<f32>;
 
 #[derive(Clone, Debug)]
 pub(in crate::constraints) struct Spring {
+    pub(in crate::constraints) line: Line,
     pub(in crate::constraints) root: usize,
     pub(in crate::constraints) extent: Extent,
     /// The metres of bone that a joint without children gets.
@@ -51,8 +52,9 @@ pub(in crate::constraints) struct Spring {
 }
 
 impl Spring {
-    pub(in crate::constraints) fn new(root: usize) -> Self {
+    pub(in crate::constraints) fn new(root: usize, line: Line) -> Self {
         Self {
+            line,
             root,
             extent: Extent::Subtree,
             tip: 0.0,
@@ -118,6 +120,7 @@ pub(super) fn sample(profile: &[f32], along: f32) -> f32 {
 /// Chains that lie side by side, as in a skirt or a cape.
 #[derive(Clone, Debug)]
 pub(in crate::constraints) struct Link {
+    pub(in crate::constraints) line: Line,
     /// At least two.
     pub(in crate::constraints) roots: Vec<usize>,
     /// The last chain is linked to the first.

@@ -3,8 +3,8 @@
 use super::body::axis;
 use super::springs::{FADING, fading_option};
 use super::{Parser, angle, error_text, list, turn};
-use crate::constraints::post_solve::Fading;
 use crate::constraints::post_solve::drivers::{Driver, Output, PoseReader, TwistJoint};
+use crate::constraints::post_solve::{Fading, Line};
 use crate::math::{Transform, affine, quat, rotation};
 use crate::sort;
 use crate::words::{Parsed, Words, options, vector};
@@ -33,7 +33,7 @@ impl Parser<'_> {
             .ok_or_else(|| "the joint has no bone to take an axis from: give its 'axis'".into())
     }
 
-    pub(super) fn twist(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn twist(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let (source, mut axis, mut about, mut shares) = (self.joint(words)?, None, None, Vec::new());
         options(words, &["axis", "about", "onto"], |option, words| {
             match option {
@@ -61,18 +61,18 @@ impl Parser<'_> {
             carried: skeleton.lineage(source).find(|&child| skeleton.parent(child) == Some(joint)),
         };
         let joints = shares.into_iter().map(joint).collect();
-        self.parts.stages.drivers.push(Driver::Twist { source, axis, joints });
+        self.parts.stages.drivers.push((Driver::Twist { source, axis, joints }, Line(line)));
         Ok(())
     }
 
-    pub(super) fn copy(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn copy(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let (joint, source) = (self.joint(words)?, self.joint(words)?);
         let share = if words.accept("share") { share(words)? } else { 1.0 };
-        self.parts.stages.drivers.push(Driver::Copy { joint, source, share });
+        self.parts.stages.drivers.push((Driver::Copy { joint, source, share }, Line(line)));
         Ok(())
     }
 
-    pub(super) fn aim(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn aim(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let (joint, target, mut axis, mut offset, mut own_share) =
             (self.joint(words)?, self.joint(words)?, None, Vec3::ZERO, 1.0);
         options(words, &["axis", "at", "share"], |option, words| {
@@ -90,11 +90,14 @@ impl Parser<'_> {
         let axis = axis
             .or_else(at_rest)
             .ok_or("the target is at the joint in the rest pose: give the 'axis' that aims")?;
-        self.parts.stages.drivers.push(Driver::Aim { joint, target, offset, axis, share: own_share });
+        self.parts
+            .stages
+            .drivers
+            .push((Driver::Aim { joint, target, offset, axis, share: own_share }, Line(line)));
         Ok(())
     }
 
-    pub(super) fn pose_driver(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn pose_driver(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let source = self.joint(words)?;
         let reader = match words.one_of(&[("angle", true), ("cone", false)])? {
             true => PoseReader::Angle { axis: unit(words)?, from: angle(words)?, to: angle(words)? },
@@ -132,7 +135,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        self.parts.stages.drivers.push(Driver::Pose { source, reader, output, weight });
+        self.parts.stages.drivers.push((Driver::Pose { source, reader, output, weight }, Line(line)));
         Ok(())
     }
 

@@ -97,7 +97,7 @@ impl Setup {
             ..SetupParts::default()
         };
         (parts.stages.ragdoll, parts.stages.driver_fading) =
-            (base.stages.ragdoll.clone(), base.stages.driver_fading);
+            (base.stages.without_lines().ragdoll, base.stages.driver_fading);
         let mut parser = Parser {
             rig,
             rest: RestPose::new(rig),

@@ -2,6 +2,7 @@
 
 use super::springs::{FADING, fading_option};
 use super::{Parser, list};
+use crate::constraints::post_solve::Line;
 use crate::words::{Parsed, Words, options};
 
 fn mass(words: &mut Words) -> Parsed<f32> {
@@ -13,6 +14,7 @@ fn mass(words: &mut Words) -> Parsed<f32> {
 impl Parser<'_> {
     pub(super) fn ragdoll(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let ragdoll = self.parts.stages.ragdoll.get_or_insert_default();
+        ragdoll.line = Line(line);
         options(words, &[&["mass", "shapes"][..], &FADING].concat(), |option, words| {
             match option {
                 "mass" => ragdoll.mass = Some(mass(words)?),
@@ -26,12 +28,15 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn ragdoll_mass(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn ragdoll_mass(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
         let (joint, mass) = (self.joint(words)?, mass(words)?);
         self.once("ragdoll-mass", self.rig.skeleton().joint_path(joint).unwrap_or_default())?;
-        let masses = &mut self.parts.stages.ragdoll.get_or_insert_default().masses;
-        masses.retain(|(inherited, _)| *inherited != joint);
-        masses.push((joint, mass));
+        let ragdoll = self.parts.stages.ragdoll.get_or_insert_default();
+        if ragdoll.line.0 == 0 {
+            ragdoll.line = Line(line);
+        }
+        ragdoll.masses.retain(|(inherited, ..)| *inherited != joint);
+        ragdoll.masses.push((joint, mass, Line(line)));
         Ok(())
     }
 }

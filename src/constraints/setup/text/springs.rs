@@ -2,8 +2,8 @@
 
 use super::body::axis;
 use super::{Parser, error_text, length, list};
-use crate::constraints::post_solve::Fading;
 use crate::constraints::post_solve::springs::{Extent, Link, Plane, Spring};
+use crate::constraints::post_solve::{Fading, Line};
 use crate::words::{Parsed, Words, options, vector};
 use glam::Vec3;
 
@@ -47,7 +47,7 @@ impl Parser<'_> {
             "rate",
             "collide",
         ];
-        let mut spring = Spring::new(self.joint(words)?);
+        let mut spring = Spring::new(self.joint(words)?, Line(line));
         self.once("spring", self.rig.skeleton().joint_path(spring.root).unwrap_or_default())?;
         options(words, &[&OPTIONS[..], &FADING].concat(), |option, words| {
             match option {
@@ -81,8 +81,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn link(&mut self, words: &mut Words) -> Parsed<()> {
-        let mut link = Link { roots: Vec::new(), is_loop: false, stretch: 1.5 };
+    pub(super) fn link(&mut self, words: &mut Words, line: usize) -> Parsed<()> {
+        let mut link = Link { line: Line(line), roots: Vec::new(), is_loop: false, stretch: 1.5 };
         options(words, &["loop", "stretch", "chains"], |option, words| {
             match option {
                 "loop" => link.is_loop = true,

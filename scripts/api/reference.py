@@ -71,6 +71,8 @@ def entries(header: Header) -> list[str]:
 
 
 def page(sections: list[Section]) -> str:
-    rows = [[f"[{s.title}](#{s.title.lower().replace(' ', '-')})", s.summary] for s in sections]
+    rows = [
+        [f"[{s.title}](#{s.title.lower().replace(',', '').replace(' ', '-')})", s.summary] for s in sections
+    ]
     bodies = ["\n".join([f"## {s.title}\n", s.summary + "\n", *entries(s.declarations)]) for s in sections]
     return "\n".join([INTRODUCTION, table(["Section", "Covers"], rows), *bodies])

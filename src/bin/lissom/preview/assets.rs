@@ -95,14 +95,14 @@ impl<'a> Documents<'a> {
             let own = cook.rig.documents().iter().filter(|document| document.kind == kind);
             let own = own
                 .map(|document| Document { name: document.name.to_string(), file: file_of(&document.name) });
-            // An avatar's springs lie beneath any other setup.
-            let (mut found, own): (Vec<_>, Vec<_>) =
-                own.partition(|it| it.name == "vrm" && it.file.is_none());
-            if !given.is_empty() {
-                found.extend(given.iter().map(from_file));
-            } else if !own.is_empty() {
-                found.extend(own.into_iter().take(if kind == DocumentKind::Setup { 1 } else { usize::MAX }));
-            } else if !has_extension(input, "cook") {
+            // As in a game, only the first setup counts. `--setup` goes on top of it, and `--graph` replaces the graphs.
+            let kept = match kind {
+                DocumentKind::Setup => 1,
+                _ if given.is_empty() => usize::MAX,
+                _ => 0,
+            };
+            let mut found: Vec<_> = own.take(kept).chain(given.iter().map(from_file)).collect();
+            if given.is_empty() && !has_extension(input, "cook") && found.iter().all(|it| it.name == "vrm") {
                 let beside = input.with_extension(kind.name());
                 found.extend(beside.exists().then(|| from_file(&beside)));
                 watched.push(beside);

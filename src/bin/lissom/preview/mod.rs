@@ -46,7 +46,7 @@ pub struct Arguments {
     /// A graph's text file; may be repeated [default: the project's, or FILE with the extension .graph]
     #[arg(long = "graph", value_name = "FILE")]
     graphs: Vec<PathBuf>,
-    /// A setup file; each further one goes on top of those before [default: the project's first, or FILE with the
+    /// A setup file, on top of the project's first and of those before [default: without a project, FILE with the
     /// extension .setup]
     #[arg(long = "setup", value_name = "FILE")]
     setups: Vec<PathBuf>,

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub struct Capture {
     animator: Animator,
     pose: Pose,
-    checkpoints: Vec<Vec<u8>>,
+    checkpoints: Vec<Box<[u8]>>,
     first_tick: u64,
     log: Vec<LoggedEvent>,
     units_per_metre: f32,
@@ -31,9 +31,7 @@ impl Capture {
         let mut steps = Vec::new();
         let problem = loop {
             log.extend(events(&animator, first_tick + checkpoints.len() as u64));
-            let mut saved = checkpoint(&animator, None)?;
-            saved.shrink_to_fit();
-            checkpoints.push(saved);
+            checkpoints.push(checkpoint(&animator, None)?.into());
             let before = animator.current_state(0)?.time;
             match replay.step(&mut animator) {
                 Ok(true) => steps.push(animator.current_state(0)?.time - before),

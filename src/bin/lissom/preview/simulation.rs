@@ -25,7 +25,7 @@ const SWAP_SECONDS: f64 = 0.15;
 struct Tick {
     number: u64,
     snapshot: Snapshot,
-    checkpoint: Vec<u8>,
+    checkpoint: Box<[u8]>,
     controller: Controller,
     handles: Vec<Handle>,
     ground: Ground,
@@ -192,7 +192,7 @@ impl Simulation {
         self.history.push_back(Tick {
             number: self.tick,
             snapshot,
-            checkpoint: checkpoint(&self.animator, Some(&self.stack))?,
+            checkpoint: checkpoint(&self.animator, Some(&self.stack))?.into(),
             controller: self.controller,
             handles: self.handles.clone(),
             ground: self.ground,

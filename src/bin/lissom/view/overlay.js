@@ -4,9 +4,9 @@ import { project } from "./maths.js";
 
 /** @typedef {{ name: string, parent: number | null }} Joint */
 
-/** Gives a canvas as many pixels as it covers. @param {HTMLCanvasElement} canvas */
-export function fitCanvas(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map(side => Math.round(side * devicePixelRatio));
+/** Gives a canvas as many pixels as it covers, or a share of them along each side. @param {HTMLCanvasElement} canvas */
+export function fitCanvas(canvas, share = 1) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map(side => Math.round(side * devicePixelRatio * share));
   if (canvas.width !== width || canvas.height !== height) {
     Object.assign(canvas, { width, height });
   }

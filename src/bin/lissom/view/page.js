@@ -45,7 +45,7 @@ function drawSkeleton() {
 }
 
 function draw() {
-  document.querySelectorAll("canvas").forEach(fitCanvas);
+  document.querySelectorAll("canvas").forEach(canvas => fitCanvas(canvas));
   pose(state.phase);
   const meshes = rig.meshes.map(({ posed, posedNormals, triangles }, index) =>
     ({ positions: posed, normals: posedNormals, triangles, colour: MESH_COLOURS[index % MESH_COLOURS.length] }));

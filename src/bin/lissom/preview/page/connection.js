@@ -11,6 +11,8 @@ export const shared = {
   /** Whether to ask for a frame though nothing plays, and whether to draw the last one again. */
   needsFrame: true,
   needsDrawing: true,
+  /** Whether the next capture is one that the user has asked for, and not one that a reload has replayed. */
+  expectsCapture: true,
 };
 
 const messages = new EventTarget();

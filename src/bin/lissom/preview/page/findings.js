@@ -18,6 +18,8 @@ on("assets", () => {
 
 on("recording", recording => {
   excerpt = recording.is_capture ? null : recording;
+  // It may be about a body of another size.
+  findingsView.camera.pivot = null;
   if (!excerpt) {
     choose($("findings"), -1);
   }

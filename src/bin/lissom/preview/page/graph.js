@@ -54,6 +54,7 @@ export async function openCapture(file) {
     toast(`${file.name} is larger than 64 MB. Open it with --capture.`, true);
   } else if (file) {
     const bytes = await file.arrayBuffer();
+    shared.expectsCapture = true;
     send({ type: "name_capture", name: file.name });
     send(bytes);
   }

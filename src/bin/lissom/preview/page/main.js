@@ -9,13 +9,13 @@ import { STEERING_KEYS, driveView, driver, grabHandle, nextGround } from "./driv
 import { findingsView } from "./findings.js";
 import { graphView, openCapture, restart } from "./graph.js";
 import { retargetingView } from "./retargeting.js";
-import { showRange, showTransport, step } from "./transport.js";
+import { liveClock, showRange, showTransport, step } from "./transport.js";
 import { drawFrame, hasWebGl } from "./viewport.js";
 
 const VIEWS = { clips: clipsView, graph: graphView, drive: driveView, retargeting: retargetingView, findings: findingsView };
 const VIEW_NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
 /** A page that was hidden or busy for longer does not catch up. */
-const LONGEST_STEP_SECONDS = 0.5;
+const LONGEST_STEP_SECONDS = 1;
 
 const page = {
   name: VIEW_NAMES[0],
@@ -31,6 +31,7 @@ const page = {
 };
 
 const currentView = () => VIEWS[page.name];
+const isLive = () => currentView().clock() === liveClock;
 
 function discardFrame() {
   Object.assign(page, { frame: null, isWanted: false });
@@ -122,7 +123,10 @@ on("assets", assets => {
   showView(isFirst ? VIEW_NAMES.find(name => location.hash === `#${name}`) ?? usual : page.name);
 });
 
-on("recording", ({ is_capture }) => showView(is_capture ? "graph" : "findings"));
+on("recording", ({ is_capture }) => {
+  showView(is_capture && shared.expectsCapture ? "graph" : page.name);
+  shared.expectsCapture &&= !is_capture;
+});
 
 on("status", ({ progress, problem }) => {
   const text = progress ? `${progress.stage} ${progress.subject}` : problem ? "Error" : shared.assets ? "Up to date" : "Starting";
@@ -168,10 +172,10 @@ const SHORTCUTS = {
   "k": () => $("show-skeleton").click(),
   "o": () => page.name === "clips" && $("onion-skins").click(),
   "e": () => page.name === "clips" && copyEventLine(),
-  "j": () => { driver.jumps = page.name === "drive" || page.name === "graph"; },
-  "g": nextGround,
-  "t": () => $("strafe").click(),
-  "r": restart,
+  "j": () => { driver.jumps = isLive(); },
+  "g": () => isLive() && nextGround(),
+  "t": () => isLive() && $("strafe").click(),
+  "r": () => isLive() && restart(),
   "/": () => [...document.querySelectorAll("input")].find(box => box.type === "search" && box.checkVisibility())?.select(),
   "?": () => $("shortcuts").togglePopover(),
 };

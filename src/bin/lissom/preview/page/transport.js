@@ -6,6 +6,8 @@ import { on, send, shared } from "./connection.js";
 import { setText } from "./dom.js";
 
 const TICKS_PER_SECOND = 60;
+/** In one request. */
+const MAX_TICKS = 255;
 
 export const playbackSpeed = () => Number($("playback-speed", "select").value);
 
@@ -89,7 +91,7 @@ class LiveClock extends Clock {
 
   /** The ticks to ask for now, and the seconds in each. */
   takeTicks() {
-    const ticks = Math.max(0, Math.round(this.due));
+    const ticks = clamp(Math.round(this.due), 0, MAX_TICKS);
     Object.assign(this, { due: this.due - ticks, isSeeking: false });
     return { ticks, seconds: playbackSpeed() / TICKS_PER_SECOND };
   }

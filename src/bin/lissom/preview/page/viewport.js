@@ -112,7 +112,15 @@ function drawGizmos(overlay, frame) {
     byColour.set(colour, pairs);
   }
   byColour.forEach((pairs, colour) => overlay.lines(pairs, colour, 1.5));
-  frame.labels.forEach(([point, text]) => overlay.label(point, text));
+  // A label that would cover an earlier one is left out, until the camera comes closer.
+  const taken = /** @type {number[][]} */ ([]);
+  for (const [point, text] of frame.labels) {
+    const place = overlay.onScreen(point);
+    if (place && taken.every(([x, y]) => Math.abs(x - place[0]) > 80 || Math.abs(y - place[1]) > 14)) {
+      taken.push(place);
+      overlay.label(point, text);
+    }
+  }
 }
 
 /** Rings a joint and names it. @param {Overlay} overlay @param {number[]} point @param {string} name */
@@ -122,10 +130,23 @@ export function markJoint(overlay, point, name) {
   overlay.label(point, name);
 }
 
+/** The mean time between pictures of a view that plays, and when the last was drawn. */
+const pace = { milliseconds: 0, last: 0, isSlow: false };
+
+/** While a view plays on a machine that cannot keep up, such as one without a GPU, meshes get fewer pixels. @param {View} view */
+function resolution(view) {
+  const now = performance.now(), isPlaying = !!view.clock()?.isPlaying;
+  pace.milliseconds += isPlaying && pace.last ? (Math.min(now - pace.last, 200) - pace.milliseconds) / 8 : 0;
+  pace.last = isPlaying ? now : 0;
+  pace.isSlow = pace.milliseconds > (pace.isSlow ? 20 : 70);
+  return isPlaying && pace.isSlow ? 0.5 : 1;
+}
+
 /** @param {View} view @param {Frame} frame */
 export function drawFrame(view, frame) {
   const joints = shared.assets?.joints ?? [];
-  document.querySelectorAll("canvas").forEach(fitCanvas);
+  fitCanvas($("solid", "canvas"), resolution(view));
+  fitCanvas($("overlay", "canvas"));
   solids?.draw(view.camera, solidsOf(frame, joints, view.sourceJoints?.() ?? []), frame.terrain);
   const overlay = new Overlay($("overlay", "canvas"), view.camera);
   if ($("show-skeleton", "input").checked || !solids) {

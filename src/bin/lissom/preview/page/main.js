@@ -9,7 +9,7 @@ import { STEERING_KEYS, driveView, driver, grabHandle, nextGround } from "./driv
 import { findingsView } from "./findings.js";
 import { graphView, openCapture, restart } from "./graph.js";
 import { retargetingView } from "./retargeting.js";
-import { liveClock, showRange, showTransport, step } from "./transport.js";
+import { liveClock, showTransport, step } from "./transport.js";
 import { drawFrame, hasWebGl } from "./viewport.js";
 
 const VIEWS = { clips: clipsView, graph: graphView, drive: driveView, retargeting: retargetingView, findings: findingsView };
@@ -64,7 +64,7 @@ function animate(now) {
     if (clock?.isPlaying || shared.needsFrame) {
       Object.assign(page, { isWaiting: true, isWanted: true });
       send({ type: "frame", of: view.subject(), gizmos: view.gizmos?.() ?? [] });
-      showRange(clock);
+      showTransport(clock);
     }
   }
   if (frame && shared.needsDrawing) {
@@ -79,9 +79,10 @@ on("frame", frame => {
     page.frame = frame;
     currentView().show(frame);
     shared.needsDrawing = true;
-    // While a seek is on its way, the bar stays where the user has put it.
+    // The label names the frame that is shown, so it waits while a seek or a pause is on its way.
     if (!shared.needsFrame) {
       showTransport(currentView().clock());
+      setText($("position"), currentView().clock()?.label() ?? "");
     }
   }
 });

@@ -119,12 +119,6 @@ on("recording", ({ ticks: [first, position, last], tick_seconds }) => {
 export function showTransport(clock) {
   $("transport", "fieldset").disabled = !clock;
   setText($("play"), clock?.isPlaying ? "Pause" : "Play");
-  setText($("position"), clock?.label() ?? "");
-  showRange(clock);
-}
-
-/** @param {Clock | null} clock */
-export function showRange(clock) {
   Object.assign($("scrub", "input"), { min: clock?.first ?? 0, max: Math.ceil(clock?.last ?? 0), value: clock?.position ?? 0 });
 }
 

@@ -101,6 +101,36 @@ static void a_contact_passes_through_its_states_with_hysteresis(void) {
     destroy_figure(&body);
 }
 
+// A knee that is bent by 70 degrees lifts the foot far above `release_height`.
+static void a_fed_foot_that_the_animation_has_lifted_rises_gradually(void) {
+    figure body = mannequin_with_setup(NULL, "", NULL);
+    const char *const joints[] = {"thigh_l", "shin_l", "foot_l"};
+    const double degrees[] = {-35, 70, -35};
+    const double standing = height_of(&body, "foot_l");
+    ls_ground_hit hit;
+    ls_ground_hit_init(&hit, sizeof hit);
+    CHECK_OK(ls_constraints_settle(body.stack));
+    double last = standing;
+    for (int frame = 0; frame < 200; ++frame) {
+        animate(&body, 0);
+        for (size_t at = 0; at < COUNT(joints); ++at) {
+            ls_transform bent = local_transform(body.pose, joint_named(body.rig, joints[at]));
+            bent.rotation = turn(1, 0, 0, degrees[at]);
+            CHECK_OK(ls_pose_set_local_transform(body.pose, joint_named(body.rig, joints[at]), &bent));
+        }
+        CHECK_OK(ls_constraints_set_ground(body.stack, 0, &hit));
+        CHECK_OK(ls_constraints_feed_contact(body.stack, 0, frame < 100 ? 1 : 0));
+        CHECK_OK(ls_constraints_solve(body.stack, body.pose, 1.0 / 240));
+        if (frame >= 100) {
+            // A spring of 40 a second closes 0.15 m at up to 0.15 * 40 / e m/s.
+            CHECK_NEAR(height_of(&body, "foot_l"), last, 2.3 / 240);
+        }
+        last = height_of(&body, "foot_l");
+    }
+    CHECK(last > standing + 0.1);
+    destroy_figure(&body);
+}
+
 static void a_planted_foot_stays_until_the_body_has_left_it_too_far(void) {
     figure body = mannequin_with_setup(NULL, "", NULL);
     const uint32_t foot = joint_named(body.rig, "foot_l");
@@ -249,6 +279,7 @@ int main(void) {
     RUN(an_ankle_rolls_to_the_normal_up_to_its_limit);
     RUN(a_hit_serves_until_it_is_too_old_and_then_the_foot_fades_back);
     RUN(a_contact_passes_through_its_states_with_hysteresis);
+    RUN(a_fed_foot_that_the_animation_has_lifted_rises_gradually);
     RUN(a_planted_foot_stays_until_the_body_has_left_it_too_far);
     RUN(contacts_are_detected_in_a_clip_and_carry_a_walk);
     RUN(with_a_ray_ahead_toes_clear_stairs_that_they_otherwise_enter);

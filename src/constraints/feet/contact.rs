@@ -16,6 +16,8 @@ const SLIP_SHARE: f32 = 0.4;
 const PUSH_SHARE: f32 = 0.4;
 /// Up to this many times `plant_speed`, a character that is turned or pushed while it stands takes steps.
 const STEPPING_SPEED: f32 = 4.0;
+/// A cooked contact starts before the heel is down, so its foot takes this many times `plant_time` to land.
+const COOKED_PLANT: f32 = 1.5;
 /// Keeps a foot's state at planting, and is too short to delay it.
 const NEARLY_DONE: f32 = 1e-6;
 
@@ -133,7 +135,13 @@ impl<L: Real> ContactState<L> {
         let is_low = motion.lift.le(motion.height_limit(footing, is_down)) | (!has_velocities & is_down);
         let [plants, holds] = FED_CONTACT;
         let by_host = self.fed.gt(L::select(is_down, still.all(1.0 + holds), still.all(1.0 + plants)));
-        by_host | (!is_fed & is_low & (is_slow | self.fed.lt(0.0)))
+        by_host | (!is_fed & is_low & (is_slow | self.is_cooked_down()))
+    }
+
+    /// Whether a motion matching database has the foot down.
+    #[inline(always)]
+    pub(super) fn is_cooked_down(&self) -> L::Mask {
+        self.fed.lt(0.0)
     }
 
     /// The share of its clearance that the foot is to have.
@@ -166,8 +174,10 @@ impl<L: Real> ContactState<L> {
     /// The whole time to plant or release.
     #[inline(always)]
     pub(super) fn duration(&self, footing: &Footing, gait: L) -> L {
-        let time =
-            L::select(self.is_down.is_set(), gait.all(footing.plant_time), gait.all(footing.release_time));
+        let plant_time = gait
+            .all(COOKED_PLANT * footing.plant_time)
+            .when(self.is_cooked_down(), gait.all(footing.plant_time));
+        let time = plant_time.when(self.is_down.is_set(), gait.all(footing.release_time));
         (time / gait).at_least(SHORTEST_TIME)
     }
 

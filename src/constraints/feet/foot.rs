@@ -28,8 +28,9 @@ const BACK_OFF_TIME: f32 = 0.12;
 const SPRINT: f32 = 8.0;
 
 /// The least height of a foot that swings by cooked contacts, in leg lengths, and the seconds in which it rises to that.
+/// A quicker rise snaps the knee, and a slower one drags the foot.
 const SWING_HEIGHT: f32 = 0.012;
-const SWING_RISE_TIME: f32 = 0.025;
+const SWING_RISE_TIME: f32 = 0.035;
 
 /// The seconds in which a walking foot that has been released comes to give way to its knee.
 const SLACK_TIME: f32 = 0.05;
@@ -104,13 +105,20 @@ impl<L: Real> FootState<L> {
         if (plants | releases).any() {
             // The lift stops or starts to count, so the error takes it over.
             let landing = error.value + foot.motion.lift;
-            let lifted = foot.motion.lift.at_most(foot.motion.height_limit(footing, was_down));
+            // A fed contact can hold a foot that the animation has lifted above the limit.
+            let lifted =
+                foot.motion.lift.at_most(foot.motion.height_limit(footing, was_down).at_least(self.lift));
             error = Eased { value: error.value - lifted, velocity: -foot.rise }.when(releases, error);
-            error = Eased { value: landing, velocity: landing * -1.5 / duration }.when(plants, error);
+            // A capture's knee is nearly straight as it lands, so its foot goes on at the speed that it has.
+            let (left, speed) =
+                (error.value + self.lift, error.velocity + (foot.motion.lift - self.lift) * solve.rate);
+            let fastest = left.abs() * 3.0 / duration;
+            let gentle = Eased { value: left, velocity: speed.at_least(-fastest).at_most(zero) };
+            let firm = Eased { value: landing, velocity: landing * -1.5 / duration };
+            error = gentle.when(self.contact.is_cooked_down(), firm).when(plants, error);
         }
         let error = easing.apply(error);
-        let swing =
-            self.contact.clearance_share() * (self.contact.elapsed * (1.0 / SWING_RISE_TIME)).at_most(1.0);
+        let swing = self.contact.clearance_share() * self.contact.elapsed.smooth_step(0.0, SWING_RISE_TIME);
         let lowest = ground + clearance + swing * (SWING_HEIGHT * rest.length);
         self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;
@@ -121,7 +129,7 @@ impl<L: Real> FootState<L> {
         target.position = place.at_height(height) + turn.rotate(to_ankle);
         (target.rotation, target.ground, target.lift) =
             (turn * leg.ankle.rotation, followed - footing.floor, foot.motion.lift);
-        self.footprint = foot.footprint.place.at_height(ground);
+        (self.footprint, self.lift) = (foot.footprint.place.at_height(ground), foot.motion.lift);
         let loosened = self.slack + solve.seconds * foot.motion.gait * (1.0 / SLACK_TIME);
         self.slack = self.slack.at_most(self.contact.left).when(is_down, loosened.at_most(1.0));
         // It is not planted while its goals fade in, or before it has reached its anchor.

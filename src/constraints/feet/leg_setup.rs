@@ -17,6 +17,8 @@ pub(in crate::constraints) const MAX_LEGS: usize = 127;
 const TOES: f32 = 0.08;
 /// In metres. It keeps a leg with no length from dividing by zero.
 const SHORTEST_LEG: f32 = 1e-4;
+/// The sine of the largest bend at which a knee counts as straight.
+const STRAIGHT_AT_REST: f32 = 0.01;
 
 /// Identifies one of the goals of foot placement.
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
@@ -64,8 +66,21 @@ impl RestLeg {
         let bones = lineage[..span.links].array_windows().map(|&[a, b]| place(a).distance(place(b)));
         let length = bones.sum::<f32>().max(SHORTEST_LEG);
         let ankle = Similarity::nearest_to(&rest.of(Some(span.end)));
+        let mut chain = leg.chain;
+        let knee = lineage[span.links - 1 - span.mid_link];
+        let [thigh, shin] =
+            [place(knee) - place(span.root), place(span.end) - place(knee)].map(Vec3::normalize_or_zero);
+        // A leg that is straight at rest does not show which way it bends, so its knee goes the way of its toes.
+        if chain.bend_axis == Vec3::ZERO
+            && thigh.cross(shin).length() < STRAIGHT_AT_REST
+            && to_toe.length() > 1e-3
+            && let Some(to_knee) = affine::invert(&rest.of(Some(knee)))
+        {
+            let [up, ahead] = [-shin, forward].map(|axis| Vec3::from(affine::vector(&to_knee, axis.into())));
+            chain.bend_axis = up.cross(ahead).normalize_or_zero();
+        }
         Ok(Self {
-            chain: leg.chain,
+            chain,
             hip: span.root,
             lineage,
             bones: span.links - 1,

@@ -69,6 +69,8 @@ lane_struct! {
         pub(super) support: Support<L>,
         /// The animated footprint in the last solve, at the ground's height. No platform carries it.
         pub(super) footprint: Vector<L>,
+        /// The animated sole's height above the floor in the last solve.
+        pub(super) lift: L,
         pub(super) offset: Offset<L>,
         /// The height that is shown, without the animated lift.
         pub(super) height: Eased<L>,

@@ -1,10 +1,10 @@
-//! Gives a clip other keys for the same motion in the world: with another root, rest pose or frame rate.
+//! Gives a clip other keys for the same motion in the world: with another root, rest pose or frame rate, or backwards.
 
-use super::clip::Clip;
+use super::clip::{Clip, ClipMetadata};
 use super::metadata::ClipNotes;
 use super::rig::Rig;
 use super::root_extraction::Extractor;
-use super::root_track::RootTrack;
+use super::root_track::{RootKey, RootTrack};
 use super::skeleton::Skeleton;
 use super::spline::merged_times;
 use super::track::{Timeline, Track};
@@ -24,6 +24,33 @@ impl Clip {
                 Timeline::linear(times.clone(), times.iter().map(|&time| track.value_at(time)).collect());
         }
         self.with_tracks(skeleton, tracks, self.notes().clone())
+    }
+
+    /// The clip played backwards, with so many even intervals in all that moves. Its markers are dropped.
+    pub(crate) fn reversed(&self, skeleton: &Skeleton, intervals: usize) -> Result<Arc<Self>> {
+        let (end, mut tracks, mut notes) = (self.duration(), self.tracks_on(skeleton), self.notes().clone());
+        let times: Arc<[f64]> = (0..=intervals).map(|at| end * (at as f64 / intervals as f64)).collect();
+        let backwards = || times.iter().map(|time| end - time);
+        for track in tracks.iter_mut().flatten().flatten().filter(|track| track.keys.times.len() > 1) {
+            track.keys =
+                Timeline::linear(times.clone(), backwards().map(|time| track.value_at(time)).collect());
+        }
+        let curves = self.curve_timelines().into_iter().map(|curve| {
+            Timeline::linear(times.clone(), backwards().map(|time| curve.value_at(time)).collect())
+        });
+        notes.markers.clear();
+        notes.events.reverse();
+        notes.events.iter_mut().for_each(|event| event.time = end - event.time);
+        if let Some(track) = &mut notes.root_motion {
+            let key = |&time: &f64| {
+                let RootTransform { translation, rotation } = track.at(end).to(&track.at(end - time));
+                RootKey { time, shift: translation.as_vec3(), turn: rotation.as_quat() }
+            };
+            *track = RootTrack::new(times.iter().map(key).collect(), Vec3::ZERO)?;
+        }
+        let metadata =
+            ClipMetadata { curves: curves.collect(), notes: notes.into(), ..self.metadata().clone() };
+        self.rebuilt(skeleton, tracks, metadata)
     }
 
     /// The same motion for the same joints with another rest pose.

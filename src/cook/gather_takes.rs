@@ -1,12 +1,12 @@
 //! Gathers the clips of a database's files, which may be of any skeleton.
 
-use super::database::stood_up;
 use super::gather::{Entry, Gathered, Importer};
 use super::project::Retarget;
 use super::sources::{BareRig, File};
 use crate::asset::{Rig, UniqueNames};
 use crate::error::{Error, Result};
 use crate::import::Source;
+use crate::retarget::standing_rig;
 use crate::warning::{Warning, WarningCode};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -86,9 +86,9 @@ impl Gathered {
         unique
     }
 
-    /// Gives the rig a rest pose that stands on the floor, if it lacks one.
+    /// Gives the rig a rest pose that stands on the floor, if it lacks one. Foot locking and mirroring rely on that.
     pub(super) fn stand_up(&mut self) -> Result<()> {
-        let Some(rig) = stood_up(&self.rig)? else { return Ok(()) };
+        let Some(rig) = standing_rig(&self.rig) else { return Ok(()) };
         for (clip, _) in self.clips.iter_mut().filter(|(_, source)| source.is_none()) {
             *clip = clip.on_other_rest(self.rig.skeleton(), rig.skeleton())?;
         }

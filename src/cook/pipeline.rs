@@ -203,8 +203,8 @@ fn run_stages(
         project: &project,
         takes: &gathered.take_names(&entries),
     };
-    let (built, changes): (Vec<_>, _) = builder.build(&mut prepared, workers)?.into_iter().unzip();
-    let added = missing_documents(&rig, &built, has_legs);
+    let (built, changes): (Vec<_>, Vec<_>) = builder.build(&mut prepared, workers)?.into_iter().unzip();
+    let added = missing_documents(&rig, &built, changes.first().filter(|_| !has_legs));
     // It also keeps the databases whose clips are still as they were.
     let whole = with_clips(&rig, &prepared);
     let kept = whole.databases().iter().filter(|old| {

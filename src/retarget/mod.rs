@@ -28,7 +28,7 @@ use crate::pose::{Pose, PoseOptions};
 use crate::warning::Warning;
 use glam::{Affine3A, Vec3};
 use plan::{JointLink, Plan};
-pub(crate) use reference_pose::reference_pose;
+use reference_pose::reference_pose;
 use reparent::Reparented;
 use std::sync::Arc;
 use twist::Twist;

@@ -25,7 +25,7 @@ const SPLAY_COSINE: f32 = 0.975;
 /// Each joint in Y-up metres.
 type Placed = Vec<Affine3A>;
 
-pub(crate) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed> {
+pub(super) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed> {
     let rest = rig.placed_rest();
     let legs = anatomy.pair(|side| side.leg.whole()).filter(|_| !anatomy.is_quadruped);
     let Some((legs, [hips, _])) = legs.zip(anatomy.hips) else { return Ok(rest) };
@@ -71,7 +71,8 @@ pub(crate) fn reference_pose(rig: &Arc<Rig>, anatomy: &Anatomy) -> Result<Placed
 /// For a biped that does not stand on the ground at rest, a rig without clips whose rest pose does.
 #[cfg(feature = "cook")]
 pub(crate) fn standing_rig(rig: &Arc<Rig>) -> Option<Arc<Rig>> {
-    use crate::asset::{RigOptions, Skeleton};
+    /// The least and the greatest height of a standing ankle, in leg lengths.
+    const ANKLE_HEIGHTS: [f32; 2] = [0.05, 0.25];
     let (anatomy, rest, skeleton) = (Anatomy::of(rig), rig.placed_rest(), rig.skeleton());
     let legs = anatomy.pair(|side| side.leg.whole()).filter(|_| !anatomy.is_quadruped)?;
     let is_on_ground = |&[hip, _, ankle]: &[usize; 3]| {
@@ -80,15 +81,21 @@ pub(crate) fn standing_rig(rig: &Arc<Rig>) -> Option<Arc<Rig>> {
     if is_standing(&rest, &anatomy, legs) && legs.iter().all(is_on_ground) {
         return None;
     }
-    let placed = reference_pose(rig, &anatomy).ok()?;
+    let (mut placed, [hip, _, ankle]) = (reference_pose(rig, &anatomy).ok()?, legs[0]);
+    // If the clips are not on the ground either, the foot's own shape gives the ankle's height.
+    let [lowest, highest] = ANKLE_HEIGHTS.map(|share| share * between(&placed, ankle, hip).length());
+    let height = position(&placed[ankle]).y;
+    if !(0.0..=highest).contains(&height) {
+        let above_toe = anatomy.sides[0].leg.toe.map_or(0.0, |toe| between(&placed, toe, ankle).y);
+        placed
+            .iter_mut()
+            .for_each(|joint| joint.translation.y += above_toe.max(lowest).min(highest) - height);
+    }
     let local = |(joint, own): (usize, &Affine3A)| {
         let parent = skeleton.parent(joint).map_or(rig.placement(), |parent| placed[parent]);
         super::reparent::relative(&parent, own).unwrap_or(skeleton.rest_pose()[joint])
     };
-    let locals: Vec<_> = placed.iter().enumerate().map(local).collect();
-    let (paths, binds) = (Vec::from_iter(skeleton.joint_paths()), vec![glam::DMat4::IDENTITY; locals.len()]);
-    let options = RigOptions { node_transform: affine::widen(&rig.placement()), ..RigOptions::default() };
-    Rig::new(Skeleton::new(&paths, &locals, Some(&binds), Default::default()).ok()?, options).ok()
+    rig.with_rest_pose(&Vec::from_iter(placed.iter().enumerate().map(local))).ok()
 }
 
 fn between(pose: &[Affine3A], from: usize, to: usize) -> Vec3 {

@@ -147,6 +147,15 @@ fn ranges_tag_bias_and_exclude_and_the_report_says_what_is_never_chosen() {
     );
     let unchosen = Vec::from_iter(report.unchosen.iter().map(|it| (&*it.clip, &*it.cause, &*it.rival)));
     assert_eq!(unchosen, [("<torn>", "bias", "arc"); 2]);
+    // The winner is at a frame of the source that is not excluded.
+    for frame in report.unchosen.iter().map(|it| it.rival_seconds * 30.0) {
+        assert!((frame - frame.round()).abs() < 1e-3 && matches!(frame.round() as u32, 1..=14 | 31..=75));
+    }
+    assert!(
+        report
+            .to_string()
+            .contains(&format!("to 'arc' at {:.2} s by bias", report.unchosen[0].rival_seconds))
+    );
     assert!(
         cooked.report.plot().contains("Never chosen: '&lt;torn&gt;' ")
             && !cooked.report.plot().contains("<torn>")

@@ -6,9 +6,7 @@ use crate::asset::{Clip, Rig};
 use crate::constraints::Setup;
 use crate::error::Result;
 use crate::math::ground::{heading, wrapped};
-use crate::math::{Transform, affine, rotation};
 use crate::pose::{PlayMode, Playhead, PlayheadOptions, Pose, PoseOptions};
-use crate::retarget::reference_pose;
 use glam::{Affine3A, Vec3, Vec3Swizzles};
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -17,8 +15,6 @@ use std::sync::Arc;
 const PERSONS_LEG: f32 = 0.85;
 /// A rest pose that faces within so many radians of an axis is meant to face along it.
 const SNAP_ANGLE: f32 = 0.35;
-/// The least and the greatest height of a standing ankle, in leg lengths.
-const ANKLE_HEIGHTS: [f32; 2] = [0.05, 0.25];
 
 pub(super) struct Figure<'a> {
     pub(super) rig: &'a Arc<Rig>,
@@ -104,34 +100,4 @@ impl<'a> Figure<'a> {
 /// A joint's position in character space.
 pub(super) fn place(pose: &Pose, joint: usize) -> Vec3 {
     pose.in_character(Some(joint)).translation.into()
-}
-
-/// A rig without clips that stands on the floor at rest, if this one does not. Foot locking and mirroring both rely on
-/// that, and the rest pose of a capture file is often arbitrary.
-pub(in crate::cook) fn stood_up(rig: &Arc<Rig>) -> Result<Option<Arc<Rig>>> {
-    let (skeleton, anatomy) = (rig.skeleton(), Anatomy::of(rig));
-    let Some(leg) = anatomy.sides[0].leg.whole() else { return Ok(None) };
-    let mut placed = reference_pose(rig, &anatomy)?;
-    let ([lowest, highest], ankle) =
-        (ANKLE_HEIGHTS.map(|it| it * length_of(&placed, leg)), placed[leg[2]].translation.y);
-    if !(0.0..=highest).contains(&ankle) {
-        let toe = anatomy.sides[0].leg.toe.map_or(ankle, |toe| placed[toe].translation.y);
-        let lift = (ankle - toe).max(lowest).min(highest) - ankle;
-        placed.iter_mut().for_each(|joint| joint.translation.y += lift);
-    }
-    if placed == rig.placed_rest() {
-        return Ok(None);
-    }
-    let local = |(joint, rest): (usize, &Transform)| {
-        let parent = skeleton.parent(joint).map_or(rig.placement(), |parent| placed[parent]);
-        affine::invert(&parent).map_or(*rest, |inverse| {
-            let local = affine::mul(&inverse, &placed[joint]);
-            Transform {
-                translation: local.translation.into(),
-                rotation: rotation::of_matrix(&local),
-                ..*rest
-            }
-        })
-    };
-    rig.with_rest_pose(&skeleton.rest_pose().iter().enumerate().map(local).collect::<Vec<_>>()).map(Some)
 }

@@ -1,9 +1,11 @@
 //! The database stage: turns clips into motion matching databases.
 
 mod axes;
+mod backwards;
 mod body;
 mod calibration;
 mod coverage;
+mod documents;
 mod frames;
 mod order;
 mod plot;
@@ -14,7 +16,7 @@ mod symmetry;
 mod take;
 mod unchosen;
 
-pub(super) use body::stood_up;
+pub(super) use documents::missing_documents;
 pub(super) use plot::PLOT_HEIGHT;
 pub use report::DatabaseReport;
 pub use unchosen::UnchosenRange;
@@ -23,11 +25,10 @@ use super::CookStage;
 use super::parallel::Workers;
 use super::prepare::Prepared;
 use super::project::{DatabaseSettings, Project, matches_pattern};
+use crate::asset::Rig;
 use crate::asset::database::{Contents, Database, MAX_FRAMES};
-use crate::asset::{Document, DocumentKind, Rig};
 use crate::constraints::Setup;
 use crate::error::{Error, Result};
-use crate::words::Quoted;
 use body::Figure;
 use frames::{Frames, Labeller};
 use std::collections::HashMap;
@@ -45,6 +46,8 @@ pub(super) struct Changes {
     notes: Vec<String>,
     /// For each clip, the seconds that were trimmed from its start.
     offsets: HashMap<String, f64>,
+    /// The lines of a setup for the legs that play them.
+    legs: String,
 }
 
 /// The inputs of the stage.
@@ -57,7 +60,7 @@ pub(super) struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Builds the project's databases. It edits the clips that they use, and adds the mirrored ones.
+    /// Builds the project's databases. It edits the clips that they use, and adds the mirrored and reversed ones.
     pub(super) fn build(
         &self,
         prepared: &mut Vec<Prepared>,
@@ -75,11 +78,7 @@ impl Builder<'_> {
             (0..prepared.len()).filter(|at| members.iter().any(|it| it.contains(at))).collect();
         let names: Vec<&str> = used.iter().map(|&at| prepared[at].clip.name()).collect();
         let takes = workers.run(CookStage::Database, &names, |job| {
-            Take::new(
-                &figure,
-                &prepared[used[job]].clip,
-                self.takes.iter().flatten().any(|take| take == names[job]),
-            )
+            Take::new(&figure, &prepared[used[job]].clip, self.is_raw(names[job]))
         })?;
         used.iter().zip(&takes).for_each(|(&at, take)| prepared[at].clip = take.clip.clone());
         let takes: HashMap<usize, Take> = used.into_iter().zip(takes).collect();
@@ -88,8 +87,11 @@ impl Builder<'_> {
             let mut own: Vec<Take> = members.iter().map(|at| takes[at].clone()).collect();
             let mut notes: Vec<String> = own.iter().flat_map(|take| take.notes.clone()).collect();
             let mirrored = self.mirrored(&figure, settings, &own, &mut notes)?;
-            for (&at, take) in members.iter().zip(mirrored).filter_map(|(at, take)| Some((at, take?))) {
-                let settings = prepared[at].settings.clone();
+            let reversed = self.reversed(&figure, settings, &own, prepared)?;
+            notes.extend(reversed.iter().flat_map(|(_, take)| take.notes.clone()));
+            let mirrored = mirrored.into_iter().enumerate().filter_map(|(at, take)| Some((at, take?)));
+            for (at, take) in mirrored.chain(reversed) {
+                let settings = prepared[members[at]].settings.clone();
                 match prepared.iter_mut().find(|it| it.clip.name() == take.clip.name()) {
                     Some(known) => known.clip = take.clip.clone(),
                     None => prepared.push(Prepared {
@@ -101,9 +103,15 @@ impl Builder<'_> {
                 own.push(take);
             }
             let offsets = own.iter().map(|take| (take.clip.name().into(), take.offset)).collect();
-            Ok((Arc::new(self.database(&figure, settings, &own, workers)?), Changes { notes, offsets }))
+            let changes = Changes { notes, offsets, legs: documents::legs(&figure, &own)? };
+            Ok((Arc::new(self.database(&figure, settings, &own, workers)?), changes))
         };
         all.iter().zip(&members).map(build).collect()
+    }
+
+    /// Whether a clip comes from a file after `from`.
+    fn is_raw(&self, name: &str) -> bool {
+        self.takes.iter().flatten().any(|take| take == name)
     }
 
     /// The indices of a database's clips.
@@ -160,6 +168,22 @@ impl Builder<'_> {
         Ok(Vec::new())
     }
 
+    /// Reversed parts of the raw takes that have no tags or exclusions, each with the index of its take.
+    fn reversed(
+        &self,
+        figure: &Figure,
+        settings: &DatabaseSettings,
+        takes: &[Take],
+        prepared: &[Prepared],
+    ) -> Result<Vec<(usize, Take)>> {
+        let special = settings.ranges.iter().filter(|(_, range)| range.is_excluded || !range.tags.is_empty());
+        backwards::missing(figure, takes, |Take { source, .. }| {
+            self.is_raw(source)
+                && !special.clone().any(|(_, range)| matches_pattern(&range.pattern, source))
+                && prepared.iter().all(|it| it.clip.name().strip_suffix(backwards::REVERSED) != Some(source))
+        })
+    }
+
     fn database(
         &self,
         figure: &Figure,
@@ -198,26 +222,4 @@ impl Builder<'_> {
             &points,
         ))
     }
-}
-
-/// A graph for each database and a setup with the legs, unless the rig has its own.
-pub(super) fn missing_documents(rig: &Rig, databases: &[Arc<Database>], has_legs: bool) -> Vec<Document> {
-    let document = |kind, name: &str, text: String| Document { kind, name: name.into(), text: text.into() };
-    let mut added = Vec::new();
-    if rig.find_document(DocumentKind::Graph, None).is_err() {
-        let graph = |name| {
-            document(DocumentKind::Graph, name, format!("version 2\nstate move match {}\n", Quoted(name)))
-        };
-        added.extend(databases.iter().map(|database| graph(database.name())));
-    }
-    if let Some(database) = databases.first().filter(|_| !has_legs) {
-        let path = |joint: u32| Quoted(rig.skeleton().joint_path(joint as usize).unwrap_or_default());
-        let leg = |(&[hip, knee, ankle], side): (&[u32; 3], &str)| {
-            format!("leg {side} {} from {} through {}\n", path(ankle), path(hip), path(knee))
-        };
-        let text = database.contents.body.legs.iter().zip(["left", "right"]).map(leg).collect();
-        let is_free = rig.find_document(DocumentKind::Setup, Some("legs")).is_err();
-        added.extend(is_free.then(|| document(DocumentKind::Setup, "legs", text)));
-    }
-    added
 }

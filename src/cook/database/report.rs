@@ -57,8 +57,7 @@ impl DatabaseReport {
         });
         let spans: Vec<_> = spans.collect::<Option<_>>().ok_or(Error::WrongRig { what: "database" })?;
         let offset = |clip: &str| changes.offsets.get(clip).copied().unwrap_or(0.0);
-        let ranges =
-            spans.iter().flat_map(|&part| unchosen::ranges(database, kernels, part, offset(&part.0.clip)));
+        let ranges = spans.iter().flat_map(|&part| unchosen::ranges(database, kernels, part, &offset));
         let (mut unchosen, coverage) =
             (Vec::from_iter(ranges), Coverage::new(&contents.body, spans.into_iter()));
         crate::sort::by(&mut unchosen, |a, b| b.duration().total_cmp(&a.duration()));
@@ -82,8 +81,9 @@ impl DatabaseReport {
     pub(super) fn findings(&self) -> Vec<String> {
         let mut lines: Vec<_> = self.gaps.iter().map(|gap| format!("Gap: {gap}")).collect();
         lines.extend(self.unchosen.iter().take(LISTED).map(
-            |UnchosenRange { clip, seconds: [from, to], cause, rival }| {
-                format!("Never chosen: '{clip}' {from:.2} to {to:.2} s, which loses to '{rival}' by {cause}")
+            |UnchosenRange { clip, seconds: [from, to], cause, rival, rival_seconds }| {
+                let winner = format!("'{rival}' at {rival_seconds:.2} s");
+                format!("Never chosen: '{clip}' {from:.2} to {to:.2} s, which loses to {winner} by {cause}")
             },
         ));
         if let Some(others) = self.unchosen.get(LISTED..).filter(|others| !others.is_empty()) {

@@ -30,6 +30,8 @@ pub struct UnchosenRange {
     pub cause: String,
     /// The clip that wins in its place, half way through it.
     pub rival: String,
+    /// The time in that clip of the frame that wins, as a `range` line counts it.
+    pub rival_seconds: f64,
 }
 
 /// By how much a frame loses in each channel and then in its bias, and the frame that wins.
@@ -73,12 +75,12 @@ fn loss(
     LOOK_AHEAD.into_iter().try_fold(None, |_, ahead| try_stick(ahead).map(Some))?
 }
 
-/// `offset` is added to each time.
+/// `offset` gives what to add to each time of a clip.
 pub(super) fn ranges(
     database: &Database,
     kernels: Kernels,
     part: (&Span, &RootTrack),
-    offset: f64,
+    offset: &dyn Fn(&str) -> f64,
 ) -> Vec<UnchosenRange> {
     let (span, contents) = (part.0, &database.contents);
     let frames = (span.first..span.first + span.searched).step_by(STRIDE);
@@ -91,11 +93,13 @@ pub(super) fn ranges(
         let total = |at: usize| run.iter().filter_map(|it| it.1).map(|(excess, _)| excess[at]).sum::<f32>();
         let worst = (0..=MAX_CHANNELS).max_by(|&a, &b| total(a).total_cmp(&total(b)))?;
         let cause = contents.channels.get(worst).map_or("bias", |channel| &channel.name);
+        let rival = &contents.spans[contents.span_of(winner)];
         (end - start >= SHORTEST || run.len() == tried.len()).then(|| UnchosenRange {
             clip: span.clip.to_string(),
-            seconds: [start + offset, end + offset],
+            seconds: [start, end].map(|time| time + offset(&span.clip)),
             cause: if total(worst) > 1e-3 * run.len() as f32 { cause } else { "duplicate" }.into(),
-            rival: contents.spans[contents.span_of(winner)].clip.to_string(),
+            rival: rival.clip.to_string(),
+            rival_seconds: rival.time_of(winner) + offset(&rival.clip),
         })
     };
     tried.chunk_by(|a, b| a.1.is_some() == b.1.is_some()).filter_map(describe).collect()

@@ -2,7 +2,7 @@
 
 mod drive;
 mod plot;
-mod script;
+pub mod script;
 
 use crate::Outcome;
 use crate::input::print_warning;
@@ -101,10 +101,12 @@ fn search_time(database: &Database, queries: &[Vec<f32>], is_exhaustive: bool) -
 
 pub fn database_json(report: &DatabaseReport) -> Value {
     let DatabaseReport { name, frames, seconds, bytes, channels, usual_speeds, gaps, notes, .. } = report;
-    let unchosen = report
-        .unchosen
-        .iter()
-        .map(|it| json!({"clip": it.clip, "seconds": it.seconds, "cause": it.cause, "rival": it.rival}));
+    let unchosen = report.unchosen.iter().map(|it| {
+        json!({
+            "clip": it.clip, "seconds": it.seconds, "cause": it.cause,
+            "rival": it.rival, "rival_seconds": it.rival_seconds,
+        })
+    });
     json!({
         "name": name, "frames": frames, "seconds": seconds, "bytes": bytes, "channels": channels,
         "usual_speeds": usual_speeds, "gaps": gaps, "never_chosen": Vec::from_iter(unchosen), "notes": notes,

@@ -193,7 +193,10 @@ impl Runner<'_> {
 
     fn check_root(&mut self, frame: u64, player: &Player) {
         let speed = (player.animator.root_motion().translation.length() * self.script.rate) as f32;
-        if speed > self.top_speeds.iter().copied().fold(0.0, f32::max) + self.thresholds.max_root_spike {
+        // A match state is steered to the speeds that the stick has asked for in the last second.
+        let sticks = self.script.sticks.iter().take(frame as usize).rev().take(self.script.rate as usize);
+        let speeds = self.top_speeds.iter().copied().chain(sticks.map(|stick| stick.length()));
+        if speed > speeds.fold(0.0, f32::max) + self.thresholds.max_root_spike {
             self.add(Kind::RootSpeedSpike, frame, (0, speed), None);
         }
     }

@@ -4,8 +4,12 @@
 use super::outline::{Outline, Slot};
 use super::script::{ParameterChange, Script, SlotCall};
 use crate::input::positive;
+use crate::matching;
 use lissom::Result;
-use lissom::animator::{Comparison, Exit, ParameterKind};
+use lissom::animator::{Animator, Comparison, Exit, MatchReport, ParameterKind};
+use lissom::cook::DatabaseReport;
+use lissom::glam::Vec2;
+use std::sync::Arc;
 
 /// The seconds that a state plays before a transition is asked for, and after the transition has ended.
 const LEAD_IN: f64 = 0.15;
@@ -71,10 +75,25 @@ struct Writer<'a> {
     outline: &'a Outline,
     coverage: &'a Coverage,
     random: Random,
+    sticks: Arc<[Vec2]>,
+}
+
+/// The script of `lissom match` from its first start on, if the graph has a match state whose database travels.
+fn sticks(outline: &Outline, rate: f64) -> Result<Arc<[Vec2]>> {
+    let animator = Animator::new(&outline.graph, Default::default())?;
+    let Ok(MatchReport { database, .. }) = animator.match_report() else { return Ok(Arc::default()) };
+    let speeds = DatabaseReport::new(outline.graph.rig(), database)?.usual_speeds;
+    let scripts = speeds.map(|speeds| matching::script::Script::new(speeds, database.forward(), rate));
+    Ok(scripts
+        .into_iter()
+        .flat_map(|script| script.sticks)
+        .skip_while(|&stick| stick == Vec2::ZERO)
+        .collect())
 }
 
 pub fn write(outline: &Outline, coverage: &Coverage) -> Result<Scenarios> {
-    let mut writer = Writer { outline, coverage, random: Random(coverage.seed) };
+    let sticks = sticks(outline, coverage.rate.into())?;
+    let mut writer = Writer { outline, coverage, random: Random(coverage.seed), sticks };
     let (mut scripts, mut untaken) = (Vec::new(), Vec::new());
     for (index, state) in outline.states.iter().enumerate().filter(|(_, state)| state.is_covered) {
         if state.points.is_empty() {
@@ -122,6 +141,7 @@ impl Writer<'_> {
             slot_calls: Vec::new(),
             values: self.outline.parameters.iter().map(|parameter| parameter.usual).collect(),
             changes: Vec::new(),
+            sticks: self.sticks.clone(),
             frames: 0,
         }
     }
@@ -179,12 +199,15 @@ impl Writer<'_> {
         tries.min_by_key(|values| count_asked_for(earlier, values))
     }
 
-    /// Plays a state's length once, and on across its loop's seam or its end.
+    /// Plays a state's length once, and on across its loop's seam or its end. A match state plays all the sticks.
     fn state_alone(&mut self, state: usize, name: String, place: &[(usize, f64)]) -> Result<Script> {
         let mut script = self.blank(name);
         script.values = self.staying(state, Some(script.values.clone()), place);
         script.starts = self.starts(state, None);
         let (layer, mut animator) = (self.outline.states[state].layer, script.begin(None)?);
+        if animator.match_report().is_ok_and(|report| report.state == state) && !self.sticks.is_empty() {
+            return Ok(Script { frames: self.sticks.len() as u64, ..script });
+        }
         while script.frames < script.frames_in(LONGEST_STATE) {
             script.tick_frame(&mut animator, script.frames)?;
             script.frames += 1;

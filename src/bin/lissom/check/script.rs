@@ -2,7 +2,8 @@
 
 use super::measure::continuity::Inputs;
 use lissom::Result;
-use lissom::animator::{Animator, AnimatorOptions, Graph, Handover, ParameterKind, PlayOptions};
+use lissom::animator::{Animator, AnimatorOptions, Graph, Handover, Movement, ParameterKind, PlayOptions};
+use lissom::glam::{Vec2, Vec3};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct Script {
     pub values: Vec<f64>,
     pub changes: Vec<ParameterChange>,
     pub slot_calls: Vec<SlotCall>,
+    /// For a graph with a match state, the stick's velocity along X and Z in each frame.
+    pub sticks: Arc<[Vec2]>,
     pub frames: u64,
 }
 
@@ -79,6 +82,9 @@ impl Script {
                 (None, None) => {}
             }
         }
+        if let Some(stick) = self.sticks.get(from as usize) {
+            animator.set_movement(&Movement::at_velocity(Vec3::new(stick.x, 0.0, stick.y)))?;
+        }
         animator.tick((to - from) / self.rate)
     }
 
@@ -90,6 +96,7 @@ impl Script {
     pub fn capture(&self, frame: u64) -> Result<Vec<u8>> {
         let frames = frame + self.frames_in(0.25);
         let inputs = frames as usize * 16 * (self.values.len() + 1) + 64 * self.slot_calls.len();
+        let inputs = inputs + 64 * self.sticks.len().min(frames as usize);
         let capacity = 1024 + self.graph.text().len() + self.begin(None)?.state_size(None) + inputs;
         let mut animator = self.begin(Some(capacity))?;
         (0..frames).try_for_each(|frame| self.tick_frame(&mut animator, frame))?;

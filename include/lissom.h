@@ -4862,10 +4862,11 @@ typedef struct ls_movement {
     // If set, the character follows the host's character controller in the next tick. Otherwise root motion
     // moves it.
     ls_bool has_controller;
-    // Where that controller will be at the end of the tick.
+    // Where the foot of that controller will be at the end of the tick. The character takes its height, and
+    // stays near it in any state or slot.
     struct ls_vec3 controller;
     // Bits from ls_database_find_tag. A frame must have all the required tags, and none of the forbidden
-    // ones.
+    // ones. It is an error if that leaves no match state a frame.
     uint32_t required_tags;
     uint32_t forbidden_tags;
     uint32_t path_count;

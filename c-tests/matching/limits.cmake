@@ -1,4 +1,4 @@
-# Runs `lissom match` on the files that match FILES, retargeted to RIG if that is given, and checks its report.
+# Runs `lissom match` on the files that match FILES at RATE, retargeted to RIG if that is given, and checks its report.
 
 file(GLOB files "${FILES}")
 if(NOT files)
@@ -8,7 +8,7 @@ endif()
 if(RIG)
     list(APPEND files --rig "${RIG}")
 endif()
-execute_process(COMMAND "${TOOL}" match ${files} --json OUTPUT_VARIABLE report RESULT_VARIABLE status)
+execute_process(COMMAND "${TOOL}" match ${files} --rate ${RATE} --json OUTPUT_VARIABLE report RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
     message(FATAL_ERROR "lissom match failed")
 endif()

@@ -90,6 +90,55 @@ static void a_controller_pulls_it_along(void) {
     destroy_actor(runner);
 }
 
+// It climbs at 2 m/s, through a full-body slot, then another state, and then a pause.
+static void a_controller_takes_it_along_whatever_plays(void) {
+    const actor runner = create_actor_on(rig,
+                                         "version 2\nparameter rests bool\nlayer body\n"
+                                         "state move match locomotion\nstate rest clip idle\n"
+                                         "transition move -> rest fade 0.2 when rests\n"
+                                         "transition rest -> move inertialize 0.2 when !rests\nslot action",
+                                         NULL);
+    ls_movement movement = stick(0, 2);
+    movement.has_controller = 1;
+    for (int frame = 1; frame <= 600; frame++) {
+        if (frame == 60) {
+            CHECK_OK(ls_animator_play_slot(runner.animator, 1, "idle", NULL, NULL));
+        }
+        set_bool(runner, "rests", frame > 330 && frame < 420);
+        CHECK_OK(ls_animator_set_rate(runner.animator, frame > 480 && frame < 510 ? 0 : 1));
+        movement.controller = vec3(0, frame / 120.0, frame / 30.0);
+        const ls_vec3 before = whereabouts(runner);
+        hold(runner, movement, 1.0 / 60, 60);
+        CHECK_NEAR(whereabouts(runner).y, movement.controller.y, 1e-4);
+        CHECK(distance(whereabouts(runner), movement.controller) < 0.151);
+        CHECK(distance(whereabouts(runner), before) < 4.0 / 60);
+        CHECK(frame != 120 || info(runner).location.translation.z < movement.controller.z - 0.149);
+    }
+    CHECK_VEC3(whereabouts(runner), movement.controller, 0.05);
+    destroy_actor(runner);
+}
+
+// The mannequin's clips only go forwards.
+static void it_keeps_up_in_a_direction_that_the_data_lacks(void) {
+    const ls_vec3 velocities[] = {{0, 0, -1.5F}, {1.2F, 0, 0}};
+    for (size_t at = 0; at < COUNT(velocities); at++) {
+        const actor runner = create_runner();
+        ls_movement movement = stick(velocities[at].x, velocities[at].z);
+        movement.facing = vec3(0, 0, 1);
+        hold(runner, movement, 4, 60);
+        CHECK_VEC3(whereabouts(runner), scaled(velocities[at], 3.7), 0.2);
+        if (movement.velocity.x > 0) {
+            CHECK_TEXT(playing(runner).clip, "walk");
+            CHECK_EQUAL(match_info(runner).jump_count, 1);
+        }
+        movement.velocity = vec3(0, 0, 0);
+        hold(runner, movement, 2, 60);
+        CHECK_VEC3(whereabouts(runner), scaled(velocities[at], 4), 0.03);
+        CHECK_NEAR(heading_degrees(runner), 0, 3);
+        destroy_actor(runner);
+    }
+}
+
 static void without_steering_only_the_clips_move_it(void) {
     const actor runner = create_actor_on(
         rig, MATCH_GRAPH " steer 0 max_turn 0 rate_range 1 1 stride_range 1 1 max_angle 0 without fast",
@@ -150,6 +199,20 @@ static void tags_keep_it_from_some_frames(void) {
     destroy_actor(runner);
 }
 
+static void tags_that_leave_no_state_a_frame_are_refused(void) {
+    const actor walker = create_actor_on(rig, MATCH_GRAPH " without fast", NULL);
+    const actor either =
+        create_actor_on(rig, MATCH_GRAPH " without fast\nstate hurry match locomotion by_host", NULL);
+    ls_movement movement = stick(0, 1.3);
+    CHECK_OK(ls_database_find_tag(match_info(walker).database, "fast", &movement.required_tags));
+    CHECK_FAILS(ls_animator_set_movement(walker.animator, &movement), LS_ERROR_INVALID_ARGUMENT, "`without`");
+    // They suit the other state, so the one that plays goes by its own.
+    hold(either, movement, 1, 60);
+    CHECK_TEXT(playing(either).clip, "walk");
+    destroy_actor(walker);
+    destroy_actor(either);
+}
+
 static void a_bad_movement_changes_nothing(void) {
     const actor runner = create_runner();
     const actor other = create_actor("state s clip bend");
@@ -197,11 +260,14 @@ int main(void) {
     RUN(it_faces_one_way_and_goes_another);
     RUN(it_follows_a_path_and_stops_at_its_end);
     RUN(a_controller_pulls_it_along);
+    RUN(a_controller_takes_it_along_whatever_plays);
+    RUN(it_keeps_up_in_a_direction_that_the_data_lacks);
     RUN(without_steering_only_the_clips_move_it);
     RUN(it_does_not_chase_the_way_that_a_wall_has_cost_it);
     RUN(it_works_in_centimetres);
     RUN(it_searches_at_its_interval_and_at_once_on_a_sharp_change);
     RUN(tags_keep_it_from_some_frames);
+    RUN(tags_that_leave_no_state_a_frame_are_refused);
     RUN(a_bad_movement_changes_nothing);
     RUN(it_recovers_from_absurd_inputs_and_steps);
     ls_rig_release(rig);

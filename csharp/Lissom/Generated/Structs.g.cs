@@ -2144,10 +2144,11 @@ namespace Lissom
         /// <summary>If set, the character follows the host's character controller in the next tick. Otherwise root
         /// motion moves it.</summary>
         public Bool32 HasController;
-        /// <summary>Where that controller will be at the end of the tick.</summary>
+        /// <summary>Where the foot of that controller will be at the end of the tick. The character takes its
+        /// height, and stays near it in any state or slot.</summary>
         public Vec3 Controller;
         /// <summary>Bits from ls_database_find_tag. A frame must have all the required tags, and none of the
-        /// forbidden ones.</summary>
+        /// forbidden ones. It is an error if that leaves no match state a frame.</summary>
         public uint RequiredTags;
         public uint ForbiddenTags;
         public uint PathCount;

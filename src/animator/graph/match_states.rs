@@ -6,7 +6,8 @@
 use super::compile::{Compiler, Line, PendingClip};
 use super::{Graph, OnLine, Role, ensure};
 use crate::animator::text::{Handover, MatchOptions, PELVIS_SHARE, Playback, Plays, StateDesc, Statement};
-use crate::asset::database::{Body, Database, TagFilter};
+use crate::asset::Rig;
+use crate::asset::database::{Body, Contents, Database, TagFilter};
 use crate::error::Result;
 use crate::matching::Predictor;
 use crate::pose::leg_warp::Legs;
@@ -20,6 +21,9 @@ const MAX_DISTANCE: f64 = 0.15;
 const RATE_RANGE: [f64; 2] = [0.8, 1.25];
 const STRIDE_RANGE: [f64; 2] = [0.1, 1.25];
 const MAX_DEGREES: f64 = 90.0;
+/// The root of an idle loop stays within so many metres, at a person's size, and so many radians.
+const IDLE_SWAY: f32 = 0.1;
+const IDLE_TURN: f32 = 0.3;
 
 #[derive(Debug)]
 pub(crate) struct MatchState {
@@ -46,9 +50,31 @@ pub(crate) struct MatchState {
     pub(crate) max_angle: f32,
     /// Whether the schema looks into the past.
     pub(crate) has_past: bool,
+    /// The spans that loop on the spot.
+    pub(crate) idles: Box<[usize]>,
+}
+
+/// Whether a span is a loop whose root neither travels nor turns.
+fn is_idle(rig: &Rig, contents: &Contents, index: usize) -> bool {
+    let span = &contents.spans[index];
+    let track = rig.find_clip(&span.clip).ok().and_then(|clip| clip.notes().root_motion.as_ref());
+    track.filter(|_| span.loops).is_some_and(|track| {
+        let mut steps =
+            (1..=span.count).map(|frames| span.travel(track, 0.0, f64::from(frames) * span.interval));
+        steps.all(|step| {
+            step.position.length() < IDLE_SWAY * contents.body.size && step.heading.abs() < IDLE_TURN
+        })
+    })
 }
 
 impl MatchState {
+    /// The state's own filter with the host's, unless no frame passes both.
+    #[inline]
+    pub(crate) fn tags_with(&self, hosts: TagFilter) -> Option<TagFilter> {
+        Some(self.tags.and(hosts))
+            .filter(|&tags| tags == self.tags || self.database.contents.has_frames(tags))
+    }
+
     /// The span that a state of its machine plays. `None` for the inactive state.
     #[inline]
     pub(crate) fn span_of(&self, graph: &Graph, state: u16) -> Option<usize> {
@@ -117,9 +143,8 @@ impl Compiler<'_> {
         };
         let tags = TagFilter::new(bits(&options.with).on_line(line)?, bits(&options.without).on_line(line)?);
         let contents = &database.contents;
-        let has_frames = contents.searched_frames().any(|frame| tags.accepts(contents.run_of(frame).tags));
         require(
-            has_frames,
+            contents.has_frames(tags),
             "no frame of the database has the tags after `with` and lacks those after `without`",
         )?;
 
@@ -146,6 +171,7 @@ impl Compiler<'_> {
             stride_range: desc.stride_range.unwrap_or(STRIDE_RANGE).map(|it| it as f32),
             max_angle: desc.max_angle.unwrap_or(MAX_DEGREES).to_radians() as f32,
             has_past: times.any(|&time| time < 0.0),
+            idles: (0..contents.spans.len()).filter(|&at| is_idle(self.rig, contents, at)).collect(),
             rate: self.logic.hide(&[1.0]) as u16,
             database: database.clone(),
         };

@@ -4,10 +4,13 @@
 //! state corrects the root motion and moves its target on. The target is where the host has asked the character to be.
 //! It is kept in the character's space, so that a teleport or a collision takes it along.
 
+mod controller;
 mod gizmos;
+mod idle;
 mod movement;
 mod pose_query;
 mod report;
+mod response;
 mod saving;
 mod search;
 mod steering;
@@ -29,6 +32,7 @@ use crate::error::Result;
 use crate::kernel::prefetch;
 use crate::math::ground::GroundPose;
 use movement::Orders;
+use response::Response;
 use search::{Schedule, Searched};
 use serde::{Deserialize, Serialize};
 use steering::Steering;
@@ -59,6 +63,7 @@ struct Matcher {
     clearance: f32,
     target: Target,
     steering: Steering,
+    response: Response,
     schedule: Schedule,
     history: History,
     searched: Searched,
@@ -147,9 +152,17 @@ impl Animator {
     /// On failure nothing has changed.
     #[inline(never)]
     pub(super) fn tick_matching(&mut self, step: f64, tick_seconds: f64) -> Result<()> {
-        // Nothing is searched or steered while the animator stands still or plays backwards.
         let tick = |this: &mut Self, matching: &mut Matching| {
             let Matching { orders, matchers, backup } = matching;
+            // Nothing is searched or steered while the animator stands still or plays backwards.
+            if step <= 0.0 {
+                this.tick_logic(step, tick_seconds)?;
+                if let Some(controller) = orders.stick.controller.take() {
+                    this.follow_controller(controller, matchers);
+                    matchers.iter_mut().for_each(|matcher| matcher.target.is_at_controller = false);
+                }
+                return Ok(());
+            }
             if this.events.is_some() {
                 backup.copy_from_slice(matchers);
             }
@@ -167,13 +180,13 @@ impl Animator {
             for (index, matcher) in matchers.iter_mut().enumerate().filter(|(_, matcher)| matcher.is_active) {
                 this.after_tick(index, matcher, orders, step);
             }
+            if let Some(controller) = orders.stick.controller {
+                this.follow_controller(controller, matchers);
+            }
             orders.end_tick(step);
             Ok(())
         };
-        (step > 0.0)
-            .then(|| self.with_matching(tick))
-            .flatten()
-            .unwrap_or_else(|| self.tick_logic(step, tick_seconds))
+        self.with_matching(tick).unwrap_or_else(|| self.tick_logic(step, tick_seconds))
     }
 
     fn before_tick(&mut self, index: usize, matcher: &mut Matcher, orders: &Orders, step: f64) {
@@ -196,8 +209,9 @@ impl Animator {
         matcher.share = share_of(graph, self.plan(), desc, coverage);
         let goal = Goal::new(self, desc, orders, matcher.target.held_heading);
         matcher.target.follow(&goal);
+        let before = playhead;
         let jump = matcher.search_if_due(self, &goal, &mut playhead, shown.as_ref(), step);
-        matcher.plan_if_due(self, &goal, &playhead);
+        matcher.plan_if_due(self, &goal, &playhead, jump.as_ref().map(|jump| (&before, jump)));
         if jump.is_some() {
             self.layers[desc.layer].request = jump;
         }
@@ -209,9 +223,14 @@ impl Animator {
         let mut animated = GroundPose::of(&self.root.motion);
         animated.position /= units as f32;
         let mut correction = matcher.steering.advance(seconds, matcher.share);
-        let controller = orders.controller().map(|position| self.in_character(position));
+        let step = GroundPose {
+            position: animated.position + correction.position,
+            heading: animated.heading + correction.heading,
+        };
         correction.position +=
-            matcher.target.advance(desc, seconds, [animated, correction], controller, orders);
+            matcher.response.advance(seconds, step, matcher.target.now.velocity, desc.steer * matcher.share);
+        let controller = orders.stick.controller.map(|position| self.in_character(position));
+        correction.position += matcher.target.advance(desc, seconds, [animated, correction], controller);
         let moved = animated.then(correction);
         matcher.target.release(matcher.share, seconds);
         matcher.clearance = if matcher.share > 0.5 {
@@ -223,10 +242,14 @@ impl Animator {
         if desc.has_past {
             matcher.history.pass(seconds, moved);
         }
-        if !(matcher.target.is_finite() && matcher.steering.is_finite() && moved.is_finite()) {
+        if !(matcher.target.is_finite()
+            && matcher.steering.is_finite()
+            && matcher.response.is_finite()
+            && moved.is_finite())
+        {
             return *matcher = Matcher::default();
         }
-        if matcher.share > 0.0 && self.steering.is_some() {
+        if (matcher.share > 0.0 || controller.is_some()) && self.steering.is_some() {
             let mut step = correction.transform();
             step.translation *= units;
             self.root.take_step(step, false);
@@ -285,7 +308,7 @@ impl Matcher {
     /// Takes over from another state, at its velocity.
     fn start(&mut self, velocity: GroundPose) {
         (self.target, self.history) = (Target::moving_at(velocity), History::moving_at(velocity));
-        (self.steering, self.schedule, self.clearance) = Default::default();
+        (self.steering, self.response, self.schedule, self.clearance) = Default::default();
     }
 }
 

@@ -48,12 +48,12 @@ pub struct Movement<'a> {
     pub velocity: Vec3,
     /// The direction to face. Zero faces along the velocity, and keeps the last direction while that is zero.
     pub facing: Vec3,
-    /// Where the host's own controller will be at the end of the next tick. The character is then pulled along by
-    /// it. With `None` the animation moves the character.
+    /// Where the foot of the host's own controller will be at the end of the next tick. The character takes its height,
+    /// and is pulled along by it in any state. With `None` the animation moves the character.
     pub controller: Option<DVec3>,
     /// Takes the place of `velocity` and `facing`, unless it is empty. The character stops at its end.
     pub path: &'a [PathPoint],
-    /// The frames that it may play, besides the state's own filter.
+    /// The frames that it may play, besides the state's own filter. It is an error if that leaves no match state a frame.
     pub tags: TagFilter,
 }
 
@@ -69,6 +69,7 @@ impl Movement<'_> {
 pub(in crate::animator) struct Stick {
     pub(super) velocity: Vec3,
     pub(super) facing: Vec3,
+    /// It holds for one tick.
     pub(super) controller: Option<DVec3>,
     pub(super) tags: TagFilter,
 }
@@ -99,8 +100,6 @@ pub(in crate::animator) enum MatchInput {
 #[repr(C)]
 pub(super) struct Orders {
     pub(super) stick: Stick,
-    /// The ticks since the controller was last given, up to 2, and that count as it was before.
-    controller_ages: [u8; 2],
     pub(super) thinning: [u8; 2],
     /// The seconds of the last tick, and since the path was given.
     pub(super) last_step: f32,
@@ -108,30 +107,17 @@ pub(super) struct Orders {
     pub(super) path: Vec<PathPoint>,
 }
 
-type Saved = (Stick, [u8; 2], [u8; 2], f32, f64);
+type Saved = (Stick, [u8; 2], f32, f64);
 
 impl Orders {
     pub(super) fn new() -> Self {
         Self {
             stick: Stick::default(),
-            controller_ages: [2; 2],
             thinning: [1, 0],
             last_step: 0.0,
             path_time: 0.0,
             path: Vec::with_capacity(MAX_PATH_POINTS),
         }
-    }
-
-    /// The controller's position, if it was given for this tick.
-    #[inline]
-    pub(super) fn controller(&self) -> Option<DVec3> {
-        self.stick.controller.filter(|_| self.controller_ages[0] == 0)
-    }
-
-    /// Whether it was given for the last tick too, so that the two positions give its velocity.
-    #[inline]
-    pub(super) fn follows_controller(&self) -> bool {
-        self.controller_ages == [0, 1]
     }
 
     #[inline]
@@ -141,7 +127,7 @@ impl Orders {
 
     #[inline]
     pub(super) fn end_tick(&mut self, seconds: f64) {
-        self.controller_ages = [(self.controller_ages[0] + 1).min(2); 2];
+        self.stick.controller = None;
         (self.thinning, self.last_step) = ([1, 0], seconds.min(1e6) as f32);
     }
 
@@ -155,7 +141,6 @@ impl Orders {
             MatchInput::Stick(stick) => {
                 stick.check()?;
                 (self.stick, self.path_time) = (stick, 0.0);
-                self.controller_ages[0] = if stick.controller.is_some() { 0 } else { 2 };
                 self.path.clear();
             }
             MatchInput::PathPoint(point) => {
@@ -169,11 +154,11 @@ impl Orders {
     }
 
     fn saved(&self) -> Saved {
-        (self.stick, self.controller_ages, self.thinning, self.last_step, self.path_time)
+        (self.stick, self.thinning, self.last_step, self.path_time)
     }
 
     fn restore(&mut self, saved: Saved, path: &[PathPoint]) {
-        (self.stick, self.controller_ages, self.thinning, self.last_step, self.path_time) = saved;
+        (self.stick, self.thinning, self.last_step, self.path_time) = saved;
         self.path.clear();
         self.path.extend(path);
     }
@@ -192,13 +177,13 @@ impl Orders {
     }
 
     pub(super) fn read(&mut self, reader: &mut Reader, is_dry_run: bool) -> Result<()> {
-        let saved @ (stick, ages, thinning, last_step, path_time): Saved = reader.take()?;
+        let saved @ (stick, thinning, last_step, path_time): Saved = reader.take()?;
         let mut path = ArrayVec::<PathPoint, MAX_PATH_POINTS>::new();
         reader.take_list((MAX_PATH_POINTS, "point of a path"), |_, point: PathPoint| {
             point.check(path.last()).map(|()| path.push(point)).map_err(|_| Reader::DAMAGED)
         })?;
         let are_times = [last_step.into(), path_time].iter().all(|time| (0.0..=2e6).contains(time));
-        if stick.check().is_err() || ages[0] > 2 || thinning[0] == 0 || !are_times {
+        if stick.check().is_err() || thinning[0] == 0 || !are_times {
             return Err(Reader::DAMAGED);
         }
         if !is_dry_run {
@@ -237,7 +222,18 @@ impl Animator {
 
     #[inline(never)]
     pub(in crate::animator) fn submit_to_matching(&mut self, input: MatchInput) -> Result<()> {
-        self.with_matching(|_, matching| matching.orders.take(input)).unwrap_or(Err(NO_MATCH_STATE))
+        let orders =
+            &mut self.logic.as_mut().and_then(|it| it.matching.as_mut()).ok_or(NO_MATCH_STATE)?.orders;
+        if let MatchInput::Stick(Stick { tags, .. }) = input
+            && tags != orders.stick.tags
+        {
+            require(
+                self.graph.logic.match_states.iter().any(|state| state.tags_with(tags).is_some()),
+                "a movement's required and forbidden tags",
+                "ones that leave a frame to play, together with a match state's `with` and `without`",
+            )?;
+        }
+        orders.take(input)
     }
 
     pub(in crate::animator) fn shift_matching(&mut self, origin: DVec3) {

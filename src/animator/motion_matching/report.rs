@@ -3,6 +3,7 @@
 use super::movement::NO_MATCH_STATE;
 use super::{Matcher, Playhead};
 use crate::animator::Animator;
+use crate::animator::graph::Graph;
 use crate::animator::graph::match_states::MatchState;
 use crate::error::{Result, room_for};
 use crate::kernel::Search;
@@ -30,13 +31,18 @@ pub struct MatchReport<'a> {
     pub last_search: Option<[usize; 2]>,
 }
 
+/// Of the match states that play, the one with most of the root motion. If none does, the first.
+pub(super) fn leading<'a>(
+    graph: &'a Graph,
+    matchers: &'a [Matcher],
+) -> Option<(&'a MatchState, &'a Matcher)> {
+    let rank = |matcher: &Matcher| if matcher.is_active { matcher.share } else { -1.0 };
+    graph.logic.match_states.iter().zip(matchers).rev().max_by(|a, b| rank(a.1).total_cmp(&rank(b.1)))
+}
+
 impl Animator {
-    /// Of the match states that play, the one with most of the root motion. If none does, the first.
     pub(super) fn leading_matcher(&self) -> Result<(&MatchState, &Matcher)> {
-        let matchers = self.matching().map_or(&[][..], |matching| &matching.matchers);
-        let rank = |matcher: &Matcher| if matcher.is_active { matcher.share } else { -1.0 };
-        let all = self.graph.logic.match_states.iter().zip(matchers).rev();
-        all.max_by(|a, b| rank(a.1).total_cmp(&rank(b.1))).ok_or(NO_MATCH_STATE)
+        self.matching().and_then(|matching| leading(&self.graph, &matching.matchers)).ok_or(NO_MATCH_STATE)
     }
 
     /// Describes the match state that has most of the root motion. The next three calls are about that state too.

@@ -11,6 +11,7 @@ impl Matcher {
     fn is_valid(&self, desc: &MatchState) -> bool {
         let are_finite = self.target.is_finite() && self.steering.is_finite() && self.history.is_valid();
         are_finite
+            && self.response.is_finite()
             && (0.0..=2.0).contains(&self.share)
             && (0.0..=1.0).contains(&self.clearance)
             && self.schedule.is_valid()

@@ -1,5 +1,6 @@
 //! Decides when to search, and whether the result is worth a jump.
 
+use super::response::Response;
 use super::trajectory::Goal;
 use super::{Matcher, Playhead};
 use crate::animator::graph::match_states::MatchState;
@@ -10,7 +11,7 @@ use crate::asset::database::{MAX_FEATURES, Point, TagFilter};
 use crate::kernel::Search;
 use crate::matching::write_trajectory;
 use crate::math::RootTransform;
-use crate::math::ground::{turned, wrapped};
+use crate::math::ground::{GroundPose, heading, turned, wrapped};
 use crate::record;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,15 @@ const NEAR_AHEAD: f64 = 0.15;
 const PATIENCE: f32 = 0.1;
 const URGENCY_RATE: f32 = 8.0;
 const MAX_URGENCY: f32 = 6.0;
+/// Once it has been stuck for so many seconds, it asks for forward travel in place of a direction that is more than so
+/// many radians from that, and leaves the difference to orientation warping.
+const WARPING_PATIENCE: f32 = 0.25;
+const WARPING_ANGLE: f32 = 0.4;
+
+/// A character that has stood for so many seconds goes to an idle loop.
+const SETTLING_SECONDS: f32 = 0.5;
+/// A jump into another stance blends for so many times as long, since the two poses are far apart.
+const STANCE_BLEND: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Schedule {
@@ -48,11 +58,15 @@ pub(super) struct Schedule {
     /// Counts the intervals, for thinning.
     intervals: u8,
     since_jump: f32,
+    /// The seconds since the last search at which the character had not arrived at a standstill.
+    since_moving: f32,
     /// The input at the last search. The velocity is in the character's space as it was then, before `turn`.
     velocity: Vec2,
     heading: f32,
     turn: f32,
     tags: TagFilter,
+    /// The data has nothing in the direction that is asked for, so the query asks for forward travel.
+    warps_direction: bool,
 }
 
 impl Schedule {
@@ -60,10 +74,12 @@ impl Schedule {
     pub(super) fn pass(&mut self, seconds: f32, turn: f32) {
         self.until_search = self.until_search.map(|left| (left - seconds).max(-1e3));
         (self.since_jump, self.turn) = ((self.since_jump + seconds).min(1e3), wrapped(self.turn + turn));
+        self.since_moving = (self.since_moving + seconds).min(1e3);
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        let sum = self.until_search.unwrap_or(0.0) + self.since_jump + self.heading + self.turn;
+        let sum =
+            self.until_search.unwrap_or(0.0) + self.since_jump + self.since_moving + self.heading + self.turn;
         sum.abs() < 1e6 && self.velocity.is_finite()
     }
 
@@ -161,9 +177,16 @@ impl Matcher {
         }
         if is_sharp {
             self.steering.replan();
+            // A path and a controller say themselves when to be where.
+            if goal.orders.path.is_empty() && goal.orders.stick.controller.is_none() {
+                let root = animator.root_velocity(goal.orders.last_step).position;
+                self.response = Response::new(goal, [self.target.now.velocity, root]);
+            }
         }
-        let query = self.query(goal, playhead, shown);
-        let frame = self.search(animator, goal, playhead, query, [is_sharp, is_ending, shown.is_some()])?;
+        let warp = self.query_warp(animator, desc, goal);
+        let query = self.query(goal, playhead, shown, warp);
+        let (frame, changes_stance) =
+            self.search(animator, goal, playhead, query, [is_sharp, is_ending, shown.is_some()])?;
 
         let contents = &desc.database.contents;
         let index = contents.span_of(frame);
@@ -179,14 +202,34 @@ impl Matcher {
         (self.schedule.since_jump, self.steering.stuck_seconds) = (0.0, 0.0);
         self.steering.replan();
         let is_first = animator.progress.ticks == 0 && self.searched.tags != TagFilter::default();
-        let handover = if is_first { Handover::Cut } else { Handover::Inertialize(desc.blend_seconds) };
+        let seconds = desc.blend_seconds * if changes_stance { STANCE_BLEND } else { 1.0 };
+        let handover = if is_first { Handover::Cut } else { Handover::Inertialize(seconds) };
         Some(StateChange::new(to, handover, Some((time / span.duration).min(1.0)), Cause::Match))
     }
 
-    fn query(&self, goal: &Goal, playhead: &Playhead, shown: Option<&[f32; MAX_FEATURES]>) -> Point {
+    /// The radians by which the query's path is turned back towards forward, since orientation warping will turn the steps.
+    fn query_warp(&mut self, animator: &Animator, desc: &MatchState, goal: &Goal) -> Option<f32> {
+        let is_wanted = self.schedule.warps_direction || self.steering.stuck_seconds > WARPING_PATIENCE;
+        let can_warp = is_wanted && goal.velocity != Vec2::ZERO && animator.graph.logic.legs.is_some();
+        let angle = can_warp
+            .then(|| wrapped(heading(goal.velocity) - goal.heading - desc.database.contents.body.forward))
+            .filter(|angle| (WARPING_ANGLE..desc.max_angle + WARPING_ANGLE).contains(&angle.abs()));
+        self.schedule.warps_direction = angle.is_some();
+        angle
+    }
+
+    fn query(
+        &self,
+        goal: &Goal,
+        playhead: &Playhead,
+        shown: Option<&[f32; MAX_FEATURES]>,
+        warp: Option<f32>,
+    ) -> Point {
         let (desc, contents) = (playhead.desc, &playhead.desc.database.contents);
-        let at =
-            |time: f32| if time < 0.0 { self.history.at(-time) } else { self.target.at(desc, goal, time) };
+        let at = |time: f32| {
+            let pose = if time < 0.0 { self.history.at(-time) } else { self.target.at(desc, goal, time) };
+            GroundPose { position: warp.map_or(pose.position, |angle| turned(pose.position, -angle)), ..pose }
+        };
         let mut features = shown.copied().unwrap_or([0.0; MAX_FEATURES]);
         write_trajectory(&contents.channels, contents.body.forward, at, &mut features);
         if shown.is_some() {
@@ -202,7 +245,7 @@ impl Matcher {
         query
     }
 
-    /// The frame to jump to, or `None` to play on.
+    /// The frame to jump to and whether it has another stance, or `None` to play on.
     #[inline(never)]
     fn search(
         &mut self,
@@ -211,11 +254,13 @@ impl Matcher {
         playhead: &Playhead,
         query: Point,
         [is_sharp, is_ending, is_entering]: [bool; 3],
-    ) -> Option<u32> {
+    ) -> Option<(u32, bool)> {
         let (desc, playing) = (playhead.desc, playhead.frame());
         let (contents, index) = (&desc.database.contents, &desc.database.index);
-        let tags = desc.tags.and(goal.orders.stick.tags);
-        let must_leave = is_ending || is_entering || !tags.accepts(contents.run_of(playing).tags);
+        // The host's tags may be meant for another match state.
+        let tags = desc.tags_with(goal.orders.stick.tags).unwrap_or(desc.tags);
+        let is_filtered_out = !tags.accepts(contents.run_of(playing).tags);
+        let must_leave = is_ending || is_entering || is_filtered_out;
         let mut search = Search::new(&query, tags);
         if !must_leave {
             let (point, bias) = index.frame(playing);
@@ -226,21 +271,24 @@ impl Matcher {
             search.max_cost =
                 distance + bias - contents.space.to_steps(saving * (1.0 + RELUCTANCE * recency));
         }
-        let kernels = animator.plan().kernels;
-        let without_hosts_tags = || kernels.search(index, Search { tags: desc.tags, ..search });
-        let found = kernels.search(index, search).or_else(|| is_ending.then(without_hosts_tags).flatten());
+        if !self.has_arrived(goal, contents.body.size) {
+            self.schedule.since_moving = 0.0;
+        }
+        let settles = self.schedule.since_moving > SETTLING_SECONDS && !is_filtered_out;
+        let idle = settles.then(|| playhead.idle_frame(&query, tags)).flatten();
+        let found = idle.or_else(|| animator.plan().kernels.search(index, search).map(|(_, frame)| frame));
 
         let is_near = |frame: u32| {
             let Playhead { span, time, .. } = *playhead;
             (span.first..span.first + span.count).contains(&frame)
                 && (-NEAR_BEHIND..NEAR_AHEAD).contains(&span.seconds_between(time, span.time_of(frame)))
         };
-        let chosen = found.map(|(_, frame)| frame).filter(|&frame| must_leave || !is_near(frame));
+        let chosen = found.filter(|&frame| must_leave || !is_near(frame));
         let Self { schedule, searched, .. } = self;
         (schedule.velocity, schedule.heading, schedule.turn) = (goal.velocity, goal.heading, 0.0);
         (schedule.tags, searched.searches) = (goal.orders.stick.tags, searched.searches.wrapping_add(1));
         (searched.frames, searched.tags) = (Some([playing, chosen.unwrap_or(playing)]), tags);
         (searched.location, searched.query) = (animator.root.location, query);
-        chosen
+        chosen.map(|frame| (frame, is_filtered_out || idle.is_some()))
     }
 }

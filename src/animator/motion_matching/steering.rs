@@ -8,16 +8,26 @@ use super::search::ROUNDING;
 use super::trajectory::Goal;
 use super::{Matcher, Playhead};
 use crate::animator::Animator;
+use crate::animator::graph::StateChange;
+use crate::animator::root_inertia::RootInertia;
 use crate::animator::stride::Stride;
 use crate::math::ground::{GroundPose, direction, heading, turned, wrapped};
 use crate::math::real::Real;
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 use serde::{Deserialize, Serialize};
 use std::f32::consts::PI;
 
 /// The seconds from one plan to the next, and how far each looks ahead.
 const PLAN_INTERVAL: f32 = 0.1;
 const HORIZON: f32 = 0.3;
+/// Before a corner of a path the push looks only so far ahead, or it would cut the corner. That sets in between these
+/// changes of velocity, as shares of the walking speed.
+const CORNER_HORIZON: f32 = 0.15;
+const CORNER_SHARES: [f32; 2] = [0.1, 0.4];
+/// A character that is more than so many metres from its target, at a person's size, may be pushed harder, as if it had
+/// to get there in so many seconds.
+const LAG_DEAD_ZONE: f32 = 0.02;
+const CATCH_UP_SECONDS: f32 = 0.15;
 /// The seconds in which the push and the turn follow a plan, and in which the rate and the warps do.
 const QUICK_SECONDS: f32 = 0.03;
 const SLOW_SECONDS: f32 = 0.2;
@@ -112,21 +122,56 @@ fn beyond(value: f32, half_width: f32) -> f32 {
     value - value.clamped(-half_width, half_width)
 }
 
-impl Matcher {
+impl Playhead<'_> {
+    /// The root's step in so many seconds from now.
     #[inline]
-    pub(super) fn plan_if_due(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) {
+    fn travel(&self, seconds: f32) -> GroundPose {
+        self.span.travel(self.track, self.time, f64::from(seconds) * self.rate.clamp(0.0, 100.0))
+    }
+}
+
+/// The root's inertia, as it will be after a jump.
+fn root_inertia(
+    animator: &Animator,
+    to: &Playhead,
+    jump: Option<(&Playhead, &StateChange)>,
+) -> Option<RootInertia> {
+    let inertia = animator.steering.as_ref()?.inertia;
+    let Some((from, change)) = jump else { return inertia };
+    let lost = (from.travel(QUICK_SECONDS).position - to.travel(QUICK_SECONDS).position) / QUICK_SECONDS;
+    let velocities = [DVec3::new(lost.x.into(), 0.0, lost.y.into()), DVec3::ZERO];
+    Some(inertia.unwrap_or_default().extended(velocities, change.handover.seconds()))
+        .filter(RootInertia::is_valid)
+}
+
+impl Matcher {
+    /// `jump` is one that this tick will make to `playhead`, with the place that it leaves.
+    #[inline]
+    pub(super) fn plan_if_due(
+        &mut self,
+        animator: &Animator,
+        goal: &Goal,
+        playhead: &Playhead,
+        jump: Option<(&Playhead, &StateChange)>,
+    ) {
         if self.steering.until_plan <= ROUNDING {
-            self.steering.planned = self.plan(animator, goal, playhead);
+            self.steering.planned =
+                self.plan(animator, goal, playhead, root_inertia(animator, playhead, jump));
             self.steering.until_plan = PLAN_INTERVAL;
         }
     }
 
     #[inline(never)]
-    fn plan(&mut self, animator: &Animator, goal: &Goal, playhead: &Playhead) -> Correction {
+    fn plan(
+        &mut self,
+        animator: &Animator,
+        goal: &Goal,
+        playhead: &Playhead,
+        inertia: Option<RootInertia>,
+    ) -> Correction {
         let (desc, body) = (playhead.desc, &playhead.desc.database.contents.body);
         let [rate, stride, angle] = self.steering.applied.fit;
-        let seconds = f64::from(HORIZON) * playhead.rate.clamp(0.0, 100.0);
-        let animated = playhead.span.travel(playhead.track, playhead.time, seconds);
+        let animated = playhead.travel(HORIZON);
         let wanted = self.target.at(desc, goal, HORIZON);
         let (own_speed, walking) = (animated.position.length() / HORIZON, WALKING_SPEED * body.size);
         let faded = self.steering.speed * (PLAN_INTERVAL / SETTLING_SECONDS).decay();
@@ -162,14 +207,27 @@ impl Matcher {
             fit[1] = stretch.clamped(shortest - 1.0, longest - 1.0) * can_warp * alignment * alignment;
         }
 
-        let inertia = animator.steering.as_ref().and_then(|steering| steering.inertia);
-        let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(HORIZON.into()).0).position);
-        // The rate and the warps will be about half way to their new values.
-        let [rate_gain, stride, angle] =
-            [fit[0] - rate, fit[1] + stride, fit[2] + angle].map(|sum| 0.5 * sum);
+        let change =
+            if goal.orders.path.is_empty() { 0.0 } else { goal.velocity.distance(self.target.now.velocity) };
+        let corner = (change / walking).smooth_step(CORNER_SHARES[0], CORNER_SHARES[1]);
+        let horizon = HORIZON + (CORNER_HORIZON - HORIZON) * corner;
+        let (travel, wanted) = match corner > 0.0 {
+            true => (
+                turned(playhead.travel(horizon).position, 0.5 * turn * horizon * self.share),
+                self.target.at(desc, goal, horizon),
+            ),
+            false => (travel, wanted),
+        };
+        let carried = inertia.map_or(Vec2::ZERO, |it| GroundPose::of(&it.after(horizon.into()).0).position);
+        // The rate and the warps will be about half way to their new values at the full horizon.
+        let [rate_gain, stride, angle] = [[0.0, fit[0] - rate], [stride, fit[1]], [angle, fit[2]]]
+            .map(|[now, later]| now + (later - now) * (0.5 * horizon / HORIZON));
         let warped = turned(travel, angle) * ((1.0 + rate_gain) * (1.0 + stride));
-        let push = ((wanted.position - warped - carried) / HORIZON)
-            .clamp_length_max(desc.steer * self.steering.speed);
+        // Without the speed that it takes to catch up, it would fall ever further behind where the data is too slow.
+        let lag = (self.target.now.position.length() - LAG_DEAD_ZONE * body.size).max(0.0);
+        let catching_up = (lag / CATCH_UP_SECONDS).min(self.steering.speed + 0.5 * walking);
+        let push = ((wanted.position - warped - carried) / horizon)
+            .clamp_length_max(desc.steer * (self.steering.speed + catching_up));
         Correction { push: GroundPose { position: push, heading: turn }, fit }
     }
 }

@@ -106,6 +106,8 @@ pub(super) struct Target {
     /// What it heads for in this tick.
     velocity: Vec2,
     pub(super) held_heading: f32,
+    /// It is where a controller was after the last tick, so the controller's next position gives its velocity.
+    pub(super) is_at_controller: bool,
 }
 
 impl Target {
@@ -146,12 +148,11 @@ impl Target {
         seconds: f32,
         [animated, correction]: [GroundPose; 2],
         controller: Option<Vec2>,
-        orders: &Orders,
     ) -> Vec2 {
         let mut next = self.now.after(self.velocity, self.held_heading, desc.damping, seconds);
         if let Some(position) = controller {
             next.position = animated.then(GroundPose { position, heading: 0.0 }).position;
-            if orders.follows_controller() {
+            if self.is_at_controller {
                 next.velocity =
                     ((next.position - self.now.position) / seconds).clamp_length_max(FASTEST as f32);
             }
@@ -159,7 +160,7 @@ impl Target {
         let pull = controller
             .map_or(Vec2::ZERO, |position| excess(position - correction.position, desc.max_distance));
         let step = animated.then(GroundPose { position: correction.position + pull, ..correction });
-        self.now = next.seen_after(step);
+        (self.now, self.is_at_controller) = (next.seen_after(step), controller.is_some());
         self.now.position -= excess(self.now.position, leash(desc).max(desc.max_distance));
         self.held_heading = wrapped(self.held_heading - step.heading);
         pull
@@ -170,7 +171,7 @@ impl Target {
     pub(super) fn release(&mut self, share: f32, seconds: f32) {
         if share < 0.999 {
             let kept = libm::powf(share.max(0.0), RELEASE_RATE * seconds);
-            self.now.position *= kept;
+            self.now.position *= if self.is_at_controller { 1.0 } else { kept };
             self.now.heading *= kept;
             self.held_heading *= kept;
         }
@@ -190,7 +191,7 @@ fn leash(desc: &MatchState) -> f32 {
 
 /// The part of a vector that is beyond a length.
 #[inline]
-fn excess(vector: Vec2, length: f32) -> Vec2 {
+pub(super) fn excess(vector: Vec2, length: f32) -> Vec2 {
     vector - vector.clamp_length_max(length)
 }
 

@@ -107,6 +107,17 @@ impl Contents {
         self.spans.iter().flat_map(|span| span.first..span.first + span.searched)
     }
 
+    /// Whether a search with this filter finds anything.
+    pub(crate) fn has_frames(&self, tags: TagFilter) -> bool {
+        let ends = self.runs.iter().skip(1).map(|run| run.first).chain([self.contacts.len() as u32]);
+        self.runs.iter().zip(ends).filter(|(run, _)| tags.accepts(run.tags)).any(|(run, end)| {
+            let spans = self.spans[self.span_of(run.first)..].iter();
+            spans
+                .take_while(|span| span.first < end)
+                .any(|span| run.first.max(span.first) < span.first + span.searched)
+        })
+    }
+
     fn bias(&self, frame: u32) -> i32 {
         let span = &self.spans[self.span_of(frame)];
         let left = span.seconds_left(span.time_of(frame)) as f32;

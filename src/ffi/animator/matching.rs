@@ -39,10 +39,11 @@ pub struct ls_movement {
     /// If set, the character follows the host's character controller in the next tick. Otherwise root motion
     /// moves it.
     pub has_controller: ls_bool,
-    /// Where that controller will be at the end of the tick.
+    /// Where the foot of that controller will be at the end of the tick. The character takes its height, and
+    /// stays near it in any state or slot.
     pub controller: ls_vec3,
     /// Bits from ls_database_find_tag. A frame must have all the required tags, and none of the forbidden
-    /// ones.
+    /// ones. It is an error if that leaves no match state a frame.
     pub required_tags: u32,
     pub forbidden_tags: u32,
     pub path_count: u32,

@@ -30,7 +30,7 @@ const SPRINT: f32 = 8.0;
 /// The least height of a foot that swings by cooked contacts, in leg lengths, and the seconds in which it rises to that.
 /// A quicker rise snaps the knee, and a slower one drags the foot.
 const SWING_HEIGHT: f32 = 0.012;
-const SWING_RISE_TIME: f32 = 0.035;
+const SWING_RISE_TIME: f32 = 0.03;
 
 /// The seconds in which a walking foot that has been released comes to give way to its knee.
 const SLACK_TIME: f32 = 0.05;

@@ -40,7 +40,9 @@ pub enum Error {
     #[error("out of memory: an allocation of {bytes} bytes failed")]
     OutOfMemory { bytes: usize },
     /// The others were evaluated: this is the one error after which something has changed.
-    #[error("{count} of the batch's characters failed, of which the first is character {first}")]
+    #[error(
+        "{count} of the batch's characters failed, of which the first is character {first}: ls_batch_character_status gives the cause"
+    )]
     BadCharacters { first: usize, count: usize },
 
     #[error("joint '{joint}' is listed before its parent '{parent}'")]

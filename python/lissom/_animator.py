@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Floats, empty, fill, from_column_major, matrix_of, rigid_matrix, vector
 from ._constraints import Constraints
+from ._errors import NotFoundError
 from ._ffi import (
     Callbacks,
     Handle,
@@ -68,6 +69,8 @@ def make_graph(rig: Any, path: PathLike | None, source: str | None, options: Str
         return create(lib.ls_graph_release, lib.ls_graph_load, rig, c_path(path, "graph"), options.pointer)
     if source is not None:
         graph_text = c_string(source, "graph_text")
+    elif not lib.ls_rig_document_count(rig, lib.LS_DOCUMENT_GRAPH):
+        raise NotFoundError("the rig has no graph of its own: give graph or graph_text", "bad_index")
     else:
         graph_text = output(lib.ls_rig_document_text, rig, lib.LS_DOCUMENT_GRAPH, ffi.NULL)
     return create(lib.ls_graph_release, lib.ls_graph_parse, rig, graph_text, options.pointer)

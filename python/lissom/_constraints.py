@@ -76,7 +76,7 @@ def cast_ray(ground: Ground, probe: Any) -> tuple[list[float], list[float] | Non
     hit = ground(floats_of(probe))
     if hit is None:
         return None
-    if isinstance(hit, tuple) and len(hit) == 2:
+    if isinstance(hit, (tuple, list)) and len(hit) == 2:
         height, normal = numbers(hit[0], "the ground's height"), vector(hit[1], 3, "the ground's normal")
     else:
         height, normal = numbers(hit, "the ground's height"), None

@@ -16,6 +16,7 @@ from ._ffi import (
     enum_name,
     enum_value,
     report,
+    required_path,
     text,
 )
 from ._options import CookSources, cook_options
@@ -86,7 +87,7 @@ def cook(
             cache_folder=c_path(cache_folder, "cache_folder"),
             on_progress=callbacks.wrap("ls_cook_progress_callback", on_progress),
         )
-        paths = c_path(source, "the source"), c_path(output, "the output")
+        paths = required_path(source, "the source"), c_path(output, "the output")
         return read_result(create(lib.ls_cook_result_destroy, lib.ls_cook, *paths, options.pointer))
 
 
@@ -112,5 +113,5 @@ def export(
             sources=cook_options(callbacks, sources),
             rig=source.handle if isinstance(source, Rig) else None,
         )
-        path = c_path(None if isinstance(source, Rig) else source, "the source")
-        check(lib.ls_export(path, c_path(output, "the output"), options.pointer))
+        path = ffi.NULL if isinstance(source, Rig) else required_path(source, "the source")
+        check(lib.ls_export(path, required_path(output, "the output"), options.pointer))

@@ -6,7 +6,7 @@ import operator
 import os
 import warnings
 from collections.abc import Iterable
-from typing import Any, Callable, TypeVar, Union
+from typing import Any, Callable, SupportsIndex, TypeVar, Union
 
 from ._errors import ERROR_CLASSES, Error, InvalidArgumentError, LissomWarning, NotFoundError
 from .raw import ffi, lib
@@ -70,6 +70,12 @@ def c_path(path: PathLike | None, what: str) -> Any:
     return c_string(None if path is None else os.fsencode(path), what)
 
 
+def required_path(path: PathLike, what: str) -> Any:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        raise TypeError(f"{what} must be a string or a path, not {type(path).__name__}")
+    return c_path(path, what)
+
+
 def as_list(values: Any) -> list[Any]:
     """A lone string or path is one item, not a sequence of characters."""
     return [values] if isinstance(values, (str, bytes, os.PathLike)) else list(values)
@@ -77,6 +83,8 @@ def as_list(values: Any) -> list[Any]:
 
 def checked_index(index: int, count: int, what: str) -> int:
     """A negative index counts from the end."""
+    if not isinstance(index, SupportsIndex):
+        raise TypeError(f"a {what} is given by its name or an integer index, not by {type(index).__name__}")
     if not -count <= operator.index(index) < count:
         raise NotFoundError(f"there is no {what} {index}: the count is {count}", "bad_index")
     return operator.index(index) % count
@@ -126,6 +134,12 @@ class Handle:
     def close(self) -> None:
         """Frees the C object, once any call that is using it has returned. Closing twice does nothing."""
         self._pointer = None
+
+    def _describe(self) -> str:
+        return f"at {id(self):#x}"
+
+    def __repr__(self) -> str:
+        return f"<lissom.{type(self).__name__} {'(closed)' if self._pointer is None else self._describe()}>"
 
     def __enter__(self: Self) -> Self:
         return self

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
@@ -9,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Floats, empty, fill, from_column_major, matrix_of, numbers
+from ._errors import LissomWarning
 from ._ffi import (
     Callbacks,
     Handle,
     PathLike,
     Struct,
-    c_path,
     c_string,
     check,
     checked_index,
@@ -23,6 +24,7 @@ from ._ffi import (
     handle_of,
     output,
     report,
+    required_path,
     text,
 )
 from ._mesh import Mesh, Skinner, Vertices, read_mesh
@@ -81,8 +83,24 @@ class Clip(Handle):
             fill(values[index], lib.ls_clip_sample_curves, clip, seconds[index])
         return values
 
+    def _describe(self) -> str:
+        return f"{self.name!r}, {self.duration:.3f} s"
+
 
 ClipLike = Union[str, int, Clip]
+
+
+def warn_if_unmatched(rig: Any, clip: Clip) -> None:
+    """Warns of another rig's clip whose joints this rig lacks. The load has warned of the rig's own."""
+    binding = report("ls_binding_info", lib.ls_clip_binding_info, clip.handle, rig)
+    own = (output(lib.ls_rig_clip, rig, index) for index in range(lib.ls_rig_clip_count(rig)))
+    if binding.unmatched_joint_count and clip.handle not in own:
+        code = "clip_drives_nothing" if binding.matches_nothing else "unmatched_joints"
+        message = (
+            f"clip {clip.name!r} has {binding.unmatched_joint_count} joints that this rig lacks, so their"
+            " motion is left out; use a Retargeter for a clip of another skeleton"
+        )
+        warnings.warn(LissomWarning(message, code, clip.name), stacklevel=4)
 
 
 class Sampler:
@@ -95,6 +113,8 @@ class Sampler:
         arguments = self.rig, rig.clip(clip).handle, options.pointer
         self.playhead = create(lib.ls_playhead_destroy, lib.ls_playhead_create, *arguments)
         self.pose = create(lib.ls_pose_destroy, lib.ls_pose_create, self.rig, ffi.NULL)
+        if isinstance(clip, Clip):
+            warn_if_unmatched(self.rig, clip)
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
         """Yields the index of each time, once the pose is at it."""
@@ -118,7 +138,8 @@ class Rig(Handle):
         """Loads a package, or a USD, glTF, VRM, FBX or BVH file."""
         with Callbacks() as callbacks:
             load = load_options(callbacks, options)
-            return cls(output(lib.ls_rig_load, c_path(path, "the path"), load.pointer), lib.ls_rig_release)
+            rig = output(lib.ls_rig_load, required_path(path, "the path"), load.pointer)
+            return cls(rig, lib.ls_rig_release)
 
     @classmethod
     def from_bytes(cls, data: bytes, name: PathLike = "rig", **options: Unpack[LoadOptions]) -> Rig:
@@ -127,12 +148,12 @@ class Rig(Handle):
         content = memoryview(data).tobytes()
         with Callbacks() as callbacks:
             load = load_options(callbacks, options)
-            arguments = c_path(name, "the name"), ffi.from_buffer(content), len(content), load.pointer
+            arguments = required_path(name, "the name"), ffi.from_buffer(content), len(content), load.pointer
             return cls(output(lib.ls_rig_load_memory, *arguments), lib.ls_rig_release)
 
-    def with_clips(self, clips: Iterable[Clip]) -> Rig:
+    def with_clips(self, clips: Clip | Iterable[Clip]) -> Rig:
         """A new rig with these clips added. A clip whose name is taken is renamed, with a warning."""
-        handles = [handle_of(clip, Clip) for clip in clips]
+        handles = [handle_of(clip, Clip) for clip in ([clips] if isinstance(clips, Clip) else clips)]
         with Callbacks() as callbacks:
             load = load_options(callbacks, {})
             rig = output(lib.ls_rig_with_clips, self.handle, handles, len(handles), load.pointer)
@@ -235,6 +256,11 @@ class Rig(Handle):
             check(lib.ls_rig_sample_blend_shapes(sampler.rig, sampler.playhead, weights, len(weights)))
             skinner.skin(sampler.pose, vertices.positions[index], vertices.normals[index])
         return vertices
+
+    def _describe(self) -> str:
+        rig = self.handle
+        joints, clips = lib.ls_rig_joint_count(rig), lib.ls_rig_clip_count(rig)
+        return f"joints={joints}, clips={clips}, meshes={lib.ls_rig_mesh_count(rig)}"
 
     def _info(self) -> Any:
         return report("ls_rig_info", lib.ls_rig_get_info, self.handle)

@@ -98,7 +98,7 @@ class Animating(Case):
             with self.assertRaises(error):
                 self.animator.update(0.1)
         assert_allclose(self.animator.model_matrices, RIG.sample("idle", 0.5), atol=1e-5)
-        self.animator.constraints.ground = lambda point: 0.1
+        self.animator.constraints.ground = lambda point: [0.1, [0, 1, 0]]
         play(self.animator, 1)
         self.assertAlmostEqual(position(self.animator, "foot_l")[1], 0.18, 2)
 
@@ -130,7 +130,7 @@ class Animating(Case):
         stack, bare = self.animator.constraints, lissom.Animator(RIG, GRAPH).constraints
         for error, message, call in [
             (lissom.Error, "line 2", lambda: lissom.Animator(RIG, graph_text="layer a\nstate b clip fly")),
-            (lissom.Error, "graph", lambda: lissom.Animator(RIG)),
+            (lissom.Error, "give graph or graph_text", lambda: lissom.Animator(RIG)),
             (TypeError, "not both", lambda: lissom.Animator(RIG, GRAPH, graph_text="")),
             (LookupError, "sped", lambda: self.animator.set("sped", 1)),
             (ValueError, "finite", lambda: self.animator.update(np.inf)),

@@ -22,6 +22,12 @@ class Inspecting(Case):
         assert_array_equal(RIG.placement, np.eye(4))
         assert_allclose(RIG.rest_pose.translations[RIG.joint_index("shin_l")], [0, -0.42, 0], atol=1e-6)
 
+    def test_repr(self):
+        self.assertEqual(repr(RIG), "<lissom.Rig joints=22, clips=4, meshes=1>")
+        with RIG.clip("walk") as clip:
+            self.assertEqual(repr(clip), "<lissom.Clip 'walk', 1.067 s>")
+        self.assertEqual(repr(clip), "<lissom.Clip (closed)>")
+
     def test_matrices_act_on_column_vectors(self):
         matrices = RIG.sample("walk", [8 / 30])
         self.assertEqual((matrices.shape, matrices.dtype), ((1, 22, 4, 4), np.float32))
@@ -77,7 +83,10 @@ class Arguments(Case):
             (ValueError, "finite", lambda: RIG.sample("walk", [0, np.nan])),
             (LookupError, "no clip named 'fly'", lambda: RIG.sample("fly", [])),
             (LookupError, "no clip 4", lambda: RIG.sample(4, [0])),
-            (TypeError, "integer", lambda: RIG.sample(None, [0])),
+            (TypeError, "name or an integer", lambda: RIG.sample(None, [0])),
+            (TypeError, "path, not NoneType", lambda: lissom.Rig.load(None)),
+            (TypeError, "source must be .* not Rig", lambda: lissom.cook(RIG)),
+            (TypeError, "output must be", lambda: lissom.export(RIG, None)),
             (ValueError, "NUL", lambda: RIG.sample("walk\0ing", [0])),
             (LookupError, "no mesh 1", lambda: RIG.skin("walk", [0], 1)),
             (ValueError, "NUL", lambda: lissom.Rig.load(f"{MANNEQUIN}\0.fbx")),
@@ -129,6 +138,15 @@ class Callbacks(Case):
             rig = RIG.with_clips([RIG.clip("walk")])
         self.assertEqual((caught.warning.code, caught.filename), ("clip_renamed", __file__))
         self.assertEqual(rig.clip_names[-1], caught.warning.subject)
+
+    def test_a_clip_of_another_skeleton_warns(self):
+        with self.assertWarnsRegex(lissom.LissomWarning, "Retargeter") as caught:
+            RIG.sample(lissom.Rig.load(FIXTURES / "arm.glb").clip(0), [0])
+        self.assertEqual((caught.warning.code, caught.filename), ("clip_drives_nothing", __file__))
+        # A rig's own clip was reported when it was added.
+        with self.assertWarns(lissom.LissomWarning):
+            rig = RIG.with_clips(lissom.Rig.load(FIXTURES / "arm.glb").clip(0))
+        rig.sample(rig.clip(-1), [0])
 
     def test_a_warning_that_is_an_error_leaks_nothing(self):
         def load():

@@ -11,6 +11,12 @@ from csharp_syntax import Types, block, camel, file, pascal, spaced, summary
 from header import Enum, Function, Header, Struct, Variable
 from hints import FLAGS
 
+# A struct from `default` is all zeros, which is no valid rotation or transform.
+IDENTITIES = {
+    "ls_quat": "return new Quat(0, 0, 0, 1);",
+    "ls_mat4": "Mat4 value = default; value.M[0] = value.M[5] = value.M[10] = value.M[15] = 1; return value;",
+}
+
 
 def enumeration(types: Types, enum: Enum) -> list[str]:
     prefix = os.path.commonprefix([value.name for value in enum.values]).rpartition("_")[0] + "_"
@@ -72,6 +78,13 @@ def structure(types: Types, struct: Struct) -> list[str]:
         parameters = ", ".join(f"float {camel(field.name)}" for field in struct.fields)
         body = " ".join(f"{pascal(field.name)} = {camel(field.name)};" for field in struct.fields)
         members.append([f"public {name}({parameters}) {{ {body} }}"])
+        shown = ", ".join(f"{{{pascal(field.name)}}}" for field in struct.fields)
+        members.append(
+            [f'public override readonly string ToString() => FormattableString.Invariant($"({shown})");']
+        )
+    if getter := IDENTITIES.get(struct.name, ""):
+        doc = summary(["The identity. `default` is all zeros."])
+        members.append([*doc, f"public static {name} Identity {{ get {{ {getter} }} }}"])
     members.append(csharp_callbacks.setter(types, struct))
     layout = "[StructLayout(LayoutKind.Sequential)]"
     return [

@@ -26,6 +26,13 @@ internal static class HandleTests
         Fails(Status.ErrorBufferTooSmall, () => skin.Vertices(0, SkinFrame.Current, enough, new Vec3[1]));
     }
 
+    public static void MathTypesHaveIdentitiesAndPrint()
+    {
+        Check(Quat.Identity is { X: 0, Y: 0, Z: 0, W: 1 }, "the quaternion is xyzw");
+        Check(Enumerable.Range(0, 16).All(at => Mat4.Identity.M[at] == (at % 5 == 0 ? 1 : 0)), "the diagonal is 1");
+        Check(new Vec3(1, -0.5f, 2).ToString() == "(1, -0.5, 2)", "a vector prints its components");
+    }
+
     public static void StringsAreUtf8()
     {
         File.Copy(Fixture("arm.bvh"), "été 歩く 🏃.bvh", overwrite: true);

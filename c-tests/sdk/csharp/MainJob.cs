@@ -104,8 +104,7 @@ internal sealed class Walker : IDisposable
 
     public Mat4[] Update(int frame)
     {
-        Mat4 world = default;
-        world.M[0] = world.M[5] = world.M[10] = world.M[15] = 1;
+        Mat4 world = Mat4.Identity;
         world.M[14] = frame / 48f;
         world.M[13] = world.M[14] / 8;
         if (frame == 30)

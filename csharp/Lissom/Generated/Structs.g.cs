@@ -17,6 +17,8 @@ namespace Lissom
         public float Z;
 
         public Vec3(float x, float y, float z) { X = x; Y = y; Z = z; }
+
+        public override readonly string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z})");
     }
 
     /// <summary>A rotation. An input is normalised, so it may have any length but zero. An output has unit
@@ -30,6 +32,11 @@ namespace Lissom
         public float W;
 
         public Quat(float x, float y, float z, float w) { X = x; Y = y; Z = z; W = w; }
+
+        public override readonly string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z}, {W})");
+
+        /// <summary>The identity. `default` is all zeros.</summary>
+        public static Quat Identity { get { return new Quat(0, 0, 0, 1); } }
     }
 
     /// <summary>A TRS transform, which applies scale, then rotation, then translation. In C:
@@ -49,6 +56,9 @@ namespace Lissom
     public unsafe struct Mat4
     {
         public FloatArray16 M;
+
+        /// <summary>The identity. `default` is all zeros.</summary>
+        public static Mat4 Identity { get { Mat4 value = default; value.M[0] = value.M[5] = value.M[10] = value.M[15] = 1; return value; } }
     }
 
     /// <summary>The top three rows of a matrix, row by row as shaders take them: the translation is in elements
@@ -420,6 +430,8 @@ namespace Lissom
         public float Y;
 
         public Vec2(float x, float y) { X = x; Y = y; }
+
+        public override readonly string ToString() => FormattableString.Invariant($"({X}, {Y})");
     }
 
     /// <summary>A mesh's vertex and index data, ready for a GPU. The arrays are borrowed from the mesh. In C:

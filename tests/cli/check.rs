@@ -158,6 +158,19 @@ fn a_clip_that_travels_too_fast_slides() {
     );
 }
 
+/// The blend swings the trailing foot under the floor. Without a lift, it scrapes along for 15 cm.
+#[test]
+fn a_foot_that_is_released_in_a_blend_of_gaits_does_not_scrape() {
+    let graph = "version 2\nparameter speed float damp 0.15\n\
+        clip walk travel 0 0 1.3\nmarker left 0\nmarker right 0.5333\n\
+        clip run travel 0 0 3.5\nmarker left 0\nmarker right 0.3667\n\
+        layer body\nstate idle clip idle\nstate move blend1d speed\npoint walk 1.3\npoint run 3.5\n\
+        transition idle -> move fade 0.3 when speed > 0.1\ntransition move -> idle fade 0.3 when speed <= 0.1";
+    let graph = file("scrape.graph", graph);
+    let report = report("scrape", &format!("{MANNEQUIN} {graph} {FEET} --phases 1 --sequences 3"));
+    assert_eq!(report["faults"], Value::Array(vec![]), "{report}");
+}
+
 #[test]
 fn a_tag_that_drags_a_planted_foot_slides() {
     let setup =

@@ -151,6 +151,12 @@ impl<L: Real> ContactState<L> {
         (size * -2.0 + 2.0).at_least(0.0).when(size.is_set() & !self.is_down.is_set(), zero)
     }
 
+    /// Whether the foot is on its way back to the animation, with neither a step of its own nor a fed contact.
+    #[inline(always)]
+    pub(super) fn is_lifting_unfed(&self) -> L::Mask {
+        self.left.is_set() & !self.is_down.is_set() & !self.is_stepping.is_set() & self.fed.equals(0.0)
+    }
+
     /// Starts to plant or release where `is_down` has changed.
     #[inline(always)]
     pub(super) fn change(&mut self, is_down: L::Mask, is_stepping: L::Mask, place: Planar<L>) {

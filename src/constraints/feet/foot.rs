@@ -31,6 +31,9 @@ const SPRINT: f32 = 8.0;
 /// A quicker rise snaps the knee, and a slower one drags the foot.
 const SWING_HEIGHT: f32 = 0.012;
 const SWING_RISE_TIME: f32 = 0.03;
+/// A released foot comes to get that height too while its animation sinks from the first to the second of these many
+/// leg lengths under the floor.
+const SUNK: [f32; 2] = [0.002, 0.008];
 
 /// The seconds in which a walking foot that has been released comes to give way to its knee.
 const SLACK_TIME: f32 = 0.05;
@@ -118,7 +121,11 @@ impl<L: Real> FootState<L> {
             error = gentle.when(self.contact.is_cooked_down(), firm).when(plants, error);
         }
         let error = easing.apply(error);
-        let swing = self.contact.clearance_share() * self.contact.elapsed.smooth_step(0.0, SWING_RISE_TIME);
+        // A blend of two gaits can swing a foot under the floor, where it would scrape along after its release.
+        let depth = (-foot.footprint.height + footing.floor) * (1.0 / rest.length);
+        let sunk = depth.smooth_step(SUNK[0], SUNK[1]);
+        let share = sunk.when(self.contact.is_lifting_unfed(), self.contact.clearance_share());
+        let swing = share * self.contact.elapsed.smooth_step(0.0, SWING_RISE_TIME);
         let lowest = ground + clearance + swing * (SWING_HEIGHT * rest.length);
         self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;

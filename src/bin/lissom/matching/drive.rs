@@ -180,6 +180,7 @@ impl Drive {
     }
 
     pub fn mean_slide(&self) -> f32 {
-        self.slides.iter().sum::<f32>() / self.slides.len().max(1) as f32
+        // The sum of no floats is a negative zero.
+        self.slides.iter().sum::<f32>().abs() / self.slides.len().max(1) as f32
     }
 }

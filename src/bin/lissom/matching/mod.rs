@@ -5,7 +5,7 @@ mod plot;
 pub mod script;
 
 use crate::Outcome;
-use crate::input::print_warning;
+use crate::input::{positive, print_warning};
 use drive::Drive;
 use lissom::cook::{CookOptions, DatabaseReport, cook};
 use lissom::matching::{Database, SearchOptions};
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Retarget the clips to this rig [default: that of the first file]
     #[arg(long, value_name = "FILE")]
     rig: Option<PathBuf>,
+    /// The length of the rig's own unit, if its file states none or a wrong one
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    unit: Option<f64>,
     /// Frames a second
     #[arg(long, value_name = "HZ", default_value_t = 60, value_parser = clap::value_parser!(u16).range(10..=240))]
     rate: u16,
@@ -65,6 +68,9 @@ fn build(arguments: &Arguments) -> Result<(Arc<Rig>, DatabaseReport), Box<dyn st
     if let Some(rig) = alone("lsr").map(|file| load(file.into())).transpose()?
         && let Some(database) = rig.databases().first()
     {
+        if arguments.unit.is_some() {
+            return Err("a cooked database keeps its unit: give `unit` in its project".into());
+        }
         return Ok((rig.clone(), DatabaseReport::new(&rig, database)?));
     }
 
@@ -73,9 +79,10 @@ fn build(arguments: &Arguments) -> Result<(Arc<Rig>, DatabaseReport), Box<dyn st
     let files: Vec<String> = arguments.files.iter().map(|file| word(file)).collect();
     let project = format!("{rig}skip\ndatabase locomotion from {}\n", files.join(" "));
     let input = alone("cook").map_or(Source::Memory { name: PROJECT, bytes: project.as_bytes() }, Into::into);
-    let cooked = cook(input, &CookOptions::default(), &mut |warning| print_warning(&warning), &mut |_| {
-        ControlFlow::Continue(())
-    });
+    let mut options = CookOptions::default();
+    options.load.metres_per_unit = arguments.unit;
+    let cooked =
+        cook(input, &options, &mut |warning| print_warning(&warning), &mut |_| ControlFlow::Continue(()));
     // The user has not written this project, so its line numbers would say nothing.
     let cooked = cooked.map_err(|error| match error.cause() {
         Error::InvalidProject { reason, .. } if alone("cook").is_none() => reason.clone(),

@@ -17,6 +17,9 @@ const FREE_REACH: f32 = 0.4;
 const HALF_STEP: f32 = 0.4;
 /// The same for the longest step that the pelvis sinks for.
 const LONGEST_HALF_STEP: f32 = 0.6;
+/// A knee that is nearer than this share of its thigh to the line from hip to ankle counts as straight. The side that
+/// it is on is then no more than the clip's error.
+const STRAIGHT_KNEE: f32 = 0.01;
 
 /// What a list asks of the legs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +47,8 @@ pub(crate) struct Legs {
     pelvis: usize,
     /// The point on the ground about which the body turns.
     pivot: Vec3,
+    /// To the left of the way that the toes point at rest.
+    left: Vec3,
     legs: Vec<Leg>,
     /// From the pelvis's child up to the chest. They share out the turn that keeps the chest's facing.
     spine: Vec<usize>,
@@ -115,19 +120,16 @@ impl PosedLeg {
     }
 
     /// The turns of its thigh and its shin that take its ankle to the target, after `turn` has turned the whole leg.
-    fn reach(&self, hip: Vec3, turn: Quat) -> [Quat; 2] {
+    fn reach(&self, hip: Vec3, turn: Quat, left: Vec3) -> [Quat; 2] {
         let [thigh, shin] = [1, 2].map(|end| quat::rotate(turn, self.places[end] - self.places[end - 1]));
         let (way, [upper, lower]) = (self.target - hip, [thigh.length(), shin.length()]);
         let distance = self.softened(way.length()).max((upper - lower).abs().max(1e-6));
         let (swing, along) = (arc(thigh + shin, way), way.normalize_or_zero());
         let [thigh, shin] = [thigh, shin].map(|bone| quat::rotate(swing, bone));
-        // A knee that is exactly straight bends forwards.
+        // A straight knee bends forwards.
         let side = thigh - along * thigh.dot(along);
-        let side = if side.length() > 1e-4 * upper {
-            side.normalize()
-        } else {
-            along.cross(quat::rotate(turn, Vec3::X)).normalize_or_zero()
-        };
+        let push = 2.0 * (STRAIGHT_KNEE * upper - side.length()).max(0.0);
+        let side = (side + along.cross(quat::rotate(turn, left)) * push).normalize_or_zero();
         let depth = (distance * distance + upper * upper - lower * lower) / (2.0 * distance);
         let knee = along * depth + side * (upper * upper - depth * depth).max(0.0).sqrt();
         let swung = quat::mul(swing, turn);
@@ -174,11 +176,15 @@ impl Legs {
         let (pivot, pelvis_share) =
             (at_rest(pelvis, Vec3::ZERO).with_y(0.0), chest.map_or(0.0, |(_, share)| share));
         let [hip, knee, ankle] = legs[0].map(|joint| at_rest(joint, Vec3::ZERO));
+        let legs: Vec<_> = legs.iter().map(leg).collect();
+        let toes: Vec3 = legs.iter().map(|leg| leg.ball_at_rest - at_rest(leg.joints[2], Vec3::ZERO)).sum();
+        let left = Vec3::Y.cross(toes);
         Ok(Self {
             placement,
             pelvis,
             pivot,
-            legs: legs.iter().map(leg).collect(),
+            left: if left.length() > 0.1 * toes.length() { left.normalize_or(Vec3::X) } else { Vec3::X },
+            legs,
             spine,
             pelvis_share,
             length: hip.distance(knee) + knee.distance(ankle),
@@ -231,7 +237,7 @@ impl Legs {
             return;
         }
         for (leg, posed) in self.legs.iter().zip(&posed) {
-            let [thigh, shin] = posed.reach(hip(posed, place), turn);
+            let [thigh, shin] = posed.reach(hip(posed, place), turn, self.left);
             for (at, [parent, own]) in
                 [[pelvis_turn, thigh], [thigh, shin], [shin, turn]].into_iter().enumerate()
             {

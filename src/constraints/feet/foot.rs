@@ -32,8 +32,9 @@ const SPRINT: f32 = 8.0;
 const SWING_HEIGHT: f32 = 0.012;
 const SWING_RISE_TIME: f32 = 0.03;
 /// A released foot comes to get that height too while its animation sinks from the first to the second of these many
-/// leg lengths under the floor.
+/// leg lengths under the floor, and the gait rises from a walk to `JOGGING`.
 const SUNK: [f32; 2] = [0.002, 0.008];
+const JOGGING: f32 = 1.15;
 
 /// The seconds in which a walking foot that has been released comes to give way to its knee.
 const SLACK_TIME: f32 = 0.05;
@@ -123,9 +124,11 @@ impl<L: Real> FootState<L> {
         let error = easing.apply(error);
         // A blend of two gaits can swing a foot under the floor, where it would scrape along after its release.
         let depth = (-foot.footprint.height + footing.floor) * (1.0 / rest.length);
-        let sunk = depth.smooth_step(SUNK[0], SUNK[1]);
-        let share = sunk.when(self.contact.is_lifting_unfed(), self.contact.clearance_share());
-        let swing = share * self.contact.elapsed.smooth_step(0.0, SWING_RISE_TIME);
+        let sunk = depth.smooth_step(SUNK[0], SUNK[1]) * foot.motion.gait.smooth_step(1.0, JOGGING);
+        let risen = (self.height.value - ground).at_least(0.0) * (1.0 / (SWING_HEIGHT * rest.length));
+        let sunk = sunk.at_most(risen + solve.seconds * (1.0 / SWING_RISE_TIME));
+        let rise = self.contact.elapsed.smooth_step(0.0, SWING_RISE_TIME);
+        let swing = sunk.when(self.contact.is_lifting_unfed(), self.contact.clearance_share() * rise);
         let lowest = ground + clearance + swing * (SWING_HEIGHT * rest.length);
         self.height = Eased { value: (followed + error.value).at_least(lowest - lift), ..error };
         let height = self.height.value + lift;

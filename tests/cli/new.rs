@@ -193,6 +193,18 @@ fn clips_of_another_skeleton_are_retargeted_and_paths_lead_from_the_project() {
 
 #[cfg(unix)]
 #[test]
+fn a_project_in_a_linked_folder_finds_its_rig_from_either_side_of_the_link() {
+    let folder = Folder::new();
+    fs::copy(ARM, folder.0.path().join("arm.usda")).unwrap();
+    fs::create_dir_all(folder.0.path().join("game/assets")).unwrap();
+    std::os::unix::fs::symlink("game/assets", folder.0.path().join("link")).unwrap();
+    folder.succeed(&["new", "arm.usda", "-o", "link"]);
+    folder.succeed(&["cook", "link/arm.cook"]);
+    folder.succeed(&["cook", "game/assets/arm.cook"]);
+}
+
+#[cfg(unix)]
+#[test]
 fn odd_names_stay_names() {
     let folder = Folder::new();
     let joint = |name: &str| match name {

@@ -25,7 +25,10 @@ fn path_word(path: &Path, folder: &Path) -> Result<String> {
     if path.is_relative() && !folder.as_os_str().is_empty() {
         let [path, folder] = [path, folder].map(std::path::absolute);
         let (path, folder) = (path?, folder?);
-        found = pathdiff::diff_paths(&path, folder).unwrap_or(path);
+        // In a folder that is reached through a symbolic link, `..` leads elsewhere.
+        let is_linked = |step: &Path| !path.starts_with(step) && step.is_symlink();
+        let relative = pathdiff::diff_paths(&path, &folder).filter(|_| !folder.ancestors().any(is_linked));
+        found = relative.unwrap_or(path);
     }
     let text = found.to_str().map(|text| text.replace(std::path::MAIN_SEPARATOR, "/"));
     let text = text.filter(|text| !text.contains(['\\', '*']));

@@ -188,6 +188,35 @@ test("retargeting marks the joints that the map leaves out", async context => {
   await shows(page, "#joint-map button", /foot_lfrom foot_l/);
 });
 
+test("Shift runs faster than the jog, and a jump that is a bool ends", async context => {
+  const work = new Workspace(context, ["mannequin.usda"]);
+  work.write("mannequin.graph", `version 2
+parameter speed float
+parameter jump bool
+clip jog from run
+state move blend1d speed
+  point walk 1
+  point jog 2
+  point run 4
+state hop clip wave
+transition move -> hop cut when jump
+transition hop -> move cut when not jump
+`);
+  const page = await openPage(context, await work.preview("mannequin.usda"), "drive");
+  await pause(page);
+  assert.equal(await page.locator("#run-speed").inputValue(), "4.00");
+  await page.keyboard.press("j");
+  await stepTicks(page, 1);
+  await shows(page, "#drive-state", /^hop$/);
+  await stepTicks(page, 2);
+  assert.deepEqual(await texts(page, "#drive-state"), ["move"]);
+
+  // The second is the key's repeat.
+  await page.keyboard.down("t");
+  await page.keyboard.down("t");
+  assert.ok(await page.locator("#strafe").isChecked());
+});
+
 test("a matched character shows its candidates", async context => {
   const work = new Workspace(context, [...MANNEQUIN, "matching.cook"]);
   const page = await openPage(context, await work.preview("matching.cook"), "drive");

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import http from "node:http";
 import net from "node:net";
 import test from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { Workspace } from "./tool.js";
 
 const UPGRADE = {
@@ -118,4 +119,19 @@ test("it waits for files that are missing, and leaves nothing behind", async con
   assert.equal(await work.stop(), 0);
   assert.deepEqual(fs.readdirSync(work.folder).sort(), ["clips", "hero.cook", "later", "mannequin.usda"]);
   assert.deepEqual(fs.readdirSync(work.temporary), []);
+});
+
+test("a setup that is saved during a cook is cooked too", { timeout: 90_000 }, async context => {
+  const work = new Workspace(context, ["mannequin.usda", "mannequin.setup"]), setup = work.read("mannequin.setup");
+  work.write("hero.cook", "rig mannequin.usda\nsetup mannequin.setup\nclip walk\n  footfalls\n");
+  const socket = await openSocket(await work.preview("hero.cook"));
+  context.after(() => socket.destroy());
+  await socket.expect('"assets"');
+  // The saves are a little further apart than the watcher waits, so the second comes while the first is cooked.
+  work.saveByRename("mannequin.setup", setup.replace("leg left", "leg first"));
+  await setTimeout(60);
+  work.saveByRename("mannequin.setup", setup.replace("leg left", "leg second"));
+  const asking = setInterval(() => socket.write(frame('{"type":"describe_clip","clip":"walk"}')), 200);
+  context.after(() => clearInterval(asking));
+  await socket.expect('"markers":[["second"');
 });

@@ -58,10 +58,6 @@ impl Cook {
         let read = details.dependencies.iter().chain([file]).cloned().collect();
         (loaded.map(|(rig, reports)| Self { rig, details, reports, warnings }), read)
     }
-
-    pub fn has_setup_file(&self) -> bool {
-        self.details.documents.iter().any(|(kind, ..)| *kind == DocumentKind::Setup)
-    }
 }
 
 /// A graph or a setup.
@@ -123,6 +119,16 @@ impl<'a> Documents<'a> {
                 let text = rig.find_document(DocumentKind::Setup, Some(name))?.text.as_str();
                 Setup::parse(Some(rig), base.as_deref(), text).map(Some)
             }
+        })
+    }
+
+    /// Whether the project's setup file has other legs or footing than it had when the rig was cooked.
+    pub fn has_new_legs(&self, rig: &Rig) -> bool {
+        let Some(Document { name, file: Some(file) }) = self.setups.first() else { return false };
+        let legs = |setup: Arc<Setup>| (setup.parts().legs.clone(), setup.parts().footing);
+        rig.find_document(DocumentKind::Setup, Some(name)).is_ok_and(|cooked| {
+            Setup::parse(Some(rig), None, cooked.text.as_str()).map(legs).ok()
+                != Setup::load(Some(rig), None, file).map(legs).ok()
         })
     }
 
@@ -191,12 +197,6 @@ impl Assets {
         let rest = crate::check::measure::Sample::of(&mut Pose::new(&rig, Default::default())?)?.positions;
         let (rest, checks) = (rest.into_iter().map(Vec3A::into).collect(), Checks::default());
         Ok((Self { version, cook, rig, setup, graphs, has_default_graph, props, rest, checks }, result))
-    }
-
-    pub fn has_same_legs(&self, other: &Self) -> bool {
-        let legs =
-            |assets: &Self| assets.setup.as_ref().map(|it| (it.parts().legs.clone(), it.parts().footing));
-        legs(self) == legs(other)
     }
 
     /// The graph with this name, or else the first.

@@ -78,9 +78,8 @@ impl Locomotion {
         };
         let mut speeds: Vec<_> = played.iter().filter_map(speed_of).collect();
         speeds.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let named =
-            |words: &[&str]| speeds.iter().find(|(name, _)| words.iter().any(|word| name.contains(word)));
-        let [walk, run] = [named(&["walk"]).or(speeds.first()), named(&["run", "jog"]).or(speeds.last())];
+        let named = |word: &str| speeds.iter().find(|(name, _)| name.contains(word));
+        let [walk, run] = [named("walk").or(speeds.first()), named("run").or(named("jog")).or(speeds.last())];
         Ok(Self {
             has_root_motion: played
                 .iter()
@@ -132,11 +131,22 @@ pub struct Controller {
     height: f32,
     /// Its upward speed, while it is in the air.
     rise: Option<f32>,
+    /// The jump parameter has been set, and must be cleared if it is a bool.
+    is_jumping: bool,
 }
 
 impl Controller {
     pub fn new(scale: f32, forward: Vec3) -> Self {
-        Self { scale, forward, speed: 0.0, direction: 0.0, velocity: Vec3::ZERO, height: 0.0, rise: None }
+        Self {
+            scale,
+            forward,
+            speed: 0.0,
+            direction: 0.0,
+            velocity: Vec3::ZERO,
+            height: 0.0,
+            rise: None,
+            is_jumping: false,
+        }
     }
 
     /// At the origin, facing along +Z.
@@ -219,15 +229,19 @@ impl Controller {
     /// Only a graph that is told about the ground leaves it. Any other plays its jump as it is animated.
     fn jump(&mut self, animator: &mut Animator, controls: &Controls, terrain: &Terrain) -> Result<()> {
         let bindings = &controls.bindings;
+        if self.rise.is_none() && std::mem::take(&mut self.is_jumping) {
+            set_parameter(animator, &bindings.jump, 0.0)?;
+        }
         if controls.jumps && self.rise.is_none() {
             set_parameter(animator, &bindings.jump, 1.0)?;
+            self.is_jumping = true;
             self.rise = parameter(animator, &bindings.grounded).map(|_| JUMP_SPEED * self.scale);
         }
         let Some(rise) = self.rise else { return Ok(()) };
         let height = self.height - terrain.path_height(animator.location().translation.z as f32);
         let has_landed = rise < 0.0 && height <= 0.0;
         if has_landed {
-            self.rise = None;
+            (self.rise, self.is_jumping) = (None, false);
             set_parameter(animator, &bindings.jump, 0.0)?;
         }
         set_parameter(animator, &bindings.grounded, has_landed.into())?;

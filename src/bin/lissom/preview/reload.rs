@@ -109,15 +109,15 @@ impl Reloader<'_> {
         self.documents = documents.watched.iter().flat_map(|file| event_paths(file)).collect();
         watch.add(&self.documents);
 
-        let last = lock(&self.shared.assets).clone();
+        let is_first = lock(&self.shared.assets).is_none();
         let (assets, result) = Assets::new(cook, &documents, self.version + 1)?;
         // With no good version to keep, the page shows what did load.
-        if result.is_ok() || last.is_none() {
+        if result.is_ok() || is_first {
             // Footfall markers and motion matching databases are cooked from the legs.
-            let must_cook = was_cooked && last.is_some_and(|last| !last.has_same_legs(&assets));
+            let must_cook = was_cooked && result.is_ok() && documents.has_new_legs(&assets.rig);
             self.version += 1;
             *lock(&self.shared.assets) = Some(Arc::new(assets));
-            if must_cook && self.cook.as_ref().is_some_and(|cook| cook.has_setup_file()) {
+            if must_cook {
                 lock(&self.shared.status).problem = None;
                 self.cook = None;
                 return self.load(watch);

@@ -182,6 +182,7 @@ impl Simulation {
         let in_world = |it: &Handle| json!({ "name": it.name, "is_on": it.is_on, "position": world.transform_point3(it.position) });
         snapshot.header["handles"] = self.handles.iter().map(in_world).collect();
         snapshot.header["speed"] = self.controller.velocity.length().into();
+        snapshot.header["height"] = self.controller.world(&self.animator).translation.y.into();
 
         self.log.retain(|event| event.tick <= self.tick);
         self.tick += u64::from(has_advanced);

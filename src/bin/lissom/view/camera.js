@@ -9,6 +9,8 @@ export class Camera {
   target = [0, 0, 0];
   size = 1;
   distance = 1;
+  /** It keeps the ground from hiding the character. */
+  lowestPitch = -Math.PI / 2;
 
   constructor(yaw = 0.5, pitch = 0.25) {
     this.yaw = yaw;
@@ -22,7 +24,21 @@ export class Camera {
   }
 
   axes() {
-    return viewAxes(this.yaw, this.pitch);
+    return viewAxes(this.yaw, Math.max(this.pitch, this.lowestPitch));
+  }
+
+  /**
+   * Raises the eye until it sees a point over every corner of the ground.
+   * @param {number[]} point @param {number[][]} profile Pairs of Z and height over one period. Empty for a plane.
+   */
+  lookOver([, y, z], profile) {
+    this.lowestPitch = -Math.PI / 2;
+    if (profile.length) {
+      const period = profile[profile.length - 1][0], towardsEye = Math.cos(this.yaw);
+      const gap = (/** @type {number} */ at) => (Math.sign(towardsEye) * (at - z) % period + period) % period || period;
+      const angle = Math.atan(Math.abs(towardsEye) * Math.max(0, ...profile.map(([at, height]) => (height - y) / gap(at))));
+      this.lowestPitch = angle + Math.asin(clamp((y - this.target[1]) * Math.cos(angle) / this.distance, -1, 1));
+    }
   }
 
   eye() {

@@ -85,11 +85,11 @@ function showMatching({ playing, searches, jumps, channels, candidates }) {
 }
 
 /** @param {Frame} frame */
-function showReadings({ origin = [0, 0, 0], speed = 0, feet = [], graph }) {
+function showReadings({ height = 0, speed = 0, feet = [], graph }) {
   const states = shared.assets?.graph.states ?? [], current = graph?.states.find(state => state.is_current);
   setText($("drive-state"), current ? states[current.state].path : "");
   setText($("drive-speed"), `${speed.toFixed(2)} m/s`);
-  setText($("drive-height"), `${origin[1].toFixed(2)} m`);
+  setText($("drive-height"), `${Math.max(0, height).toFixed(2)} m`);
   refill("feet", feet, list => feet.forEach(({ name, contact }) => add(list, "dt", name) && add(list, "dd", contact, contact)));
 }
 

@@ -135,6 +135,8 @@ on("status", ({ progress, problem }) => {
   Object.assign($("cook-progress", "progress"), { hidden: !progress, value: progress?.done ?? 0, max: progress?.total || 1 });
   setText($("loading"), problem && !progress ? "Waiting for the file to be saved again" : `${text}…`);
   $("problem").hidden = !problem;
+  // "Reloaded" must not stay beside the error of a later save.
+  $("toast").hidden ||= !!problem;
   setText($("problem-place"), [problem?.file, problem?.line && `line ${problem.line}`].filter(Boolean).join(", "));
   setText($("problem-message"), problem?.message ?? "");
   setText($("problem-excerpt"), problem?.excerpt ?? "");
@@ -192,11 +194,14 @@ onkeydown = event => {
   if (isTyping || isOwnKey || event.ctrlKey || event.metaKey || event.altKey) {
     return;
   }
-  if (event.code in STEERING_KEYS) {
+  // On other keyboard layouts, the keys in these places type the other views' shortcuts.
+  if (isLive() && event.code in STEERING_KEYS) {
     driver.keys.add(event.code);
   } else if (Object.hasOwn(SHORTCUTS, key)) {
     event.preventDefault();
-    SHORTCUTS[key]();
+    if (!event.repeat || key.startsWith("arrow")) {
+      SHORTCUTS[key]();
+    }
   }
 };
 onkeyup = event => {

@@ -176,4 +176,6 @@ export interface Frame {
   handles?: { name: string; is_on: boolean; position: number[] }[];
   matching?: Matching | null;
   speed?: number;
+  /** Of the character's floor, which a setup may put above or below its origin. */
+  height?: number;
 }

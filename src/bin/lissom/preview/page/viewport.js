@@ -22,6 +22,8 @@ import { on, shared } from "./connection.js";
  * @property {() => void} [enter]
  */
 
+/** For a human, in metres. It is above the nearest step's edge, so the camera does not bob on stairs. */
+const ANKLE_HEIGHT = 0.12;
 const ROLE_COLOURS = { earlier: [0.35, 0.6, 1, 0.16], later: [0.4, 0.95, 0.55, 0.16], source: [0.55, 0.72, 0.95, 1] };
 
 const context = $("solid", "canvas").getContext("webgl2");
@@ -147,6 +149,8 @@ export function drawFrame(view, frame) {
   const joints = shared.assets?.joints ?? [];
   fitCanvas($("solid", "canvas"), resolution(view));
   fitCanvas($("overlay", "canvas"));
+  const ankles = [0, (frame.height ?? 0) + ANKLE_HEIGHT * (shared.assets?.scale ?? 1), frame.origin?.[2] ?? 0];
+  view.camera.lookOver(ankles, frame.terrain?.profile ?? []);
   solids?.draw(view.camera, solidsOf(frame, joints, view.sourceJoints?.() ?? []), frame.terrain);
   const overlay = new Overlay($("overlay", "canvas"), view.camera);
   if ($("show-skeleton", "input").checked || !solids) {

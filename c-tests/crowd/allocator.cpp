@@ -68,7 +68,7 @@ void all_memory_comes_from_the_host_and_goes_back_to_it() {
     // The first load keeps one small block of the system's for good.
     CHECK_NEAR(double(loaded.live_bytes - before.live_bytes), double(host.bytes), 32);
     CHECK_NEAR(double(loaded.live_blocks - before.live_blocks), double(host.blocks.size()), 1);
-    CHECK_FAILS(ls_set_allocator(nullptr), LS_ERROR_INVALID_ARGUMENT, "have been freed");
+    CHECK_FAILS(ls_set_allocator(nullptr), LS_ERROR_INVALID_ARGUMENT, "is live");
 
     ls_character character = playing(rig, "walk", "run", 0, 0.5F);
     ls_batch *batch = create_batch(nullptr);

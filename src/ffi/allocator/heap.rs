@@ -43,11 +43,7 @@ thread_local! {
 
 pub(super) fn set_host(host: Option<Host>) -> Result<()> {
     let mut current = HOST.write().unwrap_or_else(PoisonError::into_inner);
-    require(
-        HOST_BLOCKS.load(Relaxed) == 0,
-        "the allocator",
-        "changed only after all of its blocks have been freed",
-    )?;
+    require(HOST_BLOCKS.load(Relaxed) == 0, "the allocator", "changed only when none of its blocks is live")?;
     *current = host;
     HAS_HOST.store(host.is_some(), Relaxed);
     Ok(())

@@ -103,16 +103,16 @@ impl<'a> Motion<'a> {
         below_hips.map(|(_, gap)| gap).fold(0.0, f32::max) / self.body.size
     }
 
+    fn is_same_pose(&self, a: &Sample, b: &Sample) -> bool {
+        let turns = a.rotations.iter().zip(&b.rotations).map(|(a, b)| turn(*a, *b).length());
+        let shifts = a.positions.iter().zip(&b.positions).map(|(a, b)| a.distance(*b) / self.body.size);
+        turns.chain(shifts).all(|change| change < CLOSED_SEAM)
+    }
+
     /// Exporters often leave clips of one pose beside the real ones.
     pub fn is_still(&self) -> Result<bool> {
         let poses = self.poses(self.spread_times())?;
-        let is_same = |pose: &Sample| {
-            let turns = pose.rotations.iter().zip(&poses[0].rotations).map(|(a, b)| turn(*a, *b).length());
-            let shifts =
-                pose.positions.iter().zip(&poses[0].positions).map(|(a, b)| a.distance(*b) / self.body.size);
-            turns.chain(shifts).all(|change| change < CLOSED_SEAM)
-        };
-        Ok(poses.iter().all(is_same))
+        Ok(poses.iter().all(|pose| self.is_same_pose(pose, &poses[0])))
     }
 
     fn travels(&self) -> Result<bool> {
@@ -160,10 +160,7 @@ impl<'a> Motion<'a> {
     /// Ends in its first pose. `None` if it cannot, because a joint travels.
     pub fn looped(self) -> Result<Option<Self>> {
         let ends = self.ends()?;
-        let turns = ends[0].rotations.iter().zip(&ends[1].rotations).map(|(a, b)| turn(*a, *b).length());
-        let shifts =
-            ends[0].positions.iter().zip(&ends[1].positions).map(|(a, b)| a.distance(*b) / self.body.size);
-        if turns.chain(shifts).all(|gap| gap < CLOSED_SEAM) {
+        if self.is_same_pose(&ends[0], &ends[1]) {
             return Ok(Some(self));
         }
         Ok(self.clip.looped(&self.body.rig, f64::INFINITY).ok().map(|clip| self.with(clip, "loop")))

@@ -2,7 +2,7 @@
 //!
 //! The benchmarks name joints and clips as the real rigs do.
 
-use lissom::{LoadOptions, Rig, RigOptions, Source};
+use lissom::{LoadOptions, Rig, RigOptions, Source, Warning};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -81,15 +81,25 @@ pub fn humanoid_files() -> Vec<PathBuf> {
 
 /// Loads a rig's file and its clip files.
 pub fn load(files: &[PathBuf], set_options: impl FnOnce(&mut LoadOptions)) -> Arc<Rig> {
+    load_and_warn(files, set_options, &mut drop)
+}
+
+fn load_and_warn(
+    files: &[PathBuf],
+    set_options: impl FnOnce(&mut LoadOptions),
+    warn: &mut dyn FnMut(Warning),
+) -> Arc<Rig> {
     let mut options = LoadOptions::default();
     options.clip_files = files[1..].iter().map(Source::from).collect();
     set_options(&mut options);
-    Rig::load(&files[0], &options, &mut drop).unwrap()
+    Rig::load(&files[0], &options, warn).unwrap()
 }
 
 /// The rig of 67 joints with only the named clips, in their order.
 pub fn walker(clips: &[&str], keep_exact_keys: bool) -> Arc<Rig> {
-    let rig = load(&walker_files(clips), |options| options.keep_exact_keys = keep_exact_keys);
+    // A clip that was skipped or bound in part would make the figures meaningless.
+    let fail = &mut |warning| panic!("{warning:?}");
+    let rig = load_and_warn(&walker_files(clips), |options| options.keep_exact_keys = keep_exact_keys, fail);
     if corpus().is_some() {
         return rig;
     }

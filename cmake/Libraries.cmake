@@ -57,7 +57,7 @@ if(NOT shared_name)
 elseif(LISSOM_CARGO_FEATURES MATCHES "(^|[, ])(default|cli)($|[, ])")
     set(builds_tool TRUE)
     list(APPEND copies ${tool_name})
-    if(profile STREQUAL "dist")
+    if(profile MATCHES "^(dist|small)$")
         # The tool needs the Rust library, so it gets a build of its own.
         set(tool_command COMMAND "${CMAKE_COMMAND}" -E env ${cargo_environment} "${LISSOM_CARGO}" build --bin lissom
             ${cargo_selection} --release --target-dir "${target_dir}" ${LISSOM_CARGO_FLAGS})
